@@ -1,0 +1,3 @@
+from vkgen.cli import main
+
+main(prog_name="vkgen")

@@ -1,0 +1,59 @@
+"""The command line. Each command is a module that is imported only when it runs."""
+
+import errno
+import importlib
+import os
+from typing import Any
+
+import click
+
+from vkgen import __version__
+from vkgen.errors import Diagnostic, Location, ProjectError
+
+# The summaries stand here so that `--help` and completion import no command.
+COMMANDS = {
+    "init": "Start a project.",
+    "build": "Generate GLSL, SPIR-V, the manifest and the C tables.",
+    "list": "Show which variants exist.",
+    "show": "Show one variant: parameters, GLSL, interface, SPIR-V.",
+    "toolchain": "Show the compiler in use, or fetch it.",
+}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = importlib.import_module(f"vkgen.cli.{cmd_name}").command
+        command.name, command.short_help = cmd_name, COMMANDS[cmd_name]
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(COMMANDS.items()))
+
+    def invoke(self, ctx: click.Context) -> Any:
+        from vkgen.cli.terminal import print_diagnostics
+
+        try:
+            return super().invoke(ctx)
+        except ProjectError as error:
+            print_diagnostics(error.diagnostics)
+        except OSError as error:
+            if error.errno == errno.EPIPE:  # click ends quietly
+                raise
+            where = Location(os.fsdecode(error.filename)) if isinstance(error.filename, str | os.PathLike) else None
+            print_diagnostics([Diagnostic(error.strerror or str(error), where)])
+        ctx.exit(1)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.option("-C", "folder", metavar="DIR", type=click.Path(exists=True, file_okay=False), help="Run as if in DIR.")
+@click.version_option(__version__, prog_name="vkgen")
+def main(folder: str | None) -> None:
+    """Expand GLSL templates into SPIR-V, a manifest and C dispatch tables."""
+    if folder:
+        os.chdir(folder)

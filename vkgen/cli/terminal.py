@@ -1,0 +1,103 @@
+"""Messages and progress, on stderr."""
+
+import os
+import re
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import click
+
+from vkgen.errors import Diagnostic, Location
+
+MOST_DIAGNOSTICS = 50
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_SECONDS_BETWEEN_LINES = 5
+
+
+def printable(text: str) -> str:
+    """Users' text with its control characters spelled out, so that it cannot drive the terminal."""
+    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def say(message: str) -> None:
+    click.echo(printable(message), err=True)
+
+
+def print_diagnostics(diagnostics: Iterable[Diagnostic]) -> None:
+    ordered = sorted(diagnostics, key=lambda each: (each.severity != "error", each.location or Location("")))
+    for diagnostic in ordered[:MOST_DIAGNOSTICS]:
+        _print_diagnostic(diagnostic)
+        if os.environ.get("GITHUB_ACTIONS") == "true":
+            say(_annotation(diagnostic))
+    if len(ordered) > MOST_DIAGNOSTICS:
+        say(f"... and {len(ordered) - MOST_DIAGNOSTICS:,} more")
+
+
+def _one_line(text: str) -> str:
+    # A CI runner would read a line of users' text that starts with "::" as a command.
+    return re.sub(r"^(\s*):(?=:)", r"\1\\:", printable(text).replace("\n", "\\n"))
+
+
+def _print_diagnostic(diagnostic: Diagnostic) -> None:
+    place = click.style(_one_line(f"{diagnostic.location or 'vkgen'}:"), bold=True)
+    severity = click.style(f"{diagnostic.severity}:", fg="red" if diagnostic.severity == "error" else "yellow")
+    lines = [f"{place} {severity} {_one_line(diagnostic.message)}"]
+    if diagnostic.location and (excerpt := _excerpt(diagnostic.location)):
+        lines.append(click.style(f"  {diagnostic.location.line} | ", dim=True) + printable(excerpt))
+    lines += [click.style(f"  {_one_line(note)}", dim=True) for note in diagnostic.notes]
+    click.echo("\n".join(lines), err=True)
+
+
+def _excerpt(location: Location) -> str:
+    if not location.line or not os.path.isfile(location.file):
+        return ""
+    lines = Path(location.file).read_text(encoding="utf-8-sig", errors="replace").split("\n")
+    return "".join(lines[location.line - 1 : location.line]).rstrip()[:200]
+
+
+def _annotation(diagnostic: Diagnostic) -> str:
+    """The diagnostic as a GitHub Actions workflow command."""
+    from urllib.parse import quote
+
+    def escape(text: str, special: str) -> str:
+        return re.sub(f"[%\r\n{special}]", lambda match: quote(match[0], safe=""), text)
+
+    place = ""
+    if location := diagnostic.location:
+        file = Path(os.path.relpath(location.file, os.environ.get("GITHUB_WORKSPACE", "."))).as_posix()
+        place = f" file={escape(file, ':,')}" + (f",line={location.line}" if location.line else "")
+    return f"::{diagnostic.severity}{place}::" + escape("\n".join([diagnostic.message, *diagnostic.notes]), "")
+
+
+@contextmanager
+def progress(activity: str) -> Iterator[Callable[[int, int], None]]:
+    """Gives `update(done, total)`: a bar on a terminal, a plain line now and then in a pipe."""
+    with (_bar if sys.stderr.isatty() else _plain_lines)(activity) as update:
+        yield update
+
+
+@contextmanager
+def _bar(activity: str) -> Iterator[Callable[[int, int], None]]:
+    from rich import progress as bars
+    from rich.console import Console
+
+    columns = bars.TextColumn(activity), bars.BarColumn(), bars.MofNCompleteColumn(), bars.TimeElapsedColumn()
+    with bars.Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task(activity, total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+@contextmanager
+def _plain_lines(activity: str) -> Iterator[Callable[[int, int], None]]:
+    last_line = time.monotonic()
+
+    def update(done: int, total: int) -> None:
+        nonlocal last_line
+        if time.monotonic() - last_line > _SECONDS_BETWEEN_LINES:
+            last_line = time.monotonic()
+            say(f"{activity}: {done:,} of {total:,}")
+
+    yield update

@@ -1,0 +1,1 @@
+"""The files of an output folder, and the writer that owns it."""

@@ -1,0 +1,1 @@
+"""Variant files and `vkgen.yaml` as frozen values."""

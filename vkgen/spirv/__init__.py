@@ -1,0 +1,1 @@
+"""What a SPIR-V module declares and what it needs from a device."""
