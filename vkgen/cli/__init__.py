@@ -47,7 +47,7 @@ class _Commands(click.Group):
                 raise
             where = Location(os.fsdecode(error.filename)) if isinstance(error.filename, str | os.PathLike) else None
             print_diagnostics([Diagnostic(error.strerror or str(error), where)])
-        ctx.exit(1)
+        raise click.exceptions.Exit(1)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})

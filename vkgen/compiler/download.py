@@ -11,7 +11,7 @@ import rattler
 
 def _pinned_record(channel: str, subdir: str, file_name: str, sha256: str) -> rattler.RepoDataRecord:
     name, version, build = file_name.removesuffix(".conda").rsplit("-", 2)
-    package = rattler.PackageRecord(name, version, build, 0, subdir, sha256=bytes.fromhex(sha256))
+    package = rattler.PackageRecord(name, version, rattler.BuildString(build), 0, subdir, sha256=bytes.fromhex(sha256))
     base_url = rattler.Channel(channel).base_url.rstrip("/")
     return rattler.RepoDataRecord(package, file_name, f"{base_url}/{subdir}/{file_name}", base_url)
 

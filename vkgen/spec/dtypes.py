@@ -35,7 +35,7 @@ class DType(Term):
     compute_vector: str
     prefix: str  # of its sampler, image and texel types
     texel: str
-    format: str | None  # the image format qualifier; 64-bit types have no four-channel image
+    format: str | None  # type: ignore[assignment]  # the image format qualifier; None for 64-bit types
     vk_format: int
     size: int  # bytes
     is_float: bool
