@@ -1,0 +1,80 @@
+"""A content-addressed store that is safe to share, copy together, damage or delete."""
+
+import contextlib
+import functools
+import hashlib
+import os
+import time
+import zlib
+
+_CHECKSUM_BYTES = 4
+_TOUCH_AFTER_SECONDS = 3600
+
+
+def make_key(*parts: str | bytes) -> str:
+    digest = hashlib.sha256()
+    for part in parts:
+        data = part if isinstance(part, bytes) else part.encode(errors="surrogatepass")
+        digest.update(b"%d:" % len(data))
+        digest.update(data)
+    return digest.hexdigest()
+
+
+@functools.cache
+def code_key(*subpackages: str) -> str:
+    """Stands for vkgen's own code in these subpackages (or all of it), so that an upgrade cannot serve old results."""
+    contents = []
+    for subpackage in subpackages or [""]:
+        for folder, folders, files in os.walk(os.path.join(os.path.dirname(__file__), subpackage)):
+            folders[:] = sorted(set(folders) - {"__pycache__", "library"})
+            for name in sorted(files):
+                with open(os.path.join(folder, name), "rb") as file:
+                    contents.append(file.read())
+    return make_key(*contents)
+
+
+def file_state(path: str | os.PathLike[str]) -> tuple[int, ...]:
+    """Changes whenever the file does: no program can set the change time."""
+    status = os.lstat(path)
+    return status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
+
+
+def _checksum(key: str, value: bytes | memoryview) -> bytes:
+    return zlib.crc32(value, zlib.crc32(key.encode())).to_bytes(_CHECKSUM_BYTES, "little")
+
+
+class Cache:
+    """One file per entry, with a checksum. An entry that is damaged, or could not be written, is a miss."""
+
+    def __init__(self, folder: str | os.PathLike[str]) -> None:
+        self.folder = os.fspath(folder)
+
+    def _path(self, key: str) -> str:
+        return f"{self.folder}{os.sep}{key[:2]}{os.sep}{key[2:]}"
+
+    def get(self, key: str) -> bytes | None:
+        try:
+            with open(self._path(key), "rb", buffering=0) as file:
+                entry = file.readall()
+                age = time.time() - os.fstat(file.fileno()).st_mtime
+        except OSError:
+            return None
+        value = entry[_CHECKSUM_BYTES:]
+        if entry[:_CHECKSUM_BYTES] != _checksum(key, value):
+            return None
+        if age > _TOUCH_AFTER_SECONDS:  # the time of last use decides what is pruned
+            with contextlib.suppress(OSError):
+                os.utime(self._path(key))
+        return value
+
+    def put(self, key: str, value: bytes) -> None:
+        path = self._path(key)
+        aside = f"{path}.{os.urandom(6).hex()}"
+        try:
+            os.makedirs(os.path.dirname(path), exist_ok=True)
+            with open(aside, "wb") as file:
+                file.write(_checksum(key, value) + value)
+            os.replace(aside, path)
+        except OSError:
+            with contextlib.suppress(OSError):
+                os.unlink(aside)

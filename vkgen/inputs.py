@@ -1,0 +1,120 @@
+"""Reads a project's files, and remembers what it read so that a later run can tell whether anything changed."""
+
+import hashlib
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from vkgen.errors import Location, ProjectError, fault
+
+MOST_FILE_BYTES = 8 << 20
+ABSENT = ""
+# Control characters other than white space: a binary file, or UTF-16 without its mark.
+_NOT_TEXT = bytes([*range(9), *range(14, 32)])
+
+
+def display(path: str | Path) -> str:
+    """A path as messages give it: relative where it is under the current folder."""
+    return Path(os.path.abspath(path).removeprefix(os.path.join(os.getcwd(), ""))).as_posix()
+
+
+def is_inside(path: str | Path, folder: str | Path) -> bool:
+    """Whether the path, with its links followed, lies in the folder."""
+    return os.path.join(os.path.realpath(path), "").startswith(os.path.join(os.path.realpath(folder), ""))
+
+
+def _entries(folder: str) -> list[str]:
+    return sorted(os.listdir(folder)) if os.path.isdir(folder) else []
+
+
+def _digest(content: bytes | None) -> str:
+    return ABSENT if content is None else hashlib.sha256(content).hexdigest()
+
+
+def _listing_digest(names: Iterable[str]) -> str:
+    return _digest(os.fsencode("/".join(names)))
+
+
+class Inputs:
+    """Gives the files under some folders, and no others. Each is read once, so a build sees one state of it."""
+
+    def __init__(self, folders: Iterable[Path], parent: "Inputs | None" = None) -> None:
+        self.folders = tuple(folders)
+        # A file that was looked for in vain counts too: it would win over the one found later.
+        # A folder's listing stands under its path with a final separator.
+        self.fingerprints: dict[str, str] = {}
+        self.refused = False  # whether a path led outside
+        self._parent = parent
+        self._contents: dict[str, bytes | None] = {}
+        self._texts: dict[str, str] = {}
+
+    def branch(self) -> "Inputs":
+        """Reads through this one, and has fingerprints of only what it read itself."""
+        return Inputs(self.folders, self)
+
+    def listing(self, folder: Path) -> list[str]:
+        self._check_allowed(folder, None)
+        names = _entries(str(folder))
+        self.fingerprints[os.path.join(folder, "")] = _listing_digest(names)
+        return names
+
+    def read(self, path: Path, wanted_at: Location | None = None) -> str | None:
+        """The file's text with LF line ends and no byte-order mark, or None if there is no such file."""
+        name = str(path)
+        if self._parent:
+            text = self._parent.read(path, wanted_at)
+            self.fingerprints[name] = self._parent.fingerprints[name]
+            return text
+        content = self._load(name, wanted_at)
+        if content is not None and name not in self._texts:
+            self._texts[name] = _decode(content, path)
+        return self._texts.get(name)
+
+    def confirm(self, fingerprints: Mapping[str, str]) -> bool:
+        """Whether files are as they were. It compares contents, never times, which a checkout can set at will."""
+        try:
+            for name, digest in fingerprints.items():
+                if name.endswith(os.sep):
+                    self.listing(Path(name))
+                else:
+                    self._load(name, None)
+                if self.fingerprints[name] != digest:
+                    return False
+        except ProjectError:
+            return False
+        return True
+
+    def _load(self, name: str, wanted_at: Location | None) -> bytes | None:
+        if name not in self._contents:
+            content = None
+            if os.path.isfile(name):
+                self._check_allowed(name, wanted_at)
+                with open(name, "rb") as file:
+                    content = file.read(min(os.fstat(file.fileno()).st_size, MOST_FILE_BYTES) + 1)
+            self._contents[name], self.fingerprints[name] = content, _digest(content)
+        return self._contents[name]
+
+    def _check_allowed(self, path: str | Path, wanted_at: Location | None) -> None:
+        if not any(is_inside(path, folder) for folder in self.folders):
+            self.refused = True
+            raise fault(
+                f"{display(path)} leads outside the project",
+                wanted_at,
+                "only the command line can open another folder to a project: pass -I DIR",
+            )
+
+
+def _decode(content: bytes, path: Path) -> str:
+    def not_text(cause: str, offset: int) -> Exception:
+        return fault(f"{cause}; save the file as UTF-8", Location(display(path), content.count(b"\n", 0, offset) + 1))
+
+    if len(content) > MOST_FILE_BYTES:
+        raise fault(f"the file is larger than the limit of {MOST_FILE_BYTES >> 20} MiB", Location(display(path)))
+    try:
+        text = content.decode("utf-8").removeprefix("\ufeff")
+    except UnicodeDecodeError as error:
+        raise not_text(f"byte 0x{content[error.start]:02x} is not UTF-8", error.start) from None
+    if len(content.translate(None, _NOT_TEXT)) < len(content):
+        offset = min(content.index(byte) for byte in _NOT_TEXT if byte in content)
+        raise not_text(f"control character 0x{content[offset]:02x} is not text", offset)
+    return text.replace("\r\n", "\n").replace("\r", "\n")

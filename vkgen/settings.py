@@ -1,0 +1,57 @@
+"""A project's settings, and the words that they are made of."""
+
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:  # workers import this module, and pathlib would slow their start
+    from pathlib import Path
+
+TARGETS = ("vulkan1.0", "vulkan1.1", "vulkan1.2", "vulkan1.3", "vulkan1.4")
+LEVELS = ("none", "size", "performance")
+PREFIX_PATTERN = r"[A-Za-z][A-Za-z0-9_]{0,39}"
+PREFIX_RULE = "a C identifier that starts with a letter and has at most 40 characters"
+
+
+class Stage(NamedTuple):
+    shaderc_kind: int
+    vulkan_bit: int
+
+
+STAGES = {
+    "comp": Stage(2, 0x20),
+    "vert": Stage(0, 0x1),
+    "tesc": Stage(4, 0x2),
+    "tese": Stage(5, 0x4),
+    "geom": Stage(3, 0x8),
+    "frag": Stage(1, 0x10),
+    "task": Stage(26, 0x40),
+    "mesh": Stage(27, 0x80),
+    "rgen": Stage(14, 0x100),
+    "rahit": Stage(15, 0x200),
+    "rchit": Stage(16, 0x400),
+    "rmiss": Stage(17, 0x800),
+    "rint": Stage(18, 0x1000),
+    "rcall": Stage(19, 0x2000),
+}
+
+
+def api_version(version: str) -> int:
+    """VK_MAKE_API_VERSION of "1.2" or "vulkan1.2"."""
+    major, minor = version.removeprefix("vulkan").split(".")
+    return int(major) << 22 | int(minor) << 12
+
+
+class Overrides(NamedTuple):
+    """What the command line sets. It wins over `vkgen.yaml`."""
+
+    prefix: str | None = None
+    target: str | None = None
+    optimize: str | None = None
+    include_paths: tuple["Path", ...] = ()
+
+
+class Settings(NamedTuple):
+    prefix: str = "vkgen"
+    target: str = "vulkan1.1"
+    optimize: str = "performance"
+    include_paths: tuple["Path", ...] = ()
+    library: tuple[str, ...] = ()  # families taken from the shipped library
