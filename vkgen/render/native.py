@@ -1,0 +1,79 @@
+"""The front end for vkgen's own projects."""
+
+import functools
+from typing import TYPE_CHECKING
+
+from vkgen.cache import Cache
+from vkgen.errors import ProjectError
+from vkgen.inputs import Inputs
+from vkgen.render.finder import Finder
+from vkgen.render.memo import remembered
+from vkgen.render.model import Origins, Source
+from vkgen.spec.model import Family, Variant
+from vkgen.spec.project import Project
+from vkgen.spec.tally import Tally
+
+if TYPE_CHECKING:  # Jinja is imported only when something has to be rendered
+    from vkgen.render.jinja import Templates, TracingTemplates
+    from vkgen.render.shader import FamilyRenderer
+
+
+class NativeFrontEnd:
+    def __init__(self, project: Project, cache: Cache) -> None:
+        self._project, self._cache = project, cache
+        self._renderers: dict[str, FamilyRenderer] = {}
+
+    def render(self, family: Family) -> list[Source]:
+        project = self._project
+        axes = [
+            (name, [(each.text, each.params) for each in axis.values.values()]) for name, axis in family.axes.items()
+        ]
+        variants = [(variant.name, variant.axes) for variant in family.variants]
+        defines = {macro: value.text for macro, value in family.defines.items()}
+        places = project.root, project.settings.include_paths, family.root
+        description = repr(
+            (places, family.name, family.template.text, family.stage, axes, family.params, defines, variants)
+        )
+        return remembered(self._cache, description, project.inputs, lambda inputs: self._render(family, inputs))
+
+    def origins(self, family: Family, variant: Variant, path: str) -> Origins:
+        return self.renderer(family).origins(variant, path, self._tracer)
+
+    def renderer(self, family: Family) -> "FamilyRenderer":
+        if family.name not in self._renderers:
+            self._renderers[family.name] = self._new_renderer(family, self._project.inputs)
+        return self._renderers[family.name]
+
+    def _new_renderer(self, family: Family, inputs: Inputs) -> "FamilyRenderer":
+        from vkgen.render.shader import FamilyRenderer
+
+        return FamilyRenderer(family, Finder(self._project, inputs), self._templates)
+
+    def _render(self, family: Family, inputs: Inputs) -> list[Source]:
+        from vkgen.render.jinja import FamilyError
+
+        renderer = self._new_renderer(family, inputs)
+        sources = []
+        faults = Tally([family])
+        for variant in family.variants:
+            try:
+                sources.append(renderer.source(variant))
+            except FamilyError:
+                raise
+            except ProjectError as error:
+                faults.add(variant, error.diagnostics)
+        if diagnostics := faults.diagnostics():
+            raise ProjectError(*diagnostics)
+        return sources
+
+    @functools.cached_property
+    def _templates(self) -> "Templates":
+        from vkgen.render.jinja import Templates
+
+        return Templates()
+
+    @functools.cached_property
+    def _tracer(self) -> "TracingTemplates":
+        from vkgen.render.jinja import TracingTemplates
+
+        return TracingTemplates()
