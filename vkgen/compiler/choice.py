@@ -1,0 +1,167 @@
+"""Which compiler a build uses, and what tells it from every other."""
+
+import functools
+import hashlib
+import json
+import os
+import sys
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from vkgen.cache import Cache, code_key, file_state, make_key
+from vkgen.compiler import toolchain
+from vkgen.errors import fault
+
+if TYPE_CHECKING:
+    from vkgen.compiler.model import Tools
+
+_LIBRARY_NAME = {"win32": "{}.dll", "darwin": "lib{}.dylib"}.get(sys.platform, "lib{}.so")
+_PROGRAM_NAME = "{}.exe" if sys.platform == "win32" else "{}"
+# A compiler's behaviour also lies in the libraries that it loads.
+_COMPANIONS = ("shaderc", "glslang", "SPIRV-Tools", "SPIRV.")
+_LOAD_PROBE = "import ctypes, sys; ctypes.CDLL(sys.argv[1]).shaderc_compile_into_spv"
+
+
+class Compiler:
+    """The pinned compiler. It is installed only when something has to be compiled."""
+
+    def __init__(self) -> None:
+        self.record = dict(toolchain.BUNDLES["compiler"])  # for the manifest
+        self.description = f"{toolchain.versions('compiler')} (pinned)"
+
+    @functools.cached_property
+    def identity(self) -> str:
+        return make_key(code_key("compiler", "spirv"), json.dumps(self.record))
+
+    @functools.cached_property
+    def tools(self) -> "Tools":
+        from vkgen.compiler.model import Tools
+
+        folders = _folders(toolchain.install("compiler"))
+        libshaderc, validator = find_libshaderc(folders), _find_library(folders, "SPIRV-Tools-shared")
+        if not libshaderc or not validator:
+            raise fault(f"files are missing from {folders[0].parent}; delete that folder to install it again")
+        return Tools(self.identity, str(libshaderc), None, str(validator), None)
+
+
+class OwnCompiler(Compiler):
+    """The user's libshaderc or glslc, known by the contents of its files."""
+
+    def __init__(self, path: Path, cache: Cache) -> None:
+        if not path.is_file():
+            raise fault(f"the compiler {path} is not a file", None, "give the path of a libshaderc or a glslc")
+        self.path = path.absolute()
+        self._is_library = bool({".so", ".dylib", ".dll"}.intersection(path.suffixes))
+        self._folders = installation_folders(path)
+        companions = {
+            file.resolve()
+            for folder in self._folders
+            for file in folder.glob("*")
+            if file.name.removeprefix("lib").startswith(_COMPANIONS)
+            and file.suffix not in (".a", ".lib")
+            and file.is_file()
+        }
+        files = [path.resolve(), *sorted(companions - {path.resolve()})]
+        version = "" if self._is_library else _glslc_version(self.path)
+        self.record = {"shaderc": version.partition("\n")[0] or path.name, "sha256": _hash(files, version, cache)}
+        self.description = (
+            f"{path} ({version.splitlines()[0] + ', ' if version else ''}sha256 {self.record['sha256'][:12]})"
+        )
+
+    @functools.cached_property
+    def tools(self) -> "Tools":
+        import shutil
+
+        from vkgen.compiler.model import Tools
+
+        if self._is_library and (problem := load_problem(self.path)):
+            raise fault(f"cannot load the compiler {self.path}: {problem}")
+        libshaderc, glslc = (str(self.path), None) if self._is_library else (None, str(self.path))
+        if library := _find_library(self._folders, "SPIRV-Tools-shared"):
+            return Tools(self.identity, libshaderc, glslc, str(library), None)
+        beside = _find(self._folders, [_PROGRAM_NAME.format("spirv-val")])
+        if program := beside or shutil.which("spirv-val"):
+            return Tools(self.identity, libshaderc, glslc, None, str(program))
+        return Tools(self.identity, libshaderc, glslc, Compiler().tools.libspirv_tools, None)
+
+
+class Setup(NamedTuple):
+    """How to compile."""
+
+    compiler: Compiler
+    cache: Cache
+    jobs: int | None = None
+    debug: bool = False
+    werror: bool = False
+    progress: Callable[[int, int], None] = lambda _done, _total: None  # counts variants
+
+    @property
+    def description(self) -> str:
+        """All of it that can change a build's result."""
+        return repr((self.compiler.identity, self.debug, self.werror))
+
+
+def choose_compiler(path: str | None, cache: Cache) -> Compiler:
+    """`path` may also be the name of a program on PATH."""
+    if not path:
+        return Compiler()
+    if not os.path.dirname(path):  # never a file of the project's that happens to have the name
+        import shutil
+
+        if not (found := shutil.which(path)):
+            raise fault(f"the compiler '{path}' is not on PATH", None, f"for a file in this folder, write ./{path}")
+        path = found
+    return OwnCompiler(Path(path), cache)
+
+
+def installation_folders(file: Path) -> list[Path]:
+    """Where the libraries and programs that were installed with this one lie."""
+    folder = file.resolve().parent
+    siblings = _folders(folder.parent) if folder.name.lower() in ("bin", "lib", "lib64") else []
+    return list(dict.fromkeys([folder, *siblings]))
+
+
+def find_libshaderc(folders: Iterable[Path]) -> Path | None:
+    return _find_library(folders, "shaderc_shared", "shaderc")
+
+
+def load_problem(library: Path) -> str | None:
+    """Why the library is of no use, if it is not. Tried in another process, since a bad one can crash this."""
+    import subprocess
+
+    command = [sys.executable, "-I", "-S", "-c", _LOAD_PROBE, str(library)]
+    done = subprocess.run(command, capture_output=True, text=True, errors="replace")
+    return (done.stderr.strip().rpartition("Error: ")[2] or "it crashed") if done.returncode else None
+
+
+def _folders(prefix: Path) -> list[Path]:
+    return [prefix / name for name in ("lib", "lib64", "bin", "Library/bin")]
+
+
+def _find(folders: Iterable[Path], names: list[str]) -> Path | None:
+    return next((folder / name for folder in folders for name in names if (folder / name).is_file()), None)
+
+
+def _find_library(folders: Iterable[Path], *stems: str) -> Path | None:
+    return _find(folders, [_LIBRARY_NAME.format(stem) + version for stem in stems for version in ("", ".1")])
+
+
+def _glslc_version(path: Path) -> str:
+    import subprocess
+
+    try:
+        done = subprocess.run([path, "--version"], stdin=subprocess.DEVNULL, capture_output=True, timeout=30)
+    except (OSError, subprocess.TimeoutExpired) as error:
+        raise fault(f"cannot run the compiler {path}: {error}") from None
+    return done.stdout.decode(errors="replace").strip()
+
+
+def _hash(files: list[Path], version: str, cache: Cache) -> str:
+    """Tens of megabytes, so the result is kept for as long as the files stay untouched."""
+    key = make_key("compiler files", version, repr([(str(file), file_state(file)) for file in files]))
+    if known := cache.get(key):
+        return known.decode()
+    digest = make_key(version, *(hashlib.sha256(file.read_bytes()).digest() for file in files))
+    cache.put(key, digest.encode())
+    return digest

@@ -1,0 +1,90 @@
+"""Turns the compiler's log into diagnostics at the lines that the user wrote."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Literal
+
+from vkgen.compiler.model import CompileError
+from vkgen.errors import Diagnostic, Location
+from vkgen.render.model import FrontEnd, Origins, Source
+from vkgen.spec.model import Family, Variant
+
+_MESSAGE = re.compile(r"^(?P<path>.+?)(?::(?P<line>\d+))?: (?P<severity>error|warning): (?P<text>.*)", re.MULTILINE)
+_TOKEN = re.compile(r"'([^']+)'")
+_SAYS_NOTHING = re.compile(r"compilation terminated|missing #endif")
+_LACKS_SUPPORT = re.compile(r"extension not supported|version not supported|invalid (target|value)", re.IGNORECASE)
+_FAILED_STEPS = {
+    "optimize": "the shader compiles, but the optimiser fails on it",
+    "validate": "the shader compiles, but its SPIR-V is not valid",
+    "reflect": "cannot use what the compiler wrote",
+    "crash": "the compiler failed",
+}
+
+
+class Messages:
+    """Those of one variant."""
+
+    def __init__(self, front: FrontEnd, family: Family, variant: Variant, source: Source, compiler: str) -> None:
+        self._family, self._variant, self._source, self._compiler = family, variant, source, compiler
+        self._front = front
+        self._traced: dict[str, Origins] = {}
+
+    def of_failure(self, error: CompileError) -> list[Diagnostic]:
+        if error.step == "compile":
+            found = list(self.of_log(error.log))
+            if any(each.severity == "error" for each in found):
+                return found
+        detail = next((line.strip() for line in error.log.split("\n") if line.strip()), "it gave no reason")
+        notes = [f"compiler: {self._compiler}"]
+        if error.step == "optimize":
+            notes.append("'optimize: none' on the family, or on an axis value, builds it as it is")
+        what = _FAILED_STEPS.get(error.step, _FAILED_STEPS["crash"])
+        return [Diagnostic(f"{what}: {detail}", self._template(), notes=tuple(notes))]
+
+    def of_log(self, log: str) -> Iterator[Diagnostic]:
+        failed_lines: set[tuple[str, str | None]] = set()
+        for match in _MESSAGE.finditer(log):
+            severity: Literal["error", "warning"] = "error" if match["severity"] == "error" else "warning"
+            text = re.sub(r"^'' : *", "", " ".join(match["text"].split())).replace("' : ", "': ", 1)
+            place = match["path"], match["line"]
+            if severity == "error":
+                # What follows the first error on a line is its consequence.
+                if place in failed_lines or (failed_lines and _SAYS_NOTHING.search(text)):
+                    continue
+                failed_lines.add(place)
+            notes = [f"compiler: {self._compiler}"] if _LACKS_SUPPORT.search(text) else []
+            token = found[1] if (found := _TOKEN.match(text)) else None
+            location = self._locate(match["path"].removeprefix("./"), int(match["line"] or 0), token)
+            if token and not _holds(location, token):
+                notes += self._parameters_with(token)
+            yield Diagnostic(text, location, severity, tuple(notes))
+
+    def _origins(self, path: str) -> Origins:
+        if path not in self._traced:
+            self._traced[path] = self._front.origins(self._family, self._variant, path)
+        return self._traced[path]
+
+    def _template(self) -> Location:
+        return Location(self._origins(self._source.path)[0][0].file)
+
+    def _locate(self, path: str, line: int, token: str | None) -> Location:
+        if not line or (path != self._source.path and path not in self._source.includes):
+            return self._template()
+        origins = self._origins(path)
+        candidates = origins[min(line, len(origins)) - 1]
+        return next((each for each in candidates if token and _holds(each, token)), candidates[0])
+
+    def _parameters_with(self, token: str) -> list[str]:
+        params = self._family.params_of(self._variant.axes)
+        texts = {**params, **{macro: value.text for macro, value in self._family.defines.items()}}
+        return [
+            f"'{token}' comes from '{name}' in {self._family.location.file}"
+            for name, text in texts.items()
+            if token.isidentifier() and isinstance(text, str) and re.search(rf"\b{token}\b", text)
+        ][:1]
+
+
+def _holds(location: Location, token: str) -> bool:
+    lines = Path(location.file).read_text(encoding="utf-8", errors="replace").split("\n")
+    return token in "".join(lines[location.line - 1 : location.line])

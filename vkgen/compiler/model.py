@@ -1,0 +1,69 @@
+"""What goes to a compiler worker, and what comes back."""
+
+import functools
+import json
+from typing import NamedTuple, Self
+
+from vkgen.spirv.interface import Interface, to_json
+from vkgen.spirv.requirements import Requirements
+
+
+class Options(NamedTuple):
+    stage: str
+    target: str
+    optimize: str
+    debug: bool = False
+
+
+class Job(NamedTuple):
+    key: str
+    path: str  # what the compiler calls the source
+    text: str
+    includes: dict[str, str]  # by their paths under the include folder
+    options: Options
+
+
+class Tools(NamedTuple):
+    """The files that a worker compiles and validates with. Of each pair, one is set."""
+
+    identity: str
+    libshaderc: str | None
+    glslc: str | None
+    libspirv_tools: str | None
+    spirv_val: str | None
+
+
+class CompileError(Exception):
+    """`step` is "compile", "optimize", "validate", "reflect" or "crash"; `log` is the tool's own text."""
+
+    def __init__(self, step: str, log: str) -> None:
+        super().__init__(step, log)
+        self.step = step
+        self.log = log
+
+
+class Module(NamedTuple):
+    """SPIR-V that has passed the validator."""
+
+    spirv: bytes
+    interface: Interface
+    requirements: Requirements
+
+    def pack(self) -> bytes:
+        return json.dumps([to_json(self.interface), self.requirements]).encode() + b"\n" + self.spirv
+
+    @classmethod
+    def unpack(cls, packed: bytes) -> Self:
+        description, _, spirv = packed.partition(b"\n")
+        return cls(spirv, *_parse_description(description))
+
+
+@functools.lru_cache(maxsize=4096)  # most of a family's modules have the same one
+def _parse_description(description: bytes) -> tuple[Interface, Requirements]:
+    interface, requirements = json.loads(description)
+    return Interface.from_json(interface), Requirements(*map(tuple, requirements))
+
+
+class Compiled(NamedTuple):
+    module: Module
+    warnings: str  # the compiler's log

@@ -1,0 +1,126 @@
+"""Compiles jobs from the cache, or in long-lived worker processes that start only when there is work."""
+
+import contextlib
+import os
+import pickle
+import queue
+import sys
+import threading
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, Self
+
+from vkgen.cache import Cache, make_key
+from vkgen.compiler.choice import Compiler
+from vkgen.compiler.model import Compiled, CompileError, Job, Module, Options, Tools
+from vkgen.folders import PACKAGE
+
+if TYPE_CHECKING:
+    from subprocess import Popen
+
+Outcome = Compiled | CompileError
+
+_LARGEST_BATCH = 8
+# -I and -S: the worker imports nothing from the project or the environment, and starts in a few milliseconds.
+_WORKER = [sys.executable, "-I", "-S", "-c"]
+_WORKER += ["import sys; sys.path.append(sys.argv[1]); from vkgen.compiler.worker import serve; serve()"]
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class Pool:
+    def __init__(self, compiler: Compiler, cache: Cache, size: int | None = None) -> None:
+        self._compiler, self._cache, self._size = compiler, cache, size or usable_cores()
+        self._waiting: queue.SimpleQueue[Job | None] = queue.SimpleQueue()
+        self._finished: queue.SimpleQueue[tuple[str, Outcome]] = queue.SimpleQueue()
+        self._threads: list[threading.Thread] = []
+        self._processes: list[Popen[bytes]] = []
+        self._outcomes: dict[str, Outcome] = {}
+        self._closed = False
+        self.compiled = 0  # jobs that the cache did not hold
+        self.pending = 0
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._closed = True
+        self._waiting.put(None)
+        for process in self._processes:
+            process.kill()
+        for thread in self._threads:
+            thread.join()
+
+    def submit(self, path: str, text: str, includes: Mapping[str, tuple[str, str]], options: Options) -> str:
+        """Starts a compile and gives its key. `includes` holds each file's text and digest by its path."""
+        digests = [part for name, (_, digest) in includes.items() for part in (name, digest)]
+        key = make_key(self._compiler.identity, repr(options), path, text, *digests)
+        if cached := self._cached(key):
+            self._outcomes[key] = cached
+            return key
+        if len(self._threads) < min(self._size, self.pending + 1):
+            self._threads.append(threading.Thread(target=self._drive, args=[self._compiler.tools], daemon=True))
+            self._threads[-1].start()
+        self._waiting.put(Job(key, path, text, {name: text for name, (text, _) in includes.items()}, options))
+        self.compiled += 1
+        self.pending += 1
+        return key
+
+    def drain(self, wait: bool) -> Iterator[None]:
+        """Takes in finished jobs, yielding after each: all of them, or those that are ready."""
+        while self.pending and (wait or not self._finished.empty()):
+            key, outcome = self._finished.get()
+            self._outcomes[key] = outcome
+            self.pending -= 1
+            yield
+
+    def outcome(self, key: str) -> Outcome:
+        return self._outcomes[key]
+
+    def _cached(self, key: str) -> Compiled | None:
+        module_key, _, warnings = (self._cache.get(key) or b"").decode().partition("\n")
+        packed = module_key and self._cache.get(module_key)
+        return Compiled(Module.unpack(packed), warnings) if packed else None
+
+    def _next_batch(self) -> list[Job]:
+        """Several jobs while many wait, so that a worker is not idle whenever rendering holds the interpreter."""
+        jobs = [self._waiting.get()]
+        with contextlib.suppress(queue.Empty):
+            for _ in range(min(_LARGEST_BATCH - 1, self._waiting.qsize() // (4 * self._size))):
+                jobs.append(self._waiting.get_nowait())
+        if self._closed:
+            self._waiting.put(None)  # wakes the next thread
+            return []
+        return [job for job in jobs if job]
+
+    def _drive(self, tools: Tools) -> None:
+        """Feeds one worker, and starts another when it dies."""
+        batch = self._next_batch()
+        while batch and not self._closed:
+            try:
+                cause = self._feed_worker(tools, batch)
+            except OSError as error:
+                cause = f"it could not start: {error}"
+            if batch:
+                self._finished.put((batch.pop(0).key, CompileError("crash", cause)))
+                batch = batch or self._next_batch()
+
+    def _feed_worker(self, tools: Tools, batch: list[Job]) -> str:
+        """Runs until the pool closes or the worker dies. The job that it died on is left first in `batch`."""
+        from subprocess import DEVNULL, PIPE, Popen
+
+        process = Popen([*_WORKER, str(PACKAGE.parent)], stdin=PIPE, stdout=PIPE, stderr=DEVNULL)
+        self._processes.append(process)
+        with contextlib.suppress(OSError, EOFError, pickle.UnpicklingError), process:
+            assert process.stdin and process.stdout
+            pickle.dump((tools, self._cache), process.stdin)
+            while batch and not self._closed:
+                pickle.dump(batch, process.stdin)
+                process.stdin.flush()
+                while batch:
+                    reply = pickle.load(process.stdout)
+                    outcome = reply if isinstance(reply, CompileError) else Compiled(Module.unpack(reply[0]), reply[1])
+                    self._finished.put((batch.pop(0).key, outcome))
+                batch += self._next_batch()
+        return f"it crashed or ran out of time (status {process.wait()})"

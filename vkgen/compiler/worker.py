@@ -1,0 +1,91 @@
+"""A process that compiles, optimises, validates and reflects. A compiler crash ends it, and not the build."""
+
+import contextlib
+import faulthandler
+import os
+import pickle
+import signal
+import sys
+
+from vkgen.cache import Cache, make_key
+from vkgen.compiler.model import CompileError, Job, Module, Tools
+from vkgen.compiler.shaderc import Shaderc
+from vkgen.compiler.spirv_tools import Optimizer, SpirvTools
+from vkgen.spirv.reader import Binary, SpirvError
+from vkgen.spirv.reflect import reflect
+from vkgen.spirv.requirements import requirements
+
+MOST_SECONDS_PER_SHADER = 300
+
+
+class _Worker:
+    def __init__(self, tools: Tools, cache: Cache) -> None:
+        self._identity, self._cache = tools.identity, cache
+        if tools.glslc or tools.spirv_val:
+            from vkgen.compiler.programs import Glslc, SpirvVal
+        self._compiler = Shaderc(tools.libshaderc) if tools.libshaderc else Glslc(str(tools.glslc))
+        self._validator = SpirvTools(tools.libspirv_tools) if tools.libspirv_tools else SpirvVal(str(tools.spirv_val))
+        self._optimizer = None
+        if tools.libshaderc:
+            # Found through libshaderc itself, it is the very optimiser that shaderc would call.
+            with contextlib.suppress(OSError):
+                self._optimizer = Optimizer(tools.libshaderc)
+
+    def run(self, job: Job) -> tuple[bytes, str]:
+        """The packed module and the warnings, both also left in the cache."""
+        plain, warnings = self._compiler.compile(job, "none")
+        # Unoptimised SPIR-V has no comments and no uncalled functions, so many edits end here.
+        module_key = make_key(self._identity, repr(job.options), plain)
+        packed = self._cache.get(module_key)
+        if packed is None:
+            packed = self._finish(job, plain).pack()
+            self._cache.put(module_key, packed)
+        self._cache.put(job.key, f"{module_key}\n{warnings}".encode())
+        return packed, warnings
+
+    def _finish(self, job: Job, plain: bytes) -> Module:
+        stage, target, level, debug = job.options
+        try:
+            declared = Binary(plain)
+            if level == "none":
+                spirv = plain
+            elif self._optimizer and not debug:
+                spirv = self._optimizer.optimize(plain, target, level)
+            else:
+                spirv = self._compiler.compile(job, level)[0]
+            shipped = Binary(spirv)
+            layout_features = self._validate(spirv, target)
+            interface = reflect(declared)
+            return Module(spirv, interface, requirements(shipped, interface, stage, target, layout_features))
+        except SpirvError as error:
+            raise CompileError("reflect", str(error)) from None
+
+    def _validate(self, spirv: bytes, target: str) -> list[str]:
+        """Gives the least lenient block layout feature, if any, under which the module is valid."""
+        for feature in (None, "uniformBufferStandardLayout", "scalarBlockLayout"):
+            complaint = self._validator.validate(spirv, target, feature)
+            if complaint is None:
+                return [feature] if feature else []
+        raise CompileError("validate", str(complaint))
+
+
+def serve() -> None:
+    """Reads the tools and the cache, then lists of jobs, from stdin; answers each job on stdout."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the build decides when its workers end
+    requests, replies = sys.stdin.buffer, os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # whatever a library prints stays out of the replies
+    with contextlib.suppress(EOFError, BrokenPipeError, pickle.UnpicklingError):
+        worker = _Worker(*pickle.load(requests))
+        while True:
+            for job in pickle.load(requests):
+                faulthandler.dump_traceback_later(MOST_SECONDS_PER_SHADER, exit=True)
+                try:
+                    reply: object = worker.run(job)
+                except CompileError as error:
+                    reply = error
+                except OSError as error:
+                    reply = CompileError("crash", str(error))
+                faulthandler.cancel_dump_traceback_later()
+                pickle.dump(reply, replies)
+                replies.flush()
+    os._exit(0)
