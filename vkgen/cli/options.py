@@ -1,11 +1,18 @@
 """Arguments that several commands share."""
 
 import functools
+import os
+import re
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import click
 
+from vkgen.cache import Cache
+from vkgen.compiler.choice import Setup, choose_compiler
+from vkgen.folders import cache_folder
+from vkgen.settings import LEVELS, PREFIX_PATTERN, PREFIX_RULE, TARGETS, Overrides
 from vkgen.spec.filters import OR, Filter, FilterError
 
 Handler = Callable[..., None]
@@ -37,3 +44,56 @@ def filters(handler: Handler) -> Handler:
 
     select.__doc__ = f"{(handler.__doc__ or '').rstrip()}\n{_FILTER_HELP}"
     return select
+
+
+def _check_prefix(_ctx: click.Context, _param: click.Parameter, prefix: str | None) -> str | None:
+    if prefix is not None and not re.fullmatch(PREFIX_PATTERN, prefix):
+        raise click.BadParameter(f"it must be {PREFIX_RULE}")
+    return prefix
+
+
+def project_options(handler: Handler) -> Handler:
+    """Adds the options that override `vkgen.yaml`, and passes them on as `overrides`."""
+
+    @click.option("--prefix", metavar="P", callback=_check_prefix, help="Start C names with P.  [default: vkgen]")
+    @click.option("--target", type=click.Choice(TARGETS), metavar="vulkan1.N", help="[default: vulkan1.1]")
+    @click.option("--optimize", type=click.Choice(LEVELS), help="[default: performance]")
+    @click.option(
+        "-I",
+        "include_paths",
+        metavar="DIR",
+        multiple=True,
+        type=click.Path(exists=True, file_okay=False),
+        help="Also look for included files in DIR.",
+    )
+    @functools.wraps(handler)
+    def override(*args: Any, include_paths: tuple[str, ...], **options: Any) -> None:
+        settings = {name: options.pop(name) for name in ("prefix", "target", "optimize")}
+        folders = tuple(Path(os.path.abspath(path)) for path in include_paths)
+        handler(*args, overrides=Overrides(**settings, include_paths=folders), **options)
+
+    return override
+
+
+compiler_option = click.option(
+    "--compiler",
+    metavar="PATH",
+    envvar="VKGEN_COMPILER",
+    type=click.Path(),
+    help="Use this libshaderc or glslc instead of the pinned compiler.",
+)
+
+
+def compile_options(handler: Handler) -> Handler:
+    """Adds the options that say how to compile, and passes them on as `setup`."""
+
+    @compiler_option
+    @click.option("-j", "--jobs", metavar="N", type=click.IntRange(1, 1024), help="Workers.  [default: all cores]")
+    @click.option("--debug", is_flag=True, help="Keep names and source in the SPIR-V, for RenderDoc.")
+    @click.option("--werror", is_flag=True, help="Treat the compiler's warnings as errors.")
+    @functools.wraps(handler)
+    def set_up(*args: Any, compiler: str | None, jobs: int | None, debug: bool, werror: bool, **options: Any) -> None:
+        cache = Cache(cache_folder())
+        handler(*args, setup=Setup(choose_compiler(compiler, cache), cache, jobs, debug, werror), **options)
+
+    return set_up

@@ -1,11 +1,12 @@
 """Messages and progress, on stderr."""
 
+import functools
 import os
 import re
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import click
@@ -27,7 +28,7 @@ def say(message: str) -> None:
 
 
 def print_diagnostics(diagnostics: Iterable[Diagnostic]) -> None:
-    ordered = sorted(diagnostics, key=lambda each: (each.severity != "error", each.location or Location("")))
+    ordered = sorted(diagnostics, key=lambda each: (each.severity != "error", not each.location, each.location))
     for diagnostic in ordered[:MOST_DIAGNOSTICS]:
         _print_diagnostic(diagnostic)
         if os.environ.get("GITHUB_ACTIONS") == "true":
@@ -75,8 +76,10 @@ def _annotation(diagnostic: Diagnostic) -> str:
 @contextmanager
 def progress(activity: str) -> Iterator[Callable[[int, int], None]]:
     """Gives `update(done, total)`: a bar on a terminal, a plain line now and then in a pipe."""
-    with (_bar if sys.stderr.isatty() else _plain_lines)(activity) as update:
-        yield update
+    with ExitStack() as stack:
+        # Started by the first update, so that a run with nothing to wait for does not import rich.
+        start = functools.cache(lambda: stack.enter_context((_bar if sys.stderr.isatty() else _plain_lines)(activity)))
+        yield lambda done, total: start()(done, total)
 
 
 @contextmanager

@@ -1,0 +1,105 @@
+import json
+import os
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
+import pytest
+
+from vkgen.compiler import toolchain
+
+REPOSITORY = Path(__file__).resolve().parent.parent
+
+
+def pytest_configure():
+    # Each would change what the commands under test do or print.
+    for name in ("GITHUB_ACTIONS", "VKGEN_COMPILER", "FORCE_COLOR"):
+        os.environ.pop(name, None)
+
+
+def run_vkgen(*args, cwd=None, env=None, status=0, **popen_options):
+    """Runs the command line as a user would. `status=None` accepts any exit status."""
+    done = subprocess.run(
+        [sys.executable, "-P", "-m", "vkgen", *map(str, args)],
+        cwd=cwd,
+        env=os.environ | {name: str(value) for name, value in (env or {}).items()},
+        capture_output=True,
+        encoding="utf-8",
+        **popen_options,
+    )
+    assert "Traceback" not in done.stderr, done.stderr
+    assert status is None or done.returncode == status, done.stdout + done.stderr
+    return done
+
+
+class Project:
+    """A project folder with a compile cache of its own."""
+
+    def __init__(self, root, cache):
+        self.root, self.cache, self.out = root, cache, root / "out"
+        root.mkdir(parents=True, exist_ok=True)
+
+    def write(self, files):
+        """Text is dedented; bytes are written as they are."""
+        for name, content in files.items():
+            path = self.root / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(content if isinstance(content, bytes) else textwrap.dedent(content).lstrip("\n").encode())
+        return self
+
+    def edit(self, name, old, new):
+        text = self.read(name)
+        assert old in text
+        (self.root / name).write_bytes(text.replace(old, new).encode())
+
+    def read(self, name):
+        return (self.root / name).read_text(encoding="utf-8")
+
+    def run(self, *args, env=None, **options):
+        return run_vkgen(*args, cwd=self.root, env={"VKGEN_CACHE_DIR": self.cache, **(env or {})}, **options)
+
+    def build(self, *args, **options):
+        return self.run("build", *args, **options)
+
+    def errors(self, *args, **options):
+        """What a build that must fail prints."""
+        return self.build(*args, status=1, **options).stderr
+
+    def manifest(self, out="out"):
+        return json.loads(self.read(f"{out}/manifest.json"))
+
+    def snapshot(self, folder="out"):
+        """Every file's content, but for the writer's own bookkeeping."""
+        top = self.root / folder
+        files = (path for path in top.rglob("*") if path.is_file() and ".vkgen" not in path.parts)
+        return {path.relative_to(top).as_posix(): path.read_bytes() for path in files}
+
+
+@pytest.fixture(scope="session")
+def vkgen():
+    return run_vkgen
+
+
+@pytest.fixture
+def project(tmp_path):
+    return Project(tmp_path / "project", tmp_path / "cache")
+
+
+@pytest.fixture
+def new_project(tmp_path):
+    """For tests that need a second project, with a cache of its own."""
+    return lambda name: Project(tmp_path / name, tmp_path / f"{name}-cache")
+
+
+@pytest.fixture(scope="session")
+def compiler_prefix():
+    """The pinned compiler's installation, with bin/glslc and lib/libshaderc.so."""
+    return toolchain.install("compiler")
+
+
+@pytest.fixture(scope="session")
+def library_out():
+    """The repository's own out/, built."""
+    run_vkgen("build", cwd=REPOSITORY)
+    return REPOSITORY / "out"

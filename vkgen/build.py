@@ -1,0 +1,76 @@
+"""The driver: variant files -> spec -> render -> compiler -> emit -> the output folder."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from vkgen.cache import make_key
+from vkgen.compiler.choice import Setup
+from vkgen.compiler.shaders import Shader, compile_families
+from vkgen.emit.files import is_committed, output_files
+from vkgen.emit.writer import OutputFolder
+from vkgen.errors import Diagnostic, Location, Report
+from vkgen.inputs import Inputs, display
+from vkgen.render.native import NativeFrontEnd
+from vkgen.request import Request
+from vkgen.spec.project import Project, load_project
+from vkgen.stamp import Stamp, Summary
+
+_MOST_FILES_NAMED = 15
+
+
+class Generated(NamedTuple):
+    project: Project
+    front: NativeFrontEnd
+    shaders: list[Shader]
+    files: dict[str, bytes]
+    summary: Summary
+
+
+def generate(request: Request, setup: Setup, inputs: Inputs | None = None) -> Generated:
+    """All of a build, in memory. Raises with every fault that the project has."""
+    report = Report()
+    project = load_project(request, report, inputs)
+    front = NativeFrontEnd(project, setup.cache)
+    shaders, compiled = compile_families(front, project.families, setup, report)
+    files = output_files(project, shaders, setup, report)
+    return Generated(project, front, shaders, files, Summary(len(shaders), report.diagnostics, compiled))
+
+
+def build(request: Request, setup: Setup, inputs: Inputs, out: Path, stamp: Stamp) -> Summary:
+    folder = OutputFolder(out)
+    folder.check_is_ours()
+    generated = generate(request, setup, inputs)
+    (added, changed, orphans), states = folder.write(generated.files)
+    summary = generated.summary._replace(written=len(added) + len(changed), removed=len(orphans))
+    stamp.save(inputs, states, summary)
+    return summary
+
+
+def check(request: Request, setup: Setup, inputs: Inputs, out: Path) -> Summary:
+    """Raises unless the folder's committed files are what a build would write. Writes nothing there."""
+    generated = generate(request, setup, inputs)
+    changes = OutputFolder(out).compare(generated.files)
+    problems = "missing", "differs from what the project generates (stale, or edited by hand)", "no longer generated"
+    report = Report()
+    for names, problem in zip(changes, problems, strict=True):
+        committed = [display(out / name) for name in names if is_committed(name)]
+        for name in committed[:_MOST_FILES_NAMED]:
+            report.error(problem, Location(name))
+        if len(committed) > _MOST_FILES_NAMED:
+            report.error(f"and {len(committed) - _MOST_FILES_NAMED:,} more files: {problem}")
+    if report.failed:
+        report.add(Diagnostic(f"{display(out)} is out of date; run `vkgen build` and commit the result"))
+    report.raise_if_failed()
+    return generated.summary
+
+
+def compile_shard(request: Request, setup: Setup, inputs: Inputs, number: int, count: int) -> Summary:
+    """Compiles one of `count` shares, counted from 1, into the cache."""
+    report = Report()
+    project = load_project(request, report, inputs)
+    # Dealt in the order of a hash, so that each share has some of every family and of every axis value.
+    share = set(sorted((variant.name for variant in project.variants()), key=make_key)[number - 1 :: count])
+    project = project.keep(lambda _, variant: variant.name in share)
+    shaders, compiled = compile_families(NativeFrontEnd(project, setup.cache), project.families, setup, report)
+    report.raise_if_failed()
+    return Summary(len(shaders), report.diagnostics, compiled)

@@ -1,0 +1,108 @@
+"""`vkgen build`."""
+
+import os
+import re
+import time
+from pathlib import Path
+
+import click
+
+from vkgen.cli.options import compile_options, filters, project_options
+from vkgen.cli.terminal import print_diagnostics, progress, say
+from vkgen.compiler.choice import Setup
+from vkgen.errors import Location, fault, plural
+from vkgen.inputs import Inputs, display, is_inside
+from vkgen.request import Request
+from vkgen.settings import Overrides
+from vkgen.spec.filters import Filter
+from vkgen.stamp import Stamp, Summary
+
+
+def _parse_shard(_ctx: click.Context, _param: click.Parameter, text: str | None) -> tuple[int, int] | None:
+    if text is None:
+        return None
+    match = re.fullmatch(r"([0-9]{1,6})/([0-9]{1,6})", text)
+    if not match or not 1 <= int(match[1]) <= int(match[2]):
+        raise click.BadParameter("it must be K/N with K from 1 to N, such as 2/4")
+    return int(match[1]), int(match[2])
+
+
+@click.command()
+@filters
+@click.option("--out", metavar="DIR", type=click.Path(file_okay=False, path_type=Path), help="[default: out]")
+@project_options
+@compile_options
+@click.option("--check", is_flag=True, help="Write nothing; fail if the committed output is not up to date.")
+@click.option("--watch", is_flag=True, help="Build again whenever a file is saved.")
+@click.option("--depfile", metavar="F", type=click.Path(dir_okay=False, path_type=Path), help="List the inputs in F.")
+@click.option("--shard", metavar="K/N", callback=_parse_shard, help="Only compile share K of N into the cache.")
+def command(
+    selection: Filter,
+    out: Path | None,
+    overrides: Overrides,
+    setup: Setup,
+    check: bool,
+    watch: bool,
+    depfile: Path | None,
+    shard: tuple[int, int] | None,
+) -> None:
+    """Generate GLSL, SPIR-V, the manifest and the C tables."""
+    if check + watch + bool(shard) > 1:
+        raise click.UsageError("--check, --watch and --shard exclude each other")
+    if depfile and (check or shard):
+        raise click.UsageError("--depfile needs a build that writes its output")
+    if selection and not out and not shard:
+        raise click.UsageError("a filtered build needs --out DIR, so that it cannot gut the committed output")
+    request = Request(Path.cwd(), selection, overrides)
+    folder = _output_folder(request.root, out)
+
+    def run(inputs: Inputs) -> None:
+        started = time.monotonic()
+        with progress("Compiling") as update:
+            summary, outcome = _run(request, setup._replace(progress=update), inputs, folder, check, shard)
+        if depfile:
+            from vkgen.emit.depfile import write_depfile
+
+            write_depfile(depfile, (out or Path("out")) / "manifest.json", inputs.fingerprints)
+        print_diagnostics(summary.warnings)
+        counts = f"{summary.compiled:,} compiled, {summary.variants - summary.compiled:,} cached"
+        say(f"{plural(summary.variants, 'variant')} ({counts}); {outcome} ({time.monotonic() - started:.2f} s)")
+
+    if watch:
+        from vkgen.cli.watch import keep_running
+
+        keep_running(run, request, folder)
+    else:
+        run(request.inputs())
+
+
+def _output_folder(root: Path, out: Path | None) -> Path:
+    folder = Path(os.path.abspath(out or "out"))
+    if not out and not is_inside(folder, root):
+        raise fault("this link leads outside the project; to write there, pass --out", Location("out"))
+    for sources in ("templates", "variants"):
+        if is_inside(folder, root / sources):
+            raise fault(
+                f"the output folder {display(folder)} would lie among the sources in {sources}/; choose another"
+            )
+    return folder
+
+
+def _run(
+    request: Request, setup: Setup, inputs: Inputs, out: Path, check: bool, shard: tuple[int, int] | None
+) -> tuple[Summary, str]:
+    stamp = Stamp(setup.cache, out, repr((request, setup.description)))
+    up_to_date = f"{display(out)} is up to date"
+    if not shard and (summary := stamp.recall(inputs)):
+        return summary, up_to_date
+    from vkgen import build
+
+    if shard:
+        return build.compile_shard(request, setup, inputs, *shard), "shard {}/{} is in the cache".format(*shard)
+    if check:
+        return build.check(request, setup, inputs, out), up_to_date
+    summary = build.build(request, setup, inputs, out, stamp)
+    if not summary.written and not summary.removed:
+        return summary, up_to_date
+    removed = f", {summary.removed:,} removed" if summary.removed else ""
+    return summary, f"{plural(summary.written, 'file')} written to {display(out)}{removed}"

@@ -1,0 +1,40 @@
+"""`vkgen build --watch`."""
+
+import contextlib
+import os
+from collections.abc import Callable
+from pathlib import Path
+
+import watchfiles
+
+from vkgen.cli.terminal import print_diagnostics, say
+from vkgen.errors import Diagnostic, ProjectError
+from vkgen.inputs import Inputs
+from vkgen.request import Request
+from vkgen.spec.filters import FilterError
+
+
+def keep_running(run: Callable[[Inputs], None], request: Request, out: Path) -> None:
+    """Runs now, and again whenever a file that the last run read or looked for changes. Ctrl-C ends it."""
+    events = watchfiles.watch(
+        *filter(os.path.isdir, request.inputs().folders),
+        watch_filter=lambda _change, path: not Path(path).is_relative_to(out),
+        # The timeouts catch what was saved before the watch began.
+        yield_on_timeout=True,
+        rust_timeout=1000,
+        ignore_permission_denied=True,
+    )
+    with contextlib.suppress(KeyboardInterrupt):
+        while True:
+            inputs = request.inputs()
+            try:
+                run(inputs)
+            except ProjectError as error:
+                print_diagnostics(error.diagnostics)
+            except (OSError, FilterError) as error:
+                print_diagnostics([Diagnostic(str(error))])
+            say("Watching for changes; Ctrl-C ends it")
+            for changes in events:
+                # A file that could not be read has no fingerprint, so then any change counts.
+                if not request.inputs().confirm(inputs.fingerprints) or (changes and inputs.refused):
+                    break

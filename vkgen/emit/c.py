@@ -1,0 +1,133 @@
+"""The files of `out/c/`."""
+
+import functools
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path, PurePath
+from typing import NamedTuple
+
+import jinja2
+
+from vkgen.banner import MARK, banner, comment_text
+from vkgen.emit.c_family import CFamily, default_bits, module_files, table_file
+from vkgen.emit.c_names import Symbols, c_string, c_words, feature_enumerator, with_prefix
+from vkgen.emit.catalog import BuiltFamily
+from vkgen.errors import fault
+from vkgen.render.finder import Finder
+from vkgen.settings import STAGES, api_version
+from vkgen.spec.dtypes import DTYPES, TERMS
+from vkgen.spec.model import Family, Located
+from vkgen.spec.project import Project
+from vkgen.spirv.formats import DESCRIPTOR_TYPES, IMAGE_FORMATS, SUBGROUP_OPERATIONS
+from vkgen.spirv.layout import SCALARS
+from vkgen.spirv.requirements import all_features, core_version
+
+_TEMPLATES = Path(__file__).parent / "c_templates"
+_LIBRARY_FILES = ("vkgen_types.h", "vkgen.h", "vkgen_index.c")
+_LINE = f"// {MARK}. Do not edit.\n"
+
+
+class CFiles(NamedTuple):
+    files: dict[str, bytes]  # by name
+    grid_functions: dict[str, str]  # by variant
+
+
+@functools.cache
+def _environment(prefix: str) -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.FunctionLoader(lambda name: with_prefix((_TEMPLATES / f"{name}.j2").read_text("utf-8"), prefix)),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+        optimized=False,
+    )
+    environment.filters |= {
+        "string": c_string,
+        "comment": comment_text,
+        "feature": feature_enumerator,
+        "core_version": core_version,
+        "api_version": lambda version: f"0x{api_version(version):x}" if version else "0",
+        "subgroup_bits": lambda names: f"0x{sum(SUBGROUP_OPERATIONS[name] for name in names):x}",
+        "default_bits": lambda constant: f"0x{default_bits(constant):x}",
+    }
+    environment.globals |= {
+        "terms": TERMS,
+        "dtypes": DTYPES,
+        "all_features": all_features(),
+        "descriptor_types": DESCRIPTOR_TYPES,
+        "image_formats": IMAGE_FORMATS,
+        "scalars": SCALARS,
+        "stages": STAGES,
+    }
+    return environment
+
+
+def c_files(project: Project, built: Sequence[BuiltFamily]) -> CFiles:
+    prefix = project.settings.prefix
+
+    def render(template: str, **variables: object) -> bytes:
+        return (_LINE + _environment(prefix).get_template(template).render(variables)).encode()
+
+    fixed = render("vkgen_types.h")
+    symbols = Symbols(prefix, re.findall(r"\w+", fixed.decode()))
+    families = [CFamily(each, symbols) for each in built]
+    entries = [
+        (shader.variant.name, family.variants, at) for family in families for at, shader in enumerate(family.shaders)
+    ]
+    files = {
+        with_prefix(name, prefix): fixed
+        if name == "vkgen_types.h"
+        else render(name, families=families, entries=entries)
+        for name in _LIBRARY_FILES
+    }
+    for family in families:
+        files[table_file(family.family, prefix)] = render("vkgen_variants.c", f=family)
+        for name, numbers in module_files(family.family, prefix):
+            files[name] = _modules(family, numbers, prefix)
+    files |= _hand_written(project, files)
+    return CFiles(
+        files, {name: grid.function for family in families for grid in family.grids for name in grid.variants}
+    )
+
+
+def _modules(family: CFamily, numbers: range, prefix: str) -> bytes:
+    pieces: list[bytes | bytearray] = [f'{_LINE}\n#include "{prefix}_types.h"\n'.encode()]
+    for variant, _, module in family.shaders[numbers.start : numbers.stop]:
+        if variant.name in family.first_users:
+            array = f"const uint32_t {family.arrays[module.spirv]}[{len(module.spirv) // 4}]"
+            pieces += [f"\n{prefix.upper()}_EXTERN {array};\n{array} = {{\n".encode(), c_words(module.spirv), b"};\n"]
+    return b"".join(pieces)
+
+
+def _copy_name(listed: Located, prefix: str) -> str:
+    return with_prefix(PurePath(listed.text.replace("\\", "/")).name, prefix)
+
+
+def _hand_written(project: Project, generated: Iterable[str]) -> dict[str, bytes]:
+    """The C that families list under `c`."""
+    prefix, finder = project.settings.prefix, Finder(project, project.inputs)
+    sources: dict[str, Path | None] = dict.fromkeys(name.lower() for name in generated)
+    files = {}
+    for family in project.families:
+        for listed in family.c_files:
+            name, file = _copy_name(listed, prefix), finder.family_file(family, listed)
+            if not re.fullmatch(r"\w[\w.-]*\.[ch]", name, re.ASCII):
+                raise fault(
+                    f"'{name}' must end in .c or .h, and be made of ASCII letters, digits and _ . -", listed.location
+                )
+            if sources.setdefault(name.lower(), file.path) != file.path:
+                raise fault(f"another file is already written as c/{name}; rename this one", listed.location)
+            files[name] = (
+                f"{banner(finder.shown_name(file.path))}\n{with_prefix(file.text, prefix).rstrip()}\n".encode()
+            )
+    return files
+
+
+def c_file_names(families: Iterable[Family], prefix: str) -> list[str]:
+    """What `c_files` will write, known before anything is compiled."""
+    names = [with_prefix(name, prefix) for name in _LIBRARY_FILES]
+    for family in families:
+        names += [table_file(family, prefix), *(name for name, _ in module_files(family, prefix))]
+        names += [_copy_name(listed, prefix) for listed in family.c_files]
+    return list(dict.fromkeys(names))

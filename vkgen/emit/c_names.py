@@ -1,0 +1,84 @@
+"""Identifiers and literals in the generated C."""
+
+import array
+import re
+from collections.abc import Iterable
+
+from vkgen.errors import fault
+from vkgen.spec.model import Family
+from vkgen.spec.names import identifier
+
+# Keywords of C and C++, and macros that compilers or their usual headers define.
+_RESERVED = re.compile(
+    """alignas|alignof|and|and_eq|asm|auto|bitand|bitor|bool|break|case|catch|char|class|co_await|co_return|co_yield
+    |compl|concept|const|const_cast|consteval|constexpr|constinit|continue|decltype|default|delete|do|double
+    |dynamic_cast|else|enum|explicit|export|extern|false|float|for|friend|goto|if|inline|int|long|mutable|namespace
+    |new|noexcept|not|not_eq|nullptr|operator|or|or_eq|private|protected|public|register|reinterpret_cast|requires
+    |restrict|return|short|signed|sizeof|static|static_assert|static_cast|struct|switch|template|this|thread_local
+    |throw|true|try|typedef|typeid|typename|typeof|typeof_unqual|union|unsigned|using|virtual|void|volatile|while
+    |xor|xor_eq|NULL|errno|linux|unix|near|far|small|interface|(size|wchar|u?int[0-9]+|char[0-9]+)_t|_[A-Z][a-z]+""",
+    re.VERBOSE,
+)
+_WORDS_PER_LINE = 8
+_WORD_WIDTH = len("0x00000000, ")
+
+
+def with_prefix(text: str, prefix: str) -> str:
+    """C that is written with vkgen's own prefix, under the project's."""
+    return re.sub(r"\bVKGEN(?=_)", prefix.upper(), re.sub(r"\bvkgen(?=_|\.h\b)", prefix, text))
+
+
+def member_names(names: Iterable[str]) -> dict[str, str]:
+    """For the members of one struct: each name as it is, or with a trailing `_` where C would object."""
+    names = list(names)
+    chosen: dict[str, str] = {}
+    for name in names:
+        spelled = re.sub(r"\W", "_", name)
+        while _RESERVED.fullmatch(spelled) or spelled in chosen.values() or (spelled != name and spelled in names):
+            spelled += "_"
+        chosen[name] = spelled
+    return chosen
+
+
+def feature_enumerator(feature: str) -> str:
+    """`storageBuffer16BitAccess` is `STORAGE_BUFFER_16BIT_ACCESS`."""
+    words = re.sub(r"(\d+)Bit", r"_\1bit", feature)
+    return re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", words).upper()
+
+
+def c_string(text: str) -> str:
+    return '"' + re.sub(rb'[^ -~]|["\\?]', lambda match: b"\\%03o" % match[0][0], text.encode()).decode() + '"'
+
+
+def c_words(spirv: bytes) -> bytearray:
+    """A module as the lines of a `uint32_t` array, with no Python loop over its words."""
+    words = array.array("I", spirv)
+    words.byteswap()
+    text = bytearray(b"0x%s,\n" % memoryview(words).hex(" ", 4).encode().replace(b" ", b", 0x"))
+    line = _WORDS_PER_LINE * _WORD_WIDTH
+    text[line - 1 :: line] = b"\n" * (len(text) // line)
+    return text
+
+
+class Symbols:
+    """The library's C names. Within a family a clash gets a trailing `_`; between families it is an error."""
+
+    def __init__(self, prefix: str, fixed: Iterable[str]) -> None:
+        self.prefix = prefix
+        self._owners: dict[str, Family | None] = dict.fromkeys(fixed)
+
+    def lower(self, family: Family, *words: str) -> str:
+        return self._claim(family, "_".join([self.prefix, *map(identifier, words)]))
+
+    def upper(self, family: Family, *words: str) -> str:
+        return self._claim(family, "_".join([self.prefix, *map(identifier, words)]).upper())
+
+    def _claim(self, family: Family, name: str) -> str:
+        while self._owners.get(name) is family:
+            name += "_"
+        if name in self._owners:
+            owner = self._owners[name]
+            source = f"the family '{owner.name}' of {owner.location.file}" if owner else "vkgen itself"
+            raise fault(f"the C name {name} is also needed by {source}; rename the family or the axis", family.location)
+        self._owners[name] = family
+        return name

@@ -1,0 +1,129 @@
+"""A built family, with its interfaces, push structs and grid rules shared out and named."""
+
+import functools
+import re
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from typing import Generic, NamedTuple, TypeVar
+
+from vkgen.compiler.shaders import Shader
+from vkgen.errors import Report, fault, suggest
+from vkgen.spec.grid import LOCAL_SIZE, Grid
+from vkgen.spec.model import Family
+from vkgen.spec.names import identifier
+from vkgen.spirv.interface import Block, Interface
+from vkgen.spirv.layout import SCALARS, shape_of
+
+T = TypeVar("T", bound=Hashable)
+
+
+class Group(NamedTuple, Generic[T]):
+    """The variants of a family that have something in common."""
+
+    value: T
+    name: str  # the family's, then the axis values that set the group apart
+    shaders: list[Shader]
+
+
+class Launch(NamedTuple):
+    push: Block
+    grid: tuple[str, ...]
+
+
+class BuiltFamily:
+    def __init__(self, family: Family, shaders: list[Shader]) -> None:
+        self.family, self.shaders = family, shaders
+        self.interfaces = self.groups(lambda shader: (shader.module.interface, _grid_texts(shader)))
+        self.pushes = self.groups(lambda shader: shader.module.interface.push_constants)
+        self.launches = self.groups(lambda shader: Launch(shader.module.interface.push_constants, _grid_texts(shader)))
+
+    def groups(self, value_of: Callable[[Shader], T], shaders: Sequence[Shader] | None = None) -> list[Group[T]]:
+        members: dict[T, list[Shader]] = {}
+        for shader in self.shaders if shaders is None else shaders:
+            members.setdefault(value_of(shader), []).append(shader)
+        names = _name_groups(self.family.name, [[each.variant.axes for each in group] for group in members.values()])
+        return [Group(value, name, group) for (value, group), name in zip(members.items(), names, strict=True)]
+
+
+def _grid_texts(shader: Shader) -> tuple[str, ...]:
+    return shader.variant.grid.texts if shader.variant.grid else ()
+
+
+def _name_groups(family: str, groups: list[list[Mapping[str, str]]]) -> list[str]:
+    """Each takes the fewest values of its first variant that no other group shows, so appending renames none."""
+
+    @functools.cache
+    def shared_values(axes: tuple[str, ...]) -> set[tuple[str | None, ...]]:
+        owners: dict[tuple[str | None, ...], int] = {}
+        values = ((index, tuple(map(variant.get, axes))) for index, group in enumerate(groups) for variant in group)
+        return {value for index, value in values if owners.setdefault(value, index) != index}
+
+    if len(groups) == 1:
+        return [family]
+    names: dict[str, str] = {}
+    for first, *_ in groups:
+        needed = tuple(first)
+        for axis in reversed(needed):
+            fewer = tuple(each for each in needed if each != axis)
+            if tuple(map(first.get, fewer)) not in shared_values(fewer):
+                needed = fewer
+        name = "_".join([family, *(first[axis] for axis in needed)])
+        if identifier(name) in names:  # two axes have a value in common
+            name = "_".join([family, *(f"{axis}_{first[axis]}" for axis in needed)])
+        while identifier(name) in names:
+            name += "_"
+        names[identifier(name)] = name
+    return list(names.values())
+
+
+def catalog(families: Iterable[Family], shaders: Iterable[Shader], report: Report) -> list[BuiltFamily]:
+    by_family: dict[str, list[Shader]] = {}
+    for shader in shaders:
+        by_family.setdefault(shader.variant.family, []).append(shader)
+    built = [BuiltFamily(family, by_family.get(family.name, [])) for family in families]
+    for family in built:
+        reported = set()
+        for (interface, _), _, (first, *_) in family.interfaces:
+            if (grid := first.variant.grid) and grid not in reported:
+                with report.collect():
+                    reported.add(grid)
+                    _check_grid(grid, interface, first.variant.name)
+                    reported.remove(grid)
+    return built
+
+
+def push_integers(push: Block) -> dict[str, tuple[str, ...]]:
+    """Each name that a grid rule can use, with its path through the push struct: `sizes.y` is ("sizes", "1")."""
+    found: dict[str, tuple[str, ...]] = {}
+    for member in push.members:
+        paths: dict[str, tuple[str, ...]] = {member.name: (member.name,)}
+        for length in member.array:
+            paths = {
+                f"{name}[{at}]": (*path, str(at)) for name, path in paths.items() for at in range(min(length, 256))
+            }
+        if member.members:
+            inner = push_integers(Block(0, member.members)).items()
+            found |= {f"{name}.{rest}": path + tail for name, path in paths.items() for rest, tail in inner}
+            continue
+        scalar, lanes, _ = shape_of(member.type)
+        if "int" not in scalar:
+            continue
+        for name, path in paths.items():
+            if lanes == 1:  # std140 pads each element of an array, and the C struct shows the padding as lanes
+                found[name] = (*path, "0") if member.array_stride > SCALARS[scalar][1] else path
+            for lane in range(lanes if lanes > 1 else 0):
+                found[f"{name}.{'xyzw'[lane]}"] = found[f"{name}[{lane}]"] = (*path, str(lane))
+    return found
+
+
+def _check_grid(grid: Grid, interface: Interface, variant: str) -> None:
+    if interface.local_size is None:
+        raise fault("'grid' needs a stage with workgroups, such as a compute shader", grid.location)
+    known = [*LOCAL_SIZE, *push_integers(interface.push_constants)]
+    types = {member.name: member.type + "[]" * len(member.array) for member in interface.push_constants.members}
+    for name in (name for expression in grid.expressions for name in expression.names()):
+        if name not in known:
+            base = re.split(r"[.\[]", name)[0]
+            cause = f"is not one integer ({types[base]} {base})" if base in types else "is no push constant"
+            raise fault(
+                f"'{name}' in the grid {cause}{suggest(name, known)}", grid.location, f"in the variant {variant}"
+            )

@@ -1,0 +1,55 @@
+"""Everything that a build puts in the output folder."""
+
+import re
+from collections.abc import Sequence
+
+from vkgen.banner import MARK
+from vkgen.compiler.choice import Setup
+from vkgen.compiler.shaders import Shader
+from vkgen.emit import manifest
+from vkgen.emit.c import c_files
+from vkgen.emit.catalog import catalog
+from vkgen.emit.writer import WORK_FOLDER
+from vkgen.errors import Report, fault
+from vkgen.spec.project import Project
+
+INCLUDE_FOLDER = "glsl/include"
+
+_GITIGNORE = f"""\
+# {MARK}. Binaries are rebuilt, not reviewed.
+/{WORK_FOLDER}/
+/spirv/
+/c/*_spirv_[0-9]*.c
+"""
+_GITATTRIBUTES = f"""\
+# {MARK}. The same bytes on every platform; the GLSL is there to be reviewed.
+* text=auto eol=lf
+*.spv binary
+c/** linguist-generated
+glsl/** -linguist-generated
+"""
+
+
+def is_committed(name: str) -> bool:
+    """Whether git keeps this file of an output folder."""
+    return not re.fullmatch(r"spirv/.*|c/.*_spirv_[0-9][^/]*\.c", name)
+
+
+def output_files(project: Project, shaders: Sequence[Shader], setup: Setup, report: Report) -> dict[str, bytes]:
+    """By their paths in the output folder. Raises if the report holds, or comes to hold, an error."""
+    built = catalog(project.families, shaders, report)
+    report.raise_if_failed()
+    c = c_files(project, built)
+    files = {".gitignore": _GITIGNORE.encode(), ".gitattributes": _GITATTRIBUTES.encode()}
+    files |= {f"c/{name}": content for name, content in c.files.items()}
+    includes: dict[str, tuple[str, str]] = {}
+    for shader in shaders:
+        files[shader.source.path] = shader.source.text.encode()
+        files[manifest.spirv_path(shader)] = shader.module.spirv
+        for name, (text, _) in shader.source.includes.items():
+            if includes.setdefault(name.lower(), (name, text)) != (name, text):
+                raise fault(f"two different files would both be written as {INCLUDE_FOLDER}/{name}; rename one")
+    files |= {f"{INCLUDE_FOLDER}/{name}": text.encode() for name, text in includes.values()}
+    record = setup.compiler.record
+    files[manifest.NAME] = manifest.manifest(built, project.settings.prefix, record, setup.debug, c.grid_functions)
+    return files

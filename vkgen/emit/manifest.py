@@ -1,0 +1,79 @@
+"""`manifest.json`."""
+
+import hashlib
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from vkgen.compiler.shaders import Shader
+from vkgen.emit.catalog import BuiltFamily
+from vkgen.spirv.interface import to_json
+
+FORMAT = 1
+NAME = "manifest.json"
+_WIDTH = 120
+
+
+def spirv_path(shader: Shader) -> str:
+    return f"spirv/{shader.variant.name}.spv"
+
+
+def manifest(
+    built: Sequence[BuiltFamily],
+    prefix: str,
+    compiler: Mapping[str, str],
+    debug: bool,
+    grid_functions: Mapping[str, str],
+) -> bytes:
+    """`grid_functions` gives the C name of each variant's grid rule."""
+    interfaces: dict[str, Any] = {}
+    variants = []
+    for each in built:
+        names: dict[str, str] = {}
+        for (interface, grid), name, shaders in each.interfaces:
+            while name in interfaces:  # the family `a_b`, and the family `a` with a value `b`
+                name += "_"
+            function = grid_functions.get(shaders[0].variant.name)
+            interfaces[name] = to_json(interface) | {"grid": list(grid) or None, "grid_function": function}
+            names |= {shader.variant.name: name for shader in shaders}
+        variants += [_variant(shader, each.family.stage, names[shader.variant.name]) for shader in each.shaders]
+    document = {
+        "format": FORMAT,
+        "prefix": prefix,
+        "compiler": compiler,
+        "debug": debug,
+        "families": {each.family.name: {"axes": each.family.axis_values()} for each in built},
+        "interfaces": interfaces,
+    }
+    sections = [f'  "{key}": {_layout(value, 2, len(key) + 6)}' for key, value in document.items()]
+    sections.append('  "variants": [\n' + ",\n".join(variants) + "\n  ]")
+    return ("{\n" + ",\n".join(sections) + "\n}\n").encode()
+
+
+def _variant(shader: Shader, stage: str, interface: str) -> str:
+    """What changes together shares a line, so an edit to a shader's body is one line of diff per variant."""
+    variant, source, module = shader
+    lines: list[dict[str, Any]] = [
+        {"name": variant.name, "family": variant.family},
+        {"axes": variant.axes},
+        {"glsl": source.path, "spirv": spirv_path(shader)},
+        {"size": len(module.spirv), "sha256": hashlib.sha256(module.spirv).hexdigest()},
+        {"stage": stage, "entry_point": "main", "target": variant.target, "optimize": variant.optimize},
+        {"interface": interface, **module.requirements._asdict()},
+    ]
+    return "    {" + ",\n     ".join(json.dumps(line)[1:-1] for line in lines) + "}"
+
+
+def _layout(value: Any, indent: int, column: int) -> str:
+    """JSON that stays on one line where it fits, or where it holds nothing nested."""
+    flat = json.dumps(value)
+    items = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    if column + len(flat) < _WIDTH or not any(isinstance(item, dict | list) for item in items):
+        return flat
+    inner = indent + 2
+    labels = [f"{json.dumps(key)}: " for key in value] if isinstance(value, dict) else [""] * len(value)
+    rows = [
+        " " * inner + label + _layout(item, inner, inner + len(label))
+        for label, item in zip(labels, items, strict=True)
+    ]
+    return flat[0] + "\n" + ",\n".join(rows) + "\n" + " " * indent + flat[-1]

@@ -1,0 +1,171 @@
+"""The one writer of an output folder. It touches no file that vkgen did not write, and follows no link."""
+
+import contextlib
+import os
+import posixpath
+import shutil
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from vkgen.banner import has_banner
+from vkgen.cache import file_state
+from vkgen.errors import Location, fault
+from vkgen.inputs import display
+
+WORK_FOLDER = ".vkgen"  # the lock, staged files, and the ledger of what was written
+_MARK_FILES = (".gitignore", ".gitattributes")
+
+
+class Changes(NamedTuple):
+    added: list[str]
+    changed: list[str]
+    orphans: list[str]
+
+
+class Written(NamedTuple):
+    changes: Changes
+    states: dict[str, tuple[int, ...]]  # of every file and folder, as it was left
+
+
+@dataclass(frozen=True)
+class OutputFolder:
+    path: Path
+    index: str = "manifest.json"  # the file that describes the others
+    folders: tuple[str, ...] = ("glsl", "spirv", "c")
+
+    def check_is_ours(self) -> None:
+        """Refuses a folder without vkgen's mark that already has one of the names that vkgen would own."""
+        if os.path.lexists(self.path) and not self.path.is_dir():
+            raise fault("the output folder is not a folder", Location(display(self.path)))
+        if (self.path / WORK_FOLDER).is_dir() or any(self._has_banner(name) for name in _MARK_FILES):
+            return
+        if taken := [name for name in (self.index, *self.folders, *_MARK_FILES) if os.path.lexists(self.path / name)]:
+            raise fault(
+                f"this folder has {', '.join(taken)}, which vkgen did not write; choose another with --out",
+                Location(display(self.path)),
+            )
+
+    def compare(self, files: Mapping[str, bytes]) -> Changes:
+        """What writing these files would do. Changes nothing."""
+        present = dict(self._entries())
+        for name in files:
+            self._check_room(name, present)
+        ledger = self._ledger()
+        return Changes(
+            [name for name in files if name not in present],
+            [name for name, content in files.items() if name in present and not _holds(present[name], content)],
+            sorted(
+                name
+                for name, entry in present.items()
+                if name not in files
+                and entry.is_file(follow_symlinks=False)
+                and (name in ledger or ("/" in name and self._has_banner(name)))
+            ),
+        )
+
+    def write(self, files: Mapping[str, bytes]) -> Written:
+        """Stages first and writes the index last: a kill may leave no index, but never a wrong one."""
+        from filelock import FileLock
+
+        work = self.path / WORK_FOLDER
+        self._refuse_links(WORK_FOLDER, f"{WORK_FOLDER}/lock", f"{WORK_FOLDER}/staged", *self.folders)
+        work.mkdir(parents=True, exist_ok=True)
+        with FileLock(work / "lock"):
+            shutil.rmtree(work / "staged", ignore_errors=True)
+            changes = self.compare(files)
+            if any(changes) or self._ledger() != files.keys():
+                try:
+                    self._apply(files, changes, work / "staged")
+                finally:
+                    shutil.rmtree(work / "staged", ignore_errors=True)
+            names = [name for name, _ in self._entries() if name in files or name.partition("/")[0] in self.folders]
+            return Written(changes, {name: file_state(f"{self.path}/{name}") for name in names})
+
+    def _apply(self, files: Mapping[str, bytes], changes: Changes, staged: Path) -> None:
+        names = [name for name in (*changes.added, *changes.changed) if name != self.index]
+        index_is_new = self.index in changes.added or self.index in changes.changed
+        ledger = f"{WORK_FOLDER}/ledger"
+        moves = [
+            (ledger, _ledger_text({*files, *changes.orphans})),  # the next build finishes what a kill cuts short
+            *((name, files[name]) for name in names),
+            (ledger, _ledger_text(set(files))),
+        ]
+        staged.mkdir()
+        for number, (_, content) in enumerate(moves):
+            with open(f"{staged}/{number}", "wb") as file:
+                file.write(content)
+        index, staged_index = self.path / self.index, staged / "index"
+        if index_is_new:
+            staged_index.write_bytes(files[self.index])
+            index.unlink(missing_ok=True)
+        else:
+            index.replace(staged_index)  # it returns as it was, with its time
+        os.replace(f"{staged}/0", self.path / ledger)
+        # Orphans go first: where the file system ignores case, one may stand for a new file.
+        self._remove(changes.orphans)
+        for folder in {posixpath.dirname(name) for name in names}:
+            (self.path / folder).mkdir(parents=True, exist_ok=True)
+        for number, (name, _) in enumerate(moves[1:], 1):
+            os.replace(f"{staged}/{number}", f"{self.path}/{name}")
+        staged_index.replace(index)
+
+    def _remove(self, orphans: list[str]) -> None:
+        for name in orphans:
+            (self.path / name).unlink()
+        folders = {str(parent) for name in orphans for parent in Path(name).parents[:-1]}
+        for folder in sorted(folders, reverse=True):
+            with contextlib.suppress(OSError):  # it is not empty
+                (self.path / folder).rmdir()
+
+    def _entries(self, folder: str = "") -> Iterator[tuple[str, os.DirEntry[str]]]:
+        """What lies at the top, and all that lies under the owned folders."""
+        with contextlib.suppress(FileNotFoundError), os.scandir(self.path / folder) as entries:
+            for entry in entries:
+                name = folder + entry.name
+                yield name, entry
+                if entry.is_dir(follow_symlinks=False) and (folder or name in self.folders):
+                    yield from self._entries(f"{name}/")
+
+    def _check_room(self, name: str, present: Mapping[str, os.DirEntry[str]]) -> None:
+        if name in present:
+            if present[name].is_dir(follow_symlinks=False):
+                raise fault("a folder stands where vkgen writes a file; move it", Location(display(self.path / name)))
+            return
+        while name := name.rpartition("/")[0]:
+            if name in present and not present[name].is_dir(follow_symlinks=False):
+                self._refuse_links(name)
+                raise fault("a file stands where vkgen needs a folder; move it", Location(display(self.path / name)))
+
+    def _refuse_links(self, *names: str) -> None:
+        for name in names:
+            if (self.path / name).is_symlink():
+                raise fault("vkgen does not write through a link; remove it", Location(display(self.path / name)))
+
+    def _start_of(self, name: str, size: int) -> bytes:
+        path = self.path / name
+        if path.is_symlink() or not path.is_file():
+            return b""
+        with path.open("rb") as file:
+            return file.read(size)
+
+    def _has_banner(self, name: str) -> bool:
+        # An editor's backup of a generated file is the user's.
+        return not name.endswith(("~", ".orig", ".bak")) and has_banner(self._start_of(name, 200))
+
+    def _ledger(self) -> set[str]:
+        names = self._start_of(f"{WORK_FOLDER}/ledger", -1).decode(errors="replace").split("\0")
+        # With folders of its own, vkgen has no orphans beside them, whatever the ledger says.
+        return {name for name in names if "/" in name or not self.folders or name in (self.index, *_MARK_FILES)}
+
+
+def _ledger_text(names: set[str]) -> bytes:
+    return "\0".join(sorted(names)).encode(errors="replace")
+
+
+def _holds(entry: os.DirEntry[str], content: bytes) -> bool:
+    if not entry.is_file(follow_symlinks=False):
+        return False
+    with open(entry, "rb", buffering=0) as file:
+        return file.read(len(content) + 1) == content

@@ -1,0 +1,48 @@
+"""Remembers a finished build, so that one with nothing to do ends before anything heavy is imported."""
+
+import marshal
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from vkgen.cache import Cache, code_key, file_state, make_key
+from vkgen.errors import Diagnostic, Location
+from vkgen.inputs import Inputs
+
+
+class Summary(NamedTuple):
+    variants: int
+    warnings: list[Diagnostic]
+    compiled: int = 0
+    written: int = 0
+    removed: int = 0
+
+
+class Stamp:
+    def __init__(self, cache: Cache, out: Path, description: str) -> None:
+        """`description` must hold all that the build depends on, other than the files that it reads."""
+        self._cache, self._out = cache, out
+        self._key = make_key("stamp", code_key(), str(Path.cwd()), str(out), description)
+
+    def recall(self, inputs: Inputs) -> Summary | None:
+        """The last build's summary, if its inputs have the same contents and its outputs are untouched."""
+        entry = self._cache.get(self._key)
+        if entry is None:
+            return None
+        fingerprints, states, variants, warnings = marshal.loads(entry)
+        try:
+            if not inputs.confirm(fingerprints) or any(
+                file_state(f"{self._out}/{name}") != state for name, state in states
+            ):
+                return None
+        except OSError:
+            return None
+        return Summary(
+            variants, [Diagnostic(text, at and Location(*at), "warning", notes) for text, at, notes in warnings]
+        )
+
+    def save(self, inputs: Inputs, states: Mapping[str, tuple[int, ...]], summary: Summary) -> None:
+        warnings = [(each.message, each.location and tuple(each.location), each.notes) for each in summary.warnings]
+        self._cache.put(
+            self._key, marshal.dumps((inputs.fingerprints, list(states.items()), summary.variants, warnings), 4)
+        )
