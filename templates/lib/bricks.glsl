@@ -1,0 +1,37 @@
+// How the kernels on textures share out their work. vkgen_plan_bricks.c is the other side.
+// Include it after the push constants.
+//
+// Indices and sizes count elements, as (W, H, C, N). A workgroup covers a brick of them, and a thread visits
+// a few indices, `item_step` apart.
+#include "divide.glsl"
+
+const uvec4 LANE = uvec4(0, 1, 2, 3);
+
+uvec4 unpack_bytes(uint bytes) {
+  return uvec4(bytes) >> 8 * LANE & 255u;
+}
+
+uvec4 brick_index() {
+  uint n = divide(gl_WorkGroupID.z, channel_bricks_magic, findMSB(channel_bricks - 1) + 1);
+  return uvec4(gl_WorkGroupID.xy, gl_WorkGroupID.z - n * channel_bricks, n);
+}
+
+uvec4 first_index() {
+  uvec4 bits = unpack_bytes(thread_bits);
+  uvec4 skipped = uvec4(0, bits.x, bits.x + bits.y, bits.x + bits.y + bits.z);
+  uvec4 thread = uvec4(gl_LocalInvocationIndex) >> skipped & (uvec4(1) << bits) - 1;
+  return brick_index() * brick_size + (thread << unpack_bytes(pitch_bits));
+}
+
+bool inside(uvec4 index, uvec4 bounds) {
+  return all(lessThan(index, bounds));
+}
+
+// Reorders the dims: byte d of `sources` names the dim that becomes dim d, or is 4 for `absent`.
+uvec4 reorder(uvec4 v, uint sources, uint absent) {
+  uvec4 source = unpack_bytes(sources);
+  uvec4 result = mix(uvec4(absent), v.xxxx, equal(source, uvec4(0)));
+  result = mix(result, v.yyyy, equal(source, uvec4(1)));
+  result = mix(result, v.zzzz, equal(source, uvec4(2)));
+  return mix(result, v.wwww, equal(source, uvec4(3)));
+}

@@ -1,0 +1,26 @@
+// 16-byte words of a buffer. Include it after the constant LANES, the number of elements in a word.
+
+const uint LANE_BITS = 128 / LANES;
+
+uint get_lane(uvec4 word, uint lane) {
+  return word[lane * LANE_BITS / 32] >> lane * LANE_BITS % 32 & ~0u >> 32 - LANE_BITS;
+}
+
+// The lane must hold zeros.
+void set_lane(inout uvec4 word, uint lane, uint bits) {
+  word[lane * LANE_BITS / 32] |= bits << lane * LANE_BITS % 32;
+}
+
+uvec4 fill_lanes(uint bits) {
+  return uvec4(bits * (~0u / (~0u >> 32 - LANE_BITS)));
+}
+
+// The word that starts at `lane` of `low` and runs on into `high`.
+uvec4 straddle(uvec4 low, uvec4 high, uint lane) {
+  uint skip = lane * LANE_BITS;
+  low = mix(low, uvec4(low.zw, high.xy), bvec4(skip & 64u));
+  high.xy = mix(high.xy, high.zw, bvec2(skip & 64u));
+  low = mix(low, uvec4(low.yzw, high.x), bvec4(skip & 32u));
+  high.x = bool(skip & 32u) ? high.y : high.x;
+  return low >> skip % 32 | uvec4(low.yzw, high.x) << 1 << 31 - skip % 32;
+}

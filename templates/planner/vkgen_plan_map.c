@@ -1,0 +1,224 @@
+/* Elementwise ops on buffers: chooses between the strategies of map.glsl. */
+#include "vkgen_planner.h"
+
+/* Shorter rows waste too much of each word, and of each cache line when they lie apart. */
+static const uint32_t LONG_ROW_BYTES = 64;
+/* A side of a tile that is no longer than this is not joined by dims from elsewhere in memory. */
+static const uint32_t SHORT_SIDE = 16;
+/* What a thread has in flight. */
+static const uint32_t WORD_ITEMS = 2;
+static const uint32_t ELEMENT_ITEM_BITS = 3;
+static const uint32_t STAGED_ITEM_BITS = 4;
+static const uint32_t SHARED_MEMORY_BANKS = 32;
+
+enum { OUT, A, B };
+enum { WORDS, TILES };
+enum { DIRECT, STRADDLED, REPEATED, STAGED };
+enum { STRATEGY, RANK, ITEMS, A_ACCESS, B_ACCESS, TILE_X, TILE_Y, TILE_Z, FIRST_Z_DIM, STAGE_CELLS, CONSTANT_COUNT };
+
+typedef struct map_push {
+  uint32_t steps[VKGEN_WALK_OPERANDS * VKGEN_MAX_RANK];
+  uint32_t magics[VKGEN_MAX_RANK];
+  uint32_t shifts;
+  uint32_t origins[VKGEN_WALK_OPERANDS];
+  uint32_t extent[3];
+  uint32_t alpha_bits;
+} map_push;
+
+typedef struct map_job {
+  vkgen_walk walk; /* in the output's order */
+  uint32_t last_input;
+  uint32_t thread_bits;
+  uint32_t element_bytes;
+  map_push push;
+  uint32_t constants[CONSTANT_COUNT];
+} map_job;
+
+static void encode(map_job *job, uint32_t first, uint32_t end) {
+  const vkgen_walk_push push = {job->push.steps, job->push.magics, &job->push.shifts, VKGEN_WALK_OPERANDS};
+  vkgen_encode_dims(&job->walk, first, end, &push);
+}
+
+/* ---- WORDS ---- */
+
+/* The bits in which the starts of two operands' rows can differ. */
+static uint32_t row_drift(const map_job *job, uint32_t operand, uint32_t other) {
+  uint32_t bits = job->push.origins[operand] ^ job->push.origins[other];
+  for (uint32_t dim = 1; dim < job->walk.rank; dim++) {
+    bits |= (uint32_t)job->walk.dims[dim].strides[operand] ^ (uint32_t)job->walk.dims[dim].strides[other];
+  }
+  return bits;
+}
+
+/* The words of the output that a row can touch. */
+static uint32_t row_words(const map_job *job, uint32_t lanes) {
+  uint32_t lead = job->push.origins[OUT] % lanes;
+  for (uint32_t dim = 1; dim < job->walk.rank; dim++) {
+    lead = (uint32_t)job->walk.dims[dim].strides[OUT] % lanes == 0 ? lead : lanes - 1;
+  }
+  return vkgen_ceil_div(lead + job->walk.dims[0].size, lanes);
+}
+
+static bool suits_words(const map_job *job) {
+  const vkgen_dim *row = &job->walk.dims[0];
+  const uint32_t lanes = VKGEN_WORD_BYTES / job->element_bytes;
+  const bool contiguous = row->strides[OUT] == 1 && (uint32_t)row->strides[A] <= 1 && (uint32_t)row->strides[B] <= 1;
+  return contiguous && (job->walk.rank == 1 || row->size >= LONG_ROW_BYTES / job->element_bytes ||
+                        row_words(job, lanes) * lanes == row->size);
+}
+
+static uint32_t plan_words(map_job *job) {
+  vkgen_dim *row = &job->walk.dims[0];
+  const uint32_t lanes = VKGEN_WORD_BYTES / job->element_bytes;
+  for (uint32_t input = A; input <= job->last_input; input++) {
+    const uint32_t lined_up = row_drift(job, input, OUT) % lanes == 0 ? DIRECT : STRADDLED;
+    job->constants[A_ACCESS + input - A] = row->strides[input] == 0 ? (uint32_t)REPEATED : lined_up;
+  }
+  job->constants[STRATEGY] = WORDS;
+  job->constants[ITEMS] = WORD_ITEMS;
+
+  job->push.extent[2] = row->size;
+  job->push.extent[1] = row->size = row_words(job, lanes);
+  job->push.extent[0] = vkgen_walk_size(&job->walk, 0, job->walk.rank);
+  encode(job, 0, 1);
+  encode(job, 1, job->walk.rank);
+  return vkgen_ceil_div(job->push.extent[0], WORD_ITEMS << job->thread_bits);
+}
+
+/* ---- TILES ---- */
+
+/* Of the dims outside `skipped`, the one with the operand's smallest stride but 0; the rank if there is none. */
+static uint32_t fastest_dim(const vkgen_walk *walk, uint32_t operand, uint32_t skipped) {
+  uint32_t fastest = walk->rank;
+  uint64_t least = UINT64_MAX;
+  for (uint32_t dim = 0; dim < walk->rank; dim++) {
+    const uint64_t stride = vkgen_magnitude(walk->dims[dim].strides[operand]);
+    if (!(skipped & VKGEN_DIM_BIT(dim)) && stride != 0 && stride < least) {
+      fastest = dim;
+      least = stride;
+    }
+  }
+  return fastest;
+}
+
+/* Stages the inputs that run across the output's dim `first`. Gives the first of them, or OUT for none. */
+static uint32_t stage_inputs(map_job *job, uint32_t first) {
+  uint32_t staged = OUT;
+  for (uint32_t input = job->last_input; input >= A; input--) {
+    if (job->walk.dims[first].strides[input] != 0 && fastest_dim(&job->walk, input, first) != first) {
+      job->constants[A_ACCESS + input - A] = STAGED;
+      staged = input;
+    }
+  }
+  return staged;
+}
+
+typedef struct tile_side {
+  uint32_t operand; /* whose memory it follows */
+  uint32_t dims;    /* a set */
+  uint32_t size;
+  vkgen_walk walk;
+} tile_side;
+
+static void extend_side(tile_side *side, const vkgen_walk *walk, uint32_t dim) {
+  side->dims |= VKGEN_DIM_BIT(dim);
+  side->size *= walk->dims[dim].size;
+  side->walk.dims[side->walk.rank++] = walk->dims[dim];
+}
+
+/* Deals the dims from `first` on to the sides y and z, so that each runs as far as it can through contiguous memory. */
+static void deal_dims(const vkgen_walk *walk, uint32_t first, tile_side *y, tile_side *z) {
+  for (uint32_t dealt = first; dealt < walk->rank; dealt++) {
+    tile_side *shorter = y->size < z->size ? y : z, *longer = y->size < z->size ? z : y;
+    const uint32_t taken = y->dims | z->dims | first;
+    const uint32_t next = fastest_dim(walk, shorter->operand, shorter->dims | first);
+    const bool contiguous = next < walk->rank && !(taken & VKGEN_DIM_BIT(next));
+    const bool ragged = shorter->size > SHORT_SIDE && shorter->size % (4 * SHORT_SIDE) != 0;
+    tile_side *side = contiguous || ragged ? shorter : longer;
+    const uint32_t dim = fastest_dim(walk, side->operand, taken);
+    extend_side(side, walk, dim < walk->rank ? dim : fastest_dim(walk, OUT, taken));
+  }
+}
+
+static uint32_t finish_tiles(map_job *job, uint32_t first_y_dim, uint32_t first_z_dim) {
+  const uint32_t bounds[] = {0, first_y_dim, first_z_dim, job->walk.rank};
+  for (uint32_t side = 0; side < 3; side++) {
+    job->push.extent[side] = vkgen_walk_size(&job->walk, bounds[side], bounds[side + 1]);
+    encode(job, bounds[side], bounds[side + 1]);
+  }
+  job->constants[STRATEGY] = TILES;
+  job->constants[FIRST_Z_DIM] = first_z_dim;
+  return vkgen_ceil_div(job->push.extent[1], job->constants[TILE_Y]) *
+         vkgen_ceil_div(job->push.extent[2], job->constants[TILE_Z]);
+}
+
+static uint32_t plan_staged_tiles(map_job *job, uint32_t first, uint32_t staged) {
+  tile_side y, z;
+  y.operand = staged;
+  z.operand = OUT;
+  y.dims = z.dims = y.walk.rank = z.walk.rank = 0;
+  y.size = z.size = 1;
+  deal_dims(&job->walk, first, &y, &z);
+  memcpy(job->walk.dims + first, y.walk.dims, y.walk.rank * sizeof(vkgen_dim));
+  memcpy(job->walk.dims + first + y.walk.rank, z.walk.dims, z.walk.rank * sizeof(vkgen_dim));
+
+  /* Square, unless a side is shorter than that. */
+  const uint32_t x_bits = vkgen_ceil_log2(vkgen_walk_size(&job->walk, 0, first));
+  const uint32_t bits = job->thread_bits + STAGED_ITEM_BITS - x_bits;
+  const uint32_t most_z_bits = vkgen_min(vkgen_ceil_log2(z.size), bits - bits / 2);
+  const uint32_t y_bits = vkgen_min(vkgen_ceil_log2(y.size), bits - most_z_bits), z_bits = bits - y_bits;
+  const uint32_t padding = vkgen_max(1u << x_bits, SHARED_MEMORY_BANKS >> z_bits);
+  job->constants[ITEMS] = 1u << STAGED_ITEM_BITS;
+  job->constants[TILE_X] = 1u << x_bits;
+  job->constants[TILE_Y] = 1u << y_bits;
+  job->constants[TILE_Z] = 1u << z_bits;
+  job->constants[STAGE_CELLS] = ((1u << (x_bits + y_bits)) + padding) << z_bits;
+  return finish_tiles(job, first, first + y.walk.rank);
+}
+
+static uint32_t plan_direct_tiles(map_job *job) {
+  job->constants[ITEMS] = 1u << ELEMENT_ITEM_BITS;
+  job->constants[TILE_Z] = 1u << (job->thread_bits + ELEMENT_ITEM_BITS);
+  return finish_tiles(job, 0, 0);
+}
+
+/* Fills in the job, and gives the number of workgroups. */
+static uint32_t choose_strategy(map_job *job, bool has_words) {
+  uint32_t staged = stage_inputs(job, 0);
+  if (staged != OUT) {
+    return plan_staged_tiles(job, 0, staged);
+  }
+  const bool short_rows = job->walk.rank > 2 && job->walk.dims[0].size < LONG_ROW_BYTES / job->element_bytes;
+  staged = short_rows ? stage_inputs(job, 1) : (uint32_t)OUT;
+  if (staged != OUT) {
+    return plan_staged_tiles(job, 1, staged);
+  }
+  return has_words && suits_words(job) ? plan_words(job) : plan_direct_tiles(job);
+}
+
+vkgen_status vkgen_plan_map(vkgen_planner *planner, vkgen_launch *launch, const vkgen_tensor *out,
+                            const vkgen_tensor *a, const vkgen_tensor *b, uint32_t alpha_bits) {
+  map_job job;
+  memset(&job, 0, sizeof job);
+  job.last_input = b ? B : A;
+  job.thread_bits = planner->thread_bits;
+  job.element_bytes = vkgen_dtype_size(out->dtype);
+  job.push.alpha_bits = alpha_bits;
+  job.push.origins[OUT] = (uint32_t)out->offset;
+  job.push.origins[A] = (uint32_t)a->offset;
+  job.push.origins[B] = b ? (uint32_t)b->offset : 0;
+  for (uint32_t dim = 0; dim < out->rank; dim++) {
+    const int64_t strides[] = {out->strides[dim], a->strides[dim], b ? b->strides[dim] : 0};
+    vkgen_insert_dim(&job.walk, out->sizes[dim], strides, OUT, job.push.origins);
+  }
+  vkgen_merge_dims(&job.walk);
+  if (job.walk.rank == 0) {
+    const vkgen_dim single = {1, {1, 1, 1}};
+    job.walk.dims[job.walk.rank++] = single;
+  }
+
+  job.constants[RANK] = job.walk.rank;
+  job.constants[TILE_X] = job.constants[TILE_Y] = job.constants[TILE_Z] = job.constants[STAGE_CELLS] = 1;
+  vkgen_fold_groups(planner, choose_strategy(&job, vkgen_dtype_size(a->dtype) == job.element_bytes), launch);
+  return vkgen_add_dispatch(planner, launch, &job.push, sizeof job.push, job.constants, CONSTANT_COUNT);
+}

@@ -1,0 +1,178 @@
+/* Reductions on buffers: how reduce_buffer.j2 shares them among threads, workgroups and passes. */
+#include "vkgen_reduction.h"
+
+/* A reduced row of this many bytes is read in words. */
+static const uint32_t WORD_ROW_BYTES = 32;
+/* Neighbouring threads take neighbouring outputs, up to this many bytes of the input. */
+static const uint32_t COLUMN_BYTES = 256;
+/* log2 of the loads that a thread has in flight. */
+static const uint32_t WORD_LOAD_BITS = 2;
+static const uint32_t ELEMENT_LOAD_BITS = 3;
+/* log2 of the rounds of those loads that each worker should have, before more workers are added. */
+static const uint32_t ROUND_BITS = 0;
+
+enum { OUT, A, C };
+enum { ELEMENT, WORD, RAGGED_WORD };
+enum { ITEMS, OUTPUTS, CELLS, UNIT, REDUCED_RANK, RANK, CONSTANT_COUNT };
+
+typedef struct reduce_buffer_push {
+  uint32_t steps[2 * VKGEN_MAX_RANK];
+  uint32_t magics[VKGEN_MAX_RANK];
+  uint32_t shifts;
+  uint32_t origins[VKGEN_WALK_OPERANDS];
+  uint32_t output_count;
+  uint32_t unit_count;
+  uint32_t row_words;
+  uint32_t row_length;
+  uint32_t worker_mask;
+  uint32_t count;
+  uint32_t alpha_bits[2];
+  uint32_t beta_bits[2];
+} reduce_buffer_push;
+
+typedef struct reduce_pass {
+  vkgen_walk reduced, kept; /* each in the input's order */
+  uint32_t element_bytes;
+  reduce_buffer_push push;
+  uint32_t constants[CONSTANT_COUNT];
+  uint32_t groups, rounds;
+} reduce_pass;
+
+static uint32_t stride_bits(const vkgen_walk *walk, uint32_t first) {
+  uint32_t bits = 0;
+  for (uint32_t dim = first; dim < walk->rank; dim++) {
+    bits |= (uint32_t)walk->dims[dim].strides[A];
+  }
+  return bits;
+}
+
+/* Where it reads words, the innermost reduced dim comes to count them. */
+static void choose_unit(reduce_pass *pass) {
+  vkgen_dim *row = &pass->reduced.dims[0];
+  if (pass->reduced.rank == 0 || row->strides[A] != 1 || row->size < WORD_ROW_BYTES / pass->element_bytes) {
+    pass->constants[UNIT] = ELEMENT;
+    return;
+  }
+  const uint32_t lanes = VKGEN_WORD_BYTES / pass->element_bytes;
+  const bool in_step = (stride_bits(&pass->reduced, 1) | stride_bits(&pass->kept, 0)) % lanes == 0;
+  const uint32_t lead = in_step ? pass->push.origins[A] % lanes : lanes - 1;
+  pass->constants[UNIT] = lead == 0 && row->size % lanes == 0 ? WORD : RAGGED_WORD;
+  pass->push.row_length = row->size;
+  pass->push.row_words = row->size = vkgen_ceil_div(lead + row->size, lanes);
+}
+
+/* How many outputs have their inputs closer together than one output's own are. */
+static uint32_t count_columns(const reduce_pass *pass) {
+  /* A few elements side by side are in one cache line, whichever thread reads them. */
+  const vkgen_dim *reduced = pass->reduced.dims;
+  const bool skips = pass->constants[UNIT] == ELEMENT && pass->reduced.rank > 0 &&
+                     (uint64_t)reduced->size * (uint32_t)reduced->strides[A] * pass->element_bytes < WORD_ROW_BYTES;
+  const uint32_t gap = pass->reduced.rank > (uint32_t)skips ? (uint32_t)reduced[skips].strides[A] - 1 : UINT32_MAX;
+  uint32_t end = 0;
+  while (end < pass->kept.rank && (uint32_t)pass->kept.dims[end].strides[A] - 1 <= gap) {
+    end++;
+  }
+  return vkgen_walk_size(&pass->kept, 0, end);
+}
+
+static void arrange_threads(reduce_pass *pass, uint32_t thread_bits) {
+  choose_unit(pass);
+  const uint32_t outputs = pass->push.output_count = vkgen_walk_size(&pass->kept, 0, pass->kept.rank);
+  const uint32_t units = pass->push.unit_count = vkgen_walk_size(&pass->reduced, 0, pass->reduced.rank);
+  const uint32_t unit_bits = vkgen_ceil_log2(units);
+  const uint32_t load_bits = pass->constants[UNIT] == ELEMENT ? ELEMENT_LOAD_BITS : WORD_LOAD_BITS;
+
+  /* From the lowest bits of a thread's index: columns, workers, further outputs. */
+  const uint32_t columns = vkgen_min(count_columns(pass), COLUMN_BYTES / pass->element_bytes);
+  const uint32_t column_bits = vkgen_min(vkgen_ceil_log2(columns), thread_bits);
+  const uint32_t busy_bits = unit_bits - vkgen_min(unit_bits, load_bits + ROUND_BITS);
+  const uint32_t idle_bits = thread_bits - vkgen_min(vkgen_ceil_log2(outputs), thread_bits);
+  const uint32_t worker_bits = vkgen_min(vkgen_max(busy_bits, idle_bits), thread_bits - column_bits);
+  pass->push.worker_mask = ((1u << worker_bits) - 1) << column_bits;
+
+  /* A thread with few loads for one output takes several outputs. */
+  const bool long_enough = units >> worker_bits >= 1u << (load_bits - 1) || idle_bits > 0;
+  pass->constants[ITEMS] = long_enough ? 1u << load_bits : 1;
+  pass->constants[OUTPUTS] = long_enough ? 1 : 1u << load_bits;
+  pass->constants[CELLS] = pass->constants[OUTPUTS] << thread_bits;
+  pass->groups = vkgen_ceil_div(outputs, pass->constants[CELLS] >> worker_bits);
+  pass->rounds = vkgen_ceil_div(units, pass->constants[ITEMS] << worker_bits);
+}
+
+static vkgen_status add_pass(vkgen_planner *planner, const vkgen_reduction *reduction, reduce_pass *pass,
+                             vkgen_reduce_phase phase, uint32_t parts) {
+  vkgen_launch launch;
+  const bool all_are_workers = pass->push.worker_mask + 1 == 1u << planner->thread_bits;
+  VKGEN_TRY(vkgen_begin_reduce_pass(planner, reduction, phase, all_are_workers, &launch));
+  vkgen_fold_groups(planner, pass->groups, &launch);
+  launch.groups[2] = parts;
+
+  vkgen_walk walk = pass->reduced;
+  memcpy(walk.dims + walk.rank, pass->kept.dims, pass->kept.rank * sizeof(vkgen_dim));
+  pass->constants[REDUCED_RANK] = walk.rank;
+  pass->constants[RANK] = walk.rank += pass->kept.rank;
+  const vkgen_walk_push push = {pass->push.steps, pass->push.magics, &pass->push.shifts, 2};
+  const uint32_t word_dims = pass->constants[UNIT] != ELEMENT;
+  if (pass->push.unit_count > 0) {
+    vkgen_encode_dims(&walk, 0, word_dims, &push);
+    vkgen_encode_dims(&walk, word_dims, pass->reduced.rank, &push);
+  }
+  vkgen_encode_dims(&walk, pass->reduced.rank, walk.rank, &push);
+
+  pass->push.count = reduction->count;
+  memcpy(pass->push.alpha_bits, reduction->alpha_bits, sizeof reduction->alpha_bits);
+  memcpy(pass->push.beta_bits, reduction->beta_bits, sizeof reduction->beta_bits);
+  return vkgen_add_dispatch(planner, &launch, &pass->push, sizeof pass->push, pass->constants, CONSTANT_COUNT);
+}
+
+static void describe_input(const vkgen_reduction *reduction, reduce_pass *pass) {
+  const vkgen_tensor *a = reduction->a, *out = reduction->out;
+  const bool has_elements = reduction->count > 0; /* the strides of an empty tensor mean nothing */
+  memset(pass, 0, sizeof *pass);
+  pass->element_bytes = vkgen_dtype_size(a->dtype);
+  pass->push.origins[OUT] = (uint32_t)out->offset;
+  pass->push.origins[A] = (uint32_t)a->offset;
+  pass->push.origins[C] = reduction->c ? (uint32_t)reduction->c->offset : 0;
+  for (uint32_t dim = 0; dim < a->rank; dim++) {
+    const bool is_kept = reduction->out_dims[dim] != VKGEN_REDUCED;
+    const int64_t out_stride = is_kept ? out->strides[reduction->out_dims[dim]] : 0;
+    const int64_t strides[] = {out_stride, has_elements ? a->strides[dim] : 0, out_stride};
+    vkgen_insert_dim(is_kept ? &pass->kept : &pass->reduced, a->sizes[dim], strides, A, pass->push.origins);
+  }
+  vkgen_merge_dims(&pass->kept);
+  vkgen_merge_dims(&pass->reduced);
+}
+
+/* The second pass reads the scratch buffer, which holds all the outputs once for each part. */
+static void describe_scratch(const reduce_pass *first, uint32_t parts, uint32_t element_bytes, reduce_pass *pass) {
+  memset(pass, 0, sizeof *pass);
+  pass->element_bytes = element_bytes;
+  pass->push.origins[OUT] = first->push.origins[OUT];
+  pass->push.origins[C] = first->push.origins[C];
+  pass->kept = first->kept;
+  for (uint32_t dim = 0; dim < pass->kept.rank; dim++) {
+    pass->kept.dims[dim].strides[A] = (int32_t)vkgen_walk_size(&pass->kept, 0, dim);
+  }
+  pass->reduced.rank = 1;
+  pass->reduced.dims[0].size = parts;
+  pass->reduced.dims[0].strides[A] = (int32_t)first->push.output_count;
+}
+
+vkgen_status vkgen_plan_reduce_buffer(vkgen_planner *planner, const vkgen_reduction *reduction) {
+  reduce_pass first, second;
+  describe_input(reduction, &first);
+  arrange_threads(&first, planner->thread_bits);
+  const uint32_t result_bytes = vkgen_max(first.element_bytes, sizeof(float));
+  const uint64_t part_bytes = (uint64_t)first.push.output_count * result_bytes;
+  const uint32_t parts = vkgen_count_parts(planner, reduction, first.groups, first.rounds, part_bytes);
+  if (parts == 1) {
+    return add_pass(planner, reduction, &first, VKGEN_REDUCE_PHASE_SINGLE, 1);
+  }
+
+  describe_scratch(&first, parts, result_bytes, &second);
+  arrange_threads(&second, planner->thread_bits);
+  VKGEN_TRY(add_pass(planner, reduction, &first, VKGEN_REDUCE_PHASE_PARTIAL, parts));
+  VKGEN_TRY(add_pass(planner, reduction, &second, VKGEN_REDUCE_PHASE_FINAL, 1));
+  planner->plan->scratch_size = (parts * part_bytes + VKGEN_WORD_BYTES - 1) / VKGEN_WORD_BYTES * VKGEN_WORD_BYTES;
+  return vkgen_success();
+}
