@@ -1,0 +1,52 @@
+"""Finds a Vulkan loader, the pinned lavapipe and the pinned validation layer. Imports neither NumPy nor `vulkan`."""
+
+import ctypes
+import sys
+from pathlib import Path
+
+from vkgen.compiler import toolchain
+from vkgen.device.errors import DeviceError
+
+_LOADER, _LAYER = {
+    "win32": ("vulkan-1.dll", "VkLayer_khronos_validation.dll"),
+    "darwin": ("libvulkan.dylib", "libVkLayer_khronos_validation.dylib"),
+}.get(sys.platform, ("libvulkan.so.1", "libVkLayer_khronos_validation.so"))
+
+
+def load(validate: bool = False) -> None:
+    """Loads the libraries that `import vulkan` and the loader will then find by name."""
+    if validate:
+        try:
+            ctypes.CDLL(str(_pinned(_LAYER)))
+        except OSError as error:
+            raise DeviceError(
+                f"cannot load the validation layer: {error}\n"
+                "It needs a recent C++ runtime: call vkgen.device.drivers.load(validate=True) before importing NumPy."
+            ) from error
+    try:
+        ctypes.CDLL(_LOADER)
+    except OSError:
+        ctypes.CDLL(str(_pinned(_LOADER)))
+
+
+def lavapipe_environment() -> dict[str, str]:
+    """Makes a loader see the pinned lavapipe alone. Older loaders know only the second name."""
+    driver = str(_pinned("lvp_icd*.json"))
+    return {"VK_DRIVER_FILES": driver, "VK_ICD_FILENAMES": driver}
+
+
+def validation_environment() -> dict[str, str]:
+    """Makes a loader find the pinned layer, and has the layer check barriers against what shaders read and write."""
+    return {
+        "VK_LAYER_PATH": str(_pinned("VkLayer_khronos_validation.json").parent),
+        "VK_KHRONOS_VALIDATION_VALIDATE_SYNC": "true",
+        "VK_KHRONOS_VALIDATION_SYNCVAL_SHADER_ACCESSES_HEURISTIC": "true",
+    }
+
+
+def _pinned(pattern: str) -> Path:
+    prefix = toolchain.install("lavapipe")
+    for folder in ("lib", "share/vulkan/*", "Library/bin"):
+        for path in prefix.glob(f"{folder}/{pattern}"):
+            return path
+    raise DeviceError(f"{prefix} has no {pattern}; delete that folder to have it installed again")

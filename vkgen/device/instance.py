@@ -1,0 +1,161 @@
+"""A Vulkan instance and the physical device chosen from it."""
+
+import os
+from collections.abc import Iterator, Mapping, Set
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from vkgen.device import drivers
+from vkgen.device.api import vk
+from vkgen.device.capabilities import MINIMAL_LIMITS, VULKAN_1_1, VULKAN_1_2, VULKAN_1_4, Capabilities, FeatureChain
+from vkgen.device.errors import DeviceError
+
+LAVAPIPE = "lavapipe"
+_KINDS = ("other", "integrated", "discrete", "virtual", "cpu")  # by VkPhysicalDeviceType
+_GPU_KINDS = ("discrete", "integrated", "virtual")  # best first
+
+
+@dataclass(frozen=True)
+class Description:
+    """What a report says of a device."""
+
+    name: str
+    kind: str
+    driver: str
+    subgroup_size: int
+
+    def __str__(self) -> str:
+        return f"{self.name}, {self.driver}, subgroups of {self.subgroup_size}"
+
+
+class Adapter:
+    """One physical device."""
+
+    def __init__(self, handle: Any) -> None:
+        self.handle = handle
+        self._subgroup = vk.VkPhysicalDeviceSubgroupProperties()
+        self._properties = vk.VkPhysicalDeviceProperties2(pNext=self._subgroup)
+        driver = vk.VkPhysicalDeviceDriverProperties()
+        basics = vk.vkGetPhysicalDeviceProperties(handle)
+        self.api_version: int = min(basics.apiVersion, VULKAN_1_4)
+        if self.api_version >= VULKAN_1_2:
+            self._subgroup.pNext = vk.ffi.addressof(driver)
+        vk.vkGetPhysicalDeviceProperties2(handle, self._properties)
+        self.limits = self._properties.properties.limits
+        driver_name = b" ".join(map(vk.ffi.string, (driver.driverName, driver.driverInfo))).decode().strip()
+        self.description = Description(
+            basics.deviceName,
+            _KINDS[basics.deviceType],
+            driver_name or f"driver {basics.driverVersion:#x}",
+            self._subgroup.subgroupSize,
+        )
+
+    def capabilities(self, features: Set[str], extensions: Mapping[str, int]) -> Capabilities:
+        """The limits, and those of the wanted features and extensions that the device has.
+
+        `extensions` gives the version in which each became core, or 0: a core one needs no enabling.
+        """
+        offered = {found.extensionName for found in vk.vkEnumerateDeviceExtensionProperties(self.handle, None)}
+        limits = {name: getattr(self.limits, name) for name in MINIMAL_LIMITS}
+        in_compute = self._subgroup.supportedStages & vk.VK_SHADER_STAGE_COMPUTE_BIT
+        return Capabilities(
+            self.api_version,
+            FeatureChain(features, self.api_version).query(self.handle),
+            frozenset(name for name, core in extensions.items() if name in offered and not 0 < core <= self.api_version),
+            self._subgroup.supportedOperations if in_compute else 0,
+            {name: value if isinstance(value, int) else tuple(value) for name, value in limits.items()},
+        )
+
+
+class Instance:
+    """Opens the chosen device's instance.
+
+    `choice` is an index, part of a name, "lavapipe" for the pinned one, or None for the best GPU, else that lavapipe.
+    """
+
+    def __init__(self, choice: str | int | None, validate: bool) -> None:
+        drivers.load(validate)
+        self.messages: list[str] = []  # from the validation layer
+        self._validate = validate
+        self._handle = self._messenger = None
+        self._callback = vk.ffi.callback("PFN_vkDebugUtilsMessengerCallbackEXT", self._receive)
+        try:
+            self.adapter = self._choose(choice)
+        except BaseException:
+            self.close()
+            raise
+
+    def close(self) -> None:
+        if self._messenger is not None:
+            destroy = vk.vkGetInstanceProcAddr(self._handle, "vkDestroyDebugUtilsMessengerEXT")
+            destroy(self._handle, self._messenger, None)
+        if self._handle is not None:
+            vk.vkDestroyInstance(self._handle, None)
+        self._handle = self._messenger = None
+
+    def _choose(self, choice: str | int | None) -> Adapter:
+        if choice != LAVAPIPE:
+            adapters = self._open({})
+            if choice is not None:
+                return _named(adapters, str(choice))
+            gpus = [adapter for kind in _GPU_KINDS for adapter in adapters if adapter.description.kind == kind]
+            if gpus:
+                return gpus[0]
+            self.close()
+        for adapter in self._open(drivers.lavapipe_environment()):
+            return adapter
+        raise DeviceError("the pinned lavapipe does not start; VK_LOADER_DEBUG=error shows why")
+
+    def _open(self, environment: Mapping[str, str]) -> list[Adapter]:
+        application = vk.VkApplicationInfo(pApplicationName="vkgen", apiVersion=VULKAN_1_4)
+        # Asked for by name, a layer that cannot load is an error. Through the environment it would be skipped.
+        create_info = vk.VkInstanceCreateInfo(
+            pApplicationInfo=application,
+            ppEnabledLayerNames=["VK_LAYER_KHRONOS_validation"] if self._validate else None,
+            ppEnabledExtensionNames=["VK_EXT_debug_utils"] if self._validate else None,
+        )
+        try:
+            with _environment({**environment, **(drivers.validation_environment() if self._validate else {})}):
+                self._handle = vk.vkCreateInstance(create_info, None)
+                handles = vk.vkEnumeratePhysicalDevices(self._handle)
+        except (vk.VkErrorIncompatibleDriver, vk.VkErrorInitializationFailed):
+            return []
+        if self._validate:
+            self._listen()
+        return [Adapter(each) for each in handles if vk.vkGetPhysicalDeviceProperties(each).apiVersion >= VULKAN_1_1]
+
+    def _listen(self) -> None:
+        create_info = vk.VkDebugUtilsMessengerCreateInfoEXT(
+            messageSeverity=vk.VK_DEBUG_UTILS_MESSAGE_SEVERITY_WARNING_BIT_EXT
+            | vk.VK_DEBUG_UTILS_MESSAGE_SEVERITY_ERROR_BIT_EXT,
+            messageType=vk.VK_DEBUG_UTILS_MESSAGE_TYPE_VALIDATION_BIT_EXT,
+        )
+        create_info.pfnUserCallback = self._callback
+        create = vk.vkGetInstanceProcAddr(self._handle, "vkCreateDebugUtilsMessengerEXT")
+        self._messenger = create(self._handle, create_info, None)
+
+    def _receive(self, _severity: int, _kind: int, data: Any, _user_data: Any) -> int:
+        parts = (vk.ffi.string(text).decode(errors="replace") for text in (data.pMessageIdName, data.pMessage) if text)
+        self.messages.append(": ".join(parts))
+        return 0
+
+
+def _named(adapters: list[Adapter], choice: str) -> Adapter:
+    for index, adapter in enumerate(adapters):
+        if choice == str(index) if choice.isdecimal() else choice.lower() in adapter.description.name.lower():
+            return adapter
+    known = [f"{index} ({adapter.description.name})" for index, adapter in enumerate(adapters)]
+    raise DeviceError(f"no Vulkan 1.1 device matches '{choice}'; choose from: {', '.join([*known, LAVAPIPE])}")
+
+
+@contextmanager
+def _environment(values: Mapping[str, str]) -> Iterator[None]:
+    before = {name: os.environ[name] for name in values if name in os.environ}
+    os.environ.update(values)
+    try:
+        yield
+    finally:
+        for name in values:
+            del os.environ[name]
+        os.environ.update(before)

@@ -1,0 +1,94 @@
+"""A built `out/`: its manifest, and its C tables, which are where every shader that vkgen runs comes from."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from vkgen.device import native
+from vkgen.device.errors import DeviceError
+from vkgen.device.shaders import Binding, Descriptor, Shader
+
+
+def _read_manifest(out: Path) -> dict[str, Any]:
+    path = out / "manifest.json"
+    try:
+        manifest = json.loads(path.read_bytes())
+    except OSError as error:
+        raise DeviceError(f"cannot read {path}: {error.strerror}; run `vkgen build`") from error
+    except ValueError as error:
+        raise DeviceError(f"{path} is damaged: {error}; run `vkgen build`") from error
+    if not isinstance(manifest, dict) or manifest.get("format") != 1:
+        raise DeviceError(f"{path} is not a manifest that this vkgen can read; run `vkgen build`")
+    return manifest
+
+
+class Library:
+    """C names are given here without the project's prefix: `call("find", ...)` calls `vkgen_find`."""
+
+    def __init__(self, out: Path) -> None:
+        self.manifest = manifest = _read_manifest(out)
+        self.variants: dict[str, Any] = {variant["name"]: variant for variant in manifest["variants"]}
+        self.interfaces: dict[str, Any] = manifest["interfaces"]
+        self.prefix: str = manifest["prefix"]
+        planner = f"{self.prefix}_plan.h"
+        headers = [f"{self.prefix}.h", *([planner] if (out / "c" / planner).exists() else [])]
+        self.ffi, self.lib = native.load(out / "c", headers)
+        self._shaders: dict[Any, Shader] = {}
+
+    def has(self, function: str) -> bool:
+        return hasattr(self.lib, f"{self.prefix}_{function}")
+
+    def call(self, function: str, *arguments: Any) -> Any:
+        return getattr(self.lib, f"{self.prefix}_{function}")(*arguments)
+
+    def constant(self, name: str) -> int:
+        return int(getattr(self.lib, f"{self.prefix}_{name}".upper()))
+
+    def new(self, struct: str, **members: Any) -> Any:
+        return self.ffi.new(f"{self.prefix}_{struct} *", members)
+
+    def text(self, string: Any) -> str:
+        return str(self.ffi.string(string).decode())
+
+    def names(self, function: str) -> list[str]:
+        """An enum's names in order, from its function that gives NULL past the end."""
+        names: list[str] = []
+        while name := self.call(function, len(names)):
+            names.append(self.text(name))
+        return names
+
+    def find(self, name: str) -> Any:
+        if name not in self.variants or not (variant := self.call("find", name.encode())):
+            raise DeviceError(f"the library has no variant '{name}'; `vkgen list` shows them")
+        return variant
+
+    def needs(self) -> tuple[set[str], dict[str, int]]:
+        """Every feature that some variant needs, and every extension with the version in which it became core."""
+        features: set[str] = set()
+        extensions: dict[str, int] = {}
+        for needs in {self.call("variant_at", index).needs for index in range(self.call("variant_count"))}:
+            features.update(self.text(self.call("feature_name", needs.features[i])) for i in range(needs.feature_count))
+            for index in range(needs.extension_count):
+                extensions[self.text(needs.extensions[index].name)] = needs.extensions[index].core_version
+        return features, extensions
+
+    def shader(self, variant: Any) -> Shader:
+        if variant not in self._shaders:
+            layout = variant.layout
+            self._shaders[variant] = Shader(
+                self.text(variant.name),
+                self.ffi.buffer(variant.spirv, variant.spirv_size)[:],
+                self.text(variant.entry_point),
+                tuple(self._binding(layout.bindings[index]) for index in range(layout.binding_count)),
+                layout.push_size,
+                tuple(layout.local_size),
+                tuple(layout.local_size_ids),
+            )
+        return self._shaders[variant]
+
+    def _binding(self, binding: Any) -> Binding:
+        name = self.text(binding.name)
+        if binding.count != 1 or binding.descriptor_type not in list(Descriptor):
+            raise DeviceError(f"cannot bind '{name}': the Runner binds single buffers and images only")
+        written = bool(binding.access & self.constant("access_write"))
+        return Binding(name, binding.set, binding.binding, Descriptor(binding.descriptor_type), written)

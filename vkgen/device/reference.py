@@ -1,0 +1,176 @@
+"""What each op should give, worked out by NumPy in float64, and how far float32 arithmetic may stray from it."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from vkgen.device.operations import Binary, Copy, CopyOffset, Operation, Permute, Reduce, Unary
+from vkgen.device.tensors import FLOATS, Array, Picks, Tensor, pick
+
+Read = Callable[[str, Picks | None], Array]  # a tensor's values before the op ran
+
+_EPSILON = 2.0**-23
+_TINY = 2.0**-110  # devices may flush float32 results, and the steps to them, near the subnormal range
+
+
+@dataclass(frozen=True)
+class Expected:
+    values: Array
+    error: Array | float | None = None  # allowed before rounding to the output's dtype; None: the very same bits
+
+
+def _sigmoid(x: Array) -> Array:
+    return 1 / (1 + np.exp(-x))
+
+
+def _gelu(x: Array) -> Array:
+    return np.asarray(x / 2 * np.vectorize(math.erfc, otypes=[float])(-x / math.sqrt(2)))
+
+
+def _integer_power(base: Array, exponent: Array) -> Array:
+    inverse = np.where(abs(base) == 1, base ** (exponent & 1), 0)
+    return np.where(exponent < 0, inverse, base ** np.maximum(exponent, 0))
+
+
+# Each op, and its allowed error in float32 epsilons, given the inputs and the exact result r. The allowances follow
+# Vulkan's precision table: there, the error of exp and pow grows with the exponent.
+UNARY: dict[str, tuple[Callable[..., Any], Callable[..., Any]]] = {
+    "rsqrt": (lambda x: 1 / np.sqrt(x), lambda x, r: 4 * r),
+    "sqrt": (np.sqrt, lambda x, r: 6 * r),
+    "exp": (np.exp, lambda x, r: (4 + 2 * x) * r),
+    "abs": (np.abs, lambda x, r: 0),
+    "neg": (np.negative, lambda x, r: 0),
+    "relu": (lambda x: np.maximum(x, 0), lambda x, r: 0),
+    "sigmoid": (_sigmoid, lambda x, r: (8 + 2 * x) * r),
+    "tanh": (np.tanh, lambda x, r: 32 * r),
+    "gelu": (_gelu, lambda x, r: 8 * (x + r)),
+    "silu": (lambda x: x * _sigmoid(x), lambda x, r: (8 + 2 * x) * r),
+}
+BINARY: dict[str, tuple[Callable[..., Any], Callable[..., Any]]] = {
+    "add": (np.add, lambda a, b, r: 2 * (a + b)),
+    "sub": (np.subtract, lambda a, b, r: 2 * (a + b)),
+    "mul": (np.multiply, lambda a, b, r: r),
+    "div": (np.divide, lambda a, b, r: 3 * r),
+    "pow": (np.power, lambda a, b, r: (8 + 4 * b + 8 * abs(np.log2(r))) * r),
+    "floor_divide": (np.floor_divide, lambda a, b, r: 4 * r),
+    "minimum": (np.minimum, lambda a, b, r: 0),
+    "maximum": (np.maximum, lambda a, b, r: 0),
+}
+REDUCE: dict[str, Callable[..., Any]] = {"sum": np.sum, "mean": np.sum, "amax": np.max, "amin": np.min, "prod": np.prod}
+KNOWN_OPS = {"unary": UNARY.keys(), "binary": BINARY.keys(), "reduce": REDUCE.keys()}
+
+
+def expected(operation: Operation, read: Read, picks: Picks | None = None) -> Expected:
+    """The whole output, or its elements at every combination of the picked indices."""
+    picks = picks or [None] * len(operation.out.shape)
+    with np.errstate(all="ignore"):
+        match operation:
+            case Binary():
+                return _binary(operation, read, picks)
+            case Unary():
+                return _elementwise(*UNARY[operation.op], _widened(read("a", picks)))
+            case Reduce():
+                return _reduce(operation, read, picks)
+            case Permute():
+                dims = _positive(operation.dims, len(picks))
+                return Expected(read("a", [picks[dims.index(dim)] for dim in range(len(dims))]).transpose(dims))
+            case Copy():
+                return _copy(operation, read, picks)
+            case CopyOffset():
+                return _copy_offset(operation, read, picks)
+        values = read("a", picks)
+        return Expected(values) if operation.a.dtype == operation.out.dtype else Expected(_widened(values), 0.0)
+
+
+def _widened(values: Array) -> Array:
+    """Integers wrap in 64 bits as they do in 32, so narrowing the result gives what a device should."""
+    return values.astype(np.int64 if values.dtype.kind in "iu" else np.float64)
+
+
+def _positive(dims: tuple[int, ...], rank: int) -> list[int]:
+    return [dim % rank for dim in dims]
+
+
+def _elementwise(function: Callable[..., Any], epsilons: Callable[..., Any], *inputs: Array) -> Expected:
+    exact = np.asarray(function(*inputs))
+    return Expected(exact, _EPSILON * np.nan_to_num(epsilons(*map(abs, (*inputs, exact))), posinf=0) + _TINY)
+
+
+def _binary(operation: Binary, read: Read, picks: Picks) -> Expected:
+    def operand(name: str) -> Array:
+        shape = operation.tensors[name].shape
+        own = picks[len(picks) - len(shape) :]
+        return _widened(read(name, [None if size == 1 else indices for size, indices in zip(shape, own, strict=True)]))
+
+    a, b = operand("a"), operand("b")
+    is_float = operation.a.dtype in FLOATS
+    if operation.op in ("add", "sub"):
+        b = b * (operation.alpha if is_float else int(operation.alpha))
+    function, epsilons = BINARY[operation.op]
+    if is_float:
+        return _elementwise(function, epsilons, a, b)
+    return Expected(np.asarray((_integer_power if operation.op == "pow" else function)(a, b)).astype(np.int32))
+
+
+def _reduce(operation: Reduce, read: Read, picks: Picks) -> Expected:
+    shape = operation.a.shape
+    dims = tuple(_positive(operation.dims, len(shape))) if shape else ()
+    result_dims = [dim for dim in range(len(shape)) if operation.keepdim or dim not in dims]
+    order = _positive(operation.order, len(result_dims)) or list(range(len(result_dims)))
+    picked = {result_dims[source]: indices for source, indices in zip(order, picks, strict=True)}
+    values = _widened(read("a", [None if dim in dims else picked[dim] for dim in range(len(shape))]))
+    count = math.prod(shape[dim] for dim in dims)
+
+    def fold(function: Callable[..., Any], values: Array) -> Array:
+        return np.asarray(function(values, axis=dims, keepdims=operation.keepdim)).transpose(order)
+
+    exact = fold(REDUCE[operation.op], values)
+    addend = _widened(read("c", picks)) if operation.beta else np.zeros((), values.dtype)
+    if operation.a.dtype not in FLOATS:
+        return Expected(np.asarray(int(operation.alpha) * exact + int(operation.beta) * addend).astype(np.int32))
+
+    # Rounding errors add up like a random walk. The worst-case bound would let a long row lose an element unseen.
+    epsilons = count * abs(exact) if operation.op == "prod" else np.zeros_like(exact)
+    if operation.op in ("sum", "mean"):
+        epsilons = 8 * fold(np.sum, np.abs(values)) + math.sqrt(count) * abs(exact)
+    scale = operation.alpha / np.float64(count if operation.op == "mean" else 1)
+    epsilons = abs(scale) * epsilons + 4 * (abs(scale * exact) + abs(operation.beta * addend))
+    epsilon = 2.0**-52 if operation.a.dtype == "f64" else _EPSILON
+    error = epsilon * np.nan_to_num(epsilons, posinf=0) + _TINY
+    return Expected(np.asarray(scale * exact + operation.beta * addend), error)
+
+
+def _copy(operation: Copy, read: Read, picks: Picks) -> Expected:
+    values = np.array(read("out", picks))
+    places, sources = [], []
+    for dim, indices in enumerate(picks):
+        in_box = (np.arange(operation.out.shape[dim]) if indices is None else indices) - operation.dst_offset[dim]
+        places.append(np.flatnonzero((in_box >= 0) & (in_box < operation.extent[dim])))
+        sources.append(in_box[places[-1]] + operation.src_offset[dim])
+    values[np.ix_(*places)] = read("a", sources)
+    return Expected(values)
+
+
+def _copy_offset(operation: CopyOffset, read: Read, picks: Picks) -> Expected:
+    def packed(name: str, tensor: Tensor) -> Array:
+        memory = np.zeros(tensor.nbytes, np.uint8)
+        tensor.write(memory, read(name, None))
+        return memory
+
+    source, memory = operation.a.texels(packed("a", operation.a)), packed("out", operation.out)
+    (width, height, depth), (sx, sy, sz, s_planes), (dx, dy, dz, d_planes) = (
+        operation.range,
+        operation.src_offset,
+        operation.dst_offset,
+    )
+    from_z = to_z = np.arange(depth)
+    if s_planes > 0 and operation.calc_out_pos_using_src_chnl:
+        to_z = to_z % s_planes + to_z // s_planes * d_planes
+    elif s_planes > 0 and operation.calc_in_pos_using_dst_chnl:
+        from_z = from_z % d_planes + from_z // d_planes * s_planes
+    box = source[sz + from_z, sy : sy + height, sx : sx + width]
+    operation.out.texels(memory)[dz + to_z, dy : dy + height, dx : dx + width] = box
+    return Expected(pick(operation.out.read(memory), picks))
