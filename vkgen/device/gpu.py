@@ -46,7 +46,8 @@ class Gpu:
 
             self.pool = Pool(self.adapter.handle, self.handle)
             scope.callback(self.pool.release_unused)
-            self.pipelines = Pipelines(self.handle, scope)
+            self.pipelines = Pipelines(self.handle)
+            scope.callback(self.pipelines.close)
             self.sampler = self.create("Sampler", scope)  # nearest texel
             self.timestamps = self.create("QueryPool", scope, queryType=vk.VK_QUERY_TYPE_TIMESTAMP, queryCount=2)
             sizes = [vk.VkDescriptorPoolSize(descriptor, _MAX_DESCRIPTORS) for descriptor in Descriptor]

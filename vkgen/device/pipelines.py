@@ -15,17 +15,15 @@ class Layout:
 
 
 class Pipelines:
-    """Owns what it makes until `scope` is closed."""
-
-    def __init__(self, device: Any, scope: ExitStack) -> None:
+    def __init__(self, device: Any) -> None:
         self._device = device
-        self._scope = scope
+        self._scope = ExitStack()
         self._layouts: dict[object, Layout] = {}
         self._modules: dict[Shader, Any] = {}
         self._pipelines: dict[object, Any] = {}
 
-    def __len__(self) -> int:
-        return len(self._pipelines)
+    def close(self) -> None:
+        self._scope.close()
 
     def layout(self, shader: Shader) -> Layout:
         key = shader.bindings, shader.push_size

@@ -1,0 +1,1 @@
+library: [binary, unary, reduce, permute, copy, convert]
