@@ -3,13 +3,13 @@
 import math
 from collections.abc import Iterator, Mapping, Set
 from dataclasses import dataclass, replace
-from functools import cache
 from typing import Any, Self
 
 from vkgen.device.api import vk
 from vkgen.device.shaders import Descriptor, Dispatch
+from vkgen.emit.feature_structs import BASE, feature_structs
 
-VULKAN_1_1, VULKAN_1_2, VULKAN_1_3, VULKAN_1_4 = (1 << 22 | minor << 12 for minor in range(1, 5))
+VULKAN_1_1, VULKAN_1_2, VULKAN_1_4 = (vk.VK_MAKE_VERSION(1, minor, 0) for minor in (1, 2, 4))
 
 # The least that Vulkan 1.1 guarantees, from the specification's table of required limits.
 MINIMAL_LIMITS: Mapping[str, Any] = {
@@ -24,11 +24,6 @@ MINIMAL_LIMITS: Mapping[str, Any] = {
     "maxComputeWorkGroupSize": (128, 128, 64),
 }
 _BUFFER_TYPE_FEATURES = frozenset({"storageBuffer8BitAccess", "storageBuffer16BitAccess", "shaderFloat64"})
-_CORE_FEATURE_STRUCTS = {
-    "VkPhysicalDeviceVulkan11Features": VULKAN_1_2,
-    "VkPhysicalDeviceVulkan12Features": VULKAN_1_2,
-    "VkPhysicalDeviceVulkan13Features": VULKAN_1_3,
-}
 
 
 @dataclass(frozen=True)
@@ -69,20 +64,20 @@ class Capabilities:
 
 
 class FeatureChain:
-    """A VkPhysicalDeviceFeatures2 chain that has a member for each of the named features."""
+    """A VkPhysicalDeviceFeatures2 chain with each named feature that a device of this version and extensions knows."""
 
-    def __init__(self, names: Set[str], api_version: int) -> None:
+    def __init__(self, features: Set[str], api_version: int, extensions: Set[str]) -> None:
         self.head = vk.VkPhysicalDeviceFeatures2()
-        structs = {"VkPhysicalDeviceFeatures": self.head.features}
-        self._holders = {}
-        for name in sorted(names):
-            if (struct := _feature_struct(name, api_version)) is None:
+        self._holders: dict[str, Any] = {}
+        for struct in feature_structs(features, extensions):
+            if struct.name == BASE:
+                holder = self.head.features
+            elif hasattr(vk, struct.name) and (struct.extensions or _is_core(struct.version, api_version)):
+                holder = getattr(vk, struct.name)()
+                holder.pNext, self.head.pNext = self.head.pNext, vk.ffi.addressof(holder)
+            else:
                 continue
-            if struct not in structs:
-                structs[struct] = getattr(vk, struct)()
-                structs[struct].pNext = self.head.pNext
-                self.head.pNext = vk.ffi.addressof(structs[struct])
-            self._holders[name] = structs[struct]
+            self._holders |= dict.fromkeys(struct.features, holder)
 
     def query(self, physical_device: Any) -> frozenset[str]:
         vk.vkGetPhysicalDeviceFeatures2(physical_device, self.head)
@@ -93,17 +88,5 @@ class FeatureChain:
             setattr(holder, name, vk.VK_TRUE)
 
 
-def _feature_struct(feature: str, api_version: int) -> str | None:
-    """A chain may not hold both a version's struct and the older ones that it sums up, so the version's wins."""
-    usable = [name for name in _feature_structs().get(feature, ()) if _CORE_FEATURE_STRUCTS.get(name, 0) <= api_version]
-    return max(usable, key=lambda name: name in _CORE_FEATURE_STRUCTS, default=None)
-
-
-@cache
-def _feature_structs() -> dict[str, list[str]]:
-    holders: dict[str, list[str]] = {}
-    for name in vk.ffi.list_types()[1]:
-        if name.startswith("VkPhysicalDevice") and "Features" in name and hasattr(vk, name):
-            for member, _ in vk.ffi.typeof(name).fields:
-                holders.setdefault(member, []).append(name)
-    return holders
+def _is_core(version: str | None, api_version: int) -> bool:
+    return version is not None and vk.VK_MAKE_VERSION(*map(int, version.split(".")), 0) <= api_version

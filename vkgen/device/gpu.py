@@ -89,7 +89,7 @@ class Gpu:
         self.raise_messages()
 
     def _new_device(self, family: int) -> Any:
-        features = FeatureChain(self.capabilities.features, self.capabilities.api_version)
+        features = FeatureChain(self.capabilities.features, self.capabilities.api_version, self.capabilities.extensions)
         features.enable_all()
         queue = vk.VkDeviceQueueCreateInfo(queueFamilyIndex=family, pQueuePriorities=[1.0])
         create_info = vk.VkDeviceCreateInfo(

@@ -57,12 +57,13 @@ class Adapter:
         `extensions` gives the version in which each became core, or 0: a core one needs no enabling.
         """
         offered = {found.extensionName for found in vk.vkEnumerateDeviceExtensionProperties(self.handle, None)}
+        used = frozenset(name for name in offered & extensions.keys() if not 0 < extensions[name] <= self.api_version)
         limits = {name: getattr(self.limits, name) for name in MINIMAL_LIMITS}
         in_compute = self._subgroup.supportedStages & vk.VK_SHADER_STAGE_COMPUTE_BIT
         return Capabilities(
             self.api_version,
-            FeatureChain(features, self.api_version).query(self.handle),
-            frozenset(name for name, core in extensions.items() if name in offered and not 0 < core <= self.api_version),
+            FeatureChain(features, self.api_version, used).query(self.handle),
+            used,
             self._subgroup.supportedOperations if in_compute else 0,
             {name: value if isinstance(value, int) else tuple(value) for name, value in limits.items()},
         )

@@ -1,5 +1,6 @@
 """Launches any compute variant by name, from its reflected interface and its `grid` rule."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -95,7 +96,22 @@ def _three(counts: Sequence[int]) -> tuple[int, ...]:
 
 
 def _grid(rule: Sequence[str], push: Mapping[str, Any], local_size: Sequence[int]) -> list[int]:
-    raise NotImplementedError
+    known = {**push, **dict(zip(grid.LOCAL_SIZE, local_size, strict=True))}
+
+    def lookup(path: str) -> int:
+        value: Any = known
+        for step in re.findall(r"\w+", path):  # as in `sizes.x`, `sizes[2]` or `shape.width`
+            value = value[step if isinstance(value, Mapping) else int(step) if step.isdecimal() else _component(step)]
+        return int(value)
+
+    try:
+        return [grid.parse(text).evaluate(lookup) for text in rule]
+    except grid.GridError as error:
+        raise PlanError("argument", f"the `grid` rule fails on these push constants: {error}") from error
+
+
+def _component(letter: str) -> int:
+    return "xyzwrgbastpq".index(letter) % 4
 
 
 def _place(gpu: Gpu, job: Job, binding: Binding, array: Array, packing: str | None) -> tuple[Tensor, Bytes]:
