@@ -16,7 +16,9 @@ def gpu():
 def test_leaky_relu(gpu, dtype, numpy_type):
     x = np.linspace(-4, 4, 1000, dtype=numpy_type)
     y = np.empty_like(x)
-    gpu.launch(f"activation_leaky_relu_{dtype}", bindings={"t_out": y, "t_in": x}, push={"count": x.size, "slope": 0.25})
+    gpu.launch(
+        f"activation_leaky_relu_{dtype}", bindings={"t_out": y, "t_in": x}, push={"count": x.size, "slope": 0.25}
+    )
     np.testing.assert_array_equal(y, np.where(x < 0, x / 4, x))
 
 

@@ -41,9 +41,13 @@ _SHAPE = _Numbers("[1-9][0-9]{0,17}", "8,3,224,224")
 @device_options
 @click.option("--shape", "shapes", type=_SHAPE, multiple=True, help="Time the selected ops on this shape. Repeatable.")
 @click.option("--with", "other", type=_SHAPE, help="With --shape: a binary op's second shape.")
-@click.option("--dims", type=_Numbers("-?[0-9]", "0,2,3"), help="With --shape: the dims to reduce, or a permute's order.")
+@click.option(
+    "--dims", type=_Numbers("-?[0-9]", "0,2,3"), help="With --shape: the dims to reduce, or a permute's order."
+)
 @click.option("--untuned", metavar="N", type=click.IntRange(min=1), help="Time N random awkward shapes; see --seed.")
-@click.option("--size", metavar="MiB", type=click.IntRange(1, 2048), help="Of the largest tensor.  [default: 256; 16 on a CPU]")
+@click.option(
+    "--size", metavar="MiB", type=click.IntRange(1, 2048), help="Of the largest tensor.  [default: 256; 16 on a CPU]"
+)
 def command(selection: Filter, out: Path, device: str | None, as_json: bool, size: int | None, **options: Any) -> None:
     """Time the library's kernels on a Vulkan device, against the copy rate measured in the same run.
 

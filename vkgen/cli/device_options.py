@@ -17,7 +17,9 @@ _EXTRA = ("cffi", "ml_dtypes", "numpy", "vulkan")
 def device_options(handler: Handler) -> Handler:
     """Adds the options that choose the library and the device, and reports their faults as a project's."""
 
-    @click.option("--out", type=click.Path(path_type=Path), default="out", help="The built folder to run.  [default: out]")
+    @click.option(
+        "--out", type=click.Path(path_type=Path), default="out", help="The built folder to run.  [default: out]"
+    )
     @click.option("--device", metavar="D", help="An index, part of a name, or lavapipe.  [default: the best GPU]")
     @click.option("--seed", type=click.IntRange(min=0), default=0, help="Picks the random shapes and data.")
     @click.option("--json", "as_json", is_flag=True, help="Print the results as JSON.")

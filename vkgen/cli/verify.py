@@ -26,7 +26,14 @@ _MOST_JOBS = 8  # each opens the device anew
 @device_options
 @click.option("--validate", is_flag=True, help="Run under the Vulkan validation layer; any message is a failure.")
 @click.option("--minimal", is_flag=True, help="Plan for the least that Vulkan 1.1 guarantees.")
-@click.option("--random", "random_cases", metavar="N", type=click.IntRange(min=0), default=2, help="Random shapes for each op, dtype and layout.  [default: 2]")
+@click.option(
+    "--random",
+    "random_cases",
+    metavar="N",
+    type=click.IntRange(min=0),
+    default=2,
+    help="Random shapes for each op, dtype and layout.  [default: 2]",
+)
 @click.option("--case", metavar="ID", help="Run one case, as a failure names it.")
 @click.option("-j", "--jobs", metavar="N", type=click.IntRange(min=1), help="Processes.  [default: the CPUs, up to 8]")
 def command(selection: Filter, as_json: bool, jobs: int | None, **options: Any) -> None:

@@ -97,7 +97,9 @@ def copy_rate(runner: Runner, size: int) -> float:
     """Bytes read and written a second by a plain compute copy, at its best workgroup size."""
     size = 1 << (max(size, 1 << 16).bit_length() - 1)
     bindings = tuple(Binding(name, 0, at, Descriptor.STORAGE_BUFFER, not at) for at, name in enumerate(("out", "a")))
-    shader = Shader("ceiling", Path(__file__).with_name("ceiling.spv").read_bytes(), "main", bindings, 0, (128, 1, 1), (0, -1, -1))
+    shader = Shader(
+        "ceiling", Path(__file__).with_name("ceiling.spv").read_bytes(), "main", bindings, 0, (128, 1, 1), (0, -1, -1)
+    )
     candidates = []
     for threads in (128, 256, 512):
         groups = size // 16 // threads

@@ -58,7 +58,10 @@ class Capabilities:
         for name, amount in used.items():
             if amount > self.limits[name]:
                 yield f"{amount} is past {name}, {self.limits[name]}"
-        for name, amounts in ("maxComputeWorkGroupCount", dispatch.groups), ("maxComputeWorkGroupSize", dispatch.local_size):
+        for name, amounts in (
+            ("maxComputeWorkGroupCount", dispatch.groups),
+            ("maxComputeWorkGroupSize", dispatch.local_size),
+        ):
             if any(amount > limit for amount, limit in zip(amounts, self.limits[name], strict=True)):
                 yield f"{amounts} is past {name}, {self.limits[name]}"
 

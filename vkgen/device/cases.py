@@ -96,7 +96,9 @@ class Draw:
         tensor = self.dense(shape, dtype, layout)
         if not tensor.is_buffer or self.chance(0.4):
             return tensor
-        return self.view(shape, dtype, layout) if self.chance(0.7) else replace(tensor, packing=self.one_of(*PACKED_DIM))
+        return (
+            self.view(shape, dtype, layout) if self.chance(0.7) else replace(tensor, packing=self.one_of(*PACKED_DIM))
+        )
 
     def input(self, shape: Sequence[int], dtype: str = "", layout: str = "") -> Tensor:
         """As an output, but some dims may have stride 0."""

@@ -31,7 +31,9 @@ def check(
         before = {name: held.copy() for name, held in memory.items()}
         job.run(plan.dispatches, download=memory)
 
-        if fault := wrong_value(operation, before, memory["out"]) or _stray_write(operation.out, before["out"], memory["out"]):
+        if fault := wrong_value(operation, before, memory["out"]) or _stray_write(
+            operation.out, before["out"], memory["out"]
+        ):
             return fault
         for name in memory.keys() - {"out"}:
             kept = plan.scratch_size if name == "scratch" else 0

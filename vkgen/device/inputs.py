@@ -43,7 +43,9 @@ def _to_reduce(operation: Reduce, count: int, random: np.random.Generator, speci
     is_float = operation.a.dtype in FLOATS
     signs = random.choice([-1, 1], count)
     if operation.op == "prod":  # products that stay in range, or for integers never wrap to zero
-        sizes = np.exp2(random.uniform(-1, 1, count) / math.sqrt(length)) if is_float else random.choice([1, 3, 5], count)
+        sizes = (
+            np.exp2(random.uniform(-1, 1, count) / math.sqrt(length)) if is_float else random.choice([1, 3, 5], count)
+        )
     else:
         sizes = random.uniform(0.25, 2, count) if is_float else random.integers(2, 2**31 if special else 10**6, count)
     if operation.op in ("amax", "amin") and not special:  # a zero that leaks in then wins

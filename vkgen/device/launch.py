@@ -36,11 +36,17 @@ def prepare(
     if library.variants[name]["stage"] != "comp":
         raise PlanError("argument", f"{name} is not a compute shader")
     if not planner.supports(name):
-        needs = [need for kind in ("features", "extensions", "subgroup_operations") for need in library.variants[name][kind]]
-        raise PlanError("feature", f"the device lacks some of what {name} needs: {', '.join(needs) or 'its Vulkan version'}")
+        needs = [
+            need for kind in ("features", "extensions", "subgroup_operations") for need in library.variants[name][kind]
+        ]
+        raise PlanError(
+            "feature", f"the device lacks some of what {name} needs: {', '.join(needs) or 'its Vulkan version'}"
+        )
 
     constants = spec_bytes(interface.spec_constants, spec)
-    for size, default, constant in zip(_three(local_size or shader.local_size), shader.local_size, shader.local_size_ids, strict=True):
+    for size, default, constant in zip(
+        _three(local_size or shader.local_size), shader.local_size, shader.local_size_ids, strict=True
+    ):
         if size < 1 or (size != default and constant < 0):
             raise PlanError("argument", f"the local size of {name} cannot be changed to {local_size}")
         if size != default:
@@ -128,7 +134,9 @@ def _place(gpu: Gpu, job: Job, binding: Binding, array: Array, packing: str | No
     if not dims or array.ndim > 4 or any(side > 1 for side in tensor.extents[dims:]):
         raise PlanError("argument", f"binding '{binding.name}' is a {binding.dim} image, which cannot hold {tensor}")
     if dtype.format is None or binding.format not in (None, dtype.format):
-        raise PlanError("argument", f"binding '{binding.name}' is an image of {binding.format or 'texels'}, not {dtype}")
+        raise PlanError(
+            "argument", f"binding '{binding.name}' is an image of {binding.format or 'texels'}, not {dtype}"
+        )
     if max(tensor.extents) > (limit := getattr(limits, f"maxImageDimension{dims}D")):
         raise PlanError("limit", f"binding '{binding.name}' is past the device's limit of {limit:,} texels a side")
     return tensor, job.add_image(binding.name, tensor.nbytes, dtype.vk_format, tensor.extents[:dims])

@@ -150,7 +150,9 @@ class Planner:
     def _dispatch(self, dispatch: Any, operation: Operation) -> Dispatch:
         shader = self._library.shader(dispatch.variant)
         operands = (self._enum("operand", dispatch.operands[index]) for index in range(len(shader.bindings)))
-        spec = ((dispatch.spec_ids[i], dispatch.spec_values[i].to_bytes(4, "little")) for i in range(dispatch.spec_count))
+        spec = (
+            (dispatch.spec_ids[i], dispatch.spec_values[i].to_bytes(4, "little")) for i in range(dispatch.spec_count)
+        )
         return Dispatch(
             shader,
             tuple(map(operation.holder, operands)),

@@ -46,7 +46,9 @@ def of_shape(suite: Suite, shape: Shape, other: Shape | None = None, dims: Shape
     try:
         match suite.family:
             case "binary":
-                operation = Binary(op=suite.op, a=a, b=dense(other or shape), out=dense(np.broadcast_shapes(shape, other or shape)))
+                operation = Binary(
+                    op=suite.op, a=a, b=dense(other or shape), out=dense(np.broadcast_shapes(shape, other or shape))
+                )
                 detail = f" with {_spell(other)}" if other else ""
             case "unary":
                 operation = Unary(op=suite.op, a=a, out=a)
