@@ -16,6 +16,8 @@ COMMANDS = {
     "build": "Generate GLSL, SPIR-V, the manifest and the C tables.",
     "list": "Show which variants exist.",
     "show": "Show one variant: parameters, GLSL, interface, SPIR-V.",
+    "verify": "Check the library's results on a Vulkan device.",
+    "bench": "Time the library on a Vulkan device.",
     "toolchain": "Show the compiler in use, or fetch it.",
 }
 

@@ -238,7 +238,7 @@ def _copy_offset(draw: Draw) -> Iterator[Case]:
     texels, few, many = small.extents, small.extents[2] // 2, large.extents[2] // 2
     whole, part = (0, 0, 0, few), (0, 0, many - few, many)
     for by_src, by_dst in (True, False), (True, True):
-        flags = {"calc_out_pos_using_src_chnl": by_src, "calc_in_pos_using_dst_chnl": by_dst}
+        flags: dict[str, Any] = {"calc_out_pos_using_src_chnl": by_src, "calc_in_pos_using_dst_chnl": by_dst}
         yield Case(CopyOffset(a=small, range=texels, src_offset=whole, dst_offset=part, out=large, **flags), by_dst)
         yield Case(CopyOffset(a=small, range=texels, src_offset=(0, 0, 0, 0), dst_offset=part, out=large, **flags))
     yield Case(

@@ -1,4 +1,4 @@
-"""Where a tensor's elements lie in a buffer or a texture. Written apart from the shaders, to be checked against them."""
+"""Where a tensor's elements lie in a buffer or a texture. Independent of the shaders, so that it can check them."""
 
 import math
 from collections.abc import Sequence
