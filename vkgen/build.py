@@ -6,6 +6,7 @@ from typing import NamedTuple
 from vkgen.cache import make_key
 from vkgen.compiler.choice import Setup
 from vkgen.compiler.shaders import Shader, compile_families
+from vkgen.emit.c import c_file_names
 from vkgen.emit.files import is_committed, output_files
 from vkgen.emit.writer import OutputFolder
 from vkgen.errors import Diagnostic, Location, Report
@@ -74,3 +75,12 @@ def compile_shard(request: Request, setup: Setup, inputs: Inputs, number: int, c
     shaders, compiled = compile_families(NativeFrontEnd(project, setup.cache), project.families, setup, report)
     report.raise_if_failed()
     return Summary(len(shaders), report.diagnostics, compiled)
+
+
+def files_for_cmake(request: Request) -> list[tuple[str, str]]:
+    """Each C file that a build will write, as "output", and each file that decides their names, as "input"."""
+    report = Report()
+    project = load_project(request, report)
+    report.raise_if_failed()
+    outputs = [("output", name) for name in c_file_names(project.families, project.settings.prefix)]
+    return outputs + [("input", path.as_posix()) for path in map(Path, project.inputs.fingerprints) if path.is_file()]

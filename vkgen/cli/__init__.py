@@ -52,8 +52,24 @@ class _Commands(click.Group):
         raise click.exceptions.Exit(1)
 
 
+def _print_cmake_folder(ctx: click.Context, _param: click.Parameter, is_given: bool) -> None:
+    if is_given and not ctx.resilient_parsing:
+        from vkgen.folders import PACKAGE
+
+        click.echo((PACKAGE / "cmake").as_posix())
+        ctx.exit()
+
+
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
 @click.option("-C", "folder", metavar="DIR", type=click.Path(exists=True, file_okay=False), help="Run as if in DIR.")
+@click.option(
+    "--cmake-dir",
+    is_flag=True,
+    expose_value=False,
+    is_eager=True,
+    callback=_print_cmake_folder,
+    help="Print the folder of the CMake package and exit.",
+)
 @click.version_option(__version__, prog_name="vkgen")
 def main(folder: str | None) -> None:
     """Expand GLSL templates into SPIR-V, a manifest and C dispatch tables."""

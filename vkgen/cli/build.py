@@ -36,6 +36,7 @@ def _parse_shard(_ctx: click.Context, _param: click.Parameter, text: str | None)
 @click.option("--watch", is_flag=True, help="Build again whenever a file is saved.")
 @click.option("--depfile", metavar="F", type=click.Path(dir_okay=False, path_type=Path), help="List the inputs in F.")
 @click.option("--shard", metavar="K/N", callback=_parse_shard, help="Only compile share K of N into the cache.")
+@click.option("--for-cmake", is_flag=True, hidden=True)
 def command(
     selection: Filter,
     out: Path | None,
@@ -45,6 +46,7 @@ def command(
     watch: bool,
     depfile: Path | None,
     shard: tuple[int, int] | None,
+    for_cmake: bool,
 ) -> None:
     """Generate GLSL, SPIR-V, the manifest and the C tables."""
     if check + watch + bool(shard) > 1:
@@ -68,7 +70,11 @@ def command(
         counts = f"{summary.compiled:,} compiled, {summary.variants - summary.compiled:,} cached"
         say(f"{plural(summary.variants, 'variant')} ({counts}); {outcome} ({time.monotonic() - started:.2f} s)")
 
-    if watch:
+    if for_cmake:
+        from vkgen.build import files_for_cmake
+
+        click.echo(os.fsencode("".join(f"{role} {path}\n" for role, path in files_for_cmake(request))), nl=False)
+    elif watch:
         from vkgen.cli.watch import keep_running
 
         keep_running(run, request, folder)

@@ -37,9 +37,17 @@ class NativeFrontEnd:
         return remembered(self._cache, description, project.inputs, lambda inputs: self._render(family, inputs))
 
     def origins(self, family: Family, variant: Variant, path: str) -> Origins:
-        return self.renderer(family).origins(variant, path, self._tracer)
+        return self._renderer(family).origins(variant, path, self._tracer)
 
-    def renderer(self, family: Family) -> "FamilyRenderer":
+    def expansion(self, family: Family, variant: Variant) -> str:
+        """The variant's GLSL, even if a file that it includes is missing."""
+        renderer = self._renderer(family)
+        try:
+            return renderer.source(variant).text
+        except ProjectError:
+            return renderer.text(variant)
+
+    def _renderer(self, family: Family) -> "FamilyRenderer":
         if family.name not in self._renderers:
             self._renderers[family.name] = self._new_renderer(family, self._project.inputs)
         return self._renderers[family.name]

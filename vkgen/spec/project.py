@@ -15,7 +15,7 @@ from vkgen.settings import LEVELS, PREFIX_PATTERN, PREFIX_RULE, TARGETS, Overrid
 from vkgen.spec import document
 from vkgen.spec.document import Node, as_choice, as_list, as_mapping, as_text
 from vkgen.spec.family import read_family
-from vkgen.spec.filters import FilterError, spell_axes
+from vkgen.spec.filters import Filter, FilterError, spell_axes
 from vkgen.spec.matrix import MOST_VARIANTS
 from vkgen.spec.model import Family, Variant
 from vkgen.spec.names import collision, identifier
@@ -43,6 +43,12 @@ class Project:
         ]
         return replace(self, families=tuple(families))
 
+    def select(self, selection: Filter) -> "Project":
+        selection.check({family.name: family.axis_values() for family in self.families})
+        return self.keep(
+            lambda family, variant: selection.matches(variant.name, family.name, variant.axes, family.axes)
+        )
+
 
 def load_project(request: Request, report: Report, inputs: Inputs | None = None) -> Project:
     """The variants that the request selects, and every family.
@@ -52,8 +58,7 @@ def load_project(request: Request, report: Report, inputs: Inputs | None = None)
     project = _read_project(request.root, request.overrides, inputs or request.inputs(), report)
     if selection := request.selection:
         report.raise_if_failed()  # the filter may name the family that is missing
-        selection.check({family.name: family.axis_values() for family in project.families})
-        project = project.keep(lambda family, each: selection.matches(each.name, family.name, each.axes, family.axes))
+        project = project.select(selection)
         if not any(project.variants()):
             raise FilterError(f"no variant matches {selection}")
     return project

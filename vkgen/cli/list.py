@@ -1,0 +1,53 @@
+"""`vkgen list`."""
+
+import json
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+import click
+
+from vkgen.cli.grid_table import family_table
+from vkgen.cli.options import filters, project_options
+from vkgen.cli.terminal import say
+from vkgen.errors import Report, plural
+from vkgen.request import Request
+from vkgen.settings import Overrides
+from vkgen.spec.filters import Filter
+from vkgen.spec.model import Family
+from vkgen.spec.project import load_project
+
+
+@click.command()
+@filters
+@project_options
+@click.option("--json", "form", flag_value="json", help='Print a list of {"name", "family", "axes"}.')
+@click.option("--names", "form", flag_value="names", help="Print one name per line.")
+def command(selection: Filter, overrides: Overrides, form: str | None) -> None:
+    """Show which variants exist, and which rule excluded the other combinations."""
+    report = Report()
+    project = load_project(Request(Path.cwd(), overrides=overrides), report)
+    report.raise_if_failed()
+    project = project.select(selection)
+    variants = list(project.variants())
+    if form == "json":
+        rows = [json.dumps({"name": each.name, "family": each.family, "axes": each.axes}) for each in variants]
+        click.echo("[\n  " + ",\n  ".join(rows) + "\n]" if rows else "[]")
+    elif form == "names":
+        click.echo("".join(f"{variant.name}\n" for variant in variants), nl=False)
+    else:
+        shown = [_with_matching_holes(family, selection) for family in project.families]
+        width = shutil.get_terminal_size((120, 0)).columns
+        for family in (family for family in shown if family.variants or family.holes):
+            click.echo("\n".join(family_table(family, width)) + "\n")
+        families = len({variant.family for variant in variants})
+        say(f"{plural(len(variants), 'variant')} in {plural(families, 'family', 'families')}")
+
+
+def _with_matching_holes(family: Family, selection: Filter) -> Family:
+    holes = (
+        hole
+        for hole in family.holes
+        if selection.matches("_".join([family.name, *hole.axes.values()]), family.name, hole.axes, family.axes)
+    )
+    return replace(family, holes=tuple(holes))

@@ -1,0 +1,32 @@
+"""`vkgen toolchain`."""
+
+import click
+
+from vkgen.cache import Cache
+from vkgen.cli.options import compiler_option
+from vkgen.cli.terminal import printable
+from vkgen.compiler import toolchain
+from vkgen.compiler.choice import choose_compiler
+from vkgen.folders import cache_folder
+
+
+@click.command()
+@compiler_option
+@click.option("--fetch", is_flag=True, help="Install the compiler now, so that later runs need no network.")
+@click.option("--lavapipe", is_flag=True, help="Also install the software Vulkan driver, for `verify` without a GPU.")
+def command(compiler: str | None, fetch: bool, lavapipe: bool) -> None:
+    """Show the compiler in use, or fetch it ahead of time."""
+    chosen = choose_compiler(compiler, Cache(cache_folder()))
+    rows = {"compiler": chosen.description}
+    if compiler or fetch or lavapipe or toolchain.installed("compiler"):
+        tools = chosen.tools
+        rows["loaded from"] = str(tools.libshaderc or tools.glslc)
+        rows["validator"] = str(tools.libspirv_tools or tools.spirv_val)
+    else:
+        rows["loaded from"] = "not installed yet; the first build or `vkgen toolchain --fetch` installs it"
+    driver = toolchain.install("lavapipe") if lavapipe else toolchain.installed("lavapipe")
+    rows["lavapipe"] = (
+        f"{toolchain.BUNDLES['lavapipe']['mesa-lavapipe']}, {f'in {driver}' if driver else 'not installed'}"
+    )
+    for title, text in rows.items():
+        click.echo(click.style(title.ljust(13), dim=True) + printable(text))
