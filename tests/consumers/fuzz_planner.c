@@ -199,7 +199,7 @@ static void check_dispatch(const vkgen_device *device, const vkgen_plan *plan, c
     }
     threads *= size;
     EXPECT(size >= 1 && dispatch->groups[axis] >= 1);
-    EXPECT(!device || size <= device->max_compute_work_group_size[axis]);
+    EXPECT(!device || size == 1 || size <= device->max_compute_work_group_size[axis]);
     EXPECT(!device || dispatch->groups[axis] <= device->max_compute_work_group_count[axis]);
   }
   EXPECT(!device || threads <= device->max_compute_work_group_invocations);

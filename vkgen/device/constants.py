@@ -1,7 +1,6 @@
 """Python values as the bytes of push and specialization constants."""
 
 import math
-import re
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
@@ -11,9 +10,7 @@ from vkgen.device.errors import PlanError
 from vkgen.device.tensors import Array
 from vkgen.errors import suggest
 from vkgen.spirv.interface import Block, Member, SpecConstant
-from vkgen.spirv.layout import SCALARS
-
-_SCALAR_OF_PREFIX = {prefix: scalar for scalar, (prefix, _) in SCALARS.items()}
+from vkgen.spirv.layout import SCALARS, shape_of
 
 
 def push_bytes(block: Block, values: Mapping[str, Any]) -> bytes:
@@ -50,19 +47,13 @@ def _write_members(data: memoryview, members: Sequence[Member], values: Mapping[
             for index, element in enumerate(elements.flat):
                 _write_members(data[member.offset + index * member.array_stride :], member.members, element)
             continue
-        scalar, shape = _scalar_and_shape(member.type)
+        scalar, lanes, columns = shape_of(member.type)
+        shape = tuple(length for length in (columns, lanes) if length > 1)
         numbers = _numbers(member.name, scalar, values[member.name], (*member.array, *shape))
         strides = [member.matrix_stride, numbers.itemsize][2 - len(shape) :]
         strides = [member.array_stride, *(strides[::-1] if member.row_major else strides)]
         place = np.ndarray((math.prod(member.array), *shape), numbers.dtype, data, member.offset, strides)
         place[...] = numbers.reshape(place.shape)
-
-
-def _scalar_and_shape(glsl_type: str) -> tuple[str, tuple[int, ...]]:
-    if not (match := re.fullmatch(r"(\w*)(vec|mat)(\d)(?:x(\d))?", glsl_type)):
-        return glsl_type, ()
-    prefix, kind, first, second = match.groups()
-    return _SCALAR_OF_PREFIX[prefix], (int(first),) if kind == "vec" else (int(first), int(second or first))
 
 
 def _numbers(name: str, scalar: str, value: Any, shape: tuple[int, ...]) -> Array:

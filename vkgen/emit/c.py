@@ -11,6 +11,7 @@ import jinja2
 from vkgen.banner import MARK, banner, comment_text
 from vkgen.emit.c_family import CFamily, default_bits, module_files, table_file
 from vkgen.emit.c_names import Symbols, c_string, c_words, feature_enumerator, with_prefix
+from vkgen.emit.c_vulkan import vulkan_header
 from vkgen.emit.catalog import BuiltFamily
 from vkgen.errors import fault
 from vkgen.render.finder import Finder
@@ -24,6 +25,7 @@ from vkgen.spirv.requirements import all_features, core_version
 
 _TEMPLATES = Path(__file__).parent / "c_templates"
 _LIBRARY_FILES = ("vkgen_types.h", "vkgen.h", "vkgen_index.c")
+_VULKAN_HEADER = "vkgen_vulkan.h"
 _LINE = f"// {MARK}. Do not edit.\n"
 
 
@@ -85,7 +87,10 @@ def c_files(project: Project, built: Sequence[BuiltFamily]) -> CFiles:
         files[table_file(family.family, prefix)] = render("vkgen_variants.c", f=family)
         for name, numbers in module_files(family.family, prefix):
             files[name] = _modules(family, numbers, prefix)
-    files |= _hand_written(project, files)
+    files |= _hand_written(project, [*files, with_prefix(_VULKAN_HEADER, prefix)])
+    files[with_prefix(_VULKAN_HEADER, prefix)] = render(
+        _VULKAN_HEADER, has_planner=f"{prefix}_plan.h" in files, **vulkan_header(built)._asdict()
+    )
     return CFiles(
         files, {name: grid.function for family in families for grid in family.grids for name in grid.variants}
     )
@@ -126,7 +131,7 @@ def _hand_written(project: Project, generated: Iterable[str]) -> dict[str, bytes
 
 def c_file_names(families: Iterable[Family], prefix: str) -> list[str]:
     """What `c_files` will write, known before anything is compiled."""
-    names = [with_prefix(name, prefix) for name in _LIBRARY_FILES]
+    names = [with_prefix(name, prefix) for name in (*_LIBRARY_FILES, _VULKAN_HEADER)]
     for family in families:
         names += [table_file(family, prefix), *(name for name, _ in module_files(family, prefix))]
         names += [_copy_name(listed, prefix) for listed in family.c_files]

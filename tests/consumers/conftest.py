@@ -1,0 +1,61 @@
+import os
+import subprocess
+import sysconfig
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from vkgen.compiler import toolchain
+from vkgen.device import drivers
+
+
+def run_command(*command, env=None, **options):
+    """Runs a command that must succeed, with this Python's scripts (vkgen, cmake, ninja, pytest) first on the path."""
+    path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
+    environment = os.environ | {"PATH": path} | (env or {})
+    done = subprocess.run(list(map(str, command)), env=environment, capture_output=True, encoding="utf-8", **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done
+
+
+@pytest.fixture(scope="session")
+def run():
+    return run_command
+
+
+@pytest.fixture(scope="session")
+def vulkan_prefix():
+    """The pinned headers, loader, lavapipe and validation layer."""
+    return toolchain.install("lavapipe")
+
+
+@pytest.fixture(scope="session")
+def validated_lavapipe(vulkan_prefix):
+    """The environment in which a program finds the pinned loader, driver and layer."""
+    libraries = {"LD_LIBRARY_PATH": str(vulkan_prefix / "lib")}
+    return libraries | drivers.lavapipe_environment() | drivers.validation_environment()
+
+
+@pytest.fixture(scope="session")
+def sanitizers():
+    return ["-fsanitize=address,undefined,float-cast-overflow", "-fno-sanitize-recover=all"]
+
+
+@pytest.fixture
+def build_program(tmp_path):
+    """Compiles a C file with all of an out/c/ into a program."""
+
+    def build(source, c_folder, flags=(), link_flags=()):
+        compiler = [os.environ.get("CC", "cc"), "-std=c99", "-I", c_folder]
+
+        def compile_one(file):
+            own_flags = () if "_spirv" in file.name else flags  # they hold data alone
+            run_command(*compiler, *own_flags, "-c", file, "-o", tmp_path / f"{file.stem}.o")
+            return tmp_path / f"{file.stem}.o"
+
+        with ThreadPoolExecutor(2) as pool:
+            objects = list(pool.map(compile_one, [source, *c_folder.glob("*.c")]))
+        run_command(*compiler, *flags, *objects, *link_flags, "-o", tmp_path / source.stem)
+        return tmp_path / source.stem
+
+    return build
