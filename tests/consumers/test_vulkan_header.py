@@ -48,7 +48,9 @@ def test_it_enables_features_and_creates_pipelines(
 
 @pytest.mark.parametrize(("variable", "default", "language"), [("CC", "cc", "c99"), ("CXX", "c++", "c++17")])
 def test_two_prefixes_compile_together(project, library_out, vulkan_prefix, run, variable, default, language):
-    project.write({"templates/bare.comp": "#version 450\nvoid main() {}\n", "variants/bare.yaml": "template: bare.comp"})
+    project.write(
+        {"templates/bare.comp": "#version 450\nvoid main() {}\n", "variants/bare.yaml": "template: bare.comp"}
+    )
     project.build("--prefix", "bare")
     compiler = [os.environ.get(variable, default), f"-std={language}", "-x", language[:-2], *WARNINGS, "-fsyntax-only"]
     folders = ["-I", library_out / "c", "-I", project.out / "c", "-isystem", vulkan_prefix / "include"]

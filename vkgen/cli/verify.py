@@ -78,6 +78,7 @@ def _as_json(report: "Report", settings: "Settings") -> dict[str, Any]:
         "variants": len(report.variants),
         "dispatched": len(report.tally.dispatched),
         "not_dispatched": report.missed,
+        "ops_without_reference": report.unknown_ops,
         "unsupported": report.unsupported,
         "cases_without_variant": report.tally.unbuilt,
         "failures": [{**asdict(failure), "command": _repeat(failure, settings)} for failure in report.tally.failures],
@@ -94,6 +95,7 @@ def _as_lines(report: "Report", settings: "Settings") -> list[str]:
         lines.append(f"... and {plural(len(tally.failures) - _MOST_LISTED, 'more failure')}; --json lists all")
     for title, names in (
         ("FAILED, as no case dispatched them", report.missed),
+        ("Ops that vkgen has no reference for; test them with the Runner, and filter them out", report.unknown_ops),
         ("Not run, as they need a feature that the device lacks", report.unsupported),
         ("Cases not run, as they need a variant that was not built", tally.unbuilt),
     ):

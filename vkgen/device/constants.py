@@ -45,6 +45,8 @@ def _write_members(data: memoryview, members: Sequence[Member], values: Mapping[
             elements = np.array(values[member.name], dtype=object)
             _check_shape(member.name, elements, member.array)
             for index, element in enumerate(elements.flat):
+                if not isinstance(element, Mapping):
+                    raise PlanError("argument", f"'{member.name}' is a struct: give its members in a dict")
                 _write_members(data[member.offset + index * member.array_stride :], member.members, element)
             continue
         scalar, lanes, columns = shape_of(member.type)

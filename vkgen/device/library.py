@@ -7,6 +7,7 @@ from typing import Any
 from vkgen.device import native
 from vkgen.device.errors import DeviceError
 from vkgen.device.shaders import Binding, Descriptor, Shader
+from vkgen.errors import suggest
 
 
 def _read_manifest(out: Path) -> dict[str, Any]:
@@ -59,7 +60,7 @@ class Library:
 
     def find(self, name: str) -> Any:
         if name not in self.variants or not (variant := self.call("find", name.encode())):
-            raise DeviceError(f"the library has no variant '{name}'; `vkgen list` shows them")
+            raise DeviceError(f"the library has no variant '{name}'{suggest(name, self.variants)}")
         return variant
 
     def needs(self) -> tuple[set[str], dict[str, int]]:

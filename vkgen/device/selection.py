@@ -34,9 +34,13 @@ def suites_for(variants: Mapping[str, Any]) -> Iterator[Suite]:
     """Every suite that might dispatch one of the variants. Only its plans can say whether it does."""
     named = {value for variant in variants.values() for value in variant["axes"].values()}
     dtypes = [dtype for dtype in DTYPES if named & {dtype, *CASTS.get(dtype, ())}]
-    for family, op in dict.fromkeys((each["family"], each["axes"].get("op", "")) for each in variants.values()):
-        if op in KNOWN_OPS.get(family, [""]):
-            for dtype in dtypes:
-                textures = LAYOUTS[1:] if DTYPES[dtype].format else ()
-                buffers = () if family == "copy_offset" else LAYOUTS[:1]
-                yield from (Suite(family, op, dtype, layout) for layout in (*buffers, *textures))
+    kinds = ((each["family"], each["axes"].get("op", "")) for each in variants.values() if has_reference(each))
+    for family, op in dict.fromkeys(kinds):
+        for dtype in dtypes:
+            textures = LAYOUTS[1:] if DTYPES[dtype].format else ()
+            buffers = () if family == "copy_offset" else LAYOUTS[:1]
+            yield from (Suite(family, op, dtype, layout) for layout in (*buffers, *textures))
+
+
+def has_reference(variant: Mapping[str, Any]) -> bool:
+    return variant["axes"].get("op", "") in KNOWN_OPS.get(variant["family"], [""])

@@ -19,7 +19,7 @@ from vkgen.device.instance import Description
 from vkgen.device.operations import Operation
 from vkgen.device.planner import Plan, Planner
 from vkgen.device.runner import Runner
-from vkgen.device.selection import library_variants, suites_for
+from vkgen.device.selection import has_reference, library_variants, suites_for
 from vkgen.spec.filters import Filter
 
 
@@ -64,6 +64,7 @@ class Report:
     variants: list[str]  # those selected
     unsupported: list[str]  # the device lacks a feature that they need
     missed: list[str]  # the device could run them, but no case did
+    unknown_ops: list[str]  # of missed variants: NumPy references are written for the shipped ops only
 
     @property
     def passed(self) -> bool:
@@ -86,7 +87,8 @@ def verify(settings: Settings, selection: Filter, jobs: int, progress: Callable[
         missed = sorted({*names} - {*unsupported} - tally.dispatched)
         if not tally.cases and not missed:
             raise DeviceError(f"{runner.device.name} can run none of the selected variants")
-        return Report(runner.device, tally, names, unsupported, missed)
+        unknown_ops = {variants[name]["axes"].get("op", "") for name in missed if not has_reference(variants[name])}
+        return Report(runner.device, tally, names, unsupported, missed, sorted(unknown_ops))
 
 
 def _open(settings: Settings) -> Runner:

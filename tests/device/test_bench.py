@@ -1,0 +1,100 @@
+"""What `vkgen bench` runs and reports. Nothing here depends on how fast the machine is."""
+
+import json
+import statistics
+import subprocess
+from dataclasses import replace
+from itertools import islice
+
+import numpy as np
+import pytest
+
+from vkgen.device import bench, workloads
+from vkgen.device.cases import Suite
+from vkgen.device.operations import FAMILIES
+from vkgen.device.selection import suites_for
+from vkgen.folders import PACKAGE
+
+
+@pytest.fixture
+def run_bench(vkgen, library_out):
+    return lambda *words, **options: vkgen(
+        "bench", "--out", library_out, "--device", "lavapipe", "--size", "1", *words, **options
+    )
+
+
+def test_the_figures_agree_with_each_other(run_bench):
+    report = json.loads(run_bench("op=add", "dtype=f16", "storage=buffer", "--json").stdout)
+    plain, broadcast = report["rows"]
+    assert (plain["bytes"], broadcast["bytes"]) == (3 << 19, (2 << 19) + 2 * 16)
+    for row in plain, broadcast:
+        assert row["variants"] == ["binary_add_f16_buffer"]
+        assert row["gb_per_second"] == pytest.approx(row["bytes"] / row["microseconds"] / 1e3)
+        assert row["share"] == pytest.approx(row["gb_per_second"] / report["copy_gb_per_second"])
+    shares = [plain["share"], broadcast["share"]]
+    assert report["summary"] == {
+        "buffer": {"geometric_mean": statistics.geometric_mean(shares), "minimum": min(shares)}
+    }
+
+
+def test_a_users_own_shape(run_bench):
+    table = run_bench("op=amin", "dtype=f32", "packing=width", "--shape", "3x5000x7", "--dims", "0,-1").stdout
+    buffer, texture = table.splitlines()[1:3]
+    assert buffer.startswith("amin f32 [3,5000,7] over [0,-1]  buffer") and buffer.endswith("|")
+    assert "skipped: a texture is larger than" in texture
+
+
+@pytest.mark.parametrize(
+    ("words", "status", "message"),
+    [
+        ("--shape 3,x", 2, "should read like 8,3,224,224"),
+        ("--dims 0", 2, "need --shape"),
+        ("op=add --shape 3,4 --with 5", 1, "cannot add [3,4]"),
+        ("op=sum --shape 3,4 --dims 2", 1, "cannot sum [3,4]"),
+        ("family=permute --shape 3,4 --dims 0,0", 1, "[0,0] is not an order of 2 dims"),
+    ],
+)
+def test_mistakes_get_a_message(run_bench, words, status, message):
+    assert message in run_bench(*words.split(), status=status).stderr
+
+
+@pytest.mark.parametrize("layout", ["buffer", "channels"])
+@pytest.mark.parametrize("family", FAMILIES)
+def test_each_family_is_checked_and_a_wrong_result_is_not_timed(gpu, monkeypatch, family, layout):
+    op = {"binary": "mul", "unary": "neg", "reduce": "sum"}.get(family, "")
+    suite = Suite(family, op, "f32", "height" if (family, layout) == ("copy_offset", "buffer") else layout)
+    workload = next(workloads.untuned([suite], seed=1, size=1 << 20, longest_side=4096))
+    monkeypatch.setattr(bench, "_ROUND_SECONDS", 0)
+    assert bench.measure(gpu, workload).seconds > 0
+
+    plan = gpu.planner.plan(workload.operation)
+    last = plan.dispatches[-1]
+    longest = int(np.argmax(last.groups))
+    short = replace(last, groups=tuple(count - (axis == longest) for axis, count in enumerate(last.groups)))
+    monkeypatch.setattr(gpu.planner, "plan", lambda _: replace(plan, dispatches=(*plan.dispatches[:-1], short)))
+    timing = bench.measure(gpu, workload)
+    assert "expected" in timing.fault and not timing.timed
+
+
+def test_untuned_shapes_follow_the_seed_cover_the_library_and_can_be_planned(gpu):
+    suites = [suite for suite in suites_for(gpu.library.variants) if suite.layout == "buffer"]
+    suites = [suite for suite in suites if suite.dtype in ("f32", "f16", "bf16")]
+
+    def draw(seed):
+        return list(islice(workloads.untuned(suites, seed, 1 << 26, 4096), 300))
+
+    drawn = draw(1)
+    assert drawn == draw(1) != draw(2)
+    assert {(each.operation.family, each.operation.a.dtype) for each in drawn} == {
+        (suite.family, suite.dtype) for suite in suites
+    }
+    assert {len(each.operation.a.shape) for each in drawn} == {1, 2, 3, 4, 5, 6}
+    for each in drawn:
+        assert 1 << 24 <= max(tensor.nbytes for tensor in each.operation.tensors.values()) <= 1 << 26, each.name
+        assert gpu.planner.plan(each.operation).dispatches
+
+
+def test_the_ceiling_kernel_is_compiled_from_its_source(compiler_prefix, tmp_path):
+    source, compiled = PACKAGE / "device/ceiling.comp", tmp_path / "ceiling.spv"
+    subprocess.run([compiler_prefix / "bin/glslc", "-O", "--target-env=vulkan1.1", source, "-o", compiled], check=True)
+    assert compiled.read_bytes() == source.with_suffix(".spv").read_bytes()

@@ -1,0 +1,61 @@
+"""The whole library, verified on lavapipe. It is cut into parts so that tests can run side by side."""
+
+import json
+
+import pytest
+
+from vkgen.folders import LIBRARY
+
+FAMILIES = json.loads((LIBRARY / "out/manifest.json").read_bytes())["families"]
+PARTS = [
+    f"family={name} {axis}={value}"
+    for name, family in FAMILIES.items()
+    for axis in ["op" if "op" in family["axes"] else "storage"]
+    for value in family["axes"][axis]
+]
+
+
+@pytest.fixture
+def verify(vkgen, library_out):
+    def run(*words, out=library_out, env=None):
+        options = "--out", out, "--device", "lavapipe", "--validate", "--json", "-j", "1"
+        report = json.loads(vkgen("verify", *words, *options, env=env).stdout)
+        assert report["passed"] and report["validated"] and not report["cases_without_variant"]
+        assert report["dispatched"] + len(report["unsupported"]) == report["variants"]
+        return report
+
+    return run
+
+
+@pytest.mark.parametrize("part", PARTS)
+def test_every_variant_is_dispatched_and_right(verify, part):
+    assert verify(*part.split())["unsupported"] == []
+
+
+@pytest.mark.parametrize("size", [4, 8, 16])
+def test_reductions_at_each_subgroup_size(verify, size):
+    report = verify("method=subgroup", "dtype=f32,i32", env={"LP_NATIVE_VECTOR_WIDTH": 32 * size})
+    assert (report["device"]["subgroup_size"], report["unsupported"]) == (size, [])
+
+
+@pytest.mark.parametrize("part", ["op=sum dtype=f16", "op=amax dtype=f32", "op=add,neg dtype=f16", "dtype=u8"])
+def test_under_minimal_limits(verify, part):
+    assert all("subgroup" in name for name in verify(*part.split(), "--minimal")["unsupported"])
+
+
+def test_a_filtered_library_under_another_prefix_links_and_keeps_every_pass(verify, vkgen, tmp_path):
+    vkgen("-C", LIBRARY, "build", "op=mean", "dtype=bf16", "--prefix", "tiny", "--out", tmp_path)
+    assert verify("packing=height", "storage=texture3d", out=tmp_path)["unsupported"] == []
+
+
+@pytest.mark.parametrize(
+    ("words", "status", "message"),
+    [
+        (["op=summ"], 2, "did you mean 'sum'?"),
+        (["nothing*"], 1, "'nothing*' matches no variant of the standard families"),
+        (["--case", "unary/neg/f32/buffer/x"], 1, "there is no case 'unary/neg/f32/buffer/x'"),
+        (["--out", "absent"], 1, "run `vkgen build`"),
+    ],
+)
+def test_mistakes_get_a_message(vkgen, library_out, words, status, message):
+    assert message in vkgen("verify", "--device", "lavapipe", *words, cwd=library_out.parent, status=status).stderr
