@@ -41,11 +41,18 @@ class OutputFolder:
             raise fault("the output folder is not a folder", Location(display(self.path)))
         if (self.path / WORK_FOLDER).is_dir() or any(self._has_banner(name) for name in _MARK_FILES):
             return
-        if taken := [name for name in (self.index, *self.folders, *_MARK_FILES) if os.path.lexists(self.path / name)]:
+        if taken := [name for name in (self.index, *self.folders, *_MARK_FILES) if self._is_taken(name)]:
             raise fault(
                 f"this folder has {', '.join(taken)}, which vkgen did not write; choose another with --out",
                 Location(display(self.path)),
             )
+
+    def _is_taken(self, name: str) -> bool:
+        """An empty folder is free: Ninja makes those of a command's outputs before it runs the command."""
+        path = self.path / name
+        if name in self.folders and path.is_dir() and not path.is_symlink():
+            return any(path.iterdir())
+        return os.path.lexists(path)
 
     def compare(self, files: Mapping[str, bytes]) -> Changes:
         """What writing these files would do. Changes nothing."""
