@@ -27,7 +27,8 @@ def test_the_runtime_is_right_and_clean_under_validation_and_sanitizers(
         f"-DCMAKE_C_FLAGS={flags}",
     )  # fmt: skip
     run("cmake", "--build", tmp_path)
-    done = run(tmp_path / "runtime", "--validate", env=validated_lavapipe)
+    # Lavapipe's LLVM leaks. The program itself allocates only Vulkan objects, which the layer tracks.
+    done = run(tmp_path / "runtime", "--validate", env=validated_lavapipe | {"ASAN_OPTIONS": "detect_leaks=0"})
     device, *rows = done.stdout.splitlines()
     assert device.startswith("llvmpipe") and not done.stderr
     assert [row.split()[:2] + row.split()[-1:] for row in rows] == [
@@ -67,4 +68,4 @@ def test_the_tutorial_works_from_an_empty_folder(tmp_path, run):
                 pattern = ".*".join(re.escape(part.strip()) for part in shown.split("..."))
                 assert re.fullmatch(pattern, (done.stdout + done.stderr).strip(), re.DOTALL), done
                 commands += 1
-    assert commands >= 6
+    assert commands == TUTORIAL.count("\n$ ") > 0

@@ -13,6 +13,7 @@ from vkgen.device.workloads import Workload
 from vkgen.spec.filters import Filter
 
 _PROBE = (4, 8, 16, 32)
+_MOST_TEXTURE_DIMS = 4
 _USUAL_OPS = ("", "add", "relu", "sum")
 
 
@@ -46,12 +47,13 @@ def choose(runner: Runner, request: Request, size: int) -> list[Workload]:
             workloads.of_shape(suite, shape, request.other, _dims(request, suite, shape, suites))
             for shape in request.shapes
             for suite in suites
+            if suite.layout == "buffer" or max(len(shape), len(request.other or ())) <= _MOST_TEXTURE_DIMS
         ]
     else:
         chosen = [row for row in workloads.standard(size) if is_wanted(row) or not request.selection]
         chosen = chosen or [workloads.of_shape(suite, workloads.default_shape(size)) for suite in suites]
     if not chosen:
-        raise DeviceError(f"no op dispatches a selected variant on {runner.device.name}")
+        raise DeviceError(f"no workload dispatches a selected variant on {runner.device.name}")
     return chosen
 
 

@@ -126,6 +126,9 @@ def _binary(draw: Draw) -> Iterator[Case]:
     yield Case(between(_EMPTY, (3,)))
     if draw.is_buffer:
         yield Case(between(_RANK_6, (3, 1, 5, 1, 7), draw.view))
+        plain = between((37, 70), (37, 70))
+        yield Case(replace(plain, a=plain.a.strided((73, 1), 1), b=plain.b.strided((1, 0), 2)))  # rows out of step
+        yield Case(replace(plain, a=plain.a.strided((1, 37)), b=plain.b.strided((1, 40), 3)))  # both transposed
 
 
 def _random_binary(draw: Draw) -> Operation:
@@ -169,12 +172,15 @@ def _reduce(draw: Draw) -> Iterator[Case]:
     yield Case(over(_EMPTY, (2,) if draw.op in ("amax", "amin") else (1,)))
     for out_dtype in ("", "f32") if draw.dtype in ("f16", "bf16") else ("",):
         yield Case(over((2, 6, 20, 52), (2, 3), out_dtype, keepdim=True))
+        yield Case(over((47, 61), (0, 1), out_dtype))
         yield Case(over((5, 251), (1,), out_dtype), special=True)
         yield Case(over((3, 60, 16, 12), (0, 1), out_dtype, keepdim=True, beta=draw.scale()))
         yield Case(over((3, 21, 37, 61), (0, 1, 2, 3), out_dtype, alpha=draw.scale(), beta=draw.scale()))
     if draw.is_buffer:
         yield Case(reduction(draw.op, draw.view(_RANK_6), (0, 2, 5), draw.view, order=(2, 0, 1), beta=draw.scale()))
         yield Case(over((20_011, 5), (0,)))
+        yield Case(over((300, 3), (1,)))
+        yield Case(over((9, 40, 3), (0, 2)))
 
 
 def _random_reduce(draw: Draw) -> Operation:
@@ -205,6 +211,7 @@ def _permute(draw: Draw) -> Iterator[Case]:
     yield Case(permutation(draw.dense(_EMPTY), (2, 0, 1), draw.dense))
     if draw.is_buffer:
         yield Case(permutation(draw.view(_RANK_6), (5, 3, 1, 0, 4, 2), draw.view))
+        yield Case(permutation(draw.dense((33, 35, 3)), (1, 0, 2), draw.dense))
 
 
 def _random_permute(draw: Draw) -> Operation:
