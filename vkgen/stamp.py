@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from vkgen.cache import Cache, code_key, file_state, make_key
-from vkgen.errors import Diagnostic, Location
+from vkgen.errors import Diagnostic, Location, plural
 from vkgen.inputs import Inputs
 
 
@@ -16,6 +16,16 @@ class Summary(NamedTuple):
     compiled: int = 0
     written: int = 0
     removed: int = 0
+
+    def effect_on(self, folder: str) -> str:
+        if not self.written and not self.removed:
+            return f"{folder} is up to date"
+        removed = f", {self.removed:,} removed" if self.removed else ""
+        return f"{plural(self.written, 'file')} written to {folder}{removed}"
+
+    def line(self, outcome: str, seconds: float) -> str:
+        counts = f"{self.compiled:,} compiled, {self.variants - self.compiled:,} cached"
+        return f"{plural(self.variants, 'variant')} ({counts}); {outcome} ({seconds:.2f} s)"
 
 
 class Stamp:

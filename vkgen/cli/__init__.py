@@ -18,6 +18,7 @@ COMMANDS = {
     "show": "Show one variant: parameters, GLSL, interface, SPIR-V.",
     "verify": "Check the library's results on a Vulkan device.",
     "bench": "Time the library on a Vulkan device.",
+    "executorch": "Stand in for ExecuTorch's gen_vulkan_spv.py.",
     "toolchain": "Show the compiler in use, or fetch it.",
 }
 

@@ -10,7 +10,7 @@ import click
 from vkgen.cli.options import compile_options, filters, project_options
 from vkgen.cli.terminal import print_diagnostics, progress, say
 from vkgen.compiler.choice import Setup
-from vkgen.errors import Location, fault, plural
+from vkgen.errors import Location, fault
 from vkgen.inputs import Inputs, display, is_inside
 from vkgen.request import Request
 from vkgen.settings import Overrides
@@ -67,8 +67,7 @@ def command(
 
             write_depfile(depfile, (out or Path("out")) / "manifest.json", inputs.fingerprints)
         print_diagnostics(summary.warnings)
-        counts = f"{summary.compiled:,} compiled, {summary.variants - summary.compiled:,} cached"
-        say(f"{plural(summary.variants, 'variant')} ({counts}); {outcome} ({time.monotonic() - started:.2f} s)")
+        say(summary.line(outcome, time.monotonic() - started))
 
     if for_cmake:
         from vkgen.build import files_for_cmake
@@ -108,7 +107,4 @@ def _run(
     if check:
         return build.check(request, setup, inputs, out), up_to_date
     summary = build.build(request, setup, inputs, out, stamp)
-    if not summary.written and not summary.removed:
-        return summary, up_to_date
-    removed = f", {summary.removed:,} removed" if summary.removed else ""
-    return summary, f"{plural(summary.written, 'file')} written to {display(out)}{removed}"
+    return summary, summary.effect_on(display(out))

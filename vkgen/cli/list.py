@@ -3,30 +3,27 @@
 import json
 import shutil
 from dataclasses import replace
-from pathlib import Path
 
 import click
 
 from vkgen.cli.grid_table import family_table
-from vkgen.cli.options import filters, project_options
+from vkgen.cli.options import filters
+from vkgen.cli.sources import Sources, source_options
 from vkgen.cli.terminal import say
 from vkgen.errors import Report, plural
-from vkgen.request import Request
-from vkgen.settings import Overrides
 from vkgen.spec.filters import Filter
 from vkgen.spec.model import Family
-from vkgen.spec.project import load_project
 
 
 @click.command()
 @filters
-@project_options
+@source_options
 @click.option("--json", "form", flag_value="json", help='Print a list of {"name", "family", "axes"}.')
 @click.option("--names", "form", flag_value="names", help="Print one name per line.")
-def command(selection: Filter, overrides: Overrides, form: str | None) -> None:
+def command(selection: Filter, sources: Sources, form: str | None) -> None:
     """Show which variants exist, and which rule excluded the other combinations."""
     report = Report()
-    project = load_project(Request(Path.cwd(), overrides=overrides), report)
+    project, _ = sources.load(report)
     report.raise_if_failed()
     project = project.select(selection)
     variants = list(project.variants())

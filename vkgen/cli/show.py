@@ -7,16 +7,15 @@ from pathlib import Path
 
 import click
 
-from vkgen.cli.options import compile_options, project_options
+from vkgen.cli.options import compile_options
+from vkgen.cli.sources import Sources, source_options
 from vkgen.cli.terminal import print_diagnostics, printable
 from vkgen.compiler.choice import Compiler, Setup
 from vkgen.compiler.model import Module
 from vkgen.compiler.shaders import compile_families
 from vkgen.compiler.spirv_tools import SpirvTools
 from vkgen.errors import ProjectError, Report, plural, suggest
-from vkgen.render.native import NativeFrontEnd
 from vkgen.request import Request
-from vkgen.settings import Overrides
 from vkgen.spec.model import Family, Variant
 from vkgen.spec.project import load_project
 from vkgen.spirv.interface import Member
@@ -37,18 +36,18 @@ def _complete(ctx: click.Context, _param: click.Parameter, start: str) -> list[s
 @click.option("--glsl", "only", flag_value="glsl", help="Only the GLSL, even if it does not compile.")
 @click.option("--interface", "only", flag_value="interface", help="Only the interface and requirements.")
 @click.option("--spirv", "only", flag_value="spirv", help="Only the SPIR-V assembly.")
-@project_options
+@source_options
 @compile_options
-def command(name: str, only: str | None, overrides: Overrides, setup: Setup) -> None:
+def command(name: str, only: str | None, sources: Sources, setup: Setup) -> None:
     """Show one variant: its parameters, GLSL, interface and SPIR-V assembly."""
     report = Report()
-    project = load_project(Request(Path.cwd(), overrides=overrides), report)
+    project, front = sources.load(report)
     names = [variant.name for variant in project.variants()]
     if name not in names:
         report.raise_if_failed()  # it may be in the family that failed
         raise click.UsageError(printable(f"no variant is named '{name}'{suggest(name, names)}"))
     family = next(each for each in project.keep(lambda _, variant: variant.name == name).families if each.variants)
-    variant, front = family.variants[0], NativeFrontEnd(project, setup.cache)
+    variant = family.variants[0]
 
     def section(title: str, key: str) -> bool:
         if not only:

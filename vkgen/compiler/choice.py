@@ -51,16 +51,16 @@ class OwnCompiler(Compiler):
     def __init__(self, path: Path, cache: Cache) -> None:
         if not path.is_file():
             raise fault(f"the compiler {path} is not a file", None, "give the path of a libshaderc or a glslc")
-        self.path = path.absolute()
+        self.path, self._cache = path.absolute(), cache
         self._is_library = bool({".so", ".dylib", ".dll"}.intersection(path.suffixes))
         self._folders = installation_folders(path)
         companions = {
-            file.resolve()
-            for folder in self._folders
-            for file in folder.glob("*")
-            if file.name.removeprefix("lib").startswith(_COMPANIONS)
-            and file.suffix not in (".a", ".lib")
-            and file.is_file()
+            (folder / name).resolve()
+            for folder in filter(Path.is_dir, self._folders)
+            for name in os.listdir(folder)
+            if name.removeprefix("lib").startswith(_COMPANIONS)
+            and not name.endswith((".a", ".lib"))
+            and (folder / name).is_file()
         }
         files = [path.resolve(), *sorted(companions - {path.resolve()})]
         version = "" if self._is_library else _glslc_version(self.path)
@@ -70,13 +70,23 @@ class OwnCompiler(Compiler):
         )
 
     @functools.cached_property
+    def problem(self) -> str | None:
+        """Why a library does not load. That it does is remembered, as finding out takes a process."""
+        key = make_key("loads", self.identity, str(self.path), os.environ.get("LD_LIBRARY_PATH", ""), sys.executable)
+        if not self._is_library or self._cache.get(key):
+            return None
+        if not (problem := load_problem(self.path)):
+            self._cache.put(key, b"yes")
+        return problem
+
+    @functools.cached_property
     def tools(self) -> "Tools":
         import shutil
 
         from vkgen.compiler.model import Tools
 
-        if self._is_library and (problem := load_problem(self.path)):
-            raise fault(f"cannot load the compiler {self.path}: {problem}")
+        if self.problem:
+            raise fault(f"cannot load the compiler {self.path}: {self.problem}")
         libshaderc, glslc = (str(self.path), None) if self._is_library else (None, str(self.path))
         if library := _find_library(self._folders, "SPIRV-Tools-shared"):
             return Tools(self.identity, libshaderc, glslc, str(library), None)
@@ -95,24 +105,44 @@ class Setup(NamedTuple):
     debug: bool = False
     werror: bool = False
     progress: Callable[[int, int], None] = lambda _done, _total: None  # counts variants
+    lenient: bool = False  # a failure of the optimiser or the validator is only a warning
 
     @property
     def description(self) -> str:
         """All of it that can change a build's result."""
-        return repr((self.compiler.identity, self.debug, self.werror))
+        return repr((self.compiler.identity, self.debug, self.werror, self.lenient))
 
 
 def choose_compiler(path: str | None, cache: Cache) -> Compiler:
     """`path` may also be the name of a program on PATH."""
-    if not path:
-        return Compiler()
-    if not os.path.dirname(path):  # never a file of the project's that happens to have the name
-        import shutil
+    return OwnCompiler(_locate(path), cache) if path else Compiler()
 
-        if not (found := shutil.which(path)):
-            raise fault(f"the compiler '{path}' is not on PATH", None, f"for a file in this folder, write ./{path}")
-        path = found
-    return OwnCompiler(Path(path), cache)
+
+def fastest_of_installation(glslc: str, cache: Cache) -> Compiler:
+    """The libshaderc that was installed with this glslc, if there is one that loads; else the glslc."""
+    program = _locate(glslc)
+    # A script may add flags of its own, so only the real program stands for its library.
+    is_stock = program.is_file() and program.resolve().stem.lower() == "glslc" and not _is_script(program)
+    if is_stock and (library := find_libshaderc(installation_folders(program))):
+        compiler = OwnCompiler(library, cache)
+        if not compiler.problem:
+            return compiler
+    return OwnCompiler(program, cache)
+
+
+def _locate(path: str) -> Path:
+    if os.path.dirname(path):
+        return Path(path)
+    import shutil
+
+    if not (found := shutil.which(path)):  # never a file of the project's that happens to have the name
+        raise fault(f"the compiler '{path}' is not on PATH", None, f"for a file in this folder, write ./{path}")
+    return Path(found)
+
+
+def _is_script(program: Path) -> bool:
+    with program.open("rb") as file:
+        return program.suffix.lower() in (".bat", ".cmd") or file.read(2) == b"#!"
 
 
 def installation_folders(file: Path) -> list[Path]:
@@ -136,7 +166,8 @@ def load_problem(library: Path) -> str | None:
 
 
 def _folders(prefix: Path) -> list[Path]:
-    return [prefix / name for name in ("lib", "lib64", "bin", "Library/bin")]
+    debian = f"lib/{getattr(sys.implementation, '_multiarch', '')}"
+    return [prefix / name for name in ("lib", "lib64", debian, "bin", "Library/bin")]
 
 
 def _find(folders: Iterable[Path], names: list[str]) -> Path | None:

@@ -20,6 +20,10 @@ _FAILED_STEPS = {
     "reflect": "cannot use what the compiler wrote",
     "crash": "the compiler failed",
 }
+_CAVEATS = {
+    "optimize": "built without optimisation, as the optimiser fails on it",
+    "validate": "its SPIR-V is not valid, and a driver may reject it",
+}
 
 
 class Messages:
@@ -35,12 +39,14 @@ class Messages:
             found = list(self.of_log(error.log))
             if any(each.severity == "error" for each in found):
                 return found
-        detail = next((line.strip() for line in error.log.split("\n") if line.strip()), "it gave no reason")
         notes = [f"compiler: {self._compiler}"]
         if error.step == "optimize":
             notes.append("'optimize: none' on the family, or on an axis value, builds it as it is")
         what = _FAILED_STEPS.get(error.step, _FAILED_STEPS["crash"])
-        return [Diagnostic(f"{what}: {detail}", self._template(), notes=tuple(notes))]
+        return [Diagnostic(f"{what}: {_first_line(error.log)}", self._template(), notes=tuple(notes))]
+
+    def of_caveat(self, step: str, log: str) -> Diagnostic:
+        return Diagnostic(f"{_CAVEATS[step]}: {_first_line(log)}", self._template(), "warning")
 
     def of_log(self, log: str) -> Iterator[Diagnostic]:
         failed_lines: set[tuple[str, str | None]] = set()
@@ -83,6 +89,10 @@ class Messages:
             for name, text in texts.items()
             if token.isidentifier() and isinstance(text, str) and re.search(rf"\b{token}\b", text)
         ][:1]
+
+
+def _first_line(log: str) -> str:
+    return next((line.strip() for line in log.split("\n") if line.strip()), "it gave no reason")
 
 
 def _holds(location: Location, token: str) -> bool:

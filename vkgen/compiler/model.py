@@ -13,6 +13,8 @@ class Options(NamedTuple):
     target: str
     optimize: str
     debug: bool = False
+    lenient: bool = False  # what the optimiser or the validator rejects is kept, with a caveat
+    search: tuple[str, ...] = ("",)  # folders for includes
 
 
 class Job(NamedTuple):
@@ -43,14 +45,15 @@ class CompileError(Exception):
 
 
 class Module(NamedTuple):
-    """SPIR-V that has passed the validator."""
+    """SPIR-V that has passed the optimiser and the validator, unless a caveat says otherwise."""
 
     spirv: bytes
     interface: Interface
     requirements: Requirements
+    caveats: tuple[tuple[str, str], ...] = ()  # the step and the log of each CompileError that was put up with
 
     def pack(self) -> bytes:
-        return json.dumps([to_json(self.interface), self.requirements]).encode() + b"\n" + self.spirv
+        return json.dumps([to_json(self.interface), self.requirements, self.caveats]).encode() + b"\n" + self.spirv
 
     @classmethod
     def unpack(cls, packed: bytes) -> Self:
@@ -59,9 +62,9 @@ class Module(NamedTuple):
 
 
 @functools.lru_cache(maxsize=4096)  # most of a family's modules have the same one
-def _parse_description(description: bytes) -> tuple[Interface, Requirements]:
-    interface, requirements = json.loads(description)
-    return Interface.from_json(interface), Requirements(*map(tuple, requirements))
+def _parse_description(description: bytes) -> tuple[Interface, Requirements, tuple[tuple[str, str], ...]]:
+    interface, requirements, caveats = json.loads(description)
+    return Interface.from_json(interface), Requirements(*map(tuple, requirements)), tuple(map(tuple, caveats))
 
 
 class Compiled(NamedTuple):

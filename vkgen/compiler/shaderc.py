@@ -48,12 +48,13 @@ class Shaderc:
         self._compiler = self._api.compiler_initialize()
         self._callbacks = _Resolve(self._resolve), _Release(lambda _user_data, _result: None)
         self._includes: dict[str, str] = {}
+        self._search: tuple[str, ...] = ()
         self._served: list[_IncludeResult] = []  # kept alive until the compile ends
 
     def compile(self, job: Job, optimize: str) -> tuple[bytes, str]:
         """The SPIR-V and the warnings."""
         api, source = self._api, job.text.encode()
-        self._includes, self._served = job.includes, []
+        self._includes, self._search, self._served = job.includes, job.options.search, []
         options = api.compile_options_initialize()
         api.compile_options_set_target_env(options, _VULKAN, api_version(job.options.target))
         api.compile_options_set_include_callbacks(options, *self._callbacks, None)
@@ -73,8 +74,8 @@ class Shaderc:
 
     def _resolve(self, _user_data: int, requested: bytes, is_angled: int, requester: bytes, depth: int) -> int:
         name = requested.decode(errors="replace")
-        beside = posixpath.join(posixpath.dirname(requester.decode(errors="replace")), name)
-        candidates = map(posixpath.normpath, [name] if is_angled else [beside, name])
+        folders = self._search if is_angled else (posixpath.dirname(requester.decode(errors="replace")), *self._search)
+        candidates = (posixpath.normpath(posixpath.join(folder, name)) for folder in folders)
         found = next((candidate for candidate in candidates if candidate in self._includes), "")
         # An empty name tells shaderc that the content is an error message.
         if depth > MOST_INCLUDE_DEPTH:

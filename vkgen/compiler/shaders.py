@@ -38,8 +38,9 @@ def compile_families(front: FrontEnd, families: Sequence[Family], setup: Setup, 
             with report.collect():
                 sources = front.render(family) if family.variants else []
             for variant, source in zip(family.variants, sources, strict=False):
-                options = Options(family.stage, variant.target, variant.optimize, setup.debug)
-                submitted.append((family, variant, source, pool.submit(*source, options)))
+                path, text, includes, search = source
+                options = Options(family.stage, variant.target, variant.optimize, setup.debug, setup.lenient, search)
+                submitted.append((family, variant, source, pool.submit(path, text, includes, options)))
             take_results(wait=False)
         take_results(wait=True)
 
@@ -50,8 +51,9 @@ def compile_families(front: FrontEnd, families: Sequence[Family], setup: Setup, 
         if isinstance(outcome, CompileError):
             tally.add(variant, messages.of_failure(outcome))
         else:
-            tally.add(variant, messages.of_log(outcome.warnings))
+            logged = messages.of_log(outcome.warnings)
+            tally.add(variant, (each._replace(severity="error") for each in logged) if setup.werror else logged)
+            tally.add(variant, (messages.of_caveat(*each) for each in outcome.module.caveats))
             shaders.append(Shader(variant, source, outcome.module))
-    diagnostics = tally.diagnostics()
-    report.add(*(each._replace(severity="error") for each in diagnostics) if setup.werror else diagnostics)
+    report.add(*tally.diagnostics())
     return Shaders(shaders, pool.compiled)

@@ -6,6 +6,8 @@ import os
 import pickle
 import signal
 import sys
+from collections.abc import Callable
+from typing import TypeVar
 
 from vkgen.cache import Cache, make_key
 from vkgen.compiler.model import CompileError, Job, Module, Tools
@@ -16,6 +18,7 @@ from vkgen.spirv.reflect import reflect
 from vkgen.spirv.requirements import requirements
 
 MOST_SECONDS_PER_SHADER = 300
+T = TypeVar("T")
 
 
 class _Worker:
@@ -44,21 +47,35 @@ class _Worker:
         return packed, warnings
 
     def _finish(self, job: Job, plain: bytes) -> Module:
-        stage, target, level, debug = job.options
+        options, caveats = job.options, []
+
+        def attempt(step: Callable[[], T], fallback: T) -> T:
+            try:
+                return step()
+            except CompileError as error:
+                if not options.lenient or error.step == "crash":
+                    raise
+                caveats.append((error.step, error.log))
+                return fallback
+
         try:
             declared = Binary(plain)
-            if level == "none":
-                spirv = plain
-            elif self._optimizer and not debug:
-                spirv = self._optimizer.optimize(plain, target, level)
-            else:
-                spirv = self._compiler.compile(job, level)[0]
+            spirv = attempt(lambda: self._optimize(job, plain), plain)
             shipped = Binary(spirv)
-            layout_features = self._validate(spirv, target)
+            layout_features: list[str] = attempt(lambda: self._validate(spirv, options.target), [])
             interface = reflect(declared)
-            return Module(spirv, interface, requirements(shipped, interface, stage, target, layout_features))
+            needs = requirements(shipped, interface, options.stage, options.target, layout_features)
+            return Module(spirv, interface, needs, tuple(caveats))
         except SpirvError as error:
             raise CompileError("reflect", str(error)) from None
+
+    def _optimize(self, job: Job, plain: bytes) -> bytes:
+        options = job.options
+        if options.optimize == "none":
+            return plain
+        if self._optimizer and not options.debug:
+            return self._optimizer.optimize(plain, options.target, options.optimize)
+        return self._compiler.compile(job, options.optimize)[0]
 
     def _validate(self, spirv: bytes, target: str) -> list[str]:
         """Gives the least lenient block layout feature, if any, under which the module is valid."""

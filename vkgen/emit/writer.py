@@ -4,7 +4,7 @@ import contextlib
 import os
 import posixpath
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -33,7 +33,7 @@ class Written(NamedTuple):
 class OutputFolder:
     path: Path
     index: str = "manifest.json"  # the file that describes the others
-    folders: tuple[str, ...] = ("glsl", "spirv", "c")
+    folders: tuple[str, ...] = ("glsl", "spirv", "c")  # with none, vkgen's files lie among those of others
 
     def check_is_ours(self) -> None:
         """Refuses a folder without vkgen's mark that already has one of the names that vkgen would own."""
@@ -56,19 +56,17 @@ class OutputFolder:
 
     def compare(self, files: Mapping[str, bytes]) -> Changes:
         """What writing these files would do. Changes nothing."""
-        present = dict(self._entries())
+        ledger = self._ledger()
+        present = dict(self._entries(self._tops({*files, *ledger})))
         for name in files:
             self._check_room(name, present)
-        ledger = self._ledger()
         return Changes(
             [name for name in files if name not in present],
             [name for name, content in files.items() if name in present and not _holds(present[name], content)],
             sorted(
                 name
                 for name, entry in present.items()
-                if name not in files
-                and entry.is_file(follow_symlinks=False)
-                and (name in ledger or ("/" in name and self._has_banner(name)))
+                if name not in files and entry.is_file(follow_symlinks=False) and self._is_own(name, entry, ledger)
             ),
         )
 
@@ -87,7 +85,8 @@ class OutputFolder:
                     self._apply(files, changes, work / "staged")
                 finally:
                     shutil.rmtree(work / "staged", ignore_errors=True)
-            names = [name for name, _ in self._entries() if name in files or name.partition("/")[0] in self.folders]
+            entries = self._entries(self._tops(files))
+            names = [name for name, _ in entries if name in files or name.partition("/")[0] in self.folders]
             return Written(changes, {name: file_state(f"{self.path}/{name}") for name in names})
 
     def _apply(self, files: Mapping[str, bytes], changes: Changes, staged: Path) -> None:
@@ -126,14 +125,24 @@ class OutputFolder:
             with contextlib.suppress(OSError):  # it is not empty
                 (self.path / folder).rmdir()
 
-    def _entries(self, folder: str = "") -> Iterator[tuple[str, os.DirEntry[str]]]:
-        """What lies at the top, and all that lies under the owned folders."""
+    def _is_own(self, name: str, entry: os.DirEntry[str], ledger: set[str]) -> bool:
+        if self.folders:
+            return name in ledger or ("/" in name and self._has_banner(name))
+        # The ledger is written after the files that it names: a newer one is someone else's.
+        return name in ledger and _last_change(entry) <= _last_change(self.path / WORK_FOLDER / "ledger")
+
+    def _tops(self, names: Iterable[str]) -> Collection[str]:
+        """The folders at the top that vkgen's files may lie under."""
+        return self.folders or {name.partition("/")[0] for name in names if "/" in name}
+
+    def _entries(self, tops: Collection[str], folder: str = "") -> Iterator[tuple[str, os.DirEntry[str]]]:
+        """What lies at the top, and all that lies under these folders."""
         with contextlib.suppress(FileNotFoundError), os.scandir(self.path / folder) as entries:
             for entry in entries:
                 name = folder + entry.name
                 yield name, entry
-                if entry.is_dir(follow_symlinks=False) and (folder or name in self.folders):
-                    yield from self._entries(f"{name}/")
+                if entry.is_dir(follow_symlinks=False) and (folder or name in tops):
+                    yield from self._entries(tops, f"{name}/")
 
     def _check_room(self, name: str, present: Mapping[str, os.DirEntry[str]]) -> None:
         if name in present:
@@ -165,6 +174,11 @@ class OutputFolder:
         names = self._start_of(f"{WORK_FOLDER}/ledger", -1).decode(errors="replace").split("\0")
         # With folders of its own, vkgen has no orphans beside them, whatever the ledger says.
         return {name for name in names if "/" in name or not self.folders or name in (self.index, *_MARK_FILES)}
+
+
+def _last_change(path: os.PathLike[str]) -> int:
+    status = os.lstat(path)
+    return max(status.st_mtime_ns, status.st_ctime_ns)
 
 
 def _ledger_text(names: set[str]) -> bytes:

@@ -18,6 +18,7 @@ class Source(NamedTuple):
     path: str  # under the output folder
     text: str
     includes: Mapping[str, Include]  # all that it reaches, by their paths under the include folder
+    search: tuple[str, ...] = ("",)  # the folders under that one in which an included name is looked for, in order
 
 
 class FrontEnd(Protocol):

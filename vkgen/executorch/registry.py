@@ -1,0 +1,132 @@
+"""Writes `spv.cpp`, which registers the shaders with ExecuTorch's runtime."""
+
+import functools
+import re
+from collections.abc import Sequence
+
+from vkgen.banner import banner
+from vkgen.compiler.shaders import Shader
+from vkgen.emit.c_names import c_words
+from vkgen.errors import Diagnostic, Report, suggest
+from vkgen.executorch.front import SUBGROUP_SIZE_COMMENT
+from vkgen.render.model import FrontEnd
+from vkgen.spec.model import Family
+from vkgen.spec.tally import Tally
+
+NAME = "spv.cpp"
+
+# ExecuTorch takes a shader's facts from how the lines of its own file start, and its runtime relies on that.
+_FACT = re.compile(
+    rf"\n((?:layout\(set|#extension | \* TILE_SIZE = \(| \* REGISTER_FOR = \('|{SUBGROUP_SIZE_COMMENT})[^\n]*)"
+)
+_DESCRIPTOR_TYPES = {
+    "STORAGE_IMAGE": r"image[123]D\b",
+    "COMBINED_IMAGE_SAMPLER": r"sampler[123]D\b",
+    "STORAGE_BUFFER": r"\bbuffer\b",
+    "UNIFORM_BUFFER": r"\buniform\b",
+}
+# In the order of ShaderInfo's flags.
+_EXTENSIONS = (
+    "GL_EXT_shader_explicit_arithmetic_types_int16",
+    "GL_EXT_shader_16bit_storage",
+    "GL_EXT_shader_8bit_storage",
+    "GL_EXT_integer_dot_product",
+    "GL_EXT_shader_explicit_arithmetic_types_int64",
+    "GL_EXT_shader_explicit_arithmetic_types_float64",
+)
+_DISPATCH_KEYS = ("CATCHALL", "ADRENO", "MALI", "OVERRIDE")
+
+_OPENING = f"""\
+{banner("ExecuTorch's shader templates")}
+
+#include <executorch/backends/vulkan/runtime/api/ShaderRegistry.h>
+
+#include <cstdint>
+
+namespace {{
+
+using namespace vkcompute;
+
+"""
+_CLOSING = """\
+}
+
+const api::ShaderRegisterInit register_at_start(&register_shaders);
+
+} // namespace
+"""
+
+
+class _LineError(Exception):
+    """A message, and the line of GLSL that it is about."""
+
+
+def registry(shaders: Sequence[Shader], families: Sequence[Family], front: FrontEnd, report: Report) -> bytes:
+    by_name, tally = {family.name: family for family in families}, Tally(families)
+    arrays: list[bytes | bytearray] = []
+    calls, names = [], set()
+    for variant, source, module in shaders:
+        name = f"{variant.name}_".replace(".", "_").replace("_spv", "")[:-1]  # as ExecuTorch derives it
+        if not name.isidentifier() or name in names:
+            problem = "is taken" if name in names else "is no C++ identifier"
+            report.error(f"'{variant.name}' is registered as '{name}', which {problem}; rename it", variant.location)
+        names.add(name)
+        try:
+            facts, dispatch = _facts(tuple(_FACT.findall(f"\n{source.text}")))
+        except _LineError as error:
+            message, line = error.args
+            origins = front.origins(by_name[variant.family], variant, source.path)
+            tally.add(variant, [Diagnostic(message, origins[source.text.split("\n").index(line)][0])])
+            continue
+        arrays += [b"const uint32_t %s_bin[] = {\n" % name.encode(), c_words(module.spirv), b"};\n\n"]
+        info = f'vkapi::ShaderInfo(\n      "{name}", {name}_bin, {len(module.spirv)},\n      {facts})'
+        calls.append(f"  api::shader_registry().register_shader({info});\n")
+        if dispatch:
+            calls.append(f'  api::shader_registry().register_op_dispatch({dispatch}, "{name}");\n')
+    report.add(*tally.diagnostics())
+    function = "".join(["void register_shaders() {\n", *calls, _CLOSING])
+    return b"".join([_OPENING.encode(), *arrays, function.encode()])
+
+
+@functools.lru_cache(maxsize=4096)
+def _facts(lines: tuple[str, ...]) -> tuple[str, str | None]:
+    """In C++: ShaderInfo's arguments after the code, and the operator and key to dispatch on, if any."""
+    descriptors, required = [], ""
+    tile_size, subgroup_size, dispatch = [1, 1, 1], [0], None
+    for line in lines:
+        if line.startswith("layout"):
+            descriptors.append(_descriptor_type(line))
+        elif re.match(r"#extension \w+\s*:\s*require", line):
+            required += line
+        elif line.startswith(" * TILE_SIZE"):
+            tile_size = _numbers(r".*?= \((\d+), (\d+), (\d+)\)", line, "TILE_SIZE = (x, y, z)")
+        elif line.startswith(SUBGROUP_SIZE_COMMENT):
+            subgroup_size = _numbers(r".*?= (\d+)", line, "REQUIRED_SUBGROUP_SIZE = n")
+        elif re.match(r" \* REGISTER_FOR = \('\w+'\s*,\s*\['\w+'.*\]\)", line):
+            dispatch = _dispatch(line)
+    flags = ["true" if extension in required else "false" for extension in _EXTENSIONS]
+    rest = ", ".join(["{{{}, {}, {}}}".format(*tile_size), *flags, str(*subgroup_size)])
+    return f"{{{', '.join(descriptors)}}},\n      {rest}", dispatch
+
+
+@functools.lru_cache(maxsize=4096)
+def _descriptor_type(line: str) -> str:
+    for name, pattern in _DESCRIPTOR_TYPES.items():
+        if re.search(pattern, line):
+            return f"VK_DESCRIPTOR_TYPE_{name}"
+    raise _LineError("the line of a layout must also say whether it is an image, a sampler, a buffer or uniform", line)
+
+
+def _numbers(pattern: str, line: str, form: str) -> list[int]:
+    match = re.match(pattern, line)
+    if not match:
+        raise _LineError(f"this comment must read {form}", line)
+    return [int(number) for number in match.groups()]
+
+
+def _dispatch(line: str) -> str:
+    """Of several keys ExecuTorch registers the last alone."""
+    operator, *_, key = re.findall(r"'(\w+)'", line)
+    if key.upper() not in _DISPATCH_KEYS:
+        raise _LineError(f"unknown dispatch key '{key}'{suggest(key, _DISPATCH_KEYS)}", line)
+    return f'"{operator}", api::DispatchKey::{key.upper()}'
