@@ -17,7 +17,7 @@ import torch
 
 from vkgen.cli.bench import as_dict, as_lines
 from vkgen.device import Runner
-from vkgen.device.bench import LAUNCHES, ROUNDS, SAMPLES, Request, bench
+from vkgen.device.bench import LAUNCHES, ROUNDS, SAMPLES, WARMING_SECONDS, Request, bench
 from vkgen.device.operations import Binary, Copy, Operation, Permute, Reduce, Unary
 from vkgen.device.tensors import Tensor
 from vkgen.spec.filters import Filter
@@ -77,9 +77,12 @@ def sample_seconds(call: Callable[[], object], device: str) -> float:
     return start.elapsed_time(end) / 1e3 / LAUNCHES
 
 
-def pytorch_seconds(operation: Operation, device: str) -> float:
+def pytorch_seconds(operation: Operation, device: str, warming_seconds: float) -> float:
     call = as_pytorch(operation, device)
     call()
+    warm_at = time.monotonic() + warming_seconds
+    while time.monotonic() < warm_at:
+        sample_seconds(call, device)
     samples = SAMPLES if sample_seconds(call, device) < 1e-3 else 3
     return min(statistics.median(sample_seconds(call, device) for _ in range(samples)) for _ in range(ROUNDS))
 
@@ -103,10 +106,12 @@ def main() -> None:
     results = as_dict(report) | {"pytorch": f"{torch.__version__} on {name}"}
     width = max(len(row["name"]) for row in results["rows"])
     print(f"\nPyTorch {results['pytorch']}\n{'workload':{width}}  {'vkgen us':>10}  {'PyTorch us':>10}  speed-up")
+    warming_seconds = WARMING_SECONDS
     for timing, row in zip(report.timings, results["rows"], strict=True):
         if timing.timed and timing.workload.layout == "buffer":
-            ours = row["microseconds"]
-            theirs = row["pytorch_microseconds"] = 1e6 * pytorch_seconds(timing.workload.operation, device)
+            operation, ours = timing.workload.operation, row["microseconds"]
+            theirs = row["pytorch_microseconds"] = 1e6 * pytorch_seconds(operation, device, warming_seconds)
+            warming_seconds = WARMING_SECONDS / 10  # from here on the device is idle only while a kernel loads
             print(f"{row['name']:{width}}  {ours:10,.1f}  {theirs:10,.1f}  {theirs / ours:7.2f}x", flush=True)
     if options.json:
         options.json.write_text(json.dumps(results, indent=1), encoding="utf-8")

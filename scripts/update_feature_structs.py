@@ -9,9 +9,8 @@ import re
 from pathlib import Path
 from xml.etree import ElementTree
 
-from vkgen.spirv.requirements import all_features
-
 from vkgen.compiler import toolchain
+from vkgen.spirv.requirements import all_features
 
 TABLE = Path(__file__).parent.parent / "vkgen/emit/feature_structs.json"
 

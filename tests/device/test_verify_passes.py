@@ -34,11 +34,11 @@ def test_every_variant_is_dispatched_and_right(verify, part):
 
 @pytest.mark.parametrize("size", [4, 8, 16])
 def test_reductions_at_each_subgroup_size(verify, size):
-    report = verify("method=subgroup", "dtype=f32,i32", env={"LP_NATIVE_VECTOR_WIDTH": 32 * size})
+    report = verify("method=subgroup", "--or", "op=sum", "dtype=f32", env={"LP_NATIVE_VECTOR_WIDTH": 32 * size})
     assert (report["device"]["subgroup_size"], report["unsupported"]) == (size, [])
 
 
-@pytest.mark.parametrize("part", ["op=sum dtype=f16", "op=amax dtype=f32", "op=add,neg dtype=f16", "dtype=u8"])
+@pytest.mark.parametrize("part", [*(part for part in PARTS if "=reduce" in part), "op=add,neg dtype=f16", "dtype=u8"])
 def test_under_minimal_limits(verify, part):
     assert all("subgroup" in name for name in verify(*part.split(), "--minimal")["unsupported"])
 

@@ -2,6 +2,7 @@
 
 import math
 import statistics
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +13,7 @@ from vkgen.device import inputs
 from vkgen.device.bench_request import Request, choose
 from vkgen.device.check import initialized, poison, wrong_value
 from vkgen.device.errors import DeviceError, PlanError
+from vkgen.device.gpu import Gpu
 from vkgen.device.instance import Description
 from vkgen.device.job import Job
 from vkgen.device.operations import Operation, Reduce
@@ -24,6 +26,8 @@ __all__ = ["Report", "Request", "Timing", "bench"]
 
 ROUNDS, SAMPLES, LAUNCHES = 3, 21, 16
 _ROUND_SECONDS = 0.1  # slow work gets fewer launches and samples
+# An idle GPU lowers its clock, and then runs kernels two or three times slower until it has worked for a while.
+_COOLING_SECONDS, WARMING_SECONDS = 1.0, 1.0
 _CPU_SIZE = 1 << 24
 _RANDOM_PERIOD = 262_139  # values; a prime, so that no stride of a usual tensor meets it
 _CHECKED_OUTPUTS, _CHECKED_INPUTS = 1 << 16, 1 << 21
@@ -90,7 +94,7 @@ def measure(runner: Runner, workload: Workload, seed: int = 0) -> Timing:
         job.run(plan.dispatches, download=["out"])
         if fault := wrong_value(operation, before, memory["out"], _sample(operation, random)):
             return Timing(workload, plan.variants, fault=fault)
-        return Timing(workload, plan.variants, _seconds(job, plan.dispatches))
+        return Timing(workload, plan.variants, _seconds(runner.gpu, job, plan.dispatches))
 
 
 def copy_rate(runner: Runner, size: int) -> float:
@@ -115,14 +119,18 @@ def copy_rate(runner: Runner, size: int) -> float:
         job.run(candidates[:1], download=["out"])
         if not np.array_equal(target.view(np.uint64), source.view(np.uint64)):
             raise DeviceError(f"{runner.device.name} got a plain copy wrong")
-        return 2 * size / min(_seconds(job, [dispatch]) for dispatch in candidates)
+        return 2 * size / min(_seconds(runner.gpu, job, [dispatch]) for dispatch in candidates)
 
 
-def _seconds(job: Job, dispatches: Sequence[Dispatch]) -> float:
+def _seconds(gpu: Gpu, job: Job, dispatches: Sequence[Dispatch]) -> float:
     """The lowest of the rounds' medians."""
+    is_cold = gpu.adapter.description.kind != "cpu" and time.monotonic() - gpu.last_timed > _COOLING_SECONDS
     affordable = _ROUND_SECONDS / max(1e-9, min(job.time(dispatches, launches=1, samples=2)))
     launches = int(np.clip(affordable // SAMPLES, 1, LAUNCHES))
     samples = int(np.clip(affordable // launches, 3, SAMPLES))
+    warm_at = time.monotonic() + WARMING_SECONDS * is_cold
+    while time.monotonic() < warm_at:
+        job.time(dispatches, launches, samples)
     return min(statistics.median(job.time(dispatches, launches, samples)) for _ in range(ROUNDS))
 
 

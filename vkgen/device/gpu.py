@@ -1,5 +1,6 @@
 """A logical device with one compute queue, and what all its jobs share."""
 
+import math
 from collections.abc import Iterator, Mapping, Set
 from contextlib import ExitStack, contextmanager
 from typing import Any
@@ -40,6 +41,7 @@ class Gpu:
             queues = vk.vkGetPhysicalDeviceQueueFamilyProperties(self.adapter.handle)
             family = next(index for index, queue in enumerate(queues) if queue.queueFlags & vk.VK_QUEUE_COMPUTE_BIT)
             self.timestamp_bits: int = queues[family].timestampValidBits
+            self.last_timed = -math.inf  # by time.monotonic
             self.handle = self._new_device(family)
             scope.callback(vk.vkDestroyDevice, self.handle, None)
             self._queue = vk.vkGetDeviceQueue(self.handle, family, 0)

@@ -1,5 +1,6 @@
 """One piece of work on a device: its buffers and images, and the dispatches over them."""
 
+import time
 from collections.abc import Collection, Hashable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any, Self
@@ -144,6 +145,7 @@ class Job:
     def _submit_timed(self) -> float:
         gpu = self._gpu
         gpu.submit()
+        gpu.last_timed = time.monotonic()
         ticks = vk.ffi.new("uint64_t[2]")
         flags = vk.VK_QUERY_RESULT_64_BIT | vk.VK_QUERY_RESULT_WAIT_BIT
         vk.vkGetQueryPoolResults(gpu.handle, gpu.timestamps, 0, 2, 16, ticks, 8, flags)
