@@ -103,3 +103,9 @@ def library_out():
     """The repository's own out/, built."""
     run_vkgen("build", cwd=REPOSITORY)
     return REPOSITORY / "out"
+
+
+@pytest.fixture(scope="session")
+def vkgen_program():
+    """The installed `vkgen`. The `cmake` and `ninja` of the dev extra lie beside it."""
+    return Path(sys.executable).with_name("vkgen")

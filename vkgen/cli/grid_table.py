@@ -57,7 +57,8 @@ class _Table:
     def _ordered(self, combinations: set[Labels], axes: Sequence[str]) -> list[Labels]:
         places = [{value: place for place, value in enumerate(self._family.axes[axis].values)} for axis in axes]
         return sorted(
-            combinations, key=lambda labels: [each.get(label, -1) for each, label in zip(places, labels, strict=True)]
+            combinations,
+            key=lambda labels: [each.get(label, len(each)) for each, label in zip(places, labels, strict=True)],
         )
 
     def lines(self) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """Turns the compiler's log into diagnostics at the lines that the user wrote."""
 
+import posixpath
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -61,7 +62,7 @@ class Messages:
                 failed_lines.add(place)
             notes = [f"compiler: {self._compiler}"] if _LACKS_SUPPORT.search(text) else []
             token = found[1] if (found := _TOKEN.match(text)) else None
-            location = self._locate(match["path"].removeprefix("./"), int(match["line"] or 0), token)
+            location = self._locate(posixpath.normpath(match["path"]), int(match["line"] or 0), token)
             if token and not _holds(location, token):
                 notes += self._parameters_with(token)
             yield Diagnostic(text, location, severity, tuple(notes))
@@ -87,7 +88,7 @@ class Messages:
         return [
             f"'{token}' comes from '{name}' in {self._family.location.file}"
             for name, text in texts.items()
-            if token.isidentifier() and isinstance(text, str) and re.search(rf"\b{token}\b", text)
+            if token.isidentifier() and isinstance(text, str) and _has_token(text, token)
         ][:1]
 
 
@@ -97,4 +98,8 @@ def _first_line(log: str) -> str:
 
 def _holds(location: Location, token: str) -> bool:
     lines = Path(location.file).read_text(encoding="utf-8", errors="replace").split("\n")
-    return token in "".join(lines[location.line - 1 : location.line])
+    return _has_token("".join(lines[location.line - 1 : location.line]), token)
+
+
+def _has_token(text: str, token: str) -> bool:
+    return token in (re.findall(r"\w+", text) if token.isidentifier() else text)

@@ -28,7 +28,7 @@ class Glslc:
                 (sources / name).write_bytes(text.encode())
             options = job.options
             flags = [f"-fshader-stage={options.stage}", f"--target-env={options.target}", _LEVELS[optimize]]
-            flags += [f"-I{each or '.'}" for each in options.search]
+            flags += [part for folder in options.search for part in ("-I", folder)]
             command = [self._path, *flags, *["-g"] * options.debug, job.path, "-o", str(output)]
             done = subprocess.run(command, cwd=sources, stdin=subprocess.DEVNULL, capture_output=True)
             log = done.stderr.decode(errors="replace")
