@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sized
 from typing import Any
 
-from jinja2 import BaseLoader, StrictUndefined, TemplateError, TemplateSyntaxError, Undefined, nodes
+from jinja2 import BaseLoader, StrictUndefined, Template, TemplateError, TemplateSyntaxError, Undefined, nodes
 from jinja2.runtime import Context
 from jinja2.sandbox import SandboxedEnvironment, safe_range
 from jinja2.utils import missing
@@ -17,6 +17,7 @@ from vkgen.errors import suggest
 MOST_STEPS = 250_000  # loop passes and calls
 MOST_CHARACTERS = 16_000_000  # of text built or read, whether or not it is kept
 _MOST_BITS = 4096
+_STEPS_PER_INCLUDE = 20
 
 _WIDTH_TAKERS = {"batch", "center", "expandtabs", "indent", "ljust", "rjust", "round", "slice", "to_bytes", "zfill"}
 _MULTIPLIERS = {"expandtabs", "indent", "join", "replace", "translate", "wordwrap"}
@@ -106,6 +107,10 @@ class Sandbox(SandboxedEnvironment):
         source.set_environment(self)
         return super()._generate(source, name, filename, defer_init)
 
+    def get_template(self, *args: Any, **kwargs: Any) -> Template:
+        self._spend(0, _STEPS_PER_INCLUDE)
+        return super().get_template(*args, **kwargs)
+
     def _spend(self, characters: int, steps: int = 0) -> None:
         self._characters += characters
         self._steps += steps
@@ -163,7 +168,7 @@ class Sandbox(SandboxedEnvironment):
         @functools.wraps(function)
         def bounded(*args: Any, **kwargs: Any) -> Any:
             values = [list(arg) if isinstance(arg, Iterator) else arg for arg in args]
-            self._spend(sum(map(_extent, values)) // 8, 1)
+            self._spend(sum(map(_extent, values)), 1)
             self._check_growth(name, [*values, *kwargs.values()])
             return self._metered(function(*values, **kwargs))
 
@@ -171,7 +176,7 @@ class Sandbox(SandboxedEnvironment):
 
     def call(__self, __context: Context, __obj: Any, *args: Any, **kwargs: Any) -> Any:
         owner = getattr(getattr(__obj, "__wrapped__", __obj), "__self__", None)
-        __self._spend(_extent(owner) // 8, 1)
+        __self._spend(len(owner) // 4 if isinstance(owner, (str, *_COLLECTIONS)) else 0, 1)
         if isinstance(owner, (str, bytes, int, *_COLLECTIONS)):
             args = tuple(list(arg) if isinstance(arg, Iterator) else __self._metered(arg) for arg in args)
             __self._check_growth(__obj.__name__, [owner, *args, *kwargs.values()])
@@ -192,7 +197,7 @@ class Sandbox(SandboxedEnvironment):
 
 def _extent(value: Any) -> int:
     if isinstance(value, _COLLECTIONS):
-        return len(value) + sum(map(_extent, value.values() if isinstance(value, dict) else value))
+        return 8 * len(value) + sum(map(_extent, value.values() if isinstance(value, dict) else value))
     return len(value) if isinstance(value, Sized) and not isinstance(value, Undefined) else 0
 
 

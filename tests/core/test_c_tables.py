@@ -36,7 +36,8 @@ AWKWARD = {
     "templates/odd.comp.j2": """
         #extension GL_EXT_shader_explicit_arithmetic_types : require
         struct S { vec2 v; uint n; };
-        {{ push_constants("uint new", "uvec3 size", "int register", "S s[2]", "mat3 m", "vec3 points[2]", "uint64_t big") }}
+        {{ push_constants("uint new", "uvec3 size", "int register", "S s[2]",
+                          "mat3 m", "vec3 points[2]", "uint64_t big") }}
         {{ spec_constant("float", "SCALE", -1.5, id=4 if storage.is_buffer else 3) }}
         {{ buffer("x", "write", "float") }}
         void main() { x[0] = SCALE + new; }
@@ -156,7 +157,8 @@ def test_lookups_push_structs_and_requirements(project, tmp_path):
         puts(vkgen_odd_find(key)->name);
         key.class_ = (vkgen_odd_class)-1;
         assert(!vkgen_odd_find(key) && !vkgen_odd_class_name(key.class_));
-        printf("%s %d %d\\n", vkgen_odd_class_name(VKGEN_ODD_CLASS_COUNT), VKGEN_ODD_CLASS_COUNT_, VKGEN_ODD_BUFFER_SPEC_SCALE);
+        printf("%s %d %d\\n", vkgen_odd_class_name(VKGEN_ODD_CLASS_COUNT), VKGEN_ODD_CLASS_COUNT_,
+               VKGEN_ODD_BUFFER_SPEC_SCALE);
 
         vkgen_odd_push push = {.new_ = 100, .size = {0, 3, 0}, .s = {[1] = {.n = 5}}, .big = 9};
         const uint32_t local_size[3] = {8, 1, 1};
@@ -185,7 +187,8 @@ def test_lookups_push_structs_and_requirements(project, tmp_path):
 def test_a_push_block_is_checked_statically(project, tmp_path):
     glsl = "#version 450\nlayout(push_constant) uniform P { uint a; uvec3 b; };\nvoid main() {}"
     project.write({"templates/t.comp": glsl, "variants/t.yaml": "template: t.comp"}).build()
-    body = 'printf("%d %d %u", (int)offsetof(vkgen_t_push, b), (int)sizeof(vkgen_t_push), vkgen_find("t")->layout->push_size);'
+    body = 'printf("%d %d %u", (int)offsetof(vkgen_t_push, b), (int)sizeof(vkgen_t_push),'
+    body += 'vkgen_find("t")->layout->push_size);'
     assert run_c(tmp_path, body, project.out) == "16 28 28"
     project.edit("out/c/vkgen.h", "  uint8_t padding_4[12];\n", "")
     with pytest.raises(subprocess.CalledProcessError):
@@ -226,7 +229,8 @@ def test_grid_rules_give_the_same_in_c_and_python(project, tmp_path):
     for rule, variant in zip(rules, manifest["variants"], strict=True):
         function = manifest["interfaces"][variant["interface"]]["grid_function"]
         body += [
-            f'for (int i = 0; i < {len(inputs)}; i++) printf("%lld\\n", {function}(&pushes[i], local_size, groups) ? groups[0] : -1LL);'
+            f"for (int i = 0; i < {len(inputs)}; i++)",
+            f'printf("%lld\\n", {function}(&pushes[i], local_size, groups) ? groups[0] : -1LL);',
         ]
         for values in inputs:
             try:
@@ -241,7 +245,8 @@ def test_grid_rules_give_the_same_in_c_and_python(project, tmp_path):
 def test_two_prefixes_link_into_one_program(starter, tmp_path):
     starter.build("--prefix", "one", "--out", "one", "dtype=f16")
     starter.build("--prefix", "two", "--out", "two")
-    body = 'printf("%d %d %s", (int)one_variant_count(), (int)two_variant_count(), two_scale_find(two_scale_default_key())->name);'
+    body = 'printf("%d %d %s", (int)one_variant_count(), (int)two_variant_count(),'
+    body += "two_scale_find(two_scale_default_key())->name);"
     assert run_c(tmp_path, body, starter.root / "one", starter.root / "two") == "2 4 scale_double_f32"
 
 
@@ -251,7 +256,8 @@ def test_a_filtered_library_embeds_nothing_else_and_still_finds_nothing(starter,
     shaders = sorted(name for name in files if name.startswith(("glsl", "spirv")))
     assert shaders == ["glsl/scale/scale_halve_f16.comp", "spirv/scale_halve_f16.spv"]
     assert sum(text.count(b"0x07230203") for text in files.values()) == 1
-    body = "assert(!VKGEN_HAS_ODD && !vkgen_odd_find(vkgen_odd_default_key()) && !vkgen_scale_find(vkgen_scale_default_key()));"
+    body = "assert(!VKGEN_HAS_ODD && !vkgen_odd_find(vkgen_odd_default_key()));"
+    body += "assert(!vkgen_scale_find(vkgen_scale_default_key()));"
     assert run_c(tmp_path, body + "puts(vkgen_variant_at(0)->name);", starter.root / "small") == "scale_halve_f16\n"
 
 

@@ -93,7 +93,9 @@ def test_a_cross_build_runs_the_hosts_vkgen(consumer):
     )
     for program in ("cc", "sysroot/usr/bin/vkgen"):
         (consumer.root / program).chmod(0o755)
-    consumer.configure("-G", "Ninja", "--toolchain", "arm.cmake")
+    consumer.configure(
+        "-G", "Unix Makefiles", f"-DCMAKE_MAKE_PROGRAM={shutil.which('make')}", "--toolchain", "arm.cmake"
+    )
     consumer.make("--target", "all_shaders")
     machine = next(consumer.root.glob("build/**/vkgen_index.c.o")).read_bytes()[18:20]
     assert int.from_bytes(machine, "little") == 183  # EM_AARCH64

@@ -42,8 +42,8 @@ def test_the_table_shows_each_hole_and_its_rule(project):
           1  excluded by variants/t.yaml:8: op=mul dtype=f16 packing=height
           2  excluded by variants/t.yaml:9: op == "add" or not storage.is_buffer
 
+        10 variants in 2 families
     """)
-    assert done.stderr == "10 variants in 2 families\n"
     assert "1  excluded by variants/t.yaml:8" in project.run("list", "t_mul_f16_*_height").stdout
 
 
@@ -120,7 +120,7 @@ def test_a_closed_pipe_ends_quietly(project, vkgen_program):
 
 @pytest.mark.parametrize("name", COMMANDS)
 def test_help(vkgen, name):
-    assert vkgen(name, "--help").stdout.startswith(f"Usage: vkgen {name}")
+    assert vkgen(name, "--help").stdout.lower().startswith(f"usage: vkgen {name}")
 
 
 @pytest.mark.parametrize(

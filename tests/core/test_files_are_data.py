@@ -77,7 +77,9 @@ def test_no_spelling_of_include_lets_the_compiler_read_outside(project, outside,
     outside.write_text("#error private_word\n")
     glsl = "#version 450\n" + line.replace("OUTSIDE", str(outside)).replace('"/*"', '#pragma "/*"') + "\nvoid main() {}"
     project.write({"variants/t.yaml": "template: t.comp", "templates/t.comp": glsl})
-    assert "private_word" not in project.errors("--compiler", compiler_prefix / compiler)
+    errors = project.errors("--compiler", compiler_prefix / compiler)
+    assert "private_word" not in errors
+    assert "crashed" not in errors
 
 
 def test_a_linked_variant_file_is_not_read(starter, outside):

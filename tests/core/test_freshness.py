@@ -125,7 +125,8 @@ def test_thousands_of_variants_with_few_open_files(project):
 
 def test_ninja_reads_the_depfile_in_an_awkward_folder(new_project, vkgen_program):
     project = new_project("my proj/é #$").write(FILES)
-    rule = f"rule v\n  command = {vkgen_program} build --depfile out.d\n  depfile = out.d\n  restat = 1\nbuild out/manifest.json: v\n"
+    rule = f"rule v\n  command = {vkgen_program} build --depfile out.d\n"
+    rule += "  depfile = out.d\n  restat = 1\nbuild out/manifest.json: v\n"
     project.write({"build.ninja": rule})
 
     def ninja():

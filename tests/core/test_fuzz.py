@@ -78,7 +78,7 @@ def test_variant_loader():
 
 def test_grid_parser():
     rng, evaluated = random.Random(2), 0
-    tokens = "ceil_div ( a + 3 , max ( s.x , 2 ) ) * - b[1] % 7".split()
+    tokens = ["ceil_div", "(", "a", "+", "3", ",", "max", "(", "s.x", ",", "2", ")", ")", "*", "-", "b[1]", "%", "7"]
     for _ in range(ROUNDS * 4):
         with contextlib.suppress(grid.GridError):
             text = " ".join(mutated(rng, tokens, [*tokens, "0", "/", "1.5", "09", "9" * 19, "²", "**", "["]))

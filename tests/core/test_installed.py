@@ -58,12 +58,17 @@ def test_a_project_uses_library_families_without_copying_them(starter, library_o
 
 
 def test_a_template_imports_and_includes_the_librarys_files(project):
-    macros, include = (next((LIBRARY / "templates/lib").glob(pattern)).name for pattern in ("*.j2", "*.glsl"))
-    template = (
-        f'{{% import "vkgen/lib/{macros}" as lib %}}\n#if 0\n#include "vkgen/lib/{include}"\n#endif\nvoid main() {{}}'
-    )
-    project.write({"templates/t.comp.j2": template, "variants/t.yaml": "template: t.comp.j2"}).build()
-    assert f"vkgen/lib/{include}" in project.snapshot("out/glsl/include")
+    template = """
+        {% import "vkgen/lib/dtypes.j2" as types %}
+        #include "vkgen/lib/floats.glsl"
+        {{ buffer("x", "read_write", "uint") }}
+        void main() { x[0] = {{ types.to_bits(dtype, "1.5") }}; }
+    """
+    project.write(
+        {"templates/t.comp.j2": template, "variants/t.yaml": "template: t.comp.j2\naxes: {dtype: bf16}"}
+    ).build()
+    assert "to_bf16(1.5)" in project.read("out/glsl/t/t_bf16.comp")
+    assert "to_bf16" in project.read("out/glsl/include/vkgen/lib/floats.glsl")
 
 
 def test_an_unknown_library_family(starter):

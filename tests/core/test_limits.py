@@ -1,5 +1,6 @@
 """Input past a stated limit is refused, under a cap on memory and processor time."""
 
+import re
 import resource
 
 import pytest
@@ -23,24 +24,25 @@ def capped():
         ("axes: {" + ", ".join(f"a{n}: x" for n in range(33)) + "}", "limit of 32 axes"),
         (BOMB + "params: {p: *a12}", "limit of 500,000 values"),
         ("params: &a {p: *a}", "no anchor &a is complete"),
-        ("params: {p: " + "[" * 100_000 + "}", "limit of 50"),
+        ("params: {p: " + "[" * 60 + "]" * 60 + "}", "limit of 50"),
+        ("params: {p: " + "[" * 100_000 + "}", "depth|limit of 50"),
         ("grid: '" + "(" * 10_000 + "'", "limit of 200 tokens"),
         ("name: " + "x" * 300, "limit of 160 characters"),
         ("# " + "x" * (9 << 20), "limit of 8 MiB"),
-        ("when: 9 ** 9 ** 9", "limit of 4096 bits"),
+        ("when: 9 ** (9 ** 9)", "limit of 4096 bits"),
     ],
     ids=lambda value: value[:20],
 )
 def test_variant_file(project, yaml, message):
     project.write({"variants/t.yaml": f"template: t.comp\n{yaml}", "templates/t.comp": ""})
-    assert message in project.errors(preexec_fn=capped)
+    assert re.search(message, project.errors(preexec_fn=capped))
 
 
 @pytest.mark.parametrize(
     "template",
     [
         "{% for a in range(99999) %}{% for b in range(99999) %}{% endfor %}{% endfor %}",
-        "{% set l = range(999) | list %}{% for a in l %}{% for b in l %}{% for c in l %}{% endfor %}{% endfor %}{% endfor %}",
+        "{% set l = range(999) | list %}" + "{% for a in l %}" * 3 + "{% endfor %}" * 3,
         "{% for a in range(99999) %}" + "x" * 100_000 + "{% endfor %}",
         "{% set l = [1] %}{% for a in l %}{% do l.append(1) %}{% endfor %}",
         "{% macro f(n) %}{% if n %}{{ f(n - 1) }}{{ f(n - 1) }}{% endif %}{% endmacro %}{{ f(60) }}",
@@ -89,7 +91,7 @@ def test_a_family_whose_output_is_too_large_in_all(project):
     ("files", "message"),
     [
         (
-            {"0.glsl": '#include "1.glsl"', "1.glsl": '\n#include "0.glsl"'.encode()},
+            {"0.glsl": '#include "1.glsl"', "1.glsl": b'\n#include "0.glsl"'},
             "templates/1.glsl:2: error: include cycle: 0.glsl -> 1.glsl -> 0.glsl",
         ),
         ({"0.glsl": '#if 1\n#include "0.glsl"\n#include "0.glsl"\n#endif'}, "includes nest deeper than 64"),

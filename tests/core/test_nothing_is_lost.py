@@ -190,7 +190,7 @@ def test_the_sources_are_no_output_folder(starter, folder):
 
 
 def test_orphans_go_and_the_users_files_stay(starter):
-    mine = {name: "mine" for name in ("notes.txt", "docs/a.md", "glsl/scale/mine.comp", "spirv/mine.spv", "c/mine.c")}
+    mine = dict.fromkeys(("notes.txt", "docs/a.md", "glsl/scale/mine.comp", "spirv/mine.spv", "c/mine.c"), "mine")
     starter.write({"out/notes.txt": "mine"}).build()
     starter.write({f"out/{name}": text for name, text in mine.items()})
     starter.edit("variants/scale.yaml", "f32, f16", "f32")

@@ -133,7 +133,8 @@ def test_spec_constants_and_the_shared_memory_that_they_size(project):
             ["basic", "arithmetic"],
         ),
         (
-            "KHR_shader_subgroup_arithmetic EXT_shader_subgroup_extended_types_int64 EXT_shader_explicit_arithmetic_types_int64",
+            "KHR_shader_subgroup_arithmetic EXT_shader_subgroup_extended_types_int64 "
+            "EXT_shader_explicit_arithmetic_types_int64",
             OUT + "void main() { x[0] = float(subgroupAdd(int64_t(x[1]))); }",
             ["shaderInt64", "shaderSubgroupExtendedTypes"],
             ["VK_KHR_shader_subgroup_extended_types"],
@@ -233,6 +234,7 @@ def test_every_image_format_is_read_back(project):
         prefix = "u" if name.endswith("ui") else "i" if name.endswith("i") else ""
         return f"layout(binding = {number}, {name}) uniform {prefix}{'64' * ('64' in name)}image2D t{number};\n"
 
-    extensions = "#extension GL_EXT_shader_image_int64 : require\n#extension GL_EXT_shader_explicit_arithmetic_types_int64 : require\n"
+    extensions = "#extension GL_EXT_shader_image_int64 : require\n"
+    extensions += "#extension GL_EXT_shader_explicit_arithmetic_types_int64 : require\n"
     (variant,) = built(project, extensions + "".join(map(declaration, range(99), IMAGE_FORMATS)) + "void main() {}")
     assert [binding["format"] for binding in variant["bindings"]] == list(IMAGE_FORMATS)

@@ -6,10 +6,12 @@ import pytest
 
 FILES = {
     "vkgen.yaml": "prefix: mine\n",
-    "variants/t.yaml": "template: t.comp.j2\naxes:\n  dtype: [f16]\n  packing: [width]\ndefines:\n  LONG: |\n    1 +\n    2\n",
+    "variants/t.yaml": "template: t.comp.j2\naxes:\n  dtype: [f16]\n  packing: [width]\n"
+    "defines:\n  LONG: |\n    1 +\n    2\n",
     "variants/plain.yaml": "template: plain.comp\n",
     "templates/plain.comp": "#version 450\n#define TWICE(x) \\\n  x + x\nvoid main() { TWICE(1); }\n",
-    "templates/t.comp.j2": '#version 450\n#include "a.glsl"\n{% if dtype %}\nvoid main() {\n  SUM + LONG;  // größe 尺寸\n}\n{% endif %}\n',
+    "templates/t.comp.j2": '#version 450\n#include "a.glsl"\n{% if dtype %}\n'
+    "void main() {\n  SUM + LONG;  // größe 尺寸\n}\n{% endif %}\n",
     "templates/a.glsl": "#define SUM 1 + \\\n  2\n",
 }
 WAYS = {

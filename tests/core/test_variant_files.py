@@ -137,7 +137,7 @@ def test_fault(load, faults, text, message):
 
 def test_names_that_are_one_in_c_are_refused_with_each_source(project):
     project.write(
-        {f"variants/{file}.yaml": f"{T}name: {name}" for file, name in dict(x="a-b", y="a_b", z="A_b").items()}
+        {f"variants/{file}.yaml": f"{T}name: {name}" for file, name in [("x", "a-b"), ("y", "a_b"), ("z", "A_b")]}
     )
     lines = [line for line in project.run("list", status=1).stderr.splitlines() if "error" in line]
     assert [line.partition(" of ")[0] for line in lines] == [
@@ -155,7 +155,7 @@ def test_one_run_reports_the_faults_of_every_stage(project):
             "variants/b.yaml": "template: b.comp.j2",
             "variants/c.yaml": "template: c.comp",
             "variants/d.yaml": "template: d.comp\ngrid: cont",
-            "templates/b.comp.j2": "\n\n\nx\n{{ nothing }}".encode(),
+            "templates/b.comp.j2": b"\n\n\nx\n{{ nothing }}",
             "templates/c.comp": "#version 450\nvoid main() { x; }",
             "templates/d.comp": "#version 450\nlayout(push_constant) uniform P { uint count; };\nvoid main() {}",
         }

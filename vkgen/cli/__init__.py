@@ -45,6 +45,8 @@ class _Commands(click.Group):
             return super().invoke(ctx)
         except ProjectError as error:
             print_diagnostics(error.diagnostics)
+        except MemoryError:
+            print_diagnostics([Diagnostic("out of memory")])
         except OSError as error:
             if error.errno == errno.EPIPE:  # click ends quietly
                 raise

@@ -9,7 +9,6 @@ import click
 from vkgen.cli.grid_table import family_table
 from vkgen.cli.options import filters
 from vkgen.cli.sources import Sources, source_options
-from vkgen.cli.terminal import say
 from vkgen.errors import Report, plural
 from vkgen.spec.filters import Filter
 from vkgen.spec.model import Family
@@ -38,7 +37,7 @@ def command(selection: Filter, sources: Sources, form: str | None) -> None:
         for family in (family for family in shown if family.variants or family.holes):
             click.echo("\n".join(family_table(family, width)) + "\n")
         families = len({variant.family for variant in variants})
-        say(f"{plural(len(variants), 'variant')} in {plural(families, 'family', 'families')}")
+        click.echo(f"{plural(len(variants), 'variant')} in {plural(families, 'family', 'families')}")
 
 
 def _with_matching_holes(family: Family, selection: Filter) -> Family:

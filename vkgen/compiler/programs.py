@@ -1,5 +1,8 @@
 """Compiles and validates with glslc and spirv-val, one process per call, for installations without the libraries."""
 
+import os
+import posixpath
+import re
 import subprocess
 import tempfile
 from pathlib import Path
@@ -12,6 +15,21 @@ _LAYOUT_FLAGS = {
     "uniformBufferStandardLayout": ["--uniform-buffer-standard-layout"],
     "scalarBlockLayout": ["--scalar-block-layout"],
 }
+# Every place that could be an #include to the compiler, inside comments too.
+_MAYBE_INCLUDE = re.compile(r'include(?=[ \t]*(?:/\*|"([^"\n]*)"|<([^>\n]*)>))')
+
+
+def _refuse_outside_includes(job: Job, sources: Path) -> None:
+    """glslc opens files itself, and so would follow an #include that is spelled too oddly for vkgen to have seen."""
+    for path, text in {**job.includes, job.path: job.text}.items():
+        for match in _MAYBE_INCLUDE.finditer(text.replace("\\\n", "")):
+            name = match[1] or match[2]
+            folders = posixpath.dirname(path), *job.options.search
+            targets = [sources / folder / (name or "") for folder in folders]
+            if not name or any(os.path.isfile(each) and not each.resolve().is_relative_to(sources) for each in targets):
+                raise CompileError(
+                    "compile", f"{path}: error: with glslc, each #include must plainly name a file of the project"
+                )
 
 
 class Glslc:
@@ -26,6 +44,7 @@ class Glslc:
             for name, text in {**job.includes, job.path: job.text}.items():
                 (sources / name).parent.mkdir(parents=True, exist_ok=True)
                 (sources / name).write_bytes(text.encode())
+            _refuse_outside_includes(job, sources.resolve())
             options = job.options
             flags = [f"-fshader-stage={options.stage}", f"--target-env={options.target}", _LEVELS[optimize]]
             flags += [part for folder in options.search for part in ("-I", folder)]

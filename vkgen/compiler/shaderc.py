@@ -9,6 +9,7 @@ from vkgen.compiler.native import Library
 from vkgen.settings import STAGES, api_version
 
 MOST_INCLUDE_DEPTH = 64
+MOST_INCLUDES = 10_000  # in one shader, counting each time
 _LEVELS = {"none": 0, "size": 1, "performance": 2}
 _VULKAN = 0
 
@@ -80,6 +81,8 @@ class Shaderc:
         # An empty name tells shaderc that the content is an error message.
         if depth > MOST_INCLUDE_DEPTH:
             found, content = "", f"includes nest deeper than {MOST_INCLUDE_DEPTH}"
+        elif len(self._served) >= MOST_INCLUDES:
+            found, content = "", f"the shader has more than {MOST_INCLUDES:,} includes"
         else:
             content = self._includes[found] if found else f"cannot find '{name}'"
         path, text = found.encode(), content.encode()

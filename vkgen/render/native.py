@@ -4,7 +4,7 @@ import functools
 from typing import TYPE_CHECKING
 
 from vkgen.cache import Cache
-from vkgen.errors import ProjectError
+from vkgen.errors import ProjectError, fault
 from vkgen.inputs import Inputs
 from vkgen.render.finder import Finder
 from vkgen.render.memo import remembered
@@ -16,6 +16,8 @@ from vkgen.spec.tally import Tally
 if TYPE_CHECKING:  # Jinja is imported only when something has to be rendered
     from vkgen.render.jinja import Templates, TracingTemplates
     from vkgen.render.shader import FamilyRenderer
+
+MOST_CHARACTERS = 250_000_000  # over all of a family's variants
 
 
 class NativeFrontEnd:
@@ -61,15 +63,18 @@ class NativeFrontEnd:
         from vkgen.render.jinja import FamilyError
 
         renderer = self._new_renderer(family, inputs)
-        sources = []
+        sources, characters = [], 0
         faults = Tally([family])
         for variant in family.variants:
             try:
                 sources.append(renderer.source(variant))
+                characters += len(sources[-1].text)
             except FamilyError:
                 raise
             except ProjectError as error:
                 faults.add(variant, error.diagnostics)
+            if characters > MOST_CHARACTERS:
+                raise fault(f"the family's GLSL passes the limit of {MOST_CHARACTERS:,} characters", family.location)
         if diagnostics := faults.diagnostics():
             raise ProjectError(*diagnostics)
         return sources

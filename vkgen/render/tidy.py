@@ -21,13 +21,15 @@ class _Line(NamedTuple):
     is_label: bool
 
 
-@functools.lru_cache(maxsize=20_000)  # a family's variants have most of their lines in common
 def _scan(line: str) -> _Line:
     text = line.strip()
     code, opens_comment, _ = _COMMENT.sub(" ", text).partition("/*")
     code = code.strip()
     indent = len(line[: len(line) - len(line.lstrip())].expandtabs(INDENT))
     return _Line(text, indent, code, tuple(_BRACKET.findall(code)), bool(opens_comment), bool(_LABEL.match(code)))
+
+
+_scan_short = functools.lru_cache(maxsize=20_000)(_scan)  # a family's variants have most of their lines in common
 
 
 def tidy(lines: Iterable[str]) -> list[tuple[int, str]]:
@@ -43,7 +45,7 @@ def tidy(lines: Iterable[str]) -> list[tuple[int, str]]:
             kept.append((index, raw))
             in_macro = raw.endswith("\\")
             continue
-        text, indent, code, brackets, opens_comment, is_label = _scan(raw)
+        text, indent, code, brackets, opens_comment, is_label = _scan_short(raw) if len(raw) < 500 else _scan(raw)
         if not text:
             blank_before = True
             continue

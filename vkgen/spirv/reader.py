@@ -44,7 +44,7 @@ def malformed_as_error() -> Iterator[None]:
         yield
     except SpirvError:
         raise
-    except (LookupError, ValueError, TypeError, ArithmeticError, RecursionError, struct.error) as error:
+    except (LookupError, ValueError, AttributeError, TypeError, ArithmeticError, RecursionError, struct.error) as error:
         raise SpirvError("the SPIR-V is malformed") from error
 
 
