@@ -30,10 +30,10 @@ def vulkan_prefix():
 
 
 @pytest.fixture(scope="session")
-def validated_lavapipe(vulkan_prefix):
+def validated_lavapipe(vulkan_prefix, tmp_path_factory):
     """The environment in which a program finds the pinned loader, driver and layer."""
     libraries = {"LD_LIBRARY_PATH": str(vulkan_prefix / "lib")}
-    return libraries | drivers.lavapipe_environment() | drivers.validation_environment()
+    return libraries | drivers.lavapipe_environment() | drivers.validation_environment(tmp_path_factory.mktemp("layer"))
 
 
 @pytest.fixture(scope="session")

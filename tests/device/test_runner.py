@@ -1,4 +1,5 @@
 import re
+import shutil
 
 import ml_dtypes
 import numpy as np
@@ -102,6 +103,13 @@ def test_a_missing_build_is_named(tmp_path):
         Runner(tmp_path)
 
 
+def test_a_fresh_clone_without_its_spirv_files_is_named(library_out, tmp_path):
+    shutil.copytree(library_out / "c", tmp_path / "c", ignore=shutil.ignore_patterns("*_unary_spirv*"))
+    shutil.copy(library_out / "manifest.json", tmp_path)
+    with pytest.raises(DeviceError, match="run `vkgen build`"):
+        Runner(tmp_path)
+
+
 def test_an_unknown_device_is_refused_with_the_choices(library_out):
     with pytest.raises(DeviceError, match=r"no Vulkan 1\.1 device matches 'abacus'; choose from: .*lavapipe"):
         Runner(library_out, device="abacus")
@@ -111,3 +119,11 @@ def test_a_missing_c_compiler_is_named(library_out, monkeypatch):
     monkeypatch.setenv("CC", "no-such-compiler")
     with pytest.raises(DeviceError, match="cannot run the C compiler 'no-such-compiler'"):
         Runner(library_out)
+
+
+def test_the_manuals_example(library_out, monkeypatch):
+    manual = (library_out.parent / "docs/device.md").read_text(encoding="utf-8")
+    monkeypatch.chdir(library_out.parent)
+    names = {}
+    exec(re.search(r"```python\n(.*?)```", manual, re.DOTALL)[1], names)
+    assert_allclose(names["roots"], np.sqrt(names["a"][:, ::-1, 1::2]), rtol=1e-6)

@@ -1,9 +1,11 @@
 """The whole library, verified on lavapipe. It is cut into parts so that tests can run side by side."""
 
 import json
+import shutil
 
 import pytest
 
+from vkgen.compiler import toolchain
 from vkgen.folders import LIBRARY
 
 FAMILIES = json.loads((LIBRARY / "out/manifest.json").read_bytes())["families"]
@@ -41,6 +43,11 @@ def test_reductions_at_each_subgroup_size(verify, size):
 @pytest.mark.parametrize("part", [*(part for part in PARTS if "=reduce" in part), "op=add,neg dtype=f16", "dtype=u8"])
 def test_under_minimal_limits(verify, part):
     assert all("subgroup" in name for name in verify(*part.split(), "--minimal")["unsupported"])
+
+
+def test_the_layer_loads_under_a_loader_from_elsewhere(verify, tmp_path):
+    shutil.copy(toolchain.install("lavapipe") / "lib/libvulkan.so.1", tmp_path)  # as a system's own would be
+    verify("unary_neg_f32_buffer", env={"LD_LIBRARY_PATH": tmp_path})
 
 
 def test_a_filtered_library_under_another_prefix_links_and_keeps_every_pass(verify, vkgen, tmp_path):

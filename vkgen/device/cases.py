@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from numpy.lib.array_utils import normalize_axis_tuple
 
 from vkgen.device.operations import Binary, Convert, Copy, CopyOffset, Operation, Permute, Reduce, Unary
 from vkgen.device.tensors import FLOATS, PACKED_DIM, Tensor, dense_strides
@@ -155,7 +156,9 @@ def reduction(
     op: str, a: Tensor, dims: Shape, make: Callable[[Shape], Tensor], order: Shape = (), **others: Any
 ) -> Reduce:
     """A reduction whose output, and `c` if it has a beta, come from `make`."""
-    shape = np.broadcast_to(False, a.shape).any(axis=dims, keepdims=others.get("keepdim", False)).shape
+    reduced = normalize_axis_tuple(dims, len(a.shape))
+    kept = [dim for dim in range(len(a.shape)) if others.get("keepdim") or dim not in reduced]
+    shape = tuple(1 if dim in reduced else a.shape[dim] for dim in kept)
     out = make(tuple(shape[dim] for dim in order) or shape)
     return Reduce(op=op, a=a, dims=dims, order=order, out=out, c=out if others.get("beta") else None, **others)
 

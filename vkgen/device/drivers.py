@@ -1,6 +1,7 @@
 """Finds a Vulkan loader, the pinned lavapipe and the pinned validation layer. Imports neither NumPy nor `vulkan`."""
 
 import ctypes
+import json
 import sys
 from pathlib import Path
 
@@ -35,10 +36,17 @@ def lavapipe_environment() -> dict[str, str]:
     return {"VK_DRIVER_FILES": driver, "VK_ICD_FILENAMES": driver}
 
 
-def validation_environment() -> dict[str, str]:
-    """Makes a loader find the pinned layer, and has the layer check barriers against what shaders read and write."""
+def validation_environment(folder: Path) -> dict[str, str]:
+    """Makes a loader find the pinned layer, and has the layer check barriers against what shaders read and write.
+
+    The layer's own manifest names its library without a path, which only the loader beside it can follow. This
+    writes one with the path into `folder`.
+    """
+    manifest = json.loads(_pinned("VkLayer_khronos_validation.json").read_bytes())
+    manifest["layer"]["library_path"] = str(_pinned(_LAYER))
+    (folder / "validation.json").write_text(json.dumps(manifest), encoding="utf-8")
     return {
-        "VK_LAYER_PATH": str(_pinned("VkLayer_khronos_validation.json").parent),
+        "VK_LAYER_PATH": str(folder),
         "VK_KHRONOS_VALIDATION_VALIDATE_SYNC": "true",
         "VK_KHRONOS_VALIDATION_SYNCVAL_SHADER_ACCESSES_HEURISTIC": "true",
     }

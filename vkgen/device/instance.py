@@ -4,6 +4,8 @@ import os
 from collections.abc import Iterator, Mapping, Set
 from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from vkgen.device import drivers
@@ -117,7 +119,7 @@ class Instance:
             ppEnabledExtensionNames=["VK_EXT_debug_utils"] if self._validate else None,
         )
         try:
-            with _environment({**environment, **(drivers.validation_environment() if self._validate else {})}):
+            with _environment(environment, self._validate):
                 self._handle = vk.vkCreateInstance(create_info, None)
                 handles = vk.vkEnumeratePhysicalDevices(self._handle)
         except (vk.VkErrorIncompatibleDriver, vk.VkErrorInitializationFailed):
@@ -151,12 +153,15 @@ def _named(adapters: list[Adapter], choice: str) -> Adapter:
 
 
 @contextmanager
-def _environment(values: Mapping[str, str]) -> Iterator[None]:
-    before = {name: os.environ[name] for name in values if name in os.environ}
-    os.environ.update(values)
-    try:
-        yield
-    finally:
-        for name in values:
-            del os.environ[name]
-        os.environ.update(before)
+def _environment(values: Mapping[str, str], validate: bool) -> Iterator[None]:
+    """The loader reads these variables while it creates an instance."""
+    with TemporaryDirectory() as folder:
+        values = {**values, **(drivers.validation_environment(Path(folder)) if validate else {})}
+        before = {name: os.environ[name] for name in values if name in os.environ}
+        os.environ.update(values)
+        try:
+            yield
+        finally:
+            for name in values:
+                del os.environ[name]
+            os.environ.update(before)

@@ -31,6 +31,8 @@ class Library:
         self.variants: dict[str, Any] = {variant["name"]: variant for variant in manifest["variants"]}
         self.interfaces: dict[str, Any] = manifest["interfaces"]
         self.prefix: str = manifest["prefix"]
+        if not (out / "c" / f"{self.prefix}.h").exists():
+            raise DeviceError(f"{out / 'c'} has no {self.prefix}.h; run `vkgen build`")
         planner = f"{self.prefix}_plan.h"
         headers = [f"{self.prefix}.h", *([planner] if (out / "c" / planner).exists() else [])]
         self.ffi, self.lib = native.load(out / "c", headers)

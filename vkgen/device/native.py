@@ -7,13 +7,13 @@ import subprocess
 import tempfile
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import _cffi_backend
-from filelock import FileLock
 
-from vkgen.cache import make_key
+from vkgen.cache import Cache, code_key, make_key
 from vkgen.device.errors import DeviceError
 from vkgen.folders import cache_folder
 
@@ -24,39 +24,37 @@ _STANDARD_TYPES = ("bool", "size_t", *(f"{sign}int{bits}_t" for sign in ("", "u"
 
 def load(folder: Path, public_headers: Sequence[str]) -> tuple[Any, Any]:
     """Gives cffi's `ffi` and `lib` for the C files in `folder`, with what the named headers declare."""
-    store = cache_folder() / "c"
-    store.mkdir(parents=True, exist_ok=True)
+    cache = Cache(cache_folder())
     compiler = *_compiler(), *_FLAGS, _compile(["--version"])
-    headers = make_key(*compiler, *(header.read_bytes() for header in sorted(folder.glob("*.h"))))
-    objects = {source: store / f"{make_key(headers, source.read_bytes())}.o" for source in sorted(folder.glob("*.c"))}
-    library = store / f"{make_key(*(path.name for path in objects.values()))}.so"
-    declarations = store / f"{make_key(headers, _cffi_backend.__version__, *public_headers)}.py"
+    headers = make_key(code_key("device"), *compiler, *(file.read_bytes() for file in sorted(folder.glob("*.h"))))
+    keys = {source: make_key(headers, source.read_bytes()) for source in sorted(folder.glob("*.c"))}
 
-    def compile_source(source: Path) -> None:
-        _make(objects[source], lambda target: _compile([*_FLAGS, "-c", source, "-o", target]))
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as work:  # Windows keeps a library that is open
 
-    def link(target: Path) -> None:
-        with ThreadPoolExecutor(os.cpu_count()) as pool:
-            list(pool.map(compile_source, objects))
-        _compile(["-shared", *objects.values(), "-o", target])
+        def cached(name: str, key: str, write: Callable[[Path], object]) -> Path:
+            path = Path(work, name)
+            if (content := cache.get(key)) is None:
+                write(path)
+                cache.put(key, path.read_bytes())
+            else:
+                path.write_bytes(content)
+            return path
 
-    _make(library, link)
-    _make(declarations, lambda target: _write_declarations(folder, public_headers, target))
-    ffi = runpy.run_path(str(declarations))["ffi"]
-    try:
-        return ffi, ffi.dlopen(str(library), ffi.RTLD_NOW)
-    except OSError as error:
-        raise DeviceError(f"{folder} is incomplete; run `vkgen build` ({error})") from error
+        def compile_source(source: Path) -> Path:
+            return cached(f"{source.stem}.o", keys[source], lambda path: _compile([*_FLAGS, "-c", source, "-o", path]))
 
+        def link(path: Path) -> None:
+            with ThreadPoolExecutor(os.cpu_count()) as pool:
+                _compile(["-shared", *pool.map(compile_source, keys), "-o", path])
 
-def _make(path: Path, write: Callable[[Path], object]) -> None:
-    """Keeps `path` if it is there. Otherwise one process writes it, and it appears whole."""
-    with FileLock(path.with_suffix(".lock")):
-        if not path.exists():
-            partial = path.with_name(f"partial-{path.name}")
-            write(partial)
-            partial.replace(path)
-        os.utime(path)
+        library = cached("library.so", make_key("library", *keys.values()), link)
+        declarations_key = make_key(headers, _cffi_backend.__version__, *public_headers)
+        declarations = cached("declarations.py", declarations_key, partial(_write_declarations, folder, public_headers))
+        ffi = runpy.run_path(str(declarations))["ffi"]
+        try:
+            return ffi, ffi.dlopen(str(library), ffi.RTLD_NOW)
+        except OSError as error:
+            raise DeviceError(f"cannot load the code in {folder}; run `vkgen build` ({error})") from error
 
 
 def _compiler() -> list[str]:

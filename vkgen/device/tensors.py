@@ -3,9 +3,9 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any, Self
 
-import ml_dtypes
 import numpy as np
 from numpy.typing import NDArray
 
@@ -15,20 +15,6 @@ Array = NDArray[Any]
 Bytes = NDArray[np.uint8]
 Picks = Sequence[NDArray[np.intp] | None]  # for each dim, the indices wanted; None is all of them
 
-NUMPY_TYPES: dict[str, np.dtype[Any]] = {
-    "f32": np.dtype(np.float32),
-    "f16": np.dtype(np.float16),
-    "bf16": np.dtype(ml_dtypes.bfloat16),
-    "f64": np.dtype(np.float64),
-    "i32": np.dtype(np.int32),
-    "u32": np.dtype(np.uint32),
-    "i16": np.dtype(np.int16),
-    "u16": np.dtype(np.uint16),
-    "i8": np.dtype(np.int8),
-    "u8": np.dtype(np.uint8),
-    "i64": np.dtype(np.int64),
-    "bool": np.dtype(np.bool_),
-}
 FLOATS = tuple(name for name, dtype in DTYPES.items() if dtype.is_float)
 PACKED_DIM = {name: -1 - packing.dim for name, packing in PACKINGS.items()}
 
@@ -52,7 +38,7 @@ class Tensor:
 
     @property
     def numpy_type(self) -> np.dtype[Any]:
-        return NUMPY_TYPES[self.dtype]
+        return _numpy_type(self.dtype)
 
     @property
     def size(self) -> int:
@@ -138,6 +124,17 @@ class Tensor:
         size = self.numpy_type.itemsize
         strides = [stride * size for stride in self.element_strides]
         return np.ndarray(self.shape, self.numpy_type, memory.data, self.offset * size, strides)
+
+
+@cache
+def _numpy_type(name: str) -> np.dtype[Any]:
+    dtype = DTYPES[name]
+    if name == "bf16":
+        import ml_dtypes  # takes half a second
+
+        return np.dtype(ml_dtypes.bfloat16)
+    kind = "b" if name == "bool" else "f" if dtype.is_float else "i" if dtype.is_signed else "u"
+    return np.dtype(f"{kind}{dtype.size}")
 
 
 def dense_strides(shape: Sequence[int], order: Sequence[int]) -> tuple[int, ...]:

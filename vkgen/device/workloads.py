@@ -9,7 +9,8 @@ import numpy as np
 from vkgen.device.cases import CASTS, LAYOUTS, Draw, Shape, Suite, permutation, reduction
 from vkgen.device.errors import PlanError
 from vkgen.device.operations import Binary, Convert, Copy, CopyOffset, Operation, Unary
-from vkgen.device.tensors import NUMPY_TYPES, Tensor, dense_strides
+from vkgen.device.tensors import Tensor, dense_strides
+from vkgen.spec.dtypes import DTYPES
 
 FULL_SIZE = 1 << 28  # bytes in the largest tensor of a standard row
 _FOUR_D, _SQUARE = (64, 64, 128, 128), (8192, 8192)
@@ -109,7 +110,7 @@ def untuned(suites: Sequence[Suite], seed: int, size: int, longest_side: int) ->
 
 def _untuned(suite: Suite, draw: Draw, size: int, longest_side: int) -> Workload:
     out_dtype = draw.one_of(suite.dtype, *CASTS.get(suite.dtype, ())) if suite.family == "convert" else suite.dtype
-    widest = max(NUMPY_TYPES[suite.dtype].itemsize, NUMPY_TYPES[out_dtype].itemsize)
+    widest = max(DTYPES[suite.dtype].size, DTYPES[out_dtype].size)
     count = draw.integer(size // 4, size * 3 // 4) // widest + 1  # views and offsets take the rest
     shape = _awkward_shape(draw, count) if draw.is_buffer else _texture_shape(draw, count, longest_side)
     rank = len(shape)
