@@ -2,6 +2,7 @@
 
 import ctypes
 import json
+import os
 import sys
 from pathlib import Path
 
@@ -16,6 +17,9 @@ _LOADER, _LAYER = {
 
 def load(validate: bool = False) -> None:
     """Loads the libraries that `import vulkan` and the loader will then find by name."""
+    if "LP_NATIVE_VECTOR_WIDTH" in os.environ:
+        # Lavapipe's disk cache ignores this subgroup size, and code cached for another one crashes.
+        os.environ["MESA_SHADER_CACHE_DISABLE"] = "true"
     if validate:
         try:
             ctypes.CDLL(str(_pinned(_LAYER)))

@@ -134,7 +134,8 @@ def _numpy_type(name: str) -> np.dtype[Any]:
 
         return np.dtype(ml_dtypes.bfloat16)
     kind = "b" if name == "bool" else "f" if dtype.is_float else "i" if dtype.is_signed else "u"
-    return np.dtype(f"{kind}{dtype.size}")
+    numpy_type: np.dtype[Any] = np.dtype(f"{kind}{dtype.size}")
+    return numpy_type
 
 
 def dense_strides(shape: Sequence[int], order: Sequence[int]) -> tuple[int, ...]:
