@@ -182,6 +182,7 @@ def _reduce(draw: Draw) -> Iterator[Case]:
     if draw.is_buffer:
         yield Case(reduction(draw.op, draw.view(_RANK_6), (0, 2, 5), draw.view, order=(2, 0, 1), beta=draw.scale()))
         yield Case(over((20_011, 5), (0,)))
+        yield Case(over((7, 4099), (1,), beta=draw.scale()), special=True)  # a whole workgroup for each row
         yield Case(over((300, 3), (1,)))
         yield Case(over((9, 40, 3), (0, 2)))
 

@@ -1,5 +1,6 @@
 """Where a tensor's elements lie in a buffer or a texture. Independent of the shaders, so that it can check them."""
 
+import importlib
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -129,12 +130,10 @@ class Tensor:
 @cache
 def _numpy_type(name: str) -> np.dtype[Any]:
     dtype = DTYPES[name]
-    if name == "bf16":
-        import ml_dtypes  # takes half a second
-
-        return np.dtype(ml_dtypes.bfloat16)
     kind = "b" if name == "bool" else "f" if dtype.is_float else "i" if dtype.is_signed else "u"
-    numpy_type: np.dtype[Any] = np.dtype(f"{kind}{dtype.size}")
+    # ml_dtypes takes half a second to import.
+    scalar = importlib.import_module("ml_dtypes").bfloat16 if name == "bf16" else f"{kind}{dtype.size}"
+    numpy_type: np.dtype[Any] = np.dtype(scalar)
     return numpy_type
 
 
