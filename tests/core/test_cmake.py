@@ -5,8 +5,10 @@ import re
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
+import ziglang
 
 LISTS = """
     cmake_minimum_required(VERSION 3.21)
@@ -76,9 +78,11 @@ def test_builds_only_what_changed(consumer, generator):
 
 
 def test_a_cross_build_runs_the_hosts_vkgen(consumer):
+    headers = "libc/include/aarch64-linux-musl", "libc/include/generic-musl"
+    flags = " ".join(f"-isystem {Path(ziglang.__file__).parent / 'lib' / folder}" for folder in headers)
     consumer.write(
         {
-            "cc": f'#!/bin/sh\nexec {sys.executable} -m ziglang cc -target aarch64-linux-gnu "$@"\n',
+            "cc": f'#!/bin/sh\nexec {sys.executable} -m ziglang clang --target=aarch64-linux-musl {flags} "$@"\n',
             "sysroot/usr/bin/vkgen": "#!/bin/sh\nexit 1\n",
             "arm.cmake": """
                 set(CMAKE_SYSTEM_NAME Linux)
@@ -93,9 +97,8 @@ def test_a_cross_build_runs_the_hosts_vkgen(consumer):
     )
     for program in ("cc", "sysroot/usr/bin/vkgen"):
         (consumer.root / program).chmod(0o755)
-    consumer.configure(
-        "-G", "Unix Makefiles", f"-DCMAKE_MAKE_PROGRAM={shutil.which('make')}", "--toolchain", "arm.cmake"
-    )
+    tools = f"-DCMAKE_MAKE_PROGRAM={shutil.which('make')}", f"-DCMAKE_AR={shutil.which('ar')}"
+    consumer.configure("-G", "Unix Makefiles", "--toolchain", "arm.cmake", *tools)
     consumer.make("--target", "all_shaders")
     machine = next(consumer.root.glob("build/**/vkgen_index.c.o")).read_bytes()[18:20]
     assert int.from_bytes(machine, "little") == 183  # EM_AARCH64

@@ -87,6 +87,10 @@ def test_axis_values_keep_their_spelling(load, render):
         ("template: t.comp\n# größe".encode("cp1252"), "2: byte 0xf6 is not UTF-8; save the file as UTF-8"),
         ("template: t.comp".encode("utf-16"), "1: byte 0xff is not UTF-8; save the file as UTF-8"),
         ("template: t.comp".encode("utf-16-le"), "1: control character 0x00 is not text; save the file as UTF-8"),
+        (
+            "template: t.comp  # \xa0\nparams: {a:\xa01}".encode(),
+            "2: a no-break space, as pasted text can have, is no space to YAML; type a plain one",
+        ),
         (b"template:t.comp", "1: a variant file must be a mapping (key: value), not 'template:t.comp'"),
         (
             b"template: t.comp\naxes:\n  dtype: f32, f16",

@@ -20,6 +20,7 @@ _WORDS = (
 )
 _INTEGER = re.compile(r"[-+]?[0-9]{1,100}|0o[0-7]{1,100}|0x[0-9a-fA-F]{1,100}")
 _FLOAT = re.compile(r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?")
+_ODD_SPACE = re.compile("^[^#'\"\n]*[\u00a0\u2007\u202f]", re.MULTILINE)  # outside comments and quotes
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,9 @@ Node = Scalar | Sequence | Mapping
 
 def parse(text: str, file: str, report: Report) -> Node:
     """Faults that leave the rest readable go to the report; others are raised."""
+    if pasted := _ODD_SPACE.search(text):
+        location = Location(file, text.count("\n", 0, pasted.end()) + 1)
+        raise fault("a no-break space, as pasted text can have, is no space to YAML; type a plain one", location)
     try:
         return _Composer(yaml.parse(text, Loader=yaml.CSafeLoader), file, report).document()
     except yaml.MarkedYAMLError as error:
