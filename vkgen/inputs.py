@@ -1,5 +1,6 @@
 """Reads a project's files, and remembers what it read so that a later run can tell whether anything changed."""
 
+import contextlib
 import hashlib
 import os
 from collections.abc import Iterable, Mapping
@@ -45,7 +46,7 @@ class Inputs:
         self.fingerprints: dict[str, str] = {}
         self.refused = False  # whether a path led outside
         self._parent = parent
-        self._contents: dict[str, bytes | None] = {}
+        self._contents: dict[str, tuple[bytes | None, str]] = {}
         self._texts: dict[str, str] = {}
 
     def branch(self) -> "Inputs":
@@ -72,17 +73,19 @@ class Inputs:
 
     def confirm(self, fingerprints: Mapping[str, str]) -> bool:
         """Whether files are as they were. It compares contents, never times, which a checkout can set at will."""
-        try:
-            for name, digest in fingerprints.items():
-                if name.endswith(os.sep):
-                    self.listing(Path(name))
-                else:
-                    self._load(name, None)
-                if self.fingerprints[name] != digest:
-                    return False
-        except ProjectError:
-            return False
-        return True
+        before = dict(self.fingerprints)
+        with contextlib.suppress(ProjectError):
+            if all(self._fingerprint(name) == digest for name, digest in fingerprints.items()):
+                return True
+        self.fingerprints = before  # what is made anew may no longer read these files
+        return False
+
+    def _fingerprint(self, name: str) -> str:
+        if name.endswith(os.sep):
+            self.listing(Path(name))
+        else:
+            self._load(name, None)
+        return self.fingerprints[name]
 
     def _load(self, name: str, wanted_at: Location | None) -> bytes | None:
         if name not in self._contents:
@@ -91,8 +94,9 @@ class Inputs:
                 self._check_allowed(name, wanted_at)
                 with open(name, "rb") as file:
                     content = file.read(min(os.fstat(file.fileno()).st_size, MOST_FILE_BYTES) + 1)
-            self._contents[name], self.fingerprints[name] = content, _digest(content)
-        return self._contents[name]
+            self._contents[name] = content, _digest(content)
+        content, self.fingerprints[name] = self._contents[name]
+        return content
 
     def _check_allowed(self, path: str | Path, wanted_at: Location | None) -> None:
         if not any(is_inside(path, folder) for folder in self.folders):

@@ -37,6 +37,7 @@ CHANGES = {
     "an include that now wins": lambda p: p.write({"templates/lib/b.glsl": "const int B = 9;"}),
     "new settings": lambda p: p.write({"vkgen.yaml": "optimize: none\nprefix: mine"}),
     "a new family": lambda p: p.write({"variants/new.yml": "template: other.comp"}),
+    "a family in a subfolder": lambda p: p.write({"variants/more/new.yaml": "template: other.comp"}),
     "a removed family": lambda p: (p.root / "variants/t.yaml").unlink(),
     "a removed value": lambda p: p.edit("variants/t.yaml", "[1, 2]", "[2]"),
 }
@@ -140,3 +141,10 @@ def test_ninja_reads_the_depfile_in_an_awkward_folder(new_project, vkgen_program
     project.write({"variants/new.yaml": "template: other.comp"})
     assert "4 variants" in ninja()
     assert "no work to do" in ninja()
+
+
+def test_the_depfile_drops_a_file_that_is_no_longer_read(project):
+    project.write(FILES).build("--depfile", "out.d")
+    assert "templates/b.glsl" in project.read("out.d")
+    project.write({"templates/lib/a.glsl": "const int B = 1;"}).build("--depfile", "out.d")
+    assert "templates/b.glsl" not in project.read("out.d")

@@ -68,6 +68,7 @@ def test_folders_and_files_with_other_alphabets(project):
     project.write({"templates/größe/形.comp": '#include "é.glsl"\nvoid main() {}', "templates/größe/é.glsl": "// é"})
     project.write({"variants/t.yaml": "template: größe\\形.comp"}).build()
     assert list(project.snapshot("out/glsl/include")) == ["größe/é.glsl"]
+    assert "from templates/größe/形.comp." in project.read("out/glsl/t/t.comp")
 
 
 def test_axis_values_keep_their_spelling(load, render):

@@ -49,7 +49,8 @@ function(vkgen_add_library target)
   list(APPEND inputs "${CMAKE_CURRENT_FUNCTION_LIST_FILE}")  # an upgrade of vkgen replaces it
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${inputs})
   string(REGEX REPLACE "([[*?])" "[\\1]" literal "${project}")
-  file(GLOB added CONFIGURE_DEPENDS "${literal}/variants/*.y*ml" "${literal}/vkgen.y*ml")
+  file(GLOB_RECURSE families CONFIGURE_DEPENDS "${literal}/variants/*.[yY]*[lL]")
+  file(GLOB settings CONFIGURE_DEPENDS "${literal}/vkgen.y*ml")
 
   # The manifest is touched as the sign of a finished run. The C files keep their times unless they change.
   add_custom_command(

@@ -66,9 +66,11 @@ def load_project(request: Request, report: Report, inputs: Inputs | None = None)
 
 def _read_project(root: Path, overrides: Overrides, inputs: Inputs, report: Report) -> Project:
     settings = _read_settings(root, overrides, inputs, report)
-    files = [(path, root) for path in _variant_files(root, inputs)]
+    files = [(path, root) for path in _variant_files(root / "variants", inputs)]
     if settings.library:
-        files += [(path, LIBRARY) for path in _variant_files(LIBRARY, inputs) if path.stem in settings.library]
+        files += [
+            (path, LIBRARY) for path in _variant_files(LIBRARY / "variants", inputs) if path.stem in settings.library
+        ]
     if not files and not report.failed:
         raise fault(
             f"no variant files in {root / 'variants'}",
@@ -93,10 +95,14 @@ def _read_project(root: Path, overrides: Overrides, inputs: Inputs, report: Repo
     return Project(root, settings, _without_collisions(ordered, report), inputs)
 
 
-def _variant_files(root: Path, inputs: Inputs) -> list[Path]:
-    folder = root / "variants"
-    names = [name for name in inputs.listing(folder) if not _LEFTOVER.fullmatch(name)]
-    return [folder / name for name in names if name.lower().endswith(_SUFFIXES)]
+def _variant_files(folder: Path, inputs: Inputs) -> Iterator[Path]:
+    for path in (folder / name for name in inputs.listing(folder) if not _LEFTOVER.fullmatch(name)):
+        if path.name.lower().endswith(_SUFFIXES):
+            yield path
+        elif path.is_dir():
+            if path.is_symlink():
+                raise fault("a link to a folder is not followed here; link each variant file", Location(display(path)))
+            yield from _variant_files(path, inputs)
 
 
 def _without_collisions(families: tuple[Family, ...], report: Report) -> tuple[Family, ...]:
@@ -133,7 +139,7 @@ def _read_settings(root: Path, overrides: Overrides, inputs: Inputs, report: Rep
         return path
 
     def library_family(node: Node) -> str:
-        known = [path.stem for path in _variant_files(LIBRARY, inputs)]
+        known = [path.stem for path in _variant_files(LIBRARY / "variants", inputs)]
         if (name := as_text(node, "a library family")) not in known:
             raise fault(f"the library has no family '{name}'{suggest(name, known)}", node.location)
         return name
