@@ -8,6 +8,7 @@
 #define CHECK(call) ((call) >= VK_SUCCESS ? (void)0 : die(#call " failed"))
 
 static const uint32_t api_version = VK_API_VERSION_1_2;
+static const VkAccessFlags read_write = VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_SHADER_WRITE_BIT;
 static const VkImageSubresourceRange whole_image = {VK_IMAGE_ASPECT_COLOR_BIT, 0, 1, 0, 1};
 
 static void die(const char *message) {
@@ -65,8 +66,9 @@ static void create_pools(Gpu *gpu, uint32_t family) {
   const VkCommandPoolCreateInfo command_pool = {.sType = VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO,
                                                 .queueFamilyIndex = family};
   CHECK(vkCreateCommandPool(gpu->device, &command_pool, NULL, &gpu->command_pool));
-  const VkCommandBufferAllocateInfo commands = {
-      .sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO, .commandPool = gpu->command_pool, .commandBufferCount = 1};
+  const VkCommandBufferAllocateInfo commands = {.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO,
+                                                .commandPool = gpu->command_pool,
+                                                .commandBufferCount = 1};
   CHECK(vkAllocateCommandBuffers(gpu->device, &commands, &gpu->commands));
 
   const uint32_t most = MAX_DISPATCHES * VKGEN_MAX_BINDINGS;
@@ -173,7 +175,7 @@ static Tensor *new_image(Gpu *gpu, const vkgen_allocation *allocation) {
   CHECK(vkCreateImageView(gpu->device, &view, NULL, &tensor->view));
 
   const VkImageMemoryBarrier to_general = {.sType = VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER,
-                                           .dstAccessMask = VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_SHADER_WRITE_BIT,
+                                           .dstAccessMask = read_write,
                                            .newLayout = VK_IMAGE_LAYOUT_GENERAL,
                                            .image = tensor->image,
                                            .subresourceRange = whole_image};
@@ -196,8 +198,8 @@ const Tensor *gpu_tensor(Gpu *gpu, vkgen_tensor description) {
 }
 
 const Tensor *gpu_host_tensor(Gpu *gpu, uint32_t rank, const int64_t *sizes) {
-  Tensor *tensor = new_tensor(gpu, vkgen_dense_tensor(VKGEN_DTYPE_F32, VKGEN_STORAGE_BUFFER, VKGEN_PACKING_WIDTH, rank, sizes),
-                              VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT);
+  const vkgen_tensor rows = vkgen_dense_tensor(VKGEN_DTYPE_F32, VKGEN_STORAGE_BUFFER, VKGEN_PACKING_WIDTH, rank, sizes);
+  Tensor *tensor = new_tensor(gpu, rows, VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT);
   void *mapped;
   CHECK(vkMapMemory(gpu->device, tensor->memory, 0, VK_WHOLE_SIZE, 0, &mapped));
   tensor->host = mapped;
@@ -266,7 +268,7 @@ void gpu_record(Gpu *gpu, const vkgen_plan *plan, const Tensor *a, const Tensor 
     const Pipeline *pipeline = pipeline_for(gpu, dispatch);
     /* Barriers between ops are the runtime's business. This one takes each op to depend on the last. */
     if (i == 0 || dispatch->barrier) {
-      wait_for_shaders(gpu, VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT, VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_SHADER_WRITE_BIT);
+      wait_for_shaders(gpu, VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT, read_write);
     }
     vkCmdBindPipeline(gpu->commands, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline->handle);
     bind_tensors(gpu, pipeline, dispatch, operands);

@@ -46,7 +46,7 @@ void gpu_close(Gpu *gpu);
 const Tensor *gpu_tensor(Gpu *gpu, vkgen_tensor description);
 const Tensor *gpu_host_tensor(Gpu *gpu, uint32_t rank, const int64_t *sizes);
 
-/* Records a plan over the tensors that it was made for. b is NULL for an op with one input. */
+/* Records a plan over the tensors that it was made for. b is a binary op's b, a reduction's c, or NULL. */
 void gpu_record(Gpu *gpu, const vkgen_plan *plan, const Tensor *a, const Tensor *b, const Tensor *out);
 
 /* Runs what has been recorded, waits for it, and starts recording again. */

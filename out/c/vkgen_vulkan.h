@@ -62,7 +62,7 @@ static inline void vkgen_vulkan_chain(const vkgen_vulkan_setup *setup, vkgen_vul
   }
 }
 
-/* Fills in *setup. api_version is that of the instance's VkApplicationInfo; it and the device's must be 1.1 or later. */
+/* Fills in *setup. api_version is the instance's, from VkApplicationInfo. It and the device must be 1.1 or later. */
 static inline VkResult vkgen_vulkan_query(VkPhysicalDevice physical_device, uint32_t api_version,
     vkgen_vulkan_setup *setup) {
   memset(setup, 0, sizeof *setup);
@@ -171,8 +171,8 @@ static inline VkResult vkgen_vulkan_create_layout(VkDevice device, const vkgen_v
     }
   }
   const VkPushConstantRange push = {variant->stage, 0, variant->layout->push_size};
-  const VkPipelineLayoutCreateInfo info = {
-    VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO, NULL, 0, layout->set_count, layout->sets, push.size ? 1u : 0u, &push};
+  const VkPipelineLayoutCreateInfo info = {VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO, NULL, 0,
+    layout->set_count, layout->sets, push.size ? 1u : 0u, &push};
   if (result == VK_SUCCESS) result = vkCreatePipelineLayout(device, &info, NULL, &layout->pipeline_layout);
   if (result != VK_SUCCESS) {
     layout->pipeline_layout = VK_NULL_HANDLE;
@@ -182,9 +182,9 @@ static inline VkResult vkgen_vulkan_create_layout(VkDevice device, const vkgen_v
 }
 
 /* A compute pipeline, with spec_count four-byte specialization constants. The others keep their defaults. */
-static inline VkResult vkgen_vulkan_create_pipeline(VkDevice device, VkPipelineCache cache, const vkgen_variant *variant,
-    const vkgen_vulkan_layout *layout, uint32_t spec_count, const uint32_t *spec_ids, const uint32_t *spec_values,
-    VkPipeline *pipeline) {
+static inline VkResult vkgen_vulkan_create_pipeline(VkDevice device, VkPipelineCache cache,
+    const vkgen_variant *variant, const vkgen_vulkan_layout *layout, uint32_t spec_count, const uint32_t *spec_ids,
+    const uint32_t *spec_values, VkPipeline *pipeline) {
   if (variant->stage != VK_SHADER_STAGE_COMPUTE_BIT || spec_count > VKGEN_VULKAN_MAX_SPEC_CONSTANTS) {
     return VK_ERROR_INITIALIZATION_FAILED;
   }

@@ -1,3 +1,4 @@
+import os
 import re
 import shlex
 import shutil
@@ -68,4 +69,9 @@ def test_the_tutorial_works_from_an_empty_folder(tmp_path, run):
                 pattern = ".*".join(re.escape(part.strip()) for part in shown.split("..."))
                 assert re.fullmatch(pattern, (done.stdout + done.stderr).strip(), re.DOTALL), done
                 commands += 1
+        elif language == "c":
+            program = f'#include "vkgen.h"\nint main(void) {{\n{text}return groups[0] != 8;\n}}\n'
+            (tmp_path / "main.c").write_text(program, encoding="utf-8")
+            run(os.environ.get("CC", "cc"), "-Iout/c", "main.c", *tmp_path.glob("out/c/*.c"), "-omain", cwd=tmp_path)
+            run(tmp_path / "main")
     assert commands == TUTORIAL.count("\n$ ") > 0

@@ -3,6 +3,7 @@
 import ctypes
 import json
 import os
+import signal
 import sys
 from pathlib import Path
 
@@ -32,6 +33,12 @@ def load(validate: bool = False) -> None:
         ctypes.CDLL(_LOADER)
     except OSError:
         ctypes.CDLL(str(_pinned(_LOADER)))
+
+
+def start_worker(validate: bool) -> None:
+    """For a process that its parent stops after an interrupt."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    load(validate)
 
 
 def lavapipe_environment() -> dict[str, str]:

@@ -4,12 +4,13 @@ import multiprocessing
 from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from itertools import islice
 from multiprocessing.util import Finalize
 from pathlib import Path
-from typing import Any
+
+import numpy as np
 
 from vkgen.device import drivers
 from vkgen.device.cases import LAYOUTS, Case, Suite
@@ -49,6 +50,10 @@ class Tally:
     dispatched: set[str] = field(default_factory=set)
     failures: list[Failure] = field(default_factory=list)
     unbuilt: list[str] = field(default_factory=list)  # cases that need a missing variant, where others of a suite ran
+
+    def count(self, failure: Failure | None) -> None:
+        self.cases += 1
+        self.failures += [failure] if failure else []
 
     def add(self, other: "Tally") -> None:
         self.cases += other.cases
@@ -102,7 +107,7 @@ def _run_suites(
         yield from (_run_suite(runner, settings, wanted, suite) for suite in suites)
         return
     # A Vulkan driver does not survive a fork.
-    pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), drivers.load, (settings.validate,))
+    pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), drivers.start_worker, (settings.validate,))
     try:
         yield from pool.map(partial(_run_in_worker, settings, frozenset(wanted)), suites, chunksize=len(LAYOUTS))
     except BrokenProcessPool as error:
@@ -138,37 +143,31 @@ def _numbered_cases(settings: Settings, suite: Suite) -> Iterable[tuple[int, Cas
 
 def _run_suite(runner: Runner, settings: Settings, wanted: Set[str], suite: Suite) -> Tally:
     """Each case is planned for the device, and for a minimal one, whose plan runs too if it has other variants."""
-    tally, unbuilt, built = Tally(), [], False
     planners = [runner.planner] if settings.minimal or settings.case else [runner.planner, _minimal_planner(runner)]
+    tally, has_kernels = Tally(), False
     for number, case in _numbered_cases(settings, suite):
-        name, ran = f"{suite}/{number}", set[str]()
+        name, unreached = f"{suite}/{number}", set(wanted)
         for planner in planners:
-            variants: list[str] = []
+            minimal = settings.minimal or planner is not runner.planner
             try:
                 plan = planner.plan(case.operation)
-                variants, built = plan.variants, built or bool(plan.variants)
-                if variants and (not wanted & {*variants} - ran):
-                    continue
-                fault = _past_limits(planner, plan) or _check(runner, case, plan, suite.random(settings.seed, number))
             except PlanError as error:
-                if error.code == "variant":
-                    unbuilt.append(name)
-                if _rightly_refused(planner, case.operation, error):
-                    continue
-                fault = f"the planner refused it: {error}"
-            ran.update(variants)
-            tally.cases += bool(variants or fault)
-            if fault:
-                minimal = settings.minimal or planner is not runner.planner
-                tally.failures.append(Failure(name, str(case.operation), variants, minimal, fault))
-        tally.dispatched |= ran & wanted
-    tally.unbuilt = list(dict.fromkeys(unbuilt)) if built else []
-    return tally
+                if error.code == "variant" and name not in tally.unbuilt:
+                    tally.unbuilt.append(name)
+                if not _rightly_refused(planner, case.operation, error):
+                    tally.count(Failure(name, str(case.operation), [], minimal, f"the planner refused it: {error}"))
+                continue
+            has_kernels = True
+            # A plan with no dispatch for an output that has elements must be checked too.
+            if not unreached.isdisjoint(plan.variants) or (not plan.dispatches and case.operation.out.size):
+                unreached.difference_update(plan.variants)
+                tally.dispatched |= wanted & {*plan.variants}
+                fault = _past_limits(planner, plan) or _check(runner, case, plan, suite.random(settings.seed, number))
+                tally.count(Failure(name, str(case.operation), plan.variants, minimal, fault) if fault else None)
+    return tally if has_kernels else replace(tally, unbuilt=[])
 
 
-def _check(runner: Runner, case: Case, plan: Plan, random: Any) -> str | None:
-    if not plan.dispatches and not case.operation.out.size:
-        return None
+def _check(runner: Runner, case: Case, plan: Plan, random: np.random.Generator) -> str | None:
     try:
         return check(runner, case.operation, plan, random, case.special)
     except DeviceError as error:
