@@ -105,7 +105,7 @@ class Setup(NamedTuple):
     debug: bool = False
     werror: bool = False
     progress: Callable[[int, int], None] = lambda _done, _total: None  # counts variants
-    lenient: bool = False  # a failure of the optimiser or the validator is only a warning
+    lenient: bool = False  # only the SPIR-V is wanted; a failure of the optimiser or validator is a warning
 
     @property
     def description(self) -> str:

@@ -4,7 +4,7 @@ import functools
 import json
 from typing import NamedTuple, Self
 
-from vkgen.spirv.interface import Interface, to_json
+from vkgen.spirv.interface import Block, Interface, to_json
 from vkgen.spirv.requirements import Requirements
 
 
@@ -13,7 +13,7 @@ class Options(NamedTuple):
     target: str
     optimize: str
     debug: bool = False
-    lenient: bool = False  # what the optimiser or the validator rejects is kept, with a caveat
+    lenient: bool = False  # nothing is reflected, and what the optimiser or validator rejects is kept with a caveat
     search: tuple[str, ...] = ("",)  # folders for includes
 
 
@@ -51,6 +51,10 @@ class Module(NamedTuple):
     interface: Interface
     requirements: Requirements
     caveats: tuple[tuple[str, str], ...] = ()  # the step and the log of each CompileError that was put up with
+
+    @classmethod
+    def unreflected(cls, spirv: bytes, caveats: tuple[tuple[str, str], ...]) -> Self:
+        return cls(spirv, Interface((), Block(0, ()), (), None, (), 0), Requirements((), (), ()), caveats)
 
     def pack(self) -> bytes:
         return json.dumps([to_json(self.interface), self.requirements, self.caveats]).encode() + b"\n" + self.spirv

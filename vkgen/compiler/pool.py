@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 Outcome = Compiled | CompileError
 
+MOST_SECONDS_PER_SHADER = 300
 _LARGEST_BATCH = 8
 # -I and -S: the worker imports nothing from the project or the environment, and starts in a few milliseconds.
 _WORKER = [sys.executable, "-I", "-S", "-c"]
@@ -47,8 +48,7 @@ class Pool:
     def __exit__(self, *_: object) -> None:
         self._closed = True
         self._waiting.put(None)
-        for process in self._processes:
-            process.kill()
+        self._kill_workers()
         for thread in self._threads:
             thread.join()
 
@@ -70,13 +70,22 @@ class Pool:
     def drain(self, wait: bool) -> Iterator[None]:
         """Takes in finished jobs, yielding after each: all of them, or those that are ready."""
         while self.pending and (wait or not self._finished.empty()):
-            key, outcome = self._finished.get()
+            try:
+                key, outcome = self._finished.get(timeout=MOST_SECONDS_PER_SHADER)
+            except queue.Empty:
+                # Timed from here: a second thread in a worker would make malloc lock, and the optimiser 5% slower.
+                self._kill_workers()
+                continue
             self._outcomes[key] = outcome
             self.pending -= 1
             yield
 
     def outcome(self, key: str) -> Outcome:
         return self._outcomes[key]
+
+    def _kill_workers(self) -> None:
+        for process in list(self._processes):
+            process.kill()
 
     def _cached(self, key: str) -> Compiled | None:
         module_key, _, warnings = (self._cache.get(key) or b"").decode().partition("\n")

@@ -1,13 +1,10 @@
 """A process that compiles, optimises, validates and reflects. A compiler crash ends it, and not the build."""
 
 import contextlib
-import faulthandler
 import os
 import pickle
 import signal
 import sys
-from collections.abc import Callable
-from typing import TypeVar
 
 from vkgen.cache import Cache, make_key
 from vkgen.compiler.model import CompileError, Job, Module, Tools
@@ -16,9 +13,6 @@ from vkgen.compiler.spirv_tools import Optimizer, SpirvTools
 from vkgen.spirv.reader import Binary, SpirvError
 from vkgen.spirv.reflect import reflect
 from vkgen.spirv.requirements import requirements
-
-MOST_SECONDS_PER_SHADER = 300
-T = TypeVar("T")
 
 
 class _Worker:
@@ -36,38 +30,49 @@ class _Worker:
 
     def run(self, job: Job) -> tuple[bytes, str]:
         """The packed module and the warnings, both also left in the cache."""
-        plain, warnings = self._compiler.compile(job, "none")
+        if job.options.lenient and not self._optimizer:
+            # With nothing to reflect, one run of glslc will do; if it fails, the steps below tell why.
+            with contextlib.suppress(CompileError):
+                optimized, warnings = self._compiler.compile(job, job.options.optimize)
+                return self._keep(job._replace(options=job.options._replace(optimize="none")), optimized, warnings)
+        return self._keep(job, *self._compiler.compile(job, "none"))
+
+    def _keep(self, job: Job, plain: bytes, warnings: str) -> tuple[bytes, str]:
         # Unoptimised SPIR-V has no comments and no uncalled functions, so many edits end here.
         module_key = make_key(self._identity, repr(job.options), plain)
         packed = self._cache.get(module_key)
         if packed is None:
-            packed = self._finish(job, plain).pack()
+            try:
+                packed = (self._finish_leniently if job.options.lenient else self._finish)(job, plain).pack()
+            except SpirvError as error:
+                raise CompileError("reflect", str(error)) from None
             self._cache.put(module_key, packed)
         self._cache.put(job.key, f"{module_key}\n{warnings}".encode())
         return packed, warnings
 
     def _finish(self, job: Job, plain: bytes) -> Module:
-        options, caveats = job.options, []
+        declared, options = Binary(plain), job.options
+        spirv = self._optimize(job, plain)
+        shipped = Binary(spirv)
+        layout_features = self._validate(spirv, options.target)
+        interface = reflect(declared)
+        needs = requirements(shipped, interface, options.stage, options.target, layout_features)
+        return Module(spirv, interface, needs)
 
-        def attempt(step: Callable[[], T], fallback: T) -> T:
-            try:
-                return step()
-            except CompileError as error:
-                if not options.lenient or error.step == "crash":
-                    raise
-                caveats.append((error.step, error.log))
-                return fallback
-
+    def _finish_leniently(self, job: Job, plain: bytes) -> Module:
+        spirv, caveats = plain, []
         try:
-            declared = Binary(plain)
-            spirv = attempt(lambda: self._optimize(job, plain), plain)
-            shipped = Binary(spirv)
-            layout_features: list[str] = attempt(lambda: self._validate(spirv, options.target), [])
-            interface = reflect(declared)
-            needs = requirements(shipped, interface, options.stage, options.target, layout_features)
-            return Module(spirv, interface, needs, tuple(caveats))
-        except SpirvError as error:
-            raise CompileError("reflect", str(error)) from None
+            spirv = self._optimize(job, plain)
+        except CompileError as error:
+            if error.step == "crash":
+                raise
+            caveats.append((error.step, error.log))
+        try:
+            self._validate(spirv, job.options.target)
+        except CompileError as error:
+            Binary(spirv)  # what is not SPIR-V at all stays an error
+            caveats.append((error.step, error.log))
+        return Module.unreflected(spirv, tuple(caveats))
 
     def _optimize(self, job: Job, plain: bytes) -> bytes:
         options = job.options
@@ -95,14 +100,12 @@ def serve() -> None:
         worker = _Worker(*pickle.load(requests))
         while True:
             for job in pickle.load(requests):
-                faulthandler.dump_traceback_later(MOST_SECONDS_PER_SHADER, exit=True)
                 try:
                     reply: object = worker.run(job)
                 except CompileError as error:
                     reply = error
                 except OSError as error:
                     reply = CompileError("crash", str(error))
-                faulthandler.cancel_dump_traceback_later()
                 pickle.dump(reply, replies)
                 replies.flush()
     os._exit(0)
