@@ -1,0 +1,38 @@
+"""Writes a project with any number of variants, no two of which compile to the same module."""
+
+import argparse
+import json
+import shutil
+from itertools import product
+from pathlib import Path
+
+SOURCES = Path(__file__).parent / "synthetic"
+ACTIVATIONS = {"relu": "max(x, 0.0)", "silu": "x / (1.0 + exp(-x))", "hardswish": "x * clamp(x / 6.0 + 0.5, 0.0, 1.0)"}
+OTHER_AXES = {"taps": [3, 5], "dtype": ["f32", "f16"], "storage": ["texture3d", "buffer"]}
+
+
+def make_project(root: Path, variant_count: int) -> None:
+    """Each family has 24 variants (the last may have fewer), a copy of the template and a constant of its own."""
+    for folder in ("templates", "variants"):
+        (root / folder).mkdir(parents=True)
+    shutil.copy(SOURCES / "indexing.glsl", root / "templates")
+    axes = {"activation": {name: {"expression": text} for name, text in ACTIVATIONS.items()}, **OTHER_AXES}
+    combinations = [dict(zip(axes, values, strict=True)) for values in product(*axes.values())]
+    for number, first in enumerate(range(0, variant_count, len(combinations))):
+        template = (SOURCES / "filter.comp.j2").read_text().replace("{{ bias }}", f"{number}.5")
+        (root / f"templates/filter{number}.comp.j2").write_text(template)
+        family = {
+            "template": f"filter{number}.comp.j2",
+            "axes": axes,
+            "exclude": combinations[variant_count - first :],
+            "grid": ["ceil_div(sizes.x * sizes.y * sizes.z * sizes.w, local_size_x)"],
+        }
+        (root / f"variants/filter{number}.yaml").write_text(json.dumps(family, indent=2))
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path, help="a new folder")
+    parser.add_argument("variants", type=int)
+    arguments = parser.parse_args()
+    make_project(arguments.folder, arguments.variants)

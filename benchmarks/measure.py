@@ -1,0 +1,72 @@
+"""Runs a command as a user would, and measures its wall time and the memory of all its processes. Linux only."""
+
+import contextlib
+import os
+import statistics
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+VKGEN = [sys.executable, "-P", "-m", "vkgen"]
+_SECONDS_BETWEEN_SAMPLES = 0.02
+
+
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float  # the highest sum of resident sizes, so a shared library counts once for each process
+
+
+def measure(command: Sequence[str | Path], cache: Path) -> Cost:
+    # Without its bytecode cache, Python would compile every module on every run.
+    environment = os.environ | {"VKGEN_CACHE_DIR": str(cache), "PYTHONDONTWRITEBYTECODE": ""}
+    samples, ended = [0], threading.Event()
+
+    def sample(pid: int) -> None:
+        while not ended.wait(_SECONDS_BETWEEN_SAMPLES):
+            samples.append(_resident_bytes(pid))
+
+    started = time.perf_counter()
+    with subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
+        threading.Thread(target=sample, args=[process.pid], daemon=True).start()
+        log = process.communicate()[1].decode(errors="replace")
+    seconds = time.perf_counter() - started
+    ended.set()
+    if process.returncode:
+        sys.exit(f"{' '.join(map(str, command))} failed:\n{log}")
+    return Cost(seconds, max(samples) / 1e6)
+
+
+def typical(costs: Sequence[Cost]) -> Cost:
+    """The median time and the highest memory."""
+    return Cost(statistics.median(cost.seconds for cost in costs), max(cost.megabytes for cost in costs))
+
+
+def identical_modules(ours: Path, theirs: Path) -> str:
+    """How many of the `.spv` files under either folder have the same name and bytes under the other."""
+    left, right = ({path.name: path for path in folder.rglob("*.spv")} for folder in (ours, theirs))
+    same = sum(left[name].read_bytes() == right[name].read_bytes() for name in left.keys() & right.keys())
+    return f"{same:,} of {len(left.keys() | right.keys()):,}"
+
+
+def print_row(*cells: str) -> None:
+    print(f"| {' | '.join(cells)} |", flush=True)
+
+
+def print_heading(*titles: str) -> None:
+    print_row(*titles)
+    print_row(*["---"] * len(titles))
+
+
+def _resident_bytes(pid: int) -> int:
+    total = 0
+    with contextlib.suppress(OSError):  # it has ended
+        total += int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
+        for thread in os.listdir(f"/proc/{pid}/task"):
+            total += sum(
+                map(_resident_bytes, map(int, Path(f"/proc/{pid}/task/{thread}/children").read_text().split()))
+            )
+    return total
