@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 VKGEN = [sys.executable, "-P", "-m", "vkgen"]
-_SECONDS_BETWEEN_SAMPLES = 0.02
+_SECONDS_BETWEEN_SAMPLES = 0.02  # at first; a long run is sampled less often, to disturb it less
 
 
 class Cost(NamedTuple):
@@ -26,7 +26,7 @@ def measure(command: Sequence[str | Path], cache: Path) -> Cost:
     samples, ended = [0], threading.Event()
 
     def sample(pid: int) -> None:
-        while not ended.wait(_SECONDS_BETWEEN_SAMPLES):
+        while not ended.wait(_SECONDS_BETWEEN_SAMPLES * min(len(samples), 5)):
             samples.append(_resident_bytes(pid))
 
     started = time.perf_counter()

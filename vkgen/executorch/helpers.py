@@ -148,7 +148,8 @@ def get_higher_precision_dtype(dtype_a: str, dtype_b: str) -> str:
         dtype = _dtype(name)
         return not dtype.prefix, dtype.bits, dtype.prefix != "u"
 
-    return max((_ALIASES.get(name, name) for name in (dtype_a, dtype_b)), key=precedence)
+    first, second = (_ALIASES.get(name, name) for name in (dtype_a, dtype_b))
+    return first if first == second else max(first, second, key=precedence)
 
 
 @_helper

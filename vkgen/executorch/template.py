@@ -58,6 +58,7 @@ class Template:
     def _run(self, code: CodeType, variables: Mapping[str, Any], stream: io.StringIO) -> str:
         try:
             exec(code, {**variables, "OUT_STREAM": stream, _WRITE: stream.write})
+            return stream.getvalue().encode().decode()  # a lone surrogate fails here, as the template's fault
         except (Exception, SystemExit) as error:
             import traceback
 
@@ -66,8 +67,7 @@ class Template:
             message = f"{type(error).__name__}: {error}"
             if isinstance(error, NameError) and error.name:
                 message = f"'{error.name}' is not defined{suggest(error.name, [*variables, *dir(builtins)])}"
-            raise fault(message, Location(self._file, lines[-1])) from None
-        return stream.getvalue()
+            raise fault(message, Location(self._file, lines[-1] if lines else 0)) from None
 
 
 _Line = tuple[str, str, bool]  # Python's indentation; then either code, or (if true) text to write as it is

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import yaml
 
-from vkgen.errors import Report, fault, suggest
+from vkgen.errors import Location, Report, fault, suggest
 from vkgen.spec import document
 from vkgen.spec.document import Mapping, Node, Scalar, Sequence, as_list, as_mapping, as_text, is_null
 from vkgen.spec.matrix import MOST_VARIANTS
@@ -109,10 +109,17 @@ def _params(mapping: Mapping) -> Params:
 
 def _data(node: Node) -> Any:
     if isinstance(node, Scalar):
-        return _plain_scalar(node.text) if node.plain else node.text
+        return _typed(node.text, node.location) if node.plain else node.text
     if isinstance(node, Sequence):
         return [_data(item) for item in node.items]
-    return {_plain_scalar(key): value for key, value in _params(node).items()}
+    return {_typed(key, node.location): value for key, value in _params(node).items()}
+
+
+def _typed(text: str, location: Location) -> Any:
+    try:
+        return _plain_scalar(text)
+    except ValueError:
+        raise fault(f"'{text[:60]}' is not a valid number; quote it", location) from None
 
 
 @functools.cache
