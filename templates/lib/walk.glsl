@@ -16,7 +16,7 @@ uint walk(uint operand, uint index, uint first, uint end) {
   uint offset = 0;
   [[unroll]] for (uint dim = first; dim < end; dim++) {
     offset += index * steps[operand * MAX_RANK + dim];
-    index = divide_by_dim(index, dim);
+    index = dim + 1 < end ? divide_by_dim(index, dim) : 0;
   }
   return offset;
 }

@@ -69,5 +69,5 @@ vkgen_status vkgen_plan_binary(const vkgen_device *device, vkgen_binary_op op, c
   vkgen_to_whcn(a->sizes, a->rank, 1, push.a_sizes);
   vkgen_to_whcn(b->sizes, b->rank, 1, push.b_sizes);
   push.alpha_bits = alpha_bits[0];
-  return vkgen_plan_texels(&planner, &launch, VKGEN_DIM_BIT(out->packing), &push.bricks, sizeof push);
+  return vkgen_plan_texels(&planner, &launch, VKGEN_TEXEL_PITCH(out->packing), &push.bricks, sizeof push);
 }

@@ -1,25 +1,44 @@
 /* Elementwise ops on buffers: chooses between the strategies of map.glsl. */
 #include "vkgen_planner.h"
 
-/* Shorter rows waste too much of each word, and of each cache line when they lie apart. */
-static const uint32_t LONG_ROW_BYTES = 64;
+/* Rows under this size waste most of a cache line when they lie apart. */
+static const uint32_t SHORT_ROW_BYTES = 32;
+/* Rows that start or end inside a word are written by words only from this size on. */
+static const uint32_t RAGGED_ROW_BYTES = 256;
+/* Threads side by side can read this many runs of an input at once, with no need to stage it. */
+static const uint32_t DIRECT_RUNS = 8;
 /* A side of a tile that is no longer than this is not joined by dims from elsewhere in memory. */
-static const uint32_t SHORT_SIDE = 16;
-/* What a thread has in flight. */
-static const uint32_t WORD_ITEMS = 2;
-static const uint32_t ELEMENT_ITEM_BITS = 3;
-static const uint32_t STAGED_ITEM_BITS = 4;
+static const uint32_t SHORT_SIDE = 8;
+static const uint32_t Z_PREF = 8;
+/* log2 of what a thread has in flight: elements, or when it stages them, cells of shared memory. */
+static const uint32_t ITEM_BITS = 3;
+static const uint32_t UNSTAGED_BYTES = 8;
+static const uint32_t LAYERED_RANK = 3;
 static const uint32_t SHARED_MEMORY_BANKS = 32;
 
 enum { OUT, A, B };
 enum { WORDS, TILES };
 enum { DIRECT, STRADDLED, REPEATED, STAGED };
-enum { STRATEGY, RANK, ITEMS, A_ACCESS, B_ACCESS, TILE_X, TILE_Y, TILE_Z, FIRST_Z_DIM, STAGE_CELLS, CONSTANT_COUNT };
+enum {
+  STRATEGY,
+  RANK,
+  ITEMS,
+  A_ACCESS,
+  B_ACCESS,
+  TILE_X,
+  TILE_Y,
+  TILE_Z,
+  FIRST_Z_DIM,
+  STAGE_CELLS,
+  Y_LAYERS,
+  CONSTANT_COUNT
+};
 
 typedef struct map_push {
   uint32_t steps[VKGEN_WALK_OPERANDS * VKGEN_MAX_RANK];
-  uint32_t magics[VKGEN_MAX_RANK];
+  uint32_t magics[VKGEN_MAX_RANK - 1];
   uint32_t shifts;
+  uint32_t across_magic;
   uint32_t origins[VKGEN_WALK_OPERANDS];
   uint32_t extent[3];
   uint32_t alpha_bits;
@@ -29,7 +48,8 @@ typedef struct map_job {
   vkgen_walk walk; /* in the output's order */
   uint32_t last_input;
   uint32_t thread_bits;
-  uint32_t element_bytes;
+  uint32_t element_bytes; /* of the inputs */
+  uint32_t layers;
   map_push push;
   uint32_t constants[CONSTANT_COUNT];
 } map_job;
@@ -63,7 +83,7 @@ static bool suits_words(const map_job *job) {
   const vkgen_dim *row = &job->walk.dims[0];
   const uint32_t lanes = VKGEN_WORD_BYTES / job->element_bytes;
   const bool contiguous = row->strides[OUT] == 1 && (uint32_t)row->strides[A] <= 1 && (uint32_t)row->strides[B] <= 1;
-  return contiguous && (job->walk.rank == 1 || row->size >= LONG_ROW_BYTES / job->element_bytes ||
+  return contiguous && (job->walk.rank == 1 || row->size >= RAGGED_ROW_BYTES / job->element_bytes ||
                         row_words(job, lanes) * lanes == row->size);
 }
 
@@ -75,37 +95,23 @@ static uint32_t plan_words(map_job *job) {
     job->constants[A_ACCESS + input - A] = row->strides[input] == 0 ? (uint32_t)REPEATED : lined_up;
   }
   job->constants[STRATEGY] = WORDS;
-  job->constants[ITEMS] = WORD_ITEMS;
 
   job->push.extent[2] = row->size;
   job->push.extent[1] = row->size = row_words(job, lanes);
   job->push.extent[0] = vkgen_walk_size(&job->walk, 0, job->walk.rank);
   encode(job, 0, 1);
   encode(job, 1, job->walk.rank);
-  return vkgen_ceil_div(job->push.extent[0], WORD_ITEMS << job->thread_bits);
+  return vkgen_ceil_div(job->push.extent[0], 1u << job->thread_bits);
 }
 
 /* ---- TILES ---- */
-
-/* Of the dims outside `skipped`, the one with the operand's smallest stride but 0; the rank if there is none. */
-static uint32_t fastest_dim(const vkgen_walk *walk, uint32_t operand, uint32_t skipped) {
-  uint32_t fastest = walk->rank;
-  uint64_t least = UINT64_MAX;
-  for (uint32_t dim = 0; dim < walk->rank; dim++) {
-    const uint64_t stride = vkgen_magnitude(walk->dims[dim].strides[operand]);
-    if (!(skipped & VKGEN_DIM_BIT(dim)) && stride != 0 && stride < least) {
-      fastest = dim;
-      least = stride;
-    }
-  }
-  return fastest;
-}
 
 /* Stages the inputs that run across the output's dim `first`. Gives the first of them, or OUT for none. */
 static uint32_t stage_inputs(map_job *job, uint32_t first) {
   uint32_t staged = OUT;
   for (uint32_t input = job->last_input; input >= A; input--) {
-    if (job->walk.dims[first].strides[input] != 0 && fastest_dim(&job->walk, input, first) != first) {
+    const uint32_t fastest = vkgen_fastest_dim(&job->walk, input, first);
+    if (job->walk.dims[first].strides[input] != 0 && vkgen_walk_size(&job->walk, first, fastest) > DIRECT_RUNS) {
       job->constants[A_ACCESS + input - A] = STAGED;
       staged = input;
     }
@@ -131,12 +137,12 @@ static void deal_dims(const vkgen_walk *walk, uint32_t first, tile_side *y, tile
   for (uint32_t dealt = first; dealt < walk->rank; dealt++) {
     tile_side *shorter = y->size < z->size ? y : z, *longer = y->size < z->size ? z : y;
     const uint32_t taken = y->dims | z->dims | first;
-    const uint32_t next = fastest_dim(walk, shorter->operand, shorter->dims | first);
+    const uint32_t next = vkgen_fastest_dim(walk, shorter->operand, shorter->dims | first);
     const bool contiguous = next < walk->rank && !(taken & VKGEN_DIM_BIT(next));
-    const bool ragged = shorter->size > SHORT_SIDE && shorter->size % (4 * SHORT_SIDE) != 0;
+    const bool ragged = shorter->size > SHORT_SIDE && shorter->size % 64 != 0;
     tile_side *side = contiguous || ragged ? shorter : longer;
-    const uint32_t dim = fastest_dim(walk, side->operand, taken);
-    extend_side(side, walk, dim < walk->rank ? dim : fastest_dim(walk, OUT, taken));
+    const uint32_t dim = vkgen_fastest_dim(walk, side->operand, taken);
+    extend_side(side, walk, dim < walk->rank ? dim : vkgen_fastest_dim(walk, OUT, taken));
   }
 }
 
@@ -148,8 +154,16 @@ static uint32_t finish_tiles(map_job *job, uint32_t first_y_dim, uint32_t first_
   }
   job->constants[STRATEGY] = TILES;
   job->constants[FIRST_Z_DIM] = first_z_dim;
-  return vkgen_ceil_div(job->push.extent[1], job->constants[TILE_Y]) *
-         vkgen_ceil_div(job->push.extent[2], job->constants[TILE_Z]);
+  const uint32_t y_layers = job->constants[Y_LAYERS], z_layers = job->layers / y_layers;
+  const uint32_t z_groups = vkgen_ceil_div(job->push.extent[2], job->constants[TILE_Z] * z_layers);
+  const uint32_t y_groups = vkgen_ceil_div(job->push.extent[1], job->constants[TILE_Y] * y_layers);
+  job->push.across_magic = vkgen_magic(vkgen_min(y_groups, z_groups));
+  return y_groups * z_groups;
+}
+
+/* The elements that tiles of these spans cover, with what hangs over the edges. */
+static uint64_t covered(const tile_side *y, uint32_t y_span, const tile_side *z, uint32_t z_span) {
+  return (uint64_t)vkgen_ceil_div(y->size, y_span) * y_span * vkgen_ceil_div(z->size, z_span) * z_span;
 }
 
 static uint32_t plan_staged_tiles(map_job *job, uint32_t first, uint32_t staged) {
@@ -164,22 +178,44 @@ static uint32_t plan_staged_tiles(map_job *job, uint32_t first, uint32_t staged)
 
   /* Square, unless a side is shorter than that. */
   const uint32_t x_bits = vkgen_ceil_log2(vkgen_walk_size(&job->walk, 0, first));
-  const uint32_t bits = job->thread_bits + STAGED_ITEM_BITS - x_bits;
+  const uint32_t bits = job->thread_bits + ITEM_BITS - x_bits;
   const uint32_t most_z_bits = vkgen_min(vkgen_ceil_log2(z.size), bits - bits / 2);
   const uint32_t y_bits = vkgen_min(vkgen_ceil_log2(y.size), bits - most_z_bits), z_bits = bits - y_bits;
   const uint32_t padding = vkgen_max(1u << x_bits, SHARED_MEMORY_BANKS >> z_bits);
-  job->constants[ITEMS] = 1u << STAGED_ITEM_BITS;
+  const uint64_t layered_along_y = covered(&y, job->layers << y_bits, &z, 1u << z_bits);
+  const uint64_t layered_along_z = covered(&y, 1u << y_bits, &z, job->layers << z_bits);
+  job->constants[Y_LAYERS] = layered_along_y + layered_along_y / Z_PREF < layered_along_z ? job->layers : 1;
+  job->constants[ITEMS] = job->layers << ITEM_BITS;
   job->constants[TILE_X] = 1u << x_bits;
   job->constants[TILE_Y] = 1u << y_bits;
   job->constants[TILE_Z] = 1u << z_bits;
   job->constants[STAGE_CELLS] = ((1u << (x_bits + y_bits)) + padding) << z_bits;
+  if ((y.size << x_bits) <= UNSTAGED_BYTES / job->element_bytes) {
+    job->constants[A_ACCESS] = job->constants[B_ACCESS] = DIRECT;
+    job->constants[STAGE_CELLS] = 1;
+  }
   return finish_tiles(job, first, first + y.walk.rank);
 }
 
 static uint32_t plan_direct_tiles(map_job *job) {
-  job->constants[ITEMS] = 1u << ELEMENT_ITEM_BITS;
-  job->constants[TILE_Z] = 1u << (job->thread_bits + ELEMENT_ITEM_BITS);
-  return finish_tiles(job, 0, 0);
+  job->constants[ITEMS] = 1u << ITEM_BITS;
+  job->constants[TILE_Z] = (job->constants[ITEMS] << job->thread_bits) / job->layers;
+
+  /* Narrow elements leave little time for indexing. Layers along the outer dims share the work on the inner ones. */
+  vkgen_walk *walk = &job->walk;
+  uint32_t inner = walk->rank;
+  while (inner > 0 && vkgen_walk_size(walk, inner, walk->rank) < 4 * job->layers) {
+    inner--;
+  }
+  if (job->layers == 1 || walk->rank < LAYERED_RANK || vkgen_walk_size(walk, 0, inner) < 2 * job->constants[TILE_Z]) {
+    return finish_tiles(job, 0, 0);
+  }
+  const vkgen_walk whole = *walk;
+  const uint32_t outer = walk->rank - inner;
+  memcpy(walk->dims, whole.dims + inner, outer * sizeof(vkgen_dim));
+  memcpy(walk->dims + outer, whole.dims, inner * sizeof(vkgen_dim));
+  job->constants[Y_LAYERS] = job->layers;
+  return finish_tiles(job, 0, outer);
 }
 
 /* Fills in the job, and gives the number of workgroups. */
@@ -188,7 +224,7 @@ static uint32_t choose_strategy(map_job *job, bool has_words) {
   if (staged != OUT) {
     return plan_staged_tiles(job, 0, staged);
   }
-  const bool short_rows = job->walk.rank > 2 && job->walk.dims[0].size < LONG_ROW_BYTES / job->element_bytes;
+  const bool short_rows = job->walk.rank > 2 && job->walk.dims[0].size < SHORT_ROW_BYTES / job->element_bytes;
   staged = short_rows ? stage_inputs(job, 1) : (uint32_t)OUT;
   if (staged != OUT) {
     return plan_staged_tiles(job, 1, staged);
@@ -202,7 +238,8 @@ vkgen_status vkgen_plan_map(vkgen_planner *planner, vkgen_launch *launch, const 
   memset(&job, 0, sizeof job);
   job.last_input = b ? B : A;
   job.thread_bits = planner->thread_bits;
-  job.element_bytes = vkgen_dtype_size(out->dtype);
+  job.element_bytes = vkgen_dtype_size(a->dtype);
+  job.layers = sizeof(uint32_t) / job.element_bytes;
   job.push.alpha_bits = alpha_bits;
   job.push.origins[OUT] = (uint32_t)out->offset;
   job.push.origins[A] = (uint32_t)a->offset;
@@ -218,7 +255,8 @@ vkgen_status vkgen_plan_map(vkgen_planner *planner, vkgen_launch *launch, const 
   }
 
   job.constants[RANK] = job.walk.rank;
-  job.constants[TILE_X] = job.constants[TILE_Y] = job.constants[TILE_Z] = job.constants[STAGE_CELLS] = 1;
-  vkgen_fold_groups(planner, choose_strategy(&job, vkgen_dtype_size(a->dtype) == job.element_bytes), launch);
+  job.constants[TILE_X] = job.constants[TILE_Y] = job.constants[TILE_Z] = 1;
+  job.constants[ITEMS] = job.constants[STAGE_CELLS] = job.constants[Y_LAYERS] = 1;
+  vkgen_fold_groups(planner, choose_strategy(&job, vkgen_dtype_size(out->dtype) == job.element_bytes), launch);
   return vkgen_add_dispatch(planner, launch, &job.push, sizeof job.push, job.constants, CONSTANT_COUNT);
 }

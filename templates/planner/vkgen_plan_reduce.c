@@ -3,7 +3,7 @@
 
 /* With fewer workgroups than this a large device would idle, so a long reduction is cut into parts. */
 static const uint32_t FEW_GROUPS = 512;
-static const uint32_t WANTED_GROUPS = 2048;
+static const uint32_t WANTED_GROUPS = 1024;
 static const uint32_t ROUNDS_PER_PART = 2;
 /* Up to here a second pass costs more than it saves. */
 static const uint32_t SINGLE_PASS_ROUNDS = 8;
