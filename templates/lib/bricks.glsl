@@ -8,7 +8,7 @@
 const uvec4 LANE = uvec4(0, 1, 2, 3);
 
 uvec4 unpack_bytes(uint bytes) {
-  return uvec4(bytes) >> 8 * LANE & 255u;
+  return (uvec4(bytes) >> (8 * LANE)) & 255u;
 }
 
 uvec4 brick_index() {

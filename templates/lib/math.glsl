@@ -97,7 +97,7 @@ float floor_divide(float a, float b) {
   }
   uvec2 bits = floatBitsToUint(abs(vec2(a, b)));
   uvec2 exponents = max(bits >> 23, 1u);
-  uvec2 digits = bits - (exponents - 1u << 23);
+  uvec2 digits = bits - ((exponents - 1u) << 23);
   int scale = int(exponents.x - exponents.y);
 
   // The remainder of a close guess is small, so it is exact although both of its terms wrap around.

@@ -8,7 +8,7 @@ const uint OUT = 0, A = 1, B = 2; // operands
 const uint MAX_RANK = 6;
 
 uint divide_by_dim(uint index, uint dim) {
-  return divide(index, magics[dim], shifts >> 5 * dim & 31u);
+  return divide(index, magics[dim], (shifts >> (5 * dim)) & 31u);
 }
 
 // The operand's offset at `index`, which counts through the dims from `first` up to `end`.

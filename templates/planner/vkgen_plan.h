@@ -107,13 +107,14 @@ typedef struct vkgen_dispatch {
   const vkgen_variant *variant;
 
   /* operands[i] goes in variant->layout->bindings[i], which gives its descriptor type and access.
-   * One operand may fill several bindings, so keep images in VK_IMAGE_LAYOUT_GENERAL, with sampled and storage usage. */
+   * One operand may fill several bindings, so keep images in VK_IMAGE_LAYOUT_GENERAL, with sampled and storage usage.
+   */
   vkgen_operand operands[VKGEN_MAX_BINDINGS];
 
   uint32_t push_size; /* bytes */
   uint32_t push[VKGEN_MAX_PUSH_WORDS];
 
-  /* Four bytes each, the local size among them. They never hold a shape, so few pipelines serve all tensors:
+  /* Four bytes each, the local size among them. They hold a strategy, a rank and a tile shape but no sizes:
    * cache pipelines by variant and spec_values. */
   uint32_t spec_count;
   uint32_t spec_ids[VKGEN_MAX_SPEC_CONSTANTS];
@@ -154,7 +155,7 @@ vkgen_status vkgen_plan_unary(const vkgen_device *device, vkgen_unary_op op, con
 
 #ifdef VKGEN_HAS_REDUCE
 typedef struct vkgen_reduce_args {
-  uint32_t dim_count; /* 0 reduces nothing, as in NumPy */
+  uint32_t dim_count;           /* 0 reduces nothing, as in NumPy */
   int32_t dims[VKGEN_MAX_RANK]; /* negative dims count from the end */
   bool keepdim;
   uint32_t order_count;          /* 0, or the result's rank */
@@ -184,8 +185,8 @@ vkgen_status vkgen_plan_permute(const vkgen_device *device, const vkgen_tensor *
 #endif
 
 #ifdef VKGEN_HAS_COPY
-/* out[out_offset + i] = a[a_offset + i] for each index i under extent; the rest of out stays as it was. The tensors have
- * one rank, and each array that many entries. out may be a itself when the two boxes do not overlap. */
+/* out[out_offset + i] = a[a_offset + i] for each index i under extent; the rest of out stays as it was. The tensors
+ * have one rank, and each array that many entries. out may be a itself when the two boxes do not overlap. */
 vkgen_status vkgen_plan_copy(const vkgen_device *device, const vkgen_tensor *a, const int64_t *a_offset,
                              const int64_t *out_offset, const int64_t *extent, const vkgen_tensor *out,
                              vkgen_plan *plan);

@@ -7,13 +7,14 @@ static const uint32_t SHORT_ROW_BYTES = 32;
 static const uint32_t RAGGED_ROW_BYTES = 256;
 /* Threads side by side can read this many runs of an input at once, with no need to stage it. */
 static const uint32_t DIRECT_RUNS = 8;
+/* And a thread can read this many bytes side by side, as they stay in the cache. */
+static const uint32_t DIRECT_BYTES = 16;
 /* A side of a tile that is no longer than this is not joined by dims from elsewhere in memory. */
 static const uint32_t SHORT_SIDE = 8;
-static const uint32_t Z_PREF = 8;
-/* log2 of what a thread has in flight: elements, or when it stages them, cells of shared memory. */
+/* From this rank on, the index arithmetic of narrow elements is worth sharing between layers. */
+static const uint32_t LAYERED_RANK = 4;
+/* log2 of what a thread has in flight: elements, or in a tile with two sides, 32-bit cells. */
 static const uint32_t ITEM_BITS = 3;
-static const uint32_t UNSTAGED_BYTES = 8;
-static const uint32_t LAYERED_RANK = 3;
 static const uint32_t SHARED_MEMORY_BANKS = 32;
 
 enum { OUT, A, B };
@@ -106,11 +107,13 @@ static uint32_t plan_words(map_job *job) {
 
 /* ---- TILES ---- */
 
+static uint32_t dims_before(uint32_t dim) { return VKGEN_DIM_BIT(dim) - 1; }
+
 /* Stages the inputs that run across the output's dim `first`. Gives the first of them, or OUT for none. */
 static uint32_t stage_inputs(map_job *job, uint32_t first) {
   uint32_t staged = OUT;
   for (uint32_t input = job->last_input; input >= A; input--) {
-    const uint32_t fastest = vkgen_fastest_dim(&job->walk, input, first);
+    const uint32_t fastest = vkgen_fastest_dim(&job->walk, input, dims_before(first));
     if (job->walk.dims[first].strides[input] != 0 && vkgen_walk_size(&job->walk, first, fastest) > DIRECT_RUNS) {
       job->constants[A_ACCESS + input - A] = STAGED;
       staged = input;
@@ -126,21 +129,37 @@ typedef struct tile_side {
   vkgen_walk walk;
 } tile_side;
 
+static tile_side empty_side(uint32_t operand) {
+  tile_side side;
+  memset(&side, 0, sizeof side);
+  side.operand = operand;
+  side.size = 1;
+  return side;
+}
+
 static void extend_side(tile_side *side, const vkgen_walk *walk, uint32_t dim) {
   side->dims |= VKGEN_DIM_BIT(dim);
   side->size *= walk->dims[dim].size;
   side->walk.dims[side->walk.rank++] = walk->dims[dim];
 }
 
-/* Deals the dims from `first` on to the sides y and z, so that each runs as far as it can through contiguous memory. */
+/* Whether a short z and the first dim of y make long runs of the output, which further dims in z would break up. */
+static bool runs_on_into_y(const tile_side *z, const tile_side *y) {
+  const vkgen_dim *last = &z->walk.dims[z->walk.rank - 1], *next = &y->walk.dims[0];
+  return z->size <= 32 && next->strides[OUT] == (int64_t)last->size * last->strides[OUT] && next->size >= 128 / z->size;
+}
+
+/* Deals the dims from `first` on to the sides y and z, so that each runs as far as it can through contiguous memory.
+ * A side that cannot run on, but would leave much of its last tile empty, takes other dims to fill it. */
 static void deal_dims(const vkgen_walk *walk, uint32_t first, tile_side *y, tile_side *z) {
   for (uint32_t dealt = first; dealt < walk->rank; dealt++) {
     tile_side *shorter = y->size < z->size ? y : z, *longer = y->size < z->size ? z : y;
-    const uint32_t taken = y->dims | z->dims | first;
-    const uint32_t next = vkgen_fastest_dim(walk, shorter->operand, shorter->dims | first);
-    const bool contiguous = next < walk->rank && !(taken & VKGEN_DIM_BIT(next));
-    const bool ragged = shorter->size > SHORT_SIDE && shorter->size % 64 != 0;
-    tile_side *side = contiguous || ragged ? shorter : longer;
+    const uint32_t taken = dims_before(first) | y->dims | z->dims;
+    const uint32_t next = vkgen_fastest_dim(walk, shorter->operand, dims_before(first) | shorter->dims);
+    const bool runs_on = next < walk->rank && !(taken & VKGEN_DIM_BIT(next));
+    const bool ragged =
+        shorter->size > SHORT_SIDE && shorter->size % 64 != 0 && !(shorter == z && runs_on_into_y(z, y));
+    tile_side *side = runs_on || ragged ? shorter : longer;
     const uint32_t dim = vkgen_fastest_dim(walk, side->operand, taken);
     extend_side(side, walk, dim < walk->rank ? dim : vkgen_fastest_dim(walk, OUT, taken));
   }
@@ -166,12 +185,8 @@ static uint64_t covered(const tile_side *y, uint32_t y_span, const tile_side *z,
   return (uint64_t)vkgen_ceil_div(y->size, y_span) * y_span * vkgen_ceil_div(z->size, z_span) * z_span;
 }
 
-static uint32_t plan_staged_tiles(map_job *job, uint32_t first, uint32_t staged) {
-  tile_side y, z;
-  y.operand = staged;
-  z.operand = OUT;
-  y.dims = z.dims = y.walk.rank = z.walk.rank = 0;
-  y.size = z.size = 1;
+static uint32_t plan_crossed_tiles(map_job *job, uint32_t first, uint32_t staged) {
+  tile_side y = empty_side(staged), z = empty_side(OUT);
   deal_dims(&job->walk, first, &y, &z);
   memcpy(job->walk.dims + first, y.walk.dims, y.walk.rank * sizeof(vkgen_dim));
   memcpy(job->walk.dims + first + y.walk.rank, z.walk.dims, z.walk.rank * sizeof(vkgen_dim));
@@ -181,18 +196,21 @@ static uint32_t plan_staged_tiles(map_job *job, uint32_t first, uint32_t staged)
   const uint32_t bits = job->thread_bits + ITEM_BITS - x_bits;
   const uint32_t most_z_bits = vkgen_min(vkgen_ceil_log2(z.size), bits - bits / 2);
   const uint32_t y_bits = vkgen_min(vkgen_ceil_log2(y.size), bits - most_z_bits), z_bits = bits - y_bits;
-  const uint32_t padding = vkgen_max(1u << x_bits, SHARED_MEMORY_BANKS >> z_bits);
-  const uint64_t layered_along_y = covered(&y, job->layers << y_bits, &z, 1u << z_bits);
-  const uint64_t layered_along_z = covered(&y, 1u << y_bits, &z, job->layers << z_bits);
-  job->constants[Y_LAYERS] = layered_along_y + layered_along_y / Z_PREF < layered_along_z ? job->layers : 1;
-  job->constants[ITEMS] = job->layers << ITEM_BITS;
   job->constants[TILE_X] = 1u << x_bits;
   job->constants[TILE_Y] = 1u << y_bits;
   job->constants[TILE_Z] = 1u << z_bits;
-  job->constants[STAGE_CELLS] = ((1u << (x_bits + y_bits)) + padding) << z_bits;
-  if ((y.size << x_bits) <= UNSTAGED_BYTES / job->element_bytes) {
+  job->constants[ITEMS] = job->layers << ITEM_BITS;
+
+  /* Layers along z make longer writes, which is worth some idle threads. */
+  const uint64_t along_y = covered(&y, job->layers << y_bits, &z, 1u << z_bits);
+  const uint64_t along_z = covered(&y, 1u << y_bits, &z, job->layers << z_bits);
+  job->constants[Y_LAYERS] = along_y + along_y / 8 < along_z ? job->layers : 1;
+
+  if (y.size <= DIRECT_BYTES / job->element_bytes >> x_bits) {
     job->constants[A_ACCESS] = job->constants[B_ACCESS] = DIRECT;
-    job->constants[STAGE_CELLS] = 1;
+  } else {
+    const uint32_t padding = vkgen_max(1u << x_bits, SHARED_MEMORY_BANKS >> z_bits);
+    job->constants[STAGE_CELLS] = ((1u << (x_bits + y_bits)) + padding) << z_bits;
   }
   return finish_tiles(job, first, first + y.walk.rank);
 }
@@ -201,7 +219,7 @@ static uint32_t plan_direct_tiles(map_job *job) {
   job->constants[ITEMS] = 1u << ITEM_BITS;
   job->constants[TILE_Z] = (job->constants[ITEMS] << job->thread_bits) / job->layers;
 
-  /* Narrow elements leave little time for indexing. Layers along the outer dims share the work on the inner ones. */
+  /* Layers along the outer dims have the same index in the inner ones. */
   vkgen_walk *walk = &job->walk;
   uint32_t inner = walk->rank;
   while (inner > 0 && vkgen_walk_size(walk, inner, walk->rank) < 4 * job->layers) {
@@ -222,12 +240,12 @@ static uint32_t plan_direct_tiles(map_job *job) {
 static uint32_t choose_strategy(map_job *job, bool has_words) {
   uint32_t staged = stage_inputs(job, 0);
   if (staged != OUT) {
-    return plan_staged_tiles(job, 0, staged);
+    return plan_crossed_tiles(job, 0, staged);
   }
   const bool short_rows = job->walk.rank > 2 && job->walk.dims[0].size < SHORT_ROW_BYTES / job->element_bytes;
   staged = short_rows ? stage_inputs(job, 1) : (uint32_t)OUT;
   if (staged != OUT) {
-    return plan_staged_tiles(job, 1, staged);
+    return plan_crossed_tiles(job, 1, staged);
   }
   return has_words && suits_words(job) ? plan_words(job) : plan_direct_tiles(job);
 }

@@ -3,8 +3,11 @@
 
 #define TEXEL_BYTES 16 /* in the scratch buffer */
 
-static const uint32_t LOADS = 4; /* that a thread has in flight */
-static const uint32_t LOADS_PER_WORKER = 16; /* with fewer, combining the workers costs more than loading */
+/* What a thread has in flight. */
+static const uint32_t LOADS = 4;
+/* With fewer loads than this, combining the workers costs more than loading. */
+static const uint32_t LOADS_PER_WORKER = 32;
+/* The texels along x and y that a brick should span all the same. */
 static const uint32_t NARROWEST = 4;
 
 enum { STAYS, FOLDS, MOVES };
@@ -92,7 +95,8 @@ static uint32_t rounds_along(const reduce_texture_push *push, uint32_t dim) {
   return vkgen_max(1, vkgen_ceil_div(push->bricks.sizes[dim], push->stride[dim]));
 }
 
-/* Stretches the brick along the reduced dims until they fall into at most `wanted` parts. The outermost are cut first. */
+/* Stretches the brick along the reduced dims until they fall into at most `wanted` parts. The outermost are cut first.
+ */
 static void cut_parts(reduce_texture_push *push, uint32_t reduced, uint32_t wanted) {
   push->part_count = 1;
   for (uint32_t dim = 4; dim-- > 0;) {

@@ -11,20 +11,20 @@
 #define VKGEN_DIM_BIT(dim) (1u << (dim)) /* in a set of dims */
 #define VKGEN_COUNT_OF(array) ((uint32_t)(sizeof(array) / sizeof((array)[0])))
 
-#define VKGEN_TRY(call)               \
-  do {                                \
-    const vkgen_status tried = call;  \
-    if (tried.code != VKGEN_OK) {     \
-      return tried;                   \
-    }                                 \
+#define VKGEN_TRY(call)              \
+  do {                               \
+    const vkgen_status tried = call; \
+    if (tried.code != VKGEN_OK) {    \
+      return tried;                  \
+    }                                \
   } while (0)
 
 /* Returns VKGEN_ERROR_ARGUMENT unless the condition holds. */
-#define VKGEN_REQUIRE(condition, message)                 \
-  do {                                                    \
-    if (!(condition)) {                                   \
+#define VKGEN_REQUIRE(condition, message)                  \
+  do {                                                     \
+    if (!(condition)) {                                    \
       return vkgen_failure(VKGEN_ERROR_ARGUMENT, message); \
-    }                                                     \
+    }                                                      \
   } while (0)
 
 static inline vkgen_status vkgen_failure(vkgen_status_code code, const char *message) {
@@ -139,7 +139,8 @@ void vkgen_merge_dims(vkgen_walk *walk);
 
 uint32_t vkgen_walk_size(const vkgen_walk *walk, uint32_t first, uint32_t end);
 
-/* Of the dims outside the set `skipped`, the one with the operand's smallest stride but 0; the rank if there is none. */
+/* Of the dims outside the set `skipped`, the one with the operand's smallest stride but 0; the rank if there is none.
+ */
 uint32_t vkgen_fastest_dim(const vkgen_walk *walk, uint32_t operand, uint32_t skipped);
 
 /* The push constants of walk.glsl. */

@@ -1,0 +1,101 @@
+"""Each of the planner's strategies is reached by the shape meant for it, and gives the right result there."""
+
+import itertools
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from vkgen.device import workloads
+from vkgen.device.cases import Suite
+from vkgen.device.check import check
+
+WORDS, TILES = 0, 1
+DIRECT, STRADDLED, REPEATED, STAGED = range(4)
+ELEMENT, WORD, RAGGED_WORD = range(3)
+STAYS, FOLDS, MOVES = range(3)
+
+
+def op(suite, shape, other=None, dims=None, **strides):
+    operation = workloads.of_shape(Suite(*suite.split("/")), shape, other, dims).operation
+    views = {name: operation.tensors[name].strided(given, 3) for name, given in strides.items()}
+    return replace(operation, **views)
+
+
+def constants(runner, dispatch):
+    """The specialization constants by the names that the shader gives them."""
+    interface = runner.library.interfaces[runner.library.variants[dispatch.shader.name]["interface"]]
+    values = {id: int.from_bytes(value, "little") for id, value in dispatch.spec}
+    return {constant["name"]: values[constant["id"]] for constant in interface["spec_constants"] if constant["id"] > 2}
+
+
+def assert_right(runner, operation):
+    plan = runner.planner.plan(operation)
+    assert check(runner, operation, plan, np.random.default_rng(0)) is None, operation
+    for dispatch in plan.dispatches:
+        chosen = constants(runner, dispatch)
+        shared_bytes = 4 * chosen.get("STAGE_CELLS", 0) + 16 * chosen.get("CELLS", 0) * ("UNIT" not in chosen)
+        assert shared_bytes <= runner.planner.capabilities.limits["maxComputeSharedMemorySize"]
+    return plan
+
+
+STRATEGIES = {
+    "aligned words": (op("binary/add/f16/buffer", (6, 40), (6, 1)), {"A_ACCESS": DIRECT, "B_ACCESS": REPEATED}),
+    "ragged words": (op("copy//i8/buffer", (9, 301), a=(303, 1)), {"STRATEGY": WORDS, "A_ACCESS": STRADDLED}),
+    "elements": (op("binary/add/f16/buffer", (2000, 3), (3,)), {"STRATEGY": TILES, "TILE_Y": 1, "Y_LAYERS": 1}),
+    "layers along outer dims": (
+        op("permute//i8/buffer", (3, 7, 5, 411), dims=(1, 0, 3, 2)),
+        {"A_ACCESS": DIRECT, "TILE_Y": 1, "Y_LAYERS": 4},
+    ),
+    "three channels in a thread": (op("permute//u8/buffer", (5000, 3)), {"A_ACCESS": DIRECT, "TILE_Y": 4}),
+    "staged, layers along z": (op("permute//i8/buffer", (515, 70)), {"A_ACCESS": STAGED, "Y_LAYERS": 1}),
+    "staged, layers along y": (op("permute//i8/buffer", (3, 13, 1500)), {"A_ACCESS": STAGED, "Y_LAYERS": 4}),
+    "staged pixels": (op("permute//f16/buffer", (70, 50, 3), dims=(1, 0, 2)), {"A_ACCESS": STAGED, "TILE_X": 4}),
+    "both inputs staged": (
+        op("binary/sub/bf16/buffer", (70, 150), a=(1, 70), b=(1, 73)),
+        {"A_ACCESS": STAGED, "B_ACCESS": STAGED},
+    ),
+    "rows of words": (op("reduce/sum/f32/buffer", (300, 64)), {"UNIT": WORD}),
+    "ragged rows": (op("reduce/amax/f16/buffer", (7, 300, 37), dims=(0, 2)), {"UNIT": RAGGED_WORD, "REDUCED_RANK": 2}),
+    "short rows": (op("reduce/sum/f32/buffer", (3000, 3)), {"UNIT": ELEMENT, "OUTPUTS": 8}),
+    "patches": (op("reduce/sum/f32/buffer", (3, 5, 70, 150), dims=(0,), out=(1, 1, 5, 350)), {"PATCHES": 1}),
+    "blocks turned by two threads": (op("permute//f32/width", (2, 5, 21, 37)), {"TURNS": 1, "ITEMS": 2}),
+    "blocks turned by one": (op("permute//f32/height", (2, 5, 21, 37)), {"TURNS": 1, "ITEMS": 4}),
+}
+
+
+@pytest.mark.parametrize("name", STRATEGIES)
+def test_a_strategy_is_reached_and_right(gpu, minimal_gpu, name):
+    operation, wanted = STRATEGIES[name]
+    (dispatch,) = assert_right(gpu, operation).dispatches
+    assert constants(gpu, dispatch).items() >= wanted.items()
+    assert_right(minimal_gpu, operation)
+
+
+@pytest.mark.parametrize("layout", ["buffer", "width", "height", "channels"])
+def test_two_passes_into_many_permuted_outputs(gpu, layout):
+    """Whatever becomes of the packed dim, the parts of each output find each other."""
+    fates = set()
+    shapes = {(0, 1): (40, 100, 7, 9), (1, 2): (5, 90, 250, 6), (2, 3): (5, 6, 150, 250), (0, 3): (150, 6, 7, 250)}
+    for (reduced, shape), order in itertools.product(shapes.items(), [(0, 1), (1, 0)]):
+        operation = op(f"reduce/sum/i32/{layout}", shape, dims=reduced)
+        kept = [size for dim, size in enumerate(shape) if dim not in reduced]
+        out = operation.out.shaped((kept[order[0]], kept[order[1]]))
+        first, _ = assert_right(gpu, replace(operation, keepdim=False, order=order, out=out, c=out, beta=3)).dispatches
+        fates.add(constants(gpu, first).get("PACKED_DIM"))
+    assert fates >= {"buffer": {None}, "channels": {FOLDS, MOVES}}.get(layout, {STAYS, FOLDS, MOVES})
+
+
+@pytest.mark.parametrize(
+    "suite",
+    [
+        "permute//i8/buffer",
+        "copy//f16/buffer",
+        "binary/add/f32/buffer",
+        "reduce/sum/i32/buffer",
+        "reduce/sum/i32/height",
+    ],
+)
+def test_awkward_shapes_that_span_many_workgroups(gpu, suite):
+    for workload in itertools.islice(workloads.untuned([Suite(*suite.split("/"))], 0, 1 << 19, 4096), 20):
+        assert_right(gpu, workload.operation)
