@@ -5,7 +5,7 @@ axes:
     add: {expr: a + alpha * b}
     sub: {expr: a - alpha * b}
     mul: {expr: a * b}
-    div: {expr: a / b}
+    div: {expr: "true_divide(a, b)"}
     pow: {expr: "power(a, b)"}
     floor_divide: {expr: "floor_divide(a, b)"}
     minimum: {expr: "minimum(a, b)"}

@@ -71,13 +71,14 @@ const vkgen_variant *vkgen_binary_find(vkgen_binary_key key);
 #define VKGEN_BINARY_SPEC_TILE_Z 10
 #define VKGEN_BINARY_SPEC_FIRST_Z_DIM 11
 #define VKGEN_BINARY_SPEC_STAGE_CELLS 12
+#define VKGEN_BINARY_SPEC_Y_LAYERS 13
 
 // 100 bytes, for storage=texture3d
 typedef struct vkgen_binary_width_push {
   uint32_t sizes[4];  // uvec4
   uint32_t brick_size[4];  // uvec4
   uint32_t item_step[4];  // uvec4
-  uint32_t thread_bits;
+  uint32_t thread_masks;
   uint32_t pitch_bits;
   uint32_t channel_bricks;
   uint32_t channel_bricks_magic;
@@ -88,7 +89,7 @@ typedef struct vkgen_binary_width_push {
 VKGEN_CHECK_OFFSET(vkgen_binary_width_push, sizes, 0);
 VKGEN_CHECK_OFFSET(vkgen_binary_width_push, brick_size, 16);
 VKGEN_CHECK_OFFSET(vkgen_binary_width_push, item_step, 32);
-VKGEN_CHECK_OFFSET(vkgen_binary_width_push, thread_bits, 48);
+VKGEN_CHECK_OFFSET(vkgen_binary_width_push, thread_masks, 48);
 VKGEN_CHECK_OFFSET(vkgen_binary_width_push, pitch_bits, 52);
 VKGEN_CHECK_OFFSET(vkgen_binary_width_push, channel_bricks, 56);
 VKGEN_CHECK_OFFSET(vkgen_binary_width_push, channel_bricks_magic, 60);
@@ -99,15 +100,17 @@ VKGEN_CHECK_OFFSET(vkgen_binary_width_push, alpha_bits, 96);
 // 128 bytes, for storage=buffer
 typedef struct vkgen_binary_buffer_push {
   uint32_t steps[18];
-  uint32_t magics[6];
+  uint32_t magics[5];
   uint32_t shifts;
+  uint32_t across_magic;
   uint32_t origins[3];
   uint32_t extent[3];  // uvec3
   uint32_t alpha_bits;
 } vkgen_binary_buffer_push;
 VKGEN_CHECK_OFFSET(vkgen_binary_buffer_push, steps, 0);
 VKGEN_CHECK_OFFSET(vkgen_binary_buffer_push, magics, 72);
-VKGEN_CHECK_OFFSET(vkgen_binary_buffer_push, shifts, 96);
+VKGEN_CHECK_OFFSET(vkgen_binary_buffer_push, shifts, 92);
+VKGEN_CHECK_OFFSET(vkgen_binary_buffer_push, across_magic, 96);
 VKGEN_CHECK_OFFSET(vkgen_binary_buffer_push, origins, 100);
 VKGEN_CHECK_OFFSET(vkgen_binary_buffer_push, extent, 112);
 VKGEN_CHECK_OFFSET(vkgen_binary_buffer_push, alpha_bits, 124);
@@ -155,13 +158,14 @@ const vkgen_variant *vkgen_convert_find(vkgen_convert_key key);
 #define VKGEN_CONVERT_SPEC_TILE_Z 10
 #define VKGEN_CONVERT_SPEC_FIRST_Z_DIM 11
 #define VKGEN_CONVERT_SPEC_STAGE_CELLS 12
+#define VKGEN_CONVERT_SPEC_Y_LAYERS 13
 
 // 84 bytes, for storage=texture3d
 typedef struct vkgen_convert_width_push {
   uint32_t sizes[4];  // uvec4
   uint32_t brick_size[4];  // uvec4
   uint32_t item_step[4];  // uvec4
-  uint32_t thread_bits;
+  uint32_t thread_masks;
   uint32_t pitch_bits;
   uint32_t channel_bricks;
   uint32_t channel_bricks_magic;
@@ -171,7 +175,7 @@ typedef struct vkgen_convert_width_push {
 VKGEN_CHECK_OFFSET(vkgen_convert_width_push, sizes, 0);
 VKGEN_CHECK_OFFSET(vkgen_convert_width_push, brick_size, 16);
 VKGEN_CHECK_OFFSET(vkgen_convert_width_push, item_step, 32);
-VKGEN_CHECK_OFFSET(vkgen_convert_width_push, thread_bits, 48);
+VKGEN_CHECK_OFFSET(vkgen_convert_width_push, thread_masks, 48);
 VKGEN_CHECK_OFFSET(vkgen_convert_width_push, pitch_bits, 52);
 VKGEN_CHECK_OFFSET(vkgen_convert_width_push, channel_bricks, 56);
 VKGEN_CHECK_OFFSET(vkgen_convert_width_push, channel_bricks_magic, 60);
@@ -181,15 +185,17 @@ VKGEN_CHECK_OFFSET(vkgen_convert_width_push, origin, 80);
 // 128 bytes, for storage=buffer
 typedef struct vkgen_convert_buffer_push {
   uint32_t steps[18];
-  uint32_t magics[6];
+  uint32_t magics[5];
   uint32_t shifts;
+  uint32_t across_magic;
   uint32_t origins[3];
   uint32_t extent[3];  // uvec3
   uint32_t alpha_bits;
 } vkgen_convert_buffer_push;
 VKGEN_CHECK_OFFSET(vkgen_convert_buffer_push, steps, 0);
 VKGEN_CHECK_OFFSET(vkgen_convert_buffer_push, magics, 72);
-VKGEN_CHECK_OFFSET(vkgen_convert_buffer_push, shifts, 96);
+VKGEN_CHECK_OFFSET(vkgen_convert_buffer_push, shifts, 92);
+VKGEN_CHECK_OFFSET(vkgen_convert_buffer_push, across_magic, 96);
 VKGEN_CHECK_OFFSET(vkgen_convert_buffer_push, origins, 100);
 VKGEN_CHECK_OFFSET(vkgen_convert_buffer_push, extent, 112);
 VKGEN_CHECK_OFFSET(vkgen_convert_buffer_push, alpha_bits, 124);
@@ -226,13 +232,14 @@ const vkgen_variant *vkgen_copy_find(vkgen_copy_key key);
 #define VKGEN_COPY_SPEC_TILE_Z 10
 #define VKGEN_COPY_SPEC_FIRST_Z_DIM 11
 #define VKGEN_COPY_SPEC_STAGE_CELLS 12
+#define VKGEN_COPY_SPEC_Y_LAYERS 13
 
 // 128 bytes, for storage=texture3d
 typedef struct vkgen_copy_width_push {
   uint32_t sizes[4];  // uvec4
   uint32_t brick_size[4];  // uvec4
   uint32_t item_step[4];  // uvec4
-  uint32_t thread_bits;
+  uint32_t thread_masks;
   uint32_t pitch_bits;
   uint32_t channel_bricks;
   uint32_t channel_bricks_magic;
@@ -244,7 +251,7 @@ typedef struct vkgen_copy_width_push {
 VKGEN_CHECK_OFFSET(vkgen_copy_width_push, sizes, 0);
 VKGEN_CHECK_OFFSET(vkgen_copy_width_push, brick_size, 16);
 VKGEN_CHECK_OFFSET(vkgen_copy_width_push, item_step, 32);
-VKGEN_CHECK_OFFSET(vkgen_copy_width_push, thread_bits, 48);
+VKGEN_CHECK_OFFSET(vkgen_copy_width_push, thread_masks, 48);
 VKGEN_CHECK_OFFSET(vkgen_copy_width_push, pitch_bits, 52);
 VKGEN_CHECK_OFFSET(vkgen_copy_width_push, channel_bricks, 56);
 VKGEN_CHECK_OFFSET(vkgen_copy_width_push, channel_bricks_magic, 60);
@@ -256,15 +263,17 @@ VKGEN_CHECK_OFFSET(vkgen_copy_width_push, out_offset, 112);
 // 128 bytes, for storage=buffer
 typedef struct vkgen_copy_buffer_push {
   uint32_t steps[18];
-  uint32_t magics[6];
+  uint32_t magics[5];
   uint32_t shifts;
+  uint32_t across_magic;
   uint32_t origins[3];
   uint32_t extent[3];  // uvec3
   uint32_t alpha_bits;
 } vkgen_copy_buffer_push;
 VKGEN_CHECK_OFFSET(vkgen_copy_buffer_push, steps, 0);
 VKGEN_CHECK_OFFSET(vkgen_copy_buffer_push, magics, 72);
-VKGEN_CHECK_OFFSET(vkgen_copy_buffer_push, shifts, 96);
+VKGEN_CHECK_OFFSET(vkgen_copy_buffer_push, shifts, 92);
+VKGEN_CHECK_OFFSET(vkgen_copy_buffer_push, across_magic, 96);
 VKGEN_CHECK_OFFSET(vkgen_copy_buffer_push, origins, 100);
 VKGEN_CHECK_OFFSET(vkgen_copy_buffer_push, extent, 112);
 VKGEN_CHECK_OFFSET(vkgen_copy_buffer_push, alpha_bits, 124);
@@ -297,7 +306,7 @@ typedef struct vkgen_copy_offset_push {
   uint32_t sizes[4];  // uvec4
   uint32_t brick_size[4];  // uvec4
   uint32_t item_step[4];  // uvec4
-  uint32_t thread_bits;
+  uint32_t thread_masks;
   uint32_t pitch_bits;
   uint32_t channel_bricks;
   uint32_t channel_bricks_magic;
@@ -310,7 +319,7 @@ typedef struct vkgen_copy_offset_push {
 VKGEN_CHECK_OFFSET(vkgen_copy_offset_push, sizes, 0);
 VKGEN_CHECK_OFFSET(vkgen_copy_offset_push, brick_size, 16);
 VKGEN_CHECK_OFFSET(vkgen_copy_offset_push, item_step, 32);
-VKGEN_CHECK_OFFSET(vkgen_copy_offset_push, thread_bits, 48);
+VKGEN_CHECK_OFFSET(vkgen_copy_offset_push, thread_masks, 48);
 VKGEN_CHECK_OFFSET(vkgen_copy_offset_push, pitch_bits, 52);
 VKGEN_CHECK_OFFSET(vkgen_copy_offset_push, channel_bricks, 56);
 VKGEN_CHECK_OFFSET(vkgen_copy_offset_push, channel_bricks_magic, 60);
@@ -355,13 +364,14 @@ const vkgen_variant *vkgen_permute_find(vkgen_permute_key key);
 #define VKGEN_PERMUTE_SPEC_TILE_Z 10
 #define VKGEN_PERMUTE_SPEC_FIRST_Z_DIM 11
 #define VKGEN_PERMUTE_SPEC_STAGE_CELLS 12
+#define VKGEN_PERMUTE_SPEC_Y_LAYERS 13
 
 // 100 bytes, for storage=texture3d
 typedef struct vkgen_permute_width_push {
   uint32_t sizes[4];  // uvec4
   uint32_t brick_size[4];  // uvec4
   uint32_t item_step[4];  // uvec4
-  uint32_t thread_bits;
+  uint32_t thread_masks;
   uint32_t pitch_bits;
   uint32_t channel_bricks;
   uint32_t channel_bricks_magic;
@@ -372,7 +382,7 @@ typedef struct vkgen_permute_width_push {
 VKGEN_CHECK_OFFSET(vkgen_permute_width_push, sizes, 0);
 VKGEN_CHECK_OFFSET(vkgen_permute_width_push, brick_size, 16);
 VKGEN_CHECK_OFFSET(vkgen_permute_width_push, item_step, 32);
-VKGEN_CHECK_OFFSET(vkgen_permute_width_push, thread_bits, 48);
+VKGEN_CHECK_OFFSET(vkgen_permute_width_push, thread_masks, 48);
 VKGEN_CHECK_OFFSET(vkgen_permute_width_push, pitch_bits, 52);
 VKGEN_CHECK_OFFSET(vkgen_permute_width_push, channel_bricks, 56);
 VKGEN_CHECK_OFFSET(vkgen_permute_width_push, channel_bricks_magic, 60);
@@ -383,15 +393,17 @@ VKGEN_CHECK_OFFSET(vkgen_permute_width_push, a_dims, 96);
 // 128 bytes, for storage=buffer
 typedef struct vkgen_permute_buffer_push {
   uint32_t steps[18];
-  uint32_t magics[6];
+  uint32_t magics[5];
   uint32_t shifts;
+  uint32_t across_magic;
   uint32_t origins[3];
   uint32_t extent[3];  // uvec3
   uint32_t alpha_bits;
 } vkgen_permute_buffer_push;
 VKGEN_CHECK_OFFSET(vkgen_permute_buffer_push, steps, 0);
 VKGEN_CHECK_OFFSET(vkgen_permute_buffer_push, magics, 72);
-VKGEN_CHECK_OFFSET(vkgen_permute_buffer_push, shifts, 96);
+VKGEN_CHECK_OFFSET(vkgen_permute_buffer_push, shifts, 92);
+VKGEN_CHECK_OFFSET(vkgen_permute_buffer_push, across_magic, 96);
 VKGEN_CHECK_OFFSET(vkgen_permute_buffer_push, origins, 100);
 VKGEN_CHECK_OFFSET(vkgen_permute_buffer_push, extent, 112);
 VKGEN_CHECK_OFFSET(vkgen_permute_buffer_push, alpha_bits, 124);
@@ -457,13 +469,14 @@ const vkgen_variant *vkgen_reduce_find(vkgen_reduce_key key);
 #define VKGEN_REDUCE_SPEC_UNIT 6
 #define VKGEN_REDUCE_SPEC_REDUCED_RANK 7
 #define VKGEN_REDUCE_SPEC_RANK 8
+#define VKGEN_REDUCE_SPEC_PATCHES 9
 
 // 120 bytes, for out_dtype=f32,f16,bf16 storage=texture3d
 typedef struct vkgen_reduce_f32_width_push {
   uint32_t sizes[4];  // uvec4
   uint32_t brick_size[4];  // uvec4
   uint32_t item_step[4];  // uvec4
-  uint32_t thread_bits;
+  uint32_t thread_masks;
   uint32_t pitch_bits;
   uint32_t channel_bricks;
   uint32_t channel_bricks_magic;
@@ -479,7 +492,7 @@ typedef struct vkgen_reduce_f32_width_push {
 VKGEN_CHECK_OFFSET(vkgen_reduce_f32_width_push, sizes, 0);
 VKGEN_CHECK_OFFSET(vkgen_reduce_f32_width_push, brick_size, 16);
 VKGEN_CHECK_OFFSET(vkgen_reduce_f32_width_push, item_step, 32);
-VKGEN_CHECK_OFFSET(vkgen_reduce_f32_width_push, thread_bits, 48);
+VKGEN_CHECK_OFFSET(vkgen_reduce_f32_width_push, thread_masks, 48);
 VKGEN_CHECK_OFFSET(vkgen_reduce_f32_width_push, pitch_bits, 52);
 VKGEN_CHECK_OFFSET(vkgen_reduce_f32_width_push, channel_bricks, 56);
 VKGEN_CHECK_OFFSET(vkgen_reduce_f32_width_push, channel_bricks_magic, 60);
@@ -497,7 +510,7 @@ typedef struct vkgen_reduce_width_partial_push {
   uint32_t sizes[4];  // uvec4
   uint32_t brick_size[4];  // uvec4
   uint32_t item_step[4];  // uvec4
-  uint32_t thread_bits;
+  uint32_t thread_masks;
   uint32_t pitch_bits;
   uint32_t channel_bricks;
   uint32_t channel_bricks_magic;
@@ -511,7 +524,7 @@ typedef struct vkgen_reduce_width_partial_push {
 VKGEN_CHECK_OFFSET(vkgen_reduce_width_partial_push, sizes, 0);
 VKGEN_CHECK_OFFSET(vkgen_reduce_width_partial_push, brick_size, 16);
 VKGEN_CHECK_OFFSET(vkgen_reduce_width_partial_push, item_step, 32);
-VKGEN_CHECK_OFFSET(vkgen_reduce_width_partial_push, thread_bits, 48);
+VKGEN_CHECK_OFFSET(vkgen_reduce_width_partial_push, thread_masks, 48);
 VKGEN_CHECK_OFFSET(vkgen_reduce_width_partial_push, pitch_bits, 52);
 VKGEN_CHECK_OFFSET(vkgen_reduce_width_partial_push, channel_bricks, 56);
 VKGEN_CHECK_OFFSET(vkgen_reduce_width_partial_push, channel_bricks_magic, 60);
@@ -525,10 +538,11 @@ VKGEN_CHECK_OFFSET(vkgen_reduce_width_partial_push, count, 108);
 // 124 bytes, for out_dtype=f32,f16,bf16 storage=buffer
 typedef struct vkgen_reduce_f32_buffer_push {
   uint32_t steps[12];
-  uint32_t magics[6];
+  uint32_t magics[5];
   uint32_t shifts;
   uint32_t origins[3];
   uint32_t output_count;
+  uint32_t output_width;
   uint32_t unit_count;
   uint32_t row_words;
   uint32_t row_length;
@@ -540,9 +554,10 @@ typedef struct vkgen_reduce_f32_buffer_push {
 } vkgen_reduce_f32_buffer_push;
 VKGEN_CHECK_OFFSET(vkgen_reduce_f32_buffer_push, steps, 0);
 VKGEN_CHECK_OFFSET(vkgen_reduce_f32_buffer_push, magics, 48);
-VKGEN_CHECK_OFFSET(vkgen_reduce_f32_buffer_push, shifts, 72);
-VKGEN_CHECK_OFFSET(vkgen_reduce_f32_buffer_push, origins, 76);
-VKGEN_CHECK_OFFSET(vkgen_reduce_f32_buffer_push, output_count, 88);
+VKGEN_CHECK_OFFSET(vkgen_reduce_f32_buffer_push, shifts, 68);
+VKGEN_CHECK_OFFSET(vkgen_reduce_f32_buffer_push, origins, 72);
+VKGEN_CHECK_OFFSET(vkgen_reduce_f32_buffer_push, output_count, 84);
+VKGEN_CHECK_OFFSET(vkgen_reduce_f32_buffer_push, output_width, 88);
 VKGEN_CHECK_OFFSET(vkgen_reduce_f32_buffer_push, unit_count, 92);
 VKGEN_CHECK_OFFSET(vkgen_reduce_f32_buffer_push, row_words, 96);
 VKGEN_CHECK_OFFSET(vkgen_reduce_f32_buffer_push, row_length, 100);
@@ -554,10 +569,11 @@ VKGEN_CHECK_OFFSET(vkgen_reduce_f32_buffer_push, beta, 120);
 // 112 bytes, for storage=buffer phase=partial
 typedef struct vkgen_reduce_buffer_partial_push {
   uint32_t steps[12];
-  uint32_t magics[6];
+  uint32_t magics[5];
   uint32_t shifts;
   uint32_t origins[3];
   uint32_t output_count;
+  uint32_t output_width;
   uint32_t unit_count;
   uint32_t row_words;
   uint32_t row_length;
@@ -566,9 +582,10 @@ typedef struct vkgen_reduce_buffer_partial_push {
 } vkgen_reduce_buffer_partial_push;
 VKGEN_CHECK_OFFSET(vkgen_reduce_buffer_partial_push, steps, 0);
 VKGEN_CHECK_OFFSET(vkgen_reduce_buffer_partial_push, magics, 48);
-VKGEN_CHECK_OFFSET(vkgen_reduce_buffer_partial_push, shifts, 72);
-VKGEN_CHECK_OFFSET(vkgen_reduce_buffer_partial_push, origins, 76);
-VKGEN_CHECK_OFFSET(vkgen_reduce_buffer_partial_push, output_count, 88);
+VKGEN_CHECK_OFFSET(vkgen_reduce_buffer_partial_push, shifts, 68);
+VKGEN_CHECK_OFFSET(vkgen_reduce_buffer_partial_push, origins, 72);
+VKGEN_CHECK_OFFSET(vkgen_reduce_buffer_partial_push, output_count, 84);
+VKGEN_CHECK_OFFSET(vkgen_reduce_buffer_partial_push, output_width, 88);
 VKGEN_CHECK_OFFSET(vkgen_reduce_buffer_partial_push, unit_count, 92);
 VKGEN_CHECK_OFFSET(vkgen_reduce_buffer_partial_push, row_words, 96);
 VKGEN_CHECK_OFFSET(vkgen_reduce_buffer_partial_push, row_length, 100);
@@ -580,7 +597,7 @@ typedef struct vkgen_reduce_i32_width_push {
   uint32_t sizes[4];  // uvec4
   uint32_t brick_size[4];  // uvec4
   uint32_t item_step[4];  // uvec4
-  uint32_t thread_bits;
+  uint32_t thread_masks;
   uint32_t pitch_bits;
   uint32_t channel_bricks;
   uint32_t channel_bricks_magic;
@@ -596,7 +613,7 @@ typedef struct vkgen_reduce_i32_width_push {
 VKGEN_CHECK_OFFSET(vkgen_reduce_i32_width_push, sizes, 0);
 VKGEN_CHECK_OFFSET(vkgen_reduce_i32_width_push, brick_size, 16);
 VKGEN_CHECK_OFFSET(vkgen_reduce_i32_width_push, item_step, 32);
-VKGEN_CHECK_OFFSET(vkgen_reduce_i32_width_push, thread_bits, 48);
+VKGEN_CHECK_OFFSET(vkgen_reduce_i32_width_push, thread_masks, 48);
 VKGEN_CHECK_OFFSET(vkgen_reduce_i32_width_push, pitch_bits, 52);
 VKGEN_CHECK_OFFSET(vkgen_reduce_i32_width_push, channel_bricks, 56);
 VKGEN_CHECK_OFFSET(vkgen_reduce_i32_width_push, channel_bricks_magic, 60);
@@ -612,10 +629,11 @@ VKGEN_CHECK_OFFSET(vkgen_reduce_i32_width_push, beta, 116);
 // 124 bytes, for out_dtype=i32 storage=buffer
 typedef struct vkgen_reduce_i32_buffer_push {
   uint32_t steps[12];
-  uint32_t magics[6];
+  uint32_t magics[5];
   uint32_t shifts;
   uint32_t origins[3];
   uint32_t output_count;
+  uint32_t output_width;
   uint32_t unit_count;
   uint32_t row_words;
   uint32_t row_length;
@@ -627,9 +645,10 @@ typedef struct vkgen_reduce_i32_buffer_push {
 } vkgen_reduce_i32_buffer_push;
 VKGEN_CHECK_OFFSET(vkgen_reduce_i32_buffer_push, steps, 0);
 VKGEN_CHECK_OFFSET(vkgen_reduce_i32_buffer_push, magics, 48);
-VKGEN_CHECK_OFFSET(vkgen_reduce_i32_buffer_push, shifts, 72);
-VKGEN_CHECK_OFFSET(vkgen_reduce_i32_buffer_push, origins, 76);
-VKGEN_CHECK_OFFSET(vkgen_reduce_i32_buffer_push, output_count, 88);
+VKGEN_CHECK_OFFSET(vkgen_reduce_i32_buffer_push, shifts, 68);
+VKGEN_CHECK_OFFSET(vkgen_reduce_i32_buffer_push, origins, 72);
+VKGEN_CHECK_OFFSET(vkgen_reduce_i32_buffer_push, output_count, 84);
+VKGEN_CHECK_OFFSET(vkgen_reduce_i32_buffer_push, output_width, 88);
 VKGEN_CHECK_OFFSET(vkgen_reduce_i32_buffer_push, unit_count, 92);
 VKGEN_CHECK_OFFSET(vkgen_reduce_i32_buffer_push, row_words, 96);
 VKGEN_CHECK_OFFSET(vkgen_reduce_i32_buffer_push, row_length, 100);
@@ -641,10 +660,11 @@ VKGEN_CHECK_OFFSET(vkgen_reduce_i32_buffer_push, beta, 120);
 // 128 bytes, for out_dtype=f64
 typedef struct vkgen_reduce_f64_push {
   uint32_t steps[12];
-  uint32_t magics[6];
+  uint32_t magics[5];
   uint32_t shifts;
   uint32_t origins[3];
   uint32_t output_count;
+  uint32_t output_width;
   uint32_t unit_count;
   uint32_t row_words;
   uint32_t row_length;
@@ -655,9 +675,10 @@ typedef struct vkgen_reduce_f64_push {
 } vkgen_reduce_f64_push;
 VKGEN_CHECK_OFFSET(vkgen_reduce_f64_push, steps, 0);
 VKGEN_CHECK_OFFSET(vkgen_reduce_f64_push, magics, 48);
-VKGEN_CHECK_OFFSET(vkgen_reduce_f64_push, shifts, 72);
-VKGEN_CHECK_OFFSET(vkgen_reduce_f64_push, origins, 76);
-VKGEN_CHECK_OFFSET(vkgen_reduce_f64_push, output_count, 88);
+VKGEN_CHECK_OFFSET(vkgen_reduce_f64_push, shifts, 68);
+VKGEN_CHECK_OFFSET(vkgen_reduce_f64_push, origins, 72);
+VKGEN_CHECK_OFFSET(vkgen_reduce_f64_push, output_count, 84);
+VKGEN_CHECK_OFFSET(vkgen_reduce_f64_push, output_width, 88);
 VKGEN_CHECK_OFFSET(vkgen_reduce_f64_push, unit_count, 92);
 VKGEN_CHECK_OFFSET(vkgen_reduce_f64_push, row_words, 96);
 VKGEN_CHECK_OFFSET(vkgen_reduce_f64_push, row_length, 100);
@@ -715,13 +736,14 @@ const vkgen_variant *vkgen_unary_find(vkgen_unary_key key);
 #define VKGEN_UNARY_SPEC_TILE_Z 10
 #define VKGEN_UNARY_SPEC_FIRST_Z_DIM 11
 #define VKGEN_UNARY_SPEC_STAGE_CELLS 12
+#define VKGEN_UNARY_SPEC_Y_LAYERS 13
 
 // 64 bytes, for storage=texture3d
 typedef struct vkgen_unary_width_push {
   uint32_t sizes[4];  // uvec4
   uint32_t brick_size[4];  // uvec4
   uint32_t item_step[4];  // uvec4
-  uint32_t thread_bits;
+  uint32_t thread_masks;
   uint32_t pitch_bits;
   uint32_t channel_bricks;
   uint32_t channel_bricks_magic;
@@ -729,7 +751,7 @@ typedef struct vkgen_unary_width_push {
 VKGEN_CHECK_OFFSET(vkgen_unary_width_push, sizes, 0);
 VKGEN_CHECK_OFFSET(vkgen_unary_width_push, brick_size, 16);
 VKGEN_CHECK_OFFSET(vkgen_unary_width_push, item_step, 32);
-VKGEN_CHECK_OFFSET(vkgen_unary_width_push, thread_bits, 48);
+VKGEN_CHECK_OFFSET(vkgen_unary_width_push, thread_masks, 48);
 VKGEN_CHECK_OFFSET(vkgen_unary_width_push, pitch_bits, 52);
 VKGEN_CHECK_OFFSET(vkgen_unary_width_push, channel_bricks, 56);
 VKGEN_CHECK_OFFSET(vkgen_unary_width_push, channel_bricks_magic, 60);
@@ -737,15 +759,17 @@ VKGEN_CHECK_OFFSET(vkgen_unary_width_push, channel_bricks_magic, 60);
 // 128 bytes, for storage=buffer
 typedef struct vkgen_unary_buffer_push {
   uint32_t steps[18];
-  uint32_t magics[6];
+  uint32_t magics[5];
   uint32_t shifts;
+  uint32_t across_magic;
   uint32_t origins[3];
   uint32_t extent[3];  // uvec3
   uint32_t alpha_bits;
 } vkgen_unary_buffer_push;
 VKGEN_CHECK_OFFSET(vkgen_unary_buffer_push, steps, 0);
 VKGEN_CHECK_OFFSET(vkgen_unary_buffer_push, magics, 72);
-VKGEN_CHECK_OFFSET(vkgen_unary_buffer_push, shifts, 96);
+VKGEN_CHECK_OFFSET(vkgen_unary_buffer_push, shifts, 92);
+VKGEN_CHECK_OFFSET(vkgen_unary_buffer_push, across_magic, 96);
 VKGEN_CHECK_OFFSET(vkgen_unary_buffer_push, origins, 100);
 VKGEN_CHECK_OFFSET(vkgen_unary_buffer_push, extent, 112);
 VKGEN_CHECK_OFFSET(vkgen_unary_buffer_push, alpha_bits, 124);

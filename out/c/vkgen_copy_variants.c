@@ -43,7 +43,7 @@ static const vkgen_binding bindings_1[] = {
 static const vkgen_spec_constant constants_1[] = {
   {"STRATEGY", 3, 4, 0x1},  // uint 1
   {"RANK", 4, 4, 0x1},  // uint 1
-  {"ITEMS", 5, 4, 0x1},  // uint 1
+  {"ITEMS", 5, 4, 0x4},  // uint 4
   {"A_ACCESS", 6, 4, 0x0},  // uint 0
   {"B_ACCESS", 7, 4, 0x0},  // uint 0
   {"TILE_X", 8, 4, 0x1},  // uint 1
@@ -51,6 +51,7 @@ static const vkgen_spec_constant constants_1[] = {
   {"TILE_Z", 10, 4, 0x80},  // uint 128
   {"FIRST_Z_DIM", 11, 4, 0x0},  // uint 0
   {"STAGE_CELLS", 12, 4, 0x1},  // uint 1
+  {"Y_LAYERS", 13, 4, 0x1},  // uint 1
 };
 
 // name, set, binding, descriptor type, count, access, format
@@ -106,7 +107,7 @@ static const vkgen_spec_constant constants_6[] = {
 // bindings, push size, specialization constants, local size and its ids, shared memory
 static const vkgen_interface interfaces[] = {
   {bindings_0, 2, 128, constants_0, 1, {128, 1, 1}, {0, -1, -1}, 0},
-  {bindings_1, 2, 128, constants_1, 10, {128, 1, 1}, {0, -1, -1}, 4},
+  {bindings_1, 2, 128, constants_1, 11, {128, 1, 1}, {0, -1, -1}, 4},
   {bindings_2, 2, 128, constants_2, 1, {128, 1, 1}, {0, -1, -1}, 0},
   {bindings_3, 2, 128, constants_3, 1, {128, 1, 1}, {0, -1, -1}, 0},
   {bindings_4, 2, 128, constants_4, 1, {128, 1, 1}, {0, -1, -1}, 0},
@@ -134,53 +135,53 @@ static const vkgen_requirements requirements[] = {
 
 VKGEN_EXTERN const vkgen_variant vkgen_copy_variants[];
 const vkgen_variant vkgen_copy_variants[] = {
-  {"copy_f32_width_texture3d", vkgen_spirv_copy_f32_width_texture3d, 6412,
+  {"copy_f32_width_texture3d", vkgen_spirv_copy_f32_width_texture3d, 6348,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"copy_f32_buffer", vkgen_spirv_copy_f32_buffer, 15580,
+  {"copy_f32_buffer", vkgen_spirv_copy_f32_buffer, 24544,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"copy_f32_height_texture3d", vkgen_spirv_copy_f32_height_texture3d, 6412,
+  {"copy_f32_height_texture3d", vkgen_spirv_copy_f32_height_texture3d, 6348,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"copy_f32_channels_texture3d", vkgen_spirv_copy_f32_channels_texture3d, 6412,
+  {"copy_f32_channels_texture3d", vkgen_spirv_copy_f32_channels_texture3d, 6348,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"copy_f16_width_texture3d", vkgen_spirv_copy_f16_width_texture3d, 6412,
+  {"copy_f16_width_texture3d", vkgen_spirv_copy_f16_width_texture3d, 6348,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"copy_f16_buffer", vkgen_spirv_copy_f16_buffer, 16712,
+  {"copy_f16_buffer", vkgen_spirv_copy_f16_buffer, 26188,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"copy_f16_height_texture3d", vkgen_spirv_copy_f16_height_texture3d, 6412,
+  {"copy_f16_height_texture3d", vkgen_spirv_copy_f16_height_texture3d, 6348,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"copy_f16_channels_texture3d", vkgen_spirv_copy_f16_channels_texture3d, 6412,
+  {"copy_f16_channels_texture3d", vkgen_spirv_copy_f16_channels_texture3d, 6348,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"copy_bf16_width_texture3d", vkgen_spirv_copy_bf16_width_texture3d, 6368,
+  {"copy_bf16_width_texture3d", vkgen_spirv_copy_bf16_width_texture3d, 6304,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"copy_bf16_buffer", vkgen_spirv_copy_f16_buffer, 16712,
+  {"copy_bf16_buffer", vkgen_spirv_copy_f16_buffer, 26188,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"copy_bf16_height_texture3d", vkgen_spirv_copy_bf16_height_texture3d, 6368,
+  {"copy_bf16_height_texture3d", vkgen_spirv_copy_bf16_height_texture3d, 6304,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"copy_bf16_channels_texture3d", vkgen_spirv_copy_bf16_channels_texture3d, 6368,
+  {"copy_bf16_channels_texture3d", vkgen_spirv_copy_bf16_channels_texture3d, 6304,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"copy_i32_width_texture3d", vkgen_spirv_copy_i32_width_texture3d, 6384,
+  {"copy_i32_width_texture3d", vkgen_spirv_copy_i32_width_texture3d, 6304,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"copy_i32_buffer", vkgen_spirv_copy_f32_buffer, 15580,
+  {"copy_i32_buffer", vkgen_spirv_copy_f32_buffer, 24544,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"copy_i32_height_texture3d", vkgen_spirv_copy_i32_height_texture3d, 6384,
+  {"copy_i32_height_texture3d", vkgen_spirv_copy_i32_height_texture3d, 6304,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"copy_i32_channels_texture3d", vkgen_spirv_copy_i32_channels_texture3d, 6384,
+  {"copy_i32_channels_texture3d", vkgen_spirv_copy_i32_channels_texture3d, 6304,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"copy_i8_width_texture3d", vkgen_spirv_copy_i8_width_texture3d, 6384,
+  {"copy_i8_width_texture3d", vkgen_spirv_copy_i8_width_texture3d, 6304,
    0x20, "main", &interfaces[5], &requirements[0]},
-  {"copy_i8_buffer", vkgen_spirv_copy_i8_buffer, 18660,
+  {"copy_i8_buffer", vkgen_spirv_copy_i8_buffer, 28328,
    0x20, "main", &interfaces[1], &requirements[2]},
-  {"copy_i8_height_texture3d", vkgen_spirv_copy_i8_height_texture3d, 6384,
+  {"copy_i8_height_texture3d", vkgen_spirv_copy_i8_height_texture3d, 6304,
    0x20, "main", &interfaces[5], &requirements[0]},
-  {"copy_i8_channels_texture3d", vkgen_spirv_copy_i8_channels_texture3d, 6384,
+  {"copy_i8_channels_texture3d", vkgen_spirv_copy_i8_channels_texture3d, 6304,
    0x20, "main", &interfaces[5], &requirements[0]},
-  {"copy_u8_width_texture3d", vkgen_spirv_copy_u8_width_texture3d, 6368,
+  {"copy_u8_width_texture3d", vkgen_spirv_copy_u8_width_texture3d, 6304,
    0x20, "main", &interfaces[6], &requirements[0]},
-  {"copy_u8_buffer", vkgen_spirv_copy_i8_buffer, 18660,
+  {"copy_u8_buffer", vkgen_spirv_copy_i8_buffer, 28328,
    0x20, "main", &interfaces[1], &requirements[2]},
-  {"copy_u8_height_texture3d", vkgen_spirv_copy_u8_height_texture3d, 6368,
+  {"copy_u8_height_texture3d", vkgen_spirv_copy_u8_height_texture3d, 6304,
    0x20, "main", &interfaces[6], &requirements[0]},
-  {"copy_u8_channels_texture3d", vkgen_spirv_copy_u8_channels_texture3d, 6368,
+  {"copy_u8_channels_texture3d", vkgen_spirv_copy_u8_channels_texture3d, 6304,
    0x20, "main", &interfaces[6], &requirements[0]},
 };
 

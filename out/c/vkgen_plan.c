@@ -29,8 +29,8 @@ vkgen_device vkgen_minimal_device(void) {
 
 const vkgen_device *vkgen_limits_of(const vkgen_device *device) {
   static const vkgen_device unlimited = {
-      {0, 0, {false}, NULL, 0},          INT32_MAX, UINT32_MAX, INT32_MAX,
-      {INT32_MAX, INT32_MAX, INT32_MAX}, INT32_MAX, {INT32_MAX, INT32_MAX, INT32_MAX},
+      {0, 0, {false}, NULL, 0},          INT32_MAX, UINT32_MAX, INT32_MAX, {INT32_MAX, INT32_MAX, INT32_MAX}, INT32_MAX,
+      {INT32_MAX, INT32_MAX, INT32_MAX},
   };
   return device ? device : &unlimited;
 }
@@ -74,7 +74,8 @@ static const char *missing_feature_message(const vkgen_variant *variant, const v
 }
 
 vkgen_status vkgen_begin_launch(const vkgen_planner *planner, const vkgen_variant *variant, vkgen_launch *launch) {
-  const vkgen_launch usual = {variant, {VKGEN_OPERAND_OUT, VKGEN_OPERAND_A, VKGEN_OPERAND_B, VKGEN_OPERAND_C}, {1, 1, 1}};
+  const vkgen_launch usual = {
+      variant, {VKGEN_OPERAND_OUT, VKGEN_OPERAND_A, VKGEN_OPERAND_B, VKGEN_OPERAND_C}, {1, 1, 1}};
   *launch = usual;
   if (!variant) {
     return vkgen_failure(VKGEN_ERROR_VARIANT, "the library has no kernel for this op, dtype and layout");

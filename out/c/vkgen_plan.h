@@ -108,13 +108,14 @@ typedef struct vkgen_dispatch {
   const vkgen_variant *variant;
 
   /* operands[i] goes in variant->layout->bindings[i], which gives its descriptor type and access.
-   * One operand may fill several bindings, so keep images in VK_IMAGE_LAYOUT_GENERAL, with sampled and storage usage. */
+   * One operand may fill several bindings, so keep images in VK_IMAGE_LAYOUT_GENERAL, with sampled and storage usage.
+   */
   vkgen_operand operands[VKGEN_MAX_BINDINGS];
 
   uint32_t push_size; /* bytes */
   uint32_t push[VKGEN_MAX_PUSH_WORDS];
 
-  /* Four bytes each, the local size among them. They never hold a shape, so few pipelines serve all tensors:
+  /* Four bytes each, the local size among them. They hold a strategy, a rank and a tile shape but no sizes:
    * cache pipelines by variant and spec_values. */
   uint32_t spec_count;
   uint32_t spec_ids[VKGEN_MAX_SPEC_CONSTANTS];
@@ -141,8 +142,8 @@ typedef struct vkgen_plan {
 #ifdef VKGEN_HAS_BINARY
 vkgen_status vkgen_binary_shape(const vkgen_tensor *a, const vkgen_tensor *b, vkgen_tensor *out);
 
-/* out = op(a, b), broadcast as in NumPy. add and sub scale b by alpha, which must be a whole number for i32; the other
- * ops ignore it. out may be a or b itself. */
+/* out = op(a, b), broadcast as in NumPy. add and sub scale b by alpha; pass 1 to the other ops, which do not use it.
+ * For i32 it must be a whole number. out may be a or b itself. */
 vkgen_status vkgen_plan_binary(const vkgen_device *device, vkgen_binary_op op, const vkgen_tensor *a,
                                const vkgen_tensor *b, double alpha, const vkgen_tensor *out, vkgen_plan *plan);
 #endif
@@ -155,7 +156,7 @@ vkgen_status vkgen_plan_unary(const vkgen_device *device, vkgen_unary_op op, con
 
 #ifdef VKGEN_HAS_REDUCE
 typedef struct vkgen_reduce_args {
-  uint32_t dim_count; /* 0 reduces nothing, as in NumPy */
+  uint32_t dim_count;           /* 0 reduces nothing, as in NumPy */
   int32_t dims[VKGEN_MAX_RANK]; /* negative dims count from the end */
   bool keepdim;
   uint32_t order_count;          /* 0, or the result's rank */
@@ -185,8 +186,8 @@ vkgen_status vkgen_plan_permute(const vkgen_device *device, const vkgen_tensor *
 #endif
 
 #ifdef VKGEN_HAS_COPY
-/* out[out_offset + i] = a[a_offset + i] for each index i under extent; the rest of out stays as it was. The tensors have
- * one rank, and each array that many entries. out may be a itself when the two boxes do not overlap. */
+/* out[out_offset + i] = a[a_offset + i] for each index i under extent; the rest of out stays as it was. The tensors
+ * have one rank, and each array that many entries. out may be a itself when the two boxes do not overlap. */
 vkgen_status vkgen_plan_copy(const vkgen_device *device, const vkgen_tensor *a, const int64_t *a_offset,
                              const int64_t *out_offset, const int64_t *extent, const vkgen_tensor *out,
                              vkgen_plan *plan);

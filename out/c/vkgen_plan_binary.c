@@ -54,9 +54,8 @@ vkgen_status vkgen_plan_binary(const vkgen_device *device, vkgen_binary_op op, c
   key.storage = a->storage;
   vkgen_launch launch;
   VKGEN_TRY(vkgen_begin_launch(&planner, vkgen_binary_find(key), &launch));
-  const bool scales = op == VKGEN_BINARY_OP_ADD || op == VKGEN_BINARY_OP_SUB;
   uint32_t alpha_bits[2];
-  VKGEN_TRY(vkgen_scalar_bits(a->dtype, scales ? alpha : 1, alpha_bits));
+  VKGEN_TRY(vkgen_scalar_bits(a->dtype, alpha, alpha_bits));
   if (vkgen_is_empty(out)) {
     return vkgen_success();
   }
@@ -70,5 +69,5 @@ vkgen_status vkgen_plan_binary(const vkgen_device *device, vkgen_binary_op op, c
   vkgen_to_whcn(a->sizes, a->rank, 1, push.a_sizes);
   vkgen_to_whcn(b->sizes, b->rank, 1, push.b_sizes);
   push.alpha_bits = alpha_bits[0];
-  return vkgen_plan_texels(&planner, &launch, VKGEN_DIM_BIT(out->packing), &push.bricks, sizeof push);
+  return vkgen_plan_texels(&planner, &launch, VKGEN_TEXEL_PITCH(out->packing), &push.bricks, sizeof push);
 }

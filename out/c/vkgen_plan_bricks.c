@@ -2,40 +2,55 @@
 /* Kernels on textures: the shape of the brick of elements that a workgroup covers, for bricks.glsl. */
 #include "vkgen_planner.h"
 
-/* Images are tiled in memory, so a brick is about square in the image's plane. This favours its rows. */
-static const uint32_t ROW_BIAS = 0;
+/* Images are tiled in memory, so neighbouring threads should cover a patch, not a long row. */
+static const uint32_t PATCH_BITS = 2;
 static const uint32_t TEXEL_ITEMS = 4;
 
 static uint32_t brick_count(const vkgen_bricks *bricks, uint32_t dim) {
   return vkgen_max(1, vkgen_ceil_div(bricks->sizes[dim], bricks->brick_size[dim]));
 }
 
-/* The narrowest near dim that has room, else the first other dim that has. */
-static uint32_t dim_to_grow(const vkgen_bricks *bricks, uint32_t near_dims) {
-  uint32_t best = 3, best_cost = UINT32_MAX;
-  for (uint32_t dim = 0; dim < 4; dim++) {
-    const uint32_t width = vkgen_byte(bricks->thread_bits, dim) + (dim > 0 ? ROW_BIAS : 0);
-    const uint32_t cost = near_dims & VKGEN_DIM_BIT(dim) ? width : UINT32_MAX - 1;
-    if (bricks->brick_size[dim] < bricks->sizes[dim] && cost < best_cost) {
+static bool has_room(const vkgen_bricks *bricks, uint32_t dim) { return bricks->brick_size[dim] < bricks->sizes[dim]; }
+
+/* The first near dim until it spans a patch, then the narrowest other near dim, then whichever has room. */
+static uint32_t dim_to_grow(const vkgen_bricks *bricks, const uint32_t *bits, const uint32_t *near_dims) {
+  const uint32_t first = near_dims[0];
+  if (has_room(bricks, first) && bits[first] < PATCH_BITS) {
+    return first;
+  }
+  uint32_t best = first;
+  for (uint32_t i = 1; i < 4; i++) {
+    const uint32_t dim = near_dims[i];
+    if (dim != first && has_room(bricks, dim) && (best == first || bits[dim] < bits[best])) {
       best = dim;
-      best_cost = cost;
     }
   }
-  return best;
+  return has_room(bricks, best) ? best : has_room(bricks, 2) ? 2 : 3;
 }
 
-void vkgen_spread_threads(vkgen_bricks *bricks, uint32_t thread_bits, uint32_t texel_dims, uint32_t near_dims) {
-  bricks->thread_bits = bricks->pitch_bits = 0;
+void vkgen_spread_threads(vkgen_bricks *bricks, uint32_t thread_bits, uint32_t pitch_bits, const uint32_t *near_dims) {
+  static const uint32_t image_plane[] = {0, 1, 0, 1};
+  near_dims = near_dims ? near_dims : image_plane;
+  uint32_t bits[4] = {0, 0, 0, 0};
+  bricks->thread_masks = 0;
+  bricks->pitch_bits = pitch_bits;
   for (uint32_t dim = 0; dim < 4; dim++) {
-    const uint32_t pitch_bits = texel_dims & VKGEN_DIM_BIT(dim) ? 2 : 0;
-    bricks->pitch_bits |= pitch_bits << 8 * dim;
-    bricks->brick_size[dim] = 1u << pitch_bits;
+    bricks->brick_size[dim] = 1u << vkgen_byte(pitch_bits, dim);
     bricks->item_step[dim] = 0;
   }
   for (uint32_t bit = 0; bit < thread_bits; bit++) {
-    const uint32_t dim = dim_to_grow(bricks, near_dims);
-    bricks->thread_bits += 1u << 8 * dim;
+    const uint32_t dim = dim_to_grow(bricks, bits, near_dims);
+    bits[dim]++;
     bricks->brick_size[dim] *= 2;
+  }
+
+  /* The near dims take the lowest bits of a thread's index. The first loses its place if it outgrew the patch. */
+  uint32_t used = 0;
+  for (uint32_t i = bits[near_dims[0]] > PATCH_BITS; i < 8; i++) {
+    const uint32_t dim = i < 4 ? near_dims[i] : i - 4;
+    bricks->thread_masks |= ((1u << bits[dim]) - 1) << used << 8 * dim;
+    used += bits[dim];
+    bits[dim] = 0;
   }
 }
 
@@ -57,15 +72,15 @@ void vkgen_spread_items(vkgen_bricks *bricks, uint32_t items, uint32_t dims) {
 
 void vkgen_count_bricks(vkgen_bricks *bricks, vkgen_launch *launch) {
   bricks->channel_bricks = brick_count(bricks, 2);
-  bricks->channel_bricks_magic = vkgen_magic(bricks->channel_bricks, vkgen_ceil_log2(bricks->channel_bricks));
+  bricks->channel_bricks_magic = vkgen_magic(bricks->channel_bricks);
   launch->groups[0] = brick_count(bricks, 0);
   launch->groups[1] = brick_count(bricks, 1);
   launch->groups[2] = bricks->channel_bricks * brick_count(bricks, 3);
 }
 
-vkgen_status vkgen_plan_texels(vkgen_planner *planner, vkgen_launch *launch, uint32_t texel_dims, vkgen_bricks *bricks,
+vkgen_status vkgen_plan_texels(vkgen_planner *planner, vkgen_launch *launch, uint32_t pitch_bits, vkgen_bricks *bricks,
                                size_t push_size) {
-  vkgen_spread_threads(bricks, planner->thread_bits, texel_dims, VKGEN_IMAGE_PLANE);
+  vkgen_spread_threads(bricks, planner->thread_bits, pitch_bits, NULL);
   vkgen_spread_items(bricks, TEXEL_ITEMS, VKGEN_ALL_DIMS);
   vkgen_count_bricks(bricks, launch);
   return vkgen_add_dispatch(planner, launch, bricks, push_size, &TEXEL_ITEMS, 1);

@@ -37,5 +37,5 @@ vkgen_status vkgen_plan_convert(const vkgen_device *device, const vkgen_tensor *
   vkgen_to_whcn(out->sizes, out->rank, 1, push.bricks.sizes);
   vkgen_to_whcn(buffer->strides, buffer->rank, 0, push.strides);
   push.origin = (uint32_t)buffer->offset;
-  return vkgen_plan_texels(&planner, &launch, VKGEN_DIM_BIT(other->packing), &push.bricks, sizeof push);
+  return vkgen_plan_texels(&planner, &launch, VKGEN_TEXEL_PITCH(other->packing), &push.bricks, sizeof push);
 }

@@ -54,5 +54,5 @@ vkgen_status vkgen_plan_copy(const vkgen_device *device, const vkgen_tensor *a, 
   vkgen_to_whcn(out->sizes, out->rank, 1, push.out_sizes);
   vkgen_to_whcn(out_offset, out->rank, 0, push.out_offset);
   push.bricks.sizes[out->packing] += push.out_offset[out->packing] % 4; /* back to the start of the first texel */
-  return vkgen_plan_texels(&planner, &launch, VKGEN_DIM_BIT(out->packing), &push.bricks, sizeof push);
+  return vkgen_plan_texels(&planner, &launch, VKGEN_TEXEL_PITCH(out->packing), &push.bricks, sizeof push);
 }

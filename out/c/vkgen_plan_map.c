@@ -2,25 +2,45 @@
 /* Elementwise ops on buffers: chooses between the strategies of map.glsl. */
 #include "vkgen_planner.h"
 
-/* Shorter rows waste too much of each word, and of each cache line when they lie apart. */
-static const uint32_t LONG_ROW_BYTES = 64;
+/* Rows under this size waste most of a cache line when they lie apart. */
+static const uint32_t SHORT_ROW_BYTES = 32;
+/* Rows that start or end inside a word are written by words only from this size on. */
+static const uint32_t RAGGED_ROW_BYTES = 256;
+/* Threads side by side can read this many runs of an input at once, with no need to stage it. */
+static const uint32_t DIRECT_RUNS = 8;
+/* And a thread can read this many bytes side by side, as they stay in the cache. */
+static const uint32_t DIRECT_BYTES = 16;
 /* A side of a tile that is no longer than this is not joined by dims from elsewhere in memory. */
-static const uint32_t SHORT_SIDE = 16;
-/* What a thread has in flight. */
-static const uint32_t WORD_ITEMS = 2;
-static const uint32_t ELEMENT_ITEM_BITS = 3;
-static const uint32_t STAGED_ITEM_BITS = 4;
+static const uint32_t SHORT_SIDE = 8;
+/* From this rank on, the index arithmetic of narrow elements is worth sharing between layers. */
+static const uint32_t LAYERED_RANK = 4;
+/* log2 of what a thread has in flight: elements, or in a tile with two sides, 32-bit cells. */
+static const uint32_t ITEM_BITS = 3;
 static const uint32_t SHARED_MEMORY_BANKS = 32;
 
 enum { OUT, A, B };
 enum { WORDS, TILES };
 enum { DIRECT, STRADDLED, REPEATED, STAGED };
-enum { STRATEGY, RANK, ITEMS, A_ACCESS, B_ACCESS, TILE_X, TILE_Y, TILE_Z, FIRST_Z_DIM, STAGE_CELLS, CONSTANT_COUNT };
+enum {
+  STRATEGY,
+  RANK,
+  ITEMS,
+  A_ACCESS,
+  B_ACCESS,
+  TILE_X,
+  TILE_Y,
+  TILE_Z,
+  FIRST_Z_DIM,
+  STAGE_CELLS,
+  Y_LAYERS,
+  CONSTANT_COUNT
+};
 
 typedef struct map_push {
   uint32_t steps[VKGEN_WALK_OPERANDS * VKGEN_MAX_RANK];
-  uint32_t magics[VKGEN_MAX_RANK];
+  uint32_t magics[VKGEN_MAX_RANK - 1];
   uint32_t shifts;
+  uint32_t across_magic;
   uint32_t origins[VKGEN_WALK_OPERANDS];
   uint32_t extent[3];
   uint32_t alpha_bits;
@@ -30,7 +50,8 @@ typedef struct map_job {
   vkgen_walk walk; /* in the output's order */
   uint32_t last_input;
   uint32_t thread_bits;
-  uint32_t element_bytes;
+  uint32_t element_bytes; /* of the inputs */
+  uint32_t layers;
   map_push push;
   uint32_t constants[CONSTANT_COUNT];
 } map_job;
@@ -64,7 +85,7 @@ static bool suits_words(const map_job *job) {
   const vkgen_dim *row = &job->walk.dims[0];
   const uint32_t lanes = VKGEN_WORD_BYTES / job->element_bytes;
   const bool contiguous = row->strides[OUT] == 1 && (uint32_t)row->strides[A] <= 1 && (uint32_t)row->strides[B] <= 1;
-  return contiguous && (job->walk.rank == 1 || row->size >= LONG_ROW_BYTES / job->element_bytes ||
+  return contiguous && (job->walk.rank == 1 || row->size >= RAGGED_ROW_BYTES / job->element_bytes ||
                         row_words(job, lanes) * lanes == row->size);
 }
 
@@ -76,37 +97,25 @@ static uint32_t plan_words(map_job *job) {
     job->constants[A_ACCESS + input - A] = row->strides[input] == 0 ? (uint32_t)REPEATED : lined_up;
   }
   job->constants[STRATEGY] = WORDS;
-  job->constants[ITEMS] = WORD_ITEMS;
 
   job->push.extent[2] = row->size;
   job->push.extent[1] = row->size = row_words(job, lanes);
   job->push.extent[0] = vkgen_walk_size(&job->walk, 0, job->walk.rank);
   encode(job, 0, 1);
   encode(job, 1, job->walk.rank);
-  return vkgen_ceil_div(job->push.extent[0], WORD_ITEMS << job->thread_bits);
+  return vkgen_ceil_div(job->push.extent[0], 1u << job->thread_bits);
 }
 
 /* ---- TILES ---- */
 
-/* Of the dims outside `skipped`, the one with the operand's smallest stride but 0; the rank if there is none. */
-static uint32_t fastest_dim(const vkgen_walk *walk, uint32_t operand, uint32_t skipped) {
-  uint32_t fastest = walk->rank;
-  uint64_t least = UINT64_MAX;
-  for (uint32_t dim = 0; dim < walk->rank; dim++) {
-    const uint64_t stride = vkgen_magnitude(walk->dims[dim].strides[operand]);
-    if (!(skipped & VKGEN_DIM_BIT(dim)) && stride != 0 && stride < least) {
-      fastest = dim;
-      least = stride;
-    }
-  }
-  return fastest;
-}
+static uint32_t dims_before(uint32_t dim) { return VKGEN_DIM_BIT(dim) - 1; }
 
 /* Stages the inputs that run across the output's dim `first`. Gives the first of them, or OUT for none. */
 static uint32_t stage_inputs(map_job *job, uint32_t first) {
   uint32_t staged = OUT;
   for (uint32_t input = job->last_input; input >= A; input--) {
-    if (job->walk.dims[first].strides[input] != 0 && fastest_dim(&job->walk, input, first) != first) {
+    const uint32_t fastest = vkgen_fastest_dim(&job->walk, input, dims_before(first));
+    if (job->walk.dims[first].strides[input] != 0 && vkgen_walk_size(&job->walk, first, fastest) > DIRECT_RUNS) {
       job->constants[A_ACCESS + input - A] = STAGED;
       staged = input;
     }
@@ -121,23 +130,39 @@ typedef struct tile_side {
   vkgen_walk walk;
 } tile_side;
 
+static tile_side empty_side(uint32_t operand) {
+  tile_side side;
+  memset(&side, 0, sizeof side);
+  side.operand = operand;
+  side.size = 1;
+  return side;
+}
+
 static void extend_side(tile_side *side, const vkgen_walk *walk, uint32_t dim) {
   side->dims |= VKGEN_DIM_BIT(dim);
   side->size *= walk->dims[dim].size;
   side->walk.dims[side->walk.rank++] = walk->dims[dim];
 }
 
-/* Deals the dims from `first` on to the sides y and z, so that each runs as far as it can through contiguous memory. */
+/* Whether a short z and the first dim of y make long runs of the output, which further dims in z would break up. */
+static bool runs_on_into_y(const tile_side *z, const tile_side *y) {
+  const vkgen_dim *last = &z->walk.dims[z->walk.rank - 1], *next = &y->walk.dims[0];
+  return z->size <= 32 && next->strides[OUT] == (int64_t)last->size * last->strides[OUT] && next->size >= 128 / z->size;
+}
+
+/* Deals the dims from `first` on to the sides y and z, so that each runs as far as it can through contiguous memory.
+ * A side that cannot run on, but would leave much of its last tile empty, takes other dims to fill it. */
 static void deal_dims(const vkgen_walk *walk, uint32_t first, tile_side *y, tile_side *z) {
   for (uint32_t dealt = first; dealt < walk->rank; dealt++) {
     tile_side *shorter = y->size < z->size ? y : z, *longer = y->size < z->size ? z : y;
-    const uint32_t taken = y->dims | z->dims | first;
-    const uint32_t next = fastest_dim(walk, shorter->operand, shorter->dims | first);
-    const bool contiguous = next < walk->rank && !(taken & VKGEN_DIM_BIT(next));
-    const bool ragged = shorter->size > SHORT_SIDE && shorter->size % (4 * SHORT_SIDE) != 0;
-    tile_side *side = contiguous || ragged ? shorter : longer;
-    const uint32_t dim = fastest_dim(walk, side->operand, taken);
-    extend_side(side, walk, dim < walk->rank ? dim : fastest_dim(walk, OUT, taken));
+    const uint32_t taken = dims_before(first) | y->dims | z->dims;
+    const uint32_t next = vkgen_fastest_dim(walk, shorter->operand, dims_before(first) | shorter->dims);
+    const bool runs_on = next < walk->rank && !(taken & VKGEN_DIM_BIT(next));
+    const bool ragged =
+        shorter->size > SHORT_SIDE && shorter->size % 64 != 0 && !(shorter == z && runs_on_into_y(z, y));
+    tile_side *side = runs_on || ragged ? shorter : longer;
+    const uint32_t dim = vkgen_fastest_dim(walk, side->operand, taken);
+    extend_side(side, walk, dim < walk->rank ? dim : vkgen_fastest_dim(walk, OUT, taken));
   }
 }
 
@@ -149,50 +174,79 @@ static uint32_t finish_tiles(map_job *job, uint32_t first_y_dim, uint32_t first_
   }
   job->constants[STRATEGY] = TILES;
   job->constants[FIRST_Z_DIM] = first_z_dim;
-  return vkgen_ceil_div(job->push.extent[1], job->constants[TILE_Y]) *
-         vkgen_ceil_div(job->push.extent[2], job->constants[TILE_Z]);
+  const uint32_t y_layers = job->constants[Y_LAYERS], z_layers = job->layers / y_layers;
+  const uint32_t z_groups = vkgen_ceil_div(job->push.extent[2], job->constants[TILE_Z] * z_layers);
+  const uint32_t y_groups = vkgen_ceil_div(job->push.extent[1], job->constants[TILE_Y] * y_layers);
+  job->push.across_magic = vkgen_magic(vkgen_min(y_groups, z_groups));
+  return y_groups * z_groups;
 }
 
-static uint32_t plan_staged_tiles(map_job *job, uint32_t first, uint32_t staged) {
-  tile_side y, z;
-  y.operand = staged;
-  z.operand = OUT;
-  y.dims = z.dims = y.walk.rank = z.walk.rank = 0;
-  y.size = z.size = 1;
+/* The elements that tiles of these spans cover, with what hangs over the edges. */
+static uint64_t covered(const tile_side *y, uint32_t y_span, const tile_side *z, uint32_t z_span) {
+  return (uint64_t)vkgen_ceil_div(y->size, y_span) * y_span * vkgen_ceil_div(z->size, z_span) * z_span;
+}
+
+static uint32_t plan_crossed_tiles(map_job *job, uint32_t first, uint32_t staged) {
+  tile_side y = empty_side(staged), z = empty_side(OUT);
   deal_dims(&job->walk, first, &y, &z);
   memcpy(job->walk.dims + first, y.walk.dims, y.walk.rank * sizeof(vkgen_dim));
   memcpy(job->walk.dims + first + y.walk.rank, z.walk.dims, z.walk.rank * sizeof(vkgen_dim));
 
   /* Square, unless a side is shorter than that. */
   const uint32_t x_bits = vkgen_ceil_log2(vkgen_walk_size(&job->walk, 0, first));
-  const uint32_t bits = job->thread_bits + STAGED_ITEM_BITS - x_bits;
+  const uint32_t bits = job->thread_bits + ITEM_BITS - x_bits;
   const uint32_t most_z_bits = vkgen_min(vkgen_ceil_log2(z.size), bits - bits / 2);
   const uint32_t y_bits = vkgen_min(vkgen_ceil_log2(y.size), bits - most_z_bits), z_bits = bits - y_bits;
-  const uint32_t padding = vkgen_max(1u << x_bits, SHARED_MEMORY_BANKS >> z_bits);
-  job->constants[ITEMS] = 1u << STAGED_ITEM_BITS;
   job->constants[TILE_X] = 1u << x_bits;
   job->constants[TILE_Y] = 1u << y_bits;
   job->constants[TILE_Z] = 1u << z_bits;
-  job->constants[STAGE_CELLS] = ((1u << (x_bits + y_bits)) + padding) << z_bits;
+  job->constants[ITEMS] = job->layers << ITEM_BITS;
+
+  /* Layers along z make longer writes, which is worth some idle threads. */
+  const uint64_t along_y = covered(&y, job->layers << y_bits, &z, 1u << z_bits);
+  const uint64_t along_z = covered(&y, 1u << y_bits, &z, job->layers << z_bits);
+  job->constants[Y_LAYERS] = along_y + along_y / 8 < along_z ? job->layers : 1;
+
+  if (y.size <= DIRECT_BYTES / job->element_bytes >> x_bits) {
+    job->constants[A_ACCESS] = job->constants[B_ACCESS] = DIRECT;
+  } else {
+    const uint32_t padding = vkgen_max(1u << x_bits, SHARED_MEMORY_BANKS >> z_bits);
+    job->constants[STAGE_CELLS] = ((1u << (x_bits + y_bits)) + padding) << z_bits;
+  }
   return finish_tiles(job, first, first + y.walk.rank);
 }
 
 static uint32_t plan_direct_tiles(map_job *job) {
-  job->constants[ITEMS] = 1u << ELEMENT_ITEM_BITS;
-  job->constants[TILE_Z] = 1u << (job->thread_bits + ELEMENT_ITEM_BITS);
-  return finish_tiles(job, 0, 0);
+  job->constants[ITEMS] = 1u << ITEM_BITS;
+  job->constants[TILE_Z] = (job->constants[ITEMS] << job->thread_bits) / job->layers;
+
+  /* Layers along the outer dims have the same index in the inner ones. */
+  vkgen_walk *walk = &job->walk;
+  uint32_t inner = walk->rank;
+  while (inner > 0 && vkgen_walk_size(walk, inner, walk->rank) < 4 * job->layers) {
+    inner--;
+  }
+  if (job->layers == 1 || walk->rank < LAYERED_RANK || vkgen_walk_size(walk, 0, inner) < 2 * job->constants[TILE_Z]) {
+    return finish_tiles(job, 0, 0);
+  }
+  const vkgen_walk whole = *walk;
+  const uint32_t outer = walk->rank - inner;
+  memcpy(walk->dims, whole.dims + inner, outer * sizeof(vkgen_dim));
+  memcpy(walk->dims + outer, whole.dims, inner * sizeof(vkgen_dim));
+  job->constants[Y_LAYERS] = job->layers;
+  return finish_tiles(job, 0, outer);
 }
 
 /* Fills in the job, and gives the number of workgroups. */
 static uint32_t choose_strategy(map_job *job, bool has_words) {
   uint32_t staged = stage_inputs(job, 0);
   if (staged != OUT) {
-    return plan_staged_tiles(job, 0, staged);
+    return plan_crossed_tiles(job, 0, staged);
   }
-  const bool short_rows = job->walk.rank > 2 && job->walk.dims[0].size < LONG_ROW_BYTES / job->element_bytes;
+  const bool short_rows = job->walk.rank > 2 && job->walk.dims[0].size < SHORT_ROW_BYTES / job->element_bytes;
   staged = short_rows ? stage_inputs(job, 1) : (uint32_t)OUT;
   if (staged != OUT) {
-    return plan_staged_tiles(job, 1, staged);
+    return plan_crossed_tiles(job, 1, staged);
   }
   return has_words && suits_words(job) ? plan_words(job) : plan_direct_tiles(job);
 }
@@ -203,7 +257,8 @@ vkgen_status vkgen_plan_map(vkgen_planner *planner, vkgen_launch *launch, const 
   memset(&job, 0, sizeof job);
   job.last_input = b ? B : A;
   job.thread_bits = planner->thread_bits;
-  job.element_bytes = vkgen_dtype_size(out->dtype);
+  job.element_bytes = vkgen_dtype_size(a->dtype);
+  job.layers = sizeof(uint32_t) / job.element_bytes;
   job.push.alpha_bits = alpha_bits;
   job.push.origins[OUT] = (uint32_t)out->offset;
   job.push.origins[A] = (uint32_t)a->offset;
@@ -219,7 +274,8 @@ vkgen_status vkgen_plan_map(vkgen_planner *planner, vkgen_launch *launch, const 
   }
 
   job.constants[RANK] = job.walk.rank;
-  job.constants[TILE_X] = job.constants[TILE_Y] = job.constants[TILE_Z] = job.constants[STAGE_CELLS] = 1;
-  vkgen_fold_groups(planner, choose_strategy(&job, vkgen_dtype_size(a->dtype) == job.element_bytes), launch);
+  job.constants[TILE_X] = job.constants[TILE_Y] = job.constants[TILE_Z] = 1;
+  job.constants[ITEMS] = job.constants[STAGE_CELLS] = job.constants[Y_LAYERS] = 1;
+  vkgen_fold_groups(planner, choose_strategy(&job, vkgen_dtype_size(out->dtype) == job.element_bytes), launch);
   return vkgen_add_dispatch(planner, launch, &job.push, sizeof job.push, job.constants, CONSTANT_COUNT);
 }

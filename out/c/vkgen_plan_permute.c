@@ -37,19 +37,26 @@ static vkgen_status plan_textures(vkgen_planner *planner, vkgen_launch *launch, 
   for (uint32_t dim = 0; dim < a->rank; dim++) {
     becomes[a->rank - 1 - order[dim]] = a->rank - 1 - dim;
   }
-  const uint32_t a_packed = becomes[a->packing];
-  const bool turns = a_packed != (uint32_t)out->packing;
-  const uint32_t constants[] = {4, turns};
-
   permute_texture_push push;
   vkgen_to_whcn(out->sizes, out->rank, 1, push.bricks.sizes);
   vkgen_to_whcn(a->sizes, a->rank, 1, push.a_sizes);
-  vkgen_spread_threads(&push.bricks, planner->thread_bits, VKGEN_DIM_BIT(a_packed) | VKGEN_DIM_BIT(out->packing),
-                       VKGEN_IMAGE_PLANE | VKGEN_DIM_BIT(becomes[0]) | VKGEN_DIM_BIT(becomes[1]));
+
+  /* Images are tiled, and writes are fastest when threads side by side write rows side by side. So where a block's
+   * four texels lie in four rows, two threads share it. */
+  const uint32_t a_packed = becomes[a->packing];
+  const bool turns = a_packed != (uint32_t)out->packing;
+  const bool shares_blocks = turns && a_packed == 1 && push.bricks.sizes[1] > 2;
+  const uint32_t items = shares_blocks ? 2 : 4;
+  const uint32_t block_pitch = shares_blocks ? VKGEN_TEXEL_PITCH(a_packed) / 2 : VKGEN_TEXEL_PITCH(a_packed);
+
+  /* Along the dim that a thread's own reads follow, its neighbour's texels are not next to its own. */
+  const bool reads_along_x = turns && becomes[0] == (uint32_t)out->packing;
+  const uint32_t near_dims[] = {becomes[reads_along_x], 1, becomes[!reads_along_x], 0};
+  vkgen_spread_threads(&push.bricks, planner->thread_bits, VKGEN_TEXEL_PITCH(out->packing) | block_pitch, near_dims);
   if (turns) {
-    push.bricks.item_step[a_packed] = 1;
+    push.bricks.item_step[a_packed] = 4 / items;
   } else {
-    vkgen_spread_items(&push.bricks, constants[0], VKGEN_ALL_DIMS);
+    vkgen_spread_items(&push.bricks, items, VKGEN_ALL_DIMS);
   }
   push.a_dims = 0;
   for (uint32_t dim = 0; dim < 4; dim++) {
@@ -57,6 +64,7 @@ static vkgen_status plan_textures(vkgen_planner *planner, vkgen_launch *launch, 
     push.a_item_step[dim] = turns ? becomes[dim] == (uint32_t)out->packing : push.bricks.item_step[becomes[dim]];
   }
   vkgen_count_bricks(&push.bricks, launch);
+  const uint32_t constants[] = {items, turns};
   return vkgen_add_dispatch(planner, launch, &push, sizeof push, constants, VKGEN_COUNT_OF(constants));
 }
 

@@ -4,7 +4,7 @@
 
 /* With fewer workgroups than this a large device would idle, so a long reduction is cut into parts. */
 static const uint32_t FEW_GROUPS = 512;
-static const uint32_t WANTED_GROUPS = 2048;
+static const uint32_t WANTED_GROUPS = 1024;
 static const uint32_t ROUNDS_PER_PART = 2;
 /* Up to here a second pass costs more than it saves. */
 static const uint32_t SINGLE_PASS_ROUNDS = 8;
@@ -55,6 +55,12 @@ vkgen_status vkgen_reduce_shape(const vkgen_tensor *a, const vkgen_reduce_args *
   out->rank = shape.rank;
   memcpy(out->sizes, shape.sizes, shape.rank * sizeof shape.sizes[0]);
   return vkgen_success();
+}
+
+/* By name, so that this still compiles when a project takes these ops out of its variant file. */
+static bool picks_an_element(vkgen_reduce_op op) {
+  const char *name = vkgen_reduce_op_name(op);
+  return strcmp(name, "amax") == 0 || strcmp(name, "amin") == 0;
 }
 
 static vkgen_status check_addend(const vkgen_planner *planner, const vkgen_tensor *c, const vkgen_tensor *out) {
@@ -141,8 +147,7 @@ vkgen_status vkgen_plan_reduce(const vkgen_device *device, vkgen_reduce_op op, c
   reduction.count = 1;
   for (uint32_t dim = 0; dim < a->rank; dim++) {
     const uint32_t size = reduction.out_dims[dim] == VKGEN_REDUCED ? (uint32_t)a->sizes[dim] : 1;
-    VKGEN_REQUIRE(size > 0 || (op != VKGEN_REDUCE_OP_AMAX && op != VKGEN_REDUCE_OP_AMIN),
-                  "amax and amin have no result over an empty dim");
+    VKGEN_REQUIRE(size > 0 || !picks_an_element(op), "amax and amin have no result over an empty dim");
     reduction.count *= size;
   }
   if (vkgen_is_empty(out)) {

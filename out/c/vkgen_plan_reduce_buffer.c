@@ -4,24 +4,37 @@
 
 /* A reduced row of this many bytes is read in words. */
 static const uint32_t WORD_ROW_BYTES = 32;
-/* Neighbouring threads take neighbouring outputs, up to this many bytes of the input. */
+/* Neighbouring threads take neighbouring outputs, up to this many bytes of the input. The second pass has few
+ * outputs and finds its input in the cache, so it wants more workers instead. */
 static const uint32_t COLUMN_BYTES = 256;
+static const uint32_t FINAL_COLUMN_BYTES = 32;
 /* log2 of the loads that a thread has in flight. */
 static const uint32_t WORD_LOAD_BITS = 2;
 static const uint32_t ELEMENT_LOAD_BITS = 3;
-/* log2 of the rounds of those loads that each worker should have, before more workers are added. */
-static const uint32_t ROUND_BITS = 0;
+/* log2 of the rounds of those loads that a worker should have, and of the threads that keep a large device busy. */
+static const uint32_t ROUND_BITS = 2;
+static const uint32_t BUSY_THREAD_BITS = 19;
+/* log2 of the threads side by side that should read one stretch of memory. */
+static const uint32_t STRETCH_BITS = 2;
+
+/* Up to this many elements for each output, writes matter as much as reads. */
+static const uint32_t PATCH_UNITS = 16;
+
+/* As output_index() in reduce_buffer.j2 has them. */
+#define PATCH_WIDTH 32
+#define PATCH_HEIGHT 64
 
 enum { OUT, A, C };
 enum { ELEMENT, WORD, RAGGED_WORD };
-enum { ITEMS, OUTPUTS, CELLS, UNIT, REDUCED_RANK, RANK, CONSTANT_COUNT };
+enum { ITEMS, OUTPUTS, CELLS, UNIT, REDUCED_RANK, RANK, PATCHES, CONSTANT_COUNT };
 
 typedef struct reduce_buffer_push {
   uint32_t steps[2 * VKGEN_MAX_RANK];
-  uint32_t magics[VKGEN_MAX_RANK];
+  uint32_t magics[VKGEN_MAX_RANK - 1];
   uint32_t shifts;
   uint32_t origins[VKGEN_WALK_OPERANDS];
   uint32_t output_count;
+  uint32_t output_width;
   uint32_t unit_count;
   uint32_t row_words;
   uint32_t row_length;
@@ -76,27 +89,67 @@ static uint32_t count_columns(const reduce_pass *pass) {
   return vkgen_walk_size(&pass->kept, 0, end);
 }
 
-static void arrange_threads(reduce_pass *pass, uint32_t thread_bits) {
+static uint32_t less_by(uint32_t a, uint32_t b) { return a - vkgen_min(a, b); }
+
+/* log2 of the threads that share an output. */
+static uint32_t count_worker_bits(const reduce_pass *pass, uint32_t thread_bits, uint32_t load_bits,
+                                  uint32_t column_bits) {
+  const uint32_t output_bits = vkgen_ceil_log2(pass->push.output_count);
+  const uint32_t for_one_round = less_by(vkgen_ceil_log2(pass->push.unit_count), load_bits);
+  uint32_t bits = less_by(for_one_round, ROUND_BITS);
+  bits = vkgen_max(bits, less_by(BUSY_THREAD_BITS, output_bits));
+  bits = vkgen_max(bits, column_bits <= STRETCH_BITS ? STRETCH_BITS : 0);
+  bits = vkgen_min(bits, for_one_round);
+  bits = vkgen_max(bits, less_by(thread_bits, output_bits)); /* these threads would have no output */
+  return vkgen_min(bits, thread_bits - column_bits);
+}
+
+/* If out runs across a, brings its fastest dim forward and takes the outputs in patches.
+ * Gives how many places the threads must cover. */
+static uint32_t arrange_patches(reduce_pass *pass) {
+  vkgen_walk *kept = &pass->kept;
+  const uint32_t fastest = vkgen_fastest_dim(kept, OUT, 0);
+  if (pass->constants[UNIT] != ELEMENT || vkgen_walk_size(kept, 0, fastest) < PATCH_WIDTH / 2) {
+    return pass->push.output_count;
+  }
+  uint32_t end = 1;
+  while (end < fastest && vkgen_walk_size(kept, 0, end) < 4 * PATCH_WIDTH) {
+    end++;
+  }
+  const uint32_t width = vkgen_walk_size(kept, 0, end);
+  const uint64_t places = (uint64_t)vkgen_ceil_div(width, PATCH_WIDTH) * PATCH_WIDTH *
+                          vkgen_ceil_div(pass->push.output_count / width, PATCH_HEIGHT) * PATCH_HEIGHT;
+  if (places > VKGEN_MAX_ELEMENTS || places / 4 > pass->push.output_count) {
+    return pass->push.output_count;
+  }
+
+  const vkgen_dim moved = kept->dims[fastest];
+  memmove(kept->dims + end + 1, kept->dims + end, (fastest - end) * sizeof moved);
+  kept->dims[end] = moved;
+  pass->constants[PATCHES] = true;
+  pass->push.output_width = width;
+  return (uint32_t)places;
+}
+
+static void arrange_threads(reduce_pass *pass, uint32_t thread_bits, uint32_t column_bytes) {
   choose_unit(pass);
   const uint32_t outputs = pass->push.output_count = vkgen_walk_size(&pass->kept, 0, pass->kept.rank);
   const uint32_t units = pass->push.unit_count = vkgen_walk_size(&pass->reduced, 0, pass->reduced.rank);
-  const uint32_t unit_bits = vkgen_ceil_log2(units);
   const uint32_t load_bits = pass->constants[UNIT] == ELEMENT ? ELEMENT_LOAD_BITS : WORD_LOAD_BITS;
 
   /* From the lowest bits of a thread's index: columns, workers, further outputs. */
-  const uint32_t columns = vkgen_min(count_columns(pass), COLUMN_BYTES / pass->element_bytes);
+  const uint32_t columns = vkgen_min(count_columns(pass), column_bytes / pass->element_bytes);
   const uint32_t column_bits = vkgen_min(vkgen_ceil_log2(columns), thread_bits);
-  const uint32_t busy_bits = unit_bits - vkgen_min(unit_bits, load_bits + ROUND_BITS);
-  const uint32_t idle_bits = thread_bits - vkgen_min(vkgen_ceil_log2(outputs), thread_bits);
-  const uint32_t worker_bits = vkgen_min(vkgen_max(busy_bits, idle_bits), thread_bits - column_bits);
+  const uint32_t worker_bits = count_worker_bits(pass, thread_bits, load_bits, column_bits);
   pass->push.worker_mask = ((1u << worker_bits) - 1) << column_bits;
 
   /* A thread with few loads for one output takes several outputs. */
-  const bool long_enough = units >> worker_bits >= 1u << (load_bits - 1) || idle_bits > 0;
+  const bool long_enough = units >> worker_bits >= 1u << (load_bits - 1) || outputs < 1u << thread_bits;
   pass->constants[ITEMS] = long_enough ? 1u << load_bits : 1;
   pass->constants[OUTPUTS] = long_enough ? 1 : 1u << load_bits;
   pass->constants[CELLS] = pass->constants[OUTPUTS] << thread_bits;
-  pass->groups = vkgen_ceil_div(outputs, pass->constants[CELLS] >> worker_bits);
+  const uint32_t places = worker_bits == 0 && units <= PATCH_UNITS ? arrange_patches(pass) : outputs;
+  pass->groups = vkgen_ceil_div(places, pass->constants[CELLS] >> worker_bits);
   pass->rounds = vkgen_ceil_div(units, pass->constants[ITEMS] << worker_bits);
 }
 
@@ -162,7 +215,7 @@ static void describe_scratch(const reduce_pass *first, uint32_t parts, uint32_t 
 vkgen_status vkgen_plan_reduce_buffer(vkgen_planner *planner, const vkgen_reduction *reduction) {
   reduce_pass first, second;
   describe_input(reduction, &first);
-  arrange_threads(&first, planner->thread_bits);
+  arrange_threads(&first, planner->thread_bits, COLUMN_BYTES);
   const uint32_t result_bytes = vkgen_max(first.element_bytes, sizeof(float));
   const uint64_t part_bytes = (uint64_t)first.push.output_count * result_bytes;
   const uint32_t parts = vkgen_count_parts(planner, reduction, first.groups, first.rounds, part_bytes);
@@ -171,7 +224,7 @@ vkgen_status vkgen_plan_reduce_buffer(vkgen_planner *planner, const vkgen_reduct
   }
 
   describe_scratch(&first, parts, result_bytes, &second);
-  arrange_threads(&second, planner->thread_bits);
+  arrange_threads(&second, planner->thread_bits, FINAL_COLUMN_BYTES);
   VKGEN_TRY(add_pass(planner, reduction, &first, VKGEN_REDUCE_PHASE_PARTIAL, parts));
   VKGEN_TRY(add_pass(planner, reduction, &second, VKGEN_REDUCE_PHASE_FINAL, 1));
   planner->plan->scratch_size = (parts * part_bytes + VKGEN_WORD_BYTES - 1) / VKGEN_WORD_BYTES * VKGEN_WORD_BYTES;

@@ -4,7 +4,12 @@
 
 #define TEXEL_BYTES 16 /* in the scratch buffer */
 
-static const uint32_t LOADS = 4; /* that a thread has in flight */
+/* What a thread has in flight. */
+static const uint32_t LOADS = 4;
+/* With fewer loads than this, combining the workers costs more than loading. */
+static const uint32_t LOADS_PER_WORKER = 32;
+/* The texels along x and y that a brick should span all the same. */
+static const uint32_t NARROWEST = 4;
 
 enum { STAYS, FOLDS, MOVES };
 enum { ITEMS, OUTPUTS, CELLS, PACKED_DIM, CONSTANT_COUNT };
@@ -52,11 +57,25 @@ static uint32_t map_dims(const vkgen_reduction *reduction, reduce_texture_push *
   return reduced;
 }
 
+/* Spreads the threads as if the reduced rows and columns were shorter, so that each worker is left enough loads. */
+static void spread_workers(vkgen_bricks *bricks, uint32_t thread_bits, uint32_t pitch_bits, uint32_t reduced) {
+  const vkgen_bricks whole = *bricks;
+  uint64_t loads = 1;
+  for (uint32_t dim = 4; dim-- > 0;) {
+    const uint32_t pitch = 1u << vkgen_byte(pitch_bits, dim), narrowest = dim < 2 ? NARROWEST * pitch : pitch;
+    for (; reduced & VKGEN_DIM_BIT(dim) && loads < LOADS_PER_WORKER && bricks->sizes[dim] > narrowest; loads *= 2) {
+      bricks->sizes[dim] = vkgen_ceil_div(bricks->sizes[dim], 2);
+    }
+  }
+  vkgen_spread_threads(bricks, thread_bits, pitch_bits, NULL);
+  memcpy(bricks->sizes, whole.sizes, sizeof whole.sizes);
+}
+
 static void arrange_threads(texture_pass *pass, uint32_t thread_bits, uint32_t packed, uint32_t reduced) {
   vkgen_bricks *bricks = &pass->push.bricks;
   const uint32_t out_packed = vkgen_byte(pass->push.out_dims, packed); /* as a dim of a */
   pass->constants[PACKED_DIM] = out_packed == packed ? STAYS : reduced & VKGEN_DIM_BIT(packed) ? FOLDS : MOVES;
-  vkgen_spread_threads(bricks, thread_bits, VKGEN_DIM_BIT(packed) | VKGEN_DIM_BIT(out_packed), VKGEN_IMAGE_PLANE);
+  spread_workers(bricks, thread_bits, VKGEN_TEXEL_PITCH(packed) | VKGEN_TEXEL_PITCH(out_packed), reduced);
   if (out_packed != packed && out_packed != VKGEN_NO_DIM) {
     bricks->item_step[out_packed] = 1;
     pass->constants[ITEMS] = pass->constants[OUTPUTS] = 4;
@@ -67,12 +86,9 @@ static void arrange_threads(texture_pass *pass, uint32_t thread_bits, uint32_t p
     pass->constants[ITEMS] = 1;
   }
 
-  uint32_t skipped = 0;
   for (uint32_t dim = 0; dim < 4; dim++) {
-    const uint32_t bits = vkgen_byte(bricks->thread_bits, dim);
-    pass->push.worker_mask |= reduced & VKGEN_DIM_BIT(dim) ? ((1u << bits) - 1) << skipped : 0;
+    pass->push.worker_mask |= reduced & VKGEN_DIM_BIT(dim) ? vkgen_byte(bricks->thread_masks, dim) : 0;
     pass->push.stride[dim] = bricks->brick_size[dim];
-    skipped += bits;
   }
 }
 
@@ -80,7 +96,8 @@ static uint32_t rounds_along(const reduce_texture_push *push, uint32_t dim) {
   return vkgen_max(1, vkgen_ceil_div(push->bricks.sizes[dim], push->stride[dim]));
 }
 
-/* Stretches the brick along the reduced dims until they fall into at most `wanted` parts. The outermost are cut first. */
+/* Stretches the brick along the reduced dims until they fall into at most `wanted` parts. The outermost are cut first.
+ */
 static void cut_parts(reduce_texture_push *push, uint32_t reduced, uint32_t wanted) {
   push->part_count = 1;
   for (uint32_t dim = 4; dim-- > 0;) {
@@ -107,7 +124,7 @@ static vkgen_status add_final_pass(vkgen_planner *planner, const vkgen_reduction
   begin_pass(planner, reduction, reduction->out, &pass);
   const uint32_t worker_bits = vkgen_min(vkgen_ceil_log2(vkgen_ceil_div(parts, LOADS)), planner->thread_bits);
   const uint32_t brick_bits = planner->thread_bits - worker_bits;
-  vkgen_spread_threads(&pass.push.bricks, brick_bits, VKGEN_DIM_BIT(reduction->out->packing), VKGEN_DIM_BIT(0));
+  vkgen_spread_threads(&pass.push.bricks, brick_bits, VKGEN_TEXEL_PITCH(reduction->out->packing), NULL);
   pass.push.worker_mask = ((1u << worker_bits) - 1) << brick_bits;
   pass.push.part_count = parts;
   return add_pass(planner, reduction, &pass, VKGEN_REDUCE_PHASE_FINAL);

@@ -23,5 +23,5 @@ vkgen_status vkgen_plan_unary(const vkgen_device *device, vkgen_unary_op op, con
   }
   vkgen_bricks bricks;
   vkgen_to_whcn(out->sizes, out->rank, 1, bricks.sizes);
-  return vkgen_plan_texels(&planner, &launch, VKGEN_DIM_BIT(out->packing), &bricks, sizeof bricks);
+  return vkgen_plan_texels(&planner, &launch, VKGEN_TEXEL_PITCH(out->packing), &bricks, sizeof bricks);
 }

@@ -53,12 +53,26 @@ uint32_t vkgen_walk_size(const vkgen_walk *walk, uint32_t first, uint32_t end) {
   return size;
 }
 
+uint32_t vkgen_fastest_dim(const vkgen_walk *walk, uint32_t operand, uint32_t skipped) {
+  uint32_t fastest = walk->rank;
+  uint64_t least = UINT64_MAX;
+  for (uint32_t dim = 0; dim < walk->rank; dim++) {
+    const uint64_t stride = vkgen_magnitude(walk->dims[dim].strides[operand]);
+    if (!(skipped & VKGEN_DIM_BIT(dim)) && stride != 0 && stride < least) {
+      fastest = dim;
+      least = stride;
+    }
+  }
+  return fastest;
+}
+
 void vkgen_encode_dims(const vkgen_walk *walk, uint32_t first, uint32_t end, const vkgen_walk_push *push) {
   for (uint32_t index = first; index < end; index++) {
     const vkgen_dim *dim = &walk->dims[index];
-    const uint32_t shift = vkgen_ceil_log2(dim->size);
-    push->magics[index] = vkgen_magic(dim->size, shift);
-    *push->shifts |= shift << 5 * index;
+    if (index < VKGEN_MAX_RANK - 1) { /* nothing is divided by the outermost dim */
+      push->magics[index] = vkgen_magic(dim->size);
+      *push->shifts |= vkgen_ceil_log2(dim->size) << 5 * index;
+    }
     for (uint32_t operand = 0; operand < push->operand_count; operand++) {
       const uint32_t inner_span = index > first ? dim[-1].size * (uint32_t)dim[-1].strides[operand] : 0;
       push->steps[operand * VKGEN_MAX_RANK + index] = (uint32_t)dim->strides[operand] - inner_span;

@@ -9,22 +9,23 @@
 
 #define VKGEN_MAX_ELEMENTS INT32_MAX /* the kernels divide by multiplying, which is exact below 2^31 */
 #define VKGEN_WORD_BYTES 16
+#define VKGEN_DIM_BIT(dim) (1u << (dim)) /* in a set of dims */
 #define VKGEN_COUNT_OF(array) ((uint32_t)(sizeof(array) / sizeof((array)[0])))
 
-#define VKGEN_TRY(call)               \
-  do {                                \
-    const vkgen_status tried = call;  \
-    if (tried.code != VKGEN_OK) {     \
-      return tried;                   \
-    }                                 \
+#define VKGEN_TRY(call)              \
+  do {                               \
+    const vkgen_status tried = call; \
+    if (tried.code != VKGEN_OK) {    \
+      return tried;                  \
+    }                                \
   } while (0)
 
 /* Returns VKGEN_ERROR_ARGUMENT unless the condition holds. */
-#define VKGEN_REQUIRE(condition, message)                 \
-  do {                                                    \
-    if (!(condition)) {                                   \
+#define VKGEN_REQUIRE(condition, message)                  \
+  do {                                                     \
+    if (!(condition)) {                                    \
       return vkgen_failure(VKGEN_ERROR_ARGUMENT, message); \
-    }                                                     \
+    }                                                      \
   } while (0)
 
 static inline vkgen_status vkgen_failure(vkgen_status_code code, const char *message) {
@@ -40,16 +41,18 @@ static inline uint32_t vkgen_ceil_div(uint32_t a, uint32_t b) { return a / b + (
 static inline uint64_t vkgen_magnitude(int64_t a) { return a < 0 ? 0 - (uint64_t)a : (uint64_t)a; }
 
 static inline uint32_t vkgen_ceil_log2(uint32_t a) {
-  uint32_t bits = 0;
-  while (((uint64_t)1 << bits) < a) {
-    bits++;
+  uint32_t bits = a > 1;
+  for (uint32_t rest = a - bits, step = 16; step > 0; step /= 2) {
+    const uint32_t shift = rest >> step ? step : 0;
+    rest >>= shift;
+    bits += shift;
   }
   return bits;
 }
 
-/* With `shift` as vkgen_ceil_log2(divisor), what divide.glsl takes in place of the divisor. */
-static inline uint32_t vkgen_magic(uint32_t divisor, uint32_t shift) {
-  return (uint32_t)(((((uint64_t)1 << shift) - divisor) << 32) / divisor + 1);
+/* What divide.glsl multiplies by, in place of dividing. */
+static inline uint32_t vkgen_magic(uint32_t divisor) {
+  return (uint32_t)(((((uint64_t)1 << vkgen_ceil_log2(divisor)) - divisor) << 32) / divisor + 1);
 }
 
 /* ---- Building a plan: vkgen_plan.c ---- */
@@ -137,6 +140,10 @@ void vkgen_merge_dims(vkgen_walk *walk);
 
 uint32_t vkgen_walk_size(const vkgen_walk *walk, uint32_t first, uint32_t end);
 
+/* Of the dims outside the set `skipped`, the one with the operand's smallest stride but 0; the rank if there is none.
+ */
+uint32_t vkgen_fastest_dim(const vkgen_walk *walk, uint32_t operand, uint32_t skipped);
+
 /* The push constants of walk.glsl. */
 typedef struct vkgen_walk_push {
   uint32_t *steps, *magics, *shifts;
@@ -154,17 +161,16 @@ vkgen_status vkgen_plan_map(vkgen_planner *planner, vkgen_launch *launch, const 
 
 /* ---- Covering textures with bricks: vkgen_plan_bricks.c, for bricks.glsl ---- */
 
-#define VKGEN_DIM_BIT(dim) (1u << (dim))
-#define VKGEN_IMAGE_PLANE (VKGEN_DIM_BIT(0) | VKGEN_DIM_BIT(1))
 #define VKGEN_ALL_DIMS 15u
 #define VKGEN_NO_DIM 4u
+#define VKGEN_TEXEL_PITCH(dim) ((uint32_t)((uint64_t)2 << 8 * (dim))) /* in `pitch_bits`: four elements apart */
 
 /* The push constants that every texture kernel starts with. */
 typedef struct vkgen_bricks {
   uint32_t sizes[4];
   uint32_t brick_size[4];
   uint32_t item_step[4];
-  uint32_t thread_bits;
+  uint32_t thread_masks;
   uint32_t pitch_bits;
   uint32_t channel_bricks;
   uint32_t channel_bricks_magic;
@@ -172,9 +178,9 @@ typedef struct vkgen_bricks {
 
 static inline uint32_t vkgen_byte(uint32_t bytes, uint32_t dim) { return bytes >> 8 * dim & 255; }
 
-/* Makes a brick of 2^thread_bits threads, given `sizes`. They stand four elements apart along `texel_dims`,
- * and spread first along `near_dims`, where neighbours are close in memory. Both are sets of VKGEN_DIM_BIT. */
-void vkgen_spread_threads(vkgen_bricks *bricks, uint32_t thread_bits, uint32_t texel_dims, uint32_t near_dims);
+/* Makes a brick of 2^thread_bits threads, given `sizes`. `near_dims` are four along which texels are close in memory,
+ * the most important first; NULL stands for the image's x and y. */
+void vkgen_spread_threads(vkgen_bricks *bricks, uint32_t thread_bits, uint32_t pitch_bits, const uint32_t *near_dims);
 
 /* Grows the brick along one of `dims`, so that each thread has that many items. */
 void vkgen_spread_items(vkgen_bricks *bricks, uint32_t items, uint32_t dims);
@@ -183,7 +189,7 @@ void vkgen_spread_items(vkgen_bricks *bricks, uint32_t items, uint32_t dims);
 void vkgen_count_bricks(vkgen_bricks *bricks, vkgen_launch *launch);
 
 /* All three steps and the dispatch, for a kernel that writes each texel by itself. `bricks` starts its push block. */
-vkgen_status vkgen_plan_texels(vkgen_planner *planner, vkgen_launch *launch, uint32_t texel_dims, vkgen_bricks *bricks,
+vkgen_status vkgen_plan_texels(vkgen_planner *planner, vkgen_launch *launch, uint32_t pitch_bits, vkgen_bricks *bricks,
                                size_t push_size);
 
 #endif

@@ -141,8 +141,8 @@ typedef struct vkgen_plan {
 #ifdef VKGEN_HAS_BINARY
 vkgen_status vkgen_binary_shape(const vkgen_tensor *a, const vkgen_tensor *b, vkgen_tensor *out);
 
-/* out = op(a, b), broadcast as in NumPy. add and sub scale b by alpha, which must be a whole number for i32; the other
- * ops ignore it. out may be a or b itself. */
+/* out = op(a, b), broadcast as in NumPy. add and sub scale b by alpha; pass 1 to the other ops, which do not use it.
+ * For i32 it must be a whole number. out may be a or b itself. */
 vkgen_status vkgen_plan_binary(const vkgen_device *device, vkgen_binary_op op, const vkgen_tensor *a,
                                const vkgen_tensor *b, double alpha, const vkgen_tensor *out, vkgen_plan *plan);
 #endif

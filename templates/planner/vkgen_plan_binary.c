@@ -53,9 +53,8 @@ vkgen_status vkgen_plan_binary(const vkgen_device *device, vkgen_binary_op op, c
   key.storage = a->storage;
   vkgen_launch launch;
   VKGEN_TRY(vkgen_begin_launch(&planner, vkgen_binary_find(key), &launch));
-  const bool scales = op == VKGEN_BINARY_OP_ADD || op == VKGEN_BINARY_OP_SUB;
   uint32_t alpha_bits[2];
-  VKGEN_TRY(vkgen_scalar_bits(a->dtype, scales ? alpha : 1, alpha_bits));
+  VKGEN_TRY(vkgen_scalar_bits(a->dtype, alpha, alpha_bits));
   if (vkgen_is_empty(out)) {
     return vkgen_success();
   }

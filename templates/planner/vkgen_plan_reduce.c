@@ -56,6 +56,12 @@ vkgen_status vkgen_reduce_shape(const vkgen_tensor *a, const vkgen_reduce_args *
   return vkgen_success();
 }
 
+/* By name, so that this still compiles when a project takes these ops out of its variant file. */
+static bool picks_an_element(vkgen_reduce_op op) {
+  const char *name = vkgen_reduce_op_name(op);
+  return strcmp(name, "amax") == 0 || strcmp(name, "amin") == 0;
+}
+
 static vkgen_status check_addend(const vkgen_planner *planner, const vkgen_tensor *c, const vkgen_tensor *out) {
   VKGEN_REQUIRE(c, "c is NULL although beta is not 0");
   VKGEN_TRY(vkgen_check_input(planner, c));
@@ -140,8 +146,7 @@ vkgen_status vkgen_plan_reduce(const vkgen_device *device, vkgen_reduce_op op, c
   reduction.count = 1;
   for (uint32_t dim = 0; dim < a->rank; dim++) {
     const uint32_t size = reduction.out_dims[dim] == VKGEN_REDUCED ? (uint32_t)a->sizes[dim] : 1;
-    VKGEN_REQUIRE(size > 0 || (op != VKGEN_REDUCE_OP_AMAX && op != VKGEN_REDUCE_OP_AMIN),
-                  "amax and amin have no result over an empty dim");
+    VKGEN_REQUIRE(size > 0 || !picks_an_element(op), "amax and amin have no result over an empty dim");
     reduction.count *= size;
   }
   if (vkgen_is_empty(out)) {

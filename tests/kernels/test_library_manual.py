@@ -32,10 +32,12 @@ def test_the_c_example_prints_its_plan(project):
     assert subprocess.check_output([project.root / "example"], text=True) == block("text")
 
 
-def test_an_op_is_one_line_of_yaml(project):
+def test_an_op_comes_and_goes_with_one_line_of_yaml(project):
     with_library(project)
     for file, line in re.findall(r"# (\S+)\n(.*\n)", block("yaml")):
         project.edit(file, "  op:\n", f"  op:\n{line}")
+    for file, op in ("variants/reduce.yaml", "amax"), ("variants/binary.yaml", "add"):  # the planner needs no op
+        project.write({file: re.sub(rf"    {op}: .*\n", "", project.read(file)).encode()})
     project.build("op=softsign,half_sum", "dtype=f32", "storage=buffer", "--out", "small")
     values = np.linspace(-3, 5, 100_000, dtype=np.float32)
     with Runner(project.root / "small", device="lavapipe") as gpu:

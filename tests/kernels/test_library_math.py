@@ -57,6 +57,11 @@ def test_floor_divide_of_special_values(gpu):
     assert_same_with_signs(gpu.binary("floor_divide", a, b)[small], np.floor_divide(a.astype(float), b)[small])
 
 
+def test_division_by_the_largest_values(gpu):
+    a, b = np.meshgrid(np.float32([3e38, -1e38, 1e10]), np.float32([3.4e38, -9e37, 8e37]))
+    assert_allclose(gpu.binary("div", a, b), a / b, rtol=1e-6)
+
+
 def test_pow_of_special_values(gpu):
     a, b = np.meshgrid(SPECIAL, SPECIAL)
     result, expected = gpu.binary("pow", a, b), np.power(a.astype(float), b).astype(np.float32)

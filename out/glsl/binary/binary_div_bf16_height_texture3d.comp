@@ -5,7 +5,7 @@
 
 #extension GL_EXT_control_flow_attributes : require
 
-// out = a / b, with a and b broadcast.
+// out = true_divide(a, b), with a and b broadcast.
 
 layout(set = 0, binding = 0, rgba16ui) uniform writeonly uimage3D t_out;
 layout(set = 0, binding = 1) uniform usampler3D t_a;
@@ -18,8 +18,8 @@ layout(push_constant) uniform Push {
   uvec4 sizes; // the elements to cover, as (W, H, C, N)
   uvec4 brick_size;
   uvec4 item_step;
-  uint thread_bits; // a byte for each dim: log2 of the threads along it
-  uint pitch_bits;  // and of the elements between them
+  uint thread_masks; // a byte for each dim: the bits of a thread's index that count along it
+  uint pitch_bits;   // and log2 of the elements from one thread to the next
   uint channel_bricks;
   uint channel_bricks_magic;
   uvec4 a_sizes;
@@ -32,7 +32,7 @@ layout(push_constant) uniform Push {
 #include "lib/math.glsl"
 
 float op(float a, float b) {
-  return a / b;
+  return true_divide(a, b);
 }
 
 const uvec4 PACKING = HEIGHT;

@@ -16,6 +16,7 @@ layout(set = 0, binding = 2, std430) readonly buffer t_b_block { uint16_t t_b[];
 layout(set = 0, binding = 2, std430) readonly buffer t_b_words_block { uvec4 t_b_words[]; };
 
 const uint LANES = 8;
+const uint LAYERS = 2;
 
 #include "lib/map.glsl"
 #include "lib/words.glsl"
@@ -69,47 +70,51 @@ void store_word(Word word, uvec4 result) {
   }
 }
 
-// All loads come before the first store, so that they are in flight together.
 void map_words() {
-  Word words[ITEMS];
-  uvec4 a[ITEMS], b[ITEMS];
-  [[unroll]] for (uint item = 0; item < ITEMS; item++) {
-    words[item] = find_word(item, LANES);
-    a[item] = load_word_a(words[item]);
-    b[item] = load_word_b(words[item]);
-  }
-  [[unroll]] for (uint item = 0; item < ITEMS; item++) {
-    uvec4 result = uvec4(0);
+  uint index = group_index() * gl_WorkGroupSize.x + gl_LocalInvocationIndex;
+  if (index < extent.x) {
+    Word word = find_word(index, LANES);
+    uvec4 a = load_word_a(word), b = load_word_b(word), result = uvec4(0);
     [[unroll]] for (uint lane = 0; lane < LANES; lane++) {
-      set_lane(result, lane, apply(get_lane(a[item], lane), get_lane(b[item], lane)));
+      set_lane(result, lane, apply(get_lane(a, lane), get_lane(b, lane)));
     }
-    if (words[item].exists) {
-      store_word(words[item], result);
-    }
+    store_word(word, result);
   }
 }
 
 shared uint stage[STAGE_CELLS];
 
 // From the order in which a staged input was read to the order in which the output is written.
+// A narrow element comes back with others in its high bits, which nothing reads.
 void transpose_tile(inout uint bits[ITEMS]) {
-  [[unroll]] for (uint item = 0; item < ITEMS; item++) {
-    stage[stage_index(cell_to_read(item))] = bits[item];
+  [[unroll]] for (uint item = 0; item < ITEMS; item += LAYERS) {
+    uint cell = 0;
+    [[unroll]] for (uint layer = 0; layer < LAYERS; layer++) {
+      cell |= bits[item + layer] << (layer * 32 / LAYERS);
+    }
+    stage[stage_index(cell_to_read(item))] = cell;
   }
   barrier();
   [[unroll]] for (uint item = 0; item < ITEMS; item++) {
-    bits[item] = stage[stage_index(cell_to_write(item))];
+    bits[item] = stage[stage_index(cell_to_write(item))] >> (item % LAYERS * 32 / LAYERS);
   }
 }
 
+void store_elements(uint bits[ITEMS], bool at_edge) {
+  [[unroll]] for (uint item = 0; item < ITEMS; item++) {
+    uvec3 index = index_to_write(item);
+    if (!at_edge || inside(index)) {
+      t_out[element_offset(OUT, index)] = uint16_t(bits[item]);
+    }
+  }
+}
+
+// All loads come before the first store, so that they are in flight together.
 void map_tiles() {
-  uvec3 corner = tile_corner();
   uint a[ITEMS], b[ITEMS];
   [[unroll]] for (uint item = 0; item < ITEMS; item++) {
-    uvec3 a_cell = A_ACCESS == STAGED ? cell_to_read(item) : cell_to_write(item);
-    a[item] = uint(t_a[element_offset(A, corner + a_cell)]);
-    uvec3 b_cell = B_ACCESS == STAGED ? cell_to_read(item) : cell_to_write(item);
-    b[item] = uint(t_b[element_offset(B, corner + b_cell)]);
+    a[item] = uint(t_a[element_offset(A, index_to_read(item, A_ACCESS))]);
+    b[item] = uint(t_b[element_offset(B, index_to_read(item, B_ACCESS))]);
   }
   if (A_ACCESS == STAGED) {
     transpose_tile(a);
@@ -119,12 +124,14 @@ void map_tiles() {
     transpose_tile(b);
   }
   [[unroll]] for (uint item = 0; item < ITEMS; item++) {
-    uvec3 index = corner + cell_to_write(item);
-    uint offset = element_offset(OUT, index);
-    uint result = apply(a[item], b[item]);
-    if (all(lessThan(index, extent))) {
-      t_out[offset] = uint16_t(result);
-    }
+    a[item] = apply(a[item], b[item]);
+  }
+
+  // Most threads need no test for each element, and their stores can then share their arithmetic.
+  if (inside(index_to_write(ITEMS - 1))) {
+    store_elements(a, false);
+  } else if (inside(index_to_write(0))) {
+    store_elements(a, true);
   }
 }
 

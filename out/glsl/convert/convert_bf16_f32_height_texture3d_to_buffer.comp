@@ -5,7 +5,7 @@
 
 #extension GL_EXT_control_flow_attributes : require
 
-// Copies a tensor into another layout, casting it from bf16 to f32.
+// Copies a tensor into another layout, and casts it to f32.
 
 layout(set = 0, binding = 0, std430) writeonly buffer t_out_block { uint t_out[]; };
 layout(set = 0, binding = 1) uniform usampler3D t_a;
@@ -17,8 +17,8 @@ layout(push_constant) uniform Push {
   uvec4 sizes; // the elements to cover, as (W, H, C, N)
   uvec4 brick_size;
   uvec4 item_step;
-  uint thread_bits; // a byte for each dim: log2 of the threads along it
-  uint pitch_bits;  // and of the elements between them
+  uint thread_masks; // a byte for each dim: the bits of a thread's index that count along it
+  uint pitch_bits;   // and log2 of the elements from one thread to the next
   uint channel_bricks;
   uint channel_bricks_magic;
   uvec4 strides; // of the buffer

@@ -14,6 +14,7 @@ layout(set = 0, binding = 1, std430) readonly buffer t_a_block { uint16_t t_a[];
 layout(set = 0, binding = 1, std430) readonly buffer t_a_words_block { uvec4 t_a_words[]; };
 
 const uint LANES = 8;
+const uint LAYERS = 2;
 
 #include "lib/map.glsl"
 #include "lib/words.glsl"
@@ -44,51 +45,56 @@ void store_word(Word word, uvec4 result) {
   }
 }
 
-// All loads come before the first store, so that they are in flight together.
 void map_words() {
-  Word words[ITEMS];
-  uvec4 a[ITEMS];
-  [[unroll]] for (uint item = 0; item < ITEMS; item++) {
-    words[item] = find_word(item, LANES);
-    a[item] = load_word_a(words[item]);
-  }
-  [[unroll]] for (uint item = 0; item < ITEMS; item++) {
-    if (words[item].exists) {
-      store_word(words[item], a[item]);
-    }
+  uint index = group_index() * gl_WorkGroupSize.x + gl_LocalInvocationIndex;
+  if (index < extent.x) {
+    Word word = find_word(index, LANES);
+    store_word(word, load_word_a(word));
   }
 }
 
 shared uint stage[STAGE_CELLS];
 
 // From the order in which a staged input was read to the order in which the output is written.
+// A narrow element comes back with others in its high bits, which nothing reads.
 void transpose_tile(inout uint bits[ITEMS]) {
-  [[unroll]] for (uint item = 0; item < ITEMS; item++) {
-    stage[stage_index(cell_to_read(item))] = bits[item];
+  [[unroll]] for (uint item = 0; item < ITEMS; item += LAYERS) {
+    uint cell = 0;
+    [[unroll]] for (uint layer = 0; layer < LAYERS; layer++) {
+      cell |= bits[item + layer] << (layer * 32 / LAYERS);
+    }
+    stage[stage_index(cell_to_read(item))] = cell;
   }
   barrier();
   [[unroll]] for (uint item = 0; item < ITEMS; item++) {
-    bits[item] = stage[stage_index(cell_to_write(item))];
+    bits[item] = stage[stage_index(cell_to_write(item))] >> (item % LAYERS * 32 / LAYERS);
   }
 }
 
+void store_elements(uint bits[ITEMS], bool at_edge) {
+  [[unroll]] for (uint item = 0; item < ITEMS; item++) {
+    uvec3 index = index_to_write(item);
+    if (!at_edge || inside(index)) {
+      t_out[element_offset(OUT, index)] = uint16_t(bits[item]);
+    }
+  }
+}
+
+// All loads come before the first store, so that they are in flight together.
 void map_tiles() {
-  uvec3 corner = tile_corner();
   uint a[ITEMS];
   [[unroll]] for (uint item = 0; item < ITEMS; item++) {
-    uvec3 a_cell = A_ACCESS == STAGED ? cell_to_read(item) : cell_to_write(item);
-    a[item] = uint(t_a[element_offset(A, corner + a_cell)]);
+    a[item] = uint(t_a[element_offset(A, index_to_read(item, A_ACCESS))]);
   }
   if (A_ACCESS == STAGED) {
     transpose_tile(a);
   }
-  [[unroll]] for (uint item = 0; item < ITEMS; item++) {
-    uvec3 index = corner + cell_to_write(item);
-    uint offset = element_offset(OUT, index);
-    uint result = a[item];
-    if (all(lessThan(index, extent))) {
-      t_out[offset] = uint16_t(result);
-    }
+
+  // Most threads need no test for each element, and their stores can then share their arithmetic.
+  if (inside(index_to_write(ITEMS - 1))) {
+    store_elements(a, false);
+  } else if (inside(index_to_write(0))) {
+    store_elements(a, true);
   }
 }
 

@@ -17,8 +17,8 @@ layout(push_constant) uniform Push {
   uvec4 sizes; // the elements to cover, as (W, H, C, N)
   uvec4 brick_size;
   uvec4 item_step;
-  uint thread_bits; // a byte for each dim: log2 of the threads along it
-  uint pitch_bits;  // and of the elements between them
+  uint thread_masks; // a byte for each dim: the bits of a thread's index that count along it
+  uint pitch_bits;   // and log2 of the elements from one thread to the next
   uint channel_bricks;
   uint channel_bricks_magic;
   uvec4 a_sizes;
@@ -26,7 +26,8 @@ layout(push_constant) uniform Push {
   uint a_dims; // a byte for each dim of a: the output's dim that it becomes
 };
 
-// Set when the two textures pack different dims of the data. A thread then turns a block of 4 by 4 elements.
+// Set when the two textures pack different dims of the data, so that blocks of 4 by 4 elements are turned.
+// With 2 items two threads share a block, and write alternate rows of the image.
 layout(constant_id = 4) const bool TURNS = true;
 
 #include "lib/bricks.glsl"
@@ -44,18 +45,24 @@ void write_texel(uvec4 index, uvec4 bounds, ivec4 texel) {
   imageStore(t_out, texel_position(OUT_PACKING, index, bounds), texel);
 }
 
+ivec4 column(ivec4 block[4], uint lane) {
+  return ivec4(block[0][lane], block[1][lane], block[2][lane], block[3][lane]);
+}
+
 void main() {
   uvec4 first = first_index();
-  uvec4 a_first = reorder(first, a_dims, 0);
+  bool odd_rows = ITEMS == 2 && first.y % 4 == 2;
+  first.y -= uint(odd_rows);
+
   ivec4 texels[4];
-  [[unroll]] for (uint item = 0; item < ITEMS; item++) {
-    texels[item] = fetch_a(a_first + item * a_item_step, a_sizes);
+  [[unroll]] for (uint i = 0; i < 4; i++) {
+    texels[i] = fetch_a(reorder(first, a_dims, 0) + i * a_item_step, a_sizes);
   }
   [[unroll]] for (uint item = 0; item < ITEMS; item++) {
     uvec4 index = first + item * item_step;
-    ivec4 column = ivec4(texels[0][item], texels[1][item], texels[2][item], texels[3][item]);
+    uint lane = item * 4 / ITEMS;
     if (inside(index, sizes)) {
-      write_texel(index, sizes, TURNS ? column : texels[item]);
+      write_texel(index, sizes, !TURNS ? texels[item] : odd_rows ? column(texels, lane | 1u) : column(texels, lane));
     }
   }
 }

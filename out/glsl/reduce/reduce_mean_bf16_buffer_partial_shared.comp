@@ -26,12 +26,16 @@ const uint LANES = 8;
 layout(constant_id = 7) const uint REDUCED_RANK = 1;
 layout(constant_id = 8) const uint RANK = 1;
 
+// Set when out runs across a, so that a workgroup should take a patch of the outputs and not a run of them.
+layout(constant_id = 9) const bool PATCHES = false;
+
 layout(push_constant) uniform Push {
   uint steps[12]; // for each operand and dim
-  uint magics[6];
+  uint magics[5];
   uint shifts;
   uint origins[3]; // the first elements of out, a and c
   uint output_count;
+  uint output_width; // with PATCHES: the outputs that lie along a, before the dim that out runs along
   uint unit_count; // loads for each output
   uint row_words;
   uint row_length;
@@ -98,20 +102,35 @@ void store(uint index, float result) {
   t_scratch[gl_WorkGroupID.z * output_count + index] = floatBitsToUint(result);
 }
 
+// The output at a place in the order in which threads take them.
+uint output_index(uint place) {
+  if (!PATCHES) {
+    return place;
+  }
+
+  // A patch is 32 outputs wide, along a, and 64 high, along out. Threads side by side take 8 down, then go across.
+  const uint WIDTH = 32, HEIGHT = 64, RUN = 8;
+  uint patches_across = (output_width + WIDTH - 1) / WIDTH, patch_index = place / (WIDTH * HEIGHT);
+  uint across = patch_index % patches_across * WIDTH + place / RUN % WIDTH;
+  uint down = patch_index / patches_across * HEIGHT + place % (WIDTH * HEIGHT) / (WIDTH * RUN) * RUN + place % RUN;
+  return across < output_width ? down * output_width + across : output_count;
+}
+
 void main() {
   // The bits of the thread's index outside `worker_mask` choose its output, and the workgroup's z chooses the part.
   uint thread = gl_LocalInvocationIndex;
   uint worker_bits = bitCount(worker_mask);
   uint low_bits = findLSB(worker_mask | gl_WorkGroupSize.x);
   uint worker = (thread & worker_mask) >> low_bits;
-  uint column = thread & (1u << low_bits) - 1 | thread >> low_bits + worker_bits << low_bits;
+  uint column = (thread & ((1u << low_bits) - 1)) | (thread >> (low_bits + worker_bits) << low_bits);
   uint columns = gl_WorkGroupSize.x >> worker_bits;
-  uint first_output = group_index() * OUTPUTS * columns + column;
+  uint first_place = group_index() * OUTPUTS * columns + column;
 
-  uint starts[OUTPUTS];
+  uint indices[OUTPUTS], starts[OUTPUTS];
   float results[OUTPUTS];
   [[unroll]] for (uint i = 0; i < OUTPUTS; i++) {
-    starts[i] = origins[A] + walk(A, min(first_output + i * columns, output_count - 1), REDUCED_RANK, RANK);
+    indices[i] = output_index(first_place + i * columns);
+    starts[i] = origins[A] + walk(A, min(indices[i], output_count - 1), REDUCED_RANK, RANK);
     results[i] = START;
   }
 
@@ -128,9 +147,8 @@ void main() {
 
   combine_workers(results);
   [[unroll]] for (uint i = 0; i < OUTPUTS; i++) {
-    uint index = first_output + i * columns;
-    if (worker == 0 && index < output_count) {
-      store(index, results[i]);
+    if (worker == 0 && indices[i] < output_count) {
+      store(indices[i], results[i]);
     }
   }
 }

@@ -17,8 +17,8 @@ layout(push_constant) uniform Push {
   uvec4 sizes; // the elements to cover, as (W, H, C, N)
   uvec4 brick_size;
   uvec4 item_step;
-  uint thread_bits; // a byte for each dim: log2 of the threads along it
-  uint pitch_bits;  // and of the elements between them
+  uint thread_masks; // a byte for each dim: the bits of a thread's index that count along it
+  uint pitch_bits;   // and log2 of the elements from one thread to the next
   uint channel_bricks;
   uint channel_bricks_magic;
   uvec4 stride;     // from one round of a thread's items to the next

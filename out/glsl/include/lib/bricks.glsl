@@ -9,18 +9,17 @@
 const uvec4 LANE = uvec4(0, 1, 2, 3);
 
 uvec4 unpack_bytes(uint bytes) {
-  return uvec4(bytes) >> 8 * LANE & 255u;
+  return (uvec4(bytes) >> (8 * LANE)) & 255u;
 }
 
 uvec4 brick_index() {
-  uint n = divide(gl_WorkGroupID.z, channel_bricks_magic, findMSB(channel_bricks - 1) + 1);
+  uint n = divide(gl_WorkGroupID.z, channel_bricks_magic, ceil_log2(channel_bricks));
   return uvec4(gl_WorkGroupID.xy, gl_WorkGroupID.z - n * channel_bricks, n);
 }
 
 uvec4 first_index() {
-  uvec4 bits = unpack_bytes(thread_bits);
-  uvec4 skipped = uvec4(0, bits.x, bits.x + bits.y, bits.x + bits.y + bits.z);
-  uvec4 thread = uvec4(gl_LocalInvocationIndex) >> skipped & (uvec4(1) << bits) - 1;
+  uvec4 masks = unpack_bytes(thread_masks);
+  uvec4 thread = (gl_LocalInvocationIndex & masks) >> findLSB(masks | 256u);
   return brick_index() * brick_size + (thread << unpack_bytes(pitch_bits));
 }
 

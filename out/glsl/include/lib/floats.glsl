@@ -28,7 +28,7 @@ float from_bf16(uint bits) {
 
 uint to_bf16(float x) {
   uint bits = floatBitsToUint(x);
-  uint rounded = (bits + 0x7FFFu + (bits >> 16 & 1u)) >> 16;
+  uint rounded = (bits + 0x7FFFu + ((bits >> 16) & 1u)) >> 16;
   return isnan(x) ? 0x7FC0u : rounded;
 }
 

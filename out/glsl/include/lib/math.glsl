@@ -31,6 +31,12 @@ float flip_sign(float x, float sign_source) {
   return uintBitsToFloat(floatBitsToUint(x) ^ (floatBitsToUint(sign_source) & 0x80000000u));
 }
 
+// Vulkan promises nothing for a divisor over 2^126, whose reciprocal is subnormal.
+float true_divide(float a, float b) {
+  float scale = abs(b) > exp2(126.0) ? 0.25 : 1.0;
+  return (a * scale) / (b * scale);
+}
+
 float square_root(float x) {
   return x < 0.0 ? NAN : sqrt(x);
 }
@@ -92,13 +98,13 @@ int power(int a, int b) {
 
 // The floor of the exact quotient: 1.0 by 0.1 gives 9, although their rounded quotient is 10.
 float floor_divide(float a, float b) {
-  float quotient = a / b;
+  float quotient = true_divide(a, b);
   if (abs(quotient) >= exp2(24.0) || isnan(quotient)) {
     return b != 0.0 && isinf(a) ? NAN : quotient;
   }
   uvec2 bits = floatBitsToUint(abs(vec2(a, b)));
   uvec2 exponents = max(bits >> 23, 1u);
-  uvec2 digits = bits - (exponents - 1u << 23);
+  uvec2 digits = bits - ((exponents - 1u) << 23);
   int scale = int(exponents.x - exponents.y);
 
   // The remainder of a close guess is small, so it is exact although both of its terms wrap around.

@@ -10,11 +10,11 @@ uint along(uvec4 packing, uvec4 v) {
 
 // The texels along each dim.
 uvec4 texel_counts(uvec4 packing, uvec4 sizes) {
-  return sizes + 3 * packing >> 2 * packing;
+  return (sizes + 3 * packing) >> (2 * packing);
 }
 
 ivec3 texel_position(uvec4 packing, uvec4 index, uvec4 sizes) {
-  uvec4 texel = index >> 2 * packing;
+  uvec4 texel = index >> (2 * packing);
   return ivec3(texel.xy, texel.w * texel_counts(packing, sizes).z + texel.z);
 }
 

@@ -9,7 +9,7 @@ const uint OUT = 0, A = 1, B = 2; // operands
 const uint MAX_RANK = 6;
 
 uint divide_by_dim(uint index, uint dim) {
-  return divide(index, magics[dim], shifts >> 5 * dim & 31u);
+  return divide(index, magics[dim], (shifts >> (5 * dim)) & 31u);
 }
 
 // The operand's offset at `index`, which counts through the dims from `first` up to `end`.
@@ -17,7 +17,7 @@ uint walk(uint operand, uint index, uint first, uint end) {
   uint offset = 0;
   [[unroll]] for (uint dim = first; dim < end; dim++) {
     offset += index * steps[operand * MAX_RANK + dim];
-    index = divide_by_dim(index, dim);
+    index = dim + 1 < end ? divide_by_dim(index, dim) : 0;
   }
   return offset;
 }
