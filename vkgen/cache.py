@@ -7,6 +7,7 @@ import os
 import time
 import zlib
 
+SUFFIX = ".vkgen"  # tells an entry from other programs' files, since the folder may be anywhere
 _CHECKSUM_BYTES = 4
 _TOUCH_AFTER_SECONDS = 3600
 
@@ -50,7 +51,7 @@ class Cache:
         self.folder = os.fspath(folder)
 
     def _path(self, key: str) -> str:
-        return f"{self.folder}{os.sep}{key[:2]}{os.sep}{key[2:]}"
+        return f"{self.folder}{os.sep}{key[:2]}{os.sep}{key[2:]}{SUFFIX}"
 
     def get(self, key: str) -> bytes | None:
         try:

@@ -16,10 +16,13 @@ COMMANDS = {
     "build": "Generate GLSL, SPIR-V, the manifest and the C tables.",
     "list": "Show which variants exist.",
     "show": "Show one variant: parameters, GLSL, interface, SPIR-V.",
+    "diff": "Show what changed in the generated shaders since a git revision.",
+    "lint": "Find what compiles, but fails on some devices.",
     "verify": "Check the library's results on a Vulkan device.",
     "bench": "Time the library on a Vulkan device.",
     "executorch": "Stand in for ExecuTorch's gen_vulkan_spv.py.",
     "toolchain": "Show the compiler in use, or fetch it.",
+    "cache": "Show the size of the compile cache, or prune it.",
 }
 
 

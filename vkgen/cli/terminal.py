@@ -27,28 +27,28 @@ def say(message: str) -> None:
     click.echo(printable(message), err=True)
 
 
-def print_diagnostics(diagnostics: Iterable[Diagnostic]) -> None:
+def print_diagnostics(diagnostics: Iterable[Diagnostic], most: int | None = MOST_DIAGNOSTICS) -> None:
     ordered = sorted(diagnostics, key=lambda each: (each.severity != "error", not each.location, each.location))
-    for diagnostic in ordered[:MOST_DIAGNOSTICS]:
+    for diagnostic in ordered[:most]:
         _print_diagnostic(diagnostic)
         if os.environ.get("GITHUB_ACTIONS") == "true":
             say(_annotation(diagnostic))
-    if len(ordered) > MOST_DIAGNOSTICS:
-        say(f"... and {len(ordered) - MOST_DIAGNOSTICS:,} more")
+    if most and len(ordered) > most:
+        say(f"... and {len(ordered) - most:,} more")
 
 
-def _one_line(text: str) -> str:
+def one_line(text: str) -> str:
     # A CI runner would read a line of users' text that starts with "::" as a command.
     return re.sub(r"^(\s*):(?=:)", r"\1\\:", printable(text).replace("\n", "\\n"))
 
 
 def _print_diagnostic(diagnostic: Diagnostic) -> None:
-    place = click.style(_one_line(f"{diagnostic.location or 'vkgen'}:"), bold=True)
+    place = click.style(one_line(f"{diagnostic.location or 'vkgen'}:"), bold=True)
     severity = click.style(f"{diagnostic.severity}:", fg="red" if diagnostic.severity == "error" else "yellow")
-    lines = [f"{place} {severity} {_one_line(diagnostic.message)}"]
+    lines = [f"{place} {severity} {one_line(diagnostic.message)}"]
     if diagnostic.location and (excerpt := _excerpt(diagnostic.location)):
         lines.append(click.style(f"  {diagnostic.location.line} | ", dim=True) + printable(excerpt))
-    lines += [click.style(f"  {_one_line(note)}", dim=True) for note in diagnostic.notes]
+    lines += [click.style(f"  {one_line(note)}", dim=True) for note in diagnostic.notes]
     click.echo("\n".join(lines), err=True)
 
 

@@ -51,6 +51,10 @@ class Pool:
         self._kill_workers()
         for thread in self._threads:
             thread.join()
+        if self.compiled:
+            from vkgen.pruning import keep_within_bound
+
+            keep_within_bound(self._cache.folder)
 
     def submit(self, path: str, text: str, includes: Mapping[str, tuple[str, str]], options: Options) -> str:
         """Starts a compile and gives its key. `includes` holds each file's text and digest by its path."""

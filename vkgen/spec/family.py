@@ -12,10 +12,23 @@ from vkgen.spec.document import Node, as_choice, as_data, as_list, as_mapping, a
 from vkgen.spec.dtypes import canonical
 from vkgen.spec.filters import spell_axes
 from vkgen.spec.matrix import Exclusion, Inclusion, Rules, expand
-from vkgen.spec.model import Axis, AxisValue, Family, Located
+from vkgen.spec.model import LINT_RULES, Axis, AxisValue, Family, Located
 from vkgen.spec.names import check_file_name
 
-KEYS = ("template", "stage", "axes", "params", "exclude", "include", "when", "name", "defines", "c", *CHOICE_KEYS)
+KEYS = (
+    "template",
+    "stage",
+    "axes",
+    "params",
+    "exclude",
+    "include",
+    "when",
+    "name",
+    "defines",
+    "c",
+    "lint",
+    *CHOICE_KEYS,
+)
 _MACRO = re.compile(r"[A-Za-z_]\w*(\([\w, ]*\))?", re.ASCII)
 
 
@@ -61,6 +74,7 @@ class _Reader:
             params = as_mapping(self._get("params"), "params")
         c_files = [Located(as_text(node, "a file in 'c'"), node.location) for node in as_list(self._get("c"))]
         when, pattern, choices = self._located("when"), self._located("name"), read_choices(self._top, report)
+        ignored_rules = self._ignored_rules()
 
         self._axes = read_axes(self._get("axes"), report)
         listed = {axis.name: list(axis.values) for axis in self._axes.values()}
@@ -71,7 +85,7 @@ class _Reader:
         assert template
         location = self._top.key_locations.get("axes", template.location)
         family = Family(name, location, root, template, stage, self._axes, as_data(params), defines, tuple(c_files))
-        return expand(family, rules, settings, report)
+        return expand(replace(family, ignored_rules=ignored_rules), rules, settings, report)
 
     def _stage(self, template: Located | None) -> str:
         if "stage" in self._top.entries:
@@ -100,6 +114,13 @@ class _Reader:
                     text = "" if is_empty else as_text(node, f"the value of {macro}")
                     defines[macro] = Located(text.lower() if isinstance(as_data(node), bool) else text, node.location)
         return defines
+
+    def _ignored_rules(self) -> tuple[str, ...]:
+        with self._report.collect():
+            lint = as_mapping(self._get("lint"), "lint")
+            document.check_keys(lint, ["ignore"], self._report)
+            return tuple(as_choice(node, "lint rule", LINT_RULES) for node in as_list(lint.entries.get("ignore")))
+        return ()
 
     def _axis_entries(self, node: Node, what: str) -> dict[str, Node]:
         mapping = as_mapping(node, what)

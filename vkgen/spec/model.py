@@ -9,6 +9,8 @@ from vkgen.errors import Location
 from vkgen.spec.dtypes import TERMS
 from vkgen.spec.grid import Grid
 
+LINT_RULES = ("push-constants", "shared-memory", "workgroup-size", "bindings", "barrier", "vector-index", "if-name")
+
 
 class Located(NamedTuple):
     """Text from a YAML file, with the place where it was typed."""
@@ -78,6 +80,7 @@ class Family:
     c_files: tuple[Located, ...] = ()
     variants: tuple[Variant, ...] = ()
     holes: tuple[Hole, ...] = ()
+    ignored_rules: tuple[str, ...] = ()  # of LINT_RULES
 
     def axis_values(self) -> dict[str, list[str]]:
         return {name: list(axis.values) for name, axis in self.axes.items()}

@@ -1,0 +1,65 @@
+"""`vkgen diff`."""
+
+import contextlib
+import io
+import shutil
+import sys
+from pathlib import Path
+
+import click
+
+from vkgen.cli import diff_json, diff_markdown, diff_text
+from vkgen.cli.options import compile_options, project_options
+from vkgen.cli.terminal import progress
+from vkgen.compiler.choice import Setup
+from vkgen.request import Request
+from vkgen.review.diff.review import compare
+from vkgen.review.diff.sides import Sides
+from vkgen.settings import Overrides
+
+
+@click.command()
+@click.argument("old", required=False)
+@click.argument("new", required=False)
+@click.option("--format", "form", type=click.Choice(["text", "markdown", "json"]), default="text", show_default=True)
+@click.option("--full", is_flag=True, help="Shorten no list and no hunk in the text.")
+@click.option("--exit-code", is_flag=True, help="Exit with 1 if anything changed.")
+@click.option("--fail-on", type=click.Choice(["breaking"]), help="Exit with 1 if a change can break a runtime.")
+@click.option(
+    "--out",
+    metavar="DIR",
+    default="out",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Where revisions have their output.  [default: out]",
+)
+@project_options
+@compile_options
+def command(
+    old: str | None,
+    new: str | None,
+    form: str,
+    full: bool,
+    exit_code: bool,
+    fail_on: str | None,
+    out: Path,
+    overrides: Overrides,
+    setup: Setup,
+) -> None:
+    """Show what changed in the generated shaders, each change once.
+
+    OLD and NEW are git revisions or output folders. OLD defaults to HEAD, and NEW to what the working tree would
+    generate now. `main...` starts from the commit where this branch left main.
+    """
+    with contextlib.ExitStack() as cleanup:
+        update = cleanup.enter_context(progress("Compiling"))
+        sides = Sides(Request(Path.cwd(), overrides=overrides), setup._replace(progress=update), out, cleanup)
+        review = compare(*sides.load([name for name in (old, new) if name is not None]), sides.notes)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8" if form == "markdown" else None, errors="backslashreplace")
+    if form == "text":
+        width = shutil.get_terminal_size().columns if sys.stdout.isatty() else None
+        click.echo(diff_text.render(review, width, full))
+    else:
+        click.echo((diff_json if form == "json" else diff_markdown).render(review))
+    if (exit_code and review.has_changes) or (fail_on and review.breaking):
+        raise click.exceptions.Exit(1)

@@ -1,0 +1,1 @@
+"""What helps to review a change: `diff` and `lint`."""

@@ -1,0 +1,89 @@
+"""A set of variants, described by their axes."""
+
+import functools
+from collections.abc import Iterable, Sequence
+
+from vkgen.review.diff.snapshot import Built, Snapshot
+from vkgen.spec.filters import narrowed_axes, spell_axes
+
+_MOST_VALUES = 12
+
+
+class Census:
+    """A snapshot's variants by family."""
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        self._snapshot = snapshot
+        self._members: dict[str, list[Built]] = {}
+        for variant in snapshot.variants.values():
+            self._members.setdefault(variant.family, []).append(variant)
+        self._order = {name: number for number, name in enumerate(snapshot.variants)}
+        self.describe = functools.cache(self._describe)
+
+    def reach(self, names: Iterable[str]) -> "Reach":
+        return Reach(tuple(sorted(set(names), key=self._order.__getitem__)), self)
+
+    def _describe(self, names: tuple[str, ...]) -> list[str]:
+        if len(names) == 1:
+            return [names[0]]
+        chosen: dict[str, list[Built]] = {}
+        for variant in map(self._snapshot.variants.__getitem__, names):
+            chosen.setdefault(variant.family, []).append(variant)
+        alike: dict[tuple[str, str], list[str]] = {}  # families, by the filter that picks out their part
+        for family, variants in chosen.items():
+            scope, is_exact = self._scope(family, variants)
+            alike.setdefault((scope, "" if is_exact else family), []).append(family)
+        return [
+            self._line(families, [each for family in families for each in chosen[family]], scope, not inexact)
+            for (scope, inexact), families in alike.items()
+        ]
+
+    def _scope(self, family: str, variants: list[Built]) -> tuple[str, bool]:
+        """The narrowest filter that admits them, and whether it admits no others."""
+        among = [variant.axes for variant in self._members[family]]
+        if len(variants) == len(among) or len(variants) == 1:
+            return "", len(variants) == len(among)
+        scope = narrowed_axes([variant.axes for variant in variants], among)
+        admitted = sum(all(each.get(axis) in values for axis, values in scope.items()) for each in among)
+        return spell_axes({axis: _capped(values) for axis, values in scope.items()}), admitted == len(variants)
+
+    def _line(self, families: list[str], variants: list[Built], scope: str, is_exact: bool) -> str:
+        start = f"{len(variants):,} variants of {_listed(families)}"
+        if len(variants) == 1 or (len(variants) == 2 and not is_exact):
+            return _listed([variant.name for variant in variants])
+        if not is_exact:
+            return f"{start}{f': some with {scope}' if scope else ''}, such as {variants[0].name}"
+        if not scope:
+            return f"all {start}"
+        axes = self._snapshot.families[families[0]] if len(families) == 1 else {}
+        every = [
+            axis
+            for axis, values in axes.items()
+            if len(values) > 1 and {variant.axes.get(axis) for variant in variants} == set(values)
+        ]
+        return f"{start}: {scope}" + (f", every {_listed(every)}" if every else "")
+
+
+class Reach:
+    def __init__(self, names: tuple[str, ...], census: Census) -> None:
+        self.names, self._census = names, census
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def describe(self) -> list[str]:
+        """A line for each family; those of which it has the same part share one."""
+        return self._census.describe(self.names)
+
+
+def _capped(words: Sequence[str]) -> Sequence[str]:
+    return (
+        words
+        if len(words) <= _MOST_VALUES
+        else [*words[: _MOST_VALUES - 1], f"({len(words) - _MOST_VALUES + 1:,} more)"]
+    )
+
+
+def _listed(words: Sequence[str]) -> str:
+    *others, last = _capped(words)
+    return f"{', '.join(others)} and {last}" if others else last

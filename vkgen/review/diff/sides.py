@@ -1,0 +1,168 @@
+"""Turns the arguments of `diff` into two snapshots: of folders, of revisions, or of the working tree."""
+
+import contextlib
+import functools
+import os
+import re
+import tempfile
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from vkgen.cache import Cache
+from vkgen.compiler.choice import OwnCompiler, Setup
+from vkgen.errors import Diagnostic, Location, ProjectError, Report, fault
+from vkgen.inputs import display
+from vkgen.render.native import NativeFrontEnd
+from vkgen.request import Request
+from vkgen.review.diff import git
+from vkgen.review.diff.snapshot import ManifestError, Snapshot, build_snapshot, read_snapshot
+from vkgen.review.diff.templates import Templates
+from vkgen.spec.project import Project, load_project
+
+_MANIFEST = "manifest.json"
+
+
+class _Revision(NamedTuple):
+    label: str
+    commit: str
+
+
+class Sides:
+    """`cleanup` removes the copies of revisions, which snapshots read for as long as they are in use."""
+
+    def __init__(self, request: Request, setup: Setup, out: Path, cleanup: contextlib.ExitStack) -> None:
+        self.notes: list[str] = []
+        self._request, self._setup, self._cleanup = request, setup, cleanup
+        self._out = Path(os.path.relpath(out)).as_posix()
+        self._tree = functools.cache(git.Tree)
+        self._sources = functools.cache(self._check_out)
+
+    def load(self, names: Sequence[str]) -> tuple[Snapshot, Snapshot]:
+        sides = self._resolve(list(names))
+        stored = [self._stored(side) if isinstance(side, _Revision) else None for side in sides]
+        overrides, setup = self._request.overrides, self._setup
+        has_options = any(overrides[:3]) or setup.debug or isinstance(setup.compiler, OwnCompiler)
+        if all(stored) and has_options:
+            stored = [None, None]
+        old, new = (found or self._fresh(side) for side, found in zip(sides, stored, strict=True))
+        if stored[0] and not stored[1] and not isinstance(sides[1], Path):
+            old = self._alike(sides[0], old, new)
+        elif stored[1] and not stored[0] and not isinstance(sides[0], Path):
+            new = self._alike(sides[1], new, old)
+        return old, new
+
+    def _resolve(self, names: list[str]) -> list[_Revision | Path | None]:
+        """None stands for the working tree."""
+        if len(names) == 1 and not os.path.isdir(names[0]) and (match := re.fullmatch(r"(.+?)(\.\.\.?)(.*)", names[0])):
+            first, dots, second = match.groups()
+            old, new = self._revision(first), self._revision(second or "HEAD")
+            if dots == "...":
+                if not (base := git.merge_base(old.commit, new.commit)):
+                    raise fault(f"{old.label} and {new.label} have no commit in common; is the clone shallow?")
+                old = _Revision(f"{first} (merge base)", base)
+            return [old, new if second else None]
+        sides = [
+            Path(name) if os.path.isfile(os.path.join(name, _MANIFEST)) else self._revision(name)
+            for name in names or ["HEAD"]
+        ]
+        return [*sides, None][:2]
+
+    def _revision(self, name: str) -> _Revision:
+        if commit := git.find_commit(name):
+            return _Revision(name[:12] if name == commit else name, commit)
+        if name == "HEAD":
+            self.notes.append("the repository has no commits yet")
+            return _Revision(name, "")
+        raise fault(f"'{name}' is neither a git revision nor a folder with a {_MANIFEST}")
+
+    def _stored(self, revision: _Revision) -> Snapshot | None:
+        """The output that was committed, if there is one."""
+        if not revision.commit:
+            return None
+        tree = self._tree(revision.commit, self._out)
+        files = tree.read(path for path in tree.files() if path == _MANIFEST or path.startswith("glsl/"))
+        if _MANIFEST not in files:
+            return None
+        try:
+            snapshot = read_snapshot(revision.label, files.pop(_MANIFEST), files)
+        except ManifestError as error:
+            self.notes.append(f"{revision.label} was rebuilt, as its {self._out}/{_MANIFEST} is of no use: {error}")
+            return None
+
+        @functools.cache
+        def templates() -> Templates | None:
+            with contextlib.suppress(ProjectError, OSError):  # changes then show without their lines
+                return Templates(*self._sources(revision.commit))
+            return None
+
+        def source_text(file: str) -> str | None:
+            content = self._tree(revision.commit).read([file]).get(file)
+            return None if content is None else content.decode(errors="replace")
+
+        return replace(snapshot, templates=templates, source_text=source_text)
+
+    def _fresh(self, side: _Revision | Path | None) -> Snapshot:
+        if isinstance(side, Path):
+            return _read_folder(side)
+        if side is None:
+            report = Report()
+            project = load_project(self._request, report)
+            front = NativeFrontEnd(project, self._setup.cache)
+            return build_snapshot("the working tree", project, front, self._setup, report)
+        if not side.commit or not self._has_project(side.commit):
+            return Snapshot(side.label)
+        try:
+            return build_snapshot(side.label, *self._sources(side.commit), self._setup, Report())
+        except ProjectError as error:
+            # As notes, since their places are not those of the working tree.
+            causes = [re.sub(r"\S*vkgen-diff-\w+/project/", "", str(each)) for each in error.diagnostics[:5]]
+            raise ProjectError(Diagnostic(f"the project does not build at {side.label}", notes=(*causes,))) from None
+
+    def _has_project(self, commit: str) -> bool:
+        tree = self._tree(commit)
+        return any(re.fullmatch(r"variants(/[^/]*\.ya?ml)?|vkgen\.ya?ml", path) for path in tree.files() + tree.links())
+
+    def _check_out(self, commit: str) -> tuple[Project, NativeFrontEnd]:
+        scratch = Path(self._cleanup.enter_context(tempfile.TemporaryDirectory(prefix="vkgen-diff-"))).resolve()
+        request, report = self._request._replace(root=scratch / "project"), Report()
+        project = load_project(
+            request, report, git.Checkout(self._tree(commit), request.root, request.inputs().folders)
+        )
+        report.raise_if_failed()
+        # What is rendered is remembered under its folder's name, which no later run will have.
+        return project, NativeFrontEnd(project, Cache(scratch / "cache"))
+
+    def _alike(self, side: _Revision | Path | None, stored: Snapshot, other: Snapshot) -> Snapshot:
+        """Options are no part of a change: a revision whose output was built with others is built with these."""
+        if _other_settings(stored, other):
+            with contextlib.suppress(ProjectError):
+                rebuilt = self._fresh(side)
+                if settings := _other_settings(stored, rebuilt):
+                    self.notes.append(f"{stored.label} was rebuilt, as its {self._out}/ has {', '.join(settings)}")
+                    return rebuilt
+        return stored
+
+
+def _other_settings(stored: Snapshot, other: Snapshot) -> list[str]:
+    found = [f"{name} {value}" for name, value in stored.settings.items() if other.settings.get(name, value) != value]
+    for variant in stored.variants.values():
+        twin = other.variants.get(variant.name, variant)
+        found += [f"target {variant.target}"] * (variant.target != twin.target)
+        found += [f"optimize {variant.optimize}"] * (variant.optimize != twin.optimize)
+    return list(dict.fromkeys(found))
+
+
+def _read_folder(folder: Path) -> Snapshot:
+    """Follows no link under it."""
+    glsl = {}
+    for parent, _, names in () if (folder / "glsl").is_symlink() else os.walk(folder / "glsl"):
+        prefix = Path(parent).relative_to(folder).as_posix()
+        for path in (Path(parent, name) for name in names):
+            if not path.is_symlink() and path.is_file():
+                glsl[f"{prefix}/{path.name}"] = path.read_bytes()
+    try:
+        return read_snapshot(display(folder), (folder / _MANIFEST).read_bytes(), glsl)
+    except ManifestError as error:
+        raise fault(f"cannot compare this output: {error}", Location(display(folder / _MANIFEST))) from None

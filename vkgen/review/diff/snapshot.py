@@ -1,0 +1,141 @@
+"""One state of a project's generated shaders, from a build in memory or from an output folder's files."""
+
+import hashlib
+import json
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, TypeVar
+
+from vkgen.compiler.choice import Setup
+from vkgen.compiler.shaders import compile_families
+from vkgen.errors import Report
+from vkgen.render.native import NativeFrontEnd
+from vkgen.review.diff.templates import Templates
+from vkgen.settings import TARGETS
+from vkgen.spec.project import Project
+from vkgen.spirv.interface import Interface
+from vkgen.spirv.requirements import Requirements
+
+INCLUDE_FOLDER = "glsl/include/"
+_FORMAT = 1
+T = TypeVar("T")
+
+
+class Built(NamedTuple):
+    name: str
+    family: str
+    axes: Mapping[str, str]
+    glsl: str  # its path
+    sha256: str
+    size: int
+    stage: str
+    target: str
+    optimize: str
+    interface: Interface
+    grid: tuple[str, ...]
+    needs: Requirements
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    label: str
+    settings: Mapping[str, str] = field(default_factory=dict)  # that hold for all variants
+    families: Mapping[str, Mapping[str, list[str]]] = field(default_factory=dict)  # each axis's values
+    variants: Mapping[str, Built] = field(default_factory=dict)
+    texts: Mapping[str, str] = field(default_factory=dict)  # the GLSL, by path
+    templates: Callable[[], Templates | None] = lambda: None
+    source_text: Callable[[str], str | None] = lambda _file: None
+
+
+class ManifestError(ValueError):
+    """Files that are not an output folder's."""
+
+
+def _settings(prefix: str, compiler: Mapping[str, str], debug: bool) -> dict[str, str]:
+    tools = ", ".join(f"{tool} {version}" for tool, version in compiler.items())
+    return {"prefix": prefix, "compiler": tools, "debug": "on" if debug else "off"}
+
+
+def build_snapshot(label: str, project: Project, front: NativeFrontEnd, setup: Setup, report: Report) -> Snapshot:
+    shaders, _ = compile_families(front, project.families, setup, report)
+    report.raise_if_failed()
+    stages = {family.name: family.stage for family in project.families}
+    variants, texts = {}, {}
+    for variant, source, module in shaders:
+        variants[variant.name] = Built(
+            variant.name,
+            variant.family,
+            variant.axes,
+            source.path,
+            hashlib.sha256(module.spirv).hexdigest(),
+            len(module.spirv),
+            stages[variant.family],
+            variant.target,
+            variant.optimize,
+            module.interface,
+            variant.grid.texts if variant.grid else (),
+            module.requirements,
+        )
+        texts[source.path] = source.text
+        texts |= {INCLUDE_FOLDER + name: include.text for name, include in source.includes.items()}
+    settings = _settings(project.settings.prefix, setup.compiler.record, setup.debug)
+    families = {family.name: family.axis_values() for family in project.families}
+    templates = Templates(project, front)
+    return Snapshot(label, settings, families, variants, texts, lambda: templates, templates.source_text)
+
+
+def read_snapshot(label: str, manifest: bytes, glsl: Mapping[str, bytes]) -> Snapshot:
+    """The manifest is not trusted: its paths only choose among the files given."""
+    texts = {path: content.decode(errors="replace").replace("\r\n", "\n") for path, content in glsl.items()}
+    try:
+        top = json.loads(manifest)
+        if top["format"] != _FORMAT:
+            raise ManifestError(f"its format is not {_FORMAT}")
+        families = {
+            name: {axis: list(_texts(values)) for axis, values in family["axes"].items()}
+            for name, family in top["families"].items()
+        }
+        interfaces = {
+            name: (Interface.from_json(each), _texts(each["grid"] or [])) for name, each in top["interfaces"].items()
+        }
+        hash(tuple(interfaces.values()))  # fails if a list stands where a number or a name should
+        variants = [_variant(each, *interfaces[each["interface"]]) for each in top["variants"]]
+        if not all(values for axes in families.values() for values in axes.values()):
+            raise ManifestError("an axis has no values")
+        for variant in variants:
+            axes = families[variant.family]
+            if variant.glsl not in texts:
+                raise ManifestError(f"{variant.glsl} is missing")
+            if any(value not in axes[axis] for axis, value in variant.axes.items()):
+                raise ManifestError(f"{variant.name} has a value that its family lacks")
+        settings = _settings(_checked(top["prefix"], str), top["compiler"], top["debug"])
+    except ManifestError:
+        raise
+    except json.JSONDecodeError as error:
+        raise ManifestError(f"invalid JSON on line {error.lineno}: {error.msg}") from None
+    except KeyError as error:
+        raise ManifestError(f"it lacks {error}") from None
+    except (ValueError, TypeError, AttributeError, RecursionError):
+        raise ManifestError("it is not laid out as vkgen writes it") from None
+    return Snapshot(label, settings, families, {variant.name: variant for variant in variants}, texts)
+
+
+def _variant(entry: Mapping[str, Any], interface: Interface, grid: tuple[str, ...]) -> Built:
+    name, family, glsl, sha256, stage, target, optimize = _texts(
+        [entry[key] for key in ("name", "family", "glsl", "sha256", "stage", "target", "optimize")]
+    )
+    axes, size = _checked(entry["axes"], dict), _checked(entry["size"], int)
+    if target not in TARGETS or not 0 < size < 1 << 32:
+        raise ValueError
+    needs = Requirements(*(_texts(entry[key]) for key in Requirements._fields))
+    return Built(name, family, axes, glsl, sha256, size, stage, target, optimize, interface, grid, needs)
+
+
+def _checked(value: object, kind: type[T]) -> T:
+    if not isinstance(value, kind):
+        raise TypeError
+    return value
+
+
+def _texts(value: object) -> tuple[str, ...]:
+    return tuple([_checked(item, str) for item in _checked(value, list)])

@@ -1,0 +1,1 @@
+"""Finds what compiles, but fails on some devices."""
