@@ -9,7 +9,7 @@ from vkgen.compiler.shaders import Shader, compile_families
 from vkgen.emit.c import c_file_names
 from vkgen.emit.files import is_committed, output_files
 from vkgen.emit.writer import OutputFolder
-from vkgen.errors import Diagnostic, Location, Report
+from vkgen.errors import Diagnostic, Location, Report, fault
 from vkgen.inputs import Inputs, display
 from vkgen.render.native import NativeFrontEnd
 from vkgen.request import Request
@@ -53,6 +53,8 @@ def check(request: Request, setup: Setup, inputs: Inputs, out: Path) -> Summary:
     changes = OutputFolder(out).compare(generated.files)
     problems = "missing", "differs from what the project generates (stale, or edited by hand)", "no longer generated"
     report = Report()
+    if len(changes.added) == len(generated.files):
+        raise fault("the output is missing; run `vkgen build` and commit the result", Location(display(out)))
     for names, problem in zip(changes, problems, strict=True):
         committed = [display(out / name) for name in names if is_committed(name)]
         for name in committed[:_MOST_FILES_NAMED]:

@@ -63,7 +63,7 @@ def test_faults_are_named_with_their_fix(scale, damage, message, is_clone):
 
 
 def test_a_project_that_was_never_built(scale):
-    assert "out/manifest.json: error: missing" in scale.errors("--check")
+    assert scale.errors("--check") == "out: error: the output is missing; run `vkgen build` and commit the result\n"
     assert not scale.out.exists()
 
 

@@ -196,7 +196,7 @@ def test_an_executorch_tree(project):
         void main() {}
     """
     variants = "k:\n  parameter_names_with_default_values: {DTYPE: float}\n  shader_variants: [{NAME: k}]\n"
-    project.write({"et/k.glsl": shader, "et/k.yaml": variants, "et/types.glslh": "\n#if T == half\n#endif\n"})
+    project.write({"et/k.glsl": shader, "et/k.yaml": variants, "et/types.glslh": "//\n#if T == half\n#endif\n"})
     assert "et/types.glslh:2: error: 'float' (from T)" in project.run("lint", "--executorch", "et", status=1).stderr
 
 

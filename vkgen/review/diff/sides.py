@@ -122,7 +122,7 @@ class Sides:
 
     def _has_project(self, commit: str) -> bool:
         tree = self._tree(commit)
-        return any(re.fullmatch(r"variants(/[^/]*\.ya?ml)?|vkgen\.ya?ml", path) for path in tree.files() + tree.links())
+        return any(re.fullmatch(r"variants(/.*\.ya?ml)?|vkgen\.ya?ml", path) for path in tree.files() + tree.links())
 
     def _check_out(self, commit: str) -> tuple[Project, NativeFrontEnd]:
         scratch = Path(self._cleanup.enter_context(tempfile.TemporaryDirectory(prefix="vkgen-diff-"))).resolve()
