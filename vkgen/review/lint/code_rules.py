@@ -14,9 +14,9 @@ _BARRIER_ADVICE = "every thread of a workgroup must reach each barrier; guard th
 _INDEX_ADVICE = "this crashes some mobile drivers (Adreno 740); choose among .x, .y, .z and .w with ?: or mix()"
 
 
-def check_code(spirv: bytes, interface: Interface) -> list[Finding]:
-    """`spirv` must be unoptimised, with debug lines."""
-    program = Program(Binary(spirv))
+def check_code(binary: Binary, interface: Interface) -> list[Finding]:
+    """The module must be unoptimised, with debug lines."""
+    program = Program(binary)
     if not program.has_barrier and not program.has_vector_index:
         return []
 

@@ -20,6 +20,8 @@ from vkgen.review.lint.limits import Limits, check_limits, guaranteed
 from vkgen.review.lint.preprocessor import Preprocessor, check_conditions
 from vkgen.spec.model import Family, Variant
 from vkgen.spec.tally import Tally
+from vkgen.spirv.reader import Binary, SpirvError, malformed_as_error
+from vkgen.spirv.reflect import reflect
 
 _BATCH = 64  # variants that are compiled while the batch before is examined
 _IGNORE_COMMENT = re.compile(r"(?://|/\*|\{#-?)\s*lint:\s*ignore\s+([\w-]+(?:\s*,\s*[\w-]+)*)")
@@ -87,11 +89,9 @@ def _examine_all(
     }
     missing = [(key, subject) for key, subject in zip(keys, subjects, strict=True) if key not in outcomes]
     for (key, subject), module in zip(missing, _compile([subject for _, subject in missing], setup), strict=True):
-        if isinstance(module, CompileError):
-            outcomes[key] = module
-        else:
-            findings = outcomes[key] = _examine(subject, module, device or guaranteed(subject.variant.target))
-            setup.cache.put(key, marshal.dumps(list(map(tuple, findings)), 4))
+        outcome = outcomes[key] = module if isinstance(module, CompileError) else _examine(subject, module, device)
+        if isinstance(outcome, list):
+            setup.cache.put(key, marshal.dumps(list(map(tuple, outcome)), 4))
         setup.progress(len(outcomes), len(subjects))
     return ((subject, outcomes[key]) for key, subject in zip(keys, subjects, strict=True))
 
@@ -118,10 +118,18 @@ def _compile(subjects: list[_Subject], setup: Setup) -> Iterator[Module | Compil
             ready = submitted
 
 
-def _examine(subject: _Subject, module: Module, limits: Limits) -> list[Finding]:
-    source = subject.source
-    findings = [*check_code(module.spirv, module.interface), *check_conditions(source)]
-    for rule, limit, amount, message, declaration in check_limits(module.interface, subject.family.stage, limits):
+def _examine(subject: _Subject, module: Module, device: Limits | None) -> list[Finding] | CompileError:
+    family, variant, source = subject
+    try:
+        with malformed_as_error():
+            binary = Binary(module.spirv)
+            interface = reflect(binary)
+            findings = check_code(binary, interface)
+    except SpirvError as error:
+        return CompileError("reflect", str(error))
+    findings += check_conditions(source)
+    limits = device or guaranteed(variant.target)
+    for rule, limit, amount, message, declaration in check_limits(interface, family.stage, limits):
         places = (place for place, line in Preprocessor(source).live_lines() if re.search(declaration, line))
         findings.append(Finding(rule, message, next(places, (source.path, 1)), subject=limit, amount=amount))
     return findings
