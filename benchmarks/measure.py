@@ -29,7 +29,7 @@ def measure(command: Sequence[str | Path], cache: Path) -> Cost:
         while not ended.wait(_SECONDS_BETWEEN_SAMPLES * min(len(samples), 5)):
             samples.append(_resident_bytes(pid))
 
-    started = time.perf_counter()
+    others_before, started = _cpu_seconds_of_others(), time.perf_counter()
     with subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
         threading.Thread(target=sample, args=[process.pid], daemon=True).start()
         log = process.communicate()[1].decode(errors="replace")
@@ -37,6 +37,8 @@ def measure(command: Sequence[str | Path], cache: Path) -> Cost:
     ended.set()
     if process.returncode:
         sys.exit(f"{' '.join(map(str, command))} failed:\n{log}")
+    if (others := _cpu_seconds_of_others() - others_before) > 0.05 + seconds / 10:
+        print(f"Disturbed: other programs took {others:.1f} s of CPU in a run of {seconds:.1f} s", file=sys.stderr)
     return Cost(seconds, max(samples) / 1e6)
 
 
@@ -59,6 +61,11 @@ def print_row(*cells: str) -> None:
 def print_heading(*titles: str) -> None:
     print_row(*titles)
     print_row(*["---"] * len(titles))
+
+
+def _cpu_seconds_of_others() -> float:
+    user, nice, system = map(int, Path("/proc/stat").read_text().split()[1:4])
+    return (user + nice + system) / os.sysconf("SC_CLK_TCK") - sum(os.times()[:4])
 
 
 def _resident_bytes(pid: int) -> int:

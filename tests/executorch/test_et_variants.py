@@ -81,6 +81,14 @@ def test_show_gives_parameters_glsl_and_interface(tree):
         assert part in shown
 
 
+def test_lint_points_into_the_template(tree):
+    tree.edit(
+        "glsl/scale.glsl", "void main", "#define T ${buffer_scalar_type(DTYPE)}\n#if T == float16_t\n#endif\nvoid main"
+    )
+    done = tree.run("lint", "--executorch", "glsl", status=None)
+    assert "glsl/scale.glsl:10: " in done.stdout + done.stderr
+
+
 def test_no_project_file_can_run_these_templates(tree):
     tree.write(
         {

@@ -45,7 +45,7 @@ class CompileError(Exception):
 
 
 class Module(NamedTuple):
-    """SPIR-V that has passed the optimiser and the validator, unless a caveat says otherwise."""
+    """SPIR-V that has passed the validator, unless it was compiled leniently."""
 
     spirv: bytes
     interface: Interface

@@ -67,11 +67,12 @@ class _Worker:
             if error.step == "crash":
                 raise
             caveats.append((error.step, error.log))
-        try:
-            self._validate(spirv, job.options.target)
-        except CompileError as error:
-            Binary(spirv)  # what is not SPIR-V at all stays an error
-            caveats.append((error.step, error.log))
+        if spirv is plain or not self._optimizer:  # else the optimiser has validated its input
+            try:
+                self._validate(spirv, job.options.target)
+            except CompileError as error:
+                Binary(spirv)  # what is not SPIR-V at all stays an error
+                caveats.append((error.step, error.log))
         return Module.unreflected(spirv, tuple(caveats))
 
     def _optimize(self, job: Job, plain: bytes) -> bytes:

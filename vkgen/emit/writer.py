@@ -5,6 +5,7 @@ import os
 import posixpath
 import shutil
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -16,6 +17,7 @@ from vkgen.inputs import display
 
 WORK_FOLDER = ".vkgen"  # the lock, staged files, and the ledger of what was written
 _MARK_FILES = (".gitignore", ".gitattributes")
+_REPLACING_THREADS = 8
 
 
 class Changes(NamedTuple):
@@ -113,8 +115,17 @@ class OutputFolder:
         self._remove(changes.orphans)
         for folder in {posixpath.dirname(name) for name in names}:
             (self.path / folder).mkdir(parents=True, exist_ok=True)
-        for number, (name, _) in enumerate(moves[1:], 1):
-            os.replace(f"{staged}/{number}", f"{self.path}/{name}")
+
+        def move_in(number: int) -> None:
+            os.replace(f"{staged}/{number}", f"{self.path}/{moves[number][0]}")
+
+        # Replacing a file can wait milliseconds for the disk to free the old one. Adding one does not.
+        first_changed, last = 1 + len({*changes.added} - {self.index}), len(moves) - 1
+        for number in range(1, first_changed):
+            move_in(number)
+        with ThreadPoolExecutor(_REPLACING_THREADS) as threads:
+            list(threads.map(move_in, range(first_changed, last)))
+        move_in(last)
         staged_index.replace(index)
 
     def _remove(self, orphans: list[str]) -> None:
