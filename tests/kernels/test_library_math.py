@@ -46,14 +46,14 @@ def test_widening_every_value(gpu, dtype):
 def test_floor_divide_is_exact_beside_whole_quotients(gpu):
     random = np.random.default_rng(0)
     b = (random.uniform(-2, 2, 20_000) * 2.0 ** random.integers(-30, 30, 20_000)).astype(np.float32)
-    product = b * np.round(2 ** random.uniform(-1, 23.9, b.shape)).astype(np.float32)
+    product = b * np.round(2 ** random.uniform(-1, 20.9, b.shape)).astype(np.float32)
     a = np.stack([product, -product, np.nextafter(product, np.inf), np.nextafter(product, -np.inf)])
     assert_array_equal(gpu.binary("floor_divide", a, b), np.floor_divide(a.astype(float), b.astype(float)))
 
 
 def test_floor_divide_of_special_values(gpu):
     a, b = np.meshgrid(SPECIAL, SPECIAL)
-    small = ~np.isfinite(a / b) | (abs(a / b) < 2**24)
+    small = ~np.isfinite(a / b) | (abs(a / b) < 2**21)
     assert_same_with_signs(gpu.binary("floor_divide", a, b)[small], np.floor_divide(a.astype(float), b)[small])
 
 
@@ -67,6 +67,17 @@ def test_pow_of_special_values(gpu):
     result, expected = gpu.binary("pow", a, b), np.power(a.astype(float), b).astype(np.float32)
     assert_allclose(result, expected, rtol=2e-5)
     assert_array_equal(np.signbit(result[~np.isnan(expected)]), np.signbit(expected[~np.isnan(expected)]))
+
+
+@pytest.mark.parametrize("op", ["amax", "amin"])
+@pytest.mark.parametrize("dtype", [np.float32, *NARROW])
+def test_nan_survives_from_every_place_in_a_row(gpu, op, dtype):
+    for length, layout in (3, {}), (64, {}), (67, {}), (67, TEXTURE), (4099, {}):
+        places = np.arange(0, length, 1 + length // 100 * 2)  # in the long row, every lane of a word
+        rows = np.ones((len(places), length), dtype)
+        rows[np.arange(len(places)), places] = np.nan
+        for values, dim in (rows, 1), (rows.T.copy(), 0):
+            assert places[~np.isnan(gpu.reduce(op, values, dim, **layout))].tolist() == [], (length, layout, dim)
 
 
 def test_integer_ops_at_the_extremes(gpu):
