@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 from vkgen.device import bench, workloads
+from vkgen.device.api import vk
 from vkgen.device.cases import Suite
 from vkgen.device.operations import FAMILIES
 from vkgen.device.selection import suites_for
@@ -98,3 +99,11 @@ def test_the_ceiling_kernel_is_compiled_from_its_source(compiler_prefix, tmp_pat
     source, compiled = PACKAGE / "device/ceiling.comp", tmp_path / "ceiling.spv"
     subprocess.run([compiler_prefix / "bin/glslc", "-O", "--target-env=vulkan1.1", source, "-o", compiled], check=True)
     assert compiled.read_bytes() == source.with_suffix(".spv").read_bytes()
+
+
+def test_timing_again_and_again_takes_no_more_descriptor_sets(gpu, monkeypatch):
+    """A GPU's pool runs dry during the warm-up otherwise; lavapipe's does not."""
+    allocate, calls = vk.vkAllocateDescriptorSets, []
+    monkeypatch.setattr(vk, "vkAllocateDescriptorSets", lambda *given: calls.append(given) or allocate(*given))
+    assert bench.measure(gpu, workloads.of_shape(Suite("unary", "neg", "f32", "buffer"), (64,))).timed
+    assert len(calls) == 1

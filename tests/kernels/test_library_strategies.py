@@ -12,7 +12,7 @@ from vkgen.device.check import check
 
 WORDS, TILES = 0, 1
 DIRECT, STRADDLED, REPEATED, STAGED = range(4)
-ELEMENT, WORD, RAGGED_WORD = range(3)
+ELEMENT, WORD, RAGGED_WORD, COLUMNS = range(4)
 STAYS, FOLDS, MOVES = range(3)
 
 
@@ -57,6 +57,7 @@ STRATEGIES = {
     ),
     "rows of words": (op("reduce/sum/f32/buffer", (300, 64)), {"UNIT": WORD}),
     "ragged rows": (op("reduce/amax/f16/buffer", (7, 300, 37), dims=(0, 2)), {"UNIT": RAGGED_WORD, "REDUCED_RANK": 2}),
+    "words of columns": (op("reduce/amin/bf16/buffer", (5, 77, 152), dims=(1,)), {"UNIT": COLUMNS, "OUTPUTS": 8}),
     "short rows": (op("reduce/sum/f32/buffer", (3000, 3)), {"UNIT": ELEMENT, "OUTPUTS": 8}),
     "patches": (op("reduce/sum/f32/buffer", (3, 5, 70, 150), dims=(0,), out=(1, 1, 5, 350)), {"PATCHES": 1}),
     "blocks turned by two threads": (op("permute//f32/width", (2, 5, 21, 37)), {"TURNS": 1, "ITEMS": 2}),

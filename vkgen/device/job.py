@@ -94,6 +94,7 @@ class Job:
         self._gpu = gpu
         self._scope = scope
         self._resources: dict[Hashable, Buffer | Image] = {}
+        self._sets: dict[Hashable, list[Any]] = {}
 
     @classmethod
     @contextmanager
@@ -152,6 +153,13 @@ class Job:
         return float((ticks[1] - ticks[0]) % (1 << gpu.timestamp_bits) * gpu.adapter.limits.timestampPeriod * 1e-9)
 
     def _descriptor_sets(self, dispatch: Dispatch) -> list[Any]:
+        """Made once, since the pool is small and a job may be timed any number of times."""
+        key = dispatch.shader, dispatch.operands
+        if key not in self._sets:
+            self._sets[key] = self._new_descriptor_sets(dispatch)
+        return self._sets[key]
+
+    def _new_descriptor_sets(self, dispatch: Dispatch) -> list[Any]:
         gpu = self._gpu
         if not dispatch.shader.bindings:
             return []
