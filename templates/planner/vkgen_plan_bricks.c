@@ -1,9 +1,10 @@
 /* Kernels on textures: the shape of the brick of elements that a workgroup covers, for bricks.glsl. */
 #include "vkgen_planner.h"
 
-/* Images are tiled in memory, so neighbouring threads should cover a patch, not a long row. */
+/* Images are tiled in memory, so neighbouring threads should cover a patch, not a long row. log2 of its sides. */
 static const uint32_t PATCH_BITS = 2;
 static const uint32_t PATCH_HEIGHT_BITS = 3;
+/* What a thread has in flight. */
 static const uint32_t TEXEL_ITEMS = 4;
 
 static uint32_t brick_count(const vkgen_bricks *bricks, uint32_t dim) {

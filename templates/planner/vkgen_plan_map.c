@@ -34,6 +34,7 @@ enum {
   Y_LAYERS,
   CONSTANT_COUNT
 };
+typedef char constants_fit_beside_the_local_size[CONSTANT_COUNT < VKGEN_MAX_SPEC_CONSTANTS ? 1 : -1];
 
 typedef struct map_push {
   uint32_t steps[VKGEN_WALK_OPERANDS * VKGEN_MAX_RANK];

@@ -174,8 +174,9 @@ static vkgen_status add_pass(vkgen_planner *planner, const vkgen_reduction *redu
 
   vkgen_walk walk = pass->reduced;
   memcpy(walk.dims + walk.rank, pass->kept.dims, pass->kept.rank * sizeof(vkgen_dim));
-  pass->constants[REDUCED_RANK] = walk.rank;
-  pass->constants[RANK] = walk.rank += pass->kept.rank;
+  walk.rank += pass->kept.rank;
+  pass->constants[REDUCED_RANK] = pass->reduced.rank;
+  pass->constants[RANK] = walk.rank;
   const vkgen_walk_push push = {pass->push.steps, pass->push.magics, &pass->push.shifts, 2};
   const uint32_t word_dims = pass->constants[UNIT] == WORD || pass->constants[UNIT] == RAGGED_WORD;
   if (pass->push.unit_count > 0) {

@@ -185,6 +185,8 @@ def _reduce(draw: Draw) -> Iterator[Case]:
         yield Case(over((7, 4099), (1,), beta=draw.scale()), special=True)  # a whole workgroup for each row
         yield Case(over((300, 3), (1,)))
         yield Case(over((9, 40, 3), (0, 2)))
+        yield Case(over((3, 45, 24), (1,)), special=True)  # whole words of columns
+        yield Case(over((2, 37, 41), (0,), order=(1, 0)))  # outputs in patches
 
 
 def _random_reduce(draw: Draw) -> Operation:
