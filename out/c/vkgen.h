@@ -62,6 +62,7 @@ const vkgen_variant *vkgen_binary_find(vkgen_binary_key key);
 
 #define VKGEN_BINARY_WIDTH_SPEC_ITEMS 3
 #define VKGEN_BINARY_BUFFER_SPEC_ITEMS 5
+#define VKGEN_BINARY_SPEC_ITEM_DIM 4
 #define VKGEN_BINARY_SPEC_STRATEGY 3
 #define VKGEN_BINARY_SPEC_RANK 4
 #define VKGEN_BINARY_SPEC_A_ACCESS 6
@@ -149,6 +150,7 @@ const vkgen_variant *vkgen_convert_find(vkgen_convert_key key);
 
 #define VKGEN_CONVERT_WIDTH_SPEC_ITEMS 3
 #define VKGEN_CONVERT_BUFFER_SPEC_ITEMS 5
+#define VKGEN_CONVERT_SPEC_ITEM_DIM 4
 #define VKGEN_CONVERT_SPEC_STRATEGY 3
 #define VKGEN_CONVERT_SPEC_RANK 4
 #define VKGEN_CONVERT_SPEC_A_ACCESS 6
@@ -223,6 +225,7 @@ const vkgen_variant *vkgen_copy_find(vkgen_copy_key key);
 
 #define VKGEN_COPY_WIDTH_SPEC_ITEMS 3
 #define VKGEN_COPY_BUFFER_SPEC_ITEMS 5
+#define VKGEN_COPY_SPEC_ITEM_DIM 4
 #define VKGEN_COPY_SPEC_STRATEGY 3
 #define VKGEN_COPY_SPEC_RANK 4
 #define VKGEN_COPY_SPEC_A_ACCESS 6
@@ -300,6 +303,7 @@ static inline vkgen_copy_offset_key vkgen_copy_offset_default_key(void) {
 const vkgen_variant *vkgen_copy_offset_find(vkgen_copy_offset_key key);
 
 #define VKGEN_COPY_OFFSET_SPEC_ITEMS 3
+#define VKGEN_COPY_OFFSET_SPEC_ITEM_DIM 4
 
 // 108 bytes
 typedef struct vkgen_copy_offset_push {
@@ -354,7 +358,8 @@ const vkgen_variant *vkgen_permute_find(vkgen_permute_key key);
 
 #define VKGEN_PERMUTE_WIDTH_SPEC_ITEMS 3
 #define VKGEN_PERMUTE_BUFFER_SPEC_ITEMS 5
-#define VKGEN_PERMUTE_SPEC_TURNS 4
+#define VKGEN_PERMUTE_SPEC_ITEM_DIM 4
+#define VKGEN_PERMUTE_SPEC_TURNS 5
 #define VKGEN_PERMUTE_SPEC_STRATEGY 3
 #define VKGEN_PERMUTE_SPEC_RANK 4
 #define VKGEN_PERMUTE_SPEC_A_ACCESS 6
@@ -463,9 +468,12 @@ static inline vkgen_reduce_key vkgen_reduce_default_key(void) {
 const vkgen_variant *vkgen_reduce_find(vkgen_reduce_key key);
 
 #define VKGEN_REDUCE_SPEC_ITEMS 3
-#define VKGEN_REDUCE_SPEC_OUTPUTS 4
-#define VKGEN_REDUCE_SPEC_CELLS 5
-#define VKGEN_REDUCE_SPEC_PACKED_DIM 6
+#define VKGEN_REDUCE_SPEC_ITEM_DIM 4
+#define VKGEN_REDUCE_WIDTH_SPEC_OUTPUTS 5
+#define VKGEN_REDUCE_BUFFER_SPEC_OUTPUTS 4
+#define VKGEN_REDUCE_WIDTH_SPEC_CELLS 6
+#define VKGEN_REDUCE_BUFFER_SPEC_CELLS 5
+#define VKGEN_REDUCE_SPEC_PACKED_DIM 7
 #define VKGEN_REDUCE_SPEC_UNIT 6
 #define VKGEN_REDUCE_SPEC_REDUCED_RANK 7
 #define VKGEN_REDUCE_SPEC_RANK 8
@@ -727,6 +735,7 @@ const vkgen_variant *vkgen_unary_find(vkgen_unary_key key);
 
 #define VKGEN_UNARY_WIDTH_SPEC_ITEMS 3
 #define VKGEN_UNARY_BUFFER_SPEC_ITEMS 5
+#define VKGEN_UNARY_SPEC_ITEM_DIM 4
 #define VKGEN_UNARY_SPEC_STRATEGY 3
 #define VKGEN_UNARY_SPEC_RANK 4
 #define VKGEN_UNARY_SPEC_A_ACCESS 6

@@ -80,6 +80,7 @@ static const vkgen_binding bindings_0[] = {
 
 static const vkgen_spec_constant constants_0[] = {
   {"ITEMS", 3, 4, 0x4},  // uint 4
+  {"ITEM_DIM", 4, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format
@@ -90,6 +91,7 @@ static const vkgen_binding bindings_1[] = {
 
 static const vkgen_spec_constant constants_1[] = {
   {"ITEMS", 3, 4, 0x4},  // uint 4
+  {"ITEM_DIM", 4, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format
@@ -120,6 +122,7 @@ static const vkgen_binding bindings_3[] = {
 
 static const vkgen_spec_constant constants_3[] = {
   {"ITEMS", 3, 4, 0x4},  // uint 4
+  {"ITEM_DIM", 4, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format
@@ -130,6 +133,7 @@ static const vkgen_binding bindings_4[] = {
 
 static const vkgen_spec_constant constants_4[] = {
   {"ITEMS", 3, 4, 0x4},  // uint 4
+  {"ITEM_DIM", 4, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format
@@ -140,6 +144,7 @@ static const vkgen_binding bindings_5[] = {
 
 static const vkgen_spec_constant constants_5[] = {
   {"ITEMS", 3, 4, 0x4},  // uint 4
+  {"ITEM_DIM", 4, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format
@@ -150,6 +155,7 @@ static const vkgen_binding bindings_6[] = {
 
 static const vkgen_spec_constant constants_6[] = {
   {"ITEMS", 3, 4, 0x4},  // uint 4
+  {"ITEM_DIM", 4, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format
@@ -160,18 +166,19 @@ static const vkgen_binding bindings_7[] = {
 
 static const vkgen_spec_constant constants_7[] = {
   {"ITEMS", 3, 4, 0x4},  // uint 4
+  {"ITEM_DIM", 4, 4, 0x0},  // uint 0
 };
 
 // bindings, push size, specialization constants, local size and its ids, shared memory
 static const vkgen_interface interfaces[] = {
-  {bindings_0, 2, 84, constants_0, 1, {128, 1, 1}, {0, -1, -1}, 0},
-  {bindings_1, 2, 84, constants_1, 1, {128, 1, 1}, {0, -1, -1}, 0},
+  {bindings_0, 2, 84, constants_0, 2, {128, 1, 1}, {0, -1, -1}, 0},
+  {bindings_1, 2, 84, constants_1, 2, {128, 1, 1}, {0, -1, -1}, 0},
   {bindings_2, 2, 128, constants_2, 11, {128, 1, 1}, {0, -1, -1}, 4},
-  {bindings_3, 2, 84, constants_3, 1, {128, 1, 1}, {0, -1, -1}, 0},
-  {bindings_4, 2, 84, constants_4, 1, {128, 1, 1}, {0, -1, -1}, 0},
-  {bindings_5, 2, 84, constants_5, 1, {128, 1, 1}, {0, -1, -1}, 0},
-  {bindings_6, 2, 84, constants_6, 1, {128, 1, 1}, {0, -1, -1}, 0},
-  {bindings_7, 2, 84, constants_7, 1, {128, 1, 1}, {0, -1, -1}, 0},
+  {bindings_3, 2, 84, constants_3, 2, {128, 1, 1}, {0, -1, -1}, 0},
+  {bindings_4, 2, 84, constants_4, 2, {128, 1, 1}, {0, -1, -1}, 0},
+  {bindings_5, 2, 84, constants_5, 2, {128, 1, 1}, {0, -1, -1}, 0},
+  {bindings_6, 2, 84, constants_6, 2, {128, 1, 1}, {0, -1, -1}, 0},
+  {bindings_7, 2, 84, constants_7, 2, {128, 1, 1}, {0, -1, -1}, 0},
 };
 
 static const vkgen_feature features_1[] = {
@@ -194,145 +201,145 @@ static const vkgen_requirements requirements[] = {
 
 VKGEN_EXTERN const vkgen_variant vkgen_convert_variants[];
 const vkgen_variant vkgen_convert_variants[] = {
-  {"convert_f32_f32_width_texture3d_to_texture", vkgen_spirv_convert_f32_f32_width_texture3d_to_texture, 5048,
+  {"convert_f32_f32_width_texture3d_to_texture", vkgen_spirv_convert_f32_f32_width_texture3d_to_texture, 5264,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"convert_f32_f32_width_texture3d_to_buffer", vkgen_spirv_convert_f32_f32_width_texture3d_to_buffer, 5464,
+  {"convert_f32_f32_width_texture3d_to_buffer", vkgen_spirv_convert_f32_f32_width_texture3d_to_buffer, 5680,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"convert_f32_f32_buffer", vkgen_spirv_convert_f32_f32_buffer, 24544,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"convert_f32_f32_height_texture3d_to_texture", vkgen_spirv_convert_f32_f32_height_texture3d_to_texture, 5048,
+  {"convert_f32_f32_height_texture3d_to_texture", vkgen_spirv_convert_f32_f32_height_texture3d_to_texture, 5264,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"convert_f32_f32_height_texture3d_to_buffer", vkgen_spirv_convert_f32_f32_height_texture3d_to_buffer, 5464,
+  {"convert_f32_f32_height_texture3d_to_buffer", vkgen_spirv_convert_f32_f32_height_texture3d_to_buffer, 5680,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"convert_f32_f32_channels_texture3d_to_texture", vkgen_spirv_convert_f32_f32_channels_texture3d_to_texture, 5048,
+  {"convert_f32_f32_channels_texture3d_to_texture", vkgen_spirv_convert_f32_f32_channels_texture3d_to_texture, 5264,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"convert_f32_f32_channels_texture3d_to_buffer", vkgen_spirv_convert_f32_f32_channels_texture3d_to_buffer, 5464,
+  {"convert_f32_f32_channels_texture3d_to_buffer", vkgen_spirv_convert_f32_f32_channels_texture3d_to_buffer, 5680,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"convert_f32_f16_width_texture3d_to_texture", vkgen_spirv_convert_f32_f16_width_texture3d_to_texture, 6536,
+  {"convert_f32_f16_width_texture3d_to_texture", vkgen_spirv_convert_f32_f16_width_texture3d_to_texture, 6752,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"convert_f32_f16_width_texture3d_to_buffer", vkgen_spirv_convert_f32_f16_width_texture3d_to_buffer, 7232,
+  {"convert_f32_f16_width_texture3d_to_buffer", vkgen_spirv_convert_f32_f16_width_texture3d_to_buffer, 7448,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"convert_f32_f16_buffer", vkgen_spirv_convert_f32_f16_buffer, 19288,
    0x20, "main", &interfaces[2], &requirements[1]},
-  {"convert_f32_f16_height_texture3d_to_texture", vkgen_spirv_convert_f32_f16_height_texture3d_to_texture, 6536,
+  {"convert_f32_f16_height_texture3d_to_texture", vkgen_spirv_convert_f32_f16_height_texture3d_to_texture, 6752,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"convert_f32_f16_height_texture3d_to_buffer", vkgen_spirv_convert_f32_f16_height_texture3d_to_buffer, 7232,
+  {"convert_f32_f16_height_texture3d_to_buffer", vkgen_spirv_convert_f32_f16_height_texture3d_to_buffer, 7448,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"convert_f32_f16_channels_texture3d_to_texture", vkgen_spirv_convert_f32_f16_channels_texture3d_to_texture, 6536,
+  {"convert_f32_f16_channels_texture3d_to_texture", vkgen_spirv_convert_f32_f16_channels_texture3d_to_texture, 6752,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"convert_f32_f16_channels_texture3d_to_buffer", vkgen_spirv_convert_f32_f16_channels_texture3d_to_buffer, 7232,
+  {"convert_f32_f16_channels_texture3d_to_buffer", vkgen_spirv_convert_f32_f16_channels_texture3d_to_buffer, 7448,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"convert_f32_bf16_width_texture3d_to_texture", vkgen_spirv_convert_f32_bf16_width_texture3d_to_texture, 5624,
+  {"convert_f32_bf16_width_texture3d_to_texture", vkgen_spirv_convert_f32_bf16_width_texture3d_to_texture, 5812,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"convert_f32_bf16_width_texture3d_to_buffer", vkgen_spirv_convert_f32_bf16_width_texture3d_to_buffer, 6160,
+  {"convert_f32_bf16_width_texture3d_to_buffer", vkgen_spirv_convert_f32_bf16_width_texture3d_to_buffer, 6376,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"convert_f32_bf16_buffer", vkgen_spirv_convert_f32_bf16_buffer, 18944,
    0x20, "main", &interfaces[2], &requirements[1]},
-  {"convert_f32_bf16_height_texture3d_to_texture", vkgen_spirv_convert_f32_bf16_height_texture3d_to_texture, 5624,
+  {"convert_f32_bf16_height_texture3d_to_texture", vkgen_spirv_convert_f32_bf16_height_texture3d_to_texture, 5812,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"convert_f32_bf16_height_texture3d_to_buffer", vkgen_spirv_convert_f32_bf16_height_texture3d_to_buffer, 6160,
+  {"convert_f32_bf16_height_texture3d_to_buffer", vkgen_spirv_convert_f32_bf16_height_texture3d_to_buffer, 6376,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"convert_f32_bf16_channels_texture3d_to_texture", vkgen_spirv_convert_f32_bf16_channels_texture3d_to_texture, 5624,
+  {"convert_f32_bf16_channels_texture3d_to_texture", vkgen_spirv_convert_f32_bf16_channels_texture3d_to_texture, 5812,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"convert_f32_bf16_channels_texture3d_to_buffer", vkgen_spirv_convert_f32_bf16_channels_texture3d_to_buffer, 6160,
+  {"convert_f32_bf16_channels_texture3d_to_buffer", vkgen_spirv_convert_f32_bf16_channels_texture3d_to_buffer, 6376,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"convert_f16_f32_width_texture3d_to_texture", vkgen_spirv_convert_f16_f32_width_texture3d_to_texture, 5264,
+  {"convert_f16_f32_width_texture3d_to_texture", vkgen_spirv_convert_f16_f32_width_texture3d_to_texture, 5480,
    0x20, "main", &interfaces[0], &requirements[1]},
-  {"convert_f16_f32_width_texture3d_to_buffer", vkgen_spirv_convert_f32_f32_width_texture3d_to_buffer, 5464,
+  {"convert_f16_f32_width_texture3d_to_buffer", vkgen_spirv_convert_f32_f32_width_texture3d_to_buffer, 5680,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"convert_f16_f32_buffer", vkgen_spirv_convert_f16_f32_buffer, 19328,
    0x20, "main", &interfaces[2], &requirements[1]},
-  {"convert_f16_f32_height_texture3d_to_texture", vkgen_spirv_convert_f16_f32_height_texture3d_to_texture, 5264,
+  {"convert_f16_f32_height_texture3d_to_texture", vkgen_spirv_convert_f16_f32_height_texture3d_to_texture, 5480,
    0x20, "main", &interfaces[0], &requirements[1]},
-  {"convert_f16_f32_height_texture3d_to_buffer", vkgen_spirv_convert_f32_f32_height_texture3d_to_buffer, 5464,
+  {"convert_f16_f32_height_texture3d_to_buffer", vkgen_spirv_convert_f32_f32_height_texture3d_to_buffer, 5680,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"convert_f16_f32_channels_texture3d_to_texture", vkgen_spirv_convert_f16_f32_channels_texture3d_to_texture, 5264,
+  {"convert_f16_f32_channels_texture3d_to_texture", vkgen_spirv_convert_f16_f32_channels_texture3d_to_texture, 5480,
    0x20, "main", &interfaces[0], &requirements[1]},
-  {"convert_f16_f32_channels_texture3d_to_buffer", vkgen_spirv_convert_f32_f32_channels_texture3d_to_buffer, 5464,
+  {"convert_f16_f32_channels_texture3d_to_buffer", vkgen_spirv_convert_f32_f32_channels_texture3d_to_buffer, 5680,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"convert_f16_f16_width_texture3d_to_texture", vkgen_spirv_convert_f16_f16_width_texture3d_to_texture, 5264,
+  {"convert_f16_f16_width_texture3d_to_texture", vkgen_spirv_convert_f16_f16_width_texture3d_to_texture, 5480,
    0x20, "main", &interfaces[3], &requirements[1]},
-  {"convert_f16_f16_width_texture3d_to_buffer", vkgen_spirv_convert_f32_f16_width_texture3d_to_buffer, 7232,
+  {"convert_f16_f16_width_texture3d_to_buffer", vkgen_spirv_convert_f32_f16_width_texture3d_to_buffer, 7448,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"convert_f16_f16_buffer", vkgen_spirv_convert_f16_f16_buffer, 26188,
    0x20, "main", &interfaces[2], &requirements[1]},
-  {"convert_f16_f16_height_texture3d_to_texture", vkgen_spirv_convert_f16_f16_height_texture3d_to_texture, 5264,
+  {"convert_f16_f16_height_texture3d_to_texture", vkgen_spirv_convert_f16_f16_height_texture3d_to_texture, 5480,
    0x20, "main", &interfaces[3], &requirements[1]},
-  {"convert_f16_f16_height_texture3d_to_buffer", vkgen_spirv_convert_f32_f16_height_texture3d_to_buffer, 7232,
+  {"convert_f16_f16_height_texture3d_to_buffer", vkgen_spirv_convert_f32_f16_height_texture3d_to_buffer, 7448,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"convert_f16_f16_channels_texture3d_to_texture", vkgen_spirv_convert_f16_f16_channels_texture3d_to_texture, 5264,
+  {"convert_f16_f16_channels_texture3d_to_texture", vkgen_spirv_convert_f16_f16_channels_texture3d_to_texture, 5480,
    0x20, "main", &interfaces[3], &requirements[1]},
-  {"convert_f16_f16_channels_texture3d_to_buffer", vkgen_spirv_convert_f32_f16_channels_texture3d_to_buffer, 7232,
+  {"convert_f16_f16_channels_texture3d_to_buffer", vkgen_spirv_convert_f32_f16_channels_texture3d_to_buffer, 7448,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"convert_bf16_f32_width_texture3d_to_texture", vkgen_spirv_convert_bf16_f32_width_texture3d_to_texture, 5232,
+  {"convert_bf16_f32_width_texture3d_to_texture", vkgen_spirv_convert_bf16_f32_width_texture3d_to_texture, 5448,
    0x20, "main", &interfaces[0], &requirements[1]},
-  {"convert_bf16_f32_width_texture3d_to_buffer", vkgen_spirv_convert_bf16_f32_width_texture3d_to_buffer, 5544,
+  {"convert_bf16_f32_width_texture3d_to_buffer", vkgen_spirv_convert_bf16_f32_width_texture3d_to_buffer, 5760,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"convert_bf16_f32_buffer", vkgen_spirv_convert_bf16_f32_buffer, 19276,
    0x20, "main", &interfaces[2], &requirements[1]},
-  {"convert_bf16_f32_height_texture3d_to_texture", vkgen_spirv_convert_bf16_f32_height_texture3d_to_texture, 5232,
+  {"convert_bf16_f32_height_texture3d_to_texture", vkgen_spirv_convert_bf16_f32_height_texture3d_to_texture, 5448,
    0x20, "main", &interfaces[0], &requirements[1]},
-  {"convert_bf16_f32_height_texture3d_to_buffer", vkgen_spirv_convert_bf16_f32_height_texture3d_to_buffer, 5544,
+  {"convert_bf16_f32_height_texture3d_to_buffer", vkgen_spirv_convert_bf16_f32_height_texture3d_to_buffer, 5760,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"convert_bf16_f32_channels_texture3d_to_texture", vkgen_spirv_convert_bf16_f32_channels_texture3d_to_texture, 5232,
+  {"convert_bf16_f32_channels_texture3d_to_texture", vkgen_spirv_convert_bf16_f32_channels_texture3d_to_texture, 5448,
    0x20, "main", &interfaces[0], &requirements[1]},
-  {"convert_bf16_f32_channels_texture3d_to_buffer", vkgen_spirv_convert_bf16_f32_channels_texture3d_to_buffer, 5544,
+  {"convert_bf16_f32_channels_texture3d_to_buffer", vkgen_spirv_convert_bf16_f32_channels_texture3d_to_buffer, 5760,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"convert_bf16_bf16_width_texture3d_to_texture", vkgen_spirv_convert_bf16_bf16_width_texture3d_to_texture, 5028,
+  {"convert_bf16_bf16_width_texture3d_to_texture", vkgen_spirv_convert_bf16_bf16_width_texture3d_to_texture, 5216,
    0x20, "main", &interfaces[4], &requirements[1]},
-  {"convert_bf16_bf16_width_texture3d_to_buffer", vkgen_spirv_convert_bf16_bf16_width_texture3d_to_buffer, 5460,
+  {"convert_bf16_bf16_width_texture3d_to_buffer", vkgen_spirv_convert_bf16_bf16_width_texture3d_to_buffer, 5676,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"convert_bf16_bf16_buffer", vkgen_spirv_convert_f16_f16_buffer, 26188,
    0x20, "main", &interfaces[2], &requirements[1]},
-  {"convert_bf16_bf16_height_texture3d_to_texture", vkgen_spirv_convert_bf16_bf16_height_texture3d_to_texture, 5028,
+  {"convert_bf16_bf16_height_texture3d_to_texture", vkgen_spirv_convert_bf16_bf16_height_texture3d_to_texture, 5216,
    0x20, "main", &interfaces[4], &requirements[1]},
-  {"convert_bf16_bf16_height_texture3d_to_buffer", vkgen_spirv_convert_bf16_bf16_height_texture3d_to_buffer, 5460,
+  {"convert_bf16_bf16_height_texture3d_to_buffer", vkgen_spirv_convert_bf16_bf16_height_texture3d_to_buffer, 5676,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"convert_bf16_bf16_channels_texture3d_to_texture", vkgen_spirv_convert_bf16_bf16_channels_texture3d_to_texture, 5028,
+  {"convert_bf16_bf16_channels_texture3d_to_texture", vkgen_spirv_convert_bf16_bf16_channels_texture3d_to_texture, 5216,
    0x20, "main", &interfaces[4], &requirements[1]},
-  {"convert_bf16_bf16_channels_texture3d_to_buffer", vkgen_spirv_convert_bf16_bf16_channels_texture3d_to_buffer, 5460,
+  {"convert_bf16_bf16_channels_texture3d_to_buffer", vkgen_spirv_convert_bf16_bf16_channels_texture3d_to_buffer, 5676,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"convert_i32_i32_width_texture3d_to_texture", vkgen_spirv_convert_i32_i32_width_texture3d_to_texture, 5004,
+  {"convert_i32_i32_width_texture3d_to_texture", vkgen_spirv_convert_i32_i32_width_texture3d_to_texture, 5220,
    0x20, "main", &interfaces[5], &requirements[0]},
-  {"convert_i32_i32_width_texture3d_to_buffer", vkgen_spirv_convert_i32_i32_width_texture3d_to_buffer, 5436,
+  {"convert_i32_i32_width_texture3d_to_buffer", vkgen_spirv_convert_i32_i32_width_texture3d_to_buffer, 5652,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"convert_i32_i32_buffer", vkgen_spirv_convert_f32_f32_buffer, 24544,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"convert_i32_i32_height_texture3d_to_texture", vkgen_spirv_convert_i32_i32_height_texture3d_to_texture, 5004,
+  {"convert_i32_i32_height_texture3d_to_texture", vkgen_spirv_convert_i32_i32_height_texture3d_to_texture, 5220,
    0x20, "main", &interfaces[5], &requirements[0]},
-  {"convert_i32_i32_height_texture3d_to_buffer", vkgen_spirv_convert_i32_i32_height_texture3d_to_buffer, 5436,
+  {"convert_i32_i32_height_texture3d_to_buffer", vkgen_spirv_convert_i32_i32_height_texture3d_to_buffer, 5652,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"convert_i32_i32_channels_texture3d_to_texture", vkgen_spirv_convert_i32_i32_channels_texture3d_to_texture, 5004,
+  {"convert_i32_i32_channels_texture3d_to_texture", vkgen_spirv_convert_i32_i32_channels_texture3d_to_texture, 5220,
    0x20, "main", &interfaces[5], &requirements[0]},
-  {"convert_i32_i32_channels_texture3d_to_buffer", vkgen_spirv_convert_i32_i32_channels_texture3d_to_buffer, 5436,
+  {"convert_i32_i32_channels_texture3d_to_buffer", vkgen_spirv_convert_i32_i32_channels_texture3d_to_buffer, 5652,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"convert_i8_i8_width_texture3d_to_texture", vkgen_spirv_convert_i8_i8_width_texture3d_to_texture, 5296,
+  {"convert_i8_i8_width_texture3d_to_texture", vkgen_spirv_convert_i8_i8_width_texture3d_to_texture, 5512,
    0x20, "main", &interfaces[6], &requirements[2]},
-  {"convert_i8_i8_width_texture3d_to_buffer", vkgen_spirv_convert_i8_i8_width_texture3d_to_buffer, 5552,
+  {"convert_i8_i8_width_texture3d_to_buffer", vkgen_spirv_convert_i8_i8_width_texture3d_to_buffer, 5768,
    0x20, "main", &interfaces[1], &requirements[2]},
   {"convert_i8_i8_buffer", vkgen_spirv_convert_i8_i8_buffer, 28328,
    0x20, "main", &interfaces[2], &requirements[2]},
-  {"convert_i8_i8_height_texture3d_to_texture", vkgen_spirv_convert_i8_i8_height_texture3d_to_texture, 5296,
+  {"convert_i8_i8_height_texture3d_to_texture", vkgen_spirv_convert_i8_i8_height_texture3d_to_texture, 5512,
    0x20, "main", &interfaces[6], &requirements[2]},
-  {"convert_i8_i8_height_texture3d_to_buffer", vkgen_spirv_convert_i8_i8_height_texture3d_to_buffer, 5552,
+  {"convert_i8_i8_height_texture3d_to_buffer", vkgen_spirv_convert_i8_i8_height_texture3d_to_buffer, 5768,
    0x20, "main", &interfaces[1], &requirements[2]},
-  {"convert_i8_i8_channels_texture3d_to_texture", vkgen_spirv_convert_i8_i8_channels_texture3d_to_texture, 5296,
+  {"convert_i8_i8_channels_texture3d_to_texture", vkgen_spirv_convert_i8_i8_channels_texture3d_to_texture, 5512,
    0x20, "main", &interfaces[6], &requirements[2]},
-  {"convert_i8_i8_channels_texture3d_to_buffer", vkgen_spirv_convert_i8_i8_channels_texture3d_to_buffer, 5552,
+  {"convert_i8_i8_channels_texture3d_to_buffer", vkgen_spirv_convert_i8_i8_channels_texture3d_to_buffer, 5768,
    0x20, "main", &interfaces[1], &requirements[2]},
-  {"convert_u8_u8_width_texture3d_to_texture", vkgen_spirv_convert_u8_u8_width_texture3d_to_texture, 5056,
+  {"convert_u8_u8_width_texture3d_to_texture", vkgen_spirv_convert_u8_u8_width_texture3d_to_texture, 5244,
    0x20, "main", &interfaces[7], &requirements[2]},
-  {"convert_u8_u8_width_texture3d_to_buffer", vkgen_spirv_convert_u8_u8_width_texture3d_to_buffer, 5488,
+  {"convert_u8_u8_width_texture3d_to_buffer", vkgen_spirv_convert_u8_u8_width_texture3d_to_buffer, 5704,
    0x20, "main", &interfaces[1], &requirements[2]},
   {"convert_u8_u8_buffer", vkgen_spirv_convert_i8_i8_buffer, 28328,
    0x20, "main", &interfaces[2], &requirements[2]},
-  {"convert_u8_u8_height_texture3d_to_texture", vkgen_spirv_convert_u8_u8_height_texture3d_to_texture, 5056,
+  {"convert_u8_u8_height_texture3d_to_texture", vkgen_spirv_convert_u8_u8_height_texture3d_to_texture, 5244,
    0x20, "main", &interfaces[7], &requirements[2]},
-  {"convert_u8_u8_height_texture3d_to_buffer", vkgen_spirv_convert_u8_u8_height_texture3d_to_buffer, 5488,
+  {"convert_u8_u8_height_texture3d_to_buffer", vkgen_spirv_convert_u8_u8_height_texture3d_to_buffer, 5704,
    0x20, "main", &interfaces[1], &requirements[2]},
-  {"convert_u8_u8_channels_texture3d_to_texture", vkgen_spirv_convert_u8_u8_channels_texture3d_to_texture, 5056,
+  {"convert_u8_u8_channels_texture3d_to_texture", vkgen_spirv_convert_u8_u8_channels_texture3d_to_texture, 5244,
    0x20, "main", &interfaces[7], &requirements[2]},
-  {"convert_u8_u8_channels_texture3d_to_buffer", vkgen_spirv_convert_u8_u8_channels_texture3d_to_buffer, 5488,
+  {"convert_u8_u8_channels_texture3d_to_buffer", vkgen_spirv_convert_u8_u8_channels_texture3d_to_buffer, 5704,
    0x20, "main", &interfaces[1], &requirements[2]},
 };
 

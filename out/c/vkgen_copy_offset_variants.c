@@ -29,6 +29,7 @@ static const vkgen_binding bindings_0[] = {
 
 static const vkgen_spec_constant constants_0[] = {
   {"ITEMS", 3, 4, 0x4},  // uint 4
+  {"ITEM_DIM", 4, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format
@@ -39,6 +40,7 @@ static const vkgen_binding bindings_1[] = {
 
 static const vkgen_spec_constant constants_1[] = {
   {"ITEMS", 3, 4, 0x4},  // uint 4
+  {"ITEM_DIM", 4, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format
@@ -49,6 +51,7 @@ static const vkgen_binding bindings_2[] = {
 
 static const vkgen_spec_constant constants_2[] = {
   {"ITEMS", 3, 4, 0x4},  // uint 4
+  {"ITEM_DIM", 4, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format
@@ -59,6 +62,7 @@ static const vkgen_binding bindings_3[] = {
 
 static const vkgen_spec_constant constants_3[] = {
   {"ITEMS", 3, 4, 0x4},  // uint 4
+  {"ITEM_DIM", 4, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format
@@ -69,6 +73,7 @@ static const vkgen_binding bindings_4[] = {
 
 static const vkgen_spec_constant constants_4[] = {
   {"ITEMS", 3, 4, 0x4},  // uint 4
+  {"ITEM_DIM", 4, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format
@@ -79,16 +84,17 @@ static const vkgen_binding bindings_5[] = {
 
 static const vkgen_spec_constant constants_5[] = {
   {"ITEMS", 3, 4, 0x4},  // uint 4
+  {"ITEM_DIM", 4, 4, 0x0},  // uint 0
 };
 
 // bindings, push size, specialization constants, local size and its ids, shared memory
 static const vkgen_interface interfaces[] = {
-  {bindings_0, 2, 108, constants_0, 1, {128, 1, 1}, {0, -1, -1}, 0},
-  {bindings_1, 2, 108, constants_1, 1, {128, 1, 1}, {0, -1, -1}, 0},
-  {bindings_2, 2, 108, constants_2, 1, {128, 1, 1}, {0, -1, -1}, 0},
-  {bindings_3, 2, 108, constants_3, 1, {128, 1, 1}, {0, -1, -1}, 0},
-  {bindings_4, 2, 108, constants_4, 1, {128, 1, 1}, {0, -1, -1}, 0},
-  {bindings_5, 2, 108, constants_5, 1, {128, 1, 1}, {0, -1, -1}, 0},
+  {bindings_0, 2, 108, constants_0, 2, {128, 1, 1}, {0, -1, -1}, 0},
+  {bindings_1, 2, 108, constants_1, 2, {128, 1, 1}, {0, -1, -1}, 0},
+  {bindings_2, 2, 108, constants_2, 2, {128, 1, 1}, {0, -1, -1}, 0},
+  {bindings_3, 2, 108, constants_3, 2, {128, 1, 1}, {0, -1, -1}, 0},
+  {bindings_4, 2, 108, constants_4, 2, {128, 1, 1}, {0, -1, -1}, 0},
+  {bindings_5, 2, 108, constants_5, 2, {128, 1, 1}, {0, -1, -1}, 0},
 };
 
 // Vulkan version, subgroup operations, features, extensions
@@ -98,41 +104,41 @@ static const vkgen_requirements requirements[] = {
 
 VKGEN_EXTERN const vkgen_variant vkgen_copy_offset_variants[];
 const vkgen_variant vkgen_copy_offset_variants[] = {
-  {"copy_offset_f32_width_texture3d", vkgen_spirv_copy_offset_f32_width_texture3d, 4936,
+  {"copy_offset_f32_width_texture3d", vkgen_spirv_copy_offset_f32_width_texture3d, 5152,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"copy_offset_f32_height_texture3d", vkgen_spirv_copy_offset_f32_height_texture3d, 4936,
+  {"copy_offset_f32_height_texture3d", vkgen_spirv_copy_offset_f32_height_texture3d, 5152,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"copy_offset_f32_channels_texture3d", vkgen_spirv_copy_offset_f32_channels_texture3d, 5056,
+  {"copy_offset_f32_channels_texture3d", vkgen_spirv_copy_offset_f32_channels_texture3d, 5272,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"copy_offset_f16_width_texture3d", vkgen_spirv_copy_offset_f16_width_texture3d, 4936,
+  {"copy_offset_f16_width_texture3d", vkgen_spirv_copy_offset_f16_width_texture3d, 5152,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"copy_offset_f16_height_texture3d", vkgen_spirv_copy_offset_f16_height_texture3d, 4936,
+  {"copy_offset_f16_height_texture3d", vkgen_spirv_copy_offset_f16_height_texture3d, 5152,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"copy_offset_f16_channels_texture3d", vkgen_spirv_copy_offset_f16_channels_texture3d, 5056,
+  {"copy_offset_f16_channels_texture3d", vkgen_spirv_copy_offset_f16_channels_texture3d, 5272,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"copy_offset_bf16_width_texture3d", vkgen_spirv_copy_offset_bf16_width_texture3d, 4864,
+  {"copy_offset_bf16_width_texture3d", vkgen_spirv_copy_offset_bf16_width_texture3d, 5080,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"copy_offset_bf16_height_texture3d", vkgen_spirv_copy_offset_bf16_height_texture3d, 4864,
+  {"copy_offset_bf16_height_texture3d", vkgen_spirv_copy_offset_bf16_height_texture3d, 5080,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"copy_offset_bf16_channels_texture3d", vkgen_spirv_copy_offset_bf16_channels_texture3d, 4984,
+  {"copy_offset_bf16_channels_texture3d", vkgen_spirv_copy_offset_bf16_channels_texture3d, 5200,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"copy_offset_i32_width_texture3d", vkgen_spirv_copy_offset_i32_width_texture3d, 4892,
+  {"copy_offset_i32_width_texture3d", vkgen_spirv_copy_offset_i32_width_texture3d, 5108,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"copy_offset_i32_height_texture3d", vkgen_spirv_copy_offset_i32_height_texture3d, 4892,
+  {"copy_offset_i32_height_texture3d", vkgen_spirv_copy_offset_i32_height_texture3d, 5108,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"copy_offset_i32_channels_texture3d", vkgen_spirv_copy_offset_i32_channels_texture3d, 5012,
+  {"copy_offset_i32_channels_texture3d", vkgen_spirv_copy_offset_i32_channels_texture3d, 5228,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"copy_offset_i8_width_texture3d", vkgen_spirv_copy_offset_i8_width_texture3d, 4892,
+  {"copy_offset_i8_width_texture3d", vkgen_spirv_copy_offset_i8_width_texture3d, 5108,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"copy_offset_i8_height_texture3d", vkgen_spirv_copy_offset_i8_height_texture3d, 4892,
+  {"copy_offset_i8_height_texture3d", vkgen_spirv_copy_offset_i8_height_texture3d, 5108,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"copy_offset_i8_channels_texture3d", vkgen_spirv_copy_offset_i8_channels_texture3d, 5012,
+  {"copy_offset_i8_channels_texture3d", vkgen_spirv_copy_offset_i8_channels_texture3d, 5228,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"copy_offset_u8_width_texture3d", vkgen_spirv_copy_offset_u8_width_texture3d, 4864,
+  {"copy_offset_u8_width_texture3d", vkgen_spirv_copy_offset_u8_width_texture3d, 5080,
    0x20, "main", &interfaces[5], &requirements[0]},
-  {"copy_offset_u8_height_texture3d", vkgen_spirv_copy_offset_u8_height_texture3d, 4864,
+  {"copy_offset_u8_height_texture3d", vkgen_spirv_copy_offset_u8_height_texture3d, 5080,
    0x20, "main", &interfaces[5], &requirements[0]},
-  {"copy_offset_u8_channels_texture3d", vkgen_spirv_copy_offset_u8_channels_texture3d, 4984,
+  {"copy_offset_u8_channels_texture3d", vkgen_spirv_copy_offset_u8_channels_texture3d, 5200,
    0x20, "main", &interfaces[5], &requirements[0]},
 };
 

@@ -32,6 +32,7 @@ static const vkgen_binding bindings_0[] = {
 
 static const vkgen_spec_constant constants_0[] = {
   {"ITEMS", 3, 4, 0x4},  // uint 4
+  {"ITEM_DIM", 4, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format
@@ -62,6 +63,7 @@ static const vkgen_binding bindings_2[] = {
 
 static const vkgen_spec_constant constants_2[] = {
   {"ITEMS", 3, 4, 0x4},  // uint 4
+  {"ITEM_DIM", 4, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format
@@ -72,6 +74,7 @@ static const vkgen_binding bindings_3[] = {
 
 static const vkgen_spec_constant constants_3[] = {
   {"ITEMS", 3, 4, 0x4},  // uint 4
+  {"ITEM_DIM", 4, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format
@@ -82,6 +85,7 @@ static const vkgen_binding bindings_4[] = {
 
 static const vkgen_spec_constant constants_4[] = {
   {"ITEMS", 3, 4, 0x4},  // uint 4
+  {"ITEM_DIM", 4, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format
@@ -92,6 +96,7 @@ static const vkgen_binding bindings_5[] = {
 
 static const vkgen_spec_constant constants_5[] = {
   {"ITEMS", 3, 4, 0x4},  // uint 4
+  {"ITEM_DIM", 4, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format
@@ -102,17 +107,18 @@ static const vkgen_binding bindings_6[] = {
 
 static const vkgen_spec_constant constants_6[] = {
   {"ITEMS", 3, 4, 0x4},  // uint 4
+  {"ITEM_DIM", 4, 4, 0x0},  // uint 0
 };
 
 // bindings, push size, specialization constants, local size and its ids, shared memory
 static const vkgen_interface interfaces[] = {
-  {bindings_0, 2, 128, constants_0, 1, {128, 1, 1}, {0, -1, -1}, 0},
+  {bindings_0, 2, 128, constants_0, 2, {128, 1, 1}, {0, -1, -1}, 0},
   {bindings_1, 2, 128, constants_1, 11, {128, 1, 1}, {0, -1, -1}, 4},
-  {bindings_2, 2, 128, constants_2, 1, {128, 1, 1}, {0, -1, -1}, 0},
-  {bindings_3, 2, 128, constants_3, 1, {128, 1, 1}, {0, -1, -1}, 0},
-  {bindings_4, 2, 128, constants_4, 1, {128, 1, 1}, {0, -1, -1}, 0},
-  {bindings_5, 2, 128, constants_5, 1, {128, 1, 1}, {0, -1, -1}, 0},
-  {bindings_6, 2, 128, constants_6, 1, {128, 1, 1}, {0, -1, -1}, 0},
+  {bindings_2, 2, 128, constants_2, 2, {128, 1, 1}, {0, -1, -1}, 0},
+  {bindings_3, 2, 128, constants_3, 2, {128, 1, 1}, {0, -1, -1}, 0},
+  {bindings_4, 2, 128, constants_4, 2, {128, 1, 1}, {0, -1, -1}, 0},
+  {bindings_5, 2, 128, constants_5, 2, {128, 1, 1}, {0, -1, -1}, 0},
+  {bindings_6, 2, 128, constants_6, 2, {128, 1, 1}, {0, -1, -1}, 0},
 };
 
 static const vkgen_feature features_1[] = {
@@ -135,53 +141,53 @@ static const vkgen_requirements requirements[] = {
 
 VKGEN_EXTERN const vkgen_variant vkgen_copy_variants[];
 const vkgen_variant vkgen_copy_variants[] = {
-  {"copy_f32_width_texture3d", vkgen_spirv_copy_f32_width_texture3d, 6348,
+  {"copy_f32_width_texture3d", vkgen_spirv_copy_f32_width_texture3d, 6564,
    0x20, "main", &interfaces[0], &requirements[0]},
   {"copy_f32_buffer", vkgen_spirv_copy_f32_buffer, 24544,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"copy_f32_height_texture3d", vkgen_spirv_copy_f32_height_texture3d, 6348,
+  {"copy_f32_height_texture3d", vkgen_spirv_copy_f32_height_texture3d, 6564,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"copy_f32_channels_texture3d", vkgen_spirv_copy_f32_channels_texture3d, 6348,
+  {"copy_f32_channels_texture3d", vkgen_spirv_copy_f32_channels_texture3d, 6564,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"copy_f16_width_texture3d", vkgen_spirv_copy_f16_width_texture3d, 6348,
+  {"copy_f16_width_texture3d", vkgen_spirv_copy_f16_width_texture3d, 6564,
    0x20, "main", &interfaces[2], &requirements[0]},
   {"copy_f16_buffer", vkgen_spirv_copy_f16_buffer, 26188,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"copy_f16_height_texture3d", vkgen_spirv_copy_f16_height_texture3d, 6348,
+  {"copy_f16_height_texture3d", vkgen_spirv_copy_f16_height_texture3d, 6564,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"copy_f16_channels_texture3d", vkgen_spirv_copy_f16_channels_texture3d, 6348,
+  {"copy_f16_channels_texture3d", vkgen_spirv_copy_f16_channels_texture3d, 6564,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"copy_bf16_width_texture3d", vkgen_spirv_copy_bf16_width_texture3d, 6304,
+  {"copy_bf16_width_texture3d", vkgen_spirv_copy_bf16_width_texture3d, 6492,
    0x20, "main", &interfaces[3], &requirements[0]},
   {"copy_bf16_buffer", vkgen_spirv_copy_f16_buffer, 26188,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"copy_bf16_height_texture3d", vkgen_spirv_copy_bf16_height_texture3d, 6304,
+  {"copy_bf16_height_texture3d", vkgen_spirv_copy_bf16_height_texture3d, 6492,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"copy_bf16_channels_texture3d", vkgen_spirv_copy_bf16_channels_texture3d, 6304,
+  {"copy_bf16_channels_texture3d", vkgen_spirv_copy_bf16_channels_texture3d, 6492,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"copy_i32_width_texture3d", vkgen_spirv_copy_i32_width_texture3d, 6304,
+  {"copy_i32_width_texture3d", vkgen_spirv_copy_i32_width_texture3d, 6520,
    0x20, "main", &interfaces[4], &requirements[0]},
   {"copy_i32_buffer", vkgen_spirv_copy_f32_buffer, 24544,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"copy_i32_height_texture3d", vkgen_spirv_copy_i32_height_texture3d, 6304,
+  {"copy_i32_height_texture3d", vkgen_spirv_copy_i32_height_texture3d, 6520,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"copy_i32_channels_texture3d", vkgen_spirv_copy_i32_channels_texture3d, 6304,
+  {"copy_i32_channels_texture3d", vkgen_spirv_copy_i32_channels_texture3d, 6520,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"copy_i8_width_texture3d", vkgen_spirv_copy_i8_width_texture3d, 6304,
+  {"copy_i8_width_texture3d", vkgen_spirv_copy_i8_width_texture3d, 6520,
    0x20, "main", &interfaces[5], &requirements[0]},
   {"copy_i8_buffer", vkgen_spirv_copy_i8_buffer, 28328,
    0x20, "main", &interfaces[1], &requirements[2]},
-  {"copy_i8_height_texture3d", vkgen_spirv_copy_i8_height_texture3d, 6304,
+  {"copy_i8_height_texture3d", vkgen_spirv_copy_i8_height_texture3d, 6520,
    0x20, "main", &interfaces[5], &requirements[0]},
-  {"copy_i8_channels_texture3d", vkgen_spirv_copy_i8_channels_texture3d, 6304,
+  {"copy_i8_channels_texture3d", vkgen_spirv_copy_i8_channels_texture3d, 6520,
    0x20, "main", &interfaces[5], &requirements[0]},
-  {"copy_u8_width_texture3d", vkgen_spirv_copy_u8_width_texture3d, 6304,
+  {"copy_u8_width_texture3d", vkgen_spirv_copy_u8_width_texture3d, 6492,
    0x20, "main", &interfaces[6], &requirements[0]},
   {"copy_u8_buffer", vkgen_spirv_copy_i8_buffer, 28328,
    0x20, "main", &interfaces[1], &requirements[2]},
-  {"copy_u8_height_texture3d", vkgen_spirv_copy_u8_height_texture3d, 6304,
+  {"copy_u8_height_texture3d", vkgen_spirv_copy_u8_height_texture3d, 6492,
    0x20, "main", &interfaces[6], &requirements[0]},
-  {"copy_u8_channels_texture3d", vkgen_spirv_copy_u8_channels_texture3d, 6304,
+  {"copy_u8_channels_texture3d", vkgen_spirv_copy_u8_channels_texture3d, 6492,
    0x20, "main", &interfaces[6], &requirements[0]},
 };
 

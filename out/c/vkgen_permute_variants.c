@@ -68,7 +68,8 @@ static const vkgen_binding bindings_0[] = {
 
 static const vkgen_spec_constant constants_0[] = {
   {"ITEMS", 3, 4, 0x4},  // uint 4
-  {"TURNS", 4, 4, 0x1},  // bool true
+  {"ITEM_DIM", 4, 4, 0x0},  // uint 0
+  {"TURNS", 5, 4, 0x1},  // bool true
 };
 
 // name, set, binding, descriptor type, count, access, format
@@ -99,7 +100,8 @@ static const vkgen_binding bindings_2[] = {
 
 static const vkgen_spec_constant constants_2[] = {
   {"ITEMS", 3, 4, 0x4},  // uint 4
-  {"TURNS", 4, 4, 0x1},  // bool true
+  {"ITEM_DIM", 4, 4, 0x0},  // uint 0
+  {"TURNS", 5, 4, 0x1},  // bool true
 };
 
 // name, set, binding, descriptor type, count, access, format
@@ -110,7 +112,8 @@ static const vkgen_binding bindings_3[] = {
 
 static const vkgen_spec_constant constants_3[] = {
   {"ITEMS", 3, 4, 0x4},  // uint 4
-  {"TURNS", 4, 4, 0x1},  // bool true
+  {"ITEM_DIM", 4, 4, 0x0},  // uint 0
+  {"TURNS", 5, 4, 0x1},  // bool true
 };
 
 // name, set, binding, descriptor type, count, access, format
@@ -121,7 +124,8 @@ static const vkgen_binding bindings_4[] = {
 
 static const vkgen_spec_constant constants_4[] = {
   {"ITEMS", 3, 4, 0x4},  // uint 4
-  {"TURNS", 4, 4, 0x1},  // bool true
+  {"ITEM_DIM", 4, 4, 0x0},  // uint 0
+  {"TURNS", 5, 4, 0x1},  // bool true
 };
 
 // name, set, binding, descriptor type, count, access, format
@@ -132,7 +136,8 @@ static const vkgen_binding bindings_5[] = {
 
 static const vkgen_spec_constant constants_5[] = {
   {"ITEMS", 3, 4, 0x4},  // uint 4
-  {"TURNS", 4, 4, 0x1},  // bool true
+  {"ITEM_DIM", 4, 4, 0x0},  // uint 0
+  {"TURNS", 5, 4, 0x1},  // bool true
 };
 
 // name, set, binding, descriptor type, count, access, format
@@ -143,18 +148,19 @@ static const vkgen_binding bindings_6[] = {
 
 static const vkgen_spec_constant constants_6[] = {
   {"ITEMS", 3, 4, 0x4},  // uint 4
-  {"TURNS", 4, 4, 0x1},  // bool true
+  {"ITEM_DIM", 4, 4, 0x0},  // uint 0
+  {"TURNS", 5, 4, 0x1},  // bool true
 };
 
 // bindings, push size, specialization constants, local size and its ids, shared memory
 static const vkgen_interface interfaces[] = {
-  {bindings_0, 2, 100, constants_0, 2, {128, 1, 1}, {0, -1, -1}, 0},
+  {bindings_0, 2, 100, constants_0, 3, {128, 1, 1}, {0, -1, -1}, 0},
   {bindings_1, 2, 128, constants_1, 11, {128, 1, 1}, {0, -1, -1}, 4},
-  {bindings_2, 2, 100, constants_2, 2, {128, 1, 1}, {0, -1, -1}, 0},
-  {bindings_3, 2, 100, constants_3, 2, {128, 1, 1}, {0, -1, -1}, 0},
-  {bindings_4, 2, 100, constants_4, 2, {128, 1, 1}, {0, -1, -1}, 0},
-  {bindings_5, 2, 100, constants_5, 2, {128, 1, 1}, {0, -1, -1}, 0},
-  {bindings_6, 2, 100, constants_6, 2, {128, 1, 1}, {0, -1, -1}, 0},
+  {bindings_2, 2, 100, constants_2, 3, {128, 1, 1}, {0, -1, -1}, 0},
+  {bindings_3, 2, 100, constants_3, 3, {128, 1, 1}, {0, -1, -1}, 0},
+  {bindings_4, 2, 100, constants_4, 3, {128, 1, 1}, {0, -1, -1}, 0},
+  {bindings_5, 2, 100, constants_5, 3, {128, 1, 1}, {0, -1, -1}, 0},
+  {bindings_6, 2, 100, constants_6, 3, {128, 1, 1}, {0, -1, -1}, 0},
 };
 
 static const vkgen_feature features_1[] = {
@@ -177,125 +183,125 @@ static const vkgen_requirements requirements[] = {
 
 VKGEN_EXTERN const vkgen_variant vkgen_permute_variants[];
 const vkgen_variant vkgen_permute_variants[] = {
-  {"permute_f32_width_width_texture3d", vkgen_spirv_permute_f32_width_width_texture3d, 6984,
+  {"permute_f32_width_width_texture3d", vkgen_spirv_permute_f32_width_width_texture3d, 7108,
    0x20, "main", &interfaces[0], &requirements[0]},
   {"permute_f32_buffer", vkgen_spirv_permute_f32_buffer, 24544,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"permute_f32_width_height_texture3d", vkgen_spirv_permute_f32_width_height_texture3d, 7040,
+  {"permute_f32_width_height_texture3d", vkgen_spirv_permute_f32_width_height_texture3d, 7164,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"permute_f32_width_channels_texture3d", vkgen_spirv_permute_f32_width_channels_texture3d, 7040,
+  {"permute_f32_width_channels_texture3d", vkgen_spirv_permute_f32_width_channels_texture3d, 7164,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"permute_f32_height_width_texture3d", vkgen_spirv_permute_f32_height_width_texture3d, 7040,
+  {"permute_f32_height_width_texture3d", vkgen_spirv_permute_f32_height_width_texture3d, 7164,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"permute_f32_height_height_texture3d", vkgen_spirv_permute_f32_height_height_texture3d, 6984,
+  {"permute_f32_height_height_texture3d", vkgen_spirv_permute_f32_height_height_texture3d, 7108,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"permute_f32_height_channels_texture3d", vkgen_spirv_permute_f32_height_channels_texture3d, 7040,
+  {"permute_f32_height_channels_texture3d", vkgen_spirv_permute_f32_height_channels_texture3d, 7164,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"permute_f32_channels_width_texture3d", vkgen_spirv_permute_f32_channels_width_texture3d, 7040,
+  {"permute_f32_channels_width_texture3d", vkgen_spirv_permute_f32_channels_width_texture3d, 7164,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"permute_f32_channels_height_texture3d", vkgen_spirv_permute_f32_channels_height_texture3d, 7040,
+  {"permute_f32_channels_height_texture3d", vkgen_spirv_permute_f32_channels_height_texture3d, 7164,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"permute_f32_channels_channels_texture3d", vkgen_spirv_permute_f32_channels_channels_texture3d, 6984,
+  {"permute_f32_channels_channels_texture3d", vkgen_spirv_permute_f32_channels_channels_texture3d, 7108,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"permute_f16_width_width_texture3d", vkgen_spirv_permute_f16_width_width_texture3d, 6984,
+  {"permute_f16_width_width_texture3d", vkgen_spirv_permute_f16_width_width_texture3d, 7108,
    0x20, "main", &interfaces[2], &requirements[0]},
   {"permute_f16_buffer", vkgen_spirv_permute_f16_buffer, 26188,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"permute_f16_width_height_texture3d", vkgen_spirv_permute_f16_width_height_texture3d, 7040,
+  {"permute_f16_width_height_texture3d", vkgen_spirv_permute_f16_width_height_texture3d, 7164,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"permute_f16_width_channels_texture3d", vkgen_spirv_permute_f16_width_channels_texture3d, 7040,
+  {"permute_f16_width_channels_texture3d", vkgen_spirv_permute_f16_width_channels_texture3d, 7164,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"permute_f16_height_width_texture3d", vkgen_spirv_permute_f16_height_width_texture3d, 7040,
+  {"permute_f16_height_width_texture3d", vkgen_spirv_permute_f16_height_width_texture3d, 7164,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"permute_f16_height_height_texture3d", vkgen_spirv_permute_f16_height_height_texture3d, 6984,
+  {"permute_f16_height_height_texture3d", vkgen_spirv_permute_f16_height_height_texture3d, 7108,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"permute_f16_height_channels_texture3d", vkgen_spirv_permute_f16_height_channels_texture3d, 7040,
+  {"permute_f16_height_channels_texture3d", vkgen_spirv_permute_f16_height_channels_texture3d, 7164,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"permute_f16_channels_width_texture3d", vkgen_spirv_permute_f16_channels_width_texture3d, 7040,
+  {"permute_f16_channels_width_texture3d", vkgen_spirv_permute_f16_channels_width_texture3d, 7164,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"permute_f16_channels_height_texture3d", vkgen_spirv_permute_f16_channels_height_texture3d, 7040,
+  {"permute_f16_channels_height_texture3d", vkgen_spirv_permute_f16_channels_height_texture3d, 7164,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"permute_f16_channels_channels_texture3d", vkgen_spirv_permute_f16_channels_channels_texture3d, 6984,
+  {"permute_f16_channels_channels_texture3d", vkgen_spirv_permute_f16_channels_channels_texture3d, 7108,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"permute_bf16_width_width_texture3d", vkgen_spirv_permute_bf16_width_width_texture3d, 6912,
+  {"permute_bf16_width_width_texture3d", vkgen_spirv_permute_bf16_width_width_texture3d, 7036,
    0x20, "main", &interfaces[3], &requirements[0]},
   {"permute_bf16_buffer", vkgen_spirv_permute_f16_buffer, 26188,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"permute_bf16_width_height_texture3d", vkgen_spirv_permute_bf16_width_height_texture3d, 6968,
+  {"permute_bf16_width_height_texture3d", vkgen_spirv_permute_bf16_width_height_texture3d, 7092,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"permute_bf16_width_channels_texture3d", vkgen_spirv_permute_bf16_width_channels_texture3d, 6968,
+  {"permute_bf16_width_channels_texture3d", vkgen_spirv_permute_bf16_width_channels_texture3d, 7092,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"permute_bf16_height_width_texture3d", vkgen_spirv_permute_bf16_height_width_texture3d, 6968,
+  {"permute_bf16_height_width_texture3d", vkgen_spirv_permute_bf16_height_width_texture3d, 7092,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"permute_bf16_height_height_texture3d", vkgen_spirv_permute_bf16_height_height_texture3d, 6912,
+  {"permute_bf16_height_height_texture3d", vkgen_spirv_permute_bf16_height_height_texture3d, 7036,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"permute_bf16_height_channels_texture3d", vkgen_spirv_permute_bf16_height_channels_texture3d, 6968,
+  {"permute_bf16_height_channels_texture3d", vkgen_spirv_permute_bf16_height_channels_texture3d, 7092,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"permute_bf16_channels_width_texture3d", vkgen_spirv_permute_bf16_channels_width_texture3d, 6968,
+  {"permute_bf16_channels_width_texture3d", vkgen_spirv_permute_bf16_channels_width_texture3d, 7092,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"permute_bf16_channels_height_texture3d", vkgen_spirv_permute_bf16_channels_height_texture3d, 6968,
+  {"permute_bf16_channels_height_texture3d", vkgen_spirv_permute_bf16_channels_height_texture3d, 7092,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"permute_bf16_channels_channels_texture3d", vkgen_spirv_permute_bf16_channels_channels_texture3d, 6912,
+  {"permute_bf16_channels_channels_texture3d", vkgen_spirv_permute_bf16_channels_channels_texture3d, 7036,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"permute_i32_width_width_texture3d", vkgen_spirv_permute_i32_width_width_texture3d, 6940,
+  {"permute_i32_width_width_texture3d", vkgen_spirv_permute_i32_width_width_texture3d, 7064,
    0x20, "main", &interfaces[4], &requirements[0]},
   {"permute_i32_buffer", vkgen_spirv_permute_f32_buffer, 24544,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"permute_i32_width_height_texture3d", vkgen_spirv_permute_i32_width_height_texture3d, 6996,
+  {"permute_i32_width_height_texture3d", vkgen_spirv_permute_i32_width_height_texture3d, 7120,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"permute_i32_width_channels_texture3d", vkgen_spirv_permute_i32_width_channels_texture3d, 6996,
+  {"permute_i32_width_channels_texture3d", vkgen_spirv_permute_i32_width_channels_texture3d, 7120,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"permute_i32_height_width_texture3d", vkgen_spirv_permute_i32_height_width_texture3d, 6996,
+  {"permute_i32_height_width_texture3d", vkgen_spirv_permute_i32_height_width_texture3d, 7120,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"permute_i32_height_height_texture3d", vkgen_spirv_permute_i32_height_height_texture3d, 6940,
+  {"permute_i32_height_height_texture3d", vkgen_spirv_permute_i32_height_height_texture3d, 7064,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"permute_i32_height_channels_texture3d", vkgen_spirv_permute_i32_height_channels_texture3d, 6996,
+  {"permute_i32_height_channels_texture3d", vkgen_spirv_permute_i32_height_channels_texture3d, 7120,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"permute_i32_channels_width_texture3d", vkgen_spirv_permute_i32_channels_width_texture3d, 6996,
+  {"permute_i32_channels_width_texture3d", vkgen_spirv_permute_i32_channels_width_texture3d, 7120,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"permute_i32_channels_height_texture3d", vkgen_spirv_permute_i32_channels_height_texture3d, 6996,
+  {"permute_i32_channels_height_texture3d", vkgen_spirv_permute_i32_channels_height_texture3d, 7120,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"permute_i32_channels_channels_texture3d", vkgen_spirv_permute_i32_channels_channels_texture3d, 6940,
+  {"permute_i32_channels_channels_texture3d", vkgen_spirv_permute_i32_channels_channels_texture3d, 7064,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"permute_i8_width_width_texture3d", vkgen_spirv_permute_i8_width_width_texture3d, 6940,
+  {"permute_i8_width_width_texture3d", vkgen_spirv_permute_i8_width_width_texture3d, 7064,
    0x20, "main", &interfaces[5], &requirements[0]},
   {"permute_i8_buffer", vkgen_spirv_permute_i8_buffer, 28328,
    0x20, "main", &interfaces[1], &requirements[2]},
-  {"permute_i8_width_height_texture3d", vkgen_spirv_permute_i8_width_height_texture3d, 6996,
+  {"permute_i8_width_height_texture3d", vkgen_spirv_permute_i8_width_height_texture3d, 7120,
    0x20, "main", &interfaces[5], &requirements[0]},
-  {"permute_i8_width_channels_texture3d", vkgen_spirv_permute_i8_width_channels_texture3d, 6996,
+  {"permute_i8_width_channels_texture3d", vkgen_spirv_permute_i8_width_channels_texture3d, 7120,
    0x20, "main", &interfaces[5], &requirements[0]},
-  {"permute_i8_height_width_texture3d", vkgen_spirv_permute_i8_height_width_texture3d, 6996,
+  {"permute_i8_height_width_texture3d", vkgen_spirv_permute_i8_height_width_texture3d, 7120,
    0x20, "main", &interfaces[5], &requirements[0]},
-  {"permute_i8_height_height_texture3d", vkgen_spirv_permute_i8_height_height_texture3d, 6940,
+  {"permute_i8_height_height_texture3d", vkgen_spirv_permute_i8_height_height_texture3d, 7064,
    0x20, "main", &interfaces[5], &requirements[0]},
-  {"permute_i8_height_channels_texture3d", vkgen_spirv_permute_i8_height_channels_texture3d, 6996,
+  {"permute_i8_height_channels_texture3d", vkgen_spirv_permute_i8_height_channels_texture3d, 7120,
    0x20, "main", &interfaces[5], &requirements[0]},
-  {"permute_i8_channels_width_texture3d", vkgen_spirv_permute_i8_channels_width_texture3d, 6996,
+  {"permute_i8_channels_width_texture3d", vkgen_spirv_permute_i8_channels_width_texture3d, 7120,
    0x20, "main", &interfaces[5], &requirements[0]},
-  {"permute_i8_channels_height_texture3d", vkgen_spirv_permute_i8_channels_height_texture3d, 6996,
+  {"permute_i8_channels_height_texture3d", vkgen_spirv_permute_i8_channels_height_texture3d, 7120,
    0x20, "main", &interfaces[5], &requirements[0]},
-  {"permute_i8_channels_channels_texture3d", vkgen_spirv_permute_i8_channels_channels_texture3d, 6940,
+  {"permute_i8_channels_channels_texture3d", vkgen_spirv_permute_i8_channels_channels_texture3d, 7064,
    0x20, "main", &interfaces[5], &requirements[0]},
-  {"permute_u8_width_width_texture3d", vkgen_spirv_permute_u8_width_width_texture3d, 6912,
+  {"permute_u8_width_width_texture3d", vkgen_spirv_permute_u8_width_width_texture3d, 7036,
    0x20, "main", &interfaces[6], &requirements[0]},
   {"permute_u8_buffer", vkgen_spirv_permute_i8_buffer, 28328,
    0x20, "main", &interfaces[1], &requirements[2]},
-  {"permute_u8_width_height_texture3d", vkgen_spirv_permute_u8_width_height_texture3d, 6968,
+  {"permute_u8_width_height_texture3d", vkgen_spirv_permute_u8_width_height_texture3d, 7092,
    0x20, "main", &interfaces[6], &requirements[0]},
-  {"permute_u8_width_channels_texture3d", vkgen_spirv_permute_u8_width_channels_texture3d, 6968,
+  {"permute_u8_width_channels_texture3d", vkgen_spirv_permute_u8_width_channels_texture3d, 7092,
    0x20, "main", &interfaces[6], &requirements[0]},
-  {"permute_u8_height_width_texture3d", vkgen_spirv_permute_u8_height_width_texture3d, 6968,
+  {"permute_u8_height_width_texture3d", vkgen_spirv_permute_u8_height_width_texture3d, 7092,
    0x20, "main", &interfaces[6], &requirements[0]},
-  {"permute_u8_height_height_texture3d", vkgen_spirv_permute_u8_height_height_texture3d, 6912,
+  {"permute_u8_height_height_texture3d", vkgen_spirv_permute_u8_height_height_texture3d, 7036,
    0x20, "main", &interfaces[6], &requirements[0]},
-  {"permute_u8_height_channels_texture3d", vkgen_spirv_permute_u8_height_channels_texture3d, 6968,
+  {"permute_u8_height_channels_texture3d", vkgen_spirv_permute_u8_height_channels_texture3d, 7092,
    0x20, "main", &interfaces[6], &requirements[0]},
-  {"permute_u8_channels_width_texture3d", vkgen_spirv_permute_u8_channels_width_texture3d, 6968,
+  {"permute_u8_channels_width_texture3d", vkgen_spirv_permute_u8_channels_width_texture3d, 7092,
    0x20, "main", &interfaces[6], &requirements[0]},
-  {"permute_u8_channels_height_texture3d", vkgen_spirv_permute_u8_channels_height_texture3d, 6968,
+  {"permute_u8_channels_height_texture3d", vkgen_spirv_permute_u8_channels_height_texture3d, 7092,
    0x20, "main", &interfaces[6], &requirements[0]},
-  {"permute_u8_channels_channels_texture3d", vkgen_spirv_permute_u8_channels_channels_texture3d, 6912,
+  {"permute_u8_channels_channels_texture3d", vkgen_spirv_permute_u8_channels_channels_texture3d, 7036,
    0x20, "main", &interfaces[6], &requirements[0]},
 };
 

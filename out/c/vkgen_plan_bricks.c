@@ -2,8 +2,10 @@
 /* Kernels on textures: the shape of the brick of elements that a workgroup covers, for bricks.glsl. */
 #include "vkgen_planner.h"
 
-/* Images are tiled in memory, so neighbouring threads should cover a patch, not a long row. */
+/* Images are tiled in memory, so neighbouring threads should cover a patch, not a long row. log2 of its sides. */
 static const uint32_t PATCH_BITS = 2;
+static const uint32_t PATCH_HEIGHT_BITS = 3;
+/* What a thread has in flight. */
 static const uint32_t TEXEL_ITEMS = 4;
 
 static uint32_t brick_count(const vkgen_bricks *bricks, uint32_t dim) {
@@ -12,7 +14,8 @@ static uint32_t brick_count(const vkgen_bricks *bricks, uint32_t dim) {
 
 static bool has_room(const vkgen_bricks *bricks, uint32_t dim) { return bricks->brick_size[dim] < bricks->sizes[dim]; }
 
-/* The first near dim until it spans a patch, then the narrowest other near dim, then whichever has room. */
+/* The first near dim until it spans a patch, then the narrowest other near dim. When those are used up, the first grows
+ * on only if the patch is flat, or nothing else has room. */
 static uint32_t dim_to_grow(const vkgen_bricks *bricks, const uint32_t *bits, const uint32_t *near_dims) {
   const uint32_t first = near_dims[0];
   if (has_room(bricks, first) && bits[first] < PATCH_BITS) {
@@ -25,7 +28,16 @@ static uint32_t dim_to_grow(const vkgen_bricks *bricks, const uint32_t *bits, co
       best = dim;
     }
   }
-  return has_room(bricks, best) ? best : has_room(bricks, 2) ? 2 : 3;
+  const bool is_flat = bits[0] + bits[1] + bits[2] + bits[3] - bits[first] < PATCH_HEIGHT_BITS;
+  if (best != first || (is_flat && has_room(bricks, first))) {
+    return best;
+  }
+  for (uint32_t dim = 1; dim < 4; dim++) {
+    if (dim != first && has_room(bricks, dim)) {
+      return dim;
+    }
+  }
+  return has_room(bricks, first) ? first : 3;
 }
 
 void vkgen_spread_threads(vkgen_bricks *bricks, uint32_t thread_bits, uint32_t pitch_bits, const uint32_t *near_dims) {
@@ -54,7 +66,7 @@ void vkgen_spread_threads(vkgen_bricks *bricks, uint32_t thread_bits, uint32_t p
   }
 }
 
-void vkgen_spread_items(vkgen_bricks *bricks, uint32_t items, uint32_t dims) {
+uint32_t vkgen_spread_items(vkgen_bricks *bricks, uint32_t items, uint32_t dims) {
   /* The first dim along which at most an eighth of the items would be idle, else the one with the fewest. */
   uint32_t best = 0;
   uint64_t least_idle = UINT64_MAX;
@@ -68,6 +80,7 @@ void vkgen_spread_items(vkgen_bricks *bricks, uint32_t items, uint32_t dims) {
   }
   bricks->item_step[best] = bricks->brick_size[best];
   bricks->brick_size[best] *= items;
+  return best;
 }
 
 void vkgen_count_bricks(vkgen_bricks *bricks, vkgen_launch *launch) {
@@ -81,7 +94,7 @@ void vkgen_count_bricks(vkgen_bricks *bricks, vkgen_launch *launch) {
 vkgen_status vkgen_plan_texels(vkgen_planner *planner, vkgen_launch *launch, uint32_t pitch_bits, vkgen_bricks *bricks,
                                size_t push_size) {
   vkgen_spread_threads(bricks, planner->thread_bits, pitch_bits, NULL);
-  vkgen_spread_items(bricks, TEXEL_ITEMS, VKGEN_ALL_DIMS);
+  const uint32_t constants[] = {TEXEL_ITEMS, vkgen_spread_items(bricks, TEXEL_ITEMS, VKGEN_ALL_DIMS)};
   vkgen_count_bricks(bricks, launch);
-  return vkgen_add_dispatch(planner, launch, bricks, push_size, &TEXEL_ITEMS, 1);
+  return vkgen_add_dispatch(planner, launch, bricks, push_size, constants, VKGEN_COUNT_OF(constants));
 }

@@ -13,7 +13,7 @@ static const uint32_t DIRECT_BYTES = 16;
 /* A side of a tile that is no longer than this is not joined by dims from elsewhere in memory. */
 static const uint32_t SHORT_SIDE = 8;
 /* From this rank on, the index arithmetic of narrow elements is worth sharing between layers. */
-static const uint32_t LAYERED_RANK = 4;
+static const uint32_t LAYERED_RANK = 3;
 /* log2 of what a thread has in flight: elements, or in a tile with two sides, 32-bit cells. */
 static const uint32_t ITEM_BITS = 3;
 static const uint32_t SHARED_MEMORY_BANKS = 32;
@@ -35,6 +35,7 @@ enum {
   Y_LAYERS,
   CONSTANT_COUNT
 };
+typedef char constants_fit_beside_the_local_size[CONSTANT_COUNT < VKGEN_MAX_SPEC_CONSTANTS ? 1 : -1];
 
 typedef struct map_push {
   uint32_t steps[VKGEN_WALK_OPERANDS * VKGEN_MAX_RANK];

@@ -53,10 +53,9 @@ static vkgen_status plan_textures(vkgen_planner *planner, vkgen_launch *launch, 
   const bool reads_along_x = turns && becomes[0] == (uint32_t)out->packing;
   const uint32_t near_dims[] = {becomes[reads_along_x], 1, becomes[!reads_along_x], 0};
   vkgen_spread_threads(&push.bricks, planner->thread_bits, VKGEN_TEXEL_PITCH(out->packing) | block_pitch, near_dims);
+  const uint32_t item_dim = turns ? a_packed : vkgen_spread_items(&push.bricks, items, VKGEN_ALL_DIMS);
   if (turns) {
-    push.bricks.item_step[a_packed] = 4 / items;
-  } else {
-    vkgen_spread_items(&push.bricks, items, VKGEN_ALL_DIMS);
+    push.bricks.item_step[item_dim] = 4 / items;
   }
   push.a_dims = 0;
   for (uint32_t dim = 0; dim < 4; dim++) {
@@ -64,7 +63,7 @@ static vkgen_status plan_textures(vkgen_planner *planner, vkgen_launch *launch, 
     push.a_item_step[dim] = turns ? becomes[dim] == (uint32_t)out->packing : push.bricks.item_step[becomes[dim]];
   }
   vkgen_count_bricks(&push.bricks, launch);
-  const uint32_t constants[] = {items, turns};
+  const uint32_t constants[] = {items, item_dim, turns};
   return vkgen_add_dispatch(planner, launch, &push, sizeof push, constants, VKGEN_COUNT_OF(constants));
 }
 

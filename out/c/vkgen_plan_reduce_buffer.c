@@ -4,6 +4,8 @@
 
 /* A reduced row of this many bytes is read in words. */
 static const uint32_t WORD_ROW_BYTES = 32;
+/* So is a kept row of narrow elements, if each output has this many: the results are then written less evenly. */
+static const uint32_t COLUMN_WORD_UNITS = 32;
 /* Neighbouring threads take neighbouring outputs, up to this many bytes of the input. The second pass has few
  * outputs and finds its input in the cache, so it wants more workers instead. */
 static const uint32_t COLUMN_BYTES = 256;
@@ -25,7 +27,7 @@ static const uint32_t PATCH_UNITS = 16;
 #define PATCH_HEIGHT 64
 
 enum { OUT, A, C };
-enum { ELEMENT, WORD, RAGGED_WORD };
+enum { ELEMENT, WORD, RAGGED_WORD, COLUMNS };
 enum { ITEMS, OUTPUTS, CELLS, UNIT, REDUCED_RANK, RANK, PATCHES, CONSTANT_COUNT };
 
 typedef struct reduce_buffer_push {
@@ -60,14 +62,22 @@ static uint32_t stride_bits(const vkgen_walk *walk, uint32_t first) {
   return bits;
 }
 
-/* Where it reads words, the innermost reduced dim comes to count them. */
+static bool suits_column_words(const reduce_pass *pass, uint32_t lanes) {
+  const vkgen_dim *row = &pass->kept.dims[0];
+  const uint32_t starts = pass->push.origins[A] | stride_bits(&pass->reduced, 0) | stride_bits(&pass->kept, 1);
+  return pass->element_bytes < sizeof(float) && pass->kept.rank > 0 && row->strides[A] == 1 &&
+         (starts | row->size) % lanes == 0 &&
+         vkgen_walk_size(&pass->reduced, 0, pass->reduced.rank) >= COLUMN_WORD_UNITS;
+}
+
+/* Where it reads words of reduced rows, the innermost reduced dim comes to count them. */
 static void choose_unit(reduce_pass *pass) {
   vkgen_dim *row = &pass->reduced.dims[0];
+  const uint32_t lanes = VKGEN_WORD_BYTES / pass->element_bytes;
   if (pass->reduced.rank == 0 || row->strides[A] != 1 || row->size < WORD_ROW_BYTES / pass->element_bytes) {
-    pass->constants[UNIT] = ELEMENT;
+    pass->constants[UNIT] = suits_column_words(pass, lanes) ? COLUMNS : ELEMENT;
     return;
   }
-  const uint32_t lanes = VKGEN_WORD_BYTES / pass->element_bytes;
   const bool in_step = (stride_bits(&pass->reduced, 1) | stride_bits(&pass->kept, 0)) % lanes == 0;
   const uint32_t lead = in_step ? pass->push.origins[A] % lanes : lanes - 1;
   pass->constants[UNIT] = lead == 0 && row->size % lanes == 0 ? WORD : RAGGED_WORD;
@@ -93,8 +103,7 @@ static uint32_t less_by(uint32_t a, uint32_t b) { return a - vkgen_min(a, b); }
 
 /* log2 of the threads that share an output. */
 static uint32_t count_worker_bits(const reduce_pass *pass, uint32_t thread_bits, uint32_t load_bits,
-                                  uint32_t column_bits) {
-  const uint32_t output_bits = vkgen_ceil_log2(pass->push.output_count);
+                                  uint32_t column_bits, uint32_t output_bits) {
   const uint32_t for_one_round = less_by(vkgen_ceil_log2(pass->push.unit_count), load_bits);
   uint32_t bits = less_by(for_one_round, ROUND_BITS);
   bits = vkgen_max(bits, less_by(BUSY_THREAD_BITS, output_bits));
@@ -136,17 +145,20 @@ static void arrange_threads(reduce_pass *pass, uint32_t thread_bits, uint32_t co
   const uint32_t outputs = pass->push.output_count = vkgen_walk_size(&pass->kept, 0, pass->kept.rank);
   const uint32_t units = pass->push.unit_count = vkgen_walk_size(&pass->reduced, 0, pass->reduced.rank);
   const uint32_t load_bits = pass->constants[UNIT] == ELEMENT ? ELEMENT_LOAD_BITS : WORD_LOAD_BITS;
+  const uint32_t lanes = pass->constants[UNIT] == COLUMNS ? VKGEN_WORD_BYTES / pass->element_bytes : 1;
 
   /* From the lowest bits of a thread's index: columns, workers, further outputs. */
-  const uint32_t columns = vkgen_min(count_columns(pass), column_bytes / pass->element_bytes);
+  const uint32_t columns = vkgen_min(count_columns(pass), column_bytes / pass->element_bytes) / lanes;
   const uint32_t column_bits = vkgen_min(vkgen_ceil_log2(columns), thread_bits);
-  const uint32_t worker_bits = count_worker_bits(pass, thread_bits, load_bits, column_bits);
+  const uint32_t output_bits = vkgen_ceil_log2(outputs / lanes);
+  const uint32_t worker_bits = count_worker_bits(pass, thread_bits, load_bits, column_bits, output_bits);
   pass->push.worker_mask = ((1u << worker_bits) - 1) << column_bits;
 
   /* A thread with few loads for one output takes several outputs. */
-  const bool long_enough = units >> worker_bits >= 1u << (load_bits - 1) || outputs < 1u << thread_bits;
-  pass->constants[ITEMS] = long_enough ? 1u << load_bits : 1;
-  pass->constants[OUTPUTS] = long_enough ? 1 : 1u << load_bits;
+  const uint32_t loads = 1u << load_bits, own_units = units >> worker_bits;
+  const bool fills_a_round = lanes > 1 || own_units >= loads || outputs < 1u << thread_bits;
+  pass->constants[ITEMS] = fills_a_round ? loads : own_units >= loads / 2 ? loads / 2 : 1;
+  pass->constants[OUTPUTS] = lanes * loads / pass->constants[ITEMS];
   pass->constants[CELLS] = pass->constants[OUTPUTS] << thread_bits;
   const uint32_t places = worker_bits == 0 && units <= PATCH_UNITS ? arrange_patches(pass) : outputs;
   pass->groups = vkgen_ceil_div(places, pass->constants[CELLS] >> worker_bits);
@@ -163,10 +175,11 @@ static vkgen_status add_pass(vkgen_planner *planner, const vkgen_reduction *redu
 
   vkgen_walk walk = pass->reduced;
   memcpy(walk.dims + walk.rank, pass->kept.dims, pass->kept.rank * sizeof(vkgen_dim));
-  pass->constants[REDUCED_RANK] = walk.rank;
-  pass->constants[RANK] = walk.rank += pass->kept.rank;
+  walk.rank += pass->kept.rank;
+  pass->constants[REDUCED_RANK] = pass->reduced.rank;
+  pass->constants[RANK] = walk.rank;
   const vkgen_walk_push push = {pass->push.steps, pass->push.magics, &pass->push.shifts, 2};
-  const uint32_t word_dims = pass->constants[UNIT] != ELEMENT;
+  const uint32_t word_dims = pass->constants[UNIT] == WORD || pass->constants[UNIT] == RAGGED_WORD;
   if (pass->push.unit_count > 0) {
     vkgen_encode_dims(&walk, 0, word_dims, &push);
     vkgen_encode_dims(&walk, word_dims, pass->reduced.rank, &push);

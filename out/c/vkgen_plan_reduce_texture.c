@@ -12,7 +12,7 @@ static const uint32_t LOADS_PER_WORKER = 32;
 static const uint32_t NARROWEST = 4;
 
 enum { STAYS, FOLDS, MOVES };
-enum { ITEMS, OUTPUTS, CELLS, PACKED_DIM, CONSTANT_COUNT };
+enum { ITEMS, ITEM_DIM, OUTPUTS, CELLS, PACKED_DIM, CONSTANT_COUNT };
 
 typedef struct reduce_texture_push {
   vkgen_bricks bricks;
@@ -78,10 +78,11 @@ static void arrange_threads(texture_pass *pass, uint32_t thread_bits, uint32_t p
   spread_workers(bricks, thread_bits, VKGEN_TEXEL_PITCH(packed) | VKGEN_TEXEL_PITCH(out_packed), reduced);
   if (out_packed != packed && out_packed != VKGEN_NO_DIM) {
     bricks->item_step[out_packed] = 1;
+    pass->constants[ITEM_DIM] = out_packed;
     pass->constants[ITEMS] = pass->constants[OUTPUTS] = 4;
     pass->constants[CELLS] *= 4;
   } else if (reduced != 0) {
-    vkgen_spread_items(bricks, LOADS, reduced);
+    pass->constants[ITEM_DIM] = vkgen_spread_items(bricks, LOADS, reduced);
   } else {
     pass->constants[ITEMS] = 1;
   }

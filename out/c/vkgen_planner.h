@@ -182,8 +182,8 @@ static inline uint32_t vkgen_byte(uint32_t bytes, uint32_t dim) { return bytes >
  * the most important first; NULL stands for the image's x and y. */
 void vkgen_spread_threads(vkgen_bricks *bricks, uint32_t thread_bits, uint32_t pitch_bits, const uint32_t *near_dims);
 
-/* Grows the brick along one of `dims`, so that each thread has that many items. */
-void vkgen_spread_items(vkgen_bricks *bricks, uint32_t items, uint32_t dims);
+/* Grows the brick along one of `dims`, so that each thread has that many items. Gives that dim. */
+uint32_t vkgen_spread_items(vkgen_bricks *bricks, uint32_t items, uint32_t dims);
 
 /* One workgroup for each brick. */
 void vkgen_count_bricks(vkgen_bricks *bricks, vkgen_launch *launch);

@@ -12,7 +12,8 @@ layout(set = 0, binding = 1) uniform isampler3D t_a;
 layout(set = 0, binding = 2) uniform isampler3D t_b;
 
 layout(local_size_x = 128, local_size_x_id = 0) in;
-layout(constant_id = 3) const uint ITEMS = 4; // texels for each thread
+layout(constant_id = 3) const uint ITEMS = 4;    // texels for each thread
+layout(constant_id = 4) const uint ITEM_DIM = 0; // the one along which `item_step` is not 0
 
 layout(push_constant) uniform Push {
   uvec4 sizes; // the elements to cover, as (W, H, C, N)
@@ -64,10 +65,10 @@ void main() {
   uvec4 first = first_index();
   ivec4 texels[ITEMS];
   [[unroll]] for (uint item = 0; item < ITEMS; item++) {
-    texels[item] = texel_at(first + item * item_step);
+    texels[item] = texel_at(item_index(first, item));
   }
   [[unroll]] for (uint item = 0; item < ITEMS; item++) {
-    uvec4 index = first + item * item_step;
+    uvec4 index = item_index(first, item);
     if (inside(index, sizes)) {
       write_texel(index, sizes, texels[item]);
     }

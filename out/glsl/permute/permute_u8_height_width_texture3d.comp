@@ -11,7 +11,8 @@ layout(set = 0, binding = 0, rgba8ui) uniform writeonly uimage3D t_out;
 layout(set = 0, binding = 1) uniform usampler3D t_a;
 
 layout(local_size_x = 128, local_size_x_id = 0) in;
-layout(constant_id = 3) const uint ITEMS = 4; // texels for each thread
+layout(constant_id = 3) const uint ITEMS = 4;    // texels for each thread
+layout(constant_id = 4) const uint ITEM_DIM = 0; // the one along which `item_step` is not 0
 
 layout(push_constant) uniform Push {
   uvec4 sizes; // the elements to cover, as (W, H, C, N)
@@ -28,7 +29,7 @@ layout(push_constant) uniform Push {
 
 // Set when the two textures pack different dims of the data, so that blocks of 4 by 4 elements are turned.
 // With 2 items two threads share a block, and write alternate rows of the image.
-layout(constant_id = 4) const bool TURNS = true;
+layout(constant_id = 5) const bool TURNS = true;
 
 #include "lib/bricks.glsl"
 #include "lib/packing.glsl"
@@ -59,7 +60,7 @@ void main() {
     texels[i] = fetch_a(reorder(first, a_dims, 0) + i * a_item_step, a_sizes);
   }
   [[unroll]] for (uint item = 0; item < ITEMS; item++) {
-    uvec4 index = first + item * item_step;
+    uvec4 index = item_index(first, item);
     uint lane = item * 4 / ITEMS;
     if (inside(index, sizes)) {
       write_texel(index, sizes, !TURNS ? texels[item] : odd_rows ? column(texels, lane | 1u) : column(texels, lane));

@@ -12,7 +12,8 @@ layout(set = 0, binding = 1) uniform sampler3D t_a;
 layout(set = 0, binding = 2) uniform sampler3D t_c;
 
 layout(local_size_x = 128, local_size_x_id = 0) in;
-layout(constant_id = 3) const uint ITEMS = 4; // texels for each thread
+layout(constant_id = 3) const uint ITEMS = 4;    // texels for each thread
+layout(constant_id = 4) const uint ITEM_DIM = 0; // the one along which `item_step` is not 0
 
 layout(push_constant) uniform Push {
   uvec4 sizes; // the elements to cover, as (W, H, C, N)
@@ -33,12 +34,12 @@ layout(push_constant) uniform Push {
 };
 
 // 4 when a thread's items lie along the dim that the output packs, so that each fills a lane there.
-layout(constant_id = 4) const uint OUTPUTS = 1;
-layout(constant_id = 5) const uint CELLS = 128; // OUTPUTS for each thread
+layout(constant_id = 5) const uint OUTPUTS = 1;
+layout(constant_id = 6) const uint CELLS = 128; // OUTPUTS for each thread
 
 // What becomes of a's packed dim: it is the output's packed dim, is reduced, or is another dim of the output.
 const uint STAYS = 0, FOLDS = 1, MOVES = 2;
-layout(constant_id = 6) const uint PACKED_DIM = STAYS;
+layout(constant_id = 7) const uint PACKED_DIM = STAYS;
 
 #include "lib/bricks.glsl"
 #include "lib/packing.glsl"
@@ -147,7 +148,7 @@ void main() {
       for (uint h = first.y; h < end.y; h += stride.y) {
         for (uint w = first.x; w < end.x; w += stride.x) {
           [[unroll]] for (uint item = 0; item < ITEMS; item++) {
-            results[item % OUTPUTS] = combine(results[item % OUTPUTS], load(uvec4(w, h, c, n) + item * item_step));
+            results[item % OUTPUTS] = combine(results[item % OUTPUTS], load(item_index(uvec4(w, h, c, n), item)));
           }
         }
       }

@@ -12,7 +12,8 @@ layout(set = 0, binding = 1, std430) readonly buffer t_scratch_block { vec4 t_sc
 layout(set = 0, binding = 2) uniform sampler3D t_c;
 
 layout(local_size_x = 128, local_size_x_id = 0) in;
-layout(constant_id = 3) const uint ITEMS = 4; // texels for each thread
+layout(constant_id = 3) const uint ITEMS = 4;    // texels for each thread
+layout(constant_id = 4) const uint ITEM_DIM = 0; // the one along which `item_step` is not 0
 
 layout(push_constant) uniform Push {
   uvec4 sizes; // the elements to cover, as (W, H, C, N)
@@ -33,7 +34,7 @@ layout(push_constant) uniform Push {
 };
 
 const uint OUTPUTS = 1;
-layout(constant_id = 5) const uint CELLS = 128; // OUTPUTS for each thread
+layout(constant_id = 6) const uint CELLS = 128; // OUTPUTS for each thread
 
 #include "lib/bricks.glsl"
 #include "lib/packing.glsl"

@@ -19,7 +19,8 @@ layout(constant_id = 4) const uint OUTPUTS = 1; // for each thread
 layout(constant_id = 5) const uint CELLS = 128; // OUTPUTS for each thread
 
 // A load takes an element, or a 16-byte word of a reduced row. Ragged rows start or end inside a word.
-const uint ELEMENT = 0, WORD = 1, RAGGED_WORD = 2;
+// With COLUMNS it takes a word of a kept row, and the lanes are the thread's outputs.
+const uint ELEMENT = 0, WORD = 1, RAGGED_WORD = 2, COLUMNS = 3;
 layout(constant_id = 6) const uint UNIT = ELEMENT;
 const uint LANES = 8;
 
@@ -83,26 +84,44 @@ void combine_workers(inout float results[OUTPUTS]) {
   }
 }
 
+float lane_value(uvec4 word, uint lane) {
+  return from_bf16(get_lane(word, lane));
+}
+
 // Combines the lanes of a word that belong to the row.
 float load_word(uint row_start, uint word_in_row) {
   uint word = row_start / LANES + word_in_row;
   uvec4 bits = t_a_words[UNIT == WORD ? word : min(word, (row_start + row_length - 1) / LANES)];
   float result;
   [[unroll]] for (uint lane = 0; lane < LANES; lane++) {
-    float value = from_bf16(get_lane(bits, lane));
     bool in_row = UNIT == WORD || word * LANES + lane - row_start < row_length;
-    value = in_row ? value : START;
+    float value = in_row ? lane_value(bits, lane) : START;
     result = lane == 0 ? value : combine(result, value);
   }
   return result;
 }
 
-float load(uint start, uint unit) {
+float load(uint starts[OUTPUTS], uint i, uint unit) {
+  if (UNIT == COLUMNS) {
+    return lane_value(t_a_words[(starts[0] + walk(A, unit, 0, REDUCED_RANK)) / LANES], i);
+  }
+  uint start = starts[i];
   if (UNIT == ELEMENT) {
     return from_bf16(uint(t_a[start + walk(A, unit, 0, REDUCED_RANK)]));
   }
   uint row = REDUCED_RANK == 1 ? 0 : divide_by_dim(unit, 0);
   return load_word(start + walk(A, row, 1, REDUCED_RANK), unit - row * row_words);
+}
+
+void load_round(inout float results[OUTPUTS], uint starts[OUTPUTS], uint first, bool is_last) {
+  [[unroll]] for (uint item = 0; item < ITEMS; item++) {
+    uint unit = first + (item << bitCount(worker_mask));
+    bool exists = !is_last || unit < unit_count;
+    [[unroll]] for (uint i = 0; i < OUTPUTS; i++) {
+      float value = load(starts, i, exists ? unit : first);
+      results[i] = combine(results[i], exists ? value : START);
+    }
+  }
 }
 
 void store(uint index, float result) {
@@ -137,25 +156,23 @@ void main() {
   uint worker = (thread & worker_mask) >> low_bits;
   uint column = (thread & ((1u << low_bits) - 1)) | (thread >> (low_bits + worker_bits) << low_bits);
   uint columns = gl_WorkGroupSize.x >> worker_bits;
-  uint first_place = group_index() * OUTPUTS * columns + column;
+  uint first_place = group_index() * OUTPUTS * columns + (UNIT == COLUMNS ? column * OUTPUTS : column);
 
   uint indices[OUTPUTS], starts[OUTPUTS];
   float results[OUTPUTS];
   [[unroll]] for (uint i = 0; i < OUTPUTS; i++) {
-    indices[i] = output_index(first_place + i * columns);
+    indices[i] = output_index(first_place + (UNIT == COLUMNS ? i : i * columns));
     starts[i] = origins[A] + walk(A, min(indices[i], output_count - 1), REDUCED_RANK, RANK);
     results[i] = START;
   }
 
-  uint span = ITEMS << worker_bits;
-  for (uint first = gl_WorkGroupID.z * span + worker; first < unit_count; first += gl_NumWorkGroups.z * span) {
-    [[unroll]] for (uint item = 0; item < ITEMS; item++) {
-      uint unit = first + (item << worker_bits);
-      [[unroll]] for (uint i = 0; i < OUTPUTS; i++) {
-        float value = load(starts[i], min(unit, unit_count - 1));
-        results[i] = combine(results[i], unit < unit_count ? value : START);
-      }
-    }
+  // Only a worker's last round can run past the end.
+  uint span = ITEMS << worker_bits, first = gl_WorkGroupID.z * span + worker;
+  for (; first + ((ITEMS - 1) << worker_bits) < unit_count; first += gl_NumWorkGroups.z * span) {
+    load_round(results, starts, first, false);
+  }
+  if (ITEMS > 1 && first < unit_count) {
+    load_round(results, starts, first, true);
   }
 
   combine_workers(results);

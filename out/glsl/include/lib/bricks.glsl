@@ -23,6 +23,11 @@ uvec4 first_index() {
   return brick_index() * brick_size + (thread << unpack_bytes(pitch_bits));
 }
 
+// With their dim known to the compiler, a thread's items share the arithmetic of the other three.
+uvec4 item_index(uvec4 first, uint item) {
+  return first + item * item_step * uvec4(equal(LANE, uvec4(ITEM_DIM)));
+}
+
 bool inside(uvec4 index, uvec4 bounds) {
   return all(lessThan(index, bounds));
 }

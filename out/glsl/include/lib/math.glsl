@@ -2,20 +2,21 @@
 // Functions with PyTorch's results for every argument, where GLSL's are undefined, overflow or drop NaN.
 #include "floats.glsl"
 
+// Both sides are tested, since a driver may turn a comparison and a choice into a max() that drops NaN.
 float maximum(float a, float b) {
-  return isnan(a) || a > b ? a : b;
+  return any(isnan(vec2(a, b))) ? NAN : max(a, b);
 }
 
 float minimum(float a, float b) {
-  return isnan(a) || a < b ? a : b;
+  return any(isnan(vec2(a, b))) ? NAN : min(a, b);
 }
 
 double maximum(double a, double b) {
-  return isnan(a) || a > b ? a : b;
+  return any(isnan(dvec2(a, b))) ? NAN : max(a, b);
 }
 
 double minimum(double a, double b) {
-  return isnan(a) || a < b ? a : b;
+  return any(isnan(dvec2(a, b))) ? NAN : min(a, b);
 }
 
 int maximum(int a, int b) {
@@ -72,14 +73,11 @@ float normal_cdf(float x) {
 // C's pow.
 float power(float a, float b) {
   float base = abs(a);
-  float size = exp2(b * log2(base));
-  size = base == 0.0 ? (b < 0.0 ? INF : 0.0) : size;
-  size = isinf(base) ? (b < 0.0 ? 0.0 : INF) : size;
+  float size = exp2(b * (base == 0.0 ? -INF : log2(base)));
   size = base == 1.0 ? 1.0 : size;
-  bool whole = floor(b) == b;
-  bool odd = whole && floor(0.5 * b) != 0.5 * b;
-  bool undefined = isnan(a) || isnan(b) || (a < 0.0 && !isinf(a) && !whole);
-  float result = undefined ? NAN : odd ? flip_sign(size, a) : size;
+  float parity = fract(0.5 * min(abs(b), exp2(24.0))); // 0 for an even b, 0.5 for an odd one
+  bool is_complex = a < 0.0 && !isinf(a) && parity != 0.0 && parity != 0.5;
+  float result = is_complex || any(isnan(vec2(a, b))) ? NAN : parity == 0.5 ? flip_sign(size, a) : size;
   return a == 1.0 || b == 0.0 ? 1.0 : result;
 }
 
@@ -96,31 +94,20 @@ int power(int a, int b) {
   return result;
 }
 
-// The floor of the exact quotient: 1.0 by 0.1 gives 9, although their rounded quotient is 10.
-float floor_divide(float a, float b) {
-  float quotient = true_divide(a, b);
-  if (abs(quotient) >= exp2(24.0) || isnan(quotient)) {
-    return b != 0.0 && isinf(a) ? NAN : quotient;
-  }
-  uvec2 bits = floatBitsToUint(abs(vec2(a, b)));
-  uvec2 exponents = max(bits >> 23, 1u);
-  uvec2 digits = bits - ((exponents - 1u) << 23);
-  int scale = int(exponents.x - exponents.y);
+// x as the sum of two floats of 12 bits each, whose products are exact.
+vec2 split_digits(float x) {
+  float high = uintBitsToFloat(floatBitsToUint(x) & 0xFFFFF000u);
+  precise float low = x - high;
+  return vec2(high, low);
+}
 
-  // The remainder of a close guess is small, so it is exact although both of its terms wrap around.
-  int whole = 0;
-  bool exact = a == 0.0;
-  if (scale >= 0 && !exact && !isinf(b)) {
-    whole = int(abs(quotient));
-    int divisor = int(digits.y);
-    int remainder = int(digits.x << scale) - whole * divisor;
-    int correction = int(roundEven(float(remainder) / float(divisor)));
-    remainder -= correction * divisor;
-    whole += correction - int(remainder < 0);
-    exact = remainder == 0;
-  }
-  float result_sign = flip_sign(flip_sign(1.0, a), b);
-  return flip_sign(float(whole + int(result_sign < 0.0 && !exact)), result_sign);
+// The floor of the exact quotient, up to 2^21: 1.0 by 0.1 gives 9, although their rounded quotient is 10.
+float floor_divide(float a, float b) {
+  float nearest = roundEven(true_divide(a, b));
+  vec2 n = split_digits(-nearest), d = split_digits(b);
+  precise float remainder = fma(n.y, d.y, fma(n.y, d.x, fma(n.x, d.y, fma(n.x, d.x, a))));
+  bool too_high = flip_sign(nearest == 0.0 ? a : remainder, b) < 0.0;
+  return isinf(a) && b != 0.0 ? NAN : too_high ? nearest - 1.0 : nearest;
 }
 
 // Division by zero gives 0. Only magnitudes are divided, as GLSL leaves negative remainders undefined.
