@@ -50,6 +50,24 @@ def test_a_reach_that_is_no_product_of_values_is_not_passed_off_as_one(committed
     assert review(committed)["hunks"][0]["reach"] == ["4 variants of scale, such as scale_twice_f16"]
 
 
+def test_a_reach_that_is_one_value_or_another(committed):
+    committed.edit(TEMPLATE, "(i < count)", "(i < count{{ ' - 1' if op == 'twice' or dtype == 'i32' else '' }})")
+    assert review(committed)["hunks"][0]["reach"] == ["5 variants of scale: op=twice or dtype=i32"]
+
+
+def test_new_variants_do_not_blur_a_reach(committed):
+    committed.edit(FAMILY, "  dtype:", "    same: {expr: x}\n  dtype:")
+    committed.edit(TEMPLATE, "i < count", "i <= count")
+    assert review(committed)["hunks"][0]["reach"] == ["all 9 variants of scale"]
+
+
+def test_text_that_is_computed_between_two_edits_does_not_part_them(scale, git):
+    scale.edit(TEMPLATE, "i < count", "i < count * {{ 100 // dtype.size }} + 1")
+    git.commit()
+    scale.edit(TEMPLATE, "< count * {{ 100 // dtype.size }} + 1", "<= count * {{ 100 // dtype.size }} - 1")
+    assert len(review(scale)["hunks"][0]["forms"]) == 1
+
+
 def test_different_changes_on_one_line_are_all_shown(committed):
     committed.edit(FAMILY, "x * 2", "x + x")
     committed.edit(FAMILY, "x / 2", "x / 3")
@@ -91,6 +109,12 @@ def test_an_included_file_lists_the_binaries_that_it_changed(committed):
     assert hunk["binaries_changed"] == ["scale_limit_f32", "scale_limit_f16", "scale_limit_i32"]
     assert len(found["no_effect_on_binaries"]) == 6
     assert "binaries changed in 3 variants of scale: op=limit, every dtype" in committed.run("diff").stdout
+
+
+def test_a_change_of_indentation_has_no_hunk(committed):
+    committed.edit("templates/lib/clamp.glsl", "  return", "    return")
+    found = review(committed)
+    assert (found["changed"], len(found["no_effect_on_binaries"]), found["hunks"]) == (True, 9, [])
 
 
 def test_a_file_two_includes_deep(scale, git):

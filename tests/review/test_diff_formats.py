@@ -56,7 +56,7 @@ def test_text_fits_the_terminal_and_loses_nothing(scale):
         text = diff_text.render(review, width, full=False)
         assert "\x1b[32m" in text
         assert max(map(len, click.unstyle(text).splitlines())) <= width
-        assert " ".join(words) in " ".join(click.unstyle(text).split())
+        assert " ".join(words) in " ".join(click.unstyle(text).replace("...", "").split())
 
 
 def test_long_hunks_are_shortened_only_in_plain_text(committed):

@@ -55,6 +55,15 @@ def test_a_revision_without_output_is_rebuilt(scale, git):
     shows_the_edit(scale)
 
 
+def test_a_rebuilt_revision_follows_the_files_outside_it(scale, git):
+    scale.edit(TEMPLATE, "// Scales each element.", '#include "step.glsl"')
+    scale.edit(TEMPLATE, "i < count", "i < count * STEP")
+    git.commit()
+    for step in (1, 1, 2):
+        scale.write({"../outside-cache/step.glsl": f"#define STEP {step}"})
+        scale.run("diff", "--exit-code", "-I", "../outside-cache")
+
+
 def test_a_revision_that_does_not_build(scale, git):
     scale.edit(TEMPLATE, "i < count", "i < cuont")
     git.commit()

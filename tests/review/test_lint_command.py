@@ -62,6 +62,23 @@ def test_a_finding_stands_once_at_the_line_that_the_user_wrote(early_exit):
     assert not early_exit.out.exists()
 
 
+def test_with_glslc_as_the_compiler(early_exit, compiler_prefix):
+    output = early_exit.run("lint", "--compiler", compiler_prefix / "bin/glslc", status=1).stderr
+    assert "templates/guard.j2:3: error: some threads exit" in output
+    assert "the barrier is at templates/sync.glsl:2" in output
+
+
+def test_a_stage_without_workgroups(project):
+    shader = """
+        layout(binding = 0) uniform U { vec4 weights; };
+        layout(location = 0) flat in int lane;
+        layout(location = 0) out vec4 colour;
+        void main() { if (lane < 0) discard; colour = vec4(weights[lane]); }
+    """
+    project.write({"templates/k.frag": shader, "variants/k.yaml": "template: k.frag"})
+    assert "k.frag:4: error: the uniform vector 'weights'" in project.run("lint", status=1).stderr
+
+
 def test_an_edit_to_an_included_file_is_seen(early_exit):
     early_exit.run("lint", status=1)
     early_exit.edit("templates/sync.glsl", "barrier();", "")

@@ -59,14 +59,14 @@ class _Page:
         room = self._width and self._width - _GUTTER
         for (mark, text), changed in zip(lines, _changed_columns(lines), strict=True):
             if mark == "@":
-                yield from self._prose(text, 2, fg="cyan")
+                yield from self._prose(f"@ {text}", 2, fg="cyan")
             elif mark == " ":
                 yield " " * _GUTTER + (text if not room or len(text) <= room else f"{text[: room - 3]}...")
             else:
                 for start, end in _folds(text, room):
                     cuts = [start, *(min(max(cut, start), end) for cut in changed), end]
                     pieces = (text[cuts[at] : cuts[at + 1]] for at in range(3))
-                    gutter = " " * (_GUTTER + 2) if start else f"  {mark} "
+                    gutter = "  ... " if start else f"  {mark} "
                     yield click.style(gutter, fg=_COLOURS[mark]) + "".join(
                         click.style(piece, fg=_COLOURS[mark], reverse=at == 1 or None)
                         for at, piece in enumerate(pieces)

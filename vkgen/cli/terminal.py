@@ -43,13 +43,26 @@ def one_line(text: str) -> str:
 
 
 def _print_diagnostic(diagnostic: Diagnostic) -> None:
-    place = click.style(one_line(f"{diagnostic.location or 'vkgen'}:"), bold=True)
-    severity = click.style(f"{diagnostic.severity}:", fg="red" if diagnostic.severity == "error" else "yellow")
-    lines = [f"{place} {severity} {one_line(diagnostic.message)}"]
+    place, severity = one_line(f"{diagnostic.location or 'vkgen'}:"), f"{diagnostic.severity}:"
+    message = _folded(one_line(diagnostic.message), f"{place} {severity} ")
+    colour = "red" if diagnostic.severity == "error" else "yellow"
+    lines = [f"{click.style(place, bold=True)} {click.style(severity, fg=colour)} {message}"]
     if diagnostic.location and (excerpt := _excerpt(diagnostic.location)):
         lines.append(click.style(f"  {diagnostic.location.line} | ", dim=True) + printable(excerpt))
-    lines += [click.style(f"  {one_line(note)}", dim=True) for note in diagnostic.notes]
+    lines += [click.style(f"  {_folded(one_line(note), '  ')}", dim=True) for note in diagnostic.notes]
     click.echo("\n".join(lines), err=True)
+
+
+def _folded(text: str, after: str) -> str:
+    """A terminal gets lines that break between words. A tool that reads a pipe gets one line."""
+    if not sys.stderr.isatty():
+        return text
+    import shutil
+    import textwrap
+
+    width = shutil.get_terminal_size().columns
+    wrapper = textwrap.TextWrapper(width, after, "    ", break_long_words=False, break_on_hyphens=False)
+    return wrapper.fill(text).removeprefix(after)
 
 
 def _excerpt(location: Location) -> str:

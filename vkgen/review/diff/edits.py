@@ -26,20 +26,23 @@ def common_ends(old: Sequence[object], new: Sequence[object]) -> tuple[int, int]
     return head, min(tail, most - head)
 
 
+def differences(old: Sequence[str], new: Sequence[str]) -> list[_Span]:
+    head, tail = common_ends(old, new)
+    # Numbered in order of appearance, the items of most of a family's variants make the same problem.
+    numbers: dict[str, int] = {}
+    middles = [
+        tuple([numbers.setdefault(item, len(numbers)) for item in items[head : len(items) - tail]])
+        for items in (old, new)
+    ]
+    return [(head + a, head + b, head + c, head + d) for a, b, c, d in _numbered_differences(*middles)]
+
+
 def find_edits(old_text: str, new_text: str) -> Iterator[tuple[Edit, int, int]]:
     """Each with the index of its first line in the old text, and in the new."""
     old, new = old_text.split("\n"), new_text.split("\n")
     old_code, new_code = list(map(str.strip, old)), list(map(str.strip, new))
-    head, tail = common_ends(old_code, new_code)
-    # Numbered in order of appearance, the lines of most of a family's variants make the same problem.
-    numbers: dict[str, int] = {}
-    middles = [
-        tuple([numbers.setdefault(line, len(numbers)) for line in code[head : len(code) - tail]])
-        for code in (old_code, new_code)
-    ]
     spans: list[_Span] = []
-    for span in _differences(*middles):
-        old_start, old_end, new_start, new_end = (head + index for index in span)
+    for old_start, old_end, new_start, new_end in differences(old_code, new_code):
         if spans and not "".join(new_code[spans[-1][3] : new_start]).strip("{}"):  # only blanks and braces between
             old_start, _, new_start, _ = spans.pop()
         spans.append((old_start, old_end, new_start, new_end))
@@ -52,5 +55,5 @@ def find_edits(old_text: str, new_text: str) -> Iterator[tuple[Edit, int, int]]:
 
 
 @functools.lru_cache(maxsize=1024)
-def _differences(old: tuple[int, ...], new: tuple[int, ...]) -> list[_Span]:
+def _numbered_differences(old: tuple[int, ...], new: tuple[int, ...]) -> list[_Span]:
     return [each[1:] for each in difflib.SequenceMatcher(None, old, new).get_opcodes() if each[0] != "equal"]

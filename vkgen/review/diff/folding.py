@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 
-from vkgen.review.diff.edits import Edit, common_ends
+from vkgen.review.diff.edits import Edit, differences
 from vkgen.review.diff.snapshot import Built, Snapshot
 from vkgen.spec.dtypes import TERMS
 
@@ -53,8 +53,11 @@ class Vocabulary:
 
     def shape(self, edit: Edit, variant: Built) -> Shape:
         old, new = self._tokens(edit.removed), self._tokens(edit.added)
-        head, tail = common_ends(old, new)
-        words = [*old[head : len(old) - tail], "\n->\n", *new[head : len(new) - tail]]
+        words = [
+            word
+            for old_start, old_end, new_start, new_end in differences(old, new)
+            for word in ("\n-\n", *old[old_start:old_end], "\n+\n", *new[new_start:new_end])
+        ]
         facts = [fact for axis, value in variant.axes.items() for fact in self._facts[variant.family, axis, value]]
         slots = [word for word in words if word in self._words]
         readings = [{f"={word}", *(name for name, text in facts if text == word)} for word in slots]

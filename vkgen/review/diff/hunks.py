@@ -76,7 +76,8 @@ def shader_hunks(old: Snapshot, new: Snapshot, pairs: Sequence[Pair]) -> list[Hu
     return list(hunks.values())
 
 
-def include_hunks(old: Snapshot, new: Snapshot, pairs: Sequence[Pair]) -> list[Hunk]:
+def changed_includes(old: Snapshot, new: Snapshot, pairs: Sequence[Pair]) -> dict[str, list[str]]:
+    """The path of each, with the variants that include it."""
     changed = [
         path for path, text in new.texts.items() if path.startswith(INCLUDE_FOLDER) and old.texts.get(path) != text
     ]
@@ -85,12 +86,15 @@ def include_hunks(old: Snapshot, new: Snapshot, pairs: Sequence[Pair]) -> list[H
     for _, variant in pairs if changed else ():
         for path in reached(tuple(_included(new.texts[variant.glsl], INCLUDE_FOLDER))) & users.keys():
             users[path].append(variant.name)
-    hunks = []
-    for path in (path for path in changed if users[path]):
+    return {path: names for path, names in users.items() if names}
+
+
+def include_hunks(old: Snapshot, new: Snapshot, users: Mapping[str, list[str]]) -> Iterator[Hunk]:
+    for path, names in users.items():
         before, after = (snapshot.texts.get(path, "").partition("\n")[2] for snapshot in (old, new))  # the banner
-        for edit, _, start in find_edits(before, after):
-            hunks.append(Hunk(Location(_source_name(new, path), start + 1), [Form(edit, users[path])]))
-    return hunks
+        for edit, old_start, new_start in find_edits(before, after):
+            line = 1 + (old_start if _is_removal(edit) else new_start)
+            yield Hunk(Location(_source_name(new, path), line), [Form(edit, names)])
 
 
 def _included(text: str, folder: str) -> Iterator[str]:

@@ -94,7 +94,7 @@ def _size_lines(sizes: list[tuple[str, int, int]]) -> Iterator[str]:
     yield f"size {growth(sum(old for _, old, _ in sizes), sum(new for *_, new in sizes))}"
     if len(sizes) > 1:
         name, old, new = max(sizes, key=lambda each: abs(each[2] / each[1] - 1))
-        yield f"most of all {name}, {growth(old, new)}"
+        yield f"largest change: {name}, {growth(old, new)}"
 
 
 def hunk_reach(hunk: Hunk, bounds: Bounds) -> list[str]:

@@ -1,7 +1,8 @@
 """A set of variants, described by their axes."""
 
 import functools
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 
 from vkgen.review.diff.snapshot import Built, Snapshot
 from vkgen.spec.filters import narrowed_axes, spell_axes
@@ -10,12 +11,12 @@ _MOST_VALUES = 12
 
 
 class Census:
-    """A snapshot's variants by family."""
+    """The variants among which a reach is described."""
 
-    def __init__(self, snapshot: Snapshot) -> None:
+    def __init__(self, snapshot: Snapshot, variants: Iterable[Built]) -> None:
         self._snapshot = snapshot
         self._members: dict[str, list[Built]] = {}
-        for variant in snapshot.variants.values():
+        for variant in variants:
             self._members.setdefault(variant.family, []).append(variant)
         self._order = {name: number for number, name in enumerate(snapshot.variants)}
         self.describe = functools.cache(self._describe)
@@ -43,9 +44,13 @@ class Census:
         among = [variant.axes for variant in self._members[family]]
         if len(variants) == len(among) or len(variants) == 1:
             return "", len(variants) == len(among)
-        scope = narrowed_axes([variant.axes for variant in variants], among)
-        admitted = sum(all(each.get(axis) in values for axis, values in scope.items()) for each in among)
-        return spell_axes({axis: _capped(values) for axis, values in scope.items()}), admitted == len(variants)
+        chosen = [variant.axes for variant in variants]
+        scope = narrowed_axes(chosen, among)
+        if sum(all(each.get(axis) in values for axis, values in scope.items()) for each in among) == len(chosen):
+            return _spelled(scope), True
+        if either := _covering_values(chosen, among):
+            return " or ".join(_spelled({axis: values}) for axis, values in either.items()), True
+        return _spelled(scope), False
 
     def _line(self, families: list[str], variants: list[Built], scope: str, is_exact: bool) -> str:
         start = f"{len(variants):,} variants of {_listed(families)}"
@@ -55,7 +60,7 @@ class Census:
             return f"{start}{f': some with {scope}' if scope else ''}, such as {variants[0].name}"
         if not scope:
             return f"all {start}"
-        axes = self._snapshot.families[families[0]] if len(families) == 1 else {}
+        axes = self._snapshot.families[families[0]] if len(families) == 1 and " or " not in scope else {}
         every = [
             axis
             for axis, values in axes.items()
@@ -74,6 +79,26 @@ class Reach:
     def describe(self) -> list[str]:
         """A line for each family; those of which it has the same part share one."""
         return self._census.describe(self.names)
+
+
+def _covering_values(chosen: list[Mapping[str, str]], among: list[Mapping[str, str]]) -> dict[str, list[str]]:
+    """Axis values such that the chosen variants are those with any of them, if there are such."""
+    totals = Counter(item for axes in among for item in axes.items())
+    counts = Counter(item for axes in chosen for item in axes.items())
+    whole = [item for item, count in counts.items() if count == totals[item]]
+    values: dict[str, list[str]] = {}
+    while chosen:
+        left = Counter(item for axes in chosen for item in axes.items())
+        axis, value = max(whole, key=left.__getitem__, default=("", ""))
+        if not left[axis, value] or sum(map(len, values.values())) == _MOST_VALUES:
+            return {}
+        values.setdefault(axis, []).append(value)
+        chosen = [axes for axes in chosen if axes.get(axis) != value]
+    return values
+
+
+def _spelled(scope: Mapping[str, Sequence[str]]) -> str:
+    return spell_axes({axis: _capped(values) for axis, values in scope.items()})
 
 
 def _capped(words: Sequence[str]) -> Sequence[str]:

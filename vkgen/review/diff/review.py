@@ -8,7 +8,7 @@ from vkgen.errors import Location
 from vkgen.review.diff import hunks
 from vkgen.review.diff.contract import Statement, project_changes, variant_changes
 from vkgen.review.diff.edits import Edit
-from vkgen.review.diff.hunks import Pair, include_hunks, own_text, shader_hunks
+from vkgen.review.diff.hunks import Pair, changed_includes, include_hunks, own_text, shader_hunks
 from vkgen.review.diff.reach import Census, Reach
 from vkgen.review.diff.snapshot import Built, Snapshot
 
@@ -56,8 +56,8 @@ class Review(NamedTuple):
 
 def compare(old: Snapshot, new: Snapshot, notes: Sequence[str]) -> Review:
     pairs, gone, added = _pair_up(old, new)
-    census = Census(new)
-    removed = Census(old).reach(variant.name for variant in gone)
+    census = Census(new, (now for _, now in pairs))
+    removed = Census(old, old.variants.values()).reach(variant.name for variant in gone)
     renamed = [(was.name, now.name) for was, now in pairs if was.name != now.name]
 
     statements: dict[Statement, list[str]] = {}
@@ -76,8 +76,9 @@ def compare(old: Snapshot, new: Snapshot, notes: Sequence[str]) -> Review:
     sizes = [(now.name, was.size, now.size) for was, now in pairs if was.sha256 != now.sha256]
     rebuilt = {name for name, *_ in sizes}
     edited = [pair for pair in pairs if own_text(old, pair.old) != own_text(new, pair.new)]
-    found = [*shader_hunks(old, new, edited), *include_hunks(old, new, pairs)]
-    touched = {now.name for _, now in edited}.union(*(form.names for hunk in found for form in hunk.forms))
+    users = changed_includes(old, new, pairs)
+    found = [*shader_hunks(old, new, edited), *include_hunks(old, new, users)]
+    touched = {now.name for _, now in edited}.union(*users.values())
     keeps_comments = new.settings.get("debug") == "on"
     return Review(
         old.label,
@@ -86,7 +87,7 @@ def compare(old: Snapshot, new: Snapshot, notes: Sequence[str]) -> Review:
         len(new.variants),
         breaking,
         other,
-        census.reach(variant.name for variant in added),
+        Census(new, new.variants.values()).reach(variant.name for variant in added),
         removed,
         renamed,
         census.reach(rebuilt),

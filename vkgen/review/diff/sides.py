@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import marshal
 import os
 import re
 import tempfile
@@ -10,7 +11,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from vkgen.cache import Cache
+from vkgen.cache import code_key, make_key
 from vkgen.compiler.choice import OwnCompiler, Setup
 from vkgen.errors import Diagnostic, Location, ProjectError, Report, fault
 from vkgen.inputs import display
@@ -19,7 +20,7 @@ from vkgen.request import Request
 from vkgen.review.diff import git
 from vkgen.review.diff.snapshot import ManifestError, Snapshot, build_snapshot, read_snapshot
 from vkgen.review.diff.templates import Templates
-from vkgen.spec.project import Project, load_project
+from vkgen.spec.project import load_project
 
 _MANIFEST = "manifest.json"
 
@@ -37,7 +38,7 @@ class Sides:
         self._request, self._setup, self._cleanup = request, setup, cleanup
         self._out = Path(os.path.relpath(out)).as_posix()
         self._tree = functools.cache(git.Tree)
-        self._sources = functools.cache(self._check_out)
+        self._checkout = functools.cache(self._check_out)
 
     def load(self, names: Sequence[str]) -> tuple[Snapshot, Snapshot]:
         sides = self._resolve(list(names))
@@ -82,57 +83,77 @@ class Sides:
         if not revision.commit:
             return None
         tree = self._tree(revision.commit, self._out)
-        files = tree.read(path for path in tree.files() if path == _MANIFEST or path.startswith("glsl/"))
+        files = tree.read(filter(_is_compared, tree.files()))
         if _MANIFEST not in files:
             return None
         try:
-            snapshot = read_snapshot(revision.label, files.pop(_MANIFEST), files)
+            return self._with_sources(revision, files)
         except ManifestError as error:
             self.notes.append(f"{revision.label} was rebuilt, as its {self._out}/{_MANIFEST} is of no use: {error}")
             return None
 
+    def _with_sources(self, revision: _Revision, files: dict[str, bytes]) -> Snapshot:
         @functools.cache
         def templates() -> Templates | None:
             with contextlib.suppress(ProjectError, OSError):  # changes then show without their lines
-                return Templates(*self._sources(revision.commit))
+                request, inputs = self._checkout(revision.commit)
+                project = load_project(request, Report(), inputs)
+                return Templates(project, NativeFrontEnd(project, self._setup.cache))
             return None
 
         def source_text(file: str) -> str | None:
             content = self._tree(revision.commit).read([file]).get(file)
             return None if content is None else content.decode(errors="replace")
 
+        snapshot = read_snapshot(revision.label, files.pop(_MANIFEST), files)
         return replace(snapshot, templates=templates, source_text=source_text)
 
     def _fresh(self, side: _Revision | Path | None) -> Snapshot:
         if isinstance(side, Path):
             return _read_folder(side)
         if side is None:
-            report = Report()
-            project = load_project(self._request, report)
-            front = NativeFrontEnd(project, self._setup.cache)
-            return build_snapshot("the working tree", project, front, self._setup, report)
+            return build_snapshot("the working tree", self._request, self._setup)
         if not side.commit or not self._has_project(side.commit):
             return Snapshot(side.label)
         try:
-            return build_snapshot(side.label, *self._sources(side.commit), self._setup, Report())
+            return self._with_sources(side, self._rebuilt(side.commit))
         except ProjectError as error:
             # As notes, since their places are not those of the working tree.
-            causes = [re.sub(r"\S*vkgen-diff-\w+/project/", "", str(each)) for each in error.diagnostics[:5]]
-            raise ProjectError(Diagnostic(f"the project does not build at {side.label}", notes=(*causes,))) from None
+            root = f"{display(self._checkout(side.commit)[0].root)}/"
+            causes = tuple(str(each).replace(root, "") for each in error.diagnostics[:5])
+            raise ProjectError(Diagnostic(f"the project does not build at {side.label}", notes=causes)) from None
 
     def _has_project(self, commit: str) -> bool:
         tree = self._tree(commit)
         return any(re.fullmatch(r"variants(/.*\.ya?ml)?|vkgen\.ya?ml", path) for path in tree.files() + tree.links())
 
-    def _check_out(self, commit: str) -> tuple[Project, NativeFrontEnd]:
-        scratch = Path(self._cleanup.enter_context(tempfile.TemporaryDirectory(prefix="vkgen-diff-"))).resolve()
-        request, report = self._request._replace(root=scratch / "project"), Report()
-        project = load_project(
-            request, report, git.Checkout(self._tree(commit), request.root, request.inputs().folders)
-        )
-        report.raise_if_failed()
-        # What is rendered is remembered under its folder's name, which no later run will have.
-        return project, NativeFrontEnd(project, Cache(scratch / "cache"))
+    def _rebuilt(self, commit: str) -> dict[str, bytes]:
+        """Kept for as long as the files from outside the revision, such as the library's, stay the same."""
+        cache = self._setup.cache
+        files: dict[str, bytes]
+        key = make_key("revision", code_key(), commit, repr((self._request, self._setup.description)))
+        if entry := cache.get(key):
+            fingerprints, files = marshal.loads(entry)
+            if self._request.inputs().confirm(fingerprints):
+                return files
+        from vkgen.build import generate
+
+        request, inputs = self._checkout(commit)
+        files = {
+            path: content
+            for path, content in generate(request, self._setup, inputs).files.items()
+            if _is_compared(path)
+        }
+        outside = {
+            path: digest for path, digest in inputs.fingerprints.items() if not Path(path).is_relative_to(request.root)
+        }
+        cache.put(key, marshal.dumps((outside, files), 4))
+        return files
+
+    def _check_out(self, commit: str) -> tuple[Request, git.Checkout]:
+        scratch = self._cleanup.enter_context(tempfile.TemporaryDirectory(prefix="vkgen-"))
+        request = self._request._replace(root=Path(scratch).resolve())
+        return request, git.Checkout(self._tree(commit), request.root, request.inputs().folders)
 
     def _alike(self, side: _Revision | Path | None, stored: Snapshot, other: Snapshot) -> Snapshot:
         """Options are no part of a change: a revision whose output was built with others is built with these."""
@@ -143,6 +164,10 @@ class Sides:
                     self.notes.append(f"{stored.label} was rebuilt, as its {self._out}/ has {', '.join(settings)}")
                     return rebuilt
         return stored
+
+
+def _is_compared(path: str) -> bool:
+    return path == _MANIFEST or path.startswith("glsl/")
 
 
 def _other_settings(stored: Snapshot, other: Snapshot) -> list[str]:

@@ -10,9 +10,10 @@ from vkgen.compiler.choice import Setup
 from vkgen.compiler.shaders import compile_families
 from vkgen.errors import Report
 from vkgen.render.native import NativeFrontEnd
+from vkgen.request import Request
 from vkgen.review.diff.templates import Templates
 from vkgen.settings import TARGETS
-from vkgen.spec.project import Project
+from vkgen.spec.project import load_project
 from vkgen.spirv.interface import Interface
 from vkgen.spirv.requirements import Requirements
 
@@ -56,7 +57,11 @@ def _settings(prefix: str, compiler: Mapping[str, str], debug: bool) -> dict[str
     return {"prefix": prefix, "compiler": tools, "debug": "on" if debug else "off"}
 
 
-def build_snapshot(label: str, project: Project, front: NativeFrontEnd, setup: Setup, report: Report) -> Snapshot:
+def build_snapshot(label: str, request: Request, setup: Setup) -> Snapshot:
+    """The first stages of a build: writing the manifest and the C would only cost time."""
+    report = Report()
+    project = load_project(request, report)
+    front = NativeFrontEnd(project, setup.cache)
     shaders, _ = compile_families(front, project.families, setup, report)
     report.raise_if_failed()
     stages = {family.name: family.stage for family in project.families}

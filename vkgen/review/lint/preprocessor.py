@@ -1,5 +1,6 @@
 """Follows a shader's preprocessor directives, to learn which lines are live and what each `#if` really compares."""
 
+import ctypes
 import functools
 import operator
 import posixpath
@@ -180,7 +181,7 @@ def _evaluate(waiting: list[_Token], loosest: int = 0) -> _Value:
             right = _Value(right.number)
         names = left.names + right.names
         is_compared = left.is_compared or right.is_compared or (sign in _COMPARISONS and bool(names))
-        left = _Value(int(_BINARY[level][sign](left.number, right.number)), names, is_compared)
+        left = _Value(ctypes.c_int32(_BINARY[level][sign](left.number, right.number)).value, names, is_compared)
     return left
 
 
