@@ -17,8 +17,6 @@ _BLOCK_BYTES = 4096  # what even the smallest file takes on most disks
 _SAMPLE_FILES = 1000
 _SHARE_KEPT = 0.8  # of the bound, so that the next few builds need not prune again
 
-_C_FOLDER = "c"  # what the Runner has compiled
-_C_FILE = re.compile(r"(partial-)?[0-9a-f]{64}\.(o|so|py|lock)")
 _ENTRY_FOLDER = re.compile(r"[0-9a-f]{2}")
 _ENTRY = re.compile(rf"[0-9a-f]{{62}}{re.escape(SUFFIX)}(\.[0-9a-f]{{12}})?")  # or what a killed writer left
 
@@ -69,31 +67,26 @@ def prune(folder: str, most_bytes: int, unused_since: float = 0) -> list[File]:
 def keep_within_bound(folder: str) -> None:
     """Keys spread evenly over the subfolders, so a sample of those tells a large cache's size in milliseconds."""
     subfolders = _subfolders(folder)
-    compiled_c = [file for each in subfolders if each.name == _C_FOLDER for file in _files_in(each)]
-    spread = [each for each in subfolders if each.name != _C_FOLDER]
-    random.shuffle(spread)
+    random.shuffle(subfolders)
     sample: list[File] = []
     sampled = 0
-    while sampled < len(spread) and len(sample) < _SAMPLE_FILES:
-        sample += _files_in(spread[sampled])
+    while sampled < len(subfolders) and len(sample) < _SAMPLE_FILES:
+        sample += _files_in(subfolders[sampled])
         sampled += 1
-    estimate = sum(file.size for file in sample) * len(spread) / max(sampled, 1)
-    if estimate + sum(file.size for file in compiled_c) > bound():
+    if sum(file.size for file in sample) * len(subfolders) > bound() * sampled:
         prune(folder, int(bound() * _SHARE_KEPT))
 
 
 def _subfolders(folder: str) -> list[os.DirEntry[str]]:
     with contextlib.suppress(OSError), os.scandir(folder) as entries:
-        named = (each for each in entries if each.name == _C_FOLDER or _ENTRY_FOLDER.fullmatch(each.name))
-        return [each for each in named if each.is_dir(follow_symlinks=False)]
+        return [each for each in entries if _ENTRY_FOLDER.fullmatch(each.name) and each.is_dir(follow_symlinks=False)]
     return []
 
 
 def _files_in(subfolder: os.DirEntry[str]) -> Iterator[File]:
-    pattern = _C_FILE if subfolder.name == _C_FOLDER else _ENTRY
     with contextlib.suppress(OSError), os.scandir(subfolder) as entries:
         for entry in entries:
-            if pattern.fullmatch(entry.name) and entry.is_file(follow_symlinks=False):
+            if _ENTRY.fullmatch(entry.name) and entry.is_file(follow_symlinks=False):
                 with contextlib.suppress(FileNotFoundError):
                     status = entry.stat()
                     yield File(status.st_mtime, max(-(-status.st_size // _BLOCK_BYTES), 1) * _BLOCK_BYTES, entry.path)

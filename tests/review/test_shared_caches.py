@@ -76,8 +76,8 @@ def test_only_vkgen_s_own_files_are_removed(project, tmp_path):
     fill(tmp_path / "elsewhere", [1])
     (linked,) = (tmp_path / "elsewhere").iterdir()
     (project.cache / "ff").symlink_to(linked)
-    foreign = ["notes.txt", f"ab/{'0' * 62}", "ab/notes.vkgen", "c/main.o", f"src/{'0' * 62}.vkgen"]
-    project.write({f"../cache/{name}": "x" for name in (*foreign, f"c/{'0' * 64}.so")})
+    foreign = ["notes.txt", f"ab/{'0' * 62}", "ab/notes.vkgen", f"src/{'0' * 62}.vkgen"]
+    project.write({f"../cache/{name}": "x" for name in (*foreign, f"ab/{'0' * 62}.vkgen.{'0' * 12}")})
     assert "in 3 files" in project.run("cache", "clear").stderr
     assert sorted(project.snapshot("../cache")) == sorted(foreign)
     assert list(linked.iterdir())

@@ -130,12 +130,11 @@ class Sides:
     def _rebuilt(self, commit: str) -> dict[str, bytes]:
         """Kept for as long as the files from outside the revision, such as the library's, stay the same."""
         cache = self._setup.cache
-        files: dict[str, bytes]
         key = make_key("revision", code_key(), commit, repr((self._request, self._setup.description)))
         if entry := cache.get(key):
-            fingerprints, files = marshal.loads(entry)
+            fingerprints, kept = marshal.loads(entry)
             if self._request.inputs().confirm(fingerprints):
-                return files
+                return dict(kept)
         from vkgen.build import generate
 
         request, inputs = self._checkout(commit)
