@@ -60,7 +60,7 @@ static inline vkgen_binary_key vkgen_binary_default_key(void) {
 
 const vkgen_variant *vkgen_binary_find(vkgen_binary_key key);
 
-#define VKGEN_BINARY_WIDTH_SPEC_ITEMS 3
+#define VKGEN_BINARY_TEXTURE3D_SPEC_ITEMS 3
 #define VKGEN_BINARY_BUFFER_SPEC_ITEMS 5
 #define VKGEN_BINARY_SPEC_ITEM_DIM 4
 #define VKGEN_BINARY_SPEC_STRATEGY 3
@@ -75,7 +75,7 @@ const vkgen_variant *vkgen_binary_find(vkgen_binary_key key);
 #define VKGEN_BINARY_SPEC_Y_LAYERS 13
 
 // 100 bytes, for storage=texture3d
-typedef struct vkgen_binary_width_push {
+typedef struct vkgen_binary_texture3d_push {
   uint32_t sizes[4];  // uvec4
   uint32_t brick_size[4];  // uvec4
   uint32_t item_step[4];  // uvec4
@@ -86,17 +86,17 @@ typedef struct vkgen_binary_width_push {
   uint32_t a_sizes[4];  // uvec4
   uint32_t b_sizes[4];  // uvec4
   uint32_t alpha_bits;
-} vkgen_binary_width_push;
-VKGEN_CHECK_OFFSET(vkgen_binary_width_push, sizes, 0);
-VKGEN_CHECK_OFFSET(vkgen_binary_width_push, brick_size, 16);
-VKGEN_CHECK_OFFSET(vkgen_binary_width_push, item_step, 32);
-VKGEN_CHECK_OFFSET(vkgen_binary_width_push, thread_masks, 48);
-VKGEN_CHECK_OFFSET(vkgen_binary_width_push, pitch_bits, 52);
-VKGEN_CHECK_OFFSET(vkgen_binary_width_push, channel_bricks, 56);
-VKGEN_CHECK_OFFSET(vkgen_binary_width_push, channel_bricks_magic, 60);
-VKGEN_CHECK_OFFSET(vkgen_binary_width_push, a_sizes, 64);
-VKGEN_CHECK_OFFSET(vkgen_binary_width_push, b_sizes, 80);
-VKGEN_CHECK_OFFSET(vkgen_binary_width_push, alpha_bits, 96);
+} vkgen_binary_texture3d_push;
+VKGEN_CHECK_OFFSET(vkgen_binary_texture3d_push, sizes, 0);
+VKGEN_CHECK_OFFSET(vkgen_binary_texture3d_push, brick_size, 16);
+VKGEN_CHECK_OFFSET(vkgen_binary_texture3d_push, item_step, 32);
+VKGEN_CHECK_OFFSET(vkgen_binary_texture3d_push, thread_masks, 48);
+VKGEN_CHECK_OFFSET(vkgen_binary_texture3d_push, pitch_bits, 52);
+VKGEN_CHECK_OFFSET(vkgen_binary_texture3d_push, channel_bricks, 56);
+VKGEN_CHECK_OFFSET(vkgen_binary_texture3d_push, channel_bricks_magic, 60);
+VKGEN_CHECK_OFFSET(vkgen_binary_texture3d_push, a_sizes, 64);
+VKGEN_CHECK_OFFSET(vkgen_binary_texture3d_push, b_sizes, 80);
+VKGEN_CHECK_OFFSET(vkgen_binary_texture3d_push, alpha_bits, 96);
 
 // 128 bytes, for storage=buffer
 typedef struct vkgen_binary_buffer_push {
@@ -148,7 +148,7 @@ static inline vkgen_convert_key vkgen_convert_default_key(void) {
 
 const vkgen_variant *vkgen_convert_find(vkgen_convert_key key);
 
-#define VKGEN_CONVERT_WIDTH_SPEC_ITEMS 3
+#define VKGEN_CONVERT_TEXTURE3D_SPEC_ITEMS 3
 #define VKGEN_CONVERT_BUFFER_SPEC_ITEMS 5
 #define VKGEN_CONVERT_SPEC_ITEM_DIM 4
 #define VKGEN_CONVERT_SPEC_STRATEGY 3
@@ -163,7 +163,7 @@ const vkgen_variant *vkgen_convert_find(vkgen_convert_key key);
 #define VKGEN_CONVERT_SPEC_Y_LAYERS 13
 
 // 84 bytes, for storage=texture3d
-typedef struct vkgen_convert_width_push {
+typedef struct vkgen_convert_texture3d_push {
   uint32_t sizes[4];  // uvec4
   uint32_t brick_size[4];  // uvec4
   uint32_t item_step[4];  // uvec4
@@ -173,16 +173,16 @@ typedef struct vkgen_convert_width_push {
   uint32_t channel_bricks_magic;
   uint32_t strides[4];  // uvec4
   uint32_t origin;
-} vkgen_convert_width_push;
-VKGEN_CHECK_OFFSET(vkgen_convert_width_push, sizes, 0);
-VKGEN_CHECK_OFFSET(vkgen_convert_width_push, brick_size, 16);
-VKGEN_CHECK_OFFSET(vkgen_convert_width_push, item_step, 32);
-VKGEN_CHECK_OFFSET(vkgen_convert_width_push, thread_masks, 48);
-VKGEN_CHECK_OFFSET(vkgen_convert_width_push, pitch_bits, 52);
-VKGEN_CHECK_OFFSET(vkgen_convert_width_push, channel_bricks, 56);
-VKGEN_CHECK_OFFSET(vkgen_convert_width_push, channel_bricks_magic, 60);
-VKGEN_CHECK_OFFSET(vkgen_convert_width_push, strides, 64);
-VKGEN_CHECK_OFFSET(vkgen_convert_width_push, origin, 80);
+} vkgen_convert_texture3d_push;
+VKGEN_CHECK_OFFSET(vkgen_convert_texture3d_push, sizes, 0);
+VKGEN_CHECK_OFFSET(vkgen_convert_texture3d_push, brick_size, 16);
+VKGEN_CHECK_OFFSET(vkgen_convert_texture3d_push, item_step, 32);
+VKGEN_CHECK_OFFSET(vkgen_convert_texture3d_push, thread_masks, 48);
+VKGEN_CHECK_OFFSET(vkgen_convert_texture3d_push, pitch_bits, 52);
+VKGEN_CHECK_OFFSET(vkgen_convert_texture3d_push, channel_bricks, 56);
+VKGEN_CHECK_OFFSET(vkgen_convert_texture3d_push, channel_bricks_magic, 60);
+VKGEN_CHECK_OFFSET(vkgen_convert_texture3d_push, strides, 64);
+VKGEN_CHECK_OFFSET(vkgen_convert_texture3d_push, origin, 80);
 
 // 128 bytes, for storage=buffer
 typedef struct vkgen_convert_buffer_push {
@@ -223,7 +223,7 @@ static inline vkgen_copy_key vkgen_copy_default_key(void) {
 
 const vkgen_variant *vkgen_copy_find(vkgen_copy_key key);
 
-#define VKGEN_COPY_WIDTH_SPEC_ITEMS 3
+#define VKGEN_COPY_TEXTURE3D_SPEC_ITEMS 3
 #define VKGEN_COPY_BUFFER_SPEC_ITEMS 5
 #define VKGEN_COPY_SPEC_ITEM_DIM 4
 #define VKGEN_COPY_SPEC_STRATEGY 3
@@ -238,7 +238,7 @@ const vkgen_variant *vkgen_copy_find(vkgen_copy_key key);
 #define VKGEN_COPY_SPEC_Y_LAYERS 13
 
 // 128 bytes, for storage=texture3d
-typedef struct vkgen_copy_width_push {
+typedef struct vkgen_copy_texture3d_push {
   uint32_t sizes[4];  // uvec4
   uint32_t brick_size[4];  // uvec4
   uint32_t item_step[4];  // uvec4
@@ -250,18 +250,18 @@ typedef struct vkgen_copy_width_push {
   uint32_t a_offset[4];  // uvec4
   uint32_t out_sizes[4];  // uvec4
   uint32_t out_offset[4];  // uvec4
-} vkgen_copy_width_push;
-VKGEN_CHECK_OFFSET(vkgen_copy_width_push, sizes, 0);
-VKGEN_CHECK_OFFSET(vkgen_copy_width_push, brick_size, 16);
-VKGEN_CHECK_OFFSET(vkgen_copy_width_push, item_step, 32);
-VKGEN_CHECK_OFFSET(vkgen_copy_width_push, thread_masks, 48);
-VKGEN_CHECK_OFFSET(vkgen_copy_width_push, pitch_bits, 52);
-VKGEN_CHECK_OFFSET(vkgen_copy_width_push, channel_bricks, 56);
-VKGEN_CHECK_OFFSET(vkgen_copy_width_push, channel_bricks_magic, 60);
-VKGEN_CHECK_OFFSET(vkgen_copy_width_push, a_sizes, 64);
-VKGEN_CHECK_OFFSET(vkgen_copy_width_push, a_offset, 80);
-VKGEN_CHECK_OFFSET(vkgen_copy_width_push, out_sizes, 96);
-VKGEN_CHECK_OFFSET(vkgen_copy_width_push, out_offset, 112);
+} vkgen_copy_texture3d_push;
+VKGEN_CHECK_OFFSET(vkgen_copy_texture3d_push, sizes, 0);
+VKGEN_CHECK_OFFSET(vkgen_copy_texture3d_push, brick_size, 16);
+VKGEN_CHECK_OFFSET(vkgen_copy_texture3d_push, item_step, 32);
+VKGEN_CHECK_OFFSET(vkgen_copy_texture3d_push, thread_masks, 48);
+VKGEN_CHECK_OFFSET(vkgen_copy_texture3d_push, pitch_bits, 52);
+VKGEN_CHECK_OFFSET(vkgen_copy_texture3d_push, channel_bricks, 56);
+VKGEN_CHECK_OFFSET(vkgen_copy_texture3d_push, channel_bricks_magic, 60);
+VKGEN_CHECK_OFFSET(vkgen_copy_texture3d_push, a_sizes, 64);
+VKGEN_CHECK_OFFSET(vkgen_copy_texture3d_push, a_offset, 80);
+VKGEN_CHECK_OFFSET(vkgen_copy_texture3d_push, out_sizes, 96);
+VKGEN_CHECK_OFFSET(vkgen_copy_texture3d_push, out_offset, 112);
 
 // 128 bytes, for storage=buffer
 typedef struct vkgen_copy_buffer_push {
@@ -356,7 +356,7 @@ static inline vkgen_permute_key vkgen_permute_default_key(void) {
 
 const vkgen_variant *vkgen_permute_find(vkgen_permute_key key);
 
-#define VKGEN_PERMUTE_WIDTH_SPEC_ITEMS 3
+#define VKGEN_PERMUTE_TEXTURE3D_SPEC_ITEMS 3
 #define VKGEN_PERMUTE_BUFFER_SPEC_ITEMS 5
 #define VKGEN_PERMUTE_SPEC_ITEM_DIM 4
 #define VKGEN_PERMUTE_SPEC_TURNS 5
@@ -372,7 +372,7 @@ const vkgen_variant *vkgen_permute_find(vkgen_permute_key key);
 #define VKGEN_PERMUTE_SPEC_Y_LAYERS 13
 
 // 100 bytes, for storage=texture3d
-typedef struct vkgen_permute_width_push {
+typedef struct vkgen_permute_texture3d_push {
   uint32_t sizes[4];  // uvec4
   uint32_t brick_size[4];  // uvec4
   uint32_t item_step[4];  // uvec4
@@ -383,17 +383,17 @@ typedef struct vkgen_permute_width_push {
   uint32_t a_sizes[4];  // uvec4
   uint32_t a_item_step[4];  // uvec4
   uint32_t a_dims;
-} vkgen_permute_width_push;
-VKGEN_CHECK_OFFSET(vkgen_permute_width_push, sizes, 0);
-VKGEN_CHECK_OFFSET(vkgen_permute_width_push, brick_size, 16);
-VKGEN_CHECK_OFFSET(vkgen_permute_width_push, item_step, 32);
-VKGEN_CHECK_OFFSET(vkgen_permute_width_push, thread_masks, 48);
-VKGEN_CHECK_OFFSET(vkgen_permute_width_push, pitch_bits, 52);
-VKGEN_CHECK_OFFSET(vkgen_permute_width_push, channel_bricks, 56);
-VKGEN_CHECK_OFFSET(vkgen_permute_width_push, channel_bricks_magic, 60);
-VKGEN_CHECK_OFFSET(vkgen_permute_width_push, a_sizes, 64);
-VKGEN_CHECK_OFFSET(vkgen_permute_width_push, a_item_step, 80);
-VKGEN_CHECK_OFFSET(vkgen_permute_width_push, a_dims, 96);
+} vkgen_permute_texture3d_push;
+VKGEN_CHECK_OFFSET(vkgen_permute_texture3d_push, sizes, 0);
+VKGEN_CHECK_OFFSET(vkgen_permute_texture3d_push, brick_size, 16);
+VKGEN_CHECK_OFFSET(vkgen_permute_texture3d_push, item_step, 32);
+VKGEN_CHECK_OFFSET(vkgen_permute_texture3d_push, thread_masks, 48);
+VKGEN_CHECK_OFFSET(vkgen_permute_texture3d_push, pitch_bits, 52);
+VKGEN_CHECK_OFFSET(vkgen_permute_texture3d_push, channel_bricks, 56);
+VKGEN_CHECK_OFFSET(vkgen_permute_texture3d_push, channel_bricks_magic, 60);
+VKGEN_CHECK_OFFSET(vkgen_permute_texture3d_push, a_sizes, 64);
+VKGEN_CHECK_OFFSET(vkgen_permute_texture3d_push, a_item_step, 80);
+VKGEN_CHECK_OFFSET(vkgen_permute_texture3d_push, a_dims, 96);
 
 // 128 bytes, for storage=buffer
 typedef struct vkgen_permute_buffer_push {
@@ -469,9 +469,9 @@ const vkgen_variant *vkgen_reduce_find(vkgen_reduce_key key);
 
 #define VKGEN_REDUCE_SPEC_ITEMS 3
 #define VKGEN_REDUCE_SPEC_ITEM_DIM 4
-#define VKGEN_REDUCE_WIDTH_SPEC_OUTPUTS 5
+#define VKGEN_REDUCE_TEXTURE3D_SPEC_OUTPUTS 5
 #define VKGEN_REDUCE_BUFFER_SPEC_OUTPUTS 4
-#define VKGEN_REDUCE_WIDTH_SPEC_CELLS 6
+#define VKGEN_REDUCE_TEXTURE3D_SPEC_CELLS 6
 #define VKGEN_REDUCE_BUFFER_SPEC_CELLS 5
 #define VKGEN_REDUCE_SPEC_PACKED_DIM 7
 #define VKGEN_REDUCE_SPEC_UNIT 6
@@ -480,7 +480,7 @@ const vkgen_variant *vkgen_reduce_find(vkgen_reduce_key key);
 #define VKGEN_REDUCE_SPEC_PATCHES 9
 
 // 120 bytes, for out_dtype=f32,f16,bf16 storage=texture3d
-typedef struct vkgen_reduce_f32_width_push {
+typedef struct vkgen_reduce_f32_texture3d_push {
   uint32_t sizes[4];  // uvec4
   uint32_t brick_size[4];  // uvec4
   uint32_t item_step[4];  // uvec4
@@ -496,25 +496,25 @@ typedef struct vkgen_reduce_f32_width_push {
   uint32_t count;
   float alpha;
   float beta;
-} vkgen_reduce_f32_width_push;
-VKGEN_CHECK_OFFSET(vkgen_reduce_f32_width_push, sizes, 0);
-VKGEN_CHECK_OFFSET(vkgen_reduce_f32_width_push, brick_size, 16);
-VKGEN_CHECK_OFFSET(vkgen_reduce_f32_width_push, item_step, 32);
-VKGEN_CHECK_OFFSET(vkgen_reduce_f32_width_push, thread_masks, 48);
-VKGEN_CHECK_OFFSET(vkgen_reduce_f32_width_push, pitch_bits, 52);
-VKGEN_CHECK_OFFSET(vkgen_reduce_f32_width_push, channel_bricks, 56);
-VKGEN_CHECK_OFFSET(vkgen_reduce_f32_width_push, channel_bricks_magic, 60);
-VKGEN_CHECK_OFFSET(vkgen_reduce_f32_width_push, stride, 64);
-VKGEN_CHECK_OFFSET(vkgen_reduce_f32_width_push, part_steps, 80);
-VKGEN_CHECK_OFFSET(vkgen_reduce_f32_width_push, part_count, 96);
-VKGEN_CHECK_OFFSET(vkgen_reduce_f32_width_push, out_dims, 100);
-VKGEN_CHECK_OFFSET(vkgen_reduce_f32_width_push, worker_mask, 104);
-VKGEN_CHECK_OFFSET(vkgen_reduce_f32_width_push, count, 108);
-VKGEN_CHECK_OFFSET(vkgen_reduce_f32_width_push, alpha, 112);
-VKGEN_CHECK_OFFSET(vkgen_reduce_f32_width_push, beta, 116);
+} vkgen_reduce_f32_texture3d_push;
+VKGEN_CHECK_OFFSET(vkgen_reduce_f32_texture3d_push, sizes, 0);
+VKGEN_CHECK_OFFSET(vkgen_reduce_f32_texture3d_push, brick_size, 16);
+VKGEN_CHECK_OFFSET(vkgen_reduce_f32_texture3d_push, item_step, 32);
+VKGEN_CHECK_OFFSET(vkgen_reduce_f32_texture3d_push, thread_masks, 48);
+VKGEN_CHECK_OFFSET(vkgen_reduce_f32_texture3d_push, pitch_bits, 52);
+VKGEN_CHECK_OFFSET(vkgen_reduce_f32_texture3d_push, channel_bricks, 56);
+VKGEN_CHECK_OFFSET(vkgen_reduce_f32_texture3d_push, channel_bricks_magic, 60);
+VKGEN_CHECK_OFFSET(vkgen_reduce_f32_texture3d_push, stride, 64);
+VKGEN_CHECK_OFFSET(vkgen_reduce_f32_texture3d_push, part_steps, 80);
+VKGEN_CHECK_OFFSET(vkgen_reduce_f32_texture3d_push, part_count, 96);
+VKGEN_CHECK_OFFSET(vkgen_reduce_f32_texture3d_push, out_dims, 100);
+VKGEN_CHECK_OFFSET(vkgen_reduce_f32_texture3d_push, worker_mask, 104);
+VKGEN_CHECK_OFFSET(vkgen_reduce_f32_texture3d_push, count, 108);
+VKGEN_CHECK_OFFSET(vkgen_reduce_f32_texture3d_push, alpha, 112);
+VKGEN_CHECK_OFFSET(vkgen_reduce_f32_texture3d_push, beta, 116);
 
 // 112 bytes, for storage=texture3d phase=partial
-typedef struct vkgen_reduce_width_partial_push {
+typedef struct vkgen_reduce_texture3d_partial_push {
   uint32_t sizes[4];  // uvec4
   uint32_t brick_size[4];  // uvec4
   uint32_t item_step[4];  // uvec4
@@ -528,20 +528,20 @@ typedef struct vkgen_reduce_width_partial_push {
   uint32_t out_dims;
   uint32_t worker_mask;
   uint32_t count;
-} vkgen_reduce_width_partial_push;
-VKGEN_CHECK_OFFSET(vkgen_reduce_width_partial_push, sizes, 0);
-VKGEN_CHECK_OFFSET(vkgen_reduce_width_partial_push, brick_size, 16);
-VKGEN_CHECK_OFFSET(vkgen_reduce_width_partial_push, item_step, 32);
-VKGEN_CHECK_OFFSET(vkgen_reduce_width_partial_push, thread_masks, 48);
-VKGEN_CHECK_OFFSET(vkgen_reduce_width_partial_push, pitch_bits, 52);
-VKGEN_CHECK_OFFSET(vkgen_reduce_width_partial_push, channel_bricks, 56);
-VKGEN_CHECK_OFFSET(vkgen_reduce_width_partial_push, channel_bricks_magic, 60);
-VKGEN_CHECK_OFFSET(vkgen_reduce_width_partial_push, stride, 64);
-VKGEN_CHECK_OFFSET(vkgen_reduce_width_partial_push, part_steps, 80);
-VKGEN_CHECK_OFFSET(vkgen_reduce_width_partial_push, part_count, 96);
-VKGEN_CHECK_OFFSET(vkgen_reduce_width_partial_push, out_dims, 100);
-VKGEN_CHECK_OFFSET(vkgen_reduce_width_partial_push, worker_mask, 104);
-VKGEN_CHECK_OFFSET(vkgen_reduce_width_partial_push, count, 108);
+} vkgen_reduce_texture3d_partial_push;
+VKGEN_CHECK_OFFSET(vkgen_reduce_texture3d_partial_push, sizes, 0);
+VKGEN_CHECK_OFFSET(vkgen_reduce_texture3d_partial_push, brick_size, 16);
+VKGEN_CHECK_OFFSET(vkgen_reduce_texture3d_partial_push, item_step, 32);
+VKGEN_CHECK_OFFSET(vkgen_reduce_texture3d_partial_push, thread_masks, 48);
+VKGEN_CHECK_OFFSET(vkgen_reduce_texture3d_partial_push, pitch_bits, 52);
+VKGEN_CHECK_OFFSET(vkgen_reduce_texture3d_partial_push, channel_bricks, 56);
+VKGEN_CHECK_OFFSET(vkgen_reduce_texture3d_partial_push, channel_bricks_magic, 60);
+VKGEN_CHECK_OFFSET(vkgen_reduce_texture3d_partial_push, stride, 64);
+VKGEN_CHECK_OFFSET(vkgen_reduce_texture3d_partial_push, part_steps, 80);
+VKGEN_CHECK_OFFSET(vkgen_reduce_texture3d_partial_push, part_count, 96);
+VKGEN_CHECK_OFFSET(vkgen_reduce_texture3d_partial_push, out_dims, 100);
+VKGEN_CHECK_OFFSET(vkgen_reduce_texture3d_partial_push, worker_mask, 104);
+VKGEN_CHECK_OFFSET(vkgen_reduce_texture3d_partial_push, count, 108);
 
 // 124 bytes, for out_dtype=f32,f16,bf16 storage=buffer
 typedef struct vkgen_reduce_f32_buffer_push {
@@ -601,7 +601,7 @@ VKGEN_CHECK_OFFSET(vkgen_reduce_buffer_partial_push, worker_mask, 104);
 VKGEN_CHECK_OFFSET(vkgen_reduce_buffer_partial_push, count, 108);
 
 // 120 bytes, for out_dtype=i32 storage=texture3d
-typedef struct vkgen_reduce_i32_width_push {
+typedef struct vkgen_reduce_i32_texture3d_push {
   uint32_t sizes[4];  // uvec4
   uint32_t brick_size[4];  // uvec4
   uint32_t item_step[4];  // uvec4
@@ -617,22 +617,22 @@ typedef struct vkgen_reduce_i32_width_push {
   uint32_t count;
   int32_t alpha;
   int32_t beta;
-} vkgen_reduce_i32_width_push;
-VKGEN_CHECK_OFFSET(vkgen_reduce_i32_width_push, sizes, 0);
-VKGEN_CHECK_OFFSET(vkgen_reduce_i32_width_push, brick_size, 16);
-VKGEN_CHECK_OFFSET(vkgen_reduce_i32_width_push, item_step, 32);
-VKGEN_CHECK_OFFSET(vkgen_reduce_i32_width_push, thread_masks, 48);
-VKGEN_CHECK_OFFSET(vkgen_reduce_i32_width_push, pitch_bits, 52);
-VKGEN_CHECK_OFFSET(vkgen_reduce_i32_width_push, channel_bricks, 56);
-VKGEN_CHECK_OFFSET(vkgen_reduce_i32_width_push, channel_bricks_magic, 60);
-VKGEN_CHECK_OFFSET(vkgen_reduce_i32_width_push, stride, 64);
-VKGEN_CHECK_OFFSET(vkgen_reduce_i32_width_push, part_steps, 80);
-VKGEN_CHECK_OFFSET(vkgen_reduce_i32_width_push, part_count, 96);
-VKGEN_CHECK_OFFSET(vkgen_reduce_i32_width_push, out_dims, 100);
-VKGEN_CHECK_OFFSET(vkgen_reduce_i32_width_push, worker_mask, 104);
-VKGEN_CHECK_OFFSET(vkgen_reduce_i32_width_push, count, 108);
-VKGEN_CHECK_OFFSET(vkgen_reduce_i32_width_push, alpha, 112);
-VKGEN_CHECK_OFFSET(vkgen_reduce_i32_width_push, beta, 116);
+} vkgen_reduce_i32_texture3d_push;
+VKGEN_CHECK_OFFSET(vkgen_reduce_i32_texture3d_push, sizes, 0);
+VKGEN_CHECK_OFFSET(vkgen_reduce_i32_texture3d_push, brick_size, 16);
+VKGEN_CHECK_OFFSET(vkgen_reduce_i32_texture3d_push, item_step, 32);
+VKGEN_CHECK_OFFSET(vkgen_reduce_i32_texture3d_push, thread_masks, 48);
+VKGEN_CHECK_OFFSET(vkgen_reduce_i32_texture3d_push, pitch_bits, 52);
+VKGEN_CHECK_OFFSET(vkgen_reduce_i32_texture3d_push, channel_bricks, 56);
+VKGEN_CHECK_OFFSET(vkgen_reduce_i32_texture3d_push, channel_bricks_magic, 60);
+VKGEN_CHECK_OFFSET(vkgen_reduce_i32_texture3d_push, stride, 64);
+VKGEN_CHECK_OFFSET(vkgen_reduce_i32_texture3d_push, part_steps, 80);
+VKGEN_CHECK_OFFSET(vkgen_reduce_i32_texture3d_push, part_count, 96);
+VKGEN_CHECK_OFFSET(vkgen_reduce_i32_texture3d_push, out_dims, 100);
+VKGEN_CHECK_OFFSET(vkgen_reduce_i32_texture3d_push, worker_mask, 104);
+VKGEN_CHECK_OFFSET(vkgen_reduce_i32_texture3d_push, count, 108);
+VKGEN_CHECK_OFFSET(vkgen_reduce_i32_texture3d_push, alpha, 112);
+VKGEN_CHECK_OFFSET(vkgen_reduce_i32_texture3d_push, beta, 116);
 
 // 124 bytes, for out_dtype=i32 storage=buffer
 typedef struct vkgen_reduce_i32_buffer_push {
@@ -733,7 +733,7 @@ static inline vkgen_unary_key vkgen_unary_default_key(void) {
 
 const vkgen_variant *vkgen_unary_find(vkgen_unary_key key);
 
-#define VKGEN_UNARY_WIDTH_SPEC_ITEMS 3
+#define VKGEN_UNARY_TEXTURE3D_SPEC_ITEMS 3
 #define VKGEN_UNARY_BUFFER_SPEC_ITEMS 5
 #define VKGEN_UNARY_SPEC_ITEM_DIM 4
 #define VKGEN_UNARY_SPEC_STRATEGY 3
@@ -748,7 +748,7 @@ const vkgen_variant *vkgen_unary_find(vkgen_unary_key key);
 #define VKGEN_UNARY_SPEC_Y_LAYERS 13
 
 // 64 bytes, for storage=texture3d
-typedef struct vkgen_unary_width_push {
+typedef struct vkgen_unary_texture3d_push {
   uint32_t sizes[4];  // uvec4
   uint32_t brick_size[4];  // uvec4
   uint32_t item_step[4];  // uvec4
@@ -756,14 +756,14 @@ typedef struct vkgen_unary_width_push {
   uint32_t pitch_bits;
   uint32_t channel_bricks;
   uint32_t channel_bricks_magic;
-} vkgen_unary_width_push;
-VKGEN_CHECK_OFFSET(vkgen_unary_width_push, sizes, 0);
-VKGEN_CHECK_OFFSET(vkgen_unary_width_push, brick_size, 16);
-VKGEN_CHECK_OFFSET(vkgen_unary_width_push, item_step, 32);
-VKGEN_CHECK_OFFSET(vkgen_unary_width_push, thread_masks, 48);
-VKGEN_CHECK_OFFSET(vkgen_unary_width_push, pitch_bits, 52);
-VKGEN_CHECK_OFFSET(vkgen_unary_width_push, channel_bricks, 56);
-VKGEN_CHECK_OFFSET(vkgen_unary_width_push, channel_bricks_magic, 60);
+} vkgen_unary_texture3d_push;
+VKGEN_CHECK_OFFSET(vkgen_unary_texture3d_push, sizes, 0);
+VKGEN_CHECK_OFFSET(vkgen_unary_texture3d_push, brick_size, 16);
+VKGEN_CHECK_OFFSET(vkgen_unary_texture3d_push, item_step, 32);
+VKGEN_CHECK_OFFSET(vkgen_unary_texture3d_push, thread_masks, 48);
+VKGEN_CHECK_OFFSET(vkgen_unary_texture3d_push, pitch_bits, 52);
+VKGEN_CHECK_OFFSET(vkgen_unary_texture3d_push, channel_bricks, 56);
+VKGEN_CHECK_OFFSET(vkgen_unary_texture3d_push, channel_bricks_magic, 60);
 
 // 128 bytes, for storage=buffer
 typedef struct vkgen_unary_buffer_push {

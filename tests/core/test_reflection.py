@@ -238,3 +238,10 @@ def test_every_image_format_is_read_back(project):
     extensions += "#extension GL_EXT_shader_explicit_arithmetic_types_int64 : require\n"
     (variant,) = built(project, extensions + "".join(map(declaration, range(99), IMAGE_FORMATS)) + "void main() {}")
     assert [binding["format"] for binding in variant["bindings"]] == list(IMAGE_FORMATS)
+
+
+def test_an_interface_is_named_for_a_value_that_all_its_variants_have(project):
+    template = '{{ tensor("t", "write", dtype="f32") }}\nvoid main() {}'
+    axes = "{packing: [width, height], storage: {texture3d: , buffer: {without: packing}}}"
+    project.write({"templates/t.comp.j2": template, "variants/t.yaml": f"template: t.comp.j2\naxes: {axes}"}).build()
+    assert list(project.manifest()["interfaces"]) == ["t_texture3d", "t_buffer"]

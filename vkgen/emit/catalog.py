@@ -49,7 +49,7 @@ def _grid_texts(shader: Shader) -> tuple[str, ...]:
 
 
 def _name_groups(family: str, groups: list[list[Mapping[str, str]]]) -> list[str]:
-    """Each takes the fewest values of its first variant that no other group shows, so appending renames none."""
+    """Each takes the fewest values of its first variant that no other group shows."""
 
     @functools.cache
     def shared_values(axes: tuple[str, ...]) -> set[tuple[str | None, ...]]:
@@ -60,9 +60,11 @@ def _name_groups(family: str, groups: list[list[Mapping[str, str]]]) -> list[str
     if len(groups) == 1:
         return [family]
     names: dict[str, str] = {}
-    for first, *_ in groups:
+    for first, *others in groups:
         needed = tuple(first)
-        for axis in reversed(needed):
+        # A value that the whole group has names it best, so those axes are the last to go.
+        common = {axis for axis in first if all(other.get(axis) == first[axis] for other in others)}
+        for axis in sorted(reversed(needed), key=common.__contains__):
             fewer = tuple(each for each in needed if each != axis)
             if tuple(map(first.get, fewer)) not in shared_values(fewer):
                 needed = fewer
