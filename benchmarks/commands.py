@@ -18,17 +18,20 @@ def time_commands(root: Path) -> dict[str, Cost]:
     def usual(line: str) -> Cost:
         return typical([once(line) for _ in range(RUNS)])
 
+    def after_an_edit(line: str) -> Cost:
+        template = root / "templates/filter0.comp.j2"
+        template.write_text(template.read_text().replace("BIAS = ", "BIAS = 0.25 + ", 1))
+        return once(line)
+
     costs = {"`build`, cold": once("build"), "`build`, nothing changed": usual("build")}
     commit = ["-c", "user.name=bench", "-c", "user.email=bench@example.com", "commit", "-qm", "Start"]
     for arguments in (["init", "-q"], ["add", "."], commit):
-        subprocess.run(["git", *arguments], cwd=root, check=True)
+        subprocess.run(["git", "-c", "gc.auto=0", *arguments], cwd=root, check=True)
     for line in ("list", "list --json", "show filter0_relu_3_f32_buffer", "cache", "toolchain"):
         costs[f"`{line.split(' filter')[0]}`"] = usual(line)
-    costs |= {"`lint`, first": once("lint"), "`lint`, again": usual("lint")}
-
-    template = root / "templates/filter0.comp.j2"
-    template.write_text(template.read_text().replace("BIAS = ", "BIAS = 1", 1))
-    costs |= {"`diff`, one template edited": once("diff"), "`build`, one template edited": once("build")}
+    costs |= {"`lint`, first": once("lint"), "`diff`, nothing changed": usual("diff")}
+    for line in ("diff", "lint", "build"):
+        costs[f"`{line}`, one template edited"] = typical([after_an_edit(line) for _ in range(RUNS)])
     root.joinpath("out/.gitignore").touch()  # as in a fresh checkout, the last build no longer vouches for out/
     return costs | {"`build --check`, warm cache": usual("build --check")}
 
