@@ -170,3 +170,17 @@ def test_watch_rebuilds_shows_errors_and_carries_on(starter, vkgen_program):
             process.send_signal(signal.SIGINT)
     assert process.returncode == 0
     assert "0.25" in starter.read("out/glsl/scale/scale_halve_f16.comp")
+
+
+def test_a_long_table_folds_rows_that_are_alike(project):
+    yaml = f"template: t.comp\naxes: {{n: {list(range(10, 40))}, mode: [near, far], flag: [a, b]}}\n"
+    yaml += "exclude: {n: 12, mode: far}"
+    lines = project.write({"variants/t.yaml": yaml}).run("list", env={"COLUMNS": 36}).stdout.splitlines()
+    assert lines[1:7] == [
+        "  n           mode  flag  a   b",
+        "  all but 12  all         x   x",
+        "  12          near        x   x",
+        "              far         1   1",
+        f"  n: {', '.join(map(str, range(10, 40)))}",
+        "  mode: near, far",
+    ]
