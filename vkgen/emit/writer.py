@@ -18,6 +18,9 @@ from vkgen.inputs import display
 WORK_FOLDER = ".vkgen"  # the lock, staged files, and the ledger of what was written
 _MARK_FILES = (".gitignore", ".gitattributes")
 _REPLACING_THREADS = 8
+_CHUNK_BYTES = 1 << 18
+
+Files = Mapping[str, bytes | bytearray]  # by their paths in the folder
 
 
 class Changes(NamedTuple):
@@ -56,7 +59,7 @@ class OutputFolder:
             return any(path.iterdir())
         return os.path.lexists(path)
 
-    def compare(self, files: Mapping[str, bytes]) -> Changes:
+    def compare(self, files: Files) -> Changes:
         """What writing these files would do. Changes nothing."""
         ledger = self._ledger()
         present = dict(self._entries(self._tops({*files, *ledger})))
@@ -72,7 +75,7 @@ class OutputFolder:
             ),
         )
 
-    def write(self, files: Mapping[str, bytes]) -> Written:
+    def write(self, files: Files) -> Written:
         """Stages first and writes the index last: a kill may leave no index, but never a wrong one."""
         from filelock import FileLock
 
@@ -91,7 +94,7 @@ class OutputFolder:
             names = [name for name, _ in entries if name in files or name.partition("/")[0] in self.folders]
             return Written(changes, {name: file_state(f"{self.path}/{name}") for name in names})
 
-    def _apply(self, files: Mapping[str, bytes], changes: Changes, staged: Path) -> None:
+    def _apply(self, files: Files, changes: Changes, staged: Path) -> None:
         names = [name for name in (*changes.added, *changes.changed) if name != self.index]
         index_is_new = self.index in changes.added or self.index in changes.changed
         ledger = f"{WORK_FOLDER}/ledger"
@@ -196,8 +199,12 @@ def _ledger_text(names: set[str]) -> bytes:
     return "\0".join(sorted(names)).encode(errors="replace")
 
 
-def _holds(entry: os.DirEntry[str], content: bytes) -> bool:
+def _holds(entry: os.DirEntry[str], content: bytes | bytearray) -> bool:
     if not entry.is_file(follow_symlinks=False):
         return False
     with open(entry, "rb", buffering=0) as file:
-        return file.read(len(content) + 1) == content
+        # Piece by piece, so that a large file is never held twice. The last read looks past the end.
+        starts = range(0, len(content) + 1, _CHUNK_BYTES)
+        return all(
+            file.read(min(_CHUNK_BYTES, len(content) + 1 - at)) == content[at : at + _CHUNK_BYTES] for at in starts
+        )

@@ -23,7 +23,7 @@ def build(request: TreeRequest, setup: Setup, inputs: Inputs, out: Path, stamp: 
     tree = load_tree(request, inputs, setup.cache, report)
     front = ExecuTorchFrontEnd(request, tree, inputs, setup.cache)
     shaders, compiled = compile_families(front, tree.families, setup, report)
-    files = {registry.NAME: registry.registry(shaders, tree.families, front, report)}
+    files: dict[str, bytes | bytearray] = {registry.NAME: registry.registry(shaders, tree.families, front, report)}
     report.raise_if_failed()
 
     files |= {path: header.text.encode() for path, header in front.headers.items()}

@@ -61,9 +61,9 @@ class _LineError(Exception):
     """A message, and the line of GLSL that it is about."""
 
 
-def registry(shaders: Sequence[Shader], families: Sequence[Family], front: FrontEnd, report: Report) -> bytes:
+def registry(shaders: Sequence[Shader], families: Sequence[Family], front: FrontEnd, report: Report) -> bytearray:
     by_name, tally = {family.name: family for family in families}, Tally(families)
-    arrays: list[bytes | bytearray] = []
+    text = bytearray(_OPENING.encode())  # grown in place: it is tens of megabytes
     calls, names = [], set()
     for variant, source, module in shaders:
         name = f"{variant.name}_".replace(".", "_").replace("_spv", "")[:-1]  # as ExecuTorch derives it
@@ -78,14 +78,14 @@ def registry(shaders: Sequence[Shader], families: Sequence[Family], front: Front
             origins = front.origins(by_name[variant.family], variant, source.path)
             tally.add(variant, [Diagnostic(message, origins[source.text.split("\n").index(line)][0])])
             continue
-        arrays += [b"const uint32_t %s_bin[] = {\n" % name.encode(), c_words(module.spirv), b"};\n\n"]
+        text += b"const uint32_t %s_bin[] = {\n%s};\n\n" % (name.encode(), c_words(module.spirv))
         info = f'vkapi::ShaderInfo(\n      "{name}", {name}_bin, {len(module.spirv)},\n      {facts})'
         calls.append(f"  api::shader_registry().register_shader({info});\n")
         if dispatch:
             calls.append(f'  api::shader_registry().register_op_dispatch({dispatch}, "{name}");\n')
     report.add(*tally.diagnostics())
-    function = "".join(["void register_shaders() {\n", *calls, _CLOSING])
-    return b"".join([_OPENING.encode(), *arrays, function.encode()])
+    text += "".join(["void register_shaders() {\n", *calls, _CLOSING]).encode()
+    return text
 
 
 @functools.lru_cache(maxsize=4096)
