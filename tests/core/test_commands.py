@@ -175,7 +175,7 @@ def test_watch_rebuilds_shows_errors_and_carries_on(starter, vkgen_program):
 def test_a_long_table_folds_rows_that_are_alike(project):
     yaml = f"template: t.comp\naxes: {{n: {list(range(10, 40))}, mode: [near, far], flag: [a, b]}}\n"
     yaml += "exclude: {n: 12, mode: far}"
-    lines = project.write({"variants/t.yaml": yaml}).run("list", env={"COLUMNS": 36}).stdout.splitlines()
+    lines = project.write({"variants/t.yaml": yaml}).run("list", env={"COLUMNS": 34}).stdout.splitlines()
     assert lines[1:7] == [
         "  n           mode  flag  a   b",
         "  all but 12  all         x   x",

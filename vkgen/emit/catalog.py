@@ -63,8 +63,9 @@ def _name_groups(family: str, groups: list[list[Mapping[str, str]]]) -> list[str
     for first, *others in groups:
         needed = tuple(first)
         # A value that the whole group has names it best, so those axes are the last to go.
-        common = {axis for axis in first if all(other.get(axis) == first[axis] for other in others)}
-        for axis in sorted(needed[::-1], key=common.__contains__):
+        common = [axis for axis in first if all(other.get(axis) == first[axis] for other in others)]
+        varying = [axis for axis in first if axis not in common]
+        for axis in reversed([*common, *varying]):
             fewer = tuple(each for each in needed if each != axis)
             if tuple(map(first.get, fewer)) not in shared_values(fewer):
                 needed = fewer
