@@ -8,7 +8,7 @@ from vkgen.compiler.choice import Setup
 from vkgen.compiler.shaders import Shader, compile_families
 from vkgen.emit.c import c_file_names
 from vkgen.emit.files import is_committed, output_files
-from vkgen.emit.writer import OutputFolder
+from vkgen.emit.writer import Files, OutputFolder
 from vkgen.errors import Diagnostic, Location, Report, fault
 from vkgen.inputs import Inputs, display
 from vkgen.render.native import NativeFrontEnd
@@ -23,7 +23,7 @@ class Generated(NamedTuple):
     project: Project
     front: NativeFrontEnd
     shaders: list[Shader]
-    files: dict[str, bytes]
+    files: Files
     summary: Summary
 
 
@@ -50,10 +50,11 @@ def build(request: Request, setup: Setup, inputs: Inputs, out: Path, stamp: Stam
 def check(request: Request, setup: Setup, inputs: Inputs, out: Path) -> Summary:
     """Raises unless the folder's committed files are what a build would write. Writes nothing there."""
     generated = generate(request, setup, inputs)
-    changes = OutputFolder(out).compare(generated.files)
+    files = {name: content for name, content in generated.files.items() if is_committed(name)}
+    changes = OutputFolder(out).compare(files)
     problems = "missing", "differs from what the project generates (stale, or edited by hand)", "no longer generated"
     report = Report()
-    if len(changes.added) == len(generated.files):
+    if len(changes.added) == len(files):
         raise fault("the output is missing; run `vkgen build` and commit the result", Location(display(out)))
     for names, problem in zip(changes, problems, strict=True):
         committed = [display(out / name) for name in names if is_committed(name)]

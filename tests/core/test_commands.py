@@ -173,14 +173,13 @@ def test_watch_rebuilds_shows_errors_and_carries_on(starter, vkgen_program):
 
 
 def test_a_long_table_folds_rows_that_are_alike(project):
-    yaml = f"template: t.comp\naxes: {{n: {list(range(10, 40))}, mode: [near, far], flag: [a, b]}}\n"
+    yaml = f"template: t.comp\naxes: {{n: {list(range(10, 60))}, mode: [near, far], flag: [a, b]}}\n"
     yaml += "exclude: {n: 12, mode: far}"
-    lines = project.write({"variants/t.yaml": yaml}).run("list", env={"COLUMNS": 34}).stdout.splitlines()
-    assert lines[1:7] == [
-        "  n           mode  flag  a   b",
-        "  all but 12  all         x   x",
-        "  12          near        x   x",
-        "              far         1   1",
-        f"  n: {', '.join(map(str, range(10, 40)))}",
-        "  mode: near, far",
+    lines = project.write({"variants/t.yaml": yaml}).run("list", env={"COLUMNS": 80}).stdout.splitlines()
+    assert lines[1:6] == [
+        "              mode  near      far",
+        "  n           flag  a     b   a    b",
+        "  all but 12        x     x   x    x",
+        "  12                x     x   1    1",
+        f"  n: {', '.join(map(str, range(10, 60)))}",
     ]

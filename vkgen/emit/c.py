@@ -13,6 +13,7 @@ from vkgen.emit.c_family import CFamily, default_bits, module_files, table_file
 from vkgen.emit.c_names import Symbols, c_string, c_words, feature_enumerator, with_prefix
 from vkgen.emit.c_vulkan import vulkan_header
 from vkgen.emit.catalog import BuiltFamily
+from vkgen.emit.writer import Content
 from vkgen.errors import fault
 from vkgen.render.finder import Finder
 from vkgen.settings import STAGES, api_version
@@ -30,7 +31,7 @@ _LINE = f"// {MARK}. Do not edit.\n"
 
 
 class CFiles(NamedTuple):
-    files: dict[str, bytes]  # by name
+    files: dict[str, Content]  # by name
     grid_functions: dict[str, str]  # by variant
 
 
@@ -77,16 +78,15 @@ def c_files(project: Project, built: Sequence[BuiltFamily]) -> CFiles:
     entries = [
         (shader.variant.name, family.variants, at) for family in families for at, shader in enumerate(family.shaders)
     ]
-    files = {
-        with_prefix(name, prefix): fixed
-        if name == "vkgen_types.h"
-        else render(name, families=families, entries=entries)
-        for name in _LIBRARY_FILES
+    files: dict[str, Content] = {
+        f"{prefix}_types.h": fixed,
+        f"{prefix}.h": render("vkgen.h", families=families),
+        f"{prefix}_index.c": render("vkgen_index.c", families=families, entries=entries),
     }
     for family in families:
         files[table_file(family.family, prefix)] = render("vkgen_variants.c", f=family)
         for name, numbers in module_files(family.family, prefix):
-            files[name] = _modules(family, numbers, prefix)
+            files[name] = functools.partial(_modules, family, numbers, prefix)
     files |= _hand_written(project, [*files, with_prefix(_VULKAN_HEADER, prefix)])
     files[with_prefix(_VULKAN_HEADER, prefix)] = render(
         _VULKAN_HEADER, has_planner=f"{prefix}_plan.h" in files, **vulkan_header(built)._asdict()

@@ -9,7 +9,7 @@ from vkgen.compiler.shaders import Shader
 from vkgen.emit import manifest
 from vkgen.emit.c import c_files
 from vkgen.emit.catalog import catalog
-from vkgen.emit.writer import WORK_FOLDER
+from vkgen.emit.writer import WORK_FOLDER, Content, Files
 from vkgen.errors import Report, fault
 from vkgen.spec.project import Project
 
@@ -35,12 +35,12 @@ def is_committed(name: str) -> bool:
     return not re.fullmatch(r"spirv/.*|c/.*_spirv_[0-9][^/]*\.c", name)
 
 
-def output_files(project: Project, shaders: Sequence[Shader], setup: Setup, report: Report) -> dict[str, bytes]:
+def output_files(project: Project, shaders: Sequence[Shader], setup: Setup, report: Report) -> Files:
     """By their paths in the output folder. Raises if the report holds, or comes to hold, an error."""
     built = catalog(project.families, shaders, report)
     report.raise_if_failed()
     c = c_files(project, built)
-    files = {".gitignore": _GITIGNORE.encode(), ".gitattributes": _GITATTRIBUTES.encode()}
+    files: dict[str, Content] = {".gitignore": _GITIGNORE.encode(), ".gitattributes": _GITATTRIBUTES.encode()}
     files |= {f"c/{name}": content for name, content in c.files.items()}
     includes: dict[str, tuple[str, str]] = {}
     for shader in shaders:

@@ -4,7 +4,7 @@ import contextlib
 import os
 import posixpath
 import shutil
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,7 +20,12 @@ _MARK_FILES = (".gitignore", ".gitattributes")
 _REPLACING_THREADS = 8
 _CHUNK_BYTES = 1 << 18
 
-Files = Mapping[str, bytes | bytearray]  # by their paths in the folder
+Content = bytes | bytearray | Callable[[], bytes]  # a function, for what is too large to hold all at once
+Files = Mapping[str, Content]  # by their paths in the folder
+
+
+def bytes_of(content: Content) -> bytes | bytearray:
+    return content() if callable(content) else content
 
 
 class Changes(NamedTuple):
@@ -67,7 +72,11 @@ class OutputFolder:
             self._check_room(name, present)
         return Changes(
             [name for name in files if name not in present],
-            [name for name, content in files.items() if name in present and not _holds(present[name], content)],
+            [
+                name
+                for name, content in files.items()
+                if name in present and not _holds(present[name], bytes_of(content))
+            ],
             sorted(
                 name
                 for name, entry in present.items()
@@ -98,7 +107,7 @@ class OutputFolder:
         names = [name for name in (*changes.added, *changes.changed) if name != self.index]
         index_is_new = self.index in changes.added or self.index in changes.changed
         ledger = f"{WORK_FOLDER}/ledger"
-        moves = [
+        moves: list[tuple[str, Content]] = [
             (ledger, _ledger_text({*files, *changes.orphans})),  # the next build finishes what a kill cuts short
             *((name, files[name]) for name in names),
             (ledger, _ledger_text(set(files))),
@@ -106,10 +115,10 @@ class OutputFolder:
         staged.mkdir()
         for number, (_, content) in enumerate(moves):
             with open(f"{staged}/{number}", "wb") as file:
-                file.write(content)
+                file.write(bytes_of(content))
         index, staged_index = self.path / self.index, staged / "index"
         if index_is_new:
-            staged_index.write_bytes(files[self.index])
+            staged_index.write_bytes(bytes_of(files[self.index]))
             index.unlink(missing_ok=True)
         else:
             index.replace(staged_index)  # it returns as it was, with its time

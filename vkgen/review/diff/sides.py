@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from vkgen.cache import code_key, make_key
 from vkgen.compiler.choice import OwnCompiler, Setup
+from vkgen.emit.writer import bytes_of
 from vkgen.errors import Diagnostic, Location, ProjectError, Report, fault
 from vkgen.inputs import display
 from vkgen.render.native import NativeFrontEnd
@@ -139,7 +140,7 @@ class Sides:
 
         request, inputs = self._checkout(commit)
         files = {
-            path: content
+            path: bytes(bytes_of(content))
             for path, content in generate(request, self._setup, inputs).files.items()
             if _is_compared(path)
         }
