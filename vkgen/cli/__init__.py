@@ -1,6 +1,8 @@
 """The command line. Each command is a module that is imported only when it runs."""
 
+import atexit
 import errno
+import gc
 import importlib
 import os
 from typing import Any
@@ -79,5 +81,8 @@ def _print_cmake_folder(ctx: click.Context, _param: click.Parameter, is_given: b
 @click.version_option(__version__, prog_name="vkgen")
 def main(folder: str | None) -> None:
     """Expand GLSL templates into SPIR-V, a manifest and C dispatch tables."""
+    # A run makes many long-lived values and few cycles; the default would search them again and again.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     if folder:
         os.chdir(folder)
