@@ -36,9 +36,7 @@ def test_every_variant_is_dispatched_and_right(verify, part):
 
 @pytest.mark.parametrize("size", [4, 8, 16])
 def test_reductions_at_each_subgroup_size(verify, size):
-    # With subgroups of 16, lavapipe 26.2 crashes on any shader that calls packDouble2x32.
-    dtypes = "dtype=f32,f16,bf16,i32" + ",f64" * (size < 16)
-    report = verify("method=subgroup", dtypes, "--or", "op=sum", "dtype=f32", env={"LP_NATIVE_VECTOR_WIDTH": 32 * size})
+    report = verify("method=subgroup", "--or", "op=sum", "dtype=f32", env={"LP_NATIVE_VECTOR_WIDTH": 32 * size})
     assert (report["device"]["subgroup_size"], report["unsupported"]) == (size, [])
 
 

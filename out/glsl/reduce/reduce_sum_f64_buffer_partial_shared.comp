@@ -7,9 +7,9 @@
 
 // The first of two passes of sum: each part of the reduced elements leaves a result in the scratch buffer.
 
-layout(set = 0, binding = 0, std430) writeonly buffer t_scratch_block { uvec2 t_scratch[]; };
-layout(set = 0, binding = 1, std430) readonly buffer t_a_block { uvec2 t_a[]; };
-layout(set = 0, binding = 1, std430) readonly buffer t_a_words_block { uvec4 t_a_words[]; };
+layout(set = 0, binding = 0, std430) writeonly buffer t_scratch_block { double t_scratch[]; };
+layout(set = 0, binding = 1, std430) readonly buffer t_a_block { double t_a[]; };
+layout(set = 0, binding = 1, std430) readonly buffer t_a_words_block { dvec2 t_a_words[]; };
 
 layout(local_size_x = 128, local_size_x_id = 0) in;
 layout(constant_id = 3) const uint ITEMS = 1;   // loads in flight for each of a thread's outputs
@@ -75,14 +75,14 @@ void combine_workers(inout double results[OUTPUTS]) {
   }
 }
 
-double lane_value(uvec4 word, uint lane) {
-  return packDouble2x32(lane == 0 ? word.xy : word.zw);
+double lane_value(dvec2 word, uint lane) {
+  return lane == 0 ? word.x : word.y;
 }
 
 // Combines the lanes of a word that belong to the row.
 double load_word(uint row_start, uint word_in_row) {
   uint word = row_start / LANES + word_in_row;
-  uvec4 bits = t_a_words[UNIT == WORD ? word : min(word, (row_start + row_length - 1) / LANES)];
+  dvec2 bits = t_a_words[UNIT == WORD ? word : min(word, (row_start + row_length - 1) / LANES)];
   double result;
   [[unroll]] for (uint lane = 0; lane < LANES; lane++) {
     bool in_row = UNIT == WORD || word * LANES + lane - row_start < row_length;
@@ -98,7 +98,7 @@ double load(uint starts[OUTPUTS], uint i, uint unit) {
   }
   uint start = starts[i];
   if (UNIT == ELEMENT) {
-    return packDouble2x32(t_a[start + walk(A, unit, 0, REDUCED_RANK)]);
+    return t_a[start + walk(A, unit, 0, REDUCED_RANK)];
   }
   uint row = REDUCED_RANK == 1 ? 0 : divide_by_dim(unit, 0);
   return load_word(start + walk(A, row, 1, REDUCED_RANK), unit - row * row_words);
@@ -116,7 +116,7 @@ void load_round(inout double results[OUTPUTS], uint starts[OUTPUTS], uint first,
 }
 
 void store(uint index, double result) {
-  t_scratch[gl_WorkGroupID.z * output_count + index] = unpackDouble2x32(result);
+  t_scratch[gl_WorkGroupID.z * output_count + index] = result;
 }
 
 // The output at a place in the order in which threads take them.
