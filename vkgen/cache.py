@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import hashlib
+import importlib.util
 import os
 import time
 import zlib
@@ -31,6 +32,11 @@ def code_key(*subpackages: str) -> str:
             for name in sorted(files):
                 with open(os.path.join(folder, name), "rb") as file:
                     contents.append(file.read())
+    if not subpackages:  # what is read and rendered also depends on these, whose first file holds their version
+        for spec in map(importlib.util.find_spec, ("jinja2", "yaml")):
+            assert spec and spec.origin
+            with open(spec.origin, "rb") as file:
+                contents.append(file.read())
     return make_key(*contents)
 
 

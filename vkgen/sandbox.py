@@ -2,6 +2,7 @@
 
 import functools
 import re
+import time
 from collections.abc import Callable, Iterable, Iterator, Sized
 from typing import Any
 
@@ -16,6 +17,7 @@ from vkgen.errors import suggest
 # For one variant.
 MOST_STEPS = 250_000  # loop passes and calls
 MOST_CHARACTERS = 16_000_000  # of text built or read, whether or not it is kept
+MOST_SECONDS = 5  # of processor time, for the work that neither count sees, such as searching a long list
 _MOST_BITS = 4096
 _STEPS_PER_INCLUDE = 20
 
@@ -96,6 +98,7 @@ class Sandbox(SandboxedEnvironment):
 
     def start_variant(self) -> None:
         self._steps = self._characters = 0
+        self._deadline = time.thread_time() + MOST_SECONDS
 
     def rewrite(self, tree: nodes.Template, name: str | None) -> None:
         _Meter().visit(tree)
@@ -114,6 +117,8 @@ class Sandbox(SandboxedEnvironment):
     def _spend(self, characters: int, steps: int = 0) -> None:
         self._characters += characters
         self._steps += steps
+        if steps and self._steps % 256 == 0 and time.thread_time() > self._deadline:
+            raise LimitError(f"the template runs longer than the limit of {MOST_SECONDS} seconds for one variant")
         if self._characters > MOST_CHARACTERS:
             raise LimitError(
                 f"the template builds more than the limit of {MOST_CHARACTERS:,} characters for one variant"

@@ -46,6 +46,7 @@ def test_variant_file(project, yaml, message):
         "{% for a in range(99999) %}" + "x" * 100_000 + "{% endfor %}",
         "{% set l = [1] %}{% for a in l %}{% do l.append(1) %}{% endfor %}",
         "{% macro f(n) %}{% if n %}{{ f(n - 1) }}{{ f(n - 1) }}{% endif %}{% endmacro %}{{ f(60) }}",
+        "{% set l = range(99999) | list %}{% for a in l %}{% if -1 in l %}{% endif %}{% endfor %}",
         "{% macro f() %}{{ f() }}{% endmacro %}{{ f() }}",
         "{% include 't.comp.j2' %}",
         "{% set n = (n or 0) + 1 %}{% if n < 60 %}{% include 't.comp.j2' %}{% include 't.comp.j2' %}{% endif %}",
@@ -106,3 +107,11 @@ def test_includes(project, files, message):
     project.write({f"templates/{name}": text for name, text in files.items()})
     project.write({"variants/t.yaml": "template: t.comp", "templates/t.comp": '#include "0.glsl"\nvoid main() {}'})
     assert message in project.errors(preexec_fn=capped)
+
+
+@pytest.mark.parametrize("name", ["t.comp", "t.comp.j2"])
+def test_unclosed_comments_cost_no_more_than_their_length(project, name):
+    project.write(
+        {"variants/t.yaml": f"template: {name}", f"templates/{name}": "void main() {}\n" + "/* " * 500_000 + "include"}
+    )
+    assert "End of input in comment" in project.errors(preexec_fn=capped)

@@ -16,7 +16,7 @@ from vkgen.render.model import Include
 MOST_DEPTH = 64
 # Comments are matched too, to pass over what they hold.
 _DIRECTIVE = re.compile(
-    r'/\*.*?\*/|//[^\n]*|#[ \t]*(?:include[ \t]*(?P<open>["<])(?P<name>[^">\n]+)[">]|(?P<condition>if|endif))',
+    r'/\*.*?(?:\*/|\Z)|//[^\n]*|#[ \t]*(?:include[ \t]*(?P<open>["<])(?P<name>[^">\n]+)[">]|(?P<condition>if|endif))',
     re.DOTALL,
 )
 
@@ -65,8 +65,10 @@ class Includes:
     ) -> tuple[str, list[str]]:
         """`chain` holds the files that lead here, each with whether an `#if` guards its include."""
         pieces, direct, copied = [], [], 0
+        line, counted = 1, 0
         for match, is_conditional in include_lines(text):
-            where = functools.partial(locate, text.count("\n", 0, match.start()) + 1)
+            line, counted = line + text.count("\n", counted, match.start()), match.start()
+            where = functools.partial(locate, line)
             file = self._resolve(match, path, where, is_conditional)
             if file is None:
                 continue

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 INDENT = 2
-_COMMENT = re.compile(r'//.*|/\*.*?\*/|"[^"]*"')
+_COMMENT = re.compile(r'//.*|/\*.*?\*/|(/\*).*|"[^"]*"?')  # the group: one that goes on past the line
 _BRACKET = re.compile(r"[(){}\[\]]")
 _LABEL = re.compile(r"(case\b|default\s*:)")
 _BRANCH = re.compile(r"#\s*(if|el|endif)")
@@ -23,7 +23,7 @@ class _Line(NamedTuple):
 
 def _scan(line: str) -> _Line:
     text = line.strip()
-    code, opens_comment, _ = _COMMENT.sub(" ", text).partition("/*")
+    code, opens_comment, _ = _COMMENT.sub(r" \1", text).partition("/*")
     code = code.strip()
     indent = len(line[: len(line) - len(line.lstrip())].expandtabs(INDENT))
     return _Line(text, indent, code, tuple(_BRACKET.findall(code)), bool(opens_comment), bool(_LABEL.match(code)))
