@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from vkgen import device
 from vkgen.compiler import toolchain
 
 REPOSITORY = Path(__file__).resolve().parent.parent
@@ -109,3 +110,15 @@ def library_out():
 def vkgen_program():
     """The installed `vkgen`. The `cmake` and `ninja` of the dev extra lie beside it."""
     return Path(sys.executable).with_name("vkgen")
+
+
+@pytest.fixture(scope="session")
+def gpu(library_out):
+    with device.Runner(library_out, device="lavapipe") as runner:
+        yield runner
+
+
+@pytest.fixture(scope="session")
+def minimal_gpu(library_out):
+    with device.Runner(library_out, device="lavapipe", minimal=True) as runner:
+        yield runner

@@ -94,6 +94,10 @@ void vkgen_fold_groups(const vkgen_planner *planner, uint32_t count, vkgen_launc
 vkgen_status vkgen_add_dispatch(vkgen_planner *planner, const vkgen_launch *launch, const void *push, size_t push_size,
                                 const uint32_t *constants, uint32_t constant_count) {
   vkgen_plan *plan = planner->plan;
+  if (launch->variant->layout->push_size > push_size) {
+    plan->dispatch_count = 0;
+    return vkgen_failure(VKGEN_ERROR_VARIANT, "the shader has push constants that the planner lacks; change both");
+  }
   for (uint32_t axis = 0; axis < 3; axis++) {
     if (launch->groups[axis] > planner->limits->max_compute_work_group_count[axis]) {
       plan->dispatch_count = 0;

@@ -8,6 +8,7 @@ import shutil
 import numpy as np
 import pytest
 
+from vkgen.device import PlanError, Runner
 from vkgen.device.check import matches
 from vkgen.device.reference import Expected
 from vkgen.folders import LIBRARY
@@ -85,3 +86,10 @@ def test_results_must_round_to_nearest():
     exact = Expected(np.array([1.000732421875, 70000]), 0.0)
     assert matches(np.float16([1.0009765625, np.inf]), exact, is_float=True).all()
     assert not matches(np.float16([1, 65504]), exact, is_float=True).any()
+
+
+def test_the_planner_refuses_a_shader_with_push_constants_that_it_lacks(library):
+    library.edit("templates/lib/textures.j2", "  uvec4 sizes;", "  uvec4 added;\n  uvec4 sizes;")
+    library.build("unary_neg_f32_width_texture3d", "--out", "small")
+    with Runner(library.root / "small", device="lavapipe") as gpu, pytest.raises(PlanError, match="change both"):
+        gpu.unary("neg", np.ones(4, np.float32), storage="texture3d")
