@@ -105,7 +105,7 @@ def test_a_project_chooses_no_compiler_and_supplies_no_module(starter):
 
 @pytest.mark.parametrize(
     "yaml",
-    ["name: ../../escape", "name: /tmp/escape", "axes: {a: ['../x']}", "axes: {a: ['x*/y']}", "axes: {'a;b': [x]}"],
+    ["name: ../../escape", "name: /escape", "axes: {a: ['../x']}", "axes: {a: ['x*/y']}", "axes: {'a;b': [x]}"],
 )
 def test_names_are_never_paths_or_code(load, faults, yaml):
     assert "must be made of" in faults(load, f"template: t.comp\n{yaml}")[0]
