@@ -9,6 +9,7 @@ import textwrap
 import pytest
 
 from vkgen.cli import COMMANDS
+from vkgen.folders import LIBRARY
 
 FILES = {
     "templates/t.comp": "void main() {}",
@@ -183,3 +184,9 @@ def test_a_long_table_folds_rows_that_are_alike(project):
         "  12                x     x   1    1",
         f"  n: {', '.join(map(str, range(10, 60)))}",
     ]
+
+
+@pytest.mark.parametrize("columns", [80, 120])
+def test_the_librarys_tables_fit_a_terminal(vkgen, columns):
+    lines = vkgen("list", cwd=LIBRARY, env={"COLUMNS": columns}).stdout.splitlines()
+    assert max(len(line) for line in lines if "excluded by" not in line) <= columns  # rules wrap only on a terminal

@@ -11,7 +11,7 @@ from vkgen.cli.terminal import printable
 from vkgen.errors import plural
 from vkgen.spec.model import Axis, Family
 
-_EXISTS, _DROPPED, _GAP = "x", "-", 2
+_EXISTS, _DROPPED = "x", "-"
 _MOST_ROWS_UNFOLDED = 40
 
 Labels = tuple[str, ...]
@@ -35,6 +35,8 @@ def family_table(family: Family, width: int) -> Iterator[str]:
         if (wider := _Table(family, marks, split)).width > width:
             break
         table = wider
+    if table.width > width:
+        table = _Table(family, marks, len(family.axes), gap=1)
     yield from table.lines()
     for axis in table.folded_axes:
         yield click.style(_legend(f"{axis.name}: {', '.join(axis.values)}", width), dim=True)
@@ -51,7 +53,8 @@ def _legend(text: str, width: int) -> str:
 
 
 class _Table:
-    def __init__(self, family: Family, marks: list[tuple[Mapping[str, str], str]], split: int) -> None:
+    def __init__(self, family: Family, marks: list[tuple[Mapping[str, str], str]], split: int, gap: int = 2) -> None:
+        self._gap = gap
         self._down, self._across = list(family.axes)[:split], list(family.axes)[split:]
         cells = {(_labels(axes, self._down), _labels(axes, self._across)): mark for axes, mark in marks}
         columns = _ordered({column for _, column in cells}, family, self._across)
@@ -65,20 +68,23 @@ class _Table:
         self._labels, self._headings = list(_without_repeats(labels)), list(_without_repeats(columns))
         self._label_widths = [max(map(len, each)) for each in zip(self._down, *labels, strict=True)]
         self._column_widths = [max(map(len, [*heading, "00"])) for heading in self._headings]
-        self._margin = _GAP + max(map(len, self._across), default=0)
+        self._margin = gap + max(map(len, self._across), default=0)
         widths = [*self._label_widths, *self._column_widths]
-        self.width = self._margin + sum(widths) + _GAP * len(widths)
+        self.width = self._margin + sum(widths) + gap * len(widths)
 
     def lines(self) -> Iterator[str]:
         for level, axis in enumerate(self._across or [""]):
             is_last = level >= len(self._across) - 1
-            left = _line([name if is_last else "" for name in self._down], self._label_widths)
-            right = _line([heading[level] for heading in self._headings], self._column_widths) if axis else ""
+            left = self._line([name if is_last else "" for name in self._down], self._label_widths)
+            right = self._line([heading[level] for heading in self._headings], self._column_widths) if axis else ""
             yield click.style((left + axis.rjust(self._margin)).rstrip(), dim=True) + right.rstrip()
         exists = click.style(_EXISTS, fg="green") + click.style("", fg="yellow", reset=False)
         for labels, marks in zip(self._labels, self._marks, strict=True):
-            cells = click.style(_line(marks, self._column_widths).rstrip().replace(_EXISTS, exists), fg="yellow")
-            yield _line(labels, self._label_widths) + " " * self._margin + cells
+            cells = click.style(self._line(marks, self._column_widths).rstrip().replace(_EXISTS, exists), fg="yellow")
+            yield self._line(labels, self._label_widths) + " " * self._margin + cells
+
+    def _line(self, labels: Sequence[str], widths: Sequence[int]) -> str:
+        return "".join(" " * self._gap + label.ljust(width) for label, width in zip(labels, widths, strict=True))
 
 
 def _labels(axes: Mapping[str, str], names: Sequence[str]) -> Labels:
@@ -110,10 +116,6 @@ def _shortest_label(values: list[str], axis: Axis) -> str:
         return values[0]
     others = ",".join(itertools.filterfalse(set(values).__contains__, axis.values))
     return min(",".join(values), f"all but {others}" if others else "all", key=len)
-
-
-def _line(labels: Sequence[str], widths: Sequence[int]) -> str:
-    return "".join(" " * _GAP + label.ljust(width) for label, width in zip(labels, widths, strict=True))
 
 
 def _without_repeats(combinations: Sequence[Labels]) -> Iterator[Labels]:
