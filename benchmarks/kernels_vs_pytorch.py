@@ -17,7 +17,7 @@ import torch
 
 from vkgen.cli.bench import as_dict, as_lines
 from vkgen.device import Runner
-from vkgen.device.bench import LAUNCHES, ROUNDS, SAMPLES, WARMING_SECONDS, Request, bench
+from vkgen.device.bench.run import LAUNCHES, ROUNDS, SAMPLES, WARMING_SECONDS, Request, bench
 from vkgen.device.operations import Binary, Copy, Operation, Permute, Reduce, Unary
 from vkgen.device.tensors import Tensor
 from vkgen.spec.filters import Filter

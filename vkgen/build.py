@@ -3,18 +3,18 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from vkgen.cache import make_key
+from vkgen.caching.stamp import Stamp, Summary
+from vkgen.caching.store import make_key
 from vkgen.compiler.choice import Setup
 from vkgen.compiler.shaders import Shader, compile_families
 from vkgen.emit.c import c_file_names
 from vkgen.emit.files import is_committed, output_files
 from vkgen.emit.writer import Files, OutputFolder
 from vkgen.errors import Diagnostic, Location, Report, fault
-from vkgen.inputs import Inputs, display
+from vkgen.project.inputs import Inputs, display
+from vkgen.project.request import Request
 from vkgen.render.native import NativeFrontEnd
-from vkgen.request import Request
 from vkgen.spec.project import Project, load_project
-from vkgen.stamp import Stamp, Summary
 
 _MOST_FILES_NAMED = 15
 

@@ -3,11 +3,11 @@ from pathlib import Path
 
 import pytest
 
-from vkgen.cache import Cache
+from vkgen.caching.store import Cache
 from vkgen.errors import ProjectError, Report
-from vkgen.folders import PACKAGE
+from vkgen.project.folders import PACKAGE
+from vkgen.project.request import Request
 from vkgen.render.native import NativeFrontEnd
-from vkgen.request import Request
 from vkgen.spec.project import load_project
 
 

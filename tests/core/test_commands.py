@@ -9,7 +9,7 @@ import textwrap
 import pytest
 
 from vkgen.cli import COMMANDS
-from vkgen.folders import LIBRARY
+from vkgen.project.folders import LIBRARY
 
 FILES = {
     "templates/t.comp": "void main() {}",

@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from vkgen.cli import COMMANDS
-from vkgen.folders import LIBRARY
+from vkgen.project.folders import LIBRARY
 from vkgen.spec.family import KEYS
 
 PAGES = [*LIBRARY.glob("*.md"), *LIBRARY.glob("docs/*.md")]

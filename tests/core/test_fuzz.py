@@ -8,9 +8,9 @@ import struct
 from pathlib import Path
 
 from vkgen.errors import ProjectError
-from vkgen.folders import LIBRARY
+from vkgen.project.folders import LIBRARY
+from vkgen.project.settings import Settings
 from vkgen.render.tidy import tidy
-from vkgen.settings import Settings
 from vkgen.spec import grid
 from vkgen.spec.family import read_family
 from vkgen.spirv.reader import Binary, SpirvError

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from vkgen.folders import LIBRARY
+from vkgen.project.folders import LIBRARY
 
 
 @pytest.mark.parametrize("way", ["wheel", "git"])

@@ -8,7 +8,7 @@ import jsonschema
 import pytest
 
 from vkgen.compiler import toolchain
-from vkgen.folders import PACKAGE
+from vkgen.project.folders import PACKAGE
 from vkgen.spec.dtypes import DTYPES
 from vkgen.spirv.formats import DESCRIPTOR_TYPES, IMAGE_FORMATS
 

@@ -6,7 +6,7 @@ import jsonschema
 import pytest
 import yaml
 
-from vkgen.folders import LIBRARY, PACKAGE
+from vkgen.project.folders import LIBRARY, PACKAGE
 from vkgen.spec.family import KEYS
 
 T = "template: t.comp.j2\n"

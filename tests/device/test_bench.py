@@ -9,12 +9,13 @@ from itertools import islice
 import numpy as np
 import pytest
 
-from vkgen.device import bench, workloads
-from vkgen.device.api import vk
-from vkgen.device.cases import Suite
+from vkgen.device.bench import run as bench
+from vkgen.device.bench import workloads
 from vkgen.device.operations import FAMILIES
-from vkgen.device.selection import suites_for
-from vkgen.folders import PACKAGE
+from vkgen.device.verify.cases import Suite
+from vkgen.device.verify.selection import suites_for
+from vkgen.device.vulkan.api import vk
+from vkgen.project.folders import PACKAGE
 
 
 @pytest.fixture
@@ -96,7 +97,7 @@ def test_untuned_shapes_follow_the_seed_cover_the_library_and_can_be_planned(gpu
 
 
 def test_the_ceiling_kernel_is_compiled_from_its_source(compiler_prefix, tmp_path):
-    source, compiled = PACKAGE / "device/ceiling.comp", tmp_path / "ceiling.spv"
+    source, compiled = PACKAGE / "device/bench/ceiling.comp", tmp_path / "ceiling.spv"
     subprocess.run([compiler_prefix / "bin/glslc", "-O", "--target-env=vulkan1.1", source, "-o", compiled], check=True)
     assert compiled.read_bytes() == source.with_suffix(".spv").read_bytes()
 

@@ -9,10 +9,10 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from vkgen.device import PlanError
-from vkgen.device.cases import Draw, Suite, permutation, reduction
-from vkgen.device.job import Job
 from vkgen.device.operations import Binary, Copy, Unary
 from vkgen.device.tensors import Tensor
+from vkgen.device.verify.cases import Draw, Suite, permutation, reduction
+from vkgen.device.vulkan.job import Job
 
 PACKINGS = ("width", "height", "channels")
 

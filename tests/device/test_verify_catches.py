@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 
 from vkgen.device import PlanError, Runner
-from vkgen.device.check import matches
-from vkgen.device.reference import Expected
-from vkgen.folders import LIBRARY
+from vkgen.device.verify.check import matches
+from vkgen.device.verify.reference import Expected
+from vkgen.project.folders import LIBRARY
 
 UNARY = "templates/unary.comp.j2"
 

@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from vkgen.compiler import toolchain
-from vkgen.folders import LIBRARY
+from vkgen.project.folders import LIBRARY
 
 FAMILIES = json.loads((LIBRARY / "out/manifest.json").read_bytes())["families"]
 PARTS = [

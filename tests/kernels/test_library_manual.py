@@ -10,7 +10,7 @@ import numpy as np
 from numpy.testing import assert_allclose
 
 from vkgen.device import Runner
-from vkgen.folders import LIBRARY
+from vkgen.project.folders import LIBRARY
 
 MANUAL = (Path(__file__).parents[2] / "docs/kernel-library.md").read_text(encoding="utf-8")
 

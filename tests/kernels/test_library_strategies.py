@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from vkgen.device import workloads
-from vkgen.device.cases import Suite
-from vkgen.device.check import check
+from vkgen.device.bench import workloads
+from vkgen.device.verify.cases import Suite
+from vkgen.device.verify.check import check
 
 WORDS, TILES = 0, 1
 DIRECT, STRADDLED, REPEATED, STAGED = range(4)

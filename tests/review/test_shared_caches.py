@@ -8,8 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from vkgen import pruning
-from vkgen.cache import Cache, make_key
+from vkgen.caching import pruning
+from vkgen.caching.store import Cache, make_key
 
 DAY = 24 * 60 * 60
 

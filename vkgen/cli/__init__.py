@@ -62,7 +62,7 @@ class _Commands(click.Group):
 
 def _print_cmake_folder(ctx: click.Context, _param: click.Parameter, is_given: bool) -> None:
     if is_given and not ctx.resilient_parsing:
-        from vkgen.folders import PACKAGE
+        from vkgen.project.folders import PACKAGE
 
         click.echo((PACKAGE / "cmake").as_posix())
         ctx.exit()

@@ -15,7 +15,7 @@ from vkgen.cli.terminal import printable, progress
 from vkgen.spec.filters import Filter
 
 if TYPE_CHECKING:
-    from vkgen.device.bench import Report, Timing
+    from vkgen.device.bench.run import Report, Timing
 
 _BAR_WIDTH = 20
 
@@ -58,7 +58,7 @@ def command(selection: Filter, out: Path, device: str | None, as_json: bool, siz
     if options["shapes"] and options["untuned"]:
         raise click.UsageError("--shape and --untuned exclude each other")
     from vkgen.device import Runner
-    from vkgen.device.bench import Request, bench
+    from vkgen.device.bench.run import Request, bench
 
     with Runner(out, device=device) as runner, progress("Timing") as update:
         report = bench(runner, Request(selection, size and size << 20, **options), update)

@@ -7,15 +7,15 @@ from pathlib import Path
 
 import click
 
+from vkgen.caching.stamp import Stamp, Summary
 from vkgen.cli.options import compile_options, filters, project_options
 from vkgen.cli.terminal import print_diagnostics, progress, say
 from vkgen.compiler.choice import Setup
 from vkgen.errors import Location, fault
-from vkgen.inputs import Inputs, display, is_inside
-from vkgen.request import Request
-from vkgen.settings import Overrides
+from vkgen.project.inputs import Inputs, display, is_inside
+from vkgen.project.request import Request
+from vkgen.project.settings import Overrides
 from vkgen.spec.filters import Filter
-from vkgen.stamp import Stamp, Summary
 
 
 def _parse_shard(_ctx: click.Context, _param: click.Parameter, text: str | None) -> tuple[int, int] | None:

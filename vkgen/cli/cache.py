@@ -4,10 +4,10 @@ import time
 
 import click
 
-from vkgen import pruning
+from vkgen.caching import pruning
 from vkgen.cli.terminal import printable, say
 from vkgen.errors import plural
-from vkgen.folders import cache_folder
+from vkgen.project.folders import cache_folder
 
 _SECONDS_PER_DAY = 24 * 60 * 60
 

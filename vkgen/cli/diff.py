@@ -12,10 +12,10 @@ from vkgen.cli import diff_json, diff_markdown, diff_text
 from vkgen.cli.options import compile_options, project_options
 from vkgen.cli.terminal import progress
 from vkgen.compiler.choice import Setup
-from vkgen.request import Request
+from vkgen.project.request import Request
+from vkgen.project.settings import Overrides
 from vkgen.review.diff.review import compare
 from vkgen.review.diff.sides import Sides
-from vkgen.settings import Overrides
 
 
 @click.command()

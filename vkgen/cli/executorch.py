@@ -8,13 +8,13 @@ from pathlib import Path
 
 import click
 
-from vkgen.cache import Cache
+from vkgen.caching.stamp import Stamp
+from vkgen.caching.store import Cache
 from vkgen.cli.terminal import print_diagnostics, progress, say
 from vkgen.compiler.choice import Setup, choose_compiler, fastest_of_installation
 from vkgen.executorch.request import TreeInputs, TreeRequest
-from vkgen.folders import cache_folder
-from vkgen.inputs import display
-from vkgen.stamp import Stamp
+from vkgen.project.folders import cache_folder
+from vkgen.project.inputs import display
 
 
 def _absolute(text: str) -> Path:

@@ -7,8 +7,8 @@ import click
 
 from vkgen.cli.terminal import say
 from vkgen.errors import Location, Report, plural
-from vkgen.folders import LIBRARY, PACKAGE
-from vkgen.inputs import display, is_inside
+from vkgen.project.folders import LIBRARY, PACKAGE
+from vkgen.project.inputs import display, is_inside
 
 _SETTINGS = """\
 # Every setting is optional; these are the defaults.

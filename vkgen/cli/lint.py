@@ -5,13 +5,13 @@ from pathlib import Path
 
 import click
 
-from vkgen.cache import Cache
+from vkgen.caching.store import Cache
 from vkgen.cli.options import compiler_option, filters
 from vkgen.cli.sources import Sources, source_options
 from vkgen.cli.terminal import print_diagnostics, progress, say
 from vkgen.compiler.choice import Setup, choose_compiler
 from vkgen.errors import Report, plural
-from vkgen.folders import cache_folder
+from vkgen.project.folders import cache_folder
 from vkgen.review.lint.limits import read_device
 from vkgen.review.lint.run import lint
 from vkgen.spec.filters import Filter, FilterError

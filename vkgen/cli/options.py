@@ -9,10 +9,10 @@ from typing import Any
 
 import click
 
-from vkgen.cache import Cache
+from vkgen.caching.store import Cache
 from vkgen.compiler.choice import Setup, choose_compiler
-from vkgen.folders import cache_folder
-from vkgen.settings import LEVELS, PREFIX_PATTERN, PREFIX_RULE, TARGETS, Overrides
+from vkgen.project.folders import cache_folder
+from vkgen.project.settings import LEVELS, PREFIX_PATTERN, PREFIX_RULE, TARGETS, Overrides
 from vkgen.spec.filters import OR, Filter, FilterError
 
 Handler = Callable[..., None]

@@ -15,7 +15,7 @@ from vkgen.compiler.model import Module
 from vkgen.compiler.shaders import compile_families
 from vkgen.compiler.spirv_tools import SpirvTools
 from vkgen.errors import ProjectError, Report, plural, suggest
-from vkgen.request import Request
+from vkgen.project.request import Request
 from vkgen.spec.model import Family, Variant
 from vkgen.spec.project import load_project
 from vkgen.spirv.interface import Member

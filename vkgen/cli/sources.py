@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
-from vkgen.cache import Cache
+from vkgen.caching.store import Cache
 from vkgen.cli.options import Handler, project_options
 from vkgen.errors import Report
-from vkgen.folders import cache_folder
+from vkgen.project.folders import cache_folder
+from vkgen.project.request import Request
+from vkgen.project.settings import Overrides, Settings
 from vkgen.render.native import NativeFrontEnd
-from vkgen.request import Request
-from vkgen.settings import Overrides, Settings
 from vkgen.spec.project import Project, load_project
 
 if TYPE_CHECKING:

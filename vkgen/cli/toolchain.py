@@ -2,12 +2,12 @@
 
 import click
 
-from vkgen.cache import Cache
+from vkgen.caching.store import Cache
 from vkgen.cli.options import compiler_option
 from vkgen.cli.terminal import printable
 from vkgen.compiler import toolchain
 from vkgen.compiler.choice import choose_compiler
-from vkgen.folders import cache_folder
+from vkgen.project.folders import cache_folder
 
 
 @click.command()

@@ -15,7 +15,7 @@ from vkgen.errors import plural
 from vkgen.spec.filters import Filter
 
 if TYPE_CHECKING:
-    from vkgen.device.verify import Failure, Report, Settings
+    from vkgen.device.verify.run import Failure, Report, Settings
 
 _MOST_LISTED = 20
 _MOST_JOBS = 8  # each opens the device anew
@@ -44,7 +44,7 @@ def command(selection: Filter, as_json: bool, jobs: int | None, **options: Any) 
     from vkgen.device import drivers
 
     drivers.load(options["validate"])  # before NumPy
-    from vkgen.device.verify import Settings, verify
+    from vkgen.device.verify.run import Settings, verify
 
     settings = Settings(**options)
     with progress("Verifying") as update:

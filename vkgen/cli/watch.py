@@ -9,8 +9,8 @@ import watchfiles
 
 from vkgen.cli.terminal import print_diagnostics, say
 from vkgen.errors import Diagnostic, ProjectError
-from vkgen.inputs import Inputs
-from vkgen.request import Request
+from vkgen.project.inputs import Inputs
+from vkgen.project.request import Request
 from vkgen.spec.filters import FilterError
 
 

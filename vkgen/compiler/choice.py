@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from vkgen.cache import Cache, code_key, file_state, make_key
+from vkgen.caching.store import Cache, code_key, file_state, make_key
 from vkgen.compiler import toolchain
 from vkgen.errors import fault
 

@@ -9,10 +9,10 @@ import threading
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Self
 
-from vkgen.cache import Cache, make_key
+from vkgen.caching.store import Cache, make_key
 from vkgen.compiler.choice import Compiler
 from vkgen.compiler.model import Compiled, CompileError, Job, Module, Options, Tools
-from vkgen.folders import PACKAGE
+from vkgen.project.folders import PACKAGE
 
 if TYPE_CHECKING:
     from subprocess import Popen
@@ -54,7 +54,7 @@ class Pool:
         for thread in self._threads:
             thread.join()
         if self.compiled:
-            from vkgen.pruning import keep_within_bound
+            from vkgen.caching.pruning import keep_within_bound
 
             keep_within_bound(self._cache.folder)
 

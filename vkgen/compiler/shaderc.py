@@ -6,7 +6,7 @@ from ctypes import c_char_p, c_int, c_size_t, c_uint32, c_void_p
 
 from vkgen.compiler.model import CompileError, Job
 from vkgen.compiler.native import Library
-from vkgen.settings import STAGES, api_version
+from vkgen.project.settings import STAGES, api_version
 
 MOST_INCLUDE_DEPTH = 64
 MOST_INCLUDES = 10_000  # in one shader, counting each time

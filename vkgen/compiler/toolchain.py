@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 from vkgen.errors import fault
-from vkgen.folders import toolchain_folder
+from vkgen.project.folders import toolchain_folder
 
 BUNDLES = {
     "compiler": {"shaderc": "2026.3", "glslang": "16.6.0", "spirv-tools": "2026.4"},

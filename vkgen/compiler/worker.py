@@ -6,7 +6,7 @@ import pickle
 import signal
 import sys
 
-from vkgen.cache import Cache, make_key
+from vkgen.caching.store import Cache, make_key
 from vkgen.compiler.model import CompileError, Job, Module, Tools
 from vkgen.compiler.shaderc import Shaderc
 from vkgen.compiler.spirv_tools import Optimizer, SpirvTools

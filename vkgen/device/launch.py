@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 
 from vkgen.device.arrays import describe
-from vkgen.device.constants import check_names, push_bytes, spec_bytes
 from vkgen.device.errors import PlanError
-from vkgen.device.gpu import Gpu
-from vkgen.device.job import Job
-from vkgen.device.library import Library
-from vkgen.device.planner import Planner
-from vkgen.device.shaders import Dispatch
+from vkgen.device.native.constants import check_names, push_bytes, spec_bytes
+from vkgen.device.native.library import Library
+from vkgen.device.native.planner import Planner
 from vkgen.device.tensors import Array, Bytes, Tensor
+from vkgen.device.vulkan.gpu import Gpu
+from vkgen.device.vulkan.job import Job
+from vkgen.device.vulkan.shaders import Dispatch
 from vkgen.spec import grid
 from vkgen.spec.dtypes import DTYPES
 from vkgen.spirv.interface import Binding, Interface

@@ -13,12 +13,12 @@ from numpy.typing import ArrayLike, DTypeLike
 from vkgen.device import launch
 from vkgen.device.arrays import describe, dtype_name
 from vkgen.device.errors import DeviceError, PlanError
-from vkgen.device.gpu import Gpu
-from vkgen.device.job import Job
-from vkgen.device.library import Library
+from vkgen.device.native.library import Library
+from vkgen.device.native.planner import Plan, Planner
 from vkgen.device.operations import Binary, Convert, Copy, CopyOffset, Operation, Permute, Reduce, Unary
-from vkgen.device.planner import Plan, Planner
 from vkgen.device.tensors import Array, Bytes
+from vkgen.device.vulkan.gpu import Gpu
+from vkgen.device.vulkan.job import Job
 
 
 class Runner:

@@ -8,15 +8,15 @@ from typing import NamedTuple
 
 import jinja2
 
-from vkgen.banner import MARK, banner, comment_text
 from vkgen.emit.c_family import CFamily, default_bits, module_files, table_file
 from vkgen.emit.c_names import Symbols, c_string, c_words, feature_enumerator, with_prefix
 from vkgen.emit.c_vulkan import vulkan_header
 from vkgen.emit.catalog import BuiltFamily
 from vkgen.emit.writer import Content
 from vkgen.errors import fault
+from vkgen.project.settings import STAGES, api_version
+from vkgen.render.banner import MARK, banner, comment_text
 from vkgen.render.finder import Finder
-from vkgen.settings import STAGES, api_version
 from vkgen.spec.dtypes import DTYPES, TERMS
 from vkgen.spec.model import Family, Located
 from vkgen.spec.project import Project

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from vkgen.errors import fault
-from vkgen.inputs import ABSENT
+from vkgen.project.inputs import ABSENT
 
 
 def _escape(path: str | Path) -> str:

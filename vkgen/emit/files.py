@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 
-from vkgen.banner import MARK
 from vkgen.compiler.choice import Setup
 from vkgen.compiler.shaders import Shader
 from vkgen.emit import manifest
@@ -11,6 +10,7 @@ from vkgen.emit.c import c_files
 from vkgen.emit.catalog import catalog
 from vkgen.emit.writer import WORK_FOLDER, Content, Files
 from vkgen.errors import Report, fault
+from vkgen.render.banner import MARK
 from vkgen.spec.project import Project
 
 INCLUDE_FOLDER = "glsl/include"

@@ -10,10 +10,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from vkgen.banner import has_banner
-from vkgen.cache import file_state
+from vkgen.caching.store import file_state
 from vkgen.errors import Location, fault
-from vkgen.inputs import display
+from vkgen.project.inputs import display
+from vkgen.render.banner import has_banner
 
 WORK_FOLDER = ".vkgen"  # the lock, staged files, and the ledger of what was written
 _MARK_FILES = (".gitignore", ".gitattributes")

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from vkgen.caching.stamp import Stamp, Summary
 from vkgen.compiler.choice import Setup
 from vkgen.compiler.shaders import compile_families
 from vkgen.emit.writer import OutputFolder
@@ -10,8 +11,7 @@ from vkgen.executorch import registry
 from vkgen.executorch.front import ExecuTorchFrontEnd
 from vkgen.executorch.request import TreeRequest
 from vkgen.executorch.tree import SHADER_SUFFIX, load_tree
-from vkgen.inputs import Inputs, display, is_inside
-from vkgen.stamp import Stamp, Summary
+from vkgen.project.inputs import Inputs, display, is_inside
 
 
 def build(request: TreeRequest, setup: Setup, inputs: Inputs, out: Path, stamp: Stamp) -> Summary:

@@ -7,11 +7,11 @@ import re
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from vkgen.cache import Cache, make_key
+from vkgen.caching.store import Cache, make_key
 from vkgen.errors import Location, ProjectError, Report, fault
 from vkgen.executorch.request import TreeRequest
 from vkgen.executorch.tree import Output, Tree, Unit, read
-from vkgen.inputs import Inputs, display
+from vkgen.project.inputs import Inputs, display
 from vkgen.render.memo import forget, remembered
 from vkgen.render.model import Include, Origins, Source
 from vkgen.spec.model import Family, Variant

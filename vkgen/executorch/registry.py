@@ -4,11 +4,11 @@ import functools
 import re
 from collections.abc import Sequence
 
-from vkgen.banner import banner
 from vkgen.compiler.shaders import Shader
 from vkgen.emit.c_names import c_words
 from vkgen.errors import Diagnostic, Report, suggest
 from vkgen.executorch.front import SUBGROUP_SIZE_COMMENT
+from vkgen.render.banner import banner
 from vkgen.render.model import FrontEnd
 from vkgen.spec.model import Family
 from vkgen.spec.tally import Tally

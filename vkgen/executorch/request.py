@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from vkgen.errors import Location
-from vkgen.inputs import Inputs
+from vkgen.project.inputs import Inputs
 
 
 class TreeRequest(NamedTuple):

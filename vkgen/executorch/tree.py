@@ -8,11 +8,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from vkgen.cache import Cache, code_key, make_key
+from vkgen.caching.store import Cache, code_key, make_key
 from vkgen.errors import Location, Report, fault, suggest
 from vkgen.executorch.request import TreeRequest
-from vkgen.inputs import Inputs, display
-from vkgen.settings import TARGETS
+from vkgen.project.inputs import Inputs, display
+from vkgen.project.settings import TARGETS
 from vkgen.spec.model import Axis, AxisValue, Family, Located, Variant
 from vkgen.spec.names import check_file_name
 

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from vkgen.errors import Location, ProjectError, fault, suggest
-from vkgen.folders import LIBRARY
-from vkgen.inputs import Inputs, display
+from vkgen.project.folders import LIBRARY
+from vkgen.project.inputs import Inputs, display
 from vkgen.spec.model import Family, Located
 from vkgen.spec.project import Project
 

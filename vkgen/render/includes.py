@@ -6,10 +6,10 @@ import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from vkgen.banner import banner
-from vkgen.cache import make_key
+from vkgen.caching.store import make_key
 from vkgen.errors import Location, ProjectError, fault
-from vkgen.inputs import display
+from vkgen.project.inputs import display
+from vkgen.render.banner import banner
 from vkgen.render.finder import File, Finder
 from vkgen.render.model import Include
 

@@ -9,10 +9,10 @@ from typing import Any
 from jinja2 import BaseLoader, Environment, Template, TemplateNotFound, TemplateSyntaxError, nodes
 
 from vkgen.errors import Location, ProjectError, fault
-from vkgen.inputs import display
+from vkgen.project.inputs import display
+from vkgen.project.sandbox import LimitError, Sandbox, explain
 from vkgen.render.finder import File, Finder
 from vkgen.render.helpers import Helpers
-from vkgen.sandbox import LimitError, Sandbox, explain
 
 # A marker is a number written in Unicode spaces, which `trim` and `split` treat as they would the spaces around it.
 _MARKER = re.compile("\u205f([\u2000-\u2009]+)\u205f")

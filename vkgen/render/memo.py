@@ -3,8 +3,8 @@
 import marshal
 from collections.abc import Callable
 
-from vkgen.cache import Cache, code_key, make_key
-from vkgen.inputs import Inputs
+from vkgen.caching.store import Cache, code_key, make_key
+from vkgen.project.inputs import Inputs
 from vkgen.render.model import Include, Source
 
 

@@ -3,9 +3,9 @@
 import functools
 from typing import TYPE_CHECKING
 
-from vkgen.cache import Cache
+from vkgen.caching.store import Cache
 from vkgen.errors import ProjectError, fault
-from vkgen.inputs import Inputs
+from vkgen.project.inputs import Inputs
 from vkgen.render.finder import Finder
 from vkgen.render.memo import remembered
 from vkgen.render.model import Origins, Source

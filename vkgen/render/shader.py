@@ -3,9 +3,9 @@
 import difflib
 import re
 
-from vkgen.banner import banner
 from vkgen.errors import Location, ProjectError
-from vkgen.inputs import display
+from vkgen.project.inputs import display
+from vkgen.render.banner import banner
 from vkgen.render.finder import File, Finder
 from vkgen.render.includes import Includes
 from vkgen.render.jinja import Templates, TracingTemplates

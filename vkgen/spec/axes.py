@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from vkgen.errors import Location, Report, fault, suggest
-from vkgen.settings import LEVELS, TARGETS
+from vkgen.project.settings import LEVELS, TARGETS
 from vkgen.spec import document, grid
 from vkgen.spec.document import Node, as_choice, as_data, as_list, as_mapping, as_text
 from vkgen.spec.dtypes import TERMS, canonical

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from vkgen.errors import Location, Report, fault, suggest
-from vkgen.settings import STAGES, Settings
+from vkgen.project.settings import STAGES, Settings
 from vkgen.spec import document
 from vkgen.spec.axes import CHOICE_KEYS, check_axes, read_axes, read_choices, read_single_value
 from vkgen.spec.document import Node, as_choice, as_data, as_list, as_mapping, as_text

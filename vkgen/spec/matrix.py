@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from vkgen.errors import Location, Report, fault
-from vkgen.settings import Settings
+from vkgen.project.settings import Settings
 from vkgen.spec.filters import spell_axes
 from vkgen.spec.model import Axis, Choices, Family, Hole, Located, Variant
 from vkgen.spec.names import check_file_name
@@ -164,7 +164,7 @@ def _choices(axes: Axes, setters: list[Axis]) -> dict[str, Any]:
 
 
 def _evaluator(family: Family, source: Located, is_condition: bool) -> Callable[[Axes], Any]:
-    from vkgen.sandbox import Sandbox, explain  # Jinja is slow to import, and most families need none here
+    from vkgen.project.sandbox import Sandbox, explain  # Jinja is slow to import, and most families need none here
 
     sandbox, variables = Sandbox(), Variables(family)
     text = source.text.strip()

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from vkgen.errors import Location, Report, fault, suggest
-from vkgen.folders import LIBRARY
-from vkgen.inputs import Inputs, display, is_inside
-from vkgen.request import Request
-from vkgen.settings import LEVELS, PREFIX_PATTERN, PREFIX_RULE, TARGETS, Overrides, Settings
+from vkgen.project.folders import LIBRARY
+from vkgen.project.inputs import Inputs, display, is_inside
+from vkgen.project.request import Request
+from vkgen.project.settings import LEVELS, PREFIX_PATTERN, PREFIX_RULE, TARGETS, Overrides, Settings
 from vkgen.spec import document
 from vkgen.spec.document import Node, as_choice, as_list, as_mapping, as_text
 from vkgen.spec.family import read_family

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from vkgen.errors import Location, fault
-from vkgen.inputs import MOST_FILE_BYTES, Inputs
+from vkgen.project.inputs import MOST_FILE_BYTES, Inputs
 
 _LINK_MODE = "120000"
 

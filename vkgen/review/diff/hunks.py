@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from vkgen.banner import MARK
 from vkgen.errors import Location
+from vkgen.render.banner import MARK
 from vkgen.render.includes import include_lines
 from vkgen.review.diff.edits import Edit, find_edits
 from vkgen.review.diff.folding import Shape, Vocabulary

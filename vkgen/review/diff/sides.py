@@ -11,13 +11,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from vkgen.cache import code_key, make_key
+from vkgen.caching.store import code_key, make_key
 from vkgen.compiler.choice import OwnCompiler, Setup
 from vkgen.emit.writer import bytes_of
 from vkgen.errors import Diagnostic, Location, ProjectError, Report, fault
-from vkgen.inputs import display
+from vkgen.project.inputs import display
+from vkgen.project.request import Request
 from vkgen.render.native import NativeFrontEnd
-from vkgen.request import Request
 from vkgen.review.diff import git
 from vkgen.review.diff.snapshot import ManifestError, Snapshot, build_snapshot, read_snapshot
 from vkgen.review.diff.templates import Templates

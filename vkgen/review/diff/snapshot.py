@@ -9,10 +9,10 @@ from typing import Any, NamedTuple, TypeVar
 from vkgen.compiler.choice import Setup
 from vkgen.compiler.shaders import compile_families
 from vkgen.errors import Report
+from vkgen.project.request import Request
+from vkgen.project.settings import TARGETS
 from vkgen.render.native import NativeFrontEnd
-from vkgen.request import Request
 from vkgen.review.diff.templates import Templates
-from vkgen.settings import TARGETS
 from vkgen.spec.project import load_project
 from vkgen.spirv.interface import Interface
 from vkgen.spirv.requirements import Requirements

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from vkgen.errors import Location, ProjectError
-from vkgen.inputs import display
+from vkgen.project.inputs import display
 from vkgen.render.model import Origins
 from vkgen.render.native import NativeFrontEnd
 from vkgen.spec.project import Project

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from vkgen.errors import Location, fault
-from vkgen.inputs import display
-from vkgen.settings import api_version
+from vkgen.project.inputs import display
+from vkgen.project.settings import api_version
 from vkgen.spirv.interface import Binding, Interface
 
 # From the table "Required Limits" of the Vulkan specification. Each side of a workgroup is a limit of its own here.

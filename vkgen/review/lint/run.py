@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from vkgen.cache import code_key, make_key
+from vkgen.caching.store import code_key, make_key
 from vkgen.compiler.choice import Setup
 from vkgen.compiler.messages import Messages
 from vkgen.compiler.model import CompileError, Module, Options

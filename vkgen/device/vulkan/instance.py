@@ -9,9 +9,16 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from vkgen.device import drivers
-from vkgen.device.api import vk
-from vkgen.device.capabilities import MINIMAL_LIMITS, VULKAN_1_1, VULKAN_1_2, VULKAN_1_4, Capabilities, FeatureChain
 from vkgen.device.errors import DeviceError
+from vkgen.device.vulkan.api import vk
+from vkgen.device.vulkan.capabilities import (
+    MINIMAL_LIMITS,
+    VULKAN_1_1,
+    VULKAN_1_2,
+    VULKAN_1_4,
+    Capabilities,
+    FeatureChain,
+)
 
 LAVAPIPE = "lavapipe"
 _KINDS = ("other", "integrated", "discrete", "virtual", "cpu")  # by VkPhysicalDeviceType

@@ -4,12 +4,12 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from vkgen.device import inputs, reference
-from vkgen.device.job import Job
+from vkgen.device.native.planner import Plan
 from vkgen.device.operations import Copy, CopyOffset, Operation
-from vkgen.device.planner import Plan
 from vkgen.device.runner import Runner
 from vkgen.device.tensors import FLOATS, Array, Bytes, Picks, Tensor
+from vkgen.device.verify import inputs, reference
+from vkgen.device.vulkan.job import Job
 
 GUARD_BYTES = 256
 # Both are NaN in every float type. They differ in each byte, so that poison copied from an input shows.

@@ -13,9 +13,9 @@ from typing import Any
 
 import _cffi_backend
 
-from vkgen.cache import Cache, code_key, make_key
+from vkgen.caching.store import Cache, code_key, make_key
 from vkgen.device.errors import DeviceError
-from vkgen.folders import cache_folder
+from vkgen.project.folders import cache_folder
 
 _FLAGS = ("-std=c99", "-O2", "-fPIC")
 _STANDARD_HEADERS = ("assert.h", "stdbool.h", "stddef.h", "stdint.h")

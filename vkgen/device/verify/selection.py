@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from vkgen.device.cases import CASTS, LAYOUTS, Suite
 from vkgen.device.errors import DeviceError
 from vkgen.device.operations import FAMILIES
-from vkgen.device.reference import KNOWN_OPS
+from vkgen.device.verify.cases import CASTS, LAYOUTS, Suite
+from vkgen.device.verify.reference import KNOWN_OPS
 from vkgen.spec.dtypes import DTYPES
 from vkgen.spec.filters import Filter
 

@@ -8,10 +8,10 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from vkgen.device.api import vk
 from vkgen.device.errors import DeviceError
-from vkgen.device.gpu import Gpu, vulkan_errors
-from vkgen.device.shaders import Dispatch
+from vkgen.device.vulkan.api import vk
+from vkgen.device.vulkan.gpu import Gpu, vulkan_errors
+from vkgen.device.vulkan.shaders import Dispatch
 
 _GENERAL = vk.VK_IMAGE_LAYOUT_GENERAL
 _COMPUTE = vk.VK_PIPELINE_BIND_POINT_COMPUTE

@@ -4,12 +4,12 @@ from collections.abc import Set
 from dataclasses import dataclass
 from itertools import islice
 
-from vkgen.device import workloads
-from vkgen.device.cases import Shape, Suite
+from vkgen.device.bench import workloads
+from vkgen.device.bench.workloads import Workload
 from vkgen.device.errors import DeviceError, PlanError
 from vkgen.device.runner import Runner
-from vkgen.device.selection import library_variants, suites_for
-from vkgen.device.workloads import Workload
+from vkgen.device.verify.cases import Shape, Suite
+from vkgen.device.verify.selection import library_variants, suites_for
 from vkgen.spec.filters import Filter
 
 _PROBE = (4, 8, 16, 32)

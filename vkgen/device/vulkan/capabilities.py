@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping, Set
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
-from vkgen.device.api import vk
-from vkgen.device.shaders import Descriptor, Dispatch
+from vkgen.device.vulkan.api import vk
+from vkgen.device.vulkan.shaders import Descriptor, Dispatch
 from vkgen.emit.feature_structs import BASE, feature_structs
 
 VULKAN_1_1, VULKAN_1_2, VULKAN_1_4 = (vk.VK_MAKE_VERSION(1, minor, 0) for minor in (1, 2, 4))

@@ -9,18 +9,18 @@ from pathlib import Path
 
 import numpy as np
 
-from vkgen.device import inputs
-from vkgen.device.bench_request import Request, choose
-from vkgen.device.check import initialized, poison, wrong_value
+from vkgen.device.bench.request import Request, choose
+from vkgen.device.bench.workloads import FULL_SIZE, Workload
 from vkgen.device.errors import DeviceError, PlanError
-from vkgen.device.gpu import Gpu
-from vkgen.device.instance import Description
-from vkgen.device.job import Job
 from vkgen.device.operations import Operation, Reduce
 from vkgen.device.runner import Runner
-from vkgen.device.shaders import Binding, Descriptor, Dispatch, Shader
 from vkgen.device.tensors import Bytes, Picks
-from vkgen.device.workloads import FULL_SIZE, Workload
+from vkgen.device.verify import inputs
+from vkgen.device.verify.check import initialized, poison, wrong_value
+from vkgen.device.vulkan.gpu import Gpu
+from vkgen.device.vulkan.instance import Description
+from vkgen.device.vulkan.job import Job
+from vkgen.device.vulkan.shaders import Binding, Descriptor, Dispatch, Shader
 
 __all__ = ["Report", "Request", "Timing", "bench"]
 

@@ -5,13 +5,13 @@ from collections.abc import Iterator, Mapping, Set
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-from vkgen.device.api import vk
-from vkgen.device.capabilities import FeatureChain
 from vkgen.device.errors import DeviceError
-from vkgen.device.instance import Instance
-from vkgen.device.memory import Pool
-from vkgen.device.pipelines import Pipelines
-from vkgen.device.shaders import Descriptor
+from vkgen.device.vulkan.api import vk
+from vkgen.device.vulkan.capabilities import FeatureChain
+from vkgen.device.vulkan.instance import Instance
+from vkgen.device.vulkan.memory import Pool
+from vkgen.device.vulkan.pipelines import Pipelines
+from vkgen.device.vulkan.shaders import Descriptor
 
 _MAX_SETS = 32
 _MAX_DESCRIPTORS = 128

@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from vkgen.device.cases import CASTS, LAYOUTS, Draw, Shape, Suite, permutation, reduction
 from vkgen.device.errors import PlanError
 from vkgen.device.operations import Binary, Convert, Copy, CopyOffset, Operation, Unary
 from vkgen.device.tensors import Tensor, dense_strides
+from vkgen.device.verify.cases import CASTS, LAYOUTS, Draw, Shape, Suite, permutation, reduction
 from vkgen.spec.dtypes import DTYPES
 
 FULL_SIZE = 1 << 28  # bytes in the largest tensor of a standard row

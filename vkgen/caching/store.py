@@ -9,6 +9,7 @@ import time
 import zlib
 
 SUFFIX = ".vkgen"  # tells an entry from other programs' files, since the folder may be anywhere
+_PACKAGE = os.path.dirname(os.path.dirname(__file__))
 _CHECKSUM_BYTES = 4
 _TOUCH_AFTER_SECONDS = 3600
 
@@ -27,7 +28,7 @@ def code_key(*subpackages: str) -> str:
     """Stands for vkgen's own code in these subpackages (or all of it), so that an upgrade cannot serve old results."""
     contents = []
     for subpackage in subpackages or [""]:
-        for folder, folders, files in os.walk(os.path.join(os.path.dirname(__file__), subpackage)):
+        for folder, folders, files in os.walk(os.path.join(_PACKAGE, subpackage)):
             folders[:] = sorted(set(folders) - {"__pycache__", "library"})
             for name in sorted(files):
                 with open(os.path.join(folder, name), "rb") as file:

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-PACKAGE = Path(__file__).resolve().parent
+PACKAGE = Path(__file__).resolve().parent.parent
 # A wheel carries the standard library inside the package; a checkout is itself that project.
 LIBRARY = PACKAGE / "library" if (PACKAGE / "library").is_dir() else PACKAGE.parent
 

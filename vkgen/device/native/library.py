@@ -4,9 +4,9 @@ import json
 from pathlib import Path
 from typing import Any
 
-from vkgen.device import native
 from vkgen.device.errors import DeviceError
-from vkgen.device.shaders import Binding, Descriptor, Shader
+from vkgen.device.native import linker
+from vkgen.device.vulkan.shaders import Binding, Descriptor, Shader
 from vkgen.errors import suggest
 
 
@@ -35,7 +35,7 @@ class Library:
             raise DeviceError(f"{out / 'c'} has no {self.prefix}.h; run `vkgen build`")
         planner = f"{self.prefix}_plan.h"
         headers = [f"{self.prefix}.h", *([planner] if (out / "c" / planner).exists() else [])]
-        self.ffi, self.lib = native.load(out / "c", headers)
+        self.ffi, self.lib = linker.load(out / "c", headers)
         self._shaders: dict[Any, Shader] = {}
 
     def has(self, function: str) -> bool:

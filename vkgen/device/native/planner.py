@@ -6,12 +6,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
-from vkgen.device.capabilities import Capabilities
 from vkgen.device.errors import PlanError
-from vkgen.device.library import Library
+from vkgen.device.native.library import Library
 from vkgen.device.operations import Binary, Copy, CopyOffset, Operation, Permute, Reduce, Unary
-from vkgen.device.shaders import Dispatch
 from vkgen.device.tensors import Tensor
+from vkgen.device.vulkan.capabilities import Capabilities
+from vkgen.device.vulkan.shaders import Dispatch
 
 Shaped = TypeVar("Shaped", Binary, Reduce, Permute)
 

@@ -4,8 +4,8 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import Any
 
-from vkgen.device.api import vk
-from vkgen.device.shaders import Dispatch, Shader
+from vkgen.device.vulkan.api import vk
+from vkgen.device.vulkan.shaders import Dispatch, Shader
 
 
 @dataclass(frozen=True)

@@ -13,14 +13,14 @@ from pathlib import Path
 import numpy as np
 
 from vkgen.device import drivers
-from vkgen.device.cases import LAYOUTS, Case, Suite
-from vkgen.device.check import check
 from vkgen.device.errors import DeviceError, PlanError
-from vkgen.device.instance import Description
+from vkgen.device.native.planner import Plan, Planner
 from vkgen.device.operations import Operation
-from vkgen.device.planner import Plan, Planner
 from vkgen.device.runner import Runner
-from vkgen.device.selection import has_reference, library_variants, suites_for
+from vkgen.device.verify.cases import LAYOUTS, Case, Suite
+from vkgen.device.verify.check import check
+from vkgen.device.verify.selection import has_reference, library_variants, suites_for
+from vkgen.device.vulkan.instance import Description
 from vkgen.spec.filters import Filter
 
 

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from vkgen.cache import SUFFIX
+from vkgen.caching.store import SUFFIX
 from vkgen.errors import fault
 
 BOUND_VARIABLE = "VKGEN_CACHE_SIZE"

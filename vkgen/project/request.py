@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from vkgen.folders import LIBRARY
-from vkgen.inputs import Inputs
-from vkgen.settings import Overrides
+from vkgen.project.folders import LIBRARY
+from vkgen.project.inputs import Inputs
+from vkgen.project.settings import Overrides
 from vkgen.spec.filters import Filter
 
 

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from vkgen.cache import Cache, code_key, file_state, make_key
+from vkgen.caching.store import Cache, code_key, file_state, make_key
 from vkgen.errors import Diagnostic, Location, plural
-from vkgen.inputs import Inputs
+from vkgen.project.inputs import Inputs
 
 
 class Summary(NamedTuple):

@@ -1,0 +1,1 @@
+"""`vkgen bench`."""

@@ -1,0 +1,1 @@
+"""A built `out/c/`, compiled and called from Python."""

@@ -1,0 +1,1 @@
+"""Vulkan objects behind plain values. Knows nothing of families."""
