@@ -6,6 +6,7 @@ import textwrap
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 
 from vkgen import device
 from vkgen.compiler import toolchain
@@ -100,10 +101,15 @@ def compiler_prefix():
 
 
 @pytest.fixture(scope="session")
-def library_out():
-    """The repository's own out/, built."""
-    run_vkgen("build", cwd=REPOSITORY)
-    return REPOSITORY / "out"
+def library_out(tmp_path_factory):
+    """The shipped library, built into a temporary folder that all workers share."""
+    own = tmp_path_factory.getbasetemp()
+    shared = own.parent if "PYTEST_XDIST_WORKER" in os.environ else own
+    out = shared / "shipped" / "out"
+    with FileLock(shared / "shipped.lock"):
+        if not (out / "manifest.json").exists():
+            run_vkgen("build", "--out", out, cwd=REPOSITORY)
+    return out
 
 
 @pytest.fixture(scope="session")

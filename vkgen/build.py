@@ -9,7 +9,8 @@ from vkgen.compiler.choice import Setup
 from vkgen.compiler.shaders import Shader, compile_families
 from vkgen.emit.c import c_file_names
 from vkgen.emit.files import is_committed, output_files
-from vkgen.emit.writer import Files, OutputFolder
+from vkgen.emit.provenance import RECORD, sources_record
+from vkgen.emit.writer import Files, OutputFolder, bytes_of
 from vkgen.errors import Diagnostic, Location, Report, fault
 from vkgen.project.inputs import Inputs, display
 from vkgen.project.request import Request
@@ -41,7 +42,13 @@ def build(request: Request, setup: Setup, inputs: Inputs, out: Path, stamp: Stam
     folder = OutputFolder(out)
     folder.check_is_ours()
     generated = generate(request, setup, inputs)
-    (added, changed, orphans), states = folder.write(generated.files)
+    run_by_devices = {
+        name: bytes(bytes_of(content))
+        for name, content in generated.files.items()
+        if is_committed(name) and name.startswith(("c/", folder.index))
+    }
+    records = {RECORD: sources_record(request.root, out, inputs.fingerprints, run_by_devices)}
+    (added, changed, orphans), states = folder.write(generated.files, records)
     summary = generated.summary._replace(written=len(added) + len(changed), removed=len(orphans))
     stamp.save(inputs, states, summary)
     return summary

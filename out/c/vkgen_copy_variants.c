@@ -2,27 +2,28 @@
 
 #include "vkgen.h"
 
-VKGEN_EXTERN const uint32_t vkgen_spirv_copy_f32_width_texture3d[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_copy_f32_buffer[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_copy_f32_height_texture3d[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_copy_f32_channels_texture3d[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_copy_f16_width_texture3d[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_copy_f16_buffer[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_copy_f16_height_texture3d[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_copy_f16_channels_texture3d[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_copy_bf16_width_texture3d[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_copy_bf16_height_texture3d[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_copy_bf16_channels_texture3d[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_copy_i32_width_texture3d[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_copy_i32_height_texture3d[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_copy_i32_channels_texture3d[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_copy_i8_width_texture3d[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_copy_i8_buffer[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_copy_i8_height_texture3d[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_copy_i8_channels_texture3d[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_copy_u8_width_texture3d[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_copy_u8_height_texture3d[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_copy_u8_channels_texture3d[];
+// Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
+VKGEN_EXTERN const uint32_t vkgen_spirv_copy_f32_width_texture3d_ca94eea55df4[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_copy_f32_buffer_86ccff7ab409[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_copy_f32_height_texture3d_61704aca5f4e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_copy_f32_channels_texture3d_bdf001fc81f3[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_copy_f16_width_texture3d_350c5edc03ab[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_copy_f16_buffer_f1a15068cdb5[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_copy_f16_height_texture3d_a752464d0823[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_copy_f16_channels_texture3d_a824bd5814dd[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_copy_bf16_width_texture3d_fecacdabb328[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_copy_bf16_height_texture3d_888f52d2d800[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_copy_bf16_channels_texture3d_b2778372f2ed[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_copy_i32_width_texture3d_f35d0c6cb722[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_copy_i32_height_texture3d_3743a4f9a9e1[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_copy_i32_channels_texture3d_a682af8ca6cb[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_copy_i8_width_texture3d_8f0e546c014a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_copy_i8_buffer_08d3e5e2133c[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_copy_i8_height_texture3d_38a00e4348a6[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_copy_i8_channels_texture3d_8a1c8e02c0ed[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_copy_u8_width_texture3d_6e6468b4430d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_copy_u8_height_texture3d_a140f06b8ee4[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_copy_u8_channels_texture3d_b5e523da3ad4[];
 
 // name, set, binding, descriptor type, count, access, format
 static const vkgen_binding bindings_0[] = {
@@ -141,53 +142,53 @@ static const vkgen_requirements requirements[] = {
 
 VKGEN_EXTERN const vkgen_variant vkgen_copy_variants[];
 const vkgen_variant vkgen_copy_variants[] = {
-  {"copy_f32_width_texture3d", vkgen_spirv_copy_f32_width_texture3d, 6564,
+  {"copy_f32_width_texture3d", vkgen_spirv_copy_f32_width_texture3d_ca94eea55df4, 6564,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"copy_f32_buffer", vkgen_spirv_copy_f32_buffer, 24544,
+  {"copy_f32_buffer", vkgen_spirv_copy_f32_buffer_86ccff7ab409, 24544,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"copy_f32_height_texture3d", vkgen_spirv_copy_f32_height_texture3d, 6564,
+  {"copy_f32_height_texture3d", vkgen_spirv_copy_f32_height_texture3d_61704aca5f4e, 6564,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"copy_f32_channels_texture3d", vkgen_spirv_copy_f32_channels_texture3d, 6564,
+  {"copy_f32_channels_texture3d", vkgen_spirv_copy_f32_channels_texture3d_bdf001fc81f3, 6564,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"copy_f16_width_texture3d", vkgen_spirv_copy_f16_width_texture3d, 6564,
+  {"copy_f16_width_texture3d", vkgen_spirv_copy_f16_width_texture3d_350c5edc03ab, 6564,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"copy_f16_buffer", vkgen_spirv_copy_f16_buffer, 26188,
+  {"copy_f16_buffer", vkgen_spirv_copy_f16_buffer_f1a15068cdb5, 26188,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"copy_f16_height_texture3d", vkgen_spirv_copy_f16_height_texture3d, 6564,
+  {"copy_f16_height_texture3d", vkgen_spirv_copy_f16_height_texture3d_a752464d0823, 6564,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"copy_f16_channels_texture3d", vkgen_spirv_copy_f16_channels_texture3d, 6564,
+  {"copy_f16_channels_texture3d", vkgen_spirv_copy_f16_channels_texture3d_a824bd5814dd, 6564,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"copy_bf16_width_texture3d", vkgen_spirv_copy_bf16_width_texture3d, 6492,
+  {"copy_bf16_width_texture3d", vkgen_spirv_copy_bf16_width_texture3d_fecacdabb328, 6492,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"copy_bf16_buffer", vkgen_spirv_copy_f16_buffer, 26188,
+  {"copy_bf16_buffer", vkgen_spirv_copy_f16_buffer_f1a15068cdb5, 26188,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"copy_bf16_height_texture3d", vkgen_spirv_copy_bf16_height_texture3d, 6492,
+  {"copy_bf16_height_texture3d", vkgen_spirv_copy_bf16_height_texture3d_888f52d2d800, 6492,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"copy_bf16_channels_texture3d", vkgen_spirv_copy_bf16_channels_texture3d, 6492,
+  {"copy_bf16_channels_texture3d", vkgen_spirv_copy_bf16_channels_texture3d_b2778372f2ed, 6492,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"copy_i32_width_texture3d", vkgen_spirv_copy_i32_width_texture3d, 6520,
+  {"copy_i32_width_texture3d", vkgen_spirv_copy_i32_width_texture3d_f35d0c6cb722, 6520,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"copy_i32_buffer", vkgen_spirv_copy_f32_buffer, 24544,
+  {"copy_i32_buffer", vkgen_spirv_copy_f32_buffer_86ccff7ab409, 24544,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"copy_i32_height_texture3d", vkgen_spirv_copy_i32_height_texture3d, 6520,
+  {"copy_i32_height_texture3d", vkgen_spirv_copy_i32_height_texture3d_3743a4f9a9e1, 6520,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"copy_i32_channels_texture3d", vkgen_spirv_copy_i32_channels_texture3d, 6520,
+  {"copy_i32_channels_texture3d", vkgen_spirv_copy_i32_channels_texture3d_a682af8ca6cb, 6520,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"copy_i8_width_texture3d", vkgen_spirv_copy_i8_width_texture3d, 6520,
+  {"copy_i8_width_texture3d", vkgen_spirv_copy_i8_width_texture3d_8f0e546c014a, 6520,
    0x20, "main", &interfaces[5], &requirements[0]},
-  {"copy_i8_buffer", vkgen_spirv_copy_i8_buffer, 28328,
+  {"copy_i8_buffer", vkgen_spirv_copy_i8_buffer_08d3e5e2133c, 28328,
    0x20, "main", &interfaces[1], &requirements[2]},
-  {"copy_i8_height_texture3d", vkgen_spirv_copy_i8_height_texture3d, 6520,
+  {"copy_i8_height_texture3d", vkgen_spirv_copy_i8_height_texture3d_38a00e4348a6, 6520,
    0x20, "main", &interfaces[5], &requirements[0]},
-  {"copy_i8_channels_texture3d", vkgen_spirv_copy_i8_channels_texture3d, 6520,
+  {"copy_i8_channels_texture3d", vkgen_spirv_copy_i8_channels_texture3d_8a1c8e02c0ed, 6520,
    0x20, "main", &interfaces[5], &requirements[0]},
-  {"copy_u8_width_texture3d", vkgen_spirv_copy_u8_width_texture3d, 6492,
+  {"copy_u8_width_texture3d", vkgen_spirv_copy_u8_width_texture3d_6e6468b4430d, 6492,
    0x20, "main", &interfaces[6], &requirements[0]},
-  {"copy_u8_buffer", vkgen_spirv_copy_i8_buffer, 28328,
+  {"copy_u8_buffer", vkgen_spirv_copy_i8_buffer_08d3e5e2133c, 28328,
    0x20, "main", &interfaces[1], &requirements[2]},
-  {"copy_u8_height_texture3d", vkgen_spirv_copy_u8_height_texture3d, 6492,
+  {"copy_u8_height_texture3d", vkgen_spirv_copy_u8_height_texture3d_a140f06b8ee4, 6492,
    0x20, "main", &interfaces[6], &requirements[0]},
-  {"copy_u8_channels_texture3d", vkgen_spirv_copy_u8_channels_texture3d, 6492,
+  {"copy_u8_channels_texture3d", vkgen_spirv_copy_u8_channels_texture3d_b5e523da3ad4, 6492,
    0x20, "main", &interfaces[6], &requirements[0]},
 };
 

@@ -7,6 +7,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from vkgen.device import DeviceError, PlanError, Runner
+from vkgen.project.folders import LIBRARY
 
 A = np.arange(12, dtype=np.float32).reshape(2, 3, 2)
 
@@ -122,7 +123,7 @@ def test_a_missing_c_compiler_is_named(library_out, monkeypatch):
 
 
 def test_the_manuals_example(library_out, monkeypatch):
-    manual = (library_out.parent / "docs/device.md").read_text(encoding="utf-8")
+    manual = (LIBRARY / "docs/device.md").read_text(encoding="utf-8")
     monkeypatch.chdir(library_out.parent)
     names = {}
     exec(re.search(r"```python\n(.*?)```", manual, re.DOTALL)[1], names)

@@ -1,6 +1,7 @@
 """One family as the C templates need it: its names, and the contents of its tables."""
 
 import functools
+import hashlib
 import itertools
 import math
 import struct
@@ -88,12 +89,14 @@ class CFamily:
         self.interfaces = _numbered(shader.module.interface for shader in self.shaders)
         self.spec_ids = list(self._spec_ids())
         self.requirements = _numbered((shader.variant.target, shader.module.requirements) for shader in self.shaders)
-        # Identical modules are stored once, under the first variant's name.
+        # Identical modules are stored once, under the first variant's name. The digest in the name keeps git-ignored
+        # modules that another commit left behind from linking with these tables.
         self.arrays: dict[bytes, str] = {}
         self.first_users = set()
         for shader in self.shaders:
             if shader.module.spirv not in self.arrays:
-                self.arrays[shader.module.spirv] = symbols.lower(family, "spirv", shader.variant.name)
+                digest = hashlib.sha256(shader.module.spirv).hexdigest()[:12]
+                self.arrays[shader.module.spirv] = f"{symbols.lower(family, 'spirv', shader.variant.name)}_{digest}"
                 self.first_users.add(shader.variant.name)
 
     def _scope(self, shaders: list[Shader]) -> str:

@@ -84,8 +84,11 @@ class OutputFolder:
             ),
         )
 
-    def write(self, files: Files) -> Written:
-        """Stages first and writes the index last: a kill may leave no index, but never a wrong one."""
+    def write(self, files: Files, records: Mapping[str, bytes] | None = None) -> Written:
+        """Stages first and writes the index last: a kill may leave no index, but never a wrong one.
+
+        `records` are files for the work folder, which speak of a finished build.
+        """
         from filelock import FileLock
 
         work = self.path / WORK_FOLDER
@@ -95,13 +98,19 @@ class OutputFolder:
             shutil.rmtree(work / "staged", ignore_errors=True)
             changes = self.compare(files)
             if any(changes) or self._ledger() != files.keys():
+                for name in records or ():
+                    (self.path / name).unlink(missing_ok=True)
                 try:
                     self._apply(files, changes, work / "staged")
                 finally:
                     shutil.rmtree(work / "staged", ignore_errors=True)
+            for name, content in (records or {}).items():
+                if self._start_of(name, -1) != content:
+                    (self.path / name).unlink(missing_ok=True)
+                    (self.path / name).write_bytes(content)
             entries = self._entries(self._tops(files))
             names = [name for name, _ in entries if name in files or name.partition("/")[0] in self.folders]
-            return Written(changes, {name: file_state(f"{self.path}/{name}") for name in names})
+            return Written(changes, {name: file_state(f"{self.path}/{name}") for name in (*names, *(records or ()))})
 
     def _apply(self, files: Files, changes: Changes, staged: Path) -> None:
         names = [name for name in (*changes.added, *changes.changed) if name != self.index]

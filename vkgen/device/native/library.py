@@ -7,6 +7,7 @@ from typing import Any
 from vkgen.device.errors import DeviceError
 from vkgen.device.native import linker
 from vkgen.device.vulkan.shaders import Binding, Descriptor, Shader
+from vkgen.emit.provenance import why_stale
 from vkgen.errors import suggest
 
 
@@ -20,6 +21,8 @@ def _read_manifest(out: Path) -> dict[str, Any]:
         raise DeviceError(f"{path} is damaged: {error}; run `vkgen build`") from error
     if not isinstance(manifest, dict) or manifest.get("format") != 1:
         raise DeviceError(f"{path} is not a manifest that this vkgen can read; run `vkgen build`")
+    if message := why_stale(out):
+        raise DeviceError(message)
     return manifest
 
 
