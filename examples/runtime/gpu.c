@@ -25,10 +25,11 @@ void require(vkgen_status status) {
 static void create_instance(Gpu *gpu, bool validate) {
   const char *const layer = "VK_LAYER_KHRONOS_validation";
   const VkApplicationInfo application = {.sType = VK_STRUCTURE_TYPE_APPLICATION_INFO, .apiVersion = api_version};
-  const VkInstanceCreateInfo info = {.sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
-                                     .pApplicationInfo = &application,
-                                     .enabledLayerCount = validate ? 1 : 0,
-                                     .ppEnabledLayerNames = &layer};
+  VkInstanceCreateInfo info = {.sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
+                               .pApplicationInfo = &application,
+                               .enabledLayerCount = validate ? 1 : 0,
+                               .ppEnabledLayerNames = &layer};
+  vkgen_vulkan_enable_portability(&info);
   CHECK(vkCreateInstance(&info, NULL, &gpu->instance));
   uint32_t count = 1;
   CHECK(vkEnumeratePhysicalDevices(gpu->instance, &count, &gpu->physical_device));

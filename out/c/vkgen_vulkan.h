@@ -2,6 +2,9 @@
 
 /* Optional: the Vulkan code that every runtime would write for these shaders. Nothing else in this folder needs it.
  *
+ *   vkgen_vulkan_enable_portability(&instance_create_info);
+ *   vkCreateInstance(&instance_create_info, NULL, &instance);
+ *   ...
  *   vkgen_vulkan_setup setup;
  *   vkgen_vulkan_query(physical_device, application_info.apiVersion, &setup);
  *   vkgen_vulkan_enable(&setup, &device_create_info);
@@ -22,6 +25,24 @@
 
 #include "vkgen_plan.h"
 
+/* ---- The instance ---- */
+
+/* Has the instance list drivers over another API, such as MoltenVK; otherwise the loader hides a Mac's GPU.
+ * Where the loader knows of such drivers, this sets a flag in *info, and one extension in place of its own.
+ * To enable more, merge that into a list of your own afterwards. */
+static inline void vkgen_vulkan_enable_portability(VkInstanceCreateInfo *info) {
+  static const char *const name = "VK_KHR_portability_enumeration";
+  VkExtensionProperties offered[128]; /* 33 KiB of stack */
+  uint32_t count = 128;
+  if (vkEnumerateInstanceExtensionProperties(NULL, &count, offered) < VK_SUCCESS) return;
+  for (uint32_t i = 0; i < count; i++) {
+    if (strcmp(offered[i].extensionName, name) != 0) continue;
+    info->flags |= 1; /* VK_INSTANCE_CREATE_ENUMERATE_PORTABILITY_BIT_KHR, which older headers lack */
+    info->enabledExtensionCount = 1;
+    info->ppEnabledExtensionNames = &name;
+  }
+}
+
 /* ---- The device ---- */
 
 /* The structs that hold the features which the shaders need. */
@@ -35,7 +56,7 @@ typedef struct vkgen_vulkan_features {
 typedef struct vkgen_vulkan_setup {
   vkgen_device_features features;
   VkPhysicalDeviceProperties properties;
-  const char *extensions[1];
+  const char *extensions[2];
   vkgen_vulkan_features enabled;
 } vkgen_vulkan_setup;
 
@@ -89,6 +110,7 @@ static inline VkResult vkgen_vulkan_query(VkPhysicalDevice physical_device, uint
   if (result < VK_SUCCESS) return result;
   static const vkgen_extension wanted[] = {
     {"VK_KHR_8bit_storage", 0x402000},
+    {"VK_KHR_portability_subset", 0},
   };
   for (size_t i = 0; i < sizeof wanted / sizeof wanted[0]; i++) {
     if (wanted[i].core_version != 0 && wanted[i].core_version <= api_version) continue;

@@ -1,7 +1,9 @@
+import json
 import os
 import subprocess
 import sysconfig
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
@@ -30,10 +32,24 @@ def vulkan_prefix():
 
 
 @pytest.fixture(scope="session")
-def validated_lavapipe(vulkan_prefix, tmp_path_factory):
+def validated_lavapipe(tmp_path_factory):
     """The environment in which a program finds the pinned loader, driver and layer."""
-    libraries = {"LD_LIBRARY_PATH": str(vulkan_prefix / "lib")}
-    return libraries | drivers.lavapipe_environment() | drivers.validation_environment(tmp_path_factory.mktemp("layer"))
+    return drivers.program_environment() | drivers.validation_environment(tmp_path_factory.mktemp("layer"))
+
+
+@pytest.fixture(scope="session")
+def like_moltenvk(vulkan_prefix, tmp_path_factory):
+    """The environment in which the only driver is lavapipe, listed and described as MoltenVK is."""
+    folder = tmp_path_factory.mktemp("portability")
+    lavapipe = json.loads(Path(drivers.lavapipe_environment()["VK_DRIVER_FILES"]).read_bytes())["ICD"]
+    run_command(
+        os.environ.get("CC", "cc"), "-shared", "-fPIC", "-isystem", vulkan_prefix / "include",
+        f'-DWRAPPED="{lavapipe["library_path"]}"', Path(__file__).with_name("portability_driver.c"),
+        "-o", folder / "driver.so", "-ldl",
+    )  # fmt: skip
+    driver = lavapipe | {"library_path": str(folder / "driver.so"), "is_portability_driver": True}
+    (folder / "driver.json").write_text(json.dumps({"file_format_version": "1.0.1", "ICD": driver}), encoding="utf-8")
+    return dict.fromkeys(drivers.lavapipe_environment(), str(folder / "driver.json"))
 
 
 @pytest.fixture(scope="session")

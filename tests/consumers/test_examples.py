@@ -18,7 +18,7 @@ def tutorial_blocks():
 
 
 def test_the_runtime_is_right_and_clean_under_validation_and_sanitizers(
-    tmp_path, vkgen, run, vulkan_prefix, validated_lavapipe, sanitizers
+    tmp_path, vkgen, run, vulkan_prefix, validated_lavapipe, like_moltenvk, sanitizers
 ):
     flags = " ".join(["-g", "-Wall", "-Wextra", "-Werror", *sanitizers])
     run(
@@ -29,7 +29,8 @@ def test_the_runtime_is_right_and_clean_under_validation_and_sanitizers(
     )  # fmt: skip
     run("cmake", "--build", tmp_path)
     # Lavapipe's LLVM leaks. The program itself allocates only Vulkan objects, which the layer tracks.
-    done = run(tmp_path / "runtime", "--validate", env=validated_lavapipe | {"ASAN_OPTIONS": "detect_leaks=0"})
+    environment = validated_lavapipe | like_moltenvk | {"ASAN_OPTIONS": "detect_leaks=0"}
+    done = run(tmp_path / "runtime", "--validate", env=environment)
     device, *rows = done.stdout.splitlines()
     assert device.startswith("llvmpipe") and not done.stderr
     assert [row.split()[:2] + row.split()[-1:] for row in rows] == [

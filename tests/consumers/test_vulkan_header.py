@@ -6,6 +6,8 @@ import pytest
 from vkgen.emit.feature_structs import feature_structs
 
 WARNINGS = ["-Wall", "-Wextra", "-pedantic", "-Werror"]
+SOURCE = Path(__file__).with_name("use_vulkan_header.c")
+BARE = {"templates/bare.comp": "#version 450\nvoid main() {}\n", "variants/bare.yaml": "template: bare.comp"}
 NEEDY = {
     "templates/needy.comp.j2": """
         #version 450
@@ -34,8 +36,7 @@ def test_it_enables_features_and_creates_pipelines(
 ):
     project.write(NEEDY).build()
     flags = [*WARNINGS, *loader, "-isystem", vulkan_prefix / "include"]
-    source = Path(__file__).with_name("use_vulkan_header.c")
-    program = build_program(source, project.out / "c", flags, ["-L", vulkan_prefix / "lib", "-lvulkan"])
+    program = build_program(SOURCE, project.out / "c", flags, ["-L", vulkan_prefix / "lib", "-lvulkan"])
     done = run(program, minor_version, env=validated_lavapipe)
     # Any message from the validation layer would be among these lines.
     assert set((done.stdout + done.stderr).splitlines()) == {
@@ -46,12 +47,34 @@ def test_it_enables_features_and_creates_pipelines(
     }
 
 
+def test_the_printed_environment_builds_and_runs_a_program(project, run):
+    project.write(BARE).build()
+    script = f"""
+        eval "$(vkgen toolchain --env)"
+        cc -Iout/c -I"$VULKAN_SDK/include" '{SOURCE}' out/c/*.c -L"$VULKAN_SDK/lib" -lvulkan -o program
+        ./program 1
+    """
+    assert run("sh", "-ec", script, cwd=project.root).stdout == "pipeline bare, 0 sets\n"
+
+
+def test_the_header_finds_a_portability_driver_and_enables_its_subset(
+    project, build_program, vulkan_prefix, validated_lavapipe, like_moltenvk, run
+):
+    project.write(BARE).build()
+    flags = ["-isystem", vulkan_prefix / "include"]
+    program = build_program(SOURCE, project.out / "c", flags, ["-L", vulkan_prefix / "lib", "-lvulkan"])
+    done = run(program, 1, env=validated_lavapipe | like_moltenvk)
+    assert done.stdout + done.stderr == "extension VK_KHR_portability_subset\npipeline bare, 0 sets\n"
+
+
+def test_verify_finds_a_portability_driver_and_needs_none_of_its_optional_features(vkgen, library_out, like_moltenvk):
+    options = ["--out", library_out, "--device", "0", "--validate", "--random", "0", "-j", "1"]
+    assert "Passed" in vkgen("verify", *options, "unary_exp_f16_*", env=like_moltenvk).stdout
+
+
 @pytest.mark.parametrize(("variable", "default", "language"), [("CC", "cc", "c99"), ("CXX", "c++", "c++17")])
 def test_two_prefixes_compile_together(project, library_out, vulkan_prefix, run, variable, default, language):
-    project.write(
-        {"templates/bare.comp": "#version 450\nvoid main() {}\n", "variants/bare.yaml": "template: bare.comp"}
-    )
-    project.build("--prefix", "bare")
+    project.write(BARE).build("--prefix", "bare")
     compiler = [os.environ.get(variable, default), f"-std={language}", "-x", language[:-2], *WARNINGS, "-fsyntax-only"]
     folders = ["-I", library_out / "c", "-I", project.out / "c", "-isystem", vulkan_prefix / "include"]
     source = '#include "vkgen_vulkan.h"\n#include "bare_vulkan.h"\nvkgen_vulkan_setup one;\nbare_vulkan_setup other;\n'

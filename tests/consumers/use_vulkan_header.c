@@ -16,6 +16,7 @@
 #define LOAD(name) name = (PFN_##name)vkGetInstanceProcAddr(instance, #name);
 VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL vkGetInstanceProcAddr(VkInstance instance, const char *name);
 DECLARE(vkCreateInstance)
+DECLARE(vkEnumerateInstanceExtensionProperties)
 FUNCTIONS(DECLARE)
 #else
 #define FUNCTIONS(X)
@@ -30,12 +31,14 @@ int main(int argc, char **argv) {
   const uint32_t api_version = VK_MAKE_API_VERSION(0, 1, atoi(argv[argc - 1]), 0);
   const char *layer = "VK_LAYER_KHRONOS_validation";
   const VkApplicationInfo application = {.sType = VK_STRUCTURE_TYPE_APPLICATION_INFO, .apiVersion = api_version};
-  const VkInstanceCreateInfo instance_info = {.sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
-                                              .pApplicationInfo = &application,
-                                              .enabledLayerCount = 1,
-                                              .ppEnabledLayerNames = &layer};
+  VkInstanceCreateInfo instance_info = {.sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
+                                        .pApplicationInfo = &application,
+                                        .enabledLayerCount = 1,
+                                        .ppEnabledLayerNames = &layer};
   VkInstance instance = VK_NULL_HANDLE;
   LOAD(vkCreateInstance)
+  LOAD(vkEnumerateInstanceExtensionProperties)
+  vkgen_vulkan_enable_portability(&instance_info);
   CHECK(vkCreateInstance(&instance_info, NULL, &instance));
   FUNCTIONS(LOAD)
   VkPhysicalDevice physical_device;

@@ -1,5 +1,8 @@
 """`vkgen toolchain`."""
 
+import os
+import shlex
+
 import click
 
 from vkgen.caching.store import Cache
@@ -7,6 +10,7 @@ from vkgen.cli.options import compiler_option
 from vkgen.cli.terminal import printable
 from vkgen.compiler import toolchain
 from vkgen.compiler.choice import choose_compiler
+from vkgen.device import drivers
 from vkgen.project.folders import cache_folder
 
 
@@ -14,8 +18,13 @@ from vkgen.project.folders import cache_folder
 @compiler_option
 @click.option("--fetch", is_flag=True, help="Install the compiler now, so that later runs need no network.")
 @click.option("--lavapipe", is_flag=True, help="Also install the software Vulkan driver, for `verify` without a GPU.")
-def command(compiler: str | None, fetch: bool, lavapipe: bool) -> None:
+@click.option("--env", is_flag=True, help="Print the shell lines that have your own program run on that driver.")
+def command(compiler: str | None, fetch: bool, lavapipe: bool, env: bool) -> None:
     """Show the compiler in use, or fetch it ahead of time."""
+    if env:
+        for name, value in drivers.program_environment().items():
+            click.echo(_assignment(name, value))
+        return
     chosen = choose_compiler(compiler, Cache(cache_folder()))
     rows = {"compiler": chosen.description}
     if compiler or fetch or lavapipe or toolchain.installed("compiler"):
@@ -30,3 +39,9 @@ def command(compiler: str | None, fetch: bool, lavapipe: bool) -> None:
     )
     for title, text in rows.items():
         click.echo(click.style(title.ljust(13), dim=True) + printable(text))
+
+
+def _assignment(name: str, value: str) -> str:
+    if os.name == "nt":  # for PowerShell
+        return "$env:{} = '{}'".format(name, value.replace("'", "''"))
+    return f"export {name}={shlex.quote(value)}"

@@ -10,10 +10,10 @@ from pathlib import Path
 from vkgen.compiler import toolchain
 from vkgen.device.errors import DeviceError
 
-_LOADER, _LAYER = {
-    "win32": ("vulkan-1.dll", "VkLayer_khronos_validation.dll"),
-    "darwin": ("libvulkan.dylib", "libVkLayer_khronos_validation.dylib"),
-}.get(sys.platform, ("libvulkan.so.1", "libVkLayer_khronos_validation.so"))
+_LOADER, _LAYER, _LIBRARY_PATH = {
+    "win32": ("vulkan-1.dll", "VkLayer_khronos_validation.dll", "PATH"),
+    "darwin": ("libvulkan.dylib", "libVkLayer_khronos_validation.dylib", "DYLD_FALLBACK_LIBRARY_PATH"),
+}.get(sys.platform, ("libvulkan.so.1", "libVkLayer_khronos_validation.so", "LD_LIBRARY_PATH"))
 
 
 def load(validate: bool = False) -> None:
@@ -45,6 +45,17 @@ def lavapipe_environment() -> dict[str, str]:
     """Makes a loader see the pinned lavapipe alone. Older loaders know only the second name."""
     driver = str(_pinned("lvp_icd*.json"))
     return {"VK_DRIVER_FILES": driver, "VK_ICD_FILENAMES": driver}
+
+
+def program_environment() -> dict[str, str]:
+    """What a program of the user's needs to be built with the pinned headers, and to run on the pinned lavapipe."""
+    libraries = _pinned(_LOADER).parent
+    return {
+        "VULKAN_SDK": str(libraries.parent),
+        _LIBRARY_PATH: os.pathsep.join(filter(None, [str(libraries), os.environ.get(_LIBRARY_PATH)])),
+        "VK_LAYER_PATH": str(_pinned("VkLayer_khronos_validation.json").parent),
+        **lavapipe_environment(),
+    }
 
 
 def validation_environment(folder: Path) -> dict[str, str]:

@@ -7,6 +7,8 @@ from vkgen.emit.c_names import feature_enumerator
 from vkgen.emit.catalog import BuiltFamily
 from vkgen.emit.feature_structs import BASE, FeatureStruct, feature_structs
 
+_PORTABILITY_SUBSET = "VK_KHR_portability_subset"  # a device that offers it must enable it
+
 
 class VulkanHeader(NamedTuple):
     extensions: list[str]
@@ -22,7 +24,7 @@ def vulkan_header(built: Sequence[BuiltFamily]) -> VulkanHeader:
     structs = feature_structs({feature for each in needs for feature in each.features}, extensions)
     interfaces = [group.value[0] for family in built for group in family.interfaces]
     return VulkanHeader(
-        extensions,
+        [*extensions, _PORTABILITY_SUBSET],
         {_member(struct): struct for struct in structs},
         max((binding.set + 1 for interface in interfaces for binding in interface.bindings), default=1),
         max([1, *(len(interface.bindings) for interface in interfaces)]),

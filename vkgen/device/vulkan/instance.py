@@ -22,6 +22,8 @@ from vkgen.device.vulkan.capabilities import (
 
 LAVAPIPE = "lavapipe"
 _KINDS = ("other", "integrated", "discrete", "virtual", "cpu")  # by VkPhysicalDeviceType
+# The loader hides a driver over another API, such as MoltenVK, from a program that does not ask for the first.
+_PORTABILITY_ENUMERATION, _PORTABILITY_SUBSET = "VK_KHR_portability_enumeration", "VK_KHR_portability_subset"
 _GPU_KINDS = ("discrete", "integrated", "virtual")  # best first
 
 
@@ -66,6 +68,7 @@ class Adapter:
         `extensions` gives the version in which each became core, or 0: a core one needs no enabling.
         """
         offered = {found.extensionName for found in vk.vkEnumerateDeviceExtensionProperties(self.handle, None)}
+        extensions = {**extensions, _PORTABILITY_SUBSET: 0}  # a device that offers it must enable it
         used = frozenset(name for name in offered & extensions.keys() if not 0 < extensions[name] <= self.api_version)
         limits = {name: getattr(self.limits, name) for name in MINIMAL_LIMITS}
         in_compute = self._subgroup.supportedStages & vk.VK_SHADER_STAGE_COMPUTE_BIT
@@ -118,22 +121,28 @@ class Instance:
         raise DeviceError("the pinned lavapipe does not start; VK_LOADER_DEBUG=error shows why")
 
     def _open(self, environment: Mapping[str, str]) -> list[Adapter]:
-        application = vk.VkApplicationInfo(pApplicationName="vkgen", apiVersion=VULKAN_1_4)
-        # Asked for by name, a layer that cannot load is an error. Through the environment it would be skipped.
-        create_info = vk.VkInstanceCreateInfo(
-            pApplicationInfo=application,
-            ppEnabledLayerNames=["VK_LAYER_KHRONOS_validation"] if self._validate else None,
-            ppEnabledExtensionNames=["VK_EXT_debug_utils"] if self._validate else None,
-        )
         try:
             with _environment(environment, self._validate):
-                self._handle = vk.vkCreateInstance(create_info, None)
+                self._handle = self._new_instance()
                 handles = vk.vkEnumeratePhysicalDevices(self._handle)
         except (vk.VkErrorIncompatibleDriver, vk.VkErrorInitializationFailed):
             return []
         if self._validate:
             self._listen()
         return [Adapter(each) for each in handles if vk.vkGetPhysicalDeviceProperties(each).apiVersion >= VULKAN_1_1]
+
+    def _new_instance(self) -> Any:
+        offered = {found.extensionName for found in vk.vkEnumerateInstanceExtensionProperties(None)}
+        portable = _PORTABILITY_ENUMERATION in offered
+        application = vk.VkApplicationInfo(pApplicationName="vkgen", apiVersion=VULKAN_1_4)
+        # Asked for by name, a layer that cannot load is an error. Through the environment it would be skipped.
+        create_info = vk.VkInstanceCreateInfo(
+            flags=vk.VK_INSTANCE_CREATE_ENUMERATE_PORTABILITY_BIT_KHR if portable else 0,
+            pApplicationInfo=application,
+            ppEnabledLayerNames=["VK_LAYER_KHRONOS_validation"] * self._validate,
+            ppEnabledExtensionNames=["VK_EXT_debug_utils"] * self._validate + [_PORTABILITY_ENUMERATION] * portable,
+        )
+        return vk.vkCreateInstance(create_info, None)
 
     def _listen(self) -> None:
         create_info = vk.VkDebugUtilsMessengerCreateInfoEXT(
