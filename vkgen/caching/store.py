@@ -4,9 +4,12 @@ import contextlib
 import functools
 import hashlib
 import importlib.util
+import io
 import os
+import pickle
 import time
 import zlib
+from typing import Any
 
 SUFFIX = ".vkgen"  # tells an entry from other programs' files, since the folder may be anywhere
 _PACKAGE = os.path.dirname(os.path.dirname(__file__))
@@ -51,6 +54,16 @@ def _checksum(key: str, value: bytes | memoryview) -> bytes:
     return zlib.crc32(value, zlib.crc32(key.encode())).to_bytes(_CHECKSUM_BYTES, "little")
 
 
+class _ValueReader(pickle.Unpickler):
+    """Makes plain data and vkgen's named tuples alone, so that no entry can run code."""
+
+    def find_class(self, module: str, name: str) -> type:
+        found = super().find_class(module, name) if module.startswith("vkgen.") and name.isidentifier() else None
+        if not (isinstance(found, type) and issubclass(found, tuple)):
+            raise pickle.UnpicklingError(f"{module}.{name} is not a named tuple of vkgen's")
+        return found
+
+
 class Cache:
     """One file per entry, with a checksum. An entry that is damaged, or could not be written, is a miss."""
 
@@ -86,3 +99,12 @@ class Cache:
         except OSError:
             with contextlib.suppress(OSError):
                 os.unlink(aside)
+
+    def load(self, key: str) -> Any:
+        """What `save` was given, or None. The key must stand for the code of the value's classes too."""
+        entry = self.get(key)
+        return None if entry is None else _ValueReader(io.BytesIO(entry)).load()
+
+    def save(self, key: str, value: object) -> None:
+        """For plain data and named tuples, nested in any way. What was shared stays shared."""
+        self.put(key, pickle.dumps(value, pickle.HIGHEST_PROTOCOL))

@@ -1,6 +1,5 @@
 """Reads folders of ExecuTorch's templates and YAML files into families."""
 
-import marshal
 import os
 import posixpath
 import re
@@ -118,13 +117,12 @@ def _listings(
 
 def _expanded(text: str, path: Path, cache: Cache) -> list["Listing"]:
     key = make_key("executorch variants", code_key(), text)
-    if entry := cache.get(key):
-        listings: list[Listing] = marshal.loads(entry)
-        return listings
-    from vkgen.executorch.variant_file import expand
+    listings: list[Listing] | None = cache.load(key)
+    if listings is None:
+        from vkgen.executorch.variant_file import expand
 
-    listings = expand(text, display(path))
-    cache.put(key, marshal.dumps(listings, 4))
+        listings = expand(text, display(path))
+        cache.save(key, listings)
     return listings
 
 

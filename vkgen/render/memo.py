@@ -1,11 +1,10 @@
 """Keeps a family's GLSL in the cache, for as long as the files that it came from are unchanged."""
 
-import marshal
 from collections.abc import Callable
 
 from vkgen.caching.store import Cache, code_key, make_key
 from vkgen.project.inputs import Inputs
-from vkgen.render.model import Include, Source
+from vkgen.render.model import Source
 
 
 def forget(*readers: Inputs) -> None:
@@ -19,17 +18,9 @@ def remembered(
 ) -> list[Source]:
     """`description` must hold all that `render` depends on, other than the files it reads through its argument."""
     key = make_key("sources", code_key(), description)
-    if entry := cache.get(key):
-        fingerprints, include_sets, rows = marshal.loads(entry)
-        if inputs.confirm(fingerprints):
-            sets = [{name: Include(*include) for name, include in each} for each in include_sets]
-            return [Source(path, text, sets[index]) for path, text, index in rows]
-    own_inputs = inputs.branch()
-    sources = render(own_inputs)
-    # Variants share their sets of includes, by identity.
-    distinct = {id(source.includes): source.includes for source in sources}
-    indices = {identity: index for index, identity in enumerate(distinct)}
-    include_sets = [[(name, tuple(include)) for name, include in each.items()] for each in distinct.values()]
-    rows = [(source.path, source.text, indices[id(source.includes)]) for source in sources]
-    cache.put(key, marshal.dumps((own_inputs.fingerprints, include_sets, rows), 4))
-    return sources
+    fingerprints, sources = cache.load(key) or ({}, None)
+    if sources is None or not inputs.confirm(fingerprints):
+        own_inputs = inputs.branch()
+        sources = render(own_inputs)
+        cache.save(key, (own_inputs.fingerprints, sources))
+    return list(sources)
