@@ -4,14 +4,14 @@ axes:
   op:
     rsqrt: {expr: inverse_square_root(a)}
     sqrt: {expr: square_root(a)}
-    exp: {expr: exp(a)}
+    exp: {expr: exponential(a)}
     abs: {expr: abs(a)}
     neg: {expr: -a}
-    relu: {expr: "maximum(a, 0.0)"}
+    relu: {expr: relu(a)}
     sigmoid: {expr: sigmoid(a)}
     tanh: {expr: hyperbolic_tangent(a)}
-    gelu: {expr: a * normal_cdf(a)}
-    silu: {expr: a * sigmoid(a)}
+    gelu: {expr: gelu(a)}
+    silu: {expr: silu(a)}
   dtype: [f32, f16, bf16]
   packing: [width, height, channels]
   storage:

@@ -220,7 +220,11 @@ const vkgen_variant vkgen_convert_variants[] = {
    0x20, "main", &interfaces[3], &requirements[0]},
   {"convert_f32_f16_width_texture3d_to_buffer", vkgen_spirv_convert_f32_f16_width_texture3d_to_buffer_8291b0bca65e, 7448,
    0x20, "main", &interfaces[1], &requirements[1]},
+<<<<<<< HEAD
   {"convert_f32_f16_buffer", vkgen_spirv_convert_f32_f16_buffer_38c0900e2db3, 19288,
+=======
+  {"convert_f32_f16_buffer", vkgen_spirv_convert_f32_f16_buffer, 19300,
+>>>>>>> 984f070 (Make pow accurate, and special values hold under fast math)
    0x20, "main", &interfaces[2], &requirements[1]},
   {"convert_f32_f16_height_texture3d_to_texture", vkgen_spirv_convert_f32_f16_height_texture3d_to_texture_0436615ed800, 6752,
    0x20, "main", &interfaces[3], &requirements[0]},
@@ -230,6 +234,7 @@ const vkgen_variant vkgen_convert_variants[] = {
    0x20, "main", &interfaces[3], &requirements[0]},
   {"convert_f32_f16_channels_texture3d_to_buffer", vkgen_spirv_convert_f32_f16_channels_texture3d_to_buffer_11d0c3f3c638, 7448,
    0x20, "main", &interfaces[1], &requirements[1]},
+<<<<<<< HEAD
   {"convert_f32_bf16_width_texture3d_to_texture", vkgen_spirv_convert_f32_bf16_width_texture3d_to_texture_e4c6efa58950, 5812,
    0x20, "main", &interfaces[4], &requirements[0]},
   {"convert_f32_bf16_width_texture3d_to_buffer", vkgen_spirv_convert_f32_bf16_width_texture3d_to_buffer_ff462067052f, 6376,
@@ -243,6 +248,21 @@ const vkgen_variant vkgen_convert_variants[] = {
   {"convert_f32_bf16_channels_texture3d_to_texture", vkgen_spirv_convert_f32_bf16_channels_texture3d_to_texture_52f3ac05018d, 5812,
    0x20, "main", &interfaces[4], &requirements[0]},
   {"convert_f32_bf16_channels_texture3d_to_buffer", vkgen_spirv_convert_f32_bf16_channels_texture3d_to_buffer_1eb123476df3, 6376,
+=======
+  {"convert_f32_bf16_width_texture3d_to_texture", vkgen_spirv_convert_f32_bf16_width_texture3d_to_texture, 5864,
+   0x20, "main", &interfaces[4], &requirements[0]},
+  {"convert_f32_bf16_width_texture3d_to_buffer", vkgen_spirv_convert_f32_bf16_width_texture3d_to_buffer, 6504,
+   0x20, "main", &interfaces[1], &requirements[1]},
+  {"convert_f32_bf16_buffer", vkgen_spirv_convert_f32_bf16_buffer, 18972,
+   0x20, "main", &interfaces[2], &requirements[1]},
+  {"convert_f32_bf16_height_texture3d_to_texture", vkgen_spirv_convert_f32_bf16_height_texture3d_to_texture, 5864,
+   0x20, "main", &interfaces[4], &requirements[0]},
+  {"convert_f32_bf16_height_texture3d_to_buffer", vkgen_spirv_convert_f32_bf16_height_texture3d_to_buffer, 6504,
+   0x20, "main", &interfaces[1], &requirements[1]},
+  {"convert_f32_bf16_channels_texture3d_to_texture", vkgen_spirv_convert_f32_bf16_channels_texture3d_to_texture, 5864,
+   0x20, "main", &interfaces[4], &requirements[0]},
+  {"convert_f32_bf16_channels_texture3d_to_buffer", vkgen_spirv_convert_f32_bf16_channels_texture3d_to_buffer, 6504,
+>>>>>>> 984f070 (Make pow accurate, and special values hold under fast math)
    0x20, "main", &interfaces[1], &requirements[1]},
   {"convert_f16_f32_width_texture3d_to_texture", vkgen_spirv_convert_f16_f32_width_texture3d_to_texture_9b114702b958, 5480,
    0x20, "main", &interfaces[0], &requirements[1]},

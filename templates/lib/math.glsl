@@ -1,21 +1,36 @@
 // Functions with PyTorch's results for every argument, where GLSL's are undefined, overflow or drop NaN.
+// Only + - * / and rounding are trusted with infinity and NaN; floats.glsl says why.
+#ifndef MATH_GLSL
+#define MATH_GLSL
+
 #include "floats.glsl"
 
-// Both sides are tested, since a driver may turn a comparison and a choice into a max() that drops NaN.
+// As ints, floats are in order unless both are negative, and a positive NaN is the largest of all.
 float maximum(float a, float b) {
-  return any(isnan(vec2(a, b))) ? NAN : max(a, b);
+  int x = floatBitsToInt(a), y = floatBitsToInt(b);
+  uint top = max(uint(x), uint(y));
+  bool has_negative_nan = top > (SIGN_BIT | INF_BITS);
+  return uintBitsToFloat(has_negative_nan ? top : uint((x & y) < 0 ? min(x, y) : max(x, y)));
 }
 
+// As uints, the larger is the lower if either is negative, and a negative NaN is the largest of all.
 float minimum(float a, float b) {
-  return any(isnan(vec2(a, b))) ? NAN : min(a, b);
+  uint x = floatBitsToUint(a), y = floatBitsToUint(b);
+  int top = max(int(x), int(y));
+  bool has_positive_nan = top > int(INF_BITS);
+  return uintBitsToFloat(has_positive_nan ? uint(top) : (x | y) >= SIGN_BIT ? max(x, y) : min(x, y));
+}
+
+bool is_nan(double x) {
+  return is_nan(float(x));
 }
 
 double maximum(double a, double b) {
-  return any(isnan(dvec2(a, b))) ? NAN : max(a, b);
+  return is_nan(a) || is_nan(b) ? a + b : max(a, b);
 }
 
 double minimum(double a, double b) {
-  return any(isnan(dvec2(a, b))) ? NAN : min(a, b);
+  return is_nan(a) || is_nan(b) ? a + b : min(a, b);
 }
 
 int maximum(int a, int b) {
@@ -26,9 +41,19 @@ int minimum(int a, int b) {
   return min(a, b);
 }
 
+float relu(float x) {
+  bool is_negative_number = floatBitsToInt(x) <= int(SIGN_BIT | INF_BITS);
+  return special_or(is_negative_number, 0u, x);
+}
+
 // x, negated if the sign bit of `sign_source` is set.
 float flip_sign(float x, float sign_source) {
-  return uintBitsToFloat(floatBitsToUint(x) ^ (floatBitsToUint(sign_source) & 0x80000000u));
+  return uintBitsToFloat(floatBitsToUint(x) ^ sign_bit(sign_source));
+}
+
+// The lesser of |x| and `limit`, which is also the result for NaN.
+float capped_magnitude(float x, float limit) {
+  return uintBitsToFloat(min(magnitude_bits(x), floatBitsToUint(limit)));
 }
 
 // Vulkan promises nothing for a divisor over 2^126, whose reciprocal is subnormal.
@@ -37,47 +62,131 @@ float true_divide(float a, float b) {
   return (a * scale) / (b * scale);
 }
 
+bool is_positive_finite(float x) {
+  return floatBitsToUint(x) - 1u < INF_BITS - 1u;
+}
+
 float square_root(float x) {
-  return x < 0.0 ? NAN : sqrt(x);
+  uint bits = floatBitsToUint(x);
+  return special_or(!is_positive_finite(x), bits > SIGN_BIT ? NAN_BITS : bits, sqrt(x));
 }
 
 float inverse_square_root(float x) {
-  float root = x < 0.0 ? NAN : inversesqrt(x);
-  return x == 0.0 ? flip_sign(INF, x) : root;
+  uint bits = floatBitsToUint(x);
+  bool has_root = bits <= INF_BITS || bits == SIGN_BIT;
+  return special_or(!is_positive_finite(x), has_root ? bits ^ INF_BITS : NAN_BITS, inversesqrt(x));
+}
+
+float exponential(float x) {
+  return special_or(!is_finite(x), floatBitsToUint(relu(x)), exp(x));
 }
 
 float sigmoid(float x) {
-  float e = exp(-abs(x));
-  return (x < 0.0 ? e : 1.0) / (1.0 + e);
+  float e = exp(-capped_magnitude(x, 128.0));
+  return special_or(is_nan(x), NAN_BITS, (x < 0.0 ? e : 1.0) / (1.0 + e));
 }
 
-// Near zero the formula cancels, so a minimax polynomial takes over.
+// Near zero the formula cancels, so a minimax polynomial takes over. NaN goes that way too.
 float hyperbolic_tangent(float x) {
-  float e = exp(-2.0 * abs(x));
+  float e = exp2(-2.88539008 * capped_magnitude(x, 16.0));
   float far = flip_sign((1.0 - e) / (1.0 + e), x);
   float s = x * x;
   float near = x * (1.0 + s * (-0.333331439 + s * (0.133258796 + s * (-0.0530455391 + s * 0.0172415828))));
-  return abs(x) < 0.5 ? near : far;
+  const uint FAR_BITS = floatBitsToUint(0.5);
+  return magnitude_bits(x) - FAR_BITS <= INF_BITS - FAR_BITS ? far : near;
 }
 
-// (1 + erf(x / sqrt(2))) / 2. The polynomial is a minimax fit, good to a relative 1.5e-7 far into the tail.
-float normal_cdf(float x) {
-  float t = 1.0 / (1.0 + 0.3 * abs(x));
+// erfc(size / sqrt(2)) / 2. The polynomial is a minimax fit, good to a relative 1.5e-7 far into the tail.
+float normal_tail(float size) {
+  float t = 1.0 / (1.0 + 0.3 * size);
   float high_terms = 0.128561797 + t * (-0.0536840085 + t * (0.206353943 + t * (-0.157203355 + t * 0.035674843)));
   float fit = 0.119629299 + t * (0.120753962 + t * (0.0999134478 + t * high_terms));
-  float tail = t * fit * exp(-0.5 * x * x);
-  return x < 0.0 ? tail : 1.0 - tail;
+  return t * fit * exp2(-0.721347520 * size * size);
+}
+
+float normal_cdf(float x) {
+  float tail = normal_tail(capped_magnitude(x, 16.0));
+  return special_or(is_nan(x), NAN_BITS, x < 0.0 ? tail : 1.0 - tail);
+}
+
+// The last product passes NaN on, which saves a test.
+float gelu(float x) {
+  float tail = normal_tail(capped_magnitude(x, 16.0));
+  return x * (sign_bit(x) != 0u ? tail : 1.0 - tail);
+}
+
+float silu(float x) {
+  return x * sigmoid(x);
+}
+
+// x as the sum of two floats of 12 bits each, whose products are exact. No device has to fuse a multiply and an add.
+vec2 split_digits(float x) {
+  float high = uintBitsToFloat(floatBitsToUint(x) & 0xFFFFF000u);
+  precise float low = x - high;
+  return vec2(high, low);
+}
+
+// |x| as 2^exponent * (1 + the result), with the second factor between sqrt(1/2) and sqrt(2).
+float split_exponent(float x, out float exponent) {
+  const int SQRT_HALF_BITS = 0x3F3504F3;
+  int bits = int(magnitude_bits(x));
+  bits = bits < 1 << 23 ? floatBitsToInt(float(bits)) - (149 << 23) : bits; // normalizes a subnormal
+  int whole = (bits - SQRT_HALF_BITS) >> 23;
+  exponent = float(whole);
+  return intBitsToFloat(bits - (whole << 23)) - 1.0;
+}
+
+// log2 |x| to about 30 bits, as a head of 12 bits plus a tail. log(1 + f) is 2 atanh(f / (2 + f)): the series runs on
+// the first 12 bits of that quotient, and the addition theorem gives the rest.
+vec2 long_log2(float x) {
+  const float SCALE = 2.88539008, SCALE_HEAD = 2.8857421875, SCALE_TAIL = -3.52105722e-4; // 2 / log(2)
+  float exponent;
+  float f = split_exponent(x, exponent);
+  float s = split_digits(f / (2.0 + f)).x, z = s * s;
+  vec2 digits = split_digits(f);
+  precise float residual = f - 2.0 * s - s * digits.x - s * digits.y;
+  float rest = residual / (2.0 + f - s * f);
+  float series = 0.9617967 + z * (0.5770789 + z * (0.4119212 + z * 0.33663595));
+  float large = SCALE_HEAD * s, small = s * (z * series + SCALE_TAIL) + SCALE * rest;
+  float head = split_digits(exponent + large + small).x;
+  precise float tail = exponent - head + large + small;
+  return vec2(head, tail);
+}
+
+// 2^(head + tail), for a sum within 160 of zero. The sum is cut into a whole number, 2048ths and a rest, so that the
+// two largest terms of the series are exact, and only the last addition rounds by much.
+float long_exp2(float head, float tail) {
+  const float LOG_2 = 0.693147181, LOG_2_HEAD = 0.693115234375, LOG_2_TAIL = 3.19461849e-5;
+  float steps = roundEven((head + tail) * 2048.0);
+  int whole = (int(steps) + 1024) >> 11;
+  float coarse = steps * exp2(-11.0) - float(whole);
+  precise float fine = head - steps * exp2(-11.0) + tail;
+  float r = coarse + fine;
+  float series = 0.2402265 + r * (0.055503618 + r * (0.0096180625 + r * (0.001339043 + r * 1.5462894e-4)));
+  float small = LOG_2_TAIL * coarse + LOG_2 * fine + r * r * series;
+  precise float fraction = 1.0 + LOG_2_HEAD * coarse + small;
+  int half_whole = whole >> 1; // in two steps, as 2^whole may not be a float
+  float scaled = intBitsToFloat(floatBitsToInt(fraction) + (half_whole << 23));
+  return scaled * intBitsToFloat((whole - half_whole + 127) << 23);
 }
 
 // C's pow.
 float power(float a, float b) {
-  float base = abs(a);
-  float size = exp2(b * (base == 0.0 ? -INF : log2(base)));
-  size = base == 1.0 ? 1.0 : size;
-  float parity = fract(0.5 * min(abs(b), exp2(24.0))); // 0 for an even b, 0.5 for an odd one
-  bool is_complex = a < 0.0 && !isinf(a) && parity != 0.0 && parity != 0.5;
-  float result = is_complex || any(isnan(vec2(a, b))) ? NAN : parity == 0.5 ? flip_sign(size, a) : size;
-  return a == 1.0 || b == 0.0 ? 1.0 : result;
+  const uint ONE_BITS = floatBitsToUint(1.0);
+  float count = capped_magnitude(b, exp2(31.0)); // enough to take any base but 1 out of range
+  vec2 logarithm = long_log2(a), exponent = split_digits(flip_sign(count, b));
+  float head = exponent.x * logarithm.x, tail = exponent.y * logarithm.x + flip_sign(count, b) * logarithm.y;
+
+  uint base = magnitude_bits(a);
+  bool is_ordinary = is_positive_finite(uintBitsToFloat(base));
+  bool grows = (base > ONE_BITS) == (sign_bit(b) == 0u);
+  uint size = is_ordinary && abs(head) < 160.0 ? floatBitsToUint(long_exp2(head, tail)) : grows ? INF_BITS : 0u;
+
+  uint whole = uint(count);
+  bool is_whole = floatBitsToUint(float(whole)) == floatBitsToUint(count);
+  uint result = size | (is_whole ? sign_bit(a) & whole << 31 : 0u);
+  result = is_nan(a) || is_nan(b) || (sign_bit(a) != 0u && is_ordinary && !is_whole) ? NAN_BITS : result;
+  return uintBitsToFloat(floatBitsToUint(a) == ONE_BITS || magnitude_bits(b) == 0u ? ONE_BITS : result);
 }
 
 // Wraps around. A negative exponent gives 0, unless the base is 1 or -1.
@@ -93,20 +202,13 @@ int power(int a, int b) {
   return result;
 }
 
-// x as the sum of two floats of 12 bits each, whose products are exact.
-vec2 split_digits(float x) {
-  float high = uintBitsToFloat(floatBitsToUint(x) & 0xFFFFF000u);
-  precise float low = x - high;
-  return vec2(high, low);
-}
-
 // The floor of the exact quotient, up to 2^21: 1.0 by 0.1 gives 9, although their rounded quotient is 10.
 float floor_divide(float a, float b) {
   float nearest = roundEven(true_divide(a, b));
   vec2 n = split_digits(-nearest), d = split_digits(b);
   precise float remainder = fma(n.y, d.y, fma(n.y, d.x, fma(n.x, d.y, fma(n.x, d.x, a))));
-  bool too_high = flip_sign(nearest == 0.0 ? a : remainder, b) < 0.0;
-  return isinf(a) && b != 0.0 ? NAN : too_high ? nearest - 1.0 : nearest;
+  bool too_high = flip_sign(magnitude_bits(nearest) == 0u ? a : remainder, b) < 0.0;
+  return special_or(!is_finite(a) && magnitude_bits(b) != 0u, NAN_BITS, too_high ? nearest - 1.0 : nearest);
 }
 
 // Division by zero gives 0. Only magnitudes are divided, as GLSL leaves negative remainders undefined.
@@ -117,3 +219,5 @@ int floor_divide(int a, int b) {
   uint size = (dividend + (negative ? divisor - 1u : 0u)) / divisor;
   return b == 0 ? 0 : int(negative ? -size : size);
 }
+
+#endif

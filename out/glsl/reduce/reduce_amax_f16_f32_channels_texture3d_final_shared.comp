@@ -40,7 +40,7 @@ layout(constant_id = 6) const uint CELLS = 128; // OUTPUTS for each thread
 #include "lib/packing.glsl"
 #include "lib/math.glsl"
 
-#define START float(-INF)
+#define START float(-OPAQUE_INF)
 
 float combine(float a, float b) {
   return maximum(a, b);

@@ -46,7 +46,7 @@ layout(push_constant) uniform Push {
 #include "lib/walk.glsl"
 #include "lib/math.glsl"
 
-#define START double(-INF)
+#define START double(-OPAQUE_INF)
 
 double combine(double a, double b) {
   return maximum(a, b);

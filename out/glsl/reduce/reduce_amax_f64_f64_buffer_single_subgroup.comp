@@ -50,7 +50,7 @@ layout(push_constant) uniform Push {
 #include "lib/walk.glsl"
 #include "lib/math.glsl"
 
-#define START double(-INF)
+#define START double(-OPAQUE_INF)
 
 double combine(double a, double b) {
   return maximum(a, b);
@@ -65,7 +65,7 @@ shared double cells[CELLS];
 double combine_subgroup(double a) {
   // Some subgroup operations drop NaN.
   double result = subgroupMax(a);
-  return subgroupOr(isnan(a)) ? NAN : result;
+  return subgroupOr(is_nan(a)) ? OPAQUE_NAN : result;
 }
 
 // The whole workgroup works on the same outputs. Subgroups may be of any size.

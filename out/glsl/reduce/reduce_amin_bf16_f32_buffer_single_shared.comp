@@ -51,7 +51,7 @@ layout(push_constant) uniform Push {
 #include "lib/words.glsl"
 #include "lib/math.glsl"
 
-#define START float(INF)
+#define START float(OPAQUE_INF)
 
 float combine(float a, float b) {
   return minimum(a, b);

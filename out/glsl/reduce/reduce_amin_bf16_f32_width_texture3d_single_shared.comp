@@ -45,7 +45,7 @@ layout(constant_id = 7) const uint PACKED_DIM = STAYS;
 #include "lib/packing.glsl"
 #include "lib/math.glsl"
 
-#define START float(INF)
+#define START float(OPAQUE_INF)
 
 float combine(float a, float b) {
   return minimum(a, b);

@@ -51,7 +51,7 @@ layout(push_constant) uniform Push {
 #include "lib/words.glsl"
 #include "lib/math.glsl"
 
-#define START float(INF)
+#define START float(OPAQUE_INF)
 
 float combine(float a, float b) {
   return minimum(a, b);
@@ -66,7 +66,7 @@ shared float cells[CELLS];
 float combine_subgroup(float a) {
   // Some subgroup operations drop NaN.
   float result = subgroupMin(a);
-  return subgroupOr(isnan(a)) ? NAN : result;
+  return subgroupOr(is_nan(a)) ? OPAQUE_NAN : result;
 }
 
 // The whole workgroup works on the same outputs. Subgroups may be of any size.

@@ -65,7 +65,7 @@ shared double cells[CELLS];
 double combine_subgroup(double a) {
   // Some subgroup operations drop NaN.
   double result = subgroupAdd(a);
-  return subgroupOr(isnan(a)) ? NAN : result;
+  return subgroupOr(is_nan(a)) ? OPAQUE_NAN : result;
 }
 
 // The whole workgroup works on the same outputs. Subgroups may be of any size.

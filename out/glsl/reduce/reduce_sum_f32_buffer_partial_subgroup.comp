@@ -59,7 +59,7 @@ shared float cells[CELLS];
 float combine_subgroup(float a) {
   // Some subgroup operations drop NaN.
   float result = subgroupAdd(a);
-  return subgroupOr(isnan(a)) ? NAN : result;
+  return subgroupOr(is_nan(a)) ? OPAQUE_NAN : result;
 }
 
 // The whole workgroup works on the same outputs. Subgroups may be of any size.

@@ -5,7 +5,7 @@
 
 #extension GL_EXT_control_flow_attributes : require
 
-// out = a * normal_cdf(a)
+// out = gelu(a)
 
 layout(set = 0, binding = 0, std430) writeonly buffer t_out_block { uint t_out[]; };
 layout(set = 0, binding = 0, std430) writeonly buffer t_out_words_block { uvec4 t_out_words[]; };
@@ -20,7 +20,7 @@ const uint LAYERS = 1;
 #include "lib/math.glsl"
 
 float op(float a) {
-  return a * normal_cdf(a);
+  return gelu(a);
 }
 
 uint apply(uint a) {

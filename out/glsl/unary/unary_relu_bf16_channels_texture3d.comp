@@ -5,7 +5,7 @@
 
 #extension GL_EXT_control_flow_attributes : require
 
-// out = maximum(a, 0.0)
+// out = relu(a)
 
 layout(set = 0, binding = 0, rgba16ui) uniform writeonly uimage3D t_out;
 layout(set = 0, binding = 1) uniform usampler3D t_a;
@@ -29,7 +29,7 @@ layout(push_constant) uniform Push {
 #include "lib/math.glsl"
 
 float op(float a) {
-  return maximum(a, 0.0);
+  return relu(a);
 }
 
 const uvec4 PACKING = CHANNELS;

@@ -5,7 +5,7 @@
 
 #extension GL_EXT_control_flow_attributes : require
 
-// out = maximum(a, 0.0)
+// out = relu(a)
 
 layout(set = 0, binding = 0, rgba32f) uniform writeonly image3D t_out;
 layout(set = 0, binding = 1) uniform sampler3D t_a;
@@ -29,7 +29,7 @@ layout(push_constant) uniform Push {
 #include "lib/math.glsl"
 
 float op(float a) {
-  return maximum(a, 0.0);
+  return relu(a);
 }
 
 const uvec4 PACKING = WIDTH;

@@ -6,7 +6,7 @@
 #extension GL_EXT_control_flow_attributes : require
 #extension GL_EXT_shader_16bit_storage : require
 
-// out = a * sigmoid(a)
+// out = silu(a)
 
 layout(set = 0, binding = 0, std430) writeonly buffer t_out_block { uint16_t t_out[]; };
 layout(set = 0, binding = 0, std430) writeonly buffer t_out_words_block { uvec4 t_out_words[]; };
@@ -21,7 +21,7 @@ const uint LAYERS = 2;
 #include "lib/math.glsl"
 
 float op(float a) {
-  return a * sigmoid(a);
+  return silu(a);
 }
 
 uint apply(uint a) {

@@ -5,7 +5,7 @@
 
 #extension GL_EXT_control_flow_attributes : require
 
-// out = a * sigmoid(a)
+// out = silu(a)
 
 layout(set = 0, binding = 0, rgba16f) uniform writeonly image3D t_out;
 layout(set = 0, binding = 1) uniform sampler3D t_a;
@@ -29,7 +29,7 @@ layout(push_constant) uniform Push {
 #include "lib/math.glsl"
 
 float op(float a) {
-  return a * sigmoid(a);
+  return silu(a);
 }
 
 const uvec4 PACKING = CHANNELS;

@@ -8,6 +8,7 @@ from vkgen.device.operations import Binary, Convert, Operation, Reduce, Unary
 from vkgen.device.tensors import FLOATS, Array
 
 _SPECIAL_FLOATS = (0.0, -0.0, 1, -1, 2, -2, 3, -3, 0.5, -0.5, 0.1, 1e-4, 20.625, -13.24, 100, -100, 65504)
+_HARD_POWERS = (0.99999, 0.99999994, 1.0000001, 0.7071, 1.414, 10, 5, 1e5, 1e7, 241.5, 2e-38)
 _NOT_FINITE = (math.inf, -math.inf, math.nan)
 _SPECIAL_INTEGERS = (0, 1, -1, 2, -2, 7, -7, 31, 2**24 + 1, 2**31 - 1, -(2**31))
 
@@ -23,7 +24,8 @@ def values(operation: Operation, name: str, count: int, random: np.random.Genera
         if operation.op in ("sqrt", "rsqrt") or (operation.op == "pow" and name == "a" and not special):
             drawn = abs(drawn)
         if special:
-            pool = _SPECIAL_FLOATS + _NOT_FINITE if is_float else _SPECIAL_INTEGERS
+            pool: tuple[float, ...] = _SPECIAL_FLOATS + _NOT_FINITE if is_float else _SPECIAL_INTEGERS
+            pool += _HARD_POWERS if is_float and operation.op == "pow" else ()
             drawn = np.where(random.random(count) < 0.7, random.choice(pool, count), drawn)
     elif special or not is_float:
         return np.frombuffer(random.bytes(count * tensor.numpy_type.itemsize), tensor.numpy_type)

@@ -13,7 +13,8 @@ from vkgen.device.tensors import FLOATS, Array, Picks, Tensor, pick
 Read = Callable[[str, Picks | None], Array]  # a tensor's values before the op ran
 
 _EPSILON = 2.0**-23
-_TINY = 2.0**-110  # devices may flush float32 results, and the steps to them, near the subnormal range
+_SMALLEST_NORMAL = 2.0**-126  # devices may flush anything below to zero
+_FLUSHED = _SMALLEST_NORMAL / _EPSILON
 
 
 @dataclass(frozen=True)
@@ -35,27 +36,26 @@ def _integer_power(base: Array, exponent: Array) -> Array:
     return np.where(exponent < 0, inverse, base ** np.maximum(exponent, 0))
 
 
-# Each op, and its allowed error in float32 epsilons, given the inputs and the exact result r. The allowances follow
-# Vulkan's precision table: there, the error of exp and pow grows with the exponent.
+# Each op, and the error that the manual allows it, in epsilons, given the inputs and r, the size of the exact result.
 UNARY: dict[str, tuple[Callable[..., Any], Callable[..., Any]]] = {
-    "rsqrt": (lambda x: 1 / np.sqrt(x), lambda x, r: 4 * r),
-    "sqrt": (np.sqrt, lambda x, r: 6 * r),
-    "exp": (np.exp, lambda x, r: (4 + 2 * x) * r),
+    "rsqrt": (lambda x: 1 / np.sqrt(x), lambda x, r: 2 * r),
+    "sqrt": (np.sqrt, lambda x, r: 4.5 * r),
+    "exp": (np.exp, lambda x, r: (3 + 2 * abs(x)) * r),
     "abs": (np.abs, lambda x, r: 0),
     "neg": (np.negative, lambda x, r: 0),
     "relu": (lambda x: np.maximum(x, 0), lambda x, r: 0),
-    "sigmoid": (_sigmoid, lambda x, r: (8 + 2 * x) * r),
-    "tanh": (np.tanh, lambda x, r: 32 * r),
-    "gelu": (_gelu, lambda x, r: 8 * (x + r)),
-    "silu": (lambda x: x * _sigmoid(x), lambda x, r: (8 + 2 * x) * r),
+    "sigmoid": (_sigmoid, lambda x, r: (6 - 2 * np.minimum(x, 0)) * r),
+    "tanh": (np.tanh, lambda x, r: 10 * r),
+    "gelu": (_gelu, lambda x, r: (16 + 2.5 * np.minimum(x, 0) ** 2) * r + np.clip(-x, 0, 128) * _FLUSHED),
+    "silu": (lambda x: x * _sigmoid(x), lambda x, r: (7 - 2 * np.minimum(x, 0)) * r + np.clip(-x, 0, 128) * _FLUSHED),
 }
 BINARY: dict[str, tuple[Callable[..., Any], Callable[..., Any]]] = {
-    "add": (np.add, lambda a, b, r: 2 * (a + b)),
-    "sub": (np.subtract, lambda a, b, r: 2 * (a + b)),
-    "mul": (np.multiply, lambda a, b, r: r),
-    "div": (np.divide, lambda a, b, r: 3 * r),
-    "pow": (np.power, lambda a, b, r: (8 + 4 * b + 8 * abs(np.log2(r))) * r),
-    "floor_divide": (np.floor_divide, lambda a, b, r: 4 * r),
+    "add": (np.add, lambda a, b, r: r / 2),
+    "sub": (np.subtract, lambda a, b, r: r / 2),
+    "mul": (np.multiply, lambda a, b, r: r / 2),
+    "div": (np.divide, lambda a, b, r: 2.5 * r),
+    "pow": (np.power, lambda a, b, r: 2 * r),
+    "floor_divide": (np.floor_divide, lambda a, b, r: np.where(r < 2**21, 0, 2.5 * r + 2 / _EPSILON)),
     "minimum": (np.minimum, lambda a, b, r: 0),
     "maximum": (np.maximum, lambda a, b, r: 0),
 }
@@ -94,9 +94,34 @@ def _positive(dims: tuple[int, ...], rank: int) -> list[int]:
     return [dim % rank for dim in dims]
 
 
-def _elementwise(function: Callable[..., Any], epsilons: Callable[..., Any], *inputs: Array) -> Expected:
+def _error(exact: Array, epsilons: Array, epsilon: float = _EPSILON) -> Array:
+    """An infinite result or input leaves no room, and a subnormal result may be zero."""
+    error = epsilon * np.nan_to_num(epsilons, posinf=0)
+    return np.asarray(error + np.where(abs(exact) - error < _SMALLEST_NORMAL, abs(exact), 0))
+
+
+def _elementwise(
+    function: Callable[..., Any], epsilons: Callable[..., Any], *inputs: Array, more: Array | float = 0
+) -> Expected:
     exact = np.asarray(function(*inputs))
-    return Expected(exact, _EPSILON * np.nan_to_num(epsilons(*map(abs, (*inputs, exact))), posinf=0) + _TINY)
+    return Expected(exact, _error(exact, epsilons(*inputs, abs(exact)) + more))
+
+
+def _scaling_epsilons(factor: float, product: Array) -> Array | float:
+    """The factor is rounded to the type that computes, and so is the product."""
+    return 0 if abs(factor) == 1 else abs(product)
+
+
+def _reduction_epsilons(op: str, count: int, total: Array, magnitudes: Array) -> Array:
+    """For `total`, the exact fold of `count` values whose magnitudes add up to `magnitudes`."""
+    roundings = max(count - 1, 0) / 2
+    if op == "prod":
+        return np.asarray(roundings * abs(total))
+    if op in ("amax", "amin"):
+        return np.zeros_like(total)
+    # Rounding errors add up like a random walk. The worst-case bound would let a long row lose an element unseen.
+    summed = np.minimum(roundings * magnitudes, 8 * magnitudes + math.sqrt(count) * abs(total))
+    return np.asarray(summed + 3 * abs(total) if op == "mean" else summed)
 
 
 def _binary(operation: Binary, read: Read, picks: Picks) -> Expected:
@@ -107,11 +132,11 @@ def _binary(operation: Binary, read: Read, picks: Picks) -> Expected:
 
     a, b = operand("a"), operand("b")
     is_float = operation.a.dtype in FLOATS
-    if operation.op in ("add", "sub"):
-        b = b * (operation.alpha if is_float else int(operation.alpha))
+    alpha = operation.alpha if operation.op in ("add", "sub") else 1
+    b = b * (alpha if is_float else int(alpha))
     function, epsilons = BINARY[operation.op]
     if is_float:
-        return _elementwise(function, epsilons, a, b)
+        return _elementwise(function, epsilons, a, b, more=_scaling_epsilons(alpha, b))
     return Expected(np.asarray((_integer_power if operation.op == "pow" else function)(a, b)).astype(np.int32))
 
 
@@ -132,15 +157,15 @@ def _reduce(operation: Reduce, read: Read, picks: Picks) -> Expected:
     if operation.a.dtype not in FLOATS:
         return Expected(np.asarray(int(operation.alpha) * exact + int(operation.beta) * addend).astype(np.int32))
 
-    # Rounding errors add up like a random walk. The worst-case bound would let a long row lose an element unseen.
-    epsilons = count * abs(exact) if operation.op == "prod" else np.zeros_like(exact)
-    if operation.op in ("sum", "mean"):
-        epsilons = 8 * fold(np.sum, np.abs(values)) + math.sqrt(count) * abs(exact)
     scale = operation.alpha / np.float64(count if operation.op == "mean" else 1)
-    epsilons = abs(scale) * epsilons + 4 * (abs(scale * exact) + abs(operation.beta * addend))
-    epsilon = 2.0**-52 if operation.a.dtype == "f64" else _EPSILON
-    error = epsilon * np.nan_to_num(epsilons, posinf=0) + _TINY
-    return Expected(np.asarray(scale * exact + operation.beta * addend), error)
+    scaled, addend = scale * exact, operation.beta * addend
+    epsilons = abs(scale) * _reduction_epsilons(operation.op, count, exact, fold(np.sum, np.abs(values)))
+    epsilons += _scaling_epsilons(operation.alpha, scaled)
+    if operation.beta:
+        epsilons += _scaling_epsilons(operation.beta, addend) + abs(scaled + addend) / 2
+    result = np.asarray(scaled + addend)
+    # In f64 the reference rounds as much as the device does.
+    return Expected(result, _error(result, epsilons, 2 * 2.0**-52 if operation.a.dtype == "f64" else _EPSILON))
 
 
 def _copy(operation: Copy, read: Read, picks: Picks) -> Expected:

@@ -3,15 +3,43 @@
 #ifndef FLOATS_GLSL
 #define FLOATS_GLSL
 
-#define INF uintBitsToFloat(0x7F800000u)
-#define NAN uintBitsToFloat(0x7FC00000u)
+const uint SIGN_BIT = 0x80000000u, INF_BITS = 0x7F800000u, NAN_BITS = 0x7FC00000u;
+
+#define INF uintBitsToFloat(INF_BITS)
+#define NAN uintBitsToFloat(NAN_BITS)
+
+// A driver may compile as if no float were infinite or NaN: it folds isnan(), turns comparisons around, and drops a
+// choice of such a constant. So special values are tested and chosen as integers, or else hidden from the compiler.
+#define OPAQUE_INF uintBitsToFloat(INF_BITS | gl_NumWorkGroups.z >> 31)
+#define OPAQUE_NAN uintBitsToFloat(NAN_BITS | gl_NumWorkGroups.z >> 31)
+
+// These are in the order of the magnitudes, with NaN above infinity.
+uint magnitude_bits(float x) {
+  return floatBitsToUint(x) & ~SIGN_BIT;
+}
+
+uint sign_bit(float x) {
+  return floatBitsToUint(x) & SIGN_BIT;
+}
+
+bool is_nan(float x) {
+  return magnitude_bits(x) > INF_BITS;
+}
+
+bool is_finite(float x) {
+  return magnitude_bits(x) < INF_BITS;
+}
+
+float special_or(bool is_special, uint special_bits, float ordinary) {
+  return uintBitsToFloat(is_special ? special_bits : floatBitsToUint(ordinary));
+}
 
 // The nearest value that f16 holds, so that any later conversion is exact.
 float round_to_f16(float x) {
-  uint exponent = max(floatBitsToUint(x) & 0x7F800000u, floatBitsToUint(exp2(-14.0)));
+  uint exponent = max(floatBitsToUint(x) & INF_BITS, floatBitsToUint(exp2(-14.0)));
   float ulp = uintBitsToFloat(exponent - (10u << 23));
   float per_ulp = uintBitsToFloat((264u << 23) - exponent);
-  return abs(x) >= 65520.0 ? x * INF : roundEven(x * per_ulp) * ulp;
+  return magnitude_bits(x) >= floatBitsToUint(65520.0) ? x * exp2(127.0) : roundEven(x * per_ulp) * ulp;
 }
 
 float from_f16(uint bits) {
@@ -29,7 +57,7 @@ float from_bf16(uint bits) {
 uint to_bf16(float x) {
   uint bits = floatBitsToUint(x);
   uint rounded = (bits + 0x7FFFu + ((bits >> 16) & 1u)) >> 16;
-  return isnan(x) ? 0x7FC0u : rounded;
+  return is_nan(x) ? 0x7FC0u : rounded;
 }
 
 vec4 round_to_f16(vec4 v) {
