@@ -17,130 +17,130 @@ const char *vkgen_binary_op_name(vkgen_binary_op value) {
 }
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_add_f32_width_texture3d_2544c86da893[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_add_f32_buffer_e431837f607a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_add_f32_height_texture3d_a13504fe7143[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_add_f32_channels_texture3d_d56aee92e98c[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_add_f16_width_texture3d_3d4418503ee7[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_add_f16_buffer_9c15a10f757d[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_add_f16_height_texture3d_482326c1d859[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_add_f16_channels_texture3d_da996f43b1b0[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_add_bf16_width_texture3d_1524ea53be25[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_add_bf16_buffer_d5d47d4cc7c4[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_add_bf16_height_texture3d_e1629e5801d8[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_add_bf16_channels_texture3d_7be0d4391afe[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_add_i32_width_texture3d_2d7057560d80[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_add_i32_buffer_0a4966809aec[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_add_i32_height_texture3d_58ed72c4de44[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_add_i32_channels_texture3d_5ba9edd739a4[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_sub_f32_width_texture3d_c73825b7f456[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_sub_f32_buffer_557bc12e3b2e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_sub_f32_height_texture3d_597edf0f672a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_sub_f32_channels_texture3d_cf456fba2722[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_sub_f16_width_texture3d_437f02d673d3[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_sub_f16_buffer_416bf757f29a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_sub_f16_height_texture3d_598f34cd0a0f[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_sub_f16_channels_texture3d_0d980432279f[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_sub_bf16_width_texture3d_41f4222b0f9d[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_sub_bf16_buffer_101dc0ed0712[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_sub_bf16_height_texture3d_ec6e6b0ca240[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_sub_bf16_channels_texture3d_3b15bc51ac29[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_sub_i32_width_texture3d_1bbe1c4296a6[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_sub_i32_buffer_f5c9dd0fdf49[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_sub_i32_height_texture3d_83e7b0ca59a9[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_sub_i32_channels_texture3d_6ee3903b4e2f[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_mul_f32_width_texture3d_c369012a9156[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_mul_f32_buffer_e8e9cde16ad4[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_mul_f32_height_texture3d_b8363754567e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_mul_f32_channels_texture3d_959cadfd8f83[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_mul_f16_width_texture3d_a886ee72d58a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_mul_f16_buffer_69f558dc3970[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_mul_f16_height_texture3d_c8a57a19876d[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_mul_f16_channels_texture3d_66d27786361e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_mul_bf16_width_texture3d_628b197488f8[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_mul_bf16_buffer_f4ceb24684f1[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_mul_bf16_height_texture3d_b85117dfedb5[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_mul_bf16_channels_texture3d_3b70cd21dc0e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_mul_i32_width_texture3d_61a468425ef1[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_mul_i32_buffer_fd8c069ceefa[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_mul_i32_height_texture3d_2ac258e275ec[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_mul_i32_channels_texture3d_b5f276e1f7b2[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_div_f32_width_texture3d_71247ce0eaae[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_div_f32_buffer_6d95cef4f7da[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_div_f32_height_texture3d_093d17b14a51[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_div_f32_channels_texture3d_b1fb7d0becf1[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_div_f16_width_texture3d_37d4e31f8d99[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_div_f16_buffer_b86f4c0a01b9[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_div_f16_height_texture3d_258a1c233769[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_div_f16_channels_texture3d_1037048369d8[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_div_bf16_width_texture3d_0d34465bbf7e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_div_bf16_buffer_5695a19c6671[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_div_bf16_height_texture3d_d698ef3e9370[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_div_bf16_channels_texture3d_0b41fb3cac11[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_f32_width_texture3d_a578112413f0[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_f32_buffer_dd316762ab20[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_f32_height_texture3d_8247616cbc8d[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_f32_channels_texture3d_532fb8dbd725[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_f16_width_texture3d_20e47aff195a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_f16_buffer_7ea11ed37ee5[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_f16_height_texture3d_8706b9b21cf0[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_f16_channels_texture3d_e45e67b4a64b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_bf16_width_texture3d_0000482c1658[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_bf16_buffer_381b15f98016[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_bf16_height_texture3d_810185381c56[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_bf16_channels_texture3d_b51334ae01ae[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_i32_width_texture3d_b56037cc3869[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_i32_buffer_9c87fad19e2f[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_i32_height_texture3d_67b881500960[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_i32_channels_texture3d_3d85915a47d3[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_floor_divide_f32_width_texture3d_efbd32669221[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_floor_divide_f32_buffer_d0ab53124639[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_floor_divide_f32_height_texture3d_e16563430b80[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_floor_divide_f32_channels_texture3d_52f77a1bdadf[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_floor_divide_f16_width_texture3d_411031ce3f89[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_floor_divide_f16_buffer_a16fc7fe9d5e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_floor_divide_f16_height_texture3d_d4260f2e2143[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_floor_divide_f16_channels_texture3d_ab9b4ded8db0[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_floor_divide_bf16_width_texture3d_987db253350c[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_floor_divide_bf16_buffer_bb4dcb431fab[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_floor_divide_bf16_height_texture3d_4db8d52d7f85[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_floor_divide_bf16_channels_texture3d_80cfd709d6c9[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_floor_divide_i32_width_texture3d_c2844fdde15a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_floor_divide_i32_buffer_0c88cfc88dbd[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_floor_divide_i32_height_texture3d_d858af15d6df[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_floor_divide_i32_channels_texture3d_2413113daf71[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_f32_width_texture3d_78508815af4b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_f32_buffer_4720e47f7a64[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_f32_height_texture3d_1380d9deb06c[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_f32_channels_texture3d_5f2443e47dd8[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_f16_width_texture3d_d4e7864436c9[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_f16_buffer_4385bf34426f[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_f16_height_texture3d_414260c877ce[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_f16_channels_texture3d_eab5bbb2c1d7[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_bf16_width_texture3d_3c40d7b05368[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_bf16_buffer_fcdf3121ad52[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_bf16_height_texture3d_a66ac185db11[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_bf16_channels_texture3d_d49ed1901c0c[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_i32_width_texture3d_205dea40f61f[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_i32_buffer_075f5fbaaccd[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_i32_height_texture3d_3b8ddda59fbc[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_i32_channels_texture3d_d13afc8798c0[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_f32_width_texture3d_24285f83e760[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_f32_buffer_1f3868528fc6[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_f32_height_texture3d_d4b535b1da39[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_f32_channels_texture3d_472c61a6fb07[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_f16_width_texture3d_b646dace337b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_f16_buffer_1559e3c6c3a4[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_f16_height_texture3d_22889b169449[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_f16_channels_texture3d_31bc19f31456[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_bf16_width_texture3d_aae4afb53506[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_bf16_buffer_1f1a07539edb[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_bf16_height_texture3d_d9acfc0e348c[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_bf16_channels_texture3d_0c88f1477b33[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_i32_width_texture3d_e196a6df204f[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_i32_buffer_193ccecc942a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_i32_height_texture3d_2b60539fc981[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_i32_channels_texture3d_2f1c1fbf88c7[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_add_f32_width_texture3d_f80e0ed3730d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_add_f32_buffer_fc089250a318[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_add_f32_height_texture3d_dd62d816bcd4[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_add_f32_channels_texture3d_4d2693da3109[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_add_f16_width_texture3d_5fea283c8367[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_add_f16_buffer_10c0d5a082be[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_add_f16_height_texture3d_62a5f434e688[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_add_f16_channels_texture3d_4469be2ddcd9[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_add_bf16_width_texture3d_5f14be5aa912[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_add_bf16_buffer_ca8f77318530[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_add_bf16_height_texture3d_7ddf25cbcbd4[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_add_bf16_channels_texture3d_a0c06186355a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_add_i32_width_texture3d_e5f7f326aca6[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_add_i32_buffer_f4bb5dd7cb08[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_add_i32_height_texture3d_e4b41c7c9d8e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_add_i32_channels_texture3d_0f1d8dbe49c0[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_sub_f32_width_texture3d_71d01a1788d0[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_sub_f32_buffer_d005a3466797[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_sub_f32_height_texture3d_3db0dcf8cba3[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_sub_f32_channels_texture3d_9e9120b51e64[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_sub_f16_width_texture3d_464cd1f3a4fe[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_sub_f16_buffer_cd6d53623f96[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_sub_f16_height_texture3d_400c9af09888[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_sub_f16_channels_texture3d_c45eb61ef044[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_sub_bf16_width_texture3d_bb4281469a3e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_sub_bf16_buffer_22d195d9aee2[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_sub_bf16_height_texture3d_cf5ad4e120e8[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_sub_bf16_channels_texture3d_3be4d40cb112[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_sub_i32_width_texture3d_25fcd187e021[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_sub_i32_buffer_ac9308a237fd[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_sub_i32_height_texture3d_d5691842d419[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_sub_i32_channels_texture3d_76c6e428ed6b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_mul_f32_width_texture3d_4e30d988673b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_mul_f32_buffer_0e128d717283[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_mul_f32_height_texture3d_2ab80b754426[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_mul_f32_channels_texture3d_44b9f9787f7c[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_mul_f16_width_texture3d_8f18e738ad57[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_mul_f16_buffer_d3e1445e2c39[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_mul_f16_height_texture3d_076c74052920[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_mul_f16_channels_texture3d_bd04083b4c56[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_mul_bf16_width_texture3d_75d3ec96b4a6[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_mul_bf16_buffer_217f3e5505c6[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_mul_bf16_height_texture3d_ff595cc97dd3[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_mul_bf16_channels_texture3d_0ece82d925d6[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_mul_i32_width_texture3d_cd3aaf8471dc[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_mul_i32_buffer_8ef9b7a8bbfb[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_mul_i32_height_texture3d_e0d4ef3a7837[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_mul_i32_channels_texture3d_f73e62f1e0bc[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_div_f32_width_texture3d_b8515bbb2ea0[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_div_f32_buffer_fd5de53a8112[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_div_f32_height_texture3d_a6a0deac5e99[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_div_f32_channels_texture3d_db9f2de8f2ce[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_div_f16_width_texture3d_b77f73619812[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_div_f16_buffer_9d7dbd67c2ba[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_div_f16_height_texture3d_bb2f5e872ec0[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_div_f16_channels_texture3d_d71a578c297c[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_div_bf16_width_texture3d_70a3ed462195[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_div_bf16_buffer_5fdee412155a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_div_bf16_height_texture3d_220868accb4d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_div_bf16_channels_texture3d_6433391684e1[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_f32_width_texture3d_c50ee04cf68a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_f32_buffer_31264e714255[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_f32_height_texture3d_2ae6b345a8fb[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_f32_channels_texture3d_348447859e0d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_f16_width_texture3d_ab443bb82c9a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_f16_buffer_dd20232f4acb[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_f16_height_texture3d_d14c48bf4f0b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_f16_channels_texture3d_64dc21206f8d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_bf16_width_texture3d_f2accf9d7541[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_bf16_buffer_4855c9aefc77[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_bf16_height_texture3d_2d6881760a14[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_bf16_channels_texture3d_f12d9a60de22[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_i32_width_texture3d_d00e5163ce85[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_i32_buffer_7324a61a9e12[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_i32_height_texture3d_fcab5788de49[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_i32_channels_texture3d_53cf3622ed2d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_floor_divide_f32_width_texture3d_0ebea28b0fcb[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_floor_divide_f32_buffer_0fcf39101de5[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_floor_divide_f32_height_texture3d_7ceb6a48afeb[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_floor_divide_f32_channels_texture3d_0ca90c617661[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_floor_divide_f16_width_texture3d_9a42e36e6666[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_floor_divide_f16_buffer_996f306b5304[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_floor_divide_f16_height_texture3d_d45b06c8039f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_floor_divide_f16_channels_texture3d_05f184a41efc[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_floor_divide_bf16_width_texture3d_98d172add96f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_floor_divide_bf16_buffer_2c6fc23c94af[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_floor_divide_bf16_height_texture3d_42a9a09e30d8[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_floor_divide_bf16_channels_texture3d_8d1205983a8a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_floor_divide_i32_width_texture3d_fa9b15943fa2[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_floor_divide_i32_buffer_dac88cc0b5ad[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_floor_divide_i32_height_texture3d_39099f963272[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_floor_divide_i32_channels_texture3d_93c589c94554[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_f32_width_texture3d_68e34da0561b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_f32_buffer_27a027a8e646[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_f32_height_texture3d_45f9e01843f5[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_f32_channels_texture3d_191d89eef9b3[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_f16_width_texture3d_5cbe04b200e0[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_f16_buffer_9e2386d9aa8a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_f16_height_texture3d_bfe1e1edc29e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_f16_channels_texture3d_17c2ef85a2b8[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_bf16_width_texture3d_0eb0466ad016[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_bf16_buffer_c51f9436c643[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_bf16_height_texture3d_62e2f4e4ace5[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_bf16_channels_texture3d_ecd95650c75e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_i32_width_texture3d_b97bc79a5918[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_i32_buffer_b59a9d75b9df[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_i32_height_texture3d_8d484b462161[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_i32_channels_texture3d_ebd341b57e90[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_f32_width_texture3d_59ec0d37b95a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_f32_buffer_bbb473e05664[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_f32_height_texture3d_b7936292ad82[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_f32_channels_texture3d_c6738485537f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_f16_width_texture3d_73135ebe4f6e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_f16_buffer_0b0aafd7cfe7[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_f16_height_texture3d_2ca38143677c[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_f16_channels_texture3d_243dcbf37b1b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_bf16_width_texture3d_ca28c20e270e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_bf16_buffer_3aad56015314[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_bf16_height_texture3d_e4c54928745e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_bf16_channels_texture3d_5abdb29a6807[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_i32_width_texture3d_cca42dc98360[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_i32_buffer_84a1700a0db6[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_i32_height_texture3d_920db363a744[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_i32_channels_texture3d_702cefe772b7[];
 
 // name, set, binding, descriptor type, count, access, format
 static const vkgen_binding bindings_0[] = {
@@ -232,411 +232,253 @@ static const vkgen_requirements requirements[] = {
 
 VKGEN_EXTERN const vkgen_variant vkgen_binary_variants[];
 const vkgen_variant vkgen_binary_variants[] = {
-  {"binary_add_f32_width_texture3d", vkgen_spirv_binary_add_f32_width_texture3d_2544c86da893, 5600,
+  {"binary_add_f32_width_texture3d", vkgen_spirv_binary_add_f32_width_texture3d_f80e0ed3730d, 5600,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_add_f32_buffer", vkgen_spirv_binary_add_f32_buffer_e431837f607a, 33788,
+  {"binary_add_f32_buffer", vkgen_spirv_binary_add_f32_buffer_fc089250a318, 33788,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"binary_add_f32_height_texture3d", vkgen_spirv_binary_add_f32_height_texture3d_a13504fe7143, 5600,
+  {"binary_add_f32_height_texture3d", vkgen_spirv_binary_add_f32_height_texture3d_dd62d816bcd4, 5600,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_add_f32_channels_texture3d", vkgen_spirv_binary_add_f32_channels_texture3d_d56aee92e98c, 5600,
+  {"binary_add_f32_channels_texture3d", vkgen_spirv_binary_add_f32_channels_texture3d_4d2693da3109, 5600,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_add_f16_width_texture3d", vkgen_spirv_binary_add_f16_width_texture3d_3d4418503ee7, 7136,
+  {"binary_add_f16_width_texture3d", vkgen_spirv_binary_add_f16_width_texture3d_5fea283c8367, 7136,
    0x20, "main", &interfaces[2], &requirements[0]},
-<<<<<<< HEAD
-  {"binary_add_f16_buffer", vkgen_spirv_binary_add_f16_buffer_9c15a10f757d, 40656,
-=======
-  {"binary_add_f16_buffer", vkgen_spirv_binary_add_f16_buffer, 40636,
->>>>>>> 984f070 (Make pow accurate, and special values hold under fast math)
+  {"binary_add_f16_buffer", vkgen_spirv_binary_add_f16_buffer_10c0d5a082be, 40636,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"binary_add_f16_height_texture3d", vkgen_spirv_binary_add_f16_height_texture3d_482326c1d859, 7136,
+  {"binary_add_f16_height_texture3d", vkgen_spirv_binary_add_f16_height_texture3d_62a5f434e688, 7136,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"binary_add_f16_channels_texture3d", vkgen_spirv_binary_add_f16_channels_texture3d_da996f43b1b0, 7136,
+  {"binary_add_f16_channels_texture3d", vkgen_spirv_binary_add_f16_channels_texture3d_4469be2ddcd9, 7136,
    0x20, "main", &interfaces[2], &requirements[0]},
-<<<<<<< HEAD
-  {"binary_add_bf16_width_texture3d", vkgen_spirv_binary_add_bf16_width_texture3d_1524ea53be25, 6328,
+  {"binary_add_bf16_width_texture3d", vkgen_spirv_binary_add_bf16_width_texture3d_5f14be5aa912, 6456,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_add_bf16_buffer", vkgen_spirv_binary_add_bf16_buffer_d5d47d4cc7c4, 38184,
+  {"binary_add_bf16_buffer", vkgen_spirv_binary_add_bf16_buffer_ca8f77318530, 38432,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"binary_add_bf16_height_texture3d", vkgen_spirv_binary_add_bf16_height_texture3d_e1629e5801d8, 6328,
+  {"binary_add_bf16_height_texture3d", vkgen_spirv_binary_add_bf16_height_texture3d_7ddf25cbcbd4, 6456,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_add_bf16_channels_texture3d", vkgen_spirv_binary_add_bf16_channels_texture3d_7be0d4391afe, 6328,
-=======
-  {"binary_add_bf16_width_texture3d", vkgen_spirv_binary_add_bf16_width_texture3d, 6456,
+  {"binary_add_bf16_channels_texture3d", vkgen_spirv_binary_add_bf16_channels_texture3d_a0c06186355a, 6456,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_add_bf16_buffer", vkgen_spirv_binary_add_bf16_buffer, 38432,
-   0x20, "main", &interfaces[1], &requirements[1]},
-  {"binary_add_bf16_height_texture3d", vkgen_spirv_binary_add_bf16_height_texture3d, 6456,
-   0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_add_bf16_channels_texture3d", vkgen_spirv_binary_add_bf16_channels_texture3d, 6456,
->>>>>>> 984f070 (Make pow accurate, and special values hold under fast math)
-   0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_add_i32_width_texture3d", vkgen_spirv_binary_add_i32_width_texture3d_2d7057560d80, 5556,
+  {"binary_add_i32_width_texture3d", vkgen_spirv_binary_add_i32_width_texture3d_e5f7f326aca6, 5556,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"binary_add_i32_buffer", vkgen_spirv_binary_add_i32_buffer_0a4966809aec, 33776,
+  {"binary_add_i32_buffer", vkgen_spirv_binary_add_i32_buffer_f4bb5dd7cb08, 33776,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"binary_add_i32_height_texture3d", vkgen_spirv_binary_add_i32_height_texture3d_58ed72c4de44, 5556,
+  {"binary_add_i32_height_texture3d", vkgen_spirv_binary_add_i32_height_texture3d_e4b41c7c9d8e, 5556,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"binary_add_i32_channels_texture3d", vkgen_spirv_binary_add_i32_channels_texture3d_5ba9edd739a4, 5556,
+  {"binary_add_i32_channels_texture3d", vkgen_spirv_binary_add_i32_channels_texture3d_0f1d8dbe49c0, 5556,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"binary_sub_f32_width_texture3d", vkgen_spirv_binary_sub_f32_width_texture3d_c73825b7f456, 5600,
+  {"binary_sub_f32_width_texture3d", vkgen_spirv_binary_sub_f32_width_texture3d_71d01a1788d0, 5600,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_sub_f32_buffer", vkgen_spirv_binary_sub_f32_buffer_557bc12e3b2e, 33788,
+  {"binary_sub_f32_buffer", vkgen_spirv_binary_sub_f32_buffer_d005a3466797, 33788,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"binary_sub_f32_height_texture3d", vkgen_spirv_binary_sub_f32_height_texture3d_597edf0f672a, 5600,
+  {"binary_sub_f32_height_texture3d", vkgen_spirv_binary_sub_f32_height_texture3d_3db0dcf8cba3, 5600,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_sub_f32_channels_texture3d", vkgen_spirv_binary_sub_f32_channels_texture3d_cf456fba2722, 5600,
+  {"binary_sub_f32_channels_texture3d", vkgen_spirv_binary_sub_f32_channels_texture3d_9e9120b51e64, 5600,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_sub_f16_width_texture3d", vkgen_spirv_binary_sub_f16_width_texture3d_437f02d673d3, 7136,
+  {"binary_sub_f16_width_texture3d", vkgen_spirv_binary_sub_f16_width_texture3d_464cd1f3a4fe, 7136,
    0x20, "main", &interfaces[2], &requirements[0]},
-<<<<<<< HEAD
-  {"binary_sub_f16_buffer", vkgen_spirv_binary_sub_f16_buffer_416bf757f29a, 40656,
-=======
-  {"binary_sub_f16_buffer", vkgen_spirv_binary_sub_f16_buffer, 40636,
->>>>>>> 984f070 (Make pow accurate, and special values hold under fast math)
+  {"binary_sub_f16_buffer", vkgen_spirv_binary_sub_f16_buffer_cd6d53623f96, 40636,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"binary_sub_f16_height_texture3d", vkgen_spirv_binary_sub_f16_height_texture3d_598f34cd0a0f, 7136,
+  {"binary_sub_f16_height_texture3d", vkgen_spirv_binary_sub_f16_height_texture3d_400c9af09888, 7136,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"binary_sub_f16_channels_texture3d", vkgen_spirv_binary_sub_f16_channels_texture3d_0d980432279f, 7136,
+  {"binary_sub_f16_channels_texture3d", vkgen_spirv_binary_sub_f16_channels_texture3d_c45eb61ef044, 7136,
    0x20, "main", &interfaces[2], &requirements[0]},
-<<<<<<< HEAD
-  {"binary_sub_bf16_width_texture3d", vkgen_spirv_binary_sub_bf16_width_texture3d_41f4222b0f9d, 6328,
+  {"binary_sub_bf16_width_texture3d", vkgen_spirv_binary_sub_bf16_width_texture3d_bb4281469a3e, 6456,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_sub_bf16_buffer", vkgen_spirv_binary_sub_bf16_buffer_101dc0ed0712, 38184,
+  {"binary_sub_bf16_buffer", vkgen_spirv_binary_sub_bf16_buffer_22d195d9aee2, 38432,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"binary_sub_bf16_height_texture3d", vkgen_spirv_binary_sub_bf16_height_texture3d_ec6e6b0ca240, 6328,
+  {"binary_sub_bf16_height_texture3d", vkgen_spirv_binary_sub_bf16_height_texture3d_cf5ad4e120e8, 6456,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_sub_bf16_channels_texture3d", vkgen_spirv_binary_sub_bf16_channels_texture3d_3b15bc51ac29, 6328,
-=======
-  {"binary_sub_bf16_width_texture3d", vkgen_spirv_binary_sub_bf16_width_texture3d, 6456,
+  {"binary_sub_bf16_channels_texture3d", vkgen_spirv_binary_sub_bf16_channels_texture3d_3be4d40cb112, 6456,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_sub_bf16_buffer", vkgen_spirv_binary_sub_bf16_buffer, 38432,
-   0x20, "main", &interfaces[1], &requirements[1]},
-  {"binary_sub_bf16_height_texture3d", vkgen_spirv_binary_sub_bf16_height_texture3d, 6456,
-   0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_sub_bf16_channels_texture3d", vkgen_spirv_binary_sub_bf16_channels_texture3d, 6456,
->>>>>>> 984f070 (Make pow accurate, and special values hold under fast math)
-   0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_sub_i32_width_texture3d", vkgen_spirv_binary_sub_i32_width_texture3d_1bbe1c4296a6, 5556,
+  {"binary_sub_i32_width_texture3d", vkgen_spirv_binary_sub_i32_width_texture3d_25fcd187e021, 5556,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"binary_sub_i32_buffer", vkgen_spirv_binary_sub_i32_buffer_f5c9dd0fdf49, 33776,
+  {"binary_sub_i32_buffer", vkgen_spirv_binary_sub_i32_buffer_ac9308a237fd, 33776,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"binary_sub_i32_height_texture3d", vkgen_spirv_binary_sub_i32_height_texture3d_83e7b0ca59a9, 5556,
+  {"binary_sub_i32_height_texture3d", vkgen_spirv_binary_sub_i32_height_texture3d_d5691842d419, 5556,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"binary_sub_i32_channels_texture3d", vkgen_spirv_binary_sub_i32_channels_texture3d_6ee3903b4e2f, 5556,
+  {"binary_sub_i32_channels_texture3d", vkgen_spirv_binary_sub_i32_channels_texture3d_76c6e428ed6b, 5556,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"binary_mul_f32_width_texture3d", vkgen_spirv_binary_mul_f32_width_texture3d_c369012a9156, 5452,
+  {"binary_mul_f32_width_texture3d", vkgen_spirv_binary_mul_f32_width_texture3d_4e30d988673b, 5452,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_mul_f32_buffer", vkgen_spirv_binary_mul_f32_buffer_e8e9cde16ad4, 33568,
+  {"binary_mul_f32_buffer", vkgen_spirv_binary_mul_f32_buffer_0e128d717283, 33568,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"binary_mul_f32_height_texture3d", vkgen_spirv_binary_mul_f32_height_texture3d_b8363754567e, 5452,
+  {"binary_mul_f32_height_texture3d", vkgen_spirv_binary_mul_f32_height_texture3d_2ab80b754426, 5452,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_mul_f32_channels_texture3d", vkgen_spirv_binary_mul_f32_channels_texture3d_959cadfd8f83, 5452,
+  {"binary_mul_f32_channels_texture3d", vkgen_spirv_binary_mul_f32_channels_texture3d_44b9f9787f7c, 5452,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_mul_f16_width_texture3d", vkgen_spirv_binary_mul_f16_width_texture3d_a886ee72d58a, 6988,
+  {"binary_mul_f16_width_texture3d", vkgen_spirv_binary_mul_f16_width_texture3d_8f18e738ad57, 6988,
    0x20, "main", &interfaces[2], &requirements[0]},
-<<<<<<< HEAD
-  {"binary_mul_f16_buffer", vkgen_spirv_binary_mul_f16_buffer_69f558dc3970, 40356,
-=======
-  {"binary_mul_f16_buffer", vkgen_spirv_binary_mul_f16_buffer, 40336,
->>>>>>> 984f070 (Make pow accurate, and special values hold under fast math)
+  {"binary_mul_f16_buffer", vkgen_spirv_binary_mul_f16_buffer_d3e1445e2c39, 40336,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"binary_mul_f16_height_texture3d", vkgen_spirv_binary_mul_f16_height_texture3d_c8a57a19876d, 6988,
+  {"binary_mul_f16_height_texture3d", vkgen_spirv_binary_mul_f16_height_texture3d_076c74052920, 6988,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"binary_mul_f16_channels_texture3d", vkgen_spirv_binary_mul_f16_channels_texture3d_66d27786361e, 6988,
+  {"binary_mul_f16_channels_texture3d", vkgen_spirv_binary_mul_f16_channels_texture3d_bd04083b4c56, 6988,
    0x20, "main", &interfaces[2], &requirements[0]},
-<<<<<<< HEAD
-  {"binary_mul_bf16_width_texture3d", vkgen_spirv_binary_mul_bf16_width_texture3d_628b197488f8, 6180,
+  {"binary_mul_bf16_width_texture3d", vkgen_spirv_binary_mul_bf16_width_texture3d_75d3ec96b4a6, 6308,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_mul_bf16_buffer", vkgen_spirv_binary_mul_bf16_buffer_f4ceb24684f1, 37884,
+  {"binary_mul_bf16_buffer", vkgen_spirv_binary_mul_bf16_buffer_217f3e5505c6, 38132,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"binary_mul_bf16_height_texture3d", vkgen_spirv_binary_mul_bf16_height_texture3d_b85117dfedb5, 6180,
+  {"binary_mul_bf16_height_texture3d", vkgen_spirv_binary_mul_bf16_height_texture3d_ff595cc97dd3, 6308,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_mul_bf16_channels_texture3d", vkgen_spirv_binary_mul_bf16_channels_texture3d_3b70cd21dc0e, 6180,
-=======
-  {"binary_mul_bf16_width_texture3d", vkgen_spirv_binary_mul_bf16_width_texture3d, 6308,
+  {"binary_mul_bf16_channels_texture3d", vkgen_spirv_binary_mul_bf16_channels_texture3d_0ece82d925d6, 6308,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_mul_bf16_buffer", vkgen_spirv_binary_mul_bf16_buffer, 38132,
-   0x20, "main", &interfaces[1], &requirements[1]},
-  {"binary_mul_bf16_height_texture3d", vkgen_spirv_binary_mul_bf16_height_texture3d, 6308,
-   0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_mul_bf16_channels_texture3d", vkgen_spirv_binary_mul_bf16_channels_texture3d, 6308,
->>>>>>> 984f070 (Make pow accurate, and special values hold under fast math)
-   0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_mul_i32_width_texture3d", vkgen_spirv_binary_mul_i32_width_texture3d_61a468425ef1, 5408,
+  {"binary_mul_i32_width_texture3d", vkgen_spirv_binary_mul_i32_width_texture3d_cd3aaf8471dc, 5408,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"binary_mul_i32_buffer", vkgen_spirv_binary_mul_i32_buffer_fd8c069ceefa, 33556,
+  {"binary_mul_i32_buffer", vkgen_spirv_binary_mul_i32_buffer_8ef9b7a8bbfb, 33556,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"binary_mul_i32_height_texture3d", vkgen_spirv_binary_mul_i32_height_texture3d_2ac258e275ec, 5408,
+  {"binary_mul_i32_height_texture3d", vkgen_spirv_binary_mul_i32_height_texture3d_e0d4ef3a7837, 5408,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"binary_mul_i32_channels_texture3d", vkgen_spirv_binary_mul_i32_channels_texture3d_b5f276e1f7b2, 5408,
+  {"binary_mul_i32_channels_texture3d", vkgen_spirv_binary_mul_i32_channels_texture3d_f73e62f1e0bc, 5408,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"binary_div_f32_width_texture3d", vkgen_spirv_binary_div_f32_width_texture3d_71247ce0eaae, 5932,
+  {"binary_div_f32_width_texture3d", vkgen_spirv_binary_div_f32_width_texture3d_b8515bbb2ea0, 5932,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_div_f32_buffer", vkgen_spirv_binary_div_f32_buffer_6d95cef4f7da, 34156,
+  {"binary_div_f32_buffer", vkgen_spirv_binary_div_f32_buffer_fd5de53a8112, 34156,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"binary_div_f32_height_texture3d", vkgen_spirv_binary_div_f32_height_texture3d_093d17b14a51, 5932,
+  {"binary_div_f32_height_texture3d", vkgen_spirv_binary_div_f32_height_texture3d_a6a0deac5e99, 5932,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_div_f32_channels_texture3d", vkgen_spirv_binary_div_f32_channels_texture3d_b1fb7d0becf1, 5932,
+  {"binary_div_f32_channels_texture3d", vkgen_spirv_binary_div_f32_channels_texture3d_db9f2de8f2ce, 5932,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_div_f16_width_texture3d", vkgen_spirv_binary_div_f16_width_texture3d_37d4e31f8d99, 7468,
+  {"binary_div_f16_width_texture3d", vkgen_spirv_binary_div_f16_width_texture3d_b77f73619812, 7468,
    0x20, "main", &interfaces[2], &requirements[0]},
-<<<<<<< HEAD
-  {"binary_div_f16_buffer", vkgen_spirv_binary_div_f16_buffer_b86f4c0a01b9, 41376,
-=======
-  {"binary_div_f16_buffer", vkgen_spirv_binary_div_f16_buffer, 41356,
->>>>>>> 984f070 (Make pow accurate, and special values hold under fast math)
+  {"binary_div_f16_buffer", vkgen_spirv_binary_div_f16_buffer_9d7dbd67c2ba, 41356,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"binary_div_f16_height_texture3d", vkgen_spirv_binary_div_f16_height_texture3d_258a1c233769, 7468,
+  {"binary_div_f16_height_texture3d", vkgen_spirv_binary_div_f16_height_texture3d_bb2f5e872ec0, 7468,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"binary_div_f16_channels_texture3d", vkgen_spirv_binary_div_f16_channels_texture3d_1037048369d8, 7468,
+  {"binary_div_f16_channels_texture3d", vkgen_spirv_binary_div_f16_channels_texture3d_d71a578c297c, 7468,
    0x20, "main", &interfaces[2], &requirements[0]},
-<<<<<<< HEAD
-  {"binary_div_bf16_width_texture3d", vkgen_spirv_binary_div_bf16_width_texture3d_0d34465bbf7e, 6660,
+  {"binary_div_bf16_width_texture3d", vkgen_spirv_binary_div_bf16_width_texture3d_70a3ed462195, 6788,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_div_bf16_buffer", vkgen_spirv_binary_div_bf16_buffer_5695a19c6671, 38904,
+  {"binary_div_bf16_buffer", vkgen_spirv_binary_div_bf16_buffer_5fdee412155a, 39152,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"binary_div_bf16_height_texture3d", vkgen_spirv_binary_div_bf16_height_texture3d_d698ef3e9370, 6660,
+  {"binary_div_bf16_height_texture3d", vkgen_spirv_binary_div_bf16_height_texture3d_220868accb4d, 6788,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_div_bf16_channels_texture3d", vkgen_spirv_binary_div_bf16_channels_texture3d_0b41fb3cac11, 6660,
+  {"binary_div_bf16_channels_texture3d", vkgen_spirv_binary_div_bf16_channels_texture3d_6433391684e1, 6788,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_pow_f32_width_texture3d", vkgen_spirv_binary_pow_f32_width_texture3d_a578112413f0, 9868,
+  {"binary_pow_f32_width_texture3d", vkgen_spirv_binary_pow_f32_width_texture3d_c50ee04cf68a, 21628,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_pow_f32_buffer", vkgen_spirv_binary_pow_f32_buffer_dd316762ab20, 38992,
+  {"binary_pow_f32_buffer", vkgen_spirv_binary_pow_f32_buffer_31264e714255, 53100,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"binary_pow_f32_height_texture3d", vkgen_spirv_binary_pow_f32_height_texture3d_8247616cbc8d, 9868,
+  {"binary_pow_f32_height_texture3d", vkgen_spirv_binary_pow_f32_height_texture3d_2ae6b345a8fb, 21628,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_pow_f32_channels_texture3d", vkgen_spirv_binary_pow_f32_channels_texture3d_532fb8dbd725, 9868,
+  {"binary_pow_f32_channels_texture3d", vkgen_spirv_binary_pow_f32_channels_texture3d_348447859e0d, 21628,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_pow_f16_width_texture3d", vkgen_spirv_binary_pow_f16_width_texture3d_20e47aff195a, 11404,
+  {"binary_pow_f16_width_texture3d", vkgen_spirv_binary_pow_f16_width_texture3d_ab443bb82c9a, 23068,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"binary_pow_f16_buffer", vkgen_spirv_binary_pow_f16_buffer_7ea11ed37ee5, 50100,
+  {"binary_pow_f16_buffer", vkgen_spirv_binary_pow_f16_buffer_dd20232f4acb, 75836,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"binary_pow_f16_height_texture3d", vkgen_spirv_binary_pow_f16_height_texture3d_8706b9b21cf0, 11404,
+  {"binary_pow_f16_height_texture3d", vkgen_spirv_binary_pow_f16_height_texture3d_d14c48bf4f0b, 23068,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"binary_pow_f16_channels_texture3d", vkgen_spirv_binary_pow_f16_channels_texture3d_e45e67b4a64b, 11404,
+  {"binary_pow_f16_channels_texture3d", vkgen_spirv_binary_pow_f16_channels_texture3d_64dc21206f8d, 23068,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"binary_pow_bf16_width_texture3d", vkgen_spirv_binary_pow_bf16_width_texture3d_0000482c1658, 10612,
+  {"binary_pow_bf16_width_texture3d", vkgen_spirv_binary_pow_bf16_width_texture3d_f2accf9d7541, 22324,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_pow_bf16_buffer", vkgen_spirv_binary_pow_bf16_buffer_381b15f98016, 47532,
+  {"binary_pow_bf16_buffer", vkgen_spirv_binary_pow_bf16_buffer_4855c9aefc77, 72928,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"binary_pow_bf16_height_texture3d", vkgen_spirv_binary_pow_bf16_height_texture3d_810185381c56, 10612,
+  {"binary_pow_bf16_height_texture3d", vkgen_spirv_binary_pow_bf16_height_texture3d_2d6881760a14, 22324,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_pow_bf16_channels_texture3d", vkgen_spirv_binary_pow_bf16_channels_texture3d_b51334ae01ae, 10612,
-=======
-  {"binary_div_bf16_width_texture3d", vkgen_spirv_binary_div_bf16_width_texture3d, 6788,
+  {"binary_pow_bf16_channels_texture3d", vkgen_spirv_binary_pow_bf16_channels_texture3d_f12d9a60de22, 22324,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_div_bf16_buffer", vkgen_spirv_binary_div_bf16_buffer, 39152,
-   0x20, "main", &interfaces[1], &requirements[1]},
-  {"binary_div_bf16_height_texture3d", vkgen_spirv_binary_div_bf16_height_texture3d, 6788,
-   0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_div_bf16_channels_texture3d", vkgen_spirv_binary_div_bf16_channels_texture3d, 6788,
-   0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_pow_f32_width_texture3d", vkgen_spirv_binary_pow_f32_width_texture3d, 21628,
-   0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_pow_f32_buffer", vkgen_spirv_binary_pow_f32_buffer, 53100,
-   0x20, "main", &interfaces[1], &requirements[0]},
-  {"binary_pow_f32_height_texture3d", vkgen_spirv_binary_pow_f32_height_texture3d, 21628,
-   0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_pow_f32_channels_texture3d", vkgen_spirv_binary_pow_f32_channels_texture3d, 21628,
-   0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_pow_f16_width_texture3d", vkgen_spirv_binary_pow_f16_width_texture3d, 23068,
-   0x20, "main", &interfaces[2], &requirements[0]},
-  {"binary_pow_f16_buffer", vkgen_spirv_binary_pow_f16_buffer, 75836,
-   0x20, "main", &interfaces[1], &requirements[1]},
-  {"binary_pow_f16_height_texture3d", vkgen_spirv_binary_pow_f16_height_texture3d, 23068,
-   0x20, "main", &interfaces[2], &requirements[0]},
-  {"binary_pow_f16_channels_texture3d", vkgen_spirv_binary_pow_f16_channels_texture3d, 23068,
-   0x20, "main", &interfaces[2], &requirements[0]},
-  {"binary_pow_bf16_width_texture3d", vkgen_spirv_binary_pow_bf16_width_texture3d, 22324,
-   0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_pow_bf16_buffer", vkgen_spirv_binary_pow_bf16_buffer, 72928,
-   0x20, "main", &interfaces[1], &requirements[1]},
-  {"binary_pow_bf16_height_texture3d", vkgen_spirv_binary_pow_bf16_height_texture3d, 22324,
-   0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_pow_bf16_channels_texture3d", vkgen_spirv_binary_pow_bf16_channels_texture3d, 22324,
->>>>>>> 984f070 (Make pow accurate, and special values hold under fast math)
-   0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_pow_i32_width_texture3d", vkgen_spirv_binary_pow_i32_width_texture3d_b56037cc3869, 8016,
+  {"binary_pow_i32_width_texture3d", vkgen_spirv_binary_pow_i32_width_texture3d_d00e5163ce85, 8016,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"binary_pow_i32_buffer", vkgen_spirv_binary_pow_i32_buffer_9c87fad19e2f, 35040,
+  {"binary_pow_i32_buffer", vkgen_spirv_binary_pow_i32_buffer_7324a61a9e12, 35040,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"binary_pow_i32_height_texture3d", vkgen_spirv_binary_pow_i32_height_texture3d_67b881500960, 8016,
+  {"binary_pow_i32_height_texture3d", vkgen_spirv_binary_pow_i32_height_texture3d_fcab5788de49, 8016,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"binary_pow_i32_channels_texture3d", vkgen_spirv_binary_pow_i32_channels_texture3d_3d85915a47d3, 8016,
+  {"binary_pow_i32_channels_texture3d", vkgen_spirv_binary_pow_i32_channels_texture3d_53cf3622ed2d, 8016,
    0x20, "main", &interfaces[4], &requirements[0]},
-<<<<<<< HEAD
-  {"binary_floor_divide_f32_width_texture3d", vkgen_spirv_binary_floor_divide_f32_width_texture3d_efbd32669221, 8988,
+  {"binary_floor_divide_f32_width_texture3d", vkgen_spirv_binary_floor_divide_f32_width_texture3d_0ebea28b0fcb, 9772,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_floor_divide_f32_buffer", vkgen_spirv_binary_floor_divide_f32_buffer_d0ab53124639, 37916,
+  {"binary_floor_divide_f32_buffer", vkgen_spirv_binary_floor_divide_f32_buffer_0fcf39101de5, 38648,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"binary_floor_divide_f32_height_texture3d", vkgen_spirv_binary_floor_divide_f32_height_texture3d_e16563430b80, 8988,
+  {"binary_floor_divide_f32_height_texture3d", vkgen_spirv_binary_floor_divide_f32_height_texture3d_7ceb6a48afeb, 9772,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_floor_divide_f32_channels_texture3d", vkgen_spirv_binary_floor_divide_f32_channels_texture3d_52f77a1bdadf, 8988,
+  {"binary_floor_divide_f32_channels_texture3d", vkgen_spirv_binary_floor_divide_f32_channels_texture3d_0ca90c617661, 9772,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_floor_divide_f16_width_texture3d", vkgen_spirv_binary_floor_divide_f16_width_texture3d_411031ce3f89, 10524,
+  {"binary_floor_divide_f16_width_texture3d", vkgen_spirv_binary_floor_divide_f16_width_texture3d_9a42e36e6666, 11212,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"binary_floor_divide_f16_buffer", vkgen_spirv_binary_floor_divide_f16_buffer_a16fc7fe9d5e, 48192,
+  {"binary_floor_divide_f16_buffer", vkgen_spirv_binary_floor_divide_f16_buffer_996f306b5304, 49720,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"binary_floor_divide_f16_height_texture3d", vkgen_spirv_binary_floor_divide_f16_height_texture3d_d4260f2e2143, 10524,
+  {"binary_floor_divide_f16_height_texture3d", vkgen_spirv_binary_floor_divide_f16_height_texture3d_d45b06c8039f, 11212,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"binary_floor_divide_f16_channels_texture3d", vkgen_spirv_binary_floor_divide_f16_channels_texture3d_ab9b4ded8db0, 10524,
+  {"binary_floor_divide_f16_channels_texture3d", vkgen_spirv_binary_floor_divide_f16_channels_texture3d_05f184a41efc, 11212,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"binary_floor_divide_bf16_width_texture3d", vkgen_spirv_binary_floor_divide_bf16_width_texture3d_987db253350c, 9732,
+  {"binary_floor_divide_bf16_width_texture3d", vkgen_spirv_binary_floor_divide_bf16_width_texture3d_98d172add96f, 10484,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_floor_divide_bf16_buffer", vkgen_spirv_binary_floor_divide_bf16_buffer_bb4dcb431fab, 45608,
+  {"binary_floor_divide_bf16_buffer", vkgen_spirv_binary_floor_divide_bf16_buffer_2c6fc23c94af, 47116,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"binary_floor_divide_bf16_height_texture3d", vkgen_spirv_binary_floor_divide_bf16_height_texture3d_4db8d52d7f85, 9732,
+  {"binary_floor_divide_bf16_height_texture3d", vkgen_spirv_binary_floor_divide_bf16_height_texture3d_42a9a09e30d8, 10484,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_floor_divide_bf16_channels_texture3d", vkgen_spirv_binary_floor_divide_bf16_channels_texture3d_80cfd709d6c9, 9732,
-=======
-  {"binary_floor_divide_f32_width_texture3d", vkgen_spirv_binary_floor_divide_f32_width_texture3d, 9772,
-   0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_floor_divide_f32_buffer", vkgen_spirv_binary_floor_divide_f32_buffer, 38648,
-   0x20, "main", &interfaces[1], &requirements[0]},
-  {"binary_floor_divide_f32_height_texture3d", vkgen_spirv_binary_floor_divide_f32_height_texture3d, 9772,
-   0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_floor_divide_f32_channels_texture3d", vkgen_spirv_binary_floor_divide_f32_channels_texture3d, 9772,
-   0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_floor_divide_f16_width_texture3d", vkgen_spirv_binary_floor_divide_f16_width_texture3d, 11212,
-   0x20, "main", &interfaces[2], &requirements[0]},
-  {"binary_floor_divide_f16_buffer", vkgen_spirv_binary_floor_divide_f16_buffer, 49720,
-   0x20, "main", &interfaces[1], &requirements[1]},
-  {"binary_floor_divide_f16_height_texture3d", vkgen_spirv_binary_floor_divide_f16_height_texture3d, 11212,
-   0x20, "main", &interfaces[2], &requirements[0]},
-  {"binary_floor_divide_f16_channels_texture3d", vkgen_spirv_binary_floor_divide_f16_channels_texture3d, 11212,
-   0x20, "main", &interfaces[2], &requirements[0]},
-  {"binary_floor_divide_bf16_width_texture3d", vkgen_spirv_binary_floor_divide_bf16_width_texture3d, 10484,
+  {"binary_floor_divide_bf16_channels_texture3d", vkgen_spirv_binary_floor_divide_bf16_channels_texture3d_8d1205983a8a, 10484,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_floor_divide_bf16_buffer", vkgen_spirv_binary_floor_divide_bf16_buffer, 47116,
-   0x20, "main", &interfaces[1], &requirements[1]},
-  {"binary_floor_divide_bf16_height_texture3d", vkgen_spirv_binary_floor_divide_bf16_height_texture3d, 10484,
-   0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_floor_divide_bf16_channels_texture3d", vkgen_spirv_binary_floor_divide_bf16_channels_texture3d, 10484,
->>>>>>> 984f070 (Make pow accurate, and special values hold under fast math)
-   0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_floor_divide_i32_width_texture3d", vkgen_spirv_binary_floor_divide_i32_width_texture3d_c2844fdde15a, 8512,
+  {"binary_floor_divide_i32_width_texture3d", vkgen_spirv_binary_floor_divide_i32_width_texture3d_fa9b15943fa2, 8512,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"binary_floor_divide_i32_buffer", vkgen_spirv_binary_floor_divide_i32_buffer_0c88cfc88dbd, 37132,
+  {"binary_floor_divide_i32_buffer", vkgen_spirv_binary_floor_divide_i32_buffer_dac88cc0b5ad, 37132,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"binary_floor_divide_i32_height_texture3d", vkgen_spirv_binary_floor_divide_i32_height_texture3d_d858af15d6df, 8512,
+  {"binary_floor_divide_i32_height_texture3d", vkgen_spirv_binary_floor_divide_i32_height_texture3d_39099f963272, 8512,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"binary_floor_divide_i32_channels_texture3d", vkgen_spirv_binary_floor_divide_i32_channels_texture3d_2413113daf71, 8512,
+  {"binary_floor_divide_i32_channels_texture3d", vkgen_spirv_binary_floor_divide_i32_channels_texture3d_93c589c94554, 8512,
    0x20, "main", &interfaces[4], &requirements[0]},
-<<<<<<< HEAD
-  {"binary_minimum_f32_width_texture3d", vkgen_spirv_binary_minimum_f32_width_texture3d_78508815af4b, 6124,
+  {"binary_minimum_f32_width_texture3d", vkgen_spirv_binary_minimum_f32_width_texture3d_68e34da0561b, 7132,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_minimum_f32_buffer", vkgen_spirv_binary_minimum_f32_buffer_4720e47f7a64, 34396,
+  {"binary_minimum_f32_buffer", vkgen_spirv_binary_minimum_f32_buffer_27a027a8e646, 35184,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"binary_minimum_f32_height_texture3d", vkgen_spirv_binary_minimum_f32_height_texture3d_1380d9deb06c, 6124,
+  {"binary_minimum_f32_height_texture3d", vkgen_spirv_binary_minimum_f32_height_texture3d_45f9e01843f5, 7132,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_minimum_f32_channels_texture3d", vkgen_spirv_binary_minimum_f32_channels_texture3d_5f2443e47dd8, 6124,
+  {"binary_minimum_f32_channels_texture3d", vkgen_spirv_binary_minimum_f32_channels_texture3d_191d89eef9b3, 7132,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_minimum_f16_width_texture3d", vkgen_spirv_binary_minimum_f16_width_texture3d_d4e7864436c9, 7660,
+  {"binary_minimum_f16_width_texture3d", vkgen_spirv_binary_minimum_f16_width_texture3d_5cbe04b200e0, 8604,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"binary_minimum_f16_buffer", vkgen_spirv_binary_minimum_f16_buffer_4385bf34426f, 41776,
+  {"binary_minimum_f16_buffer", vkgen_spirv_binary_minimum_f16_buffer_9e2386d9aa8a, 43932,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"binary_minimum_f16_height_texture3d", vkgen_spirv_binary_minimum_f16_height_texture3d_414260c877ce, 7660,
+  {"binary_minimum_f16_height_texture3d", vkgen_spirv_binary_minimum_f16_height_texture3d_bfe1e1edc29e, 8604,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"binary_minimum_f16_channels_texture3d", vkgen_spirv_binary_minimum_f16_channels_texture3d_eab5bbb2c1d7, 7660,
+  {"binary_minimum_f16_channels_texture3d", vkgen_spirv_binary_minimum_f16_channels_texture3d_17c2ef85a2b8, 8604,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"binary_minimum_bf16_width_texture3d", vkgen_spirv_binary_minimum_bf16_width_texture3d_3c40d7b05368, 6852,
+  {"binary_minimum_bf16_width_texture3d", vkgen_spirv_binary_minimum_bf16_width_texture3d_0eb0466ad016, 7860,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_minimum_bf16_buffer", vkgen_spirv_binary_minimum_bf16_buffer_fcdf3121ad52, 39336,
+  {"binary_minimum_bf16_buffer", vkgen_spirv_binary_minimum_bf16_buffer_c51f9436c643, 41012,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"binary_minimum_bf16_height_texture3d", vkgen_spirv_binary_minimum_bf16_height_texture3d_a66ac185db11, 6852,
+  {"binary_minimum_bf16_height_texture3d", vkgen_spirv_binary_minimum_bf16_height_texture3d_62e2f4e4ace5, 7860,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_minimum_bf16_channels_texture3d", vkgen_spirv_binary_minimum_bf16_channels_texture3d_d49ed1901c0c, 6852,
-=======
-  {"binary_minimum_f32_width_texture3d", vkgen_spirv_binary_minimum_f32_width_texture3d, 7132,
-   0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_minimum_f32_buffer", vkgen_spirv_binary_minimum_f32_buffer, 35184,
-   0x20, "main", &interfaces[1], &requirements[0]},
-  {"binary_minimum_f32_height_texture3d", vkgen_spirv_binary_minimum_f32_height_texture3d, 7132,
-   0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_minimum_f32_channels_texture3d", vkgen_spirv_binary_minimum_f32_channels_texture3d, 7132,
-   0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_minimum_f16_width_texture3d", vkgen_spirv_binary_minimum_f16_width_texture3d, 8604,
-   0x20, "main", &interfaces[2], &requirements[0]},
-  {"binary_minimum_f16_buffer", vkgen_spirv_binary_minimum_f16_buffer, 43932,
-   0x20, "main", &interfaces[1], &requirements[1]},
-  {"binary_minimum_f16_height_texture3d", vkgen_spirv_binary_minimum_f16_height_texture3d, 8604,
-   0x20, "main", &interfaces[2], &requirements[0]},
-  {"binary_minimum_f16_channels_texture3d", vkgen_spirv_binary_minimum_f16_channels_texture3d, 8604,
-   0x20, "main", &interfaces[2], &requirements[0]},
-  {"binary_minimum_bf16_width_texture3d", vkgen_spirv_binary_minimum_bf16_width_texture3d, 7860,
+  {"binary_minimum_bf16_channels_texture3d", vkgen_spirv_binary_minimum_bf16_channels_texture3d_ecd95650c75e, 7860,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_minimum_bf16_buffer", vkgen_spirv_binary_minimum_bf16_buffer, 41012,
-   0x20, "main", &interfaces[1], &requirements[1]},
-  {"binary_minimum_bf16_height_texture3d", vkgen_spirv_binary_minimum_bf16_height_texture3d, 7860,
-   0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_minimum_bf16_channels_texture3d", vkgen_spirv_binary_minimum_bf16_channels_texture3d, 7860,
->>>>>>> 984f070 (Make pow accurate, and special values hold under fast math)
-   0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_minimum_i32_width_texture3d", vkgen_spirv_binary_minimum_i32_width_texture3d_205dea40f61f, 5440,
+  {"binary_minimum_i32_width_texture3d", vkgen_spirv_binary_minimum_i32_width_texture3d_b97bc79a5918, 5440,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"binary_minimum_i32_buffer", vkgen_spirv_binary_minimum_i32_buffer_075f5fbaaccd, 33596,
+  {"binary_minimum_i32_buffer", vkgen_spirv_binary_minimum_i32_buffer_b59a9d75b9df, 33596,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"binary_minimum_i32_height_texture3d", vkgen_spirv_binary_minimum_i32_height_texture3d_3b8ddda59fbc, 5440,
+  {"binary_minimum_i32_height_texture3d", vkgen_spirv_binary_minimum_i32_height_texture3d_8d484b462161, 5440,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"binary_minimum_i32_channels_texture3d", vkgen_spirv_binary_minimum_i32_channels_texture3d_d13afc8798c0, 5440,
+  {"binary_minimum_i32_channels_texture3d", vkgen_spirv_binary_minimum_i32_channels_texture3d_ebd341b57e90, 5440,
    0x20, "main", &interfaces[4], &requirements[0]},
-<<<<<<< HEAD
-  {"binary_maximum_f32_width_texture3d", vkgen_spirv_binary_maximum_f32_width_texture3d_24285f83e760, 6124,
+  {"binary_maximum_f32_width_texture3d", vkgen_spirv_binary_maximum_f32_width_texture3d_59ec0d37b95a, 7116,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_maximum_f32_buffer", vkgen_spirv_binary_maximum_f32_buffer_1f3868528fc6, 34396,
+  {"binary_maximum_f32_buffer", vkgen_spirv_binary_maximum_f32_buffer_bbb473e05664, 35168,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"binary_maximum_f32_height_texture3d", vkgen_spirv_binary_maximum_f32_height_texture3d_d4b535b1da39, 6124,
+  {"binary_maximum_f32_height_texture3d", vkgen_spirv_binary_maximum_f32_height_texture3d_b7936292ad82, 7116,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_maximum_f32_channels_texture3d", vkgen_spirv_binary_maximum_f32_channels_texture3d_472c61a6fb07, 6124,
+  {"binary_maximum_f32_channels_texture3d", vkgen_spirv_binary_maximum_f32_channels_texture3d_c6738485537f, 7116,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_maximum_f16_width_texture3d", vkgen_spirv_binary_maximum_f16_width_texture3d_b646dace337b, 7660,
+  {"binary_maximum_f16_width_texture3d", vkgen_spirv_binary_maximum_f16_width_texture3d_73135ebe4f6e, 8588,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"binary_maximum_f16_buffer", vkgen_spirv_binary_maximum_f16_buffer_1559e3c6c3a4, 41776,
+  {"binary_maximum_f16_buffer", vkgen_spirv_binary_maximum_f16_buffer_0b0aafd7cfe7, 43916,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"binary_maximum_f16_height_texture3d", vkgen_spirv_binary_maximum_f16_height_texture3d_22889b169449, 7660,
+  {"binary_maximum_f16_height_texture3d", vkgen_spirv_binary_maximum_f16_height_texture3d_2ca38143677c, 8588,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"binary_maximum_f16_channels_texture3d", vkgen_spirv_binary_maximum_f16_channels_texture3d_31bc19f31456, 7660,
+  {"binary_maximum_f16_channels_texture3d", vkgen_spirv_binary_maximum_f16_channels_texture3d_243dcbf37b1b, 8588,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"binary_maximum_bf16_width_texture3d", vkgen_spirv_binary_maximum_bf16_width_texture3d_aae4afb53506, 6852,
+  {"binary_maximum_bf16_width_texture3d", vkgen_spirv_binary_maximum_bf16_width_texture3d_ca28c20e270e, 7844,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_maximum_bf16_buffer", vkgen_spirv_binary_maximum_bf16_buffer_1f1a07539edb, 39336,
+  {"binary_maximum_bf16_buffer", vkgen_spirv_binary_maximum_bf16_buffer_3aad56015314, 40996,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"binary_maximum_bf16_height_texture3d", vkgen_spirv_binary_maximum_bf16_height_texture3d_d9acfc0e348c, 6852,
+  {"binary_maximum_bf16_height_texture3d", vkgen_spirv_binary_maximum_bf16_height_texture3d_e4c54928745e, 7844,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_maximum_bf16_channels_texture3d", vkgen_spirv_binary_maximum_bf16_channels_texture3d_0c88f1477b33, 6852,
-=======
-  {"binary_maximum_f32_width_texture3d", vkgen_spirv_binary_maximum_f32_width_texture3d, 7116,
-   0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_maximum_f32_buffer", vkgen_spirv_binary_maximum_f32_buffer, 35168,
-   0x20, "main", &interfaces[1], &requirements[0]},
-  {"binary_maximum_f32_height_texture3d", vkgen_spirv_binary_maximum_f32_height_texture3d, 7116,
-   0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_maximum_f32_channels_texture3d", vkgen_spirv_binary_maximum_f32_channels_texture3d, 7116,
-   0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_maximum_f16_width_texture3d", vkgen_spirv_binary_maximum_f16_width_texture3d, 8588,
-   0x20, "main", &interfaces[2], &requirements[0]},
-  {"binary_maximum_f16_buffer", vkgen_spirv_binary_maximum_f16_buffer, 43916,
-   0x20, "main", &interfaces[1], &requirements[1]},
-  {"binary_maximum_f16_height_texture3d", vkgen_spirv_binary_maximum_f16_height_texture3d, 8588,
-   0x20, "main", &interfaces[2], &requirements[0]},
-  {"binary_maximum_f16_channels_texture3d", vkgen_spirv_binary_maximum_f16_channels_texture3d, 8588,
-   0x20, "main", &interfaces[2], &requirements[0]},
-  {"binary_maximum_bf16_width_texture3d", vkgen_spirv_binary_maximum_bf16_width_texture3d, 7844,
+  {"binary_maximum_bf16_channels_texture3d", vkgen_spirv_binary_maximum_bf16_channels_texture3d_5abdb29a6807, 7844,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_maximum_bf16_buffer", vkgen_spirv_binary_maximum_bf16_buffer, 40996,
-   0x20, "main", &interfaces[1], &requirements[1]},
-  {"binary_maximum_bf16_height_texture3d", vkgen_spirv_binary_maximum_bf16_height_texture3d, 7844,
-   0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_maximum_bf16_channels_texture3d", vkgen_spirv_binary_maximum_bf16_channels_texture3d, 7844,
->>>>>>> 984f070 (Make pow accurate, and special values hold under fast math)
-   0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_maximum_i32_width_texture3d", vkgen_spirv_binary_maximum_i32_width_texture3d_e196a6df204f, 5440,
+  {"binary_maximum_i32_width_texture3d", vkgen_spirv_binary_maximum_i32_width_texture3d_cca42dc98360, 5440,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"binary_maximum_i32_buffer", vkgen_spirv_binary_maximum_i32_buffer_193ccecc942a, 33596,
+  {"binary_maximum_i32_buffer", vkgen_spirv_binary_maximum_i32_buffer_84a1700a0db6, 33596,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"binary_maximum_i32_height_texture3d", vkgen_spirv_binary_maximum_i32_height_texture3d_2b60539fc981, 5440,
+  {"binary_maximum_i32_height_texture3d", vkgen_spirv_binary_maximum_i32_height_texture3d_920db363a744, 5440,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"binary_maximum_i32_channels_texture3d", vkgen_spirv_binary_maximum_i32_channels_texture3d_2f1c1fbf88c7, 5440,
+  {"binary_maximum_i32_channels_texture3d", vkgen_spirv_binary_maximum_i32_channels_texture3d_702cefe772b7, 5440,
    0x20, "main", &interfaces[4], &requirements[0]},
 };
 

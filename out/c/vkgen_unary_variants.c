@@ -19,126 +19,126 @@ const char *vkgen_unary_op_name(vkgen_unary_op value) {
 }
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_rsqrt_f32_width_texture3d_4d463b3b4012[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_rsqrt_f32_buffer_a9d8289e486e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_rsqrt_f32_height_texture3d_0d468fe00728[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_rsqrt_f32_channels_texture3d_1a582fd77876[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_rsqrt_f16_width_texture3d_206ec080dacd[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_rsqrt_f16_buffer_eadba310623b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_rsqrt_f16_height_texture3d_90107279de52[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_rsqrt_f16_channels_texture3d_27534a76422f[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_rsqrt_bf16_width_texture3d_d9e7da47e389[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_rsqrt_bf16_buffer_7cc065108a7f[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_rsqrt_bf16_height_texture3d_2dbcb3600061[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_rsqrt_bf16_channels_texture3d_849fd52c10ee[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sqrt_f32_width_texture3d_6999495bfeb3[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sqrt_f32_buffer_6a8e6133e916[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sqrt_f32_height_texture3d_7be83da6d3c0[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sqrt_f32_channels_texture3d_a1b4260f88a4[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sqrt_f16_width_texture3d_a24b1d866379[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sqrt_f16_buffer_dec41aab175d[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sqrt_f16_height_texture3d_c47f03361b65[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sqrt_f16_channels_texture3d_2daff73859cf[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sqrt_bf16_width_texture3d_a99338b54625[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sqrt_bf16_buffer_cbddb4d59f5b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sqrt_bf16_height_texture3d_b5d86b5dd0b9[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sqrt_bf16_channels_texture3d_96dd1697e722[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_exp_f32_width_texture3d_d58c1586b641[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_exp_f32_buffer_5611561397f2[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_exp_f32_height_texture3d_314abdf127ac[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_exp_f32_channels_texture3d_5e6f53ed6e66[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_exp_f16_width_texture3d_38cd313a302e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_exp_f16_buffer_d2b7247450ad[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_exp_f16_height_texture3d_2e90f0824306[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_exp_f16_channels_texture3d_e4b79046c636[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_exp_bf16_width_texture3d_825d8fc4aa65[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_exp_bf16_buffer_7e712625f0d6[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_exp_bf16_height_texture3d_fd61fe58d07a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_exp_bf16_channels_texture3d_dc09809cae93[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_abs_f32_width_texture3d_40df6524bebe[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_abs_f32_buffer_f9abce026206[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_abs_f32_height_texture3d_bf79eaff96ff[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_abs_f32_channels_texture3d_b2c759a4902c[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_abs_f16_width_texture3d_83e670ce5bb6[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_abs_f16_buffer_98239133429b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_abs_f16_height_texture3d_90f2bd344cf5[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_abs_f16_channels_texture3d_f0363583e637[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_abs_bf16_width_texture3d_ba62b50e5618[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_abs_bf16_buffer_90e875eddcd9[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_abs_bf16_height_texture3d_426953c0a236[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_abs_bf16_channels_texture3d_51104f042099[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_neg_f32_width_texture3d_29c9b9dee988[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_neg_f32_buffer_da5ae2fee2fc[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_neg_f32_height_texture3d_c2c869e3e3c1[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_neg_f32_channels_texture3d_1bffd4e34d18[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_neg_f16_width_texture3d_e527189b5398[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_neg_f16_buffer_93fce45fb35e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_neg_f16_height_texture3d_d8ecd4939886[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_neg_f16_channels_texture3d_a261d0d3f27a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_neg_bf16_width_texture3d_1ebebefab97c[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_neg_bf16_buffer_45977c62db26[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_neg_bf16_height_texture3d_9728518de293[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_neg_bf16_channels_texture3d_90388ec09c8c[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_relu_f32_width_texture3d_c837ef00c34a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_relu_f32_buffer_582c0f8bbd90[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_relu_f32_height_texture3d_d8993b00db17[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_relu_f32_channels_texture3d_98635085c072[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_relu_f16_width_texture3d_6bd089c55649[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_relu_f16_buffer_322b79cca690[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_relu_f16_height_texture3d_fead93bca1a0[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_relu_f16_channels_texture3d_864963dde977[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_relu_bf16_width_texture3d_2ea08e5994ab[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_relu_bf16_buffer_d1a5ba81310f[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_relu_bf16_height_texture3d_88d41a4e2b23[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_relu_bf16_channels_texture3d_450ec0e7689d[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sigmoid_f32_width_texture3d_358eeff7762a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sigmoid_f32_buffer_208a7af65aa5[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sigmoid_f32_height_texture3d_f556ddbd455e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sigmoid_f32_channels_texture3d_33ec7da55d7a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sigmoid_f16_width_texture3d_6e2273e8822a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sigmoid_f16_buffer_5fbe2747fd06[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sigmoid_f16_height_texture3d_cb8c81782453[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sigmoid_f16_channels_texture3d_639c72471c5f[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sigmoid_bf16_width_texture3d_a10d6609513e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sigmoid_bf16_buffer_cb35397fb5ed[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sigmoid_bf16_height_texture3d_04c1654fb63e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sigmoid_bf16_channels_texture3d_469e7bb2df81[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_tanh_f32_width_texture3d_d48d42181f01[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_tanh_f32_buffer_f42e170278a0[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_tanh_f32_height_texture3d_8cbcad3db03b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_tanh_f32_channels_texture3d_b7cca063953b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_tanh_f16_width_texture3d_d37d04f9fdbb[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_tanh_f16_buffer_10ebf3f92a98[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_tanh_f16_height_texture3d_9196424e44b9[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_tanh_f16_channels_texture3d_763556e4d97f[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_tanh_bf16_width_texture3d_b6f935fcb03f[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_tanh_bf16_buffer_0968251f31e7[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_tanh_bf16_height_texture3d_a86468fa2230[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_tanh_bf16_channels_texture3d_4fd114952fa9[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_gelu_f32_width_texture3d_7948a36139ec[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_gelu_f32_buffer_b3556d39a56e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_gelu_f32_height_texture3d_ce9f81b153f3[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_gelu_f32_channels_texture3d_b39611d836b4[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_gelu_f16_width_texture3d_d9ca8907d7c0[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_gelu_f16_buffer_8b75442c53f1[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_gelu_f16_height_texture3d_2f1e0d6b7bce[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_gelu_f16_channels_texture3d_ebc2e26ec01e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_gelu_bf16_width_texture3d_26c15db04a8c[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_gelu_bf16_buffer_d2eaff106861[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_gelu_bf16_height_texture3d_f7c744e130bc[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_gelu_bf16_channels_texture3d_42312e97b3ae[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_silu_f32_width_texture3d_8e746285f702[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_silu_f32_buffer_5600ba26ac0c[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_silu_f32_height_texture3d_3f16c13764a7[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_silu_f32_channels_texture3d_0a6baa4cbb00[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_silu_f16_width_texture3d_92b1591ac41a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_silu_f16_buffer_819b06c30ddb[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_silu_f16_height_texture3d_5183e50fc812[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_silu_f16_channels_texture3d_b97bacb4039c[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_silu_bf16_width_texture3d_4e827ec6cf63[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_silu_bf16_buffer_eb89730ba9a2[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_silu_bf16_height_texture3d_654313f657e7[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_silu_bf16_channels_texture3d_64f182034843[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_rsqrt_f32_width_texture3d_0942e3e76c26[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_rsqrt_f32_buffer_8dd1f7cfb410[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_rsqrt_f32_height_texture3d_e2ac81f65c03[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_rsqrt_f32_channels_texture3d_e812ca485eef[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_rsqrt_f16_width_texture3d_8b1da599dac8[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_rsqrt_f16_buffer_8a1b83163b86[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_rsqrt_f16_height_texture3d_c96be859029a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_rsqrt_f16_channels_texture3d_2710302cba5d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_rsqrt_bf16_width_texture3d_08d9cf487ff9[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_rsqrt_bf16_buffer_3ea5c2afd80d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_rsqrt_bf16_height_texture3d_d89c6db74e42[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_rsqrt_bf16_channels_texture3d_a558d6e2c709[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sqrt_f32_width_texture3d_a5e21e2f32c8[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sqrt_f32_buffer_4f7bf913cbf7[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sqrt_f32_height_texture3d_1d0ff84a6e25[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sqrt_f32_channels_texture3d_8e3e4e599864[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sqrt_f16_width_texture3d_2c88135a161a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sqrt_f16_buffer_a2439bcfc3a3[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sqrt_f16_height_texture3d_05e3a312d2b4[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sqrt_f16_channels_texture3d_7f1a7ef681e8[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sqrt_bf16_width_texture3d_7620498d9569[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sqrt_bf16_buffer_82e16eed8702[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sqrt_bf16_height_texture3d_6f58a66288ad[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sqrt_bf16_channels_texture3d_acd58bc19082[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_exp_f32_width_texture3d_f4d51b1c41a2[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_exp_f32_buffer_e246f785f17a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_exp_f32_height_texture3d_609faaf21f5d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_exp_f32_channels_texture3d_b52cea145942[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_exp_f16_width_texture3d_422895cd5e57[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_exp_f16_buffer_9bbde77930a3[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_exp_f16_height_texture3d_0cd8e58cfa55[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_exp_f16_channels_texture3d_afb80a093a71[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_exp_bf16_width_texture3d_1cbe86e431ef[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_exp_bf16_buffer_a51bddb28307[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_exp_bf16_height_texture3d_e66a49cd7ccf[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_exp_bf16_channels_texture3d_153da91fc6ba[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_abs_f32_width_texture3d_9859409143d0[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_abs_f32_buffer_b8213c4a2988[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_abs_f32_height_texture3d_84454d1e72ae[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_abs_f32_channels_texture3d_9aa103483f10[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_abs_f16_width_texture3d_f1828749d494[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_abs_f16_buffer_3c2b694f1558[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_abs_f16_height_texture3d_28823183421d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_abs_f16_channels_texture3d_a1d8b1e3690c[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_abs_bf16_width_texture3d_7cbbb5fbbb45[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_abs_bf16_buffer_25d20a6d1ae4[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_abs_bf16_height_texture3d_5bcfef46ec86[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_abs_bf16_channels_texture3d_50419648d195[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_neg_f32_width_texture3d_381535398c17[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_neg_f32_buffer_f518dd9a6bd8[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_neg_f32_height_texture3d_96d7fdeee384[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_neg_f32_channels_texture3d_f3274de845d3[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_neg_f16_width_texture3d_5ee9f7369599[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_neg_f16_buffer_d043ffd68236[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_neg_f16_height_texture3d_048b37ae093e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_neg_f16_channels_texture3d_cb1aced7df61[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_neg_bf16_width_texture3d_fc27f9ea125e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_neg_bf16_buffer_5145e95cdd54[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_neg_bf16_height_texture3d_83c1b0f28951[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_neg_bf16_channels_texture3d_accb0fdabb51[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_relu_f32_width_texture3d_0153c801337c[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_relu_f32_buffer_939cbf91c401[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_relu_f32_height_texture3d_b0d7e4452169[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_relu_f32_channels_texture3d_5b945978a211[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_relu_f16_width_texture3d_688ed975dbd1[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_relu_f16_buffer_ea268e4acd76[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_relu_f16_height_texture3d_a38b8a0a0347[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_relu_f16_channels_texture3d_c952e281a155[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_relu_bf16_width_texture3d_64e7c78d9d4f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_relu_bf16_buffer_5e3753207101[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_relu_bf16_height_texture3d_4b09a4e00007[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_relu_bf16_channels_texture3d_4f0241f16c28[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sigmoid_f32_width_texture3d_1aa7a02d0eee[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sigmoid_f32_buffer_a4aa7c4df025[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sigmoid_f32_height_texture3d_f93fa1b8af29[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sigmoid_f32_channels_texture3d_d3efa591f8b4[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sigmoid_f16_width_texture3d_6dab04e0f8c5[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sigmoid_f16_buffer_1bd1a0f28253[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sigmoid_f16_height_texture3d_e45f79d1d6af[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sigmoid_f16_channels_texture3d_fa0d71d2180f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sigmoid_bf16_width_texture3d_0254a778cc92[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sigmoid_bf16_buffer_38377350453c[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sigmoid_bf16_height_texture3d_8a64d36d1076[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sigmoid_bf16_channels_texture3d_8e78a28e934b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_tanh_f32_width_texture3d_12d22eb6f206[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_tanh_f32_buffer_dbb6f890bb44[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_tanh_f32_height_texture3d_d1cecd79665b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_tanh_f32_channels_texture3d_51c088ee11ad[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_tanh_f16_width_texture3d_b4a1d73b23e7[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_tanh_f16_buffer_46c824dada37[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_tanh_f16_height_texture3d_058c21fe7312[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_tanh_f16_channels_texture3d_c54a6c2e2565[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_tanh_bf16_width_texture3d_dc4c87aa573f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_tanh_bf16_buffer_00f0f0d70b38[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_tanh_bf16_height_texture3d_0551a73bcf46[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_tanh_bf16_channels_texture3d_83af06f63fec[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_gelu_f32_width_texture3d_2aecdcd1336f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_gelu_f32_buffer_0dc3e04ad784[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_gelu_f32_height_texture3d_43697e1c9491[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_gelu_f32_channels_texture3d_0592bb71706b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_gelu_f16_width_texture3d_5c00e1db7186[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_gelu_f16_buffer_e42d0ee4898a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_gelu_f16_height_texture3d_f69094546553[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_gelu_f16_channels_texture3d_76043a28c3e6[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_gelu_bf16_width_texture3d_f775d2b5f350[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_gelu_bf16_buffer_7d4bf51f1cac[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_gelu_bf16_height_texture3d_924170170fa9[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_gelu_bf16_channels_texture3d_e34ef36da4d7[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_silu_f32_width_texture3d_9d0fdf56184a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_silu_f32_buffer_b25591cff457[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_silu_f32_height_texture3d_11de41c9ef8e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_silu_f32_channels_texture3d_8c0d30d97874[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_silu_f16_width_texture3d_bac6506b0310[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_silu_f16_buffer_1c5c6ea83aaf[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_silu_f16_height_texture3d_9b8d5eb7cf73[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_silu_f16_channels_texture3d_661e3e8e9e59[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_silu_bf16_width_texture3d_edb73b0f01b9[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_silu_bf16_buffer_af33ecfa73ca[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_silu_bf16_height_texture3d_f0628f0446d6[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_silu_bf16_channels_texture3d_b3df93e45191[];
 
 // name, set, binding, descriptor type, count, access, format
 static const vkgen_binding bindings_0[] = {
@@ -213,467 +213,245 @@ static const vkgen_requirements requirements[] = {
 
 VKGEN_EXTERN const vkgen_variant vkgen_unary_variants[];
 const vkgen_variant vkgen_unary_variants[] = {
-<<<<<<< HEAD
-  {"unary_rsqrt_f32_width_texture3d", vkgen_spirv_unary_rsqrt_f32_width_texture3d_4d463b3b4012, 5728,
+  {"unary_rsqrt_f32_width_texture3d", vkgen_spirv_unary_rsqrt_f32_width_texture3d_0942e3e76c26, 5968,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"unary_rsqrt_f32_buffer", vkgen_spirv_unary_rsqrt_f32_buffer_a9d8289e486e, 26652,
+  {"unary_rsqrt_f32_buffer", vkgen_spirv_unary_rsqrt_f32_buffer_8dd1f7cfb410, 26772,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"unary_rsqrt_f32_height_texture3d", vkgen_spirv_unary_rsqrt_f32_height_texture3d_0d468fe00728, 5728,
+  {"unary_rsqrt_f32_height_texture3d", vkgen_spirv_unary_rsqrt_f32_height_texture3d_e2ac81f65c03, 5968,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"unary_rsqrt_f32_channels_texture3d", vkgen_spirv_unary_rsqrt_f32_channels_texture3d_1a582fd77876, 5728,
+  {"unary_rsqrt_f32_channels_texture3d", vkgen_spirv_unary_rsqrt_f32_channels_texture3d_e812ca485eef, 5968,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"unary_rsqrt_f16_width_texture3d", vkgen_spirv_unary_rsqrt_f16_width_texture3d_206ec080dacd, 7248,
+  {"unary_rsqrt_f16_width_texture3d", vkgen_spirv_unary_rsqrt_f16_width_texture3d_8b1da599dac8, 7424,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"unary_rsqrt_f16_buffer", vkgen_spirv_unary_rsqrt_f16_buffer_eadba310623b, 33920,
+  {"unary_rsqrt_f16_buffer", vkgen_spirv_unary_rsqrt_f16_buffer_8a1b83163b86, 34276,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"unary_rsqrt_f16_height_texture3d", vkgen_spirv_unary_rsqrt_f16_height_texture3d_90107279de52, 7248,
+  {"unary_rsqrt_f16_height_texture3d", vkgen_spirv_unary_rsqrt_f16_height_texture3d_c96be859029a, 7424,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"unary_rsqrt_f16_channels_texture3d", vkgen_spirv_unary_rsqrt_f16_channels_texture3d_27534a76422f, 7248,
+  {"unary_rsqrt_f16_channels_texture3d", vkgen_spirv_unary_rsqrt_f16_channels_texture3d_2710302cba5d, 7424,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"unary_rsqrt_bf16_width_texture3d", vkgen_spirv_unary_rsqrt_bf16_width_texture3d_d9e7da47e389, 6436,
+  {"unary_rsqrt_bf16_width_texture3d", vkgen_spirv_unary_rsqrt_bf16_width_texture3d_08d9cf487ff9, 6644,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"unary_rsqrt_bf16_buffer", vkgen_spirv_unary_rsqrt_bf16_buffer_7cc065108a7f, 31424,
+  {"unary_rsqrt_bf16_buffer", vkgen_spirv_unary_rsqrt_bf16_buffer_3ea5c2afd80d, 31872,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"unary_rsqrt_bf16_height_texture3d", vkgen_spirv_unary_rsqrt_bf16_height_texture3d_2dbcb3600061, 6436,
+  {"unary_rsqrt_bf16_height_texture3d", vkgen_spirv_unary_rsqrt_bf16_height_texture3d_d89c6db74e42, 6644,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"unary_rsqrt_bf16_channels_texture3d", vkgen_spirv_unary_rsqrt_bf16_channels_texture3d_849fd52c10ee, 6436,
+  {"unary_rsqrt_bf16_channels_texture3d", vkgen_spirv_unary_rsqrt_bf16_channels_texture3d_a558d6e2c709, 6644,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"unary_sqrt_f32_width_texture3d", vkgen_spirv_unary_sqrt_f32_width_texture3d_6999495bfeb3, 4944,
+  {"unary_sqrt_f32_width_texture3d", vkgen_spirv_unary_sqrt_f32_width_texture3d_a5e21e2f32c8, 5424,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"unary_sqrt_f32_buffer", vkgen_spirv_unary_sqrt_f32_buffer_6a8e6133e916, 25760,
+  {"unary_sqrt_f32_buffer", vkgen_spirv_unary_sqrt_f32_buffer_4f7bf913cbf7, 26096,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"unary_sqrt_f32_height_texture3d", vkgen_spirv_unary_sqrt_f32_height_texture3d_7be83da6d3c0, 4944,
+  {"unary_sqrt_f32_height_texture3d", vkgen_spirv_unary_sqrt_f32_height_texture3d_1d0ff84a6e25, 5424,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"unary_sqrt_f32_channels_texture3d", vkgen_spirv_unary_sqrt_f32_channels_texture3d_a1b4260f88a4, 4944,
+  {"unary_sqrt_f32_channels_texture3d", vkgen_spirv_unary_sqrt_f32_channels_texture3d_8e3e4e599864, 5424,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"unary_sqrt_f16_width_texture3d", vkgen_spirv_unary_sqrt_f16_width_texture3d_a24b1d866379, 6480,
+  {"unary_sqrt_f16_width_texture3d", vkgen_spirv_unary_sqrt_f16_width_texture3d_2c88135a161a, 6896,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"unary_sqrt_f16_buffer", vkgen_spirv_unary_sqrt_f16_buffer_dec41aab175d, 32212,
+  {"unary_sqrt_f16_buffer", vkgen_spirv_unary_sqrt_f16_buffer_a2439bcfc3a3, 33088,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"unary_sqrt_f16_height_texture3d", vkgen_spirv_unary_sqrt_f16_height_texture3d_c47f03361b65, 6480,
+  {"unary_sqrt_f16_height_texture3d", vkgen_spirv_unary_sqrt_f16_height_texture3d_05e3a312d2b4, 6896,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"unary_sqrt_f16_channels_texture3d", vkgen_spirv_unary_sqrt_f16_channels_texture3d_2daff73859cf, 6480,
+  {"unary_sqrt_f16_channels_texture3d", vkgen_spirv_unary_sqrt_f16_channels_texture3d_7f1a7ef681e8, 6896,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"unary_sqrt_bf16_width_texture3d", vkgen_spirv_unary_sqrt_bf16_width_texture3d_a99338b54625, 5652,
+  {"unary_sqrt_bf16_width_texture3d", vkgen_spirv_unary_sqrt_bf16_width_texture3d_7620498d9569, 6116,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"unary_sqrt_bf16_buffer", vkgen_spirv_unary_sqrt_bf16_buffer_cbddb4d59f5b, 29844,
+  {"unary_sqrt_bf16_buffer", vkgen_spirv_unary_sqrt_bf16_buffer_82e16eed8702, 30684,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"unary_sqrt_bf16_height_texture3d", vkgen_spirv_unary_sqrt_bf16_height_texture3d_b5d86b5dd0b9, 5652,
+  {"unary_sqrt_bf16_height_texture3d", vkgen_spirv_unary_sqrt_bf16_height_texture3d_6f58a66288ad, 6116,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"unary_sqrt_bf16_channels_texture3d", vkgen_spirv_unary_sqrt_bf16_channels_texture3d_96dd1697e722, 5652,
+  {"unary_sqrt_bf16_channels_texture3d", vkgen_spirv_unary_sqrt_bf16_channels_texture3d_acd58bc19082, 6116,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"unary_exp_f32_width_texture3d", vkgen_spirv_unary_exp_f32_width_texture3d_d58c1586b641, 4448,
+  {"unary_exp_f32_width_texture3d", vkgen_spirv_unary_exp_f32_width_texture3d_f4d51b1c41a2, 5488,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"unary_exp_f32_buffer", vkgen_spirv_unary_exp_f32_buffer_5611561397f2, 25132,
+  {"unary_exp_f32_buffer", vkgen_spirv_unary_exp_f32_buffer_e246f785f17a, 26176,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"unary_exp_f32_height_texture3d", vkgen_spirv_unary_exp_f32_height_texture3d_314abdf127ac, 4448,
+  {"unary_exp_f32_height_texture3d", vkgen_spirv_unary_exp_f32_height_texture3d_609faaf21f5d, 5488,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"unary_exp_f32_channels_texture3d", vkgen_spirv_unary_exp_f32_channels_texture3d_5e6f53ed6e66, 4448,
+  {"unary_exp_f32_channels_texture3d", vkgen_spirv_unary_exp_f32_channels_texture3d_b52cea145942, 5488,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"unary_exp_f16_width_texture3d", vkgen_spirv_unary_exp_f16_width_texture3d_38cd313a302e, 6000,
+  {"unary_exp_f16_width_texture3d", vkgen_spirv_unary_exp_f16_width_texture3d_422895cd5e57, 6928,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"unary_exp_f16_buffer", vkgen_spirv_unary_exp_f16_buffer_d2b7247450ad, 31152,
+  {"unary_exp_f16_buffer", vkgen_spirv_unary_exp_f16_buffer_9bbde77930a3, 33200,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"unary_exp_f16_height_texture3d", vkgen_spirv_unary_exp_f16_height_texture3d_2e90f0824306, 6000,
+  {"unary_exp_f16_height_texture3d", vkgen_spirv_unary_exp_f16_height_texture3d_0cd8e58cfa55, 6928,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"unary_exp_f16_channels_texture3d", vkgen_spirv_unary_exp_f16_channels_texture3d_e4b79046c636, 6000,
+  {"unary_exp_f16_channels_texture3d", vkgen_spirv_unary_exp_f16_channels_texture3d_afb80a093a71, 6928,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"unary_exp_bf16_width_texture3d", vkgen_spirv_unary_exp_bf16_width_texture3d_825d8fc4aa65, 5140,
+  {"unary_exp_bf16_width_texture3d", vkgen_spirv_unary_exp_bf16_width_texture3d_1cbe86e431ef, 6148,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"unary_exp_bf16_buffer", vkgen_spirv_unary_exp_bf16_buffer_7e712625f0d6, 28752,
+  {"unary_exp_bf16_buffer", vkgen_spirv_unary_exp_bf16_buffer_a51bddb28307, 30796,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"unary_exp_bf16_height_texture3d", vkgen_spirv_unary_exp_bf16_height_texture3d_fd61fe58d07a, 5140,
+  {"unary_exp_bf16_height_texture3d", vkgen_spirv_unary_exp_bf16_height_texture3d_e66a49cd7ccf, 6148,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"unary_exp_bf16_channels_texture3d", vkgen_spirv_unary_exp_bf16_channels_texture3d_dc09809cae93, 5140,
-=======
-  {"unary_rsqrt_f32_width_texture3d", vkgen_spirv_unary_rsqrt_f32_width_texture3d, 5968,
+  {"unary_exp_bf16_channels_texture3d", vkgen_spirv_unary_exp_bf16_channels_texture3d_153da91fc6ba, 6148,
+   0x20, "main", &interfaces[3], &requirements[0]},
+  {"unary_abs_f32_width_texture3d", vkgen_spirv_unary_abs_f32_width_texture3d_9859409143d0, 4448,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"unary_rsqrt_f32_buffer", vkgen_spirv_unary_rsqrt_f32_buffer, 26772,
+  {"unary_abs_f32_buffer", vkgen_spirv_unary_abs_f32_buffer_b8213c4a2988, 25132,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"unary_rsqrt_f32_height_texture3d", vkgen_spirv_unary_rsqrt_f32_height_texture3d, 5968,
+  {"unary_abs_f32_height_texture3d", vkgen_spirv_unary_abs_f32_height_texture3d_84454d1e72ae, 4448,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"unary_rsqrt_f32_channels_texture3d", vkgen_spirv_unary_rsqrt_f32_channels_texture3d, 5968,
+  {"unary_abs_f32_channels_texture3d", vkgen_spirv_unary_abs_f32_channels_texture3d_9aa103483f10, 4448,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"unary_rsqrt_f16_width_texture3d", vkgen_spirv_unary_rsqrt_f16_width_texture3d, 7424,
+  {"unary_abs_f16_width_texture3d", vkgen_spirv_unary_abs_f16_width_texture3d_f1828749d494, 6000,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"unary_rsqrt_f16_buffer", vkgen_spirv_unary_rsqrt_f16_buffer, 34276,
+  {"unary_abs_f16_buffer", vkgen_spirv_unary_abs_f16_buffer_3c2b694f1558, 31132,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"unary_rsqrt_f16_height_texture3d", vkgen_spirv_unary_rsqrt_f16_height_texture3d, 7424,
+  {"unary_abs_f16_height_texture3d", vkgen_spirv_unary_abs_f16_height_texture3d_28823183421d, 6000,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"unary_rsqrt_f16_channels_texture3d", vkgen_spirv_unary_rsqrt_f16_channels_texture3d, 7424,
+  {"unary_abs_f16_channels_texture3d", vkgen_spirv_unary_abs_f16_channels_texture3d_a1d8b1e3690c, 6000,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"unary_rsqrt_bf16_width_texture3d", vkgen_spirv_unary_rsqrt_bf16_width_texture3d, 6644,
+  {"unary_abs_bf16_width_texture3d", vkgen_spirv_unary_abs_bf16_width_texture3d_7cbbb5fbbb45, 5268,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"unary_rsqrt_bf16_buffer", vkgen_spirv_unary_rsqrt_bf16_buffer, 31872,
+  {"unary_abs_bf16_buffer", vkgen_spirv_unary_abs_bf16_buffer_25d20a6d1ae4, 29000,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"unary_rsqrt_bf16_height_texture3d", vkgen_spirv_unary_rsqrt_bf16_height_texture3d, 6644,
+  {"unary_abs_bf16_height_texture3d", vkgen_spirv_unary_abs_bf16_height_texture3d_5bcfef46ec86, 5268,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"unary_rsqrt_bf16_channels_texture3d", vkgen_spirv_unary_rsqrt_bf16_channels_texture3d, 6644,
+  {"unary_abs_bf16_channels_texture3d", vkgen_spirv_unary_abs_bf16_channels_texture3d_50419648d195, 5268,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"unary_sqrt_f32_width_texture3d", vkgen_spirv_unary_sqrt_f32_width_texture3d, 5424,
+  {"unary_neg_f32_width_texture3d", vkgen_spirv_unary_neg_f32_width_texture3d_381535398c17, 4416,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"unary_sqrt_f32_buffer", vkgen_spirv_unary_sqrt_f32_buffer, 26096,
+  {"unary_neg_f32_buffer", vkgen_spirv_unary_neg_f32_buffer_f518dd9a6bd8, 25092,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"unary_sqrt_f32_height_texture3d", vkgen_spirv_unary_sqrt_f32_height_texture3d, 5424,
+  {"unary_neg_f32_height_texture3d", vkgen_spirv_unary_neg_f32_height_texture3d_96d7fdeee384, 4416,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"unary_sqrt_f32_channels_texture3d", vkgen_spirv_unary_sqrt_f32_channels_texture3d, 5424,
+  {"unary_neg_f32_channels_texture3d", vkgen_spirv_unary_neg_f32_channels_texture3d_f3274de845d3, 4416,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"unary_sqrt_f16_width_texture3d", vkgen_spirv_unary_sqrt_f16_width_texture3d, 6896,
+  {"unary_neg_f16_width_texture3d", vkgen_spirv_unary_neg_f16_width_texture3d_5ee9f7369599, 5968,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"unary_sqrt_f16_buffer", vkgen_spirv_unary_sqrt_f16_buffer, 33088,
+  {"unary_neg_f16_buffer", vkgen_spirv_unary_neg_f16_buffer_d043ffd68236, 31060,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"unary_sqrt_f16_height_texture3d", vkgen_spirv_unary_sqrt_f16_height_texture3d, 6896,
+  {"unary_neg_f16_height_texture3d", vkgen_spirv_unary_neg_f16_height_texture3d_048b37ae093e, 5968,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"unary_sqrt_f16_channels_texture3d", vkgen_spirv_unary_sqrt_f16_channels_texture3d, 6896,
+  {"unary_neg_f16_channels_texture3d", vkgen_spirv_unary_neg_f16_channels_texture3d_cb1aced7df61, 5968,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"unary_sqrt_bf16_width_texture3d", vkgen_spirv_unary_sqrt_bf16_width_texture3d, 6116,
+  {"unary_neg_bf16_width_texture3d", vkgen_spirv_unary_neg_bf16_width_texture3d_fc27f9ea125e, 5236,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"unary_sqrt_bf16_buffer", vkgen_spirv_unary_sqrt_bf16_buffer, 30684,
+  {"unary_neg_bf16_buffer", vkgen_spirv_unary_neg_bf16_buffer_5145e95cdd54, 28928,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"unary_sqrt_bf16_height_texture3d", vkgen_spirv_unary_sqrt_bf16_height_texture3d, 6116,
+  {"unary_neg_bf16_height_texture3d", vkgen_spirv_unary_neg_bf16_height_texture3d_83c1b0f28951, 5236,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"unary_sqrt_bf16_channels_texture3d", vkgen_spirv_unary_sqrt_bf16_channels_texture3d, 6116,
+  {"unary_neg_bf16_channels_texture3d", vkgen_spirv_unary_neg_bf16_channels_texture3d_accb0fdabb51, 5236,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"unary_exp_f32_width_texture3d", vkgen_spirv_unary_exp_f32_width_texture3d, 5488,
+  {"unary_relu_f32_width_texture3d", vkgen_spirv_unary_relu_f32_width_texture3d_0153c801337c, 5040,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"unary_exp_f32_buffer", vkgen_spirv_unary_exp_f32_buffer, 26176,
+  {"unary_relu_f32_buffer", vkgen_spirv_unary_relu_f32_buffer_939cbf91c401, 25156,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"unary_exp_f32_height_texture3d", vkgen_spirv_unary_exp_f32_height_texture3d, 5488,
+  {"unary_relu_f32_height_texture3d", vkgen_spirv_unary_relu_f32_height_texture3d_b0d7e4452169, 5040,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"unary_exp_f32_channels_texture3d", vkgen_spirv_unary_exp_f32_channels_texture3d, 5488,
+  {"unary_relu_f32_channels_texture3d", vkgen_spirv_unary_relu_f32_channels_texture3d_5b945978a211, 5040,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"unary_exp_f16_width_texture3d", vkgen_spirv_unary_exp_f16_width_texture3d, 6928,
+  {"unary_relu_f16_width_texture3d", vkgen_spirv_unary_relu_f16_width_texture3d_688ed975dbd1, 6512,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"unary_exp_f16_buffer", vkgen_spirv_unary_exp_f16_buffer, 33200,
+  {"unary_relu_f16_buffer", vkgen_spirv_unary_relu_f16_buffer_ea268e4acd76, 32264,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"unary_exp_f16_height_texture3d", vkgen_spirv_unary_exp_f16_height_texture3d, 6928,
+  {"unary_relu_f16_height_texture3d", vkgen_spirv_unary_relu_f16_height_texture3d_a38b8a0a0347, 6512,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"unary_exp_f16_channels_texture3d", vkgen_spirv_unary_exp_f16_channels_texture3d, 6928,
+  {"unary_relu_f16_channels_texture3d", vkgen_spirv_unary_relu_f16_channels_texture3d_c952e281a155, 6512,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"unary_exp_bf16_width_texture3d", vkgen_spirv_unary_exp_bf16_width_texture3d, 6148,
+  {"unary_relu_bf16_width_texture3d", vkgen_spirv_unary_relu_bf16_width_texture3d_64e7c78d9d4f, 5732,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"unary_exp_bf16_buffer", vkgen_spirv_unary_exp_bf16_buffer, 30796,
+  {"unary_relu_bf16_buffer", vkgen_spirv_unary_relu_bf16_buffer_5e3753207101, 29040,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"unary_exp_bf16_height_texture3d", vkgen_spirv_unary_exp_bf16_height_texture3d, 6148,
+  {"unary_relu_bf16_height_texture3d", vkgen_spirv_unary_relu_bf16_height_texture3d_4b09a4e00007, 5732,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"unary_exp_bf16_channels_texture3d", vkgen_spirv_unary_exp_bf16_channels_texture3d, 6148,
->>>>>>> 984f070 (Make pow accurate, and special values hold under fast math)
+  {"unary_relu_bf16_channels_texture3d", vkgen_spirv_unary_relu_bf16_channels_texture3d_4f0241f16c28, 5732,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"unary_abs_f32_width_texture3d", vkgen_spirv_unary_abs_f32_width_texture3d_40df6524bebe, 4448,
+  {"unary_sigmoid_f32_width_texture3d", vkgen_spirv_unary_sigmoid_f32_width_texture3d_1aa7a02d0eee, 5856,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"unary_abs_f32_buffer", vkgen_spirv_unary_abs_f32_buffer_f9abce026206, 25132,
+  {"unary_sigmoid_f32_buffer", vkgen_spirv_unary_sigmoid_f32_buffer_a4aa7c4df025, 26644,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"unary_abs_f32_height_texture3d", vkgen_spirv_unary_abs_f32_height_texture3d_bf79eaff96ff, 4448,
+  {"unary_sigmoid_f32_height_texture3d", vkgen_spirv_unary_sigmoid_f32_height_texture3d_f93fa1b8af29, 5856,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"unary_abs_f32_channels_texture3d", vkgen_spirv_unary_abs_f32_channels_texture3d_b2c759a4902c, 4448,
+  {"unary_sigmoid_f32_channels_texture3d", vkgen_spirv_unary_sigmoid_f32_channels_texture3d_d3efa591f8b4, 5856,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"unary_abs_f16_width_texture3d", vkgen_spirv_unary_abs_f16_width_texture3d_83e670ce5bb6, 6000,
+  {"unary_sigmoid_f16_width_texture3d", vkgen_spirv_unary_sigmoid_f16_width_texture3d_6dab04e0f8c5, 7296,
    0x20, "main", &interfaces[2], &requirements[0]},
-<<<<<<< HEAD
-  {"unary_abs_f16_buffer", vkgen_spirv_unary_abs_f16_buffer_98239133429b, 31152,
-=======
-  {"unary_abs_f16_buffer", vkgen_spirv_unary_abs_f16_buffer, 31132,
->>>>>>> 984f070 (Make pow accurate, and special values hold under fast math)
+  {"unary_sigmoid_f16_buffer", vkgen_spirv_unary_sigmoid_f16_buffer_1bd1a0f28253, 33988,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"unary_abs_f16_height_texture3d", vkgen_spirv_unary_abs_f16_height_texture3d_90f2bd344cf5, 6000,
+  {"unary_sigmoid_f16_height_texture3d", vkgen_spirv_unary_sigmoid_f16_height_texture3d_e45f79d1d6af, 7296,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"unary_abs_f16_channels_texture3d", vkgen_spirv_unary_abs_f16_channels_texture3d_f0363583e637, 6000,
+  {"unary_sigmoid_f16_channels_texture3d", vkgen_spirv_unary_sigmoid_f16_channels_texture3d_fa0d71d2180f, 7296,
    0x20, "main", &interfaces[2], &requirements[0]},
-<<<<<<< HEAD
-  {"unary_abs_bf16_width_texture3d", vkgen_spirv_unary_abs_bf16_width_texture3d_ba62b50e5618, 5140,
+  {"unary_sigmoid_bf16_width_texture3d", vkgen_spirv_unary_sigmoid_bf16_width_texture3d_0254a778cc92, 6532,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"unary_abs_bf16_buffer", vkgen_spirv_unary_abs_bf16_buffer_90e875eddcd9, 28752,
+  {"unary_sigmoid_bf16_buffer", vkgen_spirv_unary_sigmoid_bf16_buffer_38377350453c, 31600,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"unary_abs_bf16_height_texture3d", vkgen_spirv_unary_abs_bf16_height_texture3d_426953c0a236, 5140,
+  {"unary_sigmoid_bf16_height_texture3d", vkgen_spirv_unary_sigmoid_bf16_height_texture3d_8a64d36d1076, 6532,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"unary_abs_bf16_channels_texture3d", vkgen_spirv_unary_abs_bf16_channels_texture3d_51104f042099, 5140,
-=======
-  {"unary_abs_bf16_width_texture3d", vkgen_spirv_unary_abs_bf16_width_texture3d, 5268,
+  {"unary_sigmoid_bf16_channels_texture3d", vkgen_spirv_unary_sigmoid_bf16_channels_texture3d_8e78a28e934b, 6532,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"unary_abs_bf16_buffer", vkgen_spirv_unary_abs_bf16_buffer, 29000,
-   0x20, "main", &interfaces[1], &requirements[1]},
-  {"unary_abs_bf16_height_texture3d", vkgen_spirv_unary_abs_bf16_height_texture3d, 5268,
-   0x20, "main", &interfaces[3], &requirements[0]},
-  {"unary_abs_bf16_channels_texture3d", vkgen_spirv_unary_abs_bf16_channels_texture3d, 5268,
->>>>>>> 984f070 (Make pow accurate, and special values hold under fast math)
-   0x20, "main", &interfaces[3], &requirements[0]},
-  {"unary_neg_f32_width_texture3d", vkgen_spirv_unary_neg_f32_width_texture3d_29c9b9dee988, 4416,
+  {"unary_tanh_f32_width_texture3d", vkgen_spirv_unary_tanh_f32_width_texture3d_12d22eb6f206, 6608,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"unary_neg_f32_buffer", vkgen_spirv_unary_neg_f32_buffer_da5ae2fee2fc, 25092,
+  {"unary_tanh_f32_buffer", vkgen_spirv_unary_tanh_f32_buffer_dbb6f890bb44, 27708,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"unary_neg_f32_height_texture3d", vkgen_spirv_unary_neg_f32_height_texture3d_c2c869e3e3c1, 4416,
+  {"unary_tanh_f32_height_texture3d", vkgen_spirv_unary_tanh_f32_height_texture3d_d1cecd79665b, 6608,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"unary_neg_f32_channels_texture3d", vkgen_spirv_unary_neg_f32_channels_texture3d_1bffd4e34d18, 4416,
+  {"unary_tanh_f32_channels_texture3d", vkgen_spirv_unary_tanh_f32_channels_texture3d_51c088ee11ad, 6608,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"unary_neg_f16_width_texture3d", vkgen_spirv_unary_neg_f16_width_texture3d_e527189b5398, 5968,
+  {"unary_tanh_f16_width_texture3d", vkgen_spirv_unary_tanh_f16_width_texture3d_b4a1d73b23e7, 8144,
    0x20, "main", &interfaces[2], &requirements[0]},
-<<<<<<< HEAD
-  {"unary_neg_f16_buffer", vkgen_spirv_unary_neg_f16_buffer_93fce45fb35e, 31080,
-=======
-  {"unary_neg_f16_buffer", vkgen_spirv_unary_neg_f16_buffer, 31060,
->>>>>>> 984f070 (Make pow accurate, and special values hold under fast math)
+  {"unary_tanh_f16_buffer", vkgen_spirv_unary_tanh_f16_buffer_46c824dada37, 35756,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"unary_neg_f16_height_texture3d", vkgen_spirv_unary_neg_f16_height_texture3d_d8ecd4939886, 5968,
+  {"unary_tanh_f16_height_texture3d", vkgen_spirv_unary_tanh_f16_height_texture3d_058c21fe7312, 8144,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"unary_neg_f16_channels_texture3d", vkgen_spirv_unary_neg_f16_channels_texture3d_a261d0d3f27a, 5968,
+  {"unary_tanh_f16_channels_texture3d", vkgen_spirv_unary_tanh_f16_channels_texture3d_c54a6c2e2565, 8144,
    0x20, "main", &interfaces[2], &requirements[0]},
-<<<<<<< HEAD
-  {"unary_neg_bf16_width_texture3d", vkgen_spirv_unary_neg_bf16_width_texture3d_1ebebefab97c, 5108,
+  {"unary_tanh_bf16_width_texture3d", vkgen_spirv_unary_tanh_bf16_width_texture3d_dc4c87aa573f, 7412,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"unary_neg_bf16_buffer", vkgen_spirv_unary_neg_bf16_buffer_45977c62db26, 28680,
+  {"unary_tanh_bf16_buffer", vkgen_spirv_unary_tanh_bf16_buffer_00f0f0d70b38, 33480,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"unary_neg_bf16_height_texture3d", vkgen_spirv_unary_neg_bf16_height_texture3d_9728518de293, 5108,
+  {"unary_tanh_bf16_height_texture3d", vkgen_spirv_unary_tanh_bf16_height_texture3d_0551a73bcf46, 7412,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"unary_neg_bf16_channels_texture3d", vkgen_spirv_unary_neg_bf16_channels_texture3d_90388ec09c8c, 5108,
+  {"unary_tanh_bf16_channels_texture3d", vkgen_spirv_unary_tanh_bf16_channels_texture3d_83af06f63fec, 7412,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"unary_relu_f32_width_texture3d", vkgen_spirv_unary_relu_f32_width_texture3d_c837ef00c34a, 5120,
+  {"unary_gelu_f32_width_texture3d", vkgen_spirv_unary_gelu_f32_width_texture3d_2aecdcd1336f, 7392,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"unary_relu_f32_buffer", vkgen_spirv_unary_relu_f32_buffer_582c0f8bbd90, 25956,
+  {"unary_gelu_f32_buffer", vkgen_spirv_unary_gelu_f32_buffer_0dc3e04ad784, 28672,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"unary_relu_f32_height_texture3d", vkgen_spirv_unary_relu_f32_height_texture3d_d8993b00db17, 5120,
+  {"unary_gelu_f32_height_texture3d", vkgen_spirv_unary_gelu_f32_height_texture3d_43697e1c9491, 7392,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"unary_relu_f32_channels_texture3d", vkgen_spirv_unary_relu_f32_channels_texture3d_98635085c072, 5120,
+  {"unary_gelu_f32_channels_texture3d", vkgen_spirv_unary_gelu_f32_channels_texture3d_0592bb71706b, 7392,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"unary_relu_f16_width_texture3d", vkgen_spirv_unary_relu_f16_width_texture3d_6bd089c55649, 6656,
+  {"unary_gelu_f16_width_texture3d", vkgen_spirv_unary_gelu_f16_width_texture3d_5c00e1db7186, 8912,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"unary_relu_f16_buffer", vkgen_spirv_unary_relu_f16_buffer_322b79cca690, 32536,
+  {"unary_gelu_f16_buffer", vkgen_spirv_unary_gelu_f16_buffer_e42d0ee4898a, 37424,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"unary_relu_f16_height_texture3d", vkgen_spirv_unary_relu_f16_height_texture3d_fead93bca1a0, 6656,
+  {"unary_gelu_f16_height_texture3d", vkgen_spirv_unary_gelu_f16_height_texture3d_f69094546553, 8912,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"unary_relu_f16_channels_texture3d", vkgen_spirv_unary_relu_f16_channels_texture3d_864963dde977, 6656,
+  {"unary_gelu_f16_channels_texture3d", vkgen_spirv_unary_gelu_f16_channels_texture3d_76043a28c3e6, 8912,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"unary_relu_bf16_width_texture3d", vkgen_spirv_unary_relu_bf16_width_texture3d_2ea08e5994ab, 5828,
+  {"unary_gelu_bf16_width_texture3d", vkgen_spirv_unary_gelu_bf16_width_texture3d_f775d2b5f350, 8196,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"unary_relu_bf16_buffer", vkgen_spirv_unary_relu_bf16_buffer_d1a5ba81310f, 30184,
+  {"unary_gelu_bf16_buffer", vkgen_spirv_unary_gelu_bf16_buffer_7d4bf51f1cac, 35164,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"unary_relu_bf16_height_texture3d", vkgen_spirv_unary_relu_bf16_height_texture3d_88d41a4e2b23, 5828,
+  {"unary_gelu_bf16_height_texture3d", vkgen_spirv_unary_gelu_bf16_height_texture3d_924170170fa9, 8196,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"unary_relu_bf16_channels_texture3d", vkgen_spirv_unary_relu_bf16_channels_texture3d_450ec0e7689d, 5828,
+  {"unary_gelu_bf16_channels_texture3d", vkgen_spirv_unary_gelu_bf16_channels_texture3d_e34ef36da4d7, 8196,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"unary_sigmoid_f32_width_texture3d", vkgen_spirv_unary_sigmoid_f32_width_texture3d_358eeff7762a, 4960,
+  {"unary_silu_f32_width_texture3d", vkgen_spirv_unary_silu_f32_width_texture3d_9d0fdf56184a, 5936,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"unary_sigmoid_f32_buffer", vkgen_spirv_unary_sigmoid_f32_buffer_208a7af65aa5, 25784,
+  {"unary_silu_f32_buffer", vkgen_spirv_unary_silu_f32_buffer_b25591cff457, 26904,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"unary_sigmoid_f32_height_texture3d", vkgen_spirv_unary_sigmoid_f32_height_texture3d_f556ddbd455e, 4960,
+  {"unary_silu_f32_height_texture3d", vkgen_spirv_unary_silu_f32_height_texture3d_11de41c9ef8e, 5936,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"unary_sigmoid_f32_channels_texture3d", vkgen_spirv_unary_sigmoid_f32_channels_texture3d_33ec7da55d7a, 4960,
+  {"unary_silu_f32_channels_texture3d", vkgen_spirv_unary_silu_f32_channels_texture3d_8c0d30d97874, 5936,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"unary_sigmoid_f16_width_texture3d", vkgen_spirv_unary_sigmoid_f16_width_texture3d_6e2273e8822a, 6512,
+  {"unary_silu_f16_width_texture3d", vkgen_spirv_unary_silu_f16_width_texture3d_bac6506b0310, 7440,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"unary_sigmoid_f16_buffer", vkgen_spirv_unary_sigmoid_f16_buffer_5fbe2747fd06, 32284,
+  {"unary_silu_f16_buffer", vkgen_spirv_unary_silu_f16_buffer_1c5c6ea83aaf, 34312,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"unary_sigmoid_f16_height_texture3d", vkgen_spirv_unary_sigmoid_f16_height_texture3d_cb8c81782453, 6512,
+  {"unary_silu_f16_height_texture3d", vkgen_spirv_unary_silu_f16_height_texture3d_9b8d5eb7cf73, 7440,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"unary_sigmoid_f16_channels_texture3d", vkgen_spirv_unary_sigmoid_f16_channels_texture3d_639c72471c5f, 6512,
+  {"unary_silu_f16_channels_texture3d", vkgen_spirv_unary_silu_f16_channels_texture3d_661e3e8e9e59, 7440,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"unary_sigmoid_bf16_width_texture3d", vkgen_spirv_unary_sigmoid_bf16_width_texture3d_a10d6609513e, 5668,
+  {"unary_silu_bf16_width_texture3d", vkgen_spirv_unary_silu_bf16_width_texture3d_edb73b0f01b9, 6740,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"unary_sigmoid_bf16_buffer", vkgen_spirv_unary_sigmoid_bf16_buffer_cb35397fb5ed, 29900,
+  {"unary_silu_bf16_buffer", vkgen_spirv_unary_silu_bf16_buffer_af33ecfa73ca, 32068,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"unary_sigmoid_bf16_height_texture3d", vkgen_spirv_unary_sigmoid_bf16_height_texture3d_04c1654fb63e, 5668,
+  {"unary_silu_bf16_height_texture3d", vkgen_spirv_unary_silu_bf16_height_texture3d_f0628f0446d6, 6740,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"unary_sigmoid_bf16_channels_texture3d", vkgen_spirv_unary_sigmoid_bf16_channels_texture3d_469e7bb2df81, 5668,
-   0x20, "main", &interfaces[3], &requirements[0]},
-  {"unary_tanh_f32_width_texture3d", vkgen_spirv_unary_tanh_f32_width_texture3d_d48d42181f01, 6320,
-   0x20, "main", &interfaces[0], &requirements[0]},
-  {"unary_tanh_f32_buffer", vkgen_spirv_unary_tanh_f32_buffer_f42e170278a0, 27360,
-   0x20, "main", &interfaces[1], &requirements[0]},
-  {"unary_tanh_f32_height_texture3d", vkgen_spirv_unary_tanh_f32_height_texture3d_8cbcad3db03b, 6320,
-   0x20, "main", &interfaces[0], &requirements[0]},
-  {"unary_tanh_f32_channels_texture3d", vkgen_spirv_unary_tanh_f32_channels_texture3d_b7cca063953b, 6320,
-   0x20, "main", &interfaces[0], &requirements[0]},
-  {"unary_tanh_f16_width_texture3d", vkgen_spirv_unary_tanh_f16_width_texture3d_d37d04f9fdbb, 7872,
-   0x20, "main", &interfaces[2], &requirements[0]},
-  {"unary_tanh_f16_buffer", vkgen_spirv_unary_tanh_f16_buffer_10ebf3f92a98, 35204,
-   0x20, "main", &interfaces[1], &requirements[1]},
-  {"unary_tanh_f16_height_texture3d", vkgen_spirv_unary_tanh_f16_height_texture3d_9196424e44b9, 7872,
-   0x20, "main", &interfaces[2], &requirements[0]},
-  {"unary_tanh_f16_channels_texture3d", vkgen_spirv_unary_tanh_f16_channels_texture3d_763556e4d97f, 7872,
-   0x20, "main", &interfaces[2], &requirements[0]},
-  {"unary_tanh_bf16_width_texture3d", vkgen_spirv_unary_tanh_bf16_width_texture3d_b6f935fcb03f, 7012,
-   0x20, "main", &interfaces[3], &requirements[0]},
-  {"unary_tanh_bf16_buffer", vkgen_spirv_unary_tanh_bf16_buffer_0968251f31e7, 32660,
-   0x20, "main", &interfaces[1], &requirements[1]},
-  {"unary_tanh_bf16_height_texture3d", vkgen_spirv_unary_tanh_bf16_height_texture3d_a86468fa2230, 7012,
-   0x20, "main", &interfaces[3], &requirements[0]},
-  {"unary_tanh_bf16_channels_texture3d", vkgen_spirv_unary_tanh_bf16_channels_texture3d_4fd114952fa9, 7012,
-   0x20, "main", &interfaces[3], &requirements[0]},
-  {"unary_gelu_f32_width_texture3d", vkgen_spirv_unary_gelu_f32_width_texture3d_7948a36139ec, 7040,
-   0x20, "main", &interfaces[0], &requirements[0]},
-  {"unary_gelu_f32_buffer", vkgen_spirv_unary_gelu_f32_buffer_b3556d39a56e, 28340,
-   0x20, "main", &interfaces[1], &requirements[0]},
-  {"unary_gelu_f32_height_texture3d", vkgen_spirv_unary_gelu_f32_height_texture3d_ce9f81b153f3, 7040,
-   0x20, "main", &interfaces[0], &requirements[0]},
-  {"unary_gelu_f32_channels_texture3d", vkgen_spirv_unary_gelu_f32_channels_texture3d_b39611d836b4, 7040,
-   0x20, "main", &interfaces[0], &requirements[0]},
-  {"unary_gelu_f16_width_texture3d", vkgen_spirv_unary_gelu_f16_width_texture3d_d9ca8907d7c0, 8576,
-   0x20, "main", &interfaces[2], &requirements[0]},
-  {"unary_gelu_f16_buffer", vkgen_spirv_unary_gelu_f16_buffer_8b75442c53f1, 36728,
-   0x20, "main", &interfaces[1], &requirements[1]},
-  {"unary_gelu_f16_height_texture3d", vkgen_spirv_unary_gelu_f16_height_texture3d_2f1e0d6b7bce, 8576,
-   0x20, "main", &interfaces[2], &requirements[0]},
-  {"unary_gelu_f16_channels_texture3d", vkgen_spirv_unary_gelu_f16_channels_texture3d_ebc2e26ec01e, 8576,
-   0x20, "main", &interfaces[2], &requirements[0]},
-  {"unary_gelu_bf16_width_texture3d", vkgen_spirv_unary_gelu_bf16_width_texture3d_26c15db04a8c, 7748,
-   0x20, "main", &interfaces[3], &requirements[0]},
-  {"unary_gelu_bf16_buffer", vkgen_spirv_unary_gelu_bf16_buffer_d2eaff106861, 34360,
-   0x20, "main", &interfaces[1], &requirements[1]},
-  {"unary_gelu_bf16_height_texture3d", vkgen_spirv_unary_gelu_bf16_height_texture3d_f7c744e130bc, 7748,
-   0x20, "main", &interfaces[3], &requirements[0]},
-  {"unary_gelu_bf16_channels_texture3d", vkgen_spirv_unary_gelu_bf16_channels_texture3d_42312e97b3ae, 7748,
-   0x20, "main", &interfaces[3], &requirements[0]},
-  {"unary_silu_f32_width_texture3d", vkgen_spirv_unary_silu_f32_width_texture3d_8e746285f702, 5040,
-   0x20, "main", &interfaces[0], &requirements[0]},
-  {"unary_silu_f32_buffer", vkgen_spirv_unary_silu_f32_buffer_5600ba26ac0c, 25884,
-   0x20, "main", &interfaces[1], &requirements[0]},
-  {"unary_silu_f32_height_texture3d", vkgen_spirv_unary_silu_f32_height_texture3d_3f16c13764a7, 5040,
-   0x20, "main", &interfaces[0], &requirements[0]},
-  {"unary_silu_f32_channels_texture3d", vkgen_spirv_unary_silu_f32_channels_texture3d_0a6baa4cbb00, 5040,
-   0x20, "main", &interfaces[0], &requirements[0]},
-  {"unary_silu_f16_width_texture3d", vkgen_spirv_unary_silu_f16_width_texture3d_92b1591ac41a, 6592,
-   0x20, "main", &interfaces[2], &requirements[0]},
-  {"unary_silu_f16_buffer", vkgen_spirv_unary_silu_f16_buffer_819b06c30ddb, 32464,
-   0x20, "main", &interfaces[1], &requirements[1]},
-  {"unary_silu_f16_height_texture3d", vkgen_spirv_unary_silu_f16_height_texture3d_5183e50fc812, 6592,
-   0x20, "main", &interfaces[2], &requirements[0]},
-  {"unary_silu_f16_channels_texture3d", vkgen_spirv_unary_silu_f16_channels_texture3d_b97bacb4039c, 6592,
-   0x20, "main", &interfaces[2], &requirements[0]},
-  {"unary_silu_bf16_width_texture3d", vkgen_spirv_unary_silu_bf16_width_texture3d_4e827ec6cf63, 5748,
-   0x20, "main", &interfaces[3], &requirements[0]},
-  {"unary_silu_bf16_buffer", vkgen_spirv_unary_silu_bf16_buffer_eb89730ba9a2, 30080,
-   0x20, "main", &interfaces[1], &requirements[1]},
-  {"unary_silu_bf16_height_texture3d", vkgen_spirv_unary_silu_bf16_height_texture3d_654313f657e7, 5748,
-   0x20, "main", &interfaces[3], &requirements[0]},
-  {"unary_silu_bf16_channels_texture3d", vkgen_spirv_unary_silu_bf16_channels_texture3d_64f182034843, 5748,
-=======
-  {"unary_neg_bf16_width_texture3d", vkgen_spirv_unary_neg_bf16_width_texture3d, 5236,
-   0x20, "main", &interfaces[3], &requirements[0]},
-  {"unary_neg_bf16_buffer", vkgen_spirv_unary_neg_bf16_buffer, 28928,
-   0x20, "main", &interfaces[1], &requirements[1]},
-  {"unary_neg_bf16_height_texture3d", vkgen_spirv_unary_neg_bf16_height_texture3d, 5236,
-   0x20, "main", &interfaces[3], &requirements[0]},
-  {"unary_neg_bf16_channels_texture3d", vkgen_spirv_unary_neg_bf16_channels_texture3d, 5236,
-   0x20, "main", &interfaces[3], &requirements[0]},
-  {"unary_relu_f32_width_texture3d", vkgen_spirv_unary_relu_f32_width_texture3d, 5040,
-   0x20, "main", &interfaces[0], &requirements[0]},
-  {"unary_relu_f32_buffer", vkgen_spirv_unary_relu_f32_buffer, 25156,
-   0x20, "main", &interfaces[1], &requirements[0]},
-  {"unary_relu_f32_height_texture3d", vkgen_spirv_unary_relu_f32_height_texture3d, 5040,
-   0x20, "main", &interfaces[0], &requirements[0]},
-  {"unary_relu_f32_channels_texture3d", vkgen_spirv_unary_relu_f32_channels_texture3d, 5040,
-   0x20, "main", &interfaces[0], &requirements[0]},
-  {"unary_relu_f16_width_texture3d", vkgen_spirv_unary_relu_f16_width_texture3d, 6512,
-   0x20, "main", &interfaces[2], &requirements[0]},
-  {"unary_relu_f16_buffer", vkgen_spirv_unary_relu_f16_buffer, 32264,
-   0x20, "main", &interfaces[1], &requirements[1]},
-  {"unary_relu_f16_height_texture3d", vkgen_spirv_unary_relu_f16_height_texture3d, 6512,
-   0x20, "main", &interfaces[2], &requirements[0]},
-  {"unary_relu_f16_channels_texture3d", vkgen_spirv_unary_relu_f16_channels_texture3d, 6512,
-   0x20, "main", &interfaces[2], &requirements[0]},
-  {"unary_relu_bf16_width_texture3d", vkgen_spirv_unary_relu_bf16_width_texture3d, 5732,
-   0x20, "main", &interfaces[3], &requirements[0]},
-  {"unary_relu_bf16_buffer", vkgen_spirv_unary_relu_bf16_buffer, 29040,
-   0x20, "main", &interfaces[1], &requirements[1]},
-  {"unary_relu_bf16_height_texture3d", vkgen_spirv_unary_relu_bf16_height_texture3d, 5732,
-   0x20, "main", &interfaces[3], &requirements[0]},
-  {"unary_relu_bf16_channels_texture3d", vkgen_spirv_unary_relu_bf16_channels_texture3d, 5732,
-   0x20, "main", &interfaces[3], &requirements[0]},
-  {"unary_sigmoid_f32_width_texture3d", vkgen_spirv_unary_sigmoid_f32_width_texture3d, 5856,
-   0x20, "main", &interfaces[0], &requirements[0]},
-  {"unary_sigmoid_f32_buffer", vkgen_spirv_unary_sigmoid_f32_buffer, 26644,
-   0x20, "main", &interfaces[1], &requirements[0]},
-  {"unary_sigmoid_f32_height_texture3d", vkgen_spirv_unary_sigmoid_f32_height_texture3d, 5856,
-   0x20, "main", &interfaces[0], &requirements[0]},
-  {"unary_sigmoid_f32_channels_texture3d", vkgen_spirv_unary_sigmoid_f32_channels_texture3d, 5856,
-   0x20, "main", &interfaces[0], &requirements[0]},
-  {"unary_sigmoid_f16_width_texture3d", vkgen_spirv_unary_sigmoid_f16_width_texture3d, 7296,
-   0x20, "main", &interfaces[2], &requirements[0]},
-  {"unary_sigmoid_f16_buffer", vkgen_spirv_unary_sigmoid_f16_buffer, 33988,
-   0x20, "main", &interfaces[1], &requirements[1]},
-  {"unary_sigmoid_f16_height_texture3d", vkgen_spirv_unary_sigmoid_f16_height_texture3d, 7296,
-   0x20, "main", &interfaces[2], &requirements[0]},
-  {"unary_sigmoid_f16_channels_texture3d", vkgen_spirv_unary_sigmoid_f16_channels_texture3d, 7296,
-   0x20, "main", &interfaces[2], &requirements[0]},
-  {"unary_sigmoid_bf16_width_texture3d", vkgen_spirv_unary_sigmoid_bf16_width_texture3d, 6532,
-   0x20, "main", &interfaces[3], &requirements[0]},
-  {"unary_sigmoid_bf16_buffer", vkgen_spirv_unary_sigmoid_bf16_buffer, 31600,
-   0x20, "main", &interfaces[1], &requirements[1]},
-  {"unary_sigmoid_bf16_height_texture3d", vkgen_spirv_unary_sigmoid_bf16_height_texture3d, 6532,
-   0x20, "main", &interfaces[3], &requirements[0]},
-  {"unary_sigmoid_bf16_channels_texture3d", vkgen_spirv_unary_sigmoid_bf16_channels_texture3d, 6532,
-   0x20, "main", &interfaces[3], &requirements[0]},
-  {"unary_tanh_f32_width_texture3d", vkgen_spirv_unary_tanh_f32_width_texture3d, 6608,
-   0x20, "main", &interfaces[0], &requirements[0]},
-  {"unary_tanh_f32_buffer", vkgen_spirv_unary_tanh_f32_buffer, 27708,
-   0x20, "main", &interfaces[1], &requirements[0]},
-  {"unary_tanh_f32_height_texture3d", vkgen_spirv_unary_tanh_f32_height_texture3d, 6608,
-   0x20, "main", &interfaces[0], &requirements[0]},
-  {"unary_tanh_f32_channels_texture3d", vkgen_spirv_unary_tanh_f32_channels_texture3d, 6608,
-   0x20, "main", &interfaces[0], &requirements[0]},
-  {"unary_tanh_f16_width_texture3d", vkgen_spirv_unary_tanh_f16_width_texture3d, 8144,
-   0x20, "main", &interfaces[2], &requirements[0]},
-  {"unary_tanh_f16_buffer", vkgen_spirv_unary_tanh_f16_buffer, 35756,
-   0x20, "main", &interfaces[1], &requirements[1]},
-  {"unary_tanh_f16_height_texture3d", vkgen_spirv_unary_tanh_f16_height_texture3d, 8144,
-   0x20, "main", &interfaces[2], &requirements[0]},
-  {"unary_tanh_f16_channels_texture3d", vkgen_spirv_unary_tanh_f16_channels_texture3d, 8144,
-   0x20, "main", &interfaces[2], &requirements[0]},
-  {"unary_tanh_bf16_width_texture3d", vkgen_spirv_unary_tanh_bf16_width_texture3d, 7412,
-   0x20, "main", &interfaces[3], &requirements[0]},
-  {"unary_tanh_bf16_buffer", vkgen_spirv_unary_tanh_bf16_buffer, 33480,
-   0x20, "main", &interfaces[1], &requirements[1]},
-  {"unary_tanh_bf16_height_texture3d", vkgen_spirv_unary_tanh_bf16_height_texture3d, 7412,
-   0x20, "main", &interfaces[3], &requirements[0]},
-  {"unary_tanh_bf16_channels_texture3d", vkgen_spirv_unary_tanh_bf16_channels_texture3d, 7412,
-   0x20, "main", &interfaces[3], &requirements[0]},
-  {"unary_gelu_f32_width_texture3d", vkgen_spirv_unary_gelu_f32_width_texture3d, 7392,
-   0x20, "main", &interfaces[0], &requirements[0]},
-  {"unary_gelu_f32_buffer", vkgen_spirv_unary_gelu_f32_buffer, 28672,
-   0x20, "main", &interfaces[1], &requirements[0]},
-  {"unary_gelu_f32_height_texture3d", vkgen_spirv_unary_gelu_f32_height_texture3d, 7392,
-   0x20, "main", &interfaces[0], &requirements[0]},
-  {"unary_gelu_f32_channels_texture3d", vkgen_spirv_unary_gelu_f32_channels_texture3d, 7392,
-   0x20, "main", &interfaces[0], &requirements[0]},
-  {"unary_gelu_f16_width_texture3d", vkgen_spirv_unary_gelu_f16_width_texture3d, 8912,
-   0x20, "main", &interfaces[2], &requirements[0]},
-  {"unary_gelu_f16_buffer", vkgen_spirv_unary_gelu_f16_buffer, 37424,
-   0x20, "main", &interfaces[1], &requirements[1]},
-  {"unary_gelu_f16_height_texture3d", vkgen_spirv_unary_gelu_f16_height_texture3d, 8912,
-   0x20, "main", &interfaces[2], &requirements[0]},
-  {"unary_gelu_f16_channels_texture3d", vkgen_spirv_unary_gelu_f16_channels_texture3d, 8912,
-   0x20, "main", &interfaces[2], &requirements[0]},
-  {"unary_gelu_bf16_width_texture3d", vkgen_spirv_unary_gelu_bf16_width_texture3d, 8196,
-   0x20, "main", &interfaces[3], &requirements[0]},
-  {"unary_gelu_bf16_buffer", vkgen_spirv_unary_gelu_bf16_buffer, 35164,
-   0x20, "main", &interfaces[1], &requirements[1]},
-  {"unary_gelu_bf16_height_texture3d", vkgen_spirv_unary_gelu_bf16_height_texture3d, 8196,
-   0x20, "main", &interfaces[3], &requirements[0]},
-  {"unary_gelu_bf16_channels_texture3d", vkgen_spirv_unary_gelu_bf16_channels_texture3d, 8196,
-   0x20, "main", &interfaces[3], &requirements[0]},
-  {"unary_silu_f32_width_texture3d", vkgen_spirv_unary_silu_f32_width_texture3d, 5936,
-   0x20, "main", &interfaces[0], &requirements[0]},
-  {"unary_silu_f32_buffer", vkgen_spirv_unary_silu_f32_buffer, 26904,
-   0x20, "main", &interfaces[1], &requirements[0]},
-  {"unary_silu_f32_height_texture3d", vkgen_spirv_unary_silu_f32_height_texture3d, 5936,
-   0x20, "main", &interfaces[0], &requirements[0]},
-  {"unary_silu_f32_channels_texture3d", vkgen_spirv_unary_silu_f32_channels_texture3d, 5936,
-   0x20, "main", &interfaces[0], &requirements[0]},
-  {"unary_silu_f16_width_texture3d", vkgen_spirv_unary_silu_f16_width_texture3d, 7440,
-   0x20, "main", &interfaces[2], &requirements[0]},
-  {"unary_silu_f16_buffer", vkgen_spirv_unary_silu_f16_buffer, 34312,
-   0x20, "main", &interfaces[1], &requirements[1]},
-  {"unary_silu_f16_height_texture3d", vkgen_spirv_unary_silu_f16_height_texture3d, 7440,
-   0x20, "main", &interfaces[2], &requirements[0]},
-  {"unary_silu_f16_channels_texture3d", vkgen_spirv_unary_silu_f16_channels_texture3d, 7440,
-   0x20, "main", &interfaces[2], &requirements[0]},
-  {"unary_silu_bf16_width_texture3d", vkgen_spirv_unary_silu_bf16_width_texture3d, 6740,
-   0x20, "main", &interfaces[3], &requirements[0]},
-  {"unary_silu_bf16_buffer", vkgen_spirv_unary_silu_bf16_buffer, 32068,
-   0x20, "main", &interfaces[1], &requirements[1]},
-  {"unary_silu_bf16_height_texture3d", vkgen_spirv_unary_silu_bf16_height_texture3d, 6740,
-   0x20, "main", &interfaces[3], &requirements[0]},
-  {"unary_silu_bf16_channels_texture3d", vkgen_spirv_unary_silu_bf16_channels_texture3d, 6740,
->>>>>>> 984f070 (Make pow accurate, and special values hold under fast math)
+  {"unary_silu_bf16_channels_texture3d", vkgen_spirv_unary_silu_bf16_channels_texture3d_b3df93e45191, 6740,
    0x20, "main", &interfaces[3], &requirements[0]},
 };
 
