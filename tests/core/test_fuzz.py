@@ -7,12 +7,14 @@ import re
 import struct
 from pathlib import Path
 
-from vkgen.errors import ProjectError
+from vkgen.errors import Location, ProjectError, Report
 from vkgen.project.folders import LIBRARY
+from vkgen.project.inputs import Inputs
 from vkgen.project.settings import Settings
 from vkgen.render.tidy import tidy
-from vkgen.spec import grid
-from vkgen.spec.family import read_family
+from vkgen.spec import document, grid
+from vkgen.spec.family import Context, Declaration, read_family
+from vkgen.spec.search import Search
 from vkgen.spirv.reader import Binary, SpirvError
 from vkgen.spirv.reflect import reflect
 from vkgen.spirv.requirements import requirements
@@ -66,11 +68,13 @@ def test_variant_loader():
         "%",
         "é",
     ]
+    context = Context(Settings(), Search(Path(), (), Inputs([])), {})
     for _ in range(ROUNDS):
         with contextlib.suppress(ProjectError):
-            family = read_family(
-                "f", "".join(mutated(rng, seeds[rng.random() < 0.1], pool)), "f.yaml", Path(), Settings()
-            )
+            text, report = "".join(mutated(rng, seeds[rng.random() < 0.1], pool)), Report()
+            node = document.as_mapping(document.parse(text, "f.yaml", report), "a variant file")
+            report.raise_if_failed()
+            family = read_family(Declaration("f", Location("f.yaml", 1), node, Path(), {}), context)
             assert family.variants
             loaded += 1
     assert ROUNDS / 50 < loaded < ROUNDS / 2

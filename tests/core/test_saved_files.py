@@ -99,7 +99,7 @@ def test_axis_values_keep_their_spelling(load, render):
         ),
         (
             b"template: t.comp\ngrid: [ceil_div(n, 4)]",
-            "2: in the grid expression 'ceil_div(n': ceil_div takes two arguments",
+            "2: in the grid expression 'ceil_div(n': '(' was never closed",
         ),
     ],
 )

@@ -6,44 +6,36 @@ from pathlib import Path
 import click
 
 from vkgen.cli.terminal import say
-from vkgen.errors import Location, Report, plural
+from vkgen.errors import plural
+from vkgen.project.creating import create_files
 from vkgen.project.folders import LIBRARY, PACKAGE
-from vkgen.project.inputs import display, is_inside
 
 _SETTINGS = """\
-# Every setting is optional; these are the defaults.
+# Every setting is optional.
 prefix: vkgen # starts every C name
 target: vulkan1.1
 optimize: performance # or size, or none
 include_paths: [] # searched after templates/
-library: [] # shipped families to build without a copy here, such as [binary, reduce]
-"""
+defines: {} # macros for every shader
+# Shipped families to build. Each may take a filter, as in `- binary: op=add,mul dtype!=bf16`.
+library:"""
 
 
 @click.command()
 @click.argument("folder", metavar="[DIR]", default=".", type=click.Path(file_okay=False, path_type=Path))
-@click.option("--minimal", is_flag=True, help="One small family instead of the standard library.")
+@click.option("--minimal", is_flag=True, help="One small family of your own instead of the standard library.")
 def command(folder: Path, minimal: bool) -> None:
-    """Start a project in DIR, with a copy of the standard library. Nothing is overwritten."""
-    source = PACKAGE / "starter" if minimal else LIBRARY
-    paths = [path for name in ("templates", "variants") for path in sorted((source / name).rglob("[!.]*"))]
-    files = {folder / path.relative_to(source): path.read_bytes() for path in paths if path.is_file()}
-    if not any(os.path.lexists(folder / name) for name in ("vkgen.yaml", "vkgen.yml")):
-        files[folder / "vkgen.yaml"] = _SETTINGS.encode()
+    """Start a project in DIR that builds the standard library. Nothing is overwritten."""
+    starter = PACKAGE / "starter"
+    paths = [path for name in ("templates", "variants") for path in sorted((starter / name).glob("[!.]*")) if minimal]
+    files = {folder / path.relative_to(starter): path.read_bytes() for path in paths}
+    shipped = [] if minimal else sorted(path.stem for path in (LIBRARY / "variants").glob("[!.]*.yaml"))
+    settings = next((folder / name for name in ("vkgen.yaml", "vkgen.yml") if os.path.lexists(folder / name)), None)
+    if shipped or not settings:
+        library = "".join(f"\n  - {name}" for name in shipped) or " []"
+        files[settings or folder / "vkgen.yaml"] = f"{_SETTINGS}{library}\n".encode()
 
-    report = Report()
-    for path, content in list(files.items()):
-        if not is_inside(path, folder):
-            report.error("a link leads this file outside the folder; nothing was written", Location(display(path)))
-        elif path.is_file() and path.read_bytes() == content:
-            del files[path]
-        elif os.path.lexists(path):
-            report.error("this file exists and would be overwritten; nothing was written", Location(display(path)))
-    report.raise_if_failed()
-
-    for path, content in files.items():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with path.open("xb") as file:
-            file.write(content)
+    advice = f"to build the library in a project that exists, add to vkgen.yaml: library: [{', '.join(shipped)}]"
+    written = create_files(folder, files, ["templates", "variants"], [advice] if shipped else [])
     build = "vkgen build" if folder == Path() else f"vkgen -C {folder} build"
-    say(f"{plural(len(files), 'file')} written to {folder}; next: {build}")
+    say(f"{plural(written, 'file')} written to {folder}; next: {build}")

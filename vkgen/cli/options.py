@@ -12,13 +12,13 @@ import click
 from vkgen.caching.store import Cache
 from vkgen.compiler.choice import Setup, choose_compiler
 from vkgen.project.folders import cache_folder
-from vkgen.project.settings import LEVELS, PREFIX_PATTERN, PREFIX_RULE, TARGETS, Overrides
+from vkgen.project.settings import LEVELS, MACRO_PATTERN, PREFIX_PATTERN, PREFIX_RULE, TARGETS, Overrides
 from vkgen.spec.filters import OR, Filter, FilterError
 
 Handler = Callable[..., None]
 
 _FILTER_HELP = f"""
-    A FILTER is a name glob, or axis=value,value (family= too). All of them must hold; {OR} starts another group.
+    A FILTER is a name glob, axis=value,value or axis!=value (family too). All must hold; {OR} starts another group.
     """
 
 
@@ -52,6 +52,14 @@ def _check_prefix(_ctx: click.Context, _param: click.Parameter, prefix: str | No
     return prefix
 
 
+def _parse_defines(_ctx: click.Context, _param: click.Parameter, words: tuple[str, ...]) -> tuple[tuple[str, str], ...]:
+    defines = tuple(word.partition("=")[::2] for word in words)
+    for name, _ in defines:
+        if not re.fullmatch(MACRO_PATTERN, name):
+            raise click.BadParameter(f"{name!r} is not a name for a macro")
+    return defines
+
+
 def project_options(handler: Handler) -> Handler:
     """Adds the options that override `vkgen.yaml`, and passes them on as `overrides`."""
 
@@ -66,9 +74,17 @@ def project_options(handler: Handler) -> Handler:
         type=click.Path(exists=True, file_okay=False),
         help="Also look for included files in DIR.",
     )
+    @click.option(
+        "-D",
+        "defines",
+        metavar="NAME[=VALUE]",
+        multiple=True,
+        callback=_parse_defines,
+        help="Define a macro everywhere.",
+    )
     @functools.wraps(handler)
     def override(*args: Any, include_paths: tuple[str, ...], **options: Any) -> None:
-        settings = {name: options.pop(name) for name in ("prefix", "target", "optimize")}
+        settings = {name: options.pop(name) for name in ("prefix", "target", "optimize", "defines")}
         folders = tuple(Path(os.path.abspath(path)) for path in include_paths)
         handler(*args, overrides=Overrides(**settings, include_paths=folders), **options)
 

@@ -74,8 +74,8 @@ def command(name: str, only: str | None, sources: Sources, setup: Setup) -> None
 
 def _parameters(family: Family, variant: Variant) -> Iterator[Row]:
     yield "family", f"{family.name} ({family.location.file})"
-    yield "template", family.template.text
-    yield "compiled", f"{family.stage}, {variant.target}, optimize {variant.optimize}"
+    yield "template", variant.template.text
+    yield "compiled", f"{variant.stage}, {variant.target}, optimize {variant.optimize}"
     yield from variant.axes.items()
     for param, value in family.params_of(variant.axes).items():
         yield param, value.strip() if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

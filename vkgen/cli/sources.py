@@ -53,8 +53,8 @@ def source_options(handler: Handler) -> Handler:
     )
     @functools.wraps(handler)
     def choose(*args: Any, overrides: Overrides, executorch: tuple[str, ...], **options: Any) -> None:
-        if executorch and (overrides.prefix or overrides.target or overrides.include_paths):
-            raise click.UsageError("--prefix, --target and -I do not apply to --executorch")
+        if executorch and (overrides.prefix or overrides.target or overrides.include_paths or overrides.defines):
+            raise click.UsageError("--prefix, --target, -I and -D do not apply to --executorch")
         handler(*args, sources=Sources(overrides, tuple(Path(os.path.abspath(each)) for each in executorch)), **options)
 
     return choose

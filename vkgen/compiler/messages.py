@@ -84,7 +84,7 @@ class Messages:
 
     def _parameters_with(self, token: str) -> list[str]:
         params = self._family.params_of(self._variant.axes)
-        texts = {**params, **{macro: value.text for macro, value in self._family.defines.items()}}
+        texts = {**params, **{define.name: define.value for define in self._family.defines_of(self._variant)}}
         return [
             f"'{token}' comes from '{name}' in {self._family.location.file}"
             for name, text in texts.items()

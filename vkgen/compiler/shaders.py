@@ -39,7 +39,7 @@ def compile_families(front: FrontEnd, families: Sequence[Family], setup: Setup, 
                 sources = front.render(family) if family.variants else []
             for variant, source in zip(family.variants, sources, strict=False):
                 path, text, includes, search = source
-                options = Options(family.stage, variant.target, variant.optimize, setup.debug, setup.lenient, search)
+                options = Options(variant.stage, variant.target, variant.optimize, setup.debug, setup.lenient, search)
                 submitted.append((family, variant, source, pool.submit(path, text, includes, options)))
             take_results(wait=False)
         take_results(wait=True)

@@ -135,6 +135,7 @@ def _family(name: str, path: Path, listed: tuple[Path, "Listing"] | None, reques
     axes = {key: Axis(key, location, {}) for key in ["NAME", *iterated, *filter(common.__contains__, _ALWAYS_AXES)]}
     values: dict[str, dict[str, AxisValue]] = {key: {} for key in axes}
 
+    template = Located(display(path), location)
     variants, outputs = [], {}
     for entry_line, own, expansions in entries:
         where = Location(location.file, entry_line)
@@ -148,15 +149,13 @@ def _family(name: str, path: Path, listed: tuple[Path, "Listing"] | None, reques
             for key, text in point.items():
                 if text not in values[key]:
                     values[key][text] = AxisValue(text, where)
-            variants.append(Variant(variant_name, stem, point, _target(params, where), request.optimize, None, where))
+            target = _target(params, where)
+            variants.append(Variant(variant_name, stem, point, target, request.optimize, None, where, template, "comp"))
             outputs[variant_name] = Output(f"{folder}{variant_name}{suffix}", params)
 
     axes = {key: Axis(key, location, values[key]) for key in axes}
     shown = {key: value for key, value in defaults.items() if key not in axes}
-    template = Located(display(path), location)
-    return Family(stem, location, path.parent, template, "comp", axes, shown, variants=tuple(variants)), Unit(
-        path, outputs
-    )
+    return Family(stem, location, path.parent, axes, shown, variants=tuple(variants)), Unit(path, outputs)
 
 
 def _with_precision(params: "Params", request: TreeRequest) -> "Params":

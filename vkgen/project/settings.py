@@ -5,10 +5,13 @@ from typing import TYPE_CHECKING, NamedTuple
 if TYPE_CHECKING:  # workers import this module, and pathlib would slow their start
     from pathlib import Path
 
+    from vkgen.spec.model import Define, Located
+
 TARGETS = ("vulkan1.0", "vulkan1.1", "vulkan1.2", "vulkan1.3", "vulkan1.4")
 LEVELS = ("none", "size", "performance")
 PREFIX_PATTERN = r"[A-Za-z][A-Za-z0-9_]{0,39}"
 PREFIX_RULE = "a C identifier that starts with a letter and has at most 40 characters"
+MACRO_PATTERN = r"(?a)[A-Za-z_]\w*(\([\w, ]*\))?"
 
 
 class Stage(NamedTuple):
@@ -47,6 +50,7 @@ class Overrides(NamedTuple):
     target: str | None = None
     optimize: str | None = None
     include_paths: tuple["Path", ...] = ()
+    defines: tuple[tuple[str, str], ...] = ()
 
 
 class Settings(NamedTuple):
@@ -54,4 +58,6 @@ class Settings(NamedTuple):
     target: str = "vulkan1.1"
     optimize: str = "performance"
     include_paths: tuple["Path", ...] = ()
-    library: tuple[str, ...] = ()  # families taken from the shipped library
+    library: tuple[tuple[str, "Located | None"], ...] = ()  # shipped families, each with its filter
+    defines: tuple["Define", ...] = ()
+    prelude: tuple["Located", ...] = ()  # files that every shader includes first

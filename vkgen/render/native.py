@@ -9,7 +9,7 @@ from vkgen.project.inputs import Inputs
 from vkgen.render.finder import Finder
 from vkgen.render.memo import remembered
 from vkgen.render.model import Origins, Source
-from vkgen.spec.model import Family, Variant
+from vkgen.spec.model import Define, Family, Variant
 from vkgen.spec.project import Project
 from vkgen.spec.tally import Tally
 
@@ -20,6 +20,23 @@ if TYPE_CHECKING:  # Jinja is imported only when something has to be rendered
 MOST_CHARACTERS = 250_000_000  # over all of a family's variants
 
 
+def _description(family: Family) -> tuple[object, ...]:
+    """All that a family's GLSL depends on but files. It has no line numbers, so a new comment renders nothing again."""
+
+    def macros(defines: tuple[Define, ...]) -> list[tuple[str, str | None]]:
+        return [(define.name, define.value) for define in defines]
+
+    axes = [
+        (name, [(each.text, each.params, macros(each.defines)) for each in axis.values.values()])
+        for name, axis in family.axes.items()
+    ]
+    files = [(name, family.root_of(location)) for name, location in (*family.templates, *family.prelude)]
+    variants = [
+        (each.name, each.axes, each.template.text, each.stage, macros(each.defines)) for each in family.variants
+    ]
+    return family.name, files, axes, family.params, macros(family.defines), variants
+
+
 class NativeFrontEnd:
     def __init__(self, project: Project, cache: Cache) -> None:
         self._project, self._cache = project, cache
@@ -27,15 +44,7 @@ class NativeFrontEnd:
 
     def render(self, family: Family) -> list[Source]:
         project = self._project
-        axes = [
-            (name, [(each.text, each.params) for each in axis.values.values()]) for name, axis in family.axes.items()
-        ]
-        variants = [(variant.name, variant.axes) for variant in family.variants]
-        defines = {macro: value.text for macro, value in family.defines.items()}
-        places = project.root, project.settings.include_paths, family.root
-        description = repr(
-            (places, family.name, family.template.text, family.stage, axes, family.params, defines, variants)
-        )
+        description = repr((project.root, project.settings.include_paths, _description(family)))
         return remembered(self._cache, description, project.inputs, lambda inputs: self._render(family, inputs))
 
     def origins(self, family: Family, variant: Variant, path: str) -> Origins:

@@ -1,6 +1,7 @@
 """Makes one variant's GLSL: the template's text, with a banner, extensions and defines."""
 
 import difflib
+import functools
 import re
 
 from vkgen.errors import Location, ProjectError
@@ -11,6 +12,7 @@ from vkgen.render.includes import Includes
 from vkgen.render.jinja import Templates, TracingTemplates
 from vkgen.render.model import Origins, Source
 from vkgen.render.tidy import tidy
+from vkgen.spec.defines import resolve
 from vkgen.spec.model import Family, Variant
 from vkgen.spec.variables import Variables
 
@@ -25,9 +27,10 @@ _Line = tuple[int | Location | None, str]
 class FamilyRenderer:
     def __init__(self, family: Family, finder: Finder, templates: Templates) -> None:
         self._family, self._finder, self._templates = family, finder, templates
-        self._file: File = finder.family_file(family, family.template)
-        self._banner = banner(finder.shown_name(self._file.path))
-        self._is_jinja = self._file.path.suffix == ".j2"
+        self._find = functools.cache(functools.partial(finder.family_file, family))
+        self._banner = functools.cache(lambda path: banner(finder.shown_name(path)))
+        for name in (*family.templates, *family.prelude):  # a missing file is the family's fault, and no variant's
+            self._find(name)
         self._variables = Variables(family)
         self._includes = Includes(finder)
 
@@ -37,7 +40,7 @@ class FamilyRenderer:
         def locate(line: int) -> Location:
             return self._shader_origins(variant, TracingTemplates())[line - 1][0]
 
-        return Source(self._path(variant), *self._includes.link(text, self._file.path, locate))
+        return Source(self._path(variant), *self._includes.link(text, self._file(variant).path, locate))
 
     def text(self, variant: Variant) -> str:
         """The GLSL with its `#include` lines as typed."""
@@ -52,18 +55,25 @@ class FamilyRenderer:
         # The banner is line 0 of the file: the file as a whole.
         return [(Location(display(file.path), line),) for line in range(file.text.count("\n") + 2)]
 
+    def _file(self, variant: Variant) -> File:
+        return self._find(variant.template)
+
+    def _is_jinja(self, variant: Variant) -> bool:
+        return variant.template.text.endswith(".j2")
+
     def _path(self, variant: Variant) -> str:
-        return f"glsl/{variant.family}/{variant.name}.{self._family.stage}"
+        return f"glsl/{variant.family}/{variant.name}.{variant.stage}"
 
     def _print(self, variant: Variant, templates: Templates) -> str:
         variables = self._variables.of(variant.axes)
         templates.use(self._finder)
         templates.start(variables)
-        return templates.run(self._file, variables) if self._is_jinja else self._file.text
+        file = self._file(variant)
+        return templates.run(file, variables) if self._is_jinja(variant) else file.text
 
     def _assemble(self, variant: Variant, printed: list[str]) -> list[_Line]:
         """Must follow `_print`, whose helpers have gathered the extensions."""
-        body: list[_Line] = [*(tidy(printed) if self._is_jinja else enumerate(printed))]
+        body: list[_Line] = [*(tidy(printed) if self._is_jinja(variant) else enumerate(printed))]
         while body and not body[-1][1].strip():
             body.pop()
         if version := _VERSION.match("\n".join([text for _, text in body])):
@@ -72,18 +82,21 @@ class FamilyRenderer:
         else:
             head = [(None, DEFAULT_VERSION)]
 
-        header: list[_Line] = [(None, self._banner)]
+        header: list[_Line] = [(None, self._banner(self._file(variant).path))]
         if variant.axes:
             header.append((None, "// " + " ".join(f"{axis}={text}" for axis, text in variant.axes.items())))
         # In an ES shader not even a comment may come before #version.
         head = [*head, *header] if head[-1][1].split()[-1] == "es" else [*header, (None, ""), *head]
 
         defines: list[_Line] = []
-        variables = self._variables.of(variant.axes) if self._family.defines else {}
-        for macro, (text, location) in self._family.defines.items():
-            value = self._templates.run_snippet(text, location, variables).strip()
+        given = self._family.defines_of(variant)
+        run = functools.partial(
+            self._templates.run_snippet, variables=self._variables.of(variant.axes) if given else {}
+        )
+        for macro, (value, location) in resolve(given, run).items():
             definition = f"#define {macro} " + " \\\n  ".join(line.rstrip(" \\") for line in value.split("\n"))
             defines += [(location, line.rstrip()) for line in definition.split("\n")]
+        defines += [(location, f'#include "{name}"') for name, location in self._family.prelude]
         extensions: list[_Line] = [
             (None, f"#extension {name} : require") for name in self._templates.helpers.extensions
         ]
@@ -95,10 +108,10 @@ class FamilyRenderer:
         return head + body
 
     def _shader_origins(self, variant: Variant, tracer: TracingTemplates) -> Origins:
-        whole_file = (Location(display(self._file.path)),)
+        whole_file = (Location(display(self._file(variant).path)),)
         printed = self._print(variant, self._templates).split("\n")
         lines = self._assemble(variant, printed)
-        if self._is_jinja:
+        if self._is_jinja(variant):
             traced = self._trace(variant, printed, tracer)
         else:
             traced = {index: (Location(whole_file[0].file, index + 1),) for index in range(len(printed))}

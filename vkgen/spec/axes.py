@@ -2,34 +2,44 @@
 
 import itertools
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 from vkgen.errors import Location, Report, fault, suggest
 from vkgen.project.settings import LEVELS, TARGETS
 from vkgen.spec import document, grid
+from vkgen.spec.defines import read_defines
 from vkgen.spec.document import Node, as_choice, as_data, as_list, as_mapping, as_text
-from vkgen.spec.dtypes import TERMS, canonical
-from vkgen.spec.model import Axis, AxisValue, Choices
+from vkgen.spec.dtypes import TERMS, canonical, is_slip
+from vkgen.spec.model import Axis, AxisValue, Choices, Located
 from vkgen.spec.names import collision, identifier
+from vkgen.spec.templates import STAGE_NAMES, read_template
 
 MOST_AXES = 32
-CHOICE_KEYS = ("target", "optimize", "grid")
+CHOICE_KEYS = ("target", "optimize", "grid", "template", "stage")
+VALUE_KEYS = (*CHOICE_KEYS, "defines", "when", "without")
+_ALSO_VARIABLES = ("template", "defines", "when")  # on an axis value, parameters where the family's Jinja reads them
 _AXIS_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_.-]{0,63}")
 _VALUE = re.compile(r"[A-Za-z0-9_.+-]{1,100}")
 
 
 def read_choices(mapping: document.Mapping, report: Report) -> Choices:
-    readers = {
+    readers: dict[str, Callable[[Node], object]] = {
         "target": lambda node: as_choice(node, "target", TARGETS),
         "optimize": lambda node: as_choice(node, "optimisation level", LEVELS),
         "grid": _read_grid,
+        "template": read_template,
+        "stage": lambda node: STAGE_NAMES[as_choice(node, "stage", STAGE_NAMES)],
     }
     choices: dict[str, Any] = {}
     for key in readers.keys() & mapping.entries.keys():
         with report.collect():
             choices[key] = readers[key](mapping.entries[key])
     return Choices(**choices)
+
+
+def read_conditions(node: Node | None) -> tuple[Located, ...]:
+    return tuple(Located(as_text(item, "'when'"), item.location) for item in as_list(node))
 
 
 def _read_grid(node: Node) -> grid.Grid:
@@ -48,7 +58,8 @@ def _read_grid(node: Node) -> grid.Grid:
     return grid.Grid(texts, tuple(expressions), node.location)
 
 
-def read_axes(node: Node, report: Report) -> dict[str, Axis]:
+def read_axes(node: Node, is_read: Callable[[str], bool], report: Report) -> dict[str, Axis]:
+    """`is_read` says whether the family's Jinja reads a variable."""
     mapping = as_mapping(node, "axes")
     if len(mapping.entries) > MOST_AXES:
         raise fault(f"the family has more than the limit of {MOST_AXES} axes", mapping.location)
@@ -59,9 +70,10 @@ def read_axes(node: Node, report: Report) -> dict[str, Axis]:
             report.error(f"the axis name '{name}' must be made of ASCII letters, digits and _ . -", location)
         values: dict[str, AxisValue] = {}
         entries = [entry for item in as_list(listed) for entry in _entries(item)]
+        variables = _plain_parameters([settings for _, settings in entries], is_read)
         for spelled, settings in entries:
             with report.collect():
-                value = read_value(name, spelled, settings, report)
+                value = read_value(name, spelled, settings, variables, report)
                 if value.text in values:
                     first = values[value.text].location.line
                     raise fault(f"{name} already has the value '{value.text}', on line {first}", value.location)
@@ -81,14 +93,22 @@ def _entries(node: Node) -> Iterator[tuple[Node, Node | None]]:
         yield node, None
 
 
-def read_single_value(axis: str, node: Node, report: Report) -> AxisValue:
+def _plain_parameters(settings: Iterable[Node | None], is_read: Callable[[str], bool]) -> set[str]:
+    """The keys that are no settings on these values, as `stage` is none in `{stage: 2}`."""
+    entries = [entry for each in settings if isinstance(each, document.Mapping) for entry in each.entries.items()]
+    plain = {key for key in _ALSO_VARIABLES if any(key == other for other, _ in entries) and is_read(key)}
+    stages = [str(as_data(node)).lower() for key, node in entries if key == "stage"]
+    return plain | {"stage"} if any(each not in STAGE_NAMES for each in stages) and is_read("stage") else plain
+
+
+def read_single_value(axis: str, node: Node, is_read: Callable[[str], bool], report: Report) -> AxisValue:
     entries = [entry for item in as_list(node) for entry in _entries(item)]
     if len(entries) != 1:
         raise fault(f"an include entry is one variant, so {axis} takes one value", node.location)
-    return read_value(axis, *entries[0], report)
+    return read_value(axis, *entries[0], _plain_parameters([entries[0][1]], is_read), report)
 
 
-def read_value(axis: str, spelled: Node, settings: Node | None, report: Report) -> AxisValue:
+def read_value(axis: str, spelled: Node, settings: Node | None, plain: set[str], report: Report) -> AxisValue:
     text = canonical(axis, as_text(spelled, f"a value of {axis}"))
     if not _VALUE.fullmatch(text):
         hint = "a list is written [a, b]" if "," in text else "give it a short name, and this text as a parameter"
@@ -97,16 +117,28 @@ def read_value(axis: str, spelled: Node, settings: Node | None, report: Report) 
             spelled.location,
             hint,
         )
-    if axis in TERMS and text not in TERMS[axis]:
-        raise fault(f"unknown {axis} '{text}'{suggest(text, TERMS[axis])}", spelled.location)
-    if settings is None:
+    if axis in TERMS and text not in TERMS[axis] and (axis != "dtype" or is_slip(text)):
+        note = f"if the name is right, give the axis another one than '{axis}'"
+        raise fault(f"unknown {axis} '{text}'{suggest(text, TERMS[axis])}", spelled.location, note)
+    if settings is None or document.is_null(settings):
         return AxisValue(text, spelled.location)
     mapping = as_mapping(settings, f"the parameters of {axis}={text}")
     if "optimise" in mapping.entries:  # as a parameter it would do nothing, in silence
         report.error("unknown key 'optimise'; did you mean 'optimize'?", mapping.key_locations["optimise"])
-    params = {key: as_data(node) for key, node in mapping.entries.items() if key not in (*CHOICE_KEYS, "without")}
-    without = tuple(as_text(item, "an axis in 'without'") for item in as_list(mapping.entries.get("without")))
-    return AxisValue(text, spelled.location, params, without, read_choices(mapping, report))
+    params = {
+        key: as_data(node) for key, node in mapping.entries.items() if key not in VALUE_KEYS or key in {*plain, "stage"}
+    }
+    given = document.without(mapping, *plain)
+    return AxisValue(
+        text,
+        spelled.location,
+        params,
+        tuple(as_text(item, "an axis in 'without'") for item in as_list(given.entries.get("without"))),
+        read_choices(given, report),
+        read_defines(given.entries.get("defines"), report, axis),
+        read_conditions(given.entries.get("when")),
+        mapping,
+    )
 
 
 def check_axes(axes: Mapping[str, Axis], param_locations: Mapping[str, Location], report: Report) -> None:

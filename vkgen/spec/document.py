@@ -53,6 +53,7 @@ class Mapping:
 
 
 Node = Scalar | Sequence | Mapping
+EMPTY = Mapping({}, {}, Location(""))
 
 
 def parse(text: str, file: str, report: Report) -> Node:
@@ -203,6 +204,21 @@ def check_keys(mapping: Mapping, known: Collection[str], report: Report) -> None
     for key, location in mapping.key_locations.items():
         if key not in known and not key.startswith("x-"):
             report.error(f"unknown key '{key}'{suggest(key, known)}", location)
+
+
+def texts_in(node: Node) -> Iterator[str]:
+    """Every key and value, at any depth."""
+    if isinstance(node, Scalar):
+        yield node.text
+        return
+    yield from node.entries if isinstance(node, Mapping) else ()
+    for child in node.items if isinstance(node, Sequence) else node.entries.values():
+        yield from texts_in(child)
+
+
+def without(mapping: Mapping, *keys: str) -> Mapping:
+    entries = {key: node for key, node in mapping.entries.items() if key not in keys}
+    return Mapping(entries, {key: mapping.key_locations[key] for key in entries}, mapping.location)
 
 
 def as_data(node: Node) -> Any:

@@ -1,5 +1,6 @@
 """Element types, packings and storages: names that carry their GLSL and Vulkan facts."""
 
+import re
 from collections.abc import Mapping
 from typing import Any, ClassVar, Self
 
@@ -128,6 +129,19 @@ _CANONICAL = {
     for name, term in terms.items()
     for spelling in term.spellings
 }
+
+
+def is_slip(dtype: str) -> bool:
+    """Whether an unknown dtype is a misspelt one of ours (`fp61`, `flaot`), and not the project's own (`q4_0`)."""
+    import difflib
+
+    spellings = [spelling for kind, spelling in _CANONICAL if kind == "dtype"]
+    stems = {re.sub(r"\d.*", "", spelling) for spelling in spellings}
+    if (sized := re.fullmatch(r"([a-z]+)(\d+)(_t)?", dtype.lower())) and sized[1] in stems:
+        return sized[2] not in ("4", "8", "16", "32", "64")
+    scrambled = any(sorted(dtype.lower()) == sorted(spelling) for spelling in spellings)
+    is_word = re.fullmatch(r"[A-Za-z]{4,}\d*(_t)?", dtype) is not None
+    return scrambled or (is_word and bool(difflib.get_close_matches(dtype.lower(), spellings, cutoff=0.8)))
 
 
 def canonical(axis: str, text: str) -> str:

@@ -1,23 +1,30 @@
-"""Reads one variant file."""
+"""Reads one family."""
 
-import re
+import functools
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from vkgen.errors import Location, Report, fault, suggest
-from vkgen.project.settings import STAGES, Settings
+from vkgen.project.settings import Settings
 from vkgen.spec import document
-from vkgen.spec.axes import CHOICE_KEYS, check_axes, read_axes, read_choices, read_single_value
-from vkgen.spec.document import Node, as_choice, as_data, as_list, as_mapping, as_text
+from vkgen.spec.axes import CHOICE_KEYS, check_axes, read_axes, read_choices, read_conditions, read_single_value
+from vkgen.spec.defines import read_defines
+from vkgen.spec.document import Node, as_choice, as_data, as_list, as_mapping, as_text, texts_in
 from vkgen.spec.dtypes import canonical
+from vkgen.spec.expressions import Switches
 from vkgen.spec.filters import spell_axes
 from vkgen.spec.matrix import Exclusion, Inclusion, Rules, expand
-from vkgen.spec.model import LINT_RULES, Axis, AxisValue, Family, Located
+from vkgen.spec.model import LINT_RULES, Axis, AxisValue, Choices, Family, Located
 from vkgen.spec.names import check_file_name
+from vkgen.spec.reads import variables_read
+from vkgen.spec.search import Search
+from vkgen.spec.templates import FILE_AXIS, Globbed, glob_templates
 
 KEYS = (
-    "template",
-    "stage",
+    "extends",
+    "families",
     "axes",
     "params",
     "exclude",
@@ -25,30 +32,51 @@ KEYS = (
     "when",
     "name",
     "defines",
+    "prelude",
     "c",
     "lint",
     *CHOICE_KEYS,
 )
-_MACRO = re.compile(r"[A-Za-z_]\w*(\([\w, ]*\))?", re.ASCII)
+_INCLUDE_KEYS = (*CHOICE_KEYS, "defines")
 
 
-def read_family(name: str, text: str, file: str, root: Path, settings: Settings) -> Family:
-    """Raises with every fault that the file has."""
-    report, location = Report(), Location(file, 1)
+class Declaration(NamedTuple):
+    """A family's YAML, with all that it inherits."""
+
+    name: str
+    location: Location
+    node: document.Mapping
+    root: Path
+    inherited_roots: Mapping[str, Path]
+
+
+class Context(NamedTuple):
+    """What a project gives each of its families."""
+
+    settings: Settings
+    search: Search
+    switches: Switches
+
+
+def read_family(declaration: Declaration, context: Context) -> Family:
+    """Raises with every fault that the family has."""
+    report, name = Report(), declaration.name
+    location = declaration.location if declaration.location.line > 1 else Location(declaration.location.file)
     with report.collect():
-        check_file_name(name, "the family name", Location(file), "a family is named after its file")
+        check_file_name(name, "the family name", location, "a family is named after its file or its key")
         if name.lower() == "include":
-            raise fault("a family cannot be named 'include', the folder of included files", Location(file))
+            raise fault("a family cannot be named 'include', the folder of included files", location)
     with report.collect():
-        top = as_mapping(document.parse(text, file, report), "a variant file")
-        family = _Reader(top, report).family(name, location, root, settings)
+        family = _Reader(declaration, context, report).family()
     report.raise_if_failed()
     return family
 
 
 class _Reader:
-    def __init__(self, top: document.Mapping, report: Report) -> None:
-        self._top, self._report = top, report
+    def __init__(self, declaration: Declaration, context: Context, report: Report) -> None:
+        name, location, self._top, root, inherited_roots = declaration
+        self._context, self._report = context, report
+        self._bare = Family(name, location, root, {}, inherited_roots=inherited_roots, node=self._top)
         self._axes: dict[str, Axis] = {}
 
     def _get(self, key: str) -> Node:
@@ -60,60 +88,69 @@ class _Reader:
                 return Located(as_text(self._get(key), f"'{key}'"), self._get(key).location)
         return None
 
-    def family(self, name: str, location: Location, root: Path, settings: Settings) -> Family:
-        report = self._report
+    def _files(self, key: str) -> tuple[Located, ...]:
+        return tuple(Located(as_text(node, f"a file in '{key}'"), node.location) for node in as_list(self._get(key)))
+
+    def family(self) -> Family:
+        report, settings = self._report, self._context.settings
         document.check_keys(self._top, KEYS, report)
-        if "template" not in self._top.entries:
-            problem = "'template' is missing" if self._top.entries else "the file is empty"
-            report.error(f"{problem}; a family needs at least 'template: NAME.comp.j2'", location)
-        template, stage = self._located("template"), ""
-        with report.collect():
-            stage = self._stage(template)
-        params, defines = document.Mapping({}, {}, location), self._defines()
+        params, choices = document.EMPTY, read_choices(self._top, report)
         with report.collect():
             params = as_mapping(self._get("params"), "params")
-        c_files = [Located(as_text(node, "a file in 'c'"), node.location) for node in as_list(self._get("c"))]
-        when, pattern, choices = self._located("when"), self._located("name"), read_choices(self._top, report)
-        ignored_rules = self._ignored_rules()
+        family = replace(
+            self._bare,
+            location=self._location(),
+            params=as_data(params),
+            defines=settings.defines + read_defines(self._get("defines"), report),
+            prelude=self._files("prelude") if "prelude" in self._top.entries else settings.prelude,
+            c_files=self._files("c"),
+            ignored_rules=self._ignored_rules(),
+        )
+        pattern = self._located("name")
 
-        self._axes = read_axes(self._get("axes"), report)
+        self._axes = read_axes(self._get("axes"), self._is_read, report)
+        globbed = self._globbed(choices)
         listed = {axis.name: list(axis.values) for axis in self._axes.values()}
-        rules = Rules(listed, self._exclusions(), self._inclusions(), when, pattern, choices)
+        when = read_conditions(self._get("when"))
+        rules = Rules(listed, self._exclusions(), self._inclusions(), when, pattern, choices, globbed.files)
         check_axes(self._axes, params.key_locations, report)
+        if "template" not in texts_in(self._top):
+            problem = "'template' is missing" if self._top.entries else "the file is empty"
+            report.error(f"{problem}; a family needs at least 'template: NAME.comp.j2'", self._bare.location)
         report.raise_if_failed()
 
-        assert template
-        location = self._top.key_locations.get("axes", template.location)
-        family = Family(name, location, root, template, stage, self._axes, as_data(params), defines, tuple(c_files))
-        return expand(replace(family, ignored_rules=ignored_rules), rules, settings, report)
+        return expand(replace(family, axes=self._axes), rules, settings, self._context.switches, report)
 
-    def _stage(self, template: Located | None) -> str:
-        if "stage" in self._top.entries:
-            names = {"compute": "comp", "vertex": "vert", "fragment": "frag", "geometry": "geom"}
-            stage = as_choice(self._get("stage"), "stage", [*STAGES, *names])
-            return names.get(stage, stage)
-        if template is None:
-            return ""
-        for suffix in reversed(Path(template.text).name.split(".")[1:]):
-            if suffix in STAGES:
-                return suffix
-        raise fault(
-            f"cannot tell the shader stage of '{template.text}'; add 'stage: comp', or name the file NAME.comp",
-            template.location,
-        )
+    def _location(self) -> Location:
+        """In the family's own file, and not in one that it extends."""
+        declared = self._bare.location
+        places = (self._top.key_locations.get(key) for key in ("axes", "template"))
+        return next((each for each in places if each and each.file == declared.file and each >= declared), declared)
 
-    def _defines(self) -> dict[str, Located]:
-        defines = {}
-        with self._report.collect():
-            mapping = as_mapping(self._get("defines"), "defines")
-            for macro, node in mapping.entries.items():
-                with self._report.collect():
-                    if not _MACRO.fullmatch(macro):
-                        raise fault(f"'{macro}' is not a name for a macro", mapping.key_locations[macro])
-                    is_empty = isinstance(node, document.Scalar) and (node.value is None or not node.text.strip())
-                    text = "" if is_empty else as_text(node, f"the value of {macro}")
-                    defines[macro] = Located(text.lower() if isinstance(as_data(node), bool) else text, node.location)
-        return defines
+    def _is_read(self, variable: str) -> bool:
+        return variable in self._variables_read
+
+    @functools.cached_property
+    def _variables_read(self) -> frozenset[str]:
+        """By the family's rules and its own template."""
+        search, template = self._context.search, self._get("template")
+        snippets = [*texts_in(self._top), *(f"{{{{ {text} }}}}" for text in texts_in(self._get("when")))]
+        beside = self._bare.root_of(template.location) / "_"
+        files = [search.find(name, beside, template.location) for name in texts_in(template) if name.endswith(".j2")]
+        return variables_read(snippets, files, search).names
+
+    def _globbed(self, choices: Choices) -> Globbed:
+        """Also adds the axis of the files that globs match."""
+        setters = [choices, *(value.choices for axis in self._axes.values() for value in axis.values.values())]
+        templates = [each.template for each in setters if each.template]
+        has_stage = any(each.stage for each in setters)
+        globbed = glob_templates(templates, has_stage, self._context.search, self._bare.root_of)
+        if globbed.axis:
+            if FILE_AXIS in self._axes:
+                message = f"a glob makes the axis '{FILE_AXIS}'; give this one another name"
+                raise fault(message, self._axes[FILE_AXIS].location)
+            self._axes = {FILE_AXIS: globbed.axis, **self._axes}
+        return globbed
 
     def _ignored_rules(self) -> tuple[str, ...]:
         with self._report.collect():
@@ -156,12 +193,16 @@ class _Reader:
         for node in as_list(self._get("include")):
             with self._report.collect():
                 axes = {}
-                for axis, given in self._axis_entries(node, "an include entry").items():
-                    value = read_single_value(axis, given, self._report)
+                entry = as_mapping(node, "an include entry")
+                settings = document.without(entry, *self._axes)
+                of_axes = document.without(entry, *(key for key in settings.entries if key in _INCLUDE_KEYS))
+                for axis, given in self._axis_entries(of_axes, "an include entry").items():
+                    value = read_single_value(axis, given, self._is_read, self._report)
                     known = values[axis].setdefault(value.text, value)
                     if known is not value and value != AxisValue(value.text, value.location):
                         raise fault(f"{axis}={value.text} has its parameters at {known.location}", value.location)
                     axes[axis] = value.text
-                inclusions.append(Inclusion(axes, node.location))
+                defines = read_defines(settings.entries.get("defines"), self._report)
+                inclusions.append(Inclusion(axes, node.location, read_choices(settings, self._report), defines))
         self._axes = {name: replace(axis, values=values[name]) for name, axis in self._axes.items()}
         return tuple(inclusions)

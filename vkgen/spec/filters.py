@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from typing import Self
+from typing import NamedTuple, Self
 
 from vkgen.errors import suggest
 from vkgen.spec.dtypes import canonical
@@ -15,17 +15,28 @@ class FilterError(ValueError):
     """A filter that is malformed, or names what no family has."""
 
 
+class _Condition(NamedTuple):
+    axis: str
+    values: tuple[str, ...]
+    is_negated: bool
+
+    def holds(self, family: str, axes: Mapping[str, str], family_axes: Collection[str]) -> bool:
+        if self.axis == "family" and family in self.values:
+            return not self.is_negated
+        if self.axis in axes:
+            return (axes[self.axis] in self.values) != self.is_negated
+        # An axis that the family has and this variant dropped accepts any value.
+        return self.is_negated or self.axis in family_axes
+
+
 @dataclass(frozen=True)
 class _Group:
     globs: tuple[str, ...]
-    conditions: tuple[tuple[str, tuple[str, ...]], ...]  # an axis and the values that it may have
+    conditions: tuple[_Condition, ...]
 
     def matches(self, name: str, family: str, axes: Mapping[str, str], family_axes: Collection[str]) -> bool:
-        for axis, values in self.conditions:
-            if axis == "family" and family in values:
-                continue
-            # An axis that the family has and this variant dropped accepts any value.
-            if not (axes[axis] in values if axis in axes else axis in family_axes):
+        for condition in self.conditions:
+            if not condition.holds(family, axes, family_axes):
                 return False
         return all(fnmatchcase(name, glob) for glob in self.globs)
 
@@ -66,7 +77,7 @@ class Filter:
             for axis, values in axes.items():
                 known.setdefault(axis, {}).update(dict.fromkeys(values))
         for group in self._groups:
-            for axis, wanted in group.conditions:
+            for axis, wanted, _ in group.conditions:
                 if axis not in known:
                     raise FilterError(f"no family has an axis '{axis}'{suggest(axis, known)}")
                 for value in wanted:
@@ -79,10 +90,11 @@ def _parse_group(words: list[str]) -> _Group:
     for word in words:
         axis, is_condition, listed = word.partition("=")
         if is_condition:
+            axis, is_negated = axis.removesuffix("!"), axis.endswith("!")
             values = tuple(canonical(axis, value.strip()) for value in listed.split(","))
             if not axis or not all(values):
-                raise FilterError(f"'{word}' should read axis=value or axis=value,value")
-            conditions.append((axis, values))
+                raise FilterError(f"'{word}' should read axis=value, axis=value,value or axis!=value")
+            conditions.append(_Condition(axis, values, is_negated))
     return _Group(tuple(word for word in words if "=" not in word), tuple(conditions))
 
 

@@ -1,5 +1,7 @@
 """`grid` rules: integer expressions that give workgroup counts."""
 
+import ast
+import functools
 import operator
 import re
 from collections.abc import Callable, Iterator
@@ -10,7 +12,8 @@ from vkgen.errors import Location, suggest
 MOST_TOKENS = 200
 LOCAL_SIZE = ("local_size_x", "local_size_y", "local_size_z")
 _LARGEST = 2**63 - 1
-_TOKEN = re.compile(r"[A-Za-z_]\w*(?:\.[A-Za-z_]\w*|\[[0-9]+\])*|[0-9]\w*|\S", re.ASCII)
+_NAME = r"[A-Za-z_]\w*(?:\.[A-Za-z_]\w*|\[[0-9]+\])*"
+_TOKEN = re.compile(rf"({_NAME})|[0-9]\w*|\S", re.ASCII)
 
 
 class GridError(ValueError):
@@ -33,7 +36,7 @@ _OPERATIONS: dict[str, Callable[[int, int], int]] = {
     "ceil_div": lambda a, b: -(-a // b),
 }
 _FUNCTIONS = ("min", "max", "ceil_div")
-_PRECEDENCE = ({"+": "add", "-": "sub"}, {"*": "mul", "/": "div", "%": "mod"})
+_OPERATORS = {ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.Div: "div", ast.Mod: "mod"}
 
 
 class Expression(NamedTuple):
@@ -66,53 +69,36 @@ class Grid(NamedTuple):
 
 
 def parse(text: str) -> Expression:
-    tokens = _TOKEN.findall(text)[::-1]
-    if len(tokens) > MOST_TOKENS:
+    if len(_TOKEN.findall(text)) > MOST_TOKENS:
         raise GridError(f"it is longer than the limit of {MOST_TOKENS} tokens")
+    if odd := re.search(r"[^\w\s.,+*/%()\[\]-]|\b(?:0\w|[0-9]\w*?[^\W0-9])\w*", text, re.ASCII):
+        raise GridError(f"expected a name, an operator or a decimal integer, found '{odd[0]}'")
+    # With a mark before each name, a push constant may be called `lambda` or `from`.
+    marked = _TOKEN.sub(lambda token: f"_{token[0]}".replace(".", "._") if token[1] else token[0], text)
+    try:
+        return _convert(ast.parse(" ".join(marked.split()), mode="eval").body)
+    except SyntaxError as error:
+        raise GridError(error.msg.partition(". ")[0]) from None
 
-    def take(*wanted: str) -> str | None:
-        return tokens.pop() if tokens and tokens[-1] in wanted else None
 
-    def unexpected(wanted: str) -> GridError:
-        return GridError(f"expected {wanted}, found " + (f"'{tokens[-1]}'" if tokens else "the end"))
+def _convert(node: ast.expr) -> Expression:
+    match node:
+        case ast.Constant(int(number)) if number <= _LARGEST:
+            return Expression(number)
+        case ast.BinOp(left, symbol, right) if type(symbol) in _OPERATORS:
+            return Expression(_OPERATORS[type(symbol)], (_convert(left), _convert(right)))
+        case ast.UnaryOp(ast.USub(), operand):
+            return Expression("sub", (Expression(0), _convert(operand)))
+        case ast.Call(ast.Name() as callee, arguments, []):
+            if (function := _typed(callee)) not in _FUNCTIONS:
+                raise GridError(f"unknown function '{function}'{suggest(function, _FUNCTIONS)}")
+            if len(arguments) < 2 or (function == "ceil_div" and len(arguments) > 2):
+                raise GridError(f"{function} takes two arguments")
+            return functools.reduce(lambda *pair: Expression(function, pair), map(_convert, arguments))
+    if not re.fullmatch(_NAME, text := _typed(node)):
+        raise GridError(f"'{text}' is no name or 64-bit integer, and uses none of + - * / %")
+    return Expression(text)
 
-    def binary(level: int = 0) -> Expression:
-        if level == len(_PRECEDENCE):
-            return atom()
-        left = binary(level + 1)
-        while symbol := take(*_PRECEDENCE[level]):
-            left = Expression(_PRECEDENCE[level][symbol], (left, binary(level + 1)))
-        return left
 
-    def closed(expression: Expression) -> Expression:
-        if not take(")"):
-            raise unexpected("')'")
-        return expression
-
-    def atom() -> Expression:
-        if take("("):
-            return closed(binary())
-        if take("-"):
-            return Expression("sub", (Expression(0), atom()))
-        if tokens and re.fullmatch(r"0|[1-9][0-9]{0,18}", tokens[-1]) and int(tokens[-1]) <= _LARGEST:
-            return Expression(int(tokens.pop()))
-        if not tokens or not re.match(r"[A-Za-z_]", tokens[-1]):
-            raise unexpected("a name or a decimal 64-bit integer")
-        name = tokens.pop()
-        return call(name) if take("(") else Expression(name)
-
-    def call(function: str) -> Expression:
-        if function not in _FUNCTIONS:
-            raise GridError(f"unknown function '{function}'{suggest(function, _FUNCTIONS)}")
-        result = binary()
-        if not take(","):
-            raise GridError(f"{function} takes two arguments")
-        result = Expression(function, (result, binary()))
-        while function != "ceil_div" and take(","):
-            result = Expression(function, (result, binary()))
-        return closed(result)
-
-    expression = binary()
-    if tokens:
-        raise unexpected("an operator")
-    return expression
+def _typed(node: ast.expr) -> str:
+    return re.sub(r"\b_", "", ast.unparse(node))

@@ -3,31 +3,35 @@
 import graphlib
 import itertools
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from vkgen.errors import Location, Report, fault
 from vkgen.project.settings import Settings
+from vkgen.spec.expressions import Axes, Expressions, Switches
 from vkgen.spec.filters import spell_axes
-from vkgen.spec.model import Axis, Choices, Family, Hole, Located, Variant
+from vkgen.spec.model import Axis, Choices, Define, Family, Hole, Located, Variant
 from vkgen.spec.names import check_file_name
-from vkgen.spec.variables import Variables
+from vkgen.spec.templates import FILE_AXIS, Template, stage_of
 
 MOST_COMBINATIONS = 250_000  # in a family, before rules remove any
 MOST_VARIANTS = 100_000  # in a project
-
-Axes = Mapping[str, str]
 
 
 class Exclusion(NamedTuple):
     values: Mapping[str, tuple[str, ...]]
     rule: Located
 
+    def matches(self, axes: Axes) -> bool:
+        return all(axes.get(axis) in values for axis, values in self.values.items())
+
 
 class Inclusion(NamedTuple):
     axes: Axes
     location: Location
+    choices: Choices
+    defines: tuple[Define, ...]
 
 
 @dataclass(frozen=True)
@@ -35,9 +39,10 @@ class Rules:
     listed: Mapping[str, list[str]]  # each axis's values, without those that only `include` brings
     exclusions: tuple[Exclusion, ...]
     inclusions: tuple[Inclusion, ...]
-    when: Located | None
+    when: tuple[Located, ...]
     name: Located | None
     choices: Choices
+    globs: Mapping[Template, Mapping[str, Located]]  # the files of each, by their values on the file axis
 
 
 def dropping_order(axes: Mapping[str, Axis]) -> list[Axis]:
@@ -65,49 +70,128 @@ def drop_axes(combination: Axes, droppers: list[Axis]) -> dict[str, str]:
     return kept
 
 
-def expand(family: Family, rules: Rules, settings: Settings, report: Report) -> Family:
+def expand(family: Family, rules: Rules, settings: Settings, switches: Switches, report: Report) -> Family:
     combinations = math.prod(len(axis.values) for axis in family.axes.values())
     if combinations > MOST_COMBINATIONS:
         sizes = " x ".join(str(len(axis.values)) for axis in family.axes.values())
         message = f"the axes make {combinations:,} combinations ({sizes}); the limit is {MOST_COMBINATIONS:,}"
         raise fault(message, family.location)
+    matrix = _Matrix(family, rules, settings, Expressions(family, switches))
     droppers = dropping_order(family.axes)
-    when = rules.when and _evaluator(family, rules.when, is_condition=True)
-    namer = rules.name and _evaluator(family, rules.name, is_condition=False)
-    setters = [axis for axis in family.axes.values() if any(each.choices != Choices() for each in axis.values.values())]
-    defaults = rules.choices
-
-    def variant(axes: Axes, location: Location) -> Variant:
-        name = namer(axes).strip() if namer else "_".join([family.name, *axes.values()])
-        hints = ['write an axis in the pattern as "{{ op }}"'] if "{" in name else []
-        check_file_name(name, "the variant name", rules.name.location if rules.name else location, *hints)
-        chosen = _choices(axes, setters)
-        target = chosen.get("target") or defaults.target or settings.target
-        optimize = chosen.get("optimize") or defaults.optimize or settings.optimize
-        return Variant(name, family.name, axes, target, optimize, chosen.get("grid") or defaults.grid, location)
-
-    variants: dict[tuple[tuple[str, str], ...], Variant] = {}
-    holes: dict[tuple[tuple[str, str], ...], Hole] = {}
-    excluder = _excluder(rules.exclusions)
     for axes in _combinations(rules.listed, droppers):
-        key = tuple(axes.items())
-        if rule := excluder(axes) or (rules.when if when and not when(axes) else None):
-            holes[key] = Hole(axes, rule)
-        else:
-            variants[key] = variant(axes, rules.name.location if rules.name else family.location)
-        if len(variants) > MOST_VARIANTS:
-            raise fault(f"the family has more than the limit of {MOST_VARIANTS:,} variants", family.location)
+        matrix.consider(axes)
     for inclusion in rules.inclusions:
         with report.collect():
-            axes = _included_axes(family, inclusion, droppers)
-            key = tuple(axes.items())
-            if key in variants:
-                raise fault(f"the variant {variants[key].name} exists already; remove this entry", inclusion.location)
-            variants[key] = variant(axes, inclusion.location)
-            holes.pop(key, None)
-    if not variants and not rules.inclusions:
-        raise fault("the family's rules leave no variant", next(iter(holes.values())).rule.location)
-    return replace(family, variants=tuple(variants.values()), holes=tuple(holes.values()))
+            matrix.include(_included_axes(family, inclusion, droppers), inclusion)
+    variants, holes = tuple(matrix.variants.values()), tuple(matrix.holes.values())
+    if not variants and not rules.inclusions and not matrix.is_switched:
+        raise fault("the family's rules leave no variant", holes[0].rule.location)
+    templates = tuple(dict.fromkeys(variant.template for variant in variants))
+    return replace(family, variants=variants, holes=holes, templates=templates)
+
+
+class _Matrix:
+    def __init__(self, family: Family, rules: Rules, settings: Settings, expressions: Expressions) -> None:
+        self._family, self._rules, self._expressions = family, rules, expressions
+        self._defaults = {"target": settings.target, "optimize": settings.optimize} | _given(rules.choices)
+        self._choices = {
+            axis.name: given
+            for axis in family.axes.values()
+            if (given := {text: each for text, value in axis.values.items() if (each := _given(value.choices))})
+        }
+        self._conditional = [axis for axis in family.axes.values() if any(each.when for each in axis.values.values())]
+        self._excluded = _excluded(rules.exclusions, family.axes)
+        self.variants: dict[tuple[tuple[str, str], ...], Variant] = {}
+        self.holes: dict[tuple[tuple[str, str], ...], Hole] = {}
+        self.is_switched = False  # whether another build could have more variants
+
+    def consider(self, axes: Axes) -> None:
+        """A combination of the listed values becomes a variant or a hole."""
+        chosen = self._chosen(axes)
+        if (files := self._rules.globs.get(chosen.get("template", ()))) is not None:
+            if axes.get(FILE_AXIS) not in files:
+                return
+        elif self._rules.globs:
+            axes = {axis: text for axis, text in axes.items() if axis != FILE_AXIS}
+        key = tuple(axes.items())
+        if rule := self._excluded(axes) or self._unmet(axes, self._rules.when):
+            self.holes[key] = Hole(axes, rule)
+        else:
+            pattern = self._rules.name
+            self.variants[key] = self._variant(axes, pattern.location if pattern else self._family.location)
+        if len(self.variants) > MOST_VARIANTS:
+            raise fault(f"the family has more than the limit of {MOST_VARIANTS:,} variants", self._family.location)
+
+    def include(self, axes: Axes, inclusion: Inclusion) -> None:
+        key, own_file = tuple(axes.items()), self._family.location.file
+        if key in self.variants and inclusion.location.file == own_file:
+            raise fault(f"the variant {self.variants[key].name} exists already; remove this entry", inclusion.location)
+        # The rules of a family hold for the entries that it inherits.
+        own_rules = (each for each in self._rules.exclusions if each.rule.location.file == own_file)
+        matching = (each.rule for each in own_rules if each.matches(axes))
+        if rule := (next(matching, None) if inclusion.location.file != own_file else None) or self._unmet(axes, ()):
+            self.holes[key] = Hole(axes, rule)
+            return
+        variant = self._variant(axes, inclusion.location, _given(inclusion.choices))
+        self.variants[key] = variant._replace(defines=inclusion.defines)
+        self.holes.pop(key, None)
+
+    def _unmet(self, axes: Axes, conditions: Iterable[Located]) -> Located | None:
+        """The first of these conditions, and of the values' own, that does not hold."""
+        of_values = [
+            each for axis in self._conditional if axis.name in axes for each in axis.values[axes[axis.name]].when
+        ]
+        for condition in (*conditions, *of_values):
+            if not self._expressions.holds(condition, axes):
+                if off := self._expressions.found_off:
+                    self.is_switched = True
+                    return condition._replace(text=f"{condition.text.strip()}; false here: {', '.join(off)}")
+                return condition
+        return None
+
+    def _chosen(self, axes: Axes) -> dict[str, Any]:
+        chosen: dict[str, Any] = {}
+        for axis, by_value in self._choices.items():
+            for key, choice in by_value.get(axes.get(axis, ""), {}).items():
+                chosen.setdefault(key, choice)
+        return self._defaults | chosen
+
+    def _check_choices(self, axes: Axes) -> None:
+        chosen: dict[str, Any] = {}
+        for axis, by_value in self._choices.items():
+            for key, choice in by_value.get(axes.get(axis, ""), {}).items():
+                if chosen.setdefault(key, choice) != choice:
+                    value = self._family.axes[axis].values[axes[axis]]
+                    raise fault(f"{axis}={value.text} sets '{key}', and so does another axis's value", value.location)
+
+    def _variant(self, axes: Axes, location: Location, own_choices: Mapping[str, Any] | None = None) -> Variant:
+        family, pattern = self._family, self._rules.name
+        name = self._expressions.text("name", pattern, axes) if pattern else "_".join([family.name, *axes.values()])
+        hints = ['write an axis in the pattern as "{{ op }}"'] if "{" in name else []
+        check_file_name(name, "the variant name", pattern.location if pattern else location, *hints)
+        self._check_choices(axes)
+        chosen = {**self._chosen(axes), **(own_choices or {})}
+        template = self._template(chosen.get("template"), axes, location)
+        if not (stage := chosen.get("stage") or stage_of(template.text)):
+            advice = "add 'stage: comp', or name the file NAME.comp"
+            raise fault(f"cannot tell the shader stage of '{template.text}'; {advice}", template.location)
+        target, optimize = chosen["target"], chosen["optimize"]
+        return Variant(name, family.name, axes, target, optimize, chosen.get("grid"), location, template, stage)
+
+    def _template(self, template: Template | None, axes: Axes, location: Location) -> Located:
+        if template is None:
+            place = spell_axes({axis: [text] for axis, text in axes.items()})
+            raise fault(f"'template' is missing for {place}; give it on the family, or on one of these", location)
+        if file := self._rules.globs.get(template, {}).get(axes.get(FILE_AXIS, "")):
+            return file
+        name, *others = template
+        if others:
+            raise fault("an include entry is one variant, so it takes one template", name.location)
+        return name._replace(text=self._expressions.text("template", name, axes)) if "{" in name.text else name
+
+
+def _given(choices: Choices) -> dict[str, Any]:
+    return {key: choice for key, choice in vars(choices).items() if choice}
 
 
 def _combinations(listed: Mapping[str, list[str]], droppers: list[Axis]) -> Iterator[Axes]:
@@ -120,23 +204,19 @@ def _combinations(listed: Mapping[str, list[str]], droppers: list[Axis]) -> Iter
             yield axes
 
 
-def _excluder(exclusions: tuple[Exclusion, ...]) -> Callable[[Axes], Located | None]:
-    """Finds the first rule that matches. With a bit per rule, the cost hardly grows with their number."""
-    named = {axis for exclusion in exclusions for axis in exclusion.values}
-    indifferent = dict.fromkeys(named, 0)
-    matching: dict[tuple[str, str | None], int] = {}
-    for index, exclusion in enumerate(exclusions):
-        for axis in named - exclusion.values.keys():
-            indifferent[axis] |= 1 << index
-        for axis, values in exclusion.values.items():
-            for value in values:
-                matching[axis, value] = matching.get((axis, value), 0) | 1 << index
+def _excluded(exclusions: tuple[Exclusion, ...], axes: Mapping[str, Axis]) -> Callable[[Axes], Located | None]:
+    """Finds the first rule that matches. Trying each in turn takes minutes with thousands of rules."""
+    admitting = {
+        (axis.name, value): {
+            index for index, each in enumerate(exclusions) if value in each.values.get(axis.name, [value])
+        }
+        for axis in axes.values()
+        for value in [*axis.values, None]
+    }
 
-    def first_match(axes: Axes) -> Located | None:
-        rules = (1 << len(exclusions)) - 1
-        for axis, others in indifferent.items():
-            rules &= others | matching.get((axis, axes.get(axis)), 0)
-        return exclusions[(rules & -rules).bit_length() - 1].rule if rules else None
+    def first_match(values: Axes) -> Located | None:
+        rules = set.intersection(*(admitting[axis, values.get(axis)] for axis in axes)) if exclusions else ()
+        return exclusions[min(rules)].rule if rules else None
 
     return first_match
 
@@ -148,40 +228,3 @@ def _included_axes(family: Family, inclusion: Inclusion, droppers: list[Axis]) -
     if dropped := [axis for axis in inclusion.axes if axis not in axes]:
         raise fault(f"{', '.join(dropped)} does not apply to this variant; leave it out", inclusion.location)
     return axes
-
-
-def _choices(axes: Axes, setters: list[Axis]) -> dict[str, Any]:
-    chosen: dict[str, Any] = {}
-    for axis in setters:
-        if axis.name in axes:
-            value = axis.values[axes[axis.name]]
-            for key, choice in vars(value.choices).items():
-                if choice and chosen.setdefault(key, choice) != choice:
-                    raise fault(
-                        f"{axis.name}={value.text} sets '{key}', and so does another axis's value", value.location
-                    )
-    return chosen
-
-
-def _evaluator(family: Family, source: Located, is_condition: bool) -> Callable[[Axes], Any]:
-    from vkgen.project.sandbox import Sandbox, explain  # Jinja is slow to import, and most families need none here
-
-    sandbox, variables = Sandbox(), Variables(family)
-    text = source.text.strip()
-    what = "when" if is_condition else "name"
-    try:
-        bare = text[2:-2] if text.startswith("{{") and text.endswith("}}") else text
-        run = sandbox.compile_expression(bare, False) if is_condition else sandbox.from_string(text).render
-    except Exception as error:  # a template's code can raise anything
-        raise fault(f"in '{what}': {explain(error, ())}", source.location) from None
-
-    def evaluate(axes: Axes) -> Any:
-        sandbox.start_variant()
-        known = variables.of(axes)
-        try:
-            return bool(run(known)) if is_condition else run(known)
-        except Exception as error:
-            place = spell_axes({axis: [value] for axis, value in axes.items()})
-            raise fault(f"in '{what}': {explain(error, known)}", source.location, f"for {place}") from None
-
-    return evaluate

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from vkgen.errors import Location
+from vkgen.spec import document
 from vkgen.spec.dtypes import TERMS
 from vkgen.spec.grid import Grid
 
@@ -19,13 +20,24 @@ class Located(NamedTuple):
     location: Location
 
 
+class Define(NamedTuple):
+    """A macro. Its name and its value may hold Jinja."""
+
+    name: str
+    value: str | None  # None leaves it undefined
+    location: Location
+    axis: str = ""  # the one whose value sets it
+
+
 @dataclass(frozen=True)
 class Choices:
-    """What a family or an axis value may set. None leaves the choice to the next in line."""
+    """What a family, an axis value or an include entry may set. None leaves the choice to the next in line."""
 
     target: str | None = None
     optimize: str | None = None
     grid: Grid | None = None
+    template: tuple[Located, ...] | None = None  # one name, or any number of globs
+    stage: str | None = None
 
 
 @dataclass(frozen=True)
@@ -35,6 +47,9 @@ class AxisValue:
     params: Mapping[str, Any] = field(default_factory=dict)
     without: tuple[str, ...] = ()
     choices: Choices = Choices()
+    defines: tuple[Define, ...] = ()
+    when: tuple[Located, ...] = ()
+    node: document.Mapping | None = field(default=None, compare=False, repr=False)  # its settings, as typed
 
 
 @dataclass(frozen=True)
@@ -58,6 +73,9 @@ class Variant(NamedTuple):
     optimize: str
     grid: Grid | None
     location: Location
+    template: Located
+    stage: str
+    defines: tuple[Define, ...] = ()  # of its include entry; `Family.defines_of` gives them all
 
 
 class Hole(NamedTuple):
@@ -71,16 +89,32 @@ class Hole(NamedTuple):
 class Family:
     name: str
     location: Location
-    root: Path  # the folder that its template and C files lie under
-    template: Located
-    stage: str
+    root: Path  # the folder that its own template and C files lie under
     axes: Mapping[str, Axis]
     params: Mapping[str, Any] = field(default_factory=dict)
-    defines: Mapping[str, Located] = field(default_factory=dict)
+    defines: tuple[Define, ...] = ()  # the project's, then its own
     c_files: tuple[Located, ...] = ()
     variants: tuple[Variant, ...] = ()
     holes: tuple[Hole, ...] = ()
     ignored_rules: tuple[str, ...] = ()  # of LINT_RULES
+    prelude: tuple[Located, ...] = ()
+    templates: tuple[Located, ...] = ()  # of all its variants, whatever a filter has left of them
+    inherited_roots: Mapping[str, Path] = field(default_factory=dict)  # by the variant file that it extends
+    node: document.Mapping = field(default_factory=lambda: document.EMPTY, compare=False, repr=False)  # as merged
+
+    @property
+    def stage(self) -> str:
+        """For the manifest's writer alone. Use a variant's own."""
+        return self.variants[0].stage
+
+    def root_of(self, location: Location) -> Path:
+        """The folder in which a path that was typed there is looked for first."""
+        return self.inherited_roots.get(location.file, self.root)
+
+    def defines_of(self, variant: Variant) -> list[Define]:
+        """In the order in which they override each other."""
+        of_values = (define for axis, text in variant.axes.items() for define in self.axes[axis].values[text].defines)
+        return [*self.defines, *of_values, *variant.defines]
 
     def axis_values(self) -> dict[str, list[str]]:
         return {name: list(axis.values) for name, axis in self.axes.items()}

@@ -1,28 +1,22 @@
 """Reads a project: `vkgen.yaml` and every variant file."""
 
-import os
-import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
-from vkgen.errors import Location, Report, fault, suggest
-from vkgen.project.folders import LIBRARY
-from vkgen.project.inputs import Inputs, display, is_inside
+from vkgen.errors import Location, Report, fault
+from vkgen.project.inputs import Inputs
 from vkgen.project.request import Request
-from vkgen.project.settings import LEVELS, PREFIX_PATTERN, PREFIX_RULE, TARGETS, Overrides, Settings
-from vkgen.spec import document
-from vkgen.spec.document import Node, as_choice, as_list, as_mapping, as_text
-from vkgen.spec.family import read_family
-from vkgen.spec.filters import Filter, FilterError, spell_axes
+from vkgen.project.settings import Overrides, Settings
+from vkgen.spec.declarations import Bases, read_declarations, variant_files
+from vkgen.spec.family import Context, Declaration, read_family
+from vkgen.spec.filters import OR, Filter, FilterError, spell_axes
 from vkgen.spec.matrix import MOST_VARIANTS
-from vkgen.spec.model import Family, Variant
+from vkgen.spec.model import Family, Hole, Located, Variant
 from vkgen.spec.names import collision, identifier
-
-_SUFFIXES = (".yaml", ".yml")
-# What editors, file managers and merge tools leave beside a file, with its suffix kept.
-_LEFTOVER = re.compile(r"[.#~].*|.*[._](BACKUP|BASE|LOCAL|REMOTE)[._]\d+\.\w+")
+from vkgen.spec.search import LIBRARY_TEMPLATES, Search
+from vkgen.spec.settings_file import read_settings
+from vkgen.spec.switches import switches
 
 
 @dataclass(frozen=True)
@@ -65,44 +59,76 @@ def load_project(request: Request, report: Report, inputs: Inputs | None = None)
 
 
 def _read_project(root: Path, overrides: Overrides, inputs: Inputs, report: Report) -> Project:
-    settings = _read_settings(root, overrides, inputs, report)
-    files = [(path, root) for path in _variant_files(root / "variants", inputs)]
-    if settings.library:
-        files += [
-            (path, LIBRARY) for path in _variant_files(LIBRARY / "variants", inputs) if path.stem in settings.library
-        ]
-    if not files and not report.failed:
+    settings = read_settings(root, overrides, inputs, report)
+    declarations: list[Declaration] = []
+    for path in variant_files(root / "variants", inputs):
+        with report.collect():
+            declarations += read_declarations(path, root / "templates", inputs, report)
+    bases = Bases(declarations, inputs, report)
+    library: dict[str, list[Located | None]] = {}
+    for name, words in settings.library:
+        library.setdefault(name, []).append(words)
+    # A family that extends its shipped namesake stands in for it.
+    extended = {each.name for each in declarations if "extends" in each.node.entries}
+    declarations += [bases.shipped(name) for name in library if name not in extended]
+    if not declarations and not report.failed:
         raise fault(
             f"no variant files in {root / 'variants'}",
             None,
             "run `vkgen init` to start a project here, or `vkgen -C DIR ...` to use one elsewhere",
         )
+    context = Context(settings, Search(root, settings.include_paths, inputs), switches(settings))
     families: dict[str, Family] = {}
     variant_count = 0
-    for path, owner in files:
+    for declaration in declarations:
         with report.collect():
-            text, file = inputs.read(path), display(path)
-            if text is None:
-                raise fault("this is not a file; is it a broken link?", Location(file))
-            family = read_family(path.stem, text, file, owner / "templates", settings)
+            family = read_family(bases.whole(declaration), context)
+            filters = [words for words in library.get(family.name, ()) if words]
+            if filters and len(filters) == len(library[family.name]):
+                family = _narrowed(family, filters)
             other = families.setdefault(identifier(family.name), family)
             if other is not family:
-                raise fault(collision("the family", family.name, other.name, other.location.file), Location(file))
+                raise _family_collision(declaration, other)
             variant_count += len(family.variants)
         if variant_count > MOST_VARIANTS:
-            raise fault(f"the project has more than the limit of {MOST_VARIANTS:,} variants", Location(display(path)))
+            message = f"the project has more than the limit of {MOST_VARIANTS:,} variants"
+            raise fault(message, Location(declaration.location.file))
     ordered = tuple(sorted(families.values(), key=lambda family: family.name))
     return Project(root, settings, _without_collisions(ordered, report), inputs)
 
 
-def _variant_files(folder: Path, inputs: Inputs) -> Iterator[Path]:
-    for path in (folder / name for name in inputs.listing(folder) if not _LEFTOVER.fullmatch(name)):
-        if path.name.lower().endswith(_SUFFIXES):
-            yield path
-        elif path.is_dir():
-            if path.is_symlink():
-                raise fault("a link to a folder is not followed here; link each variant file", Location(display(path)))
-            yield from _variant_files(path, inputs)
+def _family_collision(declaration: Declaration, other: Family) -> Exception:
+    if declaration.root == LIBRARY_TEMPLATES != other.root:
+        advice = f"take it off 'library' in vkgen.yaml, or start this file with 'extends: vkgen/{declaration.name}'"
+        return fault(f"the library also has a family '{declaration.name}'; {advice}", Location(other.location.file))
+    return fault(collision("the family", declaration.name, other.name, other.location.file), declaration.location)
+
+
+def _narrowed(family: Family, filters: Sequence[Located]) -> Family:
+    """By its filter under `library`. The axes keep their values, so that no C name or number depends on a filter."""
+    rule = Located(f" {OR} ".join(each.text for each in filters), filters[0].location)
+    added = {
+        (axis.name, text)
+        for axis in family.axes.values()
+        for text, value in axis.values.items()
+        if family.inherited_roots and value.location.file == family.location.file
+    }
+    try:
+        selection = Filter.parse(rule.text.split())
+        selection.check({family.name: family.axis_values()})
+    except FilterError as error:
+        raise fault(f"in the filter of {family.name}: {error}", rule.location) from None
+    variants, holes = [], list(family.holes)
+    for variant in family.variants:
+        # A value that the project itself adds passes, as an axis that a variant lacks does.
+        shipped = {axis: text for axis, text in variant.axes.items() if (axis, text) not in added}
+        if selection.matches(variant.name, family.name, shipped, family.axes):
+            variants.append(variant)
+        else:
+            holes.append(Hole(variant.axes, rule._replace(text=f"only {rule.text}")))
+    if not variants:
+        raise fault(f"no variant of {family.name} matches {selection}", rule.location)
+    return replace(family, variants=tuple(variants), holes=tuple(holes))
 
 
 def _without_collisions(families: tuple[Family, ...], report: Report) -> tuple[Family, ...]:
@@ -122,51 +148,3 @@ def _without_collisions(families: tuple[Family, ...], report: Report) -> tuple[F
         if not reported:
             sound.append(family)
     return tuple(sound)
-
-
-def _read_settings(root: Path, overrides: Overrides, inputs: Inputs, report: Report) -> Settings:
-    def prefix(node: Node) -> str:
-        if not re.fullmatch(PREFIX_PATTERN, text := as_text(node, "prefix")):
-            raise fault(f"the prefix '{text}' must be {PREFIX_RULE}", node.location)
-        return text
-
-    def include_path(node: Node) -> Path:
-        path = Path(os.path.abspath(root / as_text(node, "an include path").replace("\\", "/")))
-        if not any(is_inside(path, folder) for folder in inputs.folders):
-            raise fault(f"the include path {path} is outside the project; pass it as -I DIR", node.location)
-        if not os.path.isdir(path):
-            raise fault(f"the include path {display(path)} is not a folder", node.location)
-        return path
-
-    def library_family(node: Node) -> str:
-        known = [path.stem for path in _variant_files(LIBRARY / "variants", inputs)]
-        if (name := as_text(node, "a library family")) not in known:
-            raise fault(f"the library has no family '{name}'{suggest(name, known)}", node.location)
-        return name
-
-    readers: Mapping[str, Any] = {
-        "prefix": prefix,
-        "target": lambda node: as_choice(node, "target", TARGETS),
-        "optimize": lambda node: as_choice(node, "optimisation level", LEVELS),
-        "include_paths": lambda node: tuple(map(include_path, as_list(node))),
-        "library": lambda node: tuple(map(library_family, as_list(node))),
-    }
-    values: dict[str, Any] = {}
-    with report.collect():
-        top = _settings_document(root, inputs, report)
-        document.check_keys(top, readers, report)
-        for key in readers.keys() & top.entries.keys():
-            with report.collect():
-                values[key] = readers[key](top.entries[key])
-    values |= {key: value for key, value in overrides._asdict().items() if value and key != "include_paths"}
-    values["include_paths"] = values.get("include_paths", ()) + overrides.include_paths
-    return Settings(**values)
-
-
-def _settings_document(root: Path, inputs: Inputs, report: Report) -> document.Mapping:
-    texts = {display(path): inputs.read(path) for path in (root / f"vkgen{suffix}" for suffix in _SUFFIXES)}
-    found = [(file, text) for file, text in texts.items() if text is not None]
-    if len(found) > 1:
-        raise fault("vkgen.yaml and vkgen.yml both exist; keep one", Location(found[1][0]))
-    file, text = found[0] if found else ("vkgen.yaml", "")
-    return as_mapping(document.parse(text, file, report), "the settings")

@@ -39,8 +39,8 @@ def _fresh(value: Any) -> Any:
     return _Negative(value) if isinstance(value, str) and value.lower() in ("no", "off") else value
 
 
-def _axis_variable(kind: str | None, text: str) -> Any:
-    if kind:
+def _axis_variable(kind: str, text: str) -> Any:
+    if kind in TERMS and text in TERMS[kind]:
         return TERMS[kind][text]
     return _Number(text) if _DECIMAL.fullmatch(text) else _BOOLEANS[text] if text in _BOOLEANS else _fresh(text)
 
@@ -50,7 +50,7 @@ class Variables:
         self._family = family
         self._values = {}
         for name, axis in family.axes.items():
-            kind = axis.kind
+            kind = axis.kind or name  # a dtype keeps its facts beside the project's own values
             self._values[name] = {text: _axis_variable(kind, text) for text in axis.values}
 
     def of(self, axes: Mapping[str, str]) -> dict[str, Any]:

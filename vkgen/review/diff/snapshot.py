@@ -64,7 +64,6 @@ def build_snapshot(label: str, request: Request, setup: Setup) -> Snapshot:
     front = NativeFrontEnd(project, setup.cache)
     shaders, _ = compile_families(front, project.families, setup, report)
     report.raise_if_failed()
-    stages = {family.name: family.stage for family in project.families}
     variants, texts = {}, {}
     for variant, source, module in shaders:
         variants[variant.name] = Built(
@@ -74,7 +73,7 @@ def build_snapshot(label: str, request: Request, setup: Setup) -> Snapshot:
             source.path,
             hashlib.sha256(module.spirv).hexdigest(),
             len(module.spirv),
-            stages[variant.family],
+            variant.stage,
             variant.target,
             variant.optimize,
             module.interface,

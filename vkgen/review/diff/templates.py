@@ -26,7 +26,7 @@ class Templates:
         try:
             if self._front.expansion(family, variant) != text:
                 return None
-            origins = self._front.origins(family, variant, f"glsl/{family.name}/{name}.{family.stage}")
+            origins = self._front.origins(family, variant, f"glsl/{family.name}/{name}.{variant.stage}")
         except ProjectError:
             return None
         return [tuple(Location(file.removeprefix(root), line) for file, line in each) for each in origins]

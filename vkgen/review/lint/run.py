@@ -98,8 +98,8 @@ def _examine_all(
 
 def _options(subject: _Subject) -> Options:
     # Lenient, since what the validator rejects is for `build` to report.
-    family, variant, source = subject
-    return Options(family.stage, variant.target, "none", debug=True, lenient=True, search=source.search)
+    _, variant, source = subject
+    return Options(variant.stage, variant.target, "none", debug=True, lenient=True, search=source.search)
 
 
 def _key(rules: str, subject: _Subject) -> str:
@@ -119,7 +119,7 @@ def _compile(subjects: list[_Subject], setup: Setup) -> Iterator[Module | Compil
 
 
 def _examine(subject: _Subject, module: Module, device: Limits | None) -> list[Finding] | CompileError:
-    family, variant, source = subject
+    _, variant, source = subject
     try:
         with malformed_as_error():
             binary = Binary(module.spirv)
@@ -129,7 +129,7 @@ def _examine(subject: _Subject, module: Module, device: Limits | None) -> list[F
         return CompileError("reflect", str(error))
     findings += check_conditions(source)
     limits = device or guaranteed(variant.target)
-    for rule, limit, amount, message, declaration in check_limits(interface, family.stage, limits):
+    for rule, limit, amount, message, declaration in check_limits(interface, variant.stage, limits):
         places = (place for place, line in Preprocessor(source).live_lines() if re.search(declaration, line))
         findings.append(Finding(rule, message, next(places, (source.path, 1)), subject=limit, amount=amount))
     return findings
