@@ -9,6 +9,7 @@ from pathlib import Path
 import click
 
 from vkgen.cli import diff_json, diff_markdown, diff_text
+from vkgen.cli.device_options import chip_option, defaults_option, device_faults, device_option
 from vkgen.cli.options import compile_options, project_options
 from vkgen.cli.terminal import progress
 from vkgen.compiler.choice import Setup
@@ -24,7 +25,16 @@ from vkgen.review.diff.sides import Sides
 @click.option("--format", "form", type=click.Choice(["text", "markdown", "json"]), default="text", show_default=True)
 @click.option("--full", is_flag=True, help="Shorten no list and no hunk in the text.")
 @click.option("--exit-code", is_flag=True, help="Exit with 1 if anything changed.")
-@click.option("--fail-on", type=click.Choice(["breaking"]), help="Exit with 1 if a change can break a runtime.")
+@click.option(
+    "--fail-on",
+    type=click.Choice(["breaking", "spills"]),
+    multiple=True,
+    help="Exit with 1 if a change can break a runtime, or makes a variant spill. Repeatable.",
+)
+@click.option("--stats", is_flag=True, help="Also show what the change costs on a GPU. Runs both sides' planners.")
+@device_option
+@chip_option
+@defaults_option
 @click.option(
     "--out",
     metavar="DIR",
@@ -40,7 +50,11 @@ def command(
     form: str,
     full: bool,
     exit_code: bool,
-    fail_on: str | None,
+    fail_on: tuple[str, ...],
+    stats: bool,
+    device: str | None,
+    chip: str | None,
+    defaults: bool,
     out: Path,
     overrides: Overrides,
     setup: Setup,
@@ -50,10 +64,21 @@ def command(
     OLD and NEW are git revisions or output folders. OLD defaults to HEAD, and NEW to what the working tree would
     generate now. `main...` starts from the commit where this branch left main.
     """
+    stats = stats or "spills" in fail_on
+    if (device or chip or defaults) and not stats:
+        raise click.UsageError("--device, --chip and --defaults need --stats")
+    names = [name for name in (old, new) if name is not None]
     with contextlib.ExitStack() as cleanup:
         update = cleanup.enter_context(progress("Compiling"))
         sides = Sides(Request(Path.cwd(), overrides=overrides), setup._replace(progress=update), out, cleanup)
-        review = compare(*sides.load([name for name in (old, new) if name is not None]), sides.notes)
+        review = compare(*sides.load(names), sides.notes)
+        if stats:
+            with device_faults():
+                from vkgen.device.stats.changes import with_costs
+                from vkgen.device.stats.driver import Target
+
+                target = Target.chosen(device, chip)
+                review = with_costs(review, sides.folders(names), target, not defaults, setup.jobs, update)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8" if form == "markdown" else None, errors="backslashreplace")
     if form == "text":
@@ -61,5 +86,6 @@ def command(
         click.echo(diff_text.render(review, width, full))
     else:
         click.echo((diff_json if form == "json" else diff_markdown).render(review))
-    if (exit_code and review.has_changes) or (fail_on and review.breaking):
+    found = {"breaking": review.breaking, "spills": review.costs and review.costs.spills_more}
+    if (exit_code and review.has_changes) or any(found[kind] for kind in fail_on):
         raise click.exceptions.Exit(1)

@@ -6,7 +6,7 @@ from vkgen.review.diff.review import Change, Hunk, Review
 
 
 def render(review: Review) -> str:
-    document = {
+    document: dict[str, object] = {
         "old": review.old,
         "new": review.new,
         "notes": review.notes,
@@ -20,6 +20,9 @@ def render(review: Review) -> str:
         "no_effect_on_binaries": review.unaffected.names,
         "hunks": list(map(_hunk, review.hunks)),
     }
+    if costs := review.costs:
+        changes = list(map(_change, costs.changes))
+        document["stats"] = {"device": costs.device, "changes": changes, "variants": costs.figures}
     return json.dumps(document, indent=2)
 
 

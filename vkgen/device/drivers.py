@@ -76,7 +76,7 @@ def validation_environment(folder: Path) -> dict[str, str]:
 
 def _pinned(pattern: str) -> Path:
     prefix = toolchain.install("lavapipe")
-    for folder in ("lib", "share/vulkan/*", "Library/bin"):
+    for folder in ("lib", "share/vulkan/*", "Library/bin", "Library/share/vulkan/*"):
         for path in prefix.glob(f"{folder}/{pattern}"):
             return path
     raise DeviceError(f"{prefix} has no {pattern}; delete that folder to have it installed again")

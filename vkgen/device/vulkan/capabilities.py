@@ -77,10 +77,14 @@ class FeatureChain:
                 holder = self.head.features
             elif hasattr(vk, struct.name) and (struct.extensions or _is_core(struct.version, api_version)):
                 holder = getattr(vk, struct.name)()
-                holder.pNext, self.head.pNext = self.head.pNext, vk.ffi.addressof(holder)
+                self.add(holder)
             else:
                 continue
             self._holders |= dict.fromkeys(struct.features, holder)
+
+    def add(self, struct: Any) -> None:
+        """The caller keeps it alive."""
+        struct.pNext, self.head.pNext = self.head.pNext, vk.ffi.addressof(struct)
 
     def query(self, physical_device: Any) -> frozenset[str]:
         vk.vkGetPhysicalDeviceFeatures2(physical_device, self.head)

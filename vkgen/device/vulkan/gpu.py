@@ -6,8 +6,7 @@ from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from vkgen.device.errors import DeviceError
-from vkgen.device.vulkan.api import vk
-from vkgen.device.vulkan.capabilities import FeatureChain
+from vkgen.device.vulkan.api import vk, vulkan_errors
 from vkgen.device.vulkan.instance import Instance
 from vkgen.device.vulkan.memory import Pool
 from vkgen.device.vulkan.pipelines import Pipelines
@@ -15,14 +14,6 @@ from vkgen.device.vulkan.shaders import Descriptor
 
 _MAX_SETS = 32
 _MAX_DESCRIPTORS = 128
-
-
-@contextmanager
-def vulkan_errors() -> Iterator[None]:
-    try:
-        yield
-    except (vk.VkError, vk.VkException) as error:
-        raise DeviceError(f"Vulkan failed with {type(error).__name__}") from error
 
 
 class Gpu:
@@ -38,11 +29,9 @@ class Gpu:
             self._messages = instance.messages
             self.capabilities = self.adapter.capabilities(features, extensions)
 
-            queues = vk.vkGetPhysicalDeviceQueueFamilyProperties(self.adapter.handle)
-            family = next(index for index, queue in enumerate(queues) if queue.queueFlags & vk.VK_QUEUE_COMPUTE_BIT)
-            self.timestamp_bits: int = queues[family].timestampValidBits
+            family, self.timestamp_bits = self.adapter.compute_queue()
             self.last_timed = -math.inf  # by time.monotonic
-            self.handle = self._new_device(family)
+            self.handle = self.adapter.new_device(self.capabilities)
             scope.callback(vk.vkDestroyDevice, self.handle, None)
             self._queue = vk.vkGetDeviceQueue(self.handle, family, 0)
 
@@ -89,12 +78,3 @@ class Gpu:
         vk.vkQueueSubmit(self._queue, 1, [vk.VkSubmitInfo(pCommandBuffers=[self._commands])], None)
         vk.vkQueueWaitIdle(self._queue)
         self.raise_messages()
-
-    def _new_device(self, family: int) -> Any:
-        features = FeatureChain(self.capabilities.features, self.capabilities.api_version, self.capabilities.extensions)
-        features.enable_all()
-        queue = vk.VkDeviceQueueCreateInfo(queueFamilyIndex=family, pQueuePriorities=[1.0])
-        create_info = vk.VkDeviceCreateInfo(
-            pNext=features.head, pQueueCreateInfos=[queue], ppEnabledExtensionNames=sorted(self.capabilities.extensions)
-        )
-        return vk.vkCreateDevice(self.adapter.handle, create_info, None)

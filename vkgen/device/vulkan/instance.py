@@ -54,6 +54,7 @@ class Adapter:
             self._subgroup.pNext = vk.ffi.addressof(driver)
         vk.vkGetPhysicalDeviceProperties2(handle, self._properties)
         self.limits = self._properties.properties.limits
+        self.compiler_id = bytes(self._properties.properties.pipelineCacheUUID)
         driver_name = b" ".join(map(vk.ffi.string, (driver.driverName, driver.driverInfo))).decode().strip()
         self.description = Description(
             basics.deviceName,
@@ -79,6 +80,23 @@ class Adapter:
             self._subgroup.supportedOperations if in_compute else 0,
             {name: value if isinstance(value, int) else tuple(value) for name, value in limits.items()},
         )
+
+    def compute_queue(self) -> tuple[int, int]:
+        """The first family that can compute, and the bits in its timestamps."""
+        queues = enumerate(vk.vkGetPhysicalDeviceQueueFamilyProperties(self.handle))
+        return next((i, queue.timestampValidBits) for i, queue in queues if queue.queueFlags & vk.VK_QUEUE_COMPUTE_BIT)
+
+    def new_device(self, capabilities: Capabilities, more_features: Any = None) -> Any:
+        """A logical device with one compute queue, and all of `capabilities` enabled."""
+        features = FeatureChain(capabilities.features, capabilities.api_version, capabilities.extensions)
+        features.enable_all()
+        if more_features is not None:
+            features.add(more_features)
+        queue = vk.VkDeviceQueueCreateInfo(queueFamilyIndex=self.compute_queue()[0], pQueuePriorities=[1.0])
+        create_info = vk.VkDeviceCreateInfo(
+            pNext=features.head, pQueueCreateInfos=[queue], ppEnabledExtensionNames=sorted(capabilities.extensions)
+        )
+        return vk.vkCreateDevice(self.handle, create_info, None)
 
 
 class Instance:

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vkgen.device.errors import DeviceError
-from vkgen.device.vulkan.api import vk
-from vkgen.device.vulkan.gpu import Gpu, vulkan_errors
+from vkgen.device.vulkan.api import vk, vulkan_errors
+from vkgen.device.vulkan.gpu import Gpu
 from vkgen.device.vulkan.shaders import Dispatch
 
 _GENERAL = vk.VK_IMAGE_LAYOUT_GENERAL

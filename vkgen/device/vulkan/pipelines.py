@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from vkgen.device.vulkan.api import vk
-from vkgen.device.vulkan.shaders import Dispatch, Shader
+from vkgen.device.vulkan.shaders import Dispatch, Shader, Specialization
 
 
 @dataclass(frozen=True)
@@ -15,8 +15,8 @@ class Layout:
 
 
 class Pipelines:
-    def __init__(self, device: Any) -> None:
-        self._device = device
+    def __init__(self, device: Any, flags: int = 0) -> None:
+        self._device, self._flags = device, flags
         self._scope = ExitStack()
         self._layouts: dict[object, Layout] = {}
         self._modules: dict[Shader, Any] = {}
@@ -32,7 +32,10 @@ class Pipelines:
         return self._layouts[key]
 
     def pipeline(self, dispatch: Dispatch) -> Any:
-        key = dispatch.shader, dispatch.spec
+        return self.specialized(dispatch.shader, dispatch.spec)
+
+    def specialized(self, shader: Shader, spec: Specialization) -> Any:
+        key = shader, spec
         if key not in self._pipelines:
             self._pipelines[key] = self._new_pipeline(*key)
         return self._pipelines[key]
@@ -56,15 +59,15 @@ class Pipelines:
 
     def _new_set_layout(self, shader: Shader, number: int) -> Any:
         bindings = [
-            vk.VkDescriptorSetLayoutBinding(binding.binding, binding.descriptor, 1, vk.VK_SHADER_STAGE_COMPUTE_BIT)
-            for binding in shader.bindings
-            if binding.set == number
+            vk.VkDescriptorSetLayoutBinding(each.binding, each.descriptor, each.count, vk.VK_SHADER_STAGE_COMPUTE_BIT)
+            for each in shader.bindings
+            if each.set == number
         ]
         create_info = vk.VkDescriptorSetLayoutCreateInfo(pBindings=bindings)
         handle = vk.vkCreateDescriptorSetLayout(self._device, create_info, None)
         return self._own(handle, vk.vkDestroyDescriptorSetLayout)
 
-    def _new_pipeline(self, shader: Shader, spec: tuple[tuple[int, bytes], ...]) -> Any:
+    def _new_pipeline(self, shader: Shader, spec: Specialization) -> Any:
         entries, data = [], b""
         for constant, value in spec:
             entries.append(vk.VkSpecializationMapEntry(constantID=constant, offset=len(data), size=len(value)))
@@ -77,7 +80,7 @@ class Pipelines:
             pName=shader.entry_point,
             pSpecializationInfo=specialization if spec else None,
         )
-        create_info = vk.VkComputePipelineCreateInfo(stage=stage, layout=self.layout(shader).handle)
+        create_info = vk.VkComputePipelineCreateInfo(flags=self._flags, stage=stage, layout=self.layout(shader).handle)
         pipelines = vk.vkCreateComputePipelines(self._device, None, 1, [create_info], None)
         return self._own(pipelines[0], vk.vkDestroyPipeline)
 

@@ -4,6 +4,8 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field
 from enum import IntEnum
 
+Specialization = tuple[tuple[int, bytes], ...]  # (constant id, value)
+
 
 class Descriptor(IntEnum):
     """The values of VkDescriptorType that vkgen can bind."""
@@ -20,8 +22,9 @@ class Binding:
     name: str
     set: int
     binding: int
-    descriptor: Descriptor
+    descriptor: int  # a VkDescriptorType
     written: bool
+    count: int = 1
 
     @property
     def is_buffer(self) -> bool:
@@ -44,7 +47,7 @@ class Dispatch:
     shader: Shader
     operands: tuple[Hashable, ...]  # for each binding, the key of a job's resource
     push: bytes
-    spec: tuple[tuple[int, bytes], ...]  # (constant id, value)
+    spec: Specialization
     groups: tuple[int, ...]
     barrier: bool = False  # it reads what the dispatch before it wrote
 

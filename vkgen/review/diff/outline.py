@@ -70,6 +70,9 @@ def sections(review: Review, bounds: Bounds) -> Iterator[Section]:
         if reach:
             sizes = list(_size_lines(review.sizes)) if reach is review.rebuilt else []
             yield Section(title, [Entry("", [*shortened(reach.describe(), bounds.details), *sizes], [])])
+    if costs := review.costs:
+        entries = changes(costs.changes) or [Entry("", ["no change"], [])]
+        yield Section(f"Cost on {costs.device}", entries, is_breaking=costs.spills_more)
     if review.other:
         yield Section("Other changes", changes(review.other))
     if review.unaffected:

@@ -34,6 +34,13 @@ class Hunk(NamedTuple):
     rebuilt: Reach  # those whose binaries changed, by this hunk or by another
 
 
+class CostChanges(NamedTuple):
+    device: str
+    changes: list[Change]
+    figures: list[dict[str, object]]  # of each variant that was built anew
+    spills_more: bool  # or fails to build
+
+
 class Review(NamedTuple):
     old: str
     new: str
@@ -48,10 +55,12 @@ class Review(NamedTuple):
     sizes: list[tuple[str, int, int]]  # of each of those: name, old bytes, new bytes
     unaffected: Reach  # with other GLSL and the same binary
     hunks: list[Hunk]
+    costs: CostChanges | None = None
 
     @property
     def has_changes(self) -> bool:
-        return any([self.breaking, self.other, self.added, self.rebuilt, self.unaffected, self.hunks])
+        costs = self.costs and self.costs.changes
+        return any([self.breaking, self.other, self.added, self.rebuilt, self.unaffected, self.hunks, costs])
 
 
 def compare(old: Snapshot, new: Snapshot, notes: Sequence[str]) -> Review:

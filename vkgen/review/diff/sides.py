@@ -5,6 +5,7 @@ import functools
 import marshal
 import os
 import re
+import shutil
 import tempfile
 from collections.abc import Sequence
 from dataclasses import replace
@@ -54,6 +55,24 @@ class Sides:
         elif stored[1] and not stored[0] and not isinstance(sides[0], Path):
             new = self._alike(sides[1], new, old)
         return old, new
+
+    def folders(self, names: Sequence[str]) -> list[Path | None]:
+        """Each side's whole output, binaries too, in a temporary folder. None for a revision with no project."""
+        return [self._whole_output(side) for side in self._resolve(list(names))]
+
+    def _whole_output(self, side: _Revision | Path | None) -> Path | None:
+        from vkgen.build import generate
+
+        folder = Path(self._cleanup.enter_context(tempfile.TemporaryDirectory(prefix="vkgen-")))
+        if isinstance(side, Path):  # a copy, since the old side is behind its sources by design
+            return Path(shutil.copytree(side, folder, symlinks=True, dirs_exist_ok=True))
+        if side and not (side.commit and self._has_project(side.commit)):
+            return None
+        request, inputs = self._checkout(side.commit) if side else (self._request, None)
+        for name, content in generate(request, self._setup, inputs).files.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_bytes(bytes_of(content))
+        return folder
 
     def _resolve(self, names: list[str]) -> list[_Revision | Path | None]:
         """None stands for the working tree."""
@@ -111,7 +130,7 @@ class Sides:
 
     def _fresh(self, side: _Revision | Path | None) -> Snapshot:
         if isinstance(side, Path):
-            return _read_folder(side)
+            return read_folder(side)
         if side is None:
             return build_snapshot("the working tree", self._request, self._setup)
         if not side.commit or not self._has_project(side.commit):
@@ -179,7 +198,7 @@ def _other_settings(stored: Snapshot, other: Snapshot) -> list[str]:
     return list(dict.fromkeys(found))
 
 
-def _read_folder(folder: Path) -> Snapshot:
+def read_folder(folder: Path) -> Snapshot:
     """Follows no link under it."""
     glsl = {}
     for parent, _, names in () if (folder / "glsl").is_symlink() else os.walk(folder / "glsl"):

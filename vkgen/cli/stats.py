@@ -1,0 +1,48 @@
+"""`vkgen stats`."""
+
+import json
+from pathlib import Path
+
+import click
+
+from vkgen.cli.device_options import chip_option, defaults_option, device_options
+from vkgen.cli.options import filters
+from vkgen.cli.terminal import printable, progress
+from vkgen.spec.filters import Filter
+
+
+@click.command()
+@filters
+@device_options
+@chip_option
+@defaults_option
+@click.option("--full", is_flag=True, help="Show every row.")
+@click.option("--fail-on", type=click.Choice(["spills"]), help="Exit with 1 if a variant spills.")
+@click.option("-j", "--jobs", metavar="N", type=click.IntRange(1, 64), help="Processes.  [default: the CPUs, up to 8]")
+def command(
+    selection: Filter,
+    out: Path,
+    device: str | None,
+    chip: str | None,
+    seed: int,
+    as_json: bool,
+    defaults: bool,
+    full: bool,
+    fail_on: str | None,
+    jobs: int | None,
+) -> None:
+    """Show what a GPU's own compiler makes of each variant: registers, spills and occupancy, worst first.
+
+    Without --defaults, this runs the project's planner and its checks' cases, to see how variants are specialized.
+    """
+    from vkgen.device.stats import report
+    from vkgen.device.stats.driver import Target
+
+    with progress("Building pipelines") as update:
+        costs = report.survey(out, selection, Target.chosen(device, chip), None if defaults else seed, jobs, update)
+    if as_json:
+        click.echo(json.dumps(report.as_json(costs), indent=1))
+    else:
+        click.echo(printable("\n".join(report.as_lines(costs, None if full else report.MOST_ROWS))))
+    if costs.failed or (fail_on and costs.spilling):
+        raise click.exceptions.Exit(1)

@@ -1,0 +1,1 @@
+"""`vkgen stats`: what a driver's own compiler makes of each variant."""

@@ -1,0 +1,70 @@
+"""Builds the pipelines of a folder's variants, and keeps what each costs."""
+
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from vkgen.device.errors import DeviceError
+from vkgen.device.stats.cost import Cost, Statistics
+from vkgen.device.stats.driver import Driver
+from vkgen.device.stats.library import lacking, named, read_shader
+from vkgen.device.vulkan.shaders import Specialization
+from vkgen.review.diff.snapshot import Built
+
+Progress = Callable[[int, int], None]
+
+
+class Wanted(NamedTuple):
+    variant: Built
+    specs: list[Specialization]  # one that is empty stands for the defaults
+
+
+class Pipeline(NamedTuple):
+    constants: Mapping[str, int | float]
+    cost: Cost
+    statistics: Statistics
+
+
+class Measured(NamedTuple):
+    variant: Built
+    pipelines: list[Pipeline]  # worst first
+    failure: str | None  # of the first pipeline that could not be built
+
+    @property
+    def cost(self) -> Cost:
+        return self.pipelines[0].cost
+
+
+def specialize(out: Path, variants: Sequence[Built], driver: Driver, seed: int | None) -> list[Wanted]:
+    """Those of the variants that the device can take. With no seed, no planner is asked and no code of `out` runs."""
+    usable = [each for each in variants if not lacking(each, driver.capabilities)]
+    specs: Mapping[str, set[Specialization]] = {}
+    if seed is not None:
+        from vkgen.device.stats.planned import planned
+
+        specs = planned(out, usable, driver.capabilities, seed)
+    return [Wanted(each, sorted(specs.get(each.name, [()]))) for each in usable]
+
+
+def measure(out: Path, wanted: Sequence[Wanted], driver: Driver, progress: Progress) -> list[Measured]:
+    shaders = [read_shader(out, each.variant) for each in wanted]
+    outcomes = driver.statistics(
+        [(shader, s) for shader, each in zip(shaders, wanted, strict=True) for s in each.specs]
+    )
+    measured = []
+    for variant, specs in wanted:
+        pipelines, failures = [], []
+        for spec in specs:
+            outcome, constants = next(outcomes), named(variant, spec)
+            if isinstance(outcome, DeviceError):
+                failures.append(f"{outcome}, at {spell_constants(constants)}")
+            else:
+                pipelines.append(Pipeline(constants, Cost.of(outcome), outcome))
+        pipelines.sort(key=lambda each: (each.cost.pressure, each.cost.length), reverse=True)
+        measured.append(Measured(variant, pipelines, failures[0] if failures else None))
+        progress(len(measured), len(wanted))
+    return measured
+
+
+def spell_constants(constants: Mapping[str, int | float]) -> str:
+    return " ".join(f"{name}={value}" for name, value in constants.items()) or "the defaults"
