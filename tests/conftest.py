@@ -1,5 +1,6 @@
 import json
 import os
+import signal
 import subprocess
 import sys
 import textwrap
@@ -18,6 +19,8 @@ def pytest_configure():
     # Each would change what the commands under test do or print.
     for name in ("GITHUB_ACTIONS", "VKGEN_COMPILER", "FORCE_COLOR"):
         os.environ.pop(name, None)
+    # A shell's background job ignores SIGINT, and so would the commands that tests interrupt.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def run_vkgen(*args, cwd=None, env=None, status=0, **popen_options):

@@ -18,6 +18,7 @@ from vkgen.render.native import NativeFrontEnd
 from vkgen.spec.project import Project, load_project
 
 _MOST_FILES_NAMED = 15
+_STRAY = "no longer generated, or a copy; vkgen has no record of writing it, so delete it or move it yourself"
 
 
 class Generated(NamedTuple):
@@ -48,8 +49,11 @@ def build(request: Request, setup: Setup, inputs: Inputs, out: Path, stamp: Stam
         if is_committed(name) and name.startswith(("c/", folder.index))
     }
     records = {RECORD: sources_record(request.root, out, inputs.fingerprints, run_by_devices)}
-    (added, changed, orphans), states = folder.write(generated.files, records)
+    (added, changed, orphans, strays), states = folder.write(generated.files, records)
     summary = generated.summary._replace(written=len(added) + len(changed), removed=len(orphans))
+    if strays:  # no stamp, since `check` would take it for a pass
+        warnings = [Diagnostic(_STRAY, Location(display(out / name)), "warning") for name in strays]
+        return summary._replace(warnings=summary.warnings + warnings)
     stamp.save(inputs, states, summary)
     return summary
 
@@ -63,7 +67,7 @@ def check(request: Request, setup: Setup, inputs: Inputs, out: Path) -> Summary:
     report = Report()
     if len(changes.added) == len(files):
         raise fault("the output is missing; run `vkgen build` and commit the result", Location(display(out)))
-    for names, problem in zip(changes, problems, strict=True):
+    for names, problem in zip(changes, (*problems, _STRAY), strict=True):
         committed = [display(out / name) for name in names if is_committed(name)]
         for name in committed[:_MOST_FILES_NAMED]:
             report.error(problem, Location(name))

@@ -77,6 +77,21 @@ def test_builds_only_what_changed(consumer, generator):
     assert not re.search("Generating|Building|Linking", consumer.make())
 
 
+@pytest.mark.parametrize("generator", ["Ninja", "Unix Makefiles"])
+def test_a_renamed_include_costs_one_run(consumer, generator):
+    templates = "my shaders é/templates"
+    consumer.write({f"{templates}/other.comp": '#include "a.glsl"', f"{templates}/a.glsl": "void main() {}"})
+    consumer.configure("-G", generator)
+    for _ in range(2):
+        consumer.make("--target", "all_shaders_shaders")
+    (consumer.root / templates / "a.glsl").rename(consumer.root / templates / "b.glsl")
+    consumer.edit(f"{templates}/other.comp", "a.glsl", "b.glsl")
+    assert "Generating" in consumer.make("--target", "all_shaders_shaders")
+    assert "Generating" not in consumer.make("--target", "all_shaders_shaders")
+    consumer.edit(f"{templates}/b.glsl", "{}", "{ }")
+    assert "Generating" in consumer.make("--target", "all_shaders_shaders")
+
+
 def test_a_cross_build_runs_the_hosts_vkgen(consumer):
     headers = "libc/include/aarch64-linux-musl", "libc/include/generic-musl"
     flags = " ".join(f"-isystem {Path(ziglang.__file__).parent / 'lib' / folder}" for folder in headers)

@@ -1,15 +1,19 @@
 """list, show, init, filters, --watch and the command line's manners."""
 
 import json
+import ntpath
 import os
 import signal
 import subprocess
+import sys
 import textwrap
 
 import pytest
 
 from vkgen.cli import COMMANDS
-from vkgen.project.folders import LIBRARY
+from vkgen.cli.terminal import print_diagnostics
+from vkgen.errors import Diagnostic, Location
+from vkgen.project.folders import LIBRARY, toolchain_folder
 
 FILES = {
     "templates/t.comp": "void main() {}",
@@ -167,10 +171,46 @@ def test_watch_rebuilds_shows_errors_and_carries_on(starter, vkgen_program):
             assert "4 variants (2 compiled" in next_run()
             save("variants/more.yaml", good)
             assert "8 variants" in next_run()
+            save("vkgen.yaml", "include_paths: [inc]")
+            assert "inc is not a folder" in next_run()
+            (starter.root / "inc").mkdir()
+            assert "out is up to date" in next_run()
+            starter.out.rename(starter.root / "removed")
+            assert "files written to out" in next_run()
         finally:
             process.send_signal(signal.SIGINT)
     assert process.returncode == 0
     assert "0.25" in starter.read("out/glsl/scale/scale_halve_f16.comp")
+
+
+def run_after(code, *args, cwd, env):
+    """Runs the command line in a Python that has first run some code."""
+    script = f"{code}\nfrom vkgen.cli import main\nmain({list(args)})"
+    return subprocess.run([sys.executable, "-c", script], cwd=cwd, env=env, capture_output=True, text=True)
+
+
+def test_no_home_folder(starter, tmp_path):
+    env = {"TMPDIR": str(tmp_path), "VKGEN_TOOLCHAIN_DIR": str(toolchain_folder())}
+    no_entry = "import pwd; pwd.getpwuid = {}.__getitem__"
+    assert "4 compiled" in run_after(no_entry, "build", cwd=starter.root, env=env).stderr
+    (folder := tmp_path / f"vkgen-{os.getuid()}").chmod(0o777)
+    assert f"{folder} is not yours alone" in run_after(no_entry, "build", cwd=starter.root, env=env).stderr
+
+
+@pytest.mark.parametrize("module", ["click", "vkgen.errors", "vkgen.cli.options", "jinja2"])
+def test_ctrl_c_during_start_up(starter, module):
+    hook = f"lambda event, args: event == 'import' and args[0] == {module!r} and signal.raise_signal(signal.SIGINT)"
+    done = run_after(f"import signal, sys; sys.addaudithook({hook})", "build", cwd=starter.root, env=None)
+    assert done.returncode != 0
+    assert done.stderr.strip() in ("", "Aborted!")
+
+
+def test_an_annotation_of_a_file_on_another_drive(monkeypatch, capsys):
+    monkeypatch.setenv("GITHUB_ACTIONS", "true")
+    monkeypatch.setenv("GITHUB_WORKSPACE", "D:/a/repo")
+    monkeypatch.setattr(os.path, "relpath", ntpath.relpath)
+    print_diagnostics([Diagnostic("wrong", Location("C:/lib/a.glsl", 3))])
+    assert "::error file=C%3A/lib/a.glsl,line=3::wrong" in capsys.readouterr().err
 
 
 def test_a_long_table_folds_rows_that_are_alike(project):

@@ -148,3 +148,27 @@ def test_the_depfile_drops_a_file_that_is_no_longer_read(project):
     assert "templates/b.glsl" in project.read("out.d")
     project.write({"templates/lib/a.glsl": "const int B = 1;"}).build("--depfile", "out.d")
     assert "templates/b.glsl" not in project.read("out.d")
+
+
+def test_a_removed_include_path_fails_as_in_a_clean_build(project):
+    project.write(FILES | {"vkgen.yaml": "include_paths: [inc]"})
+    (project.root / "inc").mkdir()
+    project.build()
+    (project.root / "inc").rmdir()
+    assert "vkgen.yaml:1: error: the include path inc is not a folder" in project.errors()
+
+
+def test_make_goes_on_when_an_include_is_deleted(new_project, vkgen_program):
+    project = new_project("my proj").write(FILES)
+    rule = f"out/manifest.json:\n\t{vkgen_program} build --depfile out.d\n\ttouch $@\n-include out.d\n"
+    project.write({"Makefile": rule.encode()})
+
+    def make():
+        environment = os.environ | {"VKGEN_CACHE_DIR": str(project.cache)}
+        return subprocess.check_output(["make"], cwd=project.root, env=environment, text=True, stderr=subprocess.STDOUT)
+
+    assert "3 compiled" in make()
+    project.write({"templates/lib/a.glsl": "const int B = 1;"})
+    (project.root / "templates/b.glsl").unlink()
+    assert "2 compiled" in make()
+    assert "is up to date" in make()

@@ -1,5 +1,8 @@
 """The command line. Each command is a module that is imported only when it runs."""
 
+from vkgen.cli import interrupts  # noqa: F401
+
+# isort: split
 import atexit
 import errno
 import gc

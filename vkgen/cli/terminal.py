@@ -12,6 +12,7 @@ from pathlib import Path
 import click
 
 from vkgen.errors import Diagnostic, Location
+from vkgen.project.inputs import relative
 
 MOST_DIAGNOSTICS = 50
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -81,7 +82,7 @@ def _annotation(diagnostic: Diagnostic) -> str:
 
     place = ""
     if location := diagnostic.location:
-        file = Path(os.path.relpath(location.file, os.environ.get("GITHUB_WORKSPACE", "."))).as_posix()
+        file = relative(location.file, os.environ.get("GITHUB_WORKSPACE", "."))
         place = f" file={escape(file, ':,')}" + (f",line={location.line}" if location.line else "")
     return f"::{diagnostic.severity}{place}::" + escape("\n".join([diagnostic.message, *diagnostic.notes]), "")
 

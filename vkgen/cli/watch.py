@@ -15,7 +15,7 @@ from vkgen.spec.filters import FilterError
 
 
 def keep_running(run: Callable[[Inputs], None], request: Request, out: Path) -> None:
-    """Runs now, and again whenever a file that the last run read or looked for changes. Ctrl-C ends it."""
+    """Runs now, and again whenever a file that the last run read or looked for changes, or its output is removed."""
     events = watchfiles.watch(
         *filter(os.path.isdir, request.inputs().folders),
         watch_filter=lambda _change, path: not Path(path).is_relative_to(out),
@@ -34,7 +34,10 @@ def keep_running(run: Callable[[Inputs], None], request: Request, out: Path) -> 
             except (OSError, FilterError) as error:
                 print_diagnostics([Diagnostic(str(error))])
             say("Watching for changes; Ctrl-C ends it")
+            written = [*out.glob("[!.]*")]
             for changes in events:
+                if not all(map(os.path.exists, written)):
+                    break
                 # A file that could not be read has no fingerprint, so then any change counts.
                 if not request.inputs().confirm(inputs.fingerprints) or (changes and inputs.refused):
                     break

@@ -23,9 +23,12 @@ def write_depfile(path: Path, target: Path, fingerprints: Mapping[str, str]) -> 
         while not os.path.exists(name):
             name = os.path.dirname(name.rstrip(os.sep))
         # The project's own folder would be touched by every build that writes into it.
-        if digest != ABSENT or not any(each.is_relative_to(name) for each in (path.absolute(), target.absolute())):
+        is_read = digest != ABSENT and not name.endswith(os.sep + os.curdir)
+        if is_read or not any(each.is_relative_to(name) for each in (path.absolute(), target.absolute())):
             inputs.add(_escape(name))
-    rule = os.fsencode(" \\\n  ".join([f"{_escape(target)}:", *sorted(inputs)]) + "\n")
+    text = " \\\n  ".join([f"{_escape(target)}:", *sorted(inputs)]) + "\n"
+    # As with `gcc -MP`: an empty rule for each input lets Make go on when that file is deleted.
+    rule = os.fsencode(text + "".join(f"\n{name}:\n" for name in sorted(inputs)))
     if not path.is_file() or path.read_bytes() != rule:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(rule)

@@ -10,6 +10,7 @@ from vkgen.emit.c import c_files
 from vkgen.emit.catalog import catalog
 from vkgen.emit.writer import WORK_FOLDER, Content, Files
 from vkgen.errors import Report, fault
+from vkgen.render import glsl
 from vkgen.render.banner import MARK
 from vkgen.spec.project import Project
 
@@ -44,12 +45,14 @@ def output_files(project: Project, shaders: Sequence[Shader], setup: Setup, repo
     files |= {f"c/{name}": content for name, content in c.files.items()}
     includes: dict[str, tuple[str, str]] = {}
     for shader in shaders:
-        files[shader.source.path] = shader.source.text.encode()
+        files[shader.source.path] = glsl.encode(shader.source.text)
         files[manifest.spirv_path(shader)] = shader.module.spirv
         for name, (text, _) in shader.source.includes.items():
             if includes.setdefault(name.lower(), (name, text)) != (name, text):
                 raise fault(f"two different files would both be written as {INCLUDE_FOLDER}/{name}; rename one")
-    files |= {f"{INCLUDE_FOLDER}/{name}": text.encode() for name, text in includes.values()}
+    files |= {f"{INCLUDE_FOLDER}/{name}": glsl.encode(text) for name, text in includes.values()}
     record = setup.compiler.record
-    files[manifest.NAME] = manifest.manifest(built, project.settings.prefix, record, setup.debug, c.grid_functions)
+    others = sorted(name for name in files if name.startswith(("c/", f"{INCLUDE_FOLDER}/")) and is_committed(name))
+    prefix = project.settings.prefix
+    files[manifest.NAME] = manifest.manifest(built, prefix, record, setup.debug, c.grid_functions, others)
     return files

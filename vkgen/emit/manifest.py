@@ -24,8 +24,9 @@ def manifest(
     compiler: Mapping[str, str],
     debug: bool,
     grid_functions: Mapping[str, str],
+    files: Sequence[str],
 ) -> bytes:
-    """`grid_functions` gives the C name of each variant's grid rule."""
+    """`grid_functions` gives the C name of each variant's grid rule. `files` are the other committed files."""
     interfaces: dict[str, Any] = {}
     variants = []
     for each in built:
@@ -46,6 +47,7 @@ def manifest(
         "interfaces": interfaces,
     }
     sections = [f'  "{key}": {_layout(value, 2, len(key) + 6)}' for key, value in document.items()]
+    sections.append('  "files": [\n' + ",\n".join(f"    {json.dumps(name)}" for name in files) + "\n  ]")
     sections.append('  "variants": [\n' + ",\n".join(variants) + "\n  ]")
     return ("{\n" + ",\n".join(sections) + "\n}\n").encode()
 

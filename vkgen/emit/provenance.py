@@ -9,7 +9,7 @@ from typing import Any
 
 from vkgen.errors import ProjectError
 from vkgen.project.folders import LIBRARY, cache_folder
-from vkgen.project.inputs import ABSENT, display
+from vkgen.project.inputs import ABSENT, display, relative
 
 RECORD = ".vkgen/sources.json"
 _IN_LIBRARY = "<library>/"  # the shipped library lies elsewhere on each machine
@@ -21,11 +21,15 @@ def sources_record(root: Path, out: Path, fingerprints: Mapping[str, str], commi
     `committed` are the folder's files that a device command reads, and that git may put back to another state.
     """
     real_root, real_out = os.path.realpath(root), os.path.realpath(out)
-    files = {name: digest for name, digest in fingerprints.items() if name and not name.endswith(os.sep)}
+    files = {
+        name: digest
+        for name, digest in fingerprints.items()
+        if name and not name.endswith((os.sep, os.sep + os.curdir))
+    }
     suffixes = sorted({".yaml", ".yml"} | {os.path.splitext(name)[1] for name, digest in files.items() if digest})
     record = {
-        "root": _relative(real_root, real_out),
-        "out": _relative(real_out, real_root),
+        "root": relative(real_root, real_out),
+        "out": relative(real_out, real_root),
         "files": {_portable(name, root): digest for name, digest in files.items()},
         "outputs": {name: hashlib.sha256(content).hexdigest() for name, content in committed.items()},
         "suffixes": suffixes,
@@ -94,15 +98,10 @@ def _is_project(folder: Path) -> bool:
     return any((folder / name).exists() for name in ("variants", "vkgen.yaml", "vkgen.yml"))
 
 
-def _relative(path: str, start: str | Path) -> str:
-    on_one_drive = os.path.splitdrive(path)[0] == os.path.splitdrive(start)[0]
-    return (os.path.relpath(path, start) if on_one_drive else path).replace(os.sep, "/")
-
-
 def _portable(name: str, root: Path) -> str:
     if root != LIBRARY and name.startswith((f"{LIBRARY}{os.sep}templates", f"{LIBRARY}{os.sep}variants")):
-        return _IN_LIBRARY + _relative(name, LIBRARY)
-    return _relative(name, root)
+        return _IN_LIBRARY + relative(name, LIBRARY)
+    return relative(name, root)
 
 
 def _path(name: str, root: Path) -> Path:

@@ -3,21 +3,24 @@
 import contextlib
 import os
 import posixpath
-import shutil
+import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
+from types import MappingProxyType
 from typing import NamedTuple
 
 from vkgen.caching.store import file_state
+from vkgen.emit.swap import Swap
 from vkgen.errors import Location, fault
 from vkgen.project.inputs import display
 from vkgen.render.banner import has_banner
 
 WORK_FOLDER = ".vkgen"  # the lock, staged files, and the ledger of what was written
 _MARK_FILES = (".gitignore", ".gitattributes")
-_REPLACING_THREADS = 8
+_LEDGER = f"{WORK_FOLDER}/ledger"
+_WITH_BANNERS = ("glsl/", "c/")
+_BACKUP_SUFFIXES = ("~", ".orig", ".bak")
 _CHUNK_BYTES = 1 << 18
 
 Content = bytes | bytearray | Callable[[], bytes]  # a function, for what is too large to hold all at once
@@ -31,7 +34,8 @@ def bytes_of(content: Content) -> bytes | bytearray:
 class Changes(NamedTuple):
     added: list[str]
     changed: list[str]
-    orphans: list[str]
+    orphans: list[str]  # written by an earlier build
+    strays: list[str]  # they look generated, but no record says so; they stay
 
 
 class Written(NamedTuple):
@@ -70,6 +74,10 @@ class OutputFolder:
         present = dict(self._entries(self._tops({*files, *ledger})))
         for name in files:
             self._check_room(name, present)
+        others = sorted(
+            name for name, entry in present.items() if name not in files and entry.is_file(follow_symlinks=False)
+        )
+        orphans = self._written_before(others, ledger)
         return Changes(
             [name for name in files if name not in present],
             [
@@ -77,17 +85,14 @@ class OutputFolder:
                 for name, content in files.items()
                 if name in present and not _holds(present[name], bytes_of(content))
             ],
-            sorted(
-                name
-                for name, entry in present.items()
-                if name not in files and entry.is_file(follow_symlinks=False) and self._is_own(name, entry, ledger)
-            ),
+            orphans,
+            [name for name in sorted({*others}.difference(orphans)) if self._looks_generated(name)],
         )
 
-    def write(self, files: Files, records: Mapping[str, bytes] | None = None) -> Written:
-        """Stages first and writes the index last: a kill may leave no index, but never a wrong one.
+    def write(self, files: Files, records: Mapping[str, bytes] = MappingProxyType({})) -> Written:
+        """A failure changes nothing. A kill may leave no index, but never a wrong one.
 
-        `records` are files for the work folder, which speak of a finished build.
+        `records` are files for the work folder that, like the index, speak of a finished build.
         """
         from filelock import FileLock
 
@@ -95,73 +100,67 @@ class OutputFolder:
         self._refuse_links(WORK_FOLDER, f"{WORK_FOLDER}/lock", f"{WORK_FOLDER}/staged", *self.folders)
         work.mkdir(parents=True, exist_ok=True)
         with FileLock(work / "lock"):
-            shutil.rmtree(work / "staged", ignore_errors=True)
             changes = self.compare(files)
-            if any(changes) or self._ledger() != files.keys():
-                for name in records or ():
-                    (self.path / name).unlink(missing_ok=True)
-                try:
-                    self._apply(files, changes, work / "staged")
-                finally:
-                    shutil.rmtree(work / "staged", ignore_errors=True)
-            for name, content in (records or {}).items():
-                if self._start_of(name, -1) != content:
-                    (self.path / name).unlink(missing_ok=True)
-                    (self.path / name).write_bytes(content)
+            has_records = all(self._start_of(name, -1) == content for name, content in records.items())
+            if changes.added or changes.changed or changes.orphans or not has_records or self._ledger() != files.keys():
+                with Swap(self.path, work / "staged") as swap:
+                    self._apply(files, records, changes, swap)
             entries = self._entries(self._tops(files))
             names = [name for name, _ in entries if name in files or name.partition("/")[0] in self.folders]
-            return Written(changes, {name: file_state(f"{self.path}/{name}") for name in (*names, *(records or ()))})
+            return Written(changes, {name: file_state(f"{self.path}/{name}") for name in (*names, *records)})
 
-    def _apply(self, files: Files, changes: Changes, staged: Path) -> None:
-        names = [name for name in (*changes.added, *changes.changed) if name != self.index]
-        index_is_new = self.index in changes.added or self.index in changes.changed
-        ledger = f"{WORK_FOLDER}/ledger"
-        moves: list[tuple[str, Content]] = [
-            (ledger, _ledger_text({*files, *changes.orphans})),  # the next build finishes what a kill cuts short
-            *((name, files[name]) for name in names),
-            (ledger, _ledger_text(set(files))),
-        ]
-        staged.mkdir()
-        for number, (_, content) in enumerate(moves):
-            with open(f"{staged}/{number}", "wb") as file:
-                file.write(bytes_of(content))
-        index, staged_index = self.path / self.index, staged / "index"
-        if index_is_new:
-            staged_index.write_bytes(bytes_of(files[self.index]))
-            index.unlink(missing_ok=True)
-        else:
-            index.replace(staged_index)  # it returns as it was, with its time
-        os.replace(f"{staged}/0", self.path / ledger)
+    def _apply(self, files: Files, records: Mapping[str, bytes], changes: Changes, swap: Swap) -> None:
+        staged = {name: swap.stage(bytes_of(files[name])) for name in (*changes.added, *changes.changed)}
+        staged_records = {name: swap.stage(content) for name, content in records.items()}
+        # The first ledger lets the next build finish what a kill cuts short.
+        ledgers = [swap.stage(_ledger_text(names)) for names in ({*files, *changes.orphans}, {*files})]
+        for name in records:
+            swap.take_out(name)
+        swap.replace(ledgers[0], _LEDGER)
+        index = staged.pop(self.index, None), swap.take_out(self.index)  # if unchanged it returns, with its time
+
         # Orphans go first: where the file system ignores case, one may stand for a new file.
-        self._remove(changes.orphans)
-        for folder in {posixpath.dirname(name) for name in names}:
-            (self.path / folder).mkdir(parents=True, exist_ok=True)
+        for name in changes.orphans:
+            swap.take_out(name)
+        for folder in sorted({str(each) for name in changes.orphans for each in Path(name).parents[:-1]}, reverse=True):
+            swap.remove_if_empty(folder)
+        for folder in sorted({posixpath.dirname(name) for name in staged}):
+            swap.make_folder(folder)
+        changed = set(changes.changed)
+        for name, path in staged.items():
+            if name in changed:
+                swap.take_out(name)
+            swap.put_in(path, name)
 
-        def move_in(number: int) -> None:
-            os.replace(f"{staged}/{number}", f"{self.path}/{moves[number][0]}")
+        swap.replace(ledgers[1], _LEDGER)
+        swap.put_in(index[0] or index[1], self.index)
+        for name, path in staged_records.items():
+            swap.put_in(path, name)
 
-        # Replacing a file can wait milliseconds for the disk to free the old one. Adding one does not.
-        first_changed, last = 1 + len({*changes.added} - {self.index}), len(moves) - 1
-        for number in range(1, first_changed):
-            move_in(number)
-        with ThreadPoolExecutor(_REPLACING_THREADS) as threads:
-            list(threads.map(move_in, range(first_changed, last)))
-        move_in(last)
-        staged_index.replace(index)
+    def _written_before(self, names: list[str], ledger: set[str]) -> list[str]:
+        if not self.folders:
+            # The ledger is written after the files that it names: a newer one is someone else's.
+            return [
+                name
+                for name in names
+                if name in ledger and _last_change(self.path / name) <= _last_change(self.path / _LEDGER)
+            ]
+        # Git brings files that the ledger does not know, and with them their index. It need not be valid JSON, as
+        # after a merge. A file that has lost its banner may hold someone's work.
+        is_needed = any("/" in name and name not in ledger for name in names)
+        indexed = set(re.findall(rb'"([^"\n]+/[^"\n]+)"', self._start_of(self.index, -1))) if is_needed else set()
+        return [
+            name
+            for name in names
+            if name in ledger
+            or (_as_indexed(name) in indexed and (not name.startswith(_WITH_BANNERS) or self._has_banner(name)))
+        ]
 
-    def _remove(self, orphans: list[str]) -> None:
-        for name in orphans:
-            (self.path / name).unlink()
-        folders = {str(parent) for name in orphans for parent in Path(name).parents[:-1]}
-        for folder in sorted(folders, reverse=True):
-            with contextlib.suppress(OSError):  # it is not empty
-                (self.path / folder).rmdir()
-
-    def _is_own(self, name: str, entry: os.DirEntry[str], ledger: set[str]) -> bool:
-        if self.folders:
-            return name in ledger or ("/" in name and self._has_banner(name))
-        # The ledger is written after the files that it names: a newer one is someone else's.
-        return name in ledger and _last_change(entry) <= _last_change(self.path / WORK_FOLDER / "ledger")
+    def _looks_generated(self, name: str) -> bool:
+        if not self.folders or not name.startswith(_WITH_BANNERS) or name.endswith(_BACKUP_SUFFIXES):
+            return False
+        start = self._start_of(name, 200)
+        return has_banner(start) or start.startswith(b"<<<<<<< ")
 
     def _tops(self, names: Iterable[str]) -> Collection[str]:
         """The folders at the top that vkgen's files may lie under."""
@@ -199,13 +198,17 @@ class OutputFolder:
             return file.read(size)
 
     def _has_banner(self, name: str) -> bool:
-        # An editor's backup of a generated file is the user's.
-        return not name.endswith(("~", ".orig", ".bak")) and has_banner(self._start_of(name, 200))
+        return has_banner(self._start_of(name, 200))
 
     def _ledger(self) -> set[str]:
-        names = self._start_of(f"{WORK_FOLDER}/ledger", -1).decode(errors="replace").split("\0")
+        names = self._start_of(_LEDGER, -1).decode(errors="replace").split("\0")
         # With folders of its own, vkgen has no orphans beside them, whatever the ledger says.
         return {name for name in names if "/" in name or not self.folders or name in (self.index, *_MARK_FILES)}
+
+
+def _as_indexed(name: str) -> bytes:
+    """A family's git-ignored C goes by the name of its table."""
+    return re.sub(rb"_spirv_[0-9]+\.c$", b"_variants.c", os.fsencode(name))
 
 
 def _last_change(path: os.PathLike[str]) -> int:

@@ -30,7 +30,7 @@ def build(request: TreeRequest, setup: Setup, inputs: Inputs, out: Path, stamp: 
     for _, source, module in shaders:
         files[source.path] = source.text.encode()
         files[f"{source.path.removesuffix(SHADER_SUFFIX)}.spv"] = module.spirv
-    (added, changed, orphans), states = OutputFolder(out, registry.NAME, folders=()).write(files)
+    (added, changed, orphans, _), states = OutputFolder(out, registry.NAME, folders=()).write(files)
     summary = Summary(len(shaders), report.diagnostics, compiled, len(added) + len(changed), len(orphans))
     stamp.save(inputs, states, summary)
     return summary

@@ -18,7 +18,25 @@ def toolchain_folder() -> Path:
 
 def _user_folder(variable: str, name: str) -> Path:
     if chosen := os.environ.get(variable):
-        return Path(chosen).expanduser().absolute()
+        return Path(os.path.expanduser(chosen)).absolute()
+    if os.path.expanduser("~") in ("~", "/") and not os.environ.get("XDG_CACHE_HOME"):  # as under `docker run -u`
+        return _private_temporary_folder(variable) / name
     import platformdirs
 
     return platformdirs.user_cache_path("vkgen", appauthor=False) / name
+
+
+def _private_temporary_folder(variable: str) -> Path:
+    import stat
+    import tempfile
+
+    from vkgen.errors import fault
+
+    if not hasattr(os, "getuid"):  # on Windows each user has a temporary folder
+        return Path(tempfile.gettempdir(), "vkgen")
+    folder = Path(tempfile.gettempdir(), f"vkgen-{os.getuid()}")
+    folder.mkdir(mode=0o700, exist_ok=True)
+    status = folder.lstat()
+    if status.st_uid != os.getuid() or stat.S_ISLNK(status.st_mode) or status.st_mode & 0o077:  # code runs from there
+        raise fault(f"there is no home folder, and {folder} is not yours alone; set {variable} or HOME")
+    return folder

@@ -19,6 +19,14 @@ def display(path: str | Path) -> str:
     return Path(os.path.abspath(path).removeprefix(os.path.join(os.getcwd(), ""))).as_posix()
 
 
+def relative(path: str | Path, start: str | Path = os.curdir) -> str:
+    """With forward slashes. A path on another Windows drive has no relative form, and stays as it is."""
+    try:
+        return os.path.relpath(path, start).replace(os.sep, "/")
+    except ValueError:
+        return os.fspath(path).replace(os.sep, "/")
+
+
 def is_inside(path: str | Path, folder: str | Path) -> bool:
     """Whether the path, with its links followed, lies in the folder."""
     return os.path.join(os.path.realpath(path), "").startswith(os.path.join(os.path.realpath(folder), ""))
@@ -42,7 +50,7 @@ class Inputs:
     def __init__(self, folders: Iterable[Path], parent: "Inputs | None" = None) -> None:
         self.folders = tuple(folders)
         # A file that was looked for in vain counts too: it would win over the one found later.
-        # A folder's listing stands under its path with a final separator.
+        # A folder's listing stands under its path with a final separator; that it exists, with a final "/.".
         self.fingerprints: dict[str, str] = {}
         self.refused = False  # whether a path led outside
         self._parent = parent
@@ -58,6 +66,11 @@ class Inputs:
         names = _entries(str(folder))
         self.fingerprints[os.path.join(folder, "")] = _listing_digest(names)
         return names
+
+    def is_folder(self, path: Path) -> bool:
+        found = os.path.isdir(path)
+        self.fingerprints[os.path.join(path, os.curdir)] = "folder" if found else ABSENT
+        return found
 
     def read(self, path: Path, wanted_at: Location | None = None) -> str | None:
         """The file's text with LF line ends and no byte-order mark, or None if there is no such file."""
@@ -83,6 +96,8 @@ class Inputs:
     def _fingerprint(self, name: str) -> str:
         if name.endswith(os.sep):
             self.listing(Path(name))
+        elif name.endswith(os.sep + os.curdir):
+            self.is_folder(Path(name))
         else:
             self._load(name, None)
         return self.fingerprints[name]

@@ -27,7 +27,7 @@ def read_settings(root: Path, overrides: Overrides, inputs: Inputs, report: Repo
         path = Path(os.path.abspath(root / as_text(node, "an include path").replace("\\", "/")))
         if not any(is_inside(path, folder) for folder in inputs.folders):
             raise fault(f"the include path {path} is outside the project; pass it as -I DIR", node.location)
-        if not os.path.isdir(path):
+        if not inputs.is_folder(path):
             raise fault(f"the include path {display(path)} is not a folder", node.location)
         return path
 
