@@ -15,6 +15,7 @@ from vkgen.errors import Diagnostic, Location, Report, fault
 from vkgen.project.inputs import Inputs, display
 from vkgen.project.request import Request
 from vkgen.render.native import NativeFrontEnd
+from vkgen.spec.parameters import check_parameters
 from vkgen.spec.project import Project, load_project
 
 _MOST_FILES_NAMED = 15
@@ -33,6 +34,7 @@ def generate(request: Request, setup: Setup, inputs: Inputs | None = None) -> Ge
     """All of a build, in memory. Raises with every fault that the project has."""
     report = Report()
     project = load_project(request, report, inputs)
+    check_parameters(project, report)
     front = NativeFrontEnd(project, setup.cache)
     shaders, compiled = compile_families(front, project.families, setup, report)
     files = output_files(project, shaders, setup, report)

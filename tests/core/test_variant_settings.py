@@ -174,3 +174,10 @@ def test_a_slip_is_an_error_and_a_spare_parameter_a_warning(unread):
 def test_a_parameter_that_only_a_formula_or_a_check_file_reads(unread):
     yaml = "axes: {v: {x: {formula: a * slope, check: c.py, slope: 2, ulps: 3}}}"
     assert unread(yaml, "", {"templates/c.py": "bound = params['ulps']"}) == []
+
+
+def test_a_misspelt_parameter_stops_the_build(project):
+    mean = "average: {start: 0, combine: a + b, finsh: a / count}"
+    project.write({"variants/reduce.yaml": f"extends: vkgen/reduce\naxes:\n  op:\n    {mean}"})
+    errors = project.errors("reduce_average_f32_f32_buffer_single_shared", "--out", "some")
+    assert "variants/reduce.yaml:4: error: nothing reads the parameter 'finsh'; did you mean 'finish'?" in errors

@@ -98,6 +98,7 @@ class Family:
     holes: tuple[Hole, ...] = ()
     ignored_rules: tuple[str, ...] = ()  # of LINT_RULES
     prelude: tuple[Located, ...] = ()
+    include_paths: tuple[Path, ...] = ()  # searched before the project's
     templates: tuple[Located, ...] = ()  # of all its variants, whatever a filter has left of them
     inherited_roots: Mapping[str, Path] = field(default_factory=dict)  # by the variant file that it extends
     node: document.Mapping = field(default_factory=lambda: document.EMPTY, compare=False, repr=False)  # as merged
