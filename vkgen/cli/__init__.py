@@ -25,6 +25,7 @@ COMMANDS = {
     "lint": "Find what compiles, but fails on some devices.",
     "verify": "Check the library's results on a Vulkan device.",
     "bench": "Time the library on a Vulkan device.",
+    "stats": "Show registers, spills and occupancy on a GPU's own compiler.",
     "executorch": "Stand in for ExecuTorch's gen_vulkan_spv.py.",
     "toolchain": "Show the compiler in use, or fetch it.",
     "cache": "Show the size of the compile cache, or prune it.",

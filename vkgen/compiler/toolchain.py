@@ -19,6 +19,8 @@ BUNDLES = {
         "vulkan-validation-layers": "1.4.341.0",
     },
 }
+if sys.platform == "linux" and platform.machine() != "x86_64":  # conda-forge has no build of it there
+    del BUNDLES["lavapipe"]["vulkan-validation-layers"]
 _WAYS_OUT = {
     "compiler": "pass --compiler PATH (or set VKGEN_COMPILER) to use a libshaderc or glslc of your own",
     "lavapipe": "install a Vulkan driver and loader for this machine",

@@ -16,12 +16,14 @@ _LOADER, _LAYER, _LIBRARY_PATH = {
 }.get(sys.platform, ("libvulkan.so.1", "libVkLayer_khronos_validation.so", "LD_LIBRARY_PATH"))
 
 
-def load(validate: bool = False) -> None:
-    """Loads the libraries that `import vulkan` and the loader will then find by name."""
+def load(validate: bool = False) -> Path:
+    """Loads the libraries that `import vulkan` and the loader will then find by name. Gives the loader."""
     if "LP_NATIVE_VECTOR_WIDTH" in os.environ:
         # Lavapipe's disk cache ignores this subgroup size, and code cached for another one crashes.
         os.environ["MESA_SHADER_CACHE_DISABLE"] = "true"
     if validate:
+        if "vulkan-validation-layers" not in toolchain.BUNDLES["lavapipe"]:
+            raise DeviceError("there is no pinned validation layer for this platform")
         try:
             ctypes.CDLL(str(_pinned(_LAYER)))
         except OSError as error:
@@ -30,9 +32,10 @@ def load(validate: bool = False) -> None:
                 "It needs a recent C++ runtime: call vkgen.device.drivers.load(validate=True) before importing NumPy."
             ) from error
     try:
-        ctypes.CDLL(_LOADER)
+        ctypes.CDLL(str(loader := Path(_LOADER)))
     except OSError:
-        ctypes.CDLL(str(_pinned(_LOADER)))
+        ctypes.CDLL(str(loader := _pinned(_LOADER)))
+    return loader
 
 
 def start_worker(validate: bool) -> None:
@@ -53,7 +56,7 @@ def program_environment() -> dict[str, str]:
     return {
         "VULKAN_SDK": str(libraries.parent),
         _LIBRARY_PATH: os.pathsep.join(filter(None, [str(libraries), os.environ.get(_LIBRARY_PATH)])),
-        "VK_LAYER_PATH": str(_pinned("VkLayer_khronos_validation.json").parent),
+        "VK_LAYER_PATH": str(libraries if os.name == "nt" else libraries.parent / "share/vulkan/explicit_layer.d"),
         **lavapipe_environment(),
     }
 

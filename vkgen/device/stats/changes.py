@@ -123,6 +123,6 @@ def _describe(group: Sequence[_Pair]) -> str:
         if (value or 0) != (was.get(field) or 0) and (field != "code_size" or new.cost.instructions is None):
             figures = f"{was[field]:,} to {value:,}" if old else f"{value:,}"
             parts.append(_PHRASES[field].format(figures))
-    if fresh := sum(any(now.cost.spilled) and not (before and any(before.cost.spilled)) for before, now in group):
-        parts.append(f"{fresh:,} now spill{'s' * (fresh == 1)}")
-    return ", ".join(parts) + f" (most in {new.variant.name})" * (len(group) > 1)
+    text = ", ".join(parts) + f" in {new.variant.name}" * (len(group) > 1)
+    fresh = sum(any(now.cost.spilled) and not (before and any(before.cost.spilled)) for before, now in group)
+    return f"{fresh:,} now spill{'s' * (fresh == 1)}: {text}" if fresh else text

@@ -3,15 +3,17 @@
 Its structs keep alive what they point to, but not what structs nested in them point to: hold those in variables.
 """
 
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import chdir, contextmanager, nullcontext
 
 from vkgen.device import drivers
 from vkgen.device.errors import DeviceError
 
-drivers.load()
-
-import vulkan as vk  # noqa: E402
+_loader = drivers.load()
+# The binding opens the loader by its bare name. macOS does not match that with a loaded library, but looks in ".".
+with chdir(_loader.parent) if sys.platform == "darwin" else nullcontext():
+    import vulkan as vk
 
 __all__ = ["vk", "vulkan_errors"]
 
