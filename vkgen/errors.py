@@ -8,9 +8,10 @@ from typing import Literal, NamedTuple
 class Location(NamedTuple):
     file: str
     line: int = 0  # from 1; 0 stands for the file as a whole
+    column: int = 0  # likewise
 
     def __str__(self) -> str:
-        return f"{self.file}:{self.line}" if self.line else self.file
+        return ":".join(str(part) for part in self if part)
 
 
 class Diagnostic(NamedTuple):

@@ -205,8 +205,9 @@ int power(int a, int b) {
 // The floor of the exact quotient, up to 2^21: 1.0 by 0.1 gives 9, although their rounded quotient is 10.
 float floor_divide(float a, float b) {
   float nearest = roundEven(true_divide(a, b));
-  vec2 n = split_digits(-nearest), d = split_digits(b);
-  precise float remainder = fma(n.y, d.y, fma(n.y, d.x, fma(n.x, d.y, fma(n.x, d.x, a))));
+  float scale = abs(b) < 1.0 ? exp2(64.0) : 0.25; // keeps the products normal
+  vec2 n = split_digits(-nearest), d = split_digits(b * scale);
+  precise float remainder = fma(n.y, d.y, fma(n.y, d.x, fma(n.x, d.y, fma(n.x, d.x, a * scale))));
   bool too_high = flip_sign(magnitude_bits(nearest) == 0u ? a : remainder, b) < 0.0;
   return special_or(!is_finite(a) && magnitude_bits(b) != 0u, NAN_BITS, too_high ? nearest - 1.0 : nearest);
 }

@@ -45,7 +45,7 @@ def test_widening_every_value(gpu, dtype):
 
 def test_floor_divide_is_exact_beside_whole_quotients(gpu):
     random = np.random.default_rng(0)
-    b = (random.uniform(-2, 2, 20_000) * 2.0 ** random.integers(-30, 30, 20_000)).astype(np.float32)
+    b = (random.uniform(-2, 2, 20_000) * 2.0 ** random.integers(-110, 106, 20_000)).astype(np.float32)
     product = b * np.round(2 ** random.uniform(-1, 20.9, b.shape)).astype(np.float32)
     a = np.stack([product, -product, np.nextafter(product, np.inf), np.nextafter(product, -np.inf)])
     assert_array_equal(gpu.binary("floor_divide", a, b), np.floor_divide(a.astype(float), b.astype(float)))

@@ -4,7 +4,7 @@ import functools
 from collections.abc import Mapping
 from typing import Any
 
-from vkgen.errors import Location, ProjectError
+from vkgen.errors import ProjectError
 from vkgen.project.inputs import display
 from vkgen.render.model import Origins
 from vkgen.render.native import NativeFrontEnd
@@ -29,7 +29,7 @@ class Templates:
             origins = self._front.origins(family, variant, f"glsl/{family.name}/{name}.{variant.stage}")
         except ProjectError:
             return None
-        return [tuple(Location(file.removeprefix(root), line) for file, line in each) for each in origins]
+        return [tuple(at._replace(file=at.file.removeprefix(root)) for at in each) for each in origins]
 
     def params(self, family: str, axis: str, value: str) -> Mapping[str, Any]:
         try:

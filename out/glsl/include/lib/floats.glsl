@@ -10,8 +10,10 @@ const uint SIGN_BIT = 0x80000000u, INF_BITS = 0x7F800000u, NAN_BITS = 0x7FC00000
 
 // A driver may compile as if no float were infinite or NaN: it folds isnan(), turns comparisons around, and drops a
 // choice of such a constant. So special values are tested and chosen as integers, or else hidden from the compiler.
-#define OPAQUE_INF uintBitsToFloat(INF_BITS | gl_NumWorkGroups.z >> 31)
-#define OPAQUE_NAN uintBitsToFloat(NAN_BITS | gl_NumWorkGroups.z >> 31)
+#define OPAQUE_BITS(bits) uintBitsToFloat((bits) | gl_NumWorkGroups.z >> 31)
+#define OPAQUE(x) OPAQUE_BITS(floatBitsToUint(x))
+#define OPAQUE_INF OPAQUE_BITS(INF_BITS)
+#define OPAQUE_NAN OPAQUE_BITS(NAN_BITS)
 
 // These are in the order of the magnitudes, with NaN above infinity.
 uint magnitude_bits(float x) {
