@@ -108,6 +108,15 @@ def test_show(starter):
     assert starter.run("show", "scale_halve_f16", "--glsl").stdout == glsl
 
 
+def test_show_uses_the_programs_that_are_there(starter, compiler_prefix, tmp_path):
+    for name in ("glslc", "spirv-val", "spirv-dis"):
+        starter.write({f"sdk/{name}": f'#!/bin/sh\nexec {compiler_prefix}/bin/{name} "$@"\n'})
+        (starter.root / "sdk" / name).chmod(0o755)
+    env = {"VKGEN_TOOLCHAIN_DIR": tmp_path / "none", "VKGEN_COMPILER": "sdk/glslc"}
+    assert "OpFMul" in starter.run("show", "scale_halve_f16", env=env).stdout
+    assert not (tmp_path / "none").exists()
+
+
 def test_show_glsl_that_does_not_compile(starter):
     starter.edit("templates/scale.comp.j2", "void main", '#include "gone.glsl"\nvod main')
     assert "vod main" in starter.run("show", "scale_halve_f16", "--glsl").stdout

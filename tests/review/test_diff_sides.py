@@ -64,6 +64,60 @@ def test_a_rebuilt_revision_follows_the_files_outside_it(scale, git):
         scale.run("diff", "--exit-code", "-I", "../outside-cache")
 
 
+@pytest.mark.parametrize("has_output", [False, True])
+def test_includes_in_a_submodule(scale, git, has_output):
+    (scale.root / "templates/lib/clamp.glsl").rename(scale.root / "clamp.glsl")
+    (scale.root / "templates/lib").rmdir()
+    (scale.root / "vendor/lib").mkdir(parents=True)
+    (scale.root / "clamp.glsl").rename(scale.root / "vendor/lib/clamp.glsl")
+    vendor = type(git)(scale.root / "vendor")
+    vendor.commit()
+    scale.write({"vkgen.yaml": "include_paths: [vendor]"})
+    if has_output:
+        scale.build()
+    git.commit()
+    scale.edit("vendor/lib/clamp.glsl", "6.0", "7.0")
+    vendor.commit()
+    text = scale.run("diff").stdout
+    assert "3 of 9 binaries changed\n" in text
+    assert "\nvendor/lib/clamp.glsl:2\n" in text
+    if not has_output:
+        shutil.rmtree(scale.root / "vendor/.git")
+        errors = scale.run("diff", "--optimize", "size", status=1).stderr
+        assert "git lacks the submodule project/vendor" in errors
+
+
+@pytest.mark.parametrize("has_output", [False, True])
+@pytest.mark.parametrize("folder", ["templates", "variants"])
+def test_a_folder_linked_to_a_sibling(scale, git, folder, has_output):
+    (scale.root / folder).rename(scale.root.parent / "shared")
+    (scale.root / folder).symlink_to("../shared")
+    if has_output:
+        scale.build("-I", "../shared")
+    git.commit()
+    scale.run("diff", "--exit-code", "-I", "../shared")
+    edit(scale)
+    shows_the_edit(scale, "-I", "../shared")
+
+
+@pytest.mark.parametrize(("old", "expr"), [("HEAD", "x / 3"), ("HEAD", "x"), ("out", "x / 3")])
+def test_an_edited_parameter_is_shown_at_its_own_line(committed, old, expr):
+    committed.edit("variants/scale.yaml", "x / 2", expr)
+    assert [(hunk["file"], hunk["line"]) for hunk in hunks(committed, old)] == [("variants/scale.yaml", 5)]
+
+
+def test_a_parameter_of_a_shipped_template_is_shown_in_ones_own_file(project, git):
+    family = "extends: vkgen/unary\naxes:\n  op:\n    mine:\n      expr: a * 3.0\nwhen: op == 'mine' and dtype == 'f32'"
+    project.write({"variants/unary.yaml": family})
+    git.commit()
+    project.edit("variants/unary.yaml", "3.0", "4.0")
+    assert [(hunk["file"], hunk["line"]) for hunk in hunks(project)] == [("variants/unary.yaml", 5)]
+
+
+def hunks(project, *args):
+    return json.loads(project.run("diff", *args, "--format", "json").stdout)["hunks"]
+
+
 def test_a_revision_that_does_not_build(scale, git):
     scale.edit(TEMPLATE, "i < count", "i < cuont")
     git.commit()

@@ -1,6 +1,9 @@
 """`vkgen show`."""
 
 import json
+import os
+import shutil
+import subprocess
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,11 +13,11 @@ import click
 from vkgen.cli.options import compile_options
 from vkgen.cli.sources import Sources, source_options
 from vkgen.cli.terminal import print_diagnostics, printable
-from vkgen.compiler.choice import Compiler, Setup
-from vkgen.compiler.model import Module
+from vkgen.compiler.choice import Setup
+from vkgen.compiler.model import Module, Tools
 from vkgen.compiler.shaders import compile_families
 from vkgen.compiler.spirv_tools import SpirvTools
-from vkgen.errors import ProjectError, Report, plural, suggest
+from vkgen.errors import ProjectError, Report, fault, plural, suggest
 from vkgen.project.request import Request
 from vkgen.spec.model import Family, Variant
 from vkgen.spec.project import load_project
@@ -68,8 +71,20 @@ def command(name: str, only: str | None, sources: Sources, setup: Setup) -> None
     if section("Interface", "interface"):
         _print_rows(_interface(module, variant))
     if section("SPIR-V", "spirv"):
-        tools = SpirvTools(str(setup.compiler.tools.libspirv_tools or Compiler().tools.libspirv_tools))
-        _print_code(tools.disassemble(module.spirv, variant.target), "text")
+        _print_code(_disassemble(module.spirv, variant.target, setup.compiler.tools), "text")
+
+
+def _disassemble(spirv: bytes, target: str, tools: Tools) -> str:
+    """With the SPIRV-Tools that validated the module, so that nothing more is installed."""
+    if tools.libspirv_tools:
+        return SpirvTools(tools.libspirv_tools).disassemble(spirv, target)
+    beside = os.path.dirname(tools.spirv_val or "")
+    if not (program := shutil.which("spirv-dis", path=beside) or shutil.which("spirv-dis")):
+        return f"; no assembly to show: spirv-dis is neither in {beside} nor on PATH\n"
+    done = subprocess.run([program, "-"], input=spirv, capture_output=True)
+    if done.returncode:
+        raise fault(f"{program} failed: {done.stderr.decode(errors='replace').strip()}")
+    return done.stdout.decode(errors="replace")
 
 
 def _parameters(family: Family, variant: Variant) -> Iterator[Row]:

@@ -52,11 +52,15 @@ function(vkgen_add_library target)
   file(GLOB_RECURSE families CONFIGURE_DEPENDS "${literal}/variants/*.[yY]*[lL]")
   file(GLOB settings CONFIGURE_DEPENDS "${literal}/vkgen.y*ml")
 
+  # For Make, older CMake adds each depfile to what it knew. A file that is gone would then run vkgen for ever.
+  set(known_depends "${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/${target}_shaders.dir/compiler_depend.internal")
+
   # The manifest is touched as the sign of a finished run. The C files keep their times unless they change.
   add_custom_command(
     OUTPUT "${out}/manifest.json"
     BYPRODUCTS ${sources}
     COMMAND "${VKGEN_EXECUTABLE}" -C "${project}" build --out "${out}" --depfile "${out}.d" ${arguments}
+    COMMAND "${CMAKE_COMMAND}" -E rm -f "${known_depends}"
     COMMAND "${CMAKE_COMMAND}" -E touch "${out}/manifest.json"
     DEPENDS ${inputs}
     DEPFILE "${out}.d"

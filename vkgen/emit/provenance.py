@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import re
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -24,7 +25,7 @@ def sources_record(root: Path, out: Path, fingerprints: Mapping[str, str], commi
     files = {
         name: digest
         for name, digest in fingerprints.items()
-        if name and not name.endswith((os.sep, os.sep + os.curdir))
+        if name and not name.endswith(os.sep) and re.fullmatch("[0-9a-f]*", digest)  # a file's digest, or its absence
     }
     suffixes = sorted({".yaml", ".yml"} | {os.path.splitext(name)[1] for name, digest in files.items() if digest})
     record = {

@@ -125,12 +125,12 @@ class _Locator:
         return [line.strip() for line in (self._sides[side].source_text(file) or "").split("\n")]
 
     def locate(self, edit: Edit, sighting: _Sighting) -> Location:
-        """Several template lines can share in one generated line; the one that the other side lacks is the edit."""
+        """Template lines and parameters share in a generated line; the one that the other side lacks is the edit."""
         side = 0 if _is_removal(edit) else 1
         snapshot, variant = self._sides[side], sighting.pair[side]
         start, lines = ((sighting.old_start, edit.removed), (sighting.new_start, edit.added))[side]
         templates = snapshot.templates()
-        if not (origins := templates and templates.origins(variant.name, snapshot.texts[variant.glsl])):
+        if not templates or not (origins := templates.origins(variant.name, snapshot.texts[variant.glsl])):
             return Location(_source_name(snapshot, variant.glsl))
         candidates = [
             each for line, found in zip(lines, origins[start:], strict=False) if line.strip() for each in found
@@ -140,4 +140,12 @@ class _Locator:
             own = self._lines(side, location.file)[location.line - 1 : location.line]
             return bool(own) and own[0] not in self._lines(1 - side, location.file)
 
-        return next(filter(is_edited, candidates), candidates[0])
+        own, other = ("\n".join(each) for each in (lines, (edit.added, edit.removed)[side]))
+        knows_other = self._sides[1 - side].templates() is not None
+        parameters = [
+            location
+            for text, location in sorted(templates.parameter_lines(variant.name), key=lambda each: -len(each[0]))
+            if text in own and (knows_other or text not in other)
+        ]
+        suspects = [*candidates, *parameters] if knows_other else [*parameters, *candidates]
+        return next(filter(is_edited, suspects), candidates[0])

@@ -2,7 +2,6 @@
 
 import contextlib
 import functools
-import marshal
 import os
 import re
 import shutil
@@ -16,8 +15,9 @@ from vkgen.caching.store import code_key, make_key
 from vkgen.compiler.choice import OwnCompiler, Setup
 from vkgen.emit.writer import bytes_of
 from vkgen.errors import Diagnostic, Location, ProjectError, Report, fault
-from vkgen.project.inputs import display
+from vkgen.project.inputs import display, relative
 from vkgen.project.request import Request
+from vkgen.project.settings import Overrides
 from vkgen.render.native import NativeFrontEnd
 from vkgen.review.diff import git
 from vkgen.review.diff.snapshot import ManifestError, Snapshot, build_snapshot, read_snapshot
@@ -38,7 +38,7 @@ class Sides:
     def __init__(self, request: Request, setup: Setup, out: Path, cleanup: contextlib.ExitStack) -> None:
         self.notes: list[str] = []
         self._request, self._setup, self._cleanup = request, setup, cleanup
-        self._out = Path(os.path.relpath(out)).as_posix()
+        self._out = relative(out)
         self._tree = functools.cache(git.Tree)
         self._checkout = functools.cache(self._check_out)
 
@@ -46,7 +46,11 @@ class Sides:
         sides = self._resolve(list(names))
         stored = [self._stored(side) if isinstance(side, _Revision) else None for side in sides]
         overrides, setup = self._request.overrides, self._setup
-        has_options = any(overrides[:3]) or setup.debug or isinstance(setup.compiler, OwnCompiler)
+        has_options = (
+            overrides._replace(include_paths=()) != Overrides()
+            or setup.debug
+            or isinstance(setup.compiler, OwnCompiler)
+        )
         if all(stored) and has_options:
             stored = [None, None]
         old, new = (found or self._fresh(side) for side, found in zip(sides, stored, strict=True))
@@ -102,8 +106,7 @@ class Sides:
         """The output that was committed, if there is one."""
         if not revision.commit:
             return None
-        tree = self._tree(revision.commit, self._out)
-        files = tree.read(filter(_is_compared, tree.files()))
+        files = self._committed_output(revision.commit)
         if _MANIFEST not in files:
             return None
         try:
@@ -111,6 +114,14 @@ class Sides:
         except ManifestError as error:
             self.notes.append(f"{revision.label} was rebuilt, as its {self._out}/{_MANIFEST} is of no use: {error}")
             return None
+
+    def _committed_output(self, commit: str) -> dict[str, bytes]:
+        tree = self._tree(commit)
+        if (out := tree.name_of(self._out)) is None:
+            return {}
+        names = {path: path.removeprefix(out).lstrip("/") for path in tree.under(out) if not tree.is_link(path)}
+        files = tree.read(path for path, name in names.items() if _is_compared(name))
+        return {names[path]: content for path, content in files.items()}
 
     def _with_sources(self, revision: _Revision, files: dict[str, bytes]) -> Snapshot:
         @functools.cache
@@ -122,8 +133,10 @@ class Sides:
             return None
 
         def source_text(file: str) -> str | None:
-            content = self._tree(revision.commit).read([file]).get(file)
-            return None if content is None else content.decode(errors="replace")
+            request, inputs = self._checkout(revision.commit)
+            with contextlib.suppress(ProjectError):
+                return inputs.read(Path(os.path.normpath(request.root / file)))
+            return None
 
         snapshot = read_snapshot(revision.label, files.pop(_MANIFEST), files)
         return replace(snapshot, templates=templates, source_text=source_text)
@@ -145,14 +158,16 @@ class Sides:
 
     def _has_project(self, commit: str) -> bool:
         tree = self._tree(commit)
-        return any(re.fullmatch(r"variants(/.*\.ya?ml)?|vkgen\.ya?ml", path) for path in tree.files() + tree.links())
+        root = tree.name_of(self._request.root) or ""
+        paths = (path.removeprefix(root).lstrip("/") for path in [*tree.under(root), *tree.lost_submodules])
+        return any(re.fullmatch(r"variants(/.*\.ya?ml)?|vkgen\.ya?ml", path) for path in paths)
 
     def _rebuilt(self, commit: str) -> dict[str, bytes]:
         """Kept for as long as the files from outside the revision, such as the library's, stay the same."""
         cache = self._setup.cache
         key = make_key("revision", code_key(), commit, repr((self._request, self._setup.description)))
-        if entry := cache.get(key):
-            fingerprints, kept = marshal.loads(entry)
+        if entry := cache.load(key):
+            fingerprints, kept = entry
             if self._request.inputs().confirm(fingerprints):
                 return dict(kept)
         from vkgen.build import generate
@@ -164,15 +179,17 @@ class Sides:
             if _is_compared(path)
         }
         outside = {
-            path: digest for path, digest in inputs.fingerprints.items() if not Path(path).is_relative_to(request.root)
+            path: digest
+            for path, digest in inputs.fingerprints.items()
+            if not Path(path).is_relative_to(inputs.scratch)
         }
-        cache.put(key, marshal.dumps((outside, files), 4))
+        cache.save(key, (outside, files))
         return files
 
     def _check_out(self, commit: str) -> tuple[Request, git.Checkout]:
         scratch = self._cleanup.enter_context(tempfile.TemporaryDirectory(prefix="vkgen-"))
-        request = self._request._replace(root=Path(scratch).resolve())
-        return request, git.Checkout(self._tree(commit), request.root, request.inputs().folders)
+        checkout = git.Checkout(self._tree(commit), Path(scratch).resolve(), self._request)
+        return checkout.request, checkout
 
     def _alike(self, side: _Revision | Path | None, stored: Snapshot, other: Snapshot) -> Snapshot:
         """Options are no part of a change: a revision whose output was built with others is built with these."""
