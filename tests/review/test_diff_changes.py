@@ -71,8 +71,8 @@ def test_text_that_is_computed_between_two_edits_does_not_part_them(scale, git):
 def test_different_changes_on_one_line_are_all_shown(committed):
     committed.edit(FAMILY, "x * 2", "x + x")
     committed.edit(FAMILY, "x / 2", "x / 3")
-    (hunk,) = review(committed)["hunks"]
-    assert [form["added"] for form in hunk["forms"]] == [[f"    t_out[i] = float({e});"] for e in ("x + x", "x / 3")]
+    shown = [(hunk["line"], *(form["added"] for form in hunk["forms"])) for hunk in review(committed)["hunks"]]
+    assert shown == [(4, ["    t_out[i] = float(x + x);"]), (5, ["    t_out[i] = float(x / 3);"])]
     assert "in 3 variants of scale: op=halve, every dtype" in committed.run("diff").stdout
 
 

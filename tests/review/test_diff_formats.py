@@ -3,7 +3,7 @@ import json
 import click
 from markdown_it import MarkdownIt
 
-from vkgen.cli import diff_markdown, diff_text
+from vkgen.review.diff import as_markdown, as_text
 from vkgen.review.diff.review import compare
 from vkgen.review.diff.snapshot import read_snapshot
 
@@ -43,7 +43,7 @@ def test_markdown_fits_in_a_comment_and_ends_whole(scale):
     def rewrite(path, text):
         return text.replace("\n", "".join(f"\n// {path} {'é' * 400} {n}" for n in range(50)) + "\n")
 
-    text = diff_markdown.render(compare(*snapshots(scale, rewrite), []))
+    text = as_markdown.render(compare(*snapshots(scale, rewrite), []))
     assert len(text.encode()) < 65_536
     assert text.count("<details") == text.count("</details>")
     assert text.endswith("`vkgen diff --full` shows it all.")
@@ -53,7 +53,7 @@ def test_text_fits_the_terminal_and_loses_nothing(scale):
     words = [f"word{number}" for number in range(60)]
     review = compare(*snapshots(scale, lambda _, text: text.replace("each element", " ".join(words))), [])
     for width in (80, 120):
-        text = diff_text.render(review, width, full=False)
+        text = as_text.render(review, width, full=False)
         assert "\x1b[32m" in text
         assert max(map(len, click.unstyle(text).splitlines())) <= width
         assert " ".join(words) in " ".join(click.unstyle(text).replace("...", "").split())

@@ -8,7 +8,7 @@ import shutil
 
 import pytest
 
-from vkgen.cli import diff_json, diff_markdown, diff_text
+from vkgen.review.diff import as_json, as_markdown, as_text
 from vkgen.review.diff.review import compare
 from vkgen.review.diff.snapshot import ManifestError, read_snapshot
 
@@ -240,7 +240,7 @@ def test_any_damage_to_a_manifest_is_refused_or_compared(scale):
             outcomes.add("refused")
             continue
         for review in compare(damaged, sound, []), compare(sound, damaged, []):
-            texts = diff_text.render(review, 80, False), diff_markdown.render(review), diff_json.render(review)
+            texts = as_text.render(review, 80, False), as_markdown.render(review), as_json.render(review)
             assert not any("\n::" in text or "\ud800" in text for text in texts)
             outcomes.add(review.has_changes)
     assert outcomes == {"refused", True, False}

@@ -1,12 +1,11 @@
 """Remembers a finished build, so that one with nothing to do ends before anything heavy is imported."""
 
-import marshal
 from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
 from vkgen.caching.store import Cache, code_key, file_state, make_key
-from vkgen.errors import Diagnostic, Location, plural
+from vkgen.errors import Diagnostic, plural
 from vkgen.project.inputs import Inputs
 
 
@@ -36,10 +35,10 @@ class Stamp:
 
     def recall(self, inputs: Inputs) -> Summary | None:
         """The last build's summary, if its inputs have the same contents and its outputs are untouched."""
-        entry = self._cache.get(self._key)
+        entry = self._cache.load(self._key)
         if entry is None:
             return None
-        fingerprints, states, variants, warnings = marshal.loads(entry)
+        fingerprints, states, summary = entry
         try:
             if not inputs.confirm(fingerprints) or any(
                 file_state(f"{self._out}/{name}") != state for name, state in states
@@ -47,12 +46,7 @@ class Stamp:
                 return None
         except OSError:
             return None
-        return Summary(
-            variants, [Diagnostic(text, at and Location(*at), "warning", notes) for text, at, notes in warnings]
-        )
+        return Summary(summary.variants, summary.warnings)
 
     def save(self, inputs: Inputs, states: Mapping[str, tuple[int, ...]], summary: Summary) -> None:
-        warnings = [(each.message, each.location and tuple(each.location), each.notes) for each in summary.warnings]
-        self._cache.put(
-            self._key, marshal.dumps((inputs.fingerprints, list(states.items()), summary.variants, warnings), 4)
-        )
+        self._cache.save(self._key, (inputs.fingerprints, list(states.items()), summary))

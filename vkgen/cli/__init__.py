@@ -43,6 +43,15 @@ class _Commands(click.Group):
         command.name, command.short_help = cmd_name, COMMANDS[cmd_name]
         return command
 
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        name, command, words = super().resolve_command(ctx, args)
+        if command and any(param.name == "words" for param in command.params):
+            # Disguised, a filter's `--or` keeps its place among the words; as an option it would lose it.
+            words = [f"\0{word}" if word == "--or" else word for word in words]
+        return name, command, words
+
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):
             formatter.write_dl([*COMMANDS.items()])

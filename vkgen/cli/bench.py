@@ -11,8 +11,9 @@ import click
 
 from vkgen.cli.device_options import device_options
 from vkgen.cli.options import filters
-from vkgen.cli.terminal import printable, progress
+from vkgen.cli.terminal import progress
 from vkgen.spec.filters import Filter
+from vkgen.text import printable
 
 if TYPE_CHECKING:
     from vkgen.device.bench.run import Report, Timing

@@ -5,9 +5,10 @@ import time
 import click
 
 from vkgen.caching import pruning
-from vkgen.cli.terminal import printable, say
+from vkgen.cli.terminal import say
 from vkgen.errors import plural
 from vkgen.project.folders import cache_folder
+from vkgen.text import printable
 
 _SECONDS_PER_DAY = 24 * 60 * 60
 

@@ -8,13 +8,13 @@ from pathlib import Path
 
 import click
 
-from vkgen.cli import diff_json, diff_markdown, diff_text
 from vkgen.cli.device_options import chip_option, defaults_option, device_faults, device_option
 from vkgen.cli.options import compile_options, project_options
 from vkgen.cli.terminal import progress
 from vkgen.compiler.choice import Setup
 from vkgen.project.request import Request
 from vkgen.project.settings import Overrides
+from vkgen.review.diff import as_json, as_markdown, as_text
 from vkgen.review.diff.review import compare
 from vkgen.review.diff.sides import Sides
 
@@ -83,9 +83,9 @@ def command(
         sys.stdout.reconfigure(encoding="utf-8" if form == "markdown" else None, errors="backslashreplace")
     if form == "text":
         width = shutil.get_terminal_size().columns if sys.stdout.isatty() else None
-        click.echo(diff_text.render(review, width, full))
+        click.echo(as_text.render(review, width, full))
     else:
-        click.echo((diff_json if form == "json" else diff_markdown).render(review))
+        click.echo((as_json if form == "json" else as_markdown).render(review))
     found = {"breaking": review.breaking, "spills": review.costs and review.costs.spills_more}
     if (exit_code and review.has_changes) or any(found[kind] for kind in fail_on):
         raise click.exceptions.Exit(1)

@@ -6,10 +6,10 @@ from dataclasses import replace
 
 import click
 
-from vkgen.cli.grid_table import family_table
 from vkgen.cli.options import filters
 from vkgen.cli.sources import Sources, source_options
 from vkgen.errors import Report, plural
+from vkgen.review.listing.table import family_table
 from vkgen.spec.filters import Filter
 from vkgen.spec.model import Family
 

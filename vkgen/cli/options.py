@@ -22,19 +22,10 @@ _FILTER_HELP = f"""
     """
 
 
-class _Words(click.Argument):
-    """Keeps `--or` in its place among the words: as an option, click would lose its position."""
-
-    def add_to_parser(self, parser: Any, ctx: click.Context) -> None:
-        super().add_to_parser(parser, ctx)
-        parse = parser.parse_args
-        parser.parse_args = lambda args: parse([f"\0{OR}" if word == OR else word for word in args])
-
-
 def filters(handler: Handler) -> Handler:
     """Adds the FILTER arguments, and passes them on as `selection`."""
 
-    @click.argument("words", nargs=-1, metavar="[FILTER]...", cls=_Words)
+    @click.argument("words", nargs=-1, metavar="[FILTER]...")
     @functools.wraps(handler)
     def select(*args: Any, words: tuple[str, ...], **options: Any) -> None:
         try:

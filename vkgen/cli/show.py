@@ -1,6 +1,5 @@
 """`vkgen show`."""
 
-import json
 import os
 import shutil
 import subprocess
@@ -12,18 +11,16 @@ import click
 
 from vkgen.cli.options import compile_options
 from vkgen.cli.sources import Sources, source_options
-from vkgen.cli.terminal import print_diagnostics, printable
+from vkgen.cli.terminal import print_diagnostics
 from vkgen.compiler.choice import Setup
-from vkgen.compiler.model import Module, Tools
+from vkgen.compiler.model import Tools
 from vkgen.compiler.shaders import compile_families
 from vkgen.compiler.spirv_tools import SpirvTools
-from vkgen.errors import ProjectError, Report, fault, plural, suggest
+from vkgen.errors import ProjectError, Report, fault, suggest
 from vkgen.project.request import Request
-from vkgen.spec.model import Family, Variant
+from vkgen.review.listing.variant import Row, interface_rows, parameter_rows
 from vkgen.spec.project import load_project
-from vkgen.spirv.interface import Member
-
-Row = tuple[str, str]
+from vkgen.text import printable
 
 
 def _complete(ctx: click.Context, _param: click.Parameter, start: str) -> list[str]:
@@ -58,7 +55,7 @@ def command(name: str, only: str | None, sources: Sources, setup: Setup) -> None
         return only in (None, key)
 
     if section(name, "parameters"):
-        _print_rows(_parameters(family, variant))
+        _print_rows(parameter_rows(family, variant))
     if section("GLSL", "glsl"):
         _print_code(front.expansion(family, variant), "glsl")
     if only == "glsl":
@@ -69,7 +66,7 @@ def command(name: str, only: str | None, sources: Sources, setup: Setup) -> None
     print_diagnostics(report.diagnostics)
     module = shaders[0].module
     if section("Interface", "interface"):
-        _print_rows(_interface(module, variant))
+        _print_rows(interface_rows(module, variant))
     if section("SPIR-V", "spirv"):
         _print_code(_disassemble(module.spirv, variant.target, setup.compiler.tools), "text")
 
@@ -85,46 +82,6 @@ def _disassemble(spirv: bytes, target: str, tools: Tools) -> str:
     if done.returncode:
         raise fault(f"{program} failed: {done.stderr.decode(errors='replace').strip()}")
     return done.stdout.decode(errors="replace")
-
-
-def _parameters(family: Family, variant: Variant) -> Iterator[Row]:
-    yield "family", f"{family.name} ({family.location.file})"
-    yield "template", variant.template.text
-    yield "compiled", f"{variant.stage}, {variant.target}, optimize {variant.optimize}"
-    yield from variant.axes.items()
-    for param, value in family.params_of(variant.axes).items():
-        yield param, value.strip() if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-
-
-def _interface(module: Module, variant: Variant) -> Iterator[Row]:
-    interface = module.interface
-    for each in interface.bindings:
-        name = each.name + ("" if each.count == 1 else f"[{each.count or ''}]")
-        facts = ", ".join(filter(None, [each.type, each.dim, each.format, each.access]))
-        members = _members(each.block.members if each.block else ())
-        yield f"binding {each.set}.{each.binding}", "\n".join([f"{name}: {facts}", *members])
-    if (push := interface.push_constants).members:
-        yield "push constants", "\n".join([plural(push.size, "byte"), *_members(push.members)])
-    for constant in interface.spec_constants:
-        yield f"constant {constant.id}", f"{constant.type} {constant.name} = {str(constant.default).lower()}"
-    if interface.local_size:
-        ids = ", ".join("-" if each is None else str(each) for each in interface.local_size_ids)
-        suffix = f" (constants {ids})" if set(interface.local_size_ids) != {None} else ""
-        yield "local size", " x ".join(map(str, interface.local_size)) + suffix
-    if variant.grid:
-        yield "grid", "\n".join(variant.grid.texts)
-    if interface.shared_memory:
-        yield "shared memory", plural(interface.shared_memory, "byte")
-    for title, needs in module.requirements._asdict().items():
-        yield title.replace("_", " "), ", ".join(needs) or "none"
-    yield "module size", plural(len(module.spirv), "byte")
-
-
-def _members(members: tuple[Member, ...], base: int = 0, path: str = "") -> Iterator[str]:
-    for member in members:
-        name = path + member.name + "".join(f"[{length}]" for length in member.array)
-        yield f"{base + member.offset:5}  {member.type} {name}"
-        yield from _members(member.members, base + member.offset, f"{name}.")
 
 
 def _print_rows(rows: Iterator[Row]) -> None:

@@ -7,8 +7,9 @@ import click
 
 from vkgen.cli.device_options import chip_option, defaults_option, device_options
 from vkgen.cli.options import filters
-from vkgen.cli.terminal import printable, progress
+from vkgen.cli.terminal import progress
 from vkgen.spec.filters import Filter
+from vkgen.text import printable
 
 
 @click.command()

@@ -13,15 +13,10 @@ import click
 
 from vkgen.errors import Diagnostic, Location
 from vkgen.project.inputs import relative
+from vkgen.text import one_line, printable
 
 MOST_DIAGNOSTICS = 50
-_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _SECONDS_BETWEEN_LINES = 5
-
-
-def printable(text: str) -> str:
-    """Users' text with its control characters spelled out, so that it cannot drive the terminal."""
-    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
 def say(message: str) -> None:
@@ -36,11 +31,6 @@ def print_diagnostics(diagnostics: Iterable[Diagnostic], most: int | None = MOST
             say(_annotation(diagnostic))
     if most and len(ordered) > most:
         say(f"... and {len(ordered) - most:,} more")
-
-
-def one_line(text: str) -> str:
-    # A CI runner would read a line of users' text that starts with "::" as a command.
-    return re.sub(r"^(\s*):(?=:)", r"\1\\:", printable(text).replace("\n", "\\n"))
 
 
 def _print_diagnostic(diagnostic: Diagnostic) -> None:

@@ -7,11 +7,11 @@ import click
 
 from vkgen.caching.store import Cache
 from vkgen.cli.options import compiler_option
-from vkgen.cli.terminal import printable
 from vkgen.compiler import toolchain
 from vkgen.compiler.choice import choose_compiler
 from vkgen.device import drivers
 from vkgen.project.folders import cache_folder
+from vkgen.text import printable
 
 
 @click.command()

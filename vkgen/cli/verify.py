@@ -10,9 +10,10 @@ import click
 
 from vkgen.cli.device_options import device_options
 from vkgen.cli.options import filters
-from vkgen.cli.terminal import printable, progress
+from vkgen.cli.terminal import progress
 from vkgen.errors import plural
 from vkgen.spec.filters import Filter
+from vkgen.text import printable
 
 if TYPE_CHECKING:
     from vkgen.device.verify.run import Failure, Report, Settings

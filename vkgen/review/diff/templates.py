@@ -35,7 +35,7 @@ class Templates:
             origins = self._front.origins(family, variant, f"glsl/{family.name}/{name}.{variant.stage}")
         except ProjectError:
             return None
-        return [tuple(Location(self._name(file), line) for file, line in each) for each in origins]
+        return [tuple(at._replace(file=self._name(at.file)) for at in each) for each in origins]
 
     def _shown_name(self, file: str) -> str:
         """The same on both sides of a diff, and on every machine."""

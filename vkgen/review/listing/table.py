@@ -7,9 +7,9 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import click
 
-from vkgen.cli.terminal import printable
 from vkgen.errors import plural
 from vkgen.spec.model import Axis, Family
+from vkgen.text import printable
 
 _EXISTS, _DROPPED = "x", "-"
 _MOST_ROWS_UNFOLDED = 40

@@ -7,10 +7,10 @@ from typing import Any
 
 import click
 
-from vkgen.cli.terminal import one_line
 from vkgen.review.diff.edits import common_ends
 from vkgen.review.diff.outline import Bounds, Line, headline, hunk_lines, hunk_reach, sections
 from vkgen.review.diff.review import Review
+from vkgen.text import one_line
 
 _COLOURS = {"-": "red", "+": "green"}
 _GUTTER = 4

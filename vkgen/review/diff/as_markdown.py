@@ -4,10 +4,10 @@ import html
 import re
 from collections.abc import Iterator
 
-from vkgen.cli.terminal import one_line
 from vkgen.errors import plural
 from vkgen.review.diff.outline import Bounds, Section, headline, hunk_lines, hunk_reach, sections
 from vkgen.review.diff.review import Hunk, Review
+from vkgen.text import one_line
 
 MOST_BYTES = 60_000  # GitHub takes a comment of 65,536 characters; this leaves room for a bot's own words
 _MOST_COLUMNS = 300
