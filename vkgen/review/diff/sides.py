@@ -17,7 +17,6 @@ from vkgen.emit.writer import bytes_of
 from vkgen.errors import Diagnostic, Location, ProjectError, Report, fault
 from vkgen.project.inputs import display, relative
 from vkgen.project.request import Request
-from vkgen.project.settings import Overrides
 from vkgen.render.native import NativeFrontEnd
 from vkgen.review.diff import git
 from vkgen.review.diff.snapshot import ManifestError, Snapshot, build_snapshot, read_snapshot
@@ -47,7 +46,9 @@ class Sides:
         stored = [self._stored(side) if isinstance(side, _Revision) else None for side in sides]
         overrides, setup = self._request.overrides, self._setup
         has_options = (
-            overrides._replace(include_paths=()) != Overrides()
+            overrides.prefix
+            or overrides.target
+            or overrides.optimize
             or setup.debug
             or isinstance(setup.compiler, OwnCompiler)
         )
