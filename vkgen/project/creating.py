@@ -2,15 +2,24 @@
 
 import contextlib
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from vkgen.errors import Location, Report, fault
 from vkgen.project.inputs import display, is_inside
 
 
-def create_files(root: Path, files: Mapping[Path, bytes], folders: Sequence[str], advice: Sequence[str]) -> int:
-    """Returns how many files were new. `advice` is for one that exists with other content."""
+def create_files(
+    root: Path,
+    files: Mapping[Path, bytes],
+    folders: Sequence[str],
+    advice: Sequence[str],
+    check: Callable[[], None] = lambda: None,
+) -> int:
+    """Returns how many files were new. `advice` is for one that exists with other content.
+
+    `check` runs when all are written. If it raises, they are removed again.
+    """
     report, new = Report(), {}
     for path, content in files.items():
         location = Location(display(path))
@@ -34,5 +43,6 @@ def create_files(root: Path, files: Mapping[Path, bytes], folders: Sequence[str]
                     file.write(content)
         except OSError as error:
             raise fault(f"{error.strerror}; nothing was written", Location(display(path))) from None
+        check()
         undo.pop_all()
     return len(new)

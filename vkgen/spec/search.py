@@ -1,15 +1,16 @@
 """Finds the files that variant files and templates name."""
 
+import copy
 import os
 import re
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
-from vkgen.errors import Location
+from vkgen.errors import Location, fault
 from vkgen.project.folders import LIBRARY
-from vkgen.project.inputs import Inputs
+from vkgen.project.inputs import Inputs, display, is_inside
 
 LIBRARY_NAME = "vkgen/"
 LIBRARY_TEMPLATES = LIBRARY / "templates"
@@ -29,6 +30,21 @@ class Search:
     def __init__(self, root: Path, include_paths: Sequence[Path], inputs: Inputs) -> None:
         self._inputs, self._root = inputs, root
         self._folders = [root / "templates", *include_paths]
+        self._first: Sequence[Path] = ()
+
+    def preferring(self, folders: Sequence[Path]) -> Self:
+        """The same search, with a family's own include paths before the project's."""
+        search = copy.copy(self)
+        search._first = folders
+        return search
+
+    def include_path(self, text: str, location: Location) -> Path:
+        path = Path(os.path.abspath(self._root / text.replace("\\", "/")))
+        if not any(is_inside(path, folder) for folder in self._inputs.folders):
+            raise fault(f"the include path {path} is outside the project; pass it as -I DIR", location)
+        if not self._inputs.is_folder(path):
+            raise fault(f"the include path {display(path)} is not a folder", location)
+        return path
 
     def find(self, name: str, beside: Path | None, wanted_at: Location | None) -> File | None:
         for path in self._candidates(name.replace("\\", "/"), beside):
@@ -40,7 +56,7 @@ class Search:
     def _candidates(self, name: str, beside: Path | None) -> Iterator[Path]:
         if beside:
             yield beside.parent / name
-        yield from (folder / name for folder in self._folders)
+        yield from (folder / name for folder in (*self._first, *self._folders))
         if name.startswith(LIBRARY_NAME):
             yield LIBRARY_TEMPLATES / name.removeprefix(LIBRARY_NAME)
         if not name.startswith(".."):

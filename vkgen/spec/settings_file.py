@@ -1,13 +1,12 @@
 """Reads `vkgen.yaml`."""
 
-import os
 import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from vkgen.errors import Location, Report, fault, suggest
-from vkgen.project.inputs import Inputs, display, is_inside
+from vkgen.project.inputs import Inputs, display
 from vkgen.project.settings import LEVELS, PREFIX_PATTERN, PREFIX_RULE, TARGETS, Overrides, Settings
 from vkgen.spec import document
 from vkgen.spec.declarations import SUFFIXES, library_files
@@ -15,6 +14,7 @@ from vkgen.spec.defines import literal, read_defines
 from vkgen.spec.document import Node, as_choice, as_list, as_mapping, as_text, texts_in
 from vkgen.spec.filters import spell_axes
 from vkgen.spec.model import Define, Located
+from vkgen.spec.search import Search
 
 
 def read_settings(root: Path, overrides: Overrides, inputs: Inputs, report: Report) -> Settings:
@@ -24,12 +24,7 @@ def read_settings(root: Path, overrides: Overrides, inputs: Inputs, report: Repo
         return text
 
     def include_path(node: Node) -> Path:
-        path = Path(os.path.abspath(root / as_text(node, "an include path").replace("\\", "/")))
-        if not any(is_inside(path, folder) for folder in inputs.folders):
-            raise fault(f"the include path {path} is outside the project; pass it as -I DIR", node.location)
-        if not inputs.is_folder(path):
-            raise fault(f"the include path {display(path)} is not a folder", node.location)
-        return path
+        return Search(root, (), inputs).include_path(as_text(node, "an include path"), node.location)
 
     readers: Mapping[str, Any] = {
         "prefix": prefix,
