@@ -199,3 +199,31 @@ def test_an_interrupted_download_is_started_afresh(starter, mirror, tmp_path, vk
     killed.set()
     assert "4 compiled" in starter.build(env=env).stderr
     assert not list((tmp_path / "tools").glob("*.partial"))
+
+
+@pytest.mark.parametrize("optimize", ["none", "performance"])
+@pytest.mark.parametrize(
+    ("declaration", "use"),
+    [("uniform sampler2D", "textureLod(grid[1][2], vec2(0), 0.0).x"), ("buffer B { float x; }", "grid[1][2].x")],
+)
+def test_an_array_of_arrays_of_descriptors_is_named_at_its_line(project, optimize, declaration, use):
+    glsl = "// grid\nlayout(binding = 0) buffer D { float dst; };\n"
+    glsl += f"layout(binding = 1) {declaration} grid[2][3];\nvoid main() {{ dst = {use}; }}"
+    project.write({"templates/k.comp": glsl, "variants/k.yaml": "template: k.comp"})
+    errors = project.errors("--optimize", optimize)
+    assert errors.startswith("templates/k.comp:3: error: 'grid' is an array of arrays of descriptors")
+    assert "optimize" not in errors
+
+
+def test_a_damaged_toolchain_is_named_and_repaired(starter, compiler_prefix, tmp_path):
+    copy, env = tmp_path / "toolchain" / compiler_prefix.name, {"VKGEN_TOOLCHAIN_DIR": tmp_path / "toolchain"}
+    shutil.copytree(compiler_prefix, copy, symlinks=True)
+    assert "Installing" not in starter.run("toolchain", "--fetch", env=env).stderr
+    for size in (100_000, 10):  # the loader crashes on the first, and refuses the second
+        os.truncate(copy / "lib/libshaderc.so", size)
+        errors = starter.errors(env=env)
+        assert errors.startswith(f"vkgen: error: cannot load the toolchain in {copy}: ")
+        assert "toolchain --fetch" in errors
+        assert "templates/" not in errors
+    starter.run("toolchain", "--fetch", env=env)
+    starter.build(env=env)

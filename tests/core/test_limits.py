@@ -115,3 +115,21 @@ def test_unclosed_comments_cost_no_more_than_their_length(project, name):
         {"variants/t.yaml": f"template: {name}", f"templates/{name}": "void main() {}\n" + "/* " * 500_000 + "include"}
     )
     assert "End of input in comment" in project.errors(preexec_fn=capped)
+
+
+@pytest.mark.parametrize(
+    ("within", "printed", "past"),
+    [
+        ("{% for n in range(249000) %}{% endfor %}done", "done", "{{ range(250001) | length }}"),
+        ("{{ 2 ** 2049 % 10 }} {{ 2 ** 4095 % 10 }}", "2 8", "{{ 2 ** 4096 }}"),
+        ("{{ 3 ** 2584 % 10 }}", "1", "{{ 3 ** 2585 }}"),
+        ("{{ 2 ** 2048 * 2 ** 2047 % 10 }}", "8", "{{ 2 ** 2048 * 2 ** 2048 }}"),
+    ],
+)
+def test_the_stated_limit_is_the_real_one(render, faults, within, printed, past):
+    assert render(within) == [printed]
+    assert "limit of" in faults(render, past)[0]
+
+
+def test_filters_that_take_the_context(render):
+    assert render("{{ [[1], [2], [3]] | map('first') | select('odd') | join(' ') }}") == ["1 3"]

@@ -58,7 +58,9 @@ def test_debug_keeps_the_source(tree):
 def test_a_glslc_without_a_library_runs_once_per_shader(tree, compiler_prefix):
     log = tree.generate("--optimize", wrapper(tree, compiler_prefix, f'echo "$@" >> "{tree.root}/calls"'))
     assert "Compiler: tools/glslc" in log
-    assert tree.read("calls").count(".glsl") == len(NAMES)
+    # One with a storage extension is also compiled unoptimised, to look for miscompiled casts.
+    runs = [tree.read("calls").count(f" {name}.glsl") for name in NAMES]
+    assert runs == [1 + ("bit_storage" in tree.read(f"out/{name}.glsl")) for name in NAMES]
     assert tree.snapshot()["twice_half.spv"] == glslc(compiler_prefix, tree.out, "twice_half.glsl", "-O")
 
 

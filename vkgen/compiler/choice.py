@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from vkgen.caching.store import Cache, code_key, file_state, make_key
 from vkgen.compiler import toolchain
-from vkgen.errors import fault
+from vkgen.errors import ProjectError, fault
 
 if TYPE_CHECKING:
     from vkgen.compiler.model import Tools
@@ -41,8 +41,12 @@ class Compiler:
         folders = _folders(toolchain.install("compiler"))
         libshaderc, validator = find_libshaderc(folders), _find_library(folders, "SPIRV-Tools-shared")
         if not libshaderc or not validator:
-            raise fault(f"files are missing from {folders[0].parent}; delete that folder to install it again")
+            raise self.unloadable("files are missing")
         return Tools(self.identity, str(libshaderc), None, str(validator), None)
+
+    def unloadable(self, cause: str) -> ProjectError:
+        message = f"cannot load the toolchain in {toolchain.installed('compiler')}: {cause}"
+        return fault(message, None, "if it is damaged, `vkgen toolchain --fetch` repairs it")
 
 
 class OwnCompiler(Compiler):
@@ -86,7 +90,7 @@ class OwnCompiler(Compiler):
         from vkgen.compiler.model import Tools
 
         if self.problem:
-            raise fault(f"cannot load the compiler {self.path}: {self.problem}")
+            raise self.unloadable(self.problem)
         libshaderc, glslc = (str(self.path), None) if self._is_library else (None, str(self.path))
         if library := _find_library(self._folders, "SPIRV-Tools-shared"):
             return Tools(self.identity, libshaderc, glslc, str(library), None)
@@ -94,6 +98,9 @@ class OwnCompiler(Compiler):
         if program := beside or shutil.which("spirv-val"):
             return Tools(self.identity, libshaderc, glslc, None, str(program))
         return Tools(self.identity, libshaderc, glslc, Compiler().tools.libspirv_tools, None)
+
+    def unloadable(self, cause: str) -> ProjectError:
+        return fault(f"cannot load the compiler {self.path}: {cause}")
 
 
 class Setup(NamedTuple):

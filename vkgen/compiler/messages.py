@@ -8,13 +8,18 @@ from typing import Literal
 
 from vkgen.compiler.model import CompileError
 from vkgen.errors import Diagnostic, Location
+from vkgen.render import glsl
 from vkgen.render.model import FrontEnd, Origins, Source
 from vkgen.spec.model import Family, Variant
 
 _MESSAGE = re.compile(r"^(?P<path>.+?)(?::(?P<line>\d+))?: (?P<severity>error|warning): (?P<text>.*)", re.MULTILINE)
 _TOKEN = re.compile(r"'([^']+)'")
+_MISSING_HEADER = re.compile(r"(?i)cannot find.* for header name: (.*)")
 _SAYS_NOTHING = re.compile(r"compilation terminated|missing #endif")
 _LACKS_SUPPORT = re.compile(r"extension not supported|version not supported|invalid (target|value)", re.IGNORECASE)
+_NAMED_ID = re.compile(r"'\d+\[%([A-Za-z_]\w*)\]'")
+# The validator's rules for the types of descriptors, and a pointer to an array of arrays as it spells one.
+_ARRAYS_OF_DESCRIPTORS = re.compile(r"-(04655|06807)\].*%_ptr_[A-Za-z]+(__(runtime)?arr){2}", re.DOTALL)
 _FAILED_STEPS = {
     "optimize": "the shader compiles, but the optimiser fails on it",
     "validate": "the shader compiles, but its SPIR-V is not valid",
@@ -44,7 +49,13 @@ class Messages:
         if error.step == "optimize":
             notes.append("'optimize: none' on the family, or on an axis value, builds it as it is")
         what = _FAILED_STEPS.get(error.step, _FAILED_STEPS["crash"])
-        return [Diagnostic(f"{what}: {_first_line(error.log)}", self._template(), notes=tuple(notes))]
+        place = self._template()
+        if error.step == "validate" and (named := _NAMED_ID.search(error.log)):
+            place = self._first_mention(named[1]) or place
+            if _ARRAYS_OF_DESCRIPTORS.search(error.log):
+                message = f"'{named[1]}' is an array of arrays of descriptors, and Vulkan allows only one dimension"
+                return [Diagnostic(f"{message}; write [A * B] for [A][B]", place)]
+        return [Diagnostic(f"{what}: {_first_line(error.log)}", place, notes=tuple(notes))]
 
     def of_caveat(self, step: str, log: str) -> Diagnostic:
         return Diagnostic(f"{_CAVEATS[step]}: {_first_line(log)}", self._template(), "warning")
@@ -63,6 +74,10 @@ class Messages:
             notes = [f"compiler: {self._compiler}"] if _LACKS_SUPPORT.search(text) else []
             token = found[1] if (found := _TOKEN.match(text)) else None
             location = self._locate(posixpath.normpath(match["path"]), int(match["line"] or 0), token)
+            missing = _MISSING_HEADER.search(match["text"])
+            if cause := missing and self._front.why_missing(self._family, self._variant, missing[1], location):
+                yield from cause.diagnostics
+                continue
             if token and not _holds(location, token):
                 notes += self._parameters_with(token)
             yield Diagnostic(text, location, severity, tuple(notes))
@@ -74,6 +89,14 @@ class Messages:
 
     def _template(self) -> Location:
         return Location(self._origins(self._source.path)[0][0].file)
+
+    def _first_mention(self, name: str) -> Location | None:
+        source = self._source
+        for path, text in [*((path, each.text) for path, each in source.includes.items()), (source.path, source.text)]:
+            for number, line in enumerate(glsl.without_comments(text).split("\n"), 1):
+                if name in line and name in glsl.tokens(line):
+                    return self._locate(path, number, name)
+        return None
 
     def _locate(self, path: str, line: int, token: str | None) -> Location:
         if not line or (path != self._source.path and path not in self._source.includes):

@@ -17,7 +17,7 @@ class Options(NamedTuple):
     search: tuple[str, ...] = ("",)  # folders for includes
 
 
-class Job(NamedTuple):
+class CompileJob(NamedTuple):
     key: str
     path: str  # what the compiler calls the source
     text: str
@@ -36,7 +36,7 @@ class Tools(NamedTuple):
 
 
 class CompileError(Exception):
-    """`step` is "compile", "optimize", "validate", "reflect" or "crash"; `log` is the tool's own text."""
+    """`step` is "load", "compile", "optimize", "validate", "reflect" or "crash"; `log` is the tool's own text."""
 
     def __init__(self, step: str, log: str) -> None:
         super().__init__(step, log)

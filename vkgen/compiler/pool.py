@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Self
 
 from vkgen.caching.store import Cache, make_key
 from vkgen.compiler.choice import Compiler
-from vkgen.compiler.model import Compiled, CompileError, Job, Module, Options, Tools
+from vkgen.compiler.model import Compiled, CompileError, CompileJob, Module, Options, Tools
 from vkgen.project.folders import PACKAGE
 
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ def usable_cores() -> int:
 class Pool:
     def __init__(self, compiler: Compiler, cache: Cache, size: int | None = None) -> None:
         self._compiler, self._cache, self._size = compiler, cache, size or usable_cores()
-        self._waiting: queue.SimpleQueue[Job | None] = queue.SimpleQueue()
+        self._waiting: queue.SimpleQueue[CompileJob | None] = queue.SimpleQueue()
         self._finished: queue.SimpleQueue[tuple[str, Outcome]] = queue.SimpleQueue()
         self._threads: list[threading.Thread] = []
         self._processes: list[Popen[bytes]] = []
@@ -68,7 +68,7 @@ class Pool:
         if len(self._threads) < min(self._size, self.pending + 1):
             self._threads.append(threading.Thread(target=self._drive, args=[self._compiler.tools], daemon=True))
             self._threads[-1].start()
-        self._waiting.put(Job(key, path, text, {name: text for name, (text, _) in includes.items()}, options))
+        self._waiting.put(CompileJob(key, path, text, {name: text for name, (text, _) in includes.items()}, options))
         self.compiled += 1
         self.pending += 1
         return key
@@ -82,6 +82,8 @@ class Pool:
                 # Timed from here: a second thread in a worker would make malloc lock, and the optimiser 5% slower.
                 self._kill_workers()
                 continue
+            if isinstance(outcome, CompileError) and outcome.step == "load":
+                raise self._compiler.unloadable(outcome.log)
             self._outcomes[key] = outcome
             self.pending -= 1
             yield
@@ -98,7 +100,7 @@ class Pool:
         packed = module_key and self._cache.get(module_key)
         return Compiled(Module.unpack(packed), warnings) if packed else None
 
-    def _next_batch(self) -> list[Job]:
+    def _next_batch(self) -> list[CompileJob]:
         """Several jobs while many wait, so that a worker is not idle whenever rendering holds the interpreter."""
         jobs = [self._waiting.get()]
         with contextlib.suppress(queue.Empty):
@@ -114,23 +116,28 @@ class Pool:
         batch = self._next_batch()
         while batch and not self._closed:
             try:
-                cause = self._feed_worker(tools, batch)
+                failure = self._feed_worker(tools, batch)
             except OSError as error:
-                cause = f"it could not start: {error}"
+                failure = CompileError("crash", f"it could not start: {error}")
             if batch:
-                self._finished.put((batch.pop(0).key, CompileError("crash", cause)))
+                self._finished.put((batch.pop(0).key, failure))
                 batch = batch or self._next_batch()
 
-    def _feed_worker(self, tools: Tools, batch: list[Job]) -> str:
+    def _feed_worker(self, tools: Tools, batch: list[CompileJob]) -> CompileError:
         """Runs until the pool closes or the worker dies. The job that it died on is left first in `batch`."""
         from subprocess import DEVNULL, PIPE, Popen
 
         command, environment = [*_WORKER, str(PACKAGE.parent)], _MALLOC_SETTINGS | os.environ
         process = Popen(command, env=environment, stdin=PIPE, stdout=PIPE, stderr=DEVNULL)
         self._processes.append(process)
+        step = "load"
         with contextlib.suppress(OSError, EOFError, pickle.UnpicklingError), process:
             assert process.stdin and process.stdout
             pickle.dump((tools, self._cache), process.stdin)
+            process.stdin.flush()
+            if failure := pickle.load(process.stdout):
+                return CompileError("load", failure.log)
+            step = "crash"
             while batch and not self._closed:
                 pickle.dump(batch, process.stdin)
                 process.stdin.flush()
@@ -139,4 +146,5 @@ class Pool:
                     outcome = reply if isinstance(reply, CompileError) else Compiled(Module.unpack(reply[0]), reply[1])
                     self._finished.put((batch.pop(0).key, outcome))
                 batch += self._next_batch()
-        return f"it crashed or ran out of time (status {process.wait()})"
+        cause = "it crashed" if step == "load" else "it crashed or ran out of time"
+        return CompileError(step, f"{cause} (status {process.wait()})")

@@ -2,11 +2,13 @@
 
 import ctypes
 import posixpath
+from collections.abc import Callable
 from ctypes import c_char_p, c_int, c_size_t, c_uint32, c_void_p
 
-from vkgen.compiler.model import CompileError, Job
+from vkgen.compiler.model import CompileError, CompileJob
 from vkgen.compiler.native import Library
 from vkgen.project.settings import STAGES, api_version
+from vkgen.render import glsl
 
 MOST_INCLUDE_DEPTH = 64
 MOST_INCLUDES = 10_000  # in one shader, counting each time
@@ -26,6 +28,7 @@ class _IncludeResult(ctypes.Structure):
 
 _Resolve = ctypes.CFUNCTYPE(c_void_p, c_void_p, c_char_p, c_int, c_char_p, c_size_t)
 _Release = ctypes.CFUNCTYPE(None, c_void_p, c_void_p)
+_COMPILE = c_void_p, c_void_p, c_char_p, c_size_t, c_int, c_char_p, c_char_p, c_void_p
 _SIGNATURES = {
     "compiler_initialize": (c_void_p,),
     "compile_options_initialize": (c_void_p,),
@@ -34,7 +37,8 @@ _SIGNATURES = {
     "compile_options_set_optimization_level": (None, c_void_p, c_int),
     "compile_options_set_target_env": (None, c_void_p, c_int, c_uint32),
     "compile_options_set_include_callbacks": (None, c_void_p, _Resolve, _Release, c_void_p),
-    "compile_into_spv": (c_void_p, c_void_p, c_char_p, c_size_t, c_int, c_char_p, c_char_p, c_void_p),
+    "compile_into_spv": _COMPILE,
+    "compile_into_preprocessed_text": _COMPILE,
     "result_get_compilation_status": (c_int, c_void_p),
     "result_get_error_message": (c_char_p, c_void_p),
     "result_get_bytes": (c_void_p, c_void_p),
@@ -52,9 +56,15 @@ class Shaderc:
         self._search: tuple[str, ...] = ()
         self._served: list[_IncludeResult] = []  # kept alive until the compile ends
 
-    def compile(self, job: Job, optimize: str) -> tuple[bytes, str]:
+    def compile(self, job: CompileJob, optimize: str) -> tuple[bytes, str]:
         """The SPIR-V and the warnings."""
-        api, source = self._api, job.text.encode()
+        return self._run(self._api.compile_into_spv, job, optimize)
+
+    def preprocess(self, job: CompileJob) -> str:
+        return glsl.decode(self._run(self._api.compile_into_preprocessed_text, job, "none")[0])
+
+    def _run(self, translate: Callable[..., int], job: CompileJob, optimize: str) -> tuple[bytes, str]:
+        api, source = self._api, glsl.encode(job.text)
         self._includes, self._search, self._served = job.includes, job.options.search, []
         options = api.compile_options_initialize()
         api.compile_options_set_target_env(options, _VULKAN, api_version(job.options.target))
@@ -63,7 +73,7 @@ class Shaderc:
         if job.options.debug:
             api.compile_options_set_generate_debug_info(options)
         kind = STAGES[job.options.stage].shaderc_kind
-        result = api.compile_into_spv(self._compiler, source, len(source), kind, job.path.encode(), b"main", options)
+        result = translate(self._compiler, source, len(source), kind, job.path.encode(), b"main", options)
         try:
             log = (api.result_get_error_message(result) or b"").decode(errors="replace")
             if api.result_get_compilation_status(result):
@@ -74,8 +84,8 @@ class Shaderc:
             api.compile_options_release(options)
 
     def _resolve(self, _user_data: int, requested: bytes, is_angled: int, requester: bytes, depth: int) -> int:
-        name = requested.decode(errors="replace")
-        folders = self._search if is_angled else (posixpath.dirname(requester.decode(errors="replace")), *self._search)
+        name = glsl.decode(requested)
+        folders = self._search if is_angled else (posixpath.dirname(glsl.decode(requester)), *self._search)
         candidates = (posixpath.normpath(posixpath.join(folder, name)) for folder in folders)
         found = next((candidate for candidate in candidates if candidate in self._includes), "")
         # An empty name tells shaderc that the content is an error message.
@@ -85,6 +95,6 @@ class Shaderc:
             found, content = "", f"the shader has more than {MOST_INCLUDES:,} includes"
         else:
             content = self._includes[found] if found else f"cannot find '{name}'"
-        path, text = found.encode(), content.encode()
+        path, text = glsl.encode(found), glsl.encode(content)
         self._served.append(_IncludeResult(path, len(path), text, len(text), None))
         return ctypes.addressof(self._served[-1])

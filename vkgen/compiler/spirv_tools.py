@@ -54,18 +54,18 @@ class SpirvTools:
         api = self._api = Library(path, "spv", _VALIDATOR_SIGNATURES)
         self._contexts = {target: api.ContextCreate(number) for target, number in _ENVIRONMENTS.items()}
         features = None, "uniformBufferStandardLayout", "scalarBlockLayout"
-        self._options = {feature: api.ValidatorOptionsCreate() for feature in features}
-        for feature, options in self._options.items():
-            api.ValidatorOptionsSetFriendlyNames(options, False)  # they cost more than validation itself
+        self._options = {(each, names): api.ValidatorOptionsCreate() for each in features for names in (False, True)}
+        for (feature, with_names), options in self._options.items():
+            api.ValidatorOptionsSetFriendlyNames(options, with_names)  # they cost more than validation itself
             api.ValidatorOptionsSetUniformBufferStandardLayout(options, feature == "uniformBufferStandardLayout")
             api.ValidatorOptionsSetScalarBlockLayout(options, feature == "scalarBlockLayout")
 
-    def validate(self, spirv: bytes, target: str, layout_feature: str | None) -> str | None:
+    def validate(self, spirv: bytes, target: str, layout_feature: str | None, with_names: bool = False) -> str | None:
         """The validator's complaint, if it has one."""
         if not self._contexts[target]:
             return f"this build of SPIRV-Tools is too old for {target}"
         binary, diagnostic = _Span(ctypes.cast(c_char_p(spirv), c_void_p), len(spirv) // 4), POINTER(_Diagnostic)()
-        options = self._options[layout_feature]
+        options = self._options[layout_feature, with_names]
         if not self._api.ValidateWithOptions(self._contexts[target], options, byref(binary), byref(diagnostic)):
             return None
         complaint: str = diagnostic.contents.error.decode(errors="replace") if diagnostic else "no reason given"

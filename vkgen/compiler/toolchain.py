@@ -37,9 +37,17 @@ def installed(bundle: str) -> Path | None:
     return prefix if (prefix / "conda-meta").is_dir() else None
 
 
-def install(bundle: str) -> Path:
-    """The bundle's conda prefix. It is filled aside and renamed, so it exists whole or not at all."""
-    if prefix := installed(bundle):
+def install(bundle: str, repair: bool = False) -> Path:
+    """The bundle's conda prefix. It is filled aside and renamed, so it exists whole or not at all.
+
+    With `repair`, each file is checked, and a damaged installation is replaced.
+    """
+
+    def usable() -> Path | None:
+        prefix = installed(bundle)
+        return prefix if prefix and not (repair and _is_damaged(prefix)) else None
+
+    if prefix := usable():
         return prefix
     import shutil
 
@@ -49,7 +57,7 @@ def install(bundle: str) -> Path:
     aside = prefix.with_suffix(".partial")
     prefix.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(prefix.with_suffix(".lock")):
-        if not installed(bundle):
+        if not usable():
             print(f"Installing {versions(bundle)} from conda-forge into {prefix}", file=sys.stderr, flush=True)
             for leftover in (aside, prefix):
                 shutil.rmtree(leftover, ignore_errors=True)
@@ -58,6 +66,22 @@ def install(bundle: str) -> Path:
             finally:
                 shutil.rmtree(aside, ignore_errors=True)
     return prefix
+
+
+def _is_damaged(prefix: Path) -> bool:
+    """By the checksums that conda's records hold."""
+    try:
+        records = [json.loads(path.read_bytes()) for path in (prefix / "conda-meta").glob("*.json")]
+        for entry in (entry for record in records for entry in record["paths_data"]["paths"]):
+            if entry["path_type"] == "hardlink":
+                digest = hashlib.sha256((prefix / entry["_path"]).read_bytes()).hexdigest()
+                if digest != entry.get("sha256_in_prefix", entry.get("sha256", digest)):
+                    return True
+            elif entry["path_type"] == "softlink" and not os.path.lexists(prefix / entry["_path"]):
+                return True
+    except (OSError, ValueError, KeyError):
+        return True
+    return not records
 
 
 def _download(bundle: str, aside: Path, prefix: Path) -> None:

@@ -5,14 +5,24 @@ import os
 import pickle
 import signal
 import sys
+from typing import NamedTuple
 
 from vkgen.caching.store import Cache, make_key
-from vkgen.compiler.model import CompileError, Job, Module, Tools
+from vkgen.compiler import narrow_casts, narrow_constants
+from vkgen.compiler.model import CompileError, CompileJob, Module, Tools
 from vkgen.compiler.shaderc import Shaderc
 from vkgen.compiler.spirv_tools import Optimizer, SpirvTools
+from vkgen.render import glsl
 from vkgen.spirv.reader import Binary, SpirvError
 from vkgen.spirv.reflect import reflect
 from vkgen.spirv.requirements import requirements
+
+
+class _Kept(NamedTuple):
+    """A module in the cache."""
+
+    key: str
+    packed: bytes
 
 
 class _Worker:
@@ -28,16 +38,55 @@ class _Worker:
             with contextlib.suppress(OSError):
                 self._optimizer = Optimizer(tools.libshaderc)
 
-    def run(self, job: Job) -> tuple[bytes, str]:
+    def run(self, job: CompileJob) -> tuple[bytes, str]:
         """The packed module and the warnings, both also left in the cache."""
-        if job.options.lenient and not self._optimizer:
-            # With nothing to reflect, one run of glslc will do; if it fails, the steps below tell why.
-            with contextlib.suppress(CompileError):
-                optimized, warnings = self._compiler.compile(job, job.options.optimize)
-                return self._keep(job._replace(options=job.options._replace(optimize="none")), optimized, warnings)
-        return self._keep(job, *self._compiler.compile(job, "none"))
+        module, warnings = self._in_one_run(job) or self._in_steps(job)
+        self._cache.put(job.key, f"{module.key}\n{warnings}".encode())
+        return module.packed, warnings
 
-    def _keep(self, job: Job, plain: bytes, warnings: str) -> tuple[bytes, str]:
+    def _in_one_run(self, job: CompileJob) -> tuple[_Kept, str] | None:
+        """With nothing to reflect, one run of glslc will do. If it fails, the steps tell why."""
+        if job.options.lenient and not self._optimizer and not narrow_casts.may_occur_in(job):
+            with contextlib.suppress(CompileError):
+                optimized, warnings = self._compile(job, job.options.optimize)
+                return self._keep(job._replace(options=job.options._replace(optimize="none")), optimized), warnings
+        return None
+
+    def _in_steps(self, job: CompileJob) -> tuple[_Kept, str]:
+        plain, warnings = self._compile(job, "none")
+        if narrow_casts.narrows_a_constant(plain) and (mended := narrow_casts.mend_constants(self._compiler, job)):
+            job, plain = mended, self._compiler.compile(mended, "none")[0]
+        try:
+            module = self._keep(job, plain)
+        except CompileError:
+            if not (second := self._with_all_casts_mended(job)):
+                raise
+            return second, warnings
+        if job.options.lenient and Module.unpack(module.packed).caveats:
+            module = self._with_all_casts_mended(job) or module
+        return module, warnings
+
+    def _with_all_casts_mended(self, job: CompileJob) -> _Kept | None:
+        """A second try for SPIR-V that is not valid, if that mends it."""
+        if narrow_casts.may_occur_in(job) and (mended := narrow_casts.mend_all(self._compiler, job)):
+            module = self._keep(mended, self._compiler.compile(mended, "none")[0])
+            return None if Module.unpack(module.packed).caveats else module
+        return None
+
+    def _compile(self, job: CompileJob, optimize: str) -> tuple[bytes, str]:
+        """Messages name the lines as they lie in the job, whatever a `#line` says."""
+        try:
+            spirv, warnings = self._compiler.compile(job, optimize)
+        except CompileError:
+            if (unnumbered := _without_line_directives(job)) != job:
+                self._compiler.compile(unnumbered, optimize)
+            raise
+        if warnings and (unnumbered := _without_line_directives(job)) != job:
+            with contextlib.suppress(CompileError):
+                _, warnings = self._compiler.compile(unnumbered, optimize)
+        return spirv, warnings
+
+    def _keep(self, job: CompileJob, plain: bytes) -> _Kept:
         # Unoptimised SPIR-V has no comments and no uncalled functions, so many edits end here.
         module_key = make_key(self._identity, repr(job.options), plain)
         packed = self._cache.get(module_key)
@@ -47,19 +96,24 @@ class _Worker:
             except SpirvError as error:
                 raise CompileError("reflect", str(error)) from None
             self._cache.put(module_key, packed)
-        self._cache.put(job.key, f"{module_key}\n{warnings}".encode())
-        return packed, warnings
+        return _Kept(module_key, packed)
 
-    def _finish(self, job: Job, plain: bytes) -> Module:
+    def _finish(self, job: CompileJob, plain: bytes) -> Module:
         declared, options = Binary(plain), job.options
-        spirv = self._optimize(job, plain)
-        shipped = Binary(spirv)
-        layout_features = self._validate(spirv, options.target)
+        try:
+            spirv = self._optimize(job, plain)
+            shipped = Binary(spirv)
+            layout_features = self._validate(spirv, options.target)
+        except CompileError:
+            # If it was wrong from the start, the optimiser is not the cause, and the names are still there.
+            if complaint := self._validator.validate(plain, options.target, "scalarBlockLayout", with_names=True):
+                raise CompileError("validate", complaint) from None
+            raise
         interface = reflect(declared)
         needs = requirements(shipped, interface, options.stage, options.target, layout_features)
         return Module(spirv, interface, needs)
 
-    def _finish_leniently(self, job: Job, plain: bytes) -> Module:
+    def _finish_leniently(self, job: CompileJob, plain: bytes) -> Module:
         spirv, caveats = plain, []
         try:
             spirv = self._optimize(job, plain)
@@ -75,13 +129,15 @@ class _Worker:
                 caveats.append((error.step, error.log))
         return Module.unreflected(spirv, tuple(caveats))
 
-    def _optimize(self, job: Job, plain: bytes) -> bytes:
+    def _optimize(self, job: CompileJob, plain: bytes) -> bytes:
         options = job.options
         if options.optimize == "none":
             return plain
         if self._optimizer and not options.debug:
-            return self._optimizer.optimize(plain, options.target, options.optimize)
-        return self._compiler.compile(job, options.optimize)[0]
+            optimized = self._optimizer.optimize(plain, options.target, options.optimize)
+        else:
+            optimized, _ = self._compiler.compile(job, options.optimize)
+        return narrow_constants.as_conversions(optimized) if narrow_casts.narrows_an_integer(plain) else optimized
 
     def _validate(self, spirv: bytes, target: str) -> list[str]:
         """Gives the least lenient block layout feature, if any, under which the module is valid."""
@@ -92,13 +148,28 @@ class _Worker:
         raise CompileError("validate", str(complaint))
 
 
+def _without_line_directives(job: CompileJob) -> CompileJob:
+    includes = {name: glsl.without_directives(text, "line") for name, text in job.includes.items()}
+    return job._replace(text=glsl.without_directives(job.text, "line"), includes=includes)
+
+
 def serve() -> None:
-    """Reads the tools and the cache, then lists of jobs, from stdin; answers each job on stdout."""
+    """Reads the tools and the cache, then lists of jobs, from stdin; answers the tools and each job on stdout."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the build decides when its workers end
     requests, replies = sys.stdin.buffer, os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # whatever a library prints stays out of the replies
+
+    def answer(reply: object) -> None:
+        pickle.dump(reply, replies)
+        replies.flush()
+
     with contextlib.suppress(EOFError, BrokenPipeError, pickle.UnpicklingError):
-        worker = _Worker(*pickle.load(requests))
+        try:
+            worker = _Worker(*pickle.load(requests))
+        except OSError as error:
+            answer(CompileError("load", str(error)))
+            return
+        answer(None)
         while True:
             for job in pickle.load(requests):
                 try:
@@ -107,6 +178,5 @@ def serve() -> None:
                     reply = error
                 except OSError as error:
                     reply = CompileError("crash", str(error))
-                pickle.dump(reply, replies)
-                replies.flush()
+                answer(reply)
     os._exit(0)

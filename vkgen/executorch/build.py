@@ -12,6 +12,7 @@ from vkgen.executorch.front import ExecuTorchFrontEnd
 from vkgen.executorch.request import TreeRequest
 from vkgen.executorch.tree import SHADER_SUFFIX, load_tree
 from vkgen.project.inputs import Inputs, display, is_inside
+from vkgen.render import glsl
 
 
 def build(request: TreeRequest, setup: Setup, inputs: Inputs, out: Path, stamp: Stamp) -> Summary:
@@ -26,9 +27,9 @@ def build(request: TreeRequest, setup: Setup, inputs: Inputs, out: Path, stamp: 
     files: dict[str, bytes | bytearray] = {registry.NAME: registry.registry(shaders, tree.families, front, report)}
     report.raise_if_failed()
 
-    files |= {path: header.text.encode() for path, header in front.headers.items()}
+    files |= {path: glsl.encode(header.text) for path, header in front.headers.items()}
     for _, source, module in shaders:
-        files[source.path] = source.text.encode()
+        files[source.path] = glsl.encode(source.text)
         files[f"{source.path.removesuffix(SHADER_SUFFIX)}.spv"] = module.spirv
     (added, changed, orphans, _), states = OutputFolder(out, registry.NAME, folders=()).write(files)
     summary = Summary(len(shaders), report.diagnostics, compiled, len(added) + len(changed), len(orphans))

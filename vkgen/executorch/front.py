@@ -3,15 +3,15 @@
 import copy
 import functools
 import posixpath
-import re
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from vkgen.caching.store import Cache, make_key
-from vkgen.errors import Location, ProjectError, Report, fault
+from vkgen.errors import Location, ProjectError, Report, fault, suggest
 from vkgen.executorch.request import TreeRequest
 from vkgen.executorch.tree import Output, Tree, Unit, read
 from vkgen.project.inputs import Inputs, display
+from vkgen.render import glsl
 from vkgen.render.memo import forget, remembered
 from vkgen.render.model import Include, Origins, Source
 from vkgen.spec.model import Family, Variant
@@ -21,8 +21,6 @@ if TYPE_CHECKING:
     from vkgen.executorch.template import Template
 
 SUBGROUP_SIZE_COMMENT = "// REQUIRED_SUBGROUP_SIZE = "
-# One in a comment or a dead branch matches too, which at worst compiles a shader again.
-_INCLUDE = re.compile(r'#[ \t]*include[ \t]*["<]([^">\n]+)')
 _WITHOUT_16_BIT_INTEGERS = {
     "#extension GL_EXT_shader_explicit_arithmetic_types_int16 : require": "",
     "u16vec": "ivec",
@@ -34,7 +32,7 @@ class ExecuTorchFrontEnd:
     def __init__(self, request: TreeRequest, tree: Tree, inputs: Inputs, cache: Cache) -> None:
         self._request, self._tree, self._inputs, self._cache = request, tree, inputs, cache
         self._reach = functools.cache(self._reached_headers)
-        self._named_in = functools.cache(lambda path: _INCLUDE.findall(self.headers[path].text))
+        self._named_in = functools.cache(lambda path: _header_names(self.headers[path].text))
 
     @functools.cached_property
     def headers(self) -> dict[str, Include]:
@@ -50,9 +48,7 @@ class ExecuTorchFrontEnd:
         # Remembered without their headers, so that an edit to one renders no shader again.
         sources = self._sources(self._tree.shaders[family.name], [each.name for each in family.variants], family)
         folders = _own_and_outer_folders(family.name)
-        return [
-            Source(path, text, self._reach(folders, *_INCLUDE.findall(text)), folders) for path, text, *_ in sources
-        ]
+        return [Source(path, text, self._reach(folders, *_header_names(text)), folders) for path, text, *_ in sources]
 
     def expansion(self, family: Family, variant: Variant) -> str:
         """The variant's GLSL, even if a header has a fault."""
@@ -66,6 +62,9 @@ class ExecuTorchFrontEnd:
         file = display(unit.file)
         lines = self._template(unit, self._inputs).trace(variables(_own_copy(output.params)))
         return [(Location(file, line),) for line in [0] * bool(_subgroup_size_line(output, file)) + lines + [0]]
+
+    def why_missing(self, family: Family, variant: Variant, header: str, wanted_at: Location) -> ProjectError | None:
+        return fault(f"cannot find '{header}'{suggest(header, self.headers)}", wanted_at)
 
     def _sources(self, unit: Unit, names: list[str], family: Family | None = None) -> list[Source]:
         outputs = [unit.outputs[name] for name in names]
@@ -115,6 +114,10 @@ def _compiled(text: str, file: str) -> "Template":
     from vkgen.executorch.template import Template
 
     return Template(text, file)
+
+
+def _header_names(text: str) -> list[str]:
+    return [header.name for header in glsl.headers(text)]
 
 
 def _own_and_outer_folders(path: str) -> tuple[str, ...]:

@@ -3,7 +3,6 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from vkgen.errors import Location
 from vkgen.project.inputs import Inputs
 
 
@@ -22,5 +21,5 @@ class TreeInputs(Inputs):
     def __init__(self) -> None:
         super().__init__(())
 
-    def _check_allowed(self, path: str | Path, wanted_at: Location | None) -> None:
-        pass
+    def _is_allowed(self, path: str | Path) -> bool:
+        return True

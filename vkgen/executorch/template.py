@@ -10,6 +10,7 @@ from types import CodeType
 from typing import Any
 
 from vkgen.errors import Location, fault, suggest
+from vkgen.render import glsl
 
 _WRITE = "_vkgen_write"
 _EXPRESSION = re.compile(r"\$\{([^}]*)\}")
@@ -54,11 +55,16 @@ class Template:
                 return compile(source, self._file, "exec")
         except SyntaxError as error:
             raise fault(f"invalid Python: {error.msg}", Location(self._file, error.lineno or 0)) from None
+        except UnicodeEncodeError as error:
+            line = source.count("\n", 0, error.start) + 1
+            raise fault("this line's Python is not UTF-8; save the file as UTF-8", Location(self._file, line)) from None
 
     def _run(self, code: CodeType, variables: Mapping[str, Any], stream: io.StringIO) -> str:
         try:
             exec(code, {**variables, "OUT_STREAM": stream, _WRITE: stream.write})
-            return stream.getvalue().encode().decode()  # a lone surrogate fails here, as the template's fault
+            return glsl.decode(
+                glsl.encode(stream.getvalue())
+            )  # what cannot be written fails here, as the template's fault
         except (Exception, SystemExit) as error:
             import traceback
 

@@ -10,8 +10,10 @@ from vkgen.errors import Location, ProjectError, fault
 
 MOST_FILE_BYTES = 8 << 20
 ABSENT = ""
+_OUTSIDE = "outside"  # the fingerprint of a file that may not be read
+_YAML_SUFFIXES = (".yaml", ".yml")
 # Control characters other than white space: a binary file, or UTF-16 without its mark.
-_NOT_TEXT = bytes([*range(9), *range(14, 32)])
+_NOT_YAML = bytes([*range(9), *range(14, 32)])
 
 
 def display(path: str | Path) -> str:
@@ -62,7 +64,8 @@ class Inputs:
         return Inputs(self.folders, self)
 
     def listing(self, folder: Path) -> list[str]:
-        self._check_allowed(folder, None)
+        if not self._is_allowed(folder):
+            raise self._refusal(folder, None)
         names = _entries(str(folder))
         self.fingerprints[os.path.join(folder, "")] = _listing_digest(names)
         return names
@@ -76,10 +79,13 @@ class Inputs:
         """The file's text with LF line ends and no byte-order mark, or None if there is no such file."""
         name = str(path)
         if self._parent:
-            text = self._parent.read(path, wanted_at)
-            self.fingerprints[name] = self._parent.fingerprints[name]
-            return text
-        content = self._load(name, wanted_at)
+            try:
+                return self._parent.read(path, wanted_at)
+            finally:  # a file that is refused counts too: it may be in a dead branch
+                self.fingerprints[name] = self._parent.fingerprints.get(name, ABSENT)
+        content = self._load(name)
+        if self.fingerprints[name] == _OUTSIDE:
+            raise self._refusal(name, wanted_at)
         if content is not None and name not in self._texts:
             self._texts[name] = _decode(content, path)
         return self._texts.get(name)
@@ -99,41 +105,47 @@ class Inputs:
         elif name.endswith(os.sep + os.curdir):
             self.is_folder(Path(name))
         else:
-            self._load(name, None)
+            self._load(name)
         return self.fingerprints[name]
 
-    def _load(self, name: str, wanted_at: Location | None) -> bytes | None:
+    def _load(self, name: str) -> bytes | None:
         if name not in self._contents:
-            content = None
-            if os.path.isfile(name):
-                self._check_allowed(name, wanted_at)
+            if not os.path.isfile(name):
+                self._contents[name] = None, ABSENT
+            elif not self._is_allowed(name):
+                self._contents[name] = None, _OUTSIDE
+            else:
                 with open(name, "rb") as file:
-                    content = file.read(min(os.fstat(file.fileno()).st_size, MOST_FILE_BYTES) + 1)
-            self._contents[name] = content, _digest(content)
+                    data = file.read(min(os.fstat(file.fileno()).st_size, MOST_FILE_BYTES) + 1)
+                self._contents[name] = data, _digest(data)
         content, self.fingerprints[name] = self._contents[name]
         return content
 
-    def _check_allowed(self, path: str | Path, wanted_at: Location | None) -> None:
-        if not any(is_inside(path, folder) for folder in self.folders):
-            self.refused = True
-            raise fault(
-                f"{display(path)} leads outside the project",
-                wanted_at,
-                "only the command line can open another folder to a project: pass -I DIR",
-            )
+    def _is_allowed(self, path: str | Path) -> bool:
+        return any(is_inside(path, folder) for folder in self.folders)
+
+    def _refusal(self, path: str | Path, wanted_at: Location | None) -> ProjectError:
+        self.refused = True
+        return fault(
+            f"{display(path)} leads outside the project",
+            wanted_at,
+            "only the command line can open another folder to a project: pass -I DIR",
+        )
 
 
 def _decode(content: bytes, path: Path) -> str:
+    """YAML must be UTF-8. In code, other bytes pass through, as they do in a compiler: comments often have them."""
+
     def not_text(cause: str, offset: int) -> Exception:
         return fault(f"{cause}; save the file as UTF-8", Location(display(path), content.count(b"\n", 0, offset) + 1))
 
     if len(content) > MOST_FILE_BYTES:
         raise fault(f"the file is larger than the limit of {MOST_FILE_BYTES >> 20} MiB", Location(display(path)))
+    is_yaml = path.suffix in _YAML_SUFFIXES
     try:
-        text = content.decode("utf-8").removeprefix("\ufeff")
+        text = content.decode("utf-8", "strict" if is_yaml else "surrogateescape").removeprefix("\ufeff")
     except UnicodeDecodeError as error:
         raise not_text(f"byte 0x{content[error.start]:02x} is not UTF-8", error.start) from None
-    if len(content.translate(None, _NOT_TEXT)) < len(content):
-        offset = min(content.index(byte) for byte in _NOT_TEXT if byte in content)
-        raise not_text(f"control character 0x{content[offset]:02x} is not text", offset)
+    if offsets := [content.index(byte) for byte in (_NOT_YAML if is_yaml else b"\0") if byte in content]:
+        raise not_text(f"control character 0x{content[min(offsets)]:02x} is not text", min(offsets))
     return text.replace("\r\n", "\n").replace("\r", "\n")

@@ -8,7 +8,7 @@ from typing import Any
 
 from jinja2 import BaseLoader, StrictUndefined, Template, TemplateError, TemplateSyntaxError, Undefined, nodes
 from jinja2.runtime import Context
-from jinja2.sandbox import SandboxedEnvironment, safe_range
+from jinja2.sandbox import SandboxedEnvironment
 from jinja2.utils import missing
 from jinja2.visitor import NodeTransformer
 
@@ -93,7 +93,7 @@ class Sandbox(SandboxedEnvironment):
             del self.filters[name]
         self.filters = {name: self._bounded(name, function) for name, function in self.filters.items()}
         self.filters |= {"metered": self._metered, "metered loop": self._metered_loop}
-        self.globals["range"] = lambda *bounds: self._metered(safe_range(*bounds))
+        self.globals["range"] = self._range
         self.start_variant()
 
     def start_variant(self) -> None:
@@ -103,12 +103,13 @@ class Sandbox(SandboxedEnvironment):
     def rewrite(self, tree: nodes.Template, name: str | None) -> None:
         _Meter().visit(tree)
 
-    def _generate(
-        self, source: nodes.Template, name: str | None, filename: str | None, defer_init: bool = False
-    ) -> str:
-        self.rewrite(source, name)
-        source.set_environment(self)
-        return super()._generate(source, name, filename, defer_init)
+    def compile(  # type: ignore[override]
+        self, source: str | nodes.Template, name: str | None = None, filename: str | None = None, **options: Any
+    ) -> Any:
+        tree = self.parse(source, name, filename) if isinstance(source, str) else source
+        self.rewrite(tree, name)
+        tree.set_environment(self)
+        return super().compile(tree, name, filename, **options)
 
     def get_template(self, *args: Any, **kwargs: Any) -> Template:
         self._spend(0, _STEPS_PER_INCLUDE)
@@ -137,6 +138,13 @@ class Sandbox(SandboxedEnvironment):
         elif isinstance(value, str | bytes | range):
             self._spend(len(value))
         return value
+
+    def _range(self, *bounds: int) -> range:
+        numbers = range(*bounds)
+        if numbers[MOST_STEPS:]:
+            raise LimitError(f"the range is longer than the limit of {MOST_STEPS:,} loop passes")
+        self._spend(len(numbers))
+        return numbers
 
     def _metered_loop(self, items: Iterable[Any], text_per_pass: int) -> Iterator[Any]:
         for item in items:
@@ -189,10 +197,13 @@ class Sandbox(SandboxedEnvironment):
 
     def call_binop(self, context: Context, operator: str, left: Any, right: Any) -> Any:
         if isinstance(left, int) and isinstance(right, int):
-            bits = left.bit_length() * right if operator == "**" and abs(left) > 1 else left.bit_length()
-            if bits > _MOST_BITS:
+            # A power is judged beforehand, by the least that it can be.
+            is_huge = operator == "**" and (left.bit_length() - 1) * right >= _MOST_BITS and abs(left) > 1
+            result = 0 if is_huge else super().call_binop(context, operator, left, right)
+            if is_huge or (isinstance(result, int) and result.bit_length() > _MOST_BITS):
                 raise LimitError(f"a number grows past the limit of {_MOST_BITS} bits")
-        elif operator == "*" and (isinstance(left, int) or isinstance(right, int)):
+            return result
+        if operator == "*" and (isinstance(left, int) or isinstance(right, int)):
             count, repeated = (left, right) if isinstance(left, int) else (right, left)
             self._spend(max(count, 0) * _extent(repeated))
         elif operator == "%":
@@ -203,7 +214,7 @@ class Sandbox(SandboxedEnvironment):
 def _extent(value: Any) -> int:
     if isinstance(value, _COLLECTIONS):
         return 8 * len(value) + sum(map(_extent, value.values() if isinstance(value, dict) else value))
-    return len(value) if isinstance(value, Sized) and not isinstance(value, Undefined) else 0
+    return len(value) if isinstance(value, Sized) and not isinstance(value, Undefined | Context) else 0
 
 
 def explain(error: Exception, variables: Iterable[str]) -> str:

@@ -1,5 +1,6 @@
 """The search for a project's files, with its messages and the names that generated files use."""
 
+from itertools import takewhile
 from pathlib import Path
 
 from vkgen.errors import Location, ProjectError, fault, suggest
@@ -30,7 +31,16 @@ class Finder(Search):
         return fault(f"cannot find '{name}'{hint if 'did you' in hint else ''}", wanted_at, f"looked in {places}")
 
     def portable_name(self, path: Path) -> str:
-        """The name by which the search finds the file. It is the same on every machine."""
+        """A name that is the same on every machine, and no other file's: the one by which the search finds it."""
+        name = self._name_in_folder(path)
+        # Hidden by another of its name, it can still be found beside its includer.
+        for folder in takewhile(lambda folder: not path.is_relative_to(folder), self._folders):
+            if self._inputs.read(folder / name) is not None:
+                top = self._root if path.is_relative_to(self._root) else path.parents[name.count("/")].parent
+                return path.relative_to(top).as_posix()
+        return name
+
+    def _name_in_folder(self, path: Path) -> str:
         prefixes = dict.fromkeys(self._folders, "")
         prefixes.setdefault(LIBRARY_TEMPLATES, LIBRARY_NAME)
         for folder, prefix in [*prefixes.items(), (self._root, "")]:
@@ -43,4 +53,4 @@ class Finder(Search):
         is_library = path.is_relative_to(LIBRARY_TEMPLATES) and self._root != LIBRARY
         if path.is_relative_to(self._root) and not is_library:
             return path.relative_to(self._root).as_posix()
-        return self.portable_name(path)
+        return self._name_in_folder(path)

@@ -18,6 +18,7 @@ _STRING = rf'"(?:[^"\n\\]++|\\\n|\\{_JOINS}[^\n]?)*+"?'
 _COMMENT_OR_STRING = re.compile(f"({_COMMENT})|{_STRING}", re.DOTALL)
 _GAP = rf"(?:[ \t]++|\\\n|{_COMMENT})*+"
 _HEADER_NAME = re.compile(rf'#{_GAP}{_JOINS.join("include")}{_GAP}("[^"]+"|<[^>]+>)', re.DOTALL)
+_AFTER_INCLUDE = re.compile(rf"""include(?=[ \t]*(?:"([^"\n]*)"|<([^>\n]*)>)|{_GAP}({_STRING}))""", re.DOTALL)
 _WORD = re.compile(r"#\s*(\w*)(.*)", re.DOTALL)
 _TOKEN = re.compile(
     rf"{_STRING}|\.?[0-9](?:[eE][-+]|[\w.])*|\w+|<<=?|>>=?|\+\+|--|&&|\|\||\^\^|##|[-+*/%&|^=!<>]=|\S", re.DOTALL
@@ -47,6 +48,10 @@ class Header(NamedTuple):
 def encode(text: str) -> bytes:
     """The bytes of GLSL text. Those that were not UTF-8 in the file come back as they were."""
     return text.encode(errors="surrogateescape")
+
+
+def decode(content: bytes) -> str:
+    return content.decode(errors="surrogateescape")
 
 
 def without_comments(text: str) -> str:
@@ -108,6 +113,17 @@ def _headers(text: str, comment: str, last_start: int) -> Iterator[Header]:
             yield Header(name, match[1][0] == "<", *match.span(1), directive.line, depth > 0)
         if directive.end > last_start:
             return
+
+
+def conceivable_headers(text: str) -> Iterator[str]:
+    """Every name after the word `include`, in comments too, for a check that must not rest on the rules above."""
+    for quoted, angled, string in _AFTER_INCLUDE.findall(text.replace(_CONTINUATION, "")):
+        # After a comment, glslang reads the name as a string, with C's escapes.
+        yield (
+            quoted
+            or angled
+            or decode(encode(string[1:-1]).decode("unicode_escape", "replace").encode("latin-1", "replace"))
+        )
 
 
 def without_directives(text: str, word: str) -> str:

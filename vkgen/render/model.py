@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Protocol
 
-from vkgen.errors import Location
+from vkgen.errors import Location, ProjectError
 from vkgen.spec.model import Family, Variant
 
 Origins = Sequence[tuple[Location, ...]]  # for each generated line, the lines that made it, likeliest first
@@ -29,3 +29,6 @@ class FrontEnd(Protocol):
 
     def origins(self, family: Family, variant: Variant, path: str) -> Origins:
         """`path` is that of the variant's source, or of one of its includes. Slower than rendering."""
+
+    def why_missing(self, family: Family, variant: Variant, header: str, wanted_at: Location) -> ProjectError | None:
+        """What more there is to say of an include that the compiler asked for in vain."""

@@ -4,7 +4,7 @@ import functools
 from typing import TYPE_CHECKING
 
 from vkgen.caching.store import Cache
-from vkgen.errors import ProjectError, fault
+from vkgen.errors import Location, ProjectError, fault
 from vkgen.project.inputs import Inputs
 from vkgen.render.finder import Finder
 from vkgen.render.memo import remembered
@@ -49,6 +49,9 @@ class NativeFrontEnd:
 
     def origins(self, family: Family, variant: Variant, path: str) -> Origins:
         return self._renderer(family).origins(variant, path, self._tracer)
+
+    def why_missing(self, family: Family, variant: Variant, header: str, wanted_at: Location) -> ProjectError | None:
+        return self._renderer(family).why_missing(variant, header, wanted_at)
 
     def expansion(self, family: Family, variant: Variant) -> str:
         """The variant's GLSL, even if a file that it includes is missing."""

@@ -1,11 +1,12 @@
 """Makes one variant's GLSL: the template's text, with a banner, extensions and defines."""
 
+import contextlib
 import difflib
 import functools
-import re
 
 from vkgen.errors import Location, ProjectError
 from vkgen.project.inputs import display
+from vkgen.render import glsl
 from vkgen.render.banner import banner
 from vkgen.render.finder import File, Finder
 from vkgen.render.includes import Includes
@@ -16,8 +17,7 @@ from vkgen.spec.defines import resolve
 from vkgen.spec.model import Family, Variant
 from vkgen.spec.variables import Variables
 
-DEFAULT_VERSION = "#version 450"
-_VERSION = re.compile(r"(?:\s|//[^\n]*|/\*.*?\*/)*+#[ \t]*version[^\n]*", re.DOTALL)
+DEFAULT_VERSION = "450"
 
 
 # Text, after its origin: the index of a line that the template printed, a place in the variant file, or vkgen itself.
@@ -33,6 +33,7 @@ class FamilyRenderer:
             self._find(name)
         self._variables = Variables(family)
         self._includes = Includes(finder)
+        self._counts_lines = functools.cache(self._uses_line_macro)
 
     def source(self, variant: Variant) -> Source:
         text = self.text(variant)
@@ -51,9 +52,18 @@ class FamilyRenderer:
         if path == self._path(variant):
             return self._shader_origins(variant, tracer)
         self.source(variant)
-        file = self._includes.files[path]
-        # The banner is line 0 of the file: the file as a whole.
-        return [(Location(display(file.path), line),) for line in range(file.text.count("\n") + 2)]
+        return self._includes.origins(path)
+
+    def why_missing(self, variant: Variant, header: str, wanted_at: Location) -> ProjectError | None:
+        self.source(variant)
+        return self._includes.why_missing(header, wanted_at)
+
+    def _uses_line_macro(self, file: File) -> bool:
+        texts = [file.text]
+        with contextlib.suppress(ProjectError):  # `source` reports it
+            _, includes = self._includes.link(file.text, file.path, lambda _line: self._family.location)
+            texts += [include.text for include in includes.values()]
+        return any("__LINE__" in text for text in texts)
 
     def _file(self, variant: Variant) -> File:
         return self._find(variant.template)
@@ -76,17 +86,14 @@ class FamilyRenderer:
         body: list[_Line] = [*(tidy(printed) if self._is_jinja(variant) else enumerate(printed))]
         while body and not body[-1][1].strip():
             body.pop()
-        if version := _VERSION.match("\n".join([text for _, text in body])):
-            split = version[0].count("\n") + 1
-            head, body = body[:split], body[split:]
-        else:
-            head = [(None, DEFAULT_VERSION)]
+        split, version = _find_version("\n".join([text for _, text in body]))
+        head, body = body[:split] or [(None, f"#version {version}")], body[split:]
 
         header: list[_Line] = [(None, self._banner(self._file(variant).path))]
         if variant.axes:
             header.append((None, "// " + " ".join(f"{axis}={text}" for axis, text in variant.axes.items())))
         # In an ES shader not even a comment may come before #version.
-        head = [*head, *header] if head[-1][1].split()[-1] == "es" else [*header, (None, ""), *head]
+        head = [*head, *header] if version.endswith("es") else [*header, (None, ""), *head]
 
         defines: list[_Line] = []
         given = self._family.defines_of(variant)
@@ -94,6 +101,8 @@ class FamilyRenderer:
             self._templates.run_snippet, variables=self._variables.of(variant.axes) if given else {}
         )
         for macro, (value, location) in resolve(given, run).items():
+            if "\n" in value:  # a comment would swallow the lines after it
+                value = glsl.without_comments(value).strip()
             definition = f"#define {macro} " + " \\\n  ".join(line.rstrip(" \\") for line in value.split("\n"))
             defines += [(location, line.rstrip()) for line in definition.split("\n")]
         defines += [(location, f'#include "{name}"') for name, location in self._family.prelude]
@@ -105,6 +114,8 @@ class FamilyRenderer:
                 head += [(None, ""), *section]
         if (extensions or defines) and body and body[0][1]:
             head.append((None, ""))
+        if not self._is_jinja(variant) and self._counts_lines(self._file(variant)):
+            head.append((None, f"#line {split + 1}"))  # __LINE__ must not count the lines that vkgen adds
         return head + body
 
     def _shader_origins(self, variant: Variant, tracer: TracingTemplates) -> Origins:
@@ -129,3 +140,12 @@ class FamilyRenderer:
             return dict(enumerate(origins))
         blocks = difflib.SequenceMatcher(None, printed, lines).get_matching_blocks()
         return {index + step: origins[other + step] for index, other, size in blocks for step in range(size)}
+
+
+def _find_version(text: str) -> tuple[int, str]:
+    """How many lines there are up to the end of `#version`, if that comes first; and the version and profile."""
+    for directive in glsl.directives(text):
+        if directive.word == "version":  # glslang heeds one in a dead branch too
+            is_first = not glsl.without_comments(text[: directive.start]).strip()
+            return directive.last_line if is_first else 0, directive.rest
+    return 0, DEFAULT_VERSION

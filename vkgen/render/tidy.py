@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from vkgen.render import glsl
+
 INDENT = 2
-_COMMENT = re.compile(r'//.*|/\*.*?\*/|(/\*).*|"[^"]*"?')  # the group: one that goes on past the line
-_BRACKET = re.compile(r"[(){}\[\]]")
+_BRACKETS = frozenset("(){}[]")
 _LABEL = re.compile(r"(case\b|default\s*:)")
-_BRANCH = re.compile(r"#\s*(if|el|endif)")
 
 
 class _Line(NamedTuple):
@@ -23,10 +23,10 @@ class _Line(NamedTuple):
 
 def _scan(line: str) -> _Line:
     text = line.strip()
-    code, opens_comment, _ = _COMMENT.sub(r" \1", text).partition("/*")
-    code = code.strip()
+    code = glsl.without_comments(text).strip()
     indent = len(line[: len(line) - len(line.lstrip())].expandtabs(INDENT))
-    return _Line(text, indent, code, tuple(_BRACKET.findall(code)), bool(opens_comment), bool(_LABEL.match(code)))
+    brackets = tuple(token for token in glsl.tokens(code) if token in _BRACKETS)
+    return _Line(text, indent, code, brackets, glsl.ends_in_comment(text), bool(_LABEL.match(code)))
 
 
 _scan_short = functools.lru_cache(maxsize=20_000)(_scan)  # a family's variants have most of their lines in common
@@ -63,13 +63,13 @@ def tidy(lines: Iterable[str]) -> list[tuple[int, str]]:
         elif text[0] == "#":
             kept.append((index, text))
             in_comment = opens_comment
-            if branch := _BRANCH.match(text):
-                if branch[1] == "if":
-                    branches.append((stack.copy(), in_statement))
-                elif branches and branch[1] == "el":
-                    stack, in_statement = branches[-1][0].copy(), branches[-1][1]
-                elif branches:
-                    branches.pop()
+            word = code[1:].lstrip()
+            if word.startswith("if"):
+                branches.append((stack.copy(), in_statement))
+            elif branches and word.startswith(("elif", "else")):
+                stack, in_statement = branches[-1][0].copy(), branches[-1][1]
+            elif branches and word.startswith("endif"):
+                branches.pop()
             continue
         else:
             if stack and stack[-1] == ":" and (is_label or text[0] == "}"):

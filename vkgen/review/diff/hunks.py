@@ -7,8 +7,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from vkgen.errors import Location
+from vkgen.render import glsl
 from vkgen.render.banner import MARK
-from vkgen.render.includes import include_lines
 from vkgen.review.diff.edits import Edit, find_edits
 from vkgen.review.diff.folding import Shape, Vocabulary
 from vkgen.review.diff.snapshot import INCLUDE_FOLDER, Built, Snapshot
@@ -98,7 +98,7 @@ def include_hunks(old: Snapshot, new: Snapshot, users: Mapping[str, list[str]]) 
 
 
 def _included(text: str, folder: str) -> Iterator[str]:
-    return (posixpath.normpath(posixpath.join(folder, match["name"])) for match, _ in include_lines(text))
+    return (posixpath.normpath(posixpath.join(folder, header.name)) for header in glsl.headers(text))
 
 
 def _reached(texts: Mapping[str, str], direct: tuple[str, ...]) -> set[str]:
