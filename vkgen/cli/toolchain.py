@@ -16,7 +16,7 @@ from vkgen.text import printable
 
 @click.command()
 @compiler_option
-@click.option("--fetch", is_flag=True, help="Install the compiler now, so that later runs need no network.")
+@click.option("--fetch", is_flag=True, help="Install or repair the compiler now, so that later runs need no network.")
 @click.option("--lavapipe", is_flag=True, help="Also install the software Vulkan driver, for `verify` without a GPU.")
 @click.option("--env", is_flag=True, help="Print the shell lines that have your own program run on that driver.")
 def command(compiler: str | None, fetch: bool, lavapipe: bool, env: bool) -> None:
@@ -26,6 +26,8 @@ def command(compiler: str | None, fetch: bool, lavapipe: bool, env: bool) -> Non
             click.echo(_assignment(name, value))
         return
     chosen = choose_compiler(compiler, Cache(cache_folder()))
+    if fetch and not compiler:
+        toolchain.install("compiler", repair=True)
     rows = {"compiler": chosen.description}
     if compiler or fetch or lavapipe or toolchain.installed("compiler"):
         tools = chosen.tools
@@ -33,7 +35,7 @@ def command(compiler: str | None, fetch: bool, lavapipe: bool, env: bool) -> Non
         rows["validator"] = str(tools.libspirv_tools or tools.spirv_val)
     else:
         rows["loaded from"] = "not installed yet; the first build or `vkgen toolchain --fetch` installs it"
-    driver = toolchain.install("lavapipe") if lavapipe else toolchain.installed("lavapipe")
+    driver = toolchain.install("lavapipe", repair=True) if lavapipe else toolchain.installed("lavapipe")
     rows["lavapipe"] = (
         f"{toolchain.BUNDLES['lavapipe']['mesa-lavapipe']}, {f'in {driver}' if driver else 'not installed'}"
     )
