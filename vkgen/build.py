@@ -1,5 +1,7 @@
 """The driver: variant files -> spec -> render -> compiler -> emit -> the output folder."""
 
+import glob
+import os
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,6 +17,7 @@ from vkgen.errors import Diagnostic, Location, Report, fault
 from vkgen.project.inputs import Inputs, display
 from vkgen.project.request import Request
 from vkgen.render.native import NativeFrontEnd
+from vkgen.spec.outputs import output_plan
 from vkgen.spec.parameters import check_parameters
 from vkgen.spec.project import Project, load_project
 
@@ -63,14 +66,16 @@ def build(request: Request, setup: Setup, inputs: Inputs, out: Path, stamp: Stam
 def check(request: Request, setup: Setup, inputs: Inputs, out: Path) -> Summary:
     """Raises unless the folder's committed files are what a build would write. Writes nothing there."""
     generated = generate(request, setup, inputs)
-    files = {name: content for name, content in generated.files.items() if is_committed(name)}
+    plan = output_plan(generated.project.settings.outputs, generated.project.families)
+    ignored = {each.path for each in plan if not each.output.is_committed}
+    files = {name: content for name, content in generated.files.items() if is_committed(name) and name not in ignored}
     changes = OutputFolder(out).compare(files)
     problems = "missing", "differs from what the project generates (stale, or edited by hand)", "no longer generated"
     report = Report()
     if len(changes.added) == len(files):
         raise fault("the output is missing; run `vkgen build` and commit the result", Location(display(out)))
     for names, problem in zip(changes, (*problems, _STRAY), strict=True):
-        committed = [display(out / name) for name in names if is_committed(name)]
+        committed = [display(out / name) for name in names if is_committed(name) and name not in ignored]
         for name in committed[:_MOST_FILES_NAMED]:
             report.error(problem, Location(name))
         if len(committed) > _MOST_FILES_NAMED:
@@ -94,9 +99,20 @@ def compile_shard(request: Request, setup: Setup, inputs: Inputs, number: int, c
 
 
 def files_for_cmake(request: Request) -> list[tuple[str, str]]:
-    """Each C file that a build will write, as "output", and each file that decides their names, as "input"."""
+    """The C and custom files of a build, as "output"; what decides their names, as "input" or "glob"."""
     report = Report()
     project = load_project(request, report)
     report.raise_if_failed()
-    outputs = [("output", name) for name in c_file_names(project.families, project.settings.prefix)]
-    return outputs + [("input", path.as_posix()) for path in map(Path, project.inputs.fingerprints) if path.is_file()]
+    outputs = [f"c/{name}" for name in c_file_names(project.families, project.settings.prefix)]
+    outputs += [each.path for each in output_plan(project.settings.outputs, project.families)]
+    read = project.inputs.fingerprints
+    listed = {Path(name) for name in read if name.endswith(os.sep)}
+    suffixes = {Path(template.text).suffix for family in project.families for template in family.templates}
+    globs = [
+        f"{glob.escape(folder.as_posix())}/*{suffix}"
+        for folder in sorted(listed)
+        if folder.parent not in listed and folder.name != "variants"
+        for suffix in sorted(suffixes)
+    ]
+    inputs = [path.as_posix() for path in map(Path, read) if path.is_file()]
+    return [(role, name) for role, names in (("output", outputs), ("input", inputs), ("glob", globs)) for name in names]

@@ -92,6 +92,37 @@ def test_a_renamed_include_costs_one_run(consumer, generator):
     assert "Generating" in consumer.make("--target", "all_shaders_shaders")
 
 
+@pytest.mark.parametrize("generator", ["Ninja", "Unix Makefiles"])
+def test_own_outputs_and_globs(consumer, generator):
+    lists = (
+        LISTS.partition("    vkgen_add_library")[0]
+        + """    vkgen_add_library(own PROJECT p NO_TABLES)
+    add_executable(main main.c)
+    target_link_libraries(main own)"""
+    )
+    files = {
+        "CMakeLists.txt": lists,
+        "main.c": '#include "all.h"\nint main(void) { return TOTAL; }',
+        "p/vkgen.yaml": "outputs: {all.h: all.j2, '{{ variant }}.c': one.j2, notes.txt: one.j2}",
+        "p/variants/f.yaml": "template: 'shaders/**/*.comp'",
+        "p/shaders/a.comp": "void main() {}",
+        "p/templates/all.j2": "extern int {{ variants | join(', ', 'name') }};\n"
+        "#define TOTAL {{ variants | join('+', 'name') }}\n",
+        "p/templates/one.j2": "int {{ variants[0].name }} = 1;\n",
+    }
+    consumer.write(files).configure("-G", generator)
+
+    def total():
+        assert not [name for name in compiled(consumer.make()) if name.startswith("vkgen")]
+        return subprocess.run([consumer.root / "build/main"]).returncode
+
+    assert total() == 1
+    consumer.write({"p/shaders/more/b.comp": "void main() {}"})
+    assert total() == 2
+    consumer.edit("p/templates/one.j2", "= 1", "= 5")
+    assert total() == 10
+
+
 def test_a_cross_build_runs_the_hosts_vkgen(consumer):
     headers = "libc/include/aarch64-linux-musl", "libc/include/generic-musl"
     flags = " ".join(f"-isystem {Path(ziglang.__file__).parent / 'lib' / folder}" for folder in headers)

@@ -12,6 +12,7 @@ from vkgen.emit.writer import WORK_FOLDER, Content, Files
 from vkgen.errors import Report, fault
 from vkgen.render import glsl
 from vkgen.render.banner import MARK
+from vkgen.spec.outputs import output_plan
 from vkgen.spec.project import Project
 
 INCLUDE_FOLDER = "glsl/include"
@@ -32,7 +33,7 @@ glsl/** -linguist-generated
 
 
 def is_committed(name: str) -> bool:
-    """Whether git keeps this file of an output folder."""
+    """Whether git keeps this file of an output folder. An output of the user's own may say otherwise."""
     return not re.fullmatch(r"spirv/.*|c/.*_spirv_[0-9][^/]*\.c", name)
 
 
@@ -41,7 +42,9 @@ def output_files(project: Project, shaders: Sequence[Shader], setup: Setup, repo
     built = catalog(project.families, shaders, report)
     report.raise_if_failed()
     c = c_files(project, built)
-    files: dict[str, Content] = {".gitignore": _GITIGNORE.encode(), ".gitattributes": _GITATTRIBUTES.encode()}
+    plan = output_plan(project.settings.outputs, project.families)
+    ignore_rules = _GITIGNORE + "".join(f"/{each.path}\n" for each in plan if not each.output.is_committed)
+    files: dict[str, Content] = {".gitignore": ignore_rules.encode(), ".gitattributes": _GITATTRIBUTES.encode()}
     files |= {f"c/{name}": content for name, content in c.files.items()}
     includes: dict[str, tuple[str, str]] = {}
     for shader in shaders:
@@ -53,6 +56,13 @@ def output_files(project: Project, shaders: Sequence[Shader], setup: Setup, repo
     files |= {f"{INCLUDE_FOLDER}/{name}": glsl.encode(text) for name, text in includes.values()}
     record = setup.compiler.record
     others = sorted(name for name in files if name.startswith(("c/", f"{INCLUDE_FOLDER}/")) and is_committed(name))
+    others += [each.path for each in plan]
     prefix = project.settings.prefix
-    files[manifest.NAME] = manifest.manifest(built, prefix, record, setup.debug, c.grid_functions, others)
+    index = manifest.manifest(built, prefix, record, setup.debug, c.grid_functions, others)
+    files[manifest.NAME] = index
+    if plan:
+        from vkgen.emit.custom import custom_files
+
+        files |= custom_files(project, plan, index, {each.variant.name: each.module.spirv for each in shaders}, report)
+        report.raise_if_failed()
     return files

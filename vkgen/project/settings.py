@@ -6,6 +6,7 @@ if TYPE_CHECKING:  # workers import this module, and pathlib would slow their st
     from pathlib import Path
 
     from vkgen.spec.model import Define, Located
+    from vkgen.spec.outputs import Output
 
 TARGETS = ("vulkan1.0", "vulkan1.1", "vulkan1.2", "vulkan1.3", "vulkan1.4")
 LEVELS = ("none", "size", "performance")
@@ -61,3 +62,4 @@ class Settings(NamedTuple):
     library: tuple[tuple[str, "Located | None"], ...] = ()  # shipped families, each with its filter
     defines: tuple["Define", ...] = ()
     prelude: tuple["Located", ...] = ()  # files that every shader includes first
+    outputs: tuple["Output", ...] = ()

@@ -1,0 +1,3 @@
+template: fill.comp.j2
+axes:
+  dtype: [f32, i32]

@@ -1,0 +1,2 @@
+outputs:
+  shaders.rs: shaders.rs.j2

@@ -1,0 +1,143 @@
+"""Outputs of the user's own: Jinja templates, rendered over the manifest and the modules."""
+
+import functools
+import json
+import re
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from vkgen.emit.c_names import c_string, c_words
+from vkgen.emit.writer import Content
+from vkgen.errors import Report, fault, suggest
+from vkgen.project.sandbox import MOST_CHARACTERS, MOST_SECONDS, MOST_STEPS, LimitError
+from vkgen.render import glsl
+from vkgen.render.banner import MARK, comment_text
+from vkgen.render.finder import File, Finder
+from vkgen.render.jinja import Templates
+from vkgen.spec.names import identifier
+from vkgen.spec.outputs import OutputFile
+from vkgen.spec.project import Project
+
+_VARIANTS_PER_ALLOWANCE = 100  # a file gets one shader's limits for each so many of the project's variants
+_MOST_COPIES = 8  # of the project's SPIR-V, in all outputs together
+_BYTES_PER_LINE = 24
+# A module's text never passes through Jinja: the template prints a stand-in, which is filled when the file is written.
+_STAND_IN = re.compile(rb"\0(\d{1,9})\0")
+
+Spelling = Callable[[bytes], bytes | bytearray]
+
+
+def _spell_bytes(spirv: bytes) -> bytearray:
+    text = bytearray(b"0x00, " * len(spirv))
+    digits = spirv.hex().encode()
+    text[2::6], text[3::6] = digits[::2], digits[1::2]
+    line = 6 * _BYTES_PER_LINE
+    text[line - 1 :: line] = b"\n" * (len(text) // line)
+    return text
+
+
+def _spell_string(spirv: bytes) -> bytes:
+    escaped = b"\\x" + spirv.hex("x").encode().replace(b"x", b"\\x")
+    line = 4 * _BYTES_PER_LINE
+    return b'"%s"' % b'"\n"'.join([escaped[start : start + line] for start in range(0, len(escaped), line)])
+
+
+_SPELLINGS: dict[str, Spelling] = {
+    "spirv_words": lambda spirv: c_words(spirv).rstrip(),
+    "spirv_bytes": lambda spirv: _spell_bytes(spirv).rstrip(),
+    "spirv_string": _spell_string,
+    "spirv_raw": bytes,
+}
+
+
+def _json(value: object) -> str:
+    return json.dumps(value)  # without its options, of which `indent` could multiply text
+
+
+class _OutputTemplates(Templates):
+    def __init__(self, modules: Mapping[str, bytes]) -> None:
+        super().__init__()
+        self.stand_ins: list[tuple[Spelling, bytes]] = []
+        self._modules = modules
+        for name in self.helpers.globals().keys() - {"fail", "dtypes", "packings", "storages"}:
+            del self.globals[name]  # they write GLSL
+        for name, spelling in _SPELLINGS.items():
+            self.globals[name] = self._printer(spelling)
+        filters: dict[str, Callable[[Any], str]] = {
+            "identifier": identifier,
+            "c_string": c_string,
+            "comment": comment_text,
+            "json": _json,
+        }
+        self.filters |= {name: self._bounded(name, function) for name, function in filters.items()}
+
+    def _printer(self, spelling: Spelling) -> Callable[[Any], str]:
+        def stand_in(variant: Mapping[str, Any] | str) -> str:
+            name = str(variant["name"] if isinstance(variant, Mapping) else variant)
+            if name not in self._modules:
+                raise ValueError(f"no variant is named '{name}'{suggest(name, self._modules)}")
+            self.stand_ins.append((spelling, self._modules[name]))
+            return f"\0{len(self.stand_ins) - 1}\0"
+
+        return stand_in
+
+    def print(self, file: File, variables: Mapping[str, Any]) -> bytes:
+        self.start(variables)
+        more = len(self._modules) // _VARIANTS_PER_ALLOWANCE
+        self._steps -= more * MOST_STEPS
+        self._characters -= more * MOST_CHARACTERS
+        self._deadline += more * MOST_SECONDS
+        return glsl.encode(self.run(file, variables))
+
+    def _spend(self, characters: int, steps: int = 0) -> None:
+        try:
+            super()._spend(characters, steps)
+        except LimitError as error:
+            scope = f"one file, and as much again for each {_VARIANTS_PER_ALLOWANCE} variants"
+            raise LimitError(str(error).replace("one variant", scope)) from None
+
+
+def custom_files(
+    project: Project, plan: Sequence[OutputFile], manifest: bytes, modules: Mapping[str, bytes], report: Report
+) -> dict[str, Content]:
+    """`modules` holds each variant's SPIR-V."""
+    document = json.loads(manifest)
+    entries = {entry["name"]: entry for entry in document["variants"]}
+    finder, templates = Finder(project, project.inputs), _OutputTemplates(modules)
+    templates.use(finder)
+    room = _MOST_COPIES * sum(map(len, modules.values()))
+    files: dict[str, Content] = {}
+    failed = set()
+    for path, output, piece, variants in plan:
+        if output in failed:
+            continue
+        failed.add(output)
+        with report.collect():
+            name, location = output.template
+            if not (file := finder.find(name, None, location)):
+                raise finder.missing(name, project.root / "templates" / "_", location)
+            variables = {
+                "manifest": document,
+                "variants": [entries[variant.name] for variant in variants],
+                "banner": f"{MARK} from {comment_text(finder.shown_name(file.path))}. Do not edit.",
+            }
+            if output.split:
+                variables[output.split] = entries[piece] if output.split == "variant" else piece
+            pieces = _pieces(templates.print(file, variables), templates.stand_ins)
+            room -= sum(len(each[1]) for each in pieces if isinstance(each, tuple))
+            if room < 0:
+                raise fault(f"the outputs hold more than the limit of {_MOST_COPIES} copies of the SPIR-V", location)
+            files[path] = functools.partial(_filled, pieces)
+            failed.remove(output)
+    return files
+
+
+def _pieces(text: bytes, stand_ins: Sequence[tuple[Spelling, bytes]]) -> list[bytes | tuple[Spelling, bytes]]:
+    return [
+        stand_ins[int(piece)] if number % 2 and int(piece) < len(stand_ins) else piece
+        for number, piece in enumerate(_STAND_IN.split(text))
+    ]
+
+
+def _filled(pieces: Sequence[bytes | tuple[Spelling, bytes]]) -> bytes:
+    return b"".join([piece if isinstance(piece, bytes) else piece[0](piece[1]) for piece in pieces])
