@@ -38,7 +38,7 @@ def test_the_readmes_example_by_hand_and_with_cmake(project, shell):
     assert shell("build/app") == printed
 
 
-@pytest.mark.parametrize("page", ["docs/variant-files.md", "docs/templates.md"])
+@pytest.mark.parametrize("page", ["docs/variant-files.md", "docs/templates.md", "docs/existing-trees.md"])
 def test_console_examples(project, shell, page):
     project.write(files(page))
     (example,) = blocks(page, "console")

@@ -18,6 +18,7 @@ from vkgen.errors import Diagnostic, Location, ProjectError
 # The summaries stand here so that `--help` and completion import no command.
 COMMANDS = {
     "init": "Start a project.",
+    "import": "Write variant files for an existing glslc build.",
     "build": "Generate GLSL, SPIR-V, the manifest and the C tables.",
     "list": "Show which variants exist.",
     "show": "Show one variant: parameters, GLSL, interface, SPIR-V.",

@@ -34,7 +34,7 @@ def _description(family: Family) -> tuple[object, ...]:
     variants = [
         (each.name, each.axes, each.template.text, each.stage, macros(each.defines)) for each in family.variants
     ]
-    return family.name, files, axes, family.params, macros(family.defines), variants
+    return family.name, family.include_paths, files, axes, family.params, macros(family.defines), variants
 
 
 class NativeFrontEnd:
@@ -69,7 +69,7 @@ class NativeFrontEnd:
     def _new_renderer(self, family: Family, inputs: Inputs) -> "FamilyRenderer":
         from vkgen.render.shader import FamilyRenderer
 
-        return FamilyRenderer(family, Finder(self._project, inputs), self._templates)
+        return FamilyRenderer(family, Finder(self._project, inputs).preferring(family.include_paths), self._templates)
 
     def _render(self, family: Family, inputs: Inputs) -> list[Source]:
         from vkgen.render.jinja import FamilyError

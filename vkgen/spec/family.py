@@ -33,6 +33,7 @@ KEYS = (
     "name",
     "defines",
     "prelude",
+    "include_paths",
     "c",
     "lint",
     *CHOICE_KEYS,
@@ -103,6 +104,7 @@ class _Reader:
             params=as_data(params),
             defines=settings.defines + read_defines(self._get("defines"), report),
             prelude=self._files("prelude") if "prelude" in self._top.entries else settings.prelude,
+            include_paths=tuple(self._context.search.include_path(*each) for each in self._files("include_paths")),
             c_files=self._files("c"),
             ignored_rules=self._ignored_rules(),
         )

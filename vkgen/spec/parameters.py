@@ -25,7 +25,7 @@ def check_parameters(project: Project, report: Report) -> None:
     for family in project.families:
         if family.variants and any(_own_parameters(family)):
             with report.collect():
-                report.add(*_unread(family, _reads(family, search)))
+                report.add(*_unread(family, _reads(family, search.preferring(family.include_paths))))
 
 
 def _own_parameters(family: Family) -> Iterator[tuple[str, document.Mapping]]:
