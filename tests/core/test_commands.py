@@ -32,8 +32,31 @@ FILES = {
 }
 
 
+def test_with_no_filter_a_family_is_a_few_lines(project):
+    assert project.write(FILES).run("list").stdout == textwrap.dedent("""\
+        solo  1 variant: solo
+
+        t  9 variants, such as t_add_f32_texture3d_width
+          op        add, mul
+          dtype     f32, f16
+          storage   texture3d, buffer (no packing)
+          packing   width, height
+          left out  1 with op=mul dtype=f16 packing=height (variants/t.yaml:8)
+                    2 that fail: op == "add" or not storage.is_buffer (variants/t.yaml:9)
+
+        10 variants in 2 families
+    """)
+
+
+def test_many_values_and_rules_stay_a_few_lines(project):
+    yaml = f"template: t.comp\naxes: {{n: {list(range(500))}}}\nexclude: {[{'n': n} for n in range(50)]}"
+    lines = project.write({"variants/t.yaml": yaml}).run("list").stdout.splitlines()
+    assert lines[1].endswith("10, 11, ..., 499 (500 values)")
+    assert lines[6].strip() == "46 by 46 more rules"
+
+
 def test_the_table_shows_each_hole_and_its_rule(project):
-    done = project.write(FILES).run("list", env={"COLUMNS": 60})
+    done = project.write(FILES).run("list", "--grid", env={"COLUMNS": 60})
     assert done.stdout == textwrap.dedent("""\
         solo  1 variant: solo
 
@@ -225,7 +248,7 @@ def test_an_annotation_of_a_file_on_another_drive(monkeypatch, capsys):
 def test_a_long_table_folds_rows_that_are_alike(project):
     yaml = f"template: t.comp\naxes: {{n: {list(range(10, 60))}, mode: [near, far], flag: [a, b]}}\n"
     yaml += "exclude: {n: 12, mode: far}"
-    lines = project.write({"variants/t.yaml": yaml}).run("list", env={"COLUMNS": 80}).stdout.splitlines()
+    lines = project.write({"variants/t.yaml": yaml}).run("list", "--grid", env={"COLUMNS": 80}).stdout.splitlines()
     assert lines[1:6] == [
         "              mode  near      far",
         "  n           flag  a     b   a    b",
@@ -237,5 +260,5 @@ def test_a_long_table_folds_rows_that_are_alike(project):
 
 @pytest.mark.parametrize("columns", [80, 120])
 def test_the_librarys_tables_fit_a_terminal(vkgen, columns):
-    lines = vkgen("list", cwd=LIBRARY, env={"COLUMNS": columns}).stdout.splitlines()
+    lines = vkgen("list", "--grid", cwd=LIBRARY, env={"COLUMNS": columns}).stdout.splitlines()
     assert max(len(line) for line in lines if "excluded by" not in line) <= columns  # rules wrap only on a terminal

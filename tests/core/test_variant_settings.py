@@ -151,7 +151,7 @@ def test_a_switch_decides_which_variants_exist_and_list_says_so(project):
     ).build()
     assert [variant["name"] for variant in project.manifest()["variants"]] == ["a_x"]
     listed = project.run("list", "-DWIDE=OFF").stdout
-    assert 'variants/a.yaml:3: enabled("WIDE"); false here: enabled("WIDE")' in listed
+    assert 'enabled("WIDE"); false here: enabled("WIDE") (variants/a.yaml:3)' in listed
     assert project.run("list", "--names", "-DWIDE").stdout.split() == ["a_x", "a_y", "b"]
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import click
 
-from vkgen.errors import plural
+from vkgen.review.listing.summary import heading
 from vkgen.spec.model import Axis, Family
 from vkgen.text import printable
 
@@ -19,9 +19,7 @@ Row = tuple[Labels, Labels]  # its labels, and its marks
 
 
 def family_table(family: Family, width: int) -> Iterator[str]:
-    count = len(family.variants)
-    example = f"{', such as' if count > 1 else ':'} {family.variants[0].name}" if count else ""
-    yield click.style(family.name, bold=True) + f"  {plural(count, 'variant')}{example}"
+    yield heading(family)
     if not family.axes:
         return
     rules = sorted({hole.rule for hole in family.holes}, key=lambda rule: rule.location)
