@@ -1,6 +1,7 @@
 """A logical device with one compute queue, and what all its jobs share."""
 
 import math
+import weakref
 from collections.abc import Iterator, Mapping, Set
 from contextlib import ExitStack, contextmanager
 from typing import Any
@@ -41,15 +42,28 @@ class Gpu:
             scope.callback(self.pipelines.close)
             self.sampler = self.create("Sampler", scope)  # nearest texel
             self.timestamps = self.create("QueryPool", scope, queryType=vk.VK_QUERY_TYPE_TIMESTAMP, queryCount=2)
-            sizes = [vk.VkDescriptorPoolSize(descriptor, _MAX_DESCRIPTORS) for descriptor in Descriptor]
-            self.descriptor_pool = self.create("DescriptorPool", scope, maxSets=_MAX_SETS, pPoolSizes=sizes)
-            self._command_pool = self.create("CommandPool", scope, queueFamilyIndex=family)
-            allocate_info = vk.VkCommandBufferAllocateInfo(commandPool=self._command_pool, commandBufferCount=1)
-            self._commands = vk.vkAllocateCommandBuffers(self.handle, allocate_info)[0]
+            self.descriptor_pool = self.new_descriptor_pool(scope, _MAX_SETS, _MAX_DESCRIPTORS)
+            resettable = vk.VK_COMMAND_POOL_CREATE_RESET_COMMAND_BUFFER_BIT
+            self._command_pool = self.create("CommandPool", scope, flags=resettable, queueFamilyIndex=family)
+            self._commands = self._new_command_buffer(scope)
+            self._owned: dict[ExitStack, None] = {}
+            self._orphans: list[ExitStack] = []
             self._scope = scope.pop_all()
 
     def close(self) -> None:
+        while self._owned:
+            self._owned.popitem()[0].close()
         self._scope.close()
+
+    def scope_of(self, owner: object) -> ExitStack:
+        """A scope that lasts as long as `owner`, or until the device is closed."""
+        # The collector may run inside any Vulkan call, or on another thread, so it only leaves a note.
+        while self._orphans:
+            del self._owned[orphan := self._orphans.pop()]
+            orphan.close()
+        self._owned[scope := ExitStack()] = None
+        weakref.finalize(owner, self._orphans.append, scope)
+        return scope
 
     def raise_messages(self) -> None:
         """Fails with what the validation layer has said since the last call, if anything."""
@@ -64,17 +78,28 @@ class Gpu:
         scope.callback(getattr(vk, f"vkDestroy{kind}"), self.handle, handle, None)
         return handle
 
-    @contextmanager
-    def recording(self) -> Iterator[Any]:
-        """Gives the command buffer to fill anew."""
-        vk.vkResetCommandPool(self.handle, self._command_pool, 0)
-        vk.vkBeginCommandBuffer(self._commands, vk.VkCommandBufferBeginInfo())
-        yield self._commands
-        vk.vkEndCommandBuffer(self._commands)
+    def new_descriptor_pool(self, scope: ExitStack, sets: int, of_each_type: int) -> Any:
+        sizes = [vk.VkDescriptorPoolSize(descriptor, of_each_type) for descriptor in Descriptor]
+        return self.create("DescriptorPool", scope, maxSets=sets, pPoolSizes=sizes)
 
-    def submit(self) -> None:
-        """Runs what was last recorded, and waits for it."""
+    @contextmanager
+    def recording(self, scope: ExitStack | None = None) -> Iterator[Any]:
+        """Gives a command buffer to fill: a new one that lasts for `scope`, or else the shared one, emptied."""
+        commands = self._commands if scope is None else self._new_command_buffer(scope)
+        vk.vkResetCommandBuffer(commands, 0)
+        vk.vkBeginCommandBuffer(commands, vk.VkCommandBufferBeginInfo())
+        yield commands
+        vk.vkEndCommandBuffer(commands)
+
+    def submit(self, *command_buffers: Any) -> None:
+        """Runs these, or else the shared one, and waits."""
         self.raise_messages()  # invalid commands could hang the device
-        vk.vkQueueSubmit(self._queue, 1, [vk.VkSubmitInfo(pCommandBuffers=[self._commands])], None)
+        vk.vkQueueSubmit(self._queue, 1, [vk.VkSubmitInfo(pCommandBuffers=command_buffers or [self._commands])], None)
         vk.vkQueueWaitIdle(self._queue)
         self.raise_messages()
+
+    def _new_command_buffer(self, scope: ExitStack) -> Any:
+        allocate_info = vk.VkCommandBufferAllocateInfo(commandPool=self._command_pool, commandBufferCount=1)
+        allocated = vk.vkAllocateCommandBuffers(self.handle, allocate_info)
+        scope.callback(vk.vkFreeCommandBuffers, self.handle, self._command_pool, 1, allocated)
+        return allocated[0]
