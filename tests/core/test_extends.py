@@ -1,7 +1,6 @@
 """Building on the shipped library: `extends`, `library` and `init`."""
 
 import json
-import resource
 import tarfile
 from pathlib import Path
 
@@ -126,6 +125,8 @@ def test_init_names_every_shipped_family(project):
 
 
 def test_init_on_a_full_disk_leaves_nothing_behind(project):
+    import resource  # not on Windows
+
     def fill_disk():
         resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
 

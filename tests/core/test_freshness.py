@@ -1,7 +1,6 @@
 """A build's output is always a clean build's, and it does no more work than it must."""
 
 import os
-import resource
 import shutil
 import subprocess
 
@@ -117,6 +116,8 @@ def test_the_bytes_depend_on_no_folder_job_count_hash_seed_or_locale(project, ne
 
 
 def test_thousands_of_variants_with_few_open_files(project):
+    import resource  # not on Windows
+
     project.write(
         {"templates/t.comp": "void main() {}", "variants/t.yaml": f"template: t.comp\naxes: {{n: {list(range(2000))}}}"}
     )

@@ -4,7 +4,6 @@ import contextlib
 import hashlib
 import json
 import os
-import resource
 import shutil
 import signal
 import subprocess
@@ -129,6 +128,8 @@ def test_a_crashed_worker(project, new_project, vkgen_program):
 
 
 def test_a_full_disk(project):
+    import resource  # not on Windows
+
     project.write(ONE | family(1)).build()
     before = project.snapshot()
     project.write(family(1, 2, offset=1))
