@@ -10,7 +10,7 @@
 //     // Create the pipeline from variant->spirv and variant->layout, then:
 //     vkgen_FAMILY_push push = {...};  // push variant->layout->push_size bytes of it
 //     uint32_t groups[3];
-//     if (vkgen_FAMILY_grid(&push, variant->layout->local_size, groups)) vkCmdDispatch(...);
+//     if (variant->layout->grid(&push, variant->layout->local_size, groups)) vkCmdDispatch(...);
 //   }
 //
 // vkgen_types.h describes a variant, and has lookup by name and iteration.
@@ -60,8 +60,7 @@ static inline vkgen_binary_key vkgen_binary_default_key(void) {
 
 const vkgen_variant *vkgen_binary_find(vkgen_binary_key key);
 
-#define VKGEN_BINARY_TEXTURE3D_SPEC_ITEMS 3
-#define VKGEN_BINARY_BUFFER_SPEC_ITEMS 5
+#define VKGEN_BINARY_SPEC_ITEMS 3
 #define VKGEN_BINARY_SPEC_ITEM_DIM 4
 #define VKGEN_BINARY_SPEC_STRATEGY 3
 #define VKGEN_BINARY_SPEC_RANK 4
@@ -75,7 +74,7 @@ const vkgen_variant *vkgen_binary_find(vkgen_binary_key key);
 #define VKGEN_BINARY_SPEC_Y_LAYERS 13
 
 // 100 bytes, for storage=texture3d
-typedef struct vkgen_binary_texture3d_push {
+typedef struct vkgen_binary_push {
   uint32_t sizes[4];  // uvec4
   uint32_t brick_size[4];  // uvec4
   uint32_t item_step[4];  // uvec4
@@ -86,17 +85,17 @@ typedef struct vkgen_binary_texture3d_push {
   uint32_t a_sizes[4];  // uvec4
   uint32_t b_sizes[4];  // uvec4
   uint32_t alpha_bits;
-} vkgen_binary_texture3d_push;
-VKGEN_CHECK_OFFSET(vkgen_binary_texture3d_push, sizes, 0);
-VKGEN_CHECK_OFFSET(vkgen_binary_texture3d_push, brick_size, 16);
-VKGEN_CHECK_OFFSET(vkgen_binary_texture3d_push, item_step, 32);
-VKGEN_CHECK_OFFSET(vkgen_binary_texture3d_push, thread_masks, 48);
-VKGEN_CHECK_OFFSET(vkgen_binary_texture3d_push, pitch_bits, 52);
-VKGEN_CHECK_OFFSET(vkgen_binary_texture3d_push, channel_bricks, 56);
-VKGEN_CHECK_OFFSET(vkgen_binary_texture3d_push, channel_bricks_magic, 60);
-VKGEN_CHECK_OFFSET(vkgen_binary_texture3d_push, a_sizes, 64);
-VKGEN_CHECK_OFFSET(vkgen_binary_texture3d_push, b_sizes, 80);
-VKGEN_CHECK_OFFSET(vkgen_binary_texture3d_push, alpha_bits, 96);
+} vkgen_binary_push;
+VKGEN_CHECK_OFFSET(vkgen_binary_push, sizes, 0);
+VKGEN_CHECK_OFFSET(vkgen_binary_push, brick_size, 16);
+VKGEN_CHECK_OFFSET(vkgen_binary_push, item_step, 32);
+VKGEN_CHECK_OFFSET(vkgen_binary_push, thread_masks, 48);
+VKGEN_CHECK_OFFSET(vkgen_binary_push, pitch_bits, 52);
+VKGEN_CHECK_OFFSET(vkgen_binary_push, channel_bricks, 56);
+VKGEN_CHECK_OFFSET(vkgen_binary_push, channel_bricks_magic, 60);
+VKGEN_CHECK_OFFSET(vkgen_binary_push, a_sizes, 64);
+VKGEN_CHECK_OFFSET(vkgen_binary_push, b_sizes, 80);
+VKGEN_CHECK_OFFSET(vkgen_binary_push, alpha_bits, 96);
 
 // 128 bytes, for storage=buffer
 typedef struct vkgen_binary_buffer_push {
@@ -148,8 +147,7 @@ static inline vkgen_convert_key vkgen_convert_default_key(void) {
 
 const vkgen_variant *vkgen_convert_find(vkgen_convert_key key);
 
-#define VKGEN_CONVERT_TEXTURE3D_SPEC_ITEMS 3
-#define VKGEN_CONVERT_BUFFER_SPEC_ITEMS 5
+#define VKGEN_CONVERT_SPEC_ITEMS 3
 #define VKGEN_CONVERT_SPEC_ITEM_DIM 4
 #define VKGEN_CONVERT_SPEC_STRATEGY 3
 #define VKGEN_CONVERT_SPEC_RANK 4
@@ -163,7 +161,7 @@ const vkgen_variant *vkgen_convert_find(vkgen_convert_key key);
 #define VKGEN_CONVERT_SPEC_Y_LAYERS 13
 
 // 84 bytes, for storage=texture3d
-typedef struct vkgen_convert_texture3d_push {
+typedef struct vkgen_convert_push {
   uint32_t sizes[4];  // uvec4
   uint32_t brick_size[4];  // uvec4
   uint32_t item_step[4];  // uvec4
@@ -173,16 +171,16 @@ typedef struct vkgen_convert_texture3d_push {
   uint32_t channel_bricks_magic;
   uint32_t strides[4];  // uvec4
   uint32_t origin;
-} vkgen_convert_texture3d_push;
-VKGEN_CHECK_OFFSET(vkgen_convert_texture3d_push, sizes, 0);
-VKGEN_CHECK_OFFSET(vkgen_convert_texture3d_push, brick_size, 16);
-VKGEN_CHECK_OFFSET(vkgen_convert_texture3d_push, item_step, 32);
-VKGEN_CHECK_OFFSET(vkgen_convert_texture3d_push, thread_masks, 48);
-VKGEN_CHECK_OFFSET(vkgen_convert_texture3d_push, pitch_bits, 52);
-VKGEN_CHECK_OFFSET(vkgen_convert_texture3d_push, channel_bricks, 56);
-VKGEN_CHECK_OFFSET(vkgen_convert_texture3d_push, channel_bricks_magic, 60);
-VKGEN_CHECK_OFFSET(vkgen_convert_texture3d_push, strides, 64);
-VKGEN_CHECK_OFFSET(vkgen_convert_texture3d_push, origin, 80);
+} vkgen_convert_push;
+VKGEN_CHECK_OFFSET(vkgen_convert_push, sizes, 0);
+VKGEN_CHECK_OFFSET(vkgen_convert_push, brick_size, 16);
+VKGEN_CHECK_OFFSET(vkgen_convert_push, item_step, 32);
+VKGEN_CHECK_OFFSET(vkgen_convert_push, thread_masks, 48);
+VKGEN_CHECK_OFFSET(vkgen_convert_push, pitch_bits, 52);
+VKGEN_CHECK_OFFSET(vkgen_convert_push, channel_bricks, 56);
+VKGEN_CHECK_OFFSET(vkgen_convert_push, channel_bricks_magic, 60);
+VKGEN_CHECK_OFFSET(vkgen_convert_push, strides, 64);
+VKGEN_CHECK_OFFSET(vkgen_convert_push, origin, 80);
 
 // 128 bytes, for storage=buffer
 typedef struct vkgen_convert_buffer_push {
@@ -223,8 +221,7 @@ static inline vkgen_copy_key vkgen_copy_default_key(void) {
 
 const vkgen_variant *vkgen_copy_find(vkgen_copy_key key);
 
-#define VKGEN_COPY_TEXTURE3D_SPEC_ITEMS 3
-#define VKGEN_COPY_BUFFER_SPEC_ITEMS 5
+#define VKGEN_COPY_SPEC_ITEMS 3
 #define VKGEN_COPY_SPEC_ITEM_DIM 4
 #define VKGEN_COPY_SPEC_STRATEGY 3
 #define VKGEN_COPY_SPEC_RANK 4
@@ -238,7 +235,7 @@ const vkgen_variant *vkgen_copy_find(vkgen_copy_key key);
 #define VKGEN_COPY_SPEC_Y_LAYERS 13
 
 // 128 bytes, for storage=texture3d
-typedef struct vkgen_copy_texture3d_push {
+typedef struct vkgen_copy_push {
   uint32_t sizes[4];  // uvec4
   uint32_t brick_size[4];  // uvec4
   uint32_t item_step[4];  // uvec4
@@ -250,18 +247,18 @@ typedef struct vkgen_copy_texture3d_push {
   uint32_t a_offset[4];  // uvec4
   uint32_t out_sizes[4];  // uvec4
   uint32_t out_offset[4];  // uvec4
-} vkgen_copy_texture3d_push;
-VKGEN_CHECK_OFFSET(vkgen_copy_texture3d_push, sizes, 0);
-VKGEN_CHECK_OFFSET(vkgen_copy_texture3d_push, brick_size, 16);
-VKGEN_CHECK_OFFSET(vkgen_copy_texture3d_push, item_step, 32);
-VKGEN_CHECK_OFFSET(vkgen_copy_texture3d_push, thread_masks, 48);
-VKGEN_CHECK_OFFSET(vkgen_copy_texture3d_push, pitch_bits, 52);
-VKGEN_CHECK_OFFSET(vkgen_copy_texture3d_push, channel_bricks, 56);
-VKGEN_CHECK_OFFSET(vkgen_copy_texture3d_push, channel_bricks_magic, 60);
-VKGEN_CHECK_OFFSET(vkgen_copy_texture3d_push, a_sizes, 64);
-VKGEN_CHECK_OFFSET(vkgen_copy_texture3d_push, a_offset, 80);
-VKGEN_CHECK_OFFSET(vkgen_copy_texture3d_push, out_sizes, 96);
-VKGEN_CHECK_OFFSET(vkgen_copy_texture3d_push, out_offset, 112);
+} vkgen_copy_push;
+VKGEN_CHECK_OFFSET(vkgen_copy_push, sizes, 0);
+VKGEN_CHECK_OFFSET(vkgen_copy_push, brick_size, 16);
+VKGEN_CHECK_OFFSET(vkgen_copy_push, item_step, 32);
+VKGEN_CHECK_OFFSET(vkgen_copy_push, thread_masks, 48);
+VKGEN_CHECK_OFFSET(vkgen_copy_push, pitch_bits, 52);
+VKGEN_CHECK_OFFSET(vkgen_copy_push, channel_bricks, 56);
+VKGEN_CHECK_OFFSET(vkgen_copy_push, channel_bricks_magic, 60);
+VKGEN_CHECK_OFFSET(vkgen_copy_push, a_sizes, 64);
+VKGEN_CHECK_OFFSET(vkgen_copy_push, a_offset, 80);
+VKGEN_CHECK_OFFSET(vkgen_copy_push, out_sizes, 96);
+VKGEN_CHECK_OFFSET(vkgen_copy_push, out_offset, 112);
 
 // 128 bytes, for storage=buffer
 typedef struct vkgen_copy_buffer_push {
@@ -356,8 +353,7 @@ static inline vkgen_permute_key vkgen_permute_default_key(void) {
 
 const vkgen_variant *vkgen_permute_find(vkgen_permute_key key);
 
-#define VKGEN_PERMUTE_TEXTURE3D_SPEC_ITEMS 3
-#define VKGEN_PERMUTE_BUFFER_SPEC_ITEMS 5
+#define VKGEN_PERMUTE_SPEC_ITEMS 3
 #define VKGEN_PERMUTE_SPEC_ITEM_DIM 4
 #define VKGEN_PERMUTE_SPEC_TURNS 5
 #define VKGEN_PERMUTE_SPEC_STRATEGY 3
@@ -372,7 +368,7 @@ const vkgen_variant *vkgen_permute_find(vkgen_permute_key key);
 #define VKGEN_PERMUTE_SPEC_Y_LAYERS 13
 
 // 100 bytes, for storage=texture3d
-typedef struct vkgen_permute_texture3d_push {
+typedef struct vkgen_permute_push {
   uint32_t sizes[4];  // uvec4
   uint32_t brick_size[4];  // uvec4
   uint32_t item_step[4];  // uvec4
@@ -383,17 +379,17 @@ typedef struct vkgen_permute_texture3d_push {
   uint32_t a_sizes[4];  // uvec4
   uint32_t a_item_step[4];  // uvec4
   uint32_t a_dims;
-} vkgen_permute_texture3d_push;
-VKGEN_CHECK_OFFSET(vkgen_permute_texture3d_push, sizes, 0);
-VKGEN_CHECK_OFFSET(vkgen_permute_texture3d_push, brick_size, 16);
-VKGEN_CHECK_OFFSET(vkgen_permute_texture3d_push, item_step, 32);
-VKGEN_CHECK_OFFSET(vkgen_permute_texture3d_push, thread_masks, 48);
-VKGEN_CHECK_OFFSET(vkgen_permute_texture3d_push, pitch_bits, 52);
-VKGEN_CHECK_OFFSET(vkgen_permute_texture3d_push, channel_bricks, 56);
-VKGEN_CHECK_OFFSET(vkgen_permute_texture3d_push, channel_bricks_magic, 60);
-VKGEN_CHECK_OFFSET(vkgen_permute_texture3d_push, a_sizes, 64);
-VKGEN_CHECK_OFFSET(vkgen_permute_texture3d_push, a_item_step, 80);
-VKGEN_CHECK_OFFSET(vkgen_permute_texture3d_push, a_dims, 96);
+} vkgen_permute_push;
+VKGEN_CHECK_OFFSET(vkgen_permute_push, sizes, 0);
+VKGEN_CHECK_OFFSET(vkgen_permute_push, brick_size, 16);
+VKGEN_CHECK_OFFSET(vkgen_permute_push, item_step, 32);
+VKGEN_CHECK_OFFSET(vkgen_permute_push, thread_masks, 48);
+VKGEN_CHECK_OFFSET(vkgen_permute_push, pitch_bits, 52);
+VKGEN_CHECK_OFFSET(vkgen_permute_push, channel_bricks, 56);
+VKGEN_CHECK_OFFSET(vkgen_permute_push, channel_bricks_magic, 60);
+VKGEN_CHECK_OFFSET(vkgen_permute_push, a_sizes, 64);
+VKGEN_CHECK_OFFSET(vkgen_permute_push, a_item_step, 80);
+VKGEN_CHECK_OFFSET(vkgen_permute_push, a_dims, 96);
 
 // 128 bytes, for storage=buffer
 typedef struct vkgen_permute_buffer_push {
@@ -469,10 +465,8 @@ const vkgen_variant *vkgen_reduce_find(vkgen_reduce_key key);
 
 #define VKGEN_REDUCE_SPEC_ITEMS 3
 #define VKGEN_REDUCE_SPEC_ITEM_DIM 4
-#define VKGEN_REDUCE_TEXTURE3D_SPEC_OUTPUTS 5
-#define VKGEN_REDUCE_BUFFER_SPEC_OUTPUTS 4
-#define VKGEN_REDUCE_TEXTURE3D_SPEC_CELLS 6
-#define VKGEN_REDUCE_BUFFER_SPEC_CELLS 5
+#define VKGEN_REDUCE_SPEC_OUTPUTS 5
+#define VKGEN_REDUCE_SPEC_CELLS 6
 #define VKGEN_REDUCE_SPEC_PACKED_DIM 7
 #define VKGEN_REDUCE_SPEC_UNIT 6
 #define VKGEN_REDUCE_SPEC_REDUCED_RANK 7
@@ -480,7 +474,7 @@ const vkgen_variant *vkgen_reduce_find(vkgen_reduce_key key);
 #define VKGEN_REDUCE_SPEC_PATCHES 9
 
 // 120 bytes, for out_dtype=f32,f16,bf16 storage=texture3d
-typedef struct vkgen_reduce_f32_texture3d_push {
+typedef struct vkgen_reduce_push {
   uint32_t sizes[4];  // uvec4
   uint32_t brick_size[4];  // uvec4
   uint32_t item_step[4];  // uvec4
@@ -496,25 +490,25 @@ typedef struct vkgen_reduce_f32_texture3d_push {
   uint32_t count;
   float alpha;
   float beta;
-} vkgen_reduce_f32_texture3d_push;
-VKGEN_CHECK_OFFSET(vkgen_reduce_f32_texture3d_push, sizes, 0);
-VKGEN_CHECK_OFFSET(vkgen_reduce_f32_texture3d_push, brick_size, 16);
-VKGEN_CHECK_OFFSET(vkgen_reduce_f32_texture3d_push, item_step, 32);
-VKGEN_CHECK_OFFSET(vkgen_reduce_f32_texture3d_push, thread_masks, 48);
-VKGEN_CHECK_OFFSET(vkgen_reduce_f32_texture3d_push, pitch_bits, 52);
-VKGEN_CHECK_OFFSET(vkgen_reduce_f32_texture3d_push, channel_bricks, 56);
-VKGEN_CHECK_OFFSET(vkgen_reduce_f32_texture3d_push, channel_bricks_magic, 60);
-VKGEN_CHECK_OFFSET(vkgen_reduce_f32_texture3d_push, stride, 64);
-VKGEN_CHECK_OFFSET(vkgen_reduce_f32_texture3d_push, part_steps, 80);
-VKGEN_CHECK_OFFSET(vkgen_reduce_f32_texture3d_push, part_count, 96);
-VKGEN_CHECK_OFFSET(vkgen_reduce_f32_texture3d_push, out_dims, 100);
-VKGEN_CHECK_OFFSET(vkgen_reduce_f32_texture3d_push, worker_mask, 104);
-VKGEN_CHECK_OFFSET(vkgen_reduce_f32_texture3d_push, count, 108);
-VKGEN_CHECK_OFFSET(vkgen_reduce_f32_texture3d_push, alpha, 112);
-VKGEN_CHECK_OFFSET(vkgen_reduce_f32_texture3d_push, beta, 116);
+} vkgen_reduce_push;
+VKGEN_CHECK_OFFSET(vkgen_reduce_push, sizes, 0);
+VKGEN_CHECK_OFFSET(vkgen_reduce_push, brick_size, 16);
+VKGEN_CHECK_OFFSET(vkgen_reduce_push, item_step, 32);
+VKGEN_CHECK_OFFSET(vkgen_reduce_push, thread_masks, 48);
+VKGEN_CHECK_OFFSET(vkgen_reduce_push, pitch_bits, 52);
+VKGEN_CHECK_OFFSET(vkgen_reduce_push, channel_bricks, 56);
+VKGEN_CHECK_OFFSET(vkgen_reduce_push, channel_bricks_magic, 60);
+VKGEN_CHECK_OFFSET(vkgen_reduce_push, stride, 64);
+VKGEN_CHECK_OFFSET(vkgen_reduce_push, part_steps, 80);
+VKGEN_CHECK_OFFSET(vkgen_reduce_push, part_count, 96);
+VKGEN_CHECK_OFFSET(vkgen_reduce_push, out_dims, 100);
+VKGEN_CHECK_OFFSET(vkgen_reduce_push, worker_mask, 104);
+VKGEN_CHECK_OFFSET(vkgen_reduce_push, count, 108);
+VKGEN_CHECK_OFFSET(vkgen_reduce_push, alpha, 112);
+VKGEN_CHECK_OFFSET(vkgen_reduce_push, beta, 116);
 
 // 112 bytes, for storage=texture3d phase=partial
-typedef struct vkgen_reduce_texture3d_partial_push {
+typedef struct vkgen_reduce_sum_f32_width_texture3d_partial_shared_push {
   uint32_t sizes[4];  // uvec4
   uint32_t brick_size[4];  // uvec4
   uint32_t item_step[4];  // uvec4
@@ -528,23 +522,23 @@ typedef struct vkgen_reduce_texture3d_partial_push {
   uint32_t out_dims;
   uint32_t worker_mask;
   uint32_t count;
-} vkgen_reduce_texture3d_partial_push;
-VKGEN_CHECK_OFFSET(vkgen_reduce_texture3d_partial_push, sizes, 0);
-VKGEN_CHECK_OFFSET(vkgen_reduce_texture3d_partial_push, brick_size, 16);
-VKGEN_CHECK_OFFSET(vkgen_reduce_texture3d_partial_push, item_step, 32);
-VKGEN_CHECK_OFFSET(vkgen_reduce_texture3d_partial_push, thread_masks, 48);
-VKGEN_CHECK_OFFSET(vkgen_reduce_texture3d_partial_push, pitch_bits, 52);
-VKGEN_CHECK_OFFSET(vkgen_reduce_texture3d_partial_push, channel_bricks, 56);
-VKGEN_CHECK_OFFSET(vkgen_reduce_texture3d_partial_push, channel_bricks_magic, 60);
-VKGEN_CHECK_OFFSET(vkgen_reduce_texture3d_partial_push, stride, 64);
-VKGEN_CHECK_OFFSET(vkgen_reduce_texture3d_partial_push, part_steps, 80);
-VKGEN_CHECK_OFFSET(vkgen_reduce_texture3d_partial_push, part_count, 96);
-VKGEN_CHECK_OFFSET(vkgen_reduce_texture3d_partial_push, out_dims, 100);
-VKGEN_CHECK_OFFSET(vkgen_reduce_texture3d_partial_push, worker_mask, 104);
-VKGEN_CHECK_OFFSET(vkgen_reduce_texture3d_partial_push, count, 108);
+} vkgen_reduce_sum_f32_width_texture3d_partial_shared_push;
+VKGEN_CHECK_OFFSET(vkgen_reduce_sum_f32_width_texture3d_partial_shared_push, sizes, 0);
+VKGEN_CHECK_OFFSET(vkgen_reduce_sum_f32_width_texture3d_partial_shared_push, brick_size, 16);
+VKGEN_CHECK_OFFSET(vkgen_reduce_sum_f32_width_texture3d_partial_shared_push, item_step, 32);
+VKGEN_CHECK_OFFSET(vkgen_reduce_sum_f32_width_texture3d_partial_shared_push, thread_masks, 48);
+VKGEN_CHECK_OFFSET(vkgen_reduce_sum_f32_width_texture3d_partial_shared_push, pitch_bits, 52);
+VKGEN_CHECK_OFFSET(vkgen_reduce_sum_f32_width_texture3d_partial_shared_push, channel_bricks, 56);
+VKGEN_CHECK_OFFSET(vkgen_reduce_sum_f32_width_texture3d_partial_shared_push, channel_bricks_magic, 60);
+VKGEN_CHECK_OFFSET(vkgen_reduce_sum_f32_width_texture3d_partial_shared_push, stride, 64);
+VKGEN_CHECK_OFFSET(vkgen_reduce_sum_f32_width_texture3d_partial_shared_push, part_steps, 80);
+VKGEN_CHECK_OFFSET(vkgen_reduce_sum_f32_width_texture3d_partial_shared_push, part_count, 96);
+VKGEN_CHECK_OFFSET(vkgen_reduce_sum_f32_width_texture3d_partial_shared_push, out_dims, 100);
+VKGEN_CHECK_OFFSET(vkgen_reduce_sum_f32_width_texture3d_partial_shared_push, worker_mask, 104);
+VKGEN_CHECK_OFFSET(vkgen_reduce_sum_f32_width_texture3d_partial_shared_push, count, 108);
 
 // 124 bytes, for out_dtype=f32,f16,bf16 storage=buffer
-typedef struct vkgen_reduce_f32_buffer_push {
+typedef struct vkgen_reduce_sum_f32_f32_buffer_single_shared_push {
   uint32_t steps[12];
   uint32_t magics[5];
   uint32_t shifts;
@@ -559,23 +553,23 @@ typedef struct vkgen_reduce_f32_buffer_push {
   float alpha;
   uint8_t padding_116[4];
   float beta;
-} vkgen_reduce_f32_buffer_push;
-VKGEN_CHECK_OFFSET(vkgen_reduce_f32_buffer_push, steps, 0);
-VKGEN_CHECK_OFFSET(vkgen_reduce_f32_buffer_push, magics, 48);
-VKGEN_CHECK_OFFSET(vkgen_reduce_f32_buffer_push, shifts, 68);
-VKGEN_CHECK_OFFSET(vkgen_reduce_f32_buffer_push, origins, 72);
-VKGEN_CHECK_OFFSET(vkgen_reduce_f32_buffer_push, output_count, 84);
-VKGEN_CHECK_OFFSET(vkgen_reduce_f32_buffer_push, output_width, 88);
-VKGEN_CHECK_OFFSET(vkgen_reduce_f32_buffer_push, unit_count, 92);
-VKGEN_CHECK_OFFSET(vkgen_reduce_f32_buffer_push, row_words, 96);
-VKGEN_CHECK_OFFSET(vkgen_reduce_f32_buffer_push, row_length, 100);
-VKGEN_CHECK_OFFSET(vkgen_reduce_f32_buffer_push, worker_mask, 104);
-VKGEN_CHECK_OFFSET(vkgen_reduce_f32_buffer_push, count, 108);
-VKGEN_CHECK_OFFSET(vkgen_reduce_f32_buffer_push, alpha, 112);
-VKGEN_CHECK_OFFSET(vkgen_reduce_f32_buffer_push, beta, 120);
+} vkgen_reduce_sum_f32_f32_buffer_single_shared_push;
+VKGEN_CHECK_OFFSET(vkgen_reduce_sum_f32_f32_buffer_single_shared_push, steps, 0);
+VKGEN_CHECK_OFFSET(vkgen_reduce_sum_f32_f32_buffer_single_shared_push, magics, 48);
+VKGEN_CHECK_OFFSET(vkgen_reduce_sum_f32_f32_buffer_single_shared_push, shifts, 68);
+VKGEN_CHECK_OFFSET(vkgen_reduce_sum_f32_f32_buffer_single_shared_push, origins, 72);
+VKGEN_CHECK_OFFSET(vkgen_reduce_sum_f32_f32_buffer_single_shared_push, output_count, 84);
+VKGEN_CHECK_OFFSET(vkgen_reduce_sum_f32_f32_buffer_single_shared_push, output_width, 88);
+VKGEN_CHECK_OFFSET(vkgen_reduce_sum_f32_f32_buffer_single_shared_push, unit_count, 92);
+VKGEN_CHECK_OFFSET(vkgen_reduce_sum_f32_f32_buffer_single_shared_push, row_words, 96);
+VKGEN_CHECK_OFFSET(vkgen_reduce_sum_f32_f32_buffer_single_shared_push, row_length, 100);
+VKGEN_CHECK_OFFSET(vkgen_reduce_sum_f32_f32_buffer_single_shared_push, worker_mask, 104);
+VKGEN_CHECK_OFFSET(vkgen_reduce_sum_f32_f32_buffer_single_shared_push, count, 108);
+VKGEN_CHECK_OFFSET(vkgen_reduce_sum_f32_f32_buffer_single_shared_push, alpha, 112);
+VKGEN_CHECK_OFFSET(vkgen_reduce_sum_f32_f32_buffer_single_shared_push, beta, 120);
 
 // 112 bytes, for storage=buffer phase=partial
-typedef struct vkgen_reduce_buffer_partial_push {
+typedef struct vkgen_reduce_sum_f32_buffer_partial_shared_push {
   uint32_t steps[12];
   uint32_t magics[5];
   uint32_t shifts;
@@ -587,21 +581,21 @@ typedef struct vkgen_reduce_buffer_partial_push {
   uint32_t row_length;
   uint32_t worker_mask;
   uint32_t count;
-} vkgen_reduce_buffer_partial_push;
-VKGEN_CHECK_OFFSET(vkgen_reduce_buffer_partial_push, steps, 0);
-VKGEN_CHECK_OFFSET(vkgen_reduce_buffer_partial_push, magics, 48);
-VKGEN_CHECK_OFFSET(vkgen_reduce_buffer_partial_push, shifts, 68);
-VKGEN_CHECK_OFFSET(vkgen_reduce_buffer_partial_push, origins, 72);
-VKGEN_CHECK_OFFSET(vkgen_reduce_buffer_partial_push, output_count, 84);
-VKGEN_CHECK_OFFSET(vkgen_reduce_buffer_partial_push, output_width, 88);
-VKGEN_CHECK_OFFSET(vkgen_reduce_buffer_partial_push, unit_count, 92);
-VKGEN_CHECK_OFFSET(vkgen_reduce_buffer_partial_push, row_words, 96);
-VKGEN_CHECK_OFFSET(vkgen_reduce_buffer_partial_push, row_length, 100);
-VKGEN_CHECK_OFFSET(vkgen_reduce_buffer_partial_push, worker_mask, 104);
-VKGEN_CHECK_OFFSET(vkgen_reduce_buffer_partial_push, count, 108);
+} vkgen_reduce_sum_f32_buffer_partial_shared_push;
+VKGEN_CHECK_OFFSET(vkgen_reduce_sum_f32_buffer_partial_shared_push, steps, 0);
+VKGEN_CHECK_OFFSET(vkgen_reduce_sum_f32_buffer_partial_shared_push, magics, 48);
+VKGEN_CHECK_OFFSET(vkgen_reduce_sum_f32_buffer_partial_shared_push, shifts, 68);
+VKGEN_CHECK_OFFSET(vkgen_reduce_sum_f32_buffer_partial_shared_push, origins, 72);
+VKGEN_CHECK_OFFSET(vkgen_reduce_sum_f32_buffer_partial_shared_push, output_count, 84);
+VKGEN_CHECK_OFFSET(vkgen_reduce_sum_f32_buffer_partial_shared_push, output_width, 88);
+VKGEN_CHECK_OFFSET(vkgen_reduce_sum_f32_buffer_partial_shared_push, unit_count, 92);
+VKGEN_CHECK_OFFSET(vkgen_reduce_sum_f32_buffer_partial_shared_push, row_words, 96);
+VKGEN_CHECK_OFFSET(vkgen_reduce_sum_f32_buffer_partial_shared_push, row_length, 100);
+VKGEN_CHECK_OFFSET(vkgen_reduce_sum_f32_buffer_partial_shared_push, worker_mask, 104);
+VKGEN_CHECK_OFFSET(vkgen_reduce_sum_f32_buffer_partial_shared_push, count, 108);
 
 // 120 bytes, for out_dtype=i32 storage=texture3d
-typedef struct vkgen_reduce_i32_texture3d_push {
+typedef struct vkgen_reduce_sum_i32_i32_width_texture3d_single_shared_push {
   uint32_t sizes[4];  // uvec4
   uint32_t brick_size[4];  // uvec4
   uint32_t item_step[4];  // uvec4
@@ -617,25 +611,25 @@ typedef struct vkgen_reduce_i32_texture3d_push {
   uint32_t count;
   int32_t alpha;
   int32_t beta;
-} vkgen_reduce_i32_texture3d_push;
-VKGEN_CHECK_OFFSET(vkgen_reduce_i32_texture3d_push, sizes, 0);
-VKGEN_CHECK_OFFSET(vkgen_reduce_i32_texture3d_push, brick_size, 16);
-VKGEN_CHECK_OFFSET(vkgen_reduce_i32_texture3d_push, item_step, 32);
-VKGEN_CHECK_OFFSET(vkgen_reduce_i32_texture3d_push, thread_masks, 48);
-VKGEN_CHECK_OFFSET(vkgen_reduce_i32_texture3d_push, pitch_bits, 52);
-VKGEN_CHECK_OFFSET(vkgen_reduce_i32_texture3d_push, channel_bricks, 56);
-VKGEN_CHECK_OFFSET(vkgen_reduce_i32_texture3d_push, channel_bricks_magic, 60);
-VKGEN_CHECK_OFFSET(vkgen_reduce_i32_texture3d_push, stride, 64);
-VKGEN_CHECK_OFFSET(vkgen_reduce_i32_texture3d_push, part_steps, 80);
-VKGEN_CHECK_OFFSET(vkgen_reduce_i32_texture3d_push, part_count, 96);
-VKGEN_CHECK_OFFSET(vkgen_reduce_i32_texture3d_push, out_dims, 100);
-VKGEN_CHECK_OFFSET(vkgen_reduce_i32_texture3d_push, worker_mask, 104);
-VKGEN_CHECK_OFFSET(vkgen_reduce_i32_texture3d_push, count, 108);
-VKGEN_CHECK_OFFSET(vkgen_reduce_i32_texture3d_push, alpha, 112);
-VKGEN_CHECK_OFFSET(vkgen_reduce_i32_texture3d_push, beta, 116);
+} vkgen_reduce_sum_i32_i32_width_texture3d_single_shared_push;
+VKGEN_CHECK_OFFSET(vkgen_reduce_sum_i32_i32_width_texture3d_single_shared_push, sizes, 0);
+VKGEN_CHECK_OFFSET(vkgen_reduce_sum_i32_i32_width_texture3d_single_shared_push, brick_size, 16);
+VKGEN_CHECK_OFFSET(vkgen_reduce_sum_i32_i32_width_texture3d_single_shared_push, item_step, 32);
+VKGEN_CHECK_OFFSET(vkgen_reduce_sum_i32_i32_width_texture3d_single_shared_push, thread_masks, 48);
+VKGEN_CHECK_OFFSET(vkgen_reduce_sum_i32_i32_width_texture3d_single_shared_push, pitch_bits, 52);
+VKGEN_CHECK_OFFSET(vkgen_reduce_sum_i32_i32_width_texture3d_single_shared_push, channel_bricks, 56);
+VKGEN_CHECK_OFFSET(vkgen_reduce_sum_i32_i32_width_texture3d_single_shared_push, channel_bricks_magic, 60);
+VKGEN_CHECK_OFFSET(vkgen_reduce_sum_i32_i32_width_texture3d_single_shared_push, stride, 64);
+VKGEN_CHECK_OFFSET(vkgen_reduce_sum_i32_i32_width_texture3d_single_shared_push, part_steps, 80);
+VKGEN_CHECK_OFFSET(vkgen_reduce_sum_i32_i32_width_texture3d_single_shared_push, part_count, 96);
+VKGEN_CHECK_OFFSET(vkgen_reduce_sum_i32_i32_width_texture3d_single_shared_push, out_dims, 100);
+VKGEN_CHECK_OFFSET(vkgen_reduce_sum_i32_i32_width_texture3d_single_shared_push, worker_mask, 104);
+VKGEN_CHECK_OFFSET(vkgen_reduce_sum_i32_i32_width_texture3d_single_shared_push, count, 108);
+VKGEN_CHECK_OFFSET(vkgen_reduce_sum_i32_i32_width_texture3d_single_shared_push, alpha, 112);
+VKGEN_CHECK_OFFSET(vkgen_reduce_sum_i32_i32_width_texture3d_single_shared_push, beta, 116);
 
 // 124 bytes, for out_dtype=i32 storage=buffer
-typedef struct vkgen_reduce_i32_buffer_push {
+typedef struct vkgen_reduce_sum_i32_i32_buffer_single_shared_push {
   uint32_t steps[12];
   uint32_t magics[5];
   uint32_t shifts;
@@ -650,23 +644,23 @@ typedef struct vkgen_reduce_i32_buffer_push {
   int32_t alpha;
   uint8_t padding_116[4];
   int32_t beta;
-} vkgen_reduce_i32_buffer_push;
-VKGEN_CHECK_OFFSET(vkgen_reduce_i32_buffer_push, steps, 0);
-VKGEN_CHECK_OFFSET(vkgen_reduce_i32_buffer_push, magics, 48);
-VKGEN_CHECK_OFFSET(vkgen_reduce_i32_buffer_push, shifts, 68);
-VKGEN_CHECK_OFFSET(vkgen_reduce_i32_buffer_push, origins, 72);
-VKGEN_CHECK_OFFSET(vkgen_reduce_i32_buffer_push, output_count, 84);
-VKGEN_CHECK_OFFSET(vkgen_reduce_i32_buffer_push, output_width, 88);
-VKGEN_CHECK_OFFSET(vkgen_reduce_i32_buffer_push, unit_count, 92);
-VKGEN_CHECK_OFFSET(vkgen_reduce_i32_buffer_push, row_words, 96);
-VKGEN_CHECK_OFFSET(vkgen_reduce_i32_buffer_push, row_length, 100);
-VKGEN_CHECK_OFFSET(vkgen_reduce_i32_buffer_push, worker_mask, 104);
-VKGEN_CHECK_OFFSET(vkgen_reduce_i32_buffer_push, count, 108);
-VKGEN_CHECK_OFFSET(vkgen_reduce_i32_buffer_push, alpha, 112);
-VKGEN_CHECK_OFFSET(vkgen_reduce_i32_buffer_push, beta, 120);
+} vkgen_reduce_sum_i32_i32_buffer_single_shared_push;
+VKGEN_CHECK_OFFSET(vkgen_reduce_sum_i32_i32_buffer_single_shared_push, steps, 0);
+VKGEN_CHECK_OFFSET(vkgen_reduce_sum_i32_i32_buffer_single_shared_push, magics, 48);
+VKGEN_CHECK_OFFSET(vkgen_reduce_sum_i32_i32_buffer_single_shared_push, shifts, 68);
+VKGEN_CHECK_OFFSET(vkgen_reduce_sum_i32_i32_buffer_single_shared_push, origins, 72);
+VKGEN_CHECK_OFFSET(vkgen_reduce_sum_i32_i32_buffer_single_shared_push, output_count, 84);
+VKGEN_CHECK_OFFSET(vkgen_reduce_sum_i32_i32_buffer_single_shared_push, output_width, 88);
+VKGEN_CHECK_OFFSET(vkgen_reduce_sum_i32_i32_buffer_single_shared_push, unit_count, 92);
+VKGEN_CHECK_OFFSET(vkgen_reduce_sum_i32_i32_buffer_single_shared_push, row_words, 96);
+VKGEN_CHECK_OFFSET(vkgen_reduce_sum_i32_i32_buffer_single_shared_push, row_length, 100);
+VKGEN_CHECK_OFFSET(vkgen_reduce_sum_i32_i32_buffer_single_shared_push, worker_mask, 104);
+VKGEN_CHECK_OFFSET(vkgen_reduce_sum_i32_i32_buffer_single_shared_push, count, 108);
+VKGEN_CHECK_OFFSET(vkgen_reduce_sum_i32_i32_buffer_single_shared_push, alpha, 112);
+VKGEN_CHECK_OFFSET(vkgen_reduce_sum_i32_i32_buffer_single_shared_push, beta, 120);
 
 // 128 bytes, for out_dtype=f64
-typedef struct vkgen_reduce_f64_push {
+typedef struct vkgen_reduce_sum_f64_f64_buffer_single_shared_push {
   uint32_t steps[12];
   uint32_t magics[5];
   uint32_t shifts;
@@ -680,20 +674,20 @@ typedef struct vkgen_reduce_f64_push {
   uint32_t count;
   double alpha;
   double beta;
-} vkgen_reduce_f64_push;
-VKGEN_CHECK_OFFSET(vkgen_reduce_f64_push, steps, 0);
-VKGEN_CHECK_OFFSET(vkgen_reduce_f64_push, magics, 48);
-VKGEN_CHECK_OFFSET(vkgen_reduce_f64_push, shifts, 68);
-VKGEN_CHECK_OFFSET(vkgen_reduce_f64_push, origins, 72);
-VKGEN_CHECK_OFFSET(vkgen_reduce_f64_push, output_count, 84);
-VKGEN_CHECK_OFFSET(vkgen_reduce_f64_push, output_width, 88);
-VKGEN_CHECK_OFFSET(vkgen_reduce_f64_push, unit_count, 92);
-VKGEN_CHECK_OFFSET(vkgen_reduce_f64_push, row_words, 96);
-VKGEN_CHECK_OFFSET(vkgen_reduce_f64_push, row_length, 100);
-VKGEN_CHECK_OFFSET(vkgen_reduce_f64_push, worker_mask, 104);
-VKGEN_CHECK_OFFSET(vkgen_reduce_f64_push, count, 108);
-VKGEN_CHECK_OFFSET(vkgen_reduce_f64_push, alpha, 112);
-VKGEN_CHECK_OFFSET(vkgen_reduce_f64_push, beta, 120);
+} vkgen_reduce_sum_f64_f64_buffer_single_shared_push;
+VKGEN_CHECK_OFFSET(vkgen_reduce_sum_f64_f64_buffer_single_shared_push, steps, 0);
+VKGEN_CHECK_OFFSET(vkgen_reduce_sum_f64_f64_buffer_single_shared_push, magics, 48);
+VKGEN_CHECK_OFFSET(vkgen_reduce_sum_f64_f64_buffer_single_shared_push, shifts, 68);
+VKGEN_CHECK_OFFSET(vkgen_reduce_sum_f64_f64_buffer_single_shared_push, origins, 72);
+VKGEN_CHECK_OFFSET(vkgen_reduce_sum_f64_f64_buffer_single_shared_push, output_count, 84);
+VKGEN_CHECK_OFFSET(vkgen_reduce_sum_f64_f64_buffer_single_shared_push, output_width, 88);
+VKGEN_CHECK_OFFSET(vkgen_reduce_sum_f64_f64_buffer_single_shared_push, unit_count, 92);
+VKGEN_CHECK_OFFSET(vkgen_reduce_sum_f64_f64_buffer_single_shared_push, row_words, 96);
+VKGEN_CHECK_OFFSET(vkgen_reduce_sum_f64_f64_buffer_single_shared_push, row_length, 100);
+VKGEN_CHECK_OFFSET(vkgen_reduce_sum_f64_f64_buffer_single_shared_push, worker_mask, 104);
+VKGEN_CHECK_OFFSET(vkgen_reduce_sum_f64_f64_buffer_single_shared_push, count, 108);
+VKGEN_CHECK_OFFSET(vkgen_reduce_sum_f64_f64_buffer_single_shared_push, alpha, 112);
+VKGEN_CHECK_OFFSET(vkgen_reduce_sum_f64_f64_buffer_single_shared_push, beta, 120);
 
 // ---- unary -----------------------------------------------------------------------------------------------
 
@@ -733,8 +727,7 @@ static inline vkgen_unary_key vkgen_unary_default_key(void) {
 
 const vkgen_variant *vkgen_unary_find(vkgen_unary_key key);
 
-#define VKGEN_UNARY_TEXTURE3D_SPEC_ITEMS 3
-#define VKGEN_UNARY_BUFFER_SPEC_ITEMS 5
+#define VKGEN_UNARY_SPEC_ITEMS 3
 #define VKGEN_UNARY_SPEC_ITEM_DIM 4
 #define VKGEN_UNARY_SPEC_STRATEGY 3
 #define VKGEN_UNARY_SPEC_RANK 4
@@ -748,7 +741,7 @@ const vkgen_variant *vkgen_unary_find(vkgen_unary_key key);
 #define VKGEN_UNARY_SPEC_Y_LAYERS 13
 
 // 64 bytes, for storage=texture3d
-typedef struct vkgen_unary_texture3d_push {
+typedef struct vkgen_unary_push {
   uint32_t sizes[4];  // uvec4
   uint32_t brick_size[4];  // uvec4
   uint32_t item_step[4];  // uvec4
@@ -756,14 +749,14 @@ typedef struct vkgen_unary_texture3d_push {
   uint32_t pitch_bits;
   uint32_t channel_bricks;
   uint32_t channel_bricks_magic;
-} vkgen_unary_texture3d_push;
-VKGEN_CHECK_OFFSET(vkgen_unary_texture3d_push, sizes, 0);
-VKGEN_CHECK_OFFSET(vkgen_unary_texture3d_push, brick_size, 16);
-VKGEN_CHECK_OFFSET(vkgen_unary_texture3d_push, item_step, 32);
-VKGEN_CHECK_OFFSET(vkgen_unary_texture3d_push, thread_masks, 48);
-VKGEN_CHECK_OFFSET(vkgen_unary_texture3d_push, pitch_bits, 52);
-VKGEN_CHECK_OFFSET(vkgen_unary_texture3d_push, channel_bricks, 56);
-VKGEN_CHECK_OFFSET(vkgen_unary_texture3d_push, channel_bricks_magic, 60);
+} vkgen_unary_push;
+VKGEN_CHECK_OFFSET(vkgen_unary_push, sizes, 0);
+VKGEN_CHECK_OFFSET(vkgen_unary_push, brick_size, 16);
+VKGEN_CHECK_OFFSET(vkgen_unary_push, item_step, 32);
+VKGEN_CHECK_OFFSET(vkgen_unary_push, thread_masks, 48);
+VKGEN_CHECK_OFFSET(vkgen_unary_push, pitch_bits, 52);
+VKGEN_CHECK_OFFSET(vkgen_unary_push, channel_bricks, 56);
+VKGEN_CHECK_OFFSET(vkgen_unary_push, channel_bricks_magic, 60);
 
 // 128 bytes, for storage=buffer
 typedef struct vkgen_unary_buffer_push {
@@ -782,6 +775,1531 @@ VKGEN_CHECK_OFFSET(vkgen_unary_buffer_push, across_magic, 96);
 VKGEN_CHECK_OFFSET(vkgen_unary_buffer_push, origins, 100);
 VKGEN_CHECK_OFFSET(vkgen_unary_buffer_push, extent, 112);
 VKGEN_CHECK_OFFSET(vkgen_unary_buffer_push, alpha_bits, 124);
+
+// ---- The same by axis value and by variant ---------------------------------------------------------------
+//
+// A name that starts with a family's, with one of its axis values, or with a variant's, means what the first such
+// variant has. So neither a filter nor a new axis value takes a name from a variant.
+
+typedef vkgen_binary_push
+  vkgen_binary_add_push, vkgen_binary_f32_push,
+  vkgen_binary_width_push, vkgen_binary_texture3d_push,
+  vkgen_binary_height_push, vkgen_binary_channels_push,
+  vkgen_binary_f16_push, vkgen_binary_bf16_push,
+  vkgen_binary_i32_push, vkgen_binary_sub_push,
+  vkgen_binary_mul_push, vkgen_binary_div_push,
+  vkgen_binary_pow_push, vkgen_binary_floor_divide_push,
+  vkgen_binary_minimum_push, vkgen_binary_maximum_push,
+  vkgen_binary_add_f32_width_texture3d_push, vkgen_binary_add_f32_height_texture3d_push,
+  vkgen_binary_add_f32_channels_texture3d_push, vkgen_binary_add_f16_width_texture3d_push,
+  vkgen_binary_add_f16_height_texture3d_push, vkgen_binary_add_f16_channels_texture3d_push,
+  vkgen_binary_add_bf16_width_texture3d_push, vkgen_binary_add_bf16_height_texture3d_push,
+  vkgen_binary_add_bf16_channels_texture3d_push, vkgen_binary_add_i32_width_texture3d_push,
+  vkgen_binary_add_i32_height_texture3d_push, vkgen_binary_add_i32_channels_texture3d_push,
+  vkgen_binary_sub_f32_width_texture3d_push, vkgen_binary_sub_f32_height_texture3d_push,
+  vkgen_binary_sub_f32_channels_texture3d_push, vkgen_binary_sub_f16_width_texture3d_push,
+  vkgen_binary_sub_f16_height_texture3d_push, vkgen_binary_sub_f16_channels_texture3d_push,
+  vkgen_binary_sub_bf16_width_texture3d_push, vkgen_binary_sub_bf16_height_texture3d_push,
+  vkgen_binary_sub_bf16_channels_texture3d_push, vkgen_binary_sub_i32_width_texture3d_push,
+  vkgen_binary_sub_i32_height_texture3d_push, vkgen_binary_sub_i32_channels_texture3d_push,
+  vkgen_binary_mul_f32_width_texture3d_push, vkgen_binary_mul_f32_height_texture3d_push,
+  vkgen_binary_mul_f32_channels_texture3d_push, vkgen_binary_mul_f16_width_texture3d_push,
+  vkgen_binary_mul_f16_height_texture3d_push, vkgen_binary_mul_f16_channels_texture3d_push,
+  vkgen_binary_mul_bf16_width_texture3d_push, vkgen_binary_mul_bf16_height_texture3d_push,
+  vkgen_binary_mul_bf16_channels_texture3d_push, vkgen_binary_mul_i32_width_texture3d_push,
+  vkgen_binary_mul_i32_height_texture3d_push, vkgen_binary_mul_i32_channels_texture3d_push,
+  vkgen_binary_div_f32_width_texture3d_push, vkgen_binary_div_f32_height_texture3d_push,
+  vkgen_binary_div_f32_channels_texture3d_push, vkgen_binary_div_f16_width_texture3d_push,
+  vkgen_binary_div_f16_height_texture3d_push, vkgen_binary_div_f16_channels_texture3d_push,
+  vkgen_binary_div_bf16_width_texture3d_push, vkgen_binary_div_bf16_height_texture3d_push,
+  vkgen_binary_div_bf16_channels_texture3d_push, vkgen_binary_pow_f32_width_texture3d_push,
+  vkgen_binary_pow_f32_height_texture3d_push, vkgen_binary_pow_f32_channels_texture3d_push,
+  vkgen_binary_pow_f16_width_texture3d_push, vkgen_binary_pow_f16_height_texture3d_push,
+  vkgen_binary_pow_f16_channels_texture3d_push, vkgen_binary_pow_bf16_width_texture3d_push,
+  vkgen_binary_pow_bf16_height_texture3d_push, vkgen_binary_pow_bf16_channels_texture3d_push,
+  vkgen_binary_pow_i32_width_texture3d_push, vkgen_binary_pow_i32_height_texture3d_push,
+  vkgen_binary_pow_i32_channels_texture3d_push, vkgen_binary_floor_divide_f32_width_texture3d_push,
+  vkgen_binary_floor_divide_f32_height_texture3d_push, vkgen_binary_floor_divide_f32_channels_texture3d_push,
+  vkgen_binary_floor_divide_f16_width_texture3d_push, vkgen_binary_floor_divide_f16_height_texture3d_push,
+  vkgen_binary_floor_divide_f16_channels_texture3d_push, vkgen_binary_floor_divide_bf16_width_texture3d_push,
+  vkgen_binary_floor_divide_bf16_height_texture3d_push, vkgen_binary_floor_divide_bf16_channels_texture3d_push,
+  vkgen_binary_floor_divide_i32_width_texture3d_push, vkgen_binary_floor_divide_i32_height_texture3d_push,
+  vkgen_binary_floor_divide_i32_channels_texture3d_push, vkgen_binary_minimum_f32_width_texture3d_push,
+  vkgen_binary_minimum_f32_height_texture3d_push, vkgen_binary_minimum_f32_channels_texture3d_push,
+  vkgen_binary_minimum_f16_width_texture3d_push, vkgen_binary_minimum_f16_height_texture3d_push,
+  vkgen_binary_minimum_f16_channels_texture3d_push, vkgen_binary_minimum_bf16_width_texture3d_push,
+  vkgen_binary_minimum_bf16_height_texture3d_push, vkgen_binary_minimum_bf16_channels_texture3d_push,
+  vkgen_binary_minimum_i32_width_texture3d_push, vkgen_binary_minimum_i32_height_texture3d_push,
+  vkgen_binary_minimum_i32_channels_texture3d_push, vkgen_binary_maximum_f32_width_texture3d_push,
+  vkgen_binary_maximum_f32_height_texture3d_push, vkgen_binary_maximum_f32_channels_texture3d_push,
+  vkgen_binary_maximum_f16_width_texture3d_push, vkgen_binary_maximum_f16_height_texture3d_push,
+  vkgen_binary_maximum_f16_channels_texture3d_push, vkgen_binary_maximum_bf16_width_texture3d_push,
+  vkgen_binary_maximum_bf16_height_texture3d_push, vkgen_binary_maximum_bf16_channels_texture3d_push,
+  vkgen_binary_maximum_i32_width_texture3d_push, vkgen_binary_maximum_i32_height_texture3d_push,
+  vkgen_binary_maximum_i32_channels_texture3d_push;
+
+#define VKGEN_BINARY_ADD_SPEC_ITEMS 3
+#define VKGEN_BINARY_F32_SPEC_ITEMS 3
+#define VKGEN_BINARY_WIDTH_SPEC_ITEMS 3
+#define VKGEN_BINARY_TEXTURE3D_SPEC_ITEMS 3
+#define VKGEN_BINARY_HEIGHT_SPEC_ITEMS 3
+#define VKGEN_BINARY_CHANNELS_SPEC_ITEMS 3
+#define VKGEN_BINARY_F16_SPEC_ITEMS 3
+#define VKGEN_BINARY_BF16_SPEC_ITEMS 3
+#define VKGEN_BINARY_I32_SPEC_ITEMS 3
+#define VKGEN_BINARY_SUB_SPEC_ITEMS 3
+#define VKGEN_BINARY_MUL_SPEC_ITEMS 3
+#define VKGEN_BINARY_DIV_SPEC_ITEMS 3
+#define VKGEN_BINARY_POW_SPEC_ITEMS 3
+#define VKGEN_BINARY_FLOOR_DIVIDE_SPEC_ITEMS 3
+#define VKGEN_BINARY_MINIMUM_SPEC_ITEMS 3
+#define VKGEN_BINARY_MAXIMUM_SPEC_ITEMS 3
+#define VKGEN_BINARY_ADD_SPEC_ITEM_DIM 4
+#define VKGEN_BINARY_F32_SPEC_ITEM_DIM 4
+#define VKGEN_BINARY_WIDTH_SPEC_ITEM_DIM 4
+#define VKGEN_BINARY_TEXTURE3D_SPEC_ITEM_DIM 4
+#define VKGEN_BINARY_HEIGHT_SPEC_ITEM_DIM 4
+#define VKGEN_BINARY_CHANNELS_SPEC_ITEM_DIM 4
+#define VKGEN_BINARY_F16_SPEC_ITEM_DIM 4
+#define VKGEN_BINARY_BF16_SPEC_ITEM_DIM 4
+#define VKGEN_BINARY_I32_SPEC_ITEM_DIM 4
+#define VKGEN_BINARY_SUB_SPEC_ITEM_DIM 4
+#define VKGEN_BINARY_MUL_SPEC_ITEM_DIM 4
+#define VKGEN_BINARY_DIV_SPEC_ITEM_DIM 4
+#define VKGEN_BINARY_POW_SPEC_ITEM_DIM 4
+#define VKGEN_BINARY_FLOOR_DIVIDE_SPEC_ITEM_DIM 4
+#define VKGEN_BINARY_MINIMUM_SPEC_ITEM_DIM 4
+#define VKGEN_BINARY_MAXIMUM_SPEC_ITEM_DIM 4
+
+typedef vkgen_binary_buffer_push
+  vkgen_binary_add_f32_buffer_push, vkgen_binary_add_f16_buffer_push,
+  vkgen_binary_add_bf16_buffer_push, vkgen_binary_add_i32_buffer_push,
+  vkgen_binary_sub_f32_buffer_push, vkgen_binary_sub_f16_buffer_push,
+  vkgen_binary_sub_bf16_buffer_push, vkgen_binary_sub_i32_buffer_push,
+  vkgen_binary_mul_f32_buffer_push, vkgen_binary_mul_f16_buffer_push,
+  vkgen_binary_mul_bf16_buffer_push, vkgen_binary_mul_i32_buffer_push,
+  vkgen_binary_div_f32_buffer_push, vkgen_binary_div_f16_buffer_push,
+  vkgen_binary_div_bf16_buffer_push, vkgen_binary_pow_f32_buffer_push,
+  vkgen_binary_pow_f16_buffer_push, vkgen_binary_pow_bf16_buffer_push,
+  vkgen_binary_pow_i32_buffer_push, vkgen_binary_floor_divide_f32_buffer_push,
+  vkgen_binary_floor_divide_f16_buffer_push, vkgen_binary_floor_divide_bf16_buffer_push,
+  vkgen_binary_floor_divide_i32_buffer_push, vkgen_binary_minimum_f32_buffer_push,
+  vkgen_binary_minimum_f16_buffer_push, vkgen_binary_minimum_bf16_buffer_push,
+  vkgen_binary_minimum_i32_buffer_push, vkgen_binary_maximum_f32_buffer_push,
+  vkgen_binary_maximum_f16_buffer_push, vkgen_binary_maximum_bf16_buffer_push,
+  vkgen_binary_maximum_i32_buffer_push;
+
+#define VKGEN_BINARY_ADD_SPEC_STRATEGY 3
+#define VKGEN_BINARY_F32_SPEC_STRATEGY 3
+#define VKGEN_BINARY_BUFFER_SPEC_STRATEGY 3
+#define VKGEN_BINARY_F16_SPEC_STRATEGY 3
+#define VKGEN_BINARY_BF16_SPEC_STRATEGY 3
+#define VKGEN_BINARY_I32_SPEC_STRATEGY 3
+#define VKGEN_BINARY_SUB_SPEC_STRATEGY 3
+#define VKGEN_BINARY_MUL_SPEC_STRATEGY 3
+#define VKGEN_BINARY_DIV_SPEC_STRATEGY 3
+#define VKGEN_BINARY_POW_SPEC_STRATEGY 3
+#define VKGEN_BINARY_FLOOR_DIVIDE_SPEC_STRATEGY 3
+#define VKGEN_BINARY_MINIMUM_SPEC_STRATEGY 3
+#define VKGEN_BINARY_MAXIMUM_SPEC_STRATEGY 3
+#define VKGEN_BINARY_ADD_SPEC_RANK 4
+#define VKGEN_BINARY_F32_SPEC_RANK 4
+#define VKGEN_BINARY_BUFFER_SPEC_RANK 4
+#define VKGEN_BINARY_F16_SPEC_RANK 4
+#define VKGEN_BINARY_BF16_SPEC_RANK 4
+#define VKGEN_BINARY_I32_SPEC_RANK 4
+#define VKGEN_BINARY_SUB_SPEC_RANK 4
+#define VKGEN_BINARY_MUL_SPEC_RANK 4
+#define VKGEN_BINARY_DIV_SPEC_RANK 4
+#define VKGEN_BINARY_POW_SPEC_RANK 4
+#define VKGEN_BINARY_FLOOR_DIVIDE_SPEC_RANK 4
+#define VKGEN_BINARY_MINIMUM_SPEC_RANK 4
+#define VKGEN_BINARY_MAXIMUM_SPEC_RANK 4
+#define VKGEN_BINARY_BUFFER_SPEC_ITEMS 5
+#define VKGEN_BINARY_ADD_SPEC_A_ACCESS 6
+#define VKGEN_BINARY_F32_SPEC_A_ACCESS 6
+#define VKGEN_BINARY_BUFFER_SPEC_A_ACCESS 6
+#define VKGEN_BINARY_F16_SPEC_A_ACCESS 6
+#define VKGEN_BINARY_BF16_SPEC_A_ACCESS 6
+#define VKGEN_BINARY_I32_SPEC_A_ACCESS 6
+#define VKGEN_BINARY_SUB_SPEC_A_ACCESS 6
+#define VKGEN_BINARY_MUL_SPEC_A_ACCESS 6
+#define VKGEN_BINARY_DIV_SPEC_A_ACCESS 6
+#define VKGEN_BINARY_POW_SPEC_A_ACCESS 6
+#define VKGEN_BINARY_FLOOR_DIVIDE_SPEC_A_ACCESS 6
+#define VKGEN_BINARY_MINIMUM_SPEC_A_ACCESS 6
+#define VKGEN_BINARY_MAXIMUM_SPEC_A_ACCESS 6
+#define VKGEN_BINARY_ADD_SPEC_B_ACCESS 7
+#define VKGEN_BINARY_F32_SPEC_B_ACCESS 7
+#define VKGEN_BINARY_BUFFER_SPEC_B_ACCESS 7
+#define VKGEN_BINARY_F16_SPEC_B_ACCESS 7
+#define VKGEN_BINARY_BF16_SPEC_B_ACCESS 7
+#define VKGEN_BINARY_I32_SPEC_B_ACCESS 7
+#define VKGEN_BINARY_SUB_SPEC_B_ACCESS 7
+#define VKGEN_BINARY_MUL_SPEC_B_ACCESS 7
+#define VKGEN_BINARY_DIV_SPEC_B_ACCESS 7
+#define VKGEN_BINARY_POW_SPEC_B_ACCESS 7
+#define VKGEN_BINARY_FLOOR_DIVIDE_SPEC_B_ACCESS 7
+#define VKGEN_BINARY_MINIMUM_SPEC_B_ACCESS 7
+#define VKGEN_BINARY_MAXIMUM_SPEC_B_ACCESS 7
+#define VKGEN_BINARY_ADD_SPEC_TILE_X 8
+#define VKGEN_BINARY_F32_SPEC_TILE_X 8
+#define VKGEN_BINARY_BUFFER_SPEC_TILE_X 8
+#define VKGEN_BINARY_F16_SPEC_TILE_X 8
+#define VKGEN_BINARY_BF16_SPEC_TILE_X 8
+#define VKGEN_BINARY_I32_SPEC_TILE_X 8
+#define VKGEN_BINARY_SUB_SPEC_TILE_X 8
+#define VKGEN_BINARY_MUL_SPEC_TILE_X 8
+#define VKGEN_BINARY_DIV_SPEC_TILE_X 8
+#define VKGEN_BINARY_POW_SPEC_TILE_X 8
+#define VKGEN_BINARY_FLOOR_DIVIDE_SPEC_TILE_X 8
+#define VKGEN_BINARY_MINIMUM_SPEC_TILE_X 8
+#define VKGEN_BINARY_MAXIMUM_SPEC_TILE_X 8
+#define VKGEN_BINARY_ADD_SPEC_TILE_Y 9
+#define VKGEN_BINARY_F32_SPEC_TILE_Y 9
+#define VKGEN_BINARY_BUFFER_SPEC_TILE_Y 9
+#define VKGEN_BINARY_F16_SPEC_TILE_Y 9
+#define VKGEN_BINARY_BF16_SPEC_TILE_Y 9
+#define VKGEN_BINARY_I32_SPEC_TILE_Y 9
+#define VKGEN_BINARY_SUB_SPEC_TILE_Y 9
+#define VKGEN_BINARY_MUL_SPEC_TILE_Y 9
+#define VKGEN_BINARY_DIV_SPEC_TILE_Y 9
+#define VKGEN_BINARY_POW_SPEC_TILE_Y 9
+#define VKGEN_BINARY_FLOOR_DIVIDE_SPEC_TILE_Y 9
+#define VKGEN_BINARY_MINIMUM_SPEC_TILE_Y 9
+#define VKGEN_BINARY_MAXIMUM_SPEC_TILE_Y 9
+#define VKGEN_BINARY_ADD_SPEC_TILE_Z 10
+#define VKGEN_BINARY_F32_SPEC_TILE_Z 10
+#define VKGEN_BINARY_BUFFER_SPEC_TILE_Z 10
+#define VKGEN_BINARY_F16_SPEC_TILE_Z 10
+#define VKGEN_BINARY_BF16_SPEC_TILE_Z 10
+#define VKGEN_BINARY_I32_SPEC_TILE_Z 10
+#define VKGEN_BINARY_SUB_SPEC_TILE_Z 10
+#define VKGEN_BINARY_MUL_SPEC_TILE_Z 10
+#define VKGEN_BINARY_DIV_SPEC_TILE_Z 10
+#define VKGEN_BINARY_POW_SPEC_TILE_Z 10
+#define VKGEN_BINARY_FLOOR_DIVIDE_SPEC_TILE_Z 10
+#define VKGEN_BINARY_MINIMUM_SPEC_TILE_Z 10
+#define VKGEN_BINARY_MAXIMUM_SPEC_TILE_Z 10
+#define VKGEN_BINARY_ADD_SPEC_FIRST_Z_DIM 11
+#define VKGEN_BINARY_F32_SPEC_FIRST_Z_DIM 11
+#define VKGEN_BINARY_BUFFER_SPEC_FIRST_Z_DIM 11
+#define VKGEN_BINARY_F16_SPEC_FIRST_Z_DIM 11
+#define VKGEN_BINARY_BF16_SPEC_FIRST_Z_DIM 11
+#define VKGEN_BINARY_I32_SPEC_FIRST_Z_DIM 11
+#define VKGEN_BINARY_SUB_SPEC_FIRST_Z_DIM 11
+#define VKGEN_BINARY_MUL_SPEC_FIRST_Z_DIM 11
+#define VKGEN_BINARY_DIV_SPEC_FIRST_Z_DIM 11
+#define VKGEN_BINARY_POW_SPEC_FIRST_Z_DIM 11
+#define VKGEN_BINARY_FLOOR_DIVIDE_SPEC_FIRST_Z_DIM 11
+#define VKGEN_BINARY_MINIMUM_SPEC_FIRST_Z_DIM 11
+#define VKGEN_BINARY_MAXIMUM_SPEC_FIRST_Z_DIM 11
+#define VKGEN_BINARY_ADD_SPEC_STAGE_CELLS 12
+#define VKGEN_BINARY_F32_SPEC_STAGE_CELLS 12
+#define VKGEN_BINARY_BUFFER_SPEC_STAGE_CELLS 12
+#define VKGEN_BINARY_F16_SPEC_STAGE_CELLS 12
+#define VKGEN_BINARY_BF16_SPEC_STAGE_CELLS 12
+#define VKGEN_BINARY_I32_SPEC_STAGE_CELLS 12
+#define VKGEN_BINARY_SUB_SPEC_STAGE_CELLS 12
+#define VKGEN_BINARY_MUL_SPEC_STAGE_CELLS 12
+#define VKGEN_BINARY_DIV_SPEC_STAGE_CELLS 12
+#define VKGEN_BINARY_POW_SPEC_STAGE_CELLS 12
+#define VKGEN_BINARY_FLOOR_DIVIDE_SPEC_STAGE_CELLS 12
+#define VKGEN_BINARY_MINIMUM_SPEC_STAGE_CELLS 12
+#define VKGEN_BINARY_MAXIMUM_SPEC_STAGE_CELLS 12
+#define VKGEN_BINARY_ADD_SPEC_Y_LAYERS 13
+#define VKGEN_BINARY_F32_SPEC_Y_LAYERS 13
+#define VKGEN_BINARY_BUFFER_SPEC_Y_LAYERS 13
+#define VKGEN_BINARY_F16_SPEC_Y_LAYERS 13
+#define VKGEN_BINARY_BF16_SPEC_Y_LAYERS 13
+#define VKGEN_BINARY_I32_SPEC_Y_LAYERS 13
+#define VKGEN_BINARY_SUB_SPEC_Y_LAYERS 13
+#define VKGEN_BINARY_MUL_SPEC_Y_LAYERS 13
+#define VKGEN_BINARY_DIV_SPEC_Y_LAYERS 13
+#define VKGEN_BINARY_POW_SPEC_Y_LAYERS 13
+#define VKGEN_BINARY_FLOOR_DIVIDE_SPEC_Y_LAYERS 13
+#define VKGEN_BINARY_MINIMUM_SPEC_Y_LAYERS 13
+#define VKGEN_BINARY_MAXIMUM_SPEC_Y_LAYERS 13
+
+typedef vkgen_convert_push
+  vkgen_convert_f32_push,
+  vkgen_convert_width_push,
+  vkgen_convert_texture3d_push,
+  vkgen_convert_to_texture_push,
+  vkgen_convert_to_buffer_push,
+  vkgen_convert_height_push,
+  vkgen_convert_channels_push,
+  vkgen_convert_f16_push,
+  vkgen_convert_bf16_push,
+  vkgen_convert_i32_push,
+  vkgen_convert_i8_push,
+  vkgen_convert_u8_push,
+  vkgen_convert_f32_f32_width_texture3d_to_texture_push,
+  vkgen_convert_f32_f32_width_texture3d_to_buffer_push,
+  vkgen_convert_f32_f32_height_texture3d_to_texture_push,
+  vkgen_convert_f32_f32_height_texture3d_to_buffer_push,
+  vkgen_convert_f32_f32_channels_texture3d_to_texture_push,
+  vkgen_convert_f32_f32_channels_texture3d_to_buffer_push,
+  vkgen_convert_f32_f16_width_texture3d_to_texture_push,
+  vkgen_convert_f32_f16_width_texture3d_to_buffer_push,
+  vkgen_convert_f32_f16_height_texture3d_to_texture_push,
+  vkgen_convert_f32_f16_height_texture3d_to_buffer_push,
+  vkgen_convert_f32_f16_channels_texture3d_to_texture_push,
+  vkgen_convert_f32_f16_channels_texture3d_to_buffer_push,
+  vkgen_convert_f32_bf16_width_texture3d_to_texture_push,
+  vkgen_convert_f32_bf16_width_texture3d_to_buffer_push,
+  vkgen_convert_f32_bf16_height_texture3d_to_texture_push,
+  vkgen_convert_f32_bf16_height_texture3d_to_buffer_push,
+  vkgen_convert_f32_bf16_channels_texture3d_to_texture_push,
+  vkgen_convert_f32_bf16_channels_texture3d_to_buffer_push,
+  vkgen_convert_f16_f32_width_texture3d_to_texture_push,
+  vkgen_convert_f16_f32_width_texture3d_to_buffer_push,
+  vkgen_convert_f16_f32_height_texture3d_to_texture_push,
+  vkgen_convert_f16_f32_height_texture3d_to_buffer_push,
+  vkgen_convert_f16_f32_channels_texture3d_to_texture_push,
+  vkgen_convert_f16_f32_channels_texture3d_to_buffer_push,
+  vkgen_convert_f16_f16_width_texture3d_to_texture_push,
+  vkgen_convert_f16_f16_width_texture3d_to_buffer_push,
+  vkgen_convert_f16_f16_height_texture3d_to_texture_push,
+  vkgen_convert_f16_f16_height_texture3d_to_buffer_push,
+  vkgen_convert_f16_f16_channels_texture3d_to_texture_push,
+  vkgen_convert_f16_f16_channels_texture3d_to_buffer_push,
+  vkgen_convert_bf16_f32_width_texture3d_to_texture_push,
+  vkgen_convert_bf16_f32_width_texture3d_to_buffer_push,
+  vkgen_convert_bf16_f32_height_texture3d_to_texture_push,
+  vkgen_convert_bf16_f32_height_texture3d_to_buffer_push,
+  vkgen_convert_bf16_f32_channels_texture3d_to_texture_push,
+  vkgen_convert_bf16_f32_channels_texture3d_to_buffer_push,
+  vkgen_convert_bf16_bf16_width_texture3d_to_texture_push,
+  vkgen_convert_bf16_bf16_width_texture3d_to_buffer_push,
+  vkgen_convert_bf16_bf16_height_texture3d_to_texture_push,
+  vkgen_convert_bf16_bf16_height_texture3d_to_buffer_push,
+  vkgen_convert_bf16_bf16_channels_texture3d_to_texture_push,
+  vkgen_convert_bf16_bf16_channels_texture3d_to_buffer_push,
+  vkgen_convert_i32_i32_width_texture3d_to_texture_push,
+  vkgen_convert_i32_i32_width_texture3d_to_buffer_push,
+  vkgen_convert_i32_i32_height_texture3d_to_texture_push,
+  vkgen_convert_i32_i32_height_texture3d_to_buffer_push,
+  vkgen_convert_i32_i32_channels_texture3d_to_texture_push,
+  vkgen_convert_i32_i32_channels_texture3d_to_buffer_push,
+  vkgen_convert_i8_i8_width_texture3d_to_texture_push,
+  vkgen_convert_i8_i8_width_texture3d_to_buffer_push,
+  vkgen_convert_i8_i8_height_texture3d_to_texture_push,
+  vkgen_convert_i8_i8_height_texture3d_to_buffer_push,
+  vkgen_convert_i8_i8_channels_texture3d_to_texture_push,
+  vkgen_convert_i8_i8_channels_texture3d_to_buffer_push,
+  vkgen_convert_u8_u8_width_texture3d_to_texture_push,
+  vkgen_convert_u8_u8_width_texture3d_to_buffer_push,
+  vkgen_convert_u8_u8_height_texture3d_to_texture_push,
+  vkgen_convert_u8_u8_height_texture3d_to_buffer_push,
+  vkgen_convert_u8_u8_channels_texture3d_to_texture_push,
+  vkgen_convert_u8_u8_channels_texture3d_to_buffer_push;
+
+#define VKGEN_CONVERT_F32_SPEC_ITEMS 3
+#define VKGEN_CONVERT_WIDTH_SPEC_ITEMS 3
+#define VKGEN_CONVERT_TEXTURE3D_SPEC_ITEMS 3
+#define VKGEN_CONVERT_TO_TEXTURE_SPEC_ITEMS 3
+#define VKGEN_CONVERT_TO_BUFFER_SPEC_ITEMS 3
+#define VKGEN_CONVERT_HEIGHT_SPEC_ITEMS 3
+#define VKGEN_CONVERT_CHANNELS_SPEC_ITEMS 3
+#define VKGEN_CONVERT_F16_SPEC_ITEMS 3
+#define VKGEN_CONVERT_BF16_SPEC_ITEMS 3
+#define VKGEN_CONVERT_I32_SPEC_ITEMS 3
+#define VKGEN_CONVERT_I8_SPEC_ITEMS 3
+#define VKGEN_CONVERT_U8_SPEC_ITEMS 3
+#define VKGEN_CONVERT_F32_SPEC_ITEM_DIM 4
+#define VKGEN_CONVERT_WIDTH_SPEC_ITEM_DIM 4
+#define VKGEN_CONVERT_TEXTURE3D_SPEC_ITEM_DIM 4
+#define VKGEN_CONVERT_TO_TEXTURE_SPEC_ITEM_DIM 4
+#define VKGEN_CONVERT_TO_BUFFER_SPEC_ITEM_DIM 4
+#define VKGEN_CONVERT_HEIGHT_SPEC_ITEM_DIM 4
+#define VKGEN_CONVERT_CHANNELS_SPEC_ITEM_DIM 4
+#define VKGEN_CONVERT_F16_SPEC_ITEM_DIM 4
+#define VKGEN_CONVERT_BF16_SPEC_ITEM_DIM 4
+#define VKGEN_CONVERT_I32_SPEC_ITEM_DIM 4
+#define VKGEN_CONVERT_I8_SPEC_ITEM_DIM 4
+#define VKGEN_CONVERT_U8_SPEC_ITEM_DIM 4
+
+typedef vkgen_convert_buffer_push
+  vkgen_convert_f32_f32_buffer_push, vkgen_convert_f32_f16_buffer_push, vkgen_convert_f32_bf16_buffer_push,
+  vkgen_convert_f16_f32_buffer_push, vkgen_convert_f16_f16_buffer_push, vkgen_convert_bf16_f32_buffer_push,
+  vkgen_convert_bf16_bf16_buffer_push, vkgen_convert_i32_i32_buffer_push, vkgen_convert_i8_i8_buffer_push,
+  vkgen_convert_u8_u8_buffer_push;
+
+#define VKGEN_CONVERT_F32_SPEC_STRATEGY 3
+#define VKGEN_CONVERT_BUFFER_SPEC_STRATEGY 3
+#define VKGEN_CONVERT_F16_SPEC_STRATEGY 3
+#define VKGEN_CONVERT_BF16_SPEC_STRATEGY 3
+#define VKGEN_CONVERT_I32_SPEC_STRATEGY 3
+#define VKGEN_CONVERT_I8_SPEC_STRATEGY 3
+#define VKGEN_CONVERT_U8_SPEC_STRATEGY 3
+#define VKGEN_CONVERT_F32_SPEC_RANK 4
+#define VKGEN_CONVERT_BUFFER_SPEC_RANK 4
+#define VKGEN_CONVERT_F16_SPEC_RANK 4
+#define VKGEN_CONVERT_BF16_SPEC_RANK 4
+#define VKGEN_CONVERT_I32_SPEC_RANK 4
+#define VKGEN_CONVERT_I8_SPEC_RANK 4
+#define VKGEN_CONVERT_U8_SPEC_RANK 4
+#define VKGEN_CONVERT_BUFFER_SPEC_ITEMS 5
+#define VKGEN_CONVERT_F32_SPEC_A_ACCESS 6
+#define VKGEN_CONVERT_BUFFER_SPEC_A_ACCESS 6
+#define VKGEN_CONVERT_F16_SPEC_A_ACCESS 6
+#define VKGEN_CONVERT_BF16_SPEC_A_ACCESS 6
+#define VKGEN_CONVERT_I32_SPEC_A_ACCESS 6
+#define VKGEN_CONVERT_I8_SPEC_A_ACCESS 6
+#define VKGEN_CONVERT_U8_SPEC_A_ACCESS 6
+#define VKGEN_CONVERT_F32_SPEC_B_ACCESS 7
+#define VKGEN_CONVERT_BUFFER_SPEC_B_ACCESS 7
+#define VKGEN_CONVERT_F16_SPEC_B_ACCESS 7
+#define VKGEN_CONVERT_BF16_SPEC_B_ACCESS 7
+#define VKGEN_CONVERT_I32_SPEC_B_ACCESS 7
+#define VKGEN_CONVERT_I8_SPEC_B_ACCESS 7
+#define VKGEN_CONVERT_U8_SPEC_B_ACCESS 7
+#define VKGEN_CONVERT_F32_SPEC_TILE_X 8
+#define VKGEN_CONVERT_BUFFER_SPEC_TILE_X 8
+#define VKGEN_CONVERT_F16_SPEC_TILE_X 8
+#define VKGEN_CONVERT_BF16_SPEC_TILE_X 8
+#define VKGEN_CONVERT_I32_SPEC_TILE_X 8
+#define VKGEN_CONVERT_I8_SPEC_TILE_X 8
+#define VKGEN_CONVERT_U8_SPEC_TILE_X 8
+#define VKGEN_CONVERT_F32_SPEC_TILE_Y 9
+#define VKGEN_CONVERT_BUFFER_SPEC_TILE_Y 9
+#define VKGEN_CONVERT_F16_SPEC_TILE_Y 9
+#define VKGEN_CONVERT_BF16_SPEC_TILE_Y 9
+#define VKGEN_CONVERT_I32_SPEC_TILE_Y 9
+#define VKGEN_CONVERT_I8_SPEC_TILE_Y 9
+#define VKGEN_CONVERT_U8_SPEC_TILE_Y 9
+#define VKGEN_CONVERT_F32_SPEC_TILE_Z 10
+#define VKGEN_CONVERT_BUFFER_SPEC_TILE_Z 10
+#define VKGEN_CONVERT_F16_SPEC_TILE_Z 10
+#define VKGEN_CONVERT_BF16_SPEC_TILE_Z 10
+#define VKGEN_CONVERT_I32_SPEC_TILE_Z 10
+#define VKGEN_CONVERT_I8_SPEC_TILE_Z 10
+#define VKGEN_CONVERT_U8_SPEC_TILE_Z 10
+#define VKGEN_CONVERT_F32_SPEC_FIRST_Z_DIM 11
+#define VKGEN_CONVERT_BUFFER_SPEC_FIRST_Z_DIM 11
+#define VKGEN_CONVERT_F16_SPEC_FIRST_Z_DIM 11
+#define VKGEN_CONVERT_BF16_SPEC_FIRST_Z_DIM 11
+#define VKGEN_CONVERT_I32_SPEC_FIRST_Z_DIM 11
+#define VKGEN_CONVERT_I8_SPEC_FIRST_Z_DIM 11
+#define VKGEN_CONVERT_U8_SPEC_FIRST_Z_DIM 11
+#define VKGEN_CONVERT_F32_SPEC_STAGE_CELLS 12
+#define VKGEN_CONVERT_BUFFER_SPEC_STAGE_CELLS 12
+#define VKGEN_CONVERT_F16_SPEC_STAGE_CELLS 12
+#define VKGEN_CONVERT_BF16_SPEC_STAGE_CELLS 12
+#define VKGEN_CONVERT_I32_SPEC_STAGE_CELLS 12
+#define VKGEN_CONVERT_I8_SPEC_STAGE_CELLS 12
+#define VKGEN_CONVERT_U8_SPEC_STAGE_CELLS 12
+#define VKGEN_CONVERT_F32_SPEC_Y_LAYERS 13
+#define VKGEN_CONVERT_BUFFER_SPEC_Y_LAYERS 13
+#define VKGEN_CONVERT_F16_SPEC_Y_LAYERS 13
+#define VKGEN_CONVERT_BF16_SPEC_Y_LAYERS 13
+#define VKGEN_CONVERT_I32_SPEC_Y_LAYERS 13
+#define VKGEN_CONVERT_I8_SPEC_Y_LAYERS 13
+#define VKGEN_CONVERT_U8_SPEC_Y_LAYERS 13
+
+typedef vkgen_copy_push
+  vkgen_copy_f32_push, vkgen_copy_width_push,
+  vkgen_copy_texture3d_push, vkgen_copy_height_push,
+  vkgen_copy_channels_push, vkgen_copy_f16_push,
+  vkgen_copy_bf16_push, vkgen_copy_i32_push,
+  vkgen_copy_i8_push, vkgen_copy_u8_push,
+  vkgen_copy_f32_width_texture3d_push, vkgen_copy_f32_height_texture3d_push,
+  vkgen_copy_f32_channels_texture3d_push, vkgen_copy_f16_width_texture3d_push,
+  vkgen_copy_f16_height_texture3d_push, vkgen_copy_f16_channels_texture3d_push,
+  vkgen_copy_bf16_width_texture3d_push, vkgen_copy_bf16_height_texture3d_push,
+  vkgen_copy_bf16_channels_texture3d_push, vkgen_copy_i32_width_texture3d_push,
+  vkgen_copy_i32_height_texture3d_push, vkgen_copy_i32_channels_texture3d_push,
+  vkgen_copy_i8_width_texture3d_push, vkgen_copy_i8_height_texture3d_push,
+  vkgen_copy_i8_channels_texture3d_push, vkgen_copy_u8_width_texture3d_push,
+  vkgen_copy_u8_height_texture3d_push, vkgen_copy_u8_channels_texture3d_push;
+
+#define VKGEN_COPY_F32_SPEC_ITEMS 3
+#define VKGEN_COPY_WIDTH_SPEC_ITEMS 3
+#define VKGEN_COPY_TEXTURE3D_SPEC_ITEMS 3
+#define VKGEN_COPY_HEIGHT_SPEC_ITEMS 3
+#define VKGEN_COPY_CHANNELS_SPEC_ITEMS 3
+#define VKGEN_COPY_F16_SPEC_ITEMS 3
+#define VKGEN_COPY_BF16_SPEC_ITEMS 3
+#define VKGEN_COPY_I32_SPEC_ITEMS 3
+#define VKGEN_COPY_I8_SPEC_ITEMS 3
+#define VKGEN_COPY_U8_SPEC_ITEMS 3
+#define VKGEN_COPY_F32_SPEC_ITEM_DIM 4
+#define VKGEN_COPY_WIDTH_SPEC_ITEM_DIM 4
+#define VKGEN_COPY_TEXTURE3D_SPEC_ITEM_DIM 4
+#define VKGEN_COPY_HEIGHT_SPEC_ITEM_DIM 4
+#define VKGEN_COPY_CHANNELS_SPEC_ITEM_DIM 4
+#define VKGEN_COPY_F16_SPEC_ITEM_DIM 4
+#define VKGEN_COPY_BF16_SPEC_ITEM_DIM 4
+#define VKGEN_COPY_I32_SPEC_ITEM_DIM 4
+#define VKGEN_COPY_I8_SPEC_ITEM_DIM 4
+#define VKGEN_COPY_U8_SPEC_ITEM_DIM 4
+
+typedef vkgen_copy_buffer_push
+  vkgen_copy_f32_buffer_push, vkgen_copy_f16_buffer_push, vkgen_copy_bf16_buffer_push,
+  vkgen_copy_i32_buffer_push, vkgen_copy_i8_buffer_push, vkgen_copy_u8_buffer_push;
+
+#define VKGEN_COPY_F32_SPEC_STRATEGY 3
+#define VKGEN_COPY_BUFFER_SPEC_STRATEGY 3
+#define VKGEN_COPY_F16_SPEC_STRATEGY 3
+#define VKGEN_COPY_BF16_SPEC_STRATEGY 3
+#define VKGEN_COPY_I32_SPEC_STRATEGY 3
+#define VKGEN_COPY_I8_SPEC_STRATEGY 3
+#define VKGEN_COPY_U8_SPEC_STRATEGY 3
+#define VKGEN_COPY_F32_SPEC_RANK 4
+#define VKGEN_COPY_BUFFER_SPEC_RANK 4
+#define VKGEN_COPY_F16_SPEC_RANK 4
+#define VKGEN_COPY_BF16_SPEC_RANK 4
+#define VKGEN_COPY_I32_SPEC_RANK 4
+#define VKGEN_COPY_I8_SPEC_RANK 4
+#define VKGEN_COPY_U8_SPEC_RANK 4
+#define VKGEN_COPY_BUFFER_SPEC_ITEMS 5
+#define VKGEN_COPY_F32_SPEC_A_ACCESS 6
+#define VKGEN_COPY_BUFFER_SPEC_A_ACCESS 6
+#define VKGEN_COPY_F16_SPEC_A_ACCESS 6
+#define VKGEN_COPY_BF16_SPEC_A_ACCESS 6
+#define VKGEN_COPY_I32_SPEC_A_ACCESS 6
+#define VKGEN_COPY_I8_SPEC_A_ACCESS 6
+#define VKGEN_COPY_U8_SPEC_A_ACCESS 6
+#define VKGEN_COPY_F32_SPEC_B_ACCESS 7
+#define VKGEN_COPY_BUFFER_SPEC_B_ACCESS 7
+#define VKGEN_COPY_F16_SPEC_B_ACCESS 7
+#define VKGEN_COPY_BF16_SPEC_B_ACCESS 7
+#define VKGEN_COPY_I32_SPEC_B_ACCESS 7
+#define VKGEN_COPY_I8_SPEC_B_ACCESS 7
+#define VKGEN_COPY_U8_SPEC_B_ACCESS 7
+#define VKGEN_COPY_F32_SPEC_TILE_X 8
+#define VKGEN_COPY_BUFFER_SPEC_TILE_X 8
+#define VKGEN_COPY_F16_SPEC_TILE_X 8
+#define VKGEN_COPY_BF16_SPEC_TILE_X 8
+#define VKGEN_COPY_I32_SPEC_TILE_X 8
+#define VKGEN_COPY_I8_SPEC_TILE_X 8
+#define VKGEN_COPY_U8_SPEC_TILE_X 8
+#define VKGEN_COPY_F32_SPEC_TILE_Y 9
+#define VKGEN_COPY_BUFFER_SPEC_TILE_Y 9
+#define VKGEN_COPY_F16_SPEC_TILE_Y 9
+#define VKGEN_COPY_BF16_SPEC_TILE_Y 9
+#define VKGEN_COPY_I32_SPEC_TILE_Y 9
+#define VKGEN_COPY_I8_SPEC_TILE_Y 9
+#define VKGEN_COPY_U8_SPEC_TILE_Y 9
+#define VKGEN_COPY_F32_SPEC_TILE_Z 10
+#define VKGEN_COPY_BUFFER_SPEC_TILE_Z 10
+#define VKGEN_COPY_F16_SPEC_TILE_Z 10
+#define VKGEN_COPY_BF16_SPEC_TILE_Z 10
+#define VKGEN_COPY_I32_SPEC_TILE_Z 10
+#define VKGEN_COPY_I8_SPEC_TILE_Z 10
+#define VKGEN_COPY_U8_SPEC_TILE_Z 10
+#define VKGEN_COPY_F32_SPEC_FIRST_Z_DIM 11
+#define VKGEN_COPY_BUFFER_SPEC_FIRST_Z_DIM 11
+#define VKGEN_COPY_F16_SPEC_FIRST_Z_DIM 11
+#define VKGEN_COPY_BF16_SPEC_FIRST_Z_DIM 11
+#define VKGEN_COPY_I32_SPEC_FIRST_Z_DIM 11
+#define VKGEN_COPY_I8_SPEC_FIRST_Z_DIM 11
+#define VKGEN_COPY_U8_SPEC_FIRST_Z_DIM 11
+#define VKGEN_COPY_F32_SPEC_STAGE_CELLS 12
+#define VKGEN_COPY_BUFFER_SPEC_STAGE_CELLS 12
+#define VKGEN_COPY_F16_SPEC_STAGE_CELLS 12
+#define VKGEN_COPY_BF16_SPEC_STAGE_CELLS 12
+#define VKGEN_COPY_I32_SPEC_STAGE_CELLS 12
+#define VKGEN_COPY_I8_SPEC_STAGE_CELLS 12
+#define VKGEN_COPY_U8_SPEC_STAGE_CELLS 12
+#define VKGEN_COPY_F32_SPEC_Y_LAYERS 13
+#define VKGEN_COPY_BUFFER_SPEC_Y_LAYERS 13
+#define VKGEN_COPY_F16_SPEC_Y_LAYERS 13
+#define VKGEN_COPY_BF16_SPEC_Y_LAYERS 13
+#define VKGEN_COPY_I32_SPEC_Y_LAYERS 13
+#define VKGEN_COPY_I8_SPEC_Y_LAYERS 13
+#define VKGEN_COPY_U8_SPEC_Y_LAYERS 13
+
+typedef vkgen_copy_offset_push
+  vkgen_copy_offset_f32_push, vkgen_copy_offset_width_push,
+  vkgen_copy_offset_texture3d_push, vkgen_copy_offset_height_push,
+  vkgen_copy_offset_channels_push, vkgen_copy_offset_f16_push,
+  vkgen_copy_offset_bf16_push, vkgen_copy_offset_i32_push,
+  vkgen_copy_offset_i8_push, vkgen_copy_offset_u8_push,
+  vkgen_copy_offset_f32_width_texture3d_push, vkgen_copy_offset_f32_height_texture3d_push,
+  vkgen_copy_offset_f32_channels_texture3d_push, vkgen_copy_offset_f16_width_texture3d_push,
+  vkgen_copy_offset_f16_height_texture3d_push, vkgen_copy_offset_f16_channels_texture3d_push,
+  vkgen_copy_offset_bf16_width_texture3d_push, vkgen_copy_offset_bf16_height_texture3d_push,
+  vkgen_copy_offset_bf16_channels_texture3d_push, vkgen_copy_offset_i32_width_texture3d_push,
+  vkgen_copy_offset_i32_height_texture3d_push, vkgen_copy_offset_i32_channels_texture3d_push,
+  vkgen_copy_offset_i8_width_texture3d_push, vkgen_copy_offset_i8_height_texture3d_push,
+  vkgen_copy_offset_i8_channels_texture3d_push, vkgen_copy_offset_u8_width_texture3d_push,
+  vkgen_copy_offset_u8_height_texture3d_push, vkgen_copy_offset_u8_channels_texture3d_push;
+
+#define VKGEN_COPY_OFFSET_F32_SPEC_ITEMS 3
+#define VKGEN_COPY_OFFSET_WIDTH_SPEC_ITEMS 3
+#define VKGEN_COPY_OFFSET_TEXTURE3D_SPEC_ITEMS 3
+#define VKGEN_COPY_OFFSET_HEIGHT_SPEC_ITEMS 3
+#define VKGEN_COPY_OFFSET_CHANNELS_SPEC_ITEMS 3
+#define VKGEN_COPY_OFFSET_F16_SPEC_ITEMS 3
+#define VKGEN_COPY_OFFSET_BF16_SPEC_ITEMS 3
+#define VKGEN_COPY_OFFSET_I32_SPEC_ITEMS 3
+#define VKGEN_COPY_OFFSET_I8_SPEC_ITEMS 3
+#define VKGEN_COPY_OFFSET_U8_SPEC_ITEMS 3
+#define VKGEN_COPY_OFFSET_F32_SPEC_ITEM_DIM 4
+#define VKGEN_COPY_OFFSET_WIDTH_SPEC_ITEM_DIM 4
+#define VKGEN_COPY_OFFSET_TEXTURE3D_SPEC_ITEM_DIM 4
+#define VKGEN_COPY_OFFSET_HEIGHT_SPEC_ITEM_DIM 4
+#define VKGEN_COPY_OFFSET_CHANNELS_SPEC_ITEM_DIM 4
+#define VKGEN_COPY_OFFSET_F16_SPEC_ITEM_DIM 4
+#define VKGEN_COPY_OFFSET_BF16_SPEC_ITEM_DIM 4
+#define VKGEN_COPY_OFFSET_I32_SPEC_ITEM_DIM 4
+#define VKGEN_COPY_OFFSET_I8_SPEC_ITEM_DIM 4
+#define VKGEN_COPY_OFFSET_U8_SPEC_ITEM_DIM 4
+
+typedef vkgen_permute_push
+  vkgen_permute_f32_push, vkgen_permute_width_push,
+  vkgen_permute_texture3d_push, vkgen_permute_height_push,
+  vkgen_permute_channels_push, vkgen_permute_f16_push,
+  vkgen_permute_bf16_push, vkgen_permute_i32_push,
+  vkgen_permute_i8_push, vkgen_permute_u8_push,
+  vkgen_permute_f32_width_width_texture3d_push, vkgen_permute_f32_width_height_texture3d_push,
+  vkgen_permute_f32_width_channels_texture3d_push, vkgen_permute_f32_height_width_texture3d_push,
+  vkgen_permute_f32_height_height_texture3d_push, vkgen_permute_f32_height_channels_texture3d_push,
+  vkgen_permute_f32_channels_width_texture3d_push, vkgen_permute_f32_channels_height_texture3d_push,
+  vkgen_permute_f32_channels_channels_texture3d_push, vkgen_permute_f16_width_width_texture3d_push,
+  vkgen_permute_f16_width_height_texture3d_push, vkgen_permute_f16_width_channels_texture3d_push,
+  vkgen_permute_f16_height_width_texture3d_push, vkgen_permute_f16_height_height_texture3d_push,
+  vkgen_permute_f16_height_channels_texture3d_push, vkgen_permute_f16_channels_width_texture3d_push,
+  vkgen_permute_f16_channels_height_texture3d_push, vkgen_permute_f16_channels_channels_texture3d_push,
+  vkgen_permute_bf16_width_width_texture3d_push, vkgen_permute_bf16_width_height_texture3d_push,
+  vkgen_permute_bf16_width_channels_texture3d_push, vkgen_permute_bf16_height_width_texture3d_push,
+  vkgen_permute_bf16_height_height_texture3d_push, vkgen_permute_bf16_height_channels_texture3d_push,
+  vkgen_permute_bf16_channels_width_texture3d_push, vkgen_permute_bf16_channels_height_texture3d_push,
+  vkgen_permute_bf16_channels_channels_texture3d_push, vkgen_permute_i32_width_width_texture3d_push,
+  vkgen_permute_i32_width_height_texture3d_push, vkgen_permute_i32_width_channels_texture3d_push,
+  vkgen_permute_i32_height_width_texture3d_push, vkgen_permute_i32_height_height_texture3d_push,
+  vkgen_permute_i32_height_channels_texture3d_push, vkgen_permute_i32_channels_width_texture3d_push,
+  vkgen_permute_i32_channels_height_texture3d_push, vkgen_permute_i32_channels_channels_texture3d_push,
+  vkgen_permute_i8_width_width_texture3d_push, vkgen_permute_i8_width_height_texture3d_push,
+  vkgen_permute_i8_width_channels_texture3d_push, vkgen_permute_i8_height_width_texture3d_push,
+  vkgen_permute_i8_height_height_texture3d_push, vkgen_permute_i8_height_channels_texture3d_push,
+  vkgen_permute_i8_channels_width_texture3d_push, vkgen_permute_i8_channels_height_texture3d_push,
+  vkgen_permute_i8_channels_channels_texture3d_push, vkgen_permute_u8_width_width_texture3d_push,
+  vkgen_permute_u8_width_height_texture3d_push, vkgen_permute_u8_width_channels_texture3d_push,
+  vkgen_permute_u8_height_width_texture3d_push, vkgen_permute_u8_height_height_texture3d_push,
+  vkgen_permute_u8_height_channels_texture3d_push, vkgen_permute_u8_channels_width_texture3d_push,
+  vkgen_permute_u8_channels_height_texture3d_push, vkgen_permute_u8_channels_channels_texture3d_push;
+
+#define VKGEN_PERMUTE_F32_SPEC_ITEMS 3
+#define VKGEN_PERMUTE_WIDTH_SPEC_ITEMS 3
+#define VKGEN_PERMUTE_TEXTURE3D_SPEC_ITEMS 3
+#define VKGEN_PERMUTE_HEIGHT_SPEC_ITEMS 3
+#define VKGEN_PERMUTE_CHANNELS_SPEC_ITEMS 3
+#define VKGEN_PERMUTE_F16_SPEC_ITEMS 3
+#define VKGEN_PERMUTE_BF16_SPEC_ITEMS 3
+#define VKGEN_PERMUTE_I32_SPEC_ITEMS 3
+#define VKGEN_PERMUTE_I8_SPEC_ITEMS 3
+#define VKGEN_PERMUTE_U8_SPEC_ITEMS 3
+#define VKGEN_PERMUTE_F32_SPEC_ITEM_DIM 4
+#define VKGEN_PERMUTE_WIDTH_SPEC_ITEM_DIM 4
+#define VKGEN_PERMUTE_TEXTURE3D_SPEC_ITEM_DIM 4
+#define VKGEN_PERMUTE_HEIGHT_SPEC_ITEM_DIM 4
+#define VKGEN_PERMUTE_CHANNELS_SPEC_ITEM_DIM 4
+#define VKGEN_PERMUTE_F16_SPEC_ITEM_DIM 4
+#define VKGEN_PERMUTE_BF16_SPEC_ITEM_DIM 4
+#define VKGEN_PERMUTE_I32_SPEC_ITEM_DIM 4
+#define VKGEN_PERMUTE_I8_SPEC_ITEM_DIM 4
+#define VKGEN_PERMUTE_U8_SPEC_ITEM_DIM 4
+#define VKGEN_PERMUTE_F32_SPEC_TURNS 5
+#define VKGEN_PERMUTE_WIDTH_SPEC_TURNS 5
+#define VKGEN_PERMUTE_TEXTURE3D_SPEC_TURNS 5
+#define VKGEN_PERMUTE_HEIGHT_SPEC_TURNS 5
+#define VKGEN_PERMUTE_CHANNELS_SPEC_TURNS 5
+#define VKGEN_PERMUTE_F16_SPEC_TURNS 5
+#define VKGEN_PERMUTE_BF16_SPEC_TURNS 5
+#define VKGEN_PERMUTE_I32_SPEC_TURNS 5
+#define VKGEN_PERMUTE_I8_SPEC_TURNS 5
+#define VKGEN_PERMUTE_U8_SPEC_TURNS 5
+
+typedef vkgen_permute_buffer_push
+  vkgen_permute_f32_buffer_push, vkgen_permute_f16_buffer_push, vkgen_permute_bf16_buffer_push,
+  vkgen_permute_i32_buffer_push, vkgen_permute_i8_buffer_push, vkgen_permute_u8_buffer_push;
+
+#define VKGEN_PERMUTE_F32_SPEC_STRATEGY 3
+#define VKGEN_PERMUTE_BUFFER_SPEC_STRATEGY 3
+#define VKGEN_PERMUTE_F16_SPEC_STRATEGY 3
+#define VKGEN_PERMUTE_BF16_SPEC_STRATEGY 3
+#define VKGEN_PERMUTE_I32_SPEC_STRATEGY 3
+#define VKGEN_PERMUTE_I8_SPEC_STRATEGY 3
+#define VKGEN_PERMUTE_U8_SPEC_STRATEGY 3
+#define VKGEN_PERMUTE_F32_SPEC_RANK 4
+#define VKGEN_PERMUTE_BUFFER_SPEC_RANK 4
+#define VKGEN_PERMUTE_F16_SPEC_RANK 4
+#define VKGEN_PERMUTE_BF16_SPEC_RANK 4
+#define VKGEN_PERMUTE_I32_SPEC_RANK 4
+#define VKGEN_PERMUTE_I8_SPEC_RANK 4
+#define VKGEN_PERMUTE_U8_SPEC_RANK 4
+#define VKGEN_PERMUTE_BUFFER_SPEC_ITEMS 5
+#define VKGEN_PERMUTE_F32_SPEC_A_ACCESS 6
+#define VKGEN_PERMUTE_BUFFER_SPEC_A_ACCESS 6
+#define VKGEN_PERMUTE_F16_SPEC_A_ACCESS 6
+#define VKGEN_PERMUTE_BF16_SPEC_A_ACCESS 6
+#define VKGEN_PERMUTE_I32_SPEC_A_ACCESS 6
+#define VKGEN_PERMUTE_I8_SPEC_A_ACCESS 6
+#define VKGEN_PERMUTE_U8_SPEC_A_ACCESS 6
+#define VKGEN_PERMUTE_F32_SPEC_B_ACCESS 7
+#define VKGEN_PERMUTE_BUFFER_SPEC_B_ACCESS 7
+#define VKGEN_PERMUTE_F16_SPEC_B_ACCESS 7
+#define VKGEN_PERMUTE_BF16_SPEC_B_ACCESS 7
+#define VKGEN_PERMUTE_I32_SPEC_B_ACCESS 7
+#define VKGEN_PERMUTE_I8_SPEC_B_ACCESS 7
+#define VKGEN_PERMUTE_U8_SPEC_B_ACCESS 7
+#define VKGEN_PERMUTE_F32_SPEC_TILE_X 8
+#define VKGEN_PERMUTE_BUFFER_SPEC_TILE_X 8
+#define VKGEN_PERMUTE_F16_SPEC_TILE_X 8
+#define VKGEN_PERMUTE_BF16_SPEC_TILE_X 8
+#define VKGEN_PERMUTE_I32_SPEC_TILE_X 8
+#define VKGEN_PERMUTE_I8_SPEC_TILE_X 8
+#define VKGEN_PERMUTE_U8_SPEC_TILE_X 8
+#define VKGEN_PERMUTE_F32_SPEC_TILE_Y 9
+#define VKGEN_PERMUTE_BUFFER_SPEC_TILE_Y 9
+#define VKGEN_PERMUTE_F16_SPEC_TILE_Y 9
+#define VKGEN_PERMUTE_BF16_SPEC_TILE_Y 9
+#define VKGEN_PERMUTE_I32_SPEC_TILE_Y 9
+#define VKGEN_PERMUTE_I8_SPEC_TILE_Y 9
+#define VKGEN_PERMUTE_U8_SPEC_TILE_Y 9
+#define VKGEN_PERMUTE_F32_SPEC_TILE_Z 10
+#define VKGEN_PERMUTE_BUFFER_SPEC_TILE_Z 10
+#define VKGEN_PERMUTE_F16_SPEC_TILE_Z 10
+#define VKGEN_PERMUTE_BF16_SPEC_TILE_Z 10
+#define VKGEN_PERMUTE_I32_SPEC_TILE_Z 10
+#define VKGEN_PERMUTE_I8_SPEC_TILE_Z 10
+#define VKGEN_PERMUTE_U8_SPEC_TILE_Z 10
+#define VKGEN_PERMUTE_F32_SPEC_FIRST_Z_DIM 11
+#define VKGEN_PERMUTE_BUFFER_SPEC_FIRST_Z_DIM 11
+#define VKGEN_PERMUTE_F16_SPEC_FIRST_Z_DIM 11
+#define VKGEN_PERMUTE_BF16_SPEC_FIRST_Z_DIM 11
+#define VKGEN_PERMUTE_I32_SPEC_FIRST_Z_DIM 11
+#define VKGEN_PERMUTE_I8_SPEC_FIRST_Z_DIM 11
+#define VKGEN_PERMUTE_U8_SPEC_FIRST_Z_DIM 11
+#define VKGEN_PERMUTE_F32_SPEC_STAGE_CELLS 12
+#define VKGEN_PERMUTE_BUFFER_SPEC_STAGE_CELLS 12
+#define VKGEN_PERMUTE_F16_SPEC_STAGE_CELLS 12
+#define VKGEN_PERMUTE_BF16_SPEC_STAGE_CELLS 12
+#define VKGEN_PERMUTE_I32_SPEC_STAGE_CELLS 12
+#define VKGEN_PERMUTE_I8_SPEC_STAGE_CELLS 12
+#define VKGEN_PERMUTE_U8_SPEC_STAGE_CELLS 12
+#define VKGEN_PERMUTE_F32_SPEC_Y_LAYERS 13
+#define VKGEN_PERMUTE_BUFFER_SPEC_Y_LAYERS 13
+#define VKGEN_PERMUTE_F16_SPEC_Y_LAYERS 13
+#define VKGEN_PERMUTE_BF16_SPEC_Y_LAYERS 13
+#define VKGEN_PERMUTE_I32_SPEC_Y_LAYERS 13
+#define VKGEN_PERMUTE_I8_SPEC_Y_LAYERS 13
+#define VKGEN_PERMUTE_U8_SPEC_Y_LAYERS 13
+
+typedef vkgen_reduce_push
+  vkgen_reduce_sum_push,
+  vkgen_reduce_f32_push,
+  vkgen_reduce_width_push,
+  vkgen_reduce_texture3d_push,
+  vkgen_reduce_single_push,
+  vkgen_reduce_shared_push,
+  vkgen_reduce_final_push,
+  vkgen_reduce_height_push,
+  vkgen_reduce_channels_push,
+  vkgen_reduce_f16_push,
+  vkgen_reduce_bf16_push,
+  vkgen_reduce_mean_push,
+  vkgen_reduce_amax_push,
+  vkgen_reduce_amin_push,
+  vkgen_reduce_prod_push,
+  vkgen_reduce_sum_f32_f32_width_texture3d_single_shared_push,
+  vkgen_reduce_sum_f32_f32_width_texture3d_final_shared_push,
+  vkgen_reduce_sum_f32_f32_height_texture3d_single_shared_push,
+  vkgen_reduce_sum_f32_f32_height_texture3d_final_shared_push,
+  vkgen_reduce_sum_f32_f32_channels_texture3d_single_shared_push,
+  vkgen_reduce_sum_f32_f32_channels_texture3d_final_shared_push,
+  vkgen_reduce_sum_f16_f32_width_texture3d_single_shared_push,
+  vkgen_reduce_sum_f16_f32_width_texture3d_final_shared_push,
+  vkgen_reduce_sum_f16_f32_height_texture3d_single_shared_push,
+  vkgen_reduce_sum_f16_f32_height_texture3d_final_shared_push,
+  vkgen_reduce_sum_f16_f32_channels_texture3d_single_shared_push,
+  vkgen_reduce_sum_f16_f32_channels_texture3d_final_shared_push,
+  vkgen_reduce_sum_f16_f16_width_texture3d_single_shared_push,
+  vkgen_reduce_sum_f16_f16_width_texture3d_final_shared_push,
+  vkgen_reduce_sum_f16_f16_height_texture3d_single_shared_push,
+  vkgen_reduce_sum_f16_f16_height_texture3d_final_shared_push,
+  vkgen_reduce_sum_f16_f16_channels_texture3d_single_shared_push,
+  vkgen_reduce_sum_f16_f16_channels_texture3d_final_shared_push,
+  vkgen_reduce_sum_bf16_f32_width_texture3d_single_shared_push,
+  vkgen_reduce_sum_bf16_f32_width_texture3d_final_shared_push,
+  vkgen_reduce_sum_bf16_f32_height_texture3d_single_shared_push,
+  vkgen_reduce_sum_bf16_f32_height_texture3d_final_shared_push,
+  vkgen_reduce_sum_bf16_f32_channels_texture3d_single_shared_push,
+  vkgen_reduce_sum_bf16_f32_channels_texture3d_final_shared_push,
+  vkgen_reduce_sum_bf16_bf16_width_texture3d_single_shared_push,
+  vkgen_reduce_sum_bf16_bf16_width_texture3d_final_shared_push,
+  vkgen_reduce_sum_bf16_bf16_height_texture3d_single_shared_push,
+  vkgen_reduce_sum_bf16_bf16_height_texture3d_final_shared_push,
+  vkgen_reduce_sum_bf16_bf16_channels_texture3d_single_shared_push,
+  vkgen_reduce_sum_bf16_bf16_channels_texture3d_final_shared_push,
+  vkgen_reduce_mean_f32_f32_width_texture3d_single_shared_push,
+  vkgen_reduce_mean_f32_f32_width_texture3d_final_shared_push,
+  vkgen_reduce_mean_f32_f32_height_texture3d_single_shared_push,
+  vkgen_reduce_mean_f32_f32_height_texture3d_final_shared_push,
+  vkgen_reduce_mean_f32_f32_channels_texture3d_single_shared_push,
+  vkgen_reduce_mean_f32_f32_channels_texture3d_final_shared_push,
+  vkgen_reduce_mean_f16_f32_width_texture3d_single_shared_push,
+  vkgen_reduce_mean_f16_f32_width_texture3d_final_shared_push,
+  vkgen_reduce_mean_f16_f32_height_texture3d_single_shared_push,
+  vkgen_reduce_mean_f16_f32_height_texture3d_final_shared_push,
+  vkgen_reduce_mean_f16_f32_channels_texture3d_single_shared_push,
+  vkgen_reduce_mean_f16_f32_channels_texture3d_final_shared_push,
+  vkgen_reduce_mean_f16_f16_width_texture3d_single_shared_push,
+  vkgen_reduce_mean_f16_f16_width_texture3d_final_shared_push,
+  vkgen_reduce_mean_f16_f16_height_texture3d_single_shared_push,
+  vkgen_reduce_mean_f16_f16_height_texture3d_final_shared_push,
+  vkgen_reduce_mean_f16_f16_channels_texture3d_single_shared_push,
+  vkgen_reduce_mean_f16_f16_channels_texture3d_final_shared_push,
+  vkgen_reduce_mean_bf16_f32_width_texture3d_single_shared_push,
+  vkgen_reduce_mean_bf16_f32_width_texture3d_final_shared_push,
+  vkgen_reduce_mean_bf16_f32_height_texture3d_single_shared_push,
+  vkgen_reduce_mean_bf16_f32_height_texture3d_final_shared_push,
+  vkgen_reduce_mean_bf16_f32_channels_texture3d_single_shared_push,
+  vkgen_reduce_mean_bf16_f32_channels_texture3d_final_shared_push,
+  vkgen_reduce_mean_bf16_bf16_width_texture3d_single_shared_push,
+  vkgen_reduce_mean_bf16_bf16_width_texture3d_final_shared_push,
+  vkgen_reduce_mean_bf16_bf16_height_texture3d_single_shared_push,
+  vkgen_reduce_mean_bf16_bf16_height_texture3d_final_shared_push,
+  vkgen_reduce_mean_bf16_bf16_channels_texture3d_single_shared_push,
+  vkgen_reduce_mean_bf16_bf16_channels_texture3d_final_shared_push,
+  vkgen_reduce_amax_f32_f32_width_texture3d_single_shared_push,
+  vkgen_reduce_amax_f32_f32_width_texture3d_final_shared_push,
+  vkgen_reduce_amax_f32_f32_height_texture3d_single_shared_push,
+  vkgen_reduce_amax_f32_f32_height_texture3d_final_shared_push,
+  vkgen_reduce_amax_f32_f32_channels_texture3d_single_shared_push,
+  vkgen_reduce_amax_f32_f32_channels_texture3d_final_shared_push,
+  vkgen_reduce_amax_f16_f32_width_texture3d_single_shared_push,
+  vkgen_reduce_amax_f16_f32_width_texture3d_final_shared_push,
+  vkgen_reduce_amax_f16_f32_height_texture3d_single_shared_push,
+  vkgen_reduce_amax_f16_f32_height_texture3d_final_shared_push,
+  vkgen_reduce_amax_f16_f32_channels_texture3d_single_shared_push,
+  vkgen_reduce_amax_f16_f32_channels_texture3d_final_shared_push,
+  vkgen_reduce_amax_f16_f16_width_texture3d_single_shared_push,
+  vkgen_reduce_amax_f16_f16_width_texture3d_final_shared_push,
+  vkgen_reduce_amax_f16_f16_height_texture3d_single_shared_push,
+  vkgen_reduce_amax_f16_f16_height_texture3d_final_shared_push,
+  vkgen_reduce_amax_f16_f16_channels_texture3d_single_shared_push,
+  vkgen_reduce_amax_f16_f16_channels_texture3d_final_shared_push,
+  vkgen_reduce_amax_bf16_f32_width_texture3d_single_shared_push,
+  vkgen_reduce_amax_bf16_f32_width_texture3d_final_shared_push,
+  vkgen_reduce_amax_bf16_f32_height_texture3d_single_shared_push,
+  vkgen_reduce_amax_bf16_f32_height_texture3d_final_shared_push,
+  vkgen_reduce_amax_bf16_f32_channels_texture3d_single_shared_push,
+  vkgen_reduce_amax_bf16_f32_channels_texture3d_final_shared_push,
+  vkgen_reduce_amax_bf16_bf16_width_texture3d_single_shared_push,
+  vkgen_reduce_amax_bf16_bf16_width_texture3d_final_shared_push,
+  vkgen_reduce_amax_bf16_bf16_height_texture3d_single_shared_push,
+  vkgen_reduce_amax_bf16_bf16_height_texture3d_final_shared_push,
+  vkgen_reduce_amax_bf16_bf16_channels_texture3d_single_shared_push,
+  vkgen_reduce_amax_bf16_bf16_channels_texture3d_final_shared_push,
+  vkgen_reduce_amin_f32_f32_width_texture3d_single_shared_push,
+  vkgen_reduce_amin_f32_f32_width_texture3d_final_shared_push,
+  vkgen_reduce_amin_f32_f32_height_texture3d_single_shared_push,
+  vkgen_reduce_amin_f32_f32_height_texture3d_final_shared_push,
+  vkgen_reduce_amin_f32_f32_channels_texture3d_single_shared_push,
+  vkgen_reduce_amin_f32_f32_channels_texture3d_final_shared_push,
+  vkgen_reduce_amin_f16_f32_width_texture3d_single_shared_push,
+  vkgen_reduce_amin_f16_f32_width_texture3d_final_shared_push,
+  vkgen_reduce_amin_f16_f32_height_texture3d_single_shared_push,
+  vkgen_reduce_amin_f16_f32_height_texture3d_final_shared_push,
+  vkgen_reduce_amin_f16_f32_channels_texture3d_single_shared_push,
+  vkgen_reduce_amin_f16_f32_channels_texture3d_final_shared_push,
+  vkgen_reduce_amin_f16_f16_width_texture3d_single_shared_push,
+  vkgen_reduce_amin_f16_f16_width_texture3d_final_shared_push,
+  vkgen_reduce_amin_f16_f16_height_texture3d_single_shared_push,
+  vkgen_reduce_amin_f16_f16_height_texture3d_final_shared_push,
+  vkgen_reduce_amin_f16_f16_channels_texture3d_single_shared_push,
+  vkgen_reduce_amin_f16_f16_channels_texture3d_final_shared_push,
+  vkgen_reduce_amin_bf16_f32_width_texture3d_single_shared_push,
+  vkgen_reduce_amin_bf16_f32_width_texture3d_final_shared_push,
+  vkgen_reduce_amin_bf16_f32_height_texture3d_single_shared_push,
+  vkgen_reduce_amin_bf16_f32_height_texture3d_final_shared_push,
+  vkgen_reduce_amin_bf16_f32_channels_texture3d_single_shared_push,
+  vkgen_reduce_amin_bf16_f32_channels_texture3d_final_shared_push,
+  vkgen_reduce_amin_bf16_bf16_width_texture3d_single_shared_push,
+  vkgen_reduce_amin_bf16_bf16_width_texture3d_final_shared_push,
+  vkgen_reduce_amin_bf16_bf16_height_texture3d_single_shared_push,
+  vkgen_reduce_amin_bf16_bf16_height_texture3d_final_shared_push,
+  vkgen_reduce_amin_bf16_bf16_channels_texture3d_single_shared_push,
+  vkgen_reduce_amin_bf16_bf16_channels_texture3d_final_shared_push,
+  vkgen_reduce_prod_f32_f32_width_texture3d_single_shared_push,
+  vkgen_reduce_prod_f32_f32_width_texture3d_final_shared_push,
+  vkgen_reduce_prod_f32_f32_height_texture3d_single_shared_push,
+  vkgen_reduce_prod_f32_f32_height_texture3d_final_shared_push,
+  vkgen_reduce_prod_f32_f32_channels_texture3d_single_shared_push,
+  vkgen_reduce_prod_f32_f32_channels_texture3d_final_shared_push,
+  vkgen_reduce_prod_f16_f32_width_texture3d_single_shared_push,
+  vkgen_reduce_prod_f16_f32_width_texture3d_final_shared_push,
+  vkgen_reduce_prod_f16_f32_height_texture3d_single_shared_push,
+  vkgen_reduce_prod_f16_f32_height_texture3d_final_shared_push,
+  vkgen_reduce_prod_f16_f32_channels_texture3d_single_shared_push,
+  vkgen_reduce_prod_f16_f32_channels_texture3d_final_shared_push,
+  vkgen_reduce_prod_f16_f16_width_texture3d_single_shared_push,
+  vkgen_reduce_prod_f16_f16_width_texture3d_final_shared_push,
+  vkgen_reduce_prod_f16_f16_height_texture3d_single_shared_push,
+  vkgen_reduce_prod_f16_f16_height_texture3d_final_shared_push,
+  vkgen_reduce_prod_f16_f16_channels_texture3d_single_shared_push,
+  vkgen_reduce_prod_f16_f16_channels_texture3d_final_shared_push,
+  vkgen_reduce_prod_bf16_f32_width_texture3d_single_shared_push,
+  vkgen_reduce_prod_bf16_f32_width_texture3d_final_shared_push,
+  vkgen_reduce_prod_bf16_f32_height_texture3d_single_shared_push,
+  vkgen_reduce_prod_bf16_f32_height_texture3d_final_shared_push,
+  vkgen_reduce_prod_bf16_f32_channels_texture3d_single_shared_push,
+  vkgen_reduce_prod_bf16_f32_channels_texture3d_final_shared_push,
+  vkgen_reduce_prod_bf16_bf16_width_texture3d_single_shared_push,
+  vkgen_reduce_prod_bf16_bf16_width_texture3d_final_shared_push,
+  vkgen_reduce_prod_bf16_bf16_height_texture3d_single_shared_push,
+  vkgen_reduce_prod_bf16_bf16_height_texture3d_final_shared_push,
+  vkgen_reduce_prod_bf16_bf16_channels_texture3d_single_shared_push,
+  vkgen_reduce_prod_bf16_bf16_channels_texture3d_final_shared_push;
+
+#define VKGEN_REDUCE_SUM_SPEC_ITEMS 3
+#define VKGEN_REDUCE_F32_SPEC_ITEMS 3
+#define VKGEN_REDUCE_WIDTH_SPEC_ITEMS 3
+#define VKGEN_REDUCE_TEXTURE3D_SPEC_ITEMS 3
+#define VKGEN_REDUCE_SINGLE_SPEC_ITEMS 3
+#define VKGEN_REDUCE_SHARED_SPEC_ITEMS 3
+#define VKGEN_REDUCE_PARTIAL_SPEC_ITEMS 3
+#define VKGEN_REDUCE_FINAL_SPEC_ITEMS 3
+#define VKGEN_REDUCE_BUFFER_SPEC_ITEMS 3
+#define VKGEN_REDUCE_SUBGROUP_SPEC_ITEMS 3
+#define VKGEN_REDUCE_HEIGHT_SPEC_ITEMS 3
+#define VKGEN_REDUCE_CHANNELS_SPEC_ITEMS 3
+#define VKGEN_REDUCE_F16_SPEC_ITEMS 3
+#define VKGEN_REDUCE_BF16_SPEC_ITEMS 3
+#define VKGEN_REDUCE_I32_SPEC_ITEMS 3
+#define VKGEN_REDUCE_F64_SPEC_ITEMS 3
+#define VKGEN_REDUCE_MEAN_SPEC_ITEMS 3
+#define VKGEN_REDUCE_AMAX_SPEC_ITEMS 3
+#define VKGEN_REDUCE_AMIN_SPEC_ITEMS 3
+#define VKGEN_REDUCE_PROD_SPEC_ITEMS 3
+#define VKGEN_REDUCE_SUM_SPEC_ITEM_DIM 4
+#define VKGEN_REDUCE_F32_SPEC_ITEM_DIM 4
+#define VKGEN_REDUCE_WIDTH_SPEC_ITEM_DIM 4
+#define VKGEN_REDUCE_TEXTURE3D_SPEC_ITEM_DIM 4
+#define VKGEN_REDUCE_SINGLE_SPEC_ITEM_DIM 4
+#define VKGEN_REDUCE_SHARED_SPEC_ITEM_DIM 4
+#define VKGEN_REDUCE_PARTIAL_SPEC_ITEM_DIM 4
+#define VKGEN_REDUCE_FINAL_SPEC_ITEM_DIM 4
+#define VKGEN_REDUCE_HEIGHT_SPEC_ITEM_DIM 4
+#define VKGEN_REDUCE_CHANNELS_SPEC_ITEM_DIM 4
+#define VKGEN_REDUCE_F16_SPEC_ITEM_DIM 4
+#define VKGEN_REDUCE_BF16_SPEC_ITEM_DIM 4
+#define VKGEN_REDUCE_I32_SPEC_ITEM_DIM 4
+#define VKGEN_REDUCE_MEAN_SPEC_ITEM_DIM 4
+#define VKGEN_REDUCE_AMAX_SPEC_ITEM_DIM 4
+#define VKGEN_REDUCE_AMIN_SPEC_ITEM_DIM 4
+#define VKGEN_REDUCE_PROD_SPEC_ITEM_DIM 4
+#define VKGEN_REDUCE_SUM_SPEC_OUTPUTS 5
+#define VKGEN_REDUCE_F32_SPEC_OUTPUTS 5
+#define VKGEN_REDUCE_WIDTH_SPEC_OUTPUTS 5
+#define VKGEN_REDUCE_TEXTURE3D_SPEC_OUTPUTS 5
+#define VKGEN_REDUCE_SINGLE_SPEC_OUTPUTS 5
+#define VKGEN_REDUCE_SHARED_SPEC_OUTPUTS 5
+#define VKGEN_REDUCE_PARTIAL_SPEC_OUTPUTS 5
+#define VKGEN_REDUCE_HEIGHT_SPEC_OUTPUTS 5
+#define VKGEN_REDUCE_CHANNELS_SPEC_OUTPUTS 5
+#define VKGEN_REDUCE_F16_SPEC_OUTPUTS 5
+#define VKGEN_REDUCE_BF16_SPEC_OUTPUTS 5
+#define VKGEN_REDUCE_I32_SPEC_OUTPUTS 5
+#define VKGEN_REDUCE_MEAN_SPEC_OUTPUTS 5
+#define VKGEN_REDUCE_AMAX_SPEC_OUTPUTS 5
+#define VKGEN_REDUCE_AMIN_SPEC_OUTPUTS 5
+#define VKGEN_REDUCE_PROD_SPEC_OUTPUTS 5
+#define VKGEN_REDUCE_SUM_SPEC_CELLS 6
+#define VKGEN_REDUCE_F32_SPEC_CELLS 6
+#define VKGEN_REDUCE_WIDTH_SPEC_CELLS 6
+#define VKGEN_REDUCE_TEXTURE3D_SPEC_CELLS 6
+#define VKGEN_REDUCE_SINGLE_SPEC_CELLS 6
+#define VKGEN_REDUCE_SHARED_SPEC_CELLS 6
+#define VKGEN_REDUCE_PARTIAL_SPEC_CELLS 6
+#define VKGEN_REDUCE_FINAL_SPEC_CELLS 6
+#define VKGEN_REDUCE_HEIGHT_SPEC_CELLS 6
+#define VKGEN_REDUCE_CHANNELS_SPEC_CELLS 6
+#define VKGEN_REDUCE_F16_SPEC_CELLS 6
+#define VKGEN_REDUCE_BF16_SPEC_CELLS 6
+#define VKGEN_REDUCE_I32_SPEC_CELLS 6
+#define VKGEN_REDUCE_MEAN_SPEC_CELLS 6
+#define VKGEN_REDUCE_AMAX_SPEC_CELLS 6
+#define VKGEN_REDUCE_AMIN_SPEC_CELLS 6
+#define VKGEN_REDUCE_PROD_SPEC_CELLS 6
+#define VKGEN_REDUCE_SUM_SPEC_PACKED_DIM 7
+#define VKGEN_REDUCE_F32_SPEC_PACKED_DIM 7
+#define VKGEN_REDUCE_WIDTH_SPEC_PACKED_DIM 7
+#define VKGEN_REDUCE_TEXTURE3D_SPEC_PACKED_DIM 7
+#define VKGEN_REDUCE_SINGLE_SPEC_PACKED_DIM 7
+#define VKGEN_REDUCE_SHARED_SPEC_PACKED_DIM 7
+#define VKGEN_REDUCE_PARTIAL_SPEC_PACKED_DIM 7
+#define VKGEN_REDUCE_HEIGHT_SPEC_PACKED_DIM 7
+#define VKGEN_REDUCE_CHANNELS_SPEC_PACKED_DIM 7
+#define VKGEN_REDUCE_F16_SPEC_PACKED_DIM 7
+#define VKGEN_REDUCE_BF16_SPEC_PACKED_DIM 7
+#define VKGEN_REDUCE_I32_SPEC_PACKED_DIM 7
+#define VKGEN_REDUCE_MEAN_SPEC_PACKED_DIM 7
+#define VKGEN_REDUCE_AMAX_SPEC_PACKED_DIM 7
+#define VKGEN_REDUCE_AMIN_SPEC_PACKED_DIM 7
+#define VKGEN_REDUCE_PROD_SPEC_PACKED_DIM 7
+
+typedef vkgen_reduce_sum_f32_width_texture3d_partial_shared_push
+  vkgen_reduce_partial_push,
+  vkgen_reduce_i32_push,
+  vkgen_reduce_sum_f32_height_texture3d_partial_shared_push,
+  vkgen_reduce_sum_f32_channels_texture3d_partial_shared_push,
+  vkgen_reduce_sum_f16_width_texture3d_partial_shared_push,
+  vkgen_reduce_sum_f16_height_texture3d_partial_shared_push,
+  vkgen_reduce_sum_f16_channels_texture3d_partial_shared_push,
+  vkgen_reduce_sum_bf16_width_texture3d_partial_shared_push,
+  vkgen_reduce_sum_bf16_height_texture3d_partial_shared_push,
+  vkgen_reduce_sum_bf16_channels_texture3d_partial_shared_push,
+  vkgen_reduce_sum_i32_width_texture3d_partial_shared_push,
+  vkgen_reduce_sum_i32_height_texture3d_partial_shared_push,
+  vkgen_reduce_sum_i32_channels_texture3d_partial_shared_push,
+  vkgen_reduce_mean_f32_width_texture3d_partial_shared_push,
+  vkgen_reduce_mean_f32_height_texture3d_partial_shared_push,
+  vkgen_reduce_mean_f32_channels_texture3d_partial_shared_push,
+  vkgen_reduce_mean_f16_width_texture3d_partial_shared_push,
+  vkgen_reduce_mean_f16_height_texture3d_partial_shared_push,
+  vkgen_reduce_mean_f16_channels_texture3d_partial_shared_push,
+  vkgen_reduce_mean_bf16_width_texture3d_partial_shared_push,
+  vkgen_reduce_mean_bf16_height_texture3d_partial_shared_push,
+  vkgen_reduce_mean_bf16_channels_texture3d_partial_shared_push,
+  vkgen_reduce_amax_f32_width_texture3d_partial_shared_push,
+  vkgen_reduce_amax_f32_height_texture3d_partial_shared_push,
+  vkgen_reduce_amax_f32_channels_texture3d_partial_shared_push,
+  vkgen_reduce_amax_f16_width_texture3d_partial_shared_push,
+  vkgen_reduce_amax_f16_height_texture3d_partial_shared_push,
+  vkgen_reduce_amax_f16_channels_texture3d_partial_shared_push,
+  vkgen_reduce_amax_bf16_width_texture3d_partial_shared_push,
+  vkgen_reduce_amax_bf16_height_texture3d_partial_shared_push,
+  vkgen_reduce_amax_bf16_channels_texture3d_partial_shared_push,
+  vkgen_reduce_amax_i32_width_texture3d_partial_shared_push,
+  vkgen_reduce_amax_i32_height_texture3d_partial_shared_push,
+  vkgen_reduce_amax_i32_channels_texture3d_partial_shared_push,
+  vkgen_reduce_amin_f32_width_texture3d_partial_shared_push,
+  vkgen_reduce_amin_f32_height_texture3d_partial_shared_push,
+  vkgen_reduce_amin_f32_channels_texture3d_partial_shared_push,
+  vkgen_reduce_amin_f16_width_texture3d_partial_shared_push,
+  vkgen_reduce_amin_f16_height_texture3d_partial_shared_push,
+  vkgen_reduce_amin_f16_channels_texture3d_partial_shared_push,
+  vkgen_reduce_amin_bf16_width_texture3d_partial_shared_push,
+  vkgen_reduce_amin_bf16_height_texture3d_partial_shared_push,
+  vkgen_reduce_amin_bf16_channels_texture3d_partial_shared_push,
+  vkgen_reduce_amin_i32_width_texture3d_partial_shared_push,
+  vkgen_reduce_amin_i32_height_texture3d_partial_shared_push,
+  vkgen_reduce_amin_i32_channels_texture3d_partial_shared_push,
+  vkgen_reduce_prod_f32_width_texture3d_partial_shared_push,
+  vkgen_reduce_prod_f32_height_texture3d_partial_shared_push,
+  vkgen_reduce_prod_f32_channels_texture3d_partial_shared_push,
+  vkgen_reduce_prod_f16_width_texture3d_partial_shared_push,
+  vkgen_reduce_prod_f16_height_texture3d_partial_shared_push,
+  vkgen_reduce_prod_f16_channels_texture3d_partial_shared_push,
+  vkgen_reduce_prod_bf16_width_texture3d_partial_shared_push,
+  vkgen_reduce_prod_bf16_height_texture3d_partial_shared_push,
+  vkgen_reduce_prod_bf16_channels_texture3d_partial_shared_push,
+  vkgen_reduce_prod_i32_width_texture3d_partial_shared_push,
+  vkgen_reduce_prod_i32_height_texture3d_partial_shared_push,
+  vkgen_reduce_prod_i32_channels_texture3d_partial_shared_push;
+
+typedef vkgen_reduce_sum_f32_f32_buffer_single_shared_push
+  vkgen_reduce_buffer_push,
+  vkgen_reduce_subgroup_push,
+  vkgen_reduce_sum_f32_f32_buffer_single_subgroup_push,
+  vkgen_reduce_sum_f32_f32_buffer_final_shared_push,
+  vkgen_reduce_sum_f32_f32_buffer_final_subgroup_push,
+  vkgen_reduce_sum_f16_f32_buffer_single_shared_push,
+  vkgen_reduce_sum_f16_f32_buffer_single_subgroup_push,
+  vkgen_reduce_sum_f16_f32_buffer_final_shared_push,
+  vkgen_reduce_sum_f16_f32_buffer_final_subgroup_push,
+  vkgen_reduce_sum_f16_f16_buffer_single_shared_push,
+  vkgen_reduce_sum_f16_f16_buffer_single_subgroup_push,
+  vkgen_reduce_sum_f16_f16_buffer_final_shared_push,
+  vkgen_reduce_sum_f16_f16_buffer_final_subgroup_push,
+  vkgen_reduce_sum_bf16_f32_buffer_single_shared_push,
+  vkgen_reduce_sum_bf16_f32_buffer_single_subgroup_push,
+  vkgen_reduce_sum_bf16_f32_buffer_final_shared_push,
+  vkgen_reduce_sum_bf16_f32_buffer_final_subgroup_push,
+  vkgen_reduce_sum_bf16_bf16_buffer_single_shared_push,
+  vkgen_reduce_sum_bf16_bf16_buffer_single_subgroup_push,
+  vkgen_reduce_sum_bf16_bf16_buffer_final_shared_push,
+  vkgen_reduce_sum_bf16_bf16_buffer_final_subgroup_push,
+  vkgen_reduce_mean_f32_f32_buffer_single_shared_push,
+  vkgen_reduce_mean_f32_f32_buffer_single_subgroup_push,
+  vkgen_reduce_mean_f32_f32_buffer_final_shared_push,
+  vkgen_reduce_mean_f32_f32_buffer_final_subgroup_push,
+  vkgen_reduce_mean_f16_f32_buffer_single_shared_push,
+  vkgen_reduce_mean_f16_f32_buffer_single_subgroup_push,
+  vkgen_reduce_mean_f16_f32_buffer_final_shared_push,
+  vkgen_reduce_mean_f16_f32_buffer_final_subgroup_push,
+  vkgen_reduce_mean_f16_f16_buffer_single_shared_push,
+  vkgen_reduce_mean_f16_f16_buffer_single_subgroup_push,
+  vkgen_reduce_mean_f16_f16_buffer_final_shared_push,
+  vkgen_reduce_mean_f16_f16_buffer_final_subgroup_push,
+  vkgen_reduce_mean_bf16_f32_buffer_single_shared_push,
+  vkgen_reduce_mean_bf16_f32_buffer_single_subgroup_push,
+  vkgen_reduce_mean_bf16_f32_buffer_final_shared_push,
+  vkgen_reduce_mean_bf16_f32_buffer_final_subgroup_push,
+  vkgen_reduce_mean_bf16_bf16_buffer_single_shared_push,
+  vkgen_reduce_mean_bf16_bf16_buffer_single_subgroup_push,
+  vkgen_reduce_mean_bf16_bf16_buffer_final_shared_push,
+  vkgen_reduce_mean_bf16_bf16_buffer_final_subgroup_push,
+  vkgen_reduce_amax_f32_f32_buffer_single_shared_push,
+  vkgen_reduce_amax_f32_f32_buffer_single_subgroup_push,
+  vkgen_reduce_amax_f32_f32_buffer_final_shared_push,
+  vkgen_reduce_amax_f32_f32_buffer_final_subgroup_push,
+  vkgen_reduce_amax_f16_f32_buffer_single_shared_push,
+  vkgen_reduce_amax_f16_f32_buffer_single_subgroup_push,
+  vkgen_reduce_amax_f16_f32_buffer_final_shared_push,
+  vkgen_reduce_amax_f16_f32_buffer_final_subgroup_push,
+  vkgen_reduce_amax_f16_f16_buffer_single_shared_push,
+  vkgen_reduce_amax_f16_f16_buffer_single_subgroup_push,
+  vkgen_reduce_amax_f16_f16_buffer_final_shared_push,
+  vkgen_reduce_amax_f16_f16_buffer_final_subgroup_push,
+  vkgen_reduce_amax_bf16_f32_buffer_single_shared_push,
+  vkgen_reduce_amax_bf16_f32_buffer_single_subgroup_push,
+  vkgen_reduce_amax_bf16_f32_buffer_final_shared_push,
+  vkgen_reduce_amax_bf16_f32_buffer_final_subgroup_push,
+  vkgen_reduce_amax_bf16_bf16_buffer_single_shared_push,
+  vkgen_reduce_amax_bf16_bf16_buffer_single_subgroup_push,
+  vkgen_reduce_amax_bf16_bf16_buffer_final_shared_push,
+  vkgen_reduce_amax_bf16_bf16_buffer_final_subgroup_push,
+  vkgen_reduce_amin_f32_f32_buffer_single_shared_push,
+  vkgen_reduce_amin_f32_f32_buffer_single_subgroup_push,
+  vkgen_reduce_amin_f32_f32_buffer_final_shared_push,
+  vkgen_reduce_amin_f32_f32_buffer_final_subgroup_push,
+  vkgen_reduce_amin_f16_f32_buffer_single_shared_push,
+  vkgen_reduce_amin_f16_f32_buffer_single_subgroup_push,
+  vkgen_reduce_amin_f16_f32_buffer_final_shared_push,
+  vkgen_reduce_amin_f16_f32_buffer_final_subgroup_push,
+  vkgen_reduce_amin_f16_f16_buffer_single_shared_push,
+  vkgen_reduce_amin_f16_f16_buffer_single_subgroup_push,
+  vkgen_reduce_amin_f16_f16_buffer_final_shared_push,
+  vkgen_reduce_amin_f16_f16_buffer_final_subgroup_push,
+  vkgen_reduce_amin_bf16_f32_buffer_single_shared_push,
+  vkgen_reduce_amin_bf16_f32_buffer_single_subgroup_push,
+  vkgen_reduce_amin_bf16_f32_buffer_final_shared_push,
+  vkgen_reduce_amin_bf16_f32_buffer_final_subgroup_push,
+  vkgen_reduce_amin_bf16_bf16_buffer_single_shared_push,
+  vkgen_reduce_amin_bf16_bf16_buffer_single_subgroup_push,
+  vkgen_reduce_amin_bf16_bf16_buffer_final_shared_push,
+  vkgen_reduce_amin_bf16_bf16_buffer_final_subgroup_push,
+  vkgen_reduce_prod_f32_f32_buffer_single_shared_push,
+  vkgen_reduce_prod_f32_f32_buffer_single_subgroup_push,
+  vkgen_reduce_prod_f32_f32_buffer_final_shared_push,
+  vkgen_reduce_prod_f32_f32_buffer_final_subgroup_push,
+  vkgen_reduce_prod_f16_f32_buffer_single_shared_push,
+  vkgen_reduce_prod_f16_f32_buffer_single_subgroup_push,
+  vkgen_reduce_prod_f16_f32_buffer_final_shared_push,
+  vkgen_reduce_prod_f16_f32_buffer_final_subgroup_push,
+  vkgen_reduce_prod_f16_f16_buffer_single_shared_push,
+  vkgen_reduce_prod_f16_f16_buffer_single_subgroup_push,
+  vkgen_reduce_prod_f16_f16_buffer_final_shared_push,
+  vkgen_reduce_prod_f16_f16_buffer_final_subgroup_push,
+  vkgen_reduce_prod_bf16_f32_buffer_single_shared_push,
+  vkgen_reduce_prod_bf16_f32_buffer_single_subgroup_push,
+  vkgen_reduce_prod_bf16_f32_buffer_final_shared_push,
+  vkgen_reduce_prod_bf16_f32_buffer_final_subgroup_push,
+  vkgen_reduce_prod_bf16_bf16_buffer_single_shared_push,
+  vkgen_reduce_prod_bf16_bf16_buffer_single_subgroup_push,
+  vkgen_reduce_prod_bf16_bf16_buffer_final_shared_push,
+  vkgen_reduce_prod_bf16_bf16_buffer_final_subgroup_push;
+
+#define VKGEN_REDUCE_FINAL_SPEC_OUTPUTS 4
+#define VKGEN_REDUCE_BUFFER_SPEC_OUTPUTS 4
+#define VKGEN_REDUCE_SUBGROUP_SPEC_OUTPUTS 4
+#define VKGEN_REDUCE_F64_SPEC_OUTPUTS 4
+#define VKGEN_REDUCE_BUFFER_SPEC_CELLS 5
+#define VKGEN_REDUCE_SUBGROUP_SPEC_CELLS 5
+#define VKGEN_REDUCE_F64_SPEC_CELLS 5
+#define VKGEN_REDUCE_SUM_SPEC_UNIT 6
+#define VKGEN_REDUCE_F32_SPEC_UNIT 6
+#define VKGEN_REDUCE_SINGLE_SPEC_UNIT 6
+#define VKGEN_REDUCE_SHARED_SPEC_UNIT 6
+#define VKGEN_REDUCE_PARTIAL_SPEC_UNIT 6
+#define VKGEN_REDUCE_FINAL_SPEC_UNIT 6
+#define VKGEN_REDUCE_BUFFER_SPEC_UNIT 6
+#define VKGEN_REDUCE_SUBGROUP_SPEC_UNIT 6
+#define VKGEN_REDUCE_F16_SPEC_UNIT 6
+#define VKGEN_REDUCE_BF16_SPEC_UNIT 6
+#define VKGEN_REDUCE_I32_SPEC_UNIT 6
+#define VKGEN_REDUCE_F64_SPEC_UNIT 6
+#define VKGEN_REDUCE_MEAN_SPEC_UNIT 6
+#define VKGEN_REDUCE_AMAX_SPEC_UNIT 6
+#define VKGEN_REDUCE_AMIN_SPEC_UNIT 6
+#define VKGEN_REDUCE_PROD_SPEC_UNIT 6
+#define VKGEN_REDUCE_SUM_SPEC_REDUCED_RANK 7
+#define VKGEN_REDUCE_F32_SPEC_REDUCED_RANK 7
+#define VKGEN_REDUCE_SINGLE_SPEC_REDUCED_RANK 7
+#define VKGEN_REDUCE_SHARED_SPEC_REDUCED_RANK 7
+#define VKGEN_REDUCE_PARTIAL_SPEC_REDUCED_RANK 7
+#define VKGEN_REDUCE_FINAL_SPEC_REDUCED_RANK 7
+#define VKGEN_REDUCE_BUFFER_SPEC_REDUCED_RANK 7
+#define VKGEN_REDUCE_SUBGROUP_SPEC_REDUCED_RANK 7
+#define VKGEN_REDUCE_F16_SPEC_REDUCED_RANK 7
+#define VKGEN_REDUCE_BF16_SPEC_REDUCED_RANK 7
+#define VKGEN_REDUCE_I32_SPEC_REDUCED_RANK 7
+#define VKGEN_REDUCE_F64_SPEC_REDUCED_RANK 7
+#define VKGEN_REDUCE_MEAN_SPEC_REDUCED_RANK 7
+#define VKGEN_REDUCE_AMAX_SPEC_REDUCED_RANK 7
+#define VKGEN_REDUCE_AMIN_SPEC_REDUCED_RANK 7
+#define VKGEN_REDUCE_PROD_SPEC_REDUCED_RANK 7
+#define VKGEN_REDUCE_SUM_SPEC_RANK 8
+#define VKGEN_REDUCE_F32_SPEC_RANK 8
+#define VKGEN_REDUCE_SINGLE_SPEC_RANK 8
+#define VKGEN_REDUCE_SHARED_SPEC_RANK 8
+#define VKGEN_REDUCE_PARTIAL_SPEC_RANK 8
+#define VKGEN_REDUCE_FINAL_SPEC_RANK 8
+#define VKGEN_REDUCE_BUFFER_SPEC_RANK 8
+#define VKGEN_REDUCE_SUBGROUP_SPEC_RANK 8
+#define VKGEN_REDUCE_F16_SPEC_RANK 8
+#define VKGEN_REDUCE_BF16_SPEC_RANK 8
+#define VKGEN_REDUCE_I32_SPEC_RANK 8
+#define VKGEN_REDUCE_F64_SPEC_RANK 8
+#define VKGEN_REDUCE_MEAN_SPEC_RANK 8
+#define VKGEN_REDUCE_AMAX_SPEC_RANK 8
+#define VKGEN_REDUCE_AMIN_SPEC_RANK 8
+#define VKGEN_REDUCE_PROD_SPEC_RANK 8
+#define VKGEN_REDUCE_SUM_SPEC_PATCHES 9
+#define VKGEN_REDUCE_F32_SPEC_PATCHES 9
+#define VKGEN_REDUCE_SINGLE_SPEC_PATCHES 9
+#define VKGEN_REDUCE_SHARED_SPEC_PATCHES 9
+#define VKGEN_REDUCE_PARTIAL_SPEC_PATCHES 9
+#define VKGEN_REDUCE_FINAL_SPEC_PATCHES 9
+#define VKGEN_REDUCE_BUFFER_SPEC_PATCHES 9
+#define VKGEN_REDUCE_SUBGROUP_SPEC_PATCHES 9
+#define VKGEN_REDUCE_F16_SPEC_PATCHES 9
+#define VKGEN_REDUCE_BF16_SPEC_PATCHES 9
+#define VKGEN_REDUCE_I32_SPEC_PATCHES 9
+#define VKGEN_REDUCE_F64_SPEC_PATCHES 9
+#define VKGEN_REDUCE_MEAN_SPEC_PATCHES 9
+#define VKGEN_REDUCE_AMAX_SPEC_PATCHES 9
+#define VKGEN_REDUCE_AMIN_SPEC_PATCHES 9
+#define VKGEN_REDUCE_PROD_SPEC_PATCHES 9
+
+typedef vkgen_reduce_sum_f32_buffer_partial_shared_push
+  vkgen_reduce_f64_push, vkgen_reduce_sum_f32_buffer_partial_subgroup_push,
+  vkgen_reduce_sum_f16_buffer_partial_shared_push, vkgen_reduce_sum_f16_buffer_partial_subgroup_push,
+  vkgen_reduce_sum_bf16_buffer_partial_shared_push, vkgen_reduce_sum_bf16_buffer_partial_subgroup_push,
+  vkgen_reduce_sum_i32_buffer_partial_shared_push, vkgen_reduce_sum_i32_buffer_partial_subgroup_push,
+  vkgen_reduce_sum_f64_buffer_partial_shared_push, vkgen_reduce_sum_f64_buffer_partial_subgroup_push,
+  vkgen_reduce_mean_f32_buffer_partial_shared_push, vkgen_reduce_mean_f32_buffer_partial_subgroup_push,
+  vkgen_reduce_mean_f16_buffer_partial_shared_push, vkgen_reduce_mean_f16_buffer_partial_subgroup_push,
+  vkgen_reduce_mean_bf16_buffer_partial_shared_push, vkgen_reduce_mean_bf16_buffer_partial_subgroup_push,
+  vkgen_reduce_mean_f64_buffer_partial_shared_push, vkgen_reduce_mean_f64_buffer_partial_subgroup_push,
+  vkgen_reduce_amax_f32_buffer_partial_shared_push, vkgen_reduce_amax_f32_buffer_partial_subgroup_push,
+  vkgen_reduce_amax_f16_buffer_partial_shared_push, vkgen_reduce_amax_f16_buffer_partial_subgroup_push,
+  vkgen_reduce_amax_bf16_buffer_partial_shared_push, vkgen_reduce_amax_bf16_buffer_partial_subgroup_push,
+  vkgen_reduce_amax_i32_buffer_partial_shared_push, vkgen_reduce_amax_i32_buffer_partial_subgroup_push,
+  vkgen_reduce_amax_f64_buffer_partial_shared_push, vkgen_reduce_amax_f64_buffer_partial_subgroup_push,
+  vkgen_reduce_amin_f32_buffer_partial_shared_push, vkgen_reduce_amin_f32_buffer_partial_subgroup_push,
+  vkgen_reduce_amin_f16_buffer_partial_shared_push, vkgen_reduce_amin_f16_buffer_partial_subgroup_push,
+  vkgen_reduce_amin_bf16_buffer_partial_shared_push, vkgen_reduce_amin_bf16_buffer_partial_subgroup_push,
+  vkgen_reduce_amin_i32_buffer_partial_shared_push, vkgen_reduce_amin_i32_buffer_partial_subgroup_push,
+  vkgen_reduce_amin_f64_buffer_partial_shared_push, vkgen_reduce_amin_f64_buffer_partial_subgroup_push,
+  vkgen_reduce_prod_f32_buffer_partial_shared_push, vkgen_reduce_prod_f32_buffer_partial_subgroup_push,
+  vkgen_reduce_prod_f16_buffer_partial_shared_push, vkgen_reduce_prod_f16_buffer_partial_subgroup_push,
+  vkgen_reduce_prod_bf16_buffer_partial_shared_push, vkgen_reduce_prod_bf16_buffer_partial_subgroup_push,
+  vkgen_reduce_prod_i32_buffer_partial_shared_push, vkgen_reduce_prod_i32_buffer_partial_subgroup_push,
+  vkgen_reduce_prod_f64_buffer_partial_shared_push, vkgen_reduce_prod_f64_buffer_partial_subgroup_push;
+
+typedef vkgen_reduce_sum_i32_i32_width_texture3d_single_shared_push
+  vkgen_reduce_sum_i32_i32_width_texture3d_final_shared_push,
+  vkgen_reduce_sum_i32_i32_height_texture3d_single_shared_push,
+  vkgen_reduce_sum_i32_i32_height_texture3d_final_shared_push,
+  vkgen_reduce_sum_i32_i32_channels_texture3d_single_shared_push,
+  vkgen_reduce_sum_i32_i32_channels_texture3d_final_shared_push,
+  vkgen_reduce_amax_i32_i32_width_texture3d_single_shared_push,
+  vkgen_reduce_amax_i32_i32_width_texture3d_final_shared_push,
+  vkgen_reduce_amax_i32_i32_height_texture3d_single_shared_push,
+  vkgen_reduce_amax_i32_i32_height_texture3d_final_shared_push,
+  vkgen_reduce_amax_i32_i32_channels_texture3d_single_shared_push,
+  vkgen_reduce_amax_i32_i32_channels_texture3d_final_shared_push,
+  vkgen_reduce_amin_i32_i32_width_texture3d_single_shared_push,
+  vkgen_reduce_amin_i32_i32_width_texture3d_final_shared_push,
+  vkgen_reduce_amin_i32_i32_height_texture3d_single_shared_push,
+  vkgen_reduce_amin_i32_i32_height_texture3d_final_shared_push,
+  vkgen_reduce_amin_i32_i32_channels_texture3d_single_shared_push,
+  vkgen_reduce_amin_i32_i32_channels_texture3d_final_shared_push,
+  vkgen_reduce_prod_i32_i32_width_texture3d_single_shared_push,
+  vkgen_reduce_prod_i32_i32_width_texture3d_final_shared_push,
+  vkgen_reduce_prod_i32_i32_height_texture3d_single_shared_push,
+  vkgen_reduce_prod_i32_i32_height_texture3d_final_shared_push,
+  vkgen_reduce_prod_i32_i32_channels_texture3d_single_shared_push,
+  vkgen_reduce_prod_i32_i32_channels_texture3d_final_shared_push;
+
+typedef vkgen_reduce_sum_i32_i32_buffer_single_shared_push
+  vkgen_reduce_sum_i32_i32_buffer_single_subgroup_push, vkgen_reduce_sum_i32_i32_buffer_final_shared_push,
+  vkgen_reduce_sum_i32_i32_buffer_final_subgroup_push, vkgen_reduce_amax_i32_i32_buffer_single_shared_push,
+  vkgen_reduce_amax_i32_i32_buffer_single_subgroup_push, vkgen_reduce_amax_i32_i32_buffer_final_shared_push,
+  vkgen_reduce_amax_i32_i32_buffer_final_subgroup_push, vkgen_reduce_amin_i32_i32_buffer_single_shared_push,
+  vkgen_reduce_amin_i32_i32_buffer_single_subgroup_push, vkgen_reduce_amin_i32_i32_buffer_final_shared_push,
+  vkgen_reduce_amin_i32_i32_buffer_final_subgroup_push, vkgen_reduce_prod_i32_i32_buffer_single_shared_push,
+  vkgen_reduce_prod_i32_i32_buffer_single_subgroup_push, vkgen_reduce_prod_i32_i32_buffer_final_shared_push,
+  vkgen_reduce_prod_i32_i32_buffer_final_subgroup_push;
+
+typedef vkgen_reduce_sum_f64_f64_buffer_single_shared_push
+  vkgen_reduce_sum_f64_f64_buffer_single_subgroup_push, vkgen_reduce_sum_f64_f64_buffer_final_shared_push,
+  vkgen_reduce_sum_f64_f64_buffer_final_subgroup_push, vkgen_reduce_mean_f64_f64_buffer_single_shared_push,
+  vkgen_reduce_mean_f64_f64_buffer_single_subgroup_push, vkgen_reduce_mean_f64_f64_buffer_final_shared_push,
+  vkgen_reduce_mean_f64_f64_buffer_final_subgroup_push, vkgen_reduce_amax_f64_f64_buffer_single_shared_push,
+  vkgen_reduce_amax_f64_f64_buffer_single_subgroup_push, vkgen_reduce_amax_f64_f64_buffer_final_shared_push,
+  vkgen_reduce_amax_f64_f64_buffer_final_subgroup_push, vkgen_reduce_amin_f64_f64_buffer_single_shared_push,
+  vkgen_reduce_amin_f64_f64_buffer_single_subgroup_push, vkgen_reduce_amin_f64_f64_buffer_final_shared_push,
+  vkgen_reduce_amin_f64_f64_buffer_final_subgroup_push, vkgen_reduce_prod_f64_f64_buffer_single_shared_push,
+  vkgen_reduce_prod_f64_f64_buffer_single_subgroup_push, vkgen_reduce_prod_f64_f64_buffer_final_shared_push,
+  vkgen_reduce_prod_f64_f64_buffer_final_subgroup_push;
+
+typedef vkgen_unary_push
+  vkgen_unary_rsqrt_push, vkgen_unary_f32_push,
+  vkgen_unary_width_push, vkgen_unary_texture3d_push,
+  vkgen_unary_height_push, vkgen_unary_channels_push,
+  vkgen_unary_f16_push, vkgen_unary_bf16_push,
+  vkgen_unary_sqrt_push, vkgen_unary_exp_push,
+  vkgen_unary_abs_push, vkgen_unary_neg_push,
+  vkgen_unary_relu_push, vkgen_unary_sigmoid_push,
+  vkgen_unary_tanh_push, vkgen_unary_gelu_push,
+  vkgen_unary_silu_push, vkgen_unary_rsqrt_f32_width_texture3d_push,
+  vkgen_unary_rsqrt_f32_height_texture3d_push, vkgen_unary_rsqrt_f32_channels_texture3d_push,
+  vkgen_unary_rsqrt_f16_width_texture3d_push, vkgen_unary_rsqrt_f16_height_texture3d_push,
+  vkgen_unary_rsqrt_f16_channels_texture3d_push, vkgen_unary_rsqrt_bf16_width_texture3d_push,
+  vkgen_unary_rsqrt_bf16_height_texture3d_push, vkgen_unary_rsqrt_bf16_channels_texture3d_push,
+  vkgen_unary_sqrt_f32_width_texture3d_push, vkgen_unary_sqrt_f32_height_texture3d_push,
+  vkgen_unary_sqrt_f32_channels_texture3d_push, vkgen_unary_sqrt_f16_width_texture3d_push,
+  vkgen_unary_sqrt_f16_height_texture3d_push, vkgen_unary_sqrt_f16_channels_texture3d_push,
+  vkgen_unary_sqrt_bf16_width_texture3d_push, vkgen_unary_sqrt_bf16_height_texture3d_push,
+  vkgen_unary_sqrt_bf16_channels_texture3d_push, vkgen_unary_exp_f32_width_texture3d_push,
+  vkgen_unary_exp_f32_height_texture3d_push, vkgen_unary_exp_f32_channels_texture3d_push,
+  vkgen_unary_exp_f16_width_texture3d_push, vkgen_unary_exp_f16_height_texture3d_push,
+  vkgen_unary_exp_f16_channels_texture3d_push, vkgen_unary_exp_bf16_width_texture3d_push,
+  vkgen_unary_exp_bf16_height_texture3d_push, vkgen_unary_exp_bf16_channels_texture3d_push,
+  vkgen_unary_abs_f32_width_texture3d_push, vkgen_unary_abs_f32_height_texture3d_push,
+  vkgen_unary_abs_f32_channels_texture3d_push, vkgen_unary_abs_f16_width_texture3d_push,
+  vkgen_unary_abs_f16_height_texture3d_push, vkgen_unary_abs_f16_channels_texture3d_push,
+  vkgen_unary_abs_bf16_width_texture3d_push, vkgen_unary_abs_bf16_height_texture3d_push,
+  vkgen_unary_abs_bf16_channels_texture3d_push, vkgen_unary_neg_f32_width_texture3d_push,
+  vkgen_unary_neg_f32_height_texture3d_push, vkgen_unary_neg_f32_channels_texture3d_push,
+  vkgen_unary_neg_f16_width_texture3d_push, vkgen_unary_neg_f16_height_texture3d_push,
+  vkgen_unary_neg_f16_channels_texture3d_push, vkgen_unary_neg_bf16_width_texture3d_push,
+  vkgen_unary_neg_bf16_height_texture3d_push, vkgen_unary_neg_bf16_channels_texture3d_push,
+  vkgen_unary_relu_f32_width_texture3d_push, vkgen_unary_relu_f32_height_texture3d_push,
+  vkgen_unary_relu_f32_channels_texture3d_push, vkgen_unary_relu_f16_width_texture3d_push,
+  vkgen_unary_relu_f16_height_texture3d_push, vkgen_unary_relu_f16_channels_texture3d_push,
+  vkgen_unary_relu_bf16_width_texture3d_push, vkgen_unary_relu_bf16_height_texture3d_push,
+  vkgen_unary_relu_bf16_channels_texture3d_push, vkgen_unary_sigmoid_f32_width_texture3d_push,
+  vkgen_unary_sigmoid_f32_height_texture3d_push, vkgen_unary_sigmoid_f32_channels_texture3d_push,
+  vkgen_unary_sigmoid_f16_width_texture3d_push, vkgen_unary_sigmoid_f16_height_texture3d_push,
+  vkgen_unary_sigmoid_f16_channels_texture3d_push, vkgen_unary_sigmoid_bf16_width_texture3d_push,
+  vkgen_unary_sigmoid_bf16_height_texture3d_push, vkgen_unary_sigmoid_bf16_channels_texture3d_push,
+  vkgen_unary_tanh_f32_width_texture3d_push, vkgen_unary_tanh_f32_height_texture3d_push,
+  vkgen_unary_tanh_f32_channels_texture3d_push, vkgen_unary_tanh_f16_width_texture3d_push,
+  vkgen_unary_tanh_f16_height_texture3d_push, vkgen_unary_tanh_f16_channels_texture3d_push,
+  vkgen_unary_tanh_bf16_width_texture3d_push, vkgen_unary_tanh_bf16_height_texture3d_push,
+  vkgen_unary_tanh_bf16_channels_texture3d_push, vkgen_unary_gelu_f32_width_texture3d_push,
+  vkgen_unary_gelu_f32_height_texture3d_push, vkgen_unary_gelu_f32_channels_texture3d_push,
+  vkgen_unary_gelu_f16_width_texture3d_push, vkgen_unary_gelu_f16_height_texture3d_push,
+  vkgen_unary_gelu_f16_channels_texture3d_push, vkgen_unary_gelu_bf16_width_texture3d_push,
+  vkgen_unary_gelu_bf16_height_texture3d_push, vkgen_unary_gelu_bf16_channels_texture3d_push,
+  vkgen_unary_silu_f32_width_texture3d_push, vkgen_unary_silu_f32_height_texture3d_push,
+  vkgen_unary_silu_f32_channels_texture3d_push, vkgen_unary_silu_f16_width_texture3d_push,
+  vkgen_unary_silu_f16_height_texture3d_push, vkgen_unary_silu_f16_channels_texture3d_push,
+  vkgen_unary_silu_bf16_width_texture3d_push, vkgen_unary_silu_bf16_height_texture3d_push,
+  vkgen_unary_silu_bf16_channels_texture3d_push;
+
+#define VKGEN_UNARY_RSQRT_SPEC_ITEMS 3
+#define VKGEN_UNARY_F32_SPEC_ITEMS 3
+#define VKGEN_UNARY_WIDTH_SPEC_ITEMS 3
+#define VKGEN_UNARY_TEXTURE3D_SPEC_ITEMS 3
+#define VKGEN_UNARY_HEIGHT_SPEC_ITEMS 3
+#define VKGEN_UNARY_CHANNELS_SPEC_ITEMS 3
+#define VKGEN_UNARY_F16_SPEC_ITEMS 3
+#define VKGEN_UNARY_BF16_SPEC_ITEMS 3
+#define VKGEN_UNARY_SQRT_SPEC_ITEMS 3
+#define VKGEN_UNARY_EXP_SPEC_ITEMS 3
+#define VKGEN_UNARY_ABS_SPEC_ITEMS 3
+#define VKGEN_UNARY_NEG_SPEC_ITEMS 3
+#define VKGEN_UNARY_RELU_SPEC_ITEMS 3
+#define VKGEN_UNARY_SIGMOID_SPEC_ITEMS 3
+#define VKGEN_UNARY_TANH_SPEC_ITEMS 3
+#define VKGEN_UNARY_GELU_SPEC_ITEMS 3
+#define VKGEN_UNARY_SILU_SPEC_ITEMS 3
+#define VKGEN_UNARY_RSQRT_SPEC_ITEM_DIM 4
+#define VKGEN_UNARY_F32_SPEC_ITEM_DIM 4
+#define VKGEN_UNARY_WIDTH_SPEC_ITEM_DIM 4
+#define VKGEN_UNARY_TEXTURE3D_SPEC_ITEM_DIM 4
+#define VKGEN_UNARY_HEIGHT_SPEC_ITEM_DIM 4
+#define VKGEN_UNARY_CHANNELS_SPEC_ITEM_DIM 4
+#define VKGEN_UNARY_F16_SPEC_ITEM_DIM 4
+#define VKGEN_UNARY_BF16_SPEC_ITEM_DIM 4
+#define VKGEN_UNARY_SQRT_SPEC_ITEM_DIM 4
+#define VKGEN_UNARY_EXP_SPEC_ITEM_DIM 4
+#define VKGEN_UNARY_ABS_SPEC_ITEM_DIM 4
+#define VKGEN_UNARY_NEG_SPEC_ITEM_DIM 4
+#define VKGEN_UNARY_RELU_SPEC_ITEM_DIM 4
+#define VKGEN_UNARY_SIGMOID_SPEC_ITEM_DIM 4
+#define VKGEN_UNARY_TANH_SPEC_ITEM_DIM 4
+#define VKGEN_UNARY_GELU_SPEC_ITEM_DIM 4
+#define VKGEN_UNARY_SILU_SPEC_ITEM_DIM 4
+
+typedef vkgen_unary_buffer_push
+  vkgen_unary_rsqrt_f32_buffer_push, vkgen_unary_rsqrt_f16_buffer_push,
+  vkgen_unary_rsqrt_bf16_buffer_push, vkgen_unary_sqrt_f32_buffer_push,
+  vkgen_unary_sqrt_f16_buffer_push, vkgen_unary_sqrt_bf16_buffer_push,
+  vkgen_unary_exp_f32_buffer_push, vkgen_unary_exp_f16_buffer_push,
+  vkgen_unary_exp_bf16_buffer_push, vkgen_unary_abs_f32_buffer_push,
+  vkgen_unary_abs_f16_buffer_push, vkgen_unary_abs_bf16_buffer_push,
+  vkgen_unary_neg_f32_buffer_push, vkgen_unary_neg_f16_buffer_push,
+  vkgen_unary_neg_bf16_buffer_push, vkgen_unary_relu_f32_buffer_push,
+  vkgen_unary_relu_f16_buffer_push, vkgen_unary_relu_bf16_buffer_push,
+  vkgen_unary_sigmoid_f32_buffer_push, vkgen_unary_sigmoid_f16_buffer_push,
+  vkgen_unary_sigmoid_bf16_buffer_push, vkgen_unary_tanh_f32_buffer_push,
+  vkgen_unary_tanh_f16_buffer_push, vkgen_unary_tanh_bf16_buffer_push,
+  vkgen_unary_gelu_f32_buffer_push, vkgen_unary_gelu_f16_buffer_push,
+  vkgen_unary_gelu_bf16_buffer_push, vkgen_unary_silu_f32_buffer_push,
+  vkgen_unary_silu_f16_buffer_push, vkgen_unary_silu_bf16_buffer_push;
+
+#define VKGEN_UNARY_RSQRT_SPEC_STRATEGY 3
+#define VKGEN_UNARY_F32_SPEC_STRATEGY 3
+#define VKGEN_UNARY_BUFFER_SPEC_STRATEGY 3
+#define VKGEN_UNARY_F16_SPEC_STRATEGY 3
+#define VKGEN_UNARY_BF16_SPEC_STRATEGY 3
+#define VKGEN_UNARY_SQRT_SPEC_STRATEGY 3
+#define VKGEN_UNARY_EXP_SPEC_STRATEGY 3
+#define VKGEN_UNARY_ABS_SPEC_STRATEGY 3
+#define VKGEN_UNARY_NEG_SPEC_STRATEGY 3
+#define VKGEN_UNARY_RELU_SPEC_STRATEGY 3
+#define VKGEN_UNARY_SIGMOID_SPEC_STRATEGY 3
+#define VKGEN_UNARY_TANH_SPEC_STRATEGY 3
+#define VKGEN_UNARY_GELU_SPEC_STRATEGY 3
+#define VKGEN_UNARY_SILU_SPEC_STRATEGY 3
+#define VKGEN_UNARY_RSQRT_SPEC_RANK 4
+#define VKGEN_UNARY_F32_SPEC_RANK 4
+#define VKGEN_UNARY_BUFFER_SPEC_RANK 4
+#define VKGEN_UNARY_F16_SPEC_RANK 4
+#define VKGEN_UNARY_BF16_SPEC_RANK 4
+#define VKGEN_UNARY_SQRT_SPEC_RANK 4
+#define VKGEN_UNARY_EXP_SPEC_RANK 4
+#define VKGEN_UNARY_ABS_SPEC_RANK 4
+#define VKGEN_UNARY_NEG_SPEC_RANK 4
+#define VKGEN_UNARY_RELU_SPEC_RANK 4
+#define VKGEN_UNARY_SIGMOID_SPEC_RANK 4
+#define VKGEN_UNARY_TANH_SPEC_RANK 4
+#define VKGEN_UNARY_GELU_SPEC_RANK 4
+#define VKGEN_UNARY_SILU_SPEC_RANK 4
+#define VKGEN_UNARY_BUFFER_SPEC_ITEMS 5
+#define VKGEN_UNARY_RSQRT_SPEC_A_ACCESS 6
+#define VKGEN_UNARY_F32_SPEC_A_ACCESS 6
+#define VKGEN_UNARY_BUFFER_SPEC_A_ACCESS 6
+#define VKGEN_UNARY_F16_SPEC_A_ACCESS 6
+#define VKGEN_UNARY_BF16_SPEC_A_ACCESS 6
+#define VKGEN_UNARY_SQRT_SPEC_A_ACCESS 6
+#define VKGEN_UNARY_EXP_SPEC_A_ACCESS 6
+#define VKGEN_UNARY_ABS_SPEC_A_ACCESS 6
+#define VKGEN_UNARY_NEG_SPEC_A_ACCESS 6
+#define VKGEN_UNARY_RELU_SPEC_A_ACCESS 6
+#define VKGEN_UNARY_SIGMOID_SPEC_A_ACCESS 6
+#define VKGEN_UNARY_TANH_SPEC_A_ACCESS 6
+#define VKGEN_UNARY_GELU_SPEC_A_ACCESS 6
+#define VKGEN_UNARY_SILU_SPEC_A_ACCESS 6
+#define VKGEN_UNARY_RSQRT_SPEC_B_ACCESS 7
+#define VKGEN_UNARY_F32_SPEC_B_ACCESS 7
+#define VKGEN_UNARY_BUFFER_SPEC_B_ACCESS 7
+#define VKGEN_UNARY_F16_SPEC_B_ACCESS 7
+#define VKGEN_UNARY_BF16_SPEC_B_ACCESS 7
+#define VKGEN_UNARY_SQRT_SPEC_B_ACCESS 7
+#define VKGEN_UNARY_EXP_SPEC_B_ACCESS 7
+#define VKGEN_UNARY_ABS_SPEC_B_ACCESS 7
+#define VKGEN_UNARY_NEG_SPEC_B_ACCESS 7
+#define VKGEN_UNARY_RELU_SPEC_B_ACCESS 7
+#define VKGEN_UNARY_SIGMOID_SPEC_B_ACCESS 7
+#define VKGEN_UNARY_TANH_SPEC_B_ACCESS 7
+#define VKGEN_UNARY_GELU_SPEC_B_ACCESS 7
+#define VKGEN_UNARY_SILU_SPEC_B_ACCESS 7
+#define VKGEN_UNARY_RSQRT_SPEC_TILE_X 8
+#define VKGEN_UNARY_F32_SPEC_TILE_X 8
+#define VKGEN_UNARY_BUFFER_SPEC_TILE_X 8
+#define VKGEN_UNARY_F16_SPEC_TILE_X 8
+#define VKGEN_UNARY_BF16_SPEC_TILE_X 8
+#define VKGEN_UNARY_SQRT_SPEC_TILE_X 8
+#define VKGEN_UNARY_EXP_SPEC_TILE_X 8
+#define VKGEN_UNARY_ABS_SPEC_TILE_X 8
+#define VKGEN_UNARY_NEG_SPEC_TILE_X 8
+#define VKGEN_UNARY_RELU_SPEC_TILE_X 8
+#define VKGEN_UNARY_SIGMOID_SPEC_TILE_X 8
+#define VKGEN_UNARY_TANH_SPEC_TILE_X 8
+#define VKGEN_UNARY_GELU_SPEC_TILE_X 8
+#define VKGEN_UNARY_SILU_SPEC_TILE_X 8
+#define VKGEN_UNARY_RSQRT_SPEC_TILE_Y 9
+#define VKGEN_UNARY_F32_SPEC_TILE_Y 9
+#define VKGEN_UNARY_BUFFER_SPEC_TILE_Y 9
+#define VKGEN_UNARY_F16_SPEC_TILE_Y 9
+#define VKGEN_UNARY_BF16_SPEC_TILE_Y 9
+#define VKGEN_UNARY_SQRT_SPEC_TILE_Y 9
+#define VKGEN_UNARY_EXP_SPEC_TILE_Y 9
+#define VKGEN_UNARY_ABS_SPEC_TILE_Y 9
+#define VKGEN_UNARY_NEG_SPEC_TILE_Y 9
+#define VKGEN_UNARY_RELU_SPEC_TILE_Y 9
+#define VKGEN_UNARY_SIGMOID_SPEC_TILE_Y 9
+#define VKGEN_UNARY_TANH_SPEC_TILE_Y 9
+#define VKGEN_UNARY_GELU_SPEC_TILE_Y 9
+#define VKGEN_UNARY_SILU_SPEC_TILE_Y 9
+#define VKGEN_UNARY_RSQRT_SPEC_TILE_Z 10
+#define VKGEN_UNARY_F32_SPEC_TILE_Z 10
+#define VKGEN_UNARY_BUFFER_SPEC_TILE_Z 10
+#define VKGEN_UNARY_F16_SPEC_TILE_Z 10
+#define VKGEN_UNARY_BF16_SPEC_TILE_Z 10
+#define VKGEN_UNARY_SQRT_SPEC_TILE_Z 10
+#define VKGEN_UNARY_EXP_SPEC_TILE_Z 10
+#define VKGEN_UNARY_ABS_SPEC_TILE_Z 10
+#define VKGEN_UNARY_NEG_SPEC_TILE_Z 10
+#define VKGEN_UNARY_RELU_SPEC_TILE_Z 10
+#define VKGEN_UNARY_SIGMOID_SPEC_TILE_Z 10
+#define VKGEN_UNARY_TANH_SPEC_TILE_Z 10
+#define VKGEN_UNARY_GELU_SPEC_TILE_Z 10
+#define VKGEN_UNARY_SILU_SPEC_TILE_Z 10
+#define VKGEN_UNARY_RSQRT_SPEC_FIRST_Z_DIM 11
+#define VKGEN_UNARY_F32_SPEC_FIRST_Z_DIM 11
+#define VKGEN_UNARY_BUFFER_SPEC_FIRST_Z_DIM 11
+#define VKGEN_UNARY_F16_SPEC_FIRST_Z_DIM 11
+#define VKGEN_UNARY_BF16_SPEC_FIRST_Z_DIM 11
+#define VKGEN_UNARY_SQRT_SPEC_FIRST_Z_DIM 11
+#define VKGEN_UNARY_EXP_SPEC_FIRST_Z_DIM 11
+#define VKGEN_UNARY_ABS_SPEC_FIRST_Z_DIM 11
+#define VKGEN_UNARY_NEG_SPEC_FIRST_Z_DIM 11
+#define VKGEN_UNARY_RELU_SPEC_FIRST_Z_DIM 11
+#define VKGEN_UNARY_SIGMOID_SPEC_FIRST_Z_DIM 11
+#define VKGEN_UNARY_TANH_SPEC_FIRST_Z_DIM 11
+#define VKGEN_UNARY_GELU_SPEC_FIRST_Z_DIM 11
+#define VKGEN_UNARY_SILU_SPEC_FIRST_Z_DIM 11
+#define VKGEN_UNARY_RSQRT_SPEC_STAGE_CELLS 12
+#define VKGEN_UNARY_F32_SPEC_STAGE_CELLS 12
+#define VKGEN_UNARY_BUFFER_SPEC_STAGE_CELLS 12
+#define VKGEN_UNARY_F16_SPEC_STAGE_CELLS 12
+#define VKGEN_UNARY_BF16_SPEC_STAGE_CELLS 12
+#define VKGEN_UNARY_SQRT_SPEC_STAGE_CELLS 12
+#define VKGEN_UNARY_EXP_SPEC_STAGE_CELLS 12
+#define VKGEN_UNARY_ABS_SPEC_STAGE_CELLS 12
+#define VKGEN_UNARY_NEG_SPEC_STAGE_CELLS 12
+#define VKGEN_UNARY_RELU_SPEC_STAGE_CELLS 12
+#define VKGEN_UNARY_SIGMOID_SPEC_STAGE_CELLS 12
+#define VKGEN_UNARY_TANH_SPEC_STAGE_CELLS 12
+#define VKGEN_UNARY_GELU_SPEC_STAGE_CELLS 12
+#define VKGEN_UNARY_SILU_SPEC_STAGE_CELLS 12
+#define VKGEN_UNARY_RSQRT_SPEC_Y_LAYERS 13
+#define VKGEN_UNARY_F32_SPEC_Y_LAYERS 13
+#define VKGEN_UNARY_BUFFER_SPEC_Y_LAYERS 13
+#define VKGEN_UNARY_F16_SPEC_Y_LAYERS 13
+#define VKGEN_UNARY_BF16_SPEC_Y_LAYERS 13
+#define VKGEN_UNARY_SQRT_SPEC_Y_LAYERS 13
+#define VKGEN_UNARY_EXP_SPEC_Y_LAYERS 13
+#define VKGEN_UNARY_ABS_SPEC_Y_LAYERS 13
+#define VKGEN_UNARY_NEG_SPEC_Y_LAYERS 13
+#define VKGEN_UNARY_RELU_SPEC_Y_LAYERS 13
+#define VKGEN_UNARY_SIGMOID_SPEC_Y_LAYERS 13
+#define VKGEN_UNARY_TANH_SPEC_Y_LAYERS 13
+#define VKGEN_UNARY_GELU_SPEC_Y_LAYERS 13
+#define VKGEN_UNARY_SILU_SPEC_Y_LAYERS 13
 
 #ifdef __cplusplus
 }

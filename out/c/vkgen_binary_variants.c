@@ -142,11 +142,11 @@ VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_i32_buffer_84a1700a0db6[]
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_i32_height_texture3d_920db363a744[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_i32_channels_texture3d_702cefe772b7[];
 
-// name, set, binding, descriptor type, count, access, format
+// name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_0[] = {
-  {"t_out", 0, 0, 3, 1, VKGEN_ACCESS_WRITE, 109},  // storage_image rgba32f
-  {"t_a", 0, 1, 1, 1, VKGEN_ACCESS_READ, 0},  // combined_image_sampler
-  {"t_b", 0, 2, 1, 1, VKGEN_ACCESS_READ, 0},  // combined_image_sampler
+  {"t_out", 0, 0, 3, 1, VKGEN_ACCESS_WRITE, 109, -1},  // storage_image rgba32f
+  {"t_a", 0, 1, 1, 1, VKGEN_ACCESS_READ, 0, -1},  // combined_image_sampler
+  {"t_b", 0, 2, 1, 1, VKGEN_ACCESS_READ, 0, -1},  // combined_image_sampler
 };
 
 static const vkgen_spec_constant constants_0[] = {
@@ -154,11 +154,11 @@ static const vkgen_spec_constant constants_0[] = {
   {"ITEM_DIM", 4, 4, 0x0},  // uint 0
 };
 
-// name, set, binding, descriptor type, count, access, format
+// name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_1[] = {
-  {"t_out", 0, 0, 7, 1, VKGEN_ACCESS_WRITE, 0},  // storage_buffer
-  {"t_a", 0, 1, 7, 1, VKGEN_ACCESS_READ, 0},  // storage_buffer
-  {"t_b", 0, 2, 7, 1, VKGEN_ACCESS_READ, 0},  // storage_buffer
+  {"t_out", 0, 0, 7, 1, VKGEN_ACCESS_WRITE, 0, -1},  // storage_buffer
+  {"t_a", 0, 1, 7, 1, VKGEN_ACCESS_READ, 0, -1},  // storage_buffer
+  {"t_b", 0, 2, 7, 1, VKGEN_ACCESS_READ, 0, -1},  // storage_buffer
 };
 
 static const vkgen_spec_constant constants_1[] = {
@@ -175,11 +175,11 @@ static const vkgen_spec_constant constants_1[] = {
   {"Y_LAYERS", 13, 4, 0x1},  // uint 1
 };
 
-// name, set, binding, descriptor type, count, access, format
+// name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_2[] = {
-  {"t_out", 0, 0, 3, 1, VKGEN_ACCESS_WRITE, 97},  // storage_image rgba16f
-  {"t_a", 0, 1, 1, 1, VKGEN_ACCESS_READ, 0},  // combined_image_sampler
-  {"t_b", 0, 2, 1, 1, VKGEN_ACCESS_READ, 0},  // combined_image_sampler
+  {"t_out", 0, 0, 3, 1, VKGEN_ACCESS_WRITE, 97, -1},  // storage_image rgba16f
+  {"t_a", 0, 1, 1, 1, VKGEN_ACCESS_READ, 0, -1},  // combined_image_sampler
+  {"t_b", 0, 2, 1, 1, VKGEN_ACCESS_READ, 0, -1},  // combined_image_sampler
 };
 
 static const vkgen_spec_constant constants_2[] = {
@@ -187,11 +187,11 @@ static const vkgen_spec_constant constants_2[] = {
   {"ITEM_DIM", 4, 4, 0x0},  // uint 0
 };
 
-// name, set, binding, descriptor type, count, access, format
+// name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_3[] = {
-  {"t_out", 0, 0, 3, 1, VKGEN_ACCESS_WRITE, 95},  // storage_image rgba16ui
-  {"t_a", 0, 1, 1, 1, VKGEN_ACCESS_READ, 0},  // combined_image_sampler
-  {"t_b", 0, 2, 1, 1, VKGEN_ACCESS_READ, 0},  // combined_image_sampler
+  {"t_out", 0, 0, 3, 1, VKGEN_ACCESS_WRITE, 95, -1},  // storage_image rgba16ui
+  {"t_a", 0, 1, 1, 1, VKGEN_ACCESS_READ, 0, -1},  // combined_image_sampler
+  {"t_b", 0, 2, 1, 1, VKGEN_ACCESS_READ, 0, -1},  // combined_image_sampler
 };
 
 static const vkgen_spec_constant constants_3[] = {
@@ -199,11 +199,11 @@ static const vkgen_spec_constant constants_3[] = {
   {"ITEM_DIM", 4, 4, 0x0},  // uint 0
 };
 
-// name, set, binding, descriptor type, count, access, format
+// name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_4[] = {
-  {"t_out", 0, 0, 3, 1, VKGEN_ACCESS_WRITE, 108},  // storage_image rgba32i
-  {"t_a", 0, 1, 1, 1, VKGEN_ACCESS_READ, 0},  // combined_image_sampler
-  {"t_b", 0, 2, 1, 1, VKGEN_ACCESS_READ, 0},  // combined_image_sampler
+  {"t_out", 0, 0, 3, 1, VKGEN_ACCESS_WRITE, 108, -1},  // storage_image rgba32i
+  {"t_a", 0, 1, 1, 1, VKGEN_ACCESS_READ, 0, -1},  // combined_image_sampler
+  {"t_b", 0, 2, 1, 1, VKGEN_ACCESS_READ, 0, -1},  // combined_image_sampler
 };
 
 static const vkgen_spec_constant constants_4[] = {
@@ -211,23 +211,37 @@ static const vkgen_spec_constant constants_4[] = {
   {"ITEM_DIM", 4, 4, 0x0},  // uint 0
 };
 
-// bindings, push size, specialization constants, local size and its ids, shared memory
+static int64_t shared_memory_0(uint32_t count, const uint32_t *ids, const uint32_t *values) {
+  int64_t v[3];
+  v[0] = vkgen_grid_constant(count, ids, values, 12, 1);
+  v[1] = vkgen_grid_wrap_unsigned(v[0], 32);
+  v[2] = vkgen_grid_mul(v[1], 4);
+  return v[2];
+}
+
+// bindings, push size, specialization constants, local size and its ids, shared memory;
+// its function, the grid rule, inputs, outputs
 static const vkgen_interface interfaces[] = {
-  {bindings_0, 3, 100, constants_0, 2, {128, 1, 1}, {0, -1, -1}, 0},
-  {bindings_1, 3, 128, constants_1, 11, {128, 1, 1}, {0, -1, -1}, 4},
-  {bindings_2, 3, 100, constants_2, 2, {128, 1, 1}, {0, -1, -1}, 0},
-  {bindings_3, 3, 100, constants_3, 2, {128, 1, 1}, {0, -1, -1}, 0},
-  {bindings_4, 3, 100, constants_4, 2, {128, 1, 1}, {0, -1, -1}, 0},
+  {bindings_0, 3, 100, constants_0, 2, {128, 1, 1}, {0, -1, -1}, 0,
+   NULL, NULL, NULL, 0, NULL, 0},
+  {bindings_1, 3, 128, constants_1, 11, {128, 1, 1}, {0, -1, -1}, 4,
+   shared_memory_0, NULL, NULL, 0, NULL, 0},
+  {bindings_2, 3, 100, constants_2, 2, {128, 1, 1}, {0, -1, -1}, 0,
+   NULL, NULL, NULL, 0, NULL, 0},
+  {bindings_3, 3, 100, constants_3, 2, {128, 1, 1}, {0, -1, -1}, 0,
+   NULL, NULL, NULL, 0, NULL, 0},
+  {bindings_4, 3, 100, constants_4, 2, {128, 1, 1}, {0, -1, -1}, 0,
+   NULL, NULL, NULL, 0, NULL, 0},
 };
 
 static const vkgen_feature features_1[] = {
   VKGEN_FEATURE_STORAGE_BUFFER_16BIT_ACCESS,
 };
 
-// Vulkan version, subgroup operations, features, extensions
+// Vulkan version, subgroup operations, features, extensions, properties
 static const vkgen_requirements requirements[] = {
-  {0x401000, 0x0, NULL, 0, NULL, 0},
-  {0x401000, 0x0, features_1, 1, NULL, 0},
+  {0x401000, 0x0, NULL, 0, NULL, 0, 0x0},
+  {0x401000, 0x0, features_1, 1, NULL, 0, 0x0},
 };
 
 VKGEN_EXTERN const vkgen_variant vkgen_binary_variants[];

@@ -22,10 +22,10 @@ VKGEN_EXTERN const uint32_t vkgen_spirv_copy_offset_u8_width_texture3d_fdb0d20fe
 VKGEN_EXTERN const uint32_t vkgen_spirv_copy_offset_u8_height_texture3d_2ae6f48d824b[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_copy_offset_u8_channels_texture3d_c5a259cd0106[];
 
-// name, set, binding, descriptor type, count, access, format
+// name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_0[] = {
-  {"t_out", 0, 0, 3, 1, VKGEN_ACCESS_WRITE, 109},  // storage_image rgba32f
-  {"t_a", 0, 1, 1, 1, VKGEN_ACCESS_READ, 0},  // combined_image_sampler
+  {"t_out", 0, 0, 3, 1, VKGEN_ACCESS_WRITE, 109, -1},  // storage_image rgba32f
+  {"t_a", 0, 1, 1, 1, VKGEN_ACCESS_READ, 0, -1},  // combined_image_sampler
 };
 
 static const vkgen_spec_constant constants_0[] = {
@@ -33,10 +33,10 @@ static const vkgen_spec_constant constants_0[] = {
   {"ITEM_DIM", 4, 4, 0x0},  // uint 0
 };
 
-// name, set, binding, descriptor type, count, access, format
+// name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_1[] = {
-  {"t_out", 0, 0, 3, 1, VKGEN_ACCESS_WRITE, 97},  // storage_image rgba16f
-  {"t_a", 0, 1, 1, 1, VKGEN_ACCESS_READ, 0},  // combined_image_sampler
+  {"t_out", 0, 0, 3, 1, VKGEN_ACCESS_WRITE, 97, -1},  // storage_image rgba16f
+  {"t_a", 0, 1, 1, 1, VKGEN_ACCESS_READ, 0, -1},  // combined_image_sampler
 };
 
 static const vkgen_spec_constant constants_1[] = {
@@ -44,10 +44,10 @@ static const vkgen_spec_constant constants_1[] = {
   {"ITEM_DIM", 4, 4, 0x0},  // uint 0
 };
 
-// name, set, binding, descriptor type, count, access, format
+// name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_2[] = {
-  {"t_out", 0, 0, 3, 1, VKGEN_ACCESS_WRITE, 95},  // storage_image rgba16ui
-  {"t_a", 0, 1, 1, 1, VKGEN_ACCESS_READ, 0},  // combined_image_sampler
+  {"t_out", 0, 0, 3, 1, VKGEN_ACCESS_WRITE, 95, -1},  // storage_image rgba16ui
+  {"t_a", 0, 1, 1, 1, VKGEN_ACCESS_READ, 0, -1},  // combined_image_sampler
 };
 
 static const vkgen_spec_constant constants_2[] = {
@@ -55,10 +55,10 @@ static const vkgen_spec_constant constants_2[] = {
   {"ITEM_DIM", 4, 4, 0x0},  // uint 0
 };
 
-// name, set, binding, descriptor type, count, access, format
+// name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_3[] = {
-  {"t_out", 0, 0, 3, 1, VKGEN_ACCESS_WRITE, 108},  // storage_image rgba32i
-  {"t_a", 0, 1, 1, 1, VKGEN_ACCESS_READ, 0},  // combined_image_sampler
+  {"t_out", 0, 0, 3, 1, VKGEN_ACCESS_WRITE, 108, -1},  // storage_image rgba32i
+  {"t_a", 0, 1, 1, 1, VKGEN_ACCESS_READ, 0, -1},  // combined_image_sampler
 };
 
 static const vkgen_spec_constant constants_3[] = {
@@ -66,10 +66,10 @@ static const vkgen_spec_constant constants_3[] = {
   {"ITEM_DIM", 4, 4, 0x0},  // uint 0
 };
 
-// name, set, binding, descriptor type, count, access, format
+// name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_4[] = {
-  {"t_out", 0, 0, 3, 1, VKGEN_ACCESS_WRITE, 42},  // storage_image rgba8i
-  {"t_a", 0, 1, 1, 1, VKGEN_ACCESS_READ, 0},  // combined_image_sampler
+  {"t_out", 0, 0, 3, 1, VKGEN_ACCESS_WRITE, 42, -1},  // storage_image rgba8i
+  {"t_a", 0, 1, 1, 1, VKGEN_ACCESS_READ, 0, -1},  // combined_image_sampler
 };
 
 static const vkgen_spec_constant constants_4[] = {
@@ -77,10 +77,10 @@ static const vkgen_spec_constant constants_4[] = {
   {"ITEM_DIM", 4, 4, 0x0},  // uint 0
 };
 
-// name, set, binding, descriptor type, count, access, format
+// name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_5[] = {
-  {"t_out", 0, 0, 3, 1, VKGEN_ACCESS_WRITE, 41},  // storage_image rgba8ui
-  {"t_a", 0, 1, 1, 1, VKGEN_ACCESS_READ, 0},  // combined_image_sampler
+  {"t_out", 0, 0, 3, 1, VKGEN_ACCESS_WRITE, 41, -1},  // storage_image rgba8ui
+  {"t_a", 0, 1, 1, 1, VKGEN_ACCESS_READ, 0, -1},  // combined_image_sampler
 };
 
 static const vkgen_spec_constant constants_5[] = {
@@ -88,19 +88,26 @@ static const vkgen_spec_constant constants_5[] = {
   {"ITEM_DIM", 4, 4, 0x0},  // uint 0
 };
 
-// bindings, push size, specialization constants, local size and its ids, shared memory
+// bindings, push size, specialization constants, local size and its ids, shared memory;
+// its function, the grid rule, inputs, outputs
 static const vkgen_interface interfaces[] = {
-  {bindings_0, 2, 108, constants_0, 2, {128, 1, 1}, {0, -1, -1}, 0},
-  {bindings_1, 2, 108, constants_1, 2, {128, 1, 1}, {0, -1, -1}, 0},
-  {bindings_2, 2, 108, constants_2, 2, {128, 1, 1}, {0, -1, -1}, 0},
-  {bindings_3, 2, 108, constants_3, 2, {128, 1, 1}, {0, -1, -1}, 0},
-  {bindings_4, 2, 108, constants_4, 2, {128, 1, 1}, {0, -1, -1}, 0},
-  {bindings_5, 2, 108, constants_5, 2, {128, 1, 1}, {0, -1, -1}, 0},
+  {bindings_0, 2, 108, constants_0, 2, {128, 1, 1}, {0, -1, -1}, 0,
+   NULL, NULL, NULL, 0, NULL, 0},
+  {bindings_1, 2, 108, constants_1, 2, {128, 1, 1}, {0, -1, -1}, 0,
+   NULL, NULL, NULL, 0, NULL, 0},
+  {bindings_2, 2, 108, constants_2, 2, {128, 1, 1}, {0, -1, -1}, 0,
+   NULL, NULL, NULL, 0, NULL, 0},
+  {bindings_3, 2, 108, constants_3, 2, {128, 1, 1}, {0, -1, -1}, 0,
+   NULL, NULL, NULL, 0, NULL, 0},
+  {bindings_4, 2, 108, constants_4, 2, {128, 1, 1}, {0, -1, -1}, 0,
+   NULL, NULL, NULL, 0, NULL, 0},
+  {bindings_5, 2, 108, constants_5, 2, {128, 1, 1}, {0, -1, -1}, 0,
+   NULL, NULL, NULL, 0, NULL, 0},
 };
 
-// Vulkan version, subgroup operations, features, extensions
+// Vulkan version, subgroup operations, features, extensions, properties
 static const vkgen_requirements requirements[] = {
-  {0x401000, 0x0, NULL, 0, NULL, 0},
+  {0x401000, 0x0, NULL, 0, NULL, 0, 0x0},
 };
 
 VKGEN_EXTERN const vkgen_variant vkgen_copy_offset_variants[];

@@ -25,10 +25,10 @@ VKGEN_EXTERN const uint32_t vkgen_spirv_copy_u8_width_texture3d_6e6468b4430d[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_copy_u8_height_texture3d_a140f06b8ee4[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_copy_u8_channels_texture3d_b5e523da3ad4[];
 
-// name, set, binding, descriptor type, count, access, format
+// name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_0[] = {
-  {"t_out", 0, 0, 3, 1, VKGEN_ACCESS_READ_WRITE, 109},  // storage_image rgba32f
-  {"t_a", 0, 1, 1, 1, VKGEN_ACCESS_READ, 0},  // combined_image_sampler
+  {"t_out", 0, 0, 3, 1, VKGEN_ACCESS_READ_WRITE, 109, -1},  // storage_image rgba32f
+  {"t_a", 0, 1, 1, 1, VKGEN_ACCESS_READ, 0, -1},  // combined_image_sampler
 };
 
 static const vkgen_spec_constant constants_0[] = {
@@ -36,10 +36,10 @@ static const vkgen_spec_constant constants_0[] = {
   {"ITEM_DIM", 4, 4, 0x0},  // uint 0
 };
 
-// name, set, binding, descriptor type, count, access, format
+// name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_1[] = {
-  {"t_out", 0, 0, 7, 1, VKGEN_ACCESS_WRITE, 0},  // storage_buffer
-  {"t_a", 0, 1, 7, 1, VKGEN_ACCESS_READ, 0},  // storage_buffer
+  {"t_out", 0, 0, 7, 1, VKGEN_ACCESS_WRITE, 0, -1},  // storage_buffer
+  {"t_a", 0, 1, 7, 1, VKGEN_ACCESS_READ, 0, -1},  // storage_buffer
 };
 
 static const vkgen_spec_constant constants_1[] = {
@@ -56,10 +56,10 @@ static const vkgen_spec_constant constants_1[] = {
   {"Y_LAYERS", 13, 4, 0x1},  // uint 1
 };
 
-// name, set, binding, descriptor type, count, access, format
+// name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_2[] = {
-  {"t_out", 0, 0, 3, 1, VKGEN_ACCESS_READ_WRITE, 97},  // storage_image rgba16f
-  {"t_a", 0, 1, 1, 1, VKGEN_ACCESS_READ, 0},  // combined_image_sampler
+  {"t_out", 0, 0, 3, 1, VKGEN_ACCESS_READ_WRITE, 97, -1},  // storage_image rgba16f
+  {"t_a", 0, 1, 1, 1, VKGEN_ACCESS_READ, 0, -1},  // combined_image_sampler
 };
 
 static const vkgen_spec_constant constants_2[] = {
@@ -67,10 +67,10 @@ static const vkgen_spec_constant constants_2[] = {
   {"ITEM_DIM", 4, 4, 0x0},  // uint 0
 };
 
-// name, set, binding, descriptor type, count, access, format
+// name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_3[] = {
-  {"t_out", 0, 0, 3, 1, VKGEN_ACCESS_READ_WRITE, 95},  // storage_image rgba16ui
-  {"t_a", 0, 1, 1, 1, VKGEN_ACCESS_READ, 0},  // combined_image_sampler
+  {"t_out", 0, 0, 3, 1, VKGEN_ACCESS_READ_WRITE, 95, -1},  // storage_image rgba16ui
+  {"t_a", 0, 1, 1, 1, VKGEN_ACCESS_READ, 0, -1},  // combined_image_sampler
 };
 
 static const vkgen_spec_constant constants_3[] = {
@@ -78,10 +78,10 @@ static const vkgen_spec_constant constants_3[] = {
   {"ITEM_DIM", 4, 4, 0x0},  // uint 0
 };
 
-// name, set, binding, descriptor type, count, access, format
+// name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_4[] = {
-  {"t_out", 0, 0, 3, 1, VKGEN_ACCESS_READ_WRITE, 108},  // storage_image rgba32i
-  {"t_a", 0, 1, 1, 1, VKGEN_ACCESS_READ, 0},  // combined_image_sampler
+  {"t_out", 0, 0, 3, 1, VKGEN_ACCESS_READ_WRITE, 108, -1},  // storage_image rgba32i
+  {"t_a", 0, 1, 1, 1, VKGEN_ACCESS_READ, 0, -1},  // combined_image_sampler
 };
 
 static const vkgen_spec_constant constants_4[] = {
@@ -89,10 +89,10 @@ static const vkgen_spec_constant constants_4[] = {
   {"ITEM_DIM", 4, 4, 0x0},  // uint 0
 };
 
-// name, set, binding, descriptor type, count, access, format
+// name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_5[] = {
-  {"t_out", 0, 0, 3, 1, VKGEN_ACCESS_READ_WRITE, 42},  // storage_image rgba8i
-  {"t_a", 0, 1, 1, 1, VKGEN_ACCESS_READ, 0},  // combined_image_sampler
+  {"t_out", 0, 0, 3, 1, VKGEN_ACCESS_READ_WRITE, 42, -1},  // storage_image rgba8i
+  {"t_a", 0, 1, 1, 1, VKGEN_ACCESS_READ, 0, -1},  // combined_image_sampler
 };
 
 static const vkgen_spec_constant constants_5[] = {
@@ -100,10 +100,10 @@ static const vkgen_spec_constant constants_5[] = {
   {"ITEM_DIM", 4, 4, 0x0},  // uint 0
 };
 
-// name, set, binding, descriptor type, count, access, format
+// name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_6[] = {
-  {"t_out", 0, 0, 3, 1, VKGEN_ACCESS_READ_WRITE, 41},  // storage_image rgba8ui
-  {"t_a", 0, 1, 1, 1, VKGEN_ACCESS_READ, 0},  // combined_image_sampler
+  {"t_out", 0, 0, 3, 1, VKGEN_ACCESS_READ_WRITE, 41, -1},  // storage_image rgba8ui
+  {"t_a", 0, 1, 1, 1, VKGEN_ACCESS_READ, 0, -1},  // combined_image_sampler
 };
 
 static const vkgen_spec_constant constants_6[] = {
@@ -111,15 +111,31 @@ static const vkgen_spec_constant constants_6[] = {
   {"ITEM_DIM", 4, 4, 0x0},  // uint 0
 };
 
-// bindings, push size, specialization constants, local size and its ids, shared memory
+static int64_t shared_memory_0(uint32_t count, const uint32_t *ids, const uint32_t *values) {
+  int64_t v[3];
+  v[0] = vkgen_grid_constant(count, ids, values, 12, 1);
+  v[1] = vkgen_grid_wrap_unsigned(v[0], 32);
+  v[2] = vkgen_grid_mul(v[1], 4);
+  return v[2];
+}
+
+// bindings, push size, specialization constants, local size and its ids, shared memory;
+// its function, the grid rule, inputs, outputs
 static const vkgen_interface interfaces[] = {
-  {bindings_0, 2, 128, constants_0, 2, {128, 1, 1}, {0, -1, -1}, 0},
-  {bindings_1, 2, 128, constants_1, 11, {128, 1, 1}, {0, -1, -1}, 4},
-  {bindings_2, 2, 128, constants_2, 2, {128, 1, 1}, {0, -1, -1}, 0},
-  {bindings_3, 2, 128, constants_3, 2, {128, 1, 1}, {0, -1, -1}, 0},
-  {bindings_4, 2, 128, constants_4, 2, {128, 1, 1}, {0, -1, -1}, 0},
-  {bindings_5, 2, 128, constants_5, 2, {128, 1, 1}, {0, -1, -1}, 0},
-  {bindings_6, 2, 128, constants_6, 2, {128, 1, 1}, {0, -1, -1}, 0},
+  {bindings_0, 2, 128, constants_0, 2, {128, 1, 1}, {0, -1, -1}, 0,
+   NULL, NULL, NULL, 0, NULL, 0},
+  {bindings_1, 2, 128, constants_1, 11, {128, 1, 1}, {0, -1, -1}, 4,
+   shared_memory_0, NULL, NULL, 0, NULL, 0},
+  {bindings_2, 2, 128, constants_2, 2, {128, 1, 1}, {0, -1, -1}, 0,
+   NULL, NULL, NULL, 0, NULL, 0},
+  {bindings_3, 2, 128, constants_3, 2, {128, 1, 1}, {0, -1, -1}, 0,
+   NULL, NULL, NULL, 0, NULL, 0},
+  {bindings_4, 2, 128, constants_4, 2, {128, 1, 1}, {0, -1, -1}, 0,
+   NULL, NULL, NULL, 0, NULL, 0},
+  {bindings_5, 2, 128, constants_5, 2, {128, 1, 1}, {0, -1, -1}, 0,
+   NULL, NULL, NULL, 0, NULL, 0},
+  {bindings_6, 2, 128, constants_6, 2, {128, 1, 1}, {0, -1, -1}, 0,
+   NULL, NULL, NULL, 0, NULL, 0},
 };
 
 static const vkgen_feature features_1[] = {
@@ -133,11 +149,11 @@ static const vkgen_extension extensions_2[] = {
   {"VK_KHR_8bit_storage", 0x402000},
 };
 
-// Vulkan version, subgroup operations, features, extensions
+// Vulkan version, subgroup operations, features, extensions, properties
 static const vkgen_requirements requirements[] = {
-  {0x401000, 0x0, NULL, 0, NULL, 0},
-  {0x401000, 0x0, features_1, 1, NULL, 0},
-  {0x401000, 0x0, features_2, 1, extensions_2, 1},
+  {0x401000, 0x0, NULL, 0, NULL, 0, 0x0},
+  {0x401000, 0x0, features_1, 1, NULL, 0, 0x0},
+  {0x401000, 0x0, features_2, 1, extensions_2, 1, 0x0},
 };
 
 VKGEN_EXTERN const vkgen_variant vkgen_copy_variants[];

@@ -860,7 +860,7 @@ static const vkgen_variant *const by_name[] = {
 };
 
 size_t vkgen_variant_count(void) {
-  return sizeof by_name / sizeof *by_name;
+  return 831;
 }
 
 const vkgen_variant *vkgen_variant_at(size_t index) {
@@ -899,6 +899,8 @@ bool vkgen_variant_supported(const vkgen_variant *variant, const vkgen_device_fe
   const vkgen_requirements *needs = variant->needs;
   if (needs->api_version > 0x400000 && needs->api_version > device->api_version) return false;
   if (needs->subgroup_operations & ~device->subgroup_operations) return false;
+  if (needs->subgroup_operations && (variant->stage & device->stages_without_subgroups)) return false;
+  if (needs->properties & ~device->properties) return false;
   for (uint32_t i = 0; i < needs->feature_count; i++) {
     if (!device->features[needs->features[i]]) return false;
   }
@@ -906,6 +908,14 @@ bool vkgen_variant_supported(const vkgen_variant *variant, const vkgen_device_fe
     if (!has_extension(device, &needs->extensions[i])) return false;
   }
   return true;
+}
+
+uint64_t vkgen_shared_memory_size(const vkgen_variant *variant, uint32_t spec_count, const uint32_t *spec_ids,
+    const uint32_t *spec_values) {
+  const vkgen_interface *layout = variant->layout;
+  if (!layout->shared_memory) return layout->shared_memory_size;
+  const int64_t size = layout->shared_memory(spec_count, spec_ids, spec_values);
+  return size < 0 ? UINT64_MAX : (uint64_t)size;
 }
 
 const char *vkgen_dtype_name(vkgen_dtype dtype) {
@@ -946,9 +956,11 @@ const char *vkgen_storage_name(vkgen_storage storage) {
 
 const char *vkgen_feature_name(vkgen_feature feature) {
   static const char *const names[] = {
+    "accelerationStructure",
     "attachmentFragmentShadingRate",
     "bufferDeviceAddress",
     "clusterAccelerationStructure",
+    "clustercullingShader",
     "computeDerivativeGroupLinear",
     "computeDerivativeGroupQuads",
     "cooperativeMatrix",
@@ -956,11 +968,22 @@ const char *vkgen_feature_name(vkgen_feature feature) {
     "cooperativeMatrixBlockLoads",
     "cooperativeMatrixConversion",
     "cooperativeMatrixConversions",
+    "cooperativeMatrixDecodeVector",
+    "cooperativeMatrixFlexibleDimensions",
+    "cooperativeMatrixGetCoordinate",
+    "cooperativeMatrixPerElementOperations",
+    "cooperativeMatrixReductions",
     "cooperativeMatrixTensorAddressing",
+    "cooperativeMatrixWorkgroupScope",
     "cooperativeVector",
     "cooperativeVectorTraining",
     "dataGraph",
     "descriptorHeap",
+    "deviceAddressCommands",
+    "deviceFault",
+    "dynamicRendering",
+    "dynamicRenderingLocalRead",
+    "extendedDynamicState",
     "fragmentDensityMap",
     "fragmentShaderBarycentric",
     "fragmentShaderPixelInterlock",
@@ -971,16 +994,24 @@ const char *vkgen_feature_name(vkgen_feature feature) {
     "geometryStreams",
     "imageCubeArray",
     "imageFootprint",
+    "imageGatherExtendedModes",
+    "imageGatherLinear",
     "linearSweptSpheres",
     "longVector",
     "maintenance4",
+    "maintenance5",
+    "maintenance8",
+    "maintenance9",
     "meshShader",
+    "micromap",
     "multiViewport",
     "multiview",
     "pipelineFragmentShadingRate",
     "primitiveFragmentShadingRate",
+    "primitiveFragmentShadingRateMeshShader",
     "pushConstantBank",
     "rayQuery",
+    "rayTracingInvocationReorder",
     "rayTracingMaintenance1",
     "rayTracingMotionBlur",
     "rayTracingPipeline",
@@ -996,30 +1027,39 @@ const char *vkgen_feature_name(vkgen_feature feature) {
     "shaderBFloat16Type",
     "shaderBufferFloat16AtomicAdd",
     "shaderBufferFloat16AtomicMinMax",
+    "shaderBufferFloat16Atomics",
     "shaderBufferFloat32AtomicAdd",
     "shaderBufferFloat32AtomicMinMax",
+    "shaderBufferFloat32Atomics",
     "shaderBufferFloat64AtomicAdd",
     "shaderBufferFloat64AtomicMinMax",
+    "shaderBufferFloat64Atomics",
     "shaderBufferInt64Atomics",
     "shaderClipDistance",
     "shaderConstantData",
     "shaderCoreBuiltins",
     "shaderCullDistance",
     "shaderDemoteToHelperInvocation",
+    "shaderDeviceClock",
     "shaderDrawParameters",
+    "shaderEarlyAndLateFragmentTests",
     "shaderEnqueue",
     "shaderExpectAssume",
     "shaderFloat16",
     "shaderFloat16VectorAtomics",
+    "shaderFloat4",
+    "shaderFloat6",
     "shaderFloat64",
     "shaderFloat8",
     "shaderFloat8CooperativeMatrix",
+    "shaderFloat8UnsignedE8M0",
     "shaderFloatControls2",
     "shaderFmaFloat16",
     "shaderFmaFloat32",
     "shaderFmaFloat64",
     "shaderImageFloat32AtomicAdd",
     "shaderImageFloat32AtomicMinMax",
+    "shaderImageFloat32Atomics",
     "shaderImageGatherExtended",
     "shaderImageInt64Atomics",
     "shaderInputAttachmentArrayDynamicIndexing",
@@ -1029,14 +1069,18 @@ const char *vkgen_feature_name(vkgen_feature feature) {
     "shaderInt8",
     "shaderIntegerDotProduct",
     "shaderIntegerFunctions2",
+    "shaderMXInt8",
+    "shaderMaximalReconvergence",
     "shaderMixedFloatDotProductBFloat16Acc",
     "shaderMixedFloatDotProductFloat16AccFloat16",
     "shaderMixedFloatDotProductFloat16AccFloat32",
     "shaderMixedFloatDotProductFloat8AccFloat32",
+    "shaderMultipleWaitQueues",
     "shaderOutputLayer",
     "shaderOutputViewportIndex",
     "shaderQuadControl",
     "shaderRawAccessChains",
+    "shaderRelaxedExtendedInstruction",
     "shaderReplicatedComposites",
     "shaderResourceMinLod",
     "shaderResourceResidency",
@@ -1045,11 +1089,15 @@ const char *vkgen_feature_name(vkgen_feature feature) {
     "shaderSampledImageArrayNonUniformIndexing",
     "shaderSharedFloat16AtomicAdd",
     "shaderSharedFloat16AtomicMinMax",
+    "shaderSharedFloat16Atomics",
     "shaderSharedFloat32AtomicAdd",
     "shaderSharedFloat32AtomicMinMax",
+    "shaderSharedFloat32Atomics",
     "shaderSharedFloat64AtomicAdd",
     "shaderSharedFloat64AtomicMinMax",
+    "shaderSharedFloat64Atomics",
     "shaderSharedInt64Atomics",
+    "shaderSplitBarrier",
     "shaderStorageBufferArrayDynamicIndexing",
     "shaderStorageBufferArrayNonUniformIndexing",
     "shaderStorageImageArrayDynamicIndexing",
@@ -1061,19 +1109,25 @@ const char *vkgen_feature_name(vkgen_feature feature) {
     "shaderStorageTensorArrayNonUniformIndexing",
     "shaderStorageTexelBufferArrayDynamicIndexing",
     "shaderStorageTexelBufferArrayNonUniformIndexing",
+    "shaderSubgroupClock",
     "shaderSubgroupExtendedTypes",
     "shaderSubgroupPartitioned",
     "shaderSubgroupRotate",
+    "shaderSubgroupRotateClustered",
+    "shaderSubgroupUniformControlFlow",
     "shaderTensorAccess",
+    "shaderTerminateInvocation",
     "shaderTessellationAndGeometryPointSize",
     "shaderTileImageColorReadAccess",
     "shaderTileImageDepthReadAccess",
     "shaderTileImageStencilReadAccess",
     "shaderUniformBufferArrayDynamicIndexing",
     "shaderUniformBufferArrayNonUniformIndexing",
+    "shaderUniformBufferUnsizedArray",
     "shaderUniformTexelBufferArrayDynamicIndexing",
     "shaderUniformTexelBufferArrayNonUniformIndexing",
     "shaderUntypedPointers",
+    "shaderZeroInitializeWorkgroupMemory",
     "shadingRateImage",
     "spheres",
     "storageBuffer16BitAccess",
@@ -1081,13 +1135,19 @@ const char *vkgen_feature_name(vkgen_feature feature) {
     "storageInputOutput16",
     "storagePushConstant16",
     "storagePushConstant8",
+    "subgroupBroadcastDynamicId",
+    "subpassShading",
+    "synchronization2",
     "taskShader",
+    "tensors",
     "tessellationShader",
     "textureBlockMatch",
     "textureBlockMatch2",
     "textureBoxFilter",
     "textureSampleWeighted",
+    "tileProperties",
     "tileShading",
+    "tileShadingFragmentStage",
     "transformFeedback",
     "uniformAndStorageBuffer16BitAccess",
     "uniformAndStorageBuffer8BitAccess",
@@ -1100,6 +1160,7 @@ const char *vkgen_feature_name(vkgen_feature feature) {
     "workgroupMemoryExplicitLayout",
     "workgroupMemoryExplicitLayout16BitAccess",
     "workgroupMemoryExplicitLayout8BitAccess",
+    "workgroupMemoryExplicitLayoutScalarBlockLayout",
   };
   return (uint32_t)feature < VKGEN_FEATURE_COUNT ? names[feature] : NULL;
 }

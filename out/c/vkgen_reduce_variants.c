@@ -325,11 +325,11 @@ VKGEN_EXTERN const uint32_t vkgen_spirv_reduce_prod_f64_buffer_partial_subgroup_
 VKGEN_EXTERN const uint32_t vkgen_spirv_reduce_prod_f64_f64_buffer_single_shared_7c9fadb1cfcc[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_reduce_prod_f64_f64_buffer_single_subgroup_eeeef6b8115b[];
 
-// name, set, binding, descriptor type, count, access, format
+// name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_0[] = {
-  {"t_out", 0, 0, 3, 1, VKGEN_ACCESS_WRITE, 109},  // storage_image rgba32f
-  {"t_a", 0, 1, 1, 1, VKGEN_ACCESS_READ, 0},  // combined_image_sampler
-  {"t_c", 0, 2, 1, 1, VKGEN_ACCESS_READ, 0},  // combined_image_sampler
+  {"t_out", 0, 0, 3, 1, VKGEN_ACCESS_WRITE, 109, -1},  // storage_image rgba32f
+  {"t_a", 0, 1, 1, 1, VKGEN_ACCESS_READ, 0, -1},  // combined_image_sampler
+  {"t_c", 0, 2, 1, 1, VKGEN_ACCESS_READ, 0, -1},  // combined_image_sampler
 };
 
 static const vkgen_spec_constant constants_0[] = {
@@ -340,10 +340,10 @@ static const vkgen_spec_constant constants_0[] = {
   {"PACKED_DIM", 7, 4, 0x0},  // uint 0
 };
 
-// name, set, binding, descriptor type, count, access, format
+// name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_1[] = {
-  {"t_scratch", 0, 0, 7, 1, VKGEN_ACCESS_WRITE, 0},  // storage_buffer
-  {"t_a", 0, 1, 1, 1, VKGEN_ACCESS_READ, 0},  // combined_image_sampler
+  {"t_scratch", 0, 0, 7, 1, VKGEN_ACCESS_WRITE, 0, -1},  // storage_buffer
+  {"t_a", 0, 1, 1, 1, VKGEN_ACCESS_READ, 0, -1},  // combined_image_sampler
 };
 
 static const vkgen_spec_constant constants_1[] = {
@@ -354,11 +354,11 @@ static const vkgen_spec_constant constants_1[] = {
   {"PACKED_DIM", 7, 4, 0x0},  // uint 0
 };
 
-// name, set, binding, descriptor type, count, access, format
+// name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_2[] = {
-  {"t_out", 0, 0, 3, 1, VKGEN_ACCESS_WRITE, 109},  // storage_image rgba32f
-  {"t_scratch", 0, 1, 7, 1, VKGEN_ACCESS_READ, 0},  // storage_buffer
-  {"t_c", 0, 2, 1, 1, VKGEN_ACCESS_READ, 0},  // combined_image_sampler
+  {"t_out", 0, 0, 3, 1, VKGEN_ACCESS_WRITE, 109, -1},  // storage_image rgba32f
+  {"t_scratch", 0, 1, 7, 1, VKGEN_ACCESS_READ, 0, -1},  // storage_buffer
+  {"t_c", 0, 2, 1, 1, VKGEN_ACCESS_READ, 0, -1},  // combined_image_sampler
 };
 
 static const vkgen_spec_constant constants_2[] = {
@@ -367,11 +367,11 @@ static const vkgen_spec_constant constants_2[] = {
   {"CELLS", 6, 4, 0x80},  // uint 128
 };
 
-// name, set, binding, descriptor type, count, access, format
+// name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_3[] = {
-  {"t_out", 0, 0, 7, 1, VKGEN_ACCESS_WRITE, 0},  // storage_buffer
-  {"t_a", 0, 1, 7, 1, VKGEN_ACCESS_READ, 0},  // storage_buffer
-  {"t_c", 0, 2, 7, 1, VKGEN_ACCESS_READ, 0},  // storage_buffer
+  {"t_out", 0, 0, 7, 1, VKGEN_ACCESS_WRITE, 0, -1},  // storage_buffer
+  {"t_a", 0, 1, 7, 1, VKGEN_ACCESS_READ, 0, -1},  // storage_buffer
+  {"t_c", 0, 2, 7, 1, VKGEN_ACCESS_READ, 0, -1},  // storage_buffer
 };
 
 static const vkgen_spec_constant constants_3[] = {
@@ -384,10 +384,10 @@ static const vkgen_spec_constant constants_3[] = {
   {"PATCHES", 9, 4, 0x0},  // bool false
 };
 
-// name, set, binding, descriptor type, count, access, format
+// name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_4[] = {
-  {"t_scratch", 0, 0, 7, 1, VKGEN_ACCESS_WRITE, 0},  // storage_buffer
-  {"t_a", 0, 1, 7, 1, VKGEN_ACCESS_READ, 0},  // storage_buffer
+  {"t_scratch", 0, 0, 7, 1, VKGEN_ACCESS_WRITE, 0, -1},  // storage_buffer
+  {"t_a", 0, 1, 7, 1, VKGEN_ACCESS_READ, 0, -1},  // storage_buffer
 };
 
 static const vkgen_spec_constant constants_4[] = {
@@ -400,11 +400,11 @@ static const vkgen_spec_constant constants_4[] = {
   {"PATCHES", 9, 4, 0x0},  // bool false
 };
 
-// name, set, binding, descriptor type, count, access, format
+// name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_5[] = {
-  {"t_out", 0, 0, 7, 1, VKGEN_ACCESS_WRITE, 0},  // storage_buffer
-  {"t_scratch", 0, 1, 7, 1, VKGEN_ACCESS_READ, 0},  // storage_buffer
-  {"t_c", 0, 2, 7, 1, VKGEN_ACCESS_READ, 0},  // storage_buffer
+  {"t_out", 0, 0, 7, 1, VKGEN_ACCESS_WRITE, 0, -1},  // storage_buffer
+  {"t_scratch", 0, 1, 7, 1, VKGEN_ACCESS_READ, 0, -1},  // storage_buffer
+  {"t_c", 0, 2, 7, 1, VKGEN_ACCESS_READ, 0, -1},  // storage_buffer
 };
 
 static const vkgen_spec_constant constants_5[] = {
@@ -417,11 +417,11 @@ static const vkgen_spec_constant constants_5[] = {
   {"PATCHES", 9, 4, 0x0},  // bool false
 };
 
-// name, set, binding, descriptor type, count, access, format
+// name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_6[] = {
-  {"t_out", 0, 0, 3, 1, VKGEN_ACCESS_WRITE, 97},  // storage_image rgba16f
-  {"t_a", 0, 1, 1, 1, VKGEN_ACCESS_READ, 0},  // combined_image_sampler
-  {"t_c", 0, 2, 1, 1, VKGEN_ACCESS_READ, 0},  // combined_image_sampler
+  {"t_out", 0, 0, 3, 1, VKGEN_ACCESS_WRITE, 97, -1},  // storage_image rgba16f
+  {"t_a", 0, 1, 1, 1, VKGEN_ACCESS_READ, 0, -1},  // combined_image_sampler
+  {"t_c", 0, 2, 1, 1, VKGEN_ACCESS_READ, 0, -1},  // combined_image_sampler
 };
 
 static const vkgen_spec_constant constants_6[] = {
@@ -432,11 +432,11 @@ static const vkgen_spec_constant constants_6[] = {
   {"PACKED_DIM", 7, 4, 0x0},  // uint 0
 };
 
-// name, set, binding, descriptor type, count, access, format
+// name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_7[] = {
-  {"t_out", 0, 0, 3, 1, VKGEN_ACCESS_WRITE, 97},  // storage_image rgba16f
-  {"t_scratch", 0, 1, 7, 1, VKGEN_ACCESS_READ, 0},  // storage_buffer
-  {"t_c", 0, 2, 1, 1, VKGEN_ACCESS_READ, 0},  // combined_image_sampler
+  {"t_out", 0, 0, 3, 1, VKGEN_ACCESS_WRITE, 97, -1},  // storage_image rgba16f
+  {"t_scratch", 0, 1, 7, 1, VKGEN_ACCESS_READ, 0, -1},  // storage_buffer
+  {"t_c", 0, 2, 1, 1, VKGEN_ACCESS_READ, 0, -1},  // combined_image_sampler
 };
 
 static const vkgen_spec_constant constants_7[] = {
@@ -445,11 +445,11 @@ static const vkgen_spec_constant constants_7[] = {
   {"CELLS", 6, 4, 0x80},  // uint 128
 };
 
-// name, set, binding, descriptor type, count, access, format
+// name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_8[] = {
-  {"t_out", 0, 0, 3, 1, VKGEN_ACCESS_WRITE, 95},  // storage_image rgba16ui
-  {"t_a", 0, 1, 1, 1, VKGEN_ACCESS_READ, 0},  // combined_image_sampler
-  {"t_c", 0, 2, 1, 1, VKGEN_ACCESS_READ, 0},  // combined_image_sampler
+  {"t_out", 0, 0, 3, 1, VKGEN_ACCESS_WRITE, 95, -1},  // storage_image rgba16ui
+  {"t_a", 0, 1, 1, 1, VKGEN_ACCESS_READ, 0, -1},  // combined_image_sampler
+  {"t_c", 0, 2, 1, 1, VKGEN_ACCESS_READ, 0, -1},  // combined_image_sampler
 };
 
 static const vkgen_spec_constant constants_8[] = {
@@ -460,11 +460,11 @@ static const vkgen_spec_constant constants_8[] = {
   {"PACKED_DIM", 7, 4, 0x0},  // uint 0
 };
 
-// name, set, binding, descriptor type, count, access, format
+// name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_9[] = {
-  {"t_out", 0, 0, 3, 1, VKGEN_ACCESS_WRITE, 95},  // storage_image rgba16ui
-  {"t_scratch", 0, 1, 7, 1, VKGEN_ACCESS_READ, 0},  // storage_buffer
-  {"t_c", 0, 2, 1, 1, VKGEN_ACCESS_READ, 0},  // combined_image_sampler
+  {"t_out", 0, 0, 3, 1, VKGEN_ACCESS_WRITE, 95, -1},  // storage_image rgba16ui
+  {"t_scratch", 0, 1, 7, 1, VKGEN_ACCESS_READ, 0, -1},  // storage_buffer
+  {"t_c", 0, 2, 1, 1, VKGEN_ACCESS_READ, 0, -1},  // combined_image_sampler
 };
 
 static const vkgen_spec_constant constants_9[] = {
@@ -473,11 +473,11 @@ static const vkgen_spec_constant constants_9[] = {
   {"CELLS", 6, 4, 0x80},  // uint 128
 };
 
-// name, set, binding, descriptor type, count, access, format
+// name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_10[] = {
-  {"t_out", 0, 0, 3, 1, VKGEN_ACCESS_WRITE, 108},  // storage_image rgba32i
-  {"t_a", 0, 1, 1, 1, VKGEN_ACCESS_READ, 0},  // combined_image_sampler
-  {"t_c", 0, 2, 1, 1, VKGEN_ACCESS_READ, 0},  // combined_image_sampler
+  {"t_out", 0, 0, 3, 1, VKGEN_ACCESS_WRITE, 108, -1},  // storage_image rgba32i
+  {"t_a", 0, 1, 1, 1, VKGEN_ACCESS_READ, 0, -1},  // combined_image_sampler
+  {"t_c", 0, 2, 1, 1, VKGEN_ACCESS_READ, 0, -1},  // combined_image_sampler
 };
 
 static const vkgen_spec_constant constants_10[] = {
@@ -488,11 +488,11 @@ static const vkgen_spec_constant constants_10[] = {
   {"PACKED_DIM", 7, 4, 0x0},  // uint 0
 };
 
-// name, set, binding, descriptor type, count, access, format
+// name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_11[] = {
-  {"t_out", 0, 0, 3, 1, VKGEN_ACCESS_WRITE, 108},  // storage_image rgba32i
-  {"t_scratch", 0, 1, 7, 1, VKGEN_ACCESS_READ, 0},  // storage_buffer
-  {"t_c", 0, 2, 1, 1, VKGEN_ACCESS_READ, 0},  // combined_image_sampler
+  {"t_out", 0, 0, 3, 1, VKGEN_ACCESS_WRITE, 108, -1},  // storage_image rgba32i
+  {"t_scratch", 0, 1, 7, 1, VKGEN_ACCESS_READ, 0, -1},  // storage_buffer
+  {"t_c", 0, 2, 1, 1, VKGEN_ACCESS_READ, 0, -1},  // combined_image_sampler
 };
 
 static const vkgen_spec_constant constants_11[] = {
@@ -501,11 +501,11 @@ static const vkgen_spec_constant constants_11[] = {
   {"CELLS", 6, 4, 0x80},  // uint 128
 };
 
-// name, set, binding, descriptor type, count, access, format
+// name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_12[] = {
-  {"t_out", 0, 0, 7, 1, VKGEN_ACCESS_WRITE, 0},  // storage_buffer
-  {"t_a", 0, 1, 7, 1, VKGEN_ACCESS_READ, 0},  // storage_buffer
-  {"t_c", 0, 2, 7, 1, VKGEN_ACCESS_READ, 0},  // storage_buffer
+  {"t_out", 0, 0, 7, 1, VKGEN_ACCESS_WRITE, 0, -1},  // storage_buffer
+  {"t_a", 0, 1, 7, 1, VKGEN_ACCESS_READ, 0, -1},  // storage_buffer
+  {"t_c", 0, 2, 7, 1, VKGEN_ACCESS_READ, 0, -1},  // storage_buffer
 };
 
 static const vkgen_spec_constant constants_12[] = {
@@ -518,11 +518,11 @@ static const vkgen_spec_constant constants_12[] = {
   {"PATCHES", 9, 4, 0x0},  // bool false
 };
 
-// name, set, binding, descriptor type, count, access, format
+// name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_13[] = {
-  {"t_out", 0, 0, 7, 1, VKGEN_ACCESS_WRITE, 0},  // storage_buffer
-  {"t_scratch", 0, 1, 7, 1, VKGEN_ACCESS_READ, 0},  // storage_buffer
-  {"t_c", 0, 2, 7, 1, VKGEN_ACCESS_READ, 0},  // storage_buffer
+  {"t_out", 0, 0, 7, 1, VKGEN_ACCESS_WRITE, 0, -1},  // storage_buffer
+  {"t_scratch", 0, 1, 7, 1, VKGEN_ACCESS_READ, 0, -1},  // storage_buffer
+  {"t_c", 0, 2, 7, 1, VKGEN_ACCESS_READ, 0, -1},  // storage_buffer
 };
 
 static const vkgen_spec_constant constants_13[] = {
@@ -535,10 +535,10 @@ static const vkgen_spec_constant constants_13[] = {
   {"PATCHES", 9, 4, 0x0},  // bool false
 };
 
-// name, set, binding, descriptor type, count, access, format
+// name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_14[] = {
-  {"t_scratch", 0, 0, 7, 1, VKGEN_ACCESS_WRITE, 0},  // storage_buffer
-  {"t_a", 0, 1, 7, 1, VKGEN_ACCESS_READ, 0},  // storage_buffer
+  {"t_scratch", 0, 0, 7, 1, VKGEN_ACCESS_WRITE, 0, -1},  // storage_buffer
+  {"t_a", 0, 1, 7, 1, VKGEN_ACCESS_READ, 0, -1},  // storage_buffer
 };
 
 static const vkgen_spec_constant constants_14[] = {
@@ -551,11 +551,11 @@ static const vkgen_spec_constant constants_14[] = {
   {"PATCHES", 9, 4, 0x0},  // bool false
 };
 
-// name, set, binding, descriptor type, count, access, format
+// name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_15[] = {
-  {"t_out", 0, 0, 7, 1, VKGEN_ACCESS_WRITE, 0},  // storage_buffer
-  {"t_a", 0, 1, 7, 1, VKGEN_ACCESS_READ, 0},  // storage_buffer
-  {"t_c", 0, 2, 7, 1, VKGEN_ACCESS_READ, 0},  // storage_buffer
+  {"t_out", 0, 0, 7, 1, VKGEN_ACCESS_WRITE, 0, -1},  // storage_buffer
+  {"t_a", 0, 1, 7, 1, VKGEN_ACCESS_READ, 0, -1},  // storage_buffer
+  {"t_c", 0, 2, 7, 1, VKGEN_ACCESS_READ, 0, -1},  // storage_buffer
 };
 
 static const vkgen_spec_constant constants_15[] = {
@@ -568,11 +568,11 @@ static const vkgen_spec_constant constants_15[] = {
   {"PATCHES", 9, 4, 0x0},  // bool false
 };
 
-// name, set, binding, descriptor type, count, access, format
+// name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_16[] = {
-  {"t_out", 0, 0, 7, 1, VKGEN_ACCESS_WRITE, 0},  // storage_buffer
-  {"t_scratch", 0, 1, 7, 1, VKGEN_ACCESS_READ, 0},  // storage_buffer
-  {"t_c", 0, 2, 7, 1, VKGEN_ACCESS_READ, 0},  // storage_buffer
+  {"t_out", 0, 0, 7, 1, VKGEN_ACCESS_WRITE, 0, -1},  // storage_buffer
+  {"t_scratch", 0, 1, 7, 1, VKGEN_ACCESS_READ, 0, -1},  // storage_buffer
+  {"t_c", 0, 2, 7, 1, VKGEN_ACCESS_READ, 0, -1},  // storage_buffer
 };
 
 static const vkgen_spec_constant constants_16[] = {
@@ -585,25 +585,67 @@ static const vkgen_spec_constant constants_16[] = {
   {"PATCHES", 9, 4, 0x0},  // bool false
 };
 
-// bindings, push size, specialization constants, local size and its ids, shared memory
+static int64_t shared_memory_0(uint32_t count, const uint32_t *ids, const uint32_t *values) {
+  int64_t v[3];
+  v[0] = vkgen_grid_constant(count, ids, values, 6, 128);
+  v[1] = vkgen_grid_wrap_unsigned(v[0], 32);
+  v[2] = vkgen_grid_mul(v[1], 16);
+  return v[2];
+}
+
+static int64_t shared_memory_1(uint32_t count, const uint32_t *ids, const uint32_t *values) {
+  int64_t v[3];
+  v[0] = vkgen_grid_constant(count, ids, values, 5, 128);
+  v[1] = vkgen_grid_wrap_unsigned(v[0], 32);
+  v[2] = vkgen_grid_mul(v[1], 4);
+  return v[2];
+}
+
+static int64_t shared_memory_2(uint32_t count, const uint32_t *ids, const uint32_t *values) {
+  int64_t v[3];
+  v[0] = vkgen_grid_constant(count, ids, values, 5, 128);
+  v[1] = vkgen_grid_wrap_unsigned(v[0], 32);
+  v[2] = vkgen_grid_mul(v[1], 8);
+  return v[2];
+}
+
+// bindings, push size, specialization constants, local size and its ids, shared memory;
+// its function, the grid rule, inputs, outputs
 static const vkgen_interface interfaces[] = {
-  {bindings_0, 3, 120, constants_0, 5, {128, 1, 1}, {0, -1, -1}, 2048},
-  {bindings_1, 2, 112, constants_1, 5, {128, 1, 1}, {0, -1, -1}, 2048},
-  {bindings_2, 3, 120, constants_2, 3, {128, 1, 1}, {0, -1, -1}, 2048},
-  {bindings_3, 3, 124, constants_3, 7, {128, 1, 1}, {0, -1, -1}, 512},
-  {bindings_4, 2, 112, constants_4, 7, {128, 1, 1}, {0, -1, -1}, 512},
-  {bindings_5, 3, 124, constants_5, 7, {128, 1, 1}, {0, -1, -1}, 512},
-  {bindings_6, 3, 120, constants_6, 5, {128, 1, 1}, {0, -1, -1}, 2048},
-  {bindings_7, 3, 120, constants_7, 3, {128, 1, 1}, {0, -1, -1}, 2048},
-  {bindings_8, 3, 120, constants_8, 5, {128, 1, 1}, {0, -1, -1}, 2048},
-  {bindings_9, 3, 120, constants_9, 3, {128, 1, 1}, {0, -1, -1}, 2048},
-  {bindings_10, 3, 120, constants_10, 5, {128, 1, 1}, {0, -1, -1}, 2048},
-  {bindings_11, 3, 120, constants_11, 3, {128, 1, 1}, {0, -1, -1}, 2048},
-  {bindings_12, 3, 124, constants_12, 7, {128, 1, 1}, {0, -1, -1}, 512},
-  {bindings_13, 3, 124, constants_13, 7, {128, 1, 1}, {0, -1, -1}, 512},
-  {bindings_14, 2, 112, constants_14, 7, {128, 1, 1}, {0, -1, -1}, 1024},
-  {bindings_15, 3, 128, constants_15, 7, {128, 1, 1}, {0, -1, -1}, 1024},
-  {bindings_16, 3, 128, constants_16, 7, {128, 1, 1}, {0, -1, -1}, 1024},
+  {bindings_0, 3, 120, constants_0, 5, {128, 1, 1}, {0, -1, -1}, 2048,
+   shared_memory_0, NULL, NULL, 0, NULL, 0},
+  {bindings_1, 2, 112, constants_1, 5, {128, 1, 1}, {0, -1, -1}, 2048,
+   shared_memory_0, NULL, NULL, 0, NULL, 0},
+  {bindings_2, 3, 120, constants_2, 3, {128, 1, 1}, {0, -1, -1}, 2048,
+   shared_memory_0, NULL, NULL, 0, NULL, 0},
+  {bindings_3, 3, 124, constants_3, 7, {128, 1, 1}, {0, -1, -1}, 512,
+   shared_memory_1, NULL, NULL, 0, NULL, 0},
+  {bindings_4, 2, 112, constants_4, 7, {128, 1, 1}, {0, -1, -1}, 512,
+   shared_memory_1, NULL, NULL, 0, NULL, 0},
+  {bindings_5, 3, 124, constants_5, 7, {128, 1, 1}, {0, -1, -1}, 512,
+   shared_memory_1, NULL, NULL, 0, NULL, 0},
+  {bindings_6, 3, 120, constants_6, 5, {128, 1, 1}, {0, -1, -1}, 2048,
+   shared_memory_0, NULL, NULL, 0, NULL, 0},
+  {bindings_7, 3, 120, constants_7, 3, {128, 1, 1}, {0, -1, -1}, 2048,
+   shared_memory_0, NULL, NULL, 0, NULL, 0},
+  {bindings_8, 3, 120, constants_8, 5, {128, 1, 1}, {0, -1, -1}, 2048,
+   shared_memory_0, NULL, NULL, 0, NULL, 0},
+  {bindings_9, 3, 120, constants_9, 3, {128, 1, 1}, {0, -1, -1}, 2048,
+   shared_memory_0, NULL, NULL, 0, NULL, 0},
+  {bindings_10, 3, 120, constants_10, 5, {128, 1, 1}, {0, -1, -1}, 2048,
+   shared_memory_0, NULL, NULL, 0, NULL, 0},
+  {bindings_11, 3, 120, constants_11, 3, {128, 1, 1}, {0, -1, -1}, 2048,
+   shared_memory_0, NULL, NULL, 0, NULL, 0},
+  {bindings_12, 3, 124, constants_12, 7, {128, 1, 1}, {0, -1, -1}, 512,
+   shared_memory_1, NULL, NULL, 0, NULL, 0},
+  {bindings_13, 3, 124, constants_13, 7, {128, 1, 1}, {0, -1, -1}, 512,
+   shared_memory_1, NULL, NULL, 0, NULL, 0},
+  {bindings_14, 2, 112, constants_14, 7, {128, 1, 1}, {0, -1, -1}, 1024,
+   shared_memory_2, NULL, NULL, 0, NULL, 0},
+  {bindings_15, 3, 128, constants_15, 7, {128, 1, 1}, {0, -1, -1}, 1024,
+   shared_memory_2, NULL, NULL, 0, NULL, 0},
+  {bindings_16, 3, 128, constants_16, 7, {128, 1, 1}, {0, -1, -1}, 1024,
+   shared_memory_2, NULL, NULL, 0, NULL, 0},
 };
 
 static const vkgen_feature features_2[] = {
@@ -622,14 +664,14 @@ static const vkgen_feature features_5[] = {
   VKGEN_FEATURE_SHADER_FLOAT64,
 };
 
-// Vulkan version, subgroup operations, features, extensions
+// Vulkan version, subgroup operations, features, extensions, properties
 static const vkgen_requirements requirements[] = {
-  {0x401000, 0x0, NULL, 0, NULL, 0},
-  {0x401000, 0x5, NULL, 0, NULL, 0},
-  {0x401000, 0x0, features_2, 1, NULL, 0},
-  {0x401000, 0x5, features_3, 1, NULL, 0},
-  {0x401000, 0x0, features_4, 1, NULL, 0},
-  {0x401000, 0x5, features_5, 1, NULL, 0},
+  {0x401000, 0x0, NULL, 0, NULL, 0, 0x0},
+  {0x401000, 0x5, NULL, 0, NULL, 0, 0x0},
+  {0x401000, 0x0, features_2, 1, NULL, 0, 0x0},
+  {0x401000, 0x5, features_3, 1, NULL, 0, 0x0},
+  {0x401000, 0x0, features_4, 1, NULL, 0, 0x0},
+  {0x401000, 0x5, features_5, 1, NULL, 0, 0x0},
 };
 
 VKGEN_EXTERN const vkgen_variant vkgen_reduce_variants[];

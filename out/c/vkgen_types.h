@@ -20,6 +20,7 @@ extern "C" {
 // Fails to compile unless the member lies where the shader has it.
 #define VKGEN_CHECK_OFFSET(type, member, offset) \
   extern char vkgen_offset_check[offsetof(type, member) == (offset) ? 1 : -1]
+#define VKGEN_CHECK_SIZE(type, size) extern char vkgen_offset_check[sizeof(type) == (size) ? 1 : -1]
 
 typedef enum vkgen_dtype {
   VKGEN_DTYPE_F32 = 0,
@@ -68,9 +69,11 @@ static inline uint32_t vkgen_dtype_format(vkgen_dtype dtype) {
 
 // Every Vulkan feature that a shader can need. The numbers can change with vkgen's version: do not store them.
 typedef enum vkgen_feature {
+  VKGEN_FEATURE_ACCELERATION_STRUCTURE,
   VKGEN_FEATURE_ATTACHMENT_FRAGMENT_SHADING_RATE,
   VKGEN_FEATURE_BUFFER_DEVICE_ADDRESS,
   VKGEN_FEATURE_CLUSTER_ACCELERATION_STRUCTURE,
+  VKGEN_FEATURE_CLUSTERCULLING_SHADER,
   VKGEN_FEATURE_COMPUTE_DERIVATIVE_GROUP_LINEAR,
   VKGEN_FEATURE_COMPUTE_DERIVATIVE_GROUP_QUADS,
   VKGEN_FEATURE_COOPERATIVE_MATRIX,
@@ -78,11 +81,22 @@ typedef enum vkgen_feature {
   VKGEN_FEATURE_COOPERATIVE_MATRIX_BLOCK_LOADS,
   VKGEN_FEATURE_COOPERATIVE_MATRIX_CONVERSION,
   VKGEN_FEATURE_COOPERATIVE_MATRIX_CONVERSIONS,
+  VKGEN_FEATURE_COOPERATIVE_MATRIX_DECODE_VECTOR,
+  VKGEN_FEATURE_COOPERATIVE_MATRIX_FLEXIBLE_DIMENSIONS,
+  VKGEN_FEATURE_COOPERATIVE_MATRIX_GET_COORDINATE,
+  VKGEN_FEATURE_COOPERATIVE_MATRIX_PER_ELEMENT_OPERATIONS,
+  VKGEN_FEATURE_COOPERATIVE_MATRIX_REDUCTIONS,
   VKGEN_FEATURE_COOPERATIVE_MATRIX_TENSOR_ADDRESSING,
+  VKGEN_FEATURE_COOPERATIVE_MATRIX_WORKGROUP_SCOPE,
   VKGEN_FEATURE_COOPERATIVE_VECTOR,
   VKGEN_FEATURE_COOPERATIVE_VECTOR_TRAINING,
   VKGEN_FEATURE_DATA_GRAPH,
   VKGEN_FEATURE_DESCRIPTOR_HEAP,
+  VKGEN_FEATURE_DEVICE_ADDRESS_COMMANDS,
+  VKGEN_FEATURE_DEVICE_FAULT,
+  VKGEN_FEATURE_DYNAMIC_RENDERING,
+  VKGEN_FEATURE_DYNAMIC_RENDERING_LOCAL_READ,
+  VKGEN_FEATURE_EXTENDED_DYNAMIC_STATE,
   VKGEN_FEATURE_FRAGMENT_DENSITY_MAP,
   VKGEN_FEATURE_FRAGMENT_SHADER_BARYCENTRIC,
   VKGEN_FEATURE_FRAGMENT_SHADER_PIXEL_INTERLOCK,
@@ -93,16 +107,24 @@ typedef enum vkgen_feature {
   VKGEN_FEATURE_GEOMETRY_STREAMS,
   VKGEN_FEATURE_IMAGE_CUBE_ARRAY,
   VKGEN_FEATURE_IMAGE_FOOTPRINT,
+  VKGEN_FEATURE_IMAGE_GATHER_EXTENDED_MODES,
+  VKGEN_FEATURE_IMAGE_GATHER_LINEAR,
   VKGEN_FEATURE_LINEAR_SWEPT_SPHERES,
   VKGEN_FEATURE_LONG_VECTOR,
   VKGEN_FEATURE_MAINTENANCE4,
+  VKGEN_FEATURE_MAINTENANCE5,
+  VKGEN_FEATURE_MAINTENANCE8,
+  VKGEN_FEATURE_MAINTENANCE9,
   VKGEN_FEATURE_MESH_SHADER,
+  VKGEN_FEATURE_MICROMAP,
   VKGEN_FEATURE_MULTI_VIEWPORT,
   VKGEN_FEATURE_MULTIVIEW,
   VKGEN_FEATURE_PIPELINE_FRAGMENT_SHADING_RATE,
   VKGEN_FEATURE_PRIMITIVE_FRAGMENT_SHADING_RATE,
+  VKGEN_FEATURE_PRIMITIVE_FRAGMENT_SHADING_RATE_MESH_SHADER,
   VKGEN_FEATURE_PUSH_CONSTANT_BANK,
   VKGEN_FEATURE_RAY_QUERY,
+  VKGEN_FEATURE_RAY_TRACING_INVOCATION_REORDER,
   VKGEN_FEATURE_RAY_TRACING_MAINTENANCE1,
   VKGEN_FEATURE_RAY_TRACING_MOTION_BLUR,
   VKGEN_FEATURE_RAY_TRACING_PIPELINE,
@@ -118,30 +140,39 @@ typedef enum vkgen_feature {
   VKGEN_FEATURE_SHADER_B_FLOAT16_TYPE,
   VKGEN_FEATURE_SHADER_BUFFER_FLOAT16_ATOMIC_ADD,
   VKGEN_FEATURE_SHADER_BUFFER_FLOAT16_ATOMIC_MIN_MAX,
+  VKGEN_FEATURE_SHADER_BUFFER_FLOAT16_ATOMICS,
   VKGEN_FEATURE_SHADER_BUFFER_FLOAT32_ATOMIC_ADD,
   VKGEN_FEATURE_SHADER_BUFFER_FLOAT32_ATOMIC_MIN_MAX,
+  VKGEN_FEATURE_SHADER_BUFFER_FLOAT32_ATOMICS,
   VKGEN_FEATURE_SHADER_BUFFER_FLOAT64_ATOMIC_ADD,
   VKGEN_FEATURE_SHADER_BUFFER_FLOAT64_ATOMIC_MIN_MAX,
+  VKGEN_FEATURE_SHADER_BUFFER_FLOAT64_ATOMICS,
   VKGEN_FEATURE_SHADER_BUFFER_INT64_ATOMICS,
   VKGEN_FEATURE_SHADER_CLIP_DISTANCE,
   VKGEN_FEATURE_SHADER_CONSTANT_DATA,
   VKGEN_FEATURE_SHADER_CORE_BUILTINS,
   VKGEN_FEATURE_SHADER_CULL_DISTANCE,
   VKGEN_FEATURE_SHADER_DEMOTE_TO_HELPER_INVOCATION,
+  VKGEN_FEATURE_SHADER_DEVICE_CLOCK,
   VKGEN_FEATURE_SHADER_DRAW_PARAMETERS,
+  VKGEN_FEATURE_SHADER_EARLY_AND_LATE_FRAGMENT_TESTS,
   VKGEN_FEATURE_SHADER_ENQUEUE,
   VKGEN_FEATURE_SHADER_EXPECT_ASSUME,
   VKGEN_FEATURE_SHADER_FLOAT16,
   VKGEN_FEATURE_SHADER_FLOAT16_VECTOR_ATOMICS,
+  VKGEN_FEATURE_SHADER_FLOAT4,
+  VKGEN_FEATURE_SHADER_FLOAT6,
   VKGEN_FEATURE_SHADER_FLOAT64,
   VKGEN_FEATURE_SHADER_FLOAT8,
   VKGEN_FEATURE_SHADER_FLOAT8_COOPERATIVE_MATRIX,
+  VKGEN_FEATURE_SHADER_FLOAT8_UNSIGNED_E8_M0,
   VKGEN_FEATURE_SHADER_FLOAT_CONTROLS2,
   VKGEN_FEATURE_SHADER_FMA_FLOAT16,
   VKGEN_FEATURE_SHADER_FMA_FLOAT32,
   VKGEN_FEATURE_SHADER_FMA_FLOAT64,
   VKGEN_FEATURE_SHADER_IMAGE_FLOAT32_ATOMIC_ADD,
   VKGEN_FEATURE_SHADER_IMAGE_FLOAT32_ATOMIC_MIN_MAX,
+  VKGEN_FEATURE_SHADER_IMAGE_FLOAT32_ATOMICS,
   VKGEN_FEATURE_SHADER_IMAGE_GATHER_EXTENDED,
   VKGEN_FEATURE_SHADER_IMAGE_INT64_ATOMICS,
   VKGEN_FEATURE_SHADER_INPUT_ATTACHMENT_ARRAY_DYNAMIC_INDEXING,
@@ -151,14 +182,18 @@ typedef enum vkgen_feature {
   VKGEN_FEATURE_SHADER_INT8,
   VKGEN_FEATURE_SHADER_INTEGER_DOT_PRODUCT,
   VKGEN_FEATURE_SHADER_INTEGER_FUNCTIONS2,
+  VKGEN_FEATURE_SHADER_MX_INT8,
+  VKGEN_FEATURE_SHADER_MAXIMAL_RECONVERGENCE,
   VKGEN_FEATURE_SHADER_MIXED_FLOAT_DOT_PRODUCT_B_FLOAT16_ACC,
   VKGEN_FEATURE_SHADER_MIXED_FLOAT_DOT_PRODUCT_FLOAT16_ACC_FLOAT16,
   VKGEN_FEATURE_SHADER_MIXED_FLOAT_DOT_PRODUCT_FLOAT16_ACC_FLOAT32,
   VKGEN_FEATURE_SHADER_MIXED_FLOAT_DOT_PRODUCT_FLOAT8_ACC_FLOAT32,
+  VKGEN_FEATURE_SHADER_MULTIPLE_WAIT_QUEUES,
   VKGEN_FEATURE_SHADER_OUTPUT_LAYER,
   VKGEN_FEATURE_SHADER_OUTPUT_VIEWPORT_INDEX,
   VKGEN_FEATURE_SHADER_QUAD_CONTROL,
   VKGEN_FEATURE_SHADER_RAW_ACCESS_CHAINS,
+  VKGEN_FEATURE_SHADER_RELAXED_EXTENDED_INSTRUCTION,
   VKGEN_FEATURE_SHADER_REPLICATED_COMPOSITES,
   VKGEN_FEATURE_SHADER_RESOURCE_MIN_LOD,
   VKGEN_FEATURE_SHADER_RESOURCE_RESIDENCY,
@@ -167,11 +202,15 @@ typedef enum vkgen_feature {
   VKGEN_FEATURE_SHADER_SAMPLED_IMAGE_ARRAY_NON_UNIFORM_INDEXING,
   VKGEN_FEATURE_SHADER_SHARED_FLOAT16_ATOMIC_ADD,
   VKGEN_FEATURE_SHADER_SHARED_FLOAT16_ATOMIC_MIN_MAX,
+  VKGEN_FEATURE_SHADER_SHARED_FLOAT16_ATOMICS,
   VKGEN_FEATURE_SHADER_SHARED_FLOAT32_ATOMIC_ADD,
   VKGEN_FEATURE_SHADER_SHARED_FLOAT32_ATOMIC_MIN_MAX,
+  VKGEN_FEATURE_SHADER_SHARED_FLOAT32_ATOMICS,
   VKGEN_FEATURE_SHADER_SHARED_FLOAT64_ATOMIC_ADD,
   VKGEN_FEATURE_SHADER_SHARED_FLOAT64_ATOMIC_MIN_MAX,
+  VKGEN_FEATURE_SHADER_SHARED_FLOAT64_ATOMICS,
   VKGEN_FEATURE_SHADER_SHARED_INT64_ATOMICS,
+  VKGEN_FEATURE_SHADER_SPLIT_BARRIER,
   VKGEN_FEATURE_SHADER_STORAGE_BUFFER_ARRAY_DYNAMIC_INDEXING,
   VKGEN_FEATURE_SHADER_STORAGE_BUFFER_ARRAY_NON_UNIFORM_INDEXING,
   VKGEN_FEATURE_SHADER_STORAGE_IMAGE_ARRAY_DYNAMIC_INDEXING,
@@ -183,19 +222,25 @@ typedef enum vkgen_feature {
   VKGEN_FEATURE_SHADER_STORAGE_TENSOR_ARRAY_NON_UNIFORM_INDEXING,
   VKGEN_FEATURE_SHADER_STORAGE_TEXEL_BUFFER_ARRAY_DYNAMIC_INDEXING,
   VKGEN_FEATURE_SHADER_STORAGE_TEXEL_BUFFER_ARRAY_NON_UNIFORM_INDEXING,
+  VKGEN_FEATURE_SHADER_SUBGROUP_CLOCK,
   VKGEN_FEATURE_SHADER_SUBGROUP_EXTENDED_TYPES,
   VKGEN_FEATURE_SHADER_SUBGROUP_PARTITIONED,
   VKGEN_FEATURE_SHADER_SUBGROUP_ROTATE,
+  VKGEN_FEATURE_SHADER_SUBGROUP_ROTATE_CLUSTERED,
+  VKGEN_FEATURE_SHADER_SUBGROUP_UNIFORM_CONTROL_FLOW,
   VKGEN_FEATURE_SHADER_TENSOR_ACCESS,
+  VKGEN_FEATURE_SHADER_TERMINATE_INVOCATION,
   VKGEN_FEATURE_SHADER_TESSELLATION_AND_GEOMETRY_POINT_SIZE,
   VKGEN_FEATURE_SHADER_TILE_IMAGE_COLOR_READ_ACCESS,
   VKGEN_FEATURE_SHADER_TILE_IMAGE_DEPTH_READ_ACCESS,
   VKGEN_FEATURE_SHADER_TILE_IMAGE_STENCIL_READ_ACCESS,
   VKGEN_FEATURE_SHADER_UNIFORM_BUFFER_ARRAY_DYNAMIC_INDEXING,
   VKGEN_FEATURE_SHADER_UNIFORM_BUFFER_ARRAY_NON_UNIFORM_INDEXING,
+  VKGEN_FEATURE_SHADER_UNIFORM_BUFFER_UNSIZED_ARRAY,
   VKGEN_FEATURE_SHADER_UNIFORM_TEXEL_BUFFER_ARRAY_DYNAMIC_INDEXING,
   VKGEN_FEATURE_SHADER_UNIFORM_TEXEL_BUFFER_ARRAY_NON_UNIFORM_INDEXING,
   VKGEN_FEATURE_SHADER_UNTYPED_POINTERS,
+  VKGEN_FEATURE_SHADER_ZERO_INITIALIZE_WORKGROUP_MEMORY,
   VKGEN_FEATURE_SHADING_RATE_IMAGE,
   VKGEN_FEATURE_SPHERES,
   VKGEN_FEATURE_STORAGE_BUFFER_16BIT_ACCESS,
@@ -203,13 +248,19 @@ typedef enum vkgen_feature {
   VKGEN_FEATURE_STORAGE_INPUT_OUTPUT16,
   VKGEN_FEATURE_STORAGE_PUSH_CONSTANT16,
   VKGEN_FEATURE_STORAGE_PUSH_CONSTANT8,
+  VKGEN_FEATURE_SUBGROUP_BROADCAST_DYNAMIC_ID,
+  VKGEN_FEATURE_SUBPASS_SHADING,
+  VKGEN_FEATURE_SYNCHRONIZATION2,
   VKGEN_FEATURE_TASK_SHADER,
+  VKGEN_FEATURE_TENSORS,
   VKGEN_FEATURE_TESSELLATION_SHADER,
   VKGEN_FEATURE_TEXTURE_BLOCK_MATCH,
   VKGEN_FEATURE_TEXTURE_BLOCK_MATCH2,
   VKGEN_FEATURE_TEXTURE_BOX_FILTER,
   VKGEN_FEATURE_TEXTURE_SAMPLE_WEIGHTED,
+  VKGEN_FEATURE_TILE_PROPERTIES,
   VKGEN_FEATURE_TILE_SHADING,
+  VKGEN_FEATURE_TILE_SHADING_FRAGMENT_STAGE,
   VKGEN_FEATURE_TRANSFORM_FEEDBACK,
   VKGEN_FEATURE_UNIFORM_AND_STORAGE_BUFFER_16BIT_ACCESS,
   VKGEN_FEATURE_UNIFORM_AND_STORAGE_BUFFER_8BIT_ACCESS,
@@ -222,9 +273,30 @@ typedef enum vkgen_feature {
   VKGEN_FEATURE_WORKGROUP_MEMORY_EXPLICIT_LAYOUT,
   VKGEN_FEATURE_WORKGROUP_MEMORY_EXPLICIT_LAYOUT_16BIT_ACCESS,
   VKGEN_FEATURE_WORKGROUP_MEMORY_EXPLICIT_LAYOUT_8BIT_ACCESS,
+  VKGEN_FEATURE_WORKGROUP_MEMORY_EXPLICIT_LAYOUT_SCALAR_BLOCK_LAYOUT,
 } vkgen_feature;
-#define VKGEN_FEATURE_COUNT 154
+#define VKGEN_FEATURE_COUNT 205
 const char *vkgen_feature_name(vkgen_feature feature);  // as Vulkan spells it: "shaderFloat16"
+
+// The properties that a shader can need: members of VkPhysicalDeviceFloatControlsProperties and SubgroupProperties.
+enum {
+  VKGEN_PROPERTY_SHADER_DENORM_PRESERVE_FLOAT16 = 0x1,
+  VKGEN_PROPERTY_SHADER_DENORM_PRESERVE_FLOAT32 = 0x2,
+  VKGEN_PROPERTY_SHADER_DENORM_PRESERVE_FLOAT64 = 0x4,
+  VKGEN_PROPERTY_SHADER_DENORM_FLUSH_TO_ZERO_FLOAT16 = 0x8,
+  VKGEN_PROPERTY_SHADER_DENORM_FLUSH_TO_ZERO_FLOAT32 = 0x10,
+  VKGEN_PROPERTY_SHADER_DENORM_FLUSH_TO_ZERO_FLOAT64 = 0x20,
+  VKGEN_PROPERTY_SHADER_SIGNED_ZERO_INF_NAN_PRESERVE_FLOAT16 = 0x40,
+  VKGEN_PROPERTY_SHADER_SIGNED_ZERO_INF_NAN_PRESERVE_FLOAT32 = 0x80,
+  VKGEN_PROPERTY_SHADER_SIGNED_ZERO_INF_NAN_PRESERVE_FLOAT64 = 0x100,
+  VKGEN_PROPERTY_SHADER_ROUNDING_MODE_RTE_FLOAT16 = 0x200,
+  VKGEN_PROPERTY_SHADER_ROUNDING_MODE_RTE_FLOAT32 = 0x400,
+  VKGEN_PROPERTY_SHADER_ROUNDING_MODE_RTE_FLOAT64 = 0x800,
+  VKGEN_PROPERTY_SHADER_ROUNDING_MODE_RTZ_FLOAT16 = 0x1000,
+  VKGEN_PROPERTY_SHADER_ROUNDING_MODE_RTZ_FLOAT32 = 0x2000,
+  VKGEN_PROPERTY_SHADER_ROUNDING_MODE_RTZ_FLOAT64 = 0x4000,
+  VKGEN_PROPERTY_QUAD_OPERATIONS_IN_ALL_STAGES = 0x8000,
+};
 
 // What a device has enabled. All zero, it is a bare Vulkan 1.0 device.
 typedef struct vkgen_device_features {
@@ -233,6 +305,8 @@ typedef struct vkgen_device_features {
   bool features[VKGEN_FEATURE_COUNT];
   const char *const *extensions;
   uint32_t extension_count;
+  uint32_t properties;                // VKGEN_PROPERTY_*
+  uint32_t stages_without_subgroups;  // VkShaderStageFlags
 } vkgen_device_features;
 
 enum { VKGEN_ACCESS_READ = 1, VKGEN_ACCESS_WRITE = 2, VKGEN_ACCESS_READ_WRITE = 3 };
@@ -245,7 +319,17 @@ typedef struct vkgen_binding {
   uint32_t count;            // of descriptors; 0 for an array without a length
   uint32_t access;           // VKGEN_ACCESS_*
   uint32_t format;           // the VkFormat that a storage image declares, or 0
+  int32_t input_attachment;  // its place among the subpass's input attachments, or -1
 } vkgen_binding;
+
+// A scalar or a vector among a graphics stage's inputs or outputs. Matrices, arrays and blocks have one for each part.
+typedef struct vkgen_varying {
+  const char *name;
+  uint32_t location;
+  uint32_t component;
+  uint32_t format;  // the VkFormat of a vertex attribute of just this type
+  uint32_t size;    // bytes
+} vkgen_varying;
 
 typedef struct vkgen_spec_constant {
   const char *name;
@@ -258,11 +342,19 @@ typedef struct vkgen_interface {
   const vkgen_binding *bindings;  // by set and binding
   uint32_t binding_count;
   uint32_t push_size;                         // bytes to push, from offset 0
-  const vkgen_spec_constant *spec_constants;  // by id, without those of the local size
+  const vkgen_spec_constant *spec_constants;  // by id; of the local size, only those that have a name
   uint32_t spec_constant_count;
   uint32_t local_size[3];       // 0 in a stage without workgroups
   int32_t local_size_ids[3];    // the specialization constant that sets each, or -1
   uint32_t shared_memory_size;  // bytes, with specialization constants at their defaults
+  // NULL where no specialization constant changes that size. Call vkgen_shared_memory_size.
+  int64_t (*shared_memory)(uint32_t spec_count, const uint32_t *spec_ids, const uint32_t *spec_values);
+  // The workgroup counts for these push constants, or false if there are none. NULL without a grid rule.
+  bool (*grid)(const void *push, const uint32_t local_size[3], uint32_t groups[3]);
+  const vkgen_varying *inputs;
+  uint32_t input_count;
+  const vkgen_varying *outputs;
+  uint32_t output_count;
 } vkgen_interface;
 
 typedef struct vkgen_extension {
@@ -277,6 +369,7 @@ typedef struct vkgen_requirements {
   uint32_t feature_count;
   const vkgen_extension *extensions;
   uint32_t extension_count;
+  uint32_t properties;  // VKGEN_PROPERTY_*
 } vkgen_requirements;
 
 typedef struct vkgen_variant {
@@ -294,7 +387,13 @@ const vkgen_variant *vkgen_variant_at(size_t index);  // in the manifest's order
 const vkgen_variant *vkgen_find(const char *name);    // NULL if no such variant was built
 bool vkgen_variant_supported(const vkgen_variant *variant, const vkgen_device_features *device);
 
-// The arithmetic of grid rules. Overflow and division by zero give VKGEN_GRID_UNDEFINED, which spreads like a NaN.
+// The bytes of shared memory with these specialization constants, and the others at their defaults.
+// UINT64_MAX, which is past any limit, if a length overflows or divides by zero.
+uint64_t vkgen_shared_memory_size(const vkgen_variant *variant, uint32_t spec_count, const uint32_t *spec_ids,
+    const uint32_t *spec_values);
+
+// The arithmetic of grid rules and of shared memory's size.
+// Overflow and division by zero give VKGEN_GRID_UNDEFINED, which spreads like a NaN.
 #define VKGEN_GRID_UNDEFINED INT64_MIN
 
 static inline bool vkgen_grid_defined(int64_t a, int64_t b) {
@@ -337,6 +436,63 @@ static inline int64_t vkgen_grid_min(int64_t a, int64_t b) {
 
 static inline int64_t vkgen_grid_max(int64_t a, int64_t b) {
   return !vkgen_grid_defined(a, b) ? VKGEN_GRID_UNDEFINED : a > b ? a : b;
+}
+
+static inline int64_t vkgen_grid_and(int64_t a, int64_t b) {
+  if (!vkgen_grid_defined(a, b)) return VKGEN_GRID_UNDEFINED;
+  return a & b;
+}
+
+static inline int64_t vkgen_grid_or(int64_t a, int64_t b) {
+  if (!vkgen_grid_defined(a, b)) return VKGEN_GRID_UNDEFINED;
+  return a | b;
+}
+
+static inline int64_t vkgen_grid_xor(int64_t a, int64_t b) {
+  if (!vkgen_grid_defined(a, b)) return VKGEN_GRID_UNDEFINED;
+  return a ^ b;
+}
+
+static inline int64_t vkgen_grid_shift_left(int64_t a, int64_t b) {
+  if (!vkgen_grid_defined(a, b)) return VKGEN_GRID_UNDEFINED;
+  return (int64_t)((uint64_t)a << (b & 63));
+}
+
+static inline int64_t vkgen_grid_shift_right(int64_t a, int64_t b) {
+  if (!vkgen_grid_defined(a, b)) return VKGEN_GRID_UNDEFINED;
+  return a >> (b & 63);
+}
+
+static inline int64_t vkgen_grid_equal(int64_t a, int64_t b) {
+  if (!vkgen_grid_defined(a, b)) return VKGEN_GRID_UNDEFINED;
+  return a == b;
+}
+
+static inline int64_t vkgen_grid_less(int64_t a, int64_t b) {
+  if (!vkgen_grid_defined(a, b)) return VKGEN_GRID_UNDEFINED;
+  return a < b;
+}
+
+static inline int64_t vkgen_grid_wrap_unsigned(int64_t a, int64_t b) {
+  if (!vkgen_grid_defined(a, b)) return VKGEN_GRID_UNDEFINED;
+  return b < 64 ? (int64_t)((uint64_t)a << (64 - b) >> (64 - b)) : vkgen_grid_unsigned((uint64_t)a);
+}
+
+static inline int64_t vkgen_grid_wrap_signed(int64_t a, int64_t b) {
+  if (!vkgen_grid_defined(a, b)) return VKGEN_GRID_UNDEFINED;
+  return (int64_t)((uint64_t)a << (64 - b)) >> (64 - b);
+}
+
+static inline int64_t vkgen_grid_select(int64_t condition, int64_t a, int64_t b) {
+  return condition == VKGEN_GRID_UNDEFINED ? condition : condition ? a : b;
+}
+
+static inline int64_t vkgen_grid_constant(uint32_t count, const uint32_t *ids, const uint32_t *values, uint32_t id,
+    int64_t otherwise) {
+  for (uint32_t i = 0; i < count; i++) {
+    if (ids[i] == id) return values[i];
+  }
+  return otherwise;
 }
 
 // False, with every count 0, unless each is one that vkCmdDispatch can take as an argument.

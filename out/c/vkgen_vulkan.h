@@ -45,11 +45,15 @@ static inline void vkgen_vulkan_enable_portability(VkInstanceCreateInfo *info) {
 
 /* ---- The device ---- */
 
-/* The structs that hold the features which the shaders need. */
+/* The structs that hold the features which the shaders need. One that your Vulkan headers lack counts as missing. */
 typedef struct vkgen_vulkan_features {
   VkPhysicalDeviceFeatures2 chain;
+#ifdef VK_VERSION_1_2
   VkPhysicalDevice8BitStorageFeatures vk_8bit_storage_features;
+#endif
+#ifdef VK_VERSION_1_1
   VkPhysicalDevice16BitStorageFeatures vk_16bit_storage_features;
+#endif
 } vkgen_vulkan_features;
 
 /* What a device has of all that the shaders need. It points into itself, so it cannot be copied. */
@@ -71,16 +75,21 @@ static inline bool vkgen_vulkan_has_extension(const vkgen_vulkan_setup *setup, c
 static inline void vkgen_vulkan_chain(const vkgen_vulkan_setup *setup, vkgen_vulkan_features *features) {
   memset(features, 0, sizeof *features);
   features->chain.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2;
+#ifdef VK_VERSION_1_2
   if (setup->features.api_version >= VK_API_VERSION_1_2 || vkgen_vulkan_has_extension(setup, "VK_KHR_8bit_storage")) {
     features->vk_8bit_storage_features.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_8BIT_STORAGE_FEATURES;
     features->vk_8bit_storage_features.pNext = features->chain.pNext;
     features->chain.pNext = &features->vk_8bit_storage_features;
   }
+#endif
+#ifdef VK_VERSION_1_1
   if (setup->features.api_version >= VK_API_VERSION_1_1) {
     features->vk_16bit_storage_features.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_16BIT_STORAGE_FEATURES;
     features->vk_16bit_storage_features.pNext = features->chain.pNext;
     features->chain.pNext = &features->vk_16bit_storage_features;
   }
+#endif
+  (void)setup;
 }
 
 /* Fills in *setup. api_version is the instance's, from VkApplicationInfo. It and the device must be 1.1 or later. */
@@ -100,19 +109,23 @@ static inline VkResult vkgen_vulkan_query(VkPhysicalDevice physical_device, uint
   properties.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2;
   properties.pNext = &subgroups;
   vkGetPhysicalDeviceProperties2(physical_device, &properties);
-  if (subgroups.supportedStages & VK_SHADER_STAGE_COMPUTE_BIT) {
-    setup->features.subgroup_operations = subgroups.supportedOperations;
-  }
+  setup->features.subgroup_operations = subgroups.supportedOperations;
+  setup->features.stages_without_subgroups = ~subgroups.supportedStages;
+  if (subgroups.quadOperationsInAllStages) setup->features.properties |= VKGEN_PROPERTY_QUAD_OPERATIONS_IN_ALL_STAGES;
 
   VkExtensionProperties offered[512]; /* 130 KiB of stack */
   uint32_t count = 512;
   const VkResult result = vkEnumerateDeviceExtensionProperties(physical_device, NULL, &count, offered);
   if (result < VK_SUCCESS) return result;
-  static const vkgen_extension wanted[] = {
-    {"VK_KHR_8bit_storage", 0x402000},
-    {"VK_KHR_portability_subset", 0},
+  static const struct {
+    const char *name;
+    uint32_t first_version, core_version;
+  } wanted[] = {
+    {"VK_KHR_8bit_storage", 0x401000, 0x402000},
+    {"VK_KHR_portability_subset", 0x400000, 0},
   };
   for (size_t i = 0; i < sizeof wanted / sizeof wanted[0]; i++) {
+    if (api_version < wanted[i].first_version) continue;
     if (wanted[i].core_version != 0 && wanted[i].core_version <= api_version) continue;
     uint32_t at = 0;
     while (at < count && strcmp(offered[at].extensionName, wanted[i].name) != 0) at++;
@@ -124,18 +137,30 @@ static inline VkResult vkgen_vulkan_query(VkPhysicalDevice physical_device, uint
   vkgen_vulkan_chain(setup, &found);
   vkgen_vulkan_chain(setup, &setup->enabled);
   vkGetPhysicalDeviceFeatures2(physical_device, &found.chain);
-  if (found.vk_8bit_storage_features.storageBuffer8BitAccess) {
-    setup->enabled.vk_8bit_storage_features.storageBuffer8BitAccess = VK_TRUE;
-    setup->features.features[VKGEN_FEATURE_STORAGE_BUFFER_8BIT_ACCESS] = true;
+  bool *has = setup->features.features;
+#ifdef VK_VERSION_1_2
+  if (found.vk_8bit_storage_features.storageBuffer8BitAccess) has[VKGEN_FEATURE_STORAGE_BUFFER_8BIT_ACCESS] = true;
+#endif
+#ifdef VK_VERSION_1_1
+  if (found.vk_16bit_storage_features.storageBuffer16BitAccess) has[VKGEN_FEATURE_STORAGE_BUFFER_16BIT_ACCESS] = true;
+#endif
+#ifdef VK_VERSION_1_0
+  if (found.chain.features.shaderFloat64) has[VKGEN_FEATURE_SHADER_FLOAT64] = true;
+#endif
+  /* Alone, the memory model would make other shaders invalid. Vulkan allows only one kind of shading rate. */
+  if (!has[VKGEN_FEATURE_VULKAN_MEMORY_MODEL_DEVICE_SCOPE]) has[VKGEN_FEATURE_VULKAN_MEMORY_MODEL] = false;
+  if (has[VKGEN_FEATURE_PIPELINE_FRAGMENT_SHADING_RATE] || has[VKGEN_FEATURE_PRIMITIVE_FRAGMENT_SHADING_RATE]) {
+    has[VKGEN_FEATURE_SHADING_RATE_IMAGE] = has[VKGEN_FEATURE_FRAGMENT_DENSITY_MAP] = false;
   }
-  if (found.vk_16bit_storage_features.storageBuffer16BitAccess) {
-    setup->enabled.vk_16bit_storage_features.storageBuffer16BitAccess = VK_TRUE;
-    setup->features.features[VKGEN_FEATURE_STORAGE_BUFFER_16BIT_ACCESS] = true;
-  }
-  if (found.chain.features.shaderFloat64) {
-    setup->enabled.chain.features.shaderFloat64 = VK_TRUE;
-    setup->features.features[VKGEN_FEATURE_SHADER_FLOAT64] = true;
-  }
+#ifdef VK_VERSION_1_2
+  if (has[VKGEN_FEATURE_STORAGE_BUFFER_8BIT_ACCESS]) setup->enabled.vk_8bit_storage_features.storageBuffer8BitAccess = found.vk_8bit_storage_features.storageBuffer8BitAccess;
+#endif
+#ifdef VK_VERSION_1_1
+  if (has[VKGEN_FEATURE_STORAGE_BUFFER_16BIT_ACCESS]) setup->enabled.vk_16bit_storage_features.storageBuffer16BitAccess = found.vk_16bit_storage_features.storageBuffer16BitAccess;
+#endif
+#ifdef VK_VERSION_1_0
+  if (has[VKGEN_FEATURE_SHADER_FLOAT64]) setup->enabled.chain.features.shaderFloat64 = found.chain.features.shaderFloat64;
+#endif
   return VK_SUCCESS;
 }
 
@@ -168,27 +193,29 @@ static inline void vkgen_vulkan_destroy_layout(VkDevice device, vkgen_vulkan_lay
 }
 
 static inline VkResult vkgen_vulkan_create_set_layout(VkDevice device, const vkgen_variant *variant, uint32_t set,
-    VkDescriptorSetLayout *set_layout) {
+    uint32_t unsized_count, VkDescriptorSetLayout *set_layout) {
   VkDescriptorSetLayoutBinding bindings[VKGEN_VULKAN_MAX_BINDINGS];
   VkDescriptorSetLayoutCreateInfo info = {VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO, NULL, 0, 0, NULL};
   for (uint32_t i = 0; i < variant->layout->binding_count; i++) {
     const vkgen_binding *own = &variant->layout->bindings[i];
     const VkDescriptorSetLayoutBinding binding = {
-      own->binding, (VkDescriptorType)own->descriptor_type, own->count, variant->stage, NULL};
+      own->binding, (VkDescriptorType)own->descriptor_type, own->count ? own->count : unsized_count, variant->stage, NULL};
+    if (binding.descriptorCount == 0) return VK_ERROR_INITIALIZATION_FAILED;
     if (own->set == set) bindings[info.bindingCount++] = binding;
   }
   if (info.bindingCount != 0) info.pBindings = bindings;
   return vkCreateDescriptorSetLayout(device, &info, NULL, set_layout);
 }
 
-/* After an error there is nothing to destroy. */
-static inline VkResult vkgen_vulkan_create_layout(VkDevice device, const vkgen_variant *variant,
-    vkgen_vulkan_layout *layout) {
+/* An array of descriptors that has no length gets unsized_count of them. After an error there is nothing to destroy. */
+static inline VkResult vkgen_vulkan_create_sized_layout(VkDevice device, const vkgen_variant *variant,
+    uint32_t unsized_count, vkgen_vulkan_layout *layout) {
   VkResult result = VK_SUCCESS;
   memset(layout, 0, sizeof *layout);
   for (uint32_t i = 0; i < variant->layout->binding_count; i++) {
     while (result == VK_SUCCESS && layout->set_count <= variant->layout->bindings[i].set) {
-      result = vkgen_vulkan_create_set_layout(device, variant, layout->set_count, &layout->sets[layout->set_count]);
+      result = vkgen_vulkan_create_set_layout(device, variant, layout->set_count, unsized_count,
+        &layout->sets[layout->set_count]);
       if (result == VK_SUCCESS) layout->set_count++;
     }
   }
@@ -201,6 +228,12 @@ static inline VkResult vkgen_vulkan_create_layout(VkDevice device, const vkgen_v
     vkgen_vulkan_destroy_layout(device, layout);
   }
   return result;
+}
+
+/* Fails if the variant has an array of descriptors without a length. */
+static inline VkResult vkgen_vulkan_create_layout(VkDevice device, const vkgen_variant *variant,
+    vkgen_vulkan_layout *layout) {
+  return vkgen_vulkan_create_sized_layout(device, variant, 0, layout);
 }
 
 /* A compute pipeline, with spec_count four-byte specialization constants. The others keep their defaults. */

@@ -11,13 +11,12 @@ from pathlib import Path
 
 import pytest
 import ziglang
+from c_programs import C99, CPP17, STRICT, run_c
 
 from vkgen.spec import grid
 from vkgen.spirv.formats import DESCRIPTOR_TYPES, IMAGE_FORMATS, SUBGROUP_OPERATIONS
 
-STRICT = ["-Wall", "-Wextra", "-pedantic", "-Werror"]
 CLANG = [sys.executable, "-m", "ziglang", "clang"]
-C99, CPP17 = ["-std=c99"], ["-x", "c++", "-std=c++17"]
 
 AWKWARD = {
     "variants/odd.yaml": """
@@ -43,21 +42,6 @@ AWKWARD = {
         void main() { x[0] = SCALE + new; }
     """,
 }
-
-
-def run_c(folder, body, *outs):
-    """Compiles statements as the body of main(), with the libraries, and gives what they print."""
-    headers = "".join(
-        f'#include "{header.name}"\n' for out in outs for header in (out / "c").glob("*_types.h")
-    ).replace("_types", "")
-    source = folder / "main.c"
-    source.write_text(
-        f"#include <assert.h>\n#include <stdio.h>\n#include <string.h>\n{headers}int main(void) {{\n{body}\n}}\n"
-    )
-    files = [file for out in outs for file in (out / "c").glob("*.c")]
-    flags = [f"-I{out / 'c'}" for out in outs] + ["-fsanitize=undefined", "-fno-sanitize-recover"]
-    subprocess.run(["gcc", *C99, *STRICT, *flags, source, *files, "-o", folder / "main"], check=True)
-    return subprocess.check_output([folder / "main"], text=True)
 
 
 def expected_row(out, manifest, variant):

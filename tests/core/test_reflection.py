@@ -10,7 +10,8 @@ import pytest
 from vkgen.compiler import toolchain
 from vkgen.project.folders import PACKAGE
 from vkgen.spec.dtypes import DTYPES
-from vkgen.spirv.formats import DESCRIPTOR_TYPES, IMAGE_FORMATS
+from vkgen.spirv.formats import ATTRIBUTE_FORMATS, DESCRIPTOR_TYPES, IMAGE_FORMATS
+from vkgen.spirv.layout import SCALARS
 
 SCHEMA = json.loads((PACKAGE / "schemas/manifest.schema.json").read_text())
 OUT = "layout(binding = 0) buffer B { float x[]; };\n"
@@ -37,7 +38,10 @@ def test_bindings_keep_their_names_and_stay_listed_when_unused(project):
     """
     for variant in built(project, glsl, "axes: {v: {old: {target: vulkan1.0}, new: {target: vulkan1.4}}}"):
         block = variant["bindings"][3]["block"]
-        assert [tuple(value for value in binding.values() if value != block) for binding in variant["bindings"]] == [
+        assert [
+            tuple(value for value in binding.values() if not isinstance(value, dict | list))
+            for binding in variant["bindings"]
+        ] == [
             (0, 0, "t_out", "storage_image", "write", 1, "3d", "rgba16f"),
             (0, 1, "t_in", "combined_image_sampler", "read", 3, "2d_array"),
             (0, 2, "values", "storage_buffer", "read_write", 1),
@@ -45,6 +49,11 @@ def test_bindings_keep_their_names_and_stay_listed_when_unused(project):
             (1, 0, "plain", "sampler", "read", 1),
             (1, 1, "picture", "sampled_image", "read", 1, "2d"),
             (1, 2, "texels", "storage_texel_buffer", "read_write", 1, "buffer", "r32ui"),
+        ]
+        aliases = [variant["bindings"][2]["block"], *variant["bindings"][2]["other_blocks"]]
+        assert [(each["members"][0]["type"], each["members"][0]["array"]) for each in aliases] == [
+            ("float", [0]),
+            ("vec4", [0]),
         ]
         assert block["size"] == 96
         assert [(each["type"], each["offset"]) for each in block["members"]] == [
@@ -168,8 +177,8 @@ def test_requirements(project, extensions, glsl, features, device_extensions, op
 
 def test_interfaces_are_shared_and_named_for_what_sets_them_apart(starter):
     starter.edit("variants/scale.yaml", "params:", "  size: {small: , large: {workgroup: 256}}\nparams:")
-    starter.build()
-    assert list(starter.manifest()["interfaces"]) == ["scale_small", "scale_large"]
+    starter.build("dtype=f32", "--out", "small")
+    assert list(starter.manifest("small")["interfaces"]) == ["scale_small", "scale_large"]
 
 
 def test_every_stage_compiles(project):
@@ -203,7 +212,7 @@ def test_every_stage_compiles(project):
     assert [variants[stage]["features"] for stage in ("geom", "mesh", "rgen")] == [
         ["geometryShader"],
         ["meshShader"],
-        ["rayTracingPipeline"],
+        ["accelerationStructure", "bufferDeviceAddress", "rayTracingPipeline"],
     ]
 
 
@@ -215,7 +224,13 @@ def test_numbers_are_vulkans():
     header = (toolchain.install("lavapipe") / "include/vulkan/vulkan_core.h").read_text()
     numbers = {name: int(number) for name, number in re.findall(r"(VK_\w+) = (\d+),", header)}
     for name, number in DESCRIPTOR_TYPES.items():
-        assert number == numbers[f"VK_DESCRIPTOR_TYPE_{name.upper()}" + "_KHR" * name.startswith("acceleration")]
+        assert number in (
+            numbers.get(f"VK_DESCRIPTOR_TYPE_{name.upper()}{tag}") for tag in ("", "_KHR", "_QCOM", "_ARM")
+        )
+    for scalar, formats in ATTRIBUTE_FORMATS.items():
+        kind = "UINT" if scalar.startswith("u") else "SINT" if scalar.startswith("i") else "SFLOAT"
+        channels = [f"{letter}{8 * SCALARS[scalar][1]}" for letter in "RGBA"]
+        assert list(formats) == [numbers[f"VK_FORMAT_{''.join(channels[:lanes])}_{kind}"] for lanes in (1, 2, 3, 4)]
     packed = {
         "r11f_g11f_b10f": "B10G11R11_UFLOAT_PACK32",
         "rgb10_a2": "A2B10G10R10_UNORM_PACK32",

@@ -57,7 +57,7 @@ class Module(NamedTuple):
         return cls(spirv, Interface((), Block(0, ()), (), None, (), 0), Requirements((), (), ()), caveats)
 
     def pack(self) -> bytes:
-        return json.dumps([to_json(self.interface), self.requirements, self.caveats]).encode() + b"\n" + self.spirv
+        return json.dumps(to_json((self.interface, self.requirements, self.caveats))).encode() + b"\n" + self.spirv
 
     @classmethod
     def unpack(cls, packed: bytes) -> Self:
@@ -68,7 +68,7 @@ class Module(NamedTuple):
 @functools.lru_cache(maxsize=4096)  # most of a family's modules have the same one
 def _parse_description(description: bytes) -> tuple[Interface, Requirements, tuple[tuple[str, str], ...]]:
     interface, requirements, caveats = json.loads(description)
-    return Interface.from_json(interface), Requirements(*map(tuple, requirements)), tuple(map(tuple, caveats))
+    return Interface.from_json(interface), Requirements.from_json(requirements), tuple(map(tuple, caveats))
 
 
 class Compiled(NamedTuple):

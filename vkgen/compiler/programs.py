@@ -1,19 +1,23 @@
 """Compiles and validates with glslc and spirv-val, one process per call, for installations without the libraries."""
 
+import functools
 import os
 import posixpath
 import subprocess
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
 from vkgen.compiler.model import CompileError, CompileJob
 from vkgen.render import glsl
 
 _LEVELS = {"none": "-O0", "size": "-Os", "performance": "-O"}
-_LAYOUT_FLAGS = {
-    None: [],
-    "uniformBufferStandardLayout": ["--uniform-buffer-standard-layout"],
-    "scalarBlockLayout": ["--scalar-block-layout"],
+_FEATURE_FLAGS = {
+    "maintenance8": "--allow-offset-texture-operand",
+    "maintenance9": "--allow-vulkan-32-bit-bitwise",
+    "scalarBlockLayout": "--scalar-block-layout",
+    "uniformBufferStandardLayout": "--uniform-buffer-standard-layout",
+    "workgroupMemoryExplicitLayoutScalarBlockLayout": "--workgroup-scalar-block-layout",
 }
 
 
@@ -66,8 +70,14 @@ class SpirvVal:
     def __init__(self, path: str) -> None:
         self._path = path
 
-    def validate(self, spirv: bytes, target: str, layout_feature: str | None, with_names: bool = True) -> str | None:
+    @functools.cached_property
+    def _help(self) -> str:
+        """An older validator lacks some flags."""
+        return subprocess.run([self._path, "--help"], capture_output=True, encoding="utf-8", errors="replace").stdout
+
+    def validate(self, spirv: bytes, target: str, features: Sequence[str], with_names: bool = True) -> str | None:
         """The validator's complaint, if it has one. It always has names."""
-        command = [self._path, "--target-env", target, *_LAYOUT_FLAGS[layout_feature], "-"]
+        flags = [_FEATURE_FLAGS[name] for name in features if _FEATURE_FLAGS[name] in self._help]
+        command = [self._path, "--target-env", target, *flags, "-"]
         done = subprocess.run(command, input=spirv, capture_output=True)
         return done.stderr.decode(errors="replace") if done.returncode else None

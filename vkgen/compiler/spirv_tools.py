@@ -1,6 +1,8 @@
 """The validator, optimiser and disassembler of SPIRV-Tools, through its C API."""
 
+import contextlib
 import ctypes
+from collections.abc import Sequence
 from ctypes import POINTER, byref, c_bool, c_char_p, c_int, c_size_t, c_uint32, c_void_p
 
 from vkgen.compiler.model import CompileError
@@ -22,12 +24,17 @@ class _Diagnostic(ctypes.Structure):
 
 _Consumer = ctypes.CFUNCTYPE(None, c_int, c_char_p, c_void_p, c_char_p)
 _SWITCH = (None, c_void_p, c_bool)
+_FEATURE_SWITCHES = {
+    "maintenance8": "ValidatorOptionsSetAllowOffsetTextureOperand",
+    "maintenance9": "ValidatorOptionsSetAllowVulkan32BitBitwise",
+    "scalarBlockLayout": "ValidatorOptionsSetScalarBlockLayout",
+    "uniformBufferStandardLayout": "ValidatorOptionsSetUniformBufferStandardLayout",
+    "workgroupMemoryExplicitLayoutScalarBlockLayout": "ValidatorOptionsSetWorkgroupScalarBlockLayout",
+}
 _VALIDATOR_SIGNATURES = {
     "ContextCreate": (c_void_p, c_int),
     "ValidatorOptionsCreate": (c_void_p,),
     "ValidatorOptionsSetFriendlyNames": _SWITCH,
-    "ValidatorOptionsSetScalarBlockLayout": _SWITCH,
-    "ValidatorOptionsSetUniformBufferStandardLayout": _SWITCH,
     "ValidateWithOptions": (c_int, c_void_p, c_void_p, c_void_p, c_void_p),
     "DiagnosticDestroy": (None, c_void_p),
     "BinaryToText": (c_int, c_void_p, c_char_p, c_size_t, c_uint32, c_void_p, c_void_p),
@@ -53,19 +60,24 @@ class SpirvTools:
     def __init__(self, path: str) -> None:
         api = self._api = Library(path, "spv", _VALIDATOR_SIGNATURES)
         self._contexts = {target: api.ContextCreate(number) for target, number in _ENVIRONMENTS.items()}
-        features = None, "uniformBufferStandardLayout", "scalarBlockLayout"
-        self._options = {(each, names): api.ValidatorOptionsCreate() for each in features for names in (False, True)}
-        for (feature, with_names), options in self._options.items():
-            api.ValidatorOptionsSetFriendlyNames(options, with_names)  # they cost more than validation itself
-            api.ValidatorOptionsSetUniformBufferStandardLayout(options, feature == "uniformBufferStandardLayout")
-            api.ValidatorOptionsSetScalarBlockLayout(options, feature == "scalarBlockLayout")
+        self._path = path
+        self._options: dict[tuple[tuple[str, ...], bool], int] = {}
 
-    def validate(self, spirv: bytes, target: str, layout_feature: str | None, with_names: bool = False) -> str | None:
-        """The validator's complaint, if it has one."""
+    def _options_for(self, features: tuple[str, ...], with_names: bool) -> int:
+        if (features, with_names) not in self._options:
+            options = self._options[features, with_names] = self._api.ValidatorOptionsCreate()
+            self._api.ValidatorOptionsSetFriendlyNames(options, with_names)  # they cost more than validation itself
+            for switch in map(_FEATURE_SWITCHES.__getitem__, features):
+                with contextlib.suppress(OSError):  # an older validator has neither the switch nor the rule
+                    getattr(Library(self._path, "spv", {switch: _SWITCH}), switch)(options, True)
+        return self._options[features, with_names]
+
+    def validate(self, spirv: bytes, target: str, features: Sequence[str], with_names: bool = False) -> str | None:
+        """The validator's complaint, if it has one, on a device with these features."""
         if not self._contexts[target]:
             return f"this build of SPIRV-Tools is too old for {target}"
         binary, diagnostic = _Span(ctypes.cast(c_char_p(spirv), c_void_p), len(spirv) // 4), POINTER(_Diagnostic)()
-        options = self._options[layout_feature, with_names]
+        options = self._options_for(tuple(features), with_names)
         if not self._api.ValidateWithOptions(self._contexts[target], options, byref(binary), byref(diagnostic)):
             return None
         complaint: str = diagnostic.contents.error.decode(errors="replace") if diagnostic else "no reason given"

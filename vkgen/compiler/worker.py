@@ -16,6 +16,7 @@ from vkgen.render import glsl
 from vkgen.spirv.reader import Binary, SpirvError
 from vkgen.spirv.reflect import reflect
 from vkgen.spirv.requirements import requirements
+from vkgen.spirv.usage import VALIDATOR_FEATURES
 
 
 class _Kept(NamedTuple):
@@ -103,14 +104,14 @@ class _Worker:
         try:
             spirv = self._optimize(job, plain)
             shipped = Binary(spirv)
-            layout_features = self._validate(spirv, options.target)
+            validator_features = self._validate(spirv, options.target)
         except CompileError:
             # If it was wrong from the start, the optimiser is not the cause, and the names are still there.
-            if complaint := self._validator.validate(plain, options.target, "scalarBlockLayout", with_names=True):
+            if complaint := self._validator.validate(plain, options.target, VALIDATOR_FEATURES, with_names=True):
                 raise CompileError("validate", complaint) from None
             raise
         interface = reflect(declared)
-        needs = requirements(shipped, interface, options.stage, options.target, layout_features)
+        needs = requirements(shipped, interface, options.stage, options.target, validator_features)
         return Module(spirv, interface, needs)
 
     def _finish_leniently(self, job: CompileJob, plain: bytes) -> Module:
@@ -140,12 +141,17 @@ class _Worker:
         return narrow_constants.as_conversions(optimized) if narrow_casts.narrows_an_integer(plain) else optimized
 
     def _validate(self, spirv: bytes, target: str) -> list[str]:
-        """Gives the least lenient block layout feature, if any, under which the module is valid."""
-        for feature in (None, "uniformBufferStandardLayout", "scalarBlockLayout"):
-            complaint = self._validator.validate(spirv, target, feature)
-            if complaint is None:
-                return [feature] if feature else []
-        raise CompileError("validate", str(complaint))
+        """Gives the fewest features under which the module is valid."""
+        if self._validator.validate(spirv, target, ()) is None:
+            return []
+        needed = list(VALIDATOR_FEATURES)
+        if complaint := self._validator.validate(spirv, target, needed):
+            raise CompileError("validate", complaint)
+        for feature in list(needed):
+            fewer = [other for other in needed if other != feature]
+            if fewer and self._validator.validate(spirv, target, fewer) is None:
+                needed = fewer
+        return needed
 
 
 def _without_line_directives(job: CompileJob) -> CompileJob:

@@ -8,25 +8,31 @@ from typing import NamedTuple
 
 import jinja2
 
-from vkgen.emit.c_family import CFamily, default_bits, module_files, table_file
+from vkgen.emit.c_family import CFamily, c_step, default_bits, format_and_size, module_files, table_file
+from vkgen.emit.c_layouts import CLayouts
 from vkgen.emit.c_names import Symbols, c_string, c_words, feature_enumerator, with_prefix
 from vkgen.emit.c_vulkan import vulkan_header
 from vkgen.emit.catalog import BuiltFamily
 from vkgen.emit.writer import Content
 from vkgen.errors import fault
 from vkgen.project.settings import STAGES, api_version
+from vkgen.render import glsl
 from vkgen.render.banner import MARK, banner, comment_text
 from vkgen.render.finder import Finder
 from vkgen.spec.dtypes import DTYPES, TERMS
 from vkgen.spec.model import Family, Located
+from vkgen.spec.names import identifier
 from vkgen.spec.project import Project
-from vkgen.spirv.formats import DESCRIPTOR_TYPES, IMAGE_FORMATS, SUBGROUP_OPERATIONS
+from vkgen.spirv.formats import DESCRIPTOR_TYPES, IMAGE_FORMATS, PROPERTIES, SUBGROUP_OPERATIONS
 from vkgen.spirv.layout import SCALARS
 from vkgen.spirv.requirements import all_features, core_version
+from vkgen.spirv.varyings import vectors
 
 _TEMPLATES = Path(__file__).parent / "c_templates"
 _LIBRARY_FILES = ("vkgen_types.h", "vkgen.h", "vkgen_index.c")
 _VULKAN_HEADER = "vkgen_vulkan.h"
+# Those that the generated C includes, and those that they include in turn.
+_STANDARD_HEADERS = ("assert", "features", "limits", "stdbool", "stddef", "stdint", "string", "strings")
 _LINE = f"// {MARK}. Do not edit.\n"
 
 
@@ -35,10 +41,14 @@ class CFiles(NamedTuple):
     grid_functions: dict[str, str]  # by variant
 
 
+def _source(template: str, prefix: str) -> str:
+    return with_prefix((_TEMPLATES / f"{template}.j2").read_text("utf-8"), prefix)
+
+
 @functools.cache
 def _environment(prefix: str) -> jinja2.Environment:
     environment = jinja2.Environment(
-        loader=jinja2.FunctionLoader(lambda name: with_prefix((_TEMPLATES / f"{name}.j2").read_text("utf-8"), prefix)),
+        loader=jinja2.FunctionLoader(lambda name: _source(name, prefix)),
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
@@ -52,6 +62,10 @@ def _environment(prefix: str) -> jinja2.Environment:
         "core_version": core_version,
         "api_version": lambda version: f"0x{api_version(version):x}" if version else "0",
         "subgroup_bits": lambda names: f"0x{sum(SUBGROUP_OPERATIONS[name] for name in names):x}",
+        "property_bits": lambda names: f"0x{sum(PROPERTIES[name] for name in names):x}",
+        "step": lambda step: c_step(step, prefix),
+        "vectors": lambda varyings: list(vectors(varyings or ())),
+        "format_and_size": format_and_size,
         "default_bits": lambda constant: f"0x{default_bits(constant):x}",
     }
     environment.globals |= {
@@ -60,6 +74,7 @@ def _environment(prefix: str) -> jinja2.Environment:
         "all_features": all_features(),
         "descriptor_types": DESCRIPTOR_TYPES,
         "image_formats": IMAGE_FORMATS,
+        "properties": PROPERTIES,
         "scalars": SCALARS,
         "stages": STAGES,
     }
@@ -72,28 +87,38 @@ def c_files(project: Project, built: Sequence[BuiltFamily]) -> CFiles:
     def render(template: str, **variables: object) -> bytes:
         return (_LINE + _environment(prefix).get_template(template).render(variables)).encode()
 
+    if prefix.lower() in _STANDARD_HEADERS:
+        raise fault(
+            f"the prefix '{prefix}' would make a header that hides C's own <{prefix.lower()}.h>; choose another"
+        )
     fixed = render("vkgen_types.h")
-    symbols = Symbols(prefix, re.findall(r"\w+", fixed.decode()))
+    texts = fixed.decode(), *(_source(name, prefix) for name in ("vkgen.h", _VULKAN_HEADER))
+    symbols = Symbols(prefix, re.findall(rf"\b{prefix}_\w+", " ".join(texts), re.IGNORECASE))
     families = [CFamily(each, symbols) for each in built]
+    stems = {identifier(each.family.name) for each in built}
+    layouts = [CLayouts(family.built, symbols, family.reserved, stems) for family in families]
     entries = [
         (shader.variant.name, family.variants, at) for family in families for at, shader in enumerate(family.shaders)
     ]
     files: dict[str, Content] = {
         f"{prefix}_types.h": fixed,
-        f"{prefix}.h": render("vkgen.h", families=families),
+        f"{prefix}.h": render("vkgen.h", families=list(zip(families, layouts, strict=True))),
         f"{prefix}_index.c": render("vkgen_index.c", families=families, entries=entries),
     }
-    for family in families:
-        files[table_file(family.family, prefix)] = render("vkgen_variants.c", f=family)
+    grid_functions: dict[str, str] = {}
+    for family, layout in zip(families, layouts, strict=True):
+        grid_functions |= layout.grid_functions()
+        rows, row_of = family.interfaces(grid_functions)
+        push_types = {grid.function: grid.push_type for grid in layout.grids}
+        tables = render("vkgen_variants.c", f=family, rows=rows, row_of=row_of, push_types=push_types)
+        files[table_file(family.family, prefix)] = tables
         for name, numbers in module_files(family.family, prefix):
             files[name] = functools.partial(_modules, family, numbers, prefix)
     files |= _hand_written(project, [*files, with_prefix(_VULKAN_HEADER, prefix)])
     files[with_prefix(_VULKAN_HEADER, prefix)] = render(
         _VULKAN_HEADER, has_planner=f"{prefix}_plan.h" in files, **vulkan_header(built)._asdict()
     )
-    return CFiles(
-        files, {name: grid.function for family in families for grid in family.grids for name in grid.variants}
-    )
+    return CFiles(files, grid_functions)
 
 
 def _modules(family: CFamily, numbers: range, prefix: str) -> bytes:
@@ -123,9 +148,8 @@ def _hand_written(project: Project, generated: Iterable[str]) -> dict[str, bytes
                 )
             if sources.setdefault(name.lower(), file.path) != file.path:
                 raise fault(f"another file is already written as c/{name}; rename this one", listed.location)
-            files[name] = (
-                f"{banner(finder.shown_name(file.path))}\n{with_prefix(file.text, prefix).rstrip()}\n".encode()
-            )
+            text = f"{banner(finder.shown_name(file.path))}\n{with_prefix(file.text, prefix).rstrip()}\n"
+            files[name] = glsl.encode(text)
     return files
 
 

@@ -1,26 +1,22 @@
 """One family as the C templates need it: its names, and the contents of its tables."""
 
-import functools
 import hashlib
 import itertools
 import math
-import struct
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from vkgen.compiler.shaders import Shader
-from vkgen.emit.c_names import Symbols, member_names
-from vkgen.emit.c_push import grid_expression, offsets, struct_lines
-from vkgen.emit.catalog import BuiltFamily, Group, Launch, T
+from vkgen.emit.c_names import Symbols
+from vkgen.emit.catalog import BuiltFamily
 from vkgen.spec.dtypes import TERMS
-from vkgen.spec.filters import narrowed_axes, spell_axes
 from vkgen.spec.model import Axis, Family
 from vkgen.spec.names import identifier
-from vkgen.spirv.interface import Block, SpecConstant
-from vkgen.spirv.layout import SCALARS
+from vkgen.spirv import floats
+from vkgen.spirv.formats import ATTRIBUTE_FORMATS
+from vkgen.spirv.interface import Interface, SpecConstant, Varying
+from vkgen.spirv.layout import SCALARS, shape_of
 
 _MOST_MODULES_PER_FILE = 16
-_MOST_SCOPED_GROUPS = 64  # describing each costs a pass over the family
 
 
 class CAxis(NamedTuple):
@@ -37,22 +33,6 @@ class CAxis(NamedTuple):
         return len(self.enumerators) + self.is_droppable
 
 
-class CPush(NamedTuple):
-    type: str
-    scope: str
-    size: int
-    lines: list[str]
-    offsets: list[tuple[str, int]]
-
-
-class CGrid(NamedTuple):
-    function: str
-    scope: str
-    push_type: str | None
-    rules: list[tuple[str, str]]  # as typed, and in C
-    variants: list[str]
-
-
 def module_files(family: Family, prefix: str) -> list[tuple[str, range]]:
     """The files that hold a family's SPIR-V, with the variants of each. They follow from the count alone."""
     count = len(family.variants)
@@ -66,29 +46,45 @@ def table_file(family: Family, prefix: str) -> str:
 
 
 def default_bits(constant: SpecConstant) -> int:
-    size = SCALARS[constant.type][1]
-    if constant.type.startswith(("float", "double")):
-        return int.from_bytes(struct.pack({2: "<e", 4: "<f", 8: "<d"}[size], float(constant.default)), "little")
-    return int(constant.default) % (1 << 8 * size)
+    if constant.type in floats.NAMES:
+        return floats.to_bits(constant.type, float(constant.default))
+    return int(constant.default) % (1 << 8 * SCALARS[constant.type][1])
+
+
+def format_and_size(vector: Varying) -> str:
+    """Its VkFormat as a vertex attribute, or 0, and its bytes."""
+    scalar, lanes, _ = shape_of(vector.type)
+    formats = ATTRIBUTE_FORMATS.get(scalar, ())
+    return f"{formats[lanes - 1] if lanes <= len(formats) else 0}, {lanes * SCALARS[scalar][1]}"
+
+
+def c_step(step: str, prefix: str) -> str:
+    """One of the steps of `vkgen.spirv.steps`, whose results are in the array `v`."""
+
+    def operand(word: str) -> str:
+        if word.startswith("$"):
+            return f"v[{word[1:]}]"
+        return word if abs(int(word)) < 1 << 63 else f"{prefix.upper()}_GRID_UNDEFINED"
+
+    operation, *words = step.split()
+    given = ["count", "ids", "values"] if operation == "constant" else []
+    return f"{prefix}_grid_{operation}({', '.join([*given, *map(operand, words)])})"
 
 
 class CFamily:
     def __init__(self, built: BuiltFamily, symbols: Symbols) -> None:
-        self._built, self._symbols = built, symbols
+        self.built, self._symbols = built, symbols
         family = self.family = built.family
         self.shaders = built.shaders
         self.has = symbols.upper(family, "has", family.name)
         self.key, self.default_key, self.find, self.variants = (
             symbols.lower(family, family.name, word) for word in ("key", "default_key", "find", "variants")
         )
-        pushes = {group.value: self._push(group) for group in built.pushes if group.value.members}
-        self.pushes = list(pushes.values())
-        self.grids = [self._grid(group, pushes) for group in built.launches if group.value.grid]
-        members = member_names(family.axes)
+        self.reserved = {word: symbols.lower(family, family.name, word) for word in ("push", "grid")}
+        members = symbols.members(family.axes)
         self.axes = [self._axis(axis, members[axis.name]) for axis in family.axes.values()]
-        self.interfaces = _numbered(shader.module.interface for shader in self.shaders)
-        self.spec_ids = list(self._spec_ids())
-        self.requirements = _numbered((shader.variant.target, shader.module.requirements) for shader in self.shaders)
+        needs = dict.fromkeys((shader.variant.target, shader.module.requirements) for shader in self.shaders)
+        self.requirements = {each: number for number, each in enumerate(needs)}
         # Identical modules are stored once, under the first variant's name. The digest in the name keeps git-ignored
         # modules that another commit left behind from linking with these tables.
         self.arrays: dict[bytes, str] = {}
@@ -99,32 +95,16 @@ class CFamily:
                 self.arrays[shader.module.spirv] = f"{symbols.lower(family, 'spirv', shader.variant.name)}_{digest}"
                 self.first_users.add(shader.variant.name)
 
-    def _scope(self, shaders: list[Shader]) -> str:
-        """Which variants these are, if not all."""
-        if len(shaders) == len(self.shaders):
-            return ""
-        if len(self._built.launches) <= _MOST_SCOPED_GROUPS:
-            among = [shader.variant.axes for shader in self.shaders]
-            if scope := spell_axes(narrowed_axes([shader.variant.axes for shader in shaders], among)):
-                return scope
-        return f"variants such as {shaders[0].variant.name}"
-
-    def _push(self, group: Group[Block]) -> CPush:
-        size, members = group.value
-        name = self._symbols.lower(self.family, group.name, "push")
-        return CPush(name, self._scope(group.shaders), size, list(struct_lines(members, size)), list(offsets(members)))
-
-    def _grid(self, group: Group[Launch], pushes: dict[Block, CPush]) -> CGrid:
-        block, grid = group.value.push, group.shaders[0].variant.grid
-        assert grid
-        expressions = [grid_expression(expression, block, self._symbols.prefix) for expression in grid.expressions]
-        return CGrid(
-            self._symbols.lower(self.family, group.name, "grid"),
-            self._scope(group.shaders),
-            pushes[block].type if block in pushes else None,
-            list(zip(grid.texts, expressions, strict=True)),
-            [shader.variant.name for shader in group.shaders],
-        )
+    def interfaces(self, grid_functions: dict[str, str]) -> tuple[list[tuple[Interface, str | None]], dict[str, int]]:
+        """The rows of the table of interfaces, each with its grid function, and each variant's row."""
+        rows: dict[tuple[Interface, str | None], int] = {}
+        numbers: dict[str, int] = {}
+        for (interface, _), _, shaders in self.built.interfaces:
+            # The table does not say what a buffer holds, so more variants can share a row, and a pipeline layout.
+            bindings = tuple(binding._replace(block=None, other_blocks=()) for binding in interface.bindings)
+            row = interface._replace(bindings=bindings), grid_functions.get(shaders[0].variant.name)
+            numbers |= dict.fromkeys((shader.variant.name for shader in shaders), rows.setdefault(row, len(rows)))
+        return list(rows), numbers
 
     def _axis(self, axis: Axis, member: str) -> CAxis:
         family, symbols, prefix = self.family, self._symbols, self._symbols.prefix
@@ -142,14 +122,6 @@ class CFamily:
         enumerators = {value: symbols.upper(family, *words, value) for value in values}
         names = symbols.upper(family, *words, "count"), symbols.lower(family, *words, "name")
         return CAxis(member, symbols.lower(family, *words), enumerators, *names, [], is_droppable)
-
-    def _spec_ids(self) -> Iterator[tuple[str, int]]:
-        """A macro for each constant; several where variants give one name different ids."""
-        names = dict.fromkeys(constant.name for interface in self.interfaces for constant in interface.spec_constants)
-        for name in names:
-            id_of = functools.partial(_spec_id, name)
-            for group in self._built.groups(id_of, [shader for shader in self.shaders if id_of(shader) >= 0]):
-                yield self._symbols.upper(self.family, group.name, "spec", name or str(group.value)), group.value
 
     def lookup_rows(self) -> Iterator[tuple[list[int], str]]:
         """Each key's variant, counted from 1, in rows along the last axis; and each row's label."""
@@ -172,11 +144,3 @@ class CFamily:
         for index, axis in enumerate(self.axes[1:], 1):
             text = f"{text if index == 1 else f'({text})'} * {axis.width} + at[{index}]"
         return text
-
-
-def _spec_id(name: str, shader: Shader) -> int:
-    return next((constant.id for constant in shader.module.interface.spec_constants if constant.name == name), -1)
-
-
-def _numbered(values: Iterable[T]) -> dict[T, int]:
-    return {value: number for number, value in enumerate(dict.fromkeys(values))}

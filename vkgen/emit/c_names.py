@@ -10,13 +10,15 @@ from vkgen.spec.names import identifier
 
 # Keywords of C and C++, and macros that compilers or their usual headers define.
 _RESERVED = re.compile(
-    """alignas|alignof|and|and_eq|asm|auto|bitand|bitor|bool|break|case|catch|char|class|co_await|co_return|co_yield
+    r"""alignas|alignof|and|and_eq|asm|auto|bitand|bitor|bool|break|case|catch|char|class|co_await|co_return|co_yield
     |compl|concept|const|const_cast|consteval|constexpr|constinit|continue|decltype|default|delete|do|double
     |dynamic_cast|else|enum|explicit|export|extern|false|float|for|friend|goto|if|inline|int|long|mutable|namespace
     |new|noexcept|not|not_eq|nullptr|operator|or|or_eq|private|protected|public|register|reinterpret_cast|requires
     |restrict|return|short|signed|sizeof|static|static_assert|static_cast|struct|switch|template|this|thread_local
     |throw|true|try|typedef|typeid|typename|typeof|typeof_unqual|union|unsigned|using|virtual|void|volatile|while
-    |xor|xor_eq|NULL|errno|linux|unix|near|far|small|interface|(size|wchar|u?int[0-9]+|char[0-9]+)_t|_[A-Z][a-z]+""",
+    |xor|xor_eq|NULL|errno|linux|unix|near|far|small|interface|unreachable|i386|mips|sparc|sun
+    |(size|wchar|u?int[0-9]+|char[0-9]+)_t|_[A-Z_]\w*|(VK|STD_VIDEO|VULKAN|vulkan_video)_\w+|NDEBUG|EOF|INFINITY|NAN
+    |(U?INT(_LEAST|_FAST)?[0-9]+|U?INT(PTR|MAX)?|R?SIZE|PTRDIFF|WCHAR|WINT|SIG_ATOMIC|FLT|DBL)_(MIN|MAX|WIDTH)""",
     re.VERBOSE,
 )
 _WORDS_PER_LINE = 8
@@ -26,18 +28,6 @@ _WORD_WIDTH = len("0x00000000, ")
 def with_prefix(text: str, prefix: str) -> str:
     """C that is written with vkgen's own prefix, under the project's."""
     return re.sub(r"\bVKGEN(?=_)", prefix.upper(), re.sub(r"\bvkgen(?=_|\.h\b)", prefix, text))
-
-
-def member_names(names: Iterable[str]) -> dict[str, str]:
-    """For the members of one struct: each name as it is, or with a trailing `_` where C would object."""
-    names = list(names)
-    chosen: dict[str, str] = {}
-    for name in names:
-        spelled = re.sub(r"\W", "_", name)
-        while _RESERVED.fullmatch(spelled) or spelled in chosen.values() or (spelled != name and spelled in names):
-            spelled += "_"
-        chosen[name] = spelled
-    return chosen
 
 
 def feature_enumerator(feature: str) -> str:
@@ -66,6 +56,34 @@ class Symbols:
     def __init__(self, prefix: str, fixed: Iterable[str]) -> None:
         self.prefix = prefix
         self._owners: dict[str, Family | None] = dict.fromkeys(fixed)
+        self._optional: set[str] = set()
+
+    def members(self, names: Iterable[str]) -> dict[str, str]:
+        """For the members of one struct: each name as it is, or with a trailing `_` where C would object."""
+        names = list(names)
+        chosen: dict[str, str] = {}
+        for name in names:
+            spelled = re.sub(r"\W", "_", name)
+            spelled += "_" * bool(_RESERVED.fullmatch(spelled))
+            while self._is_taken(spelled) or spelled in chosen.values() or (spelled != name and spelled in names):
+                spelled += "_"
+            chosen[name] = spelled
+        return chosen
+
+    def _is_taken(self, name: str) -> bool:
+        return name in self._owners or name in self._optional
+
+    def offer(self, name: str) -> bool:
+        """Takes a name that nothing depends on, if it is free. Every family's own names must be taken by now."""
+        is_free = not self._is_taken(name)
+        self._optional.add(name)
+        return is_free
+
+    def free(self, name: str) -> str:
+        """Takes the name, with a trailing `_` if it must."""
+        while not self.offer(name):
+            name += "_"
+        return name
 
     def lower(self, family: Family, *words: str) -> str:
         return self._claim(family, "_".join([self.prefix, *map(identifier, words)]))

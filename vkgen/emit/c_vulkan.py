@@ -6,26 +6,38 @@ from typing import NamedTuple
 from vkgen.emit.c_names import feature_enumerator
 from vkgen.emit.catalog import BuiltFamily
 from vkgen.emit.feature_structs import BASE, FeatureStruct, feature_structs
+from vkgen.spirv.formats import FLOAT_PROPERTIES
 
 _PORTABILITY_SUBSET = "VK_KHR_portability_subset"  # a device that offers it must enable it
 
 
 class VulkanHeader(NamedTuple):
-    extensions: list[str]
+    extensions: dict[str, str]  # each with the oldest Vulkan version on which its dependencies are listed too
+    float_controls: list[str]
+    uses_heaps: bool
     structs: dict[str, FeatureStruct]  # by their place in the header's struct of features
+    summed_up: set[str]  # those of them that Vulkan 1.2's own struct replaces
     max_sets: int
     max_bindings: int
     max_spec_constants: int
 
 
 def vulkan_header(built: Sequence[BuiltFamily]) -> VulkanHeader:
-    needs = {shader.module.requirements for family in built for shader in family.shaders}
-    extensions = sorted({extension for each in needs for extension in each.extensions})
-    structs = feature_structs({feature for each in needs for feature in each.features}, extensions)
+    needs = {(shader.variant.target, shader.module.requirements) for family in built for shader in family.shaders}
+    extensions: dict[str, str] = {}
+    for target, each in needs:
+        version = each.vulkan_version or target.removeprefix("vulkan")
+        extensions |= {name: min(version, extensions.get(name, version)) for name in each.extensions}
+    features = {feature for _, each in needs for feature in each.features}
+    structs = {_member(struct): struct for struct in feature_structs(features, extensions)}
+    older = {_member(struct): struct for struct in feature_structs(features, extensions, has_1_2=False)}
     interfaces = [group.value[0] for family in built for group in family.interfaces]
     return VulkanHeader(
-        [*extensions, _PORTABILITY_SUBSET],
-        {_member(struct): struct for struct in structs},
+        dict(sorted(extensions.items())) | {_PORTABILITY_SUBSET: "1.0"},
+        sorted({name for _, each in needs for name in each.properties}.intersection(FLOAT_PROPERTIES)),
+        any("descriptorHeap" in each.features for _, each in needs),
+        structs | older,
+        older.keys() - structs.keys(),
         max((binding.set + 1 for interface in interfaces for binding in interface.bindings), default=1),
         max([1, *(len(interface.bindings) for interface in interfaces)]),
         max((len(interface.spec_constants) for interface in interfaces), default=0) + len("xyz"),

@@ -1,47 +1,36 @@
-"""A built family, with its interfaces, push structs and grid rules shared out and named."""
+"""A built family, with its interfaces and grid rules shared out and named."""
 
 import functools
 import re
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from typing import Generic, NamedTuple, TypeVar
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
 
 from vkgen.compiler.shaders import Shader
-from vkgen.errors import Report, fault, suggest
+from vkgen.errors import Diagnostic, Report, fault, suggest
 from vkgen.spec.grid import LOCAL_SIZE, Grid
 from vkgen.spec.model import Family
 from vkgen.spec.names import identifier
 from vkgen.spirv.interface import Block, Interface
 from vkgen.spirv.layout import SCALARS, shape_of
+from vkgen.spirv.requirements import UNKNOWN
 
-T = TypeVar("T", bound=Hashable)
 
+class Group(NamedTuple):
+    """The variants of a family that have one interface and one grid rule."""
 
-class Group(NamedTuple, Generic[T]):
-    """The variants of a family that have something in common."""
-
-    value: T
+    value: tuple[Interface, tuple[str, ...]]
     name: str  # the family's, then the axis values that set the group apart
     shaders: list[Shader]
-
-
-class Launch(NamedTuple):
-    push: Block
-    grid: tuple[str, ...]
 
 
 class BuiltFamily:
     def __init__(self, family: Family, shaders: list[Shader]) -> None:
         self.family, self.shaders = family, shaders
-        self.interfaces = self.groups(lambda shader: (shader.module.interface, _grid_texts(shader)))
-        self.pushes = self.groups(lambda shader: shader.module.interface.push_constants)
-        self.launches = self.groups(lambda shader: Launch(shader.module.interface.push_constants, _grid_texts(shader)))
-
-    def groups(self, value_of: Callable[[Shader], T], shaders: Sequence[Shader] | None = None) -> list[Group[T]]:
-        members: dict[T, list[Shader]] = {}
-        for shader in self.shaders if shaders is None else shaders:
-            members.setdefault(value_of(shader), []).append(shader)
-        names = _name_groups(self.family.name, [[each.variant.axes for each in group] for group in members.values()])
-        return [Group(value, name, group) for (value, group), name in zip(members.items(), names, strict=True)]
+        members: dict[tuple[Interface, tuple[str, ...]], list[Shader]] = {}
+        for shader in shaders:
+            members.setdefault((shader.module.interface, _grid_texts(shader)), []).append(shader)
+        names = _name_groups(family.name, [[each.variant.axes for each in group] for group in members.values()])
+        self.interfaces = [Group(key, name, group) for (key, group), name in zip(members.items(), names, strict=True)]
 
 
 def _grid_texts(shader: Shader) -> tuple[str, ...]:
@@ -84,6 +73,7 @@ def catalog(families: Iterable[Family], shaders: Iterable[Shader], report: Repor
         by_family.setdefault(shader.variant.family, []).append(shader)
     built = [BuiltFamily(family, by_family.get(family.name, [])) for family in families]
     for family in built:
+        _warn_of_unknown_needs(family, report)
         reported = set()
         for (interface, _), _, (first, *_) in family.interfaces:
             if (grid := first.variant.grid) and grid not in reported:
@@ -92,6 +82,15 @@ def catalog(families: Iterable[Family], shaders: Iterable[Shader], report: Repor
                     _check_grid(grid, interface, first.variant.name)
                     reported.remove(grid)
     return built
+
+
+def _warn_of_unknown_needs(family: BuiltFamily, report: Report) -> None:
+    for variant, _, module in family.shaders:
+        if unknown := [name for name in module.requirements.extensions if name.startswith(UNKNOWN)]:
+            message = f"{variant.name} needs {', '.join(unknown)}, which no known Vulkan feature or extension allows"
+            note = "the manifest lists that among its extensions, so no device counts as supporting it"
+            report.add(Diagnostic(message, variant.template.location, "warning", (note,)))
+            return
 
 
 def push_integers(push: Block) -> dict[str, tuple[str, ...]]:
@@ -108,13 +107,14 @@ def push_integers(push: Block) -> dict[str, tuple[str, ...]]:
             found |= {f"{name}.{rest}": path + tail for name, path in paths.items() for rest, tail in inner}
             continue
         scalar, lanes, _ = shape_of(member.type)
-        if "int" not in scalar:
+        if not scalar.startswith(("int", "uint")):
             continue
         for name, path in paths.items():
             if lanes == 1:  # std140 pads each element of an array, and the C struct shows the padding as lanes
                 found[name] = (*path, "0") if member.array_stride > SCALARS[scalar][1] else path
             for lane in range(lanes if lanes > 1 else 0):
-                found[f"{name}.{'xyzw'[lane]}"] = found[f"{name}[{lane}]"] = (*path, str(lane))
+                spellings = [f"{name}[{lane}]", *(f"{name}.{letter}" for letter in "xyzw"[lane : lane + 1])]
+                found |= dict.fromkeys(spellings, (*path, str(lane)))
     return found
 
 

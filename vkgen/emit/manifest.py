@@ -37,7 +37,7 @@ def manifest(
             function = grid_functions.get(shaders[0].variant.name)
             interfaces[name] = to_json(interface) | {"grid": list(grid) or None, "grid_function": function}
             names |= {shader.variant.name: name for shader in shaders}
-        variants += [_variant(shader, each.family.stage, names[shader.variant.name]) for shader in each.shaders]
+        variants += [_variant(shader, names[shader.variant.name]) for shader in each.shaders]
     document = {
         "format": FORMAT,
         "prefix": prefix,
@@ -52,7 +52,7 @@ def manifest(
     return ("{\n" + ",\n".join(sections) + "\n}\n").encode()
 
 
-def _variant(shader: Shader, stage: str, interface: str) -> str:
+def _variant(shader: Shader, interface: str) -> str:
     """What changes together shares a line, so an edit to a shader's body is one line of diff per variant."""
     variant, source, module = shader
     lines: list[dict[str, Any]] = [
@@ -60,17 +60,19 @@ def _variant(shader: Shader, stage: str, interface: str) -> str:
         {"axes": variant.axes},
         {"glsl": source.path, "spirv": spirv_path(shader)},
         {"size": len(module.spirv), "sha256": hashlib.sha256(module.spirv).hexdigest()},
-        {"stage": stage, "entry_point": "main", "target": variant.target, "optimize": variant.optimize},
-        {"interface": interface, **module.requirements._asdict()},
+        {"stage": variant.stage, "entry_point": "main", "target": variant.target, "optimize": variant.optimize},
+        {"interface": interface, **to_json(module.requirements)},
     ]
     return "    {" + ",\n     ".join(json.dumps(line)[1:-1] for line in lines) + "}"
 
 
 def _layout(value: Any, indent: int, column: int) -> str:
-    """JSON that stays on one line where it fits, or where it holds nothing nested."""
+    """JSON that stays on one line where it fits, holds nothing nested, or is the binding of a plain array."""
     flat = json.dumps(value)
     items = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
     if column + len(flat) < _WIDTH or not any(isinstance(item, dict | list) for item in items):
+        return flat
+    if isinstance(value, dict) and "access" in value and flat.count('"offset"') == flat.count('"array": [0'):
         return flat
     inner = indent + 2
     labels = [f"{json.dumps(key)}: " for key in value] if isinstance(value, dict) else [""] * len(value)

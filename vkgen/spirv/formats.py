@@ -11,6 +11,9 @@ DESCRIPTOR_TYPES = {
     "storage_buffer": 7,
     "input_attachment": 10,
     "acceleration_structure": 1000150000,
+    "sample_weight_image": 1000440000,
+    "block_match_image": 1000440001,
+    "tensor": 1000460000,
 }
 
 SUBGROUP_OPERATIONS = {
@@ -18,6 +21,30 @@ SUBGROUP_OPERATIONS = {
     for bit, name in enumerate(
         ("basic", "vote", "arithmetic", "ballot", "shuffle", "shuffle_relative", "clustered", "quad")
     )
+}
+
+# The properties that a module can need of a device, as bits of vkgen's own.
+FLOAT_CONTROLS = (
+    "DenormPreserve",
+    "DenormFlushToZero",
+    "SignedZeroInfNanPreserve",
+    "RoundingModeRTE",
+    "RoundingModeRTZ",
+)
+FLOAT_PROPERTIES = tuple(f"shader{control}Float{bits}" for control in FLOAT_CONTROLS for bits in (16, 32, 64))
+PROPERTIES = {name: 1 << bit for bit, name in enumerate((*FLOAT_PROPERTIES, "quadOperationsInAllStages"))}
+
+# The VkFormat of a vertex attribute with one, two, three and four components of each scalar type.
+ATTRIBUTE_FORMATS = {
+    "uint16_t": (74, 81, 88, 95),
+    "int16_t": (75, 82, 89, 96),
+    "float16_t": (76, 83, 90, 97),
+    "uint": (98, 101, 104, 107),
+    "int": (99, 102, 105, 108),
+    "float": (100, 103, 106, 109),
+    "uint64_t": (110, 113, 116, 119),
+    "int64_t": (111, 114, 117, 120),
+    "double": (112, 115, 118, 121),
 }
 
 # GLSL's format qualifiers and their VkFormat, in the order of SPIR-V's Image Format, which counts from 1.

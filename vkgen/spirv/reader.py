@@ -1,36 +1,19 @@
-"""Splits a SPIR-V binary into the declarations that reflection reads. Numbers are from the SPIR-V specification."""
+"""Splits a SPIR-V binary into the declarations that reflection reads."""
 
+import functools
 import struct
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import contextmanager
 
+from vkgen.spirv.grammar import TYPED, Op, opcodes
+
 Words = tuple[int, ...]
+Target = int | tuple[int, int]  # an id, or a struct and the number of a member
 
 _MAGIC = 0x07230203
 _HEADER_WORDS = 5
-
-
-class Op:
-    NAME, MEMBER_NAME, EXTENSION, ENTRY_POINT, EXECUTION_MODE, CAPABILITY = 5, 6, 10, 15, 16, 17
-    BOOL, INT, FLOAT, VECTOR, MATRIX, IMAGE, SAMPLER, SAMPLED_IMAGE, ARRAY, RUNTIME_ARRAY, STRUCT = range(20, 31)
-    POINTER = 32
-    TRUE, FALSE, CONSTANT, COMPOSITE, NULL = 41, 42, 43, 44, 46
-    SPEC_TRUE, SPEC_FALSE, SPEC_CONSTANT, SPEC_COMPOSITE, SPEC_OP = range(48, 53)
-    FUNCTION, VARIABLE, DECORATE, MEMBER_DECORATE, EXECUTION_MODE_ID = 54, 59, 71, 72, 331
-    ACCELERATION_STRUCTURE = 5341
-
-
-class Decoration:
-    SPEC_ID, BUFFER_BLOCK, ROW_MAJOR, ARRAY_STRIDE, MATRIX_STRIDE, BUILT_IN = 1, 3, 4, 6, 7, 11
-    NON_WRITABLE, NON_READABLE, BINDING, DESCRIPTOR_SET, OFFSET = 24, 25, 33, 34, 35
-
-
-class StorageClass:
-    UNIFORM, WORKGROUP, PUSH_CONSTANT, IMAGE, STORAGE_BUFFER = 2, 4, 9, 11, 12
-
-
-class ExecutionMode:
-    LOCAL_SIZE, LOCAL_SIZE_ID = 17, 38
+_TYPES = opcodes("Type") - {Op.TypeForwardPointer}
+_CONSTANTS = opcodes("Constant", "SpecConstant")
 
 
 class SpirvError(ValueError):
@@ -61,55 +44,75 @@ class Binary:
         self._words: Words = struct.unpack(f"<{len(spirv) // 4}I", spirv)
         self.capabilities: list[int] = []
         self.extensions: list[str] = []
-        self.execution_modes: dict[int, Words] = {}
+        self.execution_model = -1
+        self.execution_modes: dict[int, list[Words]] = {}  # the operands, for each time that the mode is given
         self.types: dict[int, tuple[int, Words]] = {}  # id: opcode, operands
         self.constants: dict[int, tuple[int, int, Words]] = {}  # id: opcode, type, operands
         self.variables: dict[int, tuple[int, int]] = {}  # id: pointer type, storage class
-        self.decorations: dict[int | tuple[int, int], dict[int, int]] = {}  # id, or struct and member: first operands
-        self._names: dict[int | tuple[int, int], Words] = {}
+        self.decorations: dict[Target, dict[int, int]] = {}  # the first operand of each
+        self._names: dict[Target, Words] = {}
         with malformed_as_error():
             for opcode, operands in self.instructions():
-                if opcode == Op.FUNCTION:
+                if opcode == Op.Function:
                     break
                 self._declare(opcode, operands)
 
-    def instructions(self) -> Iterator[tuple[int, Words]]:
-        words, at = self._words, _HEADER_WORDS
-        while at < len(words):
-            end = at + (words[at] >> 16)
-            if not at < end <= len(words):
+    def instructions(self, wanted: Container[int] | None = None) -> Iterator[tuple[int, Words]]:
+        """The opcode and operands of each, or of those with a wanted opcode."""
+        words, at, last = self._words, _HEADER_WORDS, len(self._words)
+        while at < last:
+            first = words[at]
+            end = at + (first >> 16)
+            if not at < end <= last:
                 raise SpirvError("the SPIR-V is cut short")
-            yield words[at] & 0xFFFF, words[at + 1 : end]
+            if wanted is None or first & 0xFFFF in wanted:
+                yield first & 0xFFFF, words[at + 1 : end]
             at = end
 
     def _declare(self, opcode: int, operands: Words) -> None:
-        if opcode == Op.NAME:
-            self._names[operands[0]] = operands[1:]
-        elif Op.TRUE <= opcode <= Op.SPEC_OP:
+        if opcode == Op.Name:  # a constant has its own name first, then that of each `const` which copies it
+            self._names.setdefault(operands[0], operands[1:])
+        elif opcode in _CONSTANTS:
             self.constants[operands[1]] = opcode, operands[0], operands[2:]
-        elif Op.BOOL <= opcode <= Op.POINTER or opcode == Op.ACCELERATION_STRUCTURE:
+        elif opcode in _TYPES:
             self.types[operands[0]] = opcode, operands[1:]
-        elif opcode == Op.DECORATE:
+        elif opcode == Op.Decorate:
             self.decorations.setdefault(operands[0], {})[operands[1]] = operands[2] if len(operands) > 2 else 1
-        elif opcode == Op.MEMBER_DECORATE:
+        elif opcode == Op.MemberDecorate:
             member = operands[0], operands[1]
             self.decorations.setdefault(member, {})[operands[2]] = operands[3] if len(operands) > 3 else 1
-        elif opcode == Op.MEMBER_NAME:
+        elif opcode == Op.MemberName:
             self._names[operands[0], operands[1]] = operands[2:]
-        elif opcode == Op.VARIABLE:
+        elif opcode == Op.Variable:
             self.variables[operands[1]] = operands[0], operands[2]
-        elif opcode == Op.CAPABILITY:
+        elif opcode == Op.Capability:
             self.capabilities.append(operands[0])
-        elif opcode == Op.EXTENSION:
+        elif opcode == Op.Extension:
             self.extensions.append(_string(operands))
-        elif opcode in (Op.EXECUTION_MODE, Op.EXECUTION_MODE_ID):
-            self.execution_modes[operands[1]] = operands[2:]
+        elif opcode in (Op.ExecutionMode, Op.ExecutionModeId):
+            self.execution_modes.setdefault(operands[1], []).append(operands[2:])
+        elif opcode == Op.EntryPoint:
+            self.execution_model = operands[0]
 
-    def name(self, target: int | tuple[int, int]) -> str:
+    @functools.cached_property
+    def result_types(self) -> dict[int, int]:
+        """The type of each id that has one."""
+        return {operands[1]: operands[0] for _, operands in self.instructions(TYPED)}
+
+    def name(self, target: Target) -> str:
         return _string(self._names.get(target, ()))
 
-    def decoration(self, target: int | tuple[int, int], kind: int) -> int | None:
+    def decoration(self, target: Target, kind: int) -> int | None:
         return self.decorations.get(target, {}).get(kind)
 
     def pointee(self, pointer_type: int) -> int:
         return self.types[pointer_type][1][1]
+
+    def element(self, type_id: int) -> int:
+        """What an array, or an array of arrays, is made of. Any other type is its own element."""
+        kind, operands = self.types[type_id]
+        return self.element(operands[0]) if kind in (Op.TypeArray, Op.TypeRuntimeArray) else type_id
+
+    def variables_in(self, storage_class: int) -> dict[int, int]:
+        """The type of each variable that lives there."""
+        return {key: self.pointee(pointer) for key, (pointer, home) in self.variables.items() if home == storage_class}

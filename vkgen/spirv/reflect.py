@@ -4,83 +4,125 @@ import math
 
 from vkgen.spirv.constants import Constants
 from vkgen.spirv.formats import IMAGE_FORMATS
+from vkgen.spirv.grammar import BuiltIn, Decoration, ExecutionMode, Op, StorageClass
 from vkgen.spirv.interface import Binding, Block, Interface, SpecConstant
 from vkgen.spirv.layout import Layouts
-from vkgen.spirv.reader import Binary, Decoration, ExecutionMode, Op, SpirvError, StorageClass, malformed_as_error
+from vkgen.spirv.reader import Binary, SpirvError, malformed_as_error
+from vkgen.spirv.varyings import read_varyings
 
 _DIMS = ("1d", "2d", "3d", "cube", "rect", "buffer", "subpass")
 _FORMATS = (None, *IMAGE_FORMATS)
-_WORKGROUP_SIZE = 25  # the built-in
+_OPAQUE_DESCRIPTORS = {
+    Op.TypeSampler: "sampler",
+    Op.TypeAccelerationStructureKHR: "acceleration_structure",
+    Op.TypeTensorARM: "tensor",
+}
+_DECORATED_DESCRIPTORS = {
+    Decoration.WeightTextureQCOM: "sample_weight_image",
+    Decoration.BlockMatchTextureQCOM: "block_match_image",
+}
 
 
 def reflect(binary: Binary) -> Interface:
-    constants = Constants(binary)
+    constants, varying_constants = Constants(binary), Constants(binary, can_vary=True)
     layouts = Layouts(binary, constants)
-
-    def types_in(storage_class: int) -> tuple[int, ...]:
-        return tuple(binary.pointee(pointer) for pointer, found in binary.variables.values() if found == storage_class)
-
     with malformed_as_error():
-        push = next(map(layouts.block, types_in(StorageClass.PUSH_CONSTANT)), Block(0, ()))
+        push = _push_constants(binary, layouts)
         local_size, local_size_ids = _local_size(binary, constants)
+        shared_memory = layouts.shared_memory()
         return Interface(
             _bindings(binary, layouts),
             push._replace(size=-(-push.size // 4) * 4),  # a push range is a whole number of words
-            _spec_constants(binary, constants, layouts, local_size_ids),
+            _spec_constants(binary, constants, layouts),
             local_size,
             local_size_ids,
-            layouts.packed(types_in(StorageClass.WORKGROUP))[0],
+            int(shared_memory),
+            varying_constants.steps.leading_to(Layouts(binary, varying_constants).shared_memory()),
+            read_varyings(binary, layouts, StorageClass.Input),
+            read_varyings(binary, layouts, StorageClass.Output),
         )
+
+
+def _push_constants(binary: Binary, layouts: Layouts) -> Block:
+    blocks = binary.variables_in(StorageClass.PushConstant)
+    if len(blocks) > 1 or any(binary.decoration(variable, Decoration.BankNV) for variable in blocks):
+        raise SpirvError("it has push constants in several banks, and the manifest describes one block")
+    for variable, struct in blocks.items():
+        size, members = layouts.block(struct)
+        start = binary.decoration(variable, Decoration.MemberOffsetNV) or 0
+        return Block(start + size, tuple(member._replace(offset=start + member.offset) for member in members))
+    return Block(0, ())
 
 
 def _local_size(binary: Binary, constants: Constants) -> tuple[tuple[int, ...] | None, tuple[int | None, ...]]:
     # The built-in, where there is one, overrides the execution mode.
-    parts = binary.execution_modes.get(ExecutionMode.LOCAL_SIZE_ID)
+    parts = binary.execution_modes.get(ExecutionMode.LocalSizeId, [None])[0]
     for target, decorations in binary.decorations.items():
-        if decorations.get(Decoration.BUILT_IN) == _WORKGROUP_SIZE and isinstance(target, int):
-            parts = binary.constants[target][2]
+        if decorations.get(Decoration.BuiltIn) == BuiltIn.WorkgroupSize and isinstance(target, int):
+            parts = (binary.constants[target][2] * 3)[:3]  # a replicated composite has one operand
     if parts is None:
-        return binary.execution_modes.get(ExecutionMode.LOCAL_SIZE), (None, None, None)
-    return tuple(map(constants.value, parts)), tuple(binary.decoration(part, Decoration.SPEC_ID) for part in parts)
+        return binary.execution_modes.get(ExecutionMode.LocalSize, [None])[0], (None, None, None)
+    return tuple(map(constants.value, parts)), tuple(binary.decoration(part, Decoration.SpecId) for part in parts)
 
 
-def _spec_constants(
-    binary: Binary, constants: Constants, layouts: Layouts, local_size_ids: tuple[int | None, ...]
-) -> tuple[SpecConstant, ...]:
+def _spec_constants(binary: Binary, constants: Constants, layouts: Layouts) -> tuple[SpecConstant, ...]:
     found = {}
     for constant, (_, type_id, _) in binary.constants.items():
-        spec_id = binary.decoration(constant, Decoration.SPEC_ID)
-        if spec_id is not None and spec_id not in local_size_ids:
-            default = constants.value(constant)
-            default = default if math.isfinite(default) else str(default)
-            found[spec_id] = SpecConstant(spec_id, binary.name(constant), layouts.type_name(type_id), default)
+        spec_id = binary.decoration(constant, Decoration.SpecId)
+        if spec_id is not None and (name := binary.name(constant)):  # those that `local_size_x_id` makes have none
+            default, type_name = constants.value(constant), layouts.type_name(type_id)
+            default = bool(default) if type_name == "bool" else default if math.isfinite(default) else str(default)
+            found[spec_id] = SpecConstant(spec_id, name, type_name, default)
     return tuple(found[spec_id] for spec_id in sorted(found))
 
 
 def _bindings(binary: Binary, layouts: Layouts) -> tuple[Binding, ...]:
-    slots: dict[tuple[int, int], Binding] = {}
+    slots: dict[tuple[int, int], list[Binding]] = {}
     for variable in binary.variables:
-        if binary.decoration(variable, Decoration.BINDING) is None:
-            continue
-        binding = _binding(binary, layouts, variable)
-        slot = binding.set, binding.binding
-        slots[slot] = _merge_aliases(slots[slot], binding) if slot in slots else binding
-    return tuple(slots[slot] for slot in sorted(slots))
+        if binary.decoration(variable, Decoration.Binding) is not None:
+            binding = _binding(binary, layouts, variable)
+            slots.setdefault((binding.set, binding.binding), []).append(binding)
+    return tuple(merge_aliases(slots[slot]) for slot in sorted(slots))
 
 
-def _merge_aliases(first: Binding, second: Binding) -> Binding:
+def merge_aliases(aliases: list[Binding]) -> Binding:
+    """One binding that serves every declaration of a slot."""
+    # glslang orders variables by first use; by name, an edit to the body cannot rename the binding.
+    first, *others = aliases = sorted(aliases, key=lambda alias: (len(alias.name), alias.name))
+    kinds, counts = {alias.type for alias in aliases}, [alias.count for alias in aliases]
     # A texture and a sampler may be declared apart and fed by one combined descriptor.
-    kinds = {first.type, second.type}
     if len(kinds) > 1 and not kinds <= {"sampler", "sampled_image", "combined_image_sampler"}:
+        second = next(alias for alias in others if alias.type != first.type)
         raise SpirvError(
             f"'{first.name}' ({first.type}) and '{second.name}' ({second.type}) "
             f"share set {first.set}, binding {first.binding}"
         )
-    # glslang orders variables by first use; by name, an edit to the body cannot rename the binding.
-    return min(first, second, key=lambda alias: (len(alias.name), alias.name))._replace(
+    blocks = dict.fromkeys(block for alias in aliases for block in (alias.block, *alias.other_blocks) if block)
+    return first._replace(
         type=first.type if len(kinds) == 1 else "combined_image_sampler",
-        access=first.access if first.access == second.access else "read_write",
+        access=first.access if all(alias.access == first.access for alias in others) else "read_write",
+        count=max(counts) if all(counts) else 0,
+        dim=next((alias.dim for alias in aliases if alias.dim), None),
+        format=next((alias.format for alias in aliases if alias.format), None),
+        other_blocks=tuple(blocks)[1:],
     )
+
+
+def descriptor_type(binary: Binary, type_id: int, storage_class: int) -> str:
+    """The VkDescriptorType of a resource that is no array."""
+    kind, operands = binary.types[type_id]
+    if kind == Op.TypeStruct:
+        is_storage = storage_class == StorageClass.StorageBuffer or binary.decoration(type_id, Decoration.BufferBlock)
+        return "storage_buffer" if is_storage else "uniform_buffer"
+    if kind in _OPAQUE_DESCRIPTORS:
+        return _OPAQUE_DESCRIPTORS[kind]
+    image = binary.types[operands[0]][1] if kind == Op.TypeSampledImage else operands
+    dim, is_storage = _DIMS[image[1]], image[5] == 2
+    if dim == "subpass":
+        return "input_attachment"
+    if dim == "buffer":
+        return "storage_texel_buffer" if is_storage else "uniform_texel_buffer"
+    return "storage_image" if is_storage else "sampled_image" if kind == Op.TypeImage else "combined_image_sampler"
 
 
 def _binding(binary: Binary, layouts: Layouts, variable: int) -> Binding:
@@ -88,44 +130,31 @@ def _binding(binary: Binary, layouts: Layouts, variable: int) -> Binding:
     decorations = binary.decorations[variable]
     type_id, lengths, _ = layouts.unwrap_arrays(binary.pointee(pointer))
     kind, operands = binary.types[type_id]
-    members = [(type_id, index) for index in range(len(operands))] if kind == Op.STRUCT else []
+    members = [(type_id, index) for index in range(len(operands))] if kind == Op.TypeStruct else []
 
     def has(decoration: int) -> bool:
         return decoration in decorations or (
             bool(members) and all(binary.decoration(member, decoration) for member in members)
         )
 
-    declared_access = (
-        "read" if has(Decoration.NON_WRITABLE) else "write" if has(Decoration.NON_READABLE) else "read_write"
+    descriptor = descriptor_type(binary, type_id, storage_class)
+    descriptor = next((name for mark, name in _DECORATED_DESCRIPTORS.items() if mark in decorations), descriptor)
+    can_write = descriptor.startswith(("storage", "tensor")) and not has(Decoration.NonWritable)
+    binding = Binding(
+        decorations.get(Decoration.DescriptorSet, 0),
+        decorations[Decoration.Binding],
+        # A block without an instance name goes by its only member, else by its block name.
+        binary.name(variable) or binary.name(members[0] if len(members) == 1 else type_id),
+        descriptor,
+        "read" if not can_write else "write" if has(Decoration.NonReadable) else "read_write",
+        math.prod(lengths),
+        block=layouts.block(type_id) if members else None,
+        input_attachment_index=decorations.get(Decoration.InputAttachmentIndex),
     )
-    # A block without an instance name goes by its only member, else by its block name.
-    name = binary.name(variable) or binary.name(members[0] if len(members) == 1 else type_id)
-    slot = decorations.get(Decoration.DESCRIPTOR_SET, 0), decorations[Decoration.BINDING]
-    binding = Binding(*slot, name, "sampler", "read", math.prod(lengths))
-
-    if kind == Op.STRUCT:
-        if storage_class == StorageClass.STORAGE_BUFFER or binary.decoration(type_id, Decoration.BUFFER_BLOCK):
-            return binding._replace(type="storage_buffer", access=declared_access)
-        return binding._replace(type="uniform_buffer", block=layouts.block(type_id))
-    if kind == Op.ACCELERATION_STRUCTURE:
-        return binding._replace(type="acceleration_structure")
-    if kind == Op.SAMPLER:
+    if kind not in (Op.TypeImage, Op.TypeSampledImage) or descriptor == "input_attachment":
         return binding
-
-    image = binary.types[operands[0]][1] if kind == Op.SAMPLED_IMAGE else operands
-    _, dim_number, _, arrayed, multisampled, sampled, format_number = image[:7]
-    dim, is_storage = _DIMS[dim_number], sampled == 2
-    if dim == "subpass":
-        return binding._replace(type="input_attachment")
-    if dim == "buffer":
-        descriptor = "storage_texel_buffer" if is_storage else "uniform_texel_buffer"
-    else:
-        descriptor = (
-            "storage_image" if is_storage else "sampled_image" if kind == Op.IMAGE else "combined_image_sampler"
-        )
+    image = binary.types[operands[0]][1] if kind == Op.TypeSampledImage else operands
+    _, dim, _, arrayed, multisampled, _, image_format = image[:7]
     return binding._replace(
-        type=descriptor,
-        access=declared_access if is_storage else "read",
-        dim=dim + "_ms" * bool(multisampled) + "_array" * bool(arrayed),
-        format=_FORMATS[format_number],
+        dim=_DIMS[dim] + "_ms" * bool(multisampled) + "_array" * bool(arrayed), format=_FORMATS[image_format]
     )

@@ -1,133 +1,132 @@
-"""The Vulkan features, extensions and subgroup operations that a module needs."""
+"""What a module needs of a device, by Khronos's registry."""
 
 import functools
 import json
 import os
-from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, NamedTuple, Self
 
-from vkgen.spirv.formats import SUBGROUP_OPERATIONS
-from vkgen.spirv.interface import Interface
-from vkgen.spirv.reader import Binary, ExecutionMode, Op, StorageClass, malformed_as_error
+from vkgen.spirv.formats import FLOAT_CONTROLS, FLOAT_PROPERTIES, SUBGROUP_OPERATIONS
+from vkgen.spirv.grammar import ExecutionMode
+from vkgen.spirv.interface import Interface, Json
+from vkgen.spirv.reader import Binary, malformed_as_error
+from vkgen.spirv.usage import used_features
 
-# Features that Vulkan ties to something other than a capability, and the extension that brings each.
-_IMPLIED_FEATURES = {
-    "fragmentStoresAndAtomics": None,
-    "vertexPipelineStoresAndAtomics": None,
-    "maintenance4": "VK_KHR_maintenance4",
-    "meshShader": "VK_EXT_mesh_shader",
-    "taskShader": "VK_EXT_mesh_shader",
-    "scalarBlockLayout": "VK_EXT_scalar_block_layout",
-    "shaderSubgroupExtendedTypes": "VK_KHR_shader_subgroup_extended_types",
-    "uniformBufferStandardLayout": "VK_KHR_uniform_buffer_standard_layout",
+# Features that are invalid, or of no use, without others.
+BROUGHT_FEATURES = {
+    "accelerationStructure": ["bufferDeviceAddress"],
+    "descriptorHeap": ["bufferDeviceAddress"],
+    "primitiveFragmentShadingRateMeshShader": ["primitiveFragmentShadingRate"],
+    "variablePointers": ["variablePointersStorageBuffer"],
+    # Enabled alone, it makes every other shader on the device invalid that has a plain atomicAdd or memoryBarrier.
+    "vulkanMemoryModel": ["vulkanMemoryModelDeviceScope"],
 }
-_STORE_FEATURES = {"frag": "fragmentStoresAndAtomics"} | dict.fromkeys(
-    ("vert", "tesc", "tese", "geom"), "vertexPipelineStoresAndAtomics"
-)
-_MESH_SHADING = 5283
-_NARROW_OR_WIDE_TYPES = {9, 11, 22, 39}  # the capabilities Float16, Int64, Int16 and Int8
-_SUBGROUP_OPCODES = range(333, 367)
-_ALL_EQUAL = 336
-_ATOMIC_STORE = 228
-_ATOMIC_OPCODES = {*range(227, 243), 5614, 5615, 6035}
-_NO_RESULT_OPCODES = {5, 6, 8, 62, 63, 71, 72, 99, 224, 225, 228, *range(246, 256)}
+# Starts the name of a need that no Vulkan extension is known to meet. It is listed as an extension that no device has.
+UNKNOWN = "SPV_"
+
+Way = Mapping[str, str]  # a feature, an extension or a subgroup operation, or both of the first two
 
 
 class Requirements(NamedTuple):
     features: tuple[str, ...]
     extensions: tuple[str, ...]  # those that are not core in the module's target
     subgroup_operations: tuple[str, ...]
+    properties: tuple[str, ...] = ()
+    vulkan_version: str | None = None  # where an extension needs one above the module's target
+
+    @classmethod
+    def from_json(cls, json: Json) -> Self:
+        features, extensions, operations = (tuple(json[key]) for key in cls._fields[:3])
+        return cls(features, extensions, operations, tuple(json.get("properties", ())), json.get("vulkan_version"))
 
 
 @functools.cache
-def _table() -> dict[str, dict[str, Any]]:
-    with open(os.path.join(os.path.dirname(__file__), "capabilities.json"), encoding="utf-8") as file:
-        table: dict[str, dict[str, Any]] = json.load(file)
-    return table
+def _registry() -> dict[str, dict[str, Any]]:
+    with open(os.path.join(os.path.dirname(__file__), "registry.json"), encoding="utf-8") as file:
+        tables: dict[str, dict[str, Any]] = json.load(file)
+    return tables
 
 
 def all_features() -> list[str]:
     """Every feature that a module can be found to need."""
-    by_capability = (feature for entry in _table()["capabilities"].values() for feature in entry.get("features", ()))
-    return sorted({*by_capability, *_IMPLIED_FEATURES})
+    return list(_registry()["features"])
 
 
 def core_version(extension: str) -> str | None:
-    """The Vulkan version, such as "1.2", that took the extension in."""
-    return _table()["core_versions"].get(extension)
+    """The Vulkan version, such as "1.2", from which the extension need not be enabled."""
+    version: str | None = _registry()["extensions"].get(extension, {}).get("core")
+    return version
 
 
 def requirements(
-    shipped: Binary, interface: Interface, stage: str, target: str, layout_features: Iterable[str] = ()
+    shipped: Binary, interface: Interface, stage: str, target: str, validator_features: Iterable[str] = ()
 ) -> Requirements:
-    table = _table()
-    entries = [table["capabilities"].get(str(number), {}) for number in shipped.capabilities]
-    operations = {entry.get("subgroup") for entry in entries}
+    registry, version = _registry(), target.removeprefix("vulkan")
     with malformed_as_error():
-        implied = [*layout_features, *_implied_features(shipped, interface, stage, "basic" in operations)]
-        features = {name: _IMPLIED_FEATURES[name] for name in implied}
-        for entry in entries:
-            features |= _choose(shipped, entry.get("features", {}))
-    extensions = {
-        *features.values(),
-        *(entry.get("extension") for entry in entries),
-        *map(table["spirv_extensions"].get, shipped.extensions),
-    }
-    version = target.removeprefix("vulkan")
+        used = {*validator_features, *used_features(shipped, interface, stage, version)}
+        properties = list(_float_controls(shipped))
+    unknown = [{"extension": name} for name in shipped.extensions if name not in registry["spirv_extensions"]]
+    choices = [registry["spirv_extensions"].get(name) for name in shipped.extensions]
+    named = {ways[0]["extension"] for ways in choices if ways}
+    for number in shipped.capabilities:
+        entry = registry["capabilities"].get(str(number))
+        choices.append(entry["ways"] if entry else [{"extension": f"{UNKNOWN}capability_{number}"}])
+    ways = [*unknown, *(_choose(each, used, named) for each in choices if each)]
+    ways += [_way_to(feature, named) for feature in used]
+
+    operations = {way["subgroup"] for way in ways if "subgroup" in way}
+    if "quad" in operations and stage not in ("comp", "frag"):
+        properties.append("quadOperationsInAllStages")
+    features, extensions = _closure(ways, version)
+    least = max([version, *(registry["extensions"].get(name, {}).get("version", "") for name in extensions)])
+    if least > version:
+        features, extensions = _closure(ways, least)
     return Requirements(
         tuple(sorted(features)),
-        tuple(sorted(name for name in extensions if name and (core_version(name) or "never") > version)),
+        tuple(sorted(extensions)),
         tuple(name for name in SUBGROUP_OPERATIONS if name in operations),
+        tuple(sorted(properties)),
+        least if least > version else None,
     )
 
 
-def _implied_features(binary: Binary, interface: Interface, stage: str, has_subgroups: bool) -> Iterator[str]:
-    if ExecutionMode.LOCAL_SIZE_ID in binary.execution_modes:
-        yield "maintenance4"
-    if _MESH_SHADING in binary.capabilities and stage in ("mesh", "task"):
-        yield f"{stage}Shader"
-    if stage in _STORE_FEATURES and any(binding.access != "read" for binding in interface.bindings):
-        yield _STORE_FEATURES[stage]
-    if has_subgroups and _NARROW_OR_WIDE_TYPES.intersection(binary.capabilities):
-        types = _result_types(binary)
-        if any(
-            _scalar(binary, types[operands[3]] if opcode == _ALL_EQUAL else operands[0])
-            not in ("Bool", "Int32", "Float32", "Float64")
-            for opcode, operands in binary.instructions()
-            if opcode in _SUBGROUP_OPCODES
-        ):
-            yield "shaderSubgroupExtendedTypes"
+def _choose(ways: list[Way], used: set[str], named: set[str]) -> Way:
+    """The way that the module's instructions take, else that of an extension which it names, else the usual one."""
+    return min(ways, key=lambda way: (way.get("feature") not in used, way.get("extension") not in named))
 
 
-def _choose(binary: Binary, features: dict[str, str | None]) -> dict[str, str | None]:
-    """Of the features that each allow a capability, those that the module's instructions call for."""
-    if len(features) < 2:
-        return features
-    used = tuple(f"shader{target}" for target in _atomic_targets(binary))
-    chosen = {name: extension for name, extension in features.items() if name.startswith(used)}
-    return chosen or dict([next(iter(features.items()))])
+def _way_to(feature: str, named: set[str]) -> Way:
+    sources = _registry()["features"]
+    if feature not in sources:
+        return {"extension": f"{UNKNOWN}use_of_{feature}"}
+    # NVIDIA's first extensions for ray tracing and mesh shaders bring what the later ones do.
+    if feature == "accelerationStructure" and "VK_NV_ray_tracing" in named:
+        return {}
+    if feature == "taskShader" and "VK_NV_mesh_shader" in named:
+        return {"feature": feature}
+    return {"feature": feature, "extension": sources[feature]} if sources[feature] else {"feature": feature}
 
 
-def _atomic_targets(binary: Binary) -> Iterator[str]:
-    """What each atomic instruction works on, as feature names spell it: "SharedFloat32"."""
-    types = _result_types(binary)
-    places = {StorageClass.WORKGROUP: "Shared", StorageClass.IMAGE: "Image"}
-    for opcode, operands in binary.instructions():
-        if opcode in _ATOMIC_OPCODES:
-            storage_class, pointee = binary.types[types[operands[0 if opcode == _ATOMIC_STORE else 2]]][1]
-            yield places.get(storage_class, "Buffer") + _scalar(binary, pointee)
+def _closure(ways: Iterable[Way], version: str) -> tuple[set[str], set[str]]:
+    """The features and extensions of these ways, with all that they depend on, on a device of this version."""
+    features: set[str] = set()
+    extensions: set[str] = set()
+    waiting = list(ways)
+    while waiting:
+        way = waiting.pop()
+        if (feature := way.get("feature")) and feature not in features:
+            features.add(feature)
+            waiting += [_way_to(other, set()) for other in BROUGHT_FEATURES.get(feature, ())]
+        if (name := way.get("extension")) and name not in extensions and (core_version(name) or "never") > version:
+            extensions.add(name)
+            row = _registry()["extensions"].get(name, {})
+            waiting += [{"extension": other} for other in row.get("depends", ())]
+            waiting += [{"feature": row["feature"]}] if "feature" in row else []
+    return features, extensions
 
 
-def _result_types(binary: Binary) -> dict[int, int]:
-    return {
-        operands[1]: operands[0]
-        for opcode, operands in binary.instructions()
-        if opcode >= Op.TRUE and opcode not in _NO_RESULT_OPCODES and len(operands) > 1 and operands[0] in binary.types
-    }
-
-
-def _scalar(binary: Binary, type_id: int) -> str:
-    kind, operands = binary.types[type_id]
-    if kind == Op.VECTOR:
-        return _scalar(binary, operands[0])
-    return "Bool" if kind == Op.BOOL else f"{'Float' if kind == Op.FLOAT else 'Int'}{operands[0]}"
+def _float_controls(binary: Binary) -> Iterator[str]:
+    for control in FLOAT_CONTROLS:
+        for (bits,) in binary.execution_modes.get(getattr(ExecutionMode, control), ()):
+            if (name := f"shader{control}Float{bits}") in FLOAT_PROPERTIES:
+                yield name

@@ -4,6 +4,7 @@ import math
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
+import ml_dtypes
 import numpy as np
 
 from vkgen.device.errors import PlanError
@@ -11,6 +12,16 @@ from vkgen.device.tensors import Array
 from vkgen.errors import suggest
 from vkgen.spirv.interface import Block, Member, SpecConstant
 from vkgen.spirv.layout import SCALARS, shape_of
+
+# The other narrow floats are given as bit patterns.
+_FLOATS: dict[str, Any] = {
+    "double": np.float64,
+    "float": np.float32,
+    "float16_t": np.float16,
+    "bfloat16_t": ml_dtypes.bfloat16,
+    "floate4m3_t": ml_dtypes.float8_e4m3fn,
+    "floate5m2_t": ml_dtypes.float8_e5m2,
+}
 
 
 def push_bytes(block: Block, values: Mapping[str, Any]) -> bytes:
@@ -59,13 +70,13 @@ def _write_members(data: memoryview, members: Sequence[Member], values: Mapping[
 
 
 def _numbers(name: str, scalar: str, value: Any, shape: tuple[int, ...]) -> Array:
-    kind = "f" if scalar.startswith(("float", "double")) else "i" if scalar.startswith("int") else "u"
+    integer = f"{'i' if scalar.startswith('int') else 'u'}{SCALARS[scalar][1]}"
     given = np.asarray(value)
     _check_shape(name, given, shape)
     if given.dtype.kind not in "OSU":
         with np.errstate(all="ignore"):
-            numbers = given.astype(f"{kind}{SCALARS[scalar][1]}")
-        if kind == "f" or np.array_equal(numbers, given):
+            numbers = given.astype(_FLOATS.get(scalar, integer))
+        if scalar in _FLOATS or np.array_equal(numbers, given):
             return numbers
     raise PlanError("argument", f"'{name}' is of type {scalar}, which cannot hold {value!r}")
 

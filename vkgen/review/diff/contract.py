@@ -6,9 +6,12 @@ from typing import NamedTuple
 
 from vkgen.review.diff.snapshot import Built, Snapshot
 from vkgen.spec.dtypes import TERMS
-from vkgen.spirv.interface import Binding, Block, Interface, Member
+from vkgen.spirv.interface import Binding, Block, Interface, Member, Varying
 from vkgen.spirv.requirements import Requirements
+from vkgen.spirv.varyings import vectors
 
+_BINDING_FIELDS = ("set", "binding", "name", "type", "access", "count", "dim", "format")
+_VARYING_FIELDS = ("location", "component", "type", "blend_index", "rate")
 _LAYOUT_FIELDS = ("offset", "array_stride", "matrix_stride", "row_major")
 
 
@@ -73,7 +76,9 @@ def variant_changes(old: Built, new: Built) -> list[Statement]:
 @functools.cache
 def _needs_changes(old: Requirements, new: Requirements) -> list[Statement]:
     def names(needs: Requirements) -> list[str]:
-        return [*needs.features, *needs.extensions, *(f"subgroup {name}" for name in needs.subgroup_operations)]
+        version = [f"Vulkan {needs.vulkan_version}"] if needs.vulkan_version else []
+        operations = (f"subgroup {name}" for name in needs.subgroup_operations)
+        return [*needs.features, *needs.extensions, *operations, *needs.properties, *version]
 
     before, after = names(old), names(new)
     gained, lost = [name for name in after if name not in before], [name for name in before if name not in after]
@@ -87,6 +92,8 @@ def _interface_changes(old: Interface, new: Interface) -> list[Statement]:
     return [
         *_said(True, "bindings changed", _binding_changes(old.bindings, new.bindings)),
         *_said(True, "push constants changed", _block_changes(old.push_constants, new.push_constants)),
+        *_said(True, "inputs changed", _varying_changes(old.inputs, new.inputs)),
+        *_said(True, "outputs changed", _varying_changes(old.outputs, new.outputs)),
         *_said(True, "local size changed", ["{} -> {}".format(*sizes)] * (sizes[0] != sizes[1])),
         *_said(True, "specialization constants changed", breaking),
         *_said(False, "specialization constants changed", harmless),
@@ -127,11 +134,28 @@ def _binding_changes(old: Sequence[Binding], new: Sequence[Binding]) -> Iterator
             yield f"{was.name} is gone from {slot(was)}"
             continue
         unmatched.remove(now)
-        fields = {field: (getattr(was, field), getattr(now, field)) for field in Binding._fields if field != "block"}
-        yield from _field_changes(was.name, fields)
+        # An older manifest gives neither an attachment's index nor what a storage buffer holds.
+        compared = (*_BINDING_FIELDS, *["input_attachment_index"] * (was.input_attachment_index is not None))
+        yield from _field_changes(was.name, {field: (getattr(was, field), getattr(now, field)) for field in compared})
         if was.block and now.block:
             yield from (f"in {now.name}, {change}" for change in _block_changes(was.block, now.block))
     yield from (f"{each.name} is new at {slot(each)} ({each.type})" for each in unmatched)
+
+
+def _varying_changes(old: Sequence[Varying] | None, new: Sequence[Varying] | None) -> Iterator[str]:
+    """Stages meet by location, so a new name alone changes nothing."""
+    if old is None or new is None:  # no graphics stage, or an older manifest
+        return
+    before, after = ({each.name: each for each in vectors(side)} for side in (old, new))
+    old_places, new_places = ({each._replace(name="") for each in side.values()} for side in (before, after))
+    for name, was in before.items():
+        if now := after.get(name):
+            yield from _field_changes(name, {key: (getattr(was, key), getattr(now, key)) for key in _VARYING_FIELDS})
+        elif was._replace(name="") not in new_places:
+            yield f"{name} is gone from location {was.location}"
+    for name, now in after.items():
+        if name not in before and now._replace(name="") not in old_places:
+            yield f"{name} is new at location {now.location} ({now.type})"
 
 
 def _block_changes(old: Block, new: Block) -> Iterator[str]:
@@ -152,4 +176,4 @@ def _flattened(members: Sequence[Member], prefix: str = "") -> Iterator[tuple[st
 
 
 def _type(member: Member) -> str:
-    return f"{member.type}" + "".join(f"[{length}]" for length in member.array)
+    return f"{member.type}" + "".join(f"[{length or ''}]" for length in member.array)

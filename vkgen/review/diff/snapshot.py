@@ -131,7 +131,10 @@ def _variant(entry: Mapping[str, Any], interface: Interface, grid: tuple[str, ..
     axes, size = _checked(entry["axes"], dict), _checked(entry["size"], int)
     if target not in TARGETS or not 0 < size < 1 << 32:
         raise ValueError
-    needs = Requirements(*(_texts(entry[key]) for key in Requirements._fields))
+    needs = Requirements.from_json(entry)
+    _texts(
+        [*needs.features, *needs.extensions, *needs.subgroup_operations, *needs.properties, needs.vulkan_version or ""]
+    )
     return Built(name, family, axes, glsl, sha256, size, stage, target, optimize, interface, grid, needs)
 
 

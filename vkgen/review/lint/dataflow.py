@@ -11,11 +11,13 @@ from typing import NamedTuple
 from vkgen.review.lint import dependence as on
 from vkgen.review.lint.dependence import Dependence, component, join, of_components, overall, read, write
 from vkgen.review.lint.flow import EXIT, Block, Code, Function, Pointer, Program, VectorIndex
+from vkgen.spirv.grammar import Decoration, Op, opcodes
 from vkgen.spirv.interface import Interface
-from vkgen.spirv.reader import Decoration, Op, Words
+from vkgen.spirv.reader import Words
 
 State = dict[int, Dependence]  # by variable
 
+_SPECIALIZED = opcodes("SpecConstant")
 _INPUT, _PRIVATE = 1, 6  # storage classes
 _LOCAL_ID, _GLOBAL_ID, _LOCAL_INDEX, *_SUBGROUP_IDS = 27, 28, 29, 40, 41  # built-ins
 # NumWorkgroups, WorkgroupId, SubgroupSize, NumSubgroups, DrawIndex, DeviceIndex, ViewIndex
@@ -49,17 +51,17 @@ class Dataflow:
         self.indices: dict[VectorIndex, int] = {}
         binary, wide_sides = program.binary, _wide_sides(program, interface)
         self.constants: State = {
-            constant: on.SPECIALIZATION for constant, (opcode, *_) in binary.constants.items() if opcode >= Op.SPEC_TRUE
+            constant: on.SPECIALIZATION for constant, (opcode, *_) in binary.constants.items() if opcode in _SPECIALIZED
         }
         self.privates = [variable for variable, (_, storage) in binary.variables.items() if storage == _PRIVATE]
         self.memory: State = {
-            variable: _input(binary.decoration(variable, Decoration.BUILT_IN), wide_sides)
+            variable: _input(binary.decoration(variable, Decoration.BuiltIn), wide_sides)
             if storage == _INPUT
             else on.RUN_TIME
             for variable, (_, storage) in binary.variables.items()
             if storage != _PRIVATE
         }
-        self.sizes = {type_id: parts[1] for type_id, (kind, parts) in binary.types.items() if kind == Op.VECTOR}
+        self.sizes = {type_id: parts[1] for type_id, (kind, parts) in binary.types.items() if kind == Op.TypeVector}
         self._has_checks = functools.cache(self._find_checks)
         self.call = functools.cache(self._call)
         self.private_stores = functools.cache(self._private_stores)
@@ -102,7 +104,7 @@ def _wide_sides(program: Program, interface: Interface) -> list[bool]:
     binary, sizes = program.binary, interface.local_size or (0, 0, 0)
     sides: set[int | None] = set()
     for variable, _, path in (program.pointers[each] for each in program.loaded & program.pointers.keys()):
-        if binary.decoration(variable, Decoration.BUILT_IN) in (_LOCAL_ID, _LOCAL_INDEX):
+        if binary.decoration(variable, Decoration.BuiltIn) in (_LOCAL_ID, _LOCAL_INDEX):
             sides.add(path[0] if path else None)
     is_open = sizes == (1, 1, 1) and (not sides or None in sides)
     return [

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from vkgen.review.lint.finding import Place
-from vkgen.spirv.reader import Binary, Decoration, Op, StorageClass, Words
+from vkgen.spirv.grammar import Decoration, Op, StorageClass
+from vkgen.spirv.reader import Binary, Words
 
 EXIT = 0  # the label of the block that every return leads to; no SPIR-V id is 0
 _WORKGROUP_SCOPE = 2
@@ -22,7 +23,7 @@ class Code:
     BRANCH, BRANCH_CONDITIONAL, SWITCH, RETURN_VALUE = 249, 250, 251, 254
 
 
-_STRUCTURE = frozenset([Code.STRING, Code.PARAMETER, Op.FUNCTION, Op.VARIABLE, Code.BARRIER, *range(246, 252)])
+_STRUCTURE = frozenset([Code.STRING, Code.PARAMETER, Op.Function, Op.Variable, Code.BARRIER, *range(246, 252)])
 
 
 class Pointer(NamedTuple):
@@ -101,16 +102,16 @@ class Program:
         self.functions: dict[int, Function] = {}
         self.pointers: dict[int, Pointer] = {variable: Pointer(variable) for variable in binary.variables}
         self.literals = {
-            constant: operands[0] if opcode == Op.CONSTANT else int(opcode == Op.TRUE)
+            constant: operands[0] if opcode == Op.Constant else int(opcode == Op.ConstantTrue)
             for constant, (opcode, _, operands) in binary.constants.items()
-            if opcode in (Op.CONSTANT, Op.TRUE, Op.FALSE)
+            if opcode in (Op.Constant, Op.ConstantTrue, Op.ConstantFalse)
         }
         self.loaded: set[int] = set()  # pointers
         self.has_barrier = self.has_vector_index = False
         self._uniform_blocks = {
             variable: binary.pointee(pointer)
             for variable, (pointer, storage) in binary.variables.items()
-            if storage in (StorageClass.UNIFORM, StorageClass.PUSH_CONSTANT)
+            if storage in (StorageClass.Uniform, StorageClass.PushConstant)
         }
         self._uniform_vectors: dict[int, str] = {}  # pointers to them, and what is loaded from those
         self._files: dict[int, str] = {}
@@ -162,13 +163,13 @@ class Program:
         elif opcode in (Code.SELECTION_MERGE, Code.LOOP_MERGE):
             block.merge, block.is_loop = operands[0], opcode == Code.LOOP_MERGE
             block.is_unrolled = block.is_loop and bool(operands[2] & _UNROLL)
-        elif opcode == Op.VARIABLE:
+        elif opcode == Op.Variable:
             self.pointers[operands[1]] = Pointer(operands[1])
         elif opcode == Code.PARAMETER:
             self._function.parameters.append(operands[1])
-            if self.binary.types.get(operands[0], [None])[0] == Op.POINTER:
+            if self.binary.types.get(operands[0], [None])[0] == Op.TypePointer:
                 self.pointers[operands[1]] = Pointer(operands[1])
-        elif opcode == Op.FUNCTION:
+        elif opcode == Op.Function:
             self._function = self.functions[operands[1]] = Function()
         elif opcode == Code.STRING:
             text = struct.pack(f"<{len(operands) - 1}I", *operands[1:]).rstrip(b"\0")
@@ -186,15 +187,15 @@ class Program:
         binary, type_id, name = self.binary, self._uniform_blocks[pointer.variable], ""
         for index, value in zip(pointer.indices, path, strict=True):
             kind, parts = binary.types[type_id]
-            if kind == Op.STRUCT and value is not None:
-                if binary.decoration(type_id, Decoration.BUFFER_BLOCK):  # Vulkan 1.0's storage buffer
+            if kind == Op.TypeStruct and value is not None:
+                if binary.decoration(type_id, Decoration.BufferBlock):  # Vulkan 1.0's storage buffer
                     return
                 name, type_id = binary.name((type_id, value)), parts[value]
             else:
                 type_id = parts[0]
-                if kind == Op.VECTOR and value is None:
+                if kind == Op.TypeVector and value is None:
                     self._add_vector_index(name, index)
-        if binary.types[type_id][0] == Op.VECTOR:
+        if binary.types[type_id][0] == Op.TypeVector:
             self._uniform_vectors[result] = name
 
     def _add_vector_index(self, vector: str, index: int) -> None:

@@ -129,7 +129,7 @@ def _demands(interface: Interface, stage: str) -> Iterator[Excess]:
     for binding in interface.bindings:
         sets, pattern = binding.set + 1, _declaration(binding)
         yield Excess("bindings", "maxBoundDescriptorSets", sets, f"{sets:,} descriptor sets", pattern)
-        if block := binding.block:
+        if binding.type == "uniform_buffer" and (block := binding.block):
             what = f"{block.size:,} bytes in a uniform buffer"
             yield Excess("bindings", "maxUniformBufferRange", block.size, what, pattern)
 

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from vkgen.compiler.model import Module
 from vkgen.errors import plural
 from vkgen.spec.model import Family, Variant
-from vkgen.spirv.interface import Member
+from vkgen.spirv.interface import Member, to_json
+from vkgen.spirv.varyings import vectors
 
 Row = tuple[str, str]
 
@@ -29,6 +30,8 @@ def interface_rows(module: Module, variant: Variant) -> Iterator[Row]:
         yield f"binding {each.set}.{each.binding}", "\n".join([f"{name}: {facts}", *members])
     if (push := interface.push_constants).members:
         yield "push constants", "\n".join([plural(push.size, "byte"), *_members(push.members)])
+    for side, varyings in (("input", interface.inputs), ("output", interface.outputs)):
+        yield from ((f"{side} {each.location}", f"{each.type} {each.name}") for each in vectors(varyings or ()))
     for constant in interface.spec_constants:
         yield f"constant {constant.id}", f"{constant.type} {constant.name} = {str(constant.default).lower()}"
     if interface.local_size:
@@ -39,13 +42,13 @@ def interface_rows(module: Module, variant: Variant) -> Iterator[Row]:
         yield "grid", "\n".join(variant.grid.texts)
     if interface.shared_memory:
         yield "shared memory", plural(interface.shared_memory, "byte")
-    for title, needs in module.requirements._asdict().items():
-        yield title.replace("_", " "), ", ".join(needs) or "none"
+    for title, needs in to_json(module.requirements).items():
+        yield title.replace("_", " "), needs if isinstance(needs, str) else ", ".join(needs) or "none"
     yield "module size", plural(len(module.spirv), "byte")
 
 
 def _members(members: tuple[Member, ...], base: int = 0, path: str = "") -> Iterator[str]:
     for member in members:
-        name = path + member.name + "".join(f"[{length}]" for length in member.array)
+        name = path + member.name + "".join(f"[{length or ''}]" for length in member.array)
         yield f"{base + member.offset:5}  {member.type} {name}"
         yield from _members(member.members, base + member.offset, f"{name}.")
