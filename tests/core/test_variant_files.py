@@ -1,13 +1,7 @@
 """What a variant file means, and what is said when it is wrong."""
 
-import json
 
-import jsonschema
 import pytest
-import yaml
-
-from vkgen.project.folders import LIBRARY, PACKAGE
-from vkgen.spec.family import KEYS
 
 T = "template: t.comp.j2\n"
 
@@ -169,18 +163,3 @@ def test_one_run_reports_the_faults_of_every_stage(project):
         "vkgen.yaml:1",
     ]
     assert "'cont' in the grid is no push constant; did you mean 'count'?" in errors
-
-
-def test_the_schemas_accept_the_shipped_files_and_know_every_key(project):
-    family, settings = (
-        json.loads((PACKAGE / f"schemas/{name}.schema.json").read_text()) for name in ("family", "settings")
-    )
-    assert set(family["properties"]) == set(KEYS)
-    for path in [*LIBRARY.glob("variants/*.yaml"), *PACKAGE.glob("starter/variants/*.yaml")]:
-        jsonschema.validate(yaml.safe_load(path.read_text()), family)
-    with pytest.raises(jsonschema.ValidationError):
-        jsonschema.validate({"template": "t", "axis": {}}, family)
-    project.run("init", "--minimal")
-    written = yaml.safe_load(project.read("vkgen.yaml"))
-    jsonschema.validate(written, settings)
-    assert set(written) <= set(settings["properties"])

@@ -29,6 +29,7 @@ COMMANDS = {
     "stats": "Show registers, spills and occupancy on a GPU's own compiler.",
     "executorch": "Stand in for ExecuTorch's gen_vulkan_spv.py.",
     "toolchain": "Show the compiler in use, or fetch it.",
+    "schema": "Print a JSON Schema, for editors.",
     "cache": "Show the size of the compile cache, or prune it.",
 }
 

@@ -8,9 +8,12 @@ import click
 from vkgen.cli.terminal import say
 from vkgen.errors import plural
 from vkgen.project.creating import create_files
-from vkgen.project.folders import LIBRARY, PACKAGE
+from vkgen.project.folders import PACKAGE
+from vkgen.project.schemas import schema_text, shipped_families
 
+_FAMILY_SCHEMA_LINE = b"# yaml-language-server: $schema=../.schemas/family.schema.json\n"
 _SETTINGS = """\
+# yaml-language-server: $schema=.schemas/settings.schema.json
 # Every setting is optional.
 prefix: vkgen # starts every C name
 target: vulkan1.1
@@ -29,11 +32,15 @@ def command(folder: Path, minimal: bool) -> None:
     starter = PACKAGE / "starter"
     paths = [path for name in ("templates", "variants") for path in sorted((starter / name).glob("[!.]*")) if minimal]
     files = {folder / path.relative_to(starter): path.read_bytes() for path in paths}
-    shipped = [] if minimal else sorted(path.stem for path in (LIBRARY / "variants").glob("[!.]*.yaml"))
+    files |= {path: _FAMILY_SCHEMA_LINE + text for path, text in files.items() if path.suffix == ".yaml"}
+    shipped = [] if minimal else shipped_families()
     settings = next((folder / name for name in ("vkgen.yaml", "vkgen.yml") if os.path.lexists(folder / name)), None)
     if shipped or not settings:
         library = "".join(f"\n  - {name}" for name in shipped) or " []"
         files[settings or folder / "vkgen.yaml"] = f"{_SETTINGS}{library}\n".encode()
+    for name in ("family", "settings"):
+        if not os.path.lexists(path := folder / f".schemas/{name}.schema.json"):
+            files[path] = schema_text(name).encode()
 
     advice = f"to build the library in a project that exists, add to vkgen.yaml: library: [{', '.join(shipped)}]"
     written = create_files(folder, files, ["templates", "variants"], [advice] if shipped else [])
