@@ -155,3 +155,12 @@ def test_a_cross_build_runs_the_hosts_vkgen(consumer):
 def test_a_fault_stops_configuring_with_vkgens_message(consumer):
     consumer.edit("my shaders é/variants/other.yaml", "template", "templte")
     assert "variants/other.yaml:1: error: unknown key 'templte'" in consumer.configure(status=1)
+
+
+def test_a_cmake_option_switches_variants(consumer):
+    consumer.write({"my shaders é/variants/other.yaml": 'template: other.comp\nwhen: enabled("OTHER")'})
+    consumer.edit("CMakeLists.txt", 'é")', 'é" DEFINES OTHER=${OTHER})')
+    for option, counts in [("OFF", b"4 2"), ("ON", b"5 2")]:
+        consumer.configure("-G", "Ninja", f"-DOTHER={option}")
+        consumer.make()
+        assert subprocess.check_output([consumer.root / "build/main"]) == counts

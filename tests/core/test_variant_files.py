@@ -1,6 +1,5 @@
 """What a variant file means, and what is said when it is wrong."""
 
-
 import pytest
 
 T = "template: t.comp.j2\n"

@@ -181,3 +181,20 @@ def test_a_misspelt_parameter_stops_the_build(project):
     project.write({"variants/reduce.yaml": f"extends: vkgen/reduce\naxes:\n  op:\n    {mean}"})
     errors = project.errors("reduce_average_f32_f32_buffer_single_shared", "--out", "some")
     assert "variants/reduce.yaml:4: error: nothing reads the parameter 'finsh'; did you mean 'finish'?" in errors
+
+
+def test_a_variant_can_depend_on_an_extension_of_the_compiler(project, compiler_prefix):
+    values = {"have": "GL_KHR_cooperative_matrix", "mesh": "GL_EXT_mesh_shader", "lack": "GL_VENDOR_future"}
+    listed = "".join(f'\n    {value}: {{when: has_extension("{name}")}}' for value, name in values.items())
+    project.write({"templates/t.comp": EMPTY, "variants/a.yaml": f"template: t.comp\naxes:\n  v:{listed}"})
+    assert project.run("list", "--names").stdout.split() == ["a_have", "a_mesh"]
+    assert 'false here: has_extension("GL_VENDOR_future")' in project.run("list").stdout
+    older = project.root / "glslc"
+    older.write_text(
+        "#!/bin/sh\n"
+        'for word; do [ -f "$word" ] && sed -i s/GL_KHR_cooperative_matrix/GL_KHR_unknown/ "$word"; done\n'
+        f'exec {compiler_prefix}/bin/glslc "$@"\n'
+    )
+    older.chmod(0o700)
+    project.build("--compiler", "./glslc")
+    assert [variant["name"] for variant in project.manifest()["variants"]] == ["a_mesh"]

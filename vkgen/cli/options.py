@@ -77,7 +77,8 @@ def project_options(handler: Handler) -> Handler:
     def override(*args: Any, include_paths: tuple[str, ...], **options: Any) -> None:
         settings = {name: options.pop(name) for name in ("prefix", "target", "optimize", "defines")}
         folders = tuple(Path(os.path.abspath(path)) for path in include_paths)
-        handler(*args, overrides=Overrides(**settings, include_paths=folders), **options)
+        compiler = click.get_current_context().params.get("compiler") or os.environ.get("VKGEN_COMPILER")
+        handler(*args, overrides=Overrides(**settings, include_paths=folders, compiler=compiler), **options)
 
     return override
 

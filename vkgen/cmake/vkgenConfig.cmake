@@ -1,6 +1,7 @@
 # find_package(vkgen CONFIG REQUIRED), with vkgen_DIR set to what `vkgen --cmake-dir` prints, gives:
 #
-#   vkgen_add_library(<target> PROJECT <dir> [FILTER <filter>...] [PREFIX <prefix>] [NO_TABLES] [OPTIONS <option>...])
+#   vkgen_add_library(<target> PROJECT <dir> [FILTER <filter>...] [PREFIX <prefix>] [NO_TABLES]
+#                     [DEFINES <name>[=<value>]...] [OPTIONS <option>...])
 #
 # It adds a static library of the project's shaders and C tables, built in the binary folder. Linking it puts its
 # headers on the include path. OPTIONS go to `vkgen build`. The target's VKGEN_OUT property is the output folder.
@@ -24,13 +25,15 @@ if(NOT VKGEN_EXECUTABLE)
 endif()
 
 function(vkgen_add_library target)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "NO_TABLES" "PROJECT;PREFIX" "FILTER;OPTIONS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "NO_TABLES" "PROJECT;PREFIX" "FILTER;DEFINES;OPTIONS")
   if(NOT DEFINED arg_PROJECT OR DEFINED arg_UNPARSED_ARGUMENTS OR DEFINED arg_KEYWORDS_MISSING_VALUES)
-    message(FATAL_ERROR "usage: vkgen_add_library(target PROJECT dir [FILTER ...] [PREFIX p] [NO_TABLES] [OPTIONS ...])")
+    message(FATAL_ERROR
+      "usage: vkgen_add_library(target PROJECT dir [FILTER ...] [PREFIX p] [NO_TABLES] [DEFINES ...] [OPTIONS ...])")
   endif()
   cmake_path(ABSOLUTE_PATH arg_PROJECT NORMALIZE OUTPUT_VARIABLE project)
   set(out "${CMAKE_CURRENT_BINARY_DIR}/${target}.vkgen")
-  set(arguments ${arg_FILTER} ${arg_OPTIONS})
+  list(TRANSFORM arg_DEFINES PREPEND "-D")
+  set(arguments ${arg_FILTER} ${arg_DEFINES} ${arg_OPTIONS})
   if(DEFINED arg_PREFIX)
     list(APPEND arguments --prefix "${arg_PREFIX}")
   endif()

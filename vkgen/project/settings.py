@@ -52,6 +52,7 @@ class Overrides(NamedTuple):
     optimize: str | None = None
     include_paths: tuple["Path", ...] = ()
     defines: tuple[tuple[str, str], ...] = ()
+    compiler: str | None = None
 
 
 class Settings(NamedTuple):
@@ -62,4 +63,5 @@ class Settings(NamedTuple):
     library: tuple[tuple[str, "Located | None"], ...] = ()  # shipped families, each with its filter
     defines: tuple["Define", ...] = ()
     prelude: tuple["Located", ...] = ()  # files that every shader includes first
+    compiler: str | None = None  # for `has_extension`; only the command line and the environment name one
     outputs: tuple["Output", ...] = ()

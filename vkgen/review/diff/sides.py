@@ -49,6 +49,7 @@ class Sides:
             overrides.prefix
             or overrides.target
             or overrides.optimize
+            or overrides.defines
             or setup.debug
             or isinstance(setup.compiler, OwnCompiler)
         )
