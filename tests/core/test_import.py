@@ -177,3 +177,10 @@ def test_recording_a_generator_compiles_nothing_and_keeps_its_modules(project):
     assert project.snapshot("spv") == {"scale_f32.spv": b"an earlier build's"}
     assert 'LANES: "(2 + 2)"' in project.read("variants/scale.yaml")
     assert "failed with status 1" in project.run("import", "--record", "false", status=1).stderr
+
+
+def test_a_second_log_adds_to_the_first(project):
+    for log, names in [("first", "ab"), ("first", "ab"), ("second", "cd")]:
+        sources = {f"src/{name}.comp": TREE["src/k.comp"] for name in names}
+        project.write(sources | {log: "\n".join(f"glslc -c {source}" for source in sources)}).run("import", log)
+    assert project.run("list", "--names").stdout.split() == ["a.comp", "b.comp", "c.comp", "d.comp"]

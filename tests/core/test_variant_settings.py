@@ -37,6 +37,29 @@ def unread(load):
     return unread
 
 
+def test_defines_template_and_stage_on_an_axis_value_apply(project):
+    family = """
+        template: a.comp
+        defines: {VALUE: 1.0}
+        axes:
+          mode:
+            slow: {}
+            fast: {defines: {VALUE: 2.0}}
+            other: {template: b.comp}
+            vertex: {template: c.glsl, stage: vertex}
+    """
+    templates = {"a.comp": STORE, "b.comp": STORE.replace("VALUE", "VALUE + 2.0"), "c.glsl": EMPTY}
+    project.write({"variants/k.yaml": family} | {f"templates/{name}": text for name, text in templates.items()}).build()
+    stored = [project.run("show", f"k_{mode}", "--spirv").stdout for mode in ("slow", "fast", "other")]
+    assert [re.findall(r"OpConstant %float (\d)", text) for text in stored] == [["1"], ["2"], ["3"]]
+    last = project.manifest()["variants"][-1]
+    assert (last["stage"], last["glsl"]) == ("vert", "glsl/k/k_vertex.vert")
+    assert re.findall(r'(0x\w+), "main"', project.read("out/c/vkgen_k_variants.c")) == ["0x20"] * 3 + ["0x1"]
+    project.edit("variants/k.yaml", "2.0", "7.0")
+    project.build()
+    assert "#define VALUE 7.0" in project.read("out/glsl/k/k_fast.comp")
+
+
 def test_the_same_words_stay_parameters_where_the_template_reads_them(render):
     template = "// {{ stage }} {{ defines.N }} {{ when }}\n{% include template %}"
     values = "{x: {stage: load, defines: {N: 3}, when: 0, template: x.j2}, y: {stage: mesh, defines: {N: 4}, when: 1, "
@@ -58,6 +81,12 @@ def test_macros_override_from_the_project_to_the_include_entry(macros):
         ["C family", "D family"],
         ["A project", "B family", "C x", "D entry"],
     ]
+
+
+def test_an_include_entry_gives_settings_to_a_variant_that_exists(macros, faults):
+    assert macros("axes: {v: [x, y, z]}\ninclude: {v: y, defines: {N: 1}}") == [[], ["N 1"], []]
+    twice = "axes: {v: x}\ninclude:\n- {v: x, defines: {N: 1}}\n- {v: x, defines: {N: 2}}"
+    assert faults(macros, twice) == ["variants/f.yaml:5: the variant f_x exists already; remove this entry"]
 
 
 def test_computed_names_and_undefined_macros(macros):
@@ -103,6 +132,20 @@ def test_a_dtype_of_the_projects_own(load, dtype):
 @pytest.mark.parametrize("dtype", ["fp61", "f61", "f3", "bf61", "pf16", "flaot", "flaot32", "hlaf", "unit8", "halff"])
 def test_a_misspelt_dtype(load, faults, dtype):
     assert f"unknown dtype '{dtype}'" in faults(load, f"template: t.comp\naxes: {{dtype: [q4_0, {dtype}]}}")[0]
+
+
+def test_a_glob_gives_a_variant_for_each_file_and_follows_the_folder(project):
+    files = {f"shaders/{name}": EMPTY for name in ("sky/a.vert", "sky/a.frag", "b.frag", "lib.glsl", ".b.frag")}
+    project.write(files | {"variants/s.yaml": 'template: "**/*"'})
+
+    def built():
+        project.build()
+        return [(variant["name"], variant["stage"]) for variant in project.manifest()["variants"]]
+
+    first = [("s_shaders_b_frag", "frag"), ("s_shaders_sky_a_frag", "frag"), ("s_shaders_sky_a_vert", "vert")]
+    assert built() == built() == first
+    project.write({"shaders/z/c.comp": EMPTY})
+    assert built() == [*first, ("s_shaders_z_c_comp", "comp")]
 
 
 def test_globs_with_alternatives_names_and_other_axes(load, faults):

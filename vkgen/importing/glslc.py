@@ -17,7 +17,7 @@ _LEVELS = {"-O": "performance", "-Os": "size", "-O0": "none"}
 _STAGES = STAGE_NAMES | {"tesscontrol": "tesc", "tesseval": "tese"}
 _SPIRV_OF_TARGET = dict(zip(TARGETS, ("spv1.0", "spv1.3", "spv1.5", "spv1.6", "spv1.6"), strict=True))
 _NO_MODULE = ("-E", "-M", "-MM", "--version", "--help", "-h", "--show-limits")
-_WITHOUT_EFFECT = re.compile(r"-c|-MD|-M[FT].*|-x ?glsl|-fentry-point=main")
+_WITHOUT_EFFECT = re.compile(r"-c|-w|-MD|-M[FT].*|-x ?glsl|-fentry-point=main")
 # These take the next word, or words: a binding base may have a stage before its number.
 _WITH_VALUE = re.compile(r"-[oIDx]|-M[FT]|-flimit-file|-f\w+-binding-base|-fresource-set-binding")
 _INSTEAD = {"-g": "; build with --debug", "-Werror": "; build with --werror"}

@@ -53,14 +53,21 @@ def import_compiles(request: Request, compiles: Sequence[Compile], report: Repor
         families |= _families(group, request, defaults, taken)
     # A family of one variant takes a line or two, so those share a file.
     singles = {name: keys for name, keys in families.items() if "axes" not in keys}
-    shared = {_free_name(["imported"], taken): {"families": singles}} if len(singles) > 1 else {}
-    own = {name: keys for name, keys in families.items() if not shared or name not in singles}
-    files |= {root / f"variants/{name}.yaml": keys for name, keys in (own | shared).items()}
+    singles = singles if len(singles) > 1 else {}
+    files |= {root / f"variants/{name}.yaml": keys for name, keys in families.items() if name not in singles}
+    texts = {path: _text(keys) for path, keys in files.items()}
+    if singles:
+        text = _text({"families": singles})
+        paths = (root / f"variants/{_free_name(['imported'], taken)}.yaml" for _ in itertools.count())
+        texts[next(path for path in paths if not path.is_file() or path.read_bytes() == text)] = text
 
-    texts = {path: "".join(f"{line}\n" for line in yaml_lines(keys)).encode() for path, keys in files.items()}
     modules = {each.name: each for group in groups for each in group}
     create_files(root, texts, [], [], lambda: _confirm(request, set(families), modules))
     return Imported(len(families), len(texts), sum(text.count(b"\n") for text in texts.values()))
+
+
+def _text(keys: Keys) -> bytes:
+    return "".join(f"{line}\n" for line in yaml_lines(keys)).encode()
 
 
 def _by_source(compiles: Sequence[Compile], inputs: Inputs, report: Report) -> list[list[Compile]]:
@@ -115,7 +122,10 @@ def _families(group: list[Compile], request: Request, defaults: Mapping[str, str
 
 
 def _relative(path: Path, folder: Path) -> str:
-    return path.resolve().relative_to(folder.resolve()).as_posix()
+    """A link keeps its own name where it can: glslc looks for includes beside the link."""
+    if not path.is_relative_to(folder):
+        path, folder = path.resolve(), folder.resolve()
+    return path.relative_to(folder).as_posix()
 
 
 def _free_name(wishes: list[str], taken: set[str]) -> str:
