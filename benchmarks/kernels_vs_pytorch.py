@@ -15,13 +15,14 @@ from pathlib import Path
 
 import torch
 
-from vkgen.cli.bench import as_dict, as_lines
 from vkgen.device import Runner
-from vkgen.device.bench.run import LAUNCHES, ROUNDS, SAMPLES, WARMING_SECONDS, Request, bench
-from vkgen.device.operations import Binary, Copy, Operation, Permute, Reduce, Unary
+from vkgen.device.bench.request import BenchRequest
+from vkgen.device.bench.run import LAUNCHES, ROUNDS, SAMPLES, WARMING_SECONDS, bench
+from vkgen.device.calls import Call
 from vkgen.device.tensors import Tensor
 from vkgen.spec.filters import Filter
 
+FAMILIES = ("binary", "convert", "copy", "permute", "reduce", "unary")
 UNARY_OPS = {
     "relu": partial(torch.clamp, min=0),
     "gelu": torch.ops.aten.gelu.out,
@@ -36,23 +37,24 @@ def allocate(tensor: Tensor, device: str) -> torch.Tensor:
     return memory.as_strided(tensor.shape, tensor.element_strides, tensor.offset)
 
 
-def as_pytorch(operation: Operation, device: str) -> Callable[[], object]:
-    a, out = allocate(operation.a, device), allocate(operation.out, device)
-    match operation:
-        case Binary():
-            return partial(getattr(torch, operation.op), a, allocate(operation.b, device), out=out)
-        case Unary():
-            return partial(UNARY_OPS.get(operation.op) or getattr(torch, operation.op), a, out=out)
-        case Reduce(op="prod"):
-            return partial(product, a, operation.dims)
-        case Reduce():
-            return partial(getattr(torch, operation.op), a, operation.dims, operation.keepdim, out=out)
-        case Permute():
-            a = a.permute(operation.dims)
-        case Copy():
-            for dim, extent in enumerate(operation.extent):
-                a = a.narrow(dim, operation.src_offset[dim], extent)
-                out = out.narrow(dim, operation.dst_offset[dim], extent)
+def as_pytorch(call: Call, device: str) -> Callable[[], object]:
+    tensors = {name: allocate(tensor, device) for name, tensor in call.tensors.items()}
+    a, out, op, args = tensors["a"], tensors["out"], call.axes.get("op", ""), call.args
+    match call.op.name, op:
+        case "binary", _:
+            return partial(getattr(torch, op), a, tensors["b"], out=out)
+        case "unary", _:
+            return partial(UNARY_OPS.get(op) or getattr(torch, op), a, out=out)
+        case "reduce", "prod":
+            return partial(product, a, args["dims"])
+        case "reduce", _:
+            return partial(getattr(torch, op), a, args["dims"], args["keepdim"], out=out)
+        case "permute", _:
+            a = a.permute(args["dims"])
+        case "copy", _:
+            for dim, extent in enumerate(args["extent"]):
+                a = a.narrow(dim, args["a_offset"][dim], extent)
+                out = out.narrow(dim, args["out_offset"][dim], extent)
     return partial(out.copy_, a)
 
 
@@ -77,7 +79,7 @@ def sample_seconds(call: Callable[[], object], device: str) -> float:
     return start.elapsed_time(end) / 1e3 / LAUNCHES
 
 
-def pytorch_seconds(operation: Operation, device: str, warming_seconds: float) -> float:
+def pytorch_seconds(operation: Call, device: str, warming_seconds: float) -> float:
     call = as_pytorch(operation, device)
     call()
     warm_at = time.monotonic() + warming_seconds
@@ -97,25 +99,25 @@ def main() -> None:
     options = parser.parse_args()
 
     with Runner(options.out) as runner:
-        request = Request(Filter.parse(options.filters), untuned=options.untuned, seed=options.seed)
+        request = BenchRequest(Filter.parse(options.filters), untuned=options.untuned, seed=options.seed)
         report = bench(runner, request, lambda done, total: None)
-    print("\n".join(as_lines(report)), flush=True)
+    print("\n".join(report.as_lines()), flush=True)
 
     device = "cpu" if report.device.kind == "cpu" else "cuda"
     name = "the CPU" if device == "cpu" else torch.cuda.get_device_name()
-    results = as_dict(report) | {"pytorch": f"{torch.__version__} on {name}"}
+    results = report.as_json() | {"pytorch": f"{torch.__version__} on {name}"}
     width = max(len(row["name"]) for row in results["rows"])
     print(f"\nPyTorch {results['pytorch']}\n{'workload':{width}}  {'vkgen us':>10}  {'PyTorch us':>10}  speed-up")
     warming_seconds = WARMING_SECONDS
-    for timing, row in zip(report.timings, results["rows"], strict=True):
-        if timing.timed and timing.workload.layout == "buffer":
-            operation, ours = timing.workload.operation, row["microseconds"]
+    for timing, row in zip(report.rows, results["rows"], strict=True):
+        if timing.timed and timing.workload.suite.layout == "buffer" and timing.workload.suite.family in FAMILIES:
+            operation, ours = timing.workload.call, row["microseconds"]
             theirs = row["pytorch_microseconds"] = 1e6 * pytorch_seconds(operation, device, warming_seconds)
             warming_seconds = WARMING_SECONDS / 10  # from here on the device is idle only while a kernel loads
             print(f"{row['name']:{width}}  {ours:10,.1f}  {theirs:10,.1f}  {theirs / ours:7.2f}x", flush=True)
     if options.json:
         options.json.write_text(json.dumps(results, indent=1), encoding="utf-8")
-    if any(timing.fault for timing in report.timings):
+    if any(timing.fault for timing in report.rows):
         raise SystemExit("some results were wrong")
 
 

@@ -17,14 +17,14 @@ from rich.text import Text
 REPOSITORY = Path(__file__).parent.parent
 VKGEN = [sys.executable, "-P", "-m", "vkgen"]
 COLUMNS = 88
-OLD, NEW = "uint alpha_bits;", "uint flags, alpha_bits;"
+OLD, NEW = "      alpha_bits: uint\n", "      flags: uint\n      alpha_bits: uint\n"
 
 
 def diff_on_a_terminal(root: Path) -> str:
     for folder in ("templates", "variants"):
         shutil.copytree(REPOSITORY / folder, root / folder)
     subprocess.run([*VKGEN, "build"], cwd=root, check=True)
-    template = root / "templates/binary.comp.j2"
+    template = root / "variants/binary.yaml"
     for words in (["init"], ["add", "."], ["-c", "user.name=vkgen", "-c", "user.email=", "commit", "-m", "Start"]):
         subprocess.run(["git", *words], cwd=root, check=True, capture_output=True)
     template.write_text(template.read_text().replace(OLD, NEW))

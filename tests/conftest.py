@@ -131,3 +131,17 @@ def gpu(library_out):
 def minimal_gpu(library_out):
     with device.Runner(library_out, device="lavapipe", minimal=True) as runner:
         yield runner
+
+
+@pytest.fixture(scope="session")
+def draw(gpu):
+    """Makes calls of a shipped family. `layout` is "buffer", or a texture's packing."""
+
+    from vkgen.device.checks.suites import Suite  # it opens a Vulkan loader
+
+    def make(family, layout="buffer", dtype="f32", **axes):
+        where = {"storage": "buffer"} if layout == "buffer" else {"storage": "texture3d", "packing": layout}
+        return Suite(family, tuple({**axes, "dtype": dtype, **where}.items())).draw(gpu.planner)
+
+    make.library = gpu.library
+    return make

@@ -1,7 +1,17 @@
-# out = op(a, b), with NumPy's broadcasting. `expr` may call the functions of lib/math.glsl.
-template: binary.comp.j2
+doc: >-
+  out = op(a, b), broadcast as in NumPy. add and sub scale b by alpha, which the other ops do not use. For i32 it must
+  be a whole number.
+inputs: [a, b]
+outputs:
+  out: {in_place: [a, b]}
+scalars: {alpha: 1}
+prototype: [op, a, b, alpha, out]
+shapes: plan
+strides: any
+
+template: binary/binary.comp.j2
 axes:
-  op:
+  op: # `expr` may call the functions of lib/math.glsl
     add: {expr: a + alpha * b}
     sub: {expr: a - alpha * b}
     mul: {expr: a * b}
@@ -17,12 +27,18 @@ axes:
     buffer: {without: [packing]}
 exclude:
   - {op: div, dtype: i32} # true division gives floats
-c:
-  - planner/vkgen_plan.h
-  - planner/vkgen_planner.h
-  - planner/vkgen_plan.c
-  - planner/vkgen_plan_tensor.c
-  - planner/vkgen_plan_walk.c
-  - planner/vkgen_plan_map.c
-  - planner/vkgen_plan_bricks.c
-  - planner/vkgen_plan_binary.c
+
+plan: binary/plan.c
+uses: [vkgen/shared/map, vkgen/shared/bricks]
+blocks:
+  texture:
+    base: bricks
+    push:
+      a_sizes: uvec4
+      b_sizes: uvec4
+      alpha_bits: uint
+
+check: binary/check.py
+bench:
+  - {op: add, dtype: [f32, f16], a: [64, 64, 128, 128]}
+  - {op: add, dtype: [f32, f16], a: [64, 64, 128, 128], b: [1, 64, 1, 1]}

@@ -1,5 +1,9 @@
-# Between a buffer and any layout. `storage` is that of the other side.
-template: convert.comp.j2
+doc: out = a, between a buffer and a tensor in any layout, in either direction, with a cast.
+inputs: [a]
+outputs: {out: out_dtype}
+strides: any
+
+template: convert/convert.comp.j2
 axes:
   dtype: [f32, f16, bf16, i32, i8, u8]
   out_dtype: [f32, f16, bf16, i32, i8, u8]
@@ -9,12 +13,15 @@ axes:
     buffer: {without: [packing, direction]}
   direction: [to_texture, to_buffer]
 when: dtype == out_dtype or (dtype.is_float and out_dtype.is_float and "f32" in (dtype, out_dtype))
-c:
-  - planner/vkgen_plan.h
-  - planner/vkgen_planner.h
-  - planner/vkgen_plan.c
-  - planner/vkgen_plan_tensor.c
-  - planner/vkgen_plan_walk.c
-  - planner/vkgen_plan_map.c
-  - planner/vkgen_plan_bricks.c
-  - planner/vkgen_plan_convert.c
+
+plan: convert/plan.c
+uses: [vkgen/shared/map, vkgen/shared/bricks]
+plan_chooses: [packing, storage, direction] # those of the other side than the buffer
+blocks:
+  texture:
+    base: bricks
+    push:
+      strides: uvec4 # of the buffer
+      origin: uint
+
+check: convert/check.py

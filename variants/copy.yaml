@@ -1,17 +1,37 @@
-# Copies a box of elements from any offset to any offset: cat, split, slice and repeat.
-template: copy.comp.j2
+doc: >-
+  out[out_offset + i] = a[a_offset + i] for each index i under extent: cat, split, slice and repeat. The tensors have
+  one rank. Where out is a itself, the two boxes must not overlap.
+inputs: [a]
+outputs:
+  out: {updated: true, in_place: a}
+arguments:
+  a_offset: size[rank]
+  out_offset: size[rank]
+  extent: size[rank]
+prototype: [a, a_offset, out_offset, extent, out]
+shapes: plan
+strides: any
+
+template: copy/copy.comp.j2
 axes:
   dtype: [f32, f16, bf16, i32, i8, u8]
   packing: [width, height, channels]
   storage:
     texture3d: {}
     buffer: {without: [packing]}
-c:
-  - planner/vkgen_plan.h
-  - planner/vkgen_planner.h
-  - planner/vkgen_plan.c
-  - planner/vkgen_plan_tensor.c
-  - planner/vkgen_plan_walk.c
-  - planner/vkgen_plan_map.c
-  - planner/vkgen_plan_bricks.c
-  - planner/vkgen_plan_copy.c
+
+plan: copy/plan.c
+uses: [vkgen/shared/map, vkgen/shared/bricks]
+blocks:
+  texture:
+    base: bricks
+    push:
+      a_sizes: uvec4
+      a_offset: uvec4
+      out_sizes: uvec4
+      out_offset: uvec4
+
+check: copy/check.py
+bench:
+  - {dtype: f32, storage: buffer, a: [67108864]}
+  - {dtype: f32, storage: texture3d, a: [64, 64, 128, 128]}

@@ -1,7 +1,12 @@
-# out = op(a). `expr` may call the functions of lib/math.glsl.
-template: unary.comp.j2
+doc: out = op(a).
+inputs: [a]
+outputs:
+  out: {in_place: a}
+strides: any
+
+template: unary/unary.comp.j2
 axes:
-  op:
+  op: # `expr` may call the functions of lib/math.glsl
     rsqrt: {expr: inverse_square_root(a)}
     sqrt: {expr: square_root(a)}
     exp: {expr: exponential(a)}
@@ -17,12 +22,8 @@ axes:
   storage:
     texture3d: {}
     buffer: {without: [packing]}
-c:
-  - planner/vkgen_plan.h
-  - planner/vkgen_planner.h
-  - planner/vkgen_plan.c
-  - planner/vkgen_plan_tensor.c
-  - planner/vkgen_plan_walk.c
-  - planner/vkgen_plan_map.c
-  - planner/vkgen_plan_bricks.c
-  - planner/vkgen_plan_unary.c
+
+plan: unary/plan.c
+uses: [vkgen/shared/map, vkgen/shared/bricks]
+
+check: unary/check.py

@@ -51,7 +51,7 @@ def build(request: Request, setup: Setup, inputs: Inputs, out: Path, stamp: Stam
     run_by_devices = {
         name: bytes(bytes_of(content))
         for name, content in generated.files.items()
-        if is_committed(name) and name.startswith(("c/", folder.index))
+        if is_committed(name) and name.startswith(("c/", "checks/", folder.index))
     }
     records = {RECORD: sources_record(request.root, out, inputs.fingerprints, run_by_devices)}
     (added, changed, orphans, strays), states = folder.write(generated.files, records)

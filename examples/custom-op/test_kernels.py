@@ -12,14 +12,14 @@ def gpu():
         yield runner
 
 
-@pytest.mark.parametrize(("dtype", "numpy_type"), [("f32", np.float32), ("f16", np.float16)])
-def test_leaky_relu(gpu, dtype, numpy_type):
-    x = np.linspace(-4, 4, 1000, dtype=numpy_type)
-    y = np.empty_like(x)
-    gpu.launch(
-        f"activation_leaky_relu_{dtype}", bindings={"t_out": y, "t_in": x}, push={"count": x.size, "slope": 0.25}
-    )
-    np.testing.assert_array_equal(y, np.where(x < 0, x / 4, x))
+def test_leaky_relu(gpu):
+    a = np.float16([-4, 0, 3])
+    assert gpu.run("activation", op="leaky_relu", a=a, slope=0.5).tolist() == [-2, 0, 3]
+
+
+def test_summary(gpu):
+    total, peak = gpu.run("summary", x=np.arange(-1000, 500, dtype=np.float32), gain=2)
+    assert (total, peak) == (-751_500, 1000)
 
 
 def test_arange(gpu):

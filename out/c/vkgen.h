@@ -472,8 +472,10 @@ const vkgen_variant *vkgen_reduce_find(vkgen_reduce_key key);
 #define VKGEN_REDUCE_SPEC_REDUCED_RANK 7
 #define VKGEN_REDUCE_SPEC_RANK 8
 #define VKGEN_REDUCE_SPEC_PATCHES 9
+#define VKGEN_REDUCE_SPEC_PATCH_WIDTH 10
+#define VKGEN_REDUCE_SPEC_PATCH_HEIGHT 11
 
-// 120 bytes, for out_dtype=f32,f16,bf16 storage=texture3d
+// 120 bytes, for dtype=f32,f16,bf16 storage=texture3d
 typedef struct vkgen_reduce_push {
   uint32_t sizes[4];  // uvec4
   uint32_t brick_size[4];  // uvec4
@@ -507,37 +509,7 @@ VKGEN_CHECK_OFFSET(vkgen_reduce_push, count, 108);
 VKGEN_CHECK_OFFSET(vkgen_reduce_push, alpha, 112);
 VKGEN_CHECK_OFFSET(vkgen_reduce_push, beta, 116);
 
-// 112 bytes, for storage=texture3d phase=partial
-typedef struct vkgen_reduce_sum_f32_width_texture3d_partial_shared_push {
-  uint32_t sizes[4];  // uvec4
-  uint32_t brick_size[4];  // uvec4
-  uint32_t item_step[4];  // uvec4
-  uint32_t thread_masks;
-  uint32_t pitch_bits;
-  uint32_t channel_bricks;
-  uint32_t channel_bricks_magic;
-  uint32_t stride[4];  // uvec4
-  uint32_t part_steps[4];  // uvec4
-  uint32_t part_count;
-  uint32_t out_dims;
-  uint32_t worker_mask;
-  uint32_t count;
-} vkgen_reduce_sum_f32_width_texture3d_partial_shared_push;
-VKGEN_CHECK_OFFSET(vkgen_reduce_sum_f32_width_texture3d_partial_shared_push, sizes, 0);
-VKGEN_CHECK_OFFSET(vkgen_reduce_sum_f32_width_texture3d_partial_shared_push, brick_size, 16);
-VKGEN_CHECK_OFFSET(vkgen_reduce_sum_f32_width_texture3d_partial_shared_push, item_step, 32);
-VKGEN_CHECK_OFFSET(vkgen_reduce_sum_f32_width_texture3d_partial_shared_push, thread_masks, 48);
-VKGEN_CHECK_OFFSET(vkgen_reduce_sum_f32_width_texture3d_partial_shared_push, pitch_bits, 52);
-VKGEN_CHECK_OFFSET(vkgen_reduce_sum_f32_width_texture3d_partial_shared_push, channel_bricks, 56);
-VKGEN_CHECK_OFFSET(vkgen_reduce_sum_f32_width_texture3d_partial_shared_push, channel_bricks_magic, 60);
-VKGEN_CHECK_OFFSET(vkgen_reduce_sum_f32_width_texture3d_partial_shared_push, stride, 64);
-VKGEN_CHECK_OFFSET(vkgen_reduce_sum_f32_width_texture3d_partial_shared_push, part_steps, 80);
-VKGEN_CHECK_OFFSET(vkgen_reduce_sum_f32_width_texture3d_partial_shared_push, part_count, 96);
-VKGEN_CHECK_OFFSET(vkgen_reduce_sum_f32_width_texture3d_partial_shared_push, out_dims, 100);
-VKGEN_CHECK_OFFSET(vkgen_reduce_sum_f32_width_texture3d_partial_shared_push, worker_mask, 104);
-VKGEN_CHECK_OFFSET(vkgen_reduce_sum_f32_width_texture3d_partial_shared_push, count, 108);
-
-// 124 bytes, for out_dtype=f32,f16,bf16 storage=buffer
+// 124 bytes, for dtype=f32,f16,bf16 storage=buffer
 typedef struct vkgen_reduce_sum_f32_f32_buffer_single_shared_push {
   uint32_t steps[12];
   uint32_t magics[5];
@@ -568,34 +540,8 @@ VKGEN_CHECK_OFFSET(vkgen_reduce_sum_f32_f32_buffer_single_shared_push, count, 10
 VKGEN_CHECK_OFFSET(vkgen_reduce_sum_f32_f32_buffer_single_shared_push, alpha, 112);
 VKGEN_CHECK_OFFSET(vkgen_reduce_sum_f32_f32_buffer_single_shared_push, beta, 120);
 
-// 112 bytes, for storage=buffer phase=partial
-typedef struct vkgen_reduce_sum_f32_buffer_partial_shared_push {
-  uint32_t steps[12];
-  uint32_t magics[5];
-  uint32_t shifts;
-  uint32_t origins[3];
-  uint32_t output_count;
-  uint32_t output_width;
-  uint32_t unit_count;
-  uint32_t row_words;
-  uint32_t row_length;
-  uint32_t worker_mask;
-  uint32_t count;
-} vkgen_reduce_sum_f32_buffer_partial_shared_push;
-VKGEN_CHECK_OFFSET(vkgen_reduce_sum_f32_buffer_partial_shared_push, steps, 0);
-VKGEN_CHECK_OFFSET(vkgen_reduce_sum_f32_buffer_partial_shared_push, magics, 48);
-VKGEN_CHECK_OFFSET(vkgen_reduce_sum_f32_buffer_partial_shared_push, shifts, 68);
-VKGEN_CHECK_OFFSET(vkgen_reduce_sum_f32_buffer_partial_shared_push, origins, 72);
-VKGEN_CHECK_OFFSET(vkgen_reduce_sum_f32_buffer_partial_shared_push, output_count, 84);
-VKGEN_CHECK_OFFSET(vkgen_reduce_sum_f32_buffer_partial_shared_push, output_width, 88);
-VKGEN_CHECK_OFFSET(vkgen_reduce_sum_f32_buffer_partial_shared_push, unit_count, 92);
-VKGEN_CHECK_OFFSET(vkgen_reduce_sum_f32_buffer_partial_shared_push, row_words, 96);
-VKGEN_CHECK_OFFSET(vkgen_reduce_sum_f32_buffer_partial_shared_push, row_length, 100);
-VKGEN_CHECK_OFFSET(vkgen_reduce_sum_f32_buffer_partial_shared_push, worker_mask, 104);
-VKGEN_CHECK_OFFSET(vkgen_reduce_sum_f32_buffer_partial_shared_push, count, 108);
-
-// 120 bytes, for out_dtype=i32 storage=texture3d
-typedef struct vkgen_reduce_sum_i32_i32_width_texture3d_single_shared_push {
+// 120 bytes, for dtype=i32 storage=texture3d
+typedef struct vkgen_reduce_sum_i32_width_texture3d_partial_shared_push {
   uint32_t sizes[4];  // uvec4
   uint32_t brick_size[4];  // uvec4
   uint32_t item_step[4];  // uvec4
@@ -611,25 +557,25 @@ typedef struct vkgen_reduce_sum_i32_i32_width_texture3d_single_shared_push {
   uint32_t count;
   int32_t alpha;
   int32_t beta;
-} vkgen_reduce_sum_i32_i32_width_texture3d_single_shared_push;
-VKGEN_CHECK_OFFSET(vkgen_reduce_sum_i32_i32_width_texture3d_single_shared_push, sizes, 0);
-VKGEN_CHECK_OFFSET(vkgen_reduce_sum_i32_i32_width_texture3d_single_shared_push, brick_size, 16);
-VKGEN_CHECK_OFFSET(vkgen_reduce_sum_i32_i32_width_texture3d_single_shared_push, item_step, 32);
-VKGEN_CHECK_OFFSET(vkgen_reduce_sum_i32_i32_width_texture3d_single_shared_push, thread_masks, 48);
-VKGEN_CHECK_OFFSET(vkgen_reduce_sum_i32_i32_width_texture3d_single_shared_push, pitch_bits, 52);
-VKGEN_CHECK_OFFSET(vkgen_reduce_sum_i32_i32_width_texture3d_single_shared_push, channel_bricks, 56);
-VKGEN_CHECK_OFFSET(vkgen_reduce_sum_i32_i32_width_texture3d_single_shared_push, channel_bricks_magic, 60);
-VKGEN_CHECK_OFFSET(vkgen_reduce_sum_i32_i32_width_texture3d_single_shared_push, stride, 64);
-VKGEN_CHECK_OFFSET(vkgen_reduce_sum_i32_i32_width_texture3d_single_shared_push, part_steps, 80);
-VKGEN_CHECK_OFFSET(vkgen_reduce_sum_i32_i32_width_texture3d_single_shared_push, part_count, 96);
-VKGEN_CHECK_OFFSET(vkgen_reduce_sum_i32_i32_width_texture3d_single_shared_push, out_dims, 100);
-VKGEN_CHECK_OFFSET(vkgen_reduce_sum_i32_i32_width_texture3d_single_shared_push, worker_mask, 104);
-VKGEN_CHECK_OFFSET(vkgen_reduce_sum_i32_i32_width_texture3d_single_shared_push, count, 108);
-VKGEN_CHECK_OFFSET(vkgen_reduce_sum_i32_i32_width_texture3d_single_shared_push, alpha, 112);
-VKGEN_CHECK_OFFSET(vkgen_reduce_sum_i32_i32_width_texture3d_single_shared_push, beta, 116);
+} vkgen_reduce_sum_i32_width_texture3d_partial_shared_push;
+VKGEN_CHECK_OFFSET(vkgen_reduce_sum_i32_width_texture3d_partial_shared_push, sizes, 0);
+VKGEN_CHECK_OFFSET(vkgen_reduce_sum_i32_width_texture3d_partial_shared_push, brick_size, 16);
+VKGEN_CHECK_OFFSET(vkgen_reduce_sum_i32_width_texture3d_partial_shared_push, item_step, 32);
+VKGEN_CHECK_OFFSET(vkgen_reduce_sum_i32_width_texture3d_partial_shared_push, thread_masks, 48);
+VKGEN_CHECK_OFFSET(vkgen_reduce_sum_i32_width_texture3d_partial_shared_push, pitch_bits, 52);
+VKGEN_CHECK_OFFSET(vkgen_reduce_sum_i32_width_texture3d_partial_shared_push, channel_bricks, 56);
+VKGEN_CHECK_OFFSET(vkgen_reduce_sum_i32_width_texture3d_partial_shared_push, channel_bricks_magic, 60);
+VKGEN_CHECK_OFFSET(vkgen_reduce_sum_i32_width_texture3d_partial_shared_push, stride, 64);
+VKGEN_CHECK_OFFSET(vkgen_reduce_sum_i32_width_texture3d_partial_shared_push, part_steps, 80);
+VKGEN_CHECK_OFFSET(vkgen_reduce_sum_i32_width_texture3d_partial_shared_push, part_count, 96);
+VKGEN_CHECK_OFFSET(vkgen_reduce_sum_i32_width_texture3d_partial_shared_push, out_dims, 100);
+VKGEN_CHECK_OFFSET(vkgen_reduce_sum_i32_width_texture3d_partial_shared_push, worker_mask, 104);
+VKGEN_CHECK_OFFSET(vkgen_reduce_sum_i32_width_texture3d_partial_shared_push, count, 108);
+VKGEN_CHECK_OFFSET(vkgen_reduce_sum_i32_width_texture3d_partial_shared_push, alpha, 112);
+VKGEN_CHECK_OFFSET(vkgen_reduce_sum_i32_width_texture3d_partial_shared_push, beta, 116);
 
-// 124 bytes, for out_dtype=i32 storage=buffer
-typedef struct vkgen_reduce_sum_i32_i32_buffer_single_shared_push {
+// 124 bytes, for dtype=i32 storage=buffer
+typedef struct vkgen_reduce_sum_i32_buffer_partial_shared_push {
   uint32_t steps[12];
   uint32_t magics[5];
   uint32_t shifts;
@@ -644,23 +590,23 @@ typedef struct vkgen_reduce_sum_i32_i32_buffer_single_shared_push {
   int32_t alpha;
   uint8_t padding_116[4];
   int32_t beta;
-} vkgen_reduce_sum_i32_i32_buffer_single_shared_push;
-VKGEN_CHECK_OFFSET(vkgen_reduce_sum_i32_i32_buffer_single_shared_push, steps, 0);
-VKGEN_CHECK_OFFSET(vkgen_reduce_sum_i32_i32_buffer_single_shared_push, magics, 48);
-VKGEN_CHECK_OFFSET(vkgen_reduce_sum_i32_i32_buffer_single_shared_push, shifts, 68);
-VKGEN_CHECK_OFFSET(vkgen_reduce_sum_i32_i32_buffer_single_shared_push, origins, 72);
-VKGEN_CHECK_OFFSET(vkgen_reduce_sum_i32_i32_buffer_single_shared_push, output_count, 84);
-VKGEN_CHECK_OFFSET(vkgen_reduce_sum_i32_i32_buffer_single_shared_push, output_width, 88);
-VKGEN_CHECK_OFFSET(vkgen_reduce_sum_i32_i32_buffer_single_shared_push, unit_count, 92);
-VKGEN_CHECK_OFFSET(vkgen_reduce_sum_i32_i32_buffer_single_shared_push, row_words, 96);
-VKGEN_CHECK_OFFSET(vkgen_reduce_sum_i32_i32_buffer_single_shared_push, row_length, 100);
-VKGEN_CHECK_OFFSET(vkgen_reduce_sum_i32_i32_buffer_single_shared_push, worker_mask, 104);
-VKGEN_CHECK_OFFSET(vkgen_reduce_sum_i32_i32_buffer_single_shared_push, count, 108);
-VKGEN_CHECK_OFFSET(vkgen_reduce_sum_i32_i32_buffer_single_shared_push, alpha, 112);
-VKGEN_CHECK_OFFSET(vkgen_reduce_sum_i32_i32_buffer_single_shared_push, beta, 120);
+} vkgen_reduce_sum_i32_buffer_partial_shared_push;
+VKGEN_CHECK_OFFSET(vkgen_reduce_sum_i32_buffer_partial_shared_push, steps, 0);
+VKGEN_CHECK_OFFSET(vkgen_reduce_sum_i32_buffer_partial_shared_push, magics, 48);
+VKGEN_CHECK_OFFSET(vkgen_reduce_sum_i32_buffer_partial_shared_push, shifts, 68);
+VKGEN_CHECK_OFFSET(vkgen_reduce_sum_i32_buffer_partial_shared_push, origins, 72);
+VKGEN_CHECK_OFFSET(vkgen_reduce_sum_i32_buffer_partial_shared_push, output_count, 84);
+VKGEN_CHECK_OFFSET(vkgen_reduce_sum_i32_buffer_partial_shared_push, output_width, 88);
+VKGEN_CHECK_OFFSET(vkgen_reduce_sum_i32_buffer_partial_shared_push, unit_count, 92);
+VKGEN_CHECK_OFFSET(vkgen_reduce_sum_i32_buffer_partial_shared_push, row_words, 96);
+VKGEN_CHECK_OFFSET(vkgen_reduce_sum_i32_buffer_partial_shared_push, row_length, 100);
+VKGEN_CHECK_OFFSET(vkgen_reduce_sum_i32_buffer_partial_shared_push, worker_mask, 104);
+VKGEN_CHECK_OFFSET(vkgen_reduce_sum_i32_buffer_partial_shared_push, count, 108);
+VKGEN_CHECK_OFFSET(vkgen_reduce_sum_i32_buffer_partial_shared_push, alpha, 112);
+VKGEN_CHECK_OFFSET(vkgen_reduce_sum_i32_buffer_partial_shared_push, beta, 120);
 
-// 128 bytes, for out_dtype=f64
-typedef struct vkgen_reduce_sum_f64_f64_buffer_single_shared_push {
+// 128 bytes, for dtype=f64
+typedef struct vkgen_reduce_f64_push {
   uint32_t steps[12];
   uint32_t magics[5];
   uint32_t shifts;
@@ -674,20 +620,20 @@ typedef struct vkgen_reduce_sum_f64_f64_buffer_single_shared_push {
   uint32_t count;
   double alpha;
   double beta;
-} vkgen_reduce_sum_f64_f64_buffer_single_shared_push;
-VKGEN_CHECK_OFFSET(vkgen_reduce_sum_f64_f64_buffer_single_shared_push, steps, 0);
-VKGEN_CHECK_OFFSET(vkgen_reduce_sum_f64_f64_buffer_single_shared_push, magics, 48);
-VKGEN_CHECK_OFFSET(vkgen_reduce_sum_f64_f64_buffer_single_shared_push, shifts, 68);
-VKGEN_CHECK_OFFSET(vkgen_reduce_sum_f64_f64_buffer_single_shared_push, origins, 72);
-VKGEN_CHECK_OFFSET(vkgen_reduce_sum_f64_f64_buffer_single_shared_push, output_count, 84);
-VKGEN_CHECK_OFFSET(vkgen_reduce_sum_f64_f64_buffer_single_shared_push, output_width, 88);
-VKGEN_CHECK_OFFSET(vkgen_reduce_sum_f64_f64_buffer_single_shared_push, unit_count, 92);
-VKGEN_CHECK_OFFSET(vkgen_reduce_sum_f64_f64_buffer_single_shared_push, row_words, 96);
-VKGEN_CHECK_OFFSET(vkgen_reduce_sum_f64_f64_buffer_single_shared_push, row_length, 100);
-VKGEN_CHECK_OFFSET(vkgen_reduce_sum_f64_f64_buffer_single_shared_push, worker_mask, 104);
-VKGEN_CHECK_OFFSET(vkgen_reduce_sum_f64_f64_buffer_single_shared_push, count, 108);
-VKGEN_CHECK_OFFSET(vkgen_reduce_sum_f64_f64_buffer_single_shared_push, alpha, 112);
-VKGEN_CHECK_OFFSET(vkgen_reduce_sum_f64_f64_buffer_single_shared_push, beta, 120);
+} vkgen_reduce_f64_push;
+VKGEN_CHECK_OFFSET(vkgen_reduce_f64_push, steps, 0);
+VKGEN_CHECK_OFFSET(vkgen_reduce_f64_push, magics, 48);
+VKGEN_CHECK_OFFSET(vkgen_reduce_f64_push, shifts, 68);
+VKGEN_CHECK_OFFSET(vkgen_reduce_f64_push, origins, 72);
+VKGEN_CHECK_OFFSET(vkgen_reduce_f64_push, output_count, 84);
+VKGEN_CHECK_OFFSET(vkgen_reduce_f64_push, output_width, 88);
+VKGEN_CHECK_OFFSET(vkgen_reduce_f64_push, unit_count, 92);
+VKGEN_CHECK_OFFSET(vkgen_reduce_f64_push, row_words, 96);
+VKGEN_CHECK_OFFSET(vkgen_reduce_f64_push, row_length, 100);
+VKGEN_CHECK_OFFSET(vkgen_reduce_f64_push, worker_mask, 104);
+VKGEN_CHECK_OFFSET(vkgen_reduce_f64_push, count, 108);
+VKGEN_CHECK_OFFSET(vkgen_reduce_f64_push, alpha, 112);
+VKGEN_CHECK_OFFSET(vkgen_reduce_f64_push, beta, 120);
 
 // ---- unary -----------------------------------------------------------------------------------------------
 
@@ -1496,6 +1442,7 @@ typedef vkgen_reduce_push
   vkgen_reduce_texture3d_push,
   vkgen_reduce_single_push,
   vkgen_reduce_shared_push,
+  vkgen_reduce_partial_push,
   vkgen_reduce_final_push,
   vkgen_reduce_height_push,
   vkgen_reduce_channels_push,
@@ -1506,16 +1453,22 @@ typedef vkgen_reduce_push
   vkgen_reduce_amin_push,
   vkgen_reduce_prod_push,
   vkgen_reduce_sum_f32_f32_width_texture3d_single_shared_push,
+  vkgen_reduce_sum_f32_width_texture3d_partial_shared_push,
   vkgen_reduce_sum_f32_f32_width_texture3d_final_shared_push,
   vkgen_reduce_sum_f32_f32_height_texture3d_single_shared_push,
+  vkgen_reduce_sum_f32_height_texture3d_partial_shared_push,
   vkgen_reduce_sum_f32_f32_height_texture3d_final_shared_push,
   vkgen_reduce_sum_f32_f32_channels_texture3d_single_shared_push,
+  vkgen_reduce_sum_f32_channels_texture3d_partial_shared_push,
   vkgen_reduce_sum_f32_f32_channels_texture3d_final_shared_push,
   vkgen_reduce_sum_f16_f32_width_texture3d_single_shared_push,
+  vkgen_reduce_sum_f16_width_texture3d_partial_shared_push,
   vkgen_reduce_sum_f16_f32_width_texture3d_final_shared_push,
   vkgen_reduce_sum_f16_f32_height_texture3d_single_shared_push,
+  vkgen_reduce_sum_f16_height_texture3d_partial_shared_push,
   vkgen_reduce_sum_f16_f32_height_texture3d_final_shared_push,
   vkgen_reduce_sum_f16_f32_channels_texture3d_single_shared_push,
+  vkgen_reduce_sum_f16_channels_texture3d_partial_shared_push,
   vkgen_reduce_sum_f16_f32_channels_texture3d_final_shared_push,
   vkgen_reduce_sum_f16_f16_width_texture3d_single_shared_push,
   vkgen_reduce_sum_f16_f16_width_texture3d_final_shared_push,
@@ -1524,10 +1477,13 @@ typedef vkgen_reduce_push
   vkgen_reduce_sum_f16_f16_channels_texture3d_single_shared_push,
   vkgen_reduce_sum_f16_f16_channels_texture3d_final_shared_push,
   vkgen_reduce_sum_bf16_f32_width_texture3d_single_shared_push,
+  vkgen_reduce_sum_bf16_width_texture3d_partial_shared_push,
   vkgen_reduce_sum_bf16_f32_width_texture3d_final_shared_push,
   vkgen_reduce_sum_bf16_f32_height_texture3d_single_shared_push,
+  vkgen_reduce_sum_bf16_height_texture3d_partial_shared_push,
   vkgen_reduce_sum_bf16_f32_height_texture3d_final_shared_push,
   vkgen_reduce_sum_bf16_f32_channels_texture3d_single_shared_push,
+  vkgen_reduce_sum_bf16_channels_texture3d_partial_shared_push,
   vkgen_reduce_sum_bf16_f32_channels_texture3d_final_shared_push,
   vkgen_reduce_sum_bf16_bf16_width_texture3d_single_shared_push,
   vkgen_reduce_sum_bf16_bf16_width_texture3d_final_shared_push,
@@ -1536,16 +1492,22 @@ typedef vkgen_reduce_push
   vkgen_reduce_sum_bf16_bf16_channels_texture3d_single_shared_push,
   vkgen_reduce_sum_bf16_bf16_channels_texture3d_final_shared_push,
   vkgen_reduce_mean_f32_f32_width_texture3d_single_shared_push,
+  vkgen_reduce_mean_f32_width_texture3d_partial_shared_push,
   vkgen_reduce_mean_f32_f32_width_texture3d_final_shared_push,
   vkgen_reduce_mean_f32_f32_height_texture3d_single_shared_push,
+  vkgen_reduce_mean_f32_height_texture3d_partial_shared_push,
   vkgen_reduce_mean_f32_f32_height_texture3d_final_shared_push,
   vkgen_reduce_mean_f32_f32_channels_texture3d_single_shared_push,
+  vkgen_reduce_mean_f32_channels_texture3d_partial_shared_push,
   vkgen_reduce_mean_f32_f32_channels_texture3d_final_shared_push,
   vkgen_reduce_mean_f16_f32_width_texture3d_single_shared_push,
+  vkgen_reduce_mean_f16_width_texture3d_partial_shared_push,
   vkgen_reduce_mean_f16_f32_width_texture3d_final_shared_push,
   vkgen_reduce_mean_f16_f32_height_texture3d_single_shared_push,
+  vkgen_reduce_mean_f16_height_texture3d_partial_shared_push,
   vkgen_reduce_mean_f16_f32_height_texture3d_final_shared_push,
   vkgen_reduce_mean_f16_f32_channels_texture3d_single_shared_push,
+  vkgen_reduce_mean_f16_channels_texture3d_partial_shared_push,
   vkgen_reduce_mean_f16_f32_channels_texture3d_final_shared_push,
   vkgen_reduce_mean_f16_f16_width_texture3d_single_shared_push,
   vkgen_reduce_mean_f16_f16_width_texture3d_final_shared_push,
@@ -1554,10 +1516,13 @@ typedef vkgen_reduce_push
   vkgen_reduce_mean_f16_f16_channels_texture3d_single_shared_push,
   vkgen_reduce_mean_f16_f16_channels_texture3d_final_shared_push,
   vkgen_reduce_mean_bf16_f32_width_texture3d_single_shared_push,
+  vkgen_reduce_mean_bf16_width_texture3d_partial_shared_push,
   vkgen_reduce_mean_bf16_f32_width_texture3d_final_shared_push,
   vkgen_reduce_mean_bf16_f32_height_texture3d_single_shared_push,
+  vkgen_reduce_mean_bf16_height_texture3d_partial_shared_push,
   vkgen_reduce_mean_bf16_f32_height_texture3d_final_shared_push,
   vkgen_reduce_mean_bf16_f32_channels_texture3d_single_shared_push,
+  vkgen_reduce_mean_bf16_channels_texture3d_partial_shared_push,
   vkgen_reduce_mean_bf16_f32_channels_texture3d_final_shared_push,
   vkgen_reduce_mean_bf16_bf16_width_texture3d_single_shared_push,
   vkgen_reduce_mean_bf16_bf16_width_texture3d_final_shared_push,
@@ -1566,16 +1531,22 @@ typedef vkgen_reduce_push
   vkgen_reduce_mean_bf16_bf16_channels_texture3d_single_shared_push,
   vkgen_reduce_mean_bf16_bf16_channels_texture3d_final_shared_push,
   vkgen_reduce_amax_f32_f32_width_texture3d_single_shared_push,
+  vkgen_reduce_amax_f32_width_texture3d_partial_shared_push,
   vkgen_reduce_amax_f32_f32_width_texture3d_final_shared_push,
   vkgen_reduce_amax_f32_f32_height_texture3d_single_shared_push,
+  vkgen_reduce_amax_f32_height_texture3d_partial_shared_push,
   vkgen_reduce_amax_f32_f32_height_texture3d_final_shared_push,
   vkgen_reduce_amax_f32_f32_channels_texture3d_single_shared_push,
+  vkgen_reduce_amax_f32_channels_texture3d_partial_shared_push,
   vkgen_reduce_amax_f32_f32_channels_texture3d_final_shared_push,
   vkgen_reduce_amax_f16_f32_width_texture3d_single_shared_push,
+  vkgen_reduce_amax_f16_width_texture3d_partial_shared_push,
   vkgen_reduce_amax_f16_f32_width_texture3d_final_shared_push,
   vkgen_reduce_amax_f16_f32_height_texture3d_single_shared_push,
+  vkgen_reduce_amax_f16_height_texture3d_partial_shared_push,
   vkgen_reduce_amax_f16_f32_height_texture3d_final_shared_push,
   vkgen_reduce_amax_f16_f32_channels_texture3d_single_shared_push,
+  vkgen_reduce_amax_f16_channels_texture3d_partial_shared_push,
   vkgen_reduce_amax_f16_f32_channels_texture3d_final_shared_push,
   vkgen_reduce_amax_f16_f16_width_texture3d_single_shared_push,
   vkgen_reduce_amax_f16_f16_width_texture3d_final_shared_push,
@@ -1584,10 +1555,13 @@ typedef vkgen_reduce_push
   vkgen_reduce_amax_f16_f16_channels_texture3d_single_shared_push,
   vkgen_reduce_amax_f16_f16_channels_texture3d_final_shared_push,
   vkgen_reduce_amax_bf16_f32_width_texture3d_single_shared_push,
+  vkgen_reduce_amax_bf16_width_texture3d_partial_shared_push,
   vkgen_reduce_amax_bf16_f32_width_texture3d_final_shared_push,
   vkgen_reduce_amax_bf16_f32_height_texture3d_single_shared_push,
+  vkgen_reduce_amax_bf16_height_texture3d_partial_shared_push,
   vkgen_reduce_amax_bf16_f32_height_texture3d_final_shared_push,
   vkgen_reduce_amax_bf16_f32_channels_texture3d_single_shared_push,
+  vkgen_reduce_amax_bf16_channels_texture3d_partial_shared_push,
   vkgen_reduce_amax_bf16_f32_channels_texture3d_final_shared_push,
   vkgen_reduce_amax_bf16_bf16_width_texture3d_single_shared_push,
   vkgen_reduce_amax_bf16_bf16_width_texture3d_final_shared_push,
@@ -1596,16 +1570,22 @@ typedef vkgen_reduce_push
   vkgen_reduce_amax_bf16_bf16_channels_texture3d_single_shared_push,
   vkgen_reduce_amax_bf16_bf16_channels_texture3d_final_shared_push,
   vkgen_reduce_amin_f32_f32_width_texture3d_single_shared_push,
+  vkgen_reduce_amin_f32_width_texture3d_partial_shared_push,
   vkgen_reduce_amin_f32_f32_width_texture3d_final_shared_push,
   vkgen_reduce_amin_f32_f32_height_texture3d_single_shared_push,
+  vkgen_reduce_amin_f32_height_texture3d_partial_shared_push,
   vkgen_reduce_amin_f32_f32_height_texture3d_final_shared_push,
   vkgen_reduce_amin_f32_f32_channels_texture3d_single_shared_push,
+  vkgen_reduce_amin_f32_channels_texture3d_partial_shared_push,
   vkgen_reduce_amin_f32_f32_channels_texture3d_final_shared_push,
   vkgen_reduce_amin_f16_f32_width_texture3d_single_shared_push,
+  vkgen_reduce_amin_f16_width_texture3d_partial_shared_push,
   vkgen_reduce_amin_f16_f32_width_texture3d_final_shared_push,
   vkgen_reduce_amin_f16_f32_height_texture3d_single_shared_push,
+  vkgen_reduce_amin_f16_height_texture3d_partial_shared_push,
   vkgen_reduce_amin_f16_f32_height_texture3d_final_shared_push,
   vkgen_reduce_amin_f16_f32_channels_texture3d_single_shared_push,
+  vkgen_reduce_amin_f16_channels_texture3d_partial_shared_push,
   vkgen_reduce_amin_f16_f32_channels_texture3d_final_shared_push,
   vkgen_reduce_amin_f16_f16_width_texture3d_single_shared_push,
   vkgen_reduce_amin_f16_f16_width_texture3d_final_shared_push,
@@ -1614,10 +1594,13 @@ typedef vkgen_reduce_push
   vkgen_reduce_amin_f16_f16_channels_texture3d_single_shared_push,
   vkgen_reduce_amin_f16_f16_channels_texture3d_final_shared_push,
   vkgen_reduce_amin_bf16_f32_width_texture3d_single_shared_push,
+  vkgen_reduce_amin_bf16_width_texture3d_partial_shared_push,
   vkgen_reduce_amin_bf16_f32_width_texture3d_final_shared_push,
   vkgen_reduce_amin_bf16_f32_height_texture3d_single_shared_push,
+  vkgen_reduce_amin_bf16_height_texture3d_partial_shared_push,
   vkgen_reduce_amin_bf16_f32_height_texture3d_final_shared_push,
   vkgen_reduce_amin_bf16_f32_channels_texture3d_single_shared_push,
+  vkgen_reduce_amin_bf16_channels_texture3d_partial_shared_push,
   vkgen_reduce_amin_bf16_f32_channels_texture3d_final_shared_push,
   vkgen_reduce_amin_bf16_bf16_width_texture3d_single_shared_push,
   vkgen_reduce_amin_bf16_bf16_width_texture3d_final_shared_push,
@@ -1626,16 +1609,22 @@ typedef vkgen_reduce_push
   vkgen_reduce_amin_bf16_bf16_channels_texture3d_single_shared_push,
   vkgen_reduce_amin_bf16_bf16_channels_texture3d_final_shared_push,
   vkgen_reduce_prod_f32_f32_width_texture3d_single_shared_push,
+  vkgen_reduce_prod_f32_width_texture3d_partial_shared_push,
   vkgen_reduce_prod_f32_f32_width_texture3d_final_shared_push,
   vkgen_reduce_prod_f32_f32_height_texture3d_single_shared_push,
+  vkgen_reduce_prod_f32_height_texture3d_partial_shared_push,
   vkgen_reduce_prod_f32_f32_height_texture3d_final_shared_push,
   vkgen_reduce_prod_f32_f32_channels_texture3d_single_shared_push,
+  vkgen_reduce_prod_f32_channels_texture3d_partial_shared_push,
   vkgen_reduce_prod_f32_f32_channels_texture3d_final_shared_push,
   vkgen_reduce_prod_f16_f32_width_texture3d_single_shared_push,
+  vkgen_reduce_prod_f16_width_texture3d_partial_shared_push,
   vkgen_reduce_prod_f16_f32_width_texture3d_final_shared_push,
   vkgen_reduce_prod_f16_f32_height_texture3d_single_shared_push,
+  vkgen_reduce_prod_f16_height_texture3d_partial_shared_push,
   vkgen_reduce_prod_f16_f32_height_texture3d_final_shared_push,
   vkgen_reduce_prod_f16_f32_channels_texture3d_single_shared_push,
+  vkgen_reduce_prod_f16_channels_texture3d_partial_shared_push,
   vkgen_reduce_prod_f16_f32_channels_texture3d_final_shared_push,
   vkgen_reduce_prod_f16_f16_width_texture3d_single_shared_push,
   vkgen_reduce_prod_f16_f16_width_texture3d_final_shared_push,
@@ -1644,10 +1633,13 @@ typedef vkgen_reduce_push
   vkgen_reduce_prod_f16_f16_channels_texture3d_single_shared_push,
   vkgen_reduce_prod_f16_f16_channels_texture3d_final_shared_push,
   vkgen_reduce_prod_bf16_f32_width_texture3d_single_shared_push,
+  vkgen_reduce_prod_bf16_width_texture3d_partial_shared_push,
   vkgen_reduce_prod_bf16_f32_width_texture3d_final_shared_push,
   vkgen_reduce_prod_bf16_f32_height_texture3d_single_shared_push,
+  vkgen_reduce_prod_bf16_height_texture3d_partial_shared_push,
   vkgen_reduce_prod_bf16_f32_height_texture3d_final_shared_push,
   vkgen_reduce_prod_bf16_f32_channels_texture3d_single_shared_push,
+  vkgen_reduce_prod_bf16_channels_texture3d_partial_shared_push,
   vkgen_reduce_prod_bf16_f32_channels_texture3d_final_shared_push,
   vkgen_reduce_prod_bf16_bf16_width_texture3d_single_shared_push,
   vkgen_reduce_prod_bf16_bf16_width_texture3d_final_shared_push,
@@ -1700,6 +1692,7 @@ typedef vkgen_reduce_push
 #define VKGEN_REDUCE_SINGLE_SPEC_OUTPUTS 5
 #define VKGEN_REDUCE_SHARED_SPEC_OUTPUTS 5
 #define VKGEN_REDUCE_PARTIAL_SPEC_OUTPUTS 5
+#define VKGEN_REDUCE_FINAL_SPEC_OUTPUTS 5
 #define VKGEN_REDUCE_HEIGHT_SPEC_OUTPUTS 5
 #define VKGEN_REDUCE_CHANNELS_SPEC_OUTPUTS 5
 #define VKGEN_REDUCE_F16_SPEC_OUTPUTS 5
@@ -1733,6 +1726,7 @@ typedef vkgen_reduce_push
 #define VKGEN_REDUCE_SINGLE_SPEC_PACKED_DIM 7
 #define VKGEN_REDUCE_SHARED_SPEC_PACKED_DIM 7
 #define VKGEN_REDUCE_PARTIAL_SPEC_PACKED_DIM 7
+#define VKGEN_REDUCE_FINAL_SPEC_PACKED_DIM 7
 #define VKGEN_REDUCE_HEIGHT_SPEC_PACKED_DIM 7
 #define VKGEN_REDUCE_CHANNELS_SPEC_PACKED_DIM 7
 #define VKGEN_REDUCE_F16_SPEC_PACKED_DIM 7
@@ -1743,74 +1737,18 @@ typedef vkgen_reduce_push
 #define VKGEN_REDUCE_AMIN_SPEC_PACKED_DIM 7
 #define VKGEN_REDUCE_PROD_SPEC_PACKED_DIM 7
 
-typedef vkgen_reduce_sum_f32_width_texture3d_partial_shared_push
-  vkgen_reduce_partial_push,
-  vkgen_reduce_i32_push,
-  vkgen_reduce_sum_f32_height_texture3d_partial_shared_push,
-  vkgen_reduce_sum_f32_channels_texture3d_partial_shared_push,
-  vkgen_reduce_sum_f16_width_texture3d_partial_shared_push,
-  vkgen_reduce_sum_f16_height_texture3d_partial_shared_push,
-  vkgen_reduce_sum_f16_channels_texture3d_partial_shared_push,
-  vkgen_reduce_sum_bf16_width_texture3d_partial_shared_push,
-  vkgen_reduce_sum_bf16_height_texture3d_partial_shared_push,
-  vkgen_reduce_sum_bf16_channels_texture3d_partial_shared_push,
-  vkgen_reduce_sum_i32_width_texture3d_partial_shared_push,
-  vkgen_reduce_sum_i32_height_texture3d_partial_shared_push,
-  vkgen_reduce_sum_i32_channels_texture3d_partial_shared_push,
-  vkgen_reduce_mean_f32_width_texture3d_partial_shared_push,
-  vkgen_reduce_mean_f32_height_texture3d_partial_shared_push,
-  vkgen_reduce_mean_f32_channels_texture3d_partial_shared_push,
-  vkgen_reduce_mean_f16_width_texture3d_partial_shared_push,
-  vkgen_reduce_mean_f16_height_texture3d_partial_shared_push,
-  vkgen_reduce_mean_f16_channels_texture3d_partial_shared_push,
-  vkgen_reduce_mean_bf16_width_texture3d_partial_shared_push,
-  vkgen_reduce_mean_bf16_height_texture3d_partial_shared_push,
-  vkgen_reduce_mean_bf16_channels_texture3d_partial_shared_push,
-  vkgen_reduce_amax_f32_width_texture3d_partial_shared_push,
-  vkgen_reduce_amax_f32_height_texture3d_partial_shared_push,
-  vkgen_reduce_amax_f32_channels_texture3d_partial_shared_push,
-  vkgen_reduce_amax_f16_width_texture3d_partial_shared_push,
-  vkgen_reduce_amax_f16_height_texture3d_partial_shared_push,
-  vkgen_reduce_amax_f16_channels_texture3d_partial_shared_push,
-  vkgen_reduce_amax_bf16_width_texture3d_partial_shared_push,
-  vkgen_reduce_amax_bf16_height_texture3d_partial_shared_push,
-  vkgen_reduce_amax_bf16_channels_texture3d_partial_shared_push,
-  vkgen_reduce_amax_i32_width_texture3d_partial_shared_push,
-  vkgen_reduce_amax_i32_height_texture3d_partial_shared_push,
-  vkgen_reduce_amax_i32_channels_texture3d_partial_shared_push,
-  vkgen_reduce_amin_f32_width_texture3d_partial_shared_push,
-  vkgen_reduce_amin_f32_height_texture3d_partial_shared_push,
-  vkgen_reduce_amin_f32_channels_texture3d_partial_shared_push,
-  vkgen_reduce_amin_f16_width_texture3d_partial_shared_push,
-  vkgen_reduce_amin_f16_height_texture3d_partial_shared_push,
-  vkgen_reduce_amin_f16_channels_texture3d_partial_shared_push,
-  vkgen_reduce_amin_bf16_width_texture3d_partial_shared_push,
-  vkgen_reduce_amin_bf16_height_texture3d_partial_shared_push,
-  vkgen_reduce_amin_bf16_channels_texture3d_partial_shared_push,
-  vkgen_reduce_amin_i32_width_texture3d_partial_shared_push,
-  vkgen_reduce_amin_i32_height_texture3d_partial_shared_push,
-  vkgen_reduce_amin_i32_channels_texture3d_partial_shared_push,
-  vkgen_reduce_prod_f32_width_texture3d_partial_shared_push,
-  vkgen_reduce_prod_f32_height_texture3d_partial_shared_push,
-  vkgen_reduce_prod_f32_channels_texture3d_partial_shared_push,
-  vkgen_reduce_prod_f16_width_texture3d_partial_shared_push,
-  vkgen_reduce_prod_f16_height_texture3d_partial_shared_push,
-  vkgen_reduce_prod_f16_channels_texture3d_partial_shared_push,
-  vkgen_reduce_prod_bf16_width_texture3d_partial_shared_push,
-  vkgen_reduce_prod_bf16_height_texture3d_partial_shared_push,
-  vkgen_reduce_prod_bf16_channels_texture3d_partial_shared_push,
-  vkgen_reduce_prod_i32_width_texture3d_partial_shared_push,
-  vkgen_reduce_prod_i32_height_texture3d_partial_shared_push,
-  vkgen_reduce_prod_i32_channels_texture3d_partial_shared_push;
-
 typedef vkgen_reduce_sum_f32_f32_buffer_single_shared_push
   vkgen_reduce_buffer_push,
   vkgen_reduce_subgroup_push,
   vkgen_reduce_sum_f32_f32_buffer_single_subgroup_push,
+  vkgen_reduce_sum_f32_buffer_partial_shared_push,
+  vkgen_reduce_sum_f32_buffer_partial_subgroup_push,
   vkgen_reduce_sum_f32_f32_buffer_final_shared_push,
   vkgen_reduce_sum_f32_f32_buffer_final_subgroup_push,
   vkgen_reduce_sum_f16_f32_buffer_single_shared_push,
   vkgen_reduce_sum_f16_f32_buffer_single_subgroup_push,
+  vkgen_reduce_sum_f16_buffer_partial_shared_push,
+  vkgen_reduce_sum_f16_buffer_partial_subgroup_push,
   vkgen_reduce_sum_f16_f32_buffer_final_shared_push,
   vkgen_reduce_sum_f16_f32_buffer_final_subgroup_push,
   vkgen_reduce_sum_f16_f16_buffer_single_shared_push,
@@ -1819,6 +1757,8 @@ typedef vkgen_reduce_sum_f32_f32_buffer_single_shared_push
   vkgen_reduce_sum_f16_f16_buffer_final_subgroup_push,
   vkgen_reduce_sum_bf16_f32_buffer_single_shared_push,
   vkgen_reduce_sum_bf16_f32_buffer_single_subgroup_push,
+  vkgen_reduce_sum_bf16_buffer_partial_shared_push,
+  vkgen_reduce_sum_bf16_buffer_partial_subgroup_push,
   vkgen_reduce_sum_bf16_f32_buffer_final_shared_push,
   vkgen_reduce_sum_bf16_f32_buffer_final_subgroup_push,
   vkgen_reduce_sum_bf16_bf16_buffer_single_shared_push,
@@ -1827,10 +1767,14 @@ typedef vkgen_reduce_sum_f32_f32_buffer_single_shared_push
   vkgen_reduce_sum_bf16_bf16_buffer_final_subgroup_push,
   vkgen_reduce_mean_f32_f32_buffer_single_shared_push,
   vkgen_reduce_mean_f32_f32_buffer_single_subgroup_push,
+  vkgen_reduce_mean_f32_buffer_partial_shared_push,
+  vkgen_reduce_mean_f32_buffer_partial_subgroup_push,
   vkgen_reduce_mean_f32_f32_buffer_final_shared_push,
   vkgen_reduce_mean_f32_f32_buffer_final_subgroup_push,
   vkgen_reduce_mean_f16_f32_buffer_single_shared_push,
   vkgen_reduce_mean_f16_f32_buffer_single_subgroup_push,
+  vkgen_reduce_mean_f16_buffer_partial_shared_push,
+  vkgen_reduce_mean_f16_buffer_partial_subgroup_push,
   vkgen_reduce_mean_f16_f32_buffer_final_shared_push,
   vkgen_reduce_mean_f16_f32_buffer_final_subgroup_push,
   vkgen_reduce_mean_f16_f16_buffer_single_shared_push,
@@ -1839,6 +1783,8 @@ typedef vkgen_reduce_sum_f32_f32_buffer_single_shared_push
   vkgen_reduce_mean_f16_f16_buffer_final_subgroup_push,
   vkgen_reduce_mean_bf16_f32_buffer_single_shared_push,
   vkgen_reduce_mean_bf16_f32_buffer_single_subgroup_push,
+  vkgen_reduce_mean_bf16_buffer_partial_shared_push,
+  vkgen_reduce_mean_bf16_buffer_partial_subgroup_push,
   vkgen_reduce_mean_bf16_f32_buffer_final_shared_push,
   vkgen_reduce_mean_bf16_f32_buffer_final_subgroup_push,
   vkgen_reduce_mean_bf16_bf16_buffer_single_shared_push,
@@ -1847,10 +1793,14 @@ typedef vkgen_reduce_sum_f32_f32_buffer_single_shared_push
   vkgen_reduce_mean_bf16_bf16_buffer_final_subgroup_push,
   vkgen_reduce_amax_f32_f32_buffer_single_shared_push,
   vkgen_reduce_amax_f32_f32_buffer_single_subgroup_push,
+  vkgen_reduce_amax_f32_buffer_partial_shared_push,
+  vkgen_reduce_amax_f32_buffer_partial_subgroup_push,
   vkgen_reduce_amax_f32_f32_buffer_final_shared_push,
   vkgen_reduce_amax_f32_f32_buffer_final_subgroup_push,
   vkgen_reduce_amax_f16_f32_buffer_single_shared_push,
   vkgen_reduce_amax_f16_f32_buffer_single_subgroup_push,
+  vkgen_reduce_amax_f16_buffer_partial_shared_push,
+  vkgen_reduce_amax_f16_buffer_partial_subgroup_push,
   vkgen_reduce_amax_f16_f32_buffer_final_shared_push,
   vkgen_reduce_amax_f16_f32_buffer_final_subgroup_push,
   vkgen_reduce_amax_f16_f16_buffer_single_shared_push,
@@ -1859,6 +1809,8 @@ typedef vkgen_reduce_sum_f32_f32_buffer_single_shared_push
   vkgen_reduce_amax_f16_f16_buffer_final_subgroup_push,
   vkgen_reduce_amax_bf16_f32_buffer_single_shared_push,
   vkgen_reduce_amax_bf16_f32_buffer_single_subgroup_push,
+  vkgen_reduce_amax_bf16_buffer_partial_shared_push,
+  vkgen_reduce_amax_bf16_buffer_partial_subgroup_push,
   vkgen_reduce_amax_bf16_f32_buffer_final_shared_push,
   vkgen_reduce_amax_bf16_f32_buffer_final_subgroup_push,
   vkgen_reduce_amax_bf16_bf16_buffer_single_shared_push,
@@ -1867,10 +1819,14 @@ typedef vkgen_reduce_sum_f32_f32_buffer_single_shared_push
   vkgen_reduce_amax_bf16_bf16_buffer_final_subgroup_push,
   vkgen_reduce_amin_f32_f32_buffer_single_shared_push,
   vkgen_reduce_amin_f32_f32_buffer_single_subgroup_push,
+  vkgen_reduce_amin_f32_buffer_partial_shared_push,
+  vkgen_reduce_amin_f32_buffer_partial_subgroup_push,
   vkgen_reduce_amin_f32_f32_buffer_final_shared_push,
   vkgen_reduce_amin_f32_f32_buffer_final_subgroup_push,
   vkgen_reduce_amin_f16_f32_buffer_single_shared_push,
   vkgen_reduce_amin_f16_f32_buffer_single_subgroup_push,
+  vkgen_reduce_amin_f16_buffer_partial_shared_push,
+  vkgen_reduce_amin_f16_buffer_partial_subgroup_push,
   vkgen_reduce_amin_f16_f32_buffer_final_shared_push,
   vkgen_reduce_amin_f16_f32_buffer_final_subgroup_push,
   vkgen_reduce_amin_f16_f16_buffer_single_shared_push,
@@ -1879,6 +1835,8 @@ typedef vkgen_reduce_sum_f32_f32_buffer_single_shared_push
   vkgen_reduce_amin_f16_f16_buffer_final_subgroup_push,
   vkgen_reduce_amin_bf16_f32_buffer_single_shared_push,
   vkgen_reduce_amin_bf16_f32_buffer_single_subgroup_push,
+  vkgen_reduce_amin_bf16_buffer_partial_shared_push,
+  vkgen_reduce_amin_bf16_buffer_partial_subgroup_push,
   vkgen_reduce_amin_bf16_f32_buffer_final_shared_push,
   vkgen_reduce_amin_bf16_f32_buffer_final_subgroup_push,
   vkgen_reduce_amin_bf16_bf16_buffer_single_shared_push,
@@ -1887,10 +1845,14 @@ typedef vkgen_reduce_sum_f32_f32_buffer_single_shared_push
   vkgen_reduce_amin_bf16_bf16_buffer_final_subgroup_push,
   vkgen_reduce_prod_f32_f32_buffer_single_shared_push,
   vkgen_reduce_prod_f32_f32_buffer_single_subgroup_push,
+  vkgen_reduce_prod_f32_buffer_partial_shared_push,
+  vkgen_reduce_prod_f32_buffer_partial_subgroup_push,
   vkgen_reduce_prod_f32_f32_buffer_final_shared_push,
   vkgen_reduce_prod_f32_f32_buffer_final_subgroup_push,
   vkgen_reduce_prod_f16_f32_buffer_single_shared_push,
   vkgen_reduce_prod_f16_f32_buffer_single_subgroup_push,
+  vkgen_reduce_prod_f16_buffer_partial_shared_push,
+  vkgen_reduce_prod_f16_buffer_partial_subgroup_push,
   vkgen_reduce_prod_f16_f32_buffer_final_shared_push,
   vkgen_reduce_prod_f16_f32_buffer_final_subgroup_push,
   vkgen_reduce_prod_f16_f16_buffer_single_shared_push,
@@ -1899,6 +1861,8 @@ typedef vkgen_reduce_sum_f32_f32_buffer_single_shared_push
   vkgen_reduce_prod_f16_f16_buffer_final_subgroup_push,
   vkgen_reduce_prod_bf16_f32_buffer_single_shared_push,
   vkgen_reduce_prod_bf16_f32_buffer_single_subgroup_push,
+  vkgen_reduce_prod_bf16_buffer_partial_shared_push,
+  vkgen_reduce_prod_bf16_buffer_partial_subgroup_push,
   vkgen_reduce_prod_bf16_f32_buffer_final_shared_push,
   vkgen_reduce_prod_bf16_f32_buffer_final_subgroup_push,
   vkgen_reduce_prod_bf16_bf16_buffer_single_shared_push,
@@ -1906,7 +1870,6 @@ typedef vkgen_reduce_sum_f32_f32_buffer_single_shared_push
   vkgen_reduce_prod_bf16_bf16_buffer_final_shared_push,
   vkgen_reduce_prod_bf16_bf16_buffer_final_subgroup_push;
 
-#define VKGEN_REDUCE_FINAL_SPEC_OUTPUTS 4
 #define VKGEN_REDUCE_BUFFER_SPEC_OUTPUTS 4
 #define VKGEN_REDUCE_SUBGROUP_SPEC_OUTPUTS 4
 #define VKGEN_REDUCE_F64_SPEC_OUTPUTS 4
@@ -1977,51 +1940,70 @@ typedef vkgen_reduce_sum_f32_f32_buffer_single_shared_push
 #define VKGEN_REDUCE_AMAX_SPEC_PATCHES 9
 #define VKGEN_REDUCE_AMIN_SPEC_PATCHES 9
 #define VKGEN_REDUCE_PROD_SPEC_PATCHES 9
+#define VKGEN_REDUCE_SUM_SPEC_PATCH_WIDTH 10
+#define VKGEN_REDUCE_F32_SPEC_PATCH_WIDTH 10
+#define VKGEN_REDUCE_SINGLE_SPEC_PATCH_WIDTH 10
+#define VKGEN_REDUCE_SHARED_SPEC_PATCH_WIDTH 10
+#define VKGEN_REDUCE_PARTIAL_SPEC_PATCH_WIDTH 10
+#define VKGEN_REDUCE_FINAL_SPEC_PATCH_WIDTH 10
+#define VKGEN_REDUCE_BUFFER_SPEC_PATCH_WIDTH 10
+#define VKGEN_REDUCE_SUBGROUP_SPEC_PATCH_WIDTH 10
+#define VKGEN_REDUCE_F16_SPEC_PATCH_WIDTH 10
+#define VKGEN_REDUCE_BF16_SPEC_PATCH_WIDTH 10
+#define VKGEN_REDUCE_I32_SPEC_PATCH_WIDTH 10
+#define VKGEN_REDUCE_F64_SPEC_PATCH_WIDTH 10
+#define VKGEN_REDUCE_MEAN_SPEC_PATCH_WIDTH 10
+#define VKGEN_REDUCE_AMAX_SPEC_PATCH_WIDTH 10
+#define VKGEN_REDUCE_AMIN_SPEC_PATCH_WIDTH 10
+#define VKGEN_REDUCE_PROD_SPEC_PATCH_WIDTH 10
+#define VKGEN_REDUCE_SUM_SPEC_PATCH_HEIGHT 11
+#define VKGEN_REDUCE_F32_SPEC_PATCH_HEIGHT 11
+#define VKGEN_REDUCE_SINGLE_SPEC_PATCH_HEIGHT 11
+#define VKGEN_REDUCE_SHARED_SPEC_PATCH_HEIGHT 11
+#define VKGEN_REDUCE_PARTIAL_SPEC_PATCH_HEIGHT 11
+#define VKGEN_REDUCE_FINAL_SPEC_PATCH_HEIGHT 11
+#define VKGEN_REDUCE_BUFFER_SPEC_PATCH_HEIGHT 11
+#define VKGEN_REDUCE_SUBGROUP_SPEC_PATCH_HEIGHT 11
+#define VKGEN_REDUCE_F16_SPEC_PATCH_HEIGHT 11
+#define VKGEN_REDUCE_BF16_SPEC_PATCH_HEIGHT 11
+#define VKGEN_REDUCE_I32_SPEC_PATCH_HEIGHT 11
+#define VKGEN_REDUCE_F64_SPEC_PATCH_HEIGHT 11
+#define VKGEN_REDUCE_MEAN_SPEC_PATCH_HEIGHT 11
+#define VKGEN_REDUCE_AMAX_SPEC_PATCH_HEIGHT 11
+#define VKGEN_REDUCE_AMIN_SPEC_PATCH_HEIGHT 11
+#define VKGEN_REDUCE_PROD_SPEC_PATCH_HEIGHT 11
 
-typedef vkgen_reduce_sum_f32_buffer_partial_shared_push
-  vkgen_reduce_f64_push, vkgen_reduce_sum_f32_buffer_partial_subgroup_push,
-  vkgen_reduce_sum_f16_buffer_partial_shared_push, vkgen_reduce_sum_f16_buffer_partial_subgroup_push,
-  vkgen_reduce_sum_bf16_buffer_partial_shared_push, vkgen_reduce_sum_bf16_buffer_partial_subgroup_push,
-  vkgen_reduce_sum_i32_buffer_partial_shared_push, vkgen_reduce_sum_i32_buffer_partial_subgroup_push,
-  vkgen_reduce_sum_f64_buffer_partial_shared_push, vkgen_reduce_sum_f64_buffer_partial_subgroup_push,
-  vkgen_reduce_mean_f32_buffer_partial_shared_push, vkgen_reduce_mean_f32_buffer_partial_subgroup_push,
-  vkgen_reduce_mean_f16_buffer_partial_shared_push, vkgen_reduce_mean_f16_buffer_partial_subgroup_push,
-  vkgen_reduce_mean_bf16_buffer_partial_shared_push, vkgen_reduce_mean_bf16_buffer_partial_subgroup_push,
-  vkgen_reduce_mean_f64_buffer_partial_shared_push, vkgen_reduce_mean_f64_buffer_partial_subgroup_push,
-  vkgen_reduce_amax_f32_buffer_partial_shared_push, vkgen_reduce_amax_f32_buffer_partial_subgroup_push,
-  vkgen_reduce_amax_f16_buffer_partial_shared_push, vkgen_reduce_amax_f16_buffer_partial_subgroup_push,
-  vkgen_reduce_amax_bf16_buffer_partial_shared_push, vkgen_reduce_amax_bf16_buffer_partial_subgroup_push,
-  vkgen_reduce_amax_i32_buffer_partial_shared_push, vkgen_reduce_amax_i32_buffer_partial_subgroup_push,
-  vkgen_reduce_amax_f64_buffer_partial_shared_push, vkgen_reduce_amax_f64_buffer_partial_subgroup_push,
-  vkgen_reduce_amin_f32_buffer_partial_shared_push, vkgen_reduce_amin_f32_buffer_partial_subgroup_push,
-  vkgen_reduce_amin_f16_buffer_partial_shared_push, vkgen_reduce_amin_f16_buffer_partial_subgroup_push,
-  vkgen_reduce_amin_bf16_buffer_partial_shared_push, vkgen_reduce_amin_bf16_buffer_partial_subgroup_push,
-  vkgen_reduce_amin_i32_buffer_partial_shared_push, vkgen_reduce_amin_i32_buffer_partial_subgroup_push,
-  vkgen_reduce_amin_f64_buffer_partial_shared_push, vkgen_reduce_amin_f64_buffer_partial_subgroup_push,
-  vkgen_reduce_prod_f32_buffer_partial_shared_push, vkgen_reduce_prod_f32_buffer_partial_subgroup_push,
-  vkgen_reduce_prod_f16_buffer_partial_shared_push, vkgen_reduce_prod_f16_buffer_partial_subgroup_push,
-  vkgen_reduce_prod_bf16_buffer_partial_shared_push, vkgen_reduce_prod_bf16_buffer_partial_subgroup_push,
-  vkgen_reduce_prod_i32_buffer_partial_shared_push, vkgen_reduce_prod_i32_buffer_partial_subgroup_push,
-  vkgen_reduce_prod_f64_buffer_partial_shared_push, vkgen_reduce_prod_f64_buffer_partial_subgroup_push;
-
-typedef vkgen_reduce_sum_i32_i32_width_texture3d_single_shared_push
+typedef vkgen_reduce_sum_i32_width_texture3d_partial_shared_push
+  vkgen_reduce_i32_push,
+  vkgen_reduce_sum_i32_height_texture3d_partial_shared_push,
+  vkgen_reduce_sum_i32_channels_texture3d_partial_shared_push,
+  vkgen_reduce_sum_i32_i32_width_texture3d_single_shared_push,
   vkgen_reduce_sum_i32_i32_width_texture3d_final_shared_push,
   vkgen_reduce_sum_i32_i32_height_texture3d_single_shared_push,
   vkgen_reduce_sum_i32_i32_height_texture3d_final_shared_push,
   vkgen_reduce_sum_i32_i32_channels_texture3d_single_shared_push,
   vkgen_reduce_sum_i32_i32_channels_texture3d_final_shared_push,
+  vkgen_reduce_amax_i32_width_texture3d_partial_shared_push,
+  vkgen_reduce_amax_i32_height_texture3d_partial_shared_push,
+  vkgen_reduce_amax_i32_channels_texture3d_partial_shared_push,
   vkgen_reduce_amax_i32_i32_width_texture3d_single_shared_push,
   vkgen_reduce_amax_i32_i32_width_texture3d_final_shared_push,
   vkgen_reduce_amax_i32_i32_height_texture3d_single_shared_push,
   vkgen_reduce_amax_i32_i32_height_texture3d_final_shared_push,
   vkgen_reduce_amax_i32_i32_channels_texture3d_single_shared_push,
   vkgen_reduce_amax_i32_i32_channels_texture3d_final_shared_push,
+  vkgen_reduce_amin_i32_width_texture3d_partial_shared_push,
+  vkgen_reduce_amin_i32_height_texture3d_partial_shared_push,
+  vkgen_reduce_amin_i32_channels_texture3d_partial_shared_push,
   vkgen_reduce_amin_i32_i32_width_texture3d_single_shared_push,
   vkgen_reduce_amin_i32_i32_width_texture3d_final_shared_push,
   vkgen_reduce_amin_i32_i32_height_texture3d_single_shared_push,
   vkgen_reduce_amin_i32_i32_height_texture3d_final_shared_push,
   vkgen_reduce_amin_i32_i32_channels_texture3d_single_shared_push,
   vkgen_reduce_amin_i32_i32_channels_texture3d_final_shared_push,
+  vkgen_reduce_prod_i32_width_texture3d_partial_shared_push,
+  vkgen_reduce_prod_i32_height_texture3d_partial_shared_push,
+  vkgen_reduce_prod_i32_channels_texture3d_partial_shared_push,
   vkgen_reduce_prod_i32_i32_width_texture3d_single_shared_push,
   vkgen_reduce_prod_i32_i32_width_texture3d_final_shared_push,
   vkgen_reduce_prod_i32_i32_height_texture3d_single_shared_push,
@@ -2029,27 +2011,36 @@ typedef vkgen_reduce_sum_i32_i32_width_texture3d_single_shared_push
   vkgen_reduce_prod_i32_i32_channels_texture3d_single_shared_push,
   vkgen_reduce_prod_i32_i32_channels_texture3d_final_shared_push;
 
-typedef vkgen_reduce_sum_i32_i32_buffer_single_shared_push
+typedef vkgen_reduce_sum_i32_buffer_partial_shared_push
+  vkgen_reduce_sum_i32_buffer_partial_subgroup_push, vkgen_reduce_sum_i32_i32_buffer_single_shared_push,
   vkgen_reduce_sum_i32_i32_buffer_single_subgroup_push, vkgen_reduce_sum_i32_i32_buffer_final_shared_push,
-  vkgen_reduce_sum_i32_i32_buffer_final_subgroup_push, vkgen_reduce_amax_i32_i32_buffer_single_shared_push,
+  vkgen_reduce_sum_i32_i32_buffer_final_subgroup_push, vkgen_reduce_amax_i32_buffer_partial_shared_push,
+  vkgen_reduce_amax_i32_buffer_partial_subgroup_push, vkgen_reduce_amax_i32_i32_buffer_single_shared_push,
   vkgen_reduce_amax_i32_i32_buffer_single_subgroup_push, vkgen_reduce_amax_i32_i32_buffer_final_shared_push,
-  vkgen_reduce_amax_i32_i32_buffer_final_subgroup_push, vkgen_reduce_amin_i32_i32_buffer_single_shared_push,
+  vkgen_reduce_amax_i32_i32_buffer_final_subgroup_push, vkgen_reduce_amin_i32_buffer_partial_shared_push,
+  vkgen_reduce_amin_i32_buffer_partial_subgroup_push, vkgen_reduce_amin_i32_i32_buffer_single_shared_push,
   vkgen_reduce_amin_i32_i32_buffer_single_subgroup_push, vkgen_reduce_amin_i32_i32_buffer_final_shared_push,
-  vkgen_reduce_amin_i32_i32_buffer_final_subgroup_push, vkgen_reduce_prod_i32_i32_buffer_single_shared_push,
+  vkgen_reduce_amin_i32_i32_buffer_final_subgroup_push, vkgen_reduce_prod_i32_buffer_partial_shared_push,
+  vkgen_reduce_prod_i32_buffer_partial_subgroup_push, vkgen_reduce_prod_i32_i32_buffer_single_shared_push,
   vkgen_reduce_prod_i32_i32_buffer_single_subgroup_push, vkgen_reduce_prod_i32_i32_buffer_final_shared_push,
   vkgen_reduce_prod_i32_i32_buffer_final_subgroup_push;
 
-typedef vkgen_reduce_sum_f64_f64_buffer_single_shared_push
-  vkgen_reduce_sum_f64_f64_buffer_single_subgroup_push, vkgen_reduce_sum_f64_f64_buffer_final_shared_push,
-  vkgen_reduce_sum_f64_f64_buffer_final_subgroup_push, vkgen_reduce_mean_f64_f64_buffer_single_shared_push,
-  vkgen_reduce_mean_f64_f64_buffer_single_subgroup_push, vkgen_reduce_mean_f64_f64_buffer_final_shared_push,
-  vkgen_reduce_mean_f64_f64_buffer_final_subgroup_push, vkgen_reduce_amax_f64_f64_buffer_single_shared_push,
-  vkgen_reduce_amax_f64_f64_buffer_single_subgroup_push, vkgen_reduce_amax_f64_f64_buffer_final_shared_push,
-  vkgen_reduce_amax_f64_f64_buffer_final_subgroup_push, vkgen_reduce_amin_f64_f64_buffer_single_shared_push,
-  vkgen_reduce_amin_f64_f64_buffer_single_subgroup_push, vkgen_reduce_amin_f64_f64_buffer_final_shared_push,
-  vkgen_reduce_amin_f64_f64_buffer_final_subgroup_push, vkgen_reduce_prod_f64_f64_buffer_single_shared_push,
-  vkgen_reduce_prod_f64_f64_buffer_single_subgroup_push, vkgen_reduce_prod_f64_f64_buffer_final_shared_push,
-  vkgen_reduce_prod_f64_f64_buffer_final_subgroup_push;
+typedef vkgen_reduce_f64_push
+  vkgen_reduce_sum_f64_buffer_partial_shared_push, vkgen_reduce_sum_f64_buffer_partial_subgroup_push,
+  vkgen_reduce_sum_f64_f64_buffer_single_shared_push, vkgen_reduce_sum_f64_f64_buffer_single_subgroup_push,
+  vkgen_reduce_sum_f64_f64_buffer_final_shared_push, vkgen_reduce_sum_f64_f64_buffer_final_subgroup_push,
+  vkgen_reduce_mean_f64_buffer_partial_shared_push, vkgen_reduce_mean_f64_buffer_partial_subgroup_push,
+  vkgen_reduce_mean_f64_f64_buffer_single_shared_push, vkgen_reduce_mean_f64_f64_buffer_single_subgroup_push,
+  vkgen_reduce_mean_f64_f64_buffer_final_shared_push, vkgen_reduce_mean_f64_f64_buffer_final_subgroup_push,
+  vkgen_reduce_amax_f64_buffer_partial_shared_push, vkgen_reduce_amax_f64_buffer_partial_subgroup_push,
+  vkgen_reduce_amax_f64_f64_buffer_single_shared_push, vkgen_reduce_amax_f64_f64_buffer_single_subgroup_push,
+  vkgen_reduce_amax_f64_f64_buffer_final_shared_push, vkgen_reduce_amax_f64_f64_buffer_final_subgroup_push,
+  vkgen_reduce_amin_f64_buffer_partial_shared_push, vkgen_reduce_amin_f64_buffer_partial_subgroup_push,
+  vkgen_reduce_amin_f64_f64_buffer_single_shared_push, vkgen_reduce_amin_f64_f64_buffer_single_subgroup_push,
+  vkgen_reduce_amin_f64_f64_buffer_final_shared_push, vkgen_reduce_amin_f64_f64_buffer_final_subgroup_push,
+  vkgen_reduce_prod_f64_buffer_partial_shared_push, vkgen_reduce_prod_f64_buffer_partial_subgroup_push,
+  vkgen_reduce_prod_f64_f64_buffer_single_shared_push, vkgen_reduce_prod_f64_f64_buffer_single_subgroup_push,
+  vkgen_reduce_prod_f64_f64_buffer_final_shared_push, vkgen_reduce_prod_f64_f64_buffer_final_subgroup_push;
 
 typedef vkgen_unary_push
   vkgen_unary_rsqrt_push, vkgen_unary_f32_push,

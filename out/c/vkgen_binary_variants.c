@@ -18,127 +18,127 @@ const char *vkgen_binary_op_name(vkgen_binary_op value) {
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_add_f32_width_texture3d_f80e0ed3730d[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_add_f32_buffer_fc089250a318[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_add_f32_buffer_1a1132a4577c[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_add_f32_height_texture3d_dd62d816bcd4[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_add_f32_channels_texture3d_4d2693da3109[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_add_f16_width_texture3d_5fea283c8367[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_add_f16_buffer_10c0d5a082be[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_add_f16_buffer_579c86d70298[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_add_f16_height_texture3d_62a5f434e688[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_add_f16_channels_texture3d_4469be2ddcd9[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_add_bf16_width_texture3d_5f14be5aa912[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_add_bf16_buffer_ca8f77318530[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_add_bf16_buffer_773ca795f02d[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_add_bf16_height_texture3d_7ddf25cbcbd4[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_add_bf16_channels_texture3d_a0c06186355a[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_add_i32_width_texture3d_e5f7f326aca6[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_add_i32_buffer_f4bb5dd7cb08[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_add_i32_buffer_63c774f4727a[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_add_i32_height_texture3d_e4b41c7c9d8e[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_add_i32_channels_texture3d_0f1d8dbe49c0[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_sub_f32_width_texture3d_71d01a1788d0[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_sub_f32_buffer_d005a3466797[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_sub_f32_buffer_7387721ff4fb[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_sub_f32_height_texture3d_3db0dcf8cba3[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_sub_f32_channels_texture3d_9e9120b51e64[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_sub_f16_width_texture3d_464cd1f3a4fe[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_sub_f16_buffer_cd6d53623f96[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_sub_f16_buffer_90c05d198da9[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_sub_f16_height_texture3d_400c9af09888[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_sub_f16_channels_texture3d_c45eb61ef044[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_sub_bf16_width_texture3d_bb4281469a3e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_sub_bf16_buffer_22d195d9aee2[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_sub_bf16_buffer_6a807a7aa52b[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_sub_bf16_height_texture3d_cf5ad4e120e8[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_sub_bf16_channels_texture3d_3be4d40cb112[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_sub_i32_width_texture3d_25fcd187e021[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_sub_i32_buffer_ac9308a237fd[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_sub_i32_buffer_ac189054aa67[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_sub_i32_height_texture3d_d5691842d419[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_sub_i32_channels_texture3d_76c6e428ed6b[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_mul_f32_width_texture3d_4e30d988673b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_mul_f32_buffer_0e128d717283[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_mul_f32_buffer_9303e80dabf8[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_mul_f32_height_texture3d_2ab80b754426[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_mul_f32_channels_texture3d_44b9f9787f7c[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_mul_f16_width_texture3d_8f18e738ad57[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_mul_f16_buffer_d3e1445e2c39[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_mul_f16_buffer_5fb81e2fccac[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_mul_f16_height_texture3d_076c74052920[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_mul_f16_channels_texture3d_bd04083b4c56[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_mul_bf16_width_texture3d_75d3ec96b4a6[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_mul_bf16_buffer_217f3e5505c6[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_mul_bf16_buffer_b20a9d0b44b4[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_mul_bf16_height_texture3d_ff595cc97dd3[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_mul_bf16_channels_texture3d_0ece82d925d6[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_mul_i32_width_texture3d_cd3aaf8471dc[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_mul_i32_buffer_8ef9b7a8bbfb[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_mul_i32_buffer_e22eecb0e35a[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_mul_i32_height_texture3d_e0d4ef3a7837[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_mul_i32_channels_texture3d_f73e62f1e0bc[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_div_f32_width_texture3d_b8515bbb2ea0[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_div_f32_buffer_fd5de53a8112[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_div_f32_buffer_65aa50560931[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_div_f32_height_texture3d_a6a0deac5e99[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_div_f32_channels_texture3d_db9f2de8f2ce[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_div_f16_width_texture3d_b77f73619812[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_div_f16_buffer_9d7dbd67c2ba[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_div_f16_buffer_b3627ddb2860[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_div_f16_height_texture3d_bb2f5e872ec0[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_div_f16_channels_texture3d_d71a578c297c[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_div_bf16_width_texture3d_70a3ed462195[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_div_bf16_buffer_5fdee412155a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_div_bf16_buffer_a6f64831a012[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_div_bf16_height_texture3d_220868accb4d[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_div_bf16_channels_texture3d_6433391684e1[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_f32_width_texture3d_c50ee04cf68a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_f32_buffer_31264e714255[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_f32_buffer_cc24abdb757e[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_f32_height_texture3d_2ae6b345a8fb[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_f32_channels_texture3d_348447859e0d[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_f16_width_texture3d_ab443bb82c9a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_f16_buffer_dd20232f4acb[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_f16_buffer_77a24f4e77ab[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_f16_height_texture3d_d14c48bf4f0b[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_f16_channels_texture3d_64dc21206f8d[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_bf16_width_texture3d_f2accf9d7541[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_bf16_buffer_4855c9aefc77[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_bf16_buffer_41ecf0be2528[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_bf16_height_texture3d_2d6881760a14[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_bf16_channels_texture3d_f12d9a60de22[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_i32_width_texture3d_d00e5163ce85[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_i32_buffer_7324a61a9e12[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_i32_buffer_e4b9a81ea1a8[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_i32_height_texture3d_fcab5788de49[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_i32_channels_texture3d_53cf3622ed2d[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_floor_divide_f32_width_texture3d_759deee3cc16[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_floor_divide_f32_buffer_028c1baf8c15[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_floor_divide_f32_buffer_9c88fd405ef6[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_floor_divide_f32_height_texture3d_d06997bdc3aa[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_floor_divide_f32_channels_texture3d_fdcefd955924[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_floor_divide_f16_width_texture3d_8c8ab8b69c50[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_floor_divide_f16_buffer_281ce7a1f556[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_floor_divide_f16_buffer_6c9fc4e8cb5f[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_floor_divide_f16_height_texture3d_cace563c0143[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_floor_divide_f16_channels_texture3d_04826819b49c[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_floor_divide_bf16_width_texture3d_8ba7429599bd[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_floor_divide_bf16_buffer_03cf89b8745a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_floor_divide_bf16_buffer_ffb75faca44f[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_floor_divide_bf16_height_texture3d_7a6f9cb30a82[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_floor_divide_bf16_channels_texture3d_77e0a58862b2[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_floor_divide_i32_width_texture3d_fa9b15943fa2[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_floor_divide_i32_buffer_dac88cc0b5ad[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_floor_divide_i32_buffer_004f2450671e[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_floor_divide_i32_height_texture3d_39099f963272[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_floor_divide_i32_channels_texture3d_93c589c94554[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_f32_width_texture3d_68e34da0561b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_f32_buffer_27a027a8e646[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_f32_buffer_843a142342a0[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_f32_height_texture3d_45f9e01843f5[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_f32_channels_texture3d_191d89eef9b3[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_f16_width_texture3d_5cbe04b200e0[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_f16_buffer_9e2386d9aa8a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_f16_buffer_615064856370[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_f16_height_texture3d_bfe1e1edc29e[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_f16_channels_texture3d_17c2ef85a2b8[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_bf16_width_texture3d_0eb0466ad016[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_bf16_buffer_c51f9436c643[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_bf16_buffer_e90c02b9104c[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_bf16_height_texture3d_62e2f4e4ace5[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_bf16_channels_texture3d_ecd95650c75e[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_i32_width_texture3d_b97bc79a5918[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_i32_buffer_b59a9d75b9df[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_i32_buffer_59f8cb116553[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_i32_height_texture3d_8d484b462161[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_i32_channels_texture3d_ebd341b57e90[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_f32_width_texture3d_59ec0d37b95a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_f32_buffer_bbb473e05664[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_f32_buffer_fa222936f4c9[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_f32_height_texture3d_b7936292ad82[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_f32_channels_texture3d_c6738485537f[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_f16_width_texture3d_73135ebe4f6e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_f16_buffer_0b0aafd7cfe7[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_f16_buffer_8d48e4d50212[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_f16_height_texture3d_2ca38143677c[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_f16_channels_texture3d_243dcbf37b1b[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_bf16_width_texture3d_ca28c20e270e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_bf16_buffer_3aad56015314[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_bf16_buffer_9e14e6f16973[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_bf16_height_texture3d_e4c54928745e[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_bf16_channels_texture3d_5abdb29a6807[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_i32_width_texture3d_cca42dc98360[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_i32_buffer_84a1700a0db6[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_i32_buffer_991a38e9d171[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_i32_height_texture3d_920db363a744[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_i32_channels_texture3d_702cefe772b7[];
 
@@ -162,14 +162,14 @@ static const vkgen_binding bindings_1[] = {
 };
 
 static const vkgen_spec_constant constants_1[] = {
-  {"STRATEGY", 3, 4, 0x1},  // uint 1
+  {"STRATEGY", 3, 4, 0x0},  // uint 0
   {"RANK", 4, 4, 0x1},  // uint 1
-  {"ITEMS", 5, 4, 0x4},  // uint 4
+  {"ITEMS", 5, 4, 0x1},  // uint 1
   {"A_ACCESS", 6, 4, 0x0},  // uint 0
   {"B_ACCESS", 7, 4, 0x0},  // uint 0
   {"TILE_X", 8, 4, 0x1},  // uint 1
   {"TILE_Y", 9, 4, 0x1},  // uint 1
-  {"TILE_Z", 10, 4, 0x80},  // uint 128
+  {"TILE_Z", 10, 4, 0x1},  // uint 1
   {"FIRST_Z_DIM", 11, 4, 0x0},  // uint 0
   {"STAGE_CELLS", 12, 4, 0x1},  // uint 1
   {"Y_LAYERS", 13, 4, 0x1},  // uint 1
@@ -248,7 +248,7 @@ VKGEN_EXTERN const vkgen_variant vkgen_binary_variants[];
 const vkgen_variant vkgen_binary_variants[] = {
   {"binary_add_f32_width_texture3d", vkgen_spirv_binary_add_f32_width_texture3d_f80e0ed3730d, 5600,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_add_f32_buffer", vkgen_spirv_binary_add_f32_buffer_fc089250a318, 33788,
+  {"binary_add_f32_buffer", vkgen_spirv_binary_add_f32_buffer_1a1132a4577c, 33788,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"binary_add_f32_height_texture3d", vkgen_spirv_binary_add_f32_height_texture3d_dd62d816bcd4, 5600,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -256,7 +256,7 @@ const vkgen_variant vkgen_binary_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"binary_add_f16_width_texture3d", vkgen_spirv_binary_add_f16_width_texture3d_5fea283c8367, 7136,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"binary_add_f16_buffer", vkgen_spirv_binary_add_f16_buffer_10c0d5a082be, 40636,
+  {"binary_add_f16_buffer", vkgen_spirv_binary_add_f16_buffer_579c86d70298, 40636,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"binary_add_f16_height_texture3d", vkgen_spirv_binary_add_f16_height_texture3d_62a5f434e688, 7136,
    0x20, "main", &interfaces[2], &requirements[0]},
@@ -264,7 +264,7 @@ const vkgen_variant vkgen_binary_variants[] = {
    0x20, "main", &interfaces[2], &requirements[0]},
   {"binary_add_bf16_width_texture3d", vkgen_spirv_binary_add_bf16_width_texture3d_5f14be5aa912, 6456,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_add_bf16_buffer", vkgen_spirv_binary_add_bf16_buffer_ca8f77318530, 38432,
+  {"binary_add_bf16_buffer", vkgen_spirv_binary_add_bf16_buffer_773ca795f02d, 38432,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"binary_add_bf16_height_texture3d", vkgen_spirv_binary_add_bf16_height_texture3d_7ddf25cbcbd4, 6456,
    0x20, "main", &interfaces[3], &requirements[0]},
@@ -272,7 +272,7 @@ const vkgen_variant vkgen_binary_variants[] = {
    0x20, "main", &interfaces[3], &requirements[0]},
   {"binary_add_i32_width_texture3d", vkgen_spirv_binary_add_i32_width_texture3d_e5f7f326aca6, 5556,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"binary_add_i32_buffer", vkgen_spirv_binary_add_i32_buffer_f4bb5dd7cb08, 33776,
+  {"binary_add_i32_buffer", vkgen_spirv_binary_add_i32_buffer_63c774f4727a, 33776,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"binary_add_i32_height_texture3d", vkgen_spirv_binary_add_i32_height_texture3d_e4b41c7c9d8e, 5556,
    0x20, "main", &interfaces[4], &requirements[0]},
@@ -280,7 +280,7 @@ const vkgen_variant vkgen_binary_variants[] = {
    0x20, "main", &interfaces[4], &requirements[0]},
   {"binary_sub_f32_width_texture3d", vkgen_spirv_binary_sub_f32_width_texture3d_71d01a1788d0, 5600,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_sub_f32_buffer", vkgen_spirv_binary_sub_f32_buffer_d005a3466797, 33788,
+  {"binary_sub_f32_buffer", vkgen_spirv_binary_sub_f32_buffer_7387721ff4fb, 33788,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"binary_sub_f32_height_texture3d", vkgen_spirv_binary_sub_f32_height_texture3d_3db0dcf8cba3, 5600,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -288,7 +288,7 @@ const vkgen_variant vkgen_binary_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"binary_sub_f16_width_texture3d", vkgen_spirv_binary_sub_f16_width_texture3d_464cd1f3a4fe, 7136,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"binary_sub_f16_buffer", vkgen_spirv_binary_sub_f16_buffer_cd6d53623f96, 40636,
+  {"binary_sub_f16_buffer", vkgen_spirv_binary_sub_f16_buffer_90c05d198da9, 40636,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"binary_sub_f16_height_texture3d", vkgen_spirv_binary_sub_f16_height_texture3d_400c9af09888, 7136,
    0x20, "main", &interfaces[2], &requirements[0]},
@@ -296,7 +296,7 @@ const vkgen_variant vkgen_binary_variants[] = {
    0x20, "main", &interfaces[2], &requirements[0]},
   {"binary_sub_bf16_width_texture3d", vkgen_spirv_binary_sub_bf16_width_texture3d_bb4281469a3e, 6456,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_sub_bf16_buffer", vkgen_spirv_binary_sub_bf16_buffer_22d195d9aee2, 38432,
+  {"binary_sub_bf16_buffer", vkgen_spirv_binary_sub_bf16_buffer_6a807a7aa52b, 38432,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"binary_sub_bf16_height_texture3d", vkgen_spirv_binary_sub_bf16_height_texture3d_cf5ad4e120e8, 6456,
    0x20, "main", &interfaces[3], &requirements[0]},
@@ -304,7 +304,7 @@ const vkgen_variant vkgen_binary_variants[] = {
    0x20, "main", &interfaces[3], &requirements[0]},
   {"binary_sub_i32_width_texture3d", vkgen_spirv_binary_sub_i32_width_texture3d_25fcd187e021, 5556,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"binary_sub_i32_buffer", vkgen_spirv_binary_sub_i32_buffer_ac9308a237fd, 33776,
+  {"binary_sub_i32_buffer", vkgen_spirv_binary_sub_i32_buffer_ac189054aa67, 33776,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"binary_sub_i32_height_texture3d", vkgen_spirv_binary_sub_i32_height_texture3d_d5691842d419, 5556,
    0x20, "main", &interfaces[4], &requirements[0]},
@@ -312,7 +312,7 @@ const vkgen_variant vkgen_binary_variants[] = {
    0x20, "main", &interfaces[4], &requirements[0]},
   {"binary_mul_f32_width_texture3d", vkgen_spirv_binary_mul_f32_width_texture3d_4e30d988673b, 5452,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_mul_f32_buffer", vkgen_spirv_binary_mul_f32_buffer_0e128d717283, 33568,
+  {"binary_mul_f32_buffer", vkgen_spirv_binary_mul_f32_buffer_9303e80dabf8, 33568,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"binary_mul_f32_height_texture3d", vkgen_spirv_binary_mul_f32_height_texture3d_2ab80b754426, 5452,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -320,7 +320,7 @@ const vkgen_variant vkgen_binary_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"binary_mul_f16_width_texture3d", vkgen_spirv_binary_mul_f16_width_texture3d_8f18e738ad57, 6988,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"binary_mul_f16_buffer", vkgen_spirv_binary_mul_f16_buffer_d3e1445e2c39, 40336,
+  {"binary_mul_f16_buffer", vkgen_spirv_binary_mul_f16_buffer_5fb81e2fccac, 40336,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"binary_mul_f16_height_texture3d", vkgen_spirv_binary_mul_f16_height_texture3d_076c74052920, 6988,
    0x20, "main", &interfaces[2], &requirements[0]},
@@ -328,7 +328,7 @@ const vkgen_variant vkgen_binary_variants[] = {
    0x20, "main", &interfaces[2], &requirements[0]},
   {"binary_mul_bf16_width_texture3d", vkgen_spirv_binary_mul_bf16_width_texture3d_75d3ec96b4a6, 6308,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_mul_bf16_buffer", vkgen_spirv_binary_mul_bf16_buffer_217f3e5505c6, 38132,
+  {"binary_mul_bf16_buffer", vkgen_spirv_binary_mul_bf16_buffer_b20a9d0b44b4, 38132,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"binary_mul_bf16_height_texture3d", vkgen_spirv_binary_mul_bf16_height_texture3d_ff595cc97dd3, 6308,
    0x20, "main", &interfaces[3], &requirements[0]},
@@ -336,7 +336,7 @@ const vkgen_variant vkgen_binary_variants[] = {
    0x20, "main", &interfaces[3], &requirements[0]},
   {"binary_mul_i32_width_texture3d", vkgen_spirv_binary_mul_i32_width_texture3d_cd3aaf8471dc, 5408,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"binary_mul_i32_buffer", vkgen_spirv_binary_mul_i32_buffer_8ef9b7a8bbfb, 33556,
+  {"binary_mul_i32_buffer", vkgen_spirv_binary_mul_i32_buffer_e22eecb0e35a, 33556,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"binary_mul_i32_height_texture3d", vkgen_spirv_binary_mul_i32_height_texture3d_e0d4ef3a7837, 5408,
    0x20, "main", &interfaces[4], &requirements[0]},
@@ -344,7 +344,7 @@ const vkgen_variant vkgen_binary_variants[] = {
    0x20, "main", &interfaces[4], &requirements[0]},
   {"binary_div_f32_width_texture3d", vkgen_spirv_binary_div_f32_width_texture3d_b8515bbb2ea0, 5932,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_div_f32_buffer", vkgen_spirv_binary_div_f32_buffer_fd5de53a8112, 34156,
+  {"binary_div_f32_buffer", vkgen_spirv_binary_div_f32_buffer_65aa50560931, 34156,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"binary_div_f32_height_texture3d", vkgen_spirv_binary_div_f32_height_texture3d_a6a0deac5e99, 5932,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -352,7 +352,7 @@ const vkgen_variant vkgen_binary_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"binary_div_f16_width_texture3d", vkgen_spirv_binary_div_f16_width_texture3d_b77f73619812, 7468,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"binary_div_f16_buffer", vkgen_spirv_binary_div_f16_buffer_9d7dbd67c2ba, 41356,
+  {"binary_div_f16_buffer", vkgen_spirv_binary_div_f16_buffer_b3627ddb2860, 41356,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"binary_div_f16_height_texture3d", vkgen_spirv_binary_div_f16_height_texture3d_bb2f5e872ec0, 7468,
    0x20, "main", &interfaces[2], &requirements[0]},
@@ -360,7 +360,7 @@ const vkgen_variant vkgen_binary_variants[] = {
    0x20, "main", &interfaces[2], &requirements[0]},
   {"binary_div_bf16_width_texture3d", vkgen_spirv_binary_div_bf16_width_texture3d_70a3ed462195, 6788,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_div_bf16_buffer", vkgen_spirv_binary_div_bf16_buffer_5fdee412155a, 39152,
+  {"binary_div_bf16_buffer", vkgen_spirv_binary_div_bf16_buffer_a6f64831a012, 39152,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"binary_div_bf16_height_texture3d", vkgen_spirv_binary_div_bf16_height_texture3d_220868accb4d, 6788,
    0x20, "main", &interfaces[3], &requirements[0]},
@@ -368,7 +368,7 @@ const vkgen_variant vkgen_binary_variants[] = {
    0x20, "main", &interfaces[3], &requirements[0]},
   {"binary_pow_f32_width_texture3d", vkgen_spirv_binary_pow_f32_width_texture3d_c50ee04cf68a, 21628,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_pow_f32_buffer", vkgen_spirv_binary_pow_f32_buffer_31264e714255, 53100,
+  {"binary_pow_f32_buffer", vkgen_spirv_binary_pow_f32_buffer_cc24abdb757e, 53100,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"binary_pow_f32_height_texture3d", vkgen_spirv_binary_pow_f32_height_texture3d_2ae6b345a8fb, 21628,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -376,7 +376,7 @@ const vkgen_variant vkgen_binary_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"binary_pow_f16_width_texture3d", vkgen_spirv_binary_pow_f16_width_texture3d_ab443bb82c9a, 23068,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"binary_pow_f16_buffer", vkgen_spirv_binary_pow_f16_buffer_dd20232f4acb, 75836,
+  {"binary_pow_f16_buffer", vkgen_spirv_binary_pow_f16_buffer_77a24f4e77ab, 75836,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"binary_pow_f16_height_texture3d", vkgen_spirv_binary_pow_f16_height_texture3d_d14c48bf4f0b, 23068,
    0x20, "main", &interfaces[2], &requirements[0]},
@@ -384,7 +384,7 @@ const vkgen_variant vkgen_binary_variants[] = {
    0x20, "main", &interfaces[2], &requirements[0]},
   {"binary_pow_bf16_width_texture3d", vkgen_spirv_binary_pow_bf16_width_texture3d_f2accf9d7541, 22324,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_pow_bf16_buffer", vkgen_spirv_binary_pow_bf16_buffer_4855c9aefc77, 72928,
+  {"binary_pow_bf16_buffer", vkgen_spirv_binary_pow_bf16_buffer_41ecf0be2528, 72928,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"binary_pow_bf16_height_texture3d", vkgen_spirv_binary_pow_bf16_height_texture3d_2d6881760a14, 22324,
    0x20, "main", &interfaces[3], &requirements[0]},
@@ -392,7 +392,7 @@ const vkgen_variant vkgen_binary_variants[] = {
    0x20, "main", &interfaces[3], &requirements[0]},
   {"binary_pow_i32_width_texture3d", vkgen_spirv_binary_pow_i32_width_texture3d_d00e5163ce85, 8016,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"binary_pow_i32_buffer", vkgen_spirv_binary_pow_i32_buffer_7324a61a9e12, 35040,
+  {"binary_pow_i32_buffer", vkgen_spirv_binary_pow_i32_buffer_e4b9a81ea1a8, 35040,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"binary_pow_i32_height_texture3d", vkgen_spirv_binary_pow_i32_height_texture3d_fcab5788de49, 8016,
    0x20, "main", &interfaces[4], &requirements[0]},
@@ -400,7 +400,7 @@ const vkgen_variant vkgen_binary_variants[] = {
    0x20, "main", &interfaces[4], &requirements[0]},
   {"binary_floor_divide_f32_width_texture3d", vkgen_spirv_binary_floor_divide_f32_width_texture3d_759deee3cc16, 10284,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_floor_divide_f32_buffer", vkgen_spirv_binary_floor_divide_f32_buffer_028c1baf8c15, 39284,
+  {"binary_floor_divide_f32_buffer", vkgen_spirv_binary_floor_divide_f32_buffer_9c88fd405ef6, 39284,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"binary_floor_divide_f32_height_texture3d", vkgen_spirv_binary_floor_divide_f32_height_texture3d_d06997bdc3aa, 10284,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -408,7 +408,7 @@ const vkgen_variant vkgen_binary_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"binary_floor_divide_f16_width_texture3d", vkgen_spirv_binary_floor_divide_f16_width_texture3d_8c8ab8b69c50, 11724,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"binary_floor_divide_f16_buffer", vkgen_spirv_binary_floor_divide_f16_buffer_281ce7a1f556, 50852,
+  {"binary_floor_divide_f16_buffer", vkgen_spirv_binary_floor_divide_f16_buffer_6c9fc4e8cb5f, 50852,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"binary_floor_divide_f16_height_texture3d", vkgen_spirv_binary_floor_divide_f16_height_texture3d_cace563c0143, 11724,
    0x20, "main", &interfaces[2], &requirements[0]},
@@ -416,7 +416,7 @@ const vkgen_variant vkgen_binary_variants[] = {
    0x20, "main", &interfaces[2], &requirements[0]},
   {"binary_floor_divide_bf16_width_texture3d", vkgen_spirv_binary_floor_divide_bf16_width_texture3d_8ba7429599bd, 10996,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_floor_divide_bf16_buffer", vkgen_spirv_binary_floor_divide_bf16_buffer_03cf89b8745a, 48248,
+  {"binary_floor_divide_bf16_buffer", vkgen_spirv_binary_floor_divide_bf16_buffer_ffb75faca44f, 48248,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"binary_floor_divide_bf16_height_texture3d", vkgen_spirv_binary_floor_divide_bf16_height_texture3d_7a6f9cb30a82, 10996,
    0x20, "main", &interfaces[3], &requirements[0]},
@@ -424,7 +424,7 @@ const vkgen_variant vkgen_binary_variants[] = {
    0x20, "main", &interfaces[3], &requirements[0]},
   {"binary_floor_divide_i32_width_texture3d", vkgen_spirv_binary_floor_divide_i32_width_texture3d_fa9b15943fa2, 8512,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"binary_floor_divide_i32_buffer", vkgen_spirv_binary_floor_divide_i32_buffer_dac88cc0b5ad, 37132,
+  {"binary_floor_divide_i32_buffer", vkgen_spirv_binary_floor_divide_i32_buffer_004f2450671e, 37132,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"binary_floor_divide_i32_height_texture3d", vkgen_spirv_binary_floor_divide_i32_height_texture3d_39099f963272, 8512,
    0x20, "main", &interfaces[4], &requirements[0]},
@@ -432,7 +432,7 @@ const vkgen_variant vkgen_binary_variants[] = {
    0x20, "main", &interfaces[4], &requirements[0]},
   {"binary_minimum_f32_width_texture3d", vkgen_spirv_binary_minimum_f32_width_texture3d_68e34da0561b, 7132,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_minimum_f32_buffer", vkgen_spirv_binary_minimum_f32_buffer_27a027a8e646, 35184,
+  {"binary_minimum_f32_buffer", vkgen_spirv_binary_minimum_f32_buffer_843a142342a0, 35184,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"binary_minimum_f32_height_texture3d", vkgen_spirv_binary_minimum_f32_height_texture3d_45f9e01843f5, 7132,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -440,7 +440,7 @@ const vkgen_variant vkgen_binary_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"binary_minimum_f16_width_texture3d", vkgen_spirv_binary_minimum_f16_width_texture3d_5cbe04b200e0, 8604,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"binary_minimum_f16_buffer", vkgen_spirv_binary_minimum_f16_buffer_9e2386d9aa8a, 43932,
+  {"binary_minimum_f16_buffer", vkgen_spirv_binary_minimum_f16_buffer_615064856370, 43932,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"binary_minimum_f16_height_texture3d", vkgen_spirv_binary_minimum_f16_height_texture3d_bfe1e1edc29e, 8604,
    0x20, "main", &interfaces[2], &requirements[0]},
@@ -448,7 +448,7 @@ const vkgen_variant vkgen_binary_variants[] = {
    0x20, "main", &interfaces[2], &requirements[0]},
   {"binary_minimum_bf16_width_texture3d", vkgen_spirv_binary_minimum_bf16_width_texture3d_0eb0466ad016, 7860,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_minimum_bf16_buffer", vkgen_spirv_binary_minimum_bf16_buffer_c51f9436c643, 41012,
+  {"binary_minimum_bf16_buffer", vkgen_spirv_binary_minimum_bf16_buffer_e90c02b9104c, 41012,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"binary_minimum_bf16_height_texture3d", vkgen_spirv_binary_minimum_bf16_height_texture3d_62e2f4e4ace5, 7860,
    0x20, "main", &interfaces[3], &requirements[0]},
@@ -456,7 +456,7 @@ const vkgen_variant vkgen_binary_variants[] = {
    0x20, "main", &interfaces[3], &requirements[0]},
   {"binary_minimum_i32_width_texture3d", vkgen_spirv_binary_minimum_i32_width_texture3d_b97bc79a5918, 5440,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"binary_minimum_i32_buffer", vkgen_spirv_binary_minimum_i32_buffer_b59a9d75b9df, 33596,
+  {"binary_minimum_i32_buffer", vkgen_spirv_binary_minimum_i32_buffer_59f8cb116553, 33596,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"binary_minimum_i32_height_texture3d", vkgen_spirv_binary_minimum_i32_height_texture3d_8d484b462161, 5440,
    0x20, "main", &interfaces[4], &requirements[0]},
@@ -464,7 +464,7 @@ const vkgen_variant vkgen_binary_variants[] = {
    0x20, "main", &interfaces[4], &requirements[0]},
   {"binary_maximum_f32_width_texture3d", vkgen_spirv_binary_maximum_f32_width_texture3d_59ec0d37b95a, 7116,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_maximum_f32_buffer", vkgen_spirv_binary_maximum_f32_buffer_bbb473e05664, 35168,
+  {"binary_maximum_f32_buffer", vkgen_spirv_binary_maximum_f32_buffer_fa222936f4c9, 35168,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"binary_maximum_f32_height_texture3d", vkgen_spirv_binary_maximum_f32_height_texture3d_b7936292ad82, 7116,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -472,7 +472,7 @@ const vkgen_variant vkgen_binary_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"binary_maximum_f16_width_texture3d", vkgen_spirv_binary_maximum_f16_width_texture3d_73135ebe4f6e, 8588,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"binary_maximum_f16_buffer", vkgen_spirv_binary_maximum_f16_buffer_0b0aafd7cfe7, 43916,
+  {"binary_maximum_f16_buffer", vkgen_spirv_binary_maximum_f16_buffer_8d48e4d50212, 43916,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"binary_maximum_f16_height_texture3d", vkgen_spirv_binary_maximum_f16_height_texture3d_2ca38143677c, 8588,
    0x20, "main", &interfaces[2], &requirements[0]},
@@ -480,7 +480,7 @@ const vkgen_variant vkgen_binary_variants[] = {
    0x20, "main", &interfaces[2], &requirements[0]},
   {"binary_maximum_bf16_width_texture3d", vkgen_spirv_binary_maximum_bf16_width_texture3d_ca28c20e270e, 7844,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_maximum_bf16_buffer", vkgen_spirv_binary_maximum_bf16_buffer_3aad56015314, 40996,
+  {"binary_maximum_bf16_buffer", vkgen_spirv_binary_maximum_bf16_buffer_9e14e6f16973, 40996,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"binary_maximum_bf16_height_texture3d", vkgen_spirv_binary_maximum_bf16_height_texture3d_e4c54928745e, 7844,
    0x20, "main", &interfaces[3], &requirements[0]},
@@ -488,7 +488,7 @@ const vkgen_variant vkgen_binary_variants[] = {
    0x20, "main", &interfaces[3], &requirements[0]},
   {"binary_maximum_i32_width_texture3d", vkgen_spirv_binary_maximum_i32_width_texture3d_cca42dc98360, 5440,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"binary_maximum_i32_buffer", vkgen_spirv_binary_maximum_i32_buffer_84a1700a0db6, 33596,
+  {"binary_maximum_i32_buffer", vkgen_spirv_binary_maximum_i32_buffer_991a38e9d171, 33596,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"binary_maximum_i32_height_texture3d", vkgen_spirv_binary_maximum_i32_height_texture3d_920db363a744, 5440,
    0x20, "main", &interfaces[4], &requirements[0]},

@@ -13,36 +13,36 @@ const char *vkgen_convert_direction_name(vkgen_convert_direction value) {
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
 VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f32_f32_width_texture3d_to_texture_a70ffafd4e69[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f32_f32_width_texture3d_to_buffer_abece6489d83[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f32_f32_buffer_86ccff7ab409[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f32_f32_buffer_ea23697e726e[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f32_f32_height_texture3d_to_texture_a3c21f743329[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f32_f32_height_texture3d_to_buffer_b09fae01e79c[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f32_f32_channels_texture3d_to_texture_ee181c091ca1[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f32_f32_channels_texture3d_to_buffer_5e5f11f6583b[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f32_f16_width_texture3d_to_texture_3237d74625b2[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f32_f16_width_texture3d_to_buffer_fe693b657340[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f32_f16_buffer_f99693724704[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f32_f16_buffer_ef8464a2e5d2[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f32_f16_height_texture3d_to_texture_5edadcce865b[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f32_f16_height_texture3d_to_buffer_6377d69c96b6[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f32_f16_channels_texture3d_to_texture_2973e7aace07[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f32_f16_channels_texture3d_to_buffer_a5b0b4904090[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f32_bf16_width_texture3d_to_texture_cc9166819b16[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f32_bf16_width_texture3d_to_buffer_9207aef8232b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f32_bf16_buffer_24a4b58110ed[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f32_bf16_buffer_20fe71f29ec1[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f32_bf16_height_texture3d_to_texture_b8e73af50372[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f32_bf16_height_texture3d_to_buffer_2f039a08244f[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f32_bf16_channels_texture3d_to_texture_ff5fe8f42362[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f32_bf16_channels_texture3d_to_buffer_ed0c0703c1b9[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f16_f32_width_texture3d_to_texture_d744cda764a5[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f16_f32_buffer_1716c285f04e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f16_f32_buffer_07eeae5b6a8f[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f16_f32_height_texture3d_to_texture_c6628d83280d[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f16_f32_channels_texture3d_to_texture_f4500408c275[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f16_f16_width_texture3d_to_texture_e0452d46e89c[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f16_f16_buffer_f1a15068cdb5[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f16_f16_buffer_4ec6ce0d4532[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f16_f16_height_texture3d_to_texture_571816f766bf[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f16_f16_channels_texture3d_to_texture_645baffc2d16[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_convert_bf16_f32_width_texture3d_to_texture_7275fdaf1bec[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_convert_bf16_f32_width_texture3d_to_buffer_b27e74851fad[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_convert_bf16_f32_buffer_1020a9f48985[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_convert_bf16_f32_buffer_6455466fd164[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_convert_bf16_f32_height_texture3d_to_texture_4af713f4ff36[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_convert_bf16_f32_height_texture3d_to_buffer_641e1e399409[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_convert_bf16_f32_channels_texture3d_to_texture_62b744e9daa4[];
@@ -61,7 +61,7 @@ VKGEN_EXTERN const uint32_t vkgen_spirv_convert_i32_i32_channels_texture3d_to_te
 VKGEN_EXTERN const uint32_t vkgen_spirv_convert_i32_i32_channels_texture3d_to_buffer_827931e4ee6f[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_convert_i8_i8_width_texture3d_to_texture_f38015fabaaf[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_convert_i8_i8_width_texture3d_to_buffer_bfa9abaa7331[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_convert_i8_i8_buffer_08d3e5e2133c[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_convert_i8_i8_buffer_474057a23d42[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_convert_i8_i8_height_texture3d_to_texture_54d30e2d432e[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_convert_i8_i8_height_texture3d_to_buffer_990d68c5a687[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_convert_i8_i8_channels_texture3d_to_texture_76208fa4ff24[];
@@ -102,14 +102,14 @@ static const vkgen_binding bindings_2[] = {
 };
 
 static const vkgen_spec_constant constants_2[] = {
-  {"STRATEGY", 3, 4, 0x1},  // uint 1
+  {"STRATEGY", 3, 4, 0x0},  // uint 0
   {"RANK", 4, 4, 0x1},  // uint 1
-  {"ITEMS", 5, 4, 0x4},  // uint 4
+  {"ITEMS", 5, 4, 0x1},  // uint 1
   {"A_ACCESS", 6, 4, 0x0},  // uint 0
   {"B_ACCESS", 7, 4, 0x0},  // uint 0
   {"TILE_X", 8, 4, 0x1},  // uint 1
   {"TILE_Y", 9, 4, 0x1},  // uint 1
-  {"TILE_Z", 10, 4, 0x80},  // uint 128
+  {"TILE_Z", 10, 4, 0x1},  // uint 1
   {"FIRST_Z_DIM", 11, 4, 0x0},  // uint 0
   {"STAGE_CELLS", 12, 4, 0x1},  // uint 1
   {"Y_LAYERS", 13, 4, 0x1},  // uint 1
@@ -223,7 +223,7 @@ const vkgen_variant vkgen_convert_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"convert_f32_f32_width_texture3d_to_buffer", vkgen_spirv_convert_f32_f32_width_texture3d_to_buffer_abece6489d83, 5680,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"convert_f32_f32_buffer", vkgen_spirv_convert_f32_f32_buffer_86ccff7ab409, 24544,
+  {"convert_f32_f32_buffer", vkgen_spirv_convert_f32_f32_buffer_ea23697e726e, 24544,
    0x20, "main", &interfaces[2], &requirements[0]},
   {"convert_f32_f32_height_texture3d_to_texture", vkgen_spirv_convert_f32_f32_height_texture3d_to_texture_a3c21f743329, 5264,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -237,7 +237,7 @@ const vkgen_variant vkgen_convert_variants[] = {
    0x20, "main", &interfaces[3], &requirements[0]},
   {"convert_f32_f16_width_texture3d_to_buffer", vkgen_spirv_convert_f32_f16_width_texture3d_to_buffer_fe693b657340, 7448,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"convert_f32_f16_buffer", vkgen_spirv_convert_f32_f16_buffer_f99693724704, 19300,
+  {"convert_f32_f16_buffer", vkgen_spirv_convert_f32_f16_buffer_ef8464a2e5d2, 19300,
    0x20, "main", &interfaces[2], &requirements[1]},
   {"convert_f32_f16_height_texture3d_to_texture", vkgen_spirv_convert_f32_f16_height_texture3d_to_texture_5edadcce865b, 6752,
    0x20, "main", &interfaces[3], &requirements[0]},
@@ -251,7 +251,7 @@ const vkgen_variant vkgen_convert_variants[] = {
    0x20, "main", &interfaces[4], &requirements[0]},
   {"convert_f32_bf16_width_texture3d_to_buffer", vkgen_spirv_convert_f32_bf16_width_texture3d_to_buffer_9207aef8232b, 6504,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"convert_f32_bf16_buffer", vkgen_spirv_convert_f32_bf16_buffer_24a4b58110ed, 18972,
+  {"convert_f32_bf16_buffer", vkgen_spirv_convert_f32_bf16_buffer_20fe71f29ec1, 18972,
    0x20, "main", &interfaces[2], &requirements[1]},
   {"convert_f32_bf16_height_texture3d_to_texture", vkgen_spirv_convert_f32_bf16_height_texture3d_to_texture_b8e73af50372, 5864,
    0x20, "main", &interfaces[4], &requirements[0]},
@@ -265,7 +265,7 @@ const vkgen_variant vkgen_convert_variants[] = {
    0x20, "main", &interfaces[0], &requirements[1]},
   {"convert_f16_f32_width_texture3d_to_buffer", vkgen_spirv_convert_f32_f32_width_texture3d_to_buffer_abece6489d83, 5680,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"convert_f16_f32_buffer", vkgen_spirv_convert_f16_f32_buffer_1716c285f04e, 19328,
+  {"convert_f16_f32_buffer", vkgen_spirv_convert_f16_f32_buffer_07eeae5b6a8f, 19328,
    0x20, "main", &interfaces[2], &requirements[1]},
   {"convert_f16_f32_height_texture3d_to_texture", vkgen_spirv_convert_f16_f32_height_texture3d_to_texture_c6628d83280d, 5480,
    0x20, "main", &interfaces[0], &requirements[1]},
@@ -279,7 +279,7 @@ const vkgen_variant vkgen_convert_variants[] = {
    0x20, "main", &interfaces[3], &requirements[1]},
   {"convert_f16_f16_width_texture3d_to_buffer", vkgen_spirv_convert_f32_f16_width_texture3d_to_buffer_fe693b657340, 7448,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"convert_f16_f16_buffer", vkgen_spirv_convert_f16_f16_buffer_f1a15068cdb5, 26188,
+  {"convert_f16_f16_buffer", vkgen_spirv_convert_f16_f16_buffer_4ec6ce0d4532, 26188,
    0x20, "main", &interfaces[2], &requirements[1]},
   {"convert_f16_f16_height_texture3d_to_texture", vkgen_spirv_convert_f16_f16_height_texture3d_to_texture_571816f766bf, 5480,
    0x20, "main", &interfaces[3], &requirements[1]},
@@ -293,7 +293,7 @@ const vkgen_variant vkgen_convert_variants[] = {
    0x20, "main", &interfaces[0], &requirements[1]},
   {"convert_bf16_f32_width_texture3d_to_buffer", vkgen_spirv_convert_bf16_f32_width_texture3d_to_buffer_b27e74851fad, 5760,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"convert_bf16_f32_buffer", vkgen_spirv_convert_bf16_f32_buffer_1020a9f48985, 19276,
+  {"convert_bf16_f32_buffer", vkgen_spirv_convert_bf16_f32_buffer_6455466fd164, 19276,
    0x20, "main", &interfaces[2], &requirements[1]},
   {"convert_bf16_f32_height_texture3d_to_texture", vkgen_spirv_convert_bf16_f32_height_texture3d_to_texture_4af713f4ff36, 5448,
    0x20, "main", &interfaces[0], &requirements[1]},
@@ -307,7 +307,7 @@ const vkgen_variant vkgen_convert_variants[] = {
    0x20, "main", &interfaces[4], &requirements[1]},
   {"convert_bf16_bf16_width_texture3d_to_buffer", vkgen_spirv_convert_bf16_bf16_width_texture3d_to_buffer_17b20ec87d5b, 5676,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"convert_bf16_bf16_buffer", vkgen_spirv_convert_f16_f16_buffer_f1a15068cdb5, 26188,
+  {"convert_bf16_bf16_buffer", vkgen_spirv_convert_f16_f16_buffer_4ec6ce0d4532, 26188,
    0x20, "main", &interfaces[2], &requirements[1]},
   {"convert_bf16_bf16_height_texture3d_to_texture", vkgen_spirv_convert_bf16_bf16_height_texture3d_to_texture_bbdd5387511a, 5216,
    0x20, "main", &interfaces[4], &requirements[1]},
@@ -321,7 +321,7 @@ const vkgen_variant vkgen_convert_variants[] = {
    0x20, "main", &interfaces[5], &requirements[0]},
   {"convert_i32_i32_width_texture3d_to_buffer", vkgen_spirv_convert_i32_i32_width_texture3d_to_buffer_98f7307af381, 5652,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"convert_i32_i32_buffer", vkgen_spirv_convert_f32_f32_buffer_86ccff7ab409, 24544,
+  {"convert_i32_i32_buffer", vkgen_spirv_convert_f32_f32_buffer_ea23697e726e, 24544,
    0x20, "main", &interfaces[2], &requirements[0]},
   {"convert_i32_i32_height_texture3d_to_texture", vkgen_spirv_convert_i32_i32_height_texture3d_to_texture_98a065b42f1e, 5220,
    0x20, "main", &interfaces[5], &requirements[0]},
@@ -335,7 +335,7 @@ const vkgen_variant vkgen_convert_variants[] = {
    0x20, "main", &interfaces[6], &requirements[2]},
   {"convert_i8_i8_width_texture3d_to_buffer", vkgen_spirv_convert_i8_i8_width_texture3d_to_buffer_bfa9abaa7331, 5768,
    0x20, "main", &interfaces[1], &requirements[2]},
-  {"convert_i8_i8_buffer", vkgen_spirv_convert_i8_i8_buffer_08d3e5e2133c, 28328,
+  {"convert_i8_i8_buffer", vkgen_spirv_convert_i8_i8_buffer_474057a23d42, 28328,
    0x20, "main", &interfaces[2], &requirements[2]},
   {"convert_i8_i8_height_texture3d_to_texture", vkgen_spirv_convert_i8_i8_height_texture3d_to_texture_54d30e2d432e, 5512,
    0x20, "main", &interfaces[6], &requirements[2]},
@@ -349,7 +349,7 @@ const vkgen_variant vkgen_convert_variants[] = {
    0x20, "main", &interfaces[7], &requirements[2]},
   {"convert_u8_u8_width_texture3d_to_buffer", vkgen_spirv_convert_u8_u8_width_texture3d_to_buffer_46afedf16d0f, 5704,
    0x20, "main", &interfaces[1], &requirements[2]},
-  {"convert_u8_u8_buffer", vkgen_spirv_convert_i8_i8_buffer_08d3e5e2133c, 28328,
+  {"convert_u8_u8_buffer", vkgen_spirv_convert_i8_i8_buffer_474057a23d42, 28328,
    0x20, "main", &interfaces[2], &requirements[2]},
   {"convert_u8_u8_height_texture3d_to_texture", vkgen_spirv_convert_u8_u8_height_texture3d_to_texture_1f65d7a8e7a2, 5244,
    0x20, "main", &interfaces[7], &requirements[2]},

@@ -4,11 +4,11 @@
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
 VKGEN_EXTERN const uint32_t vkgen_spirv_copy_f32_width_texture3d_ca94eea55df4[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_copy_f32_buffer_86ccff7ab409[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_copy_f32_buffer_ea23697e726e[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_copy_f32_height_texture3d_61704aca5f4e[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_copy_f32_channels_texture3d_bdf001fc81f3[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_copy_f16_width_texture3d_350c5edc03ab[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_copy_f16_buffer_f1a15068cdb5[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_copy_f16_buffer_4ec6ce0d4532[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_copy_f16_height_texture3d_a752464d0823[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_copy_f16_channels_texture3d_a824bd5814dd[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_copy_bf16_width_texture3d_fecacdabb328[];
@@ -18,7 +18,7 @@ VKGEN_EXTERN const uint32_t vkgen_spirv_copy_i32_width_texture3d_f35d0c6cb722[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_copy_i32_height_texture3d_3743a4f9a9e1[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_copy_i32_channels_texture3d_a682af8ca6cb[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_copy_i8_width_texture3d_8f0e546c014a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_copy_i8_buffer_08d3e5e2133c[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_copy_i8_buffer_474057a23d42[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_copy_i8_height_texture3d_38a00e4348a6[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_copy_i8_channels_texture3d_8a1c8e02c0ed[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_copy_u8_width_texture3d_6e6468b4430d[];
@@ -43,14 +43,14 @@ static const vkgen_binding bindings_1[] = {
 };
 
 static const vkgen_spec_constant constants_1[] = {
-  {"STRATEGY", 3, 4, 0x1},  // uint 1
+  {"STRATEGY", 3, 4, 0x0},  // uint 0
   {"RANK", 4, 4, 0x1},  // uint 1
-  {"ITEMS", 5, 4, 0x4},  // uint 4
+  {"ITEMS", 5, 4, 0x1},  // uint 1
   {"A_ACCESS", 6, 4, 0x0},  // uint 0
   {"B_ACCESS", 7, 4, 0x0},  // uint 0
   {"TILE_X", 8, 4, 0x1},  // uint 1
   {"TILE_Y", 9, 4, 0x1},  // uint 1
-  {"TILE_Z", 10, 4, 0x80},  // uint 128
+  {"TILE_Z", 10, 4, 0x1},  // uint 1
   {"FIRST_Z_DIM", 11, 4, 0x0},  // uint 0
   {"STAGE_CELLS", 12, 4, 0x1},  // uint 1
   {"Y_LAYERS", 13, 4, 0x1},  // uint 1
@@ -160,7 +160,7 @@ VKGEN_EXTERN const vkgen_variant vkgen_copy_variants[];
 const vkgen_variant vkgen_copy_variants[] = {
   {"copy_f32_width_texture3d", vkgen_spirv_copy_f32_width_texture3d_ca94eea55df4, 6564,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"copy_f32_buffer", vkgen_spirv_copy_f32_buffer_86ccff7ab409, 24544,
+  {"copy_f32_buffer", vkgen_spirv_copy_f32_buffer_ea23697e726e, 24544,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"copy_f32_height_texture3d", vkgen_spirv_copy_f32_height_texture3d_61704aca5f4e, 6564,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -168,7 +168,7 @@ const vkgen_variant vkgen_copy_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"copy_f16_width_texture3d", vkgen_spirv_copy_f16_width_texture3d_350c5edc03ab, 6564,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"copy_f16_buffer", vkgen_spirv_copy_f16_buffer_f1a15068cdb5, 26188,
+  {"copy_f16_buffer", vkgen_spirv_copy_f16_buffer_4ec6ce0d4532, 26188,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"copy_f16_height_texture3d", vkgen_spirv_copy_f16_height_texture3d_a752464d0823, 6564,
    0x20, "main", &interfaces[2], &requirements[0]},
@@ -176,7 +176,7 @@ const vkgen_variant vkgen_copy_variants[] = {
    0x20, "main", &interfaces[2], &requirements[0]},
   {"copy_bf16_width_texture3d", vkgen_spirv_copy_bf16_width_texture3d_fecacdabb328, 6492,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"copy_bf16_buffer", vkgen_spirv_copy_f16_buffer_f1a15068cdb5, 26188,
+  {"copy_bf16_buffer", vkgen_spirv_copy_f16_buffer_4ec6ce0d4532, 26188,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"copy_bf16_height_texture3d", vkgen_spirv_copy_bf16_height_texture3d_888f52d2d800, 6492,
    0x20, "main", &interfaces[3], &requirements[0]},
@@ -184,7 +184,7 @@ const vkgen_variant vkgen_copy_variants[] = {
    0x20, "main", &interfaces[3], &requirements[0]},
   {"copy_i32_width_texture3d", vkgen_spirv_copy_i32_width_texture3d_f35d0c6cb722, 6520,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"copy_i32_buffer", vkgen_spirv_copy_f32_buffer_86ccff7ab409, 24544,
+  {"copy_i32_buffer", vkgen_spirv_copy_f32_buffer_ea23697e726e, 24544,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"copy_i32_height_texture3d", vkgen_spirv_copy_i32_height_texture3d_3743a4f9a9e1, 6520,
    0x20, "main", &interfaces[4], &requirements[0]},
@@ -192,7 +192,7 @@ const vkgen_variant vkgen_copy_variants[] = {
    0x20, "main", &interfaces[4], &requirements[0]},
   {"copy_i8_width_texture3d", vkgen_spirv_copy_i8_width_texture3d_8f0e546c014a, 6520,
    0x20, "main", &interfaces[5], &requirements[0]},
-  {"copy_i8_buffer", vkgen_spirv_copy_i8_buffer_08d3e5e2133c, 28328,
+  {"copy_i8_buffer", vkgen_spirv_copy_i8_buffer_474057a23d42, 28328,
    0x20, "main", &interfaces[1], &requirements[2]},
   {"copy_i8_height_texture3d", vkgen_spirv_copy_i8_height_texture3d_38a00e4348a6, 6520,
    0x20, "main", &interfaces[5], &requirements[0]},
@@ -200,7 +200,7 @@ const vkgen_variant vkgen_copy_variants[] = {
    0x20, "main", &interfaces[5], &requirements[0]},
   {"copy_u8_width_texture3d", vkgen_spirv_copy_u8_width_texture3d_6e6468b4430d, 6492,
    0x20, "main", &interfaces[6], &requirements[0]},
-  {"copy_u8_buffer", vkgen_spirv_copy_i8_buffer_08d3e5e2133c, 28328,
+  {"copy_u8_buffer", vkgen_spirv_copy_i8_buffer_474057a23d42, 28328,
    0x20, "main", &interfaces[1], &requirements[2]},
   {"copy_u8_height_texture3d", vkgen_spirv_copy_u8_height_texture3d_a140f06b8ee4, 6492,
    0x20, "main", &interfaces[6], &requirements[0]},

@@ -4,7 +4,7 @@
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
 VKGEN_EXTERN const uint32_t vkgen_spirv_permute_f32_width_width_texture3d_2ddbd6b76a0c[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_permute_f32_buffer_86ccff7ab409[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_permute_f32_buffer_ea23697e726e[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_permute_f32_width_height_texture3d_ecfc48f79f97[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_permute_f32_width_channels_texture3d_728af44f0771[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_permute_f32_height_width_texture3d_07aeaba6777f[];
@@ -14,7 +14,7 @@ VKGEN_EXTERN const uint32_t vkgen_spirv_permute_f32_channels_width_texture3d_bc2
 VKGEN_EXTERN const uint32_t vkgen_spirv_permute_f32_channels_height_texture3d_34c35498a1f8[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_permute_f32_channels_channels_texture3d_c6a52e21a13f[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_permute_f16_width_width_texture3d_b4e46092d81f[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_permute_f16_buffer_f1a15068cdb5[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_permute_f16_buffer_4ec6ce0d4532[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_permute_f16_width_height_texture3d_ea29d88e2534[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_permute_f16_width_channels_texture3d_e95d053d1a27[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_permute_f16_height_width_texture3d_cb73dedeb81b[];
@@ -42,7 +42,7 @@ VKGEN_EXTERN const uint32_t vkgen_spirv_permute_i32_channels_width_texture3d_952
 VKGEN_EXTERN const uint32_t vkgen_spirv_permute_i32_channels_height_texture3d_ec1384d9656e[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_permute_i32_channels_channels_texture3d_247e92c00a9c[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_permute_i8_width_width_texture3d_edef18804ab1[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_permute_i8_buffer_08d3e5e2133c[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_permute_i8_buffer_474057a23d42[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_permute_i8_width_height_texture3d_f8dfee549c0e[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_permute_i8_width_channels_texture3d_982663fea0c8[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_permute_i8_height_width_texture3d_19982d7c9c3f[];
@@ -80,14 +80,14 @@ static const vkgen_binding bindings_1[] = {
 };
 
 static const vkgen_spec_constant constants_1[] = {
-  {"STRATEGY", 3, 4, 0x1},  // uint 1
+  {"STRATEGY", 3, 4, 0x0},  // uint 0
   {"RANK", 4, 4, 0x1},  // uint 1
-  {"ITEMS", 5, 4, 0x4},  // uint 4
+  {"ITEMS", 5, 4, 0x1},  // uint 1
   {"A_ACCESS", 6, 4, 0x0},  // uint 0
   {"B_ACCESS", 7, 4, 0x0},  // uint 0
   {"TILE_X", 8, 4, 0x1},  // uint 1
   {"TILE_Y", 9, 4, 0x1},  // uint 1
-  {"TILE_Z", 10, 4, 0x80},  // uint 128
+  {"TILE_Z", 10, 4, 0x1},  // uint 1
   {"FIRST_Z_DIM", 11, 4, 0x0},  // uint 0
   {"STAGE_CELLS", 12, 4, 0x1},  // uint 1
   {"Y_LAYERS", 13, 4, 0x1},  // uint 1
@@ -202,7 +202,7 @@ VKGEN_EXTERN const vkgen_variant vkgen_permute_variants[];
 const vkgen_variant vkgen_permute_variants[] = {
   {"permute_f32_width_width_texture3d", vkgen_spirv_permute_f32_width_width_texture3d_2ddbd6b76a0c, 7108,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"permute_f32_buffer", vkgen_spirv_permute_f32_buffer_86ccff7ab409, 24544,
+  {"permute_f32_buffer", vkgen_spirv_permute_f32_buffer_ea23697e726e, 24544,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"permute_f32_width_height_texture3d", vkgen_spirv_permute_f32_width_height_texture3d_ecfc48f79f97, 7164,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -222,7 +222,7 @@ const vkgen_variant vkgen_permute_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"permute_f16_width_width_texture3d", vkgen_spirv_permute_f16_width_width_texture3d_b4e46092d81f, 7108,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"permute_f16_buffer", vkgen_spirv_permute_f16_buffer_f1a15068cdb5, 26188,
+  {"permute_f16_buffer", vkgen_spirv_permute_f16_buffer_4ec6ce0d4532, 26188,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"permute_f16_width_height_texture3d", vkgen_spirv_permute_f16_width_height_texture3d_ea29d88e2534, 7164,
    0x20, "main", &interfaces[2], &requirements[0]},
@@ -242,7 +242,7 @@ const vkgen_variant vkgen_permute_variants[] = {
    0x20, "main", &interfaces[2], &requirements[0]},
   {"permute_bf16_width_width_texture3d", vkgen_spirv_permute_bf16_width_width_texture3d_9bebdb146d2b, 7036,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"permute_bf16_buffer", vkgen_spirv_permute_f16_buffer_f1a15068cdb5, 26188,
+  {"permute_bf16_buffer", vkgen_spirv_permute_f16_buffer_4ec6ce0d4532, 26188,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"permute_bf16_width_height_texture3d", vkgen_spirv_permute_bf16_width_height_texture3d_ecf9540d417a, 7092,
    0x20, "main", &interfaces[3], &requirements[0]},
@@ -262,7 +262,7 @@ const vkgen_variant vkgen_permute_variants[] = {
    0x20, "main", &interfaces[3], &requirements[0]},
   {"permute_i32_width_width_texture3d", vkgen_spirv_permute_i32_width_width_texture3d_9a744253b253, 7064,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"permute_i32_buffer", vkgen_spirv_permute_f32_buffer_86ccff7ab409, 24544,
+  {"permute_i32_buffer", vkgen_spirv_permute_f32_buffer_ea23697e726e, 24544,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"permute_i32_width_height_texture3d", vkgen_spirv_permute_i32_width_height_texture3d_fe7d3d04d0dc, 7120,
    0x20, "main", &interfaces[4], &requirements[0]},
@@ -282,7 +282,7 @@ const vkgen_variant vkgen_permute_variants[] = {
    0x20, "main", &interfaces[4], &requirements[0]},
   {"permute_i8_width_width_texture3d", vkgen_spirv_permute_i8_width_width_texture3d_edef18804ab1, 7064,
    0x20, "main", &interfaces[5], &requirements[0]},
-  {"permute_i8_buffer", vkgen_spirv_permute_i8_buffer_08d3e5e2133c, 28328,
+  {"permute_i8_buffer", vkgen_spirv_permute_i8_buffer_474057a23d42, 28328,
    0x20, "main", &interfaces[1], &requirements[2]},
   {"permute_i8_width_height_texture3d", vkgen_spirv_permute_i8_width_height_texture3d_f8dfee549c0e, 7120,
    0x20, "main", &interfaces[5], &requirements[0]},
@@ -302,7 +302,7 @@ const vkgen_variant vkgen_permute_variants[] = {
    0x20, "main", &interfaces[5], &requirements[0]},
   {"permute_u8_width_width_texture3d", vkgen_spirv_permute_u8_width_width_texture3d_e2a24b823ad4, 7036,
    0x20, "main", &interfaces[6], &requirements[0]},
-  {"permute_u8_buffer", vkgen_spirv_permute_i8_buffer_08d3e5e2133c, 28328,
+  {"permute_u8_buffer", vkgen_spirv_permute_i8_buffer_474057a23d42, 28328,
    0x20, "main", &interfaces[1], &requirements[2]},
   {"permute_u8_width_height_texture3d", vkgen_spirv_permute_u8_width_height_texture3d_2dd9a246d5b9, 7092,
    0x20, "main", &interfaces[6], &requirements[0]},

@@ -20,123 +20,123 @@ const char *vkgen_unary_op_name(vkgen_unary_op value) {
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_rsqrt_f32_width_texture3d_0942e3e76c26[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_rsqrt_f32_buffer_8dd1f7cfb410[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_rsqrt_f32_buffer_658df9d72dba[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_rsqrt_f32_height_texture3d_e2ac81f65c03[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_rsqrt_f32_channels_texture3d_e812ca485eef[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_rsqrt_f16_width_texture3d_8b1da599dac8[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_rsqrt_f16_buffer_8a1b83163b86[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_rsqrt_f16_buffer_eb96fe338505[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_rsqrt_f16_height_texture3d_c96be859029a[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_rsqrt_f16_channels_texture3d_2710302cba5d[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_rsqrt_bf16_width_texture3d_08d9cf487ff9[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_rsqrt_bf16_buffer_3ea5c2afd80d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_rsqrt_bf16_buffer_192b21c2d7da[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_rsqrt_bf16_height_texture3d_d89c6db74e42[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_rsqrt_bf16_channels_texture3d_a558d6e2c709[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sqrt_f32_width_texture3d_a5e21e2f32c8[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sqrt_f32_buffer_4f7bf913cbf7[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sqrt_f32_buffer_be4b6ecadfce[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sqrt_f32_height_texture3d_1d0ff84a6e25[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sqrt_f32_channels_texture3d_8e3e4e599864[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sqrt_f16_width_texture3d_2c88135a161a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sqrt_f16_buffer_a2439bcfc3a3[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sqrt_f16_buffer_d24ebc094fb0[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sqrt_f16_height_texture3d_05e3a312d2b4[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sqrt_f16_channels_texture3d_7f1a7ef681e8[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sqrt_bf16_width_texture3d_7620498d9569[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sqrt_bf16_buffer_82e16eed8702[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sqrt_bf16_buffer_f048c03faa73[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sqrt_bf16_height_texture3d_6f58a66288ad[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sqrt_bf16_channels_texture3d_acd58bc19082[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_exp_f32_width_texture3d_f4d51b1c41a2[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_exp_f32_buffer_e246f785f17a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_exp_f32_buffer_1b10208db250[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_exp_f32_height_texture3d_609faaf21f5d[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_exp_f32_channels_texture3d_b52cea145942[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_exp_f16_width_texture3d_422895cd5e57[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_exp_f16_buffer_9bbde77930a3[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_exp_f16_buffer_e305536604cd[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_exp_f16_height_texture3d_0cd8e58cfa55[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_exp_f16_channels_texture3d_afb80a093a71[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_exp_bf16_width_texture3d_1cbe86e431ef[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_exp_bf16_buffer_a51bddb28307[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_exp_bf16_buffer_5bbb75d4b1fe[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_exp_bf16_height_texture3d_e66a49cd7ccf[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_exp_bf16_channels_texture3d_153da91fc6ba[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_abs_f32_width_texture3d_9859409143d0[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_abs_f32_buffer_b8213c4a2988[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_abs_f32_buffer_b59d9e4e43cc[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_abs_f32_height_texture3d_84454d1e72ae[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_abs_f32_channels_texture3d_9aa103483f10[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_abs_f16_width_texture3d_f1828749d494[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_abs_f16_buffer_3c2b694f1558[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_abs_f16_buffer_551dfe8f7c6a[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_abs_f16_height_texture3d_28823183421d[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_abs_f16_channels_texture3d_a1d8b1e3690c[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_abs_bf16_width_texture3d_7cbbb5fbbb45[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_abs_bf16_buffer_25d20a6d1ae4[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_abs_bf16_buffer_c12c8c6f6d8b[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_abs_bf16_height_texture3d_5bcfef46ec86[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_abs_bf16_channels_texture3d_50419648d195[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_neg_f32_width_texture3d_381535398c17[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_neg_f32_buffer_f518dd9a6bd8[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_neg_f32_buffer_a6d55148ea65[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_neg_f32_height_texture3d_96d7fdeee384[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_neg_f32_channels_texture3d_f3274de845d3[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_neg_f16_width_texture3d_5ee9f7369599[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_neg_f16_buffer_d043ffd68236[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_neg_f16_buffer_4114a9a84857[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_neg_f16_height_texture3d_048b37ae093e[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_neg_f16_channels_texture3d_cb1aced7df61[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_neg_bf16_width_texture3d_fc27f9ea125e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_neg_bf16_buffer_5145e95cdd54[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_neg_bf16_buffer_ce21e9d92d27[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_neg_bf16_height_texture3d_83c1b0f28951[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_neg_bf16_channels_texture3d_accb0fdabb51[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_relu_f32_width_texture3d_0153c801337c[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_relu_f32_buffer_939cbf91c401[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_relu_f32_buffer_85b0ec959665[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_relu_f32_height_texture3d_b0d7e4452169[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_relu_f32_channels_texture3d_5b945978a211[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_relu_f16_width_texture3d_688ed975dbd1[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_relu_f16_buffer_ea268e4acd76[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_relu_f16_buffer_581da63eeea7[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_relu_f16_height_texture3d_a38b8a0a0347[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_relu_f16_channels_texture3d_c952e281a155[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_relu_bf16_width_texture3d_64e7c78d9d4f[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_relu_bf16_buffer_5e3753207101[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_relu_bf16_buffer_87d59b742159[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_relu_bf16_height_texture3d_4b09a4e00007[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_relu_bf16_channels_texture3d_4f0241f16c28[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sigmoid_f32_width_texture3d_1aa7a02d0eee[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sigmoid_f32_buffer_a4aa7c4df025[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sigmoid_f32_buffer_58da7237939e[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sigmoid_f32_height_texture3d_f93fa1b8af29[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sigmoid_f32_channels_texture3d_d3efa591f8b4[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sigmoid_f16_width_texture3d_6dab04e0f8c5[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sigmoid_f16_buffer_1bd1a0f28253[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sigmoid_f16_buffer_ece74af00276[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sigmoid_f16_height_texture3d_e45f79d1d6af[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sigmoid_f16_channels_texture3d_fa0d71d2180f[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sigmoid_bf16_width_texture3d_0254a778cc92[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sigmoid_bf16_buffer_38377350453c[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sigmoid_bf16_buffer_d0248bd87cca[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sigmoid_bf16_height_texture3d_8a64d36d1076[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sigmoid_bf16_channels_texture3d_8e78a28e934b[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_tanh_f32_width_texture3d_12d22eb6f206[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_tanh_f32_buffer_dbb6f890bb44[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_tanh_f32_buffer_460fdea62b9e[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_tanh_f32_height_texture3d_d1cecd79665b[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_tanh_f32_channels_texture3d_51c088ee11ad[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_tanh_f16_width_texture3d_b4a1d73b23e7[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_tanh_f16_buffer_46c824dada37[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_tanh_f16_buffer_0d7a28db0c4c[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_tanh_f16_height_texture3d_058c21fe7312[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_tanh_f16_channels_texture3d_c54a6c2e2565[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_tanh_bf16_width_texture3d_dc4c87aa573f[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_tanh_bf16_buffer_00f0f0d70b38[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_tanh_bf16_buffer_17b6960900bc[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_tanh_bf16_height_texture3d_0551a73bcf46[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_tanh_bf16_channels_texture3d_83af06f63fec[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_gelu_f32_width_texture3d_2aecdcd1336f[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_gelu_f32_buffer_0dc3e04ad784[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_gelu_f32_buffer_7cd217766a01[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_gelu_f32_height_texture3d_43697e1c9491[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_gelu_f32_channels_texture3d_0592bb71706b[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_gelu_f16_width_texture3d_5c00e1db7186[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_gelu_f16_buffer_e42d0ee4898a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_gelu_f16_buffer_5c53fcba3f54[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_gelu_f16_height_texture3d_f69094546553[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_gelu_f16_channels_texture3d_76043a28c3e6[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_gelu_bf16_width_texture3d_f775d2b5f350[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_gelu_bf16_buffer_7d4bf51f1cac[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_gelu_bf16_buffer_6a255fdf08d9[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_gelu_bf16_height_texture3d_924170170fa9[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_gelu_bf16_channels_texture3d_e34ef36da4d7[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_silu_f32_width_texture3d_9d0fdf56184a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_silu_f32_buffer_b25591cff457[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_silu_f32_buffer_69dee49418ed[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_silu_f32_height_texture3d_11de41c9ef8e[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_silu_f32_channels_texture3d_8c0d30d97874[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_silu_f16_width_texture3d_bac6506b0310[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_silu_f16_buffer_1c5c6ea83aaf[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_silu_f16_buffer_2fb29998bb0d[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_silu_f16_height_texture3d_9b8d5eb7cf73[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_silu_f16_channels_texture3d_661e3e8e9e59[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_silu_bf16_width_texture3d_edb73b0f01b9[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_silu_bf16_buffer_af33ecfa73ca[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_silu_bf16_buffer_a10c1f406447[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_silu_bf16_height_texture3d_f0628f0446d6[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_silu_bf16_channels_texture3d_b3df93e45191[];
 
@@ -158,14 +158,14 @@ static const vkgen_binding bindings_1[] = {
 };
 
 static const vkgen_spec_constant constants_1[] = {
-  {"STRATEGY", 3, 4, 0x1},  // uint 1
+  {"STRATEGY", 3, 4, 0x0},  // uint 0
   {"RANK", 4, 4, 0x1},  // uint 1
-  {"ITEMS", 5, 4, 0x4},  // uint 4
+  {"ITEMS", 5, 4, 0x1},  // uint 1
   {"A_ACCESS", 6, 4, 0x0},  // uint 0
   {"B_ACCESS", 7, 4, 0x0},  // uint 0
   {"TILE_X", 8, 4, 0x1},  // uint 1
   {"TILE_Y", 9, 4, 0x1},  // uint 1
-  {"TILE_Z", 10, 4, 0x80},  // uint 128
+  {"TILE_Z", 10, 4, 0x1},  // uint 1
   {"FIRST_Z_DIM", 11, 4, 0x0},  // uint 0
   {"STAGE_CELLS", 12, 4, 0x1},  // uint 1
   {"Y_LAYERS", 13, 4, 0x1},  // uint 1
@@ -228,7 +228,7 @@ VKGEN_EXTERN const vkgen_variant vkgen_unary_variants[];
 const vkgen_variant vkgen_unary_variants[] = {
   {"unary_rsqrt_f32_width_texture3d", vkgen_spirv_unary_rsqrt_f32_width_texture3d_0942e3e76c26, 5968,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"unary_rsqrt_f32_buffer", vkgen_spirv_unary_rsqrt_f32_buffer_8dd1f7cfb410, 26772,
+  {"unary_rsqrt_f32_buffer", vkgen_spirv_unary_rsqrt_f32_buffer_658df9d72dba, 26772,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"unary_rsqrt_f32_height_texture3d", vkgen_spirv_unary_rsqrt_f32_height_texture3d_e2ac81f65c03, 5968,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -236,7 +236,7 @@ const vkgen_variant vkgen_unary_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"unary_rsqrt_f16_width_texture3d", vkgen_spirv_unary_rsqrt_f16_width_texture3d_8b1da599dac8, 7424,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"unary_rsqrt_f16_buffer", vkgen_spirv_unary_rsqrt_f16_buffer_8a1b83163b86, 34276,
+  {"unary_rsqrt_f16_buffer", vkgen_spirv_unary_rsqrt_f16_buffer_eb96fe338505, 34276,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"unary_rsqrt_f16_height_texture3d", vkgen_spirv_unary_rsqrt_f16_height_texture3d_c96be859029a, 7424,
    0x20, "main", &interfaces[2], &requirements[0]},
@@ -244,7 +244,7 @@ const vkgen_variant vkgen_unary_variants[] = {
    0x20, "main", &interfaces[2], &requirements[0]},
   {"unary_rsqrt_bf16_width_texture3d", vkgen_spirv_unary_rsqrt_bf16_width_texture3d_08d9cf487ff9, 6644,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"unary_rsqrt_bf16_buffer", vkgen_spirv_unary_rsqrt_bf16_buffer_3ea5c2afd80d, 31872,
+  {"unary_rsqrt_bf16_buffer", vkgen_spirv_unary_rsqrt_bf16_buffer_192b21c2d7da, 31872,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"unary_rsqrt_bf16_height_texture3d", vkgen_spirv_unary_rsqrt_bf16_height_texture3d_d89c6db74e42, 6644,
    0x20, "main", &interfaces[3], &requirements[0]},
@@ -252,7 +252,7 @@ const vkgen_variant vkgen_unary_variants[] = {
    0x20, "main", &interfaces[3], &requirements[0]},
   {"unary_sqrt_f32_width_texture3d", vkgen_spirv_unary_sqrt_f32_width_texture3d_a5e21e2f32c8, 5424,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"unary_sqrt_f32_buffer", vkgen_spirv_unary_sqrt_f32_buffer_4f7bf913cbf7, 26096,
+  {"unary_sqrt_f32_buffer", vkgen_spirv_unary_sqrt_f32_buffer_be4b6ecadfce, 26096,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"unary_sqrt_f32_height_texture3d", vkgen_spirv_unary_sqrt_f32_height_texture3d_1d0ff84a6e25, 5424,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -260,7 +260,7 @@ const vkgen_variant vkgen_unary_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"unary_sqrt_f16_width_texture3d", vkgen_spirv_unary_sqrt_f16_width_texture3d_2c88135a161a, 6896,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"unary_sqrt_f16_buffer", vkgen_spirv_unary_sqrt_f16_buffer_a2439bcfc3a3, 33088,
+  {"unary_sqrt_f16_buffer", vkgen_spirv_unary_sqrt_f16_buffer_d24ebc094fb0, 33088,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"unary_sqrt_f16_height_texture3d", vkgen_spirv_unary_sqrt_f16_height_texture3d_05e3a312d2b4, 6896,
    0x20, "main", &interfaces[2], &requirements[0]},
@@ -268,7 +268,7 @@ const vkgen_variant vkgen_unary_variants[] = {
    0x20, "main", &interfaces[2], &requirements[0]},
   {"unary_sqrt_bf16_width_texture3d", vkgen_spirv_unary_sqrt_bf16_width_texture3d_7620498d9569, 6116,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"unary_sqrt_bf16_buffer", vkgen_spirv_unary_sqrt_bf16_buffer_82e16eed8702, 30684,
+  {"unary_sqrt_bf16_buffer", vkgen_spirv_unary_sqrt_bf16_buffer_f048c03faa73, 30684,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"unary_sqrt_bf16_height_texture3d", vkgen_spirv_unary_sqrt_bf16_height_texture3d_6f58a66288ad, 6116,
    0x20, "main", &interfaces[3], &requirements[0]},
@@ -276,7 +276,7 @@ const vkgen_variant vkgen_unary_variants[] = {
    0x20, "main", &interfaces[3], &requirements[0]},
   {"unary_exp_f32_width_texture3d", vkgen_spirv_unary_exp_f32_width_texture3d_f4d51b1c41a2, 5488,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"unary_exp_f32_buffer", vkgen_spirv_unary_exp_f32_buffer_e246f785f17a, 26176,
+  {"unary_exp_f32_buffer", vkgen_spirv_unary_exp_f32_buffer_1b10208db250, 26176,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"unary_exp_f32_height_texture3d", vkgen_spirv_unary_exp_f32_height_texture3d_609faaf21f5d, 5488,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -284,7 +284,7 @@ const vkgen_variant vkgen_unary_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"unary_exp_f16_width_texture3d", vkgen_spirv_unary_exp_f16_width_texture3d_422895cd5e57, 6928,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"unary_exp_f16_buffer", vkgen_spirv_unary_exp_f16_buffer_9bbde77930a3, 33200,
+  {"unary_exp_f16_buffer", vkgen_spirv_unary_exp_f16_buffer_e305536604cd, 33200,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"unary_exp_f16_height_texture3d", vkgen_spirv_unary_exp_f16_height_texture3d_0cd8e58cfa55, 6928,
    0x20, "main", &interfaces[2], &requirements[0]},
@@ -292,7 +292,7 @@ const vkgen_variant vkgen_unary_variants[] = {
    0x20, "main", &interfaces[2], &requirements[0]},
   {"unary_exp_bf16_width_texture3d", vkgen_spirv_unary_exp_bf16_width_texture3d_1cbe86e431ef, 6148,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"unary_exp_bf16_buffer", vkgen_spirv_unary_exp_bf16_buffer_a51bddb28307, 30796,
+  {"unary_exp_bf16_buffer", vkgen_spirv_unary_exp_bf16_buffer_5bbb75d4b1fe, 30796,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"unary_exp_bf16_height_texture3d", vkgen_spirv_unary_exp_bf16_height_texture3d_e66a49cd7ccf, 6148,
    0x20, "main", &interfaces[3], &requirements[0]},
@@ -300,7 +300,7 @@ const vkgen_variant vkgen_unary_variants[] = {
    0x20, "main", &interfaces[3], &requirements[0]},
   {"unary_abs_f32_width_texture3d", vkgen_spirv_unary_abs_f32_width_texture3d_9859409143d0, 4448,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"unary_abs_f32_buffer", vkgen_spirv_unary_abs_f32_buffer_b8213c4a2988, 25132,
+  {"unary_abs_f32_buffer", vkgen_spirv_unary_abs_f32_buffer_b59d9e4e43cc, 25132,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"unary_abs_f32_height_texture3d", vkgen_spirv_unary_abs_f32_height_texture3d_84454d1e72ae, 4448,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -308,7 +308,7 @@ const vkgen_variant vkgen_unary_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"unary_abs_f16_width_texture3d", vkgen_spirv_unary_abs_f16_width_texture3d_f1828749d494, 6000,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"unary_abs_f16_buffer", vkgen_spirv_unary_abs_f16_buffer_3c2b694f1558, 31132,
+  {"unary_abs_f16_buffer", vkgen_spirv_unary_abs_f16_buffer_551dfe8f7c6a, 31132,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"unary_abs_f16_height_texture3d", vkgen_spirv_unary_abs_f16_height_texture3d_28823183421d, 6000,
    0x20, "main", &interfaces[2], &requirements[0]},
@@ -316,7 +316,7 @@ const vkgen_variant vkgen_unary_variants[] = {
    0x20, "main", &interfaces[2], &requirements[0]},
   {"unary_abs_bf16_width_texture3d", vkgen_spirv_unary_abs_bf16_width_texture3d_7cbbb5fbbb45, 5268,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"unary_abs_bf16_buffer", vkgen_spirv_unary_abs_bf16_buffer_25d20a6d1ae4, 29000,
+  {"unary_abs_bf16_buffer", vkgen_spirv_unary_abs_bf16_buffer_c12c8c6f6d8b, 29000,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"unary_abs_bf16_height_texture3d", vkgen_spirv_unary_abs_bf16_height_texture3d_5bcfef46ec86, 5268,
    0x20, "main", &interfaces[3], &requirements[0]},
@@ -324,7 +324,7 @@ const vkgen_variant vkgen_unary_variants[] = {
    0x20, "main", &interfaces[3], &requirements[0]},
   {"unary_neg_f32_width_texture3d", vkgen_spirv_unary_neg_f32_width_texture3d_381535398c17, 4416,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"unary_neg_f32_buffer", vkgen_spirv_unary_neg_f32_buffer_f518dd9a6bd8, 25092,
+  {"unary_neg_f32_buffer", vkgen_spirv_unary_neg_f32_buffer_a6d55148ea65, 25092,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"unary_neg_f32_height_texture3d", vkgen_spirv_unary_neg_f32_height_texture3d_96d7fdeee384, 4416,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -332,7 +332,7 @@ const vkgen_variant vkgen_unary_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"unary_neg_f16_width_texture3d", vkgen_spirv_unary_neg_f16_width_texture3d_5ee9f7369599, 5968,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"unary_neg_f16_buffer", vkgen_spirv_unary_neg_f16_buffer_d043ffd68236, 31060,
+  {"unary_neg_f16_buffer", vkgen_spirv_unary_neg_f16_buffer_4114a9a84857, 31060,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"unary_neg_f16_height_texture3d", vkgen_spirv_unary_neg_f16_height_texture3d_048b37ae093e, 5968,
    0x20, "main", &interfaces[2], &requirements[0]},
@@ -340,7 +340,7 @@ const vkgen_variant vkgen_unary_variants[] = {
    0x20, "main", &interfaces[2], &requirements[0]},
   {"unary_neg_bf16_width_texture3d", vkgen_spirv_unary_neg_bf16_width_texture3d_fc27f9ea125e, 5236,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"unary_neg_bf16_buffer", vkgen_spirv_unary_neg_bf16_buffer_5145e95cdd54, 28928,
+  {"unary_neg_bf16_buffer", vkgen_spirv_unary_neg_bf16_buffer_ce21e9d92d27, 28928,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"unary_neg_bf16_height_texture3d", vkgen_spirv_unary_neg_bf16_height_texture3d_83c1b0f28951, 5236,
    0x20, "main", &interfaces[3], &requirements[0]},
@@ -348,7 +348,7 @@ const vkgen_variant vkgen_unary_variants[] = {
    0x20, "main", &interfaces[3], &requirements[0]},
   {"unary_relu_f32_width_texture3d", vkgen_spirv_unary_relu_f32_width_texture3d_0153c801337c, 5040,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"unary_relu_f32_buffer", vkgen_spirv_unary_relu_f32_buffer_939cbf91c401, 25156,
+  {"unary_relu_f32_buffer", vkgen_spirv_unary_relu_f32_buffer_85b0ec959665, 25156,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"unary_relu_f32_height_texture3d", vkgen_spirv_unary_relu_f32_height_texture3d_b0d7e4452169, 5040,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -356,7 +356,7 @@ const vkgen_variant vkgen_unary_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"unary_relu_f16_width_texture3d", vkgen_spirv_unary_relu_f16_width_texture3d_688ed975dbd1, 6512,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"unary_relu_f16_buffer", vkgen_spirv_unary_relu_f16_buffer_ea268e4acd76, 32264,
+  {"unary_relu_f16_buffer", vkgen_spirv_unary_relu_f16_buffer_581da63eeea7, 32264,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"unary_relu_f16_height_texture3d", vkgen_spirv_unary_relu_f16_height_texture3d_a38b8a0a0347, 6512,
    0x20, "main", &interfaces[2], &requirements[0]},
@@ -364,7 +364,7 @@ const vkgen_variant vkgen_unary_variants[] = {
    0x20, "main", &interfaces[2], &requirements[0]},
   {"unary_relu_bf16_width_texture3d", vkgen_spirv_unary_relu_bf16_width_texture3d_64e7c78d9d4f, 5732,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"unary_relu_bf16_buffer", vkgen_spirv_unary_relu_bf16_buffer_5e3753207101, 29040,
+  {"unary_relu_bf16_buffer", vkgen_spirv_unary_relu_bf16_buffer_87d59b742159, 29040,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"unary_relu_bf16_height_texture3d", vkgen_spirv_unary_relu_bf16_height_texture3d_4b09a4e00007, 5732,
    0x20, "main", &interfaces[3], &requirements[0]},
@@ -372,7 +372,7 @@ const vkgen_variant vkgen_unary_variants[] = {
    0x20, "main", &interfaces[3], &requirements[0]},
   {"unary_sigmoid_f32_width_texture3d", vkgen_spirv_unary_sigmoid_f32_width_texture3d_1aa7a02d0eee, 5856,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"unary_sigmoid_f32_buffer", vkgen_spirv_unary_sigmoid_f32_buffer_a4aa7c4df025, 26644,
+  {"unary_sigmoid_f32_buffer", vkgen_spirv_unary_sigmoid_f32_buffer_58da7237939e, 26644,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"unary_sigmoid_f32_height_texture3d", vkgen_spirv_unary_sigmoid_f32_height_texture3d_f93fa1b8af29, 5856,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -380,7 +380,7 @@ const vkgen_variant vkgen_unary_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"unary_sigmoid_f16_width_texture3d", vkgen_spirv_unary_sigmoid_f16_width_texture3d_6dab04e0f8c5, 7296,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"unary_sigmoid_f16_buffer", vkgen_spirv_unary_sigmoid_f16_buffer_1bd1a0f28253, 33988,
+  {"unary_sigmoid_f16_buffer", vkgen_spirv_unary_sigmoid_f16_buffer_ece74af00276, 33988,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"unary_sigmoid_f16_height_texture3d", vkgen_spirv_unary_sigmoid_f16_height_texture3d_e45f79d1d6af, 7296,
    0x20, "main", &interfaces[2], &requirements[0]},
@@ -388,7 +388,7 @@ const vkgen_variant vkgen_unary_variants[] = {
    0x20, "main", &interfaces[2], &requirements[0]},
   {"unary_sigmoid_bf16_width_texture3d", vkgen_spirv_unary_sigmoid_bf16_width_texture3d_0254a778cc92, 6532,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"unary_sigmoid_bf16_buffer", vkgen_spirv_unary_sigmoid_bf16_buffer_38377350453c, 31600,
+  {"unary_sigmoid_bf16_buffer", vkgen_spirv_unary_sigmoid_bf16_buffer_d0248bd87cca, 31600,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"unary_sigmoid_bf16_height_texture3d", vkgen_spirv_unary_sigmoid_bf16_height_texture3d_8a64d36d1076, 6532,
    0x20, "main", &interfaces[3], &requirements[0]},
@@ -396,7 +396,7 @@ const vkgen_variant vkgen_unary_variants[] = {
    0x20, "main", &interfaces[3], &requirements[0]},
   {"unary_tanh_f32_width_texture3d", vkgen_spirv_unary_tanh_f32_width_texture3d_12d22eb6f206, 6608,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"unary_tanh_f32_buffer", vkgen_spirv_unary_tanh_f32_buffer_dbb6f890bb44, 27708,
+  {"unary_tanh_f32_buffer", vkgen_spirv_unary_tanh_f32_buffer_460fdea62b9e, 27708,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"unary_tanh_f32_height_texture3d", vkgen_spirv_unary_tanh_f32_height_texture3d_d1cecd79665b, 6608,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -404,7 +404,7 @@ const vkgen_variant vkgen_unary_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"unary_tanh_f16_width_texture3d", vkgen_spirv_unary_tanh_f16_width_texture3d_b4a1d73b23e7, 8144,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"unary_tanh_f16_buffer", vkgen_spirv_unary_tanh_f16_buffer_46c824dada37, 35756,
+  {"unary_tanh_f16_buffer", vkgen_spirv_unary_tanh_f16_buffer_0d7a28db0c4c, 35756,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"unary_tanh_f16_height_texture3d", vkgen_spirv_unary_tanh_f16_height_texture3d_058c21fe7312, 8144,
    0x20, "main", &interfaces[2], &requirements[0]},
@@ -412,7 +412,7 @@ const vkgen_variant vkgen_unary_variants[] = {
    0x20, "main", &interfaces[2], &requirements[0]},
   {"unary_tanh_bf16_width_texture3d", vkgen_spirv_unary_tanh_bf16_width_texture3d_dc4c87aa573f, 7412,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"unary_tanh_bf16_buffer", vkgen_spirv_unary_tanh_bf16_buffer_00f0f0d70b38, 33480,
+  {"unary_tanh_bf16_buffer", vkgen_spirv_unary_tanh_bf16_buffer_17b6960900bc, 33480,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"unary_tanh_bf16_height_texture3d", vkgen_spirv_unary_tanh_bf16_height_texture3d_0551a73bcf46, 7412,
    0x20, "main", &interfaces[3], &requirements[0]},
@@ -420,7 +420,7 @@ const vkgen_variant vkgen_unary_variants[] = {
    0x20, "main", &interfaces[3], &requirements[0]},
   {"unary_gelu_f32_width_texture3d", vkgen_spirv_unary_gelu_f32_width_texture3d_2aecdcd1336f, 7392,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"unary_gelu_f32_buffer", vkgen_spirv_unary_gelu_f32_buffer_0dc3e04ad784, 28672,
+  {"unary_gelu_f32_buffer", vkgen_spirv_unary_gelu_f32_buffer_7cd217766a01, 28672,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"unary_gelu_f32_height_texture3d", vkgen_spirv_unary_gelu_f32_height_texture3d_43697e1c9491, 7392,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -428,7 +428,7 @@ const vkgen_variant vkgen_unary_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"unary_gelu_f16_width_texture3d", vkgen_spirv_unary_gelu_f16_width_texture3d_5c00e1db7186, 8912,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"unary_gelu_f16_buffer", vkgen_spirv_unary_gelu_f16_buffer_e42d0ee4898a, 37424,
+  {"unary_gelu_f16_buffer", vkgen_spirv_unary_gelu_f16_buffer_5c53fcba3f54, 37424,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"unary_gelu_f16_height_texture3d", vkgen_spirv_unary_gelu_f16_height_texture3d_f69094546553, 8912,
    0x20, "main", &interfaces[2], &requirements[0]},
@@ -436,7 +436,7 @@ const vkgen_variant vkgen_unary_variants[] = {
    0x20, "main", &interfaces[2], &requirements[0]},
   {"unary_gelu_bf16_width_texture3d", vkgen_spirv_unary_gelu_bf16_width_texture3d_f775d2b5f350, 8196,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"unary_gelu_bf16_buffer", vkgen_spirv_unary_gelu_bf16_buffer_7d4bf51f1cac, 35164,
+  {"unary_gelu_bf16_buffer", vkgen_spirv_unary_gelu_bf16_buffer_6a255fdf08d9, 35164,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"unary_gelu_bf16_height_texture3d", vkgen_spirv_unary_gelu_bf16_height_texture3d_924170170fa9, 8196,
    0x20, "main", &interfaces[3], &requirements[0]},
@@ -444,7 +444,7 @@ const vkgen_variant vkgen_unary_variants[] = {
    0x20, "main", &interfaces[3], &requirements[0]},
   {"unary_silu_f32_width_texture3d", vkgen_spirv_unary_silu_f32_width_texture3d_9d0fdf56184a, 5936,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"unary_silu_f32_buffer", vkgen_spirv_unary_silu_f32_buffer_b25591cff457, 26904,
+  {"unary_silu_f32_buffer", vkgen_spirv_unary_silu_f32_buffer_69dee49418ed, 26904,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"unary_silu_f32_height_texture3d", vkgen_spirv_unary_silu_f32_height_texture3d_11de41c9ef8e, 5936,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -452,7 +452,7 @@ const vkgen_variant vkgen_unary_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"unary_silu_f16_width_texture3d", vkgen_spirv_unary_silu_f16_width_texture3d_bac6506b0310, 7440,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"unary_silu_f16_buffer", vkgen_spirv_unary_silu_f16_buffer_1c5c6ea83aaf, 34312,
+  {"unary_silu_f16_buffer", vkgen_spirv_unary_silu_f16_buffer_2fb29998bb0d, 34312,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"unary_silu_f16_height_texture3d", vkgen_spirv_unary_silu_f16_height_texture3d_9b8d5eb7cf73, 7440,
    0x20, "main", &interfaces[2], &requirements[0]},
@@ -460,7 +460,7 @@ const vkgen_variant vkgen_unary_variants[] = {
    0x20, "main", &interfaces[2], &requirements[0]},
   {"unary_silu_bf16_width_texture3d", vkgen_spirv_unary_silu_bf16_width_texture3d_edb73b0f01b9, 6740,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"unary_silu_bf16_buffer", vkgen_spirv_unary_silu_bf16_buffer_af33ecfa73ca, 32068,
+  {"unary_silu_bf16_buffer", vkgen_spirv_unary_silu_bf16_buffer_a10c1f406447, 32068,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"unary_silu_bf16_height_texture3d", vkgen_spirv_unary_silu_bf16_height_texture3d_f0628f0446d6, 6740,
    0x20, "main", &interfaces[3], &requirements[0]},

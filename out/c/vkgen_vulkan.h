@@ -276,6 +276,10 @@ static inline vkgen_device vkgen_vulkan_planner_device(const vkgen_vulkan_setup 
   device.max_storage_buffer_range = limits->maxStorageBufferRange;
   device.max_compute_shared_memory_size = limits->maxComputeSharedMemorySize;
   device.max_compute_work_group_invocations = limits->maxComputeWorkGroupInvocations;
+  device.max_push_constants_size = limits->maxPushConstantsSize;
+  device.max_per_stage_descriptor_storage_buffers = limits->maxPerStageDescriptorStorageBuffers;
+  device.max_per_stage_descriptor_storage_images = limits->maxPerStageDescriptorStorageImages;
+  device.max_per_stage_descriptor_sampled_images = limits->maxPerStageDescriptorSampledImages;
   for (int i = 0; i < 3; i++) {
     device.max_compute_work_group_count[i] = limits->maxComputeWorkGroupCount[i];
     device.max_compute_work_group_size[i] = limits->maxComputeWorkGroupSize[i];

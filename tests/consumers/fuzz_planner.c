@@ -1,5 +1,6 @@
-/* Calls the planner with seeded arguments, from sound to absurd, and checks what every plan promises.
- * Usage: fuzz_planner SEED ROUNDS. Prints how often each op gave each status code. */
+/* Calls each family's plan with sound calls, and with mutations of them from slight to absurd, and checks what every
+ * plan promises. It knows the families from their table alone.
+ * Usage: fuzz_planner SEED ROUNDS CALLS_FILE. Prints how often each family gave each status code. */
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,11 +13,11 @@
 #define EXPECT(condition) ((condition) ? (void)0 : fail(#condition))
 
 static uint64_t state, round_number;
-static const char *op_name;
+static const char *family_name;
 static uint32_t wildness; /* in a thousand, the chance that any one value is extreme */
 
 static void fail(const char *condition) {
-  fprintf(stderr, "round %llu, %s: %s does not hold\n", (unsigned long long)round_number, op_name, condition);
+  fprintf(stderr, "round %llu, %s: %s does not hold\n", (unsigned long long)round_number, family_name, condition);
   exit(EXIT_FAILURE);
 }
 
@@ -38,9 +39,9 @@ static int64_t side(void) {
   return wild(ONE_OF(sides));
 }
 
-static double scale(void) {
+static double scale(double sound) {
   const double extremes[] = {0.5, -1e300, 4e9, -2147483649.0, INFINITY, NAN};
-  return below(1000) < wildness ? ONE_OF(extremes) : (double)below(3);
+  return below(1000) < wildness ? ONE_OF(extremes) : below(4) ? sound : (double)below(3);
 }
 
 static vkgen_tensor laid_out_anew(vkgen_tensor like) {
@@ -61,29 +62,6 @@ static vkgen_tensor laid_out_anew(vkgen_tensor like) {
   return tensor;
 }
 
-static vkgen_tensor any_tensor(void) {
-  static const vkgen_dtype dtypes[] = {VKGEN_DTYPE_F32, VKGEN_DTYPE_F32, VKGEN_DTYPE_F16, VKGEN_DTYPE_BF16,
-                                       VKGEN_DTYPE_I32, VKGEN_DTYPE_F64, VKGEN_DTYPE_U8};
-  vkgen_tensor like;
-  like.dtype = ONE_OF(dtypes);
-  like.storage = below(2) ? VKGEN_STORAGE_BUFFER : VKGEN_STORAGE_TEXTURE3D;
-  like.packing = (vkgen_packing)below(3);
-  like.rank = below(like.storage == VKGEN_STORAGE_BUFFER ? VKGEN_MAX_RANK + 1 : VKGEN_MAX_TEXTURE_RANK + 1);
-  for (int dim = 0; dim < VKGEN_MAX_RANK; dim++) like.sizes[dim] = side();
-  return laid_out_anew(like);
-}
-
-static void shuffle(int32_t *dims, uint32_t rank) {
-  for (uint32_t i = 0; i < VKGEN_MAX_RANK; i++) {
-    const uint32_t other = i < rank ? below(i + 1) : i;
-    dims[i] = (int32_t)i;
-    const int32_t moved = dims[other];
-    dims[other] = dims[i];
-    dims[i] = moved;
-  }
-  for (uint32_t i = 0; i < VKGEN_MAX_RANK; i++) dims[i] = (int32_t)wild(dims[i] - (below(4) ? 0 : (int64_t)rank));
-}
-
 static vkgen_device any_device(void) {
   vkgen_device device = vkgen_minimal_device();
   if (below(4)) {
@@ -93,6 +71,8 @@ static vkgen_device any_device(void) {
     device.max_image_dimension_3d = 16384;
     device.max_storage_buffer_range = UINT32_MAX;
     device.max_compute_shared_memory_size = 49152;
+    device.max_push_constants_size = 256;
+    device.max_per_stage_descriptor_storage_buffers = device.max_per_stage_descriptor_storage_images = 32;
     device.max_compute_work_group_count[0] = below(2) ? INT32_MAX : 65535;
     device.max_compute_work_group_invocations = 128 + 64 * below(15);
     device.max_compute_work_group_size[0] = device.max_compute_work_group_size[1] = below(2) ? 1024 : 128;
@@ -105,91 +85,100 @@ static vkgen_device any_device(void) {
   return device;
 }
 
-/* ---- Ops ---- */
+/* ---- Calls ---- */
 
-static vkgen_status plan_binary(const vkgen_device *device, vkgen_tensor a, vkgen_plan *plan) {
-  vkgen_tensor b = a, out = a;
-  for (int dim = 0; dim < VKGEN_MAX_RANK; dim++) b.sizes[dim] = below(3) ? b.sizes[dim] : 1;
-  b = laid_out_anew(b);
-  EXPECT(vkgen_binary_shape(&a, &b, &out).message);
-  out = laid_out_anew(out);
-  return vkgen_plan_binary(device, (vkgen_binary_op)wild(below(VKGEN_BINARY_OP_COUNT)), &a, &b, scale(), &out, plan);
-}
+typedef struct stored_call {
+  uint32_t family;
+  uint32_t choices[VKGEN_MAX_CHOICES];
+  uint32_t is_given[VKGEN_OPERAND_COUNT];
+  vkgen_tensor tensors[VKGEN_OPERAND_COUNT];
+  int64_t args[128];
+} stored_call;
 
-static vkgen_status plan_unary(const vkgen_device *device, vkgen_tensor a, vkgen_plan *plan) {
-  const vkgen_tensor out = laid_out_anew(a);
-  return vkgen_plan_unary(device, (vkgen_unary_op)wild(below(VKGEN_UNARY_OP_COUNT)), &a, &out, plan);
-}
-
-static vkgen_status plan_reduce(const vkgen_device *device, vkgen_tensor a, vkgen_plan *plan) {
-  vkgen_reduce_args args = vkgen_reduce_default_args();
-  args.dim_count = (uint32_t)wild(below((uint64_t)a.rank + 1));
-  shuffle(args.dims, a.rank);
-  args.keepdim = below(2);
-  args.order_count = (uint32_t)wild(below(3) ? 0 : a.rank - (args.keepdim ? 0 : args.dim_count));
-  shuffle(args.order, args.order_count);
-  args.alpha = scale();
-  args.beta = scale();
-  vkgen_tensor out = a;
-  EXPECT(vkgen_reduce_shape(&a, &args, &out).message);
-  out = laid_out_anew(out);
-  const vkgen_tensor other = laid_out_anew(out), *const addends[] = {&out, &out, &other, NULL};
-  const vkgen_reduce_op op = (vkgen_reduce_op)wild(below(VKGEN_REDUCE_OP_COUNT));
-  return vkgen_plan_reduce(device, op, &a, &args, ONE_OF(addends), &out, plan);
-}
-
-static vkgen_status plan_permute(const vkgen_device *device, vkgen_tensor a, vkgen_plan *plan) {
-  int32_t dims[VKGEN_MAX_RANK];
-  shuffle(dims, a.rank);
-  vkgen_tensor out = a;
-  out.packing = (vkgen_packing)below(3);
-  EXPECT(vkgen_permute_shape(&a, dims, &out).message);
-  out = laid_out_anew(out);
-  return vkgen_plan_permute(device, &a, dims, &out, plan);
-}
-
-static vkgen_status plan_copy(const vkgen_device *device, vkgen_tensor a, vkgen_plan *plan) {
-  int64_t from[VKGEN_MAX_RANK], to[VKGEN_MAX_RANK], extent[VKGEN_MAX_RANK];
-  for (int dim = 0; dim < VKGEN_MAX_RANK; dim++) {
-    const int64_t spare = a.sizes[dim] > 3 ? below(4) : 0;
-    extent[dim] = wild(a.sizes[dim] - spare);
-    from[dim] = wild(below((uint64_t)spare + 1));
-    to[dim] = wild(below((uint64_t)spare + 1));
+static bool read_call(FILE *file, stored_call *call) {
+  memset(call, 0, sizeof *call);
+  if (fread(&call->family, sizeof call->family, 1, file) != 1) return false;
+  const vkgen_family *family = vkgen_family_at(call->family);
+  EXPECT(fread(call->choices, sizeof call->choices, 1, file) == 1);
+  for (uint32_t i = 0; i < family->tensor_count; i++) {
+    const vkgen_operand operand = family->tensors[i].operand;
+    EXPECT(fread(&call->is_given[operand], sizeof(uint32_t), 1, file) == 1);
+    EXPECT(!call->is_given[operand] || fread(&call->tensors[operand], sizeof(vkgen_tensor), 1, file) == 1);
   }
-  const vkgen_tensor out = laid_out_anew(a);
-  return vkgen_plan_copy(device, &a, from, to, extent, &out, plan);
+  EXPECT(family->args_size <= sizeof call->args && fread(call->args, 1, family->args_size, file) == family->args_size);
+  return true;
 }
 
-static vkgen_status plan_copy_offset(const vkgen_device *device, vkgen_tensor a, vkgen_plan *plan) {
-  vkgen_copy_offset_args args;
-  for (int i = 0; i < 4; i++) {
-    if (i < 3) args.range[i] = (int32_t)wild(1 + below(4) / 3);
-    args.src_offset[i] = (int32_t)wild(i < 3 ? below(4) / 3 : below(3));
-    args.dst_offset[i] = (int32_t)wild(i < 3 ? below(4) / 3 : below(3));
+static void mutate_argument(const vkgen_argument_info *info, char *args) {
+  if (info->count_offset >= 0) {
+    uint32_t *count = (uint32_t *)(args + info->count_offset);
+    *count = (uint32_t)wild(*count);
   }
-  args.calc_out_pos_using_src_chnl = below(2);
-  args.calc_in_pos_using_dst_chnl = below(2);
-  const vkgen_tensor out = laid_out_anew(a);
-  return vkgen_plan_copy_offset(device, &a, &args, &out, plan);
+  for (uint32_t i = 0; i < info->length; i++) {
+    void *first = args + info->offset;
+    switch (info->type) {
+      case VKGEN_ARGUMENT_REAL: ((double *)first)[i] = scale(((double *)first)[i]); break;
+      case VKGEN_ARGUMENT_BOOL: ((bool *)first)[i] ^= below(8) == 0; break;
+      case VKGEN_ARGUMENT_INT: ((int32_t *)first)[i] = (int32_t)wild(((int32_t *)first)[i]); break;
+      case VKGEN_ARGUMENT_SIZE: ((int64_t *)first)[i] = wild(((int64_t *)first)[i]); break;
+    }
+  }
 }
 
-static vkgen_status plan_convert(const vkgen_device *device, vkgen_tensor a, vkgen_plan *plan) {
-  vkgen_tensor out = a;
-  out.dtype = below(2) ? a.dtype : VKGEN_DTYPE_F32;
-  out.storage = below(3) ? VKGEN_STORAGE_BUFFER : VKGEN_STORAGE_TEXTURE3D;
-  out.packing = (vkgen_packing)below(3);
-  out = laid_out_anew(out);
-  return vkgen_plan_convert(device, &a, &out, plan);
+/* Equal sizes change together, which keeps most calls sound however large they grow. */
+static void stretch(stored_call *call, const vkgen_tensor *model) {
+  const int64_t old = model->rank ? model->sizes[below(model->rank)] : -1, new = side();
+  for (uint32_t operand = 0; operand < VKGEN_OPERAND_COUNT; operand++) {
+    for (uint32_t dim = 0; dim < VKGEN_MAX_RANK; dim++) {
+      int64_t *size = &call->tensors[operand].sizes[dim];
+      *size = *size == old ? new : *size;
+    }
+  }
+}
+
+static vkgen_any_call mutate(stored_call *call, const vkgen_family *family) {
+  const uint32_t stretches = below(4);
+  for (uint32_t i = 0; i < stretches; i++) stretch(call, &call->tensors[family->tensors[0].operand]);
+  for (uint32_t i = 0; i < family->argument_count; i++) mutate_argument(&family->arguments[i], (char *)call->args);
+  const vkgen_dtype other_dtype = (vkgen_dtype)below(VKGEN_DTYPE_COUNT);
+  const bool changes_dtypes = below(16) == 0;
+
+  vkgen_any_call any;
+  memset(&any, 0, sizeof any);
+  any.args = call->args;
+  for (uint32_t i = 0; i < family->choice_count; i++) any.choices[i] = (uint32_t)wild(call->choices[i]);
+  for (uint32_t i = 0; i < family->tensor_count; i++) {
+    const vkgen_operand operand = family->tensors[i].operand;
+    vkgen_tensor *tensor = &call->tensors[operand];
+    tensor->dtype = changes_dtypes ? other_dtype : tensor->dtype;
+    *tensor = stretches || wildness ? laid_out_anew(*tensor) : *tensor;
+    any.tensors[operand] = call->is_given[operand] && below(1000) >= wildness / 4 ? tensor : NULL;
+  }
+
+  vkgen_tensor shapes[VKGEN_OPERAND_COUNT];
+  const vkgen_status shaped = family->shape(&any, shapes);
+  EXPECT(shaped.message);
+  for (uint32_t i = 0, result = 0; stretches && shaped.code == VKGEN_OK && i < family->tensor_count; i++) {
+    vkgen_tensor *tensor = &call->tensors[family->tensors[i].operand];
+    if (family->tensors[i].is_output && !family->tensors[i].is_updated) {
+      tensor->rank = shapes[result].rank;
+      memcpy(tensor->sizes, shapes[result++].sizes, tensor->rank * sizeof tensor->sizes[0]);
+      *tensor = laid_out_anew(*tensor);
+    }
+  }
+  return any;
 }
 
 /* ---- What a plan promises ---- */
 
-static void check_dispatch(const vkgen_device *device, const vkgen_plan *plan, const vkgen_dispatch *dispatch) {
+static void check_dispatch(const vkgen_device *device, const vkgen_any_call *call, const vkgen_plan *plan,
+                           const vkgen_dispatch *dispatch) {
   const vkgen_interface *layout = dispatch->variant->layout;
-  EXPECT(dispatch->push_size == layout->push_size && dispatch->push_size <= 128);
+  EXPECT(dispatch->push_size == layout->push_size);
+  EXPECT(!device || dispatch->push_size <= device->max_push_constants_size);
   EXPECT(dispatch->spec_count <= VKGEN_MAX_SPEC_CONSTANTS && layout->binding_count <= VKGEN_MAX_BINDINGS);
   for (uint32_t i = 0; i < layout->binding_count; i++) {
-    EXPECT(dispatch->operands[i] < VKGEN_OPERAND_SCRATCH || plan->scratch_size > 0);
+    EXPECT(dispatch->operands[i] == VKGEN_OPERAND_SCRATCH ? plan->scratch_size > 0 : !!call->tensors[dispatch->operands[i]]);
   }
   uint64_t threads = 1;
   for (int axis = 0; axis < 3; axis++) {
@@ -207,43 +196,45 @@ static void check_dispatch(const vkgen_device *device, const vkgen_plan *plan, c
   EXPECT(!device || vkgen_variant_supported(dispatch->variant, &device->features));
 }
 
-int main(int argc, char **argv) {
-  static const struct {
-    const char *name;
-    vkgen_status (*plan)(const vkgen_device *, vkgen_tensor, vkgen_plan *);
-  } ops[] = {{"binary", plan_binary},   {"unary", plan_unary}, {"reduce", plan_reduce},
-             {"permute", plan_permute}, {"copy", plan_copy},   {"copy_offset", plan_copy_offset},
-             {"convert", plan_convert}};
+static vkgen_status_code fuzz(stored_call call) {
   static const uint32_t wildnesses[] = {0, 0, 5, 20, 100};
-  unsigned long seen[COUNT(ops)][VKGEN_ERROR_LIMIT + 1] = {{0}};
-  if (argc != 3) return EXIT_FAILURE;
+  const vkgen_family *family = vkgen_family_at(call.family);
+  family_name = family->name;
+  wildness = ONE_OF(wildnesses);
+  const vkgen_device some_device = any_device(), *device = below(8) ? &some_device : NULL;
+  const vkgen_any_call any = mutate(&call, family);
+
+  vkgen_plan plan;
+  memset(&plan, 0xA5, sizeof plan);
+  const vkgen_status status = family->plan(device, &any, &plan);
+  EXPECT(family->plan(device, &any, NULL).code == status.code);
+  EXPECT(status.code <= VKGEN_ERROR_LIMIT && status.message && status.message[0]);
+  for (uint32_t operand = 0; status.code == VKGEN_OK && operand < VKGEN_OPERAND_COUNT; operand++) {
+    EXPECT(!any.tensors[operand] || vkgen_tensor_allocation(device, any.tensors[operand], NULL).code == VKGEN_OK);
+  }
+  EXPECT(plan.dispatch_count <= (status.code == VKGEN_OK ? VKGEN_MAX_DISPATCHES : 0));
+  for (uint32_t i = 0; i < plan.dispatch_count; i++) check_dispatch(device, &any, &plan, &plan.dispatches[i]);
+  return status.code;
+}
+
+int main(int argc, char **argv) {
+  FILE *file = argc == 4 ? fopen(argv[3], "rb") : NULL;
+  if (!file) return EXIT_FAILURE;
   state = strtoull(argv[1], NULL, 10);
+  const uint64_t rounds = strtoull(argv[2], NULL, 10);
 
-  for (const uint64_t rounds = strtoull(argv[2], NULL, 10); round_number < rounds; round_number++) {
-    const size_t op = round_number % COUNT(ops);
-    op_name = ops[op].name;
-    wildness = ONE_OF(wildnesses);
-    const vkgen_device some_device = any_device(), *device = below(8) ? &some_device : NULL;
-    const vkgen_tensor a = any_tensor();
-    vkgen_allocation allocation;
-    const vkgen_status allocated = vkgen_tensor_allocation(device, &a, &allocation);
-
-    vkgen_plan plan;
-    memset(&plan, 0xA5, sizeof plan);
-    const uint64_t before = state;
-    const vkgen_status status = ops[op].plan(device, a, &plan);
-    state = before;
-    EXPECT(ops[op].plan(device, a, NULL).code == status.code);
-    EXPECT(status.code <= VKGEN_ERROR_LIMIT && status.message && (status.code == VKGEN_OK || status.message[0]));
-    EXPECT(status.code != VKGEN_OK || allocated.code == VKGEN_OK);
-    EXPECT(plan.dispatch_count <= (status.code == VKGEN_OK ? VKGEN_MAX_DISPATCHES : 0));
-    for (uint32_t i = 0; i < plan.dispatch_count; i++) check_dispatch(device, &plan, &plan.dispatches[i]);
-    seen[op][status.code]++;
+  /* A family's calls follow each other in the file, and each family gets the same number of rounds. */
+  static stored_call calls[512];
+  stored_call next;
+  for (bool has_next = read_call(file, &next); has_next;) {
+    size_t count = 0;
+    for (calls[0] = next; has_next && next.family == calls[0].family; has_next = read_call(file, &next)) {
+      EXPECT(count < COUNT(calls));
+      calls[count++] = next;
+    }
+    unsigned long seen[VKGEN_ERROR_LIMIT + 1] = {0};
+    for (round_number = 0; round_number < rounds; round_number++) seen[fuzz(calls[below(count)])]++;
+    printf("%s %lu %lu %lu %lu %lu\n", family_name, seen[0], seen[1], seen[2], seen[3], seen[4]);
   }
-  for (size_t op = 0; op < COUNT(ops); op++) {
-    printf("%s", ops[op].name);
-    for (int code = VKGEN_OK; code <= VKGEN_ERROR_LIMIT; code++) printf(" %lu", seen[op][code]);
-    printf("\n");
-  }
-  return EXIT_SUCCESS;
+  return fclose(file);
 }

@@ -47,7 +47,7 @@ def test_the_manifest_alone_launches_a_variant(tmp_path, vkgen, run, validated_l
     values = range(-150, 150)  # more than one workgroup
     done = run(
         sys.executable, script, tmp_path / "out", "activation_leaky_relu_f32", "count=300", "slope=0.5",
-        f"t_in={','.join(map(str, values))}", f"t_out={','.join('0' * 300)}",
+        f"t_a={','.join(map(str, values))}", f"t_out={','.join('0' * 300)}",
         env=validated_lavapipe | {"VK_INSTANCE_LAYERS": "VK_LAYER_KHRONOS_validation"},
     )  # fmt: skip
     assert done.stdout == f"t_out = {[float(max(value, value / 2)) for value in values]}\n"
@@ -62,7 +62,7 @@ def test_the_tutorial_works_from_an_empty_folder(tmp_path, run):
     commands = 0
     for name, language, text in tutorial_blocks():
         if name:
-            (tmp_path / name).parent.mkdir(exist_ok=True)
+            (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
             (tmp_path / name).write_text(text, encoding="utf-8")
         elif language == "console":
             for command, shown in re.findall(r"^\$ (.*)\n((?:[^$].*\n|\n)*)", text, re.MULTILINE):
@@ -71,7 +71,7 @@ def test_the_tutorial_works_from_an_empty_folder(tmp_path, run):
                 assert re.fullmatch(pattern, (done.stdout + done.stderr).strip(), re.DOTALL), done
                 commands += 1
         elif language == "c":
-            program = f'#include "vkgen.h"\nint main(void) {{\n{text}return groups[0] != 8;\n}}\n'
+            program = f'#include <assert.h>\n#include "vkgen_plan.h"\nint main(void) {{\n{text}}}\n'
             (tmp_path / "main.c").write_text(program, encoding="utf-8")
             run(os.environ.get("CC", "cc"), "-Iout/c", "main.c", *tmp_path.glob("out/c/*.c"), "-omain", cwd=tmp_path)
             run(tmp_path / "main")

@@ -11,11 +11,11 @@ import pytest
 
 from vkgen.device.bench import run as bench
 from vkgen.device.bench import workloads
-from vkgen.device.operations import FAMILIES
-from vkgen.device.verify.cases import Suite
-from vkgen.device.verify.selection import suites_for
+from vkgen.device.checks.suites import suites_for
 from vkgen.device.vulkan.api import vk
-from vkgen.project.folders import PACKAGE
+from vkgen.project.folders import LIBRARY, PACKAGE
+
+FAMILIES = list(json.loads((LIBRARY / "out/manifest.json").read_bytes())["families"])
 
 
 @pytest.fixture
@@ -26,9 +26,9 @@ def run_bench(vkgen, library_out):
 
 
 def test_the_figures_agree_with_each_other(run_bench):
-    report = json.loads(run_bench("op=add", "dtype=f16", "storage=buffer", "--json").stdout)
+    report = json.loads(run_bench("family=binary", "op=add", "dtype=f16", "storage=buffer", "--json").stdout)
     plain, broadcast = report["rows"]
-    assert (plain["bytes"], broadcast["bytes"]) == (3 << 19, (2 << 19) + 2 * 16)
+    assert (plain["bytes"], broadcast["bytes"]) == (3 << 17, (2 << 17) + 2 * 16)
     for row in plain, broadcast:
         assert row["variants"] == ["binary_add_f16_buffer"]
         assert row["gb_per_second"] == pytest.approx(row["bytes"] / row["microseconds"] / 1e3)
@@ -42,7 +42,7 @@ def test_the_figures_agree_with_each_other(run_bench):
 def test_a_users_own_shape(run_bench):
     table = run_bench("op=amin", "dtype=f32", "packing=width", "--shape", "3x5000x7", "--dims", "0,-1").stdout
     buffer, texture = table.splitlines()[1:3]
-    assert buffer.startswith("amin f32 [3,5000,7] over [0,-1]  buffer") and buffer.endswith("|")
+    assert buffer.startswith("amin f32 [3,5000,7] dims=[0,-1] keepdim=True  buffer") and buffer.endswith("|")
     assert "skipped: a texture is larger than" in texture
 
 
@@ -51,25 +51,31 @@ def test_a_users_own_shape(run_bench):
     [
         ("--shape 3,x", 2, "should read like 8,3,224,224"),
         ("--dims 0", 2, "need --shape"),
-        ("op=add --shape 3,4 --with 5", 1, "cannot add [3,4]"),
-        ("op=sum --shape 3,4 --dims 2", 1, "cannot sum [3,4]"),
-        ("family=permute --shape 3,4 --dims 0,0", 1, "[0,0] is not an order of 2 dims"),
+        ("op=add --shape 3,4 --with 5", 1, "cannot run binary on [3, 4]: the shapes do not broadcast"),
+        ("op=sum --shape 3,4 --dims 2", 1, "cannot run reduce on [3, 4]: a dim is out of range"),
+        ("family=permute --shape 3,4 --dims 0,0", 1, "cannot run permute on [3, 4]: a dim is repeated"),
     ],
 )
 def test_mistakes_get_a_message(run_bench, words, status, message):
     assert message in run_bench(*words.split(), status=status).stderr
 
 
+def suites_of(gpu, *families):
+    return suites_for(
+        gpu.library, {name: each for name, each in gpu.library.variants.items() if each["family"] in families}
+    )
+
+
 @pytest.mark.parametrize("layout", ["buffer", "channels"])
 @pytest.mark.parametrize("family", FAMILIES)
 def test_each_family_is_checked_and_a_wrong_result_is_not_timed(gpu, monkeypatch, family, layout):
-    op = {"binary": "mul", "unary": "neg", "reduce": "sum"}.get(family, "")
-    suite = Suite(family, op, "f32", "height" if (family, layout) == ("copy_offset", "buffer") else layout)
-    workload = next(workloads.untuned([suite], seed=1, size=1 << 20, longest_side=4096))
+    suites = suites_of(gpu, family)
+    suite = next((each for each in suites if each.layout == layout), suites[0])
+    workload = next(workloads.untuned(gpu.planner, [suite], seed=1, size=1 << 20))
     monkeypatch.setattr(bench, "_ROUND_SECONDS", 0)
     assert bench.measure(gpu, workload).seconds > 0
 
-    plan = gpu.planner.plan(workload.operation)
+    plan = gpu.planner.plan(workload.call)
     last = plan.dispatches[-1]
     longest = int(np.argmax(last.groups))
     short = replace(last, groups=tuple(count - (axis == longest) for axis, count in enumerate(last.groups)))
@@ -79,21 +85,21 @@ def test_each_family_is_checked_and_a_wrong_result_is_not_timed(gpu, monkeypatch
 
 
 def test_untuned_shapes_follow_the_seed_cover_the_library_and_can_be_planned(gpu):
-    suites = [suite for suite in suites_for(gpu.library.variants) if suite.layout == "buffer"]
-    suites = [suite for suite in suites if suite.dtype in ("f32", "f16", "bf16")]
+    suites = suites_of(gpu, "binary", "convert", "copy", "permute", "reduce", "unary")
+    suites = [suite for suite in suites if suite.layout == "buffer" and suite.axes["dtype"] in ("f32", "f16", "bf16")]
 
     def draw(seed):
-        return list(islice(workloads.untuned(suites, seed, 1 << 26, 4096), 300))
+        return list(islice(workloads.untuned(gpu.planner, suites, seed, 1 << 26), 300))
 
     drawn = draw(1)
     assert drawn == draw(1) != draw(2)
-    assert {(each.operation.family, each.operation.a.dtype) for each in drawn} == {
-        (suite.family, suite.dtype) for suite in suites
+    assert {(each.call.op.name, each.call.tensors["a"].dtype) for each in drawn} == {
+        (suite.family, suite.axes["dtype"]) for suite in suites
     }
-    assert {len(each.operation.a.shape) for each in drawn} == {1, 2, 3, 4, 5, 6}
+    assert {len(each.call.tensors["a"].shape) for each in drawn} == {1, 2, 3, 4, 5, 6}
     for each in drawn:
-        assert 1 << 24 <= max(tensor.nbytes for tensor in each.operation.tensors.values()) <= 1 << 26, each.name
-        assert gpu.planner.plan(each.operation).dispatches
+        assert 1 << 24 <= max(tensor.nbytes for tensor in each.call.tensors.values()) <= 1 << 26, each.name
+        assert gpu.planner.plan(each.call).dispatches
 
 
 def test_the_ceiling_kernel_is_compiled_from_its_source(compiler_prefix, tmp_path):
@@ -106,5 +112,5 @@ def test_timing_again_and_again_takes_no_more_descriptor_sets(gpu, monkeypatch):
     """A GPU's pool runs dry during the warm-up otherwise; lavapipe's does not."""
     allocate, calls = vk.vkAllocateDescriptorSets, []
     monkeypatch.setattr(vk, "vkAllocateDescriptorSets", lambda *given: calls.append(given) or allocate(*given))
-    assert bench.measure(gpu, workloads.of_shape(Suite("unary", "neg", "f32", "buffer"), (64,))).timed
+    assert bench.measure(gpu, workloads.of_row(gpu.planner, suites_of(gpu, "unary")[0], {"a": (64,)})).timed
     assert len(calls) == 1

@@ -9,9 +9,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from vkgen.device import PlanError
-from vkgen.device.operations import Binary, Copy, Unary
 from vkgen.device.tensors import Tensor
-from vkgen.device.verify.cases import Draw, Suite, permutation, reduction
 from vkgen.device.vulkan.job import Job
 
 PACKINGS = ("width", "height", "channels")
@@ -22,7 +20,7 @@ def f32(values):
 
 
 @pytest.mark.parametrize(("packing", "dim"), [("width", 3), ("height", 2), ("channels", 1)])
-def test_padding_lanes_are_neither_trusted_nor_left_dirty(gpu, packing, dim):
+def test_padding_lanes_are_neither_trusted_nor_left_dirty(gpu, draw, packing, dim):
     shape = tuple(2 if at == 0 else 3 if at == dim else 1 for at in range(4))
     tensor = Tensor(shape, "f32", "texture3d", packing)
 
@@ -35,12 +33,12 @@ def test_padding_lanes_are_neither_trusted_nor_left_dirty(gpu, packing, dim):
                 if name in arrays:
                     tensor.write(held, arrays[name])
             job.run(plan.dispatches, download=["out"])
-            return operation.out.read(memory["out"]).copy(), memory["out"].view(np.float32).tolist()
+            return operation.tensors["out"].read(memory["out"]).copy(), memory["out"].view(np.float32).tolist()
 
     a, b = f32([2, 4, 6] * 2).reshape(shape), f32([1, 2, 3] * 2).reshape(shape)
-    quotient, lanes = run_on_nan_padding(Binary(op="div", a=tensor, b=tensor, out=tensor), a=a, b=b)
+    quotient, lanes = run_on_nan_padding(draw("binary", packing, op="div").dense(a=shape), a=a, b=b)
     assert lanes == [2, 2, 2, 0] * 2
-    _, lanes = run_on_nan_padding(reduction("sum", tensor, (dim,), tensor.shaped, keepdim=True), a=quotient)
+    _, lanes = run_on_nan_padding(draw("reduce", packing, op="sum").dense(a=shape, dims=dim, keepdim=True), a=quotient)
     assert lanes == [6, 0, 0, 0] * 2
 
 
@@ -89,20 +87,19 @@ def test_a_row_that_fills_no_whole_workgroup(gpu, minimal_gpu, layout):
         assert runner.reduce("sum", np.ones((1, 384) if runner is gpu else (2, 192), np.float32), **layout) == 384
 
 
-def test_forty_million_bytes_are_copied(minimal_gpu):
+def test_forty_million_bytes_are_copied(minimal_gpu, draw):
     source = np.resize(np.arange(-125, 126, dtype=np.int8), 40_000_000)
-    tensor = Tensor(source.shape, "i8")
-    copy = Copy(a=tensor, src_offset=(0,), dst_offset=(0,), extent=source.shape, out=tensor)
+    copy = draw("copy", dtype="i8").dense(a=source.shape, a_offset=0, out_offset=0, extent=source.shape)
     assert max(max(dispatch.groups) for dispatch in minimal_gpu.planner.plan(copy).dispatches) <= 65535
     assert np.array_equal(minimal_gpu.copy(source, np.zeros_like(source)), source)
 
 
 @pytest.mark.parametrize("length", [3, 1024])
-def test_seventy_thousand_rows_are_reduced(minimal_gpu, length):
+def test_seventy_thousand_rows_are_reduced(minimal_gpu, draw, length):
     rows = np.arange(70_000 + length, dtype=np.float32) % 1001
     windows = np.lib.stride_tricks.sliding_window_view(rows, length)[:70_000]  # overlapping rows need little memory
     tensor = Tensor(windows.shape).strided((1, 1))
-    plan = minimal_gpu.planner.plan(reduction("sum", tensor, (1,), tensor.shaped))
+    plan = minimal_gpu.planner.plan(draw("reduce", op="sum").dense(a=tensor, dims=1))
     assert max(max(dispatch.groups) for dispatch in plan.dispatches) <= 65535
     assert_array_equal(minimal_gpu.reduce("sum", windows, 1), windows.sum(1))
 
@@ -110,9 +107,9 @@ def test_seventy_thousand_rows_are_reduced(minimal_gpu, length):
 @pytest.mark.parametrize(
     "tensor", [Tensor((257, 4), storage="texture3d"), Tensor((2**25 + 1,)), Tensor((2**40, 2**40))]
 )
-def test_the_planner_refuses_what_is_past_a_limit(minimal_gpu, tensor):
+def test_the_planner_refuses_what_is_past_a_limit(minimal_gpu, draw, tensor):
     with pytest.raises(PlanError) as refusal:
-        minimal_gpu.planner.plan(Unary(op="neg", a=tensor, out=tensor))
+        minimal_gpu.planner.plan(draw("unary", op="neg").dense(a=()).changed(a=tensor, out=tensor))
     assert refusal.value.code == "limit"
 
 
@@ -135,10 +132,8 @@ def test_reductions_repeat_to_the_bit(gpu, layout):
 
 @pytest.mark.parametrize("name", ["buffer", *PACKINGS])
 @pytest.mark.parametrize("shape", [(4096,), (64, 64), (4, 4, 16, 16), (1024, 4)])
-def test_small_tensors_take_one_dispatch(gpu, name, shape):
-    suite = Suite("reduce", "sum", "f32", name)
-    dense = Draw(suite, suite.random()).dense
+def test_small_tensors_take_one_dispatch(gpu, draw, name, shape):
     dims = tuple(range(len(shape)))
-    operations = [reduction("sum", dense(shape), some, dense) for some in (dims, dims[:1], dims[-1:])]
-    for operation in [*operations, permutation(dense(shape), dims[::-1], dense)]:
+    calls = [draw("reduce", name, op="sum").dense(a=shape, dims=some) for some in (dims, dims[:1], dims[-1:])]
+    for operation in [*calls, draw("permute", name).dense(a=shape, dims=dims[::-1])]:
         assert len(gpu.planner.plan(operation).dispatches) == 1

@@ -27,6 +27,8 @@ FILES = {
         }
     """,
     "variants/echo.yaml": 'template: echo.comp\ngrid: ["ceil_div(sizes.y, local_size_x)", "steps[0] + pair.first"]',
+    "templates/spill.comp": "layout(binding = 0) buffer Output { int t_out[]; };\nvoid main() { t_out[7] = 1; }",
+    "variants/spill.yaml": "template: spill.comp",
     "templates/lanes.comp.j2": """
         #version 450
         {{ tensor("t_out", "write") }}
@@ -119,6 +121,20 @@ def lanes(runner, array=SHIFT, name="lanes_f32_width_texture2d", **options):
         (lambda own: lanes(own, groups=[1], local_size=[2]), "cannot be changed"),
         (lambda own: lanes(own, np.float16([1]), groups=[1]), "is an image of rgba32f, not f16"),
         (lambda own: lanes(own, np.ones((2, 2, 2), np.float32), groups=[1]), "image, which cannot hold"),
+        (
+            lambda own: own.launch("echo", [np.ones(1), SHIFT.copy()], PUSH),
+            "holds float (f32), but its array is of float64",
+        ),
+        (lambda own: own.launch("echo", [SHIFT, np.int32([0])], PUSH), "holds float (f32), but its array is of int32"),
+        (
+            lambda own: own.launch("spill", [np.int32([0] * 7)], groups=[1]),
+            "spill wrote byte 28 of 't_out', which has 28",
+        ),
+        (
+            lambda own: own.launch("spill", [np.int64([0] * 8)], groups=[1]),
+            "holds int (i32), but its array is of int64",
+        ),
+        (lambda own: own.run("echo"), "the family echo has no signature"),
         (lambda own: own.unary("neg", SHIFT), "the library has no unary family"),
         (lambda own: own.launch("ecko"), "did you mean 'echo'?"),
     ],

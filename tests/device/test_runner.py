@@ -88,7 +88,7 @@ def test_a_broadcast_array_serves_as_input_and_as_destination(gpu):
         (lambda gpu: gpu.reduce("sum", A, (0, 0)), "argument", ""),
         (lambda gpu: gpu.reduce("sum", A, 2**40), "argument", "does not fit"),
         (lambda gpu: gpu.reduce("sum", A, 0, beta=1), "argument", "beta"),
-        (lambda gpu: gpu.reduce("sum", A, 0, beta=1, c=A), "argument", "the result is f32[3, 2]"),
+        (lambda gpu: gpu.reduce("sum", A, 0, beta=1, c=A), "argument", "c must have the output's dtype and shape"),
         (lambda gpu: gpu.permute(A, (1, 0)), "argument", "dims has 2 entries, but the tensor has 3 dims"),
         (lambda gpu: gpu.copy(A, A, dst_offset=(0, 0, 1)), "argument", "outside"),
     ],

@@ -4,16 +4,19 @@ import json
 import re
 import shlex
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
-from vkgen.device import PlanError, Runner
-from vkgen.device.verify.check import matches
-from vkgen.device.verify.reference import Expected
+from vkgen.device import Runner
+from vkgen.device.checks import Expected
+from vkgen.device.verify import run
+from vkgen.device.verify.verdict import VerifyOptions
 from vkgen.project.folders import LIBRARY
+from vkgen.spec.filters import Filter
 
-UNARY = "templates/unary.comp.j2"
+UNARY = "templates/unary/unary.comp.j2"
 
 
 @pytest.fixture
@@ -75,21 +78,42 @@ def test_a_variant_that_no_case_dispatches_fails(library):
 
 
 def test_the_validation_layer_is_loaded_and_sees_a_missing_barrier(library):
-    planner = "templates/planner/vkgen_plan.c"
-    library.edit(planner, re.search(r"barrier = [^;]+;", library.read(planner))[0], "barrier = false;")
+    last = "  return add_final_pass(planner, reduction, pass.part_count);"
+    without_barrier = (
+        f"{last.replace('return ', '')}\n  planner->plan->dispatches[1].barrier = false;\n  return vkgen_success();"
+    )
+    library.edit("templates/reduce/texture.c", last, without_barrier)
     report = verify_broken(library, "op=sum dtype=i32 packing=width storage=texture3d", "--validate", "-j", "2")
     assert "SYNC-HAZARD-READ-AFTER-WRITE" in report
-    assert re.search(r"repeat: vkgen verify --case reduce/sum/i32/width/\d+ .*--validate", report)
+    assert re.search(r"repeat: vkgen verify --case reduce/sum/i32/i32/width/\d+ .*--validate", report)
 
 
 def test_results_must_round_to_nearest():
     exact = Expected(np.array([1.000732421875, 70000]), 0.0)
-    assert matches(np.float16([1.0009765625, np.inf]), exact, is_float=True).all()
-    assert not matches(np.float16([1, 65504]), exact, is_float=True).any()
+    assert exact.admits(np.float16([1.0009765625, np.inf])).all()
+    assert not exact.admits(np.float16([1, 65504])).any()
 
 
-def test_the_planner_refuses_a_shader_with_push_constants_that_it_lacks(library):
-    library.edit("templates/lib/textures.j2", "  uvec4 sizes;", "  uvec4 added;\n  uvec4 sizes;")
-    library.build("unary_neg_f32_width_texture3d", "--out", "small")
-    with Runner(library.root / "small", device="lavapipe") as gpu, pytest.raises(PlanError, match="change both"):
-        gpu.unary("neg", np.ones(4, np.float32), storage="texture3d")
+def test_swapping_two_push_constants_of_the_library_changes_no_result(project):
+    shutil.copytree(LIBRARY / "templates/binary", project.root / "templates/binary")
+    project.write({"variants/binary.yaml": (LIBRARY / "variants/binary.yaml").read_bytes()})
+    project.edit("variants/binary.yaml", "a_sizes: uvec4\n      b_sizes: uvec4", "b_sizes: uvec4\n      a_sizes: uvec4")
+    project.build("binary_sub_f32_width_texture3d")
+    with Runner(project.out, device="lavapipe") as gpu:
+        difference = gpu.binary("sub", np.float32([[1, 2, 3], [4, 5, 6]]), np.float32([[1], [2]]), storage="texture3d")
+    assert difference.tolist() == [[0, 1, 2], [2, 3, 4]]
+
+
+def test_a_pass_that_only_a_missing_feature_leads_to_is_unsupported(library_out, monkeypatch):
+    """The second pass from f16 to f32 binds no 16-bit buffer itself."""
+
+    def without_16_bit_storage(options):
+        runner = Runner(options.out, device="lavapipe")
+        runner.gpu.capabilities = lesser = replace(runner.gpu.capabilities, features=frozenset())
+        runner.planner = type(runner.planner)(runner.library, lesser)
+        return runner
+
+    monkeypatch.setattr(run, "_open", without_16_bit_storage)
+    selection = Filter.parse(["family=reduce", "op=sum", "dtype=f16,i32", "storage=buffer"])
+    verdict = run.verify(VerifyOptions(library_out), selection, 1, lambda *_: None)
+    assert verdict.passed and "reduce_sum_f16_f32_buffer_final_shared" in verdict.unsupported

@@ -59,7 +59,7 @@ def test_a_filtered_library_under_another_prefix_links_and_keeps_every_pass(veri
     ("words", "status", "message"),
     [
         (["op=summ"], 2, "did you mean 'sum'?"),
-        (["nothing*"], 1, "'nothing*' matches no variant of the standard families"),
+        (["nothing*"], 1, "no variant matches nothing*"),
         (["--case", "unary/neg/f32/buffer/x"], 1, "there is no case 'unary/neg/f32/buffer/x'"),
         (["--out", "absent"], 1, "run `vkgen build`"),
     ],

@@ -34,8 +34,10 @@ def test_the_c_example_prints_its_plan(project):
 
 def test_an_op_comes_and_goes_with_one_line_of_yaml(project):
     with_library(project)
-    for file, line in re.findall(r"# (\S+)\n(.*\n)", block("yaml")):
-        project.edit(file, "  op:\n", f"  op:\n{line}")
+    for file, line in re.findall(r"# (\S+)\n(?:.*\n)*?(    .*\n)", block("yaml")):
+        project.write(
+            {file: re.sub(r"(?m)^  op:.*\n", lambda op, line=line: op[0] + line, project.read(file)).encode()}
+        )
     for file, op in ("variants/reduce.yaml", "amax"), ("variants/binary.yaml", "add"):  # the planner needs no op
         project.write({file: re.sub(rf"    {op}: .*\n", "", project.read(file)).encode()})
     project.build("op=softsign,half_sum", "dtype=f32", "storage=buffer", "--out", "small")

@@ -1,25 +1,32 @@
 """Each of the planner's strategies is reached by the shape meant for it, and gives the right result there."""
 
 import itertools
-from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from vkgen.device.bench import workloads
-from vkgen.device.verify.cases import Suite
+from vkgen.device.checks.file import check_file
+from vkgen.device.checks.suites import Suite
 from vkgen.device.verify.check import check
 
-WORDS, TILES = 0, 1
+TILES, WORDS = 0, 1
 DIRECT, STRADDLED, REPEATED, STAGED = range(4)
 ELEMENT, WORD, RAGGED_WORD, COLUMNS = range(4)
 STAYS, FOLDS, MOVES = range(3)
 
 
 def op(suite, shape, other=None, dims=None, **strides):
-    operation = workloads.of_shape(Suite(*suite.split("/")), shape, other, dims).operation
-    views = {name: operation.tensors[name].strided(given, 3) for name, given in strides.items()}
-    return replace(operation, **views)
+    """What makes the call, given the `draw` fixture."""
+    family, name, dtype, layout = suite.split("/")
+
+    def make(draw):
+        drawn = draw(family, layout, dtype=dtype, **{"op": name} if name else {})
+        given = {key: value for key, value in (("a", shape), ("b", other), ("dims", dims)) if value}
+        call = check_file(drawn.op, draw.library.out).workload(drawn, **given)
+        return call.changed(**{key: call.tensors[key].strided(each, 3) for key, each in strides.items()})
+
+    return make
 
 
 def constants(runner, dispatch):
@@ -32,10 +39,7 @@ def constants(runner, dispatch):
 def assert_right(runner, operation):
     plan = runner.planner.plan(operation)
     assert check(runner, operation, plan, np.random.default_rng(0)) is None, operation
-    for dispatch in plan.dispatches:
-        chosen = constants(runner, dispatch)
-        shared_bytes = 4 * chosen.get("STAGE_CELLS", 0) + 16 * chosen.get("CELLS", 0) * ("UNIT" not in chosen)
-        assert shared_bytes <= runner.planner.capabilities.limits["maxComputeSharedMemorySize"]
+    assert [excess for dispatch in plan.dispatches for excess in runner.planner.exceeded(dispatch)] == []
     return plan
 
 
@@ -66,23 +70,22 @@ STRATEGIES = {
 
 
 @pytest.mark.parametrize("name", STRATEGIES)
-def test_a_strategy_is_reached_and_right(gpu, minimal_gpu, name):
-    operation, wanted = STRATEGIES[name]
+def test_a_strategy_is_reached_and_right(gpu, minimal_gpu, draw, name):
+    make, wanted = STRATEGIES[name]
+    operation = make(draw)
     (dispatch,) = assert_right(gpu, operation).dispatches
     assert constants(gpu, dispatch).items() >= wanted.items()
     assert_right(minimal_gpu, operation)
 
 
 @pytest.mark.parametrize("layout", ["buffer", "width", "height", "channels"])
-def test_two_passes_into_many_permuted_outputs(gpu, layout):
+def test_two_passes_into_many_permuted_outputs(gpu, draw, layout):
     """Whatever becomes of the packed dim, the parts of each output find each other."""
     fates = set()
     shapes = {(0, 1): (40, 100, 7, 9), (1, 2): (5, 90, 250, 6), (2, 3): (5, 6, 150, 250), (0, 3): (150, 6, 7, 250)}
     for (reduced, shape), order in itertools.product(shapes.items(), [(0, 1), (1, 0)]):
-        operation = op(f"reduce/sum/i32/{layout}", shape, dims=reduced)
-        kept = [size for dim, size in enumerate(shape) if dim not in reduced]
-        out = operation.out.shaped((kept[order[0]], kept[order[1]]))
-        first, _ = assert_right(gpu, replace(operation, keepdim=False, order=order, out=out, c=out, beta=3)).dispatches
+        call = draw("reduce", layout, op="sum", dtype="i32").dense(a=shape, dims=reduced, order=order)
+        first, _ = assert_right(gpu, call.changed(c=call.tensors["out"], beta=3)).dispatches
         fates.add(constants(gpu, first).get("PACKED_DIM"))
     assert fates >= {"buffer": {None}, "channels": {FOLDS, MOVES}}.get(layout, {STAYS, FOLDS, MOVES})
 
@@ -97,6 +100,8 @@ def test_two_passes_into_many_permuted_outputs(gpu, layout):
         "reduce/sum/i32/height",
     ],
 )
-def test_awkward_shapes_that_span_many_workgroups(gpu, suite):
-    for workload in itertools.islice(workloads.untuned([Suite(*suite.split("/"))], 0, 1 << 19, 4096), 20):
-        assert_right(gpu, workload.operation)
+def test_awkward_shapes_that_span_many_workgroups(gpu, draw, suite):
+    family, name, dtype, layout = suite.split("/")
+    axes = draw(family, layout, dtype=dtype, **{"op": name} if name else {}).axes
+    for workload in itertools.islice(workloads.untuned(gpu.planner, [Suite(family, (*axes.items(),))], 0, 1 << 19), 20):
+        assert_right(gpu, workload.call)

@@ -183,10 +183,10 @@ def test_one_line_of_the_library_s_binary_template(project, git):
     project.write({"variants/binary.yaml": (REPOSITORY / "variants/binary.yaml").read_bytes()})
     project.build("--optimize", "none")
     git.commit()
-    lines = project.read("templates/binary.comp.j2").split("\n")
+    lines = project.read("templates/binary/binary.comp.j2").split("\n")
     number = next(index for index, line in enumerate(lines, 1) if "{{ expr }}" in line and "//" not in line)
     project.edit(
-        "templates/binary.comp.j2", lines[number - 1], lines[number - 1].replace("{{ expr }}", "-({{ expr }})")
+        "templates/binary/binary.comp.j2", lines[number - 1], lines[number - 1].replace("{{ expr }}", "-({{ expr }})")
     )
     (hunk,) = review(project, "--optimize", "none")["hunks"]
     assert (hunk["line"], len(hunk["forms"])) == (number, 1)

@@ -1,14 +1,14 @@
 """Launches any compute variant by name, from its reflected interface and its `grid` rule."""
 
-import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from vkgen.device.arrays import describe
-from vkgen.device.errors import PlanError
+from vkgen.device.errors import DeviceError, PlanError
+from vkgen.device.guards import GUARD_BYTES, first_change, poison
 from vkgen.device.native.constants import check_names, push_bytes, spec_bytes
 from vkgen.device.native.library import Library
 from vkgen.device.native.planner import Planner
@@ -16,9 +16,11 @@ from vkgen.device.tensors import Array, Bytes, Tensor
 from vkgen.device.vulkan.gpu import Gpu
 from vkgen.device.vulkan.job import Job
 from vkgen.device.vulkan.shaders import Dispatch
-from vkgen.spec import grid
 from vkgen.spec.dtypes import DTYPES
-from vkgen.spirv.interface import Binding, Interface
+from vkgen.spirv.grammar import Op
+from vkgen.spirv.interface import Binding, Member
+from vkgen.spirv.layout import shape_of
+from vkgen.spirv.reader import Binary
 
 
 def prepare(
@@ -31,8 +33,7 @@ def prepare(
     local_size: Sequence[int] | None,
 ) -> Dispatch:
     shader = library.shader(library.find(name))
-    described = _described(library, name)
-    interface = Interface.from_json(described)
+    interface = library.interface(name)
     if library.variants[name]["stage"] != "comp":
         raise PlanError("argument", f"{name} is not a compute shader")
     if not planner.supports(name):
@@ -54,11 +55,9 @@ def prepare(
     operands = tuple(binding.name for binding in shader.bindings)
     dispatch = Dispatch(shader, operands, push_bytes(interface.push_constants, push), tuple(constants), (1, 1, 1))
     if groups is None:
-        if not described.get("grid"):
-            raise PlanError("argument", f"{name} has no `grid` rule: pass groups=")
-        groups = _grid(described["grid"], push, dispatch.local_size)
+        groups = _grid(library, dispatch)
     dispatch = replace(dispatch, groups=_three(groups))
-    for excess in planner.capabilities.exceeded(dispatch):
+    for excess in planner.exceeded(dispatch):
         raise PlanError("limit", excess)
     return dispatch
 
@@ -67,7 +66,7 @@ def run(
     gpu: Gpu, library: Library, dispatch: Dispatch, given: Mapping[str, Array] | Sequence[Array], packing: str | None
 ) -> dict[str, Array]:
     name = dispatch.shader.name
-    bindings = Interface.from_json(_described(library, name)).bindings
+    bindings = library.interface(name).bindings
     names = [binding.name for binding in bindings]
     if not isinstance(given, Mapping) and len(given) != len(names):
         raise PlanError("argument", f"{name} has {len(names)} bindings ({', '.join(names)}), not {len(given)}")
@@ -79,20 +78,23 @@ def run(
             raise PlanError("argument", f"binding '{key}' needs a {'writable ' * (key in written)}NumPy array")
 
     packing = packing or library.variants[name]["axes"].get("packing")
+    # A kernel that asks for a buffer's length must not find the guard in it.
+    guard = 0 if next(Binary(dispatch.shader.spirv).instructions([Op.ArrayLength]), None) else GUARD_BYTES
     with Job.on(gpu) as job:
-        placed = {binding.name: _place(gpu, job, binding, arrays[binding.name], packing) for binding in bindings}
+        placed = {each.name: _place(gpu, job, each, arrays[each.name], packing, guard) for each in bindings}
         for key, (tensor, memory) in placed.items():
-            memory[:] = 0
+            poison(memory, key in written)
+            memory[: tensor.nbytes] = 0
             tensor.write(memory, arrays[key])
-        job.run([dispatch], download=written)
+        before = {key: memory.copy() for key, (_, memory) in placed.items()}
+        job.run([dispatch], download=placed)
+        for key, (tensor, memory) in placed.items():
+            if (at := first_change(before[key], memory, tensor.nbytes if key in written else 0)) is not None:
+                raise DeviceError(f"{name} wrote byte {at:,} of '{key}', which has {tensor.nbytes:,}")
         for key in written:
             tensor, memory = placed[key]
             arrays[key][...] = tensor.read(memory)
     return {key: arrays[key] for key in written}
-
-
-def _described(library: Library, name: str) -> Any:
-    return library.interfaces[library.variants[name]["interface"]]
 
 
 def _three(counts: Sequence[int]) -> tuple[int, ...]:
@@ -101,33 +103,48 @@ def _three(counts: Sequence[int]) -> tuple[int, ...]:
     return (*map(int, counts), 1, 1)[:3]
 
 
-def _grid(rule: Sequence[str], push: Mapping[str, Any], local_size: Sequence[int]) -> list[int]:
-    known = {**push, **dict(zip(grid.LOCAL_SIZE, local_size, strict=True))}
-
-    def lookup(path: str) -> int:
-        value: Any = known
-        for step in re.findall(r"\w+", path):  # as in `sizes.x`, `sizes[2]` or `shape.width`
-            value = value[step if isinstance(value, Mapping) else int(step) if step.isdecimal() else _component(step)]
-        return int(value)
-
-    try:
-        return [grid.parse(text).evaluate(lookup) for text in rule]
-    except grid.GridError as error:
-        raise PlanError("argument", f"the `grid` rule fails on these push constants: {error}") from error
+def _grid(library: Library, dispatch: Dispatch) -> list[int]:
+    rule, groups = library.find(dispatch.shader.name).layout.grid, library.ffi.new("uint32_t[3]")
+    if not rule:
+        raise PlanError("argument", f"{dispatch.shader.name} has no `grid` rule: pass groups=")
+    if not rule(library.ffi.new("char[]", dispatch.push), dispatch.local_size, groups):
+        problem = "it overflows, divides by zero, or is not one to three 32-bit counts"
+        raise PlanError("argument", f"the `grid` rule fails on these push constants: {problem}")
+    return list(groups)
 
 
-def _component(letter: str) -> int:
-    return "xyzwrgbastpq".index(letter) % 4
+def _check_elements(binding: Binding, tensor: Tensor) -> None:
+    """A buffer of one scalar type takes arrays of that type. Unsigned integers also hold the bits of narrower ones."""
+    scalars = {shape_of(member.type)[0] for member in _leaves(binding.block.members if binding.block else ())}
+    declared = next((dtype for dtype in DTYPES.values() if {dtype.scalar} == scalars and dtype != "bf16"), None)
+    if declared is None or binding.other_blocks:
+        return
+    given = DTYPES[tensor.dtype]
+    if declared.is_float:
+        fits = given is declared
+    else:
+        fits = given.size <= declared.size and not (given.is_float and declared.is_signed)
+        fits &= given.size == declared.size or not declared.is_signed
+    if not fits:
+        problem = f"binding '{binding.name}' holds {declared.scalar} ({declared})"
+        raise PlanError("argument", f"{problem}, but its array is of {tensor.numpy_type.name}")
 
 
-def _place(gpu: Gpu, job: Job, binding: Binding, array: Array, packing: str | None) -> tuple[Tensor, Bytes]:
+def _leaves(members: Sequence[Member]) -> Iterator[Member]:
+    for member in members:
+        yield from _leaves(member.members) if member.members else [member]
+
+
+def _place(gpu: Gpu, job: Job, binding: Binding, array: Array, packing: str | None, guard: int) -> tuple[Tensor, Bytes]:
     limits = gpu.adapter.limits
     if binding.dim is None:
         tensor = describe(array, "buffer", "width")
         limit = limits.maxUniformBufferRange if binding.type == "uniform_buffer" else limits.maxStorageBufferRange
         if tensor.nbytes > limit:
             raise PlanError("limit", f"binding '{binding.name}' is past the device's limit of {limit:,} bytes")
-        return tensor, job.add_buffer(binding.name, tensor.nbytes or 16)
+        _check_elements(binding, tensor)
+        guard = min(guard, limit - tensor.nbytes)
+        return tensor, job.add_buffer(binding.name, tensor.nbytes + guard or 16)
 
     tensor, dims = describe(array, "texture3d", packing), {"1d": 1, "2d": 2, "3d": 3}.get(binding.dim.lower(), 0)
     dtype = DTYPES[tensor.dtype]

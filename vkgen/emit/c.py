@@ -13,6 +13,7 @@ from vkgen.emit.c_layouts import CLayouts
 from vkgen.emit.c_names import Symbols, c_string, c_words, feature_enumerator, with_prefix
 from vkgen.emit.c_vulkan import vulkan_header
 from vkgen.emit.catalog import BuiltFamily
+from vkgen.emit.plan.files import plan_file_names, plan_files
 from vkgen.emit.writer import Content
 from vkgen.errors import fault
 from vkgen.project.settings import STAGES, api_version
@@ -95,6 +96,7 @@ def c_files(project: Project, built: Sequence[BuiltFamily]) -> CFiles:
     texts = fixed.decode(), *(_source(name, prefix) for name in ("vkgen.h", _VULKAN_HEADER))
     symbols = Symbols(prefix, re.findall(rf"\b{prefix}_\w+", " ".join(texts), re.IGNORECASE))
     families = [CFamily(each, symbols) for each in built]
+    planner = plan_files(families, symbols, render, Finder(project, project.inputs).shown_name)
     stems = {identifier(each.family.name) for each in built}
     layouts = [CLayouts(family.built, symbols, family.reserved, stems) for family in families]
     entries = [
@@ -114,9 +116,13 @@ def c_files(project: Project, built: Sequence[BuiltFamily]) -> CFiles:
         files[table_file(family.family, prefix)] = tables
         for name, numbers in module_files(family.family, prefix):
             files[name] = functools.partial(_modules, family, numbers, prefix)
+    files |= planner
     files |= _hand_written(project, [*files, with_prefix(_VULKAN_HEADER, prefix)])
     files[with_prefix(_VULKAN_HEADER, prefix)] = render(
-        _VULKAN_HEADER, has_planner=f"{prefix}_plan.h" in files, **vulkan_header(built)._asdict()
+        _VULKAN_HEADER,
+        has_planner=f"{prefix}_plan.h" in files,
+        has_signatures=bool(planner),
+        **vulkan_header(built)._asdict(),
     )
     return CFiles(files, grid_functions)
 
@@ -147,15 +153,19 @@ def _hand_written(project: Project, generated: Iterable[str]) -> dict[str, bytes
                     f"'{name}' must end in .c or .h, and be made of ASCII letters, digits and _ . -", listed.location
                 )
             if sources.setdefault(name.lower(), file.path) != file.path:
-                raise fault(f"another file is already written as c/{name}; rename this one", listed.location)
+                note = "vkgen writes the planner now: in place of a copy of the library, use `library` or `extends`"
+                notes = [note] if name.startswith(f"{prefix}_plan") else []
+                raise fault(f"another file is already written as c/{name}; rename this one", listed.location, *notes)
             text = f"{banner(finder.shown_name(file.path))}\n{with_prefix(file.text, prefix).rstrip()}\n"
             files[name] = glsl.encode(text)
     return files
 
 
-def c_file_names(families: Iterable[Family], prefix: str) -> list[str]:
+def c_file_names(families: Sequence[Family], prefix: str) -> list[str]:
     """What `c_files` will write, known before anything is compiled."""
-    names = [with_prefix(name, prefix) for name in (*_LIBRARY_FILES, _VULKAN_HEADER)]
+    names = [with_prefix(name, prefix) for name in (*_LIBRARY_FILES, _VULKAN_HEADER)] + plan_file_names(
+        families, prefix
+    )
     for family in families:
         names += [table_file(family, prefix), *(name for name, _ in module_files(family, prefix))]
         names += [_copy_name(listed, prefix) for listed in family.c_files]

@@ -8,6 +8,7 @@ from vkgen.compiler.shaders import Shader
 from vkgen.emit import manifest
 from vkgen.emit.c import c_files
 from vkgen.emit.catalog import catalog
+from vkgen.emit.signatures import check_files
 from vkgen.emit.writer import WORK_FOLDER, Content, Files
 from vkgen.errors import Report, fault
 from vkgen.render import glsl
@@ -28,6 +29,7 @@ _GITATTRIBUTES = f"""\
 * text=auto eol=lf
 *.spv binary
 c/** linguist-generated
+checks/** linguist-generated
 glsl/** -linguist-generated
 """
 
@@ -46,6 +48,7 @@ def output_files(project: Project, shaders: Sequence[Shader], setup: Setup, repo
     ignore_rules = _GITIGNORE + "".join(f"/{each.path}\n" for each in plan if not each.output.is_committed)
     files: dict[str, Content] = {".gitignore": ignore_rules.encode(), ".gitattributes": _GITATTRIBUTES.encode()}
     files |= {f"c/{name}": content for name, content in c.files.items()}
+    files |= check_files(project)
     includes: dict[str, tuple[str, str]] = {}
     for shader in shaders:
         files[shader.source.path] = glsl.encode(shader.source.text)
@@ -55,7 +58,9 @@ def output_files(project: Project, shaders: Sequence[Shader], setup: Setup, repo
                 raise fault(f"two different files would both be written as {INCLUDE_FOLDER}/{name}; rename one")
     files |= {f"{INCLUDE_FOLDER}/{name}": glsl.encode(text) for name, text in includes.values()}
     record = setup.compiler.record
-    others = sorted(name for name in files if name.startswith(("c/", f"{INCLUDE_FOLDER}/")) and is_committed(name))
+    others = sorted(
+        name for name in files if name.startswith(("c/", "checks/", f"{INCLUDE_FOLDER}/")) and is_committed(name)
+    )
     others += [each.path for each in plan]
     prefix = project.settings.prefix
     index = manifest.manifest(built, prefix, record, setup.debug, c.grid_functions, others)

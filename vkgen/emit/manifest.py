@@ -7,6 +7,7 @@ from typing import Any
 
 from vkgen.compiler.shaders import Shader
 from vkgen.emit.catalog import BuiltFamily
+from vkgen.emit.signatures import manifest_entry
 from vkgen.spirv.interface import to_json
 
 FORMAT = 1
@@ -43,7 +44,7 @@ def manifest(
         "prefix": prefix,
         "compiler": compiler,
         "debug": debug,
-        "families": {each.family.name: {"axes": each.family.axis_values()} for each in built},
+        "families": {each.family.name: manifest_entry(each.family) for each in built},
         "interfaces": interfaces,
     }
     sections = [f'  "{key}": {_layout(value, 2, len(key) + 6)}' for key, value in document.items()]

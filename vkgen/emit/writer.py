@@ -47,7 +47,7 @@ class Written(NamedTuple):
 class OutputFolder:
     path: Path
     index: str = "manifest.json"  # the file that describes the others
-    folders: tuple[str, ...] = ("glsl", "spirv", "c", "custom")  # with none, vkgen's files lie among those of others
+    folders: tuple[str, ...] = ("glsl", "spirv", "c", "checks", "custom")  # with none, its files lie among others'
 
     def check_is_ours(self) -> None:
         """Refuses a folder without vkgen's mark that already has one of the names that vkgen would own."""

@@ -5,9 +5,10 @@ from typing import Any, NoReturn
 
 from vkgen.errors import suggest
 from vkgen.spec.dtypes import DTYPES, PACKINGS, STORAGES, DType, Storage, canonical
+from vkgen.spec.signature.blocks import FIRST_CONSTANT_ID, block_glsl
+from vkgen.spec.signature.model import ParameterBlock
 
 _QUALIFIERS = {"read": "readonly ", "write": "writeonly ", "read_write": ""}
-_FIRST_FREE_SPEC_ID = 3  # 0 to 2 are the local size's
 
 
 def _lookup(table: Mapping[str, Any], kind: str, name: object) -> Any:
@@ -25,6 +26,7 @@ class Helpers:
     """Counts what one variant has declared so far."""
 
     def __init__(self) -> None:
+        self.blocks: Mapping[str, ParameterBlock] = {}  # those that the family can declare
         self.start_variant({})
 
     def start_variant(self, variables: Mapping[str, Any]) -> None:
@@ -39,6 +41,7 @@ class Helpers:
             self.tensor,
             self.buffer,
             self.next_binding,
+            self.declare,
             self.push_constants,
             self.spec_constant,
             self.local_size,
@@ -93,13 +96,22 @@ class Helpers:
         slot = f"set = 0, binding = {self._bind(name, binding)}"
         return f"layout({slot}, std430) {qualifiers}buffer {name}_block {{ {type} {name}[]; }};"
 
+    def declare(self, block: str = "", /, **types: str) -> str:
+        name = str(block or self._variables["family"])
+        if name not in self.blocks:
+            problem = f"there is no block '{name}'" if block else "the variant file has no `push` or `constants`"
+            raise ValueError(problem + suggest(name, self.blocks))
+        for constant in self.blocks[name].all_constants:
+            self.spec_constant(constant.type, constant.name, constant.default, constant.id)
+        return block_glsl(self.blocks[name], types)
+
     def push_constants(self, *members: str | Iterable[str], instance: str = "") -> str:
         lines = [f"  {member.rstrip(';')};" for member in _flatten(members)]
         return "\n".join(["layout(push_constant) uniform Push {", *lines, f"}} {instance};" if instance else "};"])
 
     def spec_constant(self, type: str, name: str, default: object, id: int | None = None) -> str:
         if id is None:
-            id = max([_FIRST_FREE_SPEC_ID - 1, *self._spec_ids]) + 1
+            id = max([FIRST_CONSTANT_ID - 1, *self._spec_ids]) + 1
         if self._spec_ids.setdefault(id, name) != name:
             raise ValueError(f"specialization constant {id} is already {self._spec_ids[id]}")
         return f"layout(constant_id = {id}) const {type} {name} = {_glsl(default)};"
@@ -108,7 +120,7 @@ class Helpers:
         line = f"layout(local_size_x = {x}, local_size_y = {y}, local_size_z = {z}) in;"
         if not specializable:
             return line
-        for id in range(_FIRST_FREE_SPEC_ID):
+        for id in range(FIRST_CONSTANT_ID):
             self.spec_constant("uint", "the local size", 0, id)
         return f"{line}\nlayout(local_size_x_id = 0, local_size_y_id = 1, local_size_z_id = 2) in;"
 

@@ -34,7 +34,8 @@ def _description(family: Family) -> tuple[object, ...]:
     variants = [
         (each.name, each.axes, each.template.text, each.stage, macros(each.defines)) for each in family.variants
     ]
-    return family.name, family.include_paths, files, axes, family.params, macros(family.defines), variants
+    blocks = family.code and family.code.visible_blocks()
+    return family.name, family.include_paths, files, axes, blocks, family.params, macros(family.defines), variants
 
 
 class NativeFrontEnd:

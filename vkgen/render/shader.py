@@ -32,6 +32,7 @@ class FamilyRenderer:
         for name in (*family.templates, *family.prelude):  # a missing file is the family's fault, and no variant's
             self._find(name)
         self._variables = Variables(family)
+        self._blocks = family.code.visible_blocks() if family.code else {}
         self._includes = Includes(finder)
         self._counts_lines = functools.cache(self._uses_line_macro)
 
@@ -78,6 +79,7 @@ class FamilyRenderer:
         variables = self._variables.of(variant.axes)
         templates.use(self._finder)
         templates.start(variables)
+        templates.helpers.blocks = self._blocks
         file = self._file(variant)
         return templates.run(file, variables) if self._is_jinja(variant) else file.text
 

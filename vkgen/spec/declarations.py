@@ -11,6 +11,7 @@ from vkgen.spec import document
 from vkgen.spec.document import as_mapping, as_text
 from vkgen.spec.family import Declaration
 from vkgen.spec.inherit import inherit
+from vkgen.spec.migration import migrated, old_base
 from vkgen.spec.search import LIBRARY_NAME, LIBRARY_TEMPLATES
 
 SUFFIXES = (".yaml", ".yml")
@@ -65,6 +66,10 @@ class Bases:
         return read_declarations(path, LIBRARY_TEMPLATES, self._inputs, self._report)[0]
 
     def whole(self, declaration: Declaration, chain: tuple[str, ...] = ()) -> Declaration:
+        if (old := old_base(declaration.node)) and old in library_files(self._inputs):
+            base = self.shipped(old)
+            merged = inherit(*migrated(declaration.node, base.node))
+            return declaration._replace(node=merged, inherited_roots={base.location.file: base.root})
         if not (node := declaration.node.entries.get("extends")):
             return declaration
         name = as_text(node, "'extends'")

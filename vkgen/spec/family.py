@@ -20,6 +20,7 @@ from vkgen.spec.model import LINT_RULES, Axis, AxisValue, Choices, Family, Locat
 from vkgen.spec.names import check_file_name
 from vkgen.spec.reads import variables_read
 from vkgen.spec.search import Search
+from vkgen.spec.signature import read as signature
 from vkgen.spec.templates import FILE_AXIS, Globbed, glob_templates
 
 KEYS = (
@@ -37,6 +38,7 @@ KEYS = (
     "c",
     "lint",
     *CHOICE_KEYS,
+    *signature.KEYS,
 )
 _INCLUDE_KEYS = (*CHOICE_KEYS, "defines")
 
@@ -57,6 +59,7 @@ class Context(NamedTuple):
     settings: Settings
     search: Search
     switches: Switches
+    strategies: signature.Strategies
 
 
 def read_family(declaration: Declaration, context: Context) -> Family:
@@ -121,7 +124,8 @@ class _Reader:
             report.error(f"{problem}; a family needs at least 'template: NAME.comp.j2'", self._bare.location)
         report.raise_if_failed()
 
-        return expand(replace(family, axes=self._axes), rules, settings, self._context.switches, report)
+        family = signature.declare(replace(family, axes=self._axes), self._context.strategies, report)
+        return expand(family, rules, settings, self._context.switches, report)
 
     def _location(self) -> Location:
         """In the family's own file, and not in one that it extends."""

@@ -9,6 +9,7 @@ from vkgen.errors import Location
 from vkgen.spec import document
 from vkgen.spec.dtypes import TERMS
 from vkgen.spec.grid import Grid
+from vkgen.spec.signature.model import Code, Operation
 
 LINT_RULES = ("push-constants", "shared-memory", "workgroup-size", "bindings", "barrier", "vector-index", "if-name")
 
@@ -107,6 +108,9 @@ class Family:
     def stage(self) -> str:
         """For the manifest's writer alone. Use a variant's own."""
         return self.variants[0].stage
+
+    code: Code | None = None  # its blocks, its plan and the strategies that it uses
+    operation: Operation | None = None  # with a signature
 
     def root_of(self, location: Location) -> Path:
         """The folder in which a path that was typed there is looked for first."""

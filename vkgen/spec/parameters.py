@@ -14,7 +14,7 @@ from vkgen.spec.reads import Reads, variables_read
 from vkgen.spec.search import Search
 
 # On a family or an axis value, every word in these keys' text counts as read; and every word in these keys' files.
-_PYTHON_KEYS = ("formula", "bench")
+_PYTHON_KEYS = ("formula", "bench", "plan_params")
 _PYTHON_FILE_KEYS = ("check",)
 _READ_BY_VKGEN = ("dtype", "storage", *VALUE_KEYS, *_PYTHON_KEYS, *_PYTHON_FILE_KEYS)  # the first two by tensor()
 _LIKENESS = 0.75  # from which one word is taken as a slip for another

@@ -16,6 +16,7 @@ from vkgen.spec.model import Family, Hole, Located, Variant
 from vkgen.spec.names import collision, identifier
 from vkgen.spec.search import LIBRARY_TEMPLATES, Search
 from vkgen.spec.settings_file import read_settings
+from vkgen.spec.signature.read import Strategies
 from vkgen.spec.switches import switches
 
 
@@ -77,7 +78,8 @@ def _read_project(root: Path, overrides: Overrides, inputs: Inputs, report: Repo
             None,
             "run `vkgen init` to start a project here, or `vkgen -C DIR ...` to use one elsewhere",
         )
-    context = Context(settings, Search(root, settings.include_paths, inputs), switches(settings))
+    search = Search(root, settings.include_paths, inputs)
+    context = Context(settings, search, switches(settings), Strategies(search))
     families: dict[str, Family] = {}
     variant_count = 0
     for declaration in declarations:

@@ -1,24 +1,23 @@
 """From what a user asks of `vkgen bench` to the workloads that this library and device can run."""
 
-from collections.abc import Set
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
+from typing import Any
 
 from vkgen.device.bench import workloads
 from vkgen.device.bench.workloads import Workload
+from vkgen.device.checks.draw import MOST_TEXTURE_DIMS, Shape
+from vkgen.device.checks.suites import Suite, Variants, suites_for
 from vkgen.device.errors import DeviceError, PlanError
 from vkgen.device.runner import Runner
-from vkgen.device.verify.cases import Shape, Suite
-from vkgen.device.verify.selection import library_variants, suites_for
 from vkgen.spec.filters import Filter
 
-_PROBE = (4, 8, 16, 32)
-_MOST_TEXTURE_DIMS = 4
-_USUAL_OPS = ("", "add", "relu", "sum")
+USUAL_SIZE = 1 << 28  # bytes in the largest tensor, where no row gives a shape
 
 
 @dataclass(frozen=True)
-class Request:
+class BenchRequest:
     selection: Filter
     size: int | None = None  # bytes in the largest tensor
     shapes: tuple[Shape, ...] = ()
@@ -28,43 +27,79 @@ class Request:
     seed: int = 0
 
 
-def choose(runner: Runner, request: Request, size: int) -> list[Workload]:
-    """A filter that matches no standard row gets its ops on a shape of the standard size."""
-    variants = library_variants(runner.library.manifest, request.selection)
-
-    def is_wanted(workload: Workload) -> bool:
-        return _dispatches(runner, workload, variants.keys())
-
-    suites = [suite for suite in suites_for(variants) if is_wanted(workloads.of_shape(suite, _PROBE))]
+def choose(runner: Runner, request: BenchRequest, variants: Variants, most: int) -> list[Workload]:
+    """No tensor has over `most` bytes, unless the request gives its shape."""
+    library, size = runner.library, min(most, request.size or USUAL_SIZE)
+    runnable = {name: variant for name, variant in variants.items() if runner.planner.supports(name)}
+    suites = suites_for(library, runnable)
     if request.untuned:
         suites = [suite for suite in suites if not request.selection and suite.layout == "buffer"] or suites
-        drawn = workloads.untuned(suites, request.seed, size, runner.planner.capabilities.limits["maxImageDimension3D"])
-        chosen = list(islice(drawn, request.untuned))
+        chosen = list(islice(workloads.untuned(runner.planner, suites, request.seed, size), request.untuned))
     elif request.shapes:
-        if not request.selection:
-            suites = [suite for suite in suites if suite.dtype == "f32" and suite.op in _USUAL_OPS] or suites
-        chosen = [
-            workloads.of_shape(suite, shape, request.other, _dims(request, suite, shape, suites))
-            for shape in request.shapes
-            for suite in suites
-            if suite.layout == "buffer" or max(len(shape), len(request.other or ())) <= _MOST_TEXTURE_DIMS
-        ]
+        suites = _usual(suites) if not request.selection else [*filter(workloads.is_plain, suites)] or suites
+        chosen = list(_of_shapes(runner, request, suites))
     else:
-        chosen = [row for row in workloads.standard(size) if is_wanted(row) or not request.selection]
-        chosen = chosen or [workloads.of_shape(suite, workloads.default_shape(size)) for suite in suites]
+        chosen = list(_of_rows(runner, request, suites, most, size))
+    if request.selection:
+        chosen = [each for each in chosen if _may_dispatch(runner, each, variants)]
     if not chosen:
         raise DeviceError(f"no workload dispatches a selected variant on {runner.device.name}")
     return chosen
 
 
-def _dispatches(runner: Runner, workload: Workload, variants: Set[str]) -> bool:
+def _usual(suites: Sequence[Suite]) -> list[Suite]:
+    """Of each family, the first value of every axis, in each layout."""
+    firsts: dict[tuple[str, str], Suite] = {}
+    for suite in suites:
+        firsts.setdefault((suite.family, suite.layout), suite)
+    return list(firsts.values())
+
+
+def _of_rows(runner: Runner, request: BenchRequest, suites: list[Suite], most: int, size: int) -> Iterator[Workload]:
+    """A family none of whose rows is selected runs on a shape of the usual size."""
+    rows = list(workloads.rows_of(runner.planner, suites))
+    for suite, row in sorted(rows, key=lambda pair: pair[0].layout != "buffer"):
+        yield workloads.of_row(runner.planner, suite, row, most)
+    rest = [suite for suite in suites if all(suite.family != other.family for other, _ in rows)]
+    for suite in rest if request.selection and not rows else _usual(rest):
+        first, *_ = runner.library.op(suite.family).signature.tensors.values()
+        shape = workloads.usual_shape(size)
+        if first.shape is not None and not first.has_leading_dims and first.sizes:
+            shape = (round((size / 4) ** (1 / len(first.sizes))),) * len(first.sizes)
+        try:
+            yield workloads.of_row(runner.planner, suite, {first.name: shape}, size)
+        except PlanError as error:
+            raise DeviceError(f"{suite.family} needs a `bench` row, as it refuses {list(shape)}: {error}") from error
+
+
+def _of_shapes(runner: Runner, request: BenchRequest, suites: list[Suite]) -> Iterator[Workload]:
+    """Where some families take a shape and its dims, those that do not are passed over."""
+    for shape in request.shapes:
+        made, refusals = [], []
+        for suite in suites:
+            if suite.layout != "buffer" and max(len(shape), len(request.other or ())) > MOST_TEXTURE_DIMS:
+                continue
+            try:
+                made.append(workloads.of_row(runner.planner, suite, _given(runner, request, suite, shape)))
+            except PlanError as error:
+                refusals.append(f"cannot run {suite.family} on {list(shape)}: {error}")
+        if refusals and not made:
+            raise PlanError("argument", refusals[0])
+        yield from made
+
+
+def _given(runner: Runner, request: BenchRequest, suite: Suite, shape: Shape) -> dict[str, Any]:
+    signature = runner.library.op(suite.family).signature
+    inputs = [each.name for each in signature.inputs if not each.optional] or list(signature.tensors)
+    given: dict[str, Any] = dict(zip(inputs, filter(None, [shape, request.other]), strict=False))
+    if request.dims and any(argument.name == "dims" for argument in signature.arguments):
+        given["dims"] = request.dims
+    return given
+
+
+def _may_dispatch(runner: Runner, workload: Workload, variants: Variants) -> bool:
+    """One that the planner refuses stays, to be listed with the reason."""
     try:
-        return not variants.isdisjoint(runner.planner.plan(workload.operation).variants)
+        return not variants.keys().isdisjoint(runner.planner.plan(workload.call).variants)
     except PlanError:
-        return False
-
-
-def _dims(request: Request, suite: Suite, shape: Shape, suites: list[Suite]) -> Shape | None:
-    """Dims that are too few for a permute are meant for the reductions beside it, if there are any."""
-    for_reduce = len(request.dims or ()) < len(shape) and any(other.family == "reduce" for other in suites)
-    return None if suite.family == "permute" and for_reduce else request.dims
+        return True

@@ -4,25 +4,26 @@ import math
 import statistics
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from vkgen.device.bench.request import Request, choose
-from vkgen.device.bench.workloads import FULL_SIZE, Workload
+from vkgen.device.bench.request import USUAL_SIZE, BenchRequest, choose
+from vkgen.device.bench.timings import Timing, Timings
+from vkgen.device.bench.workloads import Workload
+from vkgen.device.calls import Call
+from vkgen.device.checks.expected import NoReference
+from vkgen.device.checks.file import Labels
+from vkgen.device.checks.suites import select
 from vkgen.device.errors import DeviceError, PlanError
-from vkgen.device.operations import Operation, Reduce
+from vkgen.device.guards import fill, poison
 from vkgen.device.runner import Runner
-from vkgen.device.tensors import Bytes, Picks
-from vkgen.device.verify import inputs
-from vkgen.device.verify.check import initialized, poison, wrong_value
+from vkgen.device.tensors import Picks
+from vkgen.device.verify.check import wrong_value
 from vkgen.device.vulkan.gpu import Gpu
-from vkgen.device.vulkan.instance import Description
 from vkgen.device.vulkan.job import Job
 from vkgen.device.vulkan.shaders import Binding, Descriptor, Dispatch, Shader
-
-__all__ = ["Report", "Request", "Timing", "bench"]
 
 ROUNDS, SAMPLES, LAUNCHES = 3, 21, 16
 _ROUND_SECONDS = 0.1  # slow work gets fewer launches and samples
@@ -33,38 +34,12 @@ _RANDOM_PERIOD = 262_139  # values; a prime, so that no stride of a usual tensor
 _CHECKED_OUTPUTS, _CHECKED_INPUTS = 1 << 16, 1 << 21
 
 
-@dataclass(frozen=True)
-class Timing:
-    workload: Workload
-    variants: list[str]
-    seconds: float = math.nan
-    skipped: str | None = None  # why it was not run
-    fault: str | None = None  # what it got wrong; a wrong result is not timed
-
-    @property
-    def rate(self) -> float:
-        """Bytes a second."""
-        return self.workload.bytes / self.seconds
-
-    @property
-    def timed(self) -> bool:
-        return not (self.skipped or self.fault)
-
-
-@dataclass(frozen=True)
-class Report:
-    device: Description
-    copy_rate: float  # bytes a second
-    timings: list[Timing]
-
-    def share(self, timing: Timing) -> float:
-        return timing.rate / self.copy_rate
-
-
-def bench(runner: Runner, request: Request, progress: Callable[[int, int], None]) -> Report:
-    wanted = request.size or (_CPU_SIZE if runner.device.kind == "cpu" else FULL_SIZE)
-    size = min(wanted, runner.planner.capabilities.limits["maxStorageBufferRange"])
-    workloads = choose(runner, request, size)
+def bench(runner: Runner, request: BenchRequest, progress: Callable[[int, int], None]) -> Timings:
+    most = runner.planner.capabilities.limits["maxStorageBufferRange"]
+    most = min(most, request.size or (_CPU_SIZE if runner.device.kind == "cpu" else most))
+    size = min(most, request.size or USUAL_SIZE)
+    variants, unchecked = select(runner.library, request.selection)
+    workloads = choose(runner, request, variants, most)
     rate_before, timings = copy_rate(runner, size), []
     for workload in workloads:
         if workload.mostly_padding and not request.shapes:
@@ -72,27 +47,29 @@ def bench(runner: Runner, request: Request, progress: Callable[[int, int], None]
         else:
             timings.append(measure(runner, workload, request.seed))
         progress(len(timings), len(workloads))
-    return Report(runner.device, max(rate_before, copy_rate(runner, size)), timings)
+    return Timings(runner.device, max(rate_before, copy_rate(runner, size)), timings, unchecked)
 
 
 def measure(runner: Runner, workload: Workload, seed: int = 0) -> Timing:
-    operation, random = workload.operation, np.random.default_rng(seed)
+    call, random, check = workload.call, np.random.default_rng(seed), workload.suite.check(runner.library)
     try:
-        plan = runner.planner.plan(operation)
+        plan = runner.planner.plan(call)
     except PlanError as error:
         return Timing(workload, [], skipped=str(error))
     with Job.on(runner.gpu) as job:
-        memory = runner.allocate(job, operation, plan)
-        for name in initialized(operation):
-            period = min(_RANDOM_PERIOD, operation.tensors[name].nbytes)
-            _fill(memory[name], inputs.values(operation, name, period, random).view(np.uint8))
-        before = dict(memory)
-        if "out" in initialized(operation):
-            before["out"] = memory["out"].copy()
-        else:
-            poison(memory["out"], "out")
-        job.run(plan.dispatches, download=["out"])
-        if fault := wrong_value(operation, before, memory["out"], _sample(operation, random)):
+        memory = runner.allocate(job, call, plan)
+        for name in call.outputs:
+            poison(memory[name], is_written=True)
+        try:
+            for name in call.given:
+                period = max(1, min(_RANDOM_PERIOD, call.tensors[name].size))
+                fill(memory[call.holder(name)], check.values(call, name, period, random).view(np.uint8))
+            before = memory | {name: memory[name].copy() for name in {*call.outputs} & {*map(call.holder, call.given)}}
+            job.run(plan.dispatches, download=call.outputs)
+            fault = wrong_value(runner, call, before, memory, _sample(call, check.sliceable(call), random))
+        except NoReference as reason:
+            return Timing(workload, plan.variants, skipped=f"the check file has no reference for {reason}")
+        if fault:
             return Timing(workload, plan.variants, fault=fault)
         return Timing(workload, plan.variants, _seconds(runner.gpu, job, plan.dispatches))
 
@@ -114,8 +91,8 @@ def copy_rate(runner: Runner, size: int) -> float:
             candidates.append(dispatch)
     with Job.on(runner.gpu) as job:
         target, source = job.add_buffer("out", size), job.add_buffer("a", size)
-        _fill(source, np.random.default_rng(0).integers(0, 256, 4 * _RANDOM_PERIOD, np.uint8))
-        poison(target, "out")
+        fill(source, np.random.default_rng(0).integers(0, 256, 4 * _RANDOM_PERIOD, np.uint8))
+        poison(target, is_written=True)
         job.run(candidates[:1], download=["out"])
         if not np.array_equal(target.view(np.uint64), source.view(np.uint64)):
             raise DeviceError(f"{runner.device.name} got a plain copy wrong")
@@ -134,24 +111,24 @@ def _seconds(gpu: Gpu, job: Job, dispatches: Sequence[Dispatch]) -> float:
     return min(statistics.median(job.time(dispatches, launches, samples)) for _ in range(ROUNDS))
 
 
-def _fill(memory: Bytes, pattern: Bytes) -> None:
-    whole = len(memory) - len(memory) % len(pattern)
-    memory[:whole].reshape(-1, len(pattern))[:] = pattern
-    memory[whole:] = pattern[: len(memory) - whole]
-
-
-def _sample(operation: Operation, random: np.random.Generator) -> Picks:
-    """In each dim of the output, both ends and random indices between them."""
-    shape = operation.out.shape
-    budget: float = _CHECKED_OUTPUTS
-    if isinstance(operation, Reduce):
-        budget = min(budget, _CHECKED_INPUTS * operation.out.size / operation.a.size)
-    picks: list[np.typing.NDArray[np.intp] | None] = [None] * len(shape)
-    for done, dim in enumerate(sorted(range(len(shape)), key=shape.__getitem__)):
-        count = min(shape[dim], max(2, int(budget ** (1 / (len(shape) - done)))))
-        budget /= count
-        if count < shape[dim]:
+def _sample(call: Call, labels: Labels, random: np.random.Generator) -> dict[str, Picks]:
+    """Along each label, both ends and random indices between them."""
+    dims = {
+        name: list(zip(labels[name], tensor.shape, strict=True))
+        for name, tensor in call.tensors.items()
+        if name in labels
+    }
+    sizes: dict[Any, int] = {}
+    for label, size in (dim for each in dims.values() for dim in each if dim[0] is not None):
+        sizes[label] = max(size, sizes.get(label, 0))
+    whole = max((math.prod(size for label, size in each if label is None) for each in dims.values()), default=1)
+    budget = min(_CHECKED_OUTPUTS, _CHECKED_INPUTS / max(1, whole))
+    picked = {}
+    for done, label in enumerate(sorted(sizes, key=sizes.__getitem__)):
+        size = sizes[label]
+        count = min(size, max(2, int(budget ** (1 / (len(sizes) - done)))))
+        budget /= max(1, count)
+        if count < size:
             ends = np.arange(max(1, count // 4))
-            between = random.integers(0, shape[dim], count - 2 * len(ends))
-            picks[dim] = np.unique(np.concatenate([ends, between, shape[dim] - 1 - ends]))
-    return picks
+            picked[label] = np.unique([*ends, *random.integers(0, size, count - 2 * len(ends)), *(size - 1 - ends)])
+    return {name: [picked.get(label) if size > 1 else None for label, size in each] for name, each in dims.items()}

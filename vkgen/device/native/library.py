@@ -4,14 +4,16 @@ import json
 from pathlib import Path
 from typing import Any
 
-from vkgen.device.errors import DeviceError
+from vkgen.device.calls import Op
+from vkgen.device.errors import DeviceError, PlanError
 from vkgen.device.native import linker
 from vkgen.device.vulkan.shaders import Binding, Descriptor, Shader
 from vkgen.emit.provenance import why_stale
 from vkgen.errors import suggest
+from vkgen.spirv.interface import Interface
 
 
-def _read_manifest(out: Path) -> dict[str, Any]:
+def read_manifest(out: Path) -> dict[str, Any]:
     path = out / "manifest.json"
     try:
         manifest = json.loads(path.read_bytes())
@@ -30,16 +32,42 @@ class Library:
     """C names are given here without the project's prefix: `call("find", ...)` calls `vkgen_find`."""
 
     def __init__(self, out: Path) -> None:
-        self.manifest = manifest = _read_manifest(out)
+        self.out = out
+        self.manifest = manifest = read_manifest(out)
         self.variants: dict[str, Any] = {variant["name"]: variant for variant in manifest["variants"]}
         self.interfaces: dict[str, Any] = manifest["interfaces"]
+        families = manifest["families"].items()
+        self.ops = {name: Op.from_json(name, family) for name, family in families if "signature" in family}
         self.prefix: str = manifest["prefix"]
         if not (out / "c" / f"{self.prefix}.h").exists():
             raise DeviceError(f"{out / 'c'} has no {self.prefix}.h; run `vkgen build`")
         planner = f"{self.prefix}_plan.h"
         headers = [f"{self.prefix}.h", *([planner] if (out / "c" / planner).exists() else [])]
         self.ffi, self.lib = linker.load(out / "c", headers)
+        self._interfaces: dict[str, Interface] = {}
         self._shaders: dict[Any, Shader] = {}
+
+    def op(self, name: str) -> Op:
+        if name in self.ops:
+            return self.ops[name]
+        if name in self.manifest["families"]:
+            raise PlanError("variant", f"the family {name} {self.why_unplanned()}")
+        raise PlanError("variant", f"the library has no {name} family{suggest(name, self.ops)}")
+
+    def why_unplanned(self) -> str:
+        """What to say of a family that is not among `ops`."""
+        if self.has("tensor_allocation") and not self.ops:
+            return (
+                "is from vkgen 0.1, whose families had no signature: build again, and where the project holds a copy "
+                "of the library, delete that and list its families under `library` in vkgen.yaml"
+            )
+        return "has no signature (`inputs` and `outputs`)"
+
+    def interface(self, variant: str) -> Interface:
+        name = self.variants[variant]["interface"]
+        if name not in self._interfaces:
+            self._interfaces[name] = Interface.from_json(self.interfaces[name])
+        return self._interfaces[name]
 
     def has(self, function: str) -> bool:
         return hasattr(self.lib, f"{self.prefix}_{function}")

@@ -1,19 +1,21 @@
 """Calls the C planner that ships in `out/c/`, so that what is verified and timed is what users run."""
 
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
-from typing import Any, TypeVar
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
 
+from vkgen.device.calls import Call
 from vkgen.device.errors import PlanError
+from vkgen.device.native.arguments import packed_arguments
 from vkgen.device.native.library import Library
-from vkgen.device.operations import Binary, Copy, CopyOffset, Operation, Permute, Reduce, Unary
 from vkgen.device.tensors import Tensor
 from vkgen.device.vulkan.capabilities import Capabilities
 from vkgen.device.vulkan.shaders import Dispatch
+from vkgen.errors import suggest
+from vkgen.spec.signature.model import MOST_DIMS
 
-Shaped = TypeVar("Shaped", Binary, Reduce, Permute)
+SCRATCH = "scratch"
 
 
 @dataclass(frozen=True)
@@ -25,7 +27,7 @@ class Allocation:
 
 @dataclass(frozen=True)
 class Plan:
-    dispatches: tuple[Dispatch, ...]  # their operands are "out", "a", "b", "c" and "scratch"
+    dispatches: tuple[Dispatch, ...]  # their operands are the names of tensors, and SCRATCH
     scratch_size: int
 
     @property
@@ -38,8 +40,7 @@ class Planner:
 
     def __init__(self, library: Library, capabilities: Capabilities) -> None:
         self.capabilities = capabilities
-        self._library = library
-        self._ops: dict[str, list[str]] = {}
+        self.library = library
         self._extension_names = [library.ffi.new("char[]", name.encode()) for name in capabilities.extensions]
         self._extensions = library.ffi.new("char *[]", self._extension_names)
         self._features = library.new(
@@ -53,89 +54,61 @@ class Planner:
         self._device = self._new_device() if library.has("tensor_allocation") else None
 
     def supports(self, variant: str) -> bool:
-        return bool(self._library.call("variant_supported", self._library.find(variant), self._features))
+        return bool(self.library.call("variant_supported", self.library.find(variant), self._features))
 
-    def ops(self, family: str) -> list[str]:
-        if family not in self._ops:
-            self._ops[family] = self._library.names(f"{family}_op_name")
-        return self._ops[family]
+    def exceeded(self, dispatch: Dispatch) -> Iterator[str]:
+        """Each limit that the dispatch is past. It does not rely on the C planner's own checks."""
+        yield from self.capabilities.exceeded(dispatch)
+        values = {id: int.from_bytes(value, "little") for id, value in dispatch.spec}
+        used = self.library.interface(dispatch.shader.name).shared_memory_at(values)
+        if used > (limit := self.capabilities.limits["maxComputeSharedMemorySize"]):
+            yield f"{used} is past maxComputeSharedMemorySize, {limit}"
 
     def allocation(self, tensor: Tensor) -> Allocation:
-        allocation = self._library.new("allocation")
-        with _c_ranges():
-            self._check(self._library.call("tensor_allocation", self._device, self._tensor(tensor), allocation))
+        allocation = self.library.new("allocation")
+        self._check(self.library.call("tensor_allocation", self._device, self._tensor(tensor), allocation))
         return Allocation(tuple(allocation.extents), allocation.format, allocation.buffer_size)
 
-    def with_result_shape(self, operation: Shaped) -> Shaped:
-        """Gives `out` the shape that the op requires."""
-        self._require(operation.family)
-        with _c_ranges():
-            a, out = self._tensor(operation.a), self._tensor(operation.out)
-            if isinstance(operation, Binary):
-                argument = self._tensor(operation.b)
-            elif isinstance(operation, Reduce):
-                argument = self._reduce_args(operation)
-            else:
-                argument = _one_per_dim("dims", operation.dims, operation.a)
-            self._check(self._library.call(f"{operation.family}_shape", a, argument, out))
-        return replace(operation, out=operation.out.shaped(list(out.sizes)[: out.rank]))
+    def result_shapes(self, call: Call) -> dict[str, tuple[int, ...]]:
+        """Of the outputs that follow from the inputs. The call needs no outputs yet."""
+        results = call.op.signature.results
+        shapes = self.library.ffi.new(f"{self._name('tensor')}[]", len(results) + 1)
+        family, in_c, _alive = self.marshal(call)
+        self._check(family.shape(in_c, shapes))
+        return {operand.name: tuple(shapes[at].sizes)[: shapes[at].rank] for at, operand in enumerate(results)}
 
-    def plan(self, operation: Operation) -> Plan:
-        self._require(operation.family)
-        plan = self._library.new("plan")
-        with _c_ranges():
-            own = {name: self._tensor(tensor) for name, tensor in operation.tensors.items()}
-            tensors = {name: own[operation.holder(name)] for name in own}
-            arguments = [self._device, *self._arguments(operation, tensors), tensors["out"], plan]
-            self._check(self._library.call(f"plan_{operation.family}", *arguments))
-        dispatches = (self._dispatch(plan.dispatches[index], operation) for index in range(plan.dispatch_count))
+    def plan(self, call: Call) -> Plan:
+        plan = self.library.new("plan")
+        family, in_c, _alive = self.marshal(call)
+        self._check(family.plan(self._device, in_c, plan))
+        names = {self._operand(name): call.holder(name) for name in (*call.tensors, SCRATCH)}
+        dispatches = (self._dispatch(plan.dispatches[index], names) for index in range(plan.dispatch_count))
         return Plan(tuple(dispatches), plan.scratch_size)
 
-    def _arguments(self, operation: Operation, tensors: dict[str, Any]) -> list[Any]:
-        """What the op's plan function takes between the device and the output."""
-        a = tensors["a"]
-        match operation:
-            case Binary():
-                return [self._op(operation), a, tensors["b"], operation.alpha]
-            case Unary():
-                return [self._op(operation), a]
-            case Reduce():
-                return [self._op(operation), a, self._reduce_args(operation), tensors.get("c", self._library.ffi.NULL)]
-            case Permute():
-                return [a, _one_per_dim("dims", operation.dims, operation.a)]
-            case Copy():
-                names = "src_offset", "dst_offset", "extent"
-                return [a, *(_one_per_dim(name, getattr(operation, name), operation.a) for name in names)]
-            case CopyOffset():
-                names_in_c = (name for name, _ in self._library.ffi.typeof(self._name("copy_offset_args")).fields)
-                members = {name: getattr(operation, name) for name in names_in_c}
-                return [a, self._library.new("copy_offset_args", **members)]
-        return [a]
+    def marshal(self, call: Call) -> tuple[Any, Any, list[Any]]:
+        """The family's entry in the C table, the call as that takes it, and what must live for as long as it does."""
+        library, op = self.library, call.op
+        family = library.call("family_find", op.name.encode())
+        tensors = {name: self._tensor(call.tensors[name]) for name in call.tensors}
+        args = library.ffi.new("char[]", packed_arguments(family, op.signature, call.args))
+        in_c = library.new("any_call", args=args)
+        for name in tensors:
+            in_c.tensors[self._operand(name)] = tensors[call.holder(name)]
+        for index, axis in enumerate(op.signature.choices):
+            if (value := call.axes.get(axis, op.axes[axis][0])) not in op.axes[axis]:
+                raise PlanError("variant", f"{op.name} has no {axis} '{value}'{suggest(value, op.axes[axis])}")
+            in_c.choices[index] = op.axes[axis].index(value)
+        return family, in_c, [args, *tensors.values()]
 
-    def _require(self, family: str) -> None:
-        if not self._library.has(f"plan_{family}"):
-            raise PlanError("variant", f"the library has no {family} family")
-
-    def _op(self, operation: Binary | Unary | Reduce) -> int:
-        ops = self.ops(operation.family)
-        if operation.op not in ops:
-            raise PlanError("variant", f"{operation.family} has no op '{operation.op}', only {', '.join(ops)}")
-        return ops.index(operation.op)
-
-    def _reduce_args(self, operation: Reduce) -> Any:
-        return self._library.new(
-            "reduce_args",
-            dim_count=len(operation.dims),
-            dims=operation.dims,
-            keepdim=operation.keepdim,
-            order_count=len(operation.order),
-            order=operation.order,
-            alpha=operation.alpha,
-            beta=operation.beta,
-        )
+    def _operand(self, name: str) -> int:
+        return self.library.constant(f"operand_{name}")
 
     def _tensor(self, tensor: Tensor) -> Any:
-        library = self._library
+        library = self.library
+        if len(tensor.shape) > MOST_DIMS:
+            raise PlanError("argument", f"too many dims: a tensor has at most {MOST_DIMS}")
+        if any(abs(number) >> 63 for number in (*tensor.shape, *tensor.element_strides, tensor.offset)):
+            raise PlanError("limit", f"{tensor} does not fit 64-bit sizes and strides")
         return library.new(
             "tensor",
             dtype=library.constant(f"dtype_{tensor.dtype}"),
@@ -147,24 +120,23 @@ class Planner:
             offset=tensor.offset,
         )
 
-    def _dispatch(self, dispatch: Any, operation: Operation) -> Dispatch:
-        shader = self._library.shader(dispatch.variant)
-        operands = (self._enum("operand", dispatch.operands[index]) for index in range(len(shader.bindings)))
+    def _dispatch(self, dispatch: Any, names: dict[int, str]) -> Dispatch:
+        shader = self.library.shader(dispatch.variant)
         spec = (
             (dispatch.spec_ids[i], dispatch.spec_values[i].to_bytes(4, "little")) for i in range(dispatch.spec_count)
         )
         return Dispatch(
             shader,
-            tuple(map(operation.holder, operands)),
-            self._library.ffi.buffer(dispatch.push)[: dispatch.push_size],
+            tuple(names[dispatch.operands[index]] for index in range(len(shader.bindings))),
+            self.library.ffi.buffer(dispatch.push)[: dispatch.push_size],
             tuple(spec),
             tuple(dispatch.groups),
             bool(dispatch.barrier),
         )
 
     def _new_device(self) -> Any:
-        device = self._library.new("device", features=self._features[0])
-        members = {name for name, _ in self._library.ffi.typeof(device).item.fields}
+        device = self.library.new("device", features=self._features[0])
+        members = {name for name, _ in self.library.ffi.typeof(device).item.fields}
         for name, limit in self.capabilities.limits.items():
             if (member := re.sub(r"3D|[A-Z]", r"_\g<0>", name).lower()) in members:  # Vulkan's names, in snake case
                 setattr(device, member, limit)
@@ -172,28 +144,11 @@ class Planner:
 
     def _check(self, status: Any) -> None:
         if status.code:
-            raise PlanError(self._enum("status_code", status.code), self._library.text(status.message))
+            raise PlanError(self._enum("status_code", status.code), self.library.text(status.message))
 
     def _enum(self, name: str, value: int) -> str:
-        """The last word of an enumerator: "scratch" for VKGEN_OPERAND_SCRATCH."""
-        return str(self._library.ffi.typeof(self._name(name)).elements[value].rpartition("_")[2].lower())
+        """The last word of an enumerator: "limit" for VKGEN_ERROR_LIMIT."""
+        return str(self.library.ffi.typeof(self._name(name)).elements[value].rpartition("_")[2].lower())
 
     def _name(self, name: str) -> str:
-        return f"{self._library.prefix}_{name}"
-
-
-def _one_per_dim(name: str, values: Sequence[int], tensor: Tensor) -> list[int]:
-    if len(values) != len(tensor.shape):
-        raise PlanError("argument", f"{name} has {len(values)} entries, but the tensor has {len(tensor.shape)} dims")
-    return [*values, 0]  # never an empty array, whose address cffi leaves undefined
-
-
-@contextmanager
-def _c_ranges() -> Iterator[None]:
-    """Reports what does not fit the planner's structs."""
-    try:
-        yield
-    except IndexError as error:
-        raise PlanError("argument", "too many dims: a tensor has at most 6") from error
-    except OverflowError as error:
-        raise PlanError("argument", str(error)) from error
+        return f"{self.library.prefix}_{name}"

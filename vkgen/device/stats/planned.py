@@ -5,32 +5,34 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from vkgen.device.bench import workloads
+from vkgen.device.calls import Call
+from vkgen.device.checks.suites import Variants, suites_for
 from vkgen.device.errors import PlanError
-from vkgen.device.native.library import Library
+from vkgen.device.native.library import Library, read_manifest
 from vkgen.device.native.planner import Planner
-from vkgen.device.operations import FAMILIES, Operation
-from vkgen.device.verify.selection import suites_for
 from vkgen.device.vulkan.capabilities import Capabilities
 from vkgen.device.vulkan.shaders import Specialization
 from vkgen.review.diff.snapshot import Built
 
+_RANDOM_CASES = 2
+
 
 def planned(out: Path, variants: Sequence[Built], device: Capabilities, seed: int) -> dict[str, set[Specialization]]:
     found: dict[str, set[Specialization]] = {}
-    if not any(each.family in FAMILIES for each in variants):
+    families = read_manifest(out)["families"]
+    if not (checked := [each.name for each in variants if "check" in families[each.family]]):
         return found
     library = Library(out)
     planner = Planner(library, device)
-    for operation in _operations(
-        {each.name: library.variants[each.name] for each in variants if each.family in FAMILIES}, seed
-    ):
+    for call in _calls(planner, {name: library.variants[name] for name in checked}, seed):
         with contextlib.suppress(PlanError):
-            for dispatch in planner.plan(operation).dispatches:
+            for dispatch in planner.plan(call).dispatches:
                 found.setdefault(dispatch.shader.name, set()).add(dispatch.spec)
     return found
 
 
-def _operations(variants: dict[str, object], seed: int) -> Iterator[Operation]:
-    for suite in suites_for(variants):
-        yield from (case.operation for case in suite.cases(seed, 2))
-    yield from (row.operation for row in workloads.standard(workloads.FULL_SIZE))
+def _calls(planner: Planner, variants: Variants, seed: int) -> Iterator[Call]:
+    suites = suites_for(planner.library, variants)
+    for suite in suites:
+        yield from (case.call for case in suite.cases(planner, seed, _RANDOM_CASES) if case)
+    yield from (workloads.of_row(planner, suite, row).call for suite, row in workloads.rows_of(planner, suites))

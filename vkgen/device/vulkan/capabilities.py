@@ -18,6 +18,7 @@ MINIMAL_LIMITS: Mapping[str, Any] = {
     "maxPushConstantsSize": 128,
     "maxPerStageDescriptorStorageBuffers": 4,
     "maxPerStageDescriptorStorageImages": 4,
+    "maxPerStageDescriptorSampledImages": 16,
     "maxComputeSharedMemorySize": 16384,
     "maxComputeWorkGroupCount": (65535, 65535, 65535),
     "maxComputeWorkGroupInvocations": 128,

@@ -1,0 +1,92 @@
+"""What a variant file may say of its signature, its blocks and its plan, and the messages where it is wrong."""
+
+import pytest
+
+SHADER = (
+    '{{ buffer("t_out", "write", "float") }}\n{{ push_constants("uint count") }}\nvoid main() { t_out[0] = count; }'
+)
+PLAN = "vkgen_status vkgen_k_plan(vkgen_planner *planner, const vkgen_k_call *call) { return vkgen_success(); }"
+
+
+@pytest.mark.parametrize(
+    ("yaml", "message"),
+    [
+        ("inputs: [x, X]", "2: error: 'X' cannot name a tensor: a tensor has that name"),
+        ("inputs: [2x]", "2: error: '2x' cannot name a tensor: it must start with a letter"),
+        ("inputs: [scratch]", "2: error: 'scratch' cannot name a tensor: vkgen has that name"),
+        ("inputs: {x: fp6}", "2: error: 'fp6' is no dtype, nor an axis of them; did you mean 'f16'?"),
+        ("inputs: {x: {shap: [N]}}", "2: error: unknown key 'shap'; did you mean 'shape'?"),
+        ("inputs: {x: {shape: [N, ...]}}", "2: error: a shape has at most 6 sizes, and `...` only before them"),
+        ("inputs: {x: {shape: [N]}}", "error: no required input has `...`, so nothing gives the leading dims of 'out'"),
+        ("outputs: {out: {shape: [M]}}", "2: error: in 'M': 'M' has no value here"),
+        ("inputs: [x]\noutputs: {out: {in_place: y}}", "3: error: there is no input 'y'"),
+        ("inputs: [x]\nscalars: {eps: small}", "3: error: the default of the scalar eps must be a number"),
+        ("inputs: [x]\narguments: {eps: 0.5}", "3: error: eps must be one of bool, int, dims"),
+        ("inputs: [x]\narguments: {n: {type: int, default: [1]}}", "3: error: n is of type int, which cannot have"),
+        ("inputs: [x]\nprototype: [out]", "3: error: the prototype must list each of x, out once"),
+        ("inputs: [x]\nbench: [{y: [4]}]", "3: error: 'y' is no axis, tensor or argument"),
+        ("inputs: [x]\ncheck: gone.py", "3: error: cannot find 'gone.py'"),
+        ("inputs: [x]\nplan_chooses: [pass]", "3: error: unknown axis 'pass'"),
+        ("inputs: [x]\nshapes: plan", "3: error: 'shapes' is for a family with a `plan`"),
+        ("check: k.py", "2: error: 'check' needs a signature"),
+        ("inputs: [x]", "2: error: a family with a signature needs a `grid` rule"),
+        ("inputs: [x]\ngrid: 1", "2: error: nothing gives the push constant 'count' a value"),
+        ("inputs: [x]\ngrid: 1\nfill: {count: x.sise}", "4: error: in 'x.sise': 'x.sise' has no value here; did you"),
+        ("inputs: [x]\noutputs: [y]\ngrid: 1", "2: error: the binding 't_out' has the name of no tensor"),
+        (
+            "inputs: [x]\npush: {count: uint}\nplan: k.c\nshapes: plan",
+            "4: error: none of the plan's files defines vkgen_k_s",
+        ),
+        ("push: {count: uint8}", "2: error: a push constant cannot be of type 'uint8'; did you mean 'uint'?"),
+        ("constants: {A: [X, Y], B: [Y, X]}", "2: error: 'Y' would have two meanings"),
+        ("push: {N: uint}\nconstants: {N: 1}", "3: error: the block already has a 'N'"),
+        ("blocks: {b: {base: a}}", "2: error: no block 'a' comes before this one"),
+        ("uses: loop", "templates/loop/strategy.yaml:1: error: the strategy 'loop' uses itself"),
+    ],
+)
+def test_mistakes_get_a_message(project, yaml, message):
+    files = {"templates/k.comp.j2": SHADER, "templates/k.c": PLAN, "templates/loop/strategy.yaml": "uses: loop"}
+    assert message in project.write(files | {"variants/k.yaml": f"template: k.comp.j2\n{yaml}"}).errors()
+
+
+def test_a_declared_block_has_the_offsets_that_the_compiler_gives_it(project):
+    family = """
+        template: k.comp.j2
+        push: {flag: uint, extent: uvec3, gain: float, pair: ivec2, steps: "uint[3]", bits: uvec2, wide: double}
+        constants: {ITEMS: 4, SHIFT: -1, GAIN: 0.5, TURNS: true, A: &how [NEAR, FAR], B: *how}
+        blocks: {more: {base: k, push: {last: vec4}, constants: {EXTRA: 1}}}
+        inputs: [x]
+        plan: k.c
+    """
+    shader = '{{ declare("more", bits="float") }}\n{{ spec_constant("int", "OWN", 0) }}\nvoid main() {}'
+    project.write({"variants/k.yaml": family, "templates/k.comp.j2": shader, "templates/k.c": PLAN}).build()
+    interface = project.manifest()["interfaces"]["k"]
+    assert [member["offset"] for member in interface["push_constants"]["members"]] == [0, 16, 28, 32, 40, 56, 64, 80]
+    assert [(each["id"], each["type"], each["default"]) for each in interface["spec_constants"]] == [
+        (3, "uint", 4), (4, "int", -1), (5, "float", 0.5), (6, "bool", True),
+        (7, "uint", 0), (8, "uint", 0), (9, "uint", 1), (10, "int", 0),
+    ]  # fmt: skip
+
+
+OLD_FAMILY = """
+    template: vkgen/unary.comp.j2
+    axes:
+      op:
+        softsign: {expr: a / (1.0 + abs(a))}
+        exp: {expr: exp(a)}
+      dtype: [f32]
+      packing: [height]
+      storage:
+        texture3d: {}
+        buffer: {without: [packing]}
+"""
+OLD_PLANNER = "    c: [vkgen/planner/vkgen_plan.h, vkgen/planner/vkgen_plan_unary.c]\n"
+
+
+@pytest.mark.parametrize("planner", ["", OLD_PLANNER])
+def test_a_released_variant_file_that_names_a_shipped_template_still_builds(project, planner):
+    project.write({"variants/unary.yaml": OLD_FAMILY + planner}).build()
+    assert [variant["name"] for variant in project.manifest()["variants"]] == [
+        f"unary_{op}_f32_{layout}" for op in ("softsign", "exp") for layout in ("height_texture3d", "buffer")
+    ]
+    assert (project.out / "c/vkgen_plan.h").exists() == bool(planner)

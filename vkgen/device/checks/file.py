@@ -1,0 +1,131 @@
+"""Runs a family's check file, with the defaults for what it leaves out."""
+
+import inspect
+import traceback
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from vkgen.device.calls import Call, Op
+from vkgen.device.checks import guesses
+from vkgen.device.checks.draw import Case, Draw
+from vkgen.device.checks.expected import Expected, NoReference
+from vkgen.device.checks.values import ordinary_values
+from vkgen.device.errors import DeviceError, PlanError
+from vkgen.device.tensors import FLOATS, Array
+from vkgen.errors import suggest
+
+Labels = Mapping[str, Sequence[Any]]
+
+_SPECIAL_SHARE = 0.25
+
+
+class CheckFileError(DeviceError):
+    """A fault of the check file, and not of the kernel."""
+
+
+class CheckFile:
+    def __init__(self, op: Op, out: Path) -> None:
+        assert op.check
+        self._names: dict[str, Any] = {"__name__": f"check_{op.name}"}
+        try:
+            first_line, _, text = (out / op.check["file"]).read_bytes().partition(b"\n")
+        except OSError as error:
+            raise DeviceError(f"cannot read {out / op.check['file']}: {error.strerror}; run `vkgen build`") from error
+        self._source = first_line.decode().partition(" from ")[2].rpartition(". ")[0]  # as the banner names it
+        with self._running():
+            exec(compile(text, self._source, "exec"), self._names)
+        if "reference" not in self._names:
+            raise CheckFileError(f"{self._source} has no function `reference`")
+
+    @contextmanager
+    def _running(self) -> Iterator[None]:
+        try:
+            with np.errstate(all="ignore"):
+                yield
+        except (NoReference, PlanError, CheckFileError):
+            raise
+        except Exception as error:  # the file's code can raise anything
+            frames = traceback.walk_tb(error.__traceback__)
+            lines = [line for frame, line in frames if frame.f_code.co_filename == self._source]
+            line = error.lineno if isinstance(error, SyntaxError) else lines[-1] if lines else None
+            raise CheckFileError(
+                f"{self._source}{f':{line}' if line else ''}: {type(error).__name__}: {error}"
+            ) from error
+
+    def _run(self, name: str, default: Callable[..., Any], *arguments: Any, **keywords: Any) -> Any:
+        with self._running():
+            result = self._names.get(name, default)(*arguments, **keywords)
+            return list(result) if isinstance(result, Iterator) else result
+
+    def cases(self, draw: Draw) -> list[Case]:
+        return [each if isinstance(each, Case) else Case(each) for each in self._run("cases", guesses.cases, draw)]
+
+    def random_case(self, draw: Draw) -> Case | None:
+        case = self._run("random_case", guesses.random_case, draw)
+        return Case(case, draw.chance(_SPECIAL_SHARE)) if isinstance(case, Call) else case
+
+    def workload(self, draw: Draw, /, **given: Any) -> Call:
+        call: Call = self._run("workload", Draw.dense, draw, **given)
+        return call
+
+    def untuned(self, draw: Draw, count: int) -> Call:
+        call: Call = self._run("untuned", lambda *given: guesses.untuned(draw, count, self.workload), draw, count)
+        return call
+
+    def values(self, call: Call, name: str, count: int, random: np.random.Generator, special: bool = False) -> Array:
+        tensor = call.tensors[name]
+        drawn = self._run("values", lambda *_: None, call, name, count, random, special)
+        with np.errstate(all="ignore"):
+            values = ordinary_values(tensor, count, random, special) if drawn is None else np.ravel(drawn)
+            return values.astype(tensor.numpy_type)
+
+    def moved_bytes(self, call: Call) -> int:
+        sizes = [tensor.size * tensor.numpy_type.itemsize for tensor in call.tensors.values()]
+        return int(self._run("moved_bytes", lambda _: sum(sizes), call))
+
+    def flops(self, call: Call) -> int:
+        return int(self._run("flops", lambda _: 0, call))
+
+    def sliceable(self, call: Call) -> Labels:
+        return self._run("sliceable", lambda _: {}, call) or {}
+
+    def expected(self, call: Call, read: Callable[[str], Array]) -> list[Expected]:
+        """For each output. `read` gives a tensor's values before the op ran."""
+        known: dict[str, Any] = {"call": call, **call.params, **call.axes, **call.args}
+        known |= {operand.name: None for operand in call.op.signature.inputs}
+        parameters = inspect.signature(self._names["reference"]).parameters.values()
+        takes_all = any(each.kind is each.VAR_KEYWORD for each in parameters)
+        for each in parameters:
+            if (
+                each.name not in (*known, *call.given)
+                and each.default is each.empty
+                and each.kind is not each.VAR_KEYWORD
+            ):
+                hint = suggest(each.name, [*known, *call.given])
+                raise CheckFileError(f"{self._source}: `reference` takes '{each.name}', which nothing gives{hint}")
+        names = [name for name in {*known, *call.given} if takes_all or name in (each.name for each in parameters)]
+        with np.errstate(invalid="ignore"):
+            given = {name: _widened(call, name, read(name)) if name in call.given else known[name] for name in names}
+        results = self._run("reference", self._names["reference"], **given)
+        results = results if isinstance(results, tuple) else (results,)
+        if len(results) != len(call.outputs) or any(each is None for each in results):
+            raise CheckFileError(
+                f"{self._source}: `reference` must give a result for each of {', '.join(call.outputs)}"
+            )
+        return [each if isinstance(each, Expected) else Expected(np.asarray(each)) for each in results]
+
+
+def _widened(call: Call, name: str, values: Array) -> Array:
+    """Integers wrap in 64 bits as they do in fewer, so narrowing a result gives what a device should."""
+    dtype = call.tensors[name].dtype
+    return values.astype(np.float64 if dtype in FLOATS else bool if dtype == "bool" else np.int64)
+
+
+@cache
+def check_file(op: Op, out: Path) -> CheckFile:
+    return CheckFile(op, out)

@@ -1,0 +1,1 @@
+"""What a family declares for its callers, its plan and its checks."""
