@@ -49,6 +49,7 @@ static uint32_t compute_queue_family(VkPhysicalDevice physical_device) {
 
 static void create_device(Gpu *gpu, uint32_t family) {
   CHECK(vkgen_vulkan_query(gpu->physical_device, api_version, &gpu->setup));
+  vkgen_vulkan_query_matrices(gpu->instance, gpu->physical_device, &gpu->setup);
   gpu->planner = vkgen_vulkan_planner_device(&gpu->setup);
 
   const float priority = 1.0f;

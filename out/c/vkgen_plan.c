@@ -50,6 +50,9 @@ const vkgen_device *vkgen_limits_of(const vkgen_device *device) {
       INT32_MAX,
       INT32_MAX,
       INT32_MAX,
+      {0, 0, 0},
+      {0, 0, 0},
+      0,
   };
   return device ? device : &unlimited;
 }

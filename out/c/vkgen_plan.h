@@ -53,6 +53,11 @@ typedef struct vkgen_device {
   uint32_t max_per_stage_descriptor_storage_buffers;
   uint32_t max_per_stage_descriptor_storage_images;
   uint32_t max_per_stage_descriptor_sampled_images;
+  /* For cooperative matrices; zeros mean that there are none. A shape is M, N and K of one that a subgroup multiplies
+   * into f32 sums, each 8, 16 or 32. The size is that of VkPhysicalDeviceSubgroupSizeControlProperties. */
+  uint32_t f16_matrix_shape[3];
+  uint32_t bf16_matrix_shape[3];
+  uint32_t max_subgroup_size;
 } vkgen_device;
 
 /* The least that Vulkan 1.1 guarantees. */

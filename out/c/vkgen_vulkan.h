@@ -62,6 +62,7 @@ typedef struct vkgen_vulkan_setup {
   VkPhysicalDeviceProperties properties;
   const char *extensions[2];
   vkgen_vulkan_features enabled;
+  uint32_t f16_matrix_shape[3], bf16_matrix_shape[3], max_subgroup_size; /* see vkgen_vulkan_query_matrices */
 } vkgen_vulkan_setup;
 
 static inline bool vkgen_vulkan_has_extension(const vkgen_vulkan_setup *setup, const char *name) {
@@ -267,6 +268,43 @@ static inline VkResult vkgen_vulkan_create_pipeline(VkDevice device, VkPipelineC
 
 /* ---- The planner ---- */
 
+/* After vkgen_vulkan_query, lets plans use the device's cooperative matrices, if it has any of a fitting shape. */
+static inline void vkgen_vulkan_query_matrices(VkInstance instance, VkPhysicalDevice physical_device,
+    vkgen_vulkan_setup *setup) {
+  (void)instance, (void)physical_device, (void)setup;
+#ifdef VK_KHR_cooperative_matrix
+  if (setup->features.api_version < VK_API_VERSION_1_3) return;
+  if (!vkgen_vulkan_has_extension(setup, "VK_KHR_cooperative_matrix")) return;
+  const PFN_vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR list = (PFN_vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR)
+      vkGetInstanceProcAddr(instance, "vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR");
+  VkCooperativeMatrixPropertiesKHR offered[128];
+  uint32_t count = 128;
+  memset(offered, 0, sizeof offered);
+  for (uint32_t i = 0; i < count; i++) offered[i].sType = VK_STRUCTURE_TYPE_COOPERATIVE_MATRIX_PROPERTIES_KHR;
+  if (!list || list(physical_device, &count, offered) < VK_SUCCESS) return;
+
+  const uint32_t bfloat16 = 1000141000; /* VK_COMPONENT_TYPE_BFLOAT16_KHR, which older headers lack */
+  for (const VkCooperativeMatrixPropertiesKHR *each = offered; each < offered + count; each++) {
+    const uint32_t sides[3] = {each->MSize, each->NSize, each->KSize};
+    uint32_t *shape = each->AType == VK_COMPONENT_TYPE_FLOAT16_KHR ? setup->f16_matrix_shape
+                      : (uint32_t)each->AType == bfloat16 ? setup->bf16_matrix_shape : NULL;
+    bool fits = shape && each->BType == each->AType && each->CType == VK_COMPONENT_TYPE_FLOAT32_KHR &&
+                each->ResultType == each->CType && each->scope == VK_SCOPE_SUBGROUP_KHR && !each->saturatingAccumulation;
+    for (int side = 0; side < 3; side++) fits = fits && (sides[side] == 8 || sides[side] == 16 || sides[side] == 32);
+    if (fits && shape[0] == 0) memcpy(shape, sides, sizeof sides); /* devices list the fastest first */
+  }
+
+  VkPhysicalDeviceSubgroupSizeControlProperties sizes;
+  VkPhysicalDeviceProperties2 properties;
+  memset(&sizes, 0, sizeof sizes);
+  sizes.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_PROPERTIES;
+  properties.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2;
+  properties.pNext = &sizes;
+  vkGetPhysicalDeviceProperties2(physical_device, &properties);
+  setup->max_subgroup_size = sizes.maxSubgroupSize;
+#endif
+}
+
 /* What the plan functions take. It points into *setup. */
 static inline vkgen_device vkgen_vulkan_planner_device(const vkgen_vulkan_setup *setup) {
   const VkPhysicalDeviceLimits *limits = &setup->properties.limits;
@@ -280,6 +318,9 @@ static inline vkgen_device vkgen_vulkan_planner_device(const vkgen_vulkan_setup 
   device.max_per_stage_descriptor_storage_buffers = limits->maxPerStageDescriptorStorageBuffers;
   device.max_per_stage_descriptor_storage_images = limits->maxPerStageDescriptorStorageImages;
   device.max_per_stage_descriptor_sampled_images = limits->maxPerStageDescriptorSampledImages;
+  memcpy(device.f16_matrix_shape, setup->f16_matrix_shape, sizeof device.f16_matrix_shape);
+  memcpy(device.bf16_matrix_shape, setup->bf16_matrix_shape, sizeof device.bf16_matrix_shape);
+  device.max_subgroup_size = setup->max_subgroup_size;
   for (int i = 0; i < 3; i++) {
     device.max_compute_work_group_count[i] = limits->maxComputeWorkGroupCount[i];
     device.max_compute_work_group_size[i] = limits->maxComputeWorkGroupSize[i];

@@ -27,7 +27,7 @@ def evaluate(
     shape: Sequence[int] | None = None,
     indices: Mapping[int, Array] | None = None,
 ) -> dict[str, Span]:
-    """A span for each output, in its shape. `values` has the inputs and the scalars.
+    """A span for each output, in its shape. `values` has the inputs and the scalars; with `shape`, one may be a span.
 
     `shape` is the broadcast shape, by default that of `values`. For a sample of a larger call, it is that call's, and
     `indices` has the positions that were taken along each dim that is not whole.
@@ -78,6 +78,8 @@ def _mapped(change: Callable[[Array], Array], span: Span, choices: Array | None 
 
 
 def _given(values: Any, type: Type) -> Span:
+    if isinstance(values, Span):
+        return values
     array: Array = np.asarray(values).astype(np.float32 if type == "float" else NUMPY_TYPES[type])
     span = Span.of(array.astype(NUMPY_TYPES[type]))
     is_subnormal = type == "float" and ((array != 0) & (abs(array) < np.finfo(np.float32).tiny)).any()

@@ -42,6 +42,7 @@ class Helpers:
             self.buffer,
             self.next_binding,
             self.declare,
+            self.formula_function,
             self.push_constants,
             self.spec_constant,
             self.local_size,
@@ -104,6 +105,11 @@ class Helpers:
         for constant in self.blocks[name].all_constants:
             self.spec_constant(constant.type, constant.name, constant.default, constant.id)
         return block_glsl(self.blocks[name], types)
+
+    def formula_function(self, text: str, inputs: Iterable[str]) -> Any:
+        from vkgen.render.formula_function import formula_function  # most projects need no formula's parser
+
+        return formula_function(str(text), getattr(text, "location", None), tuple(inputs))
 
     def push_constants(self, *members: str | Iterable[str], instance: str = "") -> str:
         lines = [f"  {member.rstrip(';')};" for member in _flatten(members)]

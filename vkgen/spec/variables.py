@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, cast
 
+from vkgen.errors import Location
+from vkgen.spec.document import Scalar
 from vkgen.spec.dtypes import TERMS
 from vkgen.spec.model import Family
 
@@ -30,6 +32,18 @@ class _Negative(str):
         raise ValueError(f"'{self}' is text, not a boolean: compare it (== \"{self}\"), or write false in the YAML")
 
 
+class TypedText(str):
+    """A parameter that knows where it was typed, for errors inside its text."""
+
+    location: Location
+
+    @classmethod
+    def of(cls, node: Scalar) -> "TypedText":
+        text = cls(node.text)
+        text.location = node.location
+        return text
+
+
 def _fresh(value: Any) -> Any:
     """A copy, so that a template that changes a list cannot reach the next variant."""
     if isinstance(value, list):
@@ -49,10 +63,17 @@ class Variables:
     def __init__(self, family: Family) -> None:
         self._family = family
         self._values = {}
+        self._formulas: dict[tuple[str, str], TypedText] = {}
         for name, axis in family.axes.items():
             kind = axis.kind or name  # a dtype keeps its facts beside the project's own values
             self._values[name] = {text: _axis_variable(kind, text) for text in axis.values}
+            for text, value in axis.values.items():
+                if value.node and isinstance(value.params.get("formula"), str):
+                    self._formulas[name, text] = TypedText.of(cast(Scalar, value.node.entries["formula"]))
 
     def of(self, axes: Mapping[str, str]) -> dict[str, Any]:
         values = {axis: self._values[axis][text] for axis, text in axes.items()}
-        return {"family": self._family.name, "axes": values, **_fresh(self._family.params_of(axes)), **values}
+        params = _fresh(self._family.params_of(axes))
+        for item in self._formulas.keys() & axes.items():
+            params["formula"] = self._formulas[item]
+        return {"family": self._family.name, "axes": values, **params, **values}

@@ -47,6 +47,11 @@ class Draw:
     def params(self) -> dict[str, Any]:
         return Call(self.op, self.axes, {}, {}).params
 
+    @property
+    def limits(self) -> Mapping[str, Any]:
+        """The device's, by Vulkan's names."""
+        return self._planner.capabilities.limits
+
     def but(self, **axes: str) -> "Draw":
         """One that makes tensors for other axis values."""
         return Draw(self.op, {**self.axes, **axes}, self._planner, self._random)
@@ -80,7 +85,7 @@ class Draw:
         if not self.is_buffer:
             side = max(2, round(count ** (1 / 3)))
             batch, height, width = self.one_of(1, 2, 3, 7), *(self.integer(side // 2, 2 * side) for _ in range(2))
-            deepest = self._planner.capabilities.limits["maxImageDimension3D"] // batch
+            deepest = self.limits["maxImageDimension3D"] // batch
             return batch, min(-(-count // (batch * height * width)), deepest), height, width
         while True:
             sides = [

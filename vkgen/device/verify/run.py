@@ -22,6 +22,8 @@ from vkgen.device.native.planner import Plan, Planner
 from vkgen.device.runner import Runner
 from vkgen.device.verify.check import check
 from vkgen.device.verify.verdict import Failure, Tally, Verdict, VerifyOptions
+from vkgen.device.vulkan.matrices import BF16_SHAPE, F16_SHAPE
+from vkgen.device.vulkan.shaders import Descriptor
 from vkgen.spec.filters import Filter
 
 _SUITES_AT_ONCE = 4  # the layouts of one op and dtype share much of what the driver compiles
@@ -46,12 +48,22 @@ def verify(settings: VerifyOptions, selection: Filter, jobs: int, progress: Call
         unsupported = [
             name
             for name in undispatched
-            if not runner.planner.supports(name) or {*reaching[name]} <= tally.lacking_features
+            if _is_out_of_reach(runner.planner, name) or {*reaching[name]} <= tally.lacking_features
         ]
         missed = sorted({*undispatched} - {*unsupported})
         if not tally.cases and not missed:
             raise DeviceError(f"{runner.device.name} can run none of the selected variants")
         return Verdict(runner.device, tally, names, unsupported, missed, {} if settings.case else unchecked)
+
+
+def _is_out_of_reach(planner: Planner, name: str) -> bool:
+    """Whether the device lacks the variant's features, the room for its bindings, or a shape for its matrices."""
+    library, limits = planner.library, planner.capabilities.limits
+    features = library.variants[name]["features"]
+    shape = BF16_SHAPE if "shaderBFloat16CooperativeMatrix" in features else F16_SHAPE
+    buffers = sum(each.descriptor == Descriptor.STORAGE_BUFFER for each in library.shader(library.find(name)).bindings)
+    lacks_shape = "cooperativeMatrix" in features and shape not in limits
+    return not planner.supports(name) or lacks_shape or buffers > limits["maxPerStageDescriptorStorageBuffers"]
 
 
 def _open(settings: VerifyOptions) -> Runner:

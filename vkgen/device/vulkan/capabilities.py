@@ -5,11 +5,13 @@ from collections.abc import Iterator, Mapping, Set
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
+import cffi
+
 from vkgen.device.vulkan.api import vk
 from vkgen.device.vulkan.shaders import Descriptor, Dispatch
 from vkgen.emit.feature_structs import BASE, feature_structs
 
-VULKAN_1_1, VULKAN_1_2, VULKAN_1_4 = (vk.VK_MAKE_VERSION(1, minor, 0) for minor in (1, 2, 4))
+VULKAN_1_1, VULKAN_1_2, VULKAN_1_3, VULKAN_1_4 = (vk.VK_MAKE_VERSION(1, minor, 0) for minor in (1, 2, 3, 4))
 
 # The least that Vulkan 1.1 guarantees, from the specification's table of required limits.
 MINIMAL_LIMITS: Mapping[str, Any] = {
@@ -24,6 +26,7 @@ MINIMAL_LIMITS: Mapping[str, Any] = {
     "maxComputeWorkGroupInvocations": 128,
     "maxComputeWorkGroupSize": (128, 128, 64),
 }
+_BFLOAT16_STRUCT, _BFLOAT16_TYPE = "VkPhysicalDeviceShaderBfloat16FeaturesKHR", 1000141000
 _BUFFER_TYPE_FEATURES = frozenset({"storageBuffer8BitAccess", "storageBuffer16BitAccess", "shaderFloat64"})
 
 
@@ -79,6 +82,9 @@ class FeatureChain:
             elif hasattr(vk, struct.name) and (struct.extensions or _is_core(struct.version, api_version)):
                 holder = getattr(vk, struct.name)()
                 self.add(holder)
+            elif struct.name == _BFLOAT16_STRUCT and struct.extensions:
+                holder = _bfloat16_features()
+                self.add(holder)
             else:
                 continue
             self._holders |= dict.fromkeys(struct.features, holder)
@@ -94,6 +100,16 @@ class FeatureChain:
     def enable_all(self) -> None:
         for name, holder in self._holders.items():
             setattr(holder, name, vk.VK_TRUE)
+
+
+def _bfloat16_features() -> Any:
+    """It is newer than the binding."""
+    ffi = cffi.FFI()
+    ffi.cdef(
+        "typedef struct { uint32_t sType; void *pNext;"
+        " uint32_t shaderBFloat16Type, shaderBFloat16DotProduct, shaderBFloat16CooperativeMatrix; } Features;"
+    )
+    return ffi.new("Features *", {"sType": _BFLOAT16_TYPE})[0]
 
 
 def _is_core(version: str | None, api_version: int) -> bool:

@@ -10,11 +10,13 @@ from typing import Any
 
 from vkgen.device import drivers
 from vkgen.device.errors import DeviceError
+from vkgen.device.vulkan import matrices
 from vkgen.device.vulkan.api import vk
 from vkgen.device.vulkan.capabilities import (
     MINIMAL_LIMITS,
     VULKAN_1_1,
     VULKAN_1_2,
+    VULKAN_1_3,
     VULKAN_1_4,
     Capabilities,
     FeatureChain,
@@ -43,8 +45,8 @@ class Description:
 class Adapter:
     """One physical device."""
 
-    def __init__(self, handle: Any) -> None:
-        self.handle = handle
+    def __init__(self, instance: Any, handle: Any) -> None:
+        self._instance, self.handle = instance, handle
         self._subgroup = vk.VkPhysicalDeviceSubgroupProperties()
         self._properties = vk.VkPhysicalDeviceProperties2(pNext=self._subgroup)
         driver = vk.VkPhysicalDeviceDriverProperties()
@@ -72,6 +74,8 @@ class Adapter:
         extensions = {**extensions, _PORTABILITY_SUBSET: 0}  # a device that offers it must enable it
         used = frozenset(name for name in offered & extensions.keys() if not 0 < extensions[name] <= self.api_version)
         limits = {name: getattr(self.limits, name) for name in MINIMAL_LIMITS}
+        if matrices.EXTENSION in used and self.api_version >= VULKAN_1_3:
+            limits |= matrices.matrix_limits(self._instance, self.handle)
         in_compute = self._subgroup.supportedStages & vk.VK_SHADER_STAGE_COMPUTE_BIT
         return Capabilities(
             self.api_version,
@@ -147,7 +151,8 @@ class Instance:
             return []
         if self._validate:
             self._listen()
-        return [Adapter(each) for each in handles if vk.vkGetPhysicalDeviceProperties(each).apiVersion >= VULKAN_1_1]
+        handles = [each for each in handles if vk.vkGetPhysicalDeviceProperties(each).apiVersion >= VULKAN_1_1]
+        return [Adapter(self._handle, each) for each in handles]
 
     def _new_instance(self) -> Any:
         offered = {found.extensionName for found in vk.vkEnumerateInstanceExtensionProperties(None)}

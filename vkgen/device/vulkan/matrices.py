@@ -1,0 +1,26 @@
+"""The cooperative matrices that a device multiplies into f32 sums."""
+
+from typing import Any
+
+from vkgen.device.vulkan.api import vk
+
+EXTENSION = "VK_KHR_cooperative_matrix"
+F16_SHAPE, BF16_SHAPE = "f16MatrixShape", "bf16MatrixShape"  # as the members of `vkgen_device` that they fill
+_SHAPES = {0: F16_SHAPE, 1000141000: BF16_SHAPE}  # by VkComponentTypeKHR
+_SIDES = {8, 16, 32}
+
+
+def matrix_limits(instance: Any, physical_device: Any) -> dict[str, Any]:
+    """For a Vulkan 1.3 device with the extension. It lists its fastest shapes first."""
+    limits: dict[str, Any] = {}
+    for each in vk.vkGetInstanceProcAddr(instance, "vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR")(
+        physical_device
+    ):
+        shape = each.MSize, each.NSize, each.KSize
+        sums_floats = each.CType == each.ResultType == vk.VK_COMPONENT_TYPE_FLOAT32_KHR
+        is_usual = each.scope == vk.VK_SCOPE_SUBGROUP_KHR and not each.saturatingAccumulation
+        if each.AType == each.BType and each.AType in _SHAPES and sums_floats and is_usual and {*shape} <= _SIDES:
+            limits.setdefault(_SHAPES[each.AType], shape)
+    sizes = vk.VkPhysicalDeviceSubgroupSizeControlProperties()
+    vk.vkGetPhysicalDeviceProperties2(physical_device, vk.VkPhysicalDeviceProperties2(pNext=sizes))
+    return limits | {"maxSubgroupSize": sizes.maxSubgroupSize}
