@@ -12,7 +12,7 @@ from make_project import make_project
 from measure import VKGEN, Cost, identical_modules, measure, print_heading, print_row, typical
 
 from vkgen.compiler import toolchain
-from vkgen.compiler.pool import usable_cores
+from vkgen.compiler.processes import usable_cores
 
 RUNS = 5
 

@@ -16,6 +16,8 @@ _PACKAGE = os.path.dirname(os.path.dirname(__file__))
 _CHECKSUM_BYTES = 4
 _TOUCH_AFTER_SECONDS = 3600
 
+FileState = tuple[int, int, int, int]
+
 
 def make_key(*parts: str | bytes) -> str:
     digest = hashlib.sha256()
@@ -28,10 +30,11 @@ def make_key(*parts: str | bytes) -> str:
 
 @functools.cache
 def code_key(*subpackages: str) -> str:
-    """Stands for vkgen's own code in these subpackages (or all of it), so that an upgrade cannot serve old results."""
+    """Stands for these subpackages or files of vkgen (or all of it), so that an upgrade cannot serve old results."""
     contents = []
     for subpackage in subpackages or [""]:
-        for folder, folders, files in os.walk(os.path.join(_PACKAGE, subpackage)):
+        top = os.path.join(_PACKAGE, subpackage)
+        for folder, folders, files in [("", [], [top])] if os.path.isfile(top) else os.walk(top):
             folders[:] = sorted(set(folders) - {"__pycache__", "library"})
             for name in sorted(files):
                 with open(os.path.join(folder, name), "rb") as file:
@@ -44,7 +47,7 @@ def code_key(*subpackages: str) -> str:
     return make_key(*contents)
 
 
-def file_state(path: str | os.PathLike[str]) -> tuple[int, ...]:
+def file_state(path: str | os.PathLike[str]) -> FileState:
     """Changes whenever the file does: no program can set the change time."""
     status = os.lstat(path)
     return status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino

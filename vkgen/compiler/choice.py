@@ -15,6 +15,7 @@ from vkgen.errors import ProjectError, fault
 
 if TYPE_CHECKING:
     from vkgen.compiler.model import Tools
+    from vkgen.compiler.processes import Workers
 
 _LIBRARY_NAME = {"win32": "{}.dll", "darwin": "lib{}.dylib"}.get(sys.platform, "lib{}.so")
 _PROGRAM_NAME = "{}.exe" if sys.platform == "win32" else "{}"
@@ -30,9 +31,13 @@ class Compiler:
         self.record = dict(toolchain.BUNDLES["compiler"])  # for the manifest
         self.description = f"{toolchain.versions('compiler')} (pinned)"
 
+    @property
+    def is_installed(self) -> bool:
+        return toolchain.installed("compiler") is not None
+
     @functools.cached_property
     def identity(self) -> str:
-        return make_key(code_key("compiler", "spirv"), json.dumps(self.record))
+        return make_key(code_key("compiler", "spirv", "render/glsl.py"), json.dumps(self.record))
 
     @functools.cached_property
     def tools(self) -> "Tools":
@@ -72,6 +77,10 @@ class OwnCompiler(Compiler):
         self.description = (
             f"{path} ({version.splitlines()[0] + ', ' if version else ''}sha256 {self.record['sha256'][:12]})"
         )
+
+    @property
+    def is_installed(self) -> bool:
+        return True
 
     @functools.cached_property
     def problem(self) -> str | None:
@@ -113,6 +122,7 @@ class Setup(NamedTuple):
     werror: bool = False
     progress: Callable[[int, int], None] = lambda _done, _total: None  # counts variants
     lenient: bool = False  # only the SPIR-V is wanted; a failure of the optimiser or validator is a warning
+    workers: "Workers | None" = None  # that outlive one run of the compiler
 
     @property
     def description(self) -> str:

@@ -2,7 +2,8 @@
 
 import functools
 import json
-from typing import NamedTuple, Self
+from collections.abc import Callable
+from typing import Any, NamedTuple, Self
 
 from vkgen.spirv.interface import Block, Interface, to_json
 from vkgen.spirv.requirements import Requirements
@@ -23,6 +24,7 @@ class CompileJob(NamedTuple):
     text: str
     includes: dict[str, str]  # by their paths under the include folder
     options: Options
+    task: "Callable[[Any, CompileJob], object] | None" = None  # run in place of the usual steps, given the compiler
 
 
 class Tools(NamedTuple):

@@ -12,8 +12,8 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple, Protocol
 
 from vkgen.compiler.model import CompileJob
-from vkgen.compiler.opcodes import Op
 from vkgen.render import glsl
+from vkgen.spirv.grammar import Op
 
 _STORAGE_EXTENSIONS = "bit_storage"  # the end of both their names
 

@@ -7,7 +7,7 @@ constant becomes a conversion again, at the start of the function.
 import itertools
 import struct
 
-from vkgen.compiler.opcodes import Op
+from vkgen.spirv.grammar import Op
 from vkgen.spirv.reader import Binary, Words
 
 _ARITHMETIC = {8: 39, 16: 22}  # the capabilities Int8 and Int16

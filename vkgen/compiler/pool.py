@@ -1,44 +1,34 @@
-"""Compiles jobs from the cache, or in long-lived worker processes that start only when there is work."""
+"""Compiles jobs from the cache, or in worker processes that start only when there is work."""
 
 import contextlib
-import os
-import pickle
 import queue
-import sys
 import threading
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, Self
+from typing import Any, Self
 
 from vkgen.caching.store import Cache, make_key
 from vkgen.compiler.choice import Compiler
-from vkgen.compiler.model import Compiled, CompileError, CompileJob, Module, Options, Tools
-from vkgen.project.folders import PACKAGE
-
-if TYPE_CHECKING:
-    from subprocess import Popen
+from vkgen.compiler.model import Compiled, CompileError, CompileJob, Module, Options
+from vkgen.compiler.processes import Dialect, WorkerProcess, Workers, usable_cores
 
 Outcome = Compiled | CompileError
 
 MOST_SECONDS_PER_SHADER = 300
 _LARGEST_BATCH = 8
-# -I and -S: the worker imports nothing from the project or the environment, and starts in a few milliseconds.
-_WORKER = [sys.executable, "-I", "-S", "-c"]
-_WORKER += ["import sys; sys.path.append(sys.argv[1]); from vkgen.compiler.worker import serve; serve()"]
-# The optimiser lives on small allocations: with longer free lists in glibc's malloc it is about 6% faster.
-_MALLOC_SETTINGS = {"GLIBC_TUNABLES": "glibc.malloc.tcache_count=4000"}
-
-
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class Pool:
-    def __init__(self, compiler: Compiler, cache: Cache, size: int | None = None) -> None:
+    def __init__(
+        self, compiler: Compiler, cache: Cache, size: int | None = None, workers: Workers | None = None
+    ) -> None:
+        """Without `workers`, the processes end with the pool."""
         self._compiler, self._cache, self._size = compiler, cache, size or usable_cores()
+        self._exit = contextlib.ExitStack()
+        self._workers = workers or self._exit.enter_context(Workers(compiler, cache))
         self._waiting: queue.SimpleQueue[CompileJob | None] = queue.SimpleQueue()
         self._finished: queue.SimpleQueue[tuple[str, Outcome]] = queue.SimpleQueue()
         self._threads: list[threading.Thread] = []
-        self._processes: list[Popen[bytes]] = []
+        self._taken: list[WorkerProcess] = []
         self._outcomes: dict[str, Outcome] = {}
         self._closed = False
         self.compiled = 0  # jobs that the cache did not hold
@@ -50,13 +40,23 @@ class Pool:
     def __exit__(self, *_: object) -> None:
         self._closed = True
         self._waiting.put(None)
-        self._kill_workers()
-        for thread in self._threads:
-            thread.join()
+        with self._exit:
+            for worker in list(self._taken):
+                if self.pending or not worker.is_ready:
+                    worker.kill()
+            for thread in self._threads:
+                thread.join()
+            for worker in self._taken:
+                self._workers.give_back(worker)
         if self.compiled:
             from vkgen.caching.pruning import keep_within_bound
 
             keep_within_bound(self._cache.folder)
+
+    @property
+    def is_full(self) -> bool:
+        """Whether the workers have so much to do that more jobs would only take memory."""
+        return self.pending > 16 * _LARGEST_BATCH * self._size
 
     def submit(self, path: str, text: str, includes: Mapping[str, tuple[str, str]], options: Options) -> str:
         """Starts a compile and gives its key. `includes` holds each file's text and digest by its path."""
@@ -64,14 +64,19 @@ class Pool:
         key = make_key(self._compiler.identity, repr(options), path, text, *digests)
         if cached := self._cached(key):
             self._outcomes[key] = cached
-            return key
+        else:
+            self.start(CompileJob(key, path, text, {name: text for name, (text, _) in includes.items()}, options))
+        return key
+
+    def start(self, job: CompileJob) -> None:
+        """With no look into the cache."""
         if len(self._threads) < min(self._size, self.pending + 1):
-            self._threads.append(threading.Thread(target=self._drive, args=[self._compiler.tools], daemon=True))
+            dialect = Dialect.of(job.text, job.options.stage, job.options.target)
+            self._threads.append(threading.Thread(target=self._drive, args=[self._take(dialect), dialect], daemon=True))
             self._threads[-1].start()
-        self._waiting.put(CompileJob(key, path, text, {name: text for name, (text, _) in includes.items()}, options))
+        self._waiting.put(job)
         self.compiled += 1
         self.pending += 1
-        return key
 
     def drain(self, wait: bool) -> Iterator[None]:
         """Takes in finished jobs, yielding after each: all of them, or those that are ready."""
@@ -80,7 +85,8 @@ class Pool:
                 key, outcome = self._finished.get(timeout=MOST_SECONDS_PER_SHADER)
             except queue.Empty:
                 # Timed from here: a second thread in a worker would make malloc lock, and the optimiser 5% slower.
-                self._kill_workers()
+                for worker in list(self._taken):
+                    worker.kill()
                 continue
             if isinstance(outcome, CompileError) and outcome.step == "load":
                 raise self._compiler.unloadable(outcome.log)
@@ -88,17 +94,24 @@ class Pool:
             self.pending -= 1
             yield
 
-    def outcome(self, key: str) -> Outcome:
-        return self._outcomes[key]
+    def has_outcome(self, key: str) -> bool:
+        return key in self._outcomes
 
-    def _kill_workers(self) -> None:
-        for process in list(self._processes):
-            process.kill()
+    def outcome(self, key: str) -> Any:
+        """An `Outcome`, or what the job's task gave. Each is given once."""
+        return self._outcomes.pop(key)
 
     def _cached(self, key: str) -> Compiled | None:
         module_key, _, warnings = (self._cache.get(key) or b"").decode().partition("\n")
         packed = module_key and self._cache.get(module_key)
         return Compiled(Module.unpack(packed), warnings) if packed else None
+
+    def _take(self, dialect: Dialect) -> WorkerProcess:
+        worker = self._workers.take(dialect)
+        self._taken.append(worker)
+        if self._closed:
+            worker.kill()
+        return worker
 
     def _next_batch(self) -> list[CompileJob]:
         """Several jobs while many wait, so that a worker is not idle whenever rendering holds the interpreter."""
@@ -111,40 +124,28 @@ class Pool:
             return []
         return [job for job in jobs if job]
 
-    def _drive(self, tools: Tools) -> None:
-        """Feeds one worker, and starts another when it dies."""
-        batch = self._next_batch()
-        while batch and not self._closed:
-            try:
-                failure = self._feed_worker(tools, batch)
-            except OSError as error:
-                failure = CompileError("crash", f"it could not start: {error}")
-            if batch:
-                self._finished.put((batch.pop(0).key, failure))
+    def _drive(self, worker: WorkerProcess, dialect: Dialect) -> None:
+        """Feeds one worker, and starts another when it dies. One that is still starting holds up no job."""
+        batch: list[CompileJob] = []
+        try:
+            while not self._closed:
+                worker.wait_until_ready()
                 batch = batch or self._next_batch()
+                if not self._feed(worker, batch) and not self._closed:
+                    worker = self._take(dialect)
+        except CompileError as failure:
+            self._finished.put(("", failure))
+        except OSError as error:
+            self._finished.put(("", CompileError("load", f"no process could be started: {error}")))
 
-    def _feed_worker(self, tools: Tools, batch: list[CompileJob]) -> CompileError:
-        """Runs until the pool closes or the worker dies. The job that it died on is left first in `batch`."""
-        from subprocess import DEVNULL, PIPE, Popen
-
-        command, environment = [*_WORKER, str(PACKAGE.parent)], _MALLOC_SETTINGS | os.environ
-        process = Popen(command, env=environment, stdin=PIPE, stdout=PIPE, stderr=DEVNULL)
-        self._processes.append(process)
-        step = "load"
-        with contextlib.suppress(OSError, EOFError, pickle.UnpicklingError), process:
-            assert process.stdin and process.stdout
-            pickle.dump((tools, self._cache), process.stdin)
-            process.stdin.flush()
-            if failure := pickle.load(process.stdout):
-                return CompileError("load", failure.log)
-            step = "crash"
-            while batch and not self._closed:
-                pickle.dump(batch, process.stdin)
-                process.stdin.flush()
-                while batch:
-                    reply = pickle.load(process.stdout)
-                    outcome = reply if isinstance(reply, CompileError) else Compiled(Module.unpack(reply[0]), reply[1])
-                    self._finished.put((batch.pop(0).key, outcome))
-                batch += self._next_batch()
-        cause = "it crashed" if step == "load" else "it crashed or ran out of time"
-        return CompileError(step, f"{cause} (status {process.wait()})")
+    def _feed(self, worker: WorkerProcess, batch: list[CompileJob]) -> bool:
+        """Takes each job off the batch as it ends. Gives whether the worker has survived."""
+        try:
+            for reply in worker.run(batch):
+                is_module = not (batch[0].task or isinstance(reply, CompileError))
+                outcome = Compiled(Module.unpack(reply[0]), reply[1]) if is_module else reply
+                self._finished.put((batch.pop(0).key, outcome))
+        except CompileError as crash:
+            self._finished.put((batch.pop(0).key, crash))
+            return False
+        return True

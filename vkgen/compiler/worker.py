@@ -31,7 +31,7 @@ class _Worker:
         self._identity, self._cache = tools.identity, cache
         if tools.glslc or tools.spirv_val:
             from vkgen.compiler.programs import Glslc, SpirvVal
-        self._compiler = Shaderc(tools.libshaderc) if tools.libshaderc else Glslc(str(tools.glslc))
+        self.compiler = Shaderc(tools.libshaderc) if tools.libshaderc else Glslc(str(tools.glslc))
         self._validator = SpirvTools(tools.libspirv_tools) if tools.libspirv_tools else SpirvVal(str(tools.spirv_val))
         self._optimizer = None
         if tools.libshaderc:
@@ -55,8 +55,8 @@ class _Worker:
 
     def _in_steps(self, job: CompileJob) -> tuple[_Kept, str]:
         plain, warnings = self._compile(job, "none")
-        if narrow_casts.narrows_a_constant(plain) and (mended := narrow_casts.mend_constants(self._compiler, job)):
-            job, plain = mended, self._compiler.compile(mended, "none")[0]
+        if narrow_casts.narrows_a_constant(plain) and (mended := narrow_casts.mend_constants(self.compiler, job)):
+            job, plain = mended, self.compiler.compile(mended, "none")[0]
         try:
             module = self._keep(job, plain)
         except CompileError:
@@ -69,22 +69,22 @@ class _Worker:
 
     def _with_all_casts_mended(self, job: CompileJob) -> _Kept | None:
         """A second try for SPIR-V that is not valid, if that mends it."""
-        if narrow_casts.may_occur_in(job) and (mended := narrow_casts.mend_all(self._compiler, job)):
-            module = self._keep(mended, self._compiler.compile(mended, "none")[0])
+        if narrow_casts.may_occur_in(job) and (mended := narrow_casts.mend_all(self.compiler, job)):
+            module = self._keep(mended, self.compiler.compile(mended, "none")[0])
             return None if Module.unpack(module.packed).caveats else module
         return None
 
     def _compile(self, job: CompileJob, optimize: str) -> tuple[bytes, str]:
         """Messages name the lines as they lie in the job, whatever a `#line` says."""
         try:
-            spirv, warnings = self._compiler.compile(job, optimize)
+            spirv, warnings = self.compiler.compile(job, optimize)
         except CompileError:
             if (unnumbered := _without_line_directives(job)) != job:
-                self._compiler.compile(unnumbered, optimize)
+                self.compiler.compile(unnumbered, optimize)
             raise
         if warnings and (unnumbered := _without_line_directives(job)) != job:
             with contextlib.suppress(CompileError):
-                _, warnings = self._compiler.compile(unnumbered, optimize)
+                _, warnings = self.compiler.compile(unnumbered, optimize)
         return spirv, warnings
 
     def _keep(self, job: CompileJob, plain: bytes) -> _Kept:
@@ -137,7 +137,7 @@ class _Worker:
         if self._optimizer and not options.debug:
             optimized = self._optimizer.optimize(plain, options.target, options.optimize)
         else:
-            optimized, _ = self._compiler.compile(job, options.optimize)
+            optimized, _ = self.compiler.compile(job, options.optimize)
         return narrow_constants.as_conversions(optimized) if narrow_casts.narrows_an_integer(plain) else optimized
 
     def _validate(self, spirv: bytes, target: str) -> list[str]:
@@ -179,7 +179,7 @@ def serve() -> None:
         while True:
             for job in pickle.load(requests):
                 try:
-                    reply: object = worker.run(job)
+                    reply: object = job.task(worker.compiler, job) if job.task else worker.run(job)
                 except CompileError as error:
                     reply = error
                 except OSError as error:

@@ -1,9 +1,10 @@
 """Reads a project's files, and remembers what it read so that a later run can tell whether anything changed."""
 
 import contextlib
+import functools
 import hashlib
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from vkgen.errors import Location, ProjectError, fault
@@ -49,19 +50,23 @@ def _listing_digest(names: Iterable[str]) -> str:
 class Inputs:
     """Gives the files under some folders, and no others. Each is read once, so a build sees one state of it."""
 
-    def __init__(self, folders: Iterable[Path], parent: "Inputs | None" = None) -> None:
+    def __init__(self, folders: Iterable[Path]) -> None:
         self.folders = tuple(folders)
         # A file that was looked for in vain counts too: it would win over the one found later.
         # A folder's listing stands under its path with a final separator; that it exists, with a final "/.".
         self.fingerprints: dict[str, str] = {}
         self.refused = False  # whether a path led outside
-        self._parent = parent
         self._contents: dict[str, tuple[bytes | None, str]] = {}
         self._texts: dict[str, str] = {}
+        self._is_allowed_folder = functools.cache(lambda path: any(is_inside(path, each) for each in self.folders))
 
     def branch(self) -> "Inputs":
         """Reads through this one, and has fingerprints of only what it read itself."""
-        return Inputs(self.folders, self)
+        return _Branch(self)
+
+    def distrust(self) -> None:
+        """Marks what was made from these inputs as depending on more than files, so that no later run trusts it."""
+        self.fingerprints[""] = "matches no file"
 
     def listing(self, folder: Path) -> list[str]:
         if not self._is_allowed(folder):
@@ -78,11 +83,6 @@ class Inputs:
     def read(self, path: Path, wanted_at: Location | None = None) -> str | None:
         """The file's text with LF line ends and no byte-order mark, or None if there is no such file."""
         name = str(path)
-        if self._parent:
-            try:
-                return self._parent.read(path, wanted_at)
-            finally:  # a file that is refused counts too: it may be in a dead branch
-                self.fingerprints[name] = self._parent.fingerprints.get(name, ABSENT)
         content = self._load(name)
         if self.fingerprints[name] == _OUTSIDE:
             raise self._refusal(name, wanted_at)
@@ -92,11 +92,12 @@ class Inputs:
 
     def confirm(self, fingerprints: Mapping[str, str]) -> bool:
         """Whether files are as they were. It compares contents, never times, which a checkout can set at will."""
-        before = dict(self.fingerprints)
+        unread = [name for name in fingerprints if name not in self.fingerprints]
         with contextlib.suppress(ProjectError):
             if all(self._fingerprint(name) == digest for name, digest in fingerprints.items()):
                 return True
-        self.fingerprints = before  # what is made anew may no longer read these files
+        for name in unread:  # what is made anew may no longer read these files
+            self.fingerprints.pop(name, None)
         return False
 
     def _fingerprint(self, name: str) -> str:
@@ -122,7 +123,10 @@ class Inputs:
         return content
 
     def _is_allowed(self, path: str | Path) -> bool:
-        return any(is_inside(path, folder) for folder in self.folders)
+        """Following links takes long, and most files share their folders."""
+        folder, name = os.path.split(path)
+        in_folder = name != os.pardir and not os.path.islink(path) and self._is_allowed_folder(folder)
+        return in_folder or any(is_inside(path, each) for each in self.folders)
 
     def _refusal(self, path: str | Path, wanted_at: Location | None) -> ProjectError:
         self.refused = True
@@ -131,6 +135,39 @@ class Inputs:
             wanted_at,
             "only the command line can open another folder to a project: pass -I DIR",
         )
+
+
+class _Branch(Inputs):
+    def __init__(self, parent: Inputs) -> None:
+        self.folders, self.fingerprints, self._parent = parent.folders, {}, parent
+
+    def distrust(self) -> None:
+        super().distrust()
+        self._parent.distrust()
+
+    def listing(self, folder: Path) -> list[str]:
+        with self._noting(os.path.join(folder, "")):
+            return self._parent.listing(folder)
+
+    def is_folder(self, path: Path) -> bool:
+        with self._noting(os.path.join(path, os.curdir)):
+            return self._parent.is_folder(path)
+
+    def read(self, path: Path, wanted_at: Location | None = None) -> str | None:
+        with self._noting(str(path)):
+            return self._parent.read(path, wanted_at)
+
+    def confirm(self, fingerprints: Mapping[str, str]) -> bool:
+        if is_same := self._parent.confirm(fingerprints):
+            self.fingerprints.update(fingerprints)
+        return is_same
+
+    @contextlib.contextmanager
+    def _noting(self, name: str) -> Iterator[None]:
+        try:
+            yield
+        finally:  # a file that is refused counts too: it may be in a dead branch
+            self.fingerprints[name] = self._parent.fingerprints.get(name, ABSENT)
 
 
 def _decode(content: bytes, path: Path) -> str:

@@ -93,6 +93,11 @@ def directives(text: str, comment: str = _COMMENT) -> Iterator[Directive]:
         yield Directive(words[1], words[2].strip(), first_line, line, match.start(1), end)
 
 
+def version(text: str) -> Directive | None:
+    """glslang heeds the first `#version`, even in a dead branch."""
+    return next((directive for directive in directives(text) if directive.word == "version"), None)
+
+
 def headers(text: str) -> list[Header]:
     """Every file that the compiler could come to include from this text, in order."""
     if _CONTINUATION not in text:

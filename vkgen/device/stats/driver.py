@@ -16,7 +16,8 @@ from typing import Any, Self
 
 from vkgen.caching.pruning import keep_within_bound
 from vkgen.caching.store import Cache, code_key, make_key
-from vkgen.compiler.pool import MOST_SECONDS_PER_SHADER, usable_cores
+from vkgen.compiler.pool import MOST_SECONDS_PER_SHADER
+from vkgen.compiler.processes import usable_cores
 from vkgen.device import drivers
 from vkgen.device.errors import DeviceError
 from vkgen.device.stats.cost import Statistics
