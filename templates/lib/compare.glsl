@@ -6,10 +6,6 @@
 
 const int LOWEST_INT = -0x7FFFFFFF - 1, HIGHEST_INT = 0x7FFFFFFF;
 
-bool are_ordered(float a, float b) {
-  return max(magnitude_bits(a), magnitude_bits(b)) <= INF_BITS;
-}
-
 bool is_less(float a, float b) {
   return are_ordered(a, b) && a < b;
 }

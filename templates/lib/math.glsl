@@ -1,24 +1,21 @@
 // Functions with PyTorch's results for every argument, where GLSL's are undefined, overflow or drop NaN.
-// Only + - * / and rounding are trusted with infinity and NaN; floats.glsl says why.
+// Only + - * / and rounding are trusted with NaN, and those and min and max with infinity; floats.glsl says why.
 #ifndef MATH_GLSL
 #define MATH_GLSL
 
 #include "floats.glsl"
 
-// As ints, floats are in order unless both are negative, and a positive NaN is the largest of all.
-float maximum(float a, float b) {
-  int x = floatBitsToInt(a), y = floatBitsToInt(b);
-  uint top = max(uint(x), uint(y));
-  bool has_negative_nan = top > (SIGN_BIT | INF_BITS);
-  return uintBitsToFloat(has_negative_nan ? top : uint((x & y) < 0 ? min(x, y) : max(x, y)));
+// Whether neither is NaN. One addition is cheaper than two tests.
+bool are_ordered(float a, float b) {
+  return floatBitsToUint(abs(a) + abs(b)) <= INF_BITS;
 }
 
-// As uints, the larger is the lower if either is negative, and a negative NaN is the largest of all.
+float maximum(float a, float b) {
+  return special_or(!are_ordered(a, b), NAN_BITS, max(a, b));
+}
+
 float minimum(float a, float b) {
-  uint x = floatBitsToUint(a), y = floatBitsToUint(b);
-  int top = max(int(x), int(y));
-  bool has_positive_nan = top > int(INF_BITS);
-  return uintBitsToFloat(has_positive_nan ? uint(top) : (x | y) >= SIGN_BIT ? max(x, y) : min(x, y));
+  return special_or(!are_ordered(a, b), NAN_BITS, min(a, b));
 }
 
 bool is_nan(double x) {
@@ -170,23 +167,39 @@ float long_exp2(float head, float tail) {
   return scaled * intBitsToFloat((whole - half_whole + 127) << 23);
 }
 
-// C's pow.
-float power(float a, float b) {
+// C's pow, from `size`, which is |a|^b unless a case is special, and its logarithm to base 2.
+float finish_power(float a, float b, float size, float size_log) {
+  bool is_in_range = magnitude_bits(size_log) < floatBitsToUint(160.0);
+  if (is_in_range && is_positive_finite(a)) {
+    return size;
+  }
   const uint ONE_BITS = floatBitsToUint(1.0);
-  float count = capped_magnitude(b, exp2(31.0)); // enough to take any base but 1 out of range
-  vec2 logarithm = long_log2(a), exponent = split_digits(flip_sign(count, b));
-  float head = exponent.x * logarithm.x, tail = exponent.y * logarithm.x + flip_sign(count, b) * logarithm.y;
-
   uint base = magnitude_bits(a);
   bool is_ordinary = is_positive_finite(uintBitsToFloat(base));
-  bool grows = (base > ONE_BITS) == (sign_bit(b) == 0u);
-  uint size = is_ordinary && abs(head) < 160.0 ? floatBitsToUint(long_exp2(head, tail)) : grows ? INF_BITS : 0u;
+  uint extreme = base == ONE_BITS ? ONE_BITS : (base > ONE_BITS) == (sign_bit(b) == 0u) ? INF_BITS : 0u;
 
+  float count = capped_magnitude(b, exp2(24.0)); // from there on, every float is even
   uint whole = uint(count);
   bool is_whole = floatBitsToUint(float(whole)) == floatBitsToUint(count);
-  uint result = size | (is_whole ? sign_bit(a) & whole << 31 : 0u);
-  result = is_nan(a) || is_nan(b) || (sign_bit(a) != 0u && is_ordinary && !is_whole) ? NAN_BITS : result;
+  uint result = is_in_range && is_ordinary ? floatBitsToUint(size) : extreme;
+  result |= is_whole ? sign_bit(a) & (whole << 31) : 0u;
+  result = !are_ordered(a, b) || (sign_bit(a) != 0u && is_ordinary && !is_whole) ? NAN_BITS : result;
   return uintBitsToFloat(floatBitsToUint(a) == ONE_BITS || magnitude_bits(b) == 0u ? ONE_BITS : result);
+}
+
+float power(float a, float b) {
+  vec2 logarithm = long_log2(a), exponent = split_digits(b);
+  float head = exponent.x * logarithm.x, tail = exponent.y * logarithm.x + b * logarithm.y;
+  return finish_power(a, b, long_exp2(head, tail), head);
+}
+
+// Good to 13 bits or more, at a third of the cost: for a result that is about to be rounded to f16 or bf16.
+float short_power(float a, float b) {
+  float exponent;
+  float f = split_exponent(a, exponent);
+  float s = f / (2.0 + f), z = s * s;
+  float size_log = b * (exponent + s * (2.88539008 + z * (0.9617983 + z * (0.5767497 + z * 0.43108007))));
+  return finish_power(a, b, exp2(size_log), size_log);
 }
 
 // Wraps around. A negative exponent gives 0, unless the base is 1 or -1.

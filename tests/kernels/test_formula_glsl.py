@@ -14,7 +14,7 @@ from vkgen.formula.reference import evaluate
 from vkgen.spec.document import Scalar
 from vkgen.spec.dtypes import DTYPES
 
-KINDS = {"F": "f32", "I": "i32", "B": "bool"}
+KINDS = {"F": "f32", "H": "f16", "I": "i32", "B": "bool"}
 STORED = {"float": ("float", np.float32), "int": ("int", np.int32), "bool": ("int", np.int32)}
 INPUTS = {"x": "F", "y": "F", "n": "I", "m": "I", "mask": "B"}
 EDGES = [0, 1, 2, 3, 0.5, 2.5, 0.29, 1e-30, 0.1, 88.5, 104, 4096, 2**24, 2**31, 1e30, 3.4e38, np.inf, np.nan]
@@ -118,7 +118,7 @@ def every_function(type, names):
     """A formula for each function that takes the type."""
     calls = {}
     for op, function in FUNCTIONS.items():
-        if type in function.glsl and op not in ("where", "double", "to hide"):
+        if type in function.glsl and op not in ("where", "double", "to hide", "short **"):
             arguments = names[: function.arity]
             call = f"{op}({', '.join(arguments)})" if op.isidentifier() else f" {op} ".join(arguments)
             calls[call if op.isidentifier() or function.arity == 2 else op[-1] + call] = function.gives or type
@@ -144,6 +144,7 @@ def test_every_function_is_within_its_bound(project):
     )
     n, m = pairs[..., None]
     on_floats, on_ints = every_function("float", "xy"), every_function("int", "nm")
+    on_floats["short"] = parse("x ** y", {"out": "H"})
     with built(project, on_floats | on_ints) as run:
         for call in on_floats:
             assert not run(call, x=x, y=y)[1]["out"].is_unbounded.any()

@@ -5,7 +5,7 @@ The lambdas take NumPy as an argument, so that a build need not import it.
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from vkgen.formula.tree import TYPES, Type
@@ -97,6 +97,14 @@ def _may_wrap(np: Any, a: Any, b: Any) -> Any:
     return (a.is_unsure | b.is_unsure) & (differ | ((b.low <= 0) & (b.high >= 0)))
 
 
+_POWER = Function(
+    {"int": "power({0}, {1})", "float": "power({0}, {1})"},
+    _power,
+    2,
+    turns=[[*ZEROS, -1, 1], [0]],
+    jumps=lambda np, a, b: _are_unsure_ints(np, a, b) | (np.signbit(a.low) & b.is_unsure),
+)
+
 FUNCTIONS: Mapping[str, Function] = {
     "+": Function({"bool": "{0} || {1}", **_numbers("{0} + {1}")}, "add"),
     "-": Function(_numbers("{0} - {1}"), "subtract"),
@@ -111,12 +119,11 @@ FUNCTIONS: Mapping[str, Function] = {
     "%": Function(
         {"int": "modulo({0}, {1})", "float": "modulo({0}, {1})"}, "remainder", header="special", jumps=_may_wrap
     ),
-    "**": Function(
-        {"int": "power({0}, {1})", "float": "power({0}, {1})"},
-        _power,
-        2,
-        turns=[[*ZEROS, -1, 1], [0]],
-        jumps=lambda np, a, b: _are_unsure_ints(np, a, b) | (np.signbit(a.low) & b.is_unsure),
+    "**": _POWER,
+    "short **": replace(
+        _POWER,
+        glsl={"float": "short_power({0}, {1})"},
+        bound=lambda np, r, a, b: 3 + 5 * np.fmin(abs(np.log2(abs(r))), 160),
     ),
     "unary -": Function(_numbers("-{0}"), "negative"),
     "<": _comparison("<", "is_less", "less"),

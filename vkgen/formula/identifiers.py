@@ -24,7 +24,7 @@ _LOOKS_RESERVED = re.compile(
     r"|\w*coop(mat|vec)\w*|spirv_\w+|\w+(EXT|NV|KHR|AMD|ARM|QCOM)|[A-Z]\w*"
 )
 _NOUNS = {"+": "total", "-": "difference", "*": "product", "/": "quotient", "//": "quotient", "%": "remainder"}
-_NOUNS |= {"**": "raised", "unary -": "negated", "where": "chosen", "to hide": "hidden"}
+_NOUNS |= {"**": "raised", "short **": "raised", "unary -": "negated", "where": "chosen", "to hide": "hidden"}
 
 
 class Identifiers:

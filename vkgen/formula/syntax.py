@@ -50,7 +50,7 @@ _INSTEAD_OF_FUNCTION = {
     "log2": "log(x) / log(2)",
     "isinf": "abs(x) == inf",
 }
-_EXACT_INTS = {"bf16": 256, "f16": 2048}
+_NARROW_FLOATS = {"bf16": 256, "f16": 2048}  # each holds all whole numbers up to this
 
 
 def parse(
@@ -124,11 +124,13 @@ class _Reader:
             raise fault(f"the formula never assigns the output '{name}'", self._source.location, *notes)
         node, dtype = self._scope[name], self._outputs[name]
         try:
-            if node.op in ("argmax", "argmin") and dtype in _EXACT_INTS:
+            if node.op in ("argmax", "argmin") and dtype in _NARROW_FLOATS:
                 raise Refused(
-                    f"'{name}' is {dtype}, which holds positions only up to {_EXACT_INTS[dtype]};"
+                    f"'{name}' is {dtype}, which holds positions only up to {_NARROW_FLOATS[dtype]};"
                     f" declare `outputs: {{{name}: i32}}`"
                 )
+            if (node.op, node.type) == ("**", "float") and dtype in _NARROW_FLOATS:
+                node = self._build.apply("short **", *node.args)
             return self._build.cast(node, compute_type(dtype))
         except Refused as error:
             raise self._fault(str(error), self._assigned[name]) from None
