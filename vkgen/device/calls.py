@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
-from vkgen.device.tensors import Tensor
+from vkgen.device.tensors import Picks, Tensor
 from vkgen.spec.signature.model import Signature
 
 
@@ -27,6 +27,7 @@ class Call:
     tensors: Mapping[str, Tensor]  # in the signature's order, without the inputs that are left out
     args: Mapping[str, Any]  # every argument and scalar; a list is a tuple
     shared: Mapping[str, str] = field(default_factory=dict)  # for an output that is an input itself, that input
+    sample: Mapping[str, Picks] = field(default_factory=dict)  # the indices that are read, where a check reads a part
 
     def __str__(self) -> str:
         defaults = {argument.name: argument.default for argument in self.op.signature.arguments}

@@ -80,6 +80,8 @@ def _mapped(change: Callable[[Array], Array], span: Span, choices: Array | None 
 def _given(values: Any, type: Type) -> Span:
     if isinstance(values, Span):
         return values
+    if type == "int" and isinstance(values, float):  # a scalar, which may be infinite
+        values = min(max(values, -(2**31)), 2**31 - 1)
     array: Array = np.asarray(values).astype(np.float32 if type == "float" else NUMPY_TYPES[type])
     span = Span.of(array.astype(NUMPY_TYPES[type]))
     is_subnormal = type == "float" and ((array != 0) & (abs(array) < np.finfo(np.float32).tiny)).any()

@@ -1,6 +1,7 @@
 """Runs one call on poisoned memory, and finds the first thing that it got wrong."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 
@@ -54,7 +55,7 @@ def wrong_value(
     def read(name: str) -> Array:
         return call.tensors[name].read(before[call.holder(name)], picks.get(name))
 
-    results = check_file(call.op, runner.library.out).expected(call, read)
+    results = check_file(call.op, runner.library.out).expected(replace(call, sample=picks), read)
     for name, expected in zip(call.outputs, results, strict=True):
         got = call.tensors[name].read(after[name], picks.get(name))
         if fault := _mismatch(name, got, expected, picks.get(name) or [None] * got.ndim):
