@@ -2,16 +2,11 @@ doc: >-
   out = op(a, b), broadcast as in NumPy. add and sub scale b by alpha, which the other ops do not use. For i32 it must
   be a whole number.
 inputs: [a, b]
-outputs:
-  out: {in_place: [a, b]}
 scalars: {alpha: 1}
 prototype: [op, a, b, alpha, out]
-shapes: plan
-strides: any
 
-template: binary/binary.comp.j2
 axes:
-  op: # `expr` may call the functions of lib/math.glsl
+  op: # each is a `formula`, or an `expr` in GLSL that may call the functions of lib/math.glsl
     add: {expr: a + alpha * b}
     sub: {expr: a - alpha * b}
     mul: {expr: a * b}
@@ -21,22 +16,8 @@ axes:
     minimum: {expr: "minimum(a, b)"}
     maximum: {expr: "maximum(a, b)"}
   dtype: [f32, f16, bf16, i32]
-  packing: [width, height, channels]
-  storage:
-    texture3d: {}
-    buffer: {without: [packing]}
 exclude:
   - {op: div, dtype: i32} # true division gives floats
-
-plan: binary/plan.c
-uses: [vkgen/shared/map, vkgen/shared/bricks]
-blocks:
-  texture:
-    base: bricks
-    push:
-      a_sizes: uvec4
-      b_sizes: uvec4
-      alpha_bits: uint
 
 check: binary/check.py
 bench:

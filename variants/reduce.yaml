@@ -54,10 +54,8 @@ plan_params: [picks]
 blocks:
   buffer:
     push:
-      steps: uint[12] # for each operand and dim
-      magics: uint[5]
-      shifts: uint
-      origins: uint[3] # the first elements of out, a and c
+      table: uint[20] # of walk.glsl, for out and a
+      c_shift: uint # from an element of out to that of c
       output_count: uint
       output_width: uint # with PATCHES: the outputs that lie along a, before the dim that out runs along
       unit_count: uint # loads for each output

@@ -1,12 +1,8 @@
 doc: out = op(a).
 inputs: [a]
-outputs:
-  out: {in_place: a}
-strides: any
 
-template: unary/unary.comp.j2
 axes:
-  op: # `expr` may call the functions of lib/math.glsl
+  op: # each is a `formula`, or an `expr` in GLSL that may call the functions of lib/math.glsl
     rsqrt: {expr: inverse_square_root(a)}
     sqrt: {expr: square_root(a)}
     exp: {expr: exponential(a)}
@@ -18,12 +14,5 @@ axes:
     gelu: {expr: gelu(a)}
     silu: {expr: silu(a)}
   dtype: [f32, f16, bf16]
-  packing: [width, height, channels]
-  storage:
-    texture3d: {}
-    buffer: {without: [packing]}
-
-plan: unary/plan.c
-uses: [vkgen/shared/map, vkgen/shared/bricks]
 
 check: unary/check.py

@@ -64,16 +64,18 @@ const vkgen_variant *vkgen_binary_find(vkgen_binary_key key);
 #define VKGEN_BINARY_SPEC_ITEM_DIM 4
 #define VKGEN_BINARY_SPEC_STRATEGY 3
 #define VKGEN_BINARY_SPEC_RANK 4
-#define VKGEN_BINARY_SPEC_A_ACCESS 6
-#define VKGEN_BINARY_SPEC_B_ACCESS 7
-#define VKGEN_BINARY_SPEC_TILE_X 8
-#define VKGEN_BINARY_SPEC_TILE_Y 9
-#define VKGEN_BINARY_SPEC_TILE_Z 10
-#define VKGEN_BINARY_SPEC_FIRST_Z_DIM 11
-#define VKGEN_BINARY_SPEC_STAGE_CELLS 12
-#define VKGEN_BINARY_SPEC_Y_LAYERS 13
+#define VKGEN_BINARY_SPEC_LANES 6
+#define VKGEN_BINARY_SPEC_ACCESSES 7
+#define VKGEN_BINARY_SPEC_RAGGED 8
+#define VKGEN_BINARY_SPEC_STAGED_INPUTS 9
+#define VKGEN_BINARY_SPEC_TILE_X 10
+#define VKGEN_BINARY_SPEC_TILE_Y 11
+#define VKGEN_BINARY_SPEC_TILE_Z 12
+#define VKGEN_BINARY_SPEC_FIRST_Z_DIM 13
+#define VKGEN_BINARY_SPEC_STAGE_CELLS 14
+#define VKGEN_BINARY_SPEC_Y_LAYERS 15
 
-// 100 bytes, for storage=texture3d
+// 76 bytes, for dtype=f32,f16,bf16 storage=texture3d
 typedef struct vkgen_binary_push {
   uint32_t sizes[4];  // uvec4
   uint32_t brick_size[4];  // uvec4
@@ -82,9 +84,8 @@ typedef struct vkgen_binary_push {
   uint32_t pitch_bits;
   uint32_t channel_bricks;
   uint32_t channel_bricks_magic;
-  uint32_t a_sizes[4];  // uvec4
-  uint32_t b_sizes[4];  // uvec4
-  uint32_t alpha_bits;
+  uint32_t operand_dims[2];
+  float s_alpha;
 } vkgen_binary_push;
 VKGEN_CHECK_OFFSET(vkgen_binary_push, sizes, 0);
 VKGEN_CHECK_OFFSET(vkgen_binary_push, brick_size, 16);
@@ -93,27 +94,54 @@ VKGEN_CHECK_OFFSET(vkgen_binary_push, thread_masks, 48);
 VKGEN_CHECK_OFFSET(vkgen_binary_push, pitch_bits, 52);
 VKGEN_CHECK_OFFSET(vkgen_binary_push, channel_bricks, 56);
 VKGEN_CHECK_OFFSET(vkgen_binary_push, channel_bricks_magic, 60);
-VKGEN_CHECK_OFFSET(vkgen_binary_push, a_sizes, 64);
-VKGEN_CHECK_OFFSET(vkgen_binary_push, b_sizes, 80);
-VKGEN_CHECK_OFFSET(vkgen_binary_push, alpha_bits, 96);
+VKGEN_CHECK_OFFSET(vkgen_binary_push, operand_dims, 64);
+VKGEN_CHECK_OFFSET(vkgen_binary_push, s_alpha, 72);
 
-// 128 bytes, for storage=buffer
-typedef struct vkgen_binary_buffer_push {
-  uint32_t steps[18];
-  uint32_t magics[5];
-  uint32_t shifts;
-  uint32_t across_magic;
-  uint32_t origins[3];
+// 128 bytes, for dtype=f32,f16,bf16 storage=buffer
+typedef struct vkgen_binary_add_f32_buffer_push {
   uint32_t extent[3];  // uvec3
-  uint32_t alpha_bits;
-} vkgen_binary_buffer_push;
-VKGEN_CHECK_OFFSET(vkgen_binary_buffer_push, steps, 0);
-VKGEN_CHECK_OFFSET(vkgen_binary_buffer_push, magics, 72);
-VKGEN_CHECK_OFFSET(vkgen_binary_buffer_push, shifts, 92);
-VKGEN_CHECK_OFFSET(vkgen_binary_buffer_push, across_magic, 96);
-VKGEN_CHECK_OFFSET(vkgen_binary_buffer_push, origins, 100);
-VKGEN_CHECK_OFFSET(vkgen_binary_buffer_push, extent, 112);
-VKGEN_CHECK_OFFSET(vkgen_binary_buffer_push, alpha_bits, 124);
+  uint32_t across_magic;
+  float s_alpha;
+  uint32_t table[27];
+} vkgen_binary_add_f32_buffer_push;
+VKGEN_CHECK_OFFSET(vkgen_binary_add_f32_buffer_push, extent, 0);
+VKGEN_CHECK_OFFSET(vkgen_binary_add_f32_buffer_push, across_magic, 12);
+VKGEN_CHECK_OFFSET(vkgen_binary_add_f32_buffer_push, s_alpha, 16);
+VKGEN_CHECK_OFFSET(vkgen_binary_add_f32_buffer_push, table, 20);
+
+// 76 bytes, for dtype=i32 storage=texture3d
+typedef struct vkgen_binary_add_i32_width_texture3d_push {
+  uint32_t sizes[4];  // uvec4
+  uint32_t brick_size[4];  // uvec4
+  uint32_t item_step[4];  // uvec4
+  uint32_t thread_masks;
+  uint32_t pitch_bits;
+  uint32_t channel_bricks;
+  uint32_t channel_bricks_magic;
+  uint32_t operand_dims[2];
+  int32_t s_alpha;
+} vkgen_binary_add_i32_width_texture3d_push;
+VKGEN_CHECK_OFFSET(vkgen_binary_add_i32_width_texture3d_push, sizes, 0);
+VKGEN_CHECK_OFFSET(vkgen_binary_add_i32_width_texture3d_push, brick_size, 16);
+VKGEN_CHECK_OFFSET(vkgen_binary_add_i32_width_texture3d_push, item_step, 32);
+VKGEN_CHECK_OFFSET(vkgen_binary_add_i32_width_texture3d_push, thread_masks, 48);
+VKGEN_CHECK_OFFSET(vkgen_binary_add_i32_width_texture3d_push, pitch_bits, 52);
+VKGEN_CHECK_OFFSET(vkgen_binary_add_i32_width_texture3d_push, channel_bricks, 56);
+VKGEN_CHECK_OFFSET(vkgen_binary_add_i32_width_texture3d_push, channel_bricks_magic, 60);
+VKGEN_CHECK_OFFSET(vkgen_binary_add_i32_width_texture3d_push, operand_dims, 64);
+VKGEN_CHECK_OFFSET(vkgen_binary_add_i32_width_texture3d_push, s_alpha, 72);
+
+// 128 bytes, for dtype=i32 storage=buffer
+typedef struct vkgen_binary_add_i32_buffer_push {
+  uint32_t extent[3];  // uvec3
+  uint32_t across_magic;
+  int32_t s_alpha;
+  uint32_t table[27];
+} vkgen_binary_add_i32_buffer_push;
+VKGEN_CHECK_OFFSET(vkgen_binary_add_i32_buffer_push, extent, 0);
+VKGEN_CHECK_OFFSET(vkgen_binary_add_i32_buffer_push, across_magic, 12);
+VKGEN_CHECK_OFFSET(vkgen_binary_add_i32_buffer_push, s_alpha, 16);
+VKGEN_CHECK_OFFSET(vkgen_binary_add_i32_buffer_push, table, 20);
 
 // ---- convert ---------------------------------------------------------------------------------------------
 
@@ -151,14 +179,16 @@ const vkgen_variant *vkgen_convert_find(vkgen_convert_key key);
 #define VKGEN_CONVERT_SPEC_ITEM_DIM 4
 #define VKGEN_CONVERT_SPEC_STRATEGY 3
 #define VKGEN_CONVERT_SPEC_RANK 4
-#define VKGEN_CONVERT_SPEC_A_ACCESS 6
-#define VKGEN_CONVERT_SPEC_B_ACCESS 7
-#define VKGEN_CONVERT_SPEC_TILE_X 8
-#define VKGEN_CONVERT_SPEC_TILE_Y 9
-#define VKGEN_CONVERT_SPEC_TILE_Z 10
-#define VKGEN_CONVERT_SPEC_FIRST_Z_DIM 11
-#define VKGEN_CONVERT_SPEC_STAGE_CELLS 12
-#define VKGEN_CONVERT_SPEC_Y_LAYERS 13
+#define VKGEN_CONVERT_SPEC_LANES 6
+#define VKGEN_CONVERT_SPEC_ACCESSES 7
+#define VKGEN_CONVERT_SPEC_RAGGED 8
+#define VKGEN_CONVERT_SPEC_STAGED_INPUTS 9
+#define VKGEN_CONVERT_SPEC_TILE_X 10
+#define VKGEN_CONVERT_SPEC_TILE_Y 11
+#define VKGEN_CONVERT_SPEC_TILE_Z 12
+#define VKGEN_CONVERT_SPEC_FIRST_Z_DIM 13
+#define VKGEN_CONVERT_SPEC_STAGE_CELLS 14
+#define VKGEN_CONVERT_SPEC_Y_LAYERS 15
 
 // 84 bytes, for storage=texture3d
 typedef struct vkgen_convert_push {
@@ -182,23 +212,15 @@ VKGEN_CHECK_OFFSET(vkgen_convert_push, channel_bricks_magic, 60);
 VKGEN_CHECK_OFFSET(vkgen_convert_push, strides, 64);
 VKGEN_CHECK_OFFSET(vkgen_convert_push, origin, 80);
 
-// 128 bytes, for storage=buffer
+// 96 bytes, for storage=buffer
 typedef struct vkgen_convert_buffer_push {
-  uint32_t steps[18];
-  uint32_t magics[5];
-  uint32_t shifts;
-  uint32_t across_magic;
-  uint32_t origins[3];
   uint32_t extent[3];  // uvec3
-  uint32_t alpha_bits;
+  uint32_t across_magic;
+  uint32_t table[20];
 } vkgen_convert_buffer_push;
-VKGEN_CHECK_OFFSET(vkgen_convert_buffer_push, steps, 0);
-VKGEN_CHECK_OFFSET(vkgen_convert_buffer_push, magics, 72);
-VKGEN_CHECK_OFFSET(vkgen_convert_buffer_push, shifts, 92);
-VKGEN_CHECK_OFFSET(vkgen_convert_buffer_push, across_magic, 96);
-VKGEN_CHECK_OFFSET(vkgen_convert_buffer_push, origins, 100);
-VKGEN_CHECK_OFFSET(vkgen_convert_buffer_push, extent, 112);
-VKGEN_CHECK_OFFSET(vkgen_convert_buffer_push, alpha_bits, 124);
+VKGEN_CHECK_OFFSET(vkgen_convert_buffer_push, extent, 0);
+VKGEN_CHECK_OFFSET(vkgen_convert_buffer_push, across_magic, 12);
+VKGEN_CHECK_OFFSET(vkgen_convert_buffer_push, table, 16);
 
 // ---- copy ------------------------------------------------------------------------------------------------
 
@@ -225,14 +247,16 @@ const vkgen_variant *vkgen_copy_find(vkgen_copy_key key);
 #define VKGEN_COPY_SPEC_ITEM_DIM 4
 #define VKGEN_COPY_SPEC_STRATEGY 3
 #define VKGEN_COPY_SPEC_RANK 4
-#define VKGEN_COPY_SPEC_A_ACCESS 6
-#define VKGEN_COPY_SPEC_B_ACCESS 7
-#define VKGEN_COPY_SPEC_TILE_X 8
-#define VKGEN_COPY_SPEC_TILE_Y 9
-#define VKGEN_COPY_SPEC_TILE_Z 10
-#define VKGEN_COPY_SPEC_FIRST_Z_DIM 11
-#define VKGEN_COPY_SPEC_STAGE_CELLS 12
-#define VKGEN_COPY_SPEC_Y_LAYERS 13
+#define VKGEN_COPY_SPEC_LANES 6
+#define VKGEN_COPY_SPEC_ACCESSES 7
+#define VKGEN_COPY_SPEC_RAGGED 8
+#define VKGEN_COPY_SPEC_STAGED_INPUTS 9
+#define VKGEN_COPY_SPEC_TILE_X 10
+#define VKGEN_COPY_SPEC_TILE_Y 11
+#define VKGEN_COPY_SPEC_TILE_Z 12
+#define VKGEN_COPY_SPEC_FIRST_Z_DIM 13
+#define VKGEN_COPY_SPEC_STAGE_CELLS 14
+#define VKGEN_COPY_SPEC_Y_LAYERS 15
 
 // 128 bytes, for storage=texture3d
 typedef struct vkgen_copy_push {
@@ -260,23 +284,15 @@ VKGEN_CHECK_OFFSET(vkgen_copy_push, a_offset, 80);
 VKGEN_CHECK_OFFSET(vkgen_copy_push, out_sizes, 96);
 VKGEN_CHECK_OFFSET(vkgen_copy_push, out_offset, 112);
 
-// 128 bytes, for storage=buffer
+// 96 bytes, for storage=buffer
 typedef struct vkgen_copy_buffer_push {
-  uint32_t steps[18];
-  uint32_t magics[5];
-  uint32_t shifts;
-  uint32_t across_magic;
-  uint32_t origins[3];
   uint32_t extent[3];  // uvec3
-  uint32_t alpha_bits;
+  uint32_t across_magic;
+  uint32_t table[20];
 } vkgen_copy_buffer_push;
-VKGEN_CHECK_OFFSET(vkgen_copy_buffer_push, steps, 0);
-VKGEN_CHECK_OFFSET(vkgen_copy_buffer_push, magics, 72);
-VKGEN_CHECK_OFFSET(vkgen_copy_buffer_push, shifts, 92);
-VKGEN_CHECK_OFFSET(vkgen_copy_buffer_push, across_magic, 96);
-VKGEN_CHECK_OFFSET(vkgen_copy_buffer_push, origins, 100);
-VKGEN_CHECK_OFFSET(vkgen_copy_buffer_push, extent, 112);
-VKGEN_CHECK_OFFSET(vkgen_copy_buffer_push, alpha_bits, 124);
+VKGEN_CHECK_OFFSET(vkgen_copy_buffer_push, extent, 0);
+VKGEN_CHECK_OFFSET(vkgen_copy_buffer_push, across_magic, 12);
+VKGEN_CHECK_OFFSET(vkgen_copy_buffer_push, table, 16);
 
 // ---- copy_offset -----------------------------------------------------------------------------------------
 
@@ -358,14 +374,16 @@ const vkgen_variant *vkgen_permute_find(vkgen_permute_key key);
 #define VKGEN_PERMUTE_SPEC_TURNS 5
 #define VKGEN_PERMUTE_SPEC_STRATEGY 3
 #define VKGEN_PERMUTE_SPEC_RANK 4
-#define VKGEN_PERMUTE_SPEC_A_ACCESS 6
-#define VKGEN_PERMUTE_SPEC_B_ACCESS 7
-#define VKGEN_PERMUTE_SPEC_TILE_X 8
-#define VKGEN_PERMUTE_SPEC_TILE_Y 9
-#define VKGEN_PERMUTE_SPEC_TILE_Z 10
-#define VKGEN_PERMUTE_SPEC_FIRST_Z_DIM 11
-#define VKGEN_PERMUTE_SPEC_STAGE_CELLS 12
-#define VKGEN_PERMUTE_SPEC_Y_LAYERS 13
+#define VKGEN_PERMUTE_SPEC_LANES 6
+#define VKGEN_PERMUTE_SPEC_ACCESSES 7
+#define VKGEN_PERMUTE_SPEC_RAGGED 8
+#define VKGEN_PERMUTE_SPEC_STAGED_INPUTS 9
+#define VKGEN_PERMUTE_SPEC_TILE_X 10
+#define VKGEN_PERMUTE_SPEC_TILE_Y 11
+#define VKGEN_PERMUTE_SPEC_TILE_Z 12
+#define VKGEN_PERMUTE_SPEC_FIRST_Z_DIM 13
+#define VKGEN_PERMUTE_SPEC_STAGE_CELLS 14
+#define VKGEN_PERMUTE_SPEC_Y_LAYERS 15
 
 // 100 bytes, for storage=texture3d
 typedef struct vkgen_permute_push {
@@ -391,23 +409,15 @@ VKGEN_CHECK_OFFSET(vkgen_permute_push, a_sizes, 64);
 VKGEN_CHECK_OFFSET(vkgen_permute_push, a_item_step, 80);
 VKGEN_CHECK_OFFSET(vkgen_permute_push, a_dims, 96);
 
-// 128 bytes, for storage=buffer
+// 96 bytes, for storage=buffer
 typedef struct vkgen_permute_buffer_push {
-  uint32_t steps[18];
-  uint32_t magics[5];
-  uint32_t shifts;
-  uint32_t across_magic;
-  uint32_t origins[3];
   uint32_t extent[3];  // uvec3
-  uint32_t alpha_bits;
+  uint32_t across_magic;
+  uint32_t table[20];
 } vkgen_permute_buffer_push;
-VKGEN_CHECK_OFFSET(vkgen_permute_buffer_push, steps, 0);
-VKGEN_CHECK_OFFSET(vkgen_permute_buffer_push, magics, 72);
-VKGEN_CHECK_OFFSET(vkgen_permute_buffer_push, shifts, 92);
-VKGEN_CHECK_OFFSET(vkgen_permute_buffer_push, across_magic, 96);
-VKGEN_CHECK_OFFSET(vkgen_permute_buffer_push, origins, 100);
-VKGEN_CHECK_OFFSET(vkgen_permute_buffer_push, extent, 112);
-VKGEN_CHECK_OFFSET(vkgen_permute_buffer_push, alpha_bits, 124);
+VKGEN_CHECK_OFFSET(vkgen_permute_buffer_push, extent, 0);
+VKGEN_CHECK_OFFSET(vkgen_permute_buffer_push, across_magic, 12);
+VKGEN_CHECK_OFFSET(vkgen_permute_buffer_push, table, 16);
 
 // ---- reduce ----------------------------------------------------------------------------------------------
 
@@ -511,10 +521,8 @@ VKGEN_CHECK_OFFSET(vkgen_reduce_push, beta, 116);
 
 // 124 bytes, for dtype=f32,f16,bf16 storage=buffer
 typedef struct vkgen_reduce_sum_f32_f32_buffer_single_shared_push {
-  uint32_t steps[12];
-  uint32_t magics[5];
-  uint32_t shifts;
-  uint32_t origins[3];
+  uint32_t table[20];
+  uint32_t c_shift;
   uint32_t output_count;
   uint32_t output_width;
   uint32_t unit_count;
@@ -526,10 +534,8 @@ typedef struct vkgen_reduce_sum_f32_f32_buffer_single_shared_push {
   uint8_t padding_116[4];
   float beta;
 } vkgen_reduce_sum_f32_f32_buffer_single_shared_push;
-VKGEN_CHECK_OFFSET(vkgen_reduce_sum_f32_f32_buffer_single_shared_push, steps, 0);
-VKGEN_CHECK_OFFSET(vkgen_reduce_sum_f32_f32_buffer_single_shared_push, magics, 48);
-VKGEN_CHECK_OFFSET(vkgen_reduce_sum_f32_f32_buffer_single_shared_push, shifts, 68);
-VKGEN_CHECK_OFFSET(vkgen_reduce_sum_f32_f32_buffer_single_shared_push, origins, 72);
+VKGEN_CHECK_OFFSET(vkgen_reduce_sum_f32_f32_buffer_single_shared_push, table, 0);
+VKGEN_CHECK_OFFSET(vkgen_reduce_sum_f32_f32_buffer_single_shared_push, c_shift, 80);
 VKGEN_CHECK_OFFSET(vkgen_reduce_sum_f32_f32_buffer_single_shared_push, output_count, 84);
 VKGEN_CHECK_OFFSET(vkgen_reduce_sum_f32_f32_buffer_single_shared_push, output_width, 88);
 VKGEN_CHECK_OFFSET(vkgen_reduce_sum_f32_f32_buffer_single_shared_push, unit_count, 92);
@@ -576,10 +582,8 @@ VKGEN_CHECK_OFFSET(vkgen_reduce_sum_i32_width_texture3d_partial_shared_push, bet
 
 // 124 bytes, for dtype=i32 storage=buffer
 typedef struct vkgen_reduce_sum_i32_buffer_partial_shared_push {
-  uint32_t steps[12];
-  uint32_t magics[5];
-  uint32_t shifts;
-  uint32_t origins[3];
+  uint32_t table[20];
+  uint32_t c_shift;
   uint32_t output_count;
   uint32_t output_width;
   uint32_t unit_count;
@@ -591,10 +595,8 @@ typedef struct vkgen_reduce_sum_i32_buffer_partial_shared_push {
   uint8_t padding_116[4];
   int32_t beta;
 } vkgen_reduce_sum_i32_buffer_partial_shared_push;
-VKGEN_CHECK_OFFSET(vkgen_reduce_sum_i32_buffer_partial_shared_push, steps, 0);
-VKGEN_CHECK_OFFSET(vkgen_reduce_sum_i32_buffer_partial_shared_push, magics, 48);
-VKGEN_CHECK_OFFSET(vkgen_reduce_sum_i32_buffer_partial_shared_push, shifts, 68);
-VKGEN_CHECK_OFFSET(vkgen_reduce_sum_i32_buffer_partial_shared_push, origins, 72);
+VKGEN_CHECK_OFFSET(vkgen_reduce_sum_i32_buffer_partial_shared_push, table, 0);
+VKGEN_CHECK_OFFSET(vkgen_reduce_sum_i32_buffer_partial_shared_push, c_shift, 80);
 VKGEN_CHECK_OFFSET(vkgen_reduce_sum_i32_buffer_partial_shared_push, output_count, 84);
 VKGEN_CHECK_OFFSET(vkgen_reduce_sum_i32_buffer_partial_shared_push, output_width, 88);
 VKGEN_CHECK_OFFSET(vkgen_reduce_sum_i32_buffer_partial_shared_push, unit_count, 92);
@@ -607,10 +609,8 @@ VKGEN_CHECK_OFFSET(vkgen_reduce_sum_i32_buffer_partial_shared_push, beta, 120);
 
 // 128 bytes, for dtype=f64
 typedef struct vkgen_reduce_f64_push {
-  uint32_t steps[12];
-  uint32_t magics[5];
-  uint32_t shifts;
-  uint32_t origins[3];
+  uint32_t table[20];
+  uint32_t c_shift;
   uint32_t output_count;
   uint32_t output_width;
   uint32_t unit_count;
@@ -621,10 +621,8 @@ typedef struct vkgen_reduce_f64_push {
   double alpha;
   double beta;
 } vkgen_reduce_f64_push;
-VKGEN_CHECK_OFFSET(vkgen_reduce_f64_push, steps, 0);
-VKGEN_CHECK_OFFSET(vkgen_reduce_f64_push, magics, 48);
-VKGEN_CHECK_OFFSET(vkgen_reduce_f64_push, shifts, 68);
-VKGEN_CHECK_OFFSET(vkgen_reduce_f64_push, origins, 72);
+VKGEN_CHECK_OFFSET(vkgen_reduce_f64_push, table, 0);
+VKGEN_CHECK_OFFSET(vkgen_reduce_f64_push, c_shift, 80);
 VKGEN_CHECK_OFFSET(vkgen_reduce_f64_push, output_count, 84);
 VKGEN_CHECK_OFFSET(vkgen_reduce_f64_push, output_width, 88);
 VKGEN_CHECK_OFFSET(vkgen_reduce_f64_push, unit_count, 92);
@@ -677,16 +675,18 @@ const vkgen_variant *vkgen_unary_find(vkgen_unary_key key);
 #define VKGEN_UNARY_SPEC_ITEM_DIM 4
 #define VKGEN_UNARY_SPEC_STRATEGY 3
 #define VKGEN_UNARY_SPEC_RANK 4
-#define VKGEN_UNARY_SPEC_A_ACCESS 6
-#define VKGEN_UNARY_SPEC_B_ACCESS 7
-#define VKGEN_UNARY_SPEC_TILE_X 8
-#define VKGEN_UNARY_SPEC_TILE_Y 9
-#define VKGEN_UNARY_SPEC_TILE_Z 10
-#define VKGEN_UNARY_SPEC_FIRST_Z_DIM 11
-#define VKGEN_UNARY_SPEC_STAGE_CELLS 12
-#define VKGEN_UNARY_SPEC_Y_LAYERS 13
+#define VKGEN_UNARY_SPEC_LANES 6
+#define VKGEN_UNARY_SPEC_ACCESSES 7
+#define VKGEN_UNARY_SPEC_RAGGED 8
+#define VKGEN_UNARY_SPEC_STAGED_INPUTS 9
+#define VKGEN_UNARY_SPEC_TILE_X 10
+#define VKGEN_UNARY_SPEC_TILE_Y 11
+#define VKGEN_UNARY_SPEC_TILE_Z 12
+#define VKGEN_UNARY_SPEC_FIRST_Z_DIM 13
+#define VKGEN_UNARY_SPEC_STAGE_CELLS 14
+#define VKGEN_UNARY_SPEC_Y_LAYERS 15
 
-// 64 bytes, for storage=texture3d
+// 72 bytes, for storage=texture3d
 typedef struct vkgen_unary_push {
   uint32_t sizes[4];  // uvec4
   uint32_t brick_size[4];  // uvec4
@@ -695,6 +695,7 @@ typedef struct vkgen_unary_push {
   uint32_t pitch_bits;
   uint32_t channel_bricks;
   uint32_t channel_bricks_magic;
+  uint32_t operand_dims[2];
 } vkgen_unary_push;
 VKGEN_CHECK_OFFSET(vkgen_unary_push, sizes, 0);
 VKGEN_CHECK_OFFSET(vkgen_unary_push, brick_size, 16);
@@ -703,24 +704,17 @@ VKGEN_CHECK_OFFSET(vkgen_unary_push, thread_masks, 48);
 VKGEN_CHECK_OFFSET(vkgen_unary_push, pitch_bits, 52);
 VKGEN_CHECK_OFFSET(vkgen_unary_push, channel_bricks, 56);
 VKGEN_CHECK_OFFSET(vkgen_unary_push, channel_bricks_magic, 60);
+VKGEN_CHECK_OFFSET(vkgen_unary_push, operand_dims, 64);
 
-// 128 bytes, for storage=buffer
+// 96 bytes, for storage=buffer
 typedef struct vkgen_unary_buffer_push {
-  uint32_t steps[18];
-  uint32_t magics[5];
-  uint32_t shifts;
-  uint32_t across_magic;
-  uint32_t origins[3];
   uint32_t extent[3];  // uvec3
-  uint32_t alpha_bits;
+  uint32_t across_magic;
+  uint32_t table[20];
 } vkgen_unary_buffer_push;
-VKGEN_CHECK_OFFSET(vkgen_unary_buffer_push, steps, 0);
-VKGEN_CHECK_OFFSET(vkgen_unary_buffer_push, magics, 72);
-VKGEN_CHECK_OFFSET(vkgen_unary_buffer_push, shifts, 92);
-VKGEN_CHECK_OFFSET(vkgen_unary_buffer_push, across_magic, 96);
-VKGEN_CHECK_OFFSET(vkgen_unary_buffer_push, origins, 100);
-VKGEN_CHECK_OFFSET(vkgen_unary_buffer_push, extent, 112);
-VKGEN_CHECK_OFFSET(vkgen_unary_buffer_push, alpha_bits, 124);
+VKGEN_CHECK_OFFSET(vkgen_unary_buffer_push, extent, 0);
+VKGEN_CHECK_OFFSET(vkgen_unary_buffer_push, across_magic, 12);
+VKGEN_CHECK_OFFSET(vkgen_unary_buffer_push, table, 16);
 
 // ---- The same by axis value and by variant ---------------------------------------------------------------
 //
@@ -732,28 +726,23 @@ typedef vkgen_binary_push
   vkgen_binary_width_push, vkgen_binary_texture3d_push,
   vkgen_binary_height_push, vkgen_binary_channels_push,
   vkgen_binary_f16_push, vkgen_binary_bf16_push,
-  vkgen_binary_i32_push, vkgen_binary_sub_push,
-  vkgen_binary_mul_push, vkgen_binary_div_push,
-  vkgen_binary_pow_push, vkgen_binary_floor_divide_push,
-  vkgen_binary_minimum_push, vkgen_binary_maximum_push,
-  vkgen_binary_add_f32_width_texture3d_push, vkgen_binary_add_f32_height_texture3d_push,
-  vkgen_binary_add_f32_channels_texture3d_push, vkgen_binary_add_f16_width_texture3d_push,
-  vkgen_binary_add_f16_height_texture3d_push, vkgen_binary_add_f16_channels_texture3d_push,
-  vkgen_binary_add_bf16_width_texture3d_push, vkgen_binary_add_bf16_height_texture3d_push,
-  vkgen_binary_add_bf16_channels_texture3d_push, vkgen_binary_add_i32_width_texture3d_push,
-  vkgen_binary_add_i32_height_texture3d_push, vkgen_binary_add_i32_channels_texture3d_push,
+  vkgen_binary_sub_push, vkgen_binary_mul_push,
+  vkgen_binary_div_push, vkgen_binary_pow_push,
+  vkgen_binary_floor_divide_push, vkgen_binary_minimum_push,
+  vkgen_binary_maximum_push, vkgen_binary_add_f32_width_texture3d_push,
+  vkgen_binary_add_f32_height_texture3d_push, vkgen_binary_add_f32_channels_texture3d_push,
+  vkgen_binary_add_f16_width_texture3d_push, vkgen_binary_add_f16_height_texture3d_push,
+  vkgen_binary_add_f16_channels_texture3d_push, vkgen_binary_add_bf16_width_texture3d_push,
+  vkgen_binary_add_bf16_height_texture3d_push, vkgen_binary_add_bf16_channels_texture3d_push,
   vkgen_binary_sub_f32_width_texture3d_push, vkgen_binary_sub_f32_height_texture3d_push,
   vkgen_binary_sub_f32_channels_texture3d_push, vkgen_binary_sub_f16_width_texture3d_push,
   vkgen_binary_sub_f16_height_texture3d_push, vkgen_binary_sub_f16_channels_texture3d_push,
   vkgen_binary_sub_bf16_width_texture3d_push, vkgen_binary_sub_bf16_height_texture3d_push,
-  vkgen_binary_sub_bf16_channels_texture3d_push, vkgen_binary_sub_i32_width_texture3d_push,
-  vkgen_binary_sub_i32_height_texture3d_push, vkgen_binary_sub_i32_channels_texture3d_push,
-  vkgen_binary_mul_f32_width_texture3d_push, vkgen_binary_mul_f32_height_texture3d_push,
-  vkgen_binary_mul_f32_channels_texture3d_push, vkgen_binary_mul_f16_width_texture3d_push,
-  vkgen_binary_mul_f16_height_texture3d_push, vkgen_binary_mul_f16_channels_texture3d_push,
-  vkgen_binary_mul_bf16_width_texture3d_push, vkgen_binary_mul_bf16_height_texture3d_push,
-  vkgen_binary_mul_bf16_channels_texture3d_push, vkgen_binary_mul_i32_width_texture3d_push,
-  vkgen_binary_mul_i32_height_texture3d_push, vkgen_binary_mul_i32_channels_texture3d_push,
+  vkgen_binary_sub_bf16_channels_texture3d_push, vkgen_binary_mul_f32_width_texture3d_push,
+  vkgen_binary_mul_f32_height_texture3d_push, vkgen_binary_mul_f32_channels_texture3d_push,
+  vkgen_binary_mul_f16_width_texture3d_push, vkgen_binary_mul_f16_height_texture3d_push,
+  vkgen_binary_mul_f16_channels_texture3d_push, vkgen_binary_mul_bf16_width_texture3d_push,
+  vkgen_binary_mul_bf16_height_texture3d_push, vkgen_binary_mul_bf16_channels_texture3d_push,
   vkgen_binary_div_f32_width_texture3d_push, vkgen_binary_div_f32_height_texture3d_push,
   vkgen_binary_div_f32_channels_texture3d_push, vkgen_binary_div_f16_width_texture3d_push,
   vkgen_binary_div_f16_height_texture3d_push, vkgen_binary_div_f16_channels_texture3d_push,
@@ -763,26 +752,20 @@ typedef vkgen_binary_push
   vkgen_binary_pow_f16_width_texture3d_push, vkgen_binary_pow_f16_height_texture3d_push,
   vkgen_binary_pow_f16_channels_texture3d_push, vkgen_binary_pow_bf16_width_texture3d_push,
   vkgen_binary_pow_bf16_height_texture3d_push, vkgen_binary_pow_bf16_channels_texture3d_push,
-  vkgen_binary_pow_i32_width_texture3d_push, vkgen_binary_pow_i32_height_texture3d_push,
-  vkgen_binary_pow_i32_channels_texture3d_push, vkgen_binary_floor_divide_f32_width_texture3d_push,
-  vkgen_binary_floor_divide_f32_height_texture3d_push, vkgen_binary_floor_divide_f32_channels_texture3d_push,
-  vkgen_binary_floor_divide_f16_width_texture3d_push, vkgen_binary_floor_divide_f16_height_texture3d_push,
-  vkgen_binary_floor_divide_f16_channels_texture3d_push, vkgen_binary_floor_divide_bf16_width_texture3d_push,
-  vkgen_binary_floor_divide_bf16_height_texture3d_push, vkgen_binary_floor_divide_bf16_channels_texture3d_push,
-  vkgen_binary_floor_divide_i32_width_texture3d_push, vkgen_binary_floor_divide_i32_height_texture3d_push,
-  vkgen_binary_floor_divide_i32_channels_texture3d_push, vkgen_binary_minimum_f32_width_texture3d_push,
+  vkgen_binary_floor_divide_f32_width_texture3d_push, vkgen_binary_floor_divide_f32_height_texture3d_push,
+  vkgen_binary_floor_divide_f32_channels_texture3d_push, vkgen_binary_floor_divide_f16_width_texture3d_push,
+  vkgen_binary_floor_divide_f16_height_texture3d_push, vkgen_binary_floor_divide_f16_channels_texture3d_push,
+  vkgen_binary_floor_divide_bf16_width_texture3d_push, vkgen_binary_floor_divide_bf16_height_texture3d_push,
+  vkgen_binary_floor_divide_bf16_channels_texture3d_push, vkgen_binary_minimum_f32_width_texture3d_push,
   vkgen_binary_minimum_f32_height_texture3d_push, vkgen_binary_minimum_f32_channels_texture3d_push,
   vkgen_binary_minimum_f16_width_texture3d_push, vkgen_binary_minimum_f16_height_texture3d_push,
   vkgen_binary_minimum_f16_channels_texture3d_push, vkgen_binary_minimum_bf16_width_texture3d_push,
   vkgen_binary_minimum_bf16_height_texture3d_push, vkgen_binary_minimum_bf16_channels_texture3d_push,
-  vkgen_binary_minimum_i32_width_texture3d_push, vkgen_binary_minimum_i32_height_texture3d_push,
-  vkgen_binary_minimum_i32_channels_texture3d_push, vkgen_binary_maximum_f32_width_texture3d_push,
-  vkgen_binary_maximum_f32_height_texture3d_push, vkgen_binary_maximum_f32_channels_texture3d_push,
-  vkgen_binary_maximum_f16_width_texture3d_push, vkgen_binary_maximum_f16_height_texture3d_push,
-  vkgen_binary_maximum_f16_channels_texture3d_push, vkgen_binary_maximum_bf16_width_texture3d_push,
-  vkgen_binary_maximum_bf16_height_texture3d_push, vkgen_binary_maximum_bf16_channels_texture3d_push,
-  vkgen_binary_maximum_i32_width_texture3d_push, vkgen_binary_maximum_i32_height_texture3d_push,
-  vkgen_binary_maximum_i32_channels_texture3d_push;
+  vkgen_binary_maximum_f32_width_texture3d_push, vkgen_binary_maximum_f32_height_texture3d_push,
+  vkgen_binary_maximum_f32_channels_texture3d_push, vkgen_binary_maximum_f16_width_texture3d_push,
+  vkgen_binary_maximum_f16_height_texture3d_push, vkgen_binary_maximum_f16_channels_texture3d_push,
+  vkgen_binary_maximum_bf16_width_texture3d_push, vkgen_binary_maximum_bf16_height_texture3d_push,
+  vkgen_binary_maximum_bf16_channels_texture3d_push;
 
 #define VKGEN_BINARY_ADD_SPEC_ITEMS 3
 #define VKGEN_BINARY_F32_SPEC_ITEMS 3
@@ -817,23 +800,19 @@ typedef vkgen_binary_push
 #define VKGEN_BINARY_MINIMUM_SPEC_ITEM_DIM 4
 #define VKGEN_BINARY_MAXIMUM_SPEC_ITEM_DIM 4
 
-typedef vkgen_binary_buffer_push
-  vkgen_binary_add_f32_buffer_push, vkgen_binary_add_f16_buffer_push,
-  vkgen_binary_add_bf16_buffer_push, vkgen_binary_add_i32_buffer_push,
-  vkgen_binary_sub_f32_buffer_push, vkgen_binary_sub_f16_buffer_push,
-  vkgen_binary_sub_bf16_buffer_push, vkgen_binary_sub_i32_buffer_push,
+typedef vkgen_binary_add_f32_buffer_push
+  vkgen_binary_buffer_push, vkgen_binary_add_f16_buffer_push,
+  vkgen_binary_add_bf16_buffer_push, vkgen_binary_sub_f32_buffer_push,
+  vkgen_binary_sub_f16_buffer_push, vkgen_binary_sub_bf16_buffer_push,
   vkgen_binary_mul_f32_buffer_push, vkgen_binary_mul_f16_buffer_push,
-  vkgen_binary_mul_bf16_buffer_push, vkgen_binary_mul_i32_buffer_push,
-  vkgen_binary_div_f32_buffer_push, vkgen_binary_div_f16_buffer_push,
-  vkgen_binary_div_bf16_buffer_push, vkgen_binary_pow_f32_buffer_push,
-  vkgen_binary_pow_f16_buffer_push, vkgen_binary_pow_bf16_buffer_push,
-  vkgen_binary_pow_i32_buffer_push, vkgen_binary_floor_divide_f32_buffer_push,
+  vkgen_binary_mul_bf16_buffer_push, vkgen_binary_div_f32_buffer_push,
+  vkgen_binary_div_f16_buffer_push, vkgen_binary_div_bf16_buffer_push,
+  vkgen_binary_pow_f32_buffer_push, vkgen_binary_pow_f16_buffer_push,
+  vkgen_binary_pow_bf16_buffer_push, vkgen_binary_floor_divide_f32_buffer_push,
   vkgen_binary_floor_divide_f16_buffer_push, vkgen_binary_floor_divide_bf16_buffer_push,
-  vkgen_binary_floor_divide_i32_buffer_push, vkgen_binary_minimum_f32_buffer_push,
-  vkgen_binary_minimum_f16_buffer_push, vkgen_binary_minimum_bf16_buffer_push,
-  vkgen_binary_minimum_i32_buffer_push, vkgen_binary_maximum_f32_buffer_push,
-  vkgen_binary_maximum_f16_buffer_push, vkgen_binary_maximum_bf16_buffer_push,
-  vkgen_binary_maximum_i32_buffer_push;
+  vkgen_binary_minimum_f32_buffer_push, vkgen_binary_minimum_f16_buffer_push,
+  vkgen_binary_minimum_bf16_buffer_push, vkgen_binary_maximum_f32_buffer_push,
+  vkgen_binary_maximum_f16_buffer_push, vkgen_binary_maximum_bf16_buffer_push;
 
 #define VKGEN_BINARY_ADD_SPEC_STRATEGY 3
 #define VKGEN_BINARY_F32_SPEC_STRATEGY 3
@@ -862,110 +841,154 @@ typedef vkgen_binary_buffer_push
 #define VKGEN_BINARY_MINIMUM_SPEC_RANK 4
 #define VKGEN_BINARY_MAXIMUM_SPEC_RANK 4
 #define VKGEN_BINARY_BUFFER_SPEC_ITEMS 5
-#define VKGEN_BINARY_ADD_SPEC_A_ACCESS 6
-#define VKGEN_BINARY_F32_SPEC_A_ACCESS 6
-#define VKGEN_BINARY_BUFFER_SPEC_A_ACCESS 6
-#define VKGEN_BINARY_F16_SPEC_A_ACCESS 6
-#define VKGEN_BINARY_BF16_SPEC_A_ACCESS 6
-#define VKGEN_BINARY_I32_SPEC_A_ACCESS 6
-#define VKGEN_BINARY_SUB_SPEC_A_ACCESS 6
-#define VKGEN_BINARY_MUL_SPEC_A_ACCESS 6
-#define VKGEN_BINARY_DIV_SPEC_A_ACCESS 6
-#define VKGEN_BINARY_POW_SPEC_A_ACCESS 6
-#define VKGEN_BINARY_FLOOR_DIVIDE_SPEC_A_ACCESS 6
-#define VKGEN_BINARY_MINIMUM_SPEC_A_ACCESS 6
-#define VKGEN_BINARY_MAXIMUM_SPEC_A_ACCESS 6
-#define VKGEN_BINARY_ADD_SPEC_B_ACCESS 7
-#define VKGEN_BINARY_F32_SPEC_B_ACCESS 7
-#define VKGEN_BINARY_BUFFER_SPEC_B_ACCESS 7
-#define VKGEN_BINARY_F16_SPEC_B_ACCESS 7
-#define VKGEN_BINARY_BF16_SPEC_B_ACCESS 7
-#define VKGEN_BINARY_I32_SPEC_B_ACCESS 7
-#define VKGEN_BINARY_SUB_SPEC_B_ACCESS 7
-#define VKGEN_BINARY_MUL_SPEC_B_ACCESS 7
-#define VKGEN_BINARY_DIV_SPEC_B_ACCESS 7
-#define VKGEN_BINARY_POW_SPEC_B_ACCESS 7
-#define VKGEN_BINARY_FLOOR_DIVIDE_SPEC_B_ACCESS 7
-#define VKGEN_BINARY_MINIMUM_SPEC_B_ACCESS 7
-#define VKGEN_BINARY_MAXIMUM_SPEC_B_ACCESS 7
-#define VKGEN_BINARY_ADD_SPEC_TILE_X 8
-#define VKGEN_BINARY_F32_SPEC_TILE_X 8
-#define VKGEN_BINARY_BUFFER_SPEC_TILE_X 8
-#define VKGEN_BINARY_F16_SPEC_TILE_X 8
-#define VKGEN_BINARY_BF16_SPEC_TILE_X 8
-#define VKGEN_BINARY_I32_SPEC_TILE_X 8
-#define VKGEN_BINARY_SUB_SPEC_TILE_X 8
-#define VKGEN_BINARY_MUL_SPEC_TILE_X 8
-#define VKGEN_BINARY_DIV_SPEC_TILE_X 8
-#define VKGEN_BINARY_POW_SPEC_TILE_X 8
-#define VKGEN_BINARY_FLOOR_DIVIDE_SPEC_TILE_X 8
-#define VKGEN_BINARY_MINIMUM_SPEC_TILE_X 8
-#define VKGEN_BINARY_MAXIMUM_SPEC_TILE_X 8
-#define VKGEN_BINARY_ADD_SPEC_TILE_Y 9
-#define VKGEN_BINARY_F32_SPEC_TILE_Y 9
-#define VKGEN_BINARY_BUFFER_SPEC_TILE_Y 9
-#define VKGEN_BINARY_F16_SPEC_TILE_Y 9
-#define VKGEN_BINARY_BF16_SPEC_TILE_Y 9
-#define VKGEN_BINARY_I32_SPEC_TILE_Y 9
-#define VKGEN_BINARY_SUB_SPEC_TILE_Y 9
-#define VKGEN_BINARY_MUL_SPEC_TILE_Y 9
-#define VKGEN_BINARY_DIV_SPEC_TILE_Y 9
-#define VKGEN_BINARY_POW_SPEC_TILE_Y 9
-#define VKGEN_BINARY_FLOOR_DIVIDE_SPEC_TILE_Y 9
-#define VKGEN_BINARY_MINIMUM_SPEC_TILE_Y 9
-#define VKGEN_BINARY_MAXIMUM_SPEC_TILE_Y 9
-#define VKGEN_BINARY_ADD_SPEC_TILE_Z 10
-#define VKGEN_BINARY_F32_SPEC_TILE_Z 10
-#define VKGEN_BINARY_BUFFER_SPEC_TILE_Z 10
-#define VKGEN_BINARY_F16_SPEC_TILE_Z 10
-#define VKGEN_BINARY_BF16_SPEC_TILE_Z 10
-#define VKGEN_BINARY_I32_SPEC_TILE_Z 10
-#define VKGEN_BINARY_SUB_SPEC_TILE_Z 10
-#define VKGEN_BINARY_MUL_SPEC_TILE_Z 10
-#define VKGEN_BINARY_DIV_SPEC_TILE_Z 10
-#define VKGEN_BINARY_POW_SPEC_TILE_Z 10
-#define VKGEN_BINARY_FLOOR_DIVIDE_SPEC_TILE_Z 10
-#define VKGEN_BINARY_MINIMUM_SPEC_TILE_Z 10
-#define VKGEN_BINARY_MAXIMUM_SPEC_TILE_Z 10
-#define VKGEN_BINARY_ADD_SPEC_FIRST_Z_DIM 11
-#define VKGEN_BINARY_F32_SPEC_FIRST_Z_DIM 11
-#define VKGEN_BINARY_BUFFER_SPEC_FIRST_Z_DIM 11
-#define VKGEN_BINARY_F16_SPEC_FIRST_Z_DIM 11
-#define VKGEN_BINARY_BF16_SPEC_FIRST_Z_DIM 11
-#define VKGEN_BINARY_I32_SPEC_FIRST_Z_DIM 11
-#define VKGEN_BINARY_SUB_SPEC_FIRST_Z_DIM 11
-#define VKGEN_BINARY_MUL_SPEC_FIRST_Z_DIM 11
-#define VKGEN_BINARY_DIV_SPEC_FIRST_Z_DIM 11
-#define VKGEN_BINARY_POW_SPEC_FIRST_Z_DIM 11
-#define VKGEN_BINARY_FLOOR_DIVIDE_SPEC_FIRST_Z_DIM 11
-#define VKGEN_BINARY_MINIMUM_SPEC_FIRST_Z_DIM 11
-#define VKGEN_BINARY_MAXIMUM_SPEC_FIRST_Z_DIM 11
-#define VKGEN_BINARY_ADD_SPEC_STAGE_CELLS 12
-#define VKGEN_BINARY_F32_SPEC_STAGE_CELLS 12
-#define VKGEN_BINARY_BUFFER_SPEC_STAGE_CELLS 12
-#define VKGEN_BINARY_F16_SPEC_STAGE_CELLS 12
-#define VKGEN_BINARY_BF16_SPEC_STAGE_CELLS 12
-#define VKGEN_BINARY_I32_SPEC_STAGE_CELLS 12
-#define VKGEN_BINARY_SUB_SPEC_STAGE_CELLS 12
-#define VKGEN_BINARY_MUL_SPEC_STAGE_CELLS 12
-#define VKGEN_BINARY_DIV_SPEC_STAGE_CELLS 12
-#define VKGEN_BINARY_POW_SPEC_STAGE_CELLS 12
-#define VKGEN_BINARY_FLOOR_DIVIDE_SPEC_STAGE_CELLS 12
-#define VKGEN_BINARY_MINIMUM_SPEC_STAGE_CELLS 12
-#define VKGEN_BINARY_MAXIMUM_SPEC_STAGE_CELLS 12
-#define VKGEN_BINARY_ADD_SPEC_Y_LAYERS 13
-#define VKGEN_BINARY_F32_SPEC_Y_LAYERS 13
-#define VKGEN_BINARY_BUFFER_SPEC_Y_LAYERS 13
-#define VKGEN_BINARY_F16_SPEC_Y_LAYERS 13
-#define VKGEN_BINARY_BF16_SPEC_Y_LAYERS 13
-#define VKGEN_BINARY_I32_SPEC_Y_LAYERS 13
-#define VKGEN_BINARY_SUB_SPEC_Y_LAYERS 13
-#define VKGEN_BINARY_MUL_SPEC_Y_LAYERS 13
-#define VKGEN_BINARY_DIV_SPEC_Y_LAYERS 13
-#define VKGEN_BINARY_POW_SPEC_Y_LAYERS 13
-#define VKGEN_BINARY_FLOOR_DIVIDE_SPEC_Y_LAYERS 13
-#define VKGEN_BINARY_MINIMUM_SPEC_Y_LAYERS 13
-#define VKGEN_BINARY_MAXIMUM_SPEC_Y_LAYERS 13
+#define VKGEN_BINARY_ADD_SPEC_LANES 6
+#define VKGEN_BINARY_F32_SPEC_LANES 6
+#define VKGEN_BINARY_BUFFER_SPEC_LANES 6
+#define VKGEN_BINARY_F16_SPEC_LANES 6
+#define VKGEN_BINARY_BF16_SPEC_LANES 6
+#define VKGEN_BINARY_I32_SPEC_LANES 6
+#define VKGEN_BINARY_SUB_SPEC_LANES 6
+#define VKGEN_BINARY_MUL_SPEC_LANES 6
+#define VKGEN_BINARY_DIV_SPEC_LANES 6
+#define VKGEN_BINARY_POW_SPEC_LANES 6
+#define VKGEN_BINARY_FLOOR_DIVIDE_SPEC_LANES 6
+#define VKGEN_BINARY_MINIMUM_SPEC_LANES 6
+#define VKGEN_BINARY_MAXIMUM_SPEC_LANES 6
+#define VKGEN_BINARY_ADD_SPEC_ACCESSES 7
+#define VKGEN_BINARY_F32_SPEC_ACCESSES 7
+#define VKGEN_BINARY_BUFFER_SPEC_ACCESSES 7
+#define VKGEN_BINARY_F16_SPEC_ACCESSES 7
+#define VKGEN_BINARY_BF16_SPEC_ACCESSES 7
+#define VKGEN_BINARY_I32_SPEC_ACCESSES 7
+#define VKGEN_BINARY_SUB_SPEC_ACCESSES 7
+#define VKGEN_BINARY_MUL_SPEC_ACCESSES 7
+#define VKGEN_BINARY_DIV_SPEC_ACCESSES 7
+#define VKGEN_BINARY_POW_SPEC_ACCESSES 7
+#define VKGEN_BINARY_FLOOR_DIVIDE_SPEC_ACCESSES 7
+#define VKGEN_BINARY_MINIMUM_SPEC_ACCESSES 7
+#define VKGEN_BINARY_MAXIMUM_SPEC_ACCESSES 7
+#define VKGEN_BINARY_ADD_SPEC_RAGGED 8
+#define VKGEN_BINARY_F32_SPEC_RAGGED 8
+#define VKGEN_BINARY_BUFFER_SPEC_RAGGED 8
+#define VKGEN_BINARY_F16_SPEC_RAGGED 8
+#define VKGEN_BINARY_BF16_SPEC_RAGGED 8
+#define VKGEN_BINARY_I32_SPEC_RAGGED 8
+#define VKGEN_BINARY_SUB_SPEC_RAGGED 8
+#define VKGEN_BINARY_MUL_SPEC_RAGGED 8
+#define VKGEN_BINARY_DIV_SPEC_RAGGED 8
+#define VKGEN_BINARY_POW_SPEC_RAGGED 8
+#define VKGEN_BINARY_FLOOR_DIVIDE_SPEC_RAGGED 8
+#define VKGEN_BINARY_MINIMUM_SPEC_RAGGED 8
+#define VKGEN_BINARY_MAXIMUM_SPEC_RAGGED 8
+#define VKGEN_BINARY_ADD_SPEC_STAGED_INPUTS 9
+#define VKGEN_BINARY_F32_SPEC_STAGED_INPUTS 9
+#define VKGEN_BINARY_BUFFER_SPEC_STAGED_INPUTS 9
+#define VKGEN_BINARY_F16_SPEC_STAGED_INPUTS 9
+#define VKGEN_BINARY_BF16_SPEC_STAGED_INPUTS 9
+#define VKGEN_BINARY_I32_SPEC_STAGED_INPUTS 9
+#define VKGEN_BINARY_SUB_SPEC_STAGED_INPUTS 9
+#define VKGEN_BINARY_MUL_SPEC_STAGED_INPUTS 9
+#define VKGEN_BINARY_DIV_SPEC_STAGED_INPUTS 9
+#define VKGEN_BINARY_POW_SPEC_STAGED_INPUTS 9
+#define VKGEN_BINARY_FLOOR_DIVIDE_SPEC_STAGED_INPUTS 9
+#define VKGEN_BINARY_MINIMUM_SPEC_STAGED_INPUTS 9
+#define VKGEN_BINARY_MAXIMUM_SPEC_STAGED_INPUTS 9
+#define VKGEN_BINARY_ADD_SPEC_TILE_X 10
+#define VKGEN_BINARY_F32_SPEC_TILE_X 10
+#define VKGEN_BINARY_BUFFER_SPEC_TILE_X 10
+#define VKGEN_BINARY_F16_SPEC_TILE_X 10
+#define VKGEN_BINARY_BF16_SPEC_TILE_X 10
+#define VKGEN_BINARY_I32_SPEC_TILE_X 10
+#define VKGEN_BINARY_SUB_SPEC_TILE_X 10
+#define VKGEN_BINARY_MUL_SPEC_TILE_X 10
+#define VKGEN_BINARY_DIV_SPEC_TILE_X 10
+#define VKGEN_BINARY_POW_SPEC_TILE_X 10
+#define VKGEN_BINARY_FLOOR_DIVIDE_SPEC_TILE_X 10
+#define VKGEN_BINARY_MINIMUM_SPEC_TILE_X 10
+#define VKGEN_BINARY_MAXIMUM_SPEC_TILE_X 10
+#define VKGEN_BINARY_ADD_SPEC_TILE_Y 11
+#define VKGEN_BINARY_F32_SPEC_TILE_Y 11
+#define VKGEN_BINARY_BUFFER_SPEC_TILE_Y 11
+#define VKGEN_BINARY_F16_SPEC_TILE_Y 11
+#define VKGEN_BINARY_BF16_SPEC_TILE_Y 11
+#define VKGEN_BINARY_I32_SPEC_TILE_Y 11
+#define VKGEN_BINARY_SUB_SPEC_TILE_Y 11
+#define VKGEN_BINARY_MUL_SPEC_TILE_Y 11
+#define VKGEN_BINARY_DIV_SPEC_TILE_Y 11
+#define VKGEN_BINARY_POW_SPEC_TILE_Y 11
+#define VKGEN_BINARY_FLOOR_DIVIDE_SPEC_TILE_Y 11
+#define VKGEN_BINARY_MINIMUM_SPEC_TILE_Y 11
+#define VKGEN_BINARY_MAXIMUM_SPEC_TILE_Y 11
+#define VKGEN_BINARY_ADD_SPEC_TILE_Z 12
+#define VKGEN_BINARY_F32_SPEC_TILE_Z 12
+#define VKGEN_BINARY_BUFFER_SPEC_TILE_Z 12
+#define VKGEN_BINARY_F16_SPEC_TILE_Z 12
+#define VKGEN_BINARY_BF16_SPEC_TILE_Z 12
+#define VKGEN_BINARY_I32_SPEC_TILE_Z 12
+#define VKGEN_BINARY_SUB_SPEC_TILE_Z 12
+#define VKGEN_BINARY_MUL_SPEC_TILE_Z 12
+#define VKGEN_BINARY_DIV_SPEC_TILE_Z 12
+#define VKGEN_BINARY_POW_SPEC_TILE_Z 12
+#define VKGEN_BINARY_FLOOR_DIVIDE_SPEC_TILE_Z 12
+#define VKGEN_BINARY_MINIMUM_SPEC_TILE_Z 12
+#define VKGEN_BINARY_MAXIMUM_SPEC_TILE_Z 12
+#define VKGEN_BINARY_ADD_SPEC_FIRST_Z_DIM 13
+#define VKGEN_BINARY_F32_SPEC_FIRST_Z_DIM 13
+#define VKGEN_BINARY_BUFFER_SPEC_FIRST_Z_DIM 13
+#define VKGEN_BINARY_F16_SPEC_FIRST_Z_DIM 13
+#define VKGEN_BINARY_BF16_SPEC_FIRST_Z_DIM 13
+#define VKGEN_BINARY_I32_SPEC_FIRST_Z_DIM 13
+#define VKGEN_BINARY_SUB_SPEC_FIRST_Z_DIM 13
+#define VKGEN_BINARY_MUL_SPEC_FIRST_Z_DIM 13
+#define VKGEN_BINARY_DIV_SPEC_FIRST_Z_DIM 13
+#define VKGEN_BINARY_POW_SPEC_FIRST_Z_DIM 13
+#define VKGEN_BINARY_FLOOR_DIVIDE_SPEC_FIRST_Z_DIM 13
+#define VKGEN_BINARY_MINIMUM_SPEC_FIRST_Z_DIM 13
+#define VKGEN_BINARY_MAXIMUM_SPEC_FIRST_Z_DIM 13
+#define VKGEN_BINARY_ADD_SPEC_STAGE_CELLS 14
+#define VKGEN_BINARY_F32_SPEC_STAGE_CELLS 14
+#define VKGEN_BINARY_BUFFER_SPEC_STAGE_CELLS 14
+#define VKGEN_BINARY_F16_SPEC_STAGE_CELLS 14
+#define VKGEN_BINARY_BF16_SPEC_STAGE_CELLS 14
+#define VKGEN_BINARY_I32_SPEC_STAGE_CELLS 14
+#define VKGEN_BINARY_SUB_SPEC_STAGE_CELLS 14
+#define VKGEN_BINARY_MUL_SPEC_STAGE_CELLS 14
+#define VKGEN_BINARY_DIV_SPEC_STAGE_CELLS 14
+#define VKGEN_BINARY_POW_SPEC_STAGE_CELLS 14
+#define VKGEN_BINARY_FLOOR_DIVIDE_SPEC_STAGE_CELLS 14
+#define VKGEN_BINARY_MINIMUM_SPEC_STAGE_CELLS 14
+#define VKGEN_BINARY_MAXIMUM_SPEC_STAGE_CELLS 14
+#define VKGEN_BINARY_ADD_SPEC_Y_LAYERS 15
+#define VKGEN_BINARY_F32_SPEC_Y_LAYERS 15
+#define VKGEN_BINARY_BUFFER_SPEC_Y_LAYERS 15
+#define VKGEN_BINARY_F16_SPEC_Y_LAYERS 15
+#define VKGEN_BINARY_BF16_SPEC_Y_LAYERS 15
+#define VKGEN_BINARY_I32_SPEC_Y_LAYERS 15
+#define VKGEN_BINARY_SUB_SPEC_Y_LAYERS 15
+#define VKGEN_BINARY_MUL_SPEC_Y_LAYERS 15
+#define VKGEN_BINARY_DIV_SPEC_Y_LAYERS 15
+#define VKGEN_BINARY_POW_SPEC_Y_LAYERS 15
+#define VKGEN_BINARY_FLOOR_DIVIDE_SPEC_Y_LAYERS 15
+#define VKGEN_BINARY_MINIMUM_SPEC_Y_LAYERS 15
+#define VKGEN_BINARY_MAXIMUM_SPEC_Y_LAYERS 15
+
+typedef vkgen_binary_add_i32_width_texture3d_push
+  vkgen_binary_i32_push, vkgen_binary_add_i32_height_texture3d_push,
+  vkgen_binary_add_i32_channels_texture3d_push, vkgen_binary_sub_i32_width_texture3d_push,
+  vkgen_binary_sub_i32_height_texture3d_push, vkgen_binary_sub_i32_channels_texture3d_push,
+  vkgen_binary_mul_i32_width_texture3d_push, vkgen_binary_mul_i32_height_texture3d_push,
+  vkgen_binary_mul_i32_channels_texture3d_push, vkgen_binary_pow_i32_width_texture3d_push,
+  vkgen_binary_pow_i32_height_texture3d_push, vkgen_binary_pow_i32_channels_texture3d_push,
+  vkgen_binary_floor_divide_i32_width_texture3d_push, vkgen_binary_floor_divide_i32_height_texture3d_push,
+  vkgen_binary_floor_divide_i32_channels_texture3d_push, vkgen_binary_minimum_i32_width_texture3d_push,
+  vkgen_binary_minimum_i32_height_texture3d_push, vkgen_binary_minimum_i32_channels_texture3d_push,
+  vkgen_binary_maximum_i32_width_texture3d_push, vkgen_binary_maximum_i32_height_texture3d_push,
+  vkgen_binary_maximum_i32_channels_texture3d_push;
+
+typedef vkgen_binary_add_i32_buffer_push
+  vkgen_binary_sub_i32_buffer_push, vkgen_binary_mul_i32_buffer_push,
+  vkgen_binary_pow_i32_buffer_push, vkgen_binary_floor_divide_i32_buffer_push,
+  vkgen_binary_minimum_i32_buffer_push, vkgen_binary_maximum_i32_buffer_push;
 
 typedef vkgen_convert_push
   vkgen_convert_f32_push,
@@ -1087,62 +1110,76 @@ typedef vkgen_convert_buffer_push
 #define VKGEN_CONVERT_I8_SPEC_RANK 4
 #define VKGEN_CONVERT_U8_SPEC_RANK 4
 #define VKGEN_CONVERT_BUFFER_SPEC_ITEMS 5
-#define VKGEN_CONVERT_F32_SPEC_A_ACCESS 6
-#define VKGEN_CONVERT_BUFFER_SPEC_A_ACCESS 6
-#define VKGEN_CONVERT_F16_SPEC_A_ACCESS 6
-#define VKGEN_CONVERT_BF16_SPEC_A_ACCESS 6
-#define VKGEN_CONVERT_I32_SPEC_A_ACCESS 6
-#define VKGEN_CONVERT_I8_SPEC_A_ACCESS 6
-#define VKGEN_CONVERT_U8_SPEC_A_ACCESS 6
-#define VKGEN_CONVERT_F32_SPEC_B_ACCESS 7
-#define VKGEN_CONVERT_BUFFER_SPEC_B_ACCESS 7
-#define VKGEN_CONVERT_F16_SPEC_B_ACCESS 7
-#define VKGEN_CONVERT_BF16_SPEC_B_ACCESS 7
-#define VKGEN_CONVERT_I32_SPEC_B_ACCESS 7
-#define VKGEN_CONVERT_I8_SPEC_B_ACCESS 7
-#define VKGEN_CONVERT_U8_SPEC_B_ACCESS 7
-#define VKGEN_CONVERT_F32_SPEC_TILE_X 8
-#define VKGEN_CONVERT_BUFFER_SPEC_TILE_X 8
-#define VKGEN_CONVERT_F16_SPEC_TILE_X 8
-#define VKGEN_CONVERT_BF16_SPEC_TILE_X 8
-#define VKGEN_CONVERT_I32_SPEC_TILE_X 8
-#define VKGEN_CONVERT_I8_SPEC_TILE_X 8
-#define VKGEN_CONVERT_U8_SPEC_TILE_X 8
-#define VKGEN_CONVERT_F32_SPEC_TILE_Y 9
-#define VKGEN_CONVERT_BUFFER_SPEC_TILE_Y 9
-#define VKGEN_CONVERT_F16_SPEC_TILE_Y 9
-#define VKGEN_CONVERT_BF16_SPEC_TILE_Y 9
-#define VKGEN_CONVERT_I32_SPEC_TILE_Y 9
-#define VKGEN_CONVERT_I8_SPEC_TILE_Y 9
-#define VKGEN_CONVERT_U8_SPEC_TILE_Y 9
-#define VKGEN_CONVERT_F32_SPEC_TILE_Z 10
-#define VKGEN_CONVERT_BUFFER_SPEC_TILE_Z 10
-#define VKGEN_CONVERT_F16_SPEC_TILE_Z 10
-#define VKGEN_CONVERT_BF16_SPEC_TILE_Z 10
-#define VKGEN_CONVERT_I32_SPEC_TILE_Z 10
-#define VKGEN_CONVERT_I8_SPEC_TILE_Z 10
-#define VKGEN_CONVERT_U8_SPEC_TILE_Z 10
-#define VKGEN_CONVERT_F32_SPEC_FIRST_Z_DIM 11
-#define VKGEN_CONVERT_BUFFER_SPEC_FIRST_Z_DIM 11
-#define VKGEN_CONVERT_F16_SPEC_FIRST_Z_DIM 11
-#define VKGEN_CONVERT_BF16_SPEC_FIRST_Z_DIM 11
-#define VKGEN_CONVERT_I32_SPEC_FIRST_Z_DIM 11
-#define VKGEN_CONVERT_I8_SPEC_FIRST_Z_DIM 11
-#define VKGEN_CONVERT_U8_SPEC_FIRST_Z_DIM 11
-#define VKGEN_CONVERT_F32_SPEC_STAGE_CELLS 12
-#define VKGEN_CONVERT_BUFFER_SPEC_STAGE_CELLS 12
-#define VKGEN_CONVERT_F16_SPEC_STAGE_CELLS 12
-#define VKGEN_CONVERT_BF16_SPEC_STAGE_CELLS 12
-#define VKGEN_CONVERT_I32_SPEC_STAGE_CELLS 12
-#define VKGEN_CONVERT_I8_SPEC_STAGE_CELLS 12
-#define VKGEN_CONVERT_U8_SPEC_STAGE_CELLS 12
-#define VKGEN_CONVERT_F32_SPEC_Y_LAYERS 13
-#define VKGEN_CONVERT_BUFFER_SPEC_Y_LAYERS 13
-#define VKGEN_CONVERT_F16_SPEC_Y_LAYERS 13
-#define VKGEN_CONVERT_BF16_SPEC_Y_LAYERS 13
-#define VKGEN_CONVERT_I32_SPEC_Y_LAYERS 13
-#define VKGEN_CONVERT_I8_SPEC_Y_LAYERS 13
-#define VKGEN_CONVERT_U8_SPEC_Y_LAYERS 13
+#define VKGEN_CONVERT_F32_SPEC_LANES 6
+#define VKGEN_CONVERT_BUFFER_SPEC_LANES 6
+#define VKGEN_CONVERT_F16_SPEC_LANES 6
+#define VKGEN_CONVERT_BF16_SPEC_LANES 6
+#define VKGEN_CONVERT_I32_SPEC_LANES 6
+#define VKGEN_CONVERT_I8_SPEC_LANES 6
+#define VKGEN_CONVERT_U8_SPEC_LANES 6
+#define VKGEN_CONVERT_F32_SPEC_ACCESSES 7
+#define VKGEN_CONVERT_BUFFER_SPEC_ACCESSES 7
+#define VKGEN_CONVERT_F16_SPEC_ACCESSES 7
+#define VKGEN_CONVERT_BF16_SPEC_ACCESSES 7
+#define VKGEN_CONVERT_I32_SPEC_ACCESSES 7
+#define VKGEN_CONVERT_I8_SPEC_ACCESSES 7
+#define VKGEN_CONVERT_U8_SPEC_ACCESSES 7
+#define VKGEN_CONVERT_F32_SPEC_RAGGED 8
+#define VKGEN_CONVERT_BUFFER_SPEC_RAGGED 8
+#define VKGEN_CONVERT_F16_SPEC_RAGGED 8
+#define VKGEN_CONVERT_BF16_SPEC_RAGGED 8
+#define VKGEN_CONVERT_I32_SPEC_RAGGED 8
+#define VKGEN_CONVERT_I8_SPEC_RAGGED 8
+#define VKGEN_CONVERT_U8_SPEC_RAGGED 8
+#define VKGEN_CONVERT_F32_SPEC_STAGED_INPUTS 9
+#define VKGEN_CONVERT_BUFFER_SPEC_STAGED_INPUTS 9
+#define VKGEN_CONVERT_F16_SPEC_STAGED_INPUTS 9
+#define VKGEN_CONVERT_BF16_SPEC_STAGED_INPUTS 9
+#define VKGEN_CONVERT_I32_SPEC_STAGED_INPUTS 9
+#define VKGEN_CONVERT_I8_SPEC_STAGED_INPUTS 9
+#define VKGEN_CONVERT_U8_SPEC_STAGED_INPUTS 9
+#define VKGEN_CONVERT_F32_SPEC_TILE_X 10
+#define VKGEN_CONVERT_BUFFER_SPEC_TILE_X 10
+#define VKGEN_CONVERT_F16_SPEC_TILE_X 10
+#define VKGEN_CONVERT_BF16_SPEC_TILE_X 10
+#define VKGEN_CONVERT_I32_SPEC_TILE_X 10
+#define VKGEN_CONVERT_I8_SPEC_TILE_X 10
+#define VKGEN_CONVERT_U8_SPEC_TILE_X 10
+#define VKGEN_CONVERT_F32_SPEC_TILE_Y 11
+#define VKGEN_CONVERT_BUFFER_SPEC_TILE_Y 11
+#define VKGEN_CONVERT_F16_SPEC_TILE_Y 11
+#define VKGEN_CONVERT_BF16_SPEC_TILE_Y 11
+#define VKGEN_CONVERT_I32_SPEC_TILE_Y 11
+#define VKGEN_CONVERT_I8_SPEC_TILE_Y 11
+#define VKGEN_CONVERT_U8_SPEC_TILE_Y 11
+#define VKGEN_CONVERT_F32_SPEC_TILE_Z 12
+#define VKGEN_CONVERT_BUFFER_SPEC_TILE_Z 12
+#define VKGEN_CONVERT_F16_SPEC_TILE_Z 12
+#define VKGEN_CONVERT_BF16_SPEC_TILE_Z 12
+#define VKGEN_CONVERT_I32_SPEC_TILE_Z 12
+#define VKGEN_CONVERT_I8_SPEC_TILE_Z 12
+#define VKGEN_CONVERT_U8_SPEC_TILE_Z 12
+#define VKGEN_CONVERT_F32_SPEC_FIRST_Z_DIM 13
+#define VKGEN_CONVERT_BUFFER_SPEC_FIRST_Z_DIM 13
+#define VKGEN_CONVERT_F16_SPEC_FIRST_Z_DIM 13
+#define VKGEN_CONVERT_BF16_SPEC_FIRST_Z_DIM 13
+#define VKGEN_CONVERT_I32_SPEC_FIRST_Z_DIM 13
+#define VKGEN_CONVERT_I8_SPEC_FIRST_Z_DIM 13
+#define VKGEN_CONVERT_U8_SPEC_FIRST_Z_DIM 13
+#define VKGEN_CONVERT_F32_SPEC_STAGE_CELLS 14
+#define VKGEN_CONVERT_BUFFER_SPEC_STAGE_CELLS 14
+#define VKGEN_CONVERT_F16_SPEC_STAGE_CELLS 14
+#define VKGEN_CONVERT_BF16_SPEC_STAGE_CELLS 14
+#define VKGEN_CONVERT_I32_SPEC_STAGE_CELLS 14
+#define VKGEN_CONVERT_I8_SPEC_STAGE_CELLS 14
+#define VKGEN_CONVERT_U8_SPEC_STAGE_CELLS 14
+#define VKGEN_CONVERT_F32_SPEC_Y_LAYERS 15
+#define VKGEN_CONVERT_BUFFER_SPEC_Y_LAYERS 15
+#define VKGEN_CONVERT_F16_SPEC_Y_LAYERS 15
+#define VKGEN_CONVERT_BF16_SPEC_Y_LAYERS 15
+#define VKGEN_CONVERT_I32_SPEC_Y_LAYERS 15
+#define VKGEN_CONVERT_I8_SPEC_Y_LAYERS 15
+#define VKGEN_CONVERT_U8_SPEC_Y_LAYERS 15
 
 typedef vkgen_copy_push
   vkgen_copy_f32_push, vkgen_copy_width_push,
@@ -1200,62 +1237,76 @@ typedef vkgen_copy_buffer_push
 #define VKGEN_COPY_I8_SPEC_RANK 4
 #define VKGEN_COPY_U8_SPEC_RANK 4
 #define VKGEN_COPY_BUFFER_SPEC_ITEMS 5
-#define VKGEN_COPY_F32_SPEC_A_ACCESS 6
-#define VKGEN_COPY_BUFFER_SPEC_A_ACCESS 6
-#define VKGEN_COPY_F16_SPEC_A_ACCESS 6
-#define VKGEN_COPY_BF16_SPEC_A_ACCESS 6
-#define VKGEN_COPY_I32_SPEC_A_ACCESS 6
-#define VKGEN_COPY_I8_SPEC_A_ACCESS 6
-#define VKGEN_COPY_U8_SPEC_A_ACCESS 6
-#define VKGEN_COPY_F32_SPEC_B_ACCESS 7
-#define VKGEN_COPY_BUFFER_SPEC_B_ACCESS 7
-#define VKGEN_COPY_F16_SPEC_B_ACCESS 7
-#define VKGEN_COPY_BF16_SPEC_B_ACCESS 7
-#define VKGEN_COPY_I32_SPEC_B_ACCESS 7
-#define VKGEN_COPY_I8_SPEC_B_ACCESS 7
-#define VKGEN_COPY_U8_SPEC_B_ACCESS 7
-#define VKGEN_COPY_F32_SPEC_TILE_X 8
-#define VKGEN_COPY_BUFFER_SPEC_TILE_X 8
-#define VKGEN_COPY_F16_SPEC_TILE_X 8
-#define VKGEN_COPY_BF16_SPEC_TILE_X 8
-#define VKGEN_COPY_I32_SPEC_TILE_X 8
-#define VKGEN_COPY_I8_SPEC_TILE_X 8
-#define VKGEN_COPY_U8_SPEC_TILE_X 8
-#define VKGEN_COPY_F32_SPEC_TILE_Y 9
-#define VKGEN_COPY_BUFFER_SPEC_TILE_Y 9
-#define VKGEN_COPY_F16_SPEC_TILE_Y 9
-#define VKGEN_COPY_BF16_SPEC_TILE_Y 9
-#define VKGEN_COPY_I32_SPEC_TILE_Y 9
-#define VKGEN_COPY_I8_SPEC_TILE_Y 9
-#define VKGEN_COPY_U8_SPEC_TILE_Y 9
-#define VKGEN_COPY_F32_SPEC_TILE_Z 10
-#define VKGEN_COPY_BUFFER_SPEC_TILE_Z 10
-#define VKGEN_COPY_F16_SPEC_TILE_Z 10
-#define VKGEN_COPY_BF16_SPEC_TILE_Z 10
-#define VKGEN_COPY_I32_SPEC_TILE_Z 10
-#define VKGEN_COPY_I8_SPEC_TILE_Z 10
-#define VKGEN_COPY_U8_SPEC_TILE_Z 10
-#define VKGEN_COPY_F32_SPEC_FIRST_Z_DIM 11
-#define VKGEN_COPY_BUFFER_SPEC_FIRST_Z_DIM 11
-#define VKGEN_COPY_F16_SPEC_FIRST_Z_DIM 11
-#define VKGEN_COPY_BF16_SPEC_FIRST_Z_DIM 11
-#define VKGEN_COPY_I32_SPEC_FIRST_Z_DIM 11
-#define VKGEN_COPY_I8_SPEC_FIRST_Z_DIM 11
-#define VKGEN_COPY_U8_SPEC_FIRST_Z_DIM 11
-#define VKGEN_COPY_F32_SPEC_STAGE_CELLS 12
-#define VKGEN_COPY_BUFFER_SPEC_STAGE_CELLS 12
-#define VKGEN_COPY_F16_SPEC_STAGE_CELLS 12
-#define VKGEN_COPY_BF16_SPEC_STAGE_CELLS 12
-#define VKGEN_COPY_I32_SPEC_STAGE_CELLS 12
-#define VKGEN_COPY_I8_SPEC_STAGE_CELLS 12
-#define VKGEN_COPY_U8_SPEC_STAGE_CELLS 12
-#define VKGEN_COPY_F32_SPEC_Y_LAYERS 13
-#define VKGEN_COPY_BUFFER_SPEC_Y_LAYERS 13
-#define VKGEN_COPY_F16_SPEC_Y_LAYERS 13
-#define VKGEN_COPY_BF16_SPEC_Y_LAYERS 13
-#define VKGEN_COPY_I32_SPEC_Y_LAYERS 13
-#define VKGEN_COPY_I8_SPEC_Y_LAYERS 13
-#define VKGEN_COPY_U8_SPEC_Y_LAYERS 13
+#define VKGEN_COPY_F32_SPEC_LANES 6
+#define VKGEN_COPY_BUFFER_SPEC_LANES 6
+#define VKGEN_COPY_F16_SPEC_LANES 6
+#define VKGEN_COPY_BF16_SPEC_LANES 6
+#define VKGEN_COPY_I32_SPEC_LANES 6
+#define VKGEN_COPY_I8_SPEC_LANES 6
+#define VKGEN_COPY_U8_SPEC_LANES 6
+#define VKGEN_COPY_F32_SPEC_ACCESSES 7
+#define VKGEN_COPY_BUFFER_SPEC_ACCESSES 7
+#define VKGEN_COPY_F16_SPEC_ACCESSES 7
+#define VKGEN_COPY_BF16_SPEC_ACCESSES 7
+#define VKGEN_COPY_I32_SPEC_ACCESSES 7
+#define VKGEN_COPY_I8_SPEC_ACCESSES 7
+#define VKGEN_COPY_U8_SPEC_ACCESSES 7
+#define VKGEN_COPY_F32_SPEC_RAGGED 8
+#define VKGEN_COPY_BUFFER_SPEC_RAGGED 8
+#define VKGEN_COPY_F16_SPEC_RAGGED 8
+#define VKGEN_COPY_BF16_SPEC_RAGGED 8
+#define VKGEN_COPY_I32_SPEC_RAGGED 8
+#define VKGEN_COPY_I8_SPEC_RAGGED 8
+#define VKGEN_COPY_U8_SPEC_RAGGED 8
+#define VKGEN_COPY_F32_SPEC_STAGED_INPUTS 9
+#define VKGEN_COPY_BUFFER_SPEC_STAGED_INPUTS 9
+#define VKGEN_COPY_F16_SPEC_STAGED_INPUTS 9
+#define VKGEN_COPY_BF16_SPEC_STAGED_INPUTS 9
+#define VKGEN_COPY_I32_SPEC_STAGED_INPUTS 9
+#define VKGEN_COPY_I8_SPEC_STAGED_INPUTS 9
+#define VKGEN_COPY_U8_SPEC_STAGED_INPUTS 9
+#define VKGEN_COPY_F32_SPEC_TILE_X 10
+#define VKGEN_COPY_BUFFER_SPEC_TILE_X 10
+#define VKGEN_COPY_F16_SPEC_TILE_X 10
+#define VKGEN_COPY_BF16_SPEC_TILE_X 10
+#define VKGEN_COPY_I32_SPEC_TILE_X 10
+#define VKGEN_COPY_I8_SPEC_TILE_X 10
+#define VKGEN_COPY_U8_SPEC_TILE_X 10
+#define VKGEN_COPY_F32_SPEC_TILE_Y 11
+#define VKGEN_COPY_BUFFER_SPEC_TILE_Y 11
+#define VKGEN_COPY_F16_SPEC_TILE_Y 11
+#define VKGEN_COPY_BF16_SPEC_TILE_Y 11
+#define VKGEN_COPY_I32_SPEC_TILE_Y 11
+#define VKGEN_COPY_I8_SPEC_TILE_Y 11
+#define VKGEN_COPY_U8_SPEC_TILE_Y 11
+#define VKGEN_COPY_F32_SPEC_TILE_Z 12
+#define VKGEN_COPY_BUFFER_SPEC_TILE_Z 12
+#define VKGEN_COPY_F16_SPEC_TILE_Z 12
+#define VKGEN_COPY_BF16_SPEC_TILE_Z 12
+#define VKGEN_COPY_I32_SPEC_TILE_Z 12
+#define VKGEN_COPY_I8_SPEC_TILE_Z 12
+#define VKGEN_COPY_U8_SPEC_TILE_Z 12
+#define VKGEN_COPY_F32_SPEC_FIRST_Z_DIM 13
+#define VKGEN_COPY_BUFFER_SPEC_FIRST_Z_DIM 13
+#define VKGEN_COPY_F16_SPEC_FIRST_Z_DIM 13
+#define VKGEN_COPY_BF16_SPEC_FIRST_Z_DIM 13
+#define VKGEN_COPY_I32_SPEC_FIRST_Z_DIM 13
+#define VKGEN_COPY_I8_SPEC_FIRST_Z_DIM 13
+#define VKGEN_COPY_U8_SPEC_FIRST_Z_DIM 13
+#define VKGEN_COPY_F32_SPEC_STAGE_CELLS 14
+#define VKGEN_COPY_BUFFER_SPEC_STAGE_CELLS 14
+#define VKGEN_COPY_F16_SPEC_STAGE_CELLS 14
+#define VKGEN_COPY_BF16_SPEC_STAGE_CELLS 14
+#define VKGEN_COPY_I32_SPEC_STAGE_CELLS 14
+#define VKGEN_COPY_I8_SPEC_STAGE_CELLS 14
+#define VKGEN_COPY_U8_SPEC_STAGE_CELLS 14
+#define VKGEN_COPY_F32_SPEC_Y_LAYERS 15
+#define VKGEN_COPY_BUFFER_SPEC_Y_LAYERS 15
+#define VKGEN_COPY_F16_SPEC_Y_LAYERS 15
+#define VKGEN_COPY_BF16_SPEC_Y_LAYERS 15
+#define VKGEN_COPY_I32_SPEC_Y_LAYERS 15
+#define VKGEN_COPY_I8_SPEC_Y_LAYERS 15
+#define VKGEN_COPY_U8_SPEC_Y_LAYERS 15
 
 typedef vkgen_copy_offset_push
   vkgen_copy_offset_f32_push, vkgen_copy_offset_width_push,
@@ -1378,62 +1429,76 @@ typedef vkgen_permute_buffer_push
 #define VKGEN_PERMUTE_I8_SPEC_RANK 4
 #define VKGEN_PERMUTE_U8_SPEC_RANK 4
 #define VKGEN_PERMUTE_BUFFER_SPEC_ITEMS 5
-#define VKGEN_PERMUTE_F32_SPEC_A_ACCESS 6
-#define VKGEN_PERMUTE_BUFFER_SPEC_A_ACCESS 6
-#define VKGEN_PERMUTE_F16_SPEC_A_ACCESS 6
-#define VKGEN_PERMUTE_BF16_SPEC_A_ACCESS 6
-#define VKGEN_PERMUTE_I32_SPEC_A_ACCESS 6
-#define VKGEN_PERMUTE_I8_SPEC_A_ACCESS 6
-#define VKGEN_PERMUTE_U8_SPEC_A_ACCESS 6
-#define VKGEN_PERMUTE_F32_SPEC_B_ACCESS 7
-#define VKGEN_PERMUTE_BUFFER_SPEC_B_ACCESS 7
-#define VKGEN_PERMUTE_F16_SPEC_B_ACCESS 7
-#define VKGEN_PERMUTE_BF16_SPEC_B_ACCESS 7
-#define VKGEN_PERMUTE_I32_SPEC_B_ACCESS 7
-#define VKGEN_PERMUTE_I8_SPEC_B_ACCESS 7
-#define VKGEN_PERMUTE_U8_SPEC_B_ACCESS 7
-#define VKGEN_PERMUTE_F32_SPEC_TILE_X 8
-#define VKGEN_PERMUTE_BUFFER_SPEC_TILE_X 8
-#define VKGEN_PERMUTE_F16_SPEC_TILE_X 8
-#define VKGEN_PERMUTE_BF16_SPEC_TILE_X 8
-#define VKGEN_PERMUTE_I32_SPEC_TILE_X 8
-#define VKGEN_PERMUTE_I8_SPEC_TILE_X 8
-#define VKGEN_PERMUTE_U8_SPEC_TILE_X 8
-#define VKGEN_PERMUTE_F32_SPEC_TILE_Y 9
-#define VKGEN_PERMUTE_BUFFER_SPEC_TILE_Y 9
-#define VKGEN_PERMUTE_F16_SPEC_TILE_Y 9
-#define VKGEN_PERMUTE_BF16_SPEC_TILE_Y 9
-#define VKGEN_PERMUTE_I32_SPEC_TILE_Y 9
-#define VKGEN_PERMUTE_I8_SPEC_TILE_Y 9
-#define VKGEN_PERMUTE_U8_SPEC_TILE_Y 9
-#define VKGEN_PERMUTE_F32_SPEC_TILE_Z 10
-#define VKGEN_PERMUTE_BUFFER_SPEC_TILE_Z 10
-#define VKGEN_PERMUTE_F16_SPEC_TILE_Z 10
-#define VKGEN_PERMUTE_BF16_SPEC_TILE_Z 10
-#define VKGEN_PERMUTE_I32_SPEC_TILE_Z 10
-#define VKGEN_PERMUTE_I8_SPEC_TILE_Z 10
-#define VKGEN_PERMUTE_U8_SPEC_TILE_Z 10
-#define VKGEN_PERMUTE_F32_SPEC_FIRST_Z_DIM 11
-#define VKGEN_PERMUTE_BUFFER_SPEC_FIRST_Z_DIM 11
-#define VKGEN_PERMUTE_F16_SPEC_FIRST_Z_DIM 11
-#define VKGEN_PERMUTE_BF16_SPEC_FIRST_Z_DIM 11
-#define VKGEN_PERMUTE_I32_SPEC_FIRST_Z_DIM 11
-#define VKGEN_PERMUTE_I8_SPEC_FIRST_Z_DIM 11
-#define VKGEN_PERMUTE_U8_SPEC_FIRST_Z_DIM 11
-#define VKGEN_PERMUTE_F32_SPEC_STAGE_CELLS 12
-#define VKGEN_PERMUTE_BUFFER_SPEC_STAGE_CELLS 12
-#define VKGEN_PERMUTE_F16_SPEC_STAGE_CELLS 12
-#define VKGEN_PERMUTE_BF16_SPEC_STAGE_CELLS 12
-#define VKGEN_PERMUTE_I32_SPEC_STAGE_CELLS 12
-#define VKGEN_PERMUTE_I8_SPEC_STAGE_CELLS 12
-#define VKGEN_PERMUTE_U8_SPEC_STAGE_CELLS 12
-#define VKGEN_PERMUTE_F32_SPEC_Y_LAYERS 13
-#define VKGEN_PERMUTE_BUFFER_SPEC_Y_LAYERS 13
-#define VKGEN_PERMUTE_F16_SPEC_Y_LAYERS 13
-#define VKGEN_PERMUTE_BF16_SPEC_Y_LAYERS 13
-#define VKGEN_PERMUTE_I32_SPEC_Y_LAYERS 13
-#define VKGEN_PERMUTE_I8_SPEC_Y_LAYERS 13
-#define VKGEN_PERMUTE_U8_SPEC_Y_LAYERS 13
+#define VKGEN_PERMUTE_F32_SPEC_LANES 6
+#define VKGEN_PERMUTE_BUFFER_SPEC_LANES 6
+#define VKGEN_PERMUTE_F16_SPEC_LANES 6
+#define VKGEN_PERMUTE_BF16_SPEC_LANES 6
+#define VKGEN_PERMUTE_I32_SPEC_LANES 6
+#define VKGEN_PERMUTE_I8_SPEC_LANES 6
+#define VKGEN_PERMUTE_U8_SPEC_LANES 6
+#define VKGEN_PERMUTE_F32_SPEC_ACCESSES 7
+#define VKGEN_PERMUTE_BUFFER_SPEC_ACCESSES 7
+#define VKGEN_PERMUTE_F16_SPEC_ACCESSES 7
+#define VKGEN_PERMUTE_BF16_SPEC_ACCESSES 7
+#define VKGEN_PERMUTE_I32_SPEC_ACCESSES 7
+#define VKGEN_PERMUTE_I8_SPEC_ACCESSES 7
+#define VKGEN_PERMUTE_U8_SPEC_ACCESSES 7
+#define VKGEN_PERMUTE_F32_SPEC_RAGGED 8
+#define VKGEN_PERMUTE_BUFFER_SPEC_RAGGED 8
+#define VKGEN_PERMUTE_F16_SPEC_RAGGED 8
+#define VKGEN_PERMUTE_BF16_SPEC_RAGGED 8
+#define VKGEN_PERMUTE_I32_SPEC_RAGGED 8
+#define VKGEN_PERMUTE_I8_SPEC_RAGGED 8
+#define VKGEN_PERMUTE_U8_SPEC_RAGGED 8
+#define VKGEN_PERMUTE_F32_SPEC_STAGED_INPUTS 9
+#define VKGEN_PERMUTE_BUFFER_SPEC_STAGED_INPUTS 9
+#define VKGEN_PERMUTE_F16_SPEC_STAGED_INPUTS 9
+#define VKGEN_PERMUTE_BF16_SPEC_STAGED_INPUTS 9
+#define VKGEN_PERMUTE_I32_SPEC_STAGED_INPUTS 9
+#define VKGEN_PERMUTE_I8_SPEC_STAGED_INPUTS 9
+#define VKGEN_PERMUTE_U8_SPEC_STAGED_INPUTS 9
+#define VKGEN_PERMUTE_F32_SPEC_TILE_X 10
+#define VKGEN_PERMUTE_BUFFER_SPEC_TILE_X 10
+#define VKGEN_PERMUTE_F16_SPEC_TILE_X 10
+#define VKGEN_PERMUTE_BF16_SPEC_TILE_X 10
+#define VKGEN_PERMUTE_I32_SPEC_TILE_X 10
+#define VKGEN_PERMUTE_I8_SPEC_TILE_X 10
+#define VKGEN_PERMUTE_U8_SPEC_TILE_X 10
+#define VKGEN_PERMUTE_F32_SPEC_TILE_Y 11
+#define VKGEN_PERMUTE_BUFFER_SPEC_TILE_Y 11
+#define VKGEN_PERMUTE_F16_SPEC_TILE_Y 11
+#define VKGEN_PERMUTE_BF16_SPEC_TILE_Y 11
+#define VKGEN_PERMUTE_I32_SPEC_TILE_Y 11
+#define VKGEN_PERMUTE_I8_SPEC_TILE_Y 11
+#define VKGEN_PERMUTE_U8_SPEC_TILE_Y 11
+#define VKGEN_PERMUTE_F32_SPEC_TILE_Z 12
+#define VKGEN_PERMUTE_BUFFER_SPEC_TILE_Z 12
+#define VKGEN_PERMUTE_F16_SPEC_TILE_Z 12
+#define VKGEN_PERMUTE_BF16_SPEC_TILE_Z 12
+#define VKGEN_PERMUTE_I32_SPEC_TILE_Z 12
+#define VKGEN_PERMUTE_I8_SPEC_TILE_Z 12
+#define VKGEN_PERMUTE_U8_SPEC_TILE_Z 12
+#define VKGEN_PERMUTE_F32_SPEC_FIRST_Z_DIM 13
+#define VKGEN_PERMUTE_BUFFER_SPEC_FIRST_Z_DIM 13
+#define VKGEN_PERMUTE_F16_SPEC_FIRST_Z_DIM 13
+#define VKGEN_PERMUTE_BF16_SPEC_FIRST_Z_DIM 13
+#define VKGEN_PERMUTE_I32_SPEC_FIRST_Z_DIM 13
+#define VKGEN_PERMUTE_I8_SPEC_FIRST_Z_DIM 13
+#define VKGEN_PERMUTE_U8_SPEC_FIRST_Z_DIM 13
+#define VKGEN_PERMUTE_F32_SPEC_STAGE_CELLS 14
+#define VKGEN_PERMUTE_BUFFER_SPEC_STAGE_CELLS 14
+#define VKGEN_PERMUTE_F16_SPEC_STAGE_CELLS 14
+#define VKGEN_PERMUTE_BF16_SPEC_STAGE_CELLS 14
+#define VKGEN_PERMUTE_I32_SPEC_STAGE_CELLS 14
+#define VKGEN_PERMUTE_I8_SPEC_STAGE_CELLS 14
+#define VKGEN_PERMUTE_U8_SPEC_STAGE_CELLS 14
+#define VKGEN_PERMUTE_F32_SPEC_Y_LAYERS 15
+#define VKGEN_PERMUTE_BUFFER_SPEC_Y_LAYERS 15
+#define VKGEN_PERMUTE_F16_SPEC_Y_LAYERS 15
+#define VKGEN_PERMUTE_BF16_SPEC_Y_LAYERS 15
+#define VKGEN_PERMUTE_I32_SPEC_Y_LAYERS 15
+#define VKGEN_PERMUTE_I8_SPEC_Y_LAYERS 15
+#define VKGEN_PERMUTE_U8_SPEC_Y_LAYERS 15
 
 typedef vkgen_reduce_push
   vkgen_reduce_sum_push,
@@ -2179,118 +2244,146 @@ typedef vkgen_unary_buffer_push
 #define VKGEN_UNARY_GELU_SPEC_RANK 4
 #define VKGEN_UNARY_SILU_SPEC_RANK 4
 #define VKGEN_UNARY_BUFFER_SPEC_ITEMS 5
-#define VKGEN_UNARY_RSQRT_SPEC_A_ACCESS 6
-#define VKGEN_UNARY_F32_SPEC_A_ACCESS 6
-#define VKGEN_UNARY_BUFFER_SPEC_A_ACCESS 6
-#define VKGEN_UNARY_F16_SPEC_A_ACCESS 6
-#define VKGEN_UNARY_BF16_SPEC_A_ACCESS 6
-#define VKGEN_UNARY_SQRT_SPEC_A_ACCESS 6
-#define VKGEN_UNARY_EXP_SPEC_A_ACCESS 6
-#define VKGEN_UNARY_ABS_SPEC_A_ACCESS 6
-#define VKGEN_UNARY_NEG_SPEC_A_ACCESS 6
-#define VKGEN_UNARY_RELU_SPEC_A_ACCESS 6
-#define VKGEN_UNARY_SIGMOID_SPEC_A_ACCESS 6
-#define VKGEN_UNARY_TANH_SPEC_A_ACCESS 6
-#define VKGEN_UNARY_GELU_SPEC_A_ACCESS 6
-#define VKGEN_UNARY_SILU_SPEC_A_ACCESS 6
-#define VKGEN_UNARY_RSQRT_SPEC_B_ACCESS 7
-#define VKGEN_UNARY_F32_SPEC_B_ACCESS 7
-#define VKGEN_UNARY_BUFFER_SPEC_B_ACCESS 7
-#define VKGEN_UNARY_F16_SPEC_B_ACCESS 7
-#define VKGEN_UNARY_BF16_SPEC_B_ACCESS 7
-#define VKGEN_UNARY_SQRT_SPEC_B_ACCESS 7
-#define VKGEN_UNARY_EXP_SPEC_B_ACCESS 7
-#define VKGEN_UNARY_ABS_SPEC_B_ACCESS 7
-#define VKGEN_UNARY_NEG_SPEC_B_ACCESS 7
-#define VKGEN_UNARY_RELU_SPEC_B_ACCESS 7
-#define VKGEN_UNARY_SIGMOID_SPEC_B_ACCESS 7
-#define VKGEN_UNARY_TANH_SPEC_B_ACCESS 7
-#define VKGEN_UNARY_GELU_SPEC_B_ACCESS 7
-#define VKGEN_UNARY_SILU_SPEC_B_ACCESS 7
-#define VKGEN_UNARY_RSQRT_SPEC_TILE_X 8
-#define VKGEN_UNARY_F32_SPEC_TILE_X 8
-#define VKGEN_UNARY_BUFFER_SPEC_TILE_X 8
-#define VKGEN_UNARY_F16_SPEC_TILE_X 8
-#define VKGEN_UNARY_BF16_SPEC_TILE_X 8
-#define VKGEN_UNARY_SQRT_SPEC_TILE_X 8
-#define VKGEN_UNARY_EXP_SPEC_TILE_X 8
-#define VKGEN_UNARY_ABS_SPEC_TILE_X 8
-#define VKGEN_UNARY_NEG_SPEC_TILE_X 8
-#define VKGEN_UNARY_RELU_SPEC_TILE_X 8
-#define VKGEN_UNARY_SIGMOID_SPEC_TILE_X 8
-#define VKGEN_UNARY_TANH_SPEC_TILE_X 8
-#define VKGEN_UNARY_GELU_SPEC_TILE_X 8
-#define VKGEN_UNARY_SILU_SPEC_TILE_X 8
-#define VKGEN_UNARY_RSQRT_SPEC_TILE_Y 9
-#define VKGEN_UNARY_F32_SPEC_TILE_Y 9
-#define VKGEN_UNARY_BUFFER_SPEC_TILE_Y 9
-#define VKGEN_UNARY_F16_SPEC_TILE_Y 9
-#define VKGEN_UNARY_BF16_SPEC_TILE_Y 9
-#define VKGEN_UNARY_SQRT_SPEC_TILE_Y 9
-#define VKGEN_UNARY_EXP_SPEC_TILE_Y 9
-#define VKGEN_UNARY_ABS_SPEC_TILE_Y 9
-#define VKGEN_UNARY_NEG_SPEC_TILE_Y 9
-#define VKGEN_UNARY_RELU_SPEC_TILE_Y 9
-#define VKGEN_UNARY_SIGMOID_SPEC_TILE_Y 9
-#define VKGEN_UNARY_TANH_SPEC_TILE_Y 9
-#define VKGEN_UNARY_GELU_SPEC_TILE_Y 9
-#define VKGEN_UNARY_SILU_SPEC_TILE_Y 9
-#define VKGEN_UNARY_RSQRT_SPEC_TILE_Z 10
-#define VKGEN_UNARY_F32_SPEC_TILE_Z 10
-#define VKGEN_UNARY_BUFFER_SPEC_TILE_Z 10
-#define VKGEN_UNARY_F16_SPEC_TILE_Z 10
-#define VKGEN_UNARY_BF16_SPEC_TILE_Z 10
-#define VKGEN_UNARY_SQRT_SPEC_TILE_Z 10
-#define VKGEN_UNARY_EXP_SPEC_TILE_Z 10
-#define VKGEN_UNARY_ABS_SPEC_TILE_Z 10
-#define VKGEN_UNARY_NEG_SPEC_TILE_Z 10
-#define VKGEN_UNARY_RELU_SPEC_TILE_Z 10
-#define VKGEN_UNARY_SIGMOID_SPEC_TILE_Z 10
-#define VKGEN_UNARY_TANH_SPEC_TILE_Z 10
-#define VKGEN_UNARY_GELU_SPEC_TILE_Z 10
-#define VKGEN_UNARY_SILU_SPEC_TILE_Z 10
-#define VKGEN_UNARY_RSQRT_SPEC_FIRST_Z_DIM 11
-#define VKGEN_UNARY_F32_SPEC_FIRST_Z_DIM 11
-#define VKGEN_UNARY_BUFFER_SPEC_FIRST_Z_DIM 11
-#define VKGEN_UNARY_F16_SPEC_FIRST_Z_DIM 11
-#define VKGEN_UNARY_BF16_SPEC_FIRST_Z_DIM 11
-#define VKGEN_UNARY_SQRT_SPEC_FIRST_Z_DIM 11
-#define VKGEN_UNARY_EXP_SPEC_FIRST_Z_DIM 11
-#define VKGEN_UNARY_ABS_SPEC_FIRST_Z_DIM 11
-#define VKGEN_UNARY_NEG_SPEC_FIRST_Z_DIM 11
-#define VKGEN_UNARY_RELU_SPEC_FIRST_Z_DIM 11
-#define VKGEN_UNARY_SIGMOID_SPEC_FIRST_Z_DIM 11
-#define VKGEN_UNARY_TANH_SPEC_FIRST_Z_DIM 11
-#define VKGEN_UNARY_GELU_SPEC_FIRST_Z_DIM 11
-#define VKGEN_UNARY_SILU_SPEC_FIRST_Z_DIM 11
-#define VKGEN_UNARY_RSQRT_SPEC_STAGE_CELLS 12
-#define VKGEN_UNARY_F32_SPEC_STAGE_CELLS 12
-#define VKGEN_UNARY_BUFFER_SPEC_STAGE_CELLS 12
-#define VKGEN_UNARY_F16_SPEC_STAGE_CELLS 12
-#define VKGEN_UNARY_BF16_SPEC_STAGE_CELLS 12
-#define VKGEN_UNARY_SQRT_SPEC_STAGE_CELLS 12
-#define VKGEN_UNARY_EXP_SPEC_STAGE_CELLS 12
-#define VKGEN_UNARY_ABS_SPEC_STAGE_CELLS 12
-#define VKGEN_UNARY_NEG_SPEC_STAGE_CELLS 12
-#define VKGEN_UNARY_RELU_SPEC_STAGE_CELLS 12
-#define VKGEN_UNARY_SIGMOID_SPEC_STAGE_CELLS 12
-#define VKGEN_UNARY_TANH_SPEC_STAGE_CELLS 12
-#define VKGEN_UNARY_GELU_SPEC_STAGE_CELLS 12
-#define VKGEN_UNARY_SILU_SPEC_STAGE_CELLS 12
-#define VKGEN_UNARY_RSQRT_SPEC_Y_LAYERS 13
-#define VKGEN_UNARY_F32_SPEC_Y_LAYERS 13
-#define VKGEN_UNARY_BUFFER_SPEC_Y_LAYERS 13
-#define VKGEN_UNARY_F16_SPEC_Y_LAYERS 13
-#define VKGEN_UNARY_BF16_SPEC_Y_LAYERS 13
-#define VKGEN_UNARY_SQRT_SPEC_Y_LAYERS 13
-#define VKGEN_UNARY_EXP_SPEC_Y_LAYERS 13
-#define VKGEN_UNARY_ABS_SPEC_Y_LAYERS 13
-#define VKGEN_UNARY_NEG_SPEC_Y_LAYERS 13
-#define VKGEN_UNARY_RELU_SPEC_Y_LAYERS 13
-#define VKGEN_UNARY_SIGMOID_SPEC_Y_LAYERS 13
-#define VKGEN_UNARY_TANH_SPEC_Y_LAYERS 13
-#define VKGEN_UNARY_GELU_SPEC_Y_LAYERS 13
-#define VKGEN_UNARY_SILU_SPEC_Y_LAYERS 13
+#define VKGEN_UNARY_RSQRT_SPEC_LANES 6
+#define VKGEN_UNARY_F32_SPEC_LANES 6
+#define VKGEN_UNARY_BUFFER_SPEC_LANES 6
+#define VKGEN_UNARY_F16_SPEC_LANES 6
+#define VKGEN_UNARY_BF16_SPEC_LANES 6
+#define VKGEN_UNARY_SQRT_SPEC_LANES 6
+#define VKGEN_UNARY_EXP_SPEC_LANES 6
+#define VKGEN_UNARY_ABS_SPEC_LANES 6
+#define VKGEN_UNARY_NEG_SPEC_LANES 6
+#define VKGEN_UNARY_RELU_SPEC_LANES 6
+#define VKGEN_UNARY_SIGMOID_SPEC_LANES 6
+#define VKGEN_UNARY_TANH_SPEC_LANES 6
+#define VKGEN_UNARY_GELU_SPEC_LANES 6
+#define VKGEN_UNARY_SILU_SPEC_LANES 6
+#define VKGEN_UNARY_RSQRT_SPEC_ACCESSES 7
+#define VKGEN_UNARY_F32_SPEC_ACCESSES 7
+#define VKGEN_UNARY_BUFFER_SPEC_ACCESSES 7
+#define VKGEN_UNARY_F16_SPEC_ACCESSES 7
+#define VKGEN_UNARY_BF16_SPEC_ACCESSES 7
+#define VKGEN_UNARY_SQRT_SPEC_ACCESSES 7
+#define VKGEN_UNARY_EXP_SPEC_ACCESSES 7
+#define VKGEN_UNARY_ABS_SPEC_ACCESSES 7
+#define VKGEN_UNARY_NEG_SPEC_ACCESSES 7
+#define VKGEN_UNARY_RELU_SPEC_ACCESSES 7
+#define VKGEN_UNARY_SIGMOID_SPEC_ACCESSES 7
+#define VKGEN_UNARY_TANH_SPEC_ACCESSES 7
+#define VKGEN_UNARY_GELU_SPEC_ACCESSES 7
+#define VKGEN_UNARY_SILU_SPEC_ACCESSES 7
+#define VKGEN_UNARY_RSQRT_SPEC_RAGGED 8
+#define VKGEN_UNARY_F32_SPEC_RAGGED 8
+#define VKGEN_UNARY_BUFFER_SPEC_RAGGED 8
+#define VKGEN_UNARY_F16_SPEC_RAGGED 8
+#define VKGEN_UNARY_BF16_SPEC_RAGGED 8
+#define VKGEN_UNARY_SQRT_SPEC_RAGGED 8
+#define VKGEN_UNARY_EXP_SPEC_RAGGED 8
+#define VKGEN_UNARY_ABS_SPEC_RAGGED 8
+#define VKGEN_UNARY_NEG_SPEC_RAGGED 8
+#define VKGEN_UNARY_RELU_SPEC_RAGGED 8
+#define VKGEN_UNARY_SIGMOID_SPEC_RAGGED 8
+#define VKGEN_UNARY_TANH_SPEC_RAGGED 8
+#define VKGEN_UNARY_GELU_SPEC_RAGGED 8
+#define VKGEN_UNARY_SILU_SPEC_RAGGED 8
+#define VKGEN_UNARY_RSQRT_SPEC_STAGED_INPUTS 9
+#define VKGEN_UNARY_F32_SPEC_STAGED_INPUTS 9
+#define VKGEN_UNARY_BUFFER_SPEC_STAGED_INPUTS 9
+#define VKGEN_UNARY_F16_SPEC_STAGED_INPUTS 9
+#define VKGEN_UNARY_BF16_SPEC_STAGED_INPUTS 9
+#define VKGEN_UNARY_SQRT_SPEC_STAGED_INPUTS 9
+#define VKGEN_UNARY_EXP_SPEC_STAGED_INPUTS 9
+#define VKGEN_UNARY_ABS_SPEC_STAGED_INPUTS 9
+#define VKGEN_UNARY_NEG_SPEC_STAGED_INPUTS 9
+#define VKGEN_UNARY_RELU_SPEC_STAGED_INPUTS 9
+#define VKGEN_UNARY_SIGMOID_SPEC_STAGED_INPUTS 9
+#define VKGEN_UNARY_TANH_SPEC_STAGED_INPUTS 9
+#define VKGEN_UNARY_GELU_SPEC_STAGED_INPUTS 9
+#define VKGEN_UNARY_SILU_SPEC_STAGED_INPUTS 9
+#define VKGEN_UNARY_RSQRT_SPEC_TILE_X 10
+#define VKGEN_UNARY_F32_SPEC_TILE_X 10
+#define VKGEN_UNARY_BUFFER_SPEC_TILE_X 10
+#define VKGEN_UNARY_F16_SPEC_TILE_X 10
+#define VKGEN_UNARY_BF16_SPEC_TILE_X 10
+#define VKGEN_UNARY_SQRT_SPEC_TILE_X 10
+#define VKGEN_UNARY_EXP_SPEC_TILE_X 10
+#define VKGEN_UNARY_ABS_SPEC_TILE_X 10
+#define VKGEN_UNARY_NEG_SPEC_TILE_X 10
+#define VKGEN_UNARY_RELU_SPEC_TILE_X 10
+#define VKGEN_UNARY_SIGMOID_SPEC_TILE_X 10
+#define VKGEN_UNARY_TANH_SPEC_TILE_X 10
+#define VKGEN_UNARY_GELU_SPEC_TILE_X 10
+#define VKGEN_UNARY_SILU_SPEC_TILE_X 10
+#define VKGEN_UNARY_RSQRT_SPEC_TILE_Y 11
+#define VKGEN_UNARY_F32_SPEC_TILE_Y 11
+#define VKGEN_UNARY_BUFFER_SPEC_TILE_Y 11
+#define VKGEN_UNARY_F16_SPEC_TILE_Y 11
+#define VKGEN_UNARY_BF16_SPEC_TILE_Y 11
+#define VKGEN_UNARY_SQRT_SPEC_TILE_Y 11
+#define VKGEN_UNARY_EXP_SPEC_TILE_Y 11
+#define VKGEN_UNARY_ABS_SPEC_TILE_Y 11
+#define VKGEN_UNARY_NEG_SPEC_TILE_Y 11
+#define VKGEN_UNARY_RELU_SPEC_TILE_Y 11
+#define VKGEN_UNARY_SIGMOID_SPEC_TILE_Y 11
+#define VKGEN_UNARY_TANH_SPEC_TILE_Y 11
+#define VKGEN_UNARY_GELU_SPEC_TILE_Y 11
+#define VKGEN_UNARY_SILU_SPEC_TILE_Y 11
+#define VKGEN_UNARY_RSQRT_SPEC_TILE_Z 12
+#define VKGEN_UNARY_F32_SPEC_TILE_Z 12
+#define VKGEN_UNARY_BUFFER_SPEC_TILE_Z 12
+#define VKGEN_UNARY_F16_SPEC_TILE_Z 12
+#define VKGEN_UNARY_BF16_SPEC_TILE_Z 12
+#define VKGEN_UNARY_SQRT_SPEC_TILE_Z 12
+#define VKGEN_UNARY_EXP_SPEC_TILE_Z 12
+#define VKGEN_UNARY_ABS_SPEC_TILE_Z 12
+#define VKGEN_UNARY_NEG_SPEC_TILE_Z 12
+#define VKGEN_UNARY_RELU_SPEC_TILE_Z 12
+#define VKGEN_UNARY_SIGMOID_SPEC_TILE_Z 12
+#define VKGEN_UNARY_TANH_SPEC_TILE_Z 12
+#define VKGEN_UNARY_GELU_SPEC_TILE_Z 12
+#define VKGEN_UNARY_SILU_SPEC_TILE_Z 12
+#define VKGEN_UNARY_RSQRT_SPEC_FIRST_Z_DIM 13
+#define VKGEN_UNARY_F32_SPEC_FIRST_Z_DIM 13
+#define VKGEN_UNARY_BUFFER_SPEC_FIRST_Z_DIM 13
+#define VKGEN_UNARY_F16_SPEC_FIRST_Z_DIM 13
+#define VKGEN_UNARY_BF16_SPEC_FIRST_Z_DIM 13
+#define VKGEN_UNARY_SQRT_SPEC_FIRST_Z_DIM 13
+#define VKGEN_UNARY_EXP_SPEC_FIRST_Z_DIM 13
+#define VKGEN_UNARY_ABS_SPEC_FIRST_Z_DIM 13
+#define VKGEN_UNARY_NEG_SPEC_FIRST_Z_DIM 13
+#define VKGEN_UNARY_RELU_SPEC_FIRST_Z_DIM 13
+#define VKGEN_UNARY_SIGMOID_SPEC_FIRST_Z_DIM 13
+#define VKGEN_UNARY_TANH_SPEC_FIRST_Z_DIM 13
+#define VKGEN_UNARY_GELU_SPEC_FIRST_Z_DIM 13
+#define VKGEN_UNARY_SILU_SPEC_FIRST_Z_DIM 13
+#define VKGEN_UNARY_RSQRT_SPEC_STAGE_CELLS 14
+#define VKGEN_UNARY_F32_SPEC_STAGE_CELLS 14
+#define VKGEN_UNARY_BUFFER_SPEC_STAGE_CELLS 14
+#define VKGEN_UNARY_F16_SPEC_STAGE_CELLS 14
+#define VKGEN_UNARY_BF16_SPEC_STAGE_CELLS 14
+#define VKGEN_UNARY_SQRT_SPEC_STAGE_CELLS 14
+#define VKGEN_UNARY_EXP_SPEC_STAGE_CELLS 14
+#define VKGEN_UNARY_ABS_SPEC_STAGE_CELLS 14
+#define VKGEN_UNARY_NEG_SPEC_STAGE_CELLS 14
+#define VKGEN_UNARY_RELU_SPEC_STAGE_CELLS 14
+#define VKGEN_UNARY_SIGMOID_SPEC_STAGE_CELLS 14
+#define VKGEN_UNARY_TANH_SPEC_STAGE_CELLS 14
+#define VKGEN_UNARY_GELU_SPEC_STAGE_CELLS 14
+#define VKGEN_UNARY_SILU_SPEC_STAGE_CELLS 14
+#define VKGEN_UNARY_RSQRT_SPEC_Y_LAYERS 15
+#define VKGEN_UNARY_F32_SPEC_Y_LAYERS 15
+#define VKGEN_UNARY_BUFFER_SPEC_Y_LAYERS 15
+#define VKGEN_UNARY_F16_SPEC_Y_LAYERS 15
+#define VKGEN_UNARY_BF16_SPEC_Y_LAYERS 15
+#define VKGEN_UNARY_SQRT_SPEC_Y_LAYERS 15
+#define VKGEN_UNARY_EXP_SPEC_Y_LAYERS 15
+#define VKGEN_UNARY_ABS_SPEC_Y_LAYERS 15
+#define VKGEN_UNARY_NEG_SPEC_Y_LAYERS 15
+#define VKGEN_UNARY_RELU_SPEC_Y_LAYERS 15
+#define VKGEN_UNARY_SIGMOID_SPEC_Y_LAYERS 15
+#define VKGEN_UNARY_TANH_SPEC_Y_LAYERS 15
+#define VKGEN_UNARY_GELU_SPEC_Y_LAYERS 15
+#define VKGEN_UNARY_SILU_SPEC_Y_LAYERS 15
 
 #ifdef __cplusplus
 }

@@ -6,41 +6,87 @@
 #define VKGEN_BINARY_PLANNER_H
 
 #include "vkgen_planner.h"
-#include "vkgen_map_planner.h"
-#include "vkgen_bricks_planner.h"
+#include "vkgen_fusion_planner.h"
 
-typedef struct vkgen_binary_texture_params {
-  vkgen_bricks_params bricks;
-  uint32_t a_sizes[4];
-  uint32_t b_sizes[4];
-  uint32_t alpha_bits;
-} vkgen_binary_texture_params;
+typedef struct vkgen_binary_fused_map_params {
+  vkgen_map_params map;
+  uint32_t s_alpha;
+  uint32_t table[27];
+} vkgen_binary_fused_map_params;
 
-static inline vkgen_binary_texture_params vkgen_binary_texture_defaults(void) {
-  vkgen_binary_texture_params params;
+static inline vkgen_binary_fused_map_params vkgen_binary_fused_map_defaults(void) {
+  vkgen_binary_fused_map_params params;
   memset(&params, 0, sizeof params);
-  params.bricks.ITEMS = 4;
-  params.bricks.ITEM_DIM = 0;
+  params.map.STRATEGY = VKGEN_MAP_TILES;
+  params.map.RANK = 1;
+  params.map.ITEMS = 1;
+  params.map.LANES = 1;
+  params.map.ACCESSES = 0;
+  params.map.RAGGED = false;
+  params.map.STAGED_INPUTS = 0;
+  params.map.TILE_X = 1;
+  params.map.TILE_Y = 1;
+  params.map.TILE_Z = 1;
+  params.map.FIRST_Z_DIM = 0;
+  params.map.STAGE_CELLS = 1;
+  params.map.Y_LAYERS = 1;
   return params;
 }
 
-static inline vkgen_status vkgen_binary_texture_dispatch(
-    vkgen_planner *planner, const vkgen_launch *launch, const vkgen_binary_texture_params *params) {
+static inline vkgen_status vkgen_binary_fused_map_dispatch(
+    vkgen_planner *planner, const vkgen_launch *launch, const vkgen_binary_fused_map_params *params) {
   vkgen_dispatch dispatch;
   memset(&dispatch, 0, sizeof dispatch);
-  dispatch.push_size = 100;
-  memcpy(&dispatch.push[0], &params->bricks.sizes, sizeof params->bricks.sizes);
-  memcpy(&dispatch.push[4], &params->bricks.brick_size, sizeof params->bricks.brick_size);
-  memcpy(&dispatch.push[8], &params->bricks.item_step, sizeof params->bricks.item_step);
-  memcpy(&dispatch.push[12], &params->bricks.thread_masks, sizeof params->bricks.thread_masks);
-  memcpy(&dispatch.push[13], &params->bricks.pitch_bits, sizeof params->bricks.pitch_bits);
-  memcpy(&dispatch.push[14], &params->bricks.channel_bricks, sizeof params->bricks.channel_bricks);
-  memcpy(&dispatch.push[15], &params->bricks.channel_bricks_magic, sizeof params->bricks.channel_bricks_magic);
-  memcpy(&dispatch.push[16], &params->a_sizes, sizeof params->a_sizes);
-  memcpy(&dispatch.push[20], &params->b_sizes, sizeof params->b_sizes);
-  memcpy(&dispatch.push[24], &params->alpha_bits, sizeof params->alpha_bits);
-  vkgen_set_constant(&dispatch, 3, &params->bricks.ITEMS);
-  vkgen_set_constant(&dispatch, 4, &params->bricks.ITEM_DIM);
+  dispatch.push_size = 128;
+  memcpy(&dispatch.push[0], &params->map.extent, sizeof params->map.extent);
+  memcpy(&dispatch.push[3], &params->map.across_magic, sizeof params->map.across_magic);
+  memcpy(&dispatch.push[4], &params->s_alpha, sizeof params->s_alpha);
+  memcpy(&dispatch.push[5], &params->table, sizeof params->table);
+  vkgen_set_constant(&dispatch, 3, &params->map.STRATEGY);
+  vkgen_set_constant(&dispatch, 4, &params->map.RANK);
+  vkgen_set_constant(&dispatch, 5, &params->map.ITEMS);
+  vkgen_set_constant(&dispatch, 6, &params->map.LANES);
+  vkgen_set_constant(&dispatch, 7, &params->map.ACCESSES);
+  vkgen_set_constant(&dispatch, 8, &params->map.RAGGED);
+  vkgen_set_constant(&dispatch, 9, &params->map.STAGED_INPUTS);
+  vkgen_set_constant(&dispatch, 10, &params->map.TILE_X);
+  vkgen_set_constant(&dispatch, 11, &params->map.TILE_Y);
+  vkgen_set_constant(&dispatch, 12, &params->map.TILE_Z);
+  vkgen_set_constant(&dispatch, 13, &params->map.FIRST_Z_DIM);
+  vkgen_set_constant(&dispatch, 14, &params->map.STAGE_CELLS);
+  vkgen_set_constant(&dispatch, 15, &params->map.Y_LAYERS);
+  return vkgen_planner_append(planner, launch, &dispatch);
+}
+
+typedef struct vkgen_binary_fused_texels_params {
+  vkgen_map_texels_params texels;
+  uint32_t s_alpha;
+} vkgen_binary_fused_texels_params;
+
+static inline vkgen_binary_fused_texels_params vkgen_binary_fused_texels_defaults(void) {
+  vkgen_binary_fused_texels_params params;
+  memset(&params, 0, sizeof params);
+  params.texels.bricks.ITEMS = 4;
+  params.texels.bricks.ITEM_DIM = 0;
+  return params;
+}
+
+static inline vkgen_status vkgen_binary_fused_texels_dispatch(
+    vkgen_planner *planner, const vkgen_launch *launch, const vkgen_binary_fused_texels_params *params) {
+  vkgen_dispatch dispatch;
+  memset(&dispatch, 0, sizeof dispatch);
+  dispatch.push_size = 76;
+  memcpy(&dispatch.push[0], &params->texels.bricks.sizes, sizeof params->texels.bricks.sizes);
+  memcpy(&dispatch.push[4], &params->texels.bricks.brick_size, sizeof params->texels.bricks.brick_size);
+  memcpy(&dispatch.push[8], &params->texels.bricks.item_step, sizeof params->texels.bricks.item_step);
+  memcpy(&dispatch.push[12], &params->texels.bricks.thread_masks, sizeof params->texels.bricks.thread_masks);
+  memcpy(&dispatch.push[13], &params->texels.bricks.pitch_bits, sizeof params->texels.bricks.pitch_bits);
+  memcpy(&dispatch.push[14], &params->texels.bricks.channel_bricks, sizeof params->texels.bricks.channel_bricks);
+  memcpy(&dispatch.push[15], &params->texels.bricks.channel_bricks_magic, sizeof params->texels.bricks.channel_bricks_magic);
+  memcpy(&dispatch.push[16], &params->texels.operand_dims, sizeof params->texels.operand_dims);
+  memcpy(&dispatch.push[18], &params->s_alpha, sizeof params->s_alpha);
+  vkgen_set_constant(&dispatch, 3, &params->texels.bricks.ITEMS);
+  vkgen_set_constant(&dispatch, 4, &params->texels.bricks.ITEM_DIM);
   return vkgen_planner_append(planner, launch, &dispatch);
 }
 

@@ -17,6 +17,7 @@ const char *vkgen_binary_op_name(vkgen_binary_op value) {
 }
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
+<<<<<<< HEAD
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_add_f32_width_texture3d_f80e0ed3730d[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_add_f32_buffer_1a1132a4577c[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_add_f32_height_texture3d_dd62d816bcd4[];
@@ -141,6 +142,132 @@ VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_i32_width_texture3d_cca42
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_i32_buffer_991a38e9d171[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_i32_height_texture3d_920db363a744[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_i32_channels_texture3d_702cefe772b7[];
+=======
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_add_f32_width_texture3d_468d7fcb1568[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_add_f32_buffer_8edf83638d79[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_add_f32_height_texture3d_10a00660d3b2[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_add_f32_channels_texture3d_62855696099c[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_add_f16_width_texture3d_a92d3ae1ebcf[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_add_f16_buffer_3b5c4914d4c3[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_add_f16_height_texture3d_39dc1e41dddc[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_add_f16_channels_texture3d_0d74017f2e71[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_add_bf16_width_texture3d_36d4f42c9754[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_add_bf16_buffer_f88a04f1a637[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_add_bf16_height_texture3d_25df6179ef22[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_add_bf16_channels_texture3d_57cd83a07559[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_add_i32_width_texture3d_ec6720b5ef20[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_add_i32_buffer_eae311736138[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_add_i32_height_texture3d_c76589f21a7c[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_add_i32_channels_texture3d_8408bc616713[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_sub_f32_width_texture3d_ec0f5686fdf6[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_sub_f32_buffer_b5fa54237b4b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_sub_f32_height_texture3d_9def8973b910[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_sub_f32_channels_texture3d_3721d2172543[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_sub_f16_width_texture3d_5d3b47add41d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_sub_f16_buffer_31999b9e6e7e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_sub_f16_height_texture3d_87fd114659be[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_sub_f16_channels_texture3d_a91a2a7901ad[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_sub_bf16_width_texture3d_e6bca9824986[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_sub_bf16_buffer_de30abb2f567[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_sub_bf16_height_texture3d_ce5f6b69cf84[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_sub_bf16_channels_texture3d_bb6a3ad879eb[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_sub_i32_width_texture3d_28d278f152a3[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_sub_i32_buffer_163243e54355[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_sub_i32_height_texture3d_0f99b890fece[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_sub_i32_channels_texture3d_30656fac9f79[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_mul_f32_width_texture3d_1775cfad9fb3[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_mul_f32_buffer_748fbf7e3eb1[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_mul_f32_height_texture3d_57a5f382e47f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_mul_f32_channels_texture3d_24ed7f723bda[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_mul_f16_width_texture3d_47b1ae11cb54[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_mul_f16_buffer_b2e0ba0b7bc0[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_mul_f16_height_texture3d_1f36f78fa14c[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_mul_f16_channels_texture3d_797709a77ce6[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_mul_bf16_width_texture3d_cb395ec20194[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_mul_bf16_buffer_79b96823671c[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_mul_bf16_height_texture3d_667fab913b55[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_mul_bf16_channels_texture3d_9668e5cadab9[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_mul_i32_width_texture3d_8fc41b2ab3b5[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_mul_i32_buffer_196a651442a4[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_mul_i32_height_texture3d_3486e884a3e4[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_mul_i32_channels_texture3d_124b33db6130[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_div_f32_width_texture3d_ef09b2fd616b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_div_f32_buffer_3389e835c32a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_div_f32_height_texture3d_1a08e6974db3[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_div_f32_channels_texture3d_a14399af863e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_div_f16_width_texture3d_2298c4f2a3ec[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_div_f16_buffer_6342e03095eb[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_div_f16_height_texture3d_053132aa9a81[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_div_f16_channels_texture3d_30836aced67e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_div_bf16_width_texture3d_d7b1b4170d2d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_div_bf16_buffer_2cbd11b23cb5[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_div_bf16_height_texture3d_792a1da045e5[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_div_bf16_channels_texture3d_9afefb24d0c2[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_f32_width_texture3d_07c56e0ab07f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_f32_buffer_14ff6c394aff[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_f32_height_texture3d_5927321ebe9e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_f32_channels_texture3d_3a0d5c241ccd[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_f16_width_texture3d_ba758aa7eb3f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_f16_buffer_1b0051199abf[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_f16_height_texture3d_c37a245a315c[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_f16_channels_texture3d_3700f6316497[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_bf16_width_texture3d_1276cae8f1ce[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_bf16_buffer_3b3fe06d8f64[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_bf16_height_texture3d_fc5f39adb501[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_bf16_channels_texture3d_574019beddb7[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_i32_width_texture3d_798d27e10148[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_i32_buffer_f8cbc1e0560b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_i32_height_texture3d_f4e50a884b6d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_i32_channels_texture3d_200a01360be9[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_floor_divide_f32_width_texture3d_90c284515092[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_floor_divide_f32_buffer_c21ac5fe32ca[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_floor_divide_f32_height_texture3d_3510a849b664[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_floor_divide_f32_channels_texture3d_43e2cd74a1b3[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_floor_divide_f16_width_texture3d_d89e3cbbebee[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_floor_divide_f16_buffer_2a4cc04d0d78[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_floor_divide_f16_height_texture3d_749b51249334[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_floor_divide_f16_channels_texture3d_bd01a91ea2d9[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_floor_divide_bf16_width_texture3d_c06688226827[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_floor_divide_bf16_buffer_9207ed070ca8[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_floor_divide_bf16_height_texture3d_30e2cfb09104[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_floor_divide_bf16_channels_texture3d_2d13e4e3d02b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_floor_divide_i32_width_texture3d_57c7f5412ff3[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_floor_divide_i32_buffer_f8d39a0fe2c4[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_floor_divide_i32_height_texture3d_6253387487e7[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_floor_divide_i32_channels_texture3d_39edc3568f8a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_f32_width_texture3d_fab3b3401cbd[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_f32_buffer_4f213281de8e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_f32_height_texture3d_00e10dadd221[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_f32_channels_texture3d_7bca809d67a5[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_f16_width_texture3d_c131b1ee085b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_f16_buffer_fc21490b3f29[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_f16_height_texture3d_3357c12abca7[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_f16_channels_texture3d_76fcc95b9b58[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_bf16_width_texture3d_6a2b29eacf39[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_bf16_buffer_08a2c42dfadc[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_bf16_height_texture3d_55b85e913c6a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_bf16_channels_texture3d_008555cc7876[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_i32_width_texture3d_73e9b22d635e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_i32_buffer_4c63842ff400[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_i32_height_texture3d_26fc8ac08260[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_i32_channels_texture3d_bf9df815de86[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_f32_width_texture3d_c3aeff0c010c[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_f32_buffer_6fb0b14d3077[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_f32_height_texture3d_3abddcf434bf[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_f32_channels_texture3d_2b7a74e5d747[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_f16_width_texture3d_a145bb769759[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_f16_buffer_4778eed25f8f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_f16_height_texture3d_0eb41a51fe75[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_f16_channels_texture3d_03f47d2e2390[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_bf16_width_texture3d_bb0bc14af8a9[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_bf16_buffer_0d5b268b4f0d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_bf16_height_texture3d_751a0b2c79dd[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_bf16_channels_texture3d_56ba45b3702e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_i32_width_texture3d_4dcd9032242a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_i32_buffer_825cfff644b8[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_i32_height_texture3d_53b5583260c6[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_i32_channels_texture3d_9bf6fde5b8ab[];
+>>>>>>> 9927e71 (Generate fused kernels and plans from formulas)
 
 // name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_0[] = {
@@ -165,14 +292,16 @@ static const vkgen_spec_constant constants_1[] = {
   {"STRATEGY", 3, 4, 0x0},  // uint 0
   {"RANK", 4, 4, 0x1},  // uint 1
   {"ITEMS", 5, 4, 0x1},  // uint 1
-  {"A_ACCESS", 6, 4, 0x0},  // uint 0
-  {"B_ACCESS", 7, 4, 0x0},  // uint 0
-  {"TILE_X", 8, 4, 0x1},  // uint 1
-  {"TILE_Y", 9, 4, 0x1},  // uint 1
-  {"TILE_Z", 10, 4, 0x1},  // uint 1
-  {"FIRST_Z_DIM", 11, 4, 0x0},  // uint 0
-  {"STAGE_CELLS", 12, 4, 0x1},  // uint 1
-  {"Y_LAYERS", 13, 4, 0x1},  // uint 1
+  {"LANES", 6, 4, 0x1},  // uint 1
+  {"ACCESSES", 7, 4, 0x0},  // uint 0
+  {"RAGGED", 8, 4, 0x0},  // bool false
+  {"STAGED_INPUTS", 9, 4, 0x0},  // uint 0
+  {"TILE_X", 10, 4, 0x1},  // uint 1
+  {"TILE_Y", 11, 4, 0x1},  // uint 1
+  {"TILE_Z", 12, 4, 0x1},  // uint 1
+  {"FIRST_Z_DIM", 13, 4, 0x0},  // uint 0
+  {"STAGE_CELLS", 14, 4, 0x1},  // uint 1
+  {"Y_LAYERS", 15, 4, 0x1},  // uint 1
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -211,9 +340,32 @@ static const vkgen_spec_constant constants_4[] = {
   {"ITEM_DIM", 4, 4, 0x0},  // uint 0
 };
 
+// name, set, binding, descriptor type, count, access, format, input attachment
+static const vkgen_binding bindings_5[] = {
+  {"t_out", 0, 0, 7, 1, VKGEN_ACCESS_WRITE, 0, -1},  // storage_buffer
+  {"t_a", 0, 1, 7, 1, VKGEN_ACCESS_READ, 0, -1},  // storage_buffer
+  {"t_b", 0, 2, 7, 1, VKGEN_ACCESS_READ, 0, -1},  // storage_buffer
+};
+
+static const vkgen_spec_constant constants_5[] = {
+  {"STRATEGY", 3, 4, 0x0},  // uint 0
+  {"RANK", 4, 4, 0x1},  // uint 1
+  {"ITEMS", 5, 4, 0x1},  // uint 1
+  {"LANES", 6, 4, 0x1},  // uint 1
+  {"ACCESSES", 7, 4, 0x0},  // uint 0
+  {"RAGGED", 8, 4, 0x0},  // bool false
+  {"STAGED_INPUTS", 9, 4, 0x0},  // uint 0
+  {"TILE_X", 10, 4, 0x1},  // uint 1
+  {"TILE_Y", 11, 4, 0x1},  // uint 1
+  {"TILE_Z", 12, 4, 0x1},  // uint 1
+  {"FIRST_Z_DIM", 13, 4, 0x0},  // uint 0
+  {"STAGE_CELLS", 14, 4, 0x1},  // uint 1
+  {"Y_LAYERS", 15, 4, 0x1},  // uint 1
+};
+
 static int64_t shared_memory_0(uint32_t count, const uint32_t *ids, const uint32_t *values) {
   int64_t v[3];
-  v[0] = vkgen_grid_constant(count, ids, values, 12, 1);
+  v[0] = vkgen_grid_constant(count, ids, values, 14, 1);
   v[1] = vkgen_grid_wrap_unsigned(v[0], 32);
   v[2] = vkgen_grid_mul(v[1], 4);
   return v[2];
@@ -222,16 +374,18 @@ static int64_t shared_memory_0(uint32_t count, const uint32_t *ids, const uint32
 // bindings, push size, specialization constants, local size and its ids, shared memory;
 // its function, the grid rule, inputs, outputs
 static const vkgen_interface interfaces[] = {
-  {bindings_0, 3, 100, constants_0, 2, {128, 1, 1}, {0, -1, -1}, 0,
+  {bindings_0, 3, 76, constants_0, 2, {128, 1, 1}, {0, -1, -1}, 0,
    NULL, NULL, NULL, 0, NULL, 0},
-  {bindings_1, 3, 128, constants_1, 11, {128, 1, 1}, {0, -1, -1}, 4,
+  {bindings_1, 3, 128, constants_1, 13, {128, 1, 1}, {0, -1, -1}, 4,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
-  {bindings_2, 3, 100, constants_2, 2, {128, 1, 1}, {0, -1, -1}, 0,
+  {bindings_2, 3, 76, constants_2, 2, {128, 1, 1}, {0, -1, -1}, 0,
    NULL, NULL, NULL, 0, NULL, 0},
-  {bindings_3, 3, 100, constants_3, 2, {128, 1, 1}, {0, -1, -1}, 0,
+  {bindings_3, 3, 76, constants_3, 2, {128, 1, 1}, {0, -1, -1}, 0,
    NULL, NULL, NULL, 0, NULL, 0},
-  {bindings_4, 3, 100, constants_4, 2, {128, 1, 1}, {0, -1, -1}, 0,
+  {bindings_4, 3, 76, constants_4, 2, {128, 1, 1}, {0, -1, -1}, 0,
    NULL, NULL, NULL, 0, NULL, 0},
+  {bindings_5, 3, 128, constants_5, 13, {128, 1, 1}, {0, -1, -1}, 4,
+   shared_memory_0, NULL, NULL, 0, NULL, 0},
 };
 
 static const vkgen_feature features_1[] = {
@@ -246,126 +400,215 @@ static const vkgen_requirements requirements[] = {
 
 VKGEN_EXTERN const vkgen_variant vkgen_binary_variants[];
 const vkgen_variant vkgen_binary_variants[] = {
-  {"binary_add_f32_width_texture3d", vkgen_spirv_binary_add_f32_width_texture3d_f80e0ed3730d, 5600,
+  {"binary_add_f32_width_texture3d", vkgen_spirv_binary_add_f32_width_texture3d_468d7fcb1568, 6644,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_add_f32_buffer", vkgen_spirv_binary_add_f32_buffer_1a1132a4577c, 33788,
+  {"binary_add_f32_buffer", vkgen_spirv_binary_add_f32_buffer_8edf83638d79, 30376,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"binary_add_f32_height_texture3d", vkgen_spirv_binary_add_f32_height_texture3d_dd62d816bcd4, 5600,
+  {"binary_add_f32_height_texture3d", vkgen_spirv_binary_add_f32_height_texture3d_10a00660d3b2, 6644,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_add_f32_channels_texture3d", vkgen_spirv_binary_add_f32_channels_texture3d_4d2693da3109, 5600,
+  {"binary_add_f32_channels_texture3d", vkgen_spirv_binary_add_f32_channels_texture3d_62855696099c, 6644,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_add_f16_width_texture3d", vkgen_spirv_binary_add_f16_width_texture3d_5fea283c8367, 7136,
+  {"binary_add_f16_width_texture3d", vkgen_spirv_binary_add_f16_width_texture3d_a92d3ae1ebcf, 8504,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"binary_add_f16_buffer", vkgen_spirv_binary_add_f16_buffer_579c86d70298, 40636,
+  {"binary_add_f16_buffer", vkgen_spirv_binary_add_f16_buffer_3b5c4914d4c3, 33044,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"binary_add_f16_height_texture3d", vkgen_spirv_binary_add_f16_height_texture3d_62a5f434e688, 7136,
+  {"binary_add_f16_height_texture3d", vkgen_spirv_binary_add_f16_height_texture3d_39dc1e41dddc, 8504,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"binary_add_f16_channels_texture3d", vkgen_spirv_binary_add_f16_channels_texture3d_4469be2ddcd9, 7136,
+  {"binary_add_f16_channels_texture3d", vkgen_spirv_binary_add_f16_channels_texture3d_0d74017f2e71, 8504,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"binary_add_bf16_width_texture3d", vkgen_spirv_binary_add_bf16_width_texture3d_5f14be5aa912, 6456,
+  {"binary_add_bf16_width_texture3d", vkgen_spirv_binary_add_bf16_width_texture3d_36d4f42c9754, 7588,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_add_bf16_buffer", vkgen_spirv_binary_add_bf16_buffer_773ca795f02d, 38432,
+  {"binary_add_bf16_buffer", vkgen_spirv_binary_add_bf16_buffer_f88a04f1a637, 31764,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"binary_add_bf16_height_texture3d", vkgen_spirv_binary_add_bf16_height_texture3d_7ddf25cbcbd4, 6456,
+  {"binary_add_bf16_height_texture3d", vkgen_spirv_binary_add_bf16_height_texture3d_25df6179ef22, 7588,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_add_bf16_channels_texture3d", vkgen_spirv_binary_add_bf16_channels_texture3d_a0c06186355a, 6456,
+  {"binary_add_bf16_channels_texture3d", vkgen_spirv_binary_add_bf16_channels_texture3d_57cd83a07559, 7588,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_add_i32_width_texture3d", vkgen_spirv_binary_add_i32_width_texture3d_e5f7f326aca6, 5556,
+  {"binary_add_i32_width_texture3d", vkgen_spirv_binary_add_i32_width_texture3d_ec6720b5ef20, 6616,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"binary_add_i32_buffer", vkgen_spirv_binary_add_i32_buffer_63c774f4727a, 33776,
+  {"binary_add_i32_buffer", vkgen_spirv_binary_add_i32_buffer_eae311736138, 30364,
+   0x20, "main", &interfaces[5], &requirements[0]},
+  {"binary_add_i32_height_texture3d", vkgen_spirv_binary_add_i32_height_texture3d_c76589f21a7c, 6616,
+   0x20, "main", &interfaces[4], &requirements[0]},
+  {"binary_add_i32_channels_texture3d", vkgen_spirv_binary_add_i32_channels_texture3d_8408bc616713, 6616,
+   0x20, "main", &interfaces[4], &requirements[0]},
+  {"binary_sub_f32_width_texture3d", vkgen_spirv_binary_sub_f32_width_texture3d_ec0f5686fdf6, 6644,
+   0x20, "main", &interfaces[0], &requirements[0]},
+  {"binary_sub_f32_buffer", vkgen_spirv_binary_sub_f32_buffer_b5fa54237b4b, 30376,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"binary_add_i32_height_texture3d", vkgen_spirv_binary_add_i32_height_texture3d_e4b41c7c9d8e, 5556,
-   0x20, "main", &interfaces[4], &requirements[0]},
-  {"binary_add_i32_channels_texture3d", vkgen_spirv_binary_add_i32_channels_texture3d_0f1d8dbe49c0, 5556,
-   0x20, "main", &interfaces[4], &requirements[0]},
-  {"binary_sub_f32_width_texture3d", vkgen_spirv_binary_sub_f32_width_texture3d_71d01a1788d0, 5600,
+  {"binary_sub_f32_height_texture3d", vkgen_spirv_binary_sub_f32_height_texture3d_9def8973b910, 6644,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_sub_f32_buffer", vkgen_spirv_binary_sub_f32_buffer_7387721ff4fb, 33788,
+  {"binary_sub_f32_channels_texture3d", vkgen_spirv_binary_sub_f32_channels_texture3d_3721d2172543, 6644,
+   0x20, "main", &interfaces[0], &requirements[0]},
+  {"binary_sub_f16_width_texture3d", vkgen_spirv_binary_sub_f16_width_texture3d_5d3b47add41d, 8504,
+   0x20, "main", &interfaces[2], &requirements[0]},
+  {"binary_sub_f16_buffer", vkgen_spirv_binary_sub_f16_buffer_31999b9e6e7e, 33044,
+   0x20, "main", &interfaces[1], &requirements[1]},
+  {"binary_sub_f16_height_texture3d", vkgen_spirv_binary_sub_f16_height_texture3d_87fd114659be, 8504,
+   0x20, "main", &interfaces[2], &requirements[0]},
+  {"binary_sub_f16_channels_texture3d", vkgen_spirv_binary_sub_f16_channels_texture3d_a91a2a7901ad, 8504,
+   0x20, "main", &interfaces[2], &requirements[0]},
+  {"binary_sub_bf16_width_texture3d", vkgen_spirv_binary_sub_bf16_width_texture3d_e6bca9824986, 7588,
+   0x20, "main", &interfaces[3], &requirements[0]},
+  {"binary_sub_bf16_buffer", vkgen_spirv_binary_sub_bf16_buffer_de30abb2f567, 31764,
+   0x20, "main", &interfaces[1], &requirements[1]},
+  {"binary_sub_bf16_height_texture3d", vkgen_spirv_binary_sub_bf16_height_texture3d_ce5f6b69cf84, 7588,
+   0x20, "main", &interfaces[3], &requirements[0]},
+  {"binary_sub_bf16_channels_texture3d", vkgen_spirv_binary_sub_bf16_channels_texture3d_bb6a3ad879eb, 7588,
+   0x20, "main", &interfaces[3], &requirements[0]},
+  {"binary_sub_i32_width_texture3d", vkgen_spirv_binary_sub_i32_width_texture3d_28d278f152a3, 6616,
+   0x20, "main", &interfaces[4], &requirements[0]},
+  {"binary_sub_i32_buffer", vkgen_spirv_binary_sub_i32_buffer_163243e54355, 30364,
+   0x20, "main", &interfaces[5], &requirements[0]},
+  {"binary_sub_i32_height_texture3d", vkgen_spirv_binary_sub_i32_height_texture3d_0f99b890fece, 6616,
+   0x20, "main", &interfaces[4], &requirements[0]},
+  {"binary_sub_i32_channels_texture3d", vkgen_spirv_binary_sub_i32_channels_texture3d_30656fac9f79, 6616,
+   0x20, "main", &interfaces[4], &requirements[0]},
+  {"binary_mul_f32_width_texture3d", vkgen_spirv_binary_mul_f32_width_texture3d_1775cfad9fb3, 6556,
+   0x20, "main", &interfaces[0], &requirements[0]},
+  {"binary_mul_f32_buffer", vkgen_spirv_binary_mul_f32_buffer_748fbf7e3eb1, 30304,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"binary_sub_f32_height_texture3d", vkgen_spirv_binary_sub_f32_height_texture3d_3db0dcf8cba3, 5600,
+  {"binary_mul_f32_height_texture3d", vkgen_spirv_binary_mul_f32_height_texture3d_57a5f382e47f, 6556,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_sub_f32_channels_texture3d", vkgen_spirv_binary_sub_f32_channels_texture3d_9e9120b51e64, 5600,
+  {"binary_mul_f32_channels_texture3d", vkgen_spirv_binary_mul_f32_channels_texture3d_24ed7f723bda, 6556,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_sub_f16_width_texture3d", vkgen_spirv_binary_sub_f16_width_texture3d_464cd1f3a4fe, 7136,
+  {"binary_mul_f16_width_texture3d", vkgen_spirv_binary_mul_f16_width_texture3d_47b1ae11cb54, 8416,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"binary_sub_f16_buffer", vkgen_spirv_binary_sub_f16_buffer_90c05d198da9, 40636,
+  {"binary_mul_f16_buffer", vkgen_spirv_binary_mul_f16_buffer_b2e0ba0b7bc0, 32972,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"binary_sub_f16_height_texture3d", vkgen_spirv_binary_sub_f16_height_texture3d_400c9af09888, 7136,
+  {"binary_mul_f16_height_texture3d", vkgen_spirv_binary_mul_f16_height_texture3d_1f36f78fa14c, 8416,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"binary_sub_f16_channels_texture3d", vkgen_spirv_binary_sub_f16_channels_texture3d_c45eb61ef044, 7136,
+  {"binary_mul_f16_channels_texture3d", vkgen_spirv_binary_mul_f16_channels_texture3d_797709a77ce6, 8416,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"binary_sub_bf16_width_texture3d", vkgen_spirv_binary_sub_bf16_width_texture3d_bb4281469a3e, 6456,
+  {"binary_mul_bf16_width_texture3d", vkgen_spirv_binary_mul_bf16_width_texture3d_cb395ec20194, 7500,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_sub_bf16_buffer", vkgen_spirv_binary_sub_bf16_buffer_6a807a7aa52b, 38432,
+  {"binary_mul_bf16_buffer", vkgen_spirv_binary_mul_bf16_buffer_79b96823671c, 31692,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"binary_sub_bf16_height_texture3d", vkgen_spirv_binary_sub_bf16_height_texture3d_cf5ad4e120e8, 6456,
+  {"binary_mul_bf16_height_texture3d", vkgen_spirv_binary_mul_bf16_height_texture3d_667fab913b55, 7500,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_sub_bf16_channels_texture3d", vkgen_spirv_binary_sub_bf16_channels_texture3d_3be4d40cb112, 6456,
+  {"binary_mul_bf16_channels_texture3d", vkgen_spirv_binary_mul_bf16_channels_texture3d_9668e5cadab9, 7500,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_sub_i32_width_texture3d", vkgen_spirv_binary_sub_i32_width_texture3d_25fcd187e021, 5556,
+  {"binary_mul_i32_width_texture3d", vkgen_spirv_binary_mul_i32_width_texture3d_8fc41b2ab3b5, 6528,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"binary_sub_i32_buffer", vkgen_spirv_binary_sub_i32_buffer_ac189054aa67, 33776,
+  {"binary_mul_i32_buffer", vkgen_spirv_binary_mul_i32_buffer_196a651442a4, 30292,
+   0x20, "main", &interfaces[5], &requirements[0]},
+  {"binary_mul_i32_height_texture3d", vkgen_spirv_binary_mul_i32_height_texture3d_3486e884a3e4, 6528,
+   0x20, "main", &interfaces[4], &requirements[0]},
+  {"binary_mul_i32_channels_texture3d", vkgen_spirv_binary_mul_i32_channels_texture3d_124b33db6130, 6528,
+   0x20, "main", &interfaces[4], &requirements[0]},
+  {"binary_div_f32_width_texture3d", vkgen_spirv_binary_div_f32_width_texture3d_ef09b2fd616b, 6712,
+   0x20, "main", &interfaces[0], &requirements[0]},
+  {"binary_div_f32_buffer", vkgen_spirv_binary_div_f32_buffer_3389e835c32a, 30460,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"binary_sub_i32_height_texture3d", vkgen_spirv_binary_sub_i32_height_texture3d_d5691842d419, 5556,
-   0x20, "main", &interfaces[4], &requirements[0]},
-  {"binary_sub_i32_channels_texture3d", vkgen_spirv_binary_sub_i32_channels_texture3d_76c6e428ed6b, 5556,
-   0x20, "main", &interfaces[4], &requirements[0]},
-  {"binary_mul_f32_width_texture3d", vkgen_spirv_binary_mul_f32_width_texture3d_4e30d988673b, 5452,
+  {"binary_div_f32_height_texture3d", vkgen_spirv_binary_div_f32_height_texture3d_1a08e6974db3, 6712,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_mul_f32_buffer", vkgen_spirv_binary_mul_f32_buffer_9303e80dabf8, 33568,
+  {"binary_div_f32_channels_texture3d", vkgen_spirv_binary_div_f32_channels_texture3d_a14399af863e, 6712,
+   0x20, "main", &interfaces[0], &requirements[0]},
+  {"binary_div_f16_width_texture3d", vkgen_spirv_binary_div_f16_width_texture3d_2298c4f2a3ec, 8572,
+   0x20, "main", &interfaces[2], &requirements[0]},
+  {"binary_div_f16_buffer", vkgen_spirv_binary_div_f16_buffer_6342e03095eb, 33128,
+   0x20, "main", &interfaces[1], &requirements[1]},
+  {"binary_div_f16_height_texture3d", vkgen_spirv_binary_div_f16_height_texture3d_053132aa9a81, 8572,
+   0x20, "main", &interfaces[2], &requirements[0]},
+  {"binary_div_f16_channels_texture3d", vkgen_spirv_binary_div_f16_channels_texture3d_30836aced67e, 8572,
+   0x20, "main", &interfaces[2], &requirements[0]},
+  {"binary_div_bf16_width_texture3d", vkgen_spirv_binary_div_bf16_width_texture3d_d7b1b4170d2d, 7656,
+   0x20, "main", &interfaces[3], &requirements[0]},
+  {"binary_div_bf16_buffer", vkgen_spirv_binary_div_bf16_buffer_2cbd11b23cb5, 31848,
+   0x20, "main", &interfaces[1], &requirements[1]},
+  {"binary_div_bf16_height_texture3d", vkgen_spirv_binary_div_bf16_height_texture3d_792a1da045e5, 7656,
+   0x20, "main", &interfaces[3], &requirements[0]},
+  {"binary_div_bf16_channels_texture3d", vkgen_spirv_binary_div_bf16_channels_texture3d_9afefb24d0c2, 7656,
+   0x20, "main", &interfaces[3], &requirements[0]},
+  {"binary_pow_f32_width_texture3d", vkgen_spirv_binary_pow_f32_width_texture3d_07c56e0ab07f, 10952,
+   0x20, "main", &interfaces[0], &requirements[0]},
+  {"binary_pow_f32_buffer", vkgen_spirv_binary_pow_f32_buffer_14ff6c394aff, 34700,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"binary_mul_f32_height_texture3d", vkgen_spirv_binary_mul_f32_height_texture3d_2ab80b754426, 5452,
+  {"binary_pow_f32_height_texture3d", vkgen_spirv_binary_pow_f32_height_texture3d_5927321ebe9e, 10952,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_mul_f32_channels_texture3d", vkgen_spirv_binary_mul_f32_channels_texture3d_44b9f9787f7c, 5452,
+  {"binary_pow_f32_channels_texture3d", vkgen_spirv_binary_pow_f32_channels_texture3d_3a0d5c241ccd, 10952,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_mul_f16_width_texture3d", vkgen_spirv_binary_mul_f16_width_texture3d_8f18e738ad57, 6988,
+  {"binary_pow_f16_width_texture3d", vkgen_spirv_binary_pow_f16_width_texture3d_ba758aa7eb3f, 12748,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"binary_mul_f16_buffer", vkgen_spirv_binary_mul_f16_buffer_5fb81e2fccac, 40336,
+  {"binary_pow_f16_buffer", vkgen_spirv_binary_pow_f16_buffer_1b0051199abf, 37304,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"binary_mul_f16_height_texture3d", vkgen_spirv_binary_mul_f16_height_texture3d_076c74052920, 6988,
+  {"binary_pow_f16_height_texture3d", vkgen_spirv_binary_pow_f16_height_texture3d_c37a245a315c, 12748,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"binary_mul_f16_channels_texture3d", vkgen_spirv_binary_mul_f16_channels_texture3d_bd04083b4c56, 6988,
+  {"binary_pow_f16_channels_texture3d", vkgen_spirv_binary_pow_f16_channels_texture3d_3700f6316497, 12748,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"binary_mul_bf16_width_texture3d", vkgen_spirv_binary_mul_bf16_width_texture3d_75d3ec96b4a6, 6308,
+  {"binary_pow_bf16_width_texture3d", vkgen_spirv_binary_pow_bf16_width_texture3d_1276cae8f1ce, 11864,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_mul_bf16_buffer", vkgen_spirv_binary_mul_bf16_buffer_b20a9d0b44b4, 38132,
+  {"binary_pow_bf16_buffer", vkgen_spirv_binary_pow_bf16_buffer_3b3fe06d8f64, 36056,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"binary_mul_bf16_height_texture3d", vkgen_spirv_binary_mul_bf16_height_texture3d_ff595cc97dd3, 6308,
+  {"binary_pow_bf16_height_texture3d", vkgen_spirv_binary_pow_bf16_height_texture3d_fc5f39adb501, 11864,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_mul_bf16_channels_texture3d", vkgen_spirv_binary_mul_bf16_channels_texture3d_0ece82d925d6, 6308,
+  {"binary_pow_bf16_channels_texture3d", vkgen_spirv_binary_pow_bf16_channels_texture3d_574019beddb7, 11864,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_mul_i32_width_texture3d", vkgen_spirv_binary_mul_i32_width_texture3d_cd3aaf8471dc, 5408,
+  {"binary_pow_i32_width_texture3d", vkgen_spirv_binary_pow_i32_width_texture3d_798d27e10148, 7208,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"binary_mul_i32_buffer", vkgen_spirv_binary_mul_i32_buffer_e22eecb0e35a, 33556,
+  {"binary_pow_i32_buffer", vkgen_spirv_binary_pow_i32_buffer_f8cbc1e0560b, 30972,
+   0x20, "main", &interfaces[5], &requirements[0]},
+  {"binary_pow_i32_height_texture3d", vkgen_spirv_binary_pow_i32_height_texture3d_f4e50a884b6d, 7208,
+   0x20, "main", &interfaces[4], &requirements[0]},
+  {"binary_pow_i32_channels_texture3d", vkgen_spirv_binary_pow_i32_channels_texture3d_200a01360be9, 7208,
+   0x20, "main", &interfaces[4], &requirements[0]},
+  {"binary_floor_divide_f32_width_texture3d", vkgen_spirv_binary_floor_divide_f32_width_texture3d_90c284515092, 7840,
+   0x20, "main", &interfaces[0], &requirements[0]},
+  {"binary_floor_divide_f32_buffer", vkgen_spirv_binary_floor_divide_f32_buffer_c21ac5fe32ca, 31588,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"binary_mul_i32_height_texture3d", vkgen_spirv_binary_mul_i32_height_texture3d_e0d4ef3a7837, 5408,
-   0x20, "main", &interfaces[4], &requirements[0]},
-  {"binary_mul_i32_channels_texture3d", vkgen_spirv_binary_mul_i32_channels_texture3d_f73e62f1e0bc, 5408,
-   0x20, "main", &interfaces[4], &requirements[0]},
-  {"binary_div_f32_width_texture3d", vkgen_spirv_binary_div_f32_width_texture3d_b8515bbb2ea0, 5932,
+  {"binary_floor_divide_f32_height_texture3d", vkgen_spirv_binary_floor_divide_f32_height_texture3d_3510a849b664, 7840,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_div_f32_buffer", vkgen_spirv_binary_div_f32_buffer_65aa50560931, 34156,
+  {"binary_floor_divide_f32_channels_texture3d", vkgen_spirv_binary_floor_divide_f32_channels_texture3d_43e2cd74a1b3, 7840,
+   0x20, "main", &interfaces[0], &requirements[0]},
+  {"binary_floor_divide_f16_width_texture3d", vkgen_spirv_binary_floor_divide_f16_width_texture3d_d89e3cbbebee, 9668,
+   0x20, "main", &interfaces[2], &requirements[0]},
+  {"binary_floor_divide_f16_buffer", vkgen_spirv_binary_floor_divide_f16_buffer_2a4cc04d0d78, 34208,
+   0x20, "main", &interfaces[1], &requirements[1]},
+  {"binary_floor_divide_f16_height_texture3d", vkgen_spirv_binary_floor_divide_f16_height_texture3d_749b51249334, 9668,
+   0x20, "main", &interfaces[2], &requirements[0]},
+  {"binary_floor_divide_f16_channels_texture3d", vkgen_spirv_binary_floor_divide_f16_channels_texture3d_bd01a91ea2d9, 9668,
+   0x20, "main", &interfaces[2], &requirements[0]},
+  {"binary_floor_divide_bf16_width_texture3d", vkgen_spirv_binary_floor_divide_bf16_width_texture3d_c06688226827, 8752,
+   0x20, "main", &interfaces[3], &requirements[0]},
+  {"binary_floor_divide_bf16_buffer", vkgen_spirv_binary_floor_divide_bf16_buffer_9207ed070ca8, 32944,
+   0x20, "main", &interfaces[1], &requirements[1]},
+  {"binary_floor_divide_bf16_height_texture3d", vkgen_spirv_binary_floor_divide_bf16_height_texture3d_30e2cfb09104, 8752,
+   0x20, "main", &interfaces[3], &requirements[0]},
+  {"binary_floor_divide_bf16_channels_texture3d", vkgen_spirv_binary_floor_divide_bf16_channels_texture3d_2d13e4e3d02b, 8752,
+   0x20, "main", &interfaces[3], &requirements[0]},
+  {"binary_floor_divide_i32_width_texture3d", vkgen_spirv_binary_floor_divide_i32_width_texture3d_57c7f5412ff3, 7256,
+   0x20, "main", &interfaces[4], &requirements[0]},
+  {"binary_floor_divide_i32_buffer", vkgen_spirv_binary_floor_divide_i32_buffer_f8d39a0fe2c4, 31020,
+   0x20, "main", &interfaces[5], &requirements[0]},
+  {"binary_floor_divide_i32_height_texture3d", vkgen_spirv_binary_floor_divide_i32_height_texture3d_6253387487e7, 7256,
+   0x20, "main", &interfaces[4], &requirements[0]},
+  {"binary_floor_divide_i32_channels_texture3d", vkgen_spirv_binary_floor_divide_i32_channels_texture3d_39edc3568f8a, 7256,
+   0x20, "main", &interfaces[4], &requirements[0]},
+  {"binary_minimum_f32_width_texture3d", vkgen_spirv_binary_minimum_f32_width_texture3d_fab3b3401cbd, 6920,
+   0x20, "main", &interfaces[0], &requirements[0]},
+  {"binary_minimum_f32_buffer", vkgen_spirv_binary_minimum_f32_buffer_4f213281de8e, 30668,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"binary_div_f32_height_texture3d", vkgen_spirv_binary_div_f32_height_texture3d_a6a0deac5e99, 5932,
+  {"binary_minimum_f32_height_texture3d", vkgen_spirv_binary_minimum_f32_height_texture3d_00e10dadd221, 6920,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_div_f32_channels_texture3d", vkgen_spirv_binary_div_f32_channels_texture3d_db9f2de8f2ce, 5932,
+  {"binary_minimum_f32_channels_texture3d", vkgen_spirv_binary_minimum_f32_channels_texture3d_7bca809d67a5, 6920,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_div_f16_width_texture3d", vkgen_spirv_binary_div_f16_width_texture3d_b77f73619812, 7468,
+  {"binary_minimum_f16_width_texture3d", vkgen_spirv_binary_minimum_f16_width_texture3d_c131b1ee085b, 8780,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"binary_div_f16_buffer", vkgen_spirv_binary_div_f16_buffer_b3627ddb2860, 41356,
+  {"binary_minimum_f16_buffer", vkgen_spirv_binary_minimum_f16_buffer_fc21490b3f29, 33336,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"binary_div_f16_height_texture3d", vkgen_spirv_binary_div_f16_height_texture3d_bb2f5e872ec0, 7468,
+  {"binary_minimum_f16_height_texture3d", vkgen_spirv_binary_minimum_f16_height_texture3d_3357c12abca7, 8780,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"binary_div_f16_channels_texture3d", vkgen_spirv_binary_div_f16_channels_texture3d_d71a578c297c, 7468,
+  {"binary_minimum_f16_channels_texture3d", vkgen_spirv_binary_minimum_f16_channels_texture3d_76fcc95b9b58, 8780,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"binary_div_bf16_width_texture3d", vkgen_spirv_binary_div_bf16_width_texture3d_70a3ed462195, 6788,
+  {"binary_minimum_bf16_width_texture3d", vkgen_spirv_binary_minimum_bf16_width_texture3d_6a2b29eacf39, 7864,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_div_bf16_buffer", vkgen_spirv_binary_div_bf16_buffer_a6f64831a012, 39152,
+  {"binary_minimum_bf16_buffer", vkgen_spirv_binary_minimum_bf16_buffer_08a2c42dfadc, 32056,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"binary_div_bf16_height_texture3d", vkgen_spirv_binary_div_bf16_height_texture3d_220868accb4d, 6788,
+  {"binary_minimum_bf16_height_texture3d", vkgen_spirv_binary_minimum_bf16_height_texture3d_55b85e913c6a, 7864,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_div_bf16_channels_texture3d", vkgen_spirv_binary_div_bf16_channels_texture3d_6433391684e1, 6788,
+  {"binary_minimum_bf16_channels_texture3d", vkgen_spirv_binary_minimum_bf16_channels_texture3d_008555cc7876, 7864,
    0x20, "main", &interfaces[3], &requirements[0]},
+<<<<<<< HEAD
   {"binary_pow_f32_width_texture3d", vkgen_spirv_binary_pow_f32_width_texture3d_1cd67e21272c, 22620,
    0x20, "main", &interfaces[0], &requirements[0]},
   {"binary_pow_f32_buffer", vkgen_spirv_binary_pow_f32_buffer_2ed22cf54979, 54740,
@@ -389,13 +632,47 @@ const vkgen_variant vkgen_binary_variants[] = {
   {"binary_pow_bf16_height_texture3d", vkgen_spirv_binary_pow_bf16_height_texture3d_3fadac290879, 23444,
    0x20, "main", &interfaces[3], &requirements[0]},
   {"binary_pow_bf16_channels_texture3d", vkgen_spirv_binary_pow_bf16_channels_texture3d_435498285745, 23444,
-   0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_pow_i32_width_texture3d", vkgen_spirv_binary_pow_i32_width_texture3d_d00e5163ce85, 8016,
+=======
+  {"binary_minimum_i32_width_texture3d", vkgen_spirv_binary_minimum_i32_width_texture3d_73e9b22d635e, 6536,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"binary_pow_i32_buffer", vkgen_spirv_binary_pow_i32_buffer_e4b9a81ea1a8, 35040,
+  {"binary_minimum_i32_buffer", vkgen_spirv_binary_minimum_i32_buffer_4c63842ff400, 30300,
+   0x20, "main", &interfaces[5], &requirements[0]},
+  {"binary_minimum_i32_height_texture3d", vkgen_spirv_binary_minimum_i32_height_texture3d_26fc8ac08260, 6536,
+   0x20, "main", &interfaces[4], &requirements[0]},
+  {"binary_minimum_i32_channels_texture3d", vkgen_spirv_binary_minimum_i32_channels_texture3d_bf9df815de86, 6536,
+   0x20, "main", &interfaces[4], &requirements[0]},
+  {"binary_maximum_f32_width_texture3d", vkgen_spirv_binary_maximum_f32_width_texture3d_c3aeff0c010c, 6904,
+   0x20, "main", &interfaces[0], &requirements[0]},
+  {"binary_maximum_f32_buffer", vkgen_spirv_binary_maximum_f32_buffer_6fb0b14d3077, 30652,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"binary_pow_i32_height_texture3d", vkgen_spirv_binary_pow_i32_height_texture3d_fcab5788de49, 8016,
+  {"binary_maximum_f32_height_texture3d", vkgen_spirv_binary_maximum_f32_height_texture3d_3abddcf434bf, 6904,
+   0x20, "main", &interfaces[0], &requirements[0]},
+  {"binary_maximum_f32_channels_texture3d", vkgen_spirv_binary_maximum_f32_channels_texture3d_2b7a74e5d747, 6904,
+   0x20, "main", &interfaces[0], &requirements[0]},
+  {"binary_maximum_f16_width_texture3d", vkgen_spirv_binary_maximum_f16_width_texture3d_a145bb769759, 8764,
+   0x20, "main", &interfaces[2], &requirements[0]},
+  {"binary_maximum_f16_buffer", vkgen_spirv_binary_maximum_f16_buffer_4778eed25f8f, 33320,
+   0x20, "main", &interfaces[1], &requirements[1]},
+  {"binary_maximum_f16_height_texture3d", vkgen_spirv_binary_maximum_f16_height_texture3d_0eb41a51fe75, 8764,
+   0x20, "main", &interfaces[2], &requirements[0]},
+  {"binary_maximum_f16_channels_texture3d", vkgen_spirv_binary_maximum_f16_channels_texture3d_03f47d2e2390, 8764,
+   0x20, "main", &interfaces[2], &requirements[0]},
+  {"binary_maximum_bf16_width_texture3d", vkgen_spirv_binary_maximum_bf16_width_texture3d_bb0bc14af8a9, 7848,
+   0x20, "main", &interfaces[3], &requirements[0]},
+  {"binary_maximum_bf16_buffer", vkgen_spirv_binary_maximum_bf16_buffer_0d5b268b4f0d, 32040,
+   0x20, "main", &interfaces[1], &requirements[1]},
+  {"binary_maximum_bf16_height_texture3d", vkgen_spirv_binary_maximum_bf16_height_texture3d_751a0b2c79dd, 7848,
+   0x20, "main", &interfaces[3], &requirements[0]},
+  {"binary_maximum_bf16_channels_texture3d", vkgen_spirv_binary_maximum_bf16_channels_texture3d_56ba45b3702e, 7848,
+>>>>>>> 9927e71 (Generate fused kernels and plans from formulas)
+   0x20, "main", &interfaces[3], &requirements[0]},
+  {"binary_maximum_i32_width_texture3d", vkgen_spirv_binary_maximum_i32_width_texture3d_4dcd9032242a, 6536,
    0x20, "main", &interfaces[4], &requirements[0]},
+  {"binary_maximum_i32_buffer", vkgen_spirv_binary_maximum_i32_buffer_825cfff644b8, 30300,
+   0x20, "main", &interfaces[5], &requirements[0]},
+  {"binary_maximum_i32_height_texture3d", vkgen_spirv_binary_maximum_i32_height_texture3d_53b5583260c6, 6536,
+   0x20, "main", &interfaces[4], &requirements[0]},
+<<<<<<< HEAD
   {"binary_pow_i32_channels_texture3d", vkgen_spirv_binary_pow_i32_channels_texture3d_53cf3622ed2d, 8016,
    0x20, "main", &interfaces[4], &requirements[0]},
   {"binary_floor_divide_f32_width_texture3d", vkgen_spirv_binary_floor_divide_f32_width_texture3d_759deee3cc16, 10284,
@@ -493,6 +770,9 @@ const vkgen_variant vkgen_binary_variants[] = {
   {"binary_maximum_i32_height_texture3d", vkgen_spirv_binary_maximum_i32_height_texture3d_920db363a744, 5440,
    0x20, "main", &interfaces[4], &requirements[0]},
   {"binary_maximum_i32_channels_texture3d", vkgen_spirv_binary_maximum_i32_channels_texture3d_702cefe772b7, 5440,
+=======
+  {"binary_maximum_i32_channels_texture3d", vkgen_spirv_binary_maximum_i32_channels_texture3d_9bf6fde5b8ab, 6536,
+>>>>>>> 9927e71 (Generate fused kernels and plans from formulas)
    0x20, "main", &interfaces[4], &requirements[0]},
 };
 

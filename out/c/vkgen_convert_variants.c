@@ -11,67 +11,67 @@ const char *vkgen_convert_direction_name(vkgen_convert_direction value) {
 }
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
-VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f32_f32_width_texture3d_to_texture_a70ffafd4e69[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f32_f32_width_texture3d_to_buffer_abece6489d83[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f32_f32_buffer_ea23697e726e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f32_f32_height_texture3d_to_texture_a3c21f743329[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f32_f32_height_texture3d_to_buffer_b09fae01e79c[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f32_f32_channels_texture3d_to_texture_ee181c091ca1[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f32_f32_channels_texture3d_to_buffer_5e5f11f6583b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f32_f16_width_texture3d_to_texture_3237d74625b2[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f32_f16_width_texture3d_to_buffer_fe693b657340[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f32_f16_buffer_ef8464a2e5d2[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f32_f16_height_texture3d_to_texture_5edadcce865b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f32_f16_height_texture3d_to_buffer_6377d69c96b6[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f32_f16_channels_texture3d_to_texture_2973e7aace07[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f32_f16_channels_texture3d_to_buffer_a5b0b4904090[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f32_bf16_width_texture3d_to_texture_cc9166819b16[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f32_bf16_width_texture3d_to_buffer_9207aef8232b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f32_bf16_buffer_20fe71f29ec1[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f32_bf16_height_texture3d_to_texture_b8e73af50372[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f32_bf16_height_texture3d_to_buffer_2f039a08244f[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f32_bf16_channels_texture3d_to_texture_ff5fe8f42362[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f32_bf16_channels_texture3d_to_buffer_ed0c0703c1b9[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f16_f32_width_texture3d_to_texture_d744cda764a5[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f16_f32_buffer_07eeae5b6a8f[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f16_f32_height_texture3d_to_texture_c6628d83280d[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f16_f32_channels_texture3d_to_texture_f4500408c275[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f16_f16_width_texture3d_to_texture_e0452d46e89c[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f16_f16_buffer_4ec6ce0d4532[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f16_f16_height_texture3d_to_texture_571816f766bf[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f16_f16_channels_texture3d_to_texture_645baffc2d16[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_convert_bf16_f32_width_texture3d_to_texture_7275fdaf1bec[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_convert_bf16_f32_width_texture3d_to_buffer_b27e74851fad[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_convert_bf16_f32_buffer_6455466fd164[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_convert_bf16_f32_height_texture3d_to_texture_4af713f4ff36[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_convert_bf16_f32_height_texture3d_to_buffer_641e1e399409[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_convert_bf16_f32_channels_texture3d_to_texture_62b744e9daa4[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_convert_bf16_f32_channels_texture3d_to_buffer_224dabb3e388[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_convert_bf16_bf16_width_texture3d_to_texture_e26e18c4d15a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_convert_bf16_bf16_width_texture3d_to_buffer_17b20ec87d5b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_convert_bf16_bf16_height_texture3d_to_texture_bbdd5387511a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_convert_bf16_bf16_height_texture3d_to_buffer_c1ad8976cb56[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_convert_bf16_bf16_channels_texture3d_to_texture_42d697b57379[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_convert_bf16_bf16_channels_texture3d_to_buffer_086b5f950755[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_convert_i32_i32_width_texture3d_to_texture_46576276db6d[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_convert_i32_i32_width_texture3d_to_buffer_98f7307af381[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_convert_i32_i32_height_texture3d_to_texture_98a065b42f1e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_convert_i32_i32_height_texture3d_to_buffer_3d55362d6c4e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_convert_i32_i32_channels_texture3d_to_texture_a7bc3d8a8920[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_convert_i32_i32_channels_texture3d_to_buffer_827931e4ee6f[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_convert_i8_i8_width_texture3d_to_texture_f38015fabaaf[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_convert_i8_i8_width_texture3d_to_buffer_bfa9abaa7331[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_convert_i8_i8_buffer_474057a23d42[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_convert_i8_i8_height_texture3d_to_texture_54d30e2d432e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_convert_i8_i8_height_texture3d_to_buffer_990d68c5a687[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_convert_i8_i8_channels_texture3d_to_texture_76208fa4ff24[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_convert_i8_i8_channels_texture3d_to_buffer_aa45ea116f35[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_convert_u8_u8_width_texture3d_to_texture_00beb829f7c8[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_convert_u8_u8_width_texture3d_to_buffer_46afedf16d0f[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_convert_u8_u8_height_texture3d_to_texture_1f65d7a8e7a2[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_convert_u8_u8_height_texture3d_to_buffer_1c8afd57c28e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_convert_u8_u8_channels_texture3d_to_texture_e23a262acd37[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_convert_u8_u8_channels_texture3d_to_buffer_c5f52163a7c5[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f32_f32_width_texture3d_to_texture_1dffce88fafc[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f32_f32_width_texture3d_to_buffer_24b949707730[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f32_f32_buffer_86f38ba5bd52[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f32_f32_height_texture3d_to_texture_c44270b8fa8f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f32_f32_height_texture3d_to_buffer_208d6138fa4f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f32_f32_channels_texture3d_to_texture_976b9c36aade[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f32_f32_channels_texture3d_to_buffer_dbc024c42e21[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f32_f16_width_texture3d_to_texture_c17bf2663af2[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f32_f16_width_texture3d_to_buffer_88cfdb2d4986[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f32_f16_buffer_542b74947a3a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f32_f16_height_texture3d_to_texture_9bfcb399883c[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f32_f16_height_texture3d_to_buffer_dc127629bed5[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f32_f16_channels_texture3d_to_texture_57c967272eb7[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f32_f16_channels_texture3d_to_buffer_aa028bd9575c[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f32_bf16_width_texture3d_to_texture_ee2627ebe9a5[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f32_bf16_width_texture3d_to_buffer_033bc547e13c[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f32_bf16_buffer_613007e345f3[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f32_bf16_height_texture3d_to_texture_50ce1e3334be[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f32_bf16_height_texture3d_to_buffer_13a9140d8629[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f32_bf16_channels_texture3d_to_texture_dc7e373b2c2d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f32_bf16_channels_texture3d_to_buffer_a37cc0201835[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f16_f32_width_texture3d_to_texture_522e0e2ffdf5[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f16_f32_buffer_e241f150626d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f16_f32_height_texture3d_to_texture_5895cf37549d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f16_f32_channels_texture3d_to_texture_f8bce3480c62[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f16_f16_width_texture3d_to_texture_5e34863a8616[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f16_f16_buffer_01c8f9dd6aed[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f16_f16_height_texture3d_to_texture_c285685b6b4a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f16_f16_channels_texture3d_to_texture_d6636a903889[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_convert_bf16_f32_width_texture3d_to_texture_e094f8bedfb6[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_convert_bf16_f32_width_texture3d_to_buffer_c072dd208eb3[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_convert_bf16_f32_buffer_cc65a40ec96a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_convert_bf16_f32_height_texture3d_to_texture_1ab789d218bd[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_convert_bf16_f32_height_texture3d_to_buffer_d92f9cfa1284[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_convert_bf16_f32_channels_texture3d_to_texture_820c72eb6b00[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_convert_bf16_f32_channels_texture3d_to_buffer_9d093cbd5341[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_convert_bf16_bf16_width_texture3d_to_texture_77fc34e0f306[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_convert_bf16_bf16_width_texture3d_to_buffer_6525d1e1bfac[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_convert_bf16_bf16_height_texture3d_to_texture_22990d7c35bd[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_convert_bf16_bf16_height_texture3d_to_buffer_367261a545ec[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_convert_bf16_bf16_channels_texture3d_to_texture_19244ad4f9e6[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_convert_bf16_bf16_channels_texture3d_to_buffer_37940ef2d648[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_convert_i32_i32_width_texture3d_to_texture_ea00435eab36[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_convert_i32_i32_width_texture3d_to_buffer_dd0797e8faa2[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_convert_i32_i32_height_texture3d_to_texture_5d25f2ff036d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_convert_i32_i32_height_texture3d_to_buffer_6ff2a6de22ba[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_convert_i32_i32_channels_texture3d_to_texture_3da1e62f4fcb[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_convert_i32_i32_channels_texture3d_to_buffer_8cc255b6a235[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_convert_i8_i8_width_texture3d_to_texture_8543b4f859b8[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_convert_i8_i8_width_texture3d_to_buffer_a75b8c1e490d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_convert_i8_i8_buffer_06232243b253[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_convert_i8_i8_height_texture3d_to_texture_253d75211e74[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_convert_i8_i8_height_texture3d_to_buffer_0d451ae7ccc1[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_convert_i8_i8_channels_texture3d_to_texture_57488d5f3afa[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_convert_i8_i8_channels_texture3d_to_buffer_1bdfc5d244ef[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_convert_u8_u8_width_texture3d_to_texture_1e367bb358d5[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_convert_u8_u8_width_texture3d_to_buffer_149180009d52[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_convert_u8_u8_height_texture3d_to_texture_00d2afa5c6b6[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_convert_u8_u8_height_texture3d_to_buffer_067918041bcb[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_convert_u8_u8_channels_texture3d_to_texture_f80d7b2505d5[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_convert_u8_u8_channels_texture3d_to_buffer_dcc1008357a4[];
 
 // name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_0[] = {
@@ -105,14 +105,16 @@ static const vkgen_spec_constant constants_2[] = {
   {"STRATEGY", 3, 4, 0x0},  // uint 0
   {"RANK", 4, 4, 0x1},  // uint 1
   {"ITEMS", 5, 4, 0x1},  // uint 1
-  {"A_ACCESS", 6, 4, 0x0},  // uint 0
-  {"B_ACCESS", 7, 4, 0x0},  // uint 0
-  {"TILE_X", 8, 4, 0x1},  // uint 1
-  {"TILE_Y", 9, 4, 0x1},  // uint 1
-  {"TILE_Z", 10, 4, 0x1},  // uint 1
-  {"FIRST_Z_DIM", 11, 4, 0x0},  // uint 0
-  {"STAGE_CELLS", 12, 4, 0x1},  // uint 1
-  {"Y_LAYERS", 13, 4, 0x1},  // uint 1
+  {"LANES", 6, 4, 0x1},  // uint 1
+  {"ACCESSES", 7, 4, 0x0},  // uint 0
+  {"RAGGED", 8, 4, 0x0},  // bool false
+  {"STAGED_INPUTS", 9, 4, 0x0},  // uint 0
+  {"TILE_X", 10, 4, 0x1},  // uint 1
+  {"TILE_Y", 11, 4, 0x1},  // uint 1
+  {"TILE_Z", 12, 4, 0x1},  // uint 1
+  {"FIRST_Z_DIM", 13, 4, 0x0},  // uint 0
+  {"STAGE_CELLS", 14, 4, 0x1},  // uint 1
+  {"Y_LAYERS", 15, 4, 0x1},  // uint 1
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -172,7 +174,7 @@ static const vkgen_spec_constant constants_7[] = {
 
 static int64_t shared_memory_0(uint32_t count, const uint32_t *ids, const uint32_t *values) {
   int64_t v[3];
-  v[0] = vkgen_grid_constant(count, ids, values, 12, 1);
+  v[0] = vkgen_grid_constant(count, ids, values, 14, 1);
   v[1] = vkgen_grid_wrap_unsigned(v[0], 32);
   v[2] = vkgen_grid_mul(v[1], 4);
   return v[2];
@@ -185,7 +187,7 @@ static const vkgen_interface interfaces[] = {
    NULL, NULL, NULL, 0, NULL, 0},
   {bindings_1, 2, 84, constants_1, 2, {128, 1, 1}, {0, -1, -1}, 0,
    NULL, NULL, NULL, 0, NULL, 0},
-  {bindings_2, 2, 128, constants_2, 11, {128, 1, 1}, {0, -1, -1}, 4,
+  {bindings_2, 2, 96, constants_2, 13, {128, 1, 1}, {0, -1, -1}, 4,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
   {bindings_3, 2, 84, constants_3, 2, {128, 1, 1}, {0, -1, -1}, 0,
    NULL, NULL, NULL, 0, NULL, 0},
@@ -219,145 +221,145 @@ static const vkgen_requirements requirements[] = {
 
 VKGEN_EXTERN const vkgen_variant vkgen_convert_variants[];
 const vkgen_variant vkgen_convert_variants[] = {
-  {"convert_f32_f32_width_texture3d_to_texture", vkgen_spirv_convert_f32_f32_width_texture3d_to_texture_a70ffafd4e69, 5264,
+  {"convert_f32_f32_width_texture3d_to_texture", vkgen_spirv_convert_f32_f32_width_texture3d_to_texture_1dffce88fafc, 5264,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"convert_f32_f32_width_texture3d_to_buffer", vkgen_spirv_convert_f32_f32_width_texture3d_to_buffer_abece6489d83, 5680,
+  {"convert_f32_f32_width_texture3d_to_buffer", vkgen_spirv_convert_f32_f32_width_texture3d_to_buffer_24b949707730, 5680,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"convert_f32_f32_buffer", vkgen_spirv_convert_f32_f32_buffer_ea23697e726e, 24544,
+  {"convert_f32_f32_buffer", vkgen_spirv_convert_f32_f32_buffer_86f38ba5bd52, 29176,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"convert_f32_f32_height_texture3d_to_texture", vkgen_spirv_convert_f32_f32_height_texture3d_to_texture_a3c21f743329, 5264,
+  {"convert_f32_f32_height_texture3d_to_texture", vkgen_spirv_convert_f32_f32_height_texture3d_to_texture_c44270b8fa8f, 5264,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"convert_f32_f32_height_texture3d_to_buffer", vkgen_spirv_convert_f32_f32_height_texture3d_to_buffer_b09fae01e79c, 5680,
+  {"convert_f32_f32_height_texture3d_to_buffer", vkgen_spirv_convert_f32_f32_height_texture3d_to_buffer_208d6138fa4f, 5680,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"convert_f32_f32_channels_texture3d_to_texture", vkgen_spirv_convert_f32_f32_channels_texture3d_to_texture_ee181c091ca1, 5264,
+  {"convert_f32_f32_channels_texture3d_to_texture", vkgen_spirv_convert_f32_f32_channels_texture3d_to_texture_976b9c36aade, 5264,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"convert_f32_f32_channels_texture3d_to_buffer", vkgen_spirv_convert_f32_f32_channels_texture3d_to_buffer_5e5f11f6583b, 5680,
+  {"convert_f32_f32_channels_texture3d_to_buffer", vkgen_spirv_convert_f32_f32_channels_texture3d_to_buffer_dbc024c42e21, 5680,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"convert_f32_f16_width_texture3d_to_texture", vkgen_spirv_convert_f32_f16_width_texture3d_to_texture_3237d74625b2, 6752,
+  {"convert_f32_f16_width_texture3d_to_texture", vkgen_spirv_convert_f32_f16_width_texture3d_to_texture_c17bf2663af2, 6752,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"convert_f32_f16_width_texture3d_to_buffer", vkgen_spirv_convert_f32_f16_width_texture3d_to_buffer_fe693b657340, 7448,
+  {"convert_f32_f16_width_texture3d_to_buffer", vkgen_spirv_convert_f32_f16_width_texture3d_to_buffer_88cfdb2d4986, 7448,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"convert_f32_f16_buffer", vkgen_spirv_convert_f32_f16_buffer_ef8464a2e5d2, 19300,
+  {"convert_f32_f16_buffer", vkgen_spirv_convert_f32_f16_buffer_542b74947a3a, 32928,
    0x20, "main", &interfaces[2], &requirements[1]},
-  {"convert_f32_f16_height_texture3d_to_texture", vkgen_spirv_convert_f32_f16_height_texture3d_to_texture_5edadcce865b, 6752,
+  {"convert_f32_f16_height_texture3d_to_texture", vkgen_spirv_convert_f32_f16_height_texture3d_to_texture_9bfcb399883c, 6752,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"convert_f32_f16_height_texture3d_to_buffer", vkgen_spirv_convert_f32_f16_height_texture3d_to_buffer_6377d69c96b6, 7448,
+  {"convert_f32_f16_height_texture3d_to_buffer", vkgen_spirv_convert_f32_f16_height_texture3d_to_buffer_dc127629bed5, 7448,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"convert_f32_f16_channels_texture3d_to_texture", vkgen_spirv_convert_f32_f16_channels_texture3d_to_texture_2973e7aace07, 6752,
+  {"convert_f32_f16_channels_texture3d_to_texture", vkgen_spirv_convert_f32_f16_channels_texture3d_to_texture_57c967272eb7, 6752,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"convert_f32_f16_channels_texture3d_to_buffer", vkgen_spirv_convert_f32_f16_channels_texture3d_to_buffer_a5b0b4904090, 7448,
+  {"convert_f32_f16_channels_texture3d_to_buffer", vkgen_spirv_convert_f32_f16_channels_texture3d_to_buffer_aa028bd9575c, 7448,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"convert_f32_bf16_width_texture3d_to_texture", vkgen_spirv_convert_f32_bf16_width_texture3d_to_texture_cc9166819b16, 5864,
+  {"convert_f32_bf16_width_texture3d_to_texture", vkgen_spirv_convert_f32_bf16_width_texture3d_to_texture_ee2627ebe9a5, 5864,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"convert_f32_bf16_width_texture3d_to_buffer", vkgen_spirv_convert_f32_bf16_width_texture3d_to_buffer_9207aef8232b, 6504,
+  {"convert_f32_bf16_width_texture3d_to_buffer", vkgen_spirv_convert_f32_bf16_width_texture3d_to_buffer_033bc547e13c, 6504,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"convert_f32_bf16_buffer", vkgen_spirv_convert_f32_bf16_buffer_20fe71f29ec1, 18972,
+  {"convert_f32_bf16_buffer", vkgen_spirv_convert_f32_bf16_buffer_613007e345f3, 31380,
    0x20, "main", &interfaces[2], &requirements[1]},
-  {"convert_f32_bf16_height_texture3d_to_texture", vkgen_spirv_convert_f32_bf16_height_texture3d_to_texture_b8e73af50372, 5864,
+  {"convert_f32_bf16_height_texture3d_to_texture", vkgen_spirv_convert_f32_bf16_height_texture3d_to_texture_50ce1e3334be, 5864,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"convert_f32_bf16_height_texture3d_to_buffer", vkgen_spirv_convert_f32_bf16_height_texture3d_to_buffer_2f039a08244f, 6504,
+  {"convert_f32_bf16_height_texture3d_to_buffer", vkgen_spirv_convert_f32_bf16_height_texture3d_to_buffer_13a9140d8629, 6504,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"convert_f32_bf16_channels_texture3d_to_texture", vkgen_spirv_convert_f32_bf16_channels_texture3d_to_texture_ff5fe8f42362, 5864,
+  {"convert_f32_bf16_channels_texture3d_to_texture", vkgen_spirv_convert_f32_bf16_channels_texture3d_to_texture_dc7e373b2c2d, 5864,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"convert_f32_bf16_channels_texture3d_to_buffer", vkgen_spirv_convert_f32_bf16_channels_texture3d_to_buffer_ed0c0703c1b9, 6504,
+  {"convert_f32_bf16_channels_texture3d_to_buffer", vkgen_spirv_convert_f32_bf16_channels_texture3d_to_buffer_a37cc0201835, 6504,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"convert_f16_f32_width_texture3d_to_texture", vkgen_spirv_convert_f16_f32_width_texture3d_to_texture_d744cda764a5, 5480,
+  {"convert_f16_f32_width_texture3d_to_texture", vkgen_spirv_convert_f16_f32_width_texture3d_to_texture_522e0e2ffdf5, 5480,
    0x20, "main", &interfaces[0], &requirements[1]},
-  {"convert_f16_f32_width_texture3d_to_buffer", vkgen_spirv_convert_f32_f32_width_texture3d_to_buffer_abece6489d83, 5680,
+  {"convert_f16_f32_width_texture3d_to_buffer", vkgen_spirv_convert_f32_f32_width_texture3d_to_buffer_24b949707730, 5680,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"convert_f16_f32_buffer", vkgen_spirv_convert_f16_f32_buffer_07eeae5b6a8f, 19328,
+  {"convert_f16_f32_buffer", vkgen_spirv_convert_f16_f32_buffer_e241f150626d, 33492,
    0x20, "main", &interfaces[2], &requirements[1]},
-  {"convert_f16_f32_height_texture3d_to_texture", vkgen_spirv_convert_f16_f32_height_texture3d_to_texture_c6628d83280d, 5480,
+  {"convert_f16_f32_height_texture3d_to_texture", vkgen_spirv_convert_f16_f32_height_texture3d_to_texture_5895cf37549d, 5480,
    0x20, "main", &interfaces[0], &requirements[1]},
-  {"convert_f16_f32_height_texture3d_to_buffer", vkgen_spirv_convert_f32_f32_height_texture3d_to_buffer_b09fae01e79c, 5680,
+  {"convert_f16_f32_height_texture3d_to_buffer", vkgen_spirv_convert_f32_f32_height_texture3d_to_buffer_208d6138fa4f, 5680,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"convert_f16_f32_channels_texture3d_to_texture", vkgen_spirv_convert_f16_f32_channels_texture3d_to_texture_f4500408c275, 5480,
+  {"convert_f16_f32_channels_texture3d_to_texture", vkgen_spirv_convert_f16_f32_channels_texture3d_to_texture_f8bce3480c62, 5480,
    0x20, "main", &interfaces[0], &requirements[1]},
-  {"convert_f16_f32_channels_texture3d_to_buffer", vkgen_spirv_convert_f32_f32_channels_texture3d_to_buffer_5e5f11f6583b, 5680,
+  {"convert_f16_f32_channels_texture3d_to_buffer", vkgen_spirv_convert_f32_f32_channels_texture3d_to_buffer_dbc024c42e21, 5680,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"convert_f16_f16_width_texture3d_to_texture", vkgen_spirv_convert_f16_f16_width_texture3d_to_texture_e0452d46e89c, 5480,
+  {"convert_f16_f16_width_texture3d_to_texture", vkgen_spirv_convert_f16_f16_width_texture3d_to_texture_5e34863a8616, 5480,
    0x20, "main", &interfaces[3], &requirements[1]},
-  {"convert_f16_f16_width_texture3d_to_buffer", vkgen_spirv_convert_f32_f16_width_texture3d_to_buffer_fe693b657340, 7448,
+  {"convert_f16_f16_width_texture3d_to_buffer", vkgen_spirv_convert_f32_f16_width_texture3d_to_buffer_88cfdb2d4986, 7448,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"convert_f16_f16_buffer", vkgen_spirv_convert_f16_f16_buffer_4ec6ce0d4532, 26188,
+  {"convert_f16_f16_buffer", vkgen_spirv_convert_f16_f16_buffer_01c8f9dd6aed, 29876,
    0x20, "main", &interfaces[2], &requirements[1]},
-  {"convert_f16_f16_height_texture3d_to_texture", vkgen_spirv_convert_f16_f16_height_texture3d_to_texture_571816f766bf, 5480,
+  {"convert_f16_f16_height_texture3d_to_texture", vkgen_spirv_convert_f16_f16_height_texture3d_to_texture_c285685b6b4a, 5480,
    0x20, "main", &interfaces[3], &requirements[1]},
-  {"convert_f16_f16_height_texture3d_to_buffer", vkgen_spirv_convert_f32_f16_height_texture3d_to_buffer_6377d69c96b6, 7448,
+  {"convert_f16_f16_height_texture3d_to_buffer", vkgen_spirv_convert_f32_f16_height_texture3d_to_buffer_dc127629bed5, 7448,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"convert_f16_f16_channels_texture3d_to_texture", vkgen_spirv_convert_f16_f16_channels_texture3d_to_texture_645baffc2d16, 5480,
+  {"convert_f16_f16_channels_texture3d_to_texture", vkgen_spirv_convert_f16_f16_channels_texture3d_to_texture_d6636a903889, 5480,
    0x20, "main", &interfaces[3], &requirements[1]},
-  {"convert_f16_f16_channels_texture3d_to_buffer", vkgen_spirv_convert_f32_f16_channels_texture3d_to_buffer_a5b0b4904090, 7448,
+  {"convert_f16_f16_channels_texture3d_to_buffer", vkgen_spirv_convert_f32_f16_channels_texture3d_to_buffer_aa028bd9575c, 7448,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"convert_bf16_f32_width_texture3d_to_texture", vkgen_spirv_convert_bf16_f32_width_texture3d_to_texture_7275fdaf1bec, 5448,
+  {"convert_bf16_f32_width_texture3d_to_texture", vkgen_spirv_convert_bf16_f32_width_texture3d_to_texture_e094f8bedfb6, 5448,
    0x20, "main", &interfaces[0], &requirements[1]},
-  {"convert_bf16_f32_width_texture3d_to_buffer", vkgen_spirv_convert_bf16_f32_width_texture3d_to_buffer_b27e74851fad, 5760,
+  {"convert_bf16_f32_width_texture3d_to_buffer", vkgen_spirv_convert_bf16_f32_width_texture3d_to_buffer_c072dd208eb3, 5760,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"convert_bf16_f32_buffer", vkgen_spirv_convert_bf16_f32_buffer_6455466fd164, 19276,
+  {"convert_bf16_f32_buffer", vkgen_spirv_convert_bf16_f32_buffer_cc65a40ec96a, 31960,
    0x20, "main", &interfaces[2], &requirements[1]},
-  {"convert_bf16_f32_height_texture3d_to_texture", vkgen_spirv_convert_bf16_f32_height_texture3d_to_texture_4af713f4ff36, 5448,
+  {"convert_bf16_f32_height_texture3d_to_texture", vkgen_spirv_convert_bf16_f32_height_texture3d_to_texture_1ab789d218bd, 5448,
    0x20, "main", &interfaces[0], &requirements[1]},
-  {"convert_bf16_f32_height_texture3d_to_buffer", vkgen_spirv_convert_bf16_f32_height_texture3d_to_buffer_641e1e399409, 5760,
+  {"convert_bf16_f32_height_texture3d_to_buffer", vkgen_spirv_convert_bf16_f32_height_texture3d_to_buffer_d92f9cfa1284, 5760,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"convert_bf16_f32_channels_texture3d_to_texture", vkgen_spirv_convert_bf16_f32_channels_texture3d_to_texture_62b744e9daa4, 5448,
+  {"convert_bf16_f32_channels_texture3d_to_texture", vkgen_spirv_convert_bf16_f32_channels_texture3d_to_texture_820c72eb6b00, 5448,
    0x20, "main", &interfaces[0], &requirements[1]},
-  {"convert_bf16_f32_channels_texture3d_to_buffer", vkgen_spirv_convert_bf16_f32_channels_texture3d_to_buffer_224dabb3e388, 5760,
+  {"convert_bf16_f32_channels_texture3d_to_buffer", vkgen_spirv_convert_bf16_f32_channels_texture3d_to_buffer_9d093cbd5341, 5760,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"convert_bf16_bf16_width_texture3d_to_texture", vkgen_spirv_convert_bf16_bf16_width_texture3d_to_texture_e26e18c4d15a, 5216,
+  {"convert_bf16_bf16_width_texture3d_to_texture", vkgen_spirv_convert_bf16_bf16_width_texture3d_to_texture_77fc34e0f306, 5216,
    0x20, "main", &interfaces[4], &requirements[1]},
-  {"convert_bf16_bf16_width_texture3d_to_buffer", vkgen_spirv_convert_bf16_bf16_width_texture3d_to_buffer_17b20ec87d5b, 5676,
+  {"convert_bf16_bf16_width_texture3d_to_buffer", vkgen_spirv_convert_bf16_bf16_width_texture3d_to_buffer_6525d1e1bfac, 5676,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"convert_bf16_bf16_buffer", vkgen_spirv_convert_f16_f16_buffer_4ec6ce0d4532, 26188,
+  {"convert_bf16_bf16_buffer", vkgen_spirv_convert_f16_f16_buffer_01c8f9dd6aed, 29876,
    0x20, "main", &interfaces[2], &requirements[1]},
-  {"convert_bf16_bf16_height_texture3d_to_texture", vkgen_spirv_convert_bf16_bf16_height_texture3d_to_texture_bbdd5387511a, 5216,
+  {"convert_bf16_bf16_height_texture3d_to_texture", vkgen_spirv_convert_bf16_bf16_height_texture3d_to_texture_22990d7c35bd, 5216,
    0x20, "main", &interfaces[4], &requirements[1]},
-  {"convert_bf16_bf16_height_texture3d_to_buffer", vkgen_spirv_convert_bf16_bf16_height_texture3d_to_buffer_c1ad8976cb56, 5676,
+  {"convert_bf16_bf16_height_texture3d_to_buffer", vkgen_spirv_convert_bf16_bf16_height_texture3d_to_buffer_367261a545ec, 5676,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"convert_bf16_bf16_channels_texture3d_to_texture", vkgen_spirv_convert_bf16_bf16_channels_texture3d_to_texture_42d697b57379, 5216,
+  {"convert_bf16_bf16_channels_texture3d_to_texture", vkgen_spirv_convert_bf16_bf16_channels_texture3d_to_texture_19244ad4f9e6, 5216,
    0x20, "main", &interfaces[4], &requirements[1]},
-  {"convert_bf16_bf16_channels_texture3d_to_buffer", vkgen_spirv_convert_bf16_bf16_channels_texture3d_to_buffer_086b5f950755, 5676,
+  {"convert_bf16_bf16_channels_texture3d_to_buffer", vkgen_spirv_convert_bf16_bf16_channels_texture3d_to_buffer_37940ef2d648, 5676,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"convert_i32_i32_width_texture3d_to_texture", vkgen_spirv_convert_i32_i32_width_texture3d_to_texture_46576276db6d, 5220,
+  {"convert_i32_i32_width_texture3d_to_texture", vkgen_spirv_convert_i32_i32_width_texture3d_to_texture_ea00435eab36, 5220,
    0x20, "main", &interfaces[5], &requirements[0]},
-  {"convert_i32_i32_width_texture3d_to_buffer", vkgen_spirv_convert_i32_i32_width_texture3d_to_buffer_98f7307af381, 5652,
+  {"convert_i32_i32_width_texture3d_to_buffer", vkgen_spirv_convert_i32_i32_width_texture3d_to_buffer_dd0797e8faa2, 5652,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"convert_i32_i32_buffer", vkgen_spirv_convert_f32_f32_buffer_ea23697e726e, 24544,
+  {"convert_i32_i32_buffer", vkgen_spirv_convert_f32_f32_buffer_86f38ba5bd52, 29176,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"convert_i32_i32_height_texture3d_to_texture", vkgen_spirv_convert_i32_i32_height_texture3d_to_texture_98a065b42f1e, 5220,
+  {"convert_i32_i32_height_texture3d_to_texture", vkgen_spirv_convert_i32_i32_height_texture3d_to_texture_5d25f2ff036d, 5220,
    0x20, "main", &interfaces[5], &requirements[0]},
-  {"convert_i32_i32_height_texture3d_to_buffer", vkgen_spirv_convert_i32_i32_height_texture3d_to_buffer_3d55362d6c4e, 5652,
+  {"convert_i32_i32_height_texture3d_to_buffer", vkgen_spirv_convert_i32_i32_height_texture3d_to_buffer_6ff2a6de22ba, 5652,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"convert_i32_i32_channels_texture3d_to_texture", vkgen_spirv_convert_i32_i32_channels_texture3d_to_texture_a7bc3d8a8920, 5220,
+  {"convert_i32_i32_channels_texture3d_to_texture", vkgen_spirv_convert_i32_i32_channels_texture3d_to_texture_3da1e62f4fcb, 5220,
    0x20, "main", &interfaces[5], &requirements[0]},
-  {"convert_i32_i32_channels_texture3d_to_buffer", vkgen_spirv_convert_i32_i32_channels_texture3d_to_buffer_827931e4ee6f, 5652,
+  {"convert_i32_i32_channels_texture3d_to_buffer", vkgen_spirv_convert_i32_i32_channels_texture3d_to_buffer_8cc255b6a235, 5652,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"convert_i8_i8_width_texture3d_to_texture", vkgen_spirv_convert_i8_i8_width_texture3d_to_texture_f38015fabaaf, 5512,
+  {"convert_i8_i8_width_texture3d_to_texture", vkgen_spirv_convert_i8_i8_width_texture3d_to_texture_8543b4f859b8, 5512,
    0x20, "main", &interfaces[6], &requirements[2]},
-  {"convert_i8_i8_width_texture3d_to_buffer", vkgen_spirv_convert_i8_i8_width_texture3d_to_buffer_bfa9abaa7331, 5768,
+  {"convert_i8_i8_width_texture3d_to_buffer", vkgen_spirv_convert_i8_i8_width_texture3d_to_buffer_a75b8c1e490d, 5768,
    0x20, "main", &interfaces[1], &requirements[2]},
-  {"convert_i8_i8_buffer", vkgen_spirv_convert_i8_i8_buffer_474057a23d42, 28328,
+  {"convert_i8_i8_buffer", vkgen_spirv_convert_i8_i8_buffer_06232243b253, 30152,
    0x20, "main", &interfaces[2], &requirements[2]},
-  {"convert_i8_i8_height_texture3d_to_texture", vkgen_spirv_convert_i8_i8_height_texture3d_to_texture_54d30e2d432e, 5512,
+  {"convert_i8_i8_height_texture3d_to_texture", vkgen_spirv_convert_i8_i8_height_texture3d_to_texture_253d75211e74, 5512,
    0x20, "main", &interfaces[6], &requirements[2]},
-  {"convert_i8_i8_height_texture3d_to_buffer", vkgen_spirv_convert_i8_i8_height_texture3d_to_buffer_990d68c5a687, 5768,
+  {"convert_i8_i8_height_texture3d_to_buffer", vkgen_spirv_convert_i8_i8_height_texture3d_to_buffer_0d451ae7ccc1, 5768,
    0x20, "main", &interfaces[1], &requirements[2]},
-  {"convert_i8_i8_channels_texture3d_to_texture", vkgen_spirv_convert_i8_i8_channels_texture3d_to_texture_76208fa4ff24, 5512,
+  {"convert_i8_i8_channels_texture3d_to_texture", vkgen_spirv_convert_i8_i8_channels_texture3d_to_texture_57488d5f3afa, 5512,
    0x20, "main", &interfaces[6], &requirements[2]},
-  {"convert_i8_i8_channels_texture3d_to_buffer", vkgen_spirv_convert_i8_i8_channels_texture3d_to_buffer_aa45ea116f35, 5768,
+  {"convert_i8_i8_channels_texture3d_to_buffer", vkgen_spirv_convert_i8_i8_channels_texture3d_to_buffer_1bdfc5d244ef, 5768,
    0x20, "main", &interfaces[1], &requirements[2]},
-  {"convert_u8_u8_width_texture3d_to_texture", vkgen_spirv_convert_u8_u8_width_texture3d_to_texture_00beb829f7c8, 5244,
+  {"convert_u8_u8_width_texture3d_to_texture", vkgen_spirv_convert_u8_u8_width_texture3d_to_texture_1e367bb358d5, 5244,
    0x20, "main", &interfaces[7], &requirements[2]},
-  {"convert_u8_u8_width_texture3d_to_buffer", vkgen_spirv_convert_u8_u8_width_texture3d_to_buffer_46afedf16d0f, 5704,
+  {"convert_u8_u8_width_texture3d_to_buffer", vkgen_spirv_convert_u8_u8_width_texture3d_to_buffer_149180009d52, 5704,
    0x20, "main", &interfaces[1], &requirements[2]},
-  {"convert_u8_u8_buffer", vkgen_spirv_convert_i8_i8_buffer_474057a23d42, 28328,
+  {"convert_u8_u8_buffer", vkgen_spirv_convert_i8_i8_buffer_06232243b253, 30152,
    0x20, "main", &interfaces[2], &requirements[2]},
-  {"convert_u8_u8_height_texture3d_to_texture", vkgen_spirv_convert_u8_u8_height_texture3d_to_texture_1f65d7a8e7a2, 5244,
+  {"convert_u8_u8_height_texture3d_to_texture", vkgen_spirv_convert_u8_u8_height_texture3d_to_texture_00d2afa5c6b6, 5244,
    0x20, "main", &interfaces[7], &requirements[2]},
-  {"convert_u8_u8_height_texture3d_to_buffer", vkgen_spirv_convert_u8_u8_height_texture3d_to_buffer_1c8afd57c28e, 5704,
+  {"convert_u8_u8_height_texture3d_to_buffer", vkgen_spirv_convert_u8_u8_height_texture3d_to_buffer_067918041bcb, 5704,
    0x20, "main", &interfaces[1], &requirements[2]},
-  {"convert_u8_u8_channels_texture3d_to_texture", vkgen_spirv_convert_u8_u8_channels_texture3d_to_texture_e23a262acd37, 5244,
+  {"convert_u8_u8_channels_texture3d_to_texture", vkgen_spirv_convert_u8_u8_channels_texture3d_to_texture_f80d7b2505d5, 5244,
    0x20, "main", &interfaces[7], &requirements[2]},
-  {"convert_u8_u8_channels_texture3d_to_buffer", vkgen_spirv_convert_u8_u8_channels_texture3d_to_buffer_c5f52163a7c5, 5704,
+  {"convert_u8_u8_channels_texture3d_to_buffer", vkgen_spirv_convert_u8_u8_channels_texture3d_to_buffer_dcc1008357a4, 5704,
    0x20, "main", &interfaces[1], &requirements[2]},
 };
 

@@ -3,24 +3,24 @@
 #include "vkgen.h"
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
-VKGEN_EXTERN const uint32_t vkgen_spirv_copy_offset_f32_width_texture3d_4c97217850fd[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_copy_offset_f32_height_texture3d_5b9934af8601[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_copy_offset_f32_channels_texture3d_d665586c2cf4[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_copy_offset_f16_width_texture3d_c92e747ce9ba[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_copy_offset_f16_height_texture3d_cf9506eecc5f[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_copy_offset_f16_channels_texture3d_f4a04ac341ea[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_copy_offset_bf16_width_texture3d_13ae933c0290[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_copy_offset_bf16_height_texture3d_f9d3d4936da2[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_copy_offset_bf16_channels_texture3d_40a142294049[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_copy_offset_i32_width_texture3d_38cf6034ceb5[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_copy_offset_i32_height_texture3d_b02d7cc46fd2[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_copy_offset_i32_channels_texture3d_05d087baa744[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_copy_offset_i8_width_texture3d_5ff5ed567fcf[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_copy_offset_i8_height_texture3d_92b93abf5af7[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_copy_offset_i8_channels_texture3d_3804c1788198[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_copy_offset_u8_width_texture3d_fdb0d20fe0b3[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_copy_offset_u8_height_texture3d_2ae6f48d824b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_copy_offset_u8_channels_texture3d_c5a259cd0106[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_copy_offset_f32_width_texture3d_268bb0c70a25[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_copy_offset_f32_height_texture3d_c53f952ae6e4[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_copy_offset_f32_channels_texture3d_a8dc8d476dd8[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_copy_offset_f16_width_texture3d_766ad35296ee[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_copy_offset_f16_height_texture3d_c83db7d58a68[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_copy_offset_f16_channels_texture3d_0ac28615c7a6[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_copy_offset_bf16_width_texture3d_1076cb18a7f3[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_copy_offset_bf16_height_texture3d_959d1909087f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_copy_offset_bf16_channels_texture3d_82e8f0f8b7b3[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_copy_offset_i32_width_texture3d_8e79141536f6[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_copy_offset_i32_height_texture3d_6ee0960502d3[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_copy_offset_i32_channels_texture3d_3544e96676f6[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_copy_offset_i8_width_texture3d_10aad05cae6d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_copy_offset_i8_height_texture3d_2456f167a6ed[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_copy_offset_i8_channels_texture3d_bb375470a4b7[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_copy_offset_u8_width_texture3d_4b4c2b5ef83d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_copy_offset_u8_height_texture3d_f90540755ed4[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_copy_offset_u8_channels_texture3d_b53a62e55343[];
 
 // name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_0[] = {
@@ -112,41 +112,41 @@ static const vkgen_requirements requirements[] = {
 
 VKGEN_EXTERN const vkgen_variant vkgen_copy_offset_variants[];
 const vkgen_variant vkgen_copy_offset_variants[] = {
-  {"copy_offset_f32_width_texture3d", vkgen_spirv_copy_offset_f32_width_texture3d_4c97217850fd, 5152,
+  {"copy_offset_f32_width_texture3d", vkgen_spirv_copy_offset_f32_width_texture3d_268bb0c70a25, 5152,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"copy_offset_f32_height_texture3d", vkgen_spirv_copy_offset_f32_height_texture3d_5b9934af8601, 5152,
+  {"copy_offset_f32_height_texture3d", vkgen_spirv_copy_offset_f32_height_texture3d_c53f952ae6e4, 5152,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"copy_offset_f32_channels_texture3d", vkgen_spirv_copy_offset_f32_channels_texture3d_d665586c2cf4, 5272,
+  {"copy_offset_f32_channels_texture3d", vkgen_spirv_copy_offset_f32_channels_texture3d_a8dc8d476dd8, 5272,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"copy_offset_f16_width_texture3d", vkgen_spirv_copy_offset_f16_width_texture3d_c92e747ce9ba, 5152,
+  {"copy_offset_f16_width_texture3d", vkgen_spirv_copy_offset_f16_width_texture3d_766ad35296ee, 5152,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"copy_offset_f16_height_texture3d", vkgen_spirv_copy_offset_f16_height_texture3d_cf9506eecc5f, 5152,
+  {"copy_offset_f16_height_texture3d", vkgen_spirv_copy_offset_f16_height_texture3d_c83db7d58a68, 5152,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"copy_offset_f16_channels_texture3d", vkgen_spirv_copy_offset_f16_channels_texture3d_f4a04ac341ea, 5272,
+  {"copy_offset_f16_channels_texture3d", vkgen_spirv_copy_offset_f16_channels_texture3d_0ac28615c7a6, 5272,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"copy_offset_bf16_width_texture3d", vkgen_spirv_copy_offset_bf16_width_texture3d_13ae933c0290, 5080,
+  {"copy_offset_bf16_width_texture3d", vkgen_spirv_copy_offset_bf16_width_texture3d_1076cb18a7f3, 5080,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"copy_offset_bf16_height_texture3d", vkgen_spirv_copy_offset_bf16_height_texture3d_f9d3d4936da2, 5080,
+  {"copy_offset_bf16_height_texture3d", vkgen_spirv_copy_offset_bf16_height_texture3d_959d1909087f, 5080,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"copy_offset_bf16_channels_texture3d", vkgen_spirv_copy_offset_bf16_channels_texture3d_40a142294049, 5200,
+  {"copy_offset_bf16_channels_texture3d", vkgen_spirv_copy_offset_bf16_channels_texture3d_82e8f0f8b7b3, 5200,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"copy_offset_i32_width_texture3d", vkgen_spirv_copy_offset_i32_width_texture3d_38cf6034ceb5, 5108,
+  {"copy_offset_i32_width_texture3d", vkgen_spirv_copy_offset_i32_width_texture3d_8e79141536f6, 5108,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"copy_offset_i32_height_texture3d", vkgen_spirv_copy_offset_i32_height_texture3d_b02d7cc46fd2, 5108,
+  {"copy_offset_i32_height_texture3d", vkgen_spirv_copy_offset_i32_height_texture3d_6ee0960502d3, 5108,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"copy_offset_i32_channels_texture3d", vkgen_spirv_copy_offset_i32_channels_texture3d_05d087baa744, 5228,
+  {"copy_offset_i32_channels_texture3d", vkgen_spirv_copy_offset_i32_channels_texture3d_3544e96676f6, 5228,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"copy_offset_i8_width_texture3d", vkgen_spirv_copy_offset_i8_width_texture3d_5ff5ed567fcf, 5108,
+  {"copy_offset_i8_width_texture3d", vkgen_spirv_copy_offset_i8_width_texture3d_10aad05cae6d, 5108,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"copy_offset_i8_height_texture3d", vkgen_spirv_copy_offset_i8_height_texture3d_92b93abf5af7, 5108,
+  {"copy_offset_i8_height_texture3d", vkgen_spirv_copy_offset_i8_height_texture3d_2456f167a6ed, 5108,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"copy_offset_i8_channels_texture3d", vkgen_spirv_copy_offset_i8_channels_texture3d_3804c1788198, 5228,
+  {"copy_offset_i8_channels_texture3d", vkgen_spirv_copy_offset_i8_channels_texture3d_bb375470a4b7, 5228,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"copy_offset_u8_width_texture3d", vkgen_spirv_copy_offset_u8_width_texture3d_fdb0d20fe0b3, 5080,
+  {"copy_offset_u8_width_texture3d", vkgen_spirv_copy_offset_u8_width_texture3d_4b4c2b5ef83d, 5080,
    0x20, "main", &interfaces[5], &requirements[0]},
-  {"copy_offset_u8_height_texture3d", vkgen_spirv_copy_offset_u8_height_texture3d_2ae6f48d824b, 5080,
+  {"copy_offset_u8_height_texture3d", vkgen_spirv_copy_offset_u8_height_texture3d_f90540755ed4, 5080,
    0x20, "main", &interfaces[5], &requirements[0]},
-  {"copy_offset_u8_channels_texture3d", vkgen_spirv_copy_offset_u8_channels_texture3d_c5a259cd0106, 5200,
+  {"copy_offset_u8_channels_texture3d", vkgen_spirv_copy_offset_u8_channels_texture3d_b53a62e55343, 5200,
    0x20, "main", &interfaces[5], &requirements[0]},
 };
 

@@ -3,27 +3,27 @@
 #include "vkgen.h"
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
-VKGEN_EXTERN const uint32_t vkgen_spirv_copy_f32_width_texture3d_ca94eea55df4[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_copy_f32_buffer_ea23697e726e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_copy_f32_height_texture3d_61704aca5f4e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_copy_f32_channels_texture3d_bdf001fc81f3[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_copy_f16_width_texture3d_350c5edc03ab[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_copy_f16_buffer_4ec6ce0d4532[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_copy_f16_height_texture3d_a752464d0823[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_copy_f16_channels_texture3d_a824bd5814dd[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_copy_bf16_width_texture3d_fecacdabb328[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_copy_bf16_height_texture3d_888f52d2d800[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_copy_bf16_channels_texture3d_b2778372f2ed[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_copy_i32_width_texture3d_f35d0c6cb722[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_copy_i32_height_texture3d_3743a4f9a9e1[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_copy_i32_channels_texture3d_a682af8ca6cb[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_copy_i8_width_texture3d_8f0e546c014a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_copy_i8_buffer_474057a23d42[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_copy_i8_height_texture3d_38a00e4348a6[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_copy_i8_channels_texture3d_8a1c8e02c0ed[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_copy_u8_width_texture3d_6e6468b4430d[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_copy_u8_height_texture3d_a140f06b8ee4[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_copy_u8_channels_texture3d_b5e523da3ad4[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_copy_f32_width_texture3d_a42e0e768cf6[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_copy_f32_buffer_86f38ba5bd52[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_copy_f32_height_texture3d_a9b62235862c[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_copy_f32_channels_texture3d_948a6b0cd5d3[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_copy_f16_width_texture3d_331d7909eaf8[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_copy_f16_buffer_01c8f9dd6aed[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_copy_f16_height_texture3d_690032d0fcfe[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_copy_f16_channels_texture3d_26a76d0ba51e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_copy_bf16_width_texture3d_b8377b41b4b8[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_copy_bf16_height_texture3d_754466e82d86[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_copy_bf16_channels_texture3d_c3558c05a425[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_copy_i32_width_texture3d_6841bd33354e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_copy_i32_height_texture3d_c05080115515[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_copy_i32_channels_texture3d_5c7d22bf9b97[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_copy_i8_width_texture3d_85c85c9c0c53[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_copy_i8_buffer_06232243b253[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_copy_i8_height_texture3d_afb205a098f9[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_copy_i8_channels_texture3d_9aaf5e744390[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_copy_u8_width_texture3d_8b3561f14dcb[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_copy_u8_height_texture3d_614051c8f262[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_copy_u8_channels_texture3d_44fa12e3c945[];
 
 // name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_0[] = {
@@ -46,14 +46,16 @@ static const vkgen_spec_constant constants_1[] = {
   {"STRATEGY", 3, 4, 0x0},  // uint 0
   {"RANK", 4, 4, 0x1},  // uint 1
   {"ITEMS", 5, 4, 0x1},  // uint 1
-  {"A_ACCESS", 6, 4, 0x0},  // uint 0
-  {"B_ACCESS", 7, 4, 0x0},  // uint 0
-  {"TILE_X", 8, 4, 0x1},  // uint 1
-  {"TILE_Y", 9, 4, 0x1},  // uint 1
-  {"TILE_Z", 10, 4, 0x1},  // uint 1
-  {"FIRST_Z_DIM", 11, 4, 0x0},  // uint 0
-  {"STAGE_CELLS", 12, 4, 0x1},  // uint 1
-  {"Y_LAYERS", 13, 4, 0x1},  // uint 1
+  {"LANES", 6, 4, 0x1},  // uint 1
+  {"ACCESSES", 7, 4, 0x0},  // uint 0
+  {"RAGGED", 8, 4, 0x0},  // bool false
+  {"STAGED_INPUTS", 9, 4, 0x0},  // uint 0
+  {"TILE_X", 10, 4, 0x1},  // uint 1
+  {"TILE_Y", 11, 4, 0x1},  // uint 1
+  {"TILE_Z", 12, 4, 0x1},  // uint 1
+  {"FIRST_Z_DIM", 13, 4, 0x0},  // uint 0
+  {"STAGE_CELLS", 14, 4, 0x1},  // uint 1
+  {"Y_LAYERS", 15, 4, 0x1},  // uint 1
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -113,7 +115,7 @@ static const vkgen_spec_constant constants_6[] = {
 
 static int64_t shared_memory_0(uint32_t count, const uint32_t *ids, const uint32_t *values) {
   int64_t v[3];
-  v[0] = vkgen_grid_constant(count, ids, values, 12, 1);
+  v[0] = vkgen_grid_constant(count, ids, values, 14, 1);
   v[1] = vkgen_grid_wrap_unsigned(v[0], 32);
   v[2] = vkgen_grid_mul(v[1], 4);
   return v[2];
@@ -124,7 +126,7 @@ static int64_t shared_memory_0(uint32_t count, const uint32_t *ids, const uint32
 static const vkgen_interface interfaces[] = {
   {bindings_0, 2, 128, constants_0, 2, {128, 1, 1}, {0, -1, -1}, 0,
    NULL, NULL, NULL, 0, NULL, 0},
-  {bindings_1, 2, 128, constants_1, 11, {128, 1, 1}, {0, -1, -1}, 4,
+  {bindings_1, 2, 96, constants_1, 13, {128, 1, 1}, {0, -1, -1}, 4,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
   {bindings_2, 2, 128, constants_2, 2, {128, 1, 1}, {0, -1, -1}, 0,
    NULL, NULL, NULL, 0, NULL, 0},
@@ -158,53 +160,53 @@ static const vkgen_requirements requirements[] = {
 
 VKGEN_EXTERN const vkgen_variant vkgen_copy_variants[];
 const vkgen_variant vkgen_copy_variants[] = {
-  {"copy_f32_width_texture3d", vkgen_spirv_copy_f32_width_texture3d_ca94eea55df4, 6564,
+  {"copy_f32_width_texture3d", vkgen_spirv_copy_f32_width_texture3d_a42e0e768cf6, 6564,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"copy_f32_buffer", vkgen_spirv_copy_f32_buffer_ea23697e726e, 24544,
+  {"copy_f32_buffer", vkgen_spirv_copy_f32_buffer_86f38ba5bd52, 29176,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"copy_f32_height_texture3d", vkgen_spirv_copy_f32_height_texture3d_61704aca5f4e, 6564,
+  {"copy_f32_height_texture3d", vkgen_spirv_copy_f32_height_texture3d_a9b62235862c, 6564,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"copy_f32_channels_texture3d", vkgen_spirv_copy_f32_channels_texture3d_bdf001fc81f3, 6564,
+  {"copy_f32_channels_texture3d", vkgen_spirv_copy_f32_channels_texture3d_948a6b0cd5d3, 6564,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"copy_f16_width_texture3d", vkgen_spirv_copy_f16_width_texture3d_350c5edc03ab, 6564,
+  {"copy_f16_width_texture3d", vkgen_spirv_copy_f16_width_texture3d_331d7909eaf8, 6564,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"copy_f16_buffer", vkgen_spirv_copy_f16_buffer_4ec6ce0d4532, 26188,
+  {"copy_f16_buffer", vkgen_spirv_copy_f16_buffer_01c8f9dd6aed, 29876,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"copy_f16_height_texture3d", vkgen_spirv_copy_f16_height_texture3d_a752464d0823, 6564,
+  {"copy_f16_height_texture3d", vkgen_spirv_copy_f16_height_texture3d_690032d0fcfe, 6564,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"copy_f16_channels_texture3d", vkgen_spirv_copy_f16_channels_texture3d_a824bd5814dd, 6564,
+  {"copy_f16_channels_texture3d", vkgen_spirv_copy_f16_channels_texture3d_26a76d0ba51e, 6564,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"copy_bf16_width_texture3d", vkgen_spirv_copy_bf16_width_texture3d_fecacdabb328, 6492,
+  {"copy_bf16_width_texture3d", vkgen_spirv_copy_bf16_width_texture3d_b8377b41b4b8, 6492,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"copy_bf16_buffer", vkgen_spirv_copy_f16_buffer_4ec6ce0d4532, 26188,
+  {"copy_bf16_buffer", vkgen_spirv_copy_f16_buffer_01c8f9dd6aed, 29876,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"copy_bf16_height_texture3d", vkgen_spirv_copy_bf16_height_texture3d_888f52d2d800, 6492,
+  {"copy_bf16_height_texture3d", vkgen_spirv_copy_bf16_height_texture3d_754466e82d86, 6492,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"copy_bf16_channels_texture3d", vkgen_spirv_copy_bf16_channels_texture3d_b2778372f2ed, 6492,
+  {"copy_bf16_channels_texture3d", vkgen_spirv_copy_bf16_channels_texture3d_c3558c05a425, 6492,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"copy_i32_width_texture3d", vkgen_spirv_copy_i32_width_texture3d_f35d0c6cb722, 6520,
+  {"copy_i32_width_texture3d", vkgen_spirv_copy_i32_width_texture3d_6841bd33354e, 6520,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"copy_i32_buffer", vkgen_spirv_copy_f32_buffer_ea23697e726e, 24544,
+  {"copy_i32_buffer", vkgen_spirv_copy_f32_buffer_86f38ba5bd52, 29176,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"copy_i32_height_texture3d", vkgen_spirv_copy_i32_height_texture3d_3743a4f9a9e1, 6520,
+  {"copy_i32_height_texture3d", vkgen_spirv_copy_i32_height_texture3d_c05080115515, 6520,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"copy_i32_channels_texture3d", vkgen_spirv_copy_i32_channels_texture3d_a682af8ca6cb, 6520,
+  {"copy_i32_channels_texture3d", vkgen_spirv_copy_i32_channels_texture3d_5c7d22bf9b97, 6520,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"copy_i8_width_texture3d", vkgen_spirv_copy_i8_width_texture3d_8f0e546c014a, 6520,
+  {"copy_i8_width_texture3d", vkgen_spirv_copy_i8_width_texture3d_85c85c9c0c53, 6520,
    0x20, "main", &interfaces[5], &requirements[0]},
-  {"copy_i8_buffer", vkgen_spirv_copy_i8_buffer_474057a23d42, 28328,
+  {"copy_i8_buffer", vkgen_spirv_copy_i8_buffer_06232243b253, 30152,
    0x20, "main", &interfaces[1], &requirements[2]},
-  {"copy_i8_height_texture3d", vkgen_spirv_copy_i8_height_texture3d_38a00e4348a6, 6520,
+  {"copy_i8_height_texture3d", vkgen_spirv_copy_i8_height_texture3d_afb205a098f9, 6520,
    0x20, "main", &interfaces[5], &requirements[0]},
-  {"copy_i8_channels_texture3d", vkgen_spirv_copy_i8_channels_texture3d_8a1c8e02c0ed, 6520,
+  {"copy_i8_channels_texture3d", vkgen_spirv_copy_i8_channels_texture3d_9aaf5e744390, 6520,
    0x20, "main", &interfaces[5], &requirements[0]},
-  {"copy_u8_width_texture3d", vkgen_spirv_copy_u8_width_texture3d_6e6468b4430d, 6492,
+  {"copy_u8_width_texture3d", vkgen_spirv_copy_u8_width_texture3d_8b3561f14dcb, 6492,
    0x20, "main", &interfaces[6], &requirements[0]},
-  {"copy_u8_buffer", vkgen_spirv_copy_i8_buffer_474057a23d42, 28328,
+  {"copy_u8_buffer", vkgen_spirv_copy_i8_buffer_06232243b253, 30152,
    0x20, "main", &interfaces[1], &requirements[2]},
-  {"copy_u8_height_texture3d", vkgen_spirv_copy_u8_height_texture3d_a140f06b8ee4, 6492,
+  {"copy_u8_height_texture3d", vkgen_spirv_copy_u8_height_texture3d_614051c8f262, 6492,
    0x20, "main", &interfaces[6], &requirements[0]},
-  {"copy_u8_channels_texture3d", vkgen_spirv_copy_u8_channels_texture3d_b5e523da3ad4, 6492,
+  {"copy_u8_channels_texture3d", vkgen_spirv_copy_u8_channels_texture3d_44fa12e3c945, 6492,
    0x20, "main", &interfaces[6], &requirements[0]},
 };
 

@@ -7,22 +7,19 @@
 
 #include "vkgen_planner.h"
 #include "vkgen_walk_planner.h"
+#include "vkgen_bricks_planner.h"
 
 enum { VKGEN_MAP_TILES = 0, VKGEN_MAP_WORDS = 1 };
-enum { VKGEN_MAP_DIRECT = 0, VKGEN_MAP_STRADDLED = 1, VKGEN_MAP_REPEATED = 2, VKGEN_MAP_STAGED = 3 };
 typedef struct vkgen_map_params {
-  uint32_t steps[18];
-  uint32_t magics[5];
-  uint32_t shifts;
-  uint32_t across_magic;
-  uint32_t origins[3];
   uint32_t extent[3];
-  uint32_t alpha_bits;
+  uint32_t across_magic;
   uint32_t STRATEGY;
   uint32_t RANK;
   uint32_t ITEMS;
-  uint32_t A_ACCESS;
-  uint32_t B_ACCESS;
+  uint32_t LANES;
+  uint32_t ACCESSES;
+  uint32_t RAGGED;
+  uint32_t STAGED_INPUTS;
   uint32_t TILE_X;
   uint32_t TILE_Y;
   uint32_t TILE_Z;
@@ -37,8 +34,10 @@ static inline vkgen_map_params vkgen_map_defaults(void) {
   params.STRATEGY = VKGEN_MAP_TILES;
   params.RANK = 1;
   params.ITEMS = 1;
-  params.A_ACCESS = VKGEN_MAP_DIRECT;
-  params.B_ACCESS = VKGEN_MAP_DIRECT;
+  params.LANES = 1;
+  params.ACCESSES = 0;
+  params.RAGGED = false;
+  params.STAGED_INPUTS = 0;
   params.TILE_X = 1;
   params.TILE_Y = 1;
   params.TILE_Z = 1;
@@ -52,25 +51,101 @@ static inline vkgen_status vkgen_map_dispatch(
     vkgen_planner *planner, const vkgen_launch *launch, const vkgen_map_params *params) {
   vkgen_dispatch dispatch;
   memset(&dispatch, 0, sizeof dispatch);
-  dispatch.push_size = 128;
-  memcpy(&dispatch.push[0], &params->steps, sizeof params->steps);
-  memcpy(&dispatch.push[18], &params->magics, sizeof params->magics);
-  memcpy(&dispatch.push[23], &params->shifts, sizeof params->shifts);
-  memcpy(&dispatch.push[24], &params->across_magic, sizeof params->across_magic);
-  memcpy(&dispatch.push[25], &params->origins, sizeof params->origins);
-  memcpy(&dispatch.push[28], &params->extent, sizeof params->extent);
-  memcpy(&dispatch.push[31], &params->alpha_bits, sizeof params->alpha_bits);
+  dispatch.push_size = 16;
+  memcpy(&dispatch.push[0], &params->extent, sizeof params->extent);
+  memcpy(&dispatch.push[3], &params->across_magic, sizeof params->across_magic);
   vkgen_set_constant(&dispatch, 3, &params->STRATEGY);
   vkgen_set_constant(&dispatch, 4, &params->RANK);
   vkgen_set_constant(&dispatch, 5, &params->ITEMS);
-  vkgen_set_constant(&dispatch, 6, &params->A_ACCESS);
-  vkgen_set_constant(&dispatch, 7, &params->B_ACCESS);
-  vkgen_set_constant(&dispatch, 8, &params->TILE_X);
-  vkgen_set_constant(&dispatch, 9, &params->TILE_Y);
-  vkgen_set_constant(&dispatch, 10, &params->TILE_Z);
-  vkgen_set_constant(&dispatch, 11, &params->FIRST_Z_DIM);
-  vkgen_set_constant(&dispatch, 12, &params->STAGE_CELLS);
-  vkgen_set_constant(&dispatch, 13, &params->Y_LAYERS);
+  vkgen_set_constant(&dispatch, 6, &params->LANES);
+  vkgen_set_constant(&dispatch, 7, &params->ACCESSES);
+  vkgen_set_constant(&dispatch, 8, &params->RAGGED);
+  vkgen_set_constant(&dispatch, 9, &params->STAGED_INPUTS);
+  vkgen_set_constant(&dispatch, 10, &params->TILE_X);
+  vkgen_set_constant(&dispatch, 11, &params->TILE_Y);
+  vkgen_set_constant(&dispatch, 12, &params->TILE_Z);
+  vkgen_set_constant(&dispatch, 13, &params->FIRST_Z_DIM);
+  vkgen_set_constant(&dispatch, 14, &params->STAGE_CELLS);
+  vkgen_set_constant(&dispatch, 15, &params->Y_LAYERS);
+  return vkgen_planner_append(planner, launch, &dispatch);
+}
+
+typedef struct vkgen_map_move_params {
+  vkgen_map_params map;
+  uint32_t table[20];
+} vkgen_map_move_params;
+
+static inline vkgen_map_move_params vkgen_map_move_defaults(void) {
+  vkgen_map_move_params params;
+  memset(&params, 0, sizeof params);
+  params.map.STRATEGY = VKGEN_MAP_TILES;
+  params.map.RANK = 1;
+  params.map.ITEMS = 1;
+  params.map.LANES = 1;
+  params.map.ACCESSES = 0;
+  params.map.RAGGED = false;
+  params.map.STAGED_INPUTS = 0;
+  params.map.TILE_X = 1;
+  params.map.TILE_Y = 1;
+  params.map.TILE_Z = 1;
+  params.map.FIRST_Z_DIM = 0;
+  params.map.STAGE_CELLS = 1;
+  params.map.Y_LAYERS = 1;
+  return params;
+}
+
+static inline vkgen_status vkgen_map_move_dispatch(
+    vkgen_planner *planner, const vkgen_launch *launch, const vkgen_map_move_params *params) {
+  vkgen_dispatch dispatch;
+  memset(&dispatch, 0, sizeof dispatch);
+  dispatch.push_size = 96;
+  memcpy(&dispatch.push[0], &params->map.extent, sizeof params->map.extent);
+  memcpy(&dispatch.push[3], &params->map.across_magic, sizeof params->map.across_magic);
+  memcpy(&dispatch.push[4], &params->table, sizeof params->table);
+  vkgen_set_constant(&dispatch, 3, &params->map.STRATEGY);
+  vkgen_set_constant(&dispatch, 4, &params->map.RANK);
+  vkgen_set_constant(&dispatch, 5, &params->map.ITEMS);
+  vkgen_set_constant(&dispatch, 6, &params->map.LANES);
+  vkgen_set_constant(&dispatch, 7, &params->map.ACCESSES);
+  vkgen_set_constant(&dispatch, 8, &params->map.RAGGED);
+  vkgen_set_constant(&dispatch, 9, &params->map.STAGED_INPUTS);
+  vkgen_set_constant(&dispatch, 10, &params->map.TILE_X);
+  vkgen_set_constant(&dispatch, 11, &params->map.TILE_Y);
+  vkgen_set_constant(&dispatch, 12, &params->map.TILE_Z);
+  vkgen_set_constant(&dispatch, 13, &params->map.FIRST_Z_DIM);
+  vkgen_set_constant(&dispatch, 14, &params->map.STAGE_CELLS);
+  vkgen_set_constant(&dispatch, 15, &params->map.Y_LAYERS);
+  return vkgen_planner_append(planner, launch, &dispatch);
+}
+
+typedef struct vkgen_map_texels_params {
+  vkgen_bricks_params bricks;
+  uint32_t operand_dims[2];
+} vkgen_map_texels_params;
+
+static inline vkgen_map_texels_params vkgen_map_texels_defaults(void) {
+  vkgen_map_texels_params params;
+  memset(&params, 0, sizeof params);
+  params.bricks.ITEMS = 4;
+  params.bricks.ITEM_DIM = 0;
+  return params;
+}
+
+static inline vkgen_status vkgen_map_texels_dispatch(
+    vkgen_planner *planner, const vkgen_launch *launch, const vkgen_map_texels_params *params) {
+  vkgen_dispatch dispatch;
+  memset(&dispatch, 0, sizeof dispatch);
+  dispatch.push_size = 72;
+  memcpy(&dispatch.push[0], &params->bricks.sizes, sizeof params->bricks.sizes);
+  memcpy(&dispatch.push[4], &params->bricks.brick_size, sizeof params->bricks.brick_size);
+  memcpy(&dispatch.push[8], &params->bricks.item_step, sizeof params->bricks.item_step);
+  memcpy(&dispatch.push[12], &params->bricks.thread_masks, sizeof params->bricks.thread_masks);
+  memcpy(&dispatch.push[13], &params->bricks.pitch_bits, sizeof params->bricks.pitch_bits);
+  memcpy(&dispatch.push[14], &params->bricks.channel_bricks, sizeof params->bricks.channel_bricks);
+  memcpy(&dispatch.push[15], &params->bricks.channel_bricks_magic, sizeof params->bricks.channel_bricks_magic);
+  memcpy(&dispatch.push[16], &params->operand_dims, sizeof params->operand_dims);
+  vkgen_set_constant(&dispatch, 3, &params->bricks.ITEMS);
+  vkgen_set_constant(&dispatch, 4, &params->bricks.ITEM_DIM);
   return vkgen_planner_append(planner, launch, &dispatch);
 }
 

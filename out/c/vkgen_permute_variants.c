@@ -3,63 +3,63 @@
 #include "vkgen.h"
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
-VKGEN_EXTERN const uint32_t vkgen_spirv_permute_f32_width_width_texture3d_2ddbd6b76a0c[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_permute_f32_buffer_ea23697e726e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_permute_f32_width_height_texture3d_ecfc48f79f97[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_permute_f32_width_channels_texture3d_728af44f0771[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_permute_f32_height_width_texture3d_07aeaba6777f[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_permute_f32_height_height_texture3d_6fb43ebe1fee[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_permute_f32_height_channels_texture3d_afe5e96bb2e1[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_permute_f32_channels_width_texture3d_bc2635c40b30[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_permute_f32_channels_height_texture3d_34c35498a1f8[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_permute_f32_channels_channels_texture3d_c6a52e21a13f[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_permute_f16_width_width_texture3d_b4e46092d81f[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_permute_f16_buffer_4ec6ce0d4532[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_permute_f16_width_height_texture3d_ea29d88e2534[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_permute_f16_width_channels_texture3d_e95d053d1a27[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_permute_f16_height_width_texture3d_cb73dedeb81b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_permute_f16_height_height_texture3d_3775c0fbafed[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_permute_f16_height_channels_texture3d_84d5374cb27b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_permute_f16_channels_width_texture3d_1150ad5140b3[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_permute_f16_channels_height_texture3d_026436bb11b6[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_permute_f16_channels_channels_texture3d_12359ecbe13a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_permute_bf16_width_width_texture3d_9bebdb146d2b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_permute_bf16_width_height_texture3d_ecf9540d417a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_permute_bf16_width_channels_texture3d_eeac13569861[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_permute_bf16_height_width_texture3d_4f4f4f7ac3c8[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_permute_bf16_height_height_texture3d_a919f50beec7[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_permute_bf16_height_channels_texture3d_25c8c89bca8d[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_permute_bf16_channels_width_texture3d_7a2d4b9461ef[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_permute_bf16_channels_height_texture3d_80c77de839b6[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_permute_bf16_channels_channels_texture3d_db27e5862ef7[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_permute_i32_width_width_texture3d_9a744253b253[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_permute_i32_width_height_texture3d_fe7d3d04d0dc[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_permute_i32_width_channels_texture3d_2214fd52d268[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_permute_i32_height_width_texture3d_1c979a81992b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_permute_i32_height_height_texture3d_027ef0314207[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_permute_i32_height_channels_texture3d_38f90f8f6e2f[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_permute_i32_channels_width_texture3d_952084a9e7e1[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_permute_i32_channels_height_texture3d_ec1384d9656e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_permute_i32_channels_channels_texture3d_247e92c00a9c[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_permute_i8_width_width_texture3d_edef18804ab1[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_permute_i8_buffer_474057a23d42[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_permute_i8_width_height_texture3d_f8dfee549c0e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_permute_i8_width_channels_texture3d_982663fea0c8[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_permute_i8_height_width_texture3d_19982d7c9c3f[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_permute_i8_height_height_texture3d_d02459b31552[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_permute_i8_height_channels_texture3d_a7f4d6171d6d[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_permute_i8_channels_width_texture3d_8ebdf821d78a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_permute_i8_channels_height_texture3d_5eae23c5a541[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_permute_i8_channels_channels_texture3d_83d4130b9673[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_permute_u8_width_width_texture3d_e2a24b823ad4[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_permute_u8_width_height_texture3d_2dd9a246d5b9[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_permute_u8_width_channels_texture3d_b5e00d27335f[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_permute_u8_height_width_texture3d_96325cba7105[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_permute_u8_height_height_texture3d_585b0dd0a2de[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_permute_u8_height_channels_texture3d_fcc89fb81f1c[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_permute_u8_channels_width_texture3d_5b86d4a96fb3[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_permute_u8_channels_height_texture3d_aaf6a0e1c8a5[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_permute_u8_channels_channels_texture3d_47a81e3e8b16[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_permute_f32_width_width_texture3d_26a6f7600214[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_permute_f32_buffer_86f38ba5bd52[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_permute_f32_width_height_texture3d_ea566563bcb3[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_permute_f32_width_channels_texture3d_bdd1e8883806[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_permute_f32_height_width_texture3d_9edb7a78ab8f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_permute_f32_height_height_texture3d_0cc36b374c2c[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_permute_f32_height_channels_texture3d_0a24492dbcea[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_permute_f32_channels_width_texture3d_cb74ad0723d6[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_permute_f32_channels_height_texture3d_b4ec67edf6fd[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_permute_f32_channels_channels_texture3d_64814203cdc0[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_permute_f16_width_width_texture3d_b389fb23ab53[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_permute_f16_buffer_01c8f9dd6aed[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_permute_f16_width_height_texture3d_34d27356d098[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_permute_f16_width_channels_texture3d_245c048a766b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_permute_f16_height_width_texture3d_6394abfb0c28[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_permute_f16_height_height_texture3d_3d7e18d1f5e1[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_permute_f16_height_channels_texture3d_e246742b1c78[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_permute_f16_channels_width_texture3d_5df0a1eb067f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_permute_f16_channels_height_texture3d_7c86e5128d59[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_permute_f16_channels_channels_texture3d_b8b44fee9ecd[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_permute_bf16_width_width_texture3d_bdf6facee400[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_permute_bf16_width_height_texture3d_6a7406186d5b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_permute_bf16_width_channels_texture3d_7640b6fde694[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_permute_bf16_height_width_texture3d_b433de913787[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_permute_bf16_height_height_texture3d_2d396b261036[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_permute_bf16_height_channels_texture3d_7bbb00a33b1b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_permute_bf16_channels_width_texture3d_2e16723f9276[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_permute_bf16_channels_height_texture3d_753180cbab09[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_permute_bf16_channels_channels_texture3d_bfdbc913c303[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_permute_i32_width_width_texture3d_dae88d1739db[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_permute_i32_width_height_texture3d_34e9a3393391[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_permute_i32_width_channels_texture3d_bcf3f3e3bd58[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_permute_i32_height_width_texture3d_475cff08adab[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_permute_i32_height_height_texture3d_baf2ce2009bc[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_permute_i32_height_channels_texture3d_9609b2b7509c[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_permute_i32_channels_width_texture3d_ff0a7e527fb7[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_permute_i32_channels_height_texture3d_c272b5dc9c5b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_permute_i32_channels_channels_texture3d_617a19149f6e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_permute_i8_width_width_texture3d_7aa72023fa4c[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_permute_i8_buffer_06232243b253[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_permute_i8_width_height_texture3d_968851f05fd6[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_permute_i8_width_channels_texture3d_ee67ecc80ebd[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_permute_i8_height_width_texture3d_7a11463007b3[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_permute_i8_height_height_texture3d_893aeb359229[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_permute_i8_height_channels_texture3d_ac07d33fabdc[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_permute_i8_channels_width_texture3d_78e53cf99cf9[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_permute_i8_channels_height_texture3d_b59edad171a2[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_permute_i8_channels_channels_texture3d_3a4d51d730d0[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_permute_u8_width_width_texture3d_715616e41aa1[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_permute_u8_width_height_texture3d_c67ae81e6de6[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_permute_u8_width_channels_texture3d_7fa921672dbc[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_permute_u8_height_width_texture3d_400a2814cc58[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_permute_u8_height_height_texture3d_96d6aa361379[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_permute_u8_height_channels_texture3d_643847b4d764[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_permute_u8_channels_width_texture3d_940f8dff46a4[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_permute_u8_channels_height_texture3d_db95c8914bf0[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_permute_u8_channels_channels_texture3d_d98b92aa20eb[];
 
 // name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_0[] = {
@@ -83,14 +83,16 @@ static const vkgen_spec_constant constants_1[] = {
   {"STRATEGY", 3, 4, 0x0},  // uint 0
   {"RANK", 4, 4, 0x1},  // uint 1
   {"ITEMS", 5, 4, 0x1},  // uint 1
-  {"A_ACCESS", 6, 4, 0x0},  // uint 0
-  {"B_ACCESS", 7, 4, 0x0},  // uint 0
-  {"TILE_X", 8, 4, 0x1},  // uint 1
-  {"TILE_Y", 9, 4, 0x1},  // uint 1
-  {"TILE_Z", 10, 4, 0x1},  // uint 1
-  {"FIRST_Z_DIM", 11, 4, 0x0},  // uint 0
-  {"STAGE_CELLS", 12, 4, 0x1},  // uint 1
-  {"Y_LAYERS", 13, 4, 0x1},  // uint 1
+  {"LANES", 6, 4, 0x1},  // uint 1
+  {"ACCESSES", 7, 4, 0x0},  // uint 0
+  {"RAGGED", 8, 4, 0x0},  // bool false
+  {"STAGED_INPUTS", 9, 4, 0x0},  // uint 0
+  {"TILE_X", 10, 4, 0x1},  // uint 1
+  {"TILE_Y", 11, 4, 0x1},  // uint 1
+  {"TILE_Z", 12, 4, 0x1},  // uint 1
+  {"FIRST_Z_DIM", 13, 4, 0x0},  // uint 0
+  {"STAGE_CELLS", 14, 4, 0x1},  // uint 1
+  {"Y_LAYERS", 15, 4, 0x1},  // uint 1
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -155,7 +157,7 @@ static const vkgen_spec_constant constants_6[] = {
 
 static int64_t shared_memory_0(uint32_t count, const uint32_t *ids, const uint32_t *values) {
   int64_t v[3];
-  v[0] = vkgen_grid_constant(count, ids, values, 12, 1);
+  v[0] = vkgen_grid_constant(count, ids, values, 14, 1);
   v[1] = vkgen_grid_wrap_unsigned(v[0], 32);
   v[2] = vkgen_grid_mul(v[1], 4);
   return v[2];
@@ -166,7 +168,7 @@ static int64_t shared_memory_0(uint32_t count, const uint32_t *ids, const uint32
 static const vkgen_interface interfaces[] = {
   {bindings_0, 2, 100, constants_0, 3, {128, 1, 1}, {0, -1, -1}, 0,
    NULL, NULL, NULL, 0, NULL, 0},
-  {bindings_1, 2, 128, constants_1, 11, {128, 1, 1}, {0, -1, -1}, 4,
+  {bindings_1, 2, 96, constants_1, 13, {128, 1, 1}, {0, -1, -1}, 4,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
   {bindings_2, 2, 100, constants_2, 3, {128, 1, 1}, {0, -1, -1}, 0,
    NULL, NULL, NULL, 0, NULL, 0},
@@ -200,125 +202,125 @@ static const vkgen_requirements requirements[] = {
 
 VKGEN_EXTERN const vkgen_variant vkgen_permute_variants[];
 const vkgen_variant vkgen_permute_variants[] = {
-  {"permute_f32_width_width_texture3d", vkgen_spirv_permute_f32_width_width_texture3d_2ddbd6b76a0c, 7108,
+  {"permute_f32_width_width_texture3d", vkgen_spirv_permute_f32_width_width_texture3d_26a6f7600214, 7108,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"permute_f32_buffer", vkgen_spirv_permute_f32_buffer_ea23697e726e, 24544,
+  {"permute_f32_buffer", vkgen_spirv_permute_f32_buffer_86f38ba5bd52, 29176,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"permute_f32_width_height_texture3d", vkgen_spirv_permute_f32_width_height_texture3d_ecfc48f79f97, 7164,
+  {"permute_f32_width_height_texture3d", vkgen_spirv_permute_f32_width_height_texture3d_ea566563bcb3, 7164,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"permute_f32_width_channels_texture3d", vkgen_spirv_permute_f32_width_channels_texture3d_728af44f0771, 7164,
+  {"permute_f32_width_channels_texture3d", vkgen_spirv_permute_f32_width_channels_texture3d_bdd1e8883806, 7164,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"permute_f32_height_width_texture3d", vkgen_spirv_permute_f32_height_width_texture3d_07aeaba6777f, 7164,
+  {"permute_f32_height_width_texture3d", vkgen_spirv_permute_f32_height_width_texture3d_9edb7a78ab8f, 7164,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"permute_f32_height_height_texture3d", vkgen_spirv_permute_f32_height_height_texture3d_6fb43ebe1fee, 7108,
+  {"permute_f32_height_height_texture3d", vkgen_spirv_permute_f32_height_height_texture3d_0cc36b374c2c, 7108,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"permute_f32_height_channels_texture3d", vkgen_spirv_permute_f32_height_channels_texture3d_afe5e96bb2e1, 7164,
+  {"permute_f32_height_channels_texture3d", vkgen_spirv_permute_f32_height_channels_texture3d_0a24492dbcea, 7164,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"permute_f32_channels_width_texture3d", vkgen_spirv_permute_f32_channels_width_texture3d_bc2635c40b30, 7164,
+  {"permute_f32_channels_width_texture3d", vkgen_spirv_permute_f32_channels_width_texture3d_cb74ad0723d6, 7164,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"permute_f32_channels_height_texture3d", vkgen_spirv_permute_f32_channels_height_texture3d_34c35498a1f8, 7164,
+  {"permute_f32_channels_height_texture3d", vkgen_spirv_permute_f32_channels_height_texture3d_b4ec67edf6fd, 7164,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"permute_f32_channels_channels_texture3d", vkgen_spirv_permute_f32_channels_channels_texture3d_c6a52e21a13f, 7108,
+  {"permute_f32_channels_channels_texture3d", vkgen_spirv_permute_f32_channels_channels_texture3d_64814203cdc0, 7108,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"permute_f16_width_width_texture3d", vkgen_spirv_permute_f16_width_width_texture3d_b4e46092d81f, 7108,
+  {"permute_f16_width_width_texture3d", vkgen_spirv_permute_f16_width_width_texture3d_b389fb23ab53, 7108,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"permute_f16_buffer", vkgen_spirv_permute_f16_buffer_4ec6ce0d4532, 26188,
+  {"permute_f16_buffer", vkgen_spirv_permute_f16_buffer_01c8f9dd6aed, 29876,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"permute_f16_width_height_texture3d", vkgen_spirv_permute_f16_width_height_texture3d_ea29d88e2534, 7164,
+  {"permute_f16_width_height_texture3d", vkgen_spirv_permute_f16_width_height_texture3d_34d27356d098, 7164,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"permute_f16_width_channels_texture3d", vkgen_spirv_permute_f16_width_channels_texture3d_e95d053d1a27, 7164,
+  {"permute_f16_width_channels_texture3d", vkgen_spirv_permute_f16_width_channels_texture3d_245c048a766b, 7164,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"permute_f16_height_width_texture3d", vkgen_spirv_permute_f16_height_width_texture3d_cb73dedeb81b, 7164,
+  {"permute_f16_height_width_texture3d", vkgen_spirv_permute_f16_height_width_texture3d_6394abfb0c28, 7164,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"permute_f16_height_height_texture3d", vkgen_spirv_permute_f16_height_height_texture3d_3775c0fbafed, 7108,
+  {"permute_f16_height_height_texture3d", vkgen_spirv_permute_f16_height_height_texture3d_3d7e18d1f5e1, 7108,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"permute_f16_height_channels_texture3d", vkgen_spirv_permute_f16_height_channels_texture3d_84d5374cb27b, 7164,
+  {"permute_f16_height_channels_texture3d", vkgen_spirv_permute_f16_height_channels_texture3d_e246742b1c78, 7164,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"permute_f16_channels_width_texture3d", vkgen_spirv_permute_f16_channels_width_texture3d_1150ad5140b3, 7164,
+  {"permute_f16_channels_width_texture3d", vkgen_spirv_permute_f16_channels_width_texture3d_5df0a1eb067f, 7164,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"permute_f16_channels_height_texture3d", vkgen_spirv_permute_f16_channels_height_texture3d_026436bb11b6, 7164,
+  {"permute_f16_channels_height_texture3d", vkgen_spirv_permute_f16_channels_height_texture3d_7c86e5128d59, 7164,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"permute_f16_channels_channels_texture3d", vkgen_spirv_permute_f16_channels_channels_texture3d_12359ecbe13a, 7108,
+  {"permute_f16_channels_channels_texture3d", vkgen_spirv_permute_f16_channels_channels_texture3d_b8b44fee9ecd, 7108,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"permute_bf16_width_width_texture3d", vkgen_spirv_permute_bf16_width_width_texture3d_9bebdb146d2b, 7036,
+  {"permute_bf16_width_width_texture3d", vkgen_spirv_permute_bf16_width_width_texture3d_bdf6facee400, 7036,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"permute_bf16_buffer", vkgen_spirv_permute_f16_buffer_4ec6ce0d4532, 26188,
+  {"permute_bf16_buffer", vkgen_spirv_permute_f16_buffer_01c8f9dd6aed, 29876,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"permute_bf16_width_height_texture3d", vkgen_spirv_permute_bf16_width_height_texture3d_ecf9540d417a, 7092,
+  {"permute_bf16_width_height_texture3d", vkgen_spirv_permute_bf16_width_height_texture3d_6a7406186d5b, 7092,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"permute_bf16_width_channels_texture3d", vkgen_spirv_permute_bf16_width_channels_texture3d_eeac13569861, 7092,
+  {"permute_bf16_width_channels_texture3d", vkgen_spirv_permute_bf16_width_channels_texture3d_7640b6fde694, 7092,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"permute_bf16_height_width_texture3d", vkgen_spirv_permute_bf16_height_width_texture3d_4f4f4f7ac3c8, 7092,
+  {"permute_bf16_height_width_texture3d", vkgen_spirv_permute_bf16_height_width_texture3d_b433de913787, 7092,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"permute_bf16_height_height_texture3d", vkgen_spirv_permute_bf16_height_height_texture3d_a919f50beec7, 7036,
+  {"permute_bf16_height_height_texture3d", vkgen_spirv_permute_bf16_height_height_texture3d_2d396b261036, 7036,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"permute_bf16_height_channels_texture3d", vkgen_spirv_permute_bf16_height_channels_texture3d_25c8c89bca8d, 7092,
+  {"permute_bf16_height_channels_texture3d", vkgen_spirv_permute_bf16_height_channels_texture3d_7bbb00a33b1b, 7092,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"permute_bf16_channels_width_texture3d", vkgen_spirv_permute_bf16_channels_width_texture3d_7a2d4b9461ef, 7092,
+  {"permute_bf16_channels_width_texture3d", vkgen_spirv_permute_bf16_channels_width_texture3d_2e16723f9276, 7092,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"permute_bf16_channels_height_texture3d", vkgen_spirv_permute_bf16_channels_height_texture3d_80c77de839b6, 7092,
+  {"permute_bf16_channels_height_texture3d", vkgen_spirv_permute_bf16_channels_height_texture3d_753180cbab09, 7092,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"permute_bf16_channels_channels_texture3d", vkgen_spirv_permute_bf16_channels_channels_texture3d_db27e5862ef7, 7036,
+  {"permute_bf16_channels_channels_texture3d", vkgen_spirv_permute_bf16_channels_channels_texture3d_bfdbc913c303, 7036,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"permute_i32_width_width_texture3d", vkgen_spirv_permute_i32_width_width_texture3d_9a744253b253, 7064,
+  {"permute_i32_width_width_texture3d", vkgen_spirv_permute_i32_width_width_texture3d_dae88d1739db, 7064,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"permute_i32_buffer", vkgen_spirv_permute_f32_buffer_ea23697e726e, 24544,
+  {"permute_i32_buffer", vkgen_spirv_permute_f32_buffer_86f38ba5bd52, 29176,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"permute_i32_width_height_texture3d", vkgen_spirv_permute_i32_width_height_texture3d_fe7d3d04d0dc, 7120,
+  {"permute_i32_width_height_texture3d", vkgen_spirv_permute_i32_width_height_texture3d_34e9a3393391, 7120,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"permute_i32_width_channels_texture3d", vkgen_spirv_permute_i32_width_channels_texture3d_2214fd52d268, 7120,
+  {"permute_i32_width_channels_texture3d", vkgen_spirv_permute_i32_width_channels_texture3d_bcf3f3e3bd58, 7120,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"permute_i32_height_width_texture3d", vkgen_spirv_permute_i32_height_width_texture3d_1c979a81992b, 7120,
+  {"permute_i32_height_width_texture3d", vkgen_spirv_permute_i32_height_width_texture3d_475cff08adab, 7120,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"permute_i32_height_height_texture3d", vkgen_spirv_permute_i32_height_height_texture3d_027ef0314207, 7064,
+  {"permute_i32_height_height_texture3d", vkgen_spirv_permute_i32_height_height_texture3d_baf2ce2009bc, 7064,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"permute_i32_height_channels_texture3d", vkgen_spirv_permute_i32_height_channels_texture3d_38f90f8f6e2f, 7120,
+  {"permute_i32_height_channels_texture3d", vkgen_spirv_permute_i32_height_channels_texture3d_9609b2b7509c, 7120,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"permute_i32_channels_width_texture3d", vkgen_spirv_permute_i32_channels_width_texture3d_952084a9e7e1, 7120,
+  {"permute_i32_channels_width_texture3d", vkgen_spirv_permute_i32_channels_width_texture3d_ff0a7e527fb7, 7120,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"permute_i32_channels_height_texture3d", vkgen_spirv_permute_i32_channels_height_texture3d_ec1384d9656e, 7120,
+  {"permute_i32_channels_height_texture3d", vkgen_spirv_permute_i32_channels_height_texture3d_c272b5dc9c5b, 7120,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"permute_i32_channels_channels_texture3d", vkgen_spirv_permute_i32_channels_channels_texture3d_247e92c00a9c, 7064,
+  {"permute_i32_channels_channels_texture3d", vkgen_spirv_permute_i32_channels_channels_texture3d_617a19149f6e, 7064,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"permute_i8_width_width_texture3d", vkgen_spirv_permute_i8_width_width_texture3d_edef18804ab1, 7064,
+  {"permute_i8_width_width_texture3d", vkgen_spirv_permute_i8_width_width_texture3d_7aa72023fa4c, 7064,
    0x20, "main", &interfaces[5], &requirements[0]},
-  {"permute_i8_buffer", vkgen_spirv_permute_i8_buffer_474057a23d42, 28328,
+  {"permute_i8_buffer", vkgen_spirv_permute_i8_buffer_06232243b253, 30152,
    0x20, "main", &interfaces[1], &requirements[2]},
-  {"permute_i8_width_height_texture3d", vkgen_spirv_permute_i8_width_height_texture3d_f8dfee549c0e, 7120,
+  {"permute_i8_width_height_texture3d", vkgen_spirv_permute_i8_width_height_texture3d_968851f05fd6, 7120,
    0x20, "main", &interfaces[5], &requirements[0]},
-  {"permute_i8_width_channels_texture3d", vkgen_spirv_permute_i8_width_channels_texture3d_982663fea0c8, 7120,
+  {"permute_i8_width_channels_texture3d", vkgen_spirv_permute_i8_width_channels_texture3d_ee67ecc80ebd, 7120,
    0x20, "main", &interfaces[5], &requirements[0]},
-  {"permute_i8_height_width_texture3d", vkgen_spirv_permute_i8_height_width_texture3d_19982d7c9c3f, 7120,
+  {"permute_i8_height_width_texture3d", vkgen_spirv_permute_i8_height_width_texture3d_7a11463007b3, 7120,
    0x20, "main", &interfaces[5], &requirements[0]},
-  {"permute_i8_height_height_texture3d", vkgen_spirv_permute_i8_height_height_texture3d_d02459b31552, 7064,
+  {"permute_i8_height_height_texture3d", vkgen_spirv_permute_i8_height_height_texture3d_893aeb359229, 7064,
    0x20, "main", &interfaces[5], &requirements[0]},
-  {"permute_i8_height_channels_texture3d", vkgen_spirv_permute_i8_height_channels_texture3d_a7f4d6171d6d, 7120,
+  {"permute_i8_height_channels_texture3d", vkgen_spirv_permute_i8_height_channels_texture3d_ac07d33fabdc, 7120,
    0x20, "main", &interfaces[5], &requirements[0]},
-  {"permute_i8_channels_width_texture3d", vkgen_spirv_permute_i8_channels_width_texture3d_8ebdf821d78a, 7120,
+  {"permute_i8_channels_width_texture3d", vkgen_spirv_permute_i8_channels_width_texture3d_78e53cf99cf9, 7120,
    0x20, "main", &interfaces[5], &requirements[0]},
-  {"permute_i8_channels_height_texture3d", vkgen_spirv_permute_i8_channels_height_texture3d_5eae23c5a541, 7120,
+  {"permute_i8_channels_height_texture3d", vkgen_spirv_permute_i8_channels_height_texture3d_b59edad171a2, 7120,
    0x20, "main", &interfaces[5], &requirements[0]},
-  {"permute_i8_channels_channels_texture3d", vkgen_spirv_permute_i8_channels_channels_texture3d_83d4130b9673, 7064,
+  {"permute_i8_channels_channels_texture3d", vkgen_spirv_permute_i8_channels_channels_texture3d_3a4d51d730d0, 7064,
    0x20, "main", &interfaces[5], &requirements[0]},
-  {"permute_u8_width_width_texture3d", vkgen_spirv_permute_u8_width_width_texture3d_e2a24b823ad4, 7036,
+  {"permute_u8_width_width_texture3d", vkgen_spirv_permute_u8_width_width_texture3d_715616e41aa1, 7036,
    0x20, "main", &interfaces[6], &requirements[0]},
-  {"permute_u8_buffer", vkgen_spirv_permute_i8_buffer_474057a23d42, 28328,
+  {"permute_u8_buffer", vkgen_spirv_permute_i8_buffer_06232243b253, 30152,
    0x20, "main", &interfaces[1], &requirements[2]},
-  {"permute_u8_width_height_texture3d", vkgen_spirv_permute_u8_width_height_texture3d_2dd9a246d5b9, 7092,
+  {"permute_u8_width_height_texture3d", vkgen_spirv_permute_u8_width_height_texture3d_c67ae81e6de6, 7092,
    0x20, "main", &interfaces[6], &requirements[0]},
-  {"permute_u8_width_channels_texture3d", vkgen_spirv_permute_u8_width_channels_texture3d_b5e00d27335f, 7092,
+  {"permute_u8_width_channels_texture3d", vkgen_spirv_permute_u8_width_channels_texture3d_7fa921672dbc, 7092,
    0x20, "main", &interfaces[6], &requirements[0]},
-  {"permute_u8_height_width_texture3d", vkgen_spirv_permute_u8_height_width_texture3d_96325cba7105, 7092,
+  {"permute_u8_height_width_texture3d", vkgen_spirv_permute_u8_height_width_texture3d_400a2814cc58, 7092,
    0x20, "main", &interfaces[6], &requirements[0]},
-  {"permute_u8_height_height_texture3d", vkgen_spirv_permute_u8_height_height_texture3d_585b0dd0a2de, 7036,
+  {"permute_u8_height_height_texture3d", vkgen_spirv_permute_u8_height_height_texture3d_96d6aa361379, 7036,
    0x20, "main", &interfaces[6], &requirements[0]},
-  {"permute_u8_height_channels_texture3d", vkgen_spirv_permute_u8_height_channels_texture3d_fcc89fb81f1c, 7092,
+  {"permute_u8_height_channels_texture3d", vkgen_spirv_permute_u8_height_channels_texture3d_643847b4d764, 7092,
    0x20, "main", &interfaces[6], &requirements[0]},
-  {"permute_u8_channels_width_texture3d", vkgen_spirv_permute_u8_channels_width_texture3d_5b86d4a96fb3, 7092,
+  {"permute_u8_channels_width_texture3d", vkgen_spirv_permute_u8_channels_width_texture3d_940f8dff46a4, 7092,
    0x20, "main", &interfaces[6], &requirements[0]},
-  {"permute_u8_channels_height_texture3d", vkgen_spirv_permute_u8_channels_height_texture3d_aaf6a0e1c8a5, 7092,
+  {"permute_u8_channels_height_texture3d", vkgen_spirv_permute_u8_channels_height_texture3d_db95c8914bf0, 7092,
    0x20, "main", &interfaces[6], &requirements[0]},
-  {"permute_u8_channels_channels_texture3d", vkgen_spirv_permute_u8_channels_channels_texture3d_47a81e3e8b16, 7036,
+  {"permute_u8_channels_channels_texture3d", vkgen_spirv_permute_u8_channels_channels_texture3d_d98b92aa20eb, 7036,
    0x20, "main", &interfaces[6], &requirements[0]},
 };
 

@@ -104,7 +104,7 @@ vkgen_status vkgen_tensor_allocation(const vkgen_device *device, const vkgen_ten
 #define VKGEN_MAX_DISPATCHES 4
 #define VKGEN_MAX_BINDINGS 4
 #define VKGEN_MAX_PUSH_WORDS 32
-#define VKGEN_MAX_SPEC_CONSTANTS 14
+#define VKGEN_MAX_SPEC_CONSTANTS 19
 
 /* The plan functions' tensor parameters, by name, and the scratch buffer.
  * The numbers past the scratch buffer's change with the project's families: do not store them. */
@@ -242,8 +242,8 @@ vkgen_status vkgen_plan_reduce(const vkgen_device *device, vkgen_reduce_op op, c
                                vkgen_plan *plan);
 
 /* unary: out = op(a).
- *   a: shape [...], any strides
- *   out: shape [...], any strides, may be a itself
+ *   a: any strides
+ *   out: any strides, may be a itself
  */
 vkgen_status vkgen_unary_shape(const vkgen_tensor *a, vkgen_tensor *out);
 vkgen_status vkgen_plan_unary(const vkgen_device *device, vkgen_unary_op op, const vkgen_tensor *a,

@@ -40,6 +40,7 @@ static inline vkgen_status vkgen_success(void) { return vkgen_failure(VKGEN_OK, 
 
 static inline uint32_t vkgen_min(uint32_t a, uint32_t b) { return a < b ? a : b; }
 static inline uint32_t vkgen_max(uint32_t a, uint32_t b) { return a > b ? a : b; }
+static inline uint32_t vkgen_less_by(uint32_t a, uint32_t b) { return a - vkgen_min(a, b); }
 static inline uint32_t vkgen_ceil_div(uint32_t a, uint32_t b) { return a / b + (a % b != 0); }
 static inline uint64_t vkgen_magnitude(int64_t a) { return a < 0 ? 0 - (uint64_t)a : (uint64_t)a; }
 
@@ -71,6 +72,11 @@ typedef struct vkgen_planner {
   vkgen_plan *plan;                                 /* never NULL */
   vkgen_plan unwanted;
 } vkgen_planner;
+
+/* Vulkan does not tell how many registers a thread has. Devices with few, as phones are, have little shared memory. */
+static inline bool vkgen_has_few_registers(const vkgen_planner *planner) {
+  return planner->limits->max_compute_shared_memory_size <= 32768;
+}
 
 /* A dispatch before it is checked and copied into the plan. */
 typedef struct vkgen_launch {

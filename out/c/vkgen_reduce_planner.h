@@ -11,10 +11,8 @@
 
 enum { VKGEN_REDUCE_BUFFER_ELEMENT = 0, VKGEN_REDUCE_BUFFER_WORD = 1, VKGEN_REDUCE_BUFFER_RAGGED_WORD = 2, VKGEN_REDUCE_BUFFER_COLUMNS = 3 };
 typedef struct vkgen_reduce_buffer_params {
-  uint32_t steps[12];
-  uint32_t magics[5];
-  uint32_t shifts;
-  uint32_t origins[3];
+  uint32_t table[20];
+  uint32_t c_shift;
   uint32_t output_count;
   uint32_t output_width;
   uint32_t unit_count;
@@ -55,10 +53,8 @@ static inline vkgen_status vkgen_reduce_buffer_dispatch(
   vkgen_dispatch dispatch;
   memset(&dispatch, 0, sizeof dispatch);
   dispatch.push_size = 128;
-  memcpy(&dispatch.push[0], &params->steps, sizeof params->steps);
-  memcpy(&dispatch.push[12], &params->magics, sizeof params->magics);
-  memcpy(&dispatch.push[17], &params->shifts, sizeof params->shifts);
-  memcpy(&dispatch.push[18], &params->origins, sizeof params->origins);
+  memcpy(&dispatch.push[0], &params->table, sizeof params->table);
+  memcpy(&dispatch.push[20], &params->c_shift, sizeof params->c_shift);
   memcpy(&dispatch.push[21], &params->output_count, sizeof params->output_count);
   memcpy(&dispatch.push[22], &params->output_width, sizeof params->output_width);
   memcpy(&dispatch.push[23], &params->unit_count, sizeof params->unit_count);

@@ -15,17 +15,7 @@ static vkgen_unary_call new_call(void) {
 
 // The shapes of the outputs that follow from the inputs.
 static vkgen_status find_shapes(vkgen_unary_call *call, vkgen_tensor *shapes) {
-  (void)call;
-  if (call->a) {
-    vkgen_tensor shape;
-    VKGEN_REQUIRE(vkgen_shape_from(&shape, call->a, call->a->rank, NULL, 0) && vkgen_same_sizes(&shape, call->a),
-                  "a must have the shape [...]");
-  }
-  {
-    VKGEN_REQUIRE(vkgen_shape_from(&shapes[0], call->a, call->a->rank, NULL, 0),
-                  "out must have the shape of a");
-  }
-  return vkgen_success();
+  return vkgen_unary_sizes(call, &shapes[0]);
 }
 
 static vkgen_status shape_call(vkgen_unary_call *call, vkgen_tensor *shapes) {

@@ -6,8 +6,85 @@
 #define VKGEN_UNARY_PLANNER_H
 
 #include "vkgen_planner.h"
-#include "vkgen_map_planner.h"
-#include "vkgen_bricks_planner.h"
+#include "vkgen_fusion_planner.h"
+
+typedef struct vkgen_unary_fused_map_params {
+  vkgen_map_params map;
+  uint32_t table[20];
+} vkgen_unary_fused_map_params;
+
+static inline vkgen_unary_fused_map_params vkgen_unary_fused_map_defaults(void) {
+  vkgen_unary_fused_map_params params;
+  memset(&params, 0, sizeof params);
+  params.map.STRATEGY = VKGEN_MAP_TILES;
+  params.map.RANK = 1;
+  params.map.ITEMS = 1;
+  params.map.LANES = 1;
+  params.map.ACCESSES = 0;
+  params.map.RAGGED = false;
+  params.map.STAGED_INPUTS = 0;
+  params.map.TILE_X = 1;
+  params.map.TILE_Y = 1;
+  params.map.TILE_Z = 1;
+  params.map.FIRST_Z_DIM = 0;
+  params.map.STAGE_CELLS = 1;
+  params.map.Y_LAYERS = 1;
+  return params;
+}
+
+static inline vkgen_status vkgen_unary_fused_map_dispatch(
+    vkgen_planner *planner, const vkgen_launch *launch, const vkgen_unary_fused_map_params *params) {
+  vkgen_dispatch dispatch;
+  memset(&dispatch, 0, sizeof dispatch);
+  dispatch.push_size = 96;
+  memcpy(&dispatch.push[0], &params->map.extent, sizeof params->map.extent);
+  memcpy(&dispatch.push[3], &params->map.across_magic, sizeof params->map.across_magic);
+  memcpy(&dispatch.push[4], &params->table, sizeof params->table);
+  vkgen_set_constant(&dispatch, 3, &params->map.STRATEGY);
+  vkgen_set_constant(&dispatch, 4, &params->map.RANK);
+  vkgen_set_constant(&dispatch, 5, &params->map.ITEMS);
+  vkgen_set_constant(&dispatch, 6, &params->map.LANES);
+  vkgen_set_constant(&dispatch, 7, &params->map.ACCESSES);
+  vkgen_set_constant(&dispatch, 8, &params->map.RAGGED);
+  vkgen_set_constant(&dispatch, 9, &params->map.STAGED_INPUTS);
+  vkgen_set_constant(&dispatch, 10, &params->map.TILE_X);
+  vkgen_set_constant(&dispatch, 11, &params->map.TILE_Y);
+  vkgen_set_constant(&dispatch, 12, &params->map.TILE_Z);
+  vkgen_set_constant(&dispatch, 13, &params->map.FIRST_Z_DIM);
+  vkgen_set_constant(&dispatch, 14, &params->map.STAGE_CELLS);
+  vkgen_set_constant(&dispatch, 15, &params->map.Y_LAYERS);
+  return vkgen_planner_append(planner, launch, &dispatch);
+}
+
+typedef struct vkgen_unary_fused_texels_params {
+  vkgen_map_texels_params texels;
+} vkgen_unary_fused_texels_params;
+
+static inline vkgen_unary_fused_texels_params vkgen_unary_fused_texels_defaults(void) {
+  vkgen_unary_fused_texels_params params;
+  memset(&params, 0, sizeof params);
+  params.texels.bricks.ITEMS = 4;
+  params.texels.bricks.ITEM_DIM = 0;
+  return params;
+}
+
+static inline vkgen_status vkgen_unary_fused_texels_dispatch(
+    vkgen_planner *planner, const vkgen_launch *launch, const vkgen_unary_fused_texels_params *params) {
+  vkgen_dispatch dispatch;
+  memset(&dispatch, 0, sizeof dispatch);
+  dispatch.push_size = 72;
+  memcpy(&dispatch.push[0], &params->texels.bricks.sizes, sizeof params->texels.bricks.sizes);
+  memcpy(&dispatch.push[4], &params->texels.bricks.brick_size, sizeof params->texels.bricks.brick_size);
+  memcpy(&dispatch.push[8], &params->texels.bricks.item_step, sizeof params->texels.bricks.item_step);
+  memcpy(&dispatch.push[12], &params->texels.bricks.thread_masks, sizeof params->texels.bricks.thread_masks);
+  memcpy(&dispatch.push[13], &params->texels.bricks.pitch_bits, sizeof params->texels.bricks.pitch_bits);
+  memcpy(&dispatch.push[14], &params->texels.bricks.channel_bricks, sizeof params->texels.bricks.channel_bricks);
+  memcpy(&dispatch.push[15], &params->texels.bricks.channel_bricks_magic, sizeof params->texels.bricks.channel_bricks_magic);
+  memcpy(&dispatch.push[16], &params->texels.operand_dims, sizeof params->texels.operand_dims);
+  vkgen_set_constant(&dispatch, 3, &params->texels.bricks.ITEMS);
+  vkgen_set_constant(&dispatch, 4, &params->texels.bricks.ITEM_DIM);
+  return vkgen_planner_append(planner, launch, &dispatch);
+}
 
 // A call whose tensors have been checked against the signature.
 typedef struct vkgen_unary_call {
@@ -20,7 +97,8 @@ static inline vkgen_status vkgen_unary_begin(const vkgen_planner *planner, vkgen
   return vkgen_begin_launch(planner, vkgen_unary_find(key), launch);
 }
 
-// The plan's own files define this.
+// The plan's own files define these.
+vkgen_status vkgen_unary_sizes(const vkgen_unary_call *call, vkgen_tensor *out);
 vkgen_status vkgen_unary_plan(vkgen_planner *planner, const vkgen_unary_call *call);
 
 #endif  // VKGEN_UNARY_PLANNER_H

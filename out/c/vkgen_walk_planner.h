@@ -6,6 +6,7 @@
 #define VKGEN_WALK_PLANNER_H
 
 #include "vkgen_planner.h"
+#include "vkgen_operands_planner.h"
 
 #include "vkgen_walk_plan.h"
 

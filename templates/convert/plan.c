@@ -15,7 +15,7 @@ vkgen_status vkgen_convert_plan(vkgen_planner *planner, const vkgen_convert_call
   }
 
   if (vkgen_is_buffer(other)) {
-    return vkgen_map_buffers(planner, &launch, out, a, NULL, 0);
+    return vkgen_move_elements(planner, &launch, a, out);
   }
   vkgen_convert_texture_params params = vkgen_convert_texture_defaults();
   vkgen_to_whcn(out->sizes, out->rank, 1, params.bricks.sizes);

@@ -26,7 +26,7 @@ vkgen_status vkgen_copy_plan(vkgen_planner *planner, const vkgen_copy_call *call
   }
 
   if (vkgen_is_buffer(out)) {
-    return vkgen_map_buffers(planner, &launch, &out_box, &a_box, NULL, 0);
+    return vkgen_move_elements(planner, &launch, &a_box, &out_box);
   }
   vkgen_copy_texture_params params = vkgen_copy_texture_defaults();
   vkgen_to_whcn(extent, out->rank, 1, params.bricks.sizes);

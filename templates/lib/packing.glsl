@@ -1,5 +1,7 @@
 // ExecuTorch's texture layouts. Indices and sizes count elements, as (W, H, C, N).
 // Four neighbours along the packed dim share a texel, and batches are stacked along z.
+#ifndef PACKING_GLSL
+#define PACKING_GLSL
 
 const uvec4 WIDTH = uvec4(1, 0, 0, 0), HEIGHT = uvec4(0, 1, 0, 0), CHANNELS = uvec4(0, 0, 1, 0);
 
@@ -21,3 +23,5 @@ ivec3 texel_position(uvec4 packing, uvec4 index, uvec4 sizes) {
 bvec4 real_lanes(uvec4 packing, uvec4 index, uvec4 sizes) {
   return lessThan(along(packing, index) + uvec4(0, 1, 2, 3), uvec4(along(packing, sizes)));
 }
+
+#endif

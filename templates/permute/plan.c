@@ -63,6 +63,6 @@ vkgen_status vkgen_permute_plan(vkgen_planner *planner, const vkgen_permute_call
   uint32_t order[VKGEN_MAX_RANK];
   vkgen_tensor view;
   VKGEN_TRY(permuted(call->a, call->args.dims, order, &view));
-  return vkgen_is_buffer(out) ? vkgen_map_buffers(planner, &launch, out, &view, NULL, 0)
+  return vkgen_is_buffer(out) ? vkgen_move_elements(planner, &launch, &view, out)
                               : plan_textures(planner, &launch, call->a, order, out);
 }

@@ -1,4 +1,4 @@
-/* Reductions on buffers: how buffer.j2 shares them among threads, workgroups and passes. */
+/* Reductions on buffers: how buffer.glsl shares them among threads, workgroups and passes. */
 
 /* A reduced row of this many bytes is read in words. */
 static const uint32_t WORD_ROW_BYTES = 32;
@@ -20,12 +20,13 @@ static const uint32_t STRETCH_BITS = 2;
 /* Up to this many elements for each output, writes matter as much as reads. */
 static const uint32_t PATCH_UNITS = 16;
 
-enum { OUT, A, C };
+enum { OUT, A };
 
 typedef struct reduce_pass {
   vkgen_walk reduced, kept; /* each in the input's order */
   uint32_t element_bytes;
   vkgen_reduce_buffer_params params;
+  vkgen_table table;
   uint32_t groups, rounds;
 } reduce_pass;
 
@@ -37,9 +38,9 @@ static uint32_t stride_bits(const vkgen_walk *walk, uint32_t first) {
   return bits;
 }
 
-static bool suits_column_words(const reduce_pass *pass, uint32_t lanes) {
+static bool suits_column_words(reduce_pass *pass, uint32_t lanes) {
   const vkgen_dim *row = &pass->kept.dims[0];
-  const uint32_t starts = pass->params.origins[A] | stride_bits(&pass->reduced, 0) | stride_bits(&pass->kept, 1);
+  const uint32_t starts = vkgen_origins(&pass->table)[A] | stride_bits(&pass->reduced, 0) | stride_bits(&pass->kept, 1);
   return pass->element_bytes < sizeof(float) && pass->kept.rank > 0 && row->strides[A] == 1 &&
          (starts | row->size) % lanes == 0 &&
          vkgen_walk_size(&pass->reduced, 0, pass->reduced.rank) >= COLUMN_WORD_UNITS;
@@ -54,7 +55,7 @@ static void choose_unit(reduce_pass *pass) {
     return;
   }
   const bool in_step = (stride_bits(&pass->reduced, 1) | stride_bits(&pass->kept, 0)) % lanes == 0;
-  const uint32_t lead = in_step ? pass->params.origins[A] % lanes : lanes - 1;
+  const uint32_t lead = in_step ? vkgen_origins(&pass->table)[A] % lanes : lanes - 1;
   pass->params.UNIT = lead == 0 && row->size % lanes == 0 ? VKGEN_REDUCE_BUFFER_WORD : VKGEN_REDUCE_BUFFER_RAGGED_WORD;
   pass->params.row_length = row->size;
   pass->params.row_words = row->size = vkgen_ceil_div(lead + row->size, lanes);
@@ -74,17 +75,15 @@ static uint32_t count_columns(const reduce_pass *pass) {
   return vkgen_walk_size(&pass->kept, 0, end);
 }
 
-static uint32_t less_by(uint32_t a, uint32_t b) { return a - vkgen_min(a, b); }
-
 /* log2 of the threads that share an output. */
 static uint32_t count_worker_bits(const reduce_pass *pass, uint32_t thread_bits, uint32_t load_bits,
                                   uint32_t column_bits, uint32_t output_bits) {
-  const uint32_t for_one_round = less_by(vkgen_ceil_log2(pass->params.unit_count), load_bits);
-  uint32_t bits = less_by(for_one_round, ROUND_BITS);
-  bits = vkgen_max(bits, less_by(BUSY_THREAD_BITS, output_bits));
+  const uint32_t for_one_round = vkgen_less_by(vkgen_ceil_log2(pass->params.unit_count), load_bits);
+  uint32_t bits = vkgen_less_by(for_one_round, ROUND_BITS);
+  bits = vkgen_max(bits, vkgen_less_by(BUSY_THREAD_BITS, output_bits));
   bits = vkgen_max(bits, column_bits <= STRETCH_BITS ? STRETCH_BITS : 0);
   bits = vkgen_min(bits, for_one_round);
-  bits = vkgen_max(bits, less_by(thread_bits, output_bits)); /* these threads would have no output */
+  bits = vkgen_max(bits, vkgen_less_by(thread_bits, output_bits)); /* these threads would have no output */
   return vkgen_min(bits, thread_bits - column_bits);
 }
 
@@ -150,58 +149,58 @@ static vkgen_status add_pass(vkgen_planner *planner, const vkgen_reduction *redu
   launch.groups[2] = parts;
 
   vkgen_walk walk = pass->reduced;
-  memcpy(walk.dims + walk.rank, pass->kept.dims, pass->kept.rank * sizeof(vkgen_dim));
-  walk.rank += pass->kept.rank;
+  vkgen_append_dims(&walk, &pass->kept);
   pass->params.REDUCED_RANK = pass->reduced.rank;
   pass->params.RANK = walk.rank;
-  const vkgen_walk_push push = {pass->params.steps, pass->params.magics, &pass->params.shifts, 2};
   const uint32_t word_dims =
       pass->params.UNIT == VKGEN_REDUCE_BUFFER_WORD || pass->params.UNIT == VKGEN_REDUCE_BUFFER_RAGGED_WORD;
-  if (pass->params.unit_count > 0) {
-    vkgen_encode_dims(&walk, 0, word_dims, &push);
-    vkgen_encode_dims(&walk, word_dims, pass->reduced.rank, &push);
-  }
-  vkgen_encode_dims(&walk, pass->reduced.rank, walk.rank, &push);
+  vkgen_encode_dims(&walk, 0, word_dims, &pass->table);
+  vkgen_encode_dims(&walk, word_dims, pass->reduced.rank, &pass->table);
+  vkgen_encode_dims(&walk, pass->reduced.rank, walk.rank, &pass->table);
+  memcpy(pass->params.table, pass->table.words, sizeof pass->params.table);
 
+  pass->params.c_shift = reduction->c ? (uint32_t)(reduction->c->offset - reduction->out->offset) : 0;
   pass->params.count = reduction->count;
   memcpy(pass->params.alpha, reduction->alpha_bits, sizeof reduction->alpha_bits);
   memcpy(pass->params.beta, reduction->beta_bits, sizeof reduction->beta_bits);
   return vkgen_reduce_buffer_dispatch(planner, &launch, &pass->params);
 }
 
+/* The output is seen with its dims in the order of a's, and 1 for those that are reduced. */
 static void describe_input(const vkgen_reduction *reduction, reduce_pass *pass) {
-  const vkgen_tensor *a = reduction->a, *out = reduction->out;
-  const bool has_elements = reduction->count > 0; /* the strides of an empty tensor mean nothing */
-  memset(pass, 0, sizeof *pass);
-  pass->params = vkgen_reduce_buffer_defaults();
-  pass->element_bytes = vkgen_dtype_size(a->dtype);
-  pass->params.origins[OUT] = (uint32_t)out->offset;
-  pass->params.origins[A] = (uint32_t)a->offset;
-  pass->params.origins[C] = reduction->c ? (uint32_t)reduction->c->offset : 0;
+  const vkgen_tensor *a = reduction->a;
+  vkgen_tensor out = *reduction->out;
+  uint32_t reduced = 0;
+  out.rank = a->rank;
   for (uint32_t dim = 0; dim < a->rank; dim++) {
     const bool is_kept = reduction->out_dims[dim] != VKGEN_REDUCED;
-    const int64_t out_stride = is_kept ? out->strides[reduction->out_dims[dim]] : 0;
-    const int64_t strides[] = {out_stride, has_elements ? a->strides[dim] : 0, out_stride};
-    vkgen_insert_dim(is_kept ? &pass->kept : &pass->reduced, a->sizes[dim], strides, A, pass->params.origins);
+    out.sizes[dim] = is_kept ? a->sizes[dim] : 1;
+    out.strides[dim] = is_kept ? reduction->out->strides[reduction->out_dims[dim]] : 0;
+    reduced |= is_kept ? 0 : VKGEN_DIM_BIT(dim);
   }
-  vkgen_merge_dims(&pass->kept);
-  vkgen_merge_dims(&pass->reduced);
+  vkgen_operands operands;
+  vkgen_begin_operands(&operands, a);
+  vkgen_add_row_output(&operands, &out, reduced);
+  vkgen_add_input(&operands, a);
+
+  pass->params = vkgen_reduce_buffer_defaults();
+  pass->element_bytes = vkgen_dtype_size(a->dtype);
+  vkgen_begin_table(&pass->table, &operands);
+  vkgen_walk_dims(&pass->reduced, &operands, reduced, A, &pass->table);
+  vkgen_walk_dims(&pass->kept, &operands, ~reduced, A, &pass->table);
 }
 
 /* The second pass reads the scratch buffer, which holds all the outputs once for each part. */
 static void describe_scratch(const reduce_pass *first, uint32_t parts, uint32_t element_bytes, reduce_pass *pass) {
-  memset(pass, 0, sizeof *pass);
+  *pass = *first;
   pass->params = vkgen_reduce_buffer_defaults();
   pass->element_bytes = element_bytes;
-  pass->params.origins[OUT] = first->params.origins[OUT];
-  pass->params.origins[C] = first->params.origins[C];
-  pass->kept = first->kept;
+  vkgen_origins(&pass->table)[A] = 0;
   for (uint32_t dim = 0; dim < pass->kept.rank; dim++) {
     pass->kept.dims[dim].strides[A] = (int32_t)vkgen_walk_size(&pass->kept, 0, dim);
   }
-  pass->reduced.rank = 1;
-  pass->reduced.dims[0].size = parts;
-  pass->reduced.dims[0].strides[A] = (int32_t)first->params.output_count;
+  pass->reduced.rank = 0;
+  vkgen_append_dim(&pass->reduced, parts, (int32_t)first->params.output_count);
 }
 
 vkgen_status vkgen_reduce_plan_buffer(vkgen_planner *planner, const vkgen_reduction *reduction) {

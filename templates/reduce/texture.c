@@ -1,4 +1,4 @@
-/* Reductions on textures: how texture.j2 shares them among threads, workgroups and passes. */
+/* Reductions on textures: how texture.glsl shares them among threads, workgroups and passes. */
 
 #define TEXEL_BYTES 16 /* in the scratch buffer */
 

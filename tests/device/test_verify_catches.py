@@ -16,7 +16,7 @@ from vkgen.device.verify.verdict import VerifyOptions
 from vkgen.project.folders import LIBRARY
 from vkgen.spec.filters import Filter
 
-UNARY = "templates/unary/unary.comp.j2"
+UNARY = "templates/vkgen/shared/fusion/fused.comp.j2"  # a project's file comes before the library's
 
 
 @pytest.fixture
@@ -24,6 +24,7 @@ def library(project):
     """A copy of the standard library, to break."""
     for folder in ("templates", "variants"):
         shutil.copytree(LIBRARY / folder, project.root / folder)
+    shutil.copytree(LIBRARY / "templates/shared/fusion", (project.root / UNARY).parent)
     for family in (project.root / "variants").iterdir():
         if family.stem not in ("unary", "reduce"):
             family.unlink()
@@ -41,7 +42,7 @@ def wrap_main(library, body):
 
 
 def test_a_small_error_fails_with_all_that_repeats_it(library):
-    library.edit(UNARY, "{{ expr }}", "({{ expr }}) * 1.00001")
+    library.edit("variants/unary.yaml", "exponential(a)", "exponential(a) * 1.00001")
     lines = verify_broken(library, "unary_exp_f32_buffer", "--seed", "5").splitlines()
     assert lines[:2] == [
         "FAILED unary_exp_f32_buffer",
@@ -95,13 +96,14 @@ def test_results_must_round_to_nearest():
 
 
 def test_swapping_two_push_constants_of_the_library_changes_no_result(project):
-    shutil.copytree(LIBRARY / "templates/binary", project.root / "templates/binary")
-    project.write({"variants/binary.yaml": (LIBRARY / "variants/binary.yaml").read_bytes()})
-    project.edit("variants/binary.yaml", "a_sizes: uvec4\n      b_sizes: uvec4", "b_sizes: uvec4\n      a_sizes: uvec4")
-    project.build("binary_sub_f32_width_texture3d")
+    shutil.copytree(LIBRARY / "templates/copy", project.root / "templates/copy")
+    project.write({"variants/copy.yaml": (LIBRARY / "variants/copy.yaml").read_bytes()})
+    project.edit("variants/copy.yaml", "a_sizes: uvec4\n      a_offset: uvec4", "a_offset: uvec4\n      a_sizes: uvec4")
+    project.build("copy_f32_width_texture3d")
+    a, out = np.float32([[1, 2, 3], [4, 5, 6]]), np.zeros((1, 3), np.float32)
     with Runner(project.out, device="lavapipe") as gpu:
-        difference = gpu.binary("sub", np.float32([[1, 2, 3], [4, 5, 6]]), np.float32([[1], [2]]), storage="texture3d")
-    assert difference.tolist() == [[0, 1, 2], [2, 3, 4]]
+        got = gpu.run("copy", a=a, out=out, a_offset=(1, 1), out_offset=(0, 0), extent=(1, 2), storage="texture3d")
+    assert got.tolist() == [[5, 6, 0]]
 
 
 def test_a_pass_that_only_a_missing_feature_leads_to_is_unsupported(library_out, monkeypatch):

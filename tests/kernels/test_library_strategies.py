@@ -11,7 +11,8 @@ from vkgen.device.checks.suites import Suite
 from vkgen.device.verify.check import check
 
 TILES, WORDS = 0, 1
-DIRECT, STRADDLED, REPEATED, STAGED = range(4)
+STRADDLED, REPEATED = 1, 2  # ACCESSES has two bits for each of out, a and b
+A, B = 2, 4  # their bits in STAGED_INPUTS
 ELEMENT, WORD, RAGGED_WORD, COLUMNS = range(4)
 STAYS, FOLDS, MOVES = range(3)
 
@@ -44,20 +45,20 @@ def assert_right(runner, operation):
 
 
 STRATEGIES = {
-    "aligned words": (op("binary/add/f16/buffer", (6, 40), (6, 1)), {"A_ACCESS": DIRECT, "B_ACCESS": REPEATED}),
-    "ragged words": (op("copy//i8/buffer", (9, 301), a=(303, 1)), {"STRATEGY": WORDS, "A_ACCESS": STRADDLED}),
+    "aligned words": (op("binary/add/f16/buffer", (6, 40), (6, 1)), {"ACCESSES": REPEATED << 4}),
+    "ragged words": (op("copy//i8/buffer", (9, 301), a=(303, 1)), {"STRATEGY": WORDS, "ACCESSES": STRADDLED << 2}),
     "elements": (op("binary/add/f16/buffer", (2000, 3), (3,)), {"STRATEGY": TILES, "TILE_Y": 1, "Y_LAYERS": 1}),
     "layers along outer dims": (
         op("permute//i8/buffer", (3, 7, 5, 411), dims=(1, 0, 3, 2)),
-        {"A_ACCESS": DIRECT, "TILE_Y": 1, "Y_LAYERS": 4},
+        {"STAGED_INPUTS": 0, "TILE_Y": 1, "Y_LAYERS": 4},
     ),
-    "three channels in a thread": (op("permute//u8/buffer", (5000, 3)), {"A_ACCESS": DIRECT, "TILE_Y": 4}),
-    "staged, layers along z": (op("permute//i8/buffer", (515, 70)), {"A_ACCESS": STAGED, "Y_LAYERS": 1}),
-    "staged, layers along y": (op("permute//i8/buffer", (3, 13, 1500)), {"A_ACCESS": STAGED, "Y_LAYERS": 4}),
-    "staged pixels": (op("permute//f16/buffer", (70, 50, 3), dims=(1, 0, 2)), {"A_ACCESS": STAGED, "TILE_X": 4}),
+    "three channels in a thread": (op("permute//u8/buffer", (5000, 3)), {"STAGED_INPUTS": 0, "TILE_Y": 4}),
+    "staged, layers along z": (op("permute//i8/buffer", (515, 70)), {"STAGED_INPUTS": A, "Y_LAYERS": 1}),
+    "staged, layers along y": (op("permute//i8/buffer", (3, 13, 1500)), {"STAGED_INPUTS": A, "Y_LAYERS": 4}),
+    "staged pixels": (op("permute//f16/buffer", (70, 50, 3), dims=(1, 0, 2)), {"STAGED_INPUTS": A, "TILE_X": 4}),
     "both inputs staged": (
         op("binary/sub/bf16/buffer", (70, 150), a=(1, 70), b=(1, 73)),
-        {"A_ACCESS": STAGED, "B_ACCESS": STAGED},
+        {"STAGED_INPUTS": A | B},
     ),
     "rows of words": (op("reduce/sum/f32/buffer", (300, 64)), {"UNIT": WORD}),
     "ragged rows": (op("reduce/amax/f16/buffer", (7, 300, 37), dims=(0, 2)), {"UNIT": RAGGED_WORD, "REDUCED_RANK": 2}),

@@ -179,15 +179,14 @@ def test_removed_variants_come_first_and_an_appended_value_breaks_nothing(commit
 
 
 def test_one_line_of_the_library_s_binary_template(project, git):
-    shutil.copytree(REPOSITORY / "templates", project.root / "templates")
+    template = "templates/vkgen/shared/fusion/fused.comp.j2"  # a project's file comes before the library's
+    shutil.copytree(REPOSITORY / "templates/shared/fusion", (project.root / template).parent)
+    shutil.copytree(REPOSITORY / "templates/binary", project.root / "templates/binary")
     project.write({"variants/binary.yaml": (REPOSITORY / "variants/binary.yaml").read_bytes()})
     project.build("--optimize", "none")
     git.commit()
-    lines = project.read("templates/binary/binary.comp.j2").split("\n")
-    number = next(index for index, line in enumerate(lines, 1) if "{{ expr }}" in line and "//" not in line)
-    project.edit(
-        "templates/binary/binary.comp.j2", lines[number - 1], lines[number - 1].replace("{{ expr }}", "-({{ expr }})")
-    )
+    number = project.read(template).split("\n").index("void apply(uint i) {") + 1
+    project.edit(template, "void apply(uint i) {", "void apply(uint i) { values[i][T_A] ^= 1u;")
     (hunk,) = review(project, "--optimize", "none")["hunks"]
     assert (hunk["line"], len(hunk["forms"])) == (number, 1)
     assert len(hunk["variants"]) == len(project.manifest()["variants"])

@@ -35,7 +35,18 @@ def _description(family: Family) -> tuple[object, ...]:
         (each.name, each.axes, each.template.text, each.stage, macros(each.defines)) for each in family.variants
     ]
     blocks = family.code and family.code.visible_blocks()
-    return family.name, family.include_paths, files, axes, blocks, family.params, macros(family.defines), variants
+    fusion = family.fusion and family.fusion.description
+    return (
+        family.name,
+        family.include_paths,
+        files,
+        axes,
+        blocks,
+        fusion,
+        family.params,
+        macros(family.defines),
+        variants,
+    )
 
 
 class NativeFrontEnd:

@@ -77,6 +77,10 @@ class FamilyRenderer:
 
     def _print(self, variant: Variant, templates: Templates) -> str:
         variables = self._variables.of(variant.axes)
+        if self._family.fusion:
+            from vkgen.render.fused import fused_variables  # most projects need no formula's writer
+
+            variables["fused"] = fused_variables(self._family, variant.axes)
         templates.use(self._finder)
         templates.start(variables)
         templates.helpers.blocks = self._blocks

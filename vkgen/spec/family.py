@@ -25,6 +25,7 @@ from vkgen.spec.templates import FILE_AXIS, Globbed, glob_templates
 
 KEYS = (
     "extends",
+    "formula",
     "families",
     "axes",
     "params",
@@ -66,14 +67,32 @@ def read_family(declaration: Declaration, context: Context) -> Family:
     """Raises with every fault that the family has."""
     report, name = Report(), declaration.name
     location = declaration.location if declaration.location.line > 1 else Location(declaration.location.file)
+
+    def read(node: document.Mapping) -> Family:
+        return _Reader(declaration._replace(node=node), context, report).family()
+
     with report.collect():
         check_file_name(name, "the family name", location, "a family is named after its file or its key")
         if name.lower() == "include":
             raise fault("a family cannot be named 'include', the folder of included files", location)
     with report.collect():
-        family = _Reader(declaration, context, report).family()
+        if _is_formula(declaration.node):
+            from vkgen.spec.fusion.read import read_formula_family  # most projects need no formula's parser
+
+            family = read_formula_family(declaration.node, read, context.strategies, report)
+        else:
+            family = read(declaration.node)
     report.raise_if_failed()
     return family
+
+
+def _is_formula(top: document.Mapping) -> bool:
+    """Beside a template, an axis value's `formula` or `expr` is a parameter like any other."""
+    if "formula" in top.entries:
+        return True
+    has_signature = bool(top.entries.keys() & {"inputs", "outputs"})
+    texts = set(texts_in(top))
+    return "template" not in texts and ("formula" in texts or (has_signature and "expr" in texts))
 
 
 class _Reader:
@@ -121,7 +140,9 @@ class _Reader:
         check_axes(self._axes, params.key_locations, report)
         if "template" not in texts_in(self._top):
             problem = "'template' is missing" if self._top.entries else "the file is empty"
-            report.error(f"{problem}; a family needs at least 'template: NAME.comp.j2'", self._bare.location)
+            report.error(
+                f"{problem}; a family needs at least 'template: NAME.comp.j2', or a 'formula'", self._bare.location
+            )
         report.raise_if_failed()
 
         family = signature.declare(replace(family, axes=self._axes), self._context.strategies, report)

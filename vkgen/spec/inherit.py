@@ -7,15 +7,15 @@ _JOINED = ("exclude", "include", "when", "c")  # lists to which a family adds it
 
 
 def inherit(base: Mapping, own: Mapping) -> Mapping:
-    merged = _overlay(base, own)
+    merged = overlay(base, own)
     for key in _JOINED:
         if key in base.entries and key in own.entries:
             _join(merged, key, as_list(base.entries[key]) + as_list(own.entries[key]))
     inherited, added = base.entries.get("axes"), own.entries.get("axes")
     if isinstance(inherited, Mapping) and isinstance(added, Mapping):
-        axes = merged.entries["axes"] = _overlay(inherited, added)
+        axes = merged.entries["axes"] = overlay(inherited, added)
         for axis in (axis for axis in added.entries if axis in inherited.entries):
-            old, new = _values(axis, inherited.entries[axis]), _values(axis, added.entries[axis])
+            old, new = axis_as_mapping(axis, inherited.entries[axis]), axis_as_mapping(axis, added.entries[axis])
             axes.entries[axis] = _merge_values(axis, old, new, added.entries[axis])
             # Narrowing is a rule: the axis keeps its values, so that inherited rules and C enums still hold.
             if left_out := _left_out(old, new, added.entries[axis]):
@@ -31,16 +31,16 @@ def _join(mapping: Mapping, key: str, items: tuple[Node, ...]) -> None:
     mapping.entries[key] = Sequence(items, location)
 
 
-def _overlay(base: Mapping, own: Mapping) -> Mapping:
+def overlay(base: Mapping, own: Mapping) -> Mapping:
     """Mappings merge key by key; any other value replaces the inherited one."""
     entries = dict(base.entries)
     for key, node in own.entries.items():
         old = entries.get(key)
-        entries[key] = _overlay(old, node) if isinstance(old, Mapping) and isinstance(node, Mapping) else node
+        entries[key] = overlay(old, node) if isinstance(old, Mapping) and isinstance(node, Mapping) else node
     return Mapping(entries, base.key_locations | own.key_locations, own.location)
 
 
-def _values(axis: str, node: Node) -> Mapping:
+def axis_as_mapping(axis: str, node: Node) -> Mapping:
     """An axis in any of its forms as a mapping, from each value to its settings."""
     values = Mapping({}, {}, node.location)
     for item in as_list(node):
@@ -57,7 +57,7 @@ def _merge_values(axis: str, old: Mapping, new: Mapping, typed: Node) -> Node:
     if count != len(new.entries) or not count:
         return typed  # it is faulty, and the reader of axes says how
     changed = {text: node for text, node in new.entries.items() if text not in old.entries or not is_null(node)}
-    return _overlay(old, Mapping(changed, new.key_locations | old.key_locations, new.location))
+    return overlay(old, Mapping(changed, new.key_locations | old.key_locations, new.location))
 
 
 def _left_out(old: Mapping, new: Mapping, typed: Node) -> list[str]:

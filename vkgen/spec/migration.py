@@ -4,11 +4,13 @@ import re
 
 from vkgen.spec import document
 from vkgen.spec.document import Mapping, Scalar, Sequence, as_list, texts_in
+from vkgen.spec.inherit import overlay
 
 _OLD_TEMPLATE = re.compile(r"vkgen/(\w+)\.comp\.j2")
 _OLD_PLANNER = "vkgen/planner/"
 _OWN_MATRIX = ("axes", "exclude", "include", "when", "name")
 _FOR_SHADERS = ("template", "params", "uses", "blocks")
+_FOR_FORMULAS = ("inputs", "outputs", "scalars", "params")
 
 
 def old_base(node: Mapping) -> str | None:
@@ -24,6 +26,11 @@ def migrated(node: Mapping, base: Mapping) -> tuple[Mapping, Mapping]:
     own_c = tuple(each for each in c_files if not any(text.startswith(_OLD_PLANNER) for text in texts_in(each)))
     own = document.without(node, "template")
     if own_c == c_files:
-        return document.without(base, *(key for key in base.entries if key not in _FOR_SHADERS)), own
+        wanted = _FOR_SHADERS if "template" in base.entries else _FOR_FORMULAS
+        if wanted is _FOR_FORMULAS:
+            own = overlay(
+                own, Mapping({"plan": Scalar("", True, node.location)}, {"plan": node.location}, node.location)
+            )
+        return document.without(base, *(key for key in base.entries if key not in wanted)), own
     own.entries["c"] = Sequence(own_c, node.key_locations["c"])
     return document.without(base, *_OWN_MATRIX), own

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from vkgen.errors import Location
 from vkgen.spec import document
 from vkgen.spec.dtypes import TERMS
+from vkgen.spec.fusion.model import Fusion
 from vkgen.spec.grid import Grid
 from vkgen.spec.signature.model import Code, Operation
 
@@ -109,6 +110,7 @@ class Family:
         """For the manifest's writer alone. Use a variant's own."""
         return self.variants[0].stage
 
+    fusion: Fusion | None = None  # its formulas
     code: Code | None = None  # its blocks, its plan and the strategies that it uses
     operation: Operation | None = None  # with a signature
 

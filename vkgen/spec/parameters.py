@@ -54,6 +54,7 @@ def _reads(family: Family, search: Search) -> Reads:
         if name.endswith(".j2")
     ]
     names, is_whole = variables_read([*conditions, *texts_in(family.node)], templates, search)
+    python += ["expr"] if family.fusion else []
     return Reads(names.union(re.findall(r"\w+", " ".join(python))), is_whole)
 
 

@@ -9,89 +9,58 @@
 // Copies a tensor into another layout, and casts it to f32.
 
 layout(set = 0, binding = 0, std430) writeonly buffer t_out_block { uint t_out[]; };
+layout(set = 0, binding = 0, std430) writeonly buffer words_out_block { uvec4 words_out[]; };
 layout(set = 0, binding = 1, std430) readonly buffer t_a_block { uint16_t t_a[]; };
+layout(set = 0, binding = 1, std430) readonly buffer words_a_block { uvec2 words_a[]; };
 
 const uint TILES = 0, WORDS = 1;
-const uint DIRECT = 0, STRADDLED = 1, REPEATED = 2, STAGED = 3;
 layout(constant_id = 3) const uint STRATEGY = TILES;
 layout(constant_id = 4) const uint RANK = 1;
 layout(constant_id = 5) const uint ITEMS = 1;
-layout(constant_id = 6) const uint A_ACCESS = DIRECT;
-layout(constant_id = 7) const uint B_ACCESS = DIRECT;
-layout(constant_id = 8) const uint TILE_X = 1;
-layout(constant_id = 9) const uint TILE_Y = 1;
-layout(constant_id = 10) const uint TILE_Z = 1;
-layout(constant_id = 11) const uint FIRST_Z_DIM = 0;
-layout(constant_id = 12) const uint STAGE_CELLS = 1;
-layout(constant_id = 13) const uint Y_LAYERS = 1;
+layout(constant_id = 6) const uint LANES = 1;
+layout(constant_id = 7) const uint ACCESSES = 0;
+layout(constant_id = 8) const bool RAGGED = false;
+layout(constant_id = 9) const uint STAGED_INPUTS = 0;
+layout(constant_id = 10) const uint TILE_X = 1;
+layout(constant_id = 11) const uint TILE_Y = 1;
+layout(constant_id = 12) const uint TILE_Z = 1;
+layout(constant_id = 13) const uint FIRST_Z_DIM = 0;
+layout(constant_id = 14) const uint STAGE_CELLS = 1;
+layout(constant_id = 15) const uint Y_LAYERS = 1;
 
 layout(push_constant) uniform Push {
-  uint steps[18];
-  uint magics[5];
-  uint shifts;
-  uint across_magic;
-  uint origins[3];
   uvec3 extent;
-  uint alpha_bits;
+  uint across_magic;
+  uint table[20];
 };
 
+const uint T_OUT = 0, T_A = 1;
+const uint ELEMENT_OUTPUTS = 1, OUTPUTS = 1, TENSORS = 2, OPERANDS = 2;
 const uint LAYERS = 2;
 
 #include "shared/map/map.glsl"
-#include "lib/floats.glsl"
 
-uint apply(uint a) {
-  return floatBitsToUint(from_f16(a));
+uint format_of(uint operand) {
+  return operand == T_OUT ? U32 :
+    F16;
 }
 
-shared uint stage[STAGE_CELLS];
-
-// From the order in which a staged input was read to the order in which the output is written.
-// A narrow element comes back with others in its high bits, which nothing reads.
-void transpose_tile(inout uint bits[ITEMS]) {
-  [[unroll]] for (uint item = 0; item < ITEMS; item += LAYERS) {
-    uint cell = 0;
-    [[unroll]] for (uint layer = 0; layer < LAYERS; layer++) {
-      cell |= bits[item + layer] << (layer * 32 / LAYERS);
-    }
-    stage[stage_index(cell_to_read(item))] = cell;
-  }
-  barrier();
-  [[unroll]] for (uint item = 0; item < ITEMS; item++) {
-    bits[item] = stage[stage_index(cell_to_write(item))] >> (item % LAYERS * 32 / LAYERS);
-  }
+uint load_element(uint operand, uint offset) {
+  return uint(t_a[offset]);
 }
 
-void store_elements(uint bits[ITEMS], bool at_edge) {
-  [[unroll]] for (uint item = 0; item < ITEMS; item++) {
-    uvec3 index = index_to_write(item);
-    if (!at_edge || inside(index)) {
-      t_out[element_offset(OUT, index)] = bits[item];
-    }
-  }
+uvec4 load_word(uint operand, uint index) {
+  return words_a[index].xyxy;
 }
 
-// All loads come before the first store, so that they are in flight together.
-void map_tiles() {
-  uint a[ITEMS];
-  [[unroll]] for (uint item = 0; item < ITEMS; item++) {
-    a[item] = uint(t_a[element_offset(A, index_to_read(item, A_ACCESS))]);
-  }
-  if (A_ACCESS == STAGED) {
-    transpose_tile(a);
-  }
-  [[unroll]] for (uint item = 0; item < ITEMS; item++) {
-    a[item] = apply(a[item]);
-  }
-
-  // Most threads need no test for each element, and their stores can then share their arithmetic.
-  if (inside(index_to_write(ITEMS - 1))) {
-    store_elements(a, false);
-  } else if (inside(index_to_write(0))) {
-    store_elements(a, true);
-  }
+void store_element(uint operand, uint offset, uint bits) {
+  t_out[offset] = bits;
 }
 
-void main() {
-  map_tiles();
+void store_word(uint operand, uint index, uvec4 bits) {
+  words_out[index] = bits;
+}
+
+void apply(uint i) {
+  values[i][T_OUT] = values[i][T_A];
 }

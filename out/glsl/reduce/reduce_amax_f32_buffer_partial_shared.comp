@@ -7,11 +7,12 @@
 
 // The first of two passes of amax: each part of the reduced elements leaves a result in the scratch buffer.
 
+#include "lib/math.glsl"
+
 layout(set = 0, binding = 0, std430) writeonly buffer t_scratch_block { uint t_scratch[]; };
 layout(set = 0, binding = 1, std430) readonly buffer t_a_block { uint t_a[]; };
 layout(set = 0, binding = 1, std430) readonly buffer t_a_words_block { uvec4 t_a_words[]; };
 
-layout(local_size_x = 128, local_size_x_id = 0) in;
 const uint ELEMENT = 0, WORD = 1, RAGGED_WORD = 2, COLUMNS = 3;
 layout(constant_id = 3) const uint ITEMS = 1;
 layout(constant_id = 4) const uint OUTPUTS = 1;
@@ -24,10 +25,8 @@ layout(constant_id = 10) const uint PATCH_WIDTH = 32;
 layout(constant_id = 11) const uint PATCH_HEIGHT = 64;
 
 layout(push_constant) uniform Push {
-  uint steps[12];
-  uint magics[5];
-  uint shifts;
-  uint origins[3];
+  uint table[20];
+  uint c_shift;
   uint output_count;
   uint output_width;
   uint unit_count;
@@ -40,129 +39,28 @@ layout(push_constant) uniform Push {
 };
 
 const uint LANES = 4;
-
-#include "shared/walk/walk.glsl"
-#include "lib/words.glsl"
-#include "lib/math.glsl"
-
+#define Word uvec4
+#define Value float
 #define START float(-OPAQUE_INF)
 
 float combine(float a, float b) {
   return maximum(a, b);
 }
 
-shared float cells[CELLS];
+#include "reduce/buffer.glsl"
 
-// Threads are workers on the same outputs when their indices differ only in the bits of `worker_mask`.
-void combine_workers(inout float results[OUTPUTS]) {
-  uint thread = gl_LocalInvocationIndex;
-  uint spent = 0;
-  while (spent != worker_mask) {
-    uint gap = 1u << findMSB(worker_mask & ~spent);
-    spent |= gap;
-    if ((thread & spent) == gap) {
-      [[unroll]] for (uint i = 0; i < OUTPUTS; i++) {
-        cells[i * gl_WorkGroupSize.x + thread] = results[i];
-      }
-    }
-    barrier();
-    if ((thread & spent) == 0) {
-      [[unroll]] for (uint i = 0; i < OUTPUTS; i++) {
-        results[i] = combine(results[i], cells[i * gl_WorkGroupSize.x + thread + gap]);
-      }
-    }
-  }
+float load_element(uint offset) {
+  return uintBitsToFloat(t_a[offset]);
 }
 
-float lane_value(uvec4 word, uint lane) {
-  return uintBitsToFloat(get_lane(word, lane));
+Word load_word(uint index) {
+  return t_a_words[index];
 }
 
-// Combines the lanes of a word that belong to the row.
-float load_word(uint row_start, uint word_in_row) {
-  uint word = row_start / LANES + word_in_row;
-  uvec4 bits = t_a_words[UNIT == WORD ? word : min(word, (row_start + row_length - 1) / LANES)];
-  float result;
-  [[unroll]] for (uint lane = 0; lane < LANES; lane++) {
-    bool in_row = UNIT == WORD || word * LANES + lane - row_start < row_length;
-    float value = in_row ? lane_value(bits, lane) : START;
-    result = lane == 0 ? value : combine(result, value);
-  }
-  return result;
-}
-
-float load(uint starts[OUTPUTS], uint i, uint unit) {
-  if (UNIT == COLUMNS) {
-    return lane_value(t_a_words[(starts[0] + walk(A, unit, 0, REDUCED_RANK)) / LANES], i);
-  }
-  uint start = starts[i];
-  if (UNIT == ELEMENT) {
-    return uintBitsToFloat(t_a[start + walk(A, unit, 0, REDUCED_RANK)]);
-  }
-  uint row = REDUCED_RANK == 1 ? 0 : divide_by_dim(unit, 0);
-  return load_word(start + walk(A, row, 1, REDUCED_RANK), unit - row * row_words);
-}
-
-void load_round(inout float results[OUTPUTS], uint starts[OUTPUTS], uint first, bool is_last) {
-  [[unroll]] for (uint item = 0; item < ITEMS; item++) {
-    uint unit = first + (item << bitCount(worker_mask));
-    bool exists = !is_last || unit < unit_count;
-    [[unroll]] for (uint i = 0; i < OUTPUTS; i++) {
-      float value = load(starts, i, exists ? unit : first);
-      results[i] = combine(results[i], exists ? value : START);
-    }
-  }
+float lane_value(Word word, uint lane) {
+  return uintBitsToFloat(get_lane(U32, word, lane));
 }
 
 void store(uint index, float result) {
   t_scratch[gl_WorkGroupID.z * output_count + index] = floatBitsToUint(result);
-}
-
-// The output at a place in the order in which threads take them.
-uint output_index(uint place) {
-  if (!PATCHES) {
-    return place;
-  }
-
-  // Threads side by side take RUN outputs down, then go across.
-  const uint WIDTH = PATCH_WIDTH, HEIGHT = PATCH_HEIGHT, RUN = 8;
-  uint patches_across = (output_width + WIDTH - 1) / WIDTH, patch_index = place / (WIDTH * HEIGHT);
-  uint across = patch_index % patches_across * WIDTH + place / RUN % WIDTH;
-  uint down = patch_index / patches_across * HEIGHT + place % (WIDTH * HEIGHT) / (WIDTH * RUN) * RUN + place % RUN;
-  return across < output_width ? down * output_width + across : output_count;
-}
-
-void main() {
-  // The bits of the thread's index outside `worker_mask` choose its output, and the workgroup's z chooses the part.
-  uint thread = gl_LocalInvocationIndex;
-  uint worker_bits = bitCount(worker_mask);
-  uint low_bits = findLSB(worker_mask | gl_WorkGroupSize.x);
-  uint worker = (thread & worker_mask) >> low_bits;
-  uint column = (thread & ((1u << low_bits) - 1)) | (thread >> (low_bits + worker_bits) << low_bits);
-  uint columns = gl_WorkGroupSize.x >> worker_bits;
-  uint first_place = group_index() * OUTPUTS * columns + (UNIT == COLUMNS ? column * OUTPUTS : column);
-
-  uint indices[OUTPUTS], starts[OUTPUTS];
-  float results[OUTPUTS];
-  [[unroll]] for (uint i = 0; i < OUTPUTS; i++) {
-    indices[i] = output_index(first_place + (UNIT == COLUMNS ? i : i * columns));
-    starts[i] = origins[A] + walk(A, min(indices[i], output_count - 1), REDUCED_RANK, RANK);
-    results[i] = START;
-  }
-
-  // Only a worker's last round can run past the end.
-  uint span = ITEMS << worker_bits, first = gl_WorkGroupID.z * span + worker;
-  for (; first + ((ITEMS - 1) << worker_bits) < unit_count; first += gl_NumWorkGroups.z * span) {
-    load_round(results, starts, first, false);
-  }
-  if (ITEMS > 1 && first < unit_count) {
-    load_round(results, starts, first, true);
-  }
-
-  combine_workers(results);
-  [[unroll]] for (uint i = 0; i < OUTPUTS; i++) {
-    if (worker == 0 && indices[i] < output_count) {
-      store(indices[i], results[i]);
-    }
-  }
 }

@@ -8,12 +8,13 @@
 
 // The second of two passes: out = alpha * amax(the parts in the scratch buffer) + beta * c
 
+#include "lib/math.glsl"
+
 layout(set = 0, binding = 0, std430) writeonly buffer t_out_block { double t_out[]; };
 layout(set = 0, binding = 1, std430) readonly buffer t_scratch_block { double t_scratch[]; };
 layout(set = 0, binding = 1, std430) readonly buffer t_scratch_words_block { dvec2 t_scratch_words[]; };
 layout(set = 0, binding = 2, std430) readonly buffer t_c_block { double t_c[]; };
 
-layout(local_size_x = 128, local_size_x_id = 0) in;
 const uint ELEMENT = 0, WORD = 1, RAGGED_WORD = 2, COLUMNS = 3;
 layout(constant_id = 3) const uint ITEMS = 1;
 layout(constant_id = 4) const uint OUTPUTS = 1;
@@ -26,10 +27,8 @@ layout(constant_id = 10) const uint PATCH_WIDTH = 32;
 layout(constant_id = 11) const uint PATCH_HEIGHT = 64;
 
 layout(push_constant) uniform Push {
-  uint steps[12];
-  uint magics[5];
-  uint shifts;
-  uint origins[3];
+  uint table[20];
+  uint c_shift;
   uint output_count;
   uint output_width;
   uint unit_count;
@@ -42,21 +41,16 @@ layout(push_constant) uniform Push {
 };
 
 const uint LANES = 2;
-
-#include "shared/walk/walk.glsl"
-#include "lib/math.glsl"
-
+#define Word dvec2
+#define Value double
 #define START double(-OPAQUE_INF)
+#define BY_SUBGROUPS
 
 double combine(double a, double b) {
   return maximum(a, b);
 }
 
-double finish(double a) {
-  return alpha * a;
-}
-
-shared double cells[CELLS];
+#include "reduce/buffer.glsl"
 
 double combine_subgroup(double a) {
   // Some subgroup operations drop NaN.
@@ -64,120 +58,27 @@ double combine_subgroup(double a) {
   return subgroupOr(is_nan(a)) ? OPAQUE_NAN : result;
 }
 
-// The whole workgroup works on the same outputs. Subgroups may be of any size.
-void combine_workers(inout double results[OUTPUTS]) {
-  [[unroll]] for (uint i = 0; i < OUTPUTS; i++) {
-    double result = combine_subgroup(results[i]);
-    if (subgroupElect()) {
-      cells[gl_SubgroupID * OUTPUTS + i] = result;
-    }
-    results[i] = START;
-  }
-  barrier();
-  if (gl_LocalInvocationIndex == 0) {
-    for (uint subgroup = 0; subgroup < gl_NumSubgroups; subgroup++) {
-      [[unroll]] for (uint i = 0; i < OUTPUTS; i++) {
-        results[i] = combine(results[i], cells[subgroup * OUTPUTS + i]);
-      }
-    }
-  }
+double finish(double a) {
+  return alpha * a;
 }
 
-double lane_value(dvec2 word, uint lane) {
+double load_element(uint offset) {
+  return t_scratch[offset];
+}
+
+Word load_word(uint index) {
+  return t_scratch_words[index];
+}
+
+double lane_value(Word word, uint lane) {
   return lane == 0 ? word.x : word.y;
 }
 
-// Combines the lanes of a word that belong to the row.
-double load_word(uint row_start, uint word_in_row) {
-  uint word = row_start / LANES + word_in_row;
-  dvec2 bits = t_scratch_words[UNIT == WORD ? word : min(word, (row_start + row_length - 1) / LANES)];
-  double result;
-  [[unroll]] for (uint lane = 0; lane < LANES; lane++) {
-    bool in_row = UNIT == WORD || word * LANES + lane - row_start < row_length;
-    double value = in_row ? lane_value(bits, lane) : START;
-    result = lane == 0 ? value : combine(result, value);
-  }
-  return result;
-}
-
-double load(uint starts[OUTPUTS], uint i, uint unit) {
-  if (UNIT == COLUMNS) {
-    return lane_value(t_scratch_words[(starts[0] + walk(A, unit, 0, REDUCED_RANK)) / LANES], i);
-  }
-  uint start = starts[i];
-  if (UNIT == ELEMENT) {
-    return t_scratch[start + walk(A, unit, 0, REDUCED_RANK)];
-  }
-  uint row = REDUCED_RANK == 1 ? 0 : divide_by_dim(unit, 0);
-  return load_word(start + walk(A, row, 1, REDUCED_RANK), unit - row * row_words);
-}
-
-void load_round(inout double results[OUTPUTS], uint starts[OUTPUTS], uint first, bool is_last) {
-  [[unroll]] for (uint item = 0; item < ITEMS; item++) {
-    uint unit = first + (item << bitCount(worker_mask));
-    bool exists = !is_last || unit < unit_count;
-    [[unroll]] for (uint i = 0; i < OUTPUTS; i++) {
-      double value = load(starts, i, exists ? unit : first);
-      results[i] = combine(results[i], exists ? value : START);
-    }
-  }
-}
-
 void store(uint index, double result) {
-  const uint C = 2;
-  uint offset = walk(OUT, index, REDUCED_RANK, RANK);
+  uint offset = origin_of(OUT) + walk(OUT, index, REDUCED_RANK, RANK);
   result = finish(result);
   if (beta != 0) {
-    result += beta * t_c[origins[C] + offset];
+    result += beta * t_c[offset + c_shift];
   }
-  t_out[origins[OUT] + offset] = result;
-}
-
-// The output at a place in the order in which threads take them.
-uint output_index(uint place) {
-  if (!PATCHES) {
-    return place;
-  }
-
-  // Threads side by side take RUN outputs down, then go across.
-  const uint WIDTH = PATCH_WIDTH, HEIGHT = PATCH_HEIGHT, RUN = 8;
-  uint patches_across = (output_width + WIDTH - 1) / WIDTH, patch_index = place / (WIDTH * HEIGHT);
-  uint across = patch_index % patches_across * WIDTH + place / RUN % WIDTH;
-  uint down = patch_index / patches_across * HEIGHT + place % (WIDTH * HEIGHT) / (WIDTH * RUN) * RUN + place % RUN;
-  return across < output_width ? down * output_width + across : output_count;
-}
-
-void main() {
-  // The bits of the thread's index outside `worker_mask` choose its output, and the workgroup's z chooses the part.
-  uint thread = gl_LocalInvocationIndex;
-  uint worker_bits = bitCount(worker_mask);
-  uint low_bits = findLSB(worker_mask | gl_WorkGroupSize.x);
-  uint worker = (thread & worker_mask) >> low_bits;
-  uint column = (thread & ((1u << low_bits) - 1)) | (thread >> (low_bits + worker_bits) << low_bits);
-  uint columns = gl_WorkGroupSize.x >> worker_bits;
-  uint first_place = group_index() * OUTPUTS * columns + (UNIT == COLUMNS ? column * OUTPUTS : column);
-
-  uint indices[OUTPUTS], starts[OUTPUTS];
-  double results[OUTPUTS];
-  [[unroll]] for (uint i = 0; i < OUTPUTS; i++) {
-    indices[i] = output_index(first_place + (UNIT == COLUMNS ? i : i * columns));
-    starts[i] = origins[A] + walk(A, min(indices[i], output_count - 1), REDUCED_RANK, RANK);
-    results[i] = START;
-  }
-
-  // Only a worker's last round can run past the end.
-  uint span = ITEMS << worker_bits, first = gl_WorkGroupID.z * span + worker;
-  for (; first + ((ITEMS - 1) << worker_bits) < unit_count; first += gl_NumWorkGroups.z * span) {
-    load_round(results, starts, first, false);
-  }
-  if (ITEMS > 1 && first < unit_count) {
-    load_round(results, starts, first, true);
-  }
-
-  combine_workers(results);
-  [[unroll]] for (uint i = 0; i < OUTPUTS; i++) {
-    if (worker == 0 && indices[i] < output_count) {
-      store(indices[i], results[i]);
-    }
-  }
+  t_out[offset] = result;
 }

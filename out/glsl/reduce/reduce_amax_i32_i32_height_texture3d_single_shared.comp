@@ -7,6 +7,8 @@
 
 // out = alpha * amax(a) + beta * c
 
+#include "lib/math.glsl"
+
 layout(set = 0, binding = 0, rgba32i) uniform writeonly iimage3D t_out;
 layout(set = 0, binding = 1) uniform isampler3D t_a;
 layout(set = 0, binding = 2) uniform isampler3D t_c;
@@ -37,47 +39,28 @@ layout(push_constant) uniform Push {
   int beta;
 };
 
-#include "shared/bricks/bricks.glsl"
 #include "lib/packing.glsl"
-#include "lib/math.glsl"
-
+const uvec4 PACKING = HEIGHT;
+#define Values ivec4
+#define Value int
 #define START int(-0x7FFFFFFF - 1)
 
 int combine(int a, int b) {
   return maximum(a, b);
 }
 
+#include "reduce/texture.glsl"
+
 int finish(int a) {
   return alpha * a;
 }
 
-const uvec4 PACKING = HEIGHT;
-
-ivec4 combine(ivec4 a, ivec4 b) {
-  return ivec4(combine(a.x, b.x), combine(a.y, b.y), combine(a.z, b.z), combine(a.w, b.w));
+ivec4 fetch_a(uvec4 index, uvec4 bounds) {
+  return texelFetch(t_a, texel_position(PACKING, min(index, bounds - 1), bounds), 0);
 }
 
-shared ivec4 cells[CELLS];
-
-// Threads are workers on the same outputs when their indices differ only in the bits of `worker_mask`.
-void combine_workers(inout ivec4 results[OUTPUTS]) {
-  uint thread = gl_LocalInvocationIndex;
-  uint spent = 0;
-  while (spent != worker_mask) {
-    uint gap = 1u << findMSB(worker_mask & ~spent);
-    spent |= gap;
-    if ((thread & spent) == gap) {
-      [[unroll]] for (uint i = 0; i < OUTPUTS; i++) {
-        cells[i * gl_WorkGroupSize.x + thread] = results[i];
-      }
-    }
-    barrier();
-    if ((thread & spent) == 0) {
-      [[unroll]] for (uint i = 0; i < OUTPUTS; i++) {
-        results[i] = combine(results[i], cells[i * gl_WorkGroupSize.x + thread + gap]);
-      }
-    }
-  }
+ivec4 load_values(uvec4 index) {
+  return fetch_a(index, sizes);
 }
 
 ivec4 fetch_c(uvec4 index, uvec4 bounds) {
@@ -96,63 +79,4 @@ void store(uvec4 index, uvec4 out_sizes, ivec4 result) {
     result += beta * fetch_c(index, out_sizes);
   }
   write_texel(index, out_sizes, result);
-}
-
-ivec4 fetch_a(uvec4 index, uvec4 bounds) {
-  return texelFetch(t_a, texel_position(PACKING, min(index, bounds - 1), bounds), 0);
-}
-
-// Padding lanes, and texels past the edge, count as START.
-ivec4 load(uvec4 index) {
-  ivec4 values = fetch_a(index, sizes);
-  if (PACKED_DIM == FOLDS) {
-    values = mix(ivec4(START), values, real_lanes(PACKING, index, sizes));
-  }
-  return inside(index, sizes) ? values : ivec4(START);
-}
-
-int fold(ivec4 v) {
-  return combine(combine(v.x, v.y), combine(v.z, v.w));
-}
-
-// Gathers the output's texels from the lanes of the results.
-void store_results(uvec4 first, ivec4 results[OUTPUTS]) {
-  uvec4 out_sizes = reorder(sizes, out_dims, 1);
-  [[unroll]] for (uint lane = 0; lane < (PACKED_DIM == MOVES ? 4 : 1); lane++) {
-    ivec4 texel = results[0];
-    [[unroll]] for (uint i = 0; i < (PACKED_DIM == STAYS ? 0 : OUTPUTS); i++) {
-      texel[i] = PACKED_DIM == FOLDS ? fold(results[i]) : results[i][lane];
-    }
-    uvec4 index = reorder(first + lane * PACKING, out_dims, 0);
-    if (inside(index, out_sizes)) {
-      store(index, out_sizes, texel);
-    }
-  }
-}
-
-void main() {
-  ivec4 results[OUTPUTS];
-  [[unroll]] for (uint i = 0; i < OUTPUTS; i++) {
-    results[i] = ivec4(START);
-  }
-
-  // Along a kept dim the stride is the brick's size, and the loop runs once.
-  uvec4 first = first_index();
-  uvec4 end = min((brick_index() + 1) * brick_size, sizes);
-  for (uint n = first.w; n < end.w; n += stride.w) {
-    for (uint c = first.z; c < end.z; c += stride.z) {
-      for (uint h = first.y; h < end.y; h += stride.y) {
-        for (uint w = first.x; w < end.x; w += stride.x) {
-          [[unroll]] for (uint item = 0; item < ITEMS; item++) {
-            results[item % OUTPUTS] = combine(results[item % OUTPUTS], load(item_index(uvec4(w, h, c, n), item)));
-          }
-        }
-      }
-    }
-  }
-
-  combine_workers(results);
-  if ((gl_LocalInvocationIndex & worker_mask) == 0) {
-    store_results(first, results);
-  }
 }

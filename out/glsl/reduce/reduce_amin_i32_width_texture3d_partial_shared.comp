@@ -7,6 +7,8 @@
 
 // The first of two passes of amin: each part of the reduced elements leaves a result in the scratch buffer.
 
+#include "lib/math.glsl"
+
 layout(set = 0, binding = 0, std430) writeonly buffer t_scratch_block { ivec4 t_scratch[]; };
 layout(set = 0, binding = 1) uniform isampler3D t_a;
 
@@ -36,112 +38,26 @@ layout(push_constant) uniform Push {
   int beta;
 };
 
-#include "shared/bricks/bricks.glsl"
 #include "lib/packing.glsl"
-#include "lib/math.glsl"
-
+const uvec4 PACKING = WIDTH;
+#define Values ivec4
+#define Value int
 #define START int(0x7FFFFFFF)
 
 int combine(int a, int b) {
   return minimum(a, b);
 }
 
-const uvec4 PACKING = WIDTH;
-
-ivec4 combine(ivec4 a, ivec4 b) {
-  return ivec4(combine(a.x, b.x), combine(a.y, b.y), combine(a.z, b.z), combine(a.w, b.w));
-}
-
-shared ivec4 cells[CELLS];
-
-// Threads are workers on the same outputs when their indices differ only in the bits of `worker_mask`.
-void combine_workers(inout ivec4 results[OUTPUTS]) {
-  uint thread = gl_LocalInvocationIndex;
-  uint spent = 0;
-  while (spent != worker_mask) {
-    uint gap = 1u << findMSB(worker_mask & ~spent);
-    spent |= gap;
-    if ((thread & spent) == gap) {
-      [[unroll]] for (uint i = 0; i < OUTPUTS; i++) {
-        cells[i * gl_WorkGroupSize.x + thread] = results[i];
-      }
-    }
-    barrier();
-    if ((thread & spent) == 0) {
-      [[unroll]] for (uint i = 0; i < OUTPUTS; i++) {
-        results[i] = combine(results[i], cells[i * gl_WorkGroupSize.x + thread + gap]);
-      }
-    }
-  }
-}
-
-// The scratch buffer holds the output's texels once for each part.
-uint scratch_index(uint part, uvec4 index, uvec4 out_sizes) {
-  uvec4 counts = texel_counts(PACKING, out_sizes);
-  uvec3 at = texel_position(PACKING, index, out_sizes);
-  return ((part * counts.w * counts.z + at.z) * counts.y + at.y) * counts.x + at.x;
-}
-
-void store(uvec4 index, uvec4 out_sizes, ivec4 result) {
-  uvec4 terms = brick_index() * part_steps;
-  t_scratch[scratch_index(terms.x + terms.y + terms.z + terms.w, index, out_sizes)] = result;
-}
+#include "reduce/texture.glsl"
 
 ivec4 fetch_a(uvec4 index, uvec4 bounds) {
   return texelFetch(t_a, texel_position(PACKING, min(index, bounds - 1), bounds), 0);
 }
 
-// Padding lanes, and texels past the edge, count as START.
-ivec4 load(uvec4 index) {
-  ivec4 values = fetch_a(index, sizes);
-  if (PACKED_DIM == FOLDS) {
-    values = mix(ivec4(START), values, real_lanes(PACKING, index, sizes));
-  }
-  return inside(index, sizes) ? values : ivec4(START);
+ivec4 load_values(uvec4 index) {
+  return fetch_a(index, sizes);
 }
 
-int fold(ivec4 v) {
-  return combine(combine(v.x, v.y), combine(v.z, v.w));
-}
-
-// Gathers the output's texels from the lanes of the results.
-void store_results(uvec4 first, ivec4 results[OUTPUTS]) {
-  uvec4 out_sizes = reorder(sizes, out_dims, 1);
-  [[unroll]] for (uint lane = 0; lane < (PACKED_DIM == MOVES ? 4 : 1); lane++) {
-    ivec4 texel = results[0];
-    [[unroll]] for (uint i = 0; i < (PACKED_DIM == STAYS ? 0 : OUTPUTS); i++) {
-      texel[i] = PACKED_DIM == FOLDS ? fold(results[i]) : results[i][lane];
-    }
-    uvec4 index = reorder(first + lane * PACKING, out_dims, 0);
-    if (inside(index, out_sizes)) {
-      store(index, out_sizes, texel);
-    }
-  }
-}
-
-void main() {
-  ivec4 results[OUTPUTS];
-  [[unroll]] for (uint i = 0; i < OUTPUTS; i++) {
-    results[i] = ivec4(START);
-  }
-
-  // Along a kept dim the stride is the brick's size, and the loop runs once.
-  uvec4 first = first_index();
-  uvec4 end = min((brick_index() + 1) * brick_size, sizes);
-  for (uint n = first.w; n < end.w; n += stride.w) {
-    for (uint c = first.z; c < end.z; c += stride.z) {
-      for (uint h = first.y; h < end.y; h += stride.y) {
-        for (uint w = first.x; w < end.x; w += stride.x) {
-          [[unroll]] for (uint item = 0; item < ITEMS; item++) {
-            results[item % OUTPUTS] = combine(results[item % OUTPUTS], load(item_index(uvec4(w, h, c, n), item)));
-          }
-        }
-      }
-    }
-  }
-
-  combine_workers(results);
-  if ((gl_LocalInvocationIndex & worker_mask) == 0) {
-    store_results(first, results);
-  }
+void store(uvec4 index, uvec4 out_sizes, ivec4 result) {
+  t_scratch[scratch_index(own_part(), index, out_sizes)] = result;
 }

@@ -7,6 +7,8 @@
 
 // The second of two passes: out = alpha * prod(the parts in the scratch buffer) + beta * c
 
+#include "lib/math.glsl"
+
 layout(set = 0, binding = 0, rgba32f) uniform writeonly image3D t_out;
 layout(set = 0, binding = 1, std430) readonly buffer t_scratch_block { vec4 t_scratch[]; };
 layout(set = 0, binding = 2) uniform sampler3D t_c;
@@ -37,54 +39,21 @@ layout(push_constant) uniform Push {
   float beta;
 };
 
-#include "shared/bricks/bricks.glsl"
 #include "lib/packing.glsl"
-#include "lib/math.glsl"
-
+const uvec4 PACKING = WIDTH;
+#define Values vec4
+#define Value float
 #define START float(1)
+#define READS_PARTS
 
 float combine(float a, float b) {
   return a * b;
 }
 
+#include "reduce/texture.glsl"
+
 float finish(float a) {
   return alpha * a;
-}
-
-const uvec4 PACKING = WIDTH;
-
-vec4 combine(vec4 a, vec4 b) {
-  return vec4(combine(a.x, b.x), combine(a.y, b.y), combine(a.z, b.z), combine(a.w, b.w));
-}
-
-shared vec4 cells[CELLS];
-
-// Threads are workers on the same outputs when their indices differ only in the bits of `worker_mask`.
-void combine_workers(inout vec4 results[OUTPUTS]) {
-  uint thread = gl_LocalInvocationIndex;
-  uint spent = 0;
-  while (spent != worker_mask) {
-    uint gap = 1u << findMSB(worker_mask & ~spent);
-    spent |= gap;
-    if ((thread & spent) == gap) {
-      [[unroll]] for (uint i = 0; i < OUTPUTS; i++) {
-        cells[i * gl_WorkGroupSize.x + thread] = results[i];
-      }
-    }
-    barrier();
-    if ((thread & spent) == 0) {
-      [[unroll]] for (uint i = 0; i < OUTPUTS; i++) {
-        results[i] = combine(results[i], cells[i * gl_WorkGroupSize.x + thread + gap]);
-      }
-    }
-  }
-}
-
-// The scratch buffer holds the output's texels once for each part.
-uint scratch_index(uint part, uvec4 index, uvec4 out_sizes) {
-  uvec4 counts = texel_counts(PACKING, out_sizes);
-  uvec3 at = texel_position(PACKING, index, out_sizes);
-  return ((part * counts.w * counts.z + at.z) * counts.y + at.y) * counts.x + at.x;
 }
 
 vec4 fetch_c(uvec4 index, uvec4 bounds) {
@@ -103,27 +72,4 @@ void store(uvec4 index, uvec4 out_sizes, vec4 result) {
     result += beta * fetch_c(index, out_sizes);
   }
   write_texel(index, out_sizes, result);
-}
-
-// `sizes` are the output's, and the highest bits of a thread's index choose the worker.
-void main() {
-  uvec4 index = first_index();
-  uvec4 nearest = min(index, sizes - 1);
-  uint worker_bits = bitCount(worker_mask);
-  uint worker = gl_LocalInvocationIndex / (gl_WorkGroupSize.x >> worker_bits);
-
-  vec4 results[OUTPUTS];
-  results[0] = vec4(START);
-  for (uint first = worker; first < part_count; first += ITEMS << worker_bits) {
-    [[unroll]] for (uint item = 0; item < ITEMS; item++) {
-      uint part = first + (item << worker_bits);
-      vec4 values = t_scratch[scratch_index(min(part, part_count - 1), nearest, sizes)];
-      results[0] = combine(results[0], part < part_count ? values : vec4(START));
-    }
-  }
-
-  combine_workers(results);
-  if (worker == 0 && inside(index, sizes)) {
-    store(index, sizes, results[0]);
-  }
 }

@@ -1,21 +1,38 @@
-// From an index to an offset in a strided buffer. Include it after the push constants `steps`, `magics` and `shifts`.
+// From an index to an offset in a strided buffer. Include it after RANK, OPERANDS and the push constant `table`.
 //
 // Dims are numbered from the innermost. A dim's step is its stride less the span of the dim inside it,
 // so that an offset is a sum over quotients and needs no remainder.
 #include "vkgen/lib/divide.glsl"
 
-const uint OUT = 0, A = 1, B = 2; // operands
-const uint MAX_RANK = 6;
+// The table has the shifts, each operand's first element, the magic numbers, and each operand's steps.
+// What the push constants have no room for comes as specialization constants.
+uint table_word(uint i) {
+#ifdef SPILLED_WORDS
+  const uint spilled[] = {SPILLED_WORDS};
+  if (i >= table.length()) {
+    return spilled[i - table.length()];
+  }
+#endif
+  return table[i];
+}
+
+uint origin_of(uint operand) {
+  return table_word(1 + operand);
+}
+
+uint step_of(uint operand, uint dim) {
+  return table_word(OPERANDS + RANK + operand * RANK + dim);
+}
 
 uint divide_by_dim(uint index, uint dim) {
-  return divide(index, magics[dim], (shifts >> (5 * dim)) & 31u);
+  return divide(index, table_word(1 + OPERANDS + dim), (table[0] >> (5 * dim)) & 31u);
 }
 
 // The operand's offset at `index`, which counts through the dims from `first` up to `end`.
 uint walk(uint operand, uint index, uint first, uint end) {
   uint offset = 0;
   [[unroll]] for (uint dim = first; dim < end; dim++) {
-    offset += index * steps[operand * MAX_RANK + dim];
+    offset += index * step_of(operand, dim);
     index = dim + 1 < end ? divide_by_dim(index, dim) : 0;
   }
   return offset;

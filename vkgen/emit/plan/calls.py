@@ -65,6 +65,7 @@ class CCall:
         )
         self.arguments = [CArgument(each, self.names[each.name]) for each in signature.arguments]
         self._arguments = {each.declared.name: each for each in self.arguments}
+        self.has_plan = bool(family.fusion or (family.code and family.code.files))
         self.plan_has_shapes = signature.outputs[0].shape is None
 
     @property

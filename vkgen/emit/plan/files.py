@@ -10,6 +10,7 @@ from vkgen.emit.c_names import Symbols, c_string, with_prefix
 from vkgen.emit.plan.blocks import block_stem, c_block, check_blocks
 from vkgen.emit.plan.calls import CCall
 from vkgen.emit.plan.fills import push_fills
+from vkgen.emit.plan.fused import fused_plan_variables
 from vkgen.errors import Location, fault
 from vkgen.render import glsl
 from vkgen.render.banner import banner
@@ -41,6 +42,7 @@ def plan_file_names(families: Iterable[Family], prefix: str) -> list[str]:
     names = [with_prefix(name, prefix) for name in (HEADER, *_FIXED, _TABLE) if planned]
     for code in _codes(planned):
         names += [_file_name(code, "planner.h", prefix), *(_file_name(code, f.path.name, prefix) for f in code.files)]
+    names += [f"{prefix}_{identifier(family.name)}_plan.c" for family in planned if family.fusion]
     return names + [f"{prefix}_{identifier(family.name)}_call.c" for family in planned]
 
 
@@ -131,10 +133,16 @@ def _code_files(
     )
     yield header, declarations, code.location
     if call:
-        fills, numbers = ([], []) if code.files else push_fills(call)
+        fills, numbers = ([], []) if call.has_plan else push_fills(call)
         yield (
             f"{call.stem}_call.c",
             render("plan/call.c", code=code, f=call, fills=fills, fill_numbers=numbers),
+            code.location,
+        )
+    if call and call.tables.family.fusion:
+        yield (
+            _file_name(code, "plan.c", prefix),
+            render("plan/fused.c", **fused_plan_variables(call, prefix)),
             code.location,
         )
     if call and code.files:

@@ -13,7 +13,7 @@ from vkgen.spec.signature.names import check_name
 KEYS = ("push", "constants")
 FIRST_CONSTANT_ID = 3  # 0 to 2 are the local size's
 MOST_PUSH_BYTES = 4096
-MOST_CONSTANTS = 64
+MOST_CONSTANTS = 160
 # Each type's scalar and lanes.
 PUSH_TYPES = {
     name: (scalar, lanes)

@@ -25,6 +25,7 @@ class Operand(NamedTuple):
     optional: bool = False
     updated: bool = False
     in_place: tuple[str, ...] = ()
+    default: float | str | None = None  # in a formula, the value of an input that is left out
 
     @property
     def has_leading_dims(self) -> bool:

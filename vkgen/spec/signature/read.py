@@ -86,7 +86,7 @@ def declare(family: Family, strategies: Strategies, report: Report) -> Family:
 def _read_operation(family: Family, strategies: Strategies, report: Report) -> Operation:
     entries, places = family.node.entries, family.node.key_locations
     signature = tensors.read_signature(family.node, family.axes, report)
-    has_plan = bool(as_list(entries.get("plan")))
+    has_plan = bool(as_list(entries.get("plan")) or family.fusion)
     for key in entries.keys() & ({"fill"} if has_plan else {"shapes", "plan_chooses", "plan_params", "dispatches"}):
         report.error(f"'{key}' is for a family {'without' if has_plan else 'with'} a `plan`", places[key])
     check = entries.get("check")

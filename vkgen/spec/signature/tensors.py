@@ -174,7 +174,7 @@ class _Reader:
 
     def _scalars(self) -> Iterator[Argument]:
         for name, node in self._members("scalars", "a scalar"):
-            yield Argument(name, "real", _real(name, node))
+            yield Argument(name, "real", read_real(name, node))
 
     def _arguments(self) -> Iterator[Argument]:
         for name, node in self._members("arguments", "an argument"):
@@ -207,7 +207,7 @@ def _is_strided(settings: document.Mapping, default: bool) -> bool:
     return default if node is None else as_choice(node, "kind of strides", ["dense", ANY]) == ANY
 
 
-def _real(name: str, node: Node) -> float | str | None:
+def read_real(name: str, node: Node) -> float | str | None:
     value = as_data(node)
     if isinstance(value, str) and re.fullmatch(r"[-+]?\.?inf", value, re.IGNORECASE):
         value = float(value.replace(".", ""))

@@ -1,0 +1,51 @@
+// Between `values` and textures, a texel at a time.
+// Include it after operands.glsl, PACKING, and the push constants `sizes` and `operand_dims`.
+#include "vkgen/lib/packing.glsl"
+#include "indices.glsl"
+
+uvec4 load_texel(uint operand, ivec3 position);
+void store_texel(uint operand, ivec3 position, uvec4 bits);
+
+// Clamping keeps stray threads in the image, and broadcasts along the dims that the operand lacks.
+// The lanes go to the values from `first` on.
+void load_lanes(uint operand, uvec4 index, uint first) {
+  bvec4 dims = unpack_dims(operand_dims[operand / 8] >> (operand % 8 * 4));
+  uvec4 bounds = mix(uvec4(1), sizes, dims), nearest = min(index, bounds - 1);
+  uvec4 bits = flatten(nearest, bounds, bvec4(true)) + LANE * flatten(PACKING, bounds, bvec4(true));
+  if (operand < TENSORS) {
+    bits = load_texel(operand, texel_position(PACKING, nearest, bounds));
+  }
+  bits = along(PACKING, bounds) == 1 ? bits.xxxx : bits;
+  bits = format_of(operand) == BF16 ? bits << 16 : bits;
+  values[first][operand] = bits.x;
+  values[first + 1][operand] = bits.y;
+  values[first + 2][operand] = bits.z;
+  values[first + 3][operand] = bits.w;
+}
+
+// A value that the image's format holds exactly, as a store need not round or wrap any other.
+uvec4 fit_texel(uint format, uvec4 bits) {
+  vec4 v = uintBitsToFloat(bits);
+  if (format == F16) {
+    return floatBitsToUint(vec4(unpackHalf2x16(packHalf2x16(v.xy)), unpackHalf2x16(packHalf2x16(v.zw))));
+  }
+  uint unused = 32 - bit_width(format);
+  bool is_signed = format == I8 || format == I16;
+  return format == BF16 ? to_bf16(v) : is_signed ? uvec4(ivec4(bits << unused) >> unused) : bits << unused >> unused;
+}
+
+// Padding lanes get zeros.
+void write_texel(uint operand, uvec4 index, uvec4 bounds, uvec4 bits) {
+  bits = mix(uvec4(0), fit_texel(format_of(operand), bits), real_lanes(PACKING, index, bounds));
+  store_texel(operand, texel_position(PACKING, index, bounds), bits);
+}
+
+void store_lanes(uvec4 index, uint first) {
+  [[unroll]] for (uint operand = 0; operand < ELEMENT_OUTPUTS; operand++) {
+    uvec4 bits;
+    [[unroll]] for (uint lane = 0; lane < 4; lane++) {
+      bits[lane] = values[first + lane][operand];
+    }
+    write_texel(operand, index, sizes, bits);
+  }
+}

@@ -1,0 +1,5 @@
+from vkgen.device.checks import NoReference
+
+
+def reference():
+    raise NoReference("a formula")

@@ -1,0 +1,21 @@
+// The elements that a thread holds, for any number of operands. Include it after the constant VALUES.
+//
+// Operands are numbered: up to ELEMENT_OUTPUTS those written at each element, up to OUTPUTS those written once for each
+// row, up to TENSORS the inputs, and up to OPERANDS the counters, which give an element's place and have no memory.
+// Loops over them are unrolled, so that every test of an operand's number is gone before the kernel runs.
+#include "lanes.glsl"
+
+uint format_of(uint operand);
+
+uint values[VALUES][OPERANDS];
+
+// Comes between the formula and the stores.
+void round_outputs(uint first, uint end, uint count) {
+  [[unroll]] for (uint operand = first; operand < end; operand++) {
+    if (format_of(operand) == F16 && !packs_to_nearest()) {
+      [[unroll]] for (uint i = 0; i < count; i++) {
+        values[i][operand] = floatBitsToUint(round_to_f16(uintBitsToFloat(values[i][operand])));
+      }
+    }
+  }
+}

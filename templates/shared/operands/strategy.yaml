@@ -1,0 +1,2 @@
+# Any number of tensors of any dtypes, broadcast to one shape.
+plan: [plan.h, plan.c]

@@ -1,0 +1,219 @@
+/* Rows in buffers: how buffer.glsl cuts them into words, and shares those among threads. */
+
+/* A line of this many bytes is read in words; if it starts or ends inside one, only from the second size on. */
+static const uint32_t WORD_LINE_BYTES = 16, RAGGED_LINE_BYTES = 128;
+/* Threads side by side should take this stretch of a row, unless it has no more than so many elements for each. */
+static const uint32_t STRETCH_BYTES = 64, STRETCH_ITEMS = 3;
+/* And rows that lie side by side, this many bytes of them: as a rule, where workers are short, and at the least. */
+static const uint32_t NEIGHBOUR_BYTES = 256, FEW_NEIGHBOUR_BYTES = 128, LEAST_NEIGHBOUR_BYTES = 32;
+/* The most that any workgroup has. */
+static const uint32_t MOST_THREAD_BITS = 10;
+
+typedef struct buffer_job {
+  const vkgen_row_job *job;
+  const vkgen_operands *operands;
+  vkgen_walk walk; /* the reduced dims and then the kept ones, each in the leader's order */
+  uint32_t reduced_rank;
+  uint32_t leader;
+  bool kept_lanes;
+  vkgen_lines lines;
+  uint32_t reduced_units, kept_units;
+  uint32_t near_units; /* the kept units that lie closer together than a row's own do */
+} buffer_job;
+
+typedef struct team_shape {
+  uint32_t neighbour_bits, worker_bits, most_items;
+} team_shape;
+
+/* An output that is written at each element, or else the input with the most bytes. */
+static uint32_t choose_leader(const vkgen_operands *operands) {
+  uint32_t leader = 0;
+  uint64_t most = 0;
+  for (uint32_t input = operands->outputs; operands->element_outputs == 0 && input < operands->tensors; input++) {
+    const vkgen_operand_view *view = &operands->views[input];
+    const uint64_t bytes = (uint64_t)vkgen_count_along(operands, view->dims) * view->bytes;
+    leader = bytes > most ? input : leader;
+    most = bytes > most ? bytes : most;
+  }
+  return leader;
+}
+
+/* ---- Words ---- */
+
+static bool try_words(buffer_job *job, bool kept_lanes, uint32_t lanes, vkgen_table *table) {
+  const vkgen_operands *operands = job->operands;
+  const uint32_t dim = kept_lanes ? job->reduced_rank : 0, end = kept_lanes ? job->walk.rank : job->reduced_rank;
+  if (lanes < 2 || dim == end || job->walk.dims[dim].strides[job->leader] != 1) {
+    return false;
+  }
+  job->kept_lanes = kept_lanes;
+  job->lines = vkgen_cut_lines(&job->walk, dim, operands, kept_lanes ? VKGEN_NO_LEADER : job->leader, lanes, table);
+  bool suits = job->lines.length >= (job->lines.is_ragged ? RAGGED_LINE_BYTES : WORD_LINE_BYTES) / operands->widest;
+  for (uint32_t operand = 0; operand < operands->tensors; operand++) {
+    const uint32_t access = vkgen_access(&job->lines, operand);
+    const bool by_element = access == VKGEN_GATHERED || (access == VKGEN_STRADDLED && operand < operands->outputs);
+    suits &= !by_element || !vkgen_is_large(operands, operand);
+  }
+  return suits;
+}
+
+/* Across rows, narrow words or single elements may let one thread keep all of a row. */
+static void choose_words(const vkgen_planner *planner, buffer_job *job, vkgen_table *table) {
+  const uint32_t widest = job->operands->widest, lanes = widest > sizeof(uint32_t) ? 1 : VKGEN_WORD_BYTES / widest;
+  const uint32_t narrow = vkgen_max(1, lanes / 4), length = vkgen_walk_size(&job->walk, 0, job->reduced_rank);
+  if (try_words(job, false, lanes, table)) {
+    return;
+  }
+  const vkgen_row_budget wide = vkgen_budget_rows(planner, job->job, lanes, MOST_THREAD_BITS);
+  const bool narrow_keeps_row = vkgen_rereads(job->job) && length > wide.most_packs && length <= wide.most_packs * 4;
+  if (!try_words(job, true, lanes > wide.most_rows || narrow_keeps_row ? narrow : lanes, table)) {
+    job->kept_lanes = job->reduced_rank == 0;
+    job->lines = vkgen_cut_lines(&job->walk, 0, job->operands, VKGEN_NO_LEADER, 1, table);
+  }
+}
+
+static uint32_t count_near_units(const buffer_job *job) {
+  const vkgen_walk *walk = &job->walk;
+  const uint32_t gap = job->reduced_rank > 0 ? (uint32_t)walk->dims[0].strides[job->leader] - 1 : UINT32_MAX;
+  uint32_t end = job->reduced_rank;
+  while (end < walk->rank && (uint32_t)walk->dims[end].strides[job->leader] - 1 <= gap) {
+    end++;
+  }
+  return vkgen_walk_size(walk, job->reduced_rank, end);
+}
+
+/* ---- Threads ---- */
+
+static uint32_t bits_for_bytes(const buffer_job *job, uint32_t bytes) {
+  return vkgen_ceil_log2(bytes / (job->lines.lanes * job->operands->views[job->leader].bytes));
+}
+
+static uint32_t neighbour_bits(const buffer_job *job, uint32_t bytes) {
+  return vkgen_min(vkgen_ceil_log2(job->near_units), bits_for_bytes(job, bytes));
+}
+
+static uint32_t workers_for(const buffer_job *job, uint32_t items) {
+  return vkgen_ceil_log2(vkgen_ceil_div(job->reduced_units, items));
+}
+
+static uint32_t stretch_bits(const buffer_job *job) {
+  const uint32_t wanted = vkgen_less_by(bits_for_bytes(job, STRETCH_BYTES), neighbour_bits(job, STRETCH_BYTES));
+  return vkgen_min(wanted, workers_for(job, job->lines.lanes == 1 ? STRETCH_ITEMS : 1));
+}
+
+/* Across rows, fewer workers have less to combine. */
+static bool keep_resident(const buffer_job *job, const vkgen_row_budget *budget, team_shape *team) {
+  const uint32_t fewest = workers_for(job, budget->most_packs);
+  if (fewest + neighbour_bits(job, LEAST_NEIGHBOUR_BYTES) > budget->most_thread_bits) {
+    return false;
+  }
+  const uint32_t few = vkgen_min(neighbour_bits(job, FEW_NEIGHBOUR_BYTES), budget->most_thread_bits - fewest);
+  const uint32_t room = vkgen_max(few, vkgen_less_by(budget->thread_bits, fewest));
+  team->neighbour_bits = vkgen_min(neighbour_bits(job, NEIGHBOUR_BYTES), room);
+  const uint32_t wanted = job->near_units > 1 ? fewest : workers_for(job, budget->packs);
+  const uint32_t usual = vkgen_less_by(budget->thread_bits, team->neighbour_bits);
+  team->worker_bits = vkgen_max(fewest, vkgen_min(vkgen_max(wanted, stretch_bits(job)), usual));
+  team->most_items = budget->most_packs;
+  return true;
+}
+
+/* Rows that are read again should be few at a time, so that they stay in the cache. */
+static team_shape choose_team(const buffer_job *job, const vkgen_row_budget *budget, uint32_t saved_parts) {
+  team_shape team = {vkgen_min(neighbour_bits(job, NEIGHBOUR_BYTES), budget->thread_bits), 0, budget->packs};
+  if (saved_parts) {
+    team.worker_bits = vkgen_combining_workers(budget, saved_parts);
+    team.neighbour_bits = budget->thread_bits - team.worker_bits;
+  } else if (!vkgen_rereads(job->job)) {
+    const uint32_t wanted = vkgen_streaming_workers(budget, job->reduced_units, job->kept_units);
+    team.worker_bits = vkgen_min(vkgen_max(wanted, stretch_bits(job)), budget->thread_bits - team.neighbour_bits);
+  } else if (!keep_resident(job, budget, &team)) {
+    team.neighbour_bits = vkgen_min(team.neighbour_bits, neighbour_bits(job, FEW_NEIGHBOUR_BYTES));
+    team.worker_bits = budget->most_thread_bits - team.neighbour_bits;
+  }
+  return team;
+}
+
+/* Counts are 1, 2, 3, 4, 6, 8, 12 and so on, so that rows of about one length share a pipeline. */
+static uint32_t round_items(uint32_t items, bool up) {
+  const uint32_t step = 1u << vkgen_less_by(vkgen_ceil_log2(items + !up), 2);
+  return (items + (up ? step - 1 : 0)) / step * step;
+}
+
+/* Gives the workgroups that cover the rows once. */
+static uint32_t arrange(const buffer_job *job, const vkgen_row_budget *budget, uint32_t saved_parts,
+                        vkgen_rows_words_params *params) {
+  const team_shape team = choose_team(job, budget, saved_parts);
+  const uint32_t thread_bits = vkgen_max(budget->thread_bits, team.neighbour_bits + team.worker_bits);
+  vkgen_rows_params *rows = &params->rows;
+  params->NEIGHBOURS = 1u << team.neighbour_bits;
+  rows->WORKERS = 1u << team.worker_bits;
+  rows->TEAMS = 1u << (thread_bits - team.worker_bits);
+  const uint32_t own_units = vkgen_max(1, vkgen_ceil_div(job->reduced_units, rows->WORKERS));
+  rows->ITEMS = round_items(vkgen_min(own_units, team.most_items), true);
+  rows->rounds = vkgen_ceil_div(job->reduced_units, rows->ITEMS * rows->WORKERS);
+  rows->SLOTS = vkgen_count_slots(budget, rows, job->lines.lanes, job->kept_units);
+
+  const bool has_ragged_end = !job->kept_lanes && job->reduced_rank == 1;
+  const uint32_t whole_units = has_ragged_end ? job->lines.length / job->lines.lanes : job->reduced_units;
+  const uint32_t before_last_round = vkgen_less_by(rows->rounds, 1) * rows->ITEMS * rows->WORKERS;
+  const uint32_t sure = vkgen_less_by(whole_units, before_last_round) / rows->WORKERS;
+  params->SURE_ITEMS = rows->rounds == 1 || sure == rows->ITEMS ? round_items(sure, false) : 0;
+  return vkgen_ceil_div(job->kept_units, rows->SLOTS * rows->TEAMS);
+}
+
+static void describe(const vkgen_planner *planner, buffer_job *job, uint32_t saved_parts, vkgen_table *table) {
+  vkgen_walk *walk = &job->walk, kept;
+  job->leader = choose_leader(job->operands);
+  vkgen_begin_table(table, job->operands);
+  vkgen_walk_dims(walk, job->operands, saved_parts ? 0 : job->job->reduced, job->leader, table);
+  vkgen_walk_dims(&kept, job->operands, ~job->job->reduced, job->leader, table);
+  if (saved_parts || walk->rank + kept.rank == 0) {
+    vkgen_append_dim(walk, 1, 0);
+  }
+  job->reduced_rank = walk->rank;
+  vkgen_append_dims(walk, &kept);
+  if (saved_parts) {
+    job->kept_lanes = false;
+    job->lines = vkgen_cut_lines(walk, 0, job->operands, VKGEN_NO_LEADER, 1, table);
+  } else {
+    choose_words(planner, job, table);
+  }
+
+  const uint32_t line_dim = job->kept_lanes ? job->reduced_rank : 0;
+  walk->dims[line_dim].size = job->lines.words;
+  job->reduced_units = vkgen_walk_size(walk, 0, job->reduced_rank);
+  job->kept_units = vkgen_walk_size(walk, job->reduced_rank, walk->rank);
+  job->near_units = count_near_units(job);
+  const uint32_t bounds[] = {0, job->kept_lanes ? line_dim : 1, job->reduced_rank + job->kept_lanes, walk->rank};
+  for (uint32_t index = 0; index < 3; index++) {
+    vkgen_encode_dims(walk, bounds[index], bounds[index + 1], table);
+  }
+}
+
+void vkgen_plan_buffer_rows(const vkgen_planner *planner, const vkgen_row_job *rows, uint32_t saved_parts,
+                            vkgen_launch *launch, vkgen_rows_words_params *params, vkgen_table *table) {
+  buffer_job job;
+  job.job = rows;
+  job.operands = rows->operands;
+  describe(planner, &job, saved_parts, table);
+  params->RANK = job.walk.rank;
+  params->REDUCED_RANK = job.reduced_rank;
+  params->LEADER = job.leader;
+  params->LANES = job.lines.lanes;
+  params->ACCESSES = job.lines.accesses;
+  params->RAGGED = job.lines.is_ragged;
+  params->rows.KEPT_LANES = job.kept_lanes;
+  params->line_length = job.lines.length;
+  params->line_words = job.lines.words;
+  params->reduced_units = job.reduced_units;
+  params->kept_units = job.kept_units;
+
+  uint32_t groups, most_bits = MOST_THREAD_BITS;
+  do {
+    const vkgen_row_budget budget = vkgen_budget_rows(planner, rows, job.lines.lanes, most_bits);
+    groups = arrange(&job, &budget, saved_parts, params);
+  } while (!vkgen_finish_rows(planner, rows, saved_parts, job.lines.lanes, groups, 0, &params->rows) && most_bits-- > 0);
+  launch->local_size[0] = params->rows.TEAMS * params->rows.WORKERS;
+  vkgen_fold_groups(planner, groups, launch);
+  launch->groups[2] = saved_parts ? 1 : params->rows.parts;
+}

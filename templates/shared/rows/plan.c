@@ -1,0 +1,85 @@
+/* Formulas with reductions: the choices that buffers and textures share. */
+
+/* The bytes that a thread should have in flight, and the most loads of one input that may take. */
+static const uint32_t FLIGHT_BYTES = 64, MOST_LOADS = 16;
+/* The values that a thread can keep for its elements, with many registers and with few, and its most rows. */
+static const uint32_t HELD_VALUES = 32, FEW_HELD_VALUES = 16, MOST_ROWS = 8, FEW_ROWS = 4;
+/* log2 of the rounds that a worker should have, and of the threads that keep a large device busy. */
+static const uint32_t ROUND_BITS = 2, BUSY_THREAD_BITS = 19;
+/* With fewer threads than this a large device would idle, so long rows are cut into parts, to make the second figure. */
+static const uint32_t FEW_THREADS = 1u << 17, WANTED_THREADS = 1u << 18;
+static const uint32_t ROUNDS_PER_PART = 2;
+/* Up to so many rounds, or elements in all, further passes cost more than they save. */
+static const uint32_t SINGLE_PASS_ROUNDS = 8, SINGLE_PASS_COUNT = 4096;
+/* Each workgroup of a later pass combines all the parts of its rows: a worker should have at most this many. */
+static const uint32_t PARTS_PER_WORKER = 8;
+static const uint32_t WORKERS_PER_BAND = 32; /* as stage.glsl has it */
+
+static uint32_t device_thread_bits(const vkgen_planner *planner) {
+  const vkgen_device *limits = planner->limits;
+  const uint32_t threads = vkgen_min(limits->max_compute_work_group_invocations, limits->max_compute_work_group_size[0]);
+  return vkgen_has_few_registers(planner) ? planner->thread_bits : vkgen_ceil_log2(threads / 2 + 1);
+}
+
+vkgen_row_budget vkgen_budget_rows(const vkgen_planner *planner, const vkgen_row_job *job, uint32_t lanes,
+                                   uint32_t most_thread_bits) {
+  const bool is_small = vkgen_has_few_registers(planner);
+  const uint32_t inputs = job->operands->tensors - job->operands->outputs;
+  const uint32_t values = is_small ? FEW_HELD_VALUES / vkgen_max(1, inputs) : HELD_VALUES / job->held_values;
+  const uint32_t pack_bytes = lanes * vkgen_max(vkgen_input_bytes(job->operands), 1);
+  vkgen_row_budget budget;
+  budget.most_thread_bits = vkgen_min(most_thread_bits, device_thread_bits(planner));
+  budget.thread_bits = vkgen_min(planner->thread_bits, budget.most_thread_bits);
+  budget.most_packs = 1u << vkgen_ceil_log2(vkgen_min(values / lanes, is_small ? FEW_ROWS : values) / 2 + 1);
+  budget.packs = vkgen_min(1u << vkgen_ceil_log2(vkgen_min(FLIGHT_BYTES / pack_bytes, MOST_LOADS)), budget.most_packs);
+  budget.most_rows = is_small ? FEW_ROWS : MOST_ROWS;
+  return budget;
+}
+
+uint32_t vkgen_streaming_workers(const vkgen_row_budget *budget, uint32_t row_packs, uint32_t teams) {
+  const uint32_t for_one_round = vkgen_ceil_log2(vkgen_ceil_div(row_packs, budget->packs));
+  const uint32_t to_keep_busy = vkgen_less_by(BUSY_THREAD_BITS, vkgen_ceil_log2(teams));
+  return vkgen_min(for_one_round, vkgen_max(vkgen_less_by(for_one_round, ROUND_BITS), to_keep_busy));
+}
+
+uint32_t vkgen_combining_workers(const vkgen_row_budget *budget, uint32_t saved_parts) {
+  return vkgen_min(vkgen_less_by(vkgen_ceil_log2(saved_parts), 1), budget->thread_bits);
+}
+
+static uint32_t slot_rows(const vkgen_rows_params *params, uint32_t lanes) { return params->KEPT_LANES ? lanes : 1; }
+
+uint32_t vkgen_count_slots(const vkgen_row_budget *budget, const vkgen_rows_params *params, uint32_t lanes,
+                           uint32_t teams) {
+  uint32_t slots = 1;
+  while (params->rounds == 1 && 2 * slots * params->ITEMS <= budget->packs &&
+         2 * slots * slot_rows(params, lanes) <= budget->most_rows && 2 * slots * params->TEAMS <= teams) {
+    slots *= 2;
+  }
+  return slots;
+}
+
+static uint32_t count_parts(const vkgen_planner *planner, const vkgen_row_job *job, uint32_t groups,
+                            const vkgen_rows_params *params) {
+  const uint64_t threads = (uint64_t)groups * params->TEAMS * params->WORKERS;
+  if (!job->can_split || job->stages == 0 || threads >= FEW_THREADS || params->rounds <= SINGLE_PASS_ROUNDS ||
+      vkgen_count(&job->operands->shape) <= SINGLE_PASS_COUNT) {
+    return 1;
+  }
+  const uint32_t scratch_bytes = planner->limits->max_storage_buffer_range / VKGEN_WORD_BYTES * VKGEN_WORD_BYTES;
+  uint32_t parts = vkgen_min(WANTED_THREADS / (uint32_t)threads, params->rounds / ROUNDS_PER_PART);
+  parts = vkgen_min(parts, scratch_bytes / job->partial_bytes / params->row_count);
+  for (uint32_t axis = 0; axis < 3; axis++) {
+    parts = vkgen_min(parts, planner->limits->max_compute_work_group_count[axis] / (axis == 2 ? groups : 1));
+  }
+  return vkgen_max(1, vkgen_rereads(job) ? vkgen_min(parts, PARTS_PER_WORKER * params->WORKERS) : parts);
+}
+
+bool vkgen_finish_rows(const vkgen_planner *planner, const vkgen_row_job *job, uint32_t saved_parts, uint32_t lanes,
+                       uint32_t groups, uint32_t other_bytes, vkgen_rows_params *params) {
+  const uint32_t pitch = params->WORKERS + vkgen_ceil_div(params->WORKERS, WORKERS_PER_BAND);
+  params->CELLS = params->WORKERS > 1 ? params->SLOTS * slot_rows(params, lanes) * params->TEAMS * pitch : 1;
+  params->RESIDENT = params->rounds == 1;
+  params->row_count = vkgen_count_along(job->operands, ~job->reduced);
+  params->parts = saved_parts ? saved_parts : count_parts(planner, job, groups, params);
+  return (uint64_t)params->CELLS * job->partial_bytes + other_bytes <= planner->limits->max_compute_shared_memory_size;
+}

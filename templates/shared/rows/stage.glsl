@@ -1,0 +1,89 @@
+// One stage of a formula's reductions. Include it after rows.glsl, once for each value of the macro STAGE.
+// For stage 1 it defines reduce_1, from the formula's Partial1, start_1, terms_1, combine_1 and finish_1.
+
+#define JOIN(name, number) name##number
+#define NUMBERED(name, number) JOIN(name, number)
+#define PARTIAL NUMBERED(Partial, STAGE)
+#define START NUMBERED(start_, STAGE)
+#define TERMS NUMBERED(terms_, STAGE)
+#define COMBINE NUMBERED(combine_, STAGE)
+#define FINISH NUMBERED(finish_, STAGE)
+#define SHARED NUMBERED(shared_, STAGE)
+#define SAVED(row, part) t_scratch[(part) * row_count + row_number(row)].NUMBERED(stage_, STAGE)
+
+shared PARTIAL SHARED[CELLS];
+
+// Gives each worker its team's results. A row's cells are first combined in bands, by as few threads as that takes.
+// The order is fixed, so results repeat from run to run.
+void combine_workers(inout PARTIAL partials[ROWS]) {
+  const uint BANDS = (WORKERS + 31) / 32, PITCH = WORKERS + BANDS;
+  [[unroll]] for (uint row = 0; row < ROWS; row++) {
+    SHARED[(row * TEAMS + team) * PITCH + worker] = partials[row];
+  }
+  barrier();
+  for (uint band = gl_LocalInvocationIndex; band < ROWS * TEAMS * BANDS; band += TEAMS * WORKERS) {
+    uint first = band / BANDS * PITCH + band % BANDS;
+    PARTIAL partial = SHARED[first];
+    for (uint cell = BANDS; cell < WORKERS; cell += BANDS) {
+      partial = COMBINE(partial, SHARED[first + cell]);
+    }
+    SHARED[first] = partial;
+  }
+  barrier();
+  [[unroll]] for (uint row = 0; row < ROWS; row++) {
+    uint first = (row * TEAMS + team) * PITCH;
+    partials[row] = SHARED[first];
+    for (uint band = 1; band < BANDS; band++) {
+      partials[row] = COMBINE(partials[row], SHARED[first + band]);
+    }
+  }
+}
+
+void read_elements(inout PARTIAL partials[ROWS], uint inputs) {
+  for (uint turn = part; RESIDENT || turn < rounds; turn += parts) {
+    load_round(round_at(turn, STAGE), inputs);
+    [[unroll]] for (uint i = 0; i < VALUES; i++) {
+      uint row = row_of(i);
+      Element element = element_at(i, rows[row], STAGE);
+      PARTIAL combined = COMBINE(partials[row], TERMS(element, rows[row], position_at(i)));
+      partials[row] = is_element[i] ? combined : partials[row];
+    }
+    if (RESIDENT) {
+      break;
+    }
+  }
+  held_inputs |= inputs;
+}
+
+void NUMBERED(reduce_, STAGE)(uint inputs) {
+  if (PASS != ALL_PASSES && PASS < STAGE) {
+    return;
+  }
+  PARTIAL partials[ROWS];
+  [[unroll]] for (uint row = 0; row < ROWS; row++) {
+    partials[row] = START();
+  }
+  if (PASS <= STAGE) {
+    read_elements(partials, inputs);
+  }
+#ifdef HAS_SCRATCH
+  for (uint saved = worker; PASS > STAGE && saved < parts; saved += WORKERS) {
+    [[unroll]] for (uint row = 0; row < ROWS; row++) {
+      partials[row] = COMBINE(partials[row], SAVED(row, saved));
+    }
+  }
+#endif
+  if (WORKERS > 1) {
+    combine_workers(partials);
+  }
+  [[unroll]] for (uint row = 0; row < ROWS; row++) {
+#ifdef HAS_SCRATCH
+    if (PASS == STAGE && worker == 0 && has_row(row)) {
+      SAVED(row, part) = partials[row];
+    }
+#endif
+    FINISH(partials[row], rows[row]);
+  }
+}
+
+#undef STAGE

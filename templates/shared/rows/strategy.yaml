@@ -1,0 +1,49 @@
+# Formulas with reductions; rows.glsl explains the terms. On buffers, a family's block ends with the `table` of walk.glsl.
+uses: [vkgen/shared/walk, vkgen/shared/bricks]
+plan: [plan.h, plan.c, buffer.c, texture.c]
+push:
+  rounds: uint
+  parts: uint
+  row_count: uint
+constants:
+  PASS: 0
+  RESIDENT: true
+  KEPT_LANES: false
+  TEAMS: 128
+  WORKERS: 1
+  SLOTS: 1
+  ITEMS: 1
+  CELLS: 1 # of shared memory, for each stage
+blocks:
+  words:
+    base: rows
+    push:
+      line_length: uint
+      line_words: uint
+      reduced_units: uint
+      kept_units: uint
+    constants:
+      RANK: 1 # after merging dims
+      REDUCED_RANK: 1
+      LEADER: 0
+      LANES: 1
+      ACCESSES: 0 # two bits for each operand: see words.glsl
+      RAGGED: false # a word may reach past its line
+      NEIGHBOURS: 1
+      SURE_ITEMS: 0
+  brick:
+    base: rows
+    push:
+      channel_bricks: uint
+      sizes: uvec4
+      channel_bricks_magic: uint
+      operand_dims: uint[2] # four bits for each operand: the dims that it is not broadcast along
+    constants:
+      REDUCED_DIMS: 0
+      RAGGED_DIMS: 15
+      THREAD_BITS: 7
+      THREAD_SHIFTS: 0
+      PACK_COUNTS: 0x01010101
+      OUT_DIMS: 0x03020100
+      LANE_GAP: 1
+      RESULT_CELLS: 1
