@@ -6,7 +6,8 @@ scalars: {alpha: 1}
 prototype: [op, a, b, alpha, out]
 
 axes:
-  op: # each is a `formula`, or an `expr` in GLSL that may call the functions of lib/math.glsl
+  # An op is a `formula`, or an `expr` in GLSL that may call the functions of lib/math.glsl.
+  op:
     add: {expr: a + alpha * b}
     sub: {expr: a - alpha * b}
     mul: {expr: a * b}

@@ -2,7 +2,8 @@ doc: out = op(a).
 inputs: [a]
 
 axes:
-  op: # each is a `formula`, or an `expr` in GLSL that may call the functions of lib/math.glsl
+  # An op is a `formula`, or an `expr` in GLSL that may call the functions of lib/math.glsl.
+  op:
     rsqrt: {expr: inverse_square_root(a)}
     sqrt: {expr: square_root(a)}
     exp: {expr: exponential(a)}

@@ -17,132 +17,6 @@ const char *vkgen_binary_op_name(vkgen_binary_op value) {
 }
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
-<<<<<<< HEAD
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_add_f32_width_texture3d_f80e0ed3730d[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_add_f32_buffer_1a1132a4577c[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_add_f32_height_texture3d_dd62d816bcd4[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_add_f32_channels_texture3d_4d2693da3109[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_add_f16_width_texture3d_5fea283c8367[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_add_f16_buffer_579c86d70298[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_add_f16_height_texture3d_62a5f434e688[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_add_f16_channels_texture3d_4469be2ddcd9[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_add_bf16_width_texture3d_5f14be5aa912[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_add_bf16_buffer_773ca795f02d[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_add_bf16_height_texture3d_7ddf25cbcbd4[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_add_bf16_channels_texture3d_a0c06186355a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_add_i32_width_texture3d_e5f7f326aca6[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_add_i32_buffer_63c774f4727a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_add_i32_height_texture3d_e4b41c7c9d8e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_add_i32_channels_texture3d_0f1d8dbe49c0[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_sub_f32_width_texture3d_71d01a1788d0[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_sub_f32_buffer_7387721ff4fb[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_sub_f32_height_texture3d_3db0dcf8cba3[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_sub_f32_channels_texture3d_9e9120b51e64[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_sub_f16_width_texture3d_464cd1f3a4fe[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_sub_f16_buffer_90c05d198da9[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_sub_f16_height_texture3d_400c9af09888[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_sub_f16_channels_texture3d_c45eb61ef044[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_sub_bf16_width_texture3d_bb4281469a3e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_sub_bf16_buffer_6a807a7aa52b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_sub_bf16_height_texture3d_cf5ad4e120e8[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_sub_bf16_channels_texture3d_3be4d40cb112[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_sub_i32_width_texture3d_25fcd187e021[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_sub_i32_buffer_ac189054aa67[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_sub_i32_height_texture3d_d5691842d419[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_sub_i32_channels_texture3d_76c6e428ed6b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_mul_f32_width_texture3d_4e30d988673b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_mul_f32_buffer_9303e80dabf8[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_mul_f32_height_texture3d_2ab80b754426[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_mul_f32_channels_texture3d_44b9f9787f7c[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_mul_f16_width_texture3d_8f18e738ad57[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_mul_f16_buffer_5fb81e2fccac[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_mul_f16_height_texture3d_076c74052920[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_mul_f16_channels_texture3d_bd04083b4c56[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_mul_bf16_width_texture3d_75d3ec96b4a6[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_mul_bf16_buffer_b20a9d0b44b4[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_mul_bf16_height_texture3d_ff595cc97dd3[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_mul_bf16_channels_texture3d_0ece82d925d6[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_mul_i32_width_texture3d_cd3aaf8471dc[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_mul_i32_buffer_e22eecb0e35a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_mul_i32_height_texture3d_e0d4ef3a7837[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_mul_i32_channels_texture3d_f73e62f1e0bc[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_div_f32_width_texture3d_b8515bbb2ea0[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_div_f32_buffer_65aa50560931[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_div_f32_height_texture3d_a6a0deac5e99[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_div_f32_channels_texture3d_db9f2de8f2ce[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_div_f16_width_texture3d_b77f73619812[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_div_f16_buffer_b3627ddb2860[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_div_f16_height_texture3d_bb2f5e872ec0[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_div_f16_channels_texture3d_d71a578c297c[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_div_bf16_width_texture3d_70a3ed462195[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_div_bf16_buffer_a6f64831a012[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_div_bf16_height_texture3d_220868accb4d[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_div_bf16_channels_texture3d_6433391684e1[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_f32_width_texture3d_1cd67e21272c[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_f32_buffer_2ed22cf54979[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_f32_height_texture3d_0a0b5be59047[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_f32_channels_texture3d_291957945d42[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_f16_width_texture3d_779b9eed5069[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_f16_buffer_046428cf7595[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_f16_height_texture3d_080c8b4223f9[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_f16_channels_texture3d_253f0aa7a1f3[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_bf16_width_texture3d_84c1e5cc118b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_bf16_buffer_70422169248f[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_bf16_height_texture3d_3fadac290879[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_bf16_channels_texture3d_435498285745[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_i32_width_texture3d_d00e5163ce85[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_i32_buffer_e4b9a81ea1a8[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_i32_height_texture3d_fcab5788de49[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_i32_channels_texture3d_53cf3622ed2d[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_floor_divide_f32_width_texture3d_759deee3cc16[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_floor_divide_f32_buffer_9c88fd405ef6[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_floor_divide_f32_height_texture3d_d06997bdc3aa[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_floor_divide_f32_channels_texture3d_fdcefd955924[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_floor_divide_f16_width_texture3d_8c8ab8b69c50[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_floor_divide_f16_buffer_6c9fc4e8cb5f[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_floor_divide_f16_height_texture3d_cace563c0143[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_floor_divide_f16_channels_texture3d_04826819b49c[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_floor_divide_bf16_width_texture3d_8ba7429599bd[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_floor_divide_bf16_buffer_ffb75faca44f[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_floor_divide_bf16_height_texture3d_7a6f9cb30a82[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_floor_divide_bf16_channels_texture3d_77e0a58862b2[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_floor_divide_i32_width_texture3d_fa9b15943fa2[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_floor_divide_i32_buffer_004f2450671e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_floor_divide_i32_height_texture3d_39099f963272[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_floor_divide_i32_channels_texture3d_93c589c94554[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_f32_width_texture3d_6ae510c42fe6[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_f32_buffer_5429f9af6d19[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_f32_height_texture3d_bc55ba6037f4[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_f32_channels_texture3d_def5693de08c[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_f16_width_texture3d_f03257eca826[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_f16_buffer_87e6b768e05d[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_f16_height_texture3d_503238292ec6[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_f16_channels_texture3d_f39d07cfe1c9[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_bf16_width_texture3d_c481d216983b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_bf16_buffer_33693d808071[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_bf16_height_texture3d_6a1eda288f65[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_bf16_channels_texture3d_df592e9f44b1[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_i32_width_texture3d_b97bc79a5918[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_i32_buffer_59f8cb116553[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_i32_height_texture3d_8d484b462161[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_i32_channels_texture3d_ebd341b57e90[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_f32_width_texture3d_f3c6baf79e05[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_f32_buffer_f47fff069162[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_f32_height_texture3d_b9304ab0f41c[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_f32_channels_texture3d_62f8648e2cc6[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_f16_width_texture3d_1dd098f515ad[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_f16_buffer_941c00ca36e5[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_f16_height_texture3d_f8ceca92be3e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_f16_channels_texture3d_3342868bf908[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_bf16_width_texture3d_99056f89291f[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_bf16_buffer_b39c90b232e4[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_bf16_height_texture3d_070aa0e575d3[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_bf16_channels_texture3d_f881de470266[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_i32_width_texture3d_cca42dc98360[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_i32_buffer_991a38e9d171[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_i32_height_texture3d_920db363a744[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_i32_channels_texture3d_702cefe772b7[];
-=======
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_add_f32_width_texture3d_468d7fcb1568[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_add_f32_buffer_8edf83638d79[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_add_f32_height_texture3d_10a00660d3b2[];
@@ -203,18 +77,18 @@ VKGEN_EXTERN const uint32_t vkgen_spirv_binary_div_bf16_width_texture3d_d7b1b417
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_div_bf16_buffer_2cbd11b23cb5[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_div_bf16_height_texture3d_792a1da045e5[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_div_bf16_channels_texture3d_9afefb24d0c2[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_f32_width_texture3d_07c56e0ab07f[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_f32_buffer_14ff6c394aff[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_f32_height_texture3d_5927321ebe9e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_f32_channels_texture3d_3a0d5c241ccd[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_f16_width_texture3d_ba758aa7eb3f[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_f16_buffer_1b0051199abf[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_f16_height_texture3d_c37a245a315c[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_f16_channels_texture3d_3700f6316497[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_bf16_width_texture3d_1276cae8f1ce[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_bf16_buffer_3b3fe06d8f64[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_bf16_height_texture3d_fc5f39adb501[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_bf16_channels_texture3d_574019beddb7[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_f32_width_texture3d_2b43ae8e8883[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_f32_buffer_5959b390583f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_f32_height_texture3d_6b2d53559af2[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_f32_channels_texture3d_f624b342694e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_f16_width_texture3d_8b0a89b5059a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_f16_buffer_789b40418123[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_f16_height_texture3d_f7c1c157a66c[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_f16_channels_texture3d_d83d83b4740d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_bf16_width_texture3d_4d907c3341d0[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_bf16_buffer_206fccce9f57[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_bf16_height_texture3d_2a06f581b10b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_bf16_channels_texture3d_3183f18966bc[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_i32_width_texture3d_798d27e10148[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_i32_buffer_f8cbc1e0560b[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_i32_height_texture3d_f4e50a884b6d[];
@@ -235,39 +109,38 @@ VKGEN_EXTERN const uint32_t vkgen_spirv_binary_floor_divide_i32_width_texture3d_
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_floor_divide_i32_buffer_f8d39a0fe2c4[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_floor_divide_i32_height_texture3d_6253387487e7[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_floor_divide_i32_channels_texture3d_39edc3568f8a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_f32_width_texture3d_fab3b3401cbd[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_f32_buffer_4f213281de8e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_f32_height_texture3d_00e10dadd221[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_f32_channels_texture3d_7bca809d67a5[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_f16_width_texture3d_c131b1ee085b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_f16_buffer_fc21490b3f29[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_f16_height_texture3d_3357c12abca7[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_f16_channels_texture3d_76fcc95b9b58[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_bf16_width_texture3d_6a2b29eacf39[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_bf16_buffer_08a2c42dfadc[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_bf16_height_texture3d_55b85e913c6a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_bf16_channels_texture3d_008555cc7876[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_f32_width_texture3d_2aa26a990f20[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_f32_buffer_124842000d62[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_f32_height_texture3d_ae802fe95f21[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_f32_channels_texture3d_fdf17c392f52[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_f16_width_texture3d_39b30d5f06f2[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_f16_buffer_626636472ffc[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_f16_height_texture3d_3174872e00a4[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_f16_channels_texture3d_9b41df3ff34c[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_bf16_width_texture3d_48d5df55cac5[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_bf16_buffer_e41dbaca396d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_bf16_height_texture3d_73f263b8ec5d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_bf16_channels_texture3d_42a81f9bae41[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_i32_width_texture3d_73e9b22d635e[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_i32_buffer_4c63842ff400[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_i32_height_texture3d_26fc8ac08260[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_i32_channels_texture3d_bf9df815de86[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_f32_width_texture3d_c3aeff0c010c[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_f32_buffer_6fb0b14d3077[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_f32_height_texture3d_3abddcf434bf[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_f32_channels_texture3d_2b7a74e5d747[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_f16_width_texture3d_a145bb769759[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_f16_buffer_4778eed25f8f[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_f16_height_texture3d_0eb41a51fe75[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_f16_channels_texture3d_03f47d2e2390[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_bf16_width_texture3d_bb0bc14af8a9[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_bf16_buffer_0d5b268b4f0d[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_bf16_height_texture3d_751a0b2c79dd[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_bf16_channels_texture3d_56ba45b3702e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_f32_width_texture3d_aa45b7d028f2[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_f32_buffer_e74d68f0af89[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_f32_height_texture3d_fb435f158e39[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_f32_channels_texture3d_a1720bf2e892[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_f16_width_texture3d_300c48a0ac0b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_f16_buffer_eea2bac209d4[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_f16_height_texture3d_baaf21fa3d09[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_f16_channels_texture3d_5899b1d75249[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_bf16_width_texture3d_03247dd69a59[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_bf16_buffer_b2d27e3a3287[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_bf16_height_texture3d_a50fcf39ebb3[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_bf16_channels_texture3d_a0ccb653d7d6[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_i32_width_texture3d_4dcd9032242a[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_i32_buffer_825cfff644b8[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_i32_height_texture3d_53b5583260c6[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_i32_channels_texture3d_9bf6fde5b8ab[];
->>>>>>> 9927e71 (Generate fused kernels and plans from formulas)
 
 // name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_0[] = {
@@ -520,29 +393,29 @@ const vkgen_variant vkgen_binary_variants[] = {
    0x20, "main", &interfaces[3], &requirements[0]},
   {"binary_div_bf16_channels_texture3d", vkgen_spirv_binary_div_bf16_channels_texture3d_9afefb24d0c2, 7656,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_pow_f32_width_texture3d", vkgen_spirv_binary_pow_f32_width_texture3d_07c56e0ab07f, 10952,
+  {"binary_pow_f32_width_texture3d", vkgen_spirv_binary_pow_f32_width_texture3d_2b43ae8e8883, 11264,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_pow_f32_buffer", vkgen_spirv_binary_pow_f32_buffer_14ff6c394aff, 34700,
+  {"binary_pow_f32_buffer", vkgen_spirv_binary_pow_f32_buffer_5959b390583f, 35012,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"binary_pow_f32_height_texture3d", vkgen_spirv_binary_pow_f32_height_texture3d_5927321ebe9e, 10952,
+  {"binary_pow_f32_height_texture3d", vkgen_spirv_binary_pow_f32_height_texture3d_6b2d53559af2, 11264,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_pow_f32_channels_texture3d", vkgen_spirv_binary_pow_f32_channels_texture3d_3a0d5c241ccd, 10952,
+  {"binary_pow_f32_channels_texture3d", vkgen_spirv_binary_pow_f32_channels_texture3d_f624b342694e, 11264,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_pow_f16_width_texture3d", vkgen_spirv_binary_pow_f16_width_texture3d_ba758aa7eb3f, 12748,
+  {"binary_pow_f16_width_texture3d", vkgen_spirv_binary_pow_f16_width_texture3d_8b0a89b5059a, 13060,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"binary_pow_f16_buffer", vkgen_spirv_binary_pow_f16_buffer_1b0051199abf, 37304,
+  {"binary_pow_f16_buffer", vkgen_spirv_binary_pow_f16_buffer_789b40418123, 37616,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"binary_pow_f16_height_texture3d", vkgen_spirv_binary_pow_f16_height_texture3d_c37a245a315c, 12748,
+  {"binary_pow_f16_height_texture3d", vkgen_spirv_binary_pow_f16_height_texture3d_f7c1c157a66c, 13060,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"binary_pow_f16_channels_texture3d", vkgen_spirv_binary_pow_f16_channels_texture3d_3700f6316497, 12748,
+  {"binary_pow_f16_channels_texture3d", vkgen_spirv_binary_pow_f16_channels_texture3d_d83d83b4740d, 13060,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"binary_pow_bf16_width_texture3d", vkgen_spirv_binary_pow_bf16_width_texture3d_1276cae8f1ce, 11864,
+  {"binary_pow_bf16_width_texture3d", vkgen_spirv_binary_pow_bf16_width_texture3d_4d907c3341d0, 12176,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_pow_bf16_buffer", vkgen_spirv_binary_pow_bf16_buffer_3b3fe06d8f64, 36056,
+  {"binary_pow_bf16_buffer", vkgen_spirv_binary_pow_bf16_buffer_206fccce9f57, 36368,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"binary_pow_bf16_height_texture3d", vkgen_spirv_binary_pow_bf16_height_texture3d_fc5f39adb501, 11864,
+  {"binary_pow_bf16_height_texture3d", vkgen_spirv_binary_pow_bf16_height_texture3d_2a06f581b10b, 12176,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_pow_bf16_channels_texture3d", vkgen_spirv_binary_pow_bf16_channels_texture3d_574019beddb7, 11864,
+  {"binary_pow_bf16_channels_texture3d", vkgen_spirv_binary_pow_bf16_channels_texture3d_3183f18966bc, 12176,
    0x20, "main", &interfaces[3], &requirements[0]},
   {"binary_pow_i32_width_texture3d", vkgen_spirv_binary_pow_i32_width_texture3d_798d27e10148, 7208,
    0x20, "main", &interfaces[4], &requirements[0]},
@@ -584,55 +457,30 @@ const vkgen_variant vkgen_binary_variants[] = {
    0x20, "main", &interfaces[4], &requirements[0]},
   {"binary_floor_divide_i32_channels_texture3d", vkgen_spirv_binary_floor_divide_i32_channels_texture3d_39edc3568f8a, 7256,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"binary_minimum_f32_width_texture3d", vkgen_spirv_binary_minimum_f32_width_texture3d_fab3b3401cbd, 6920,
+  {"binary_minimum_f32_width_texture3d", vkgen_spirv_binary_minimum_f32_width_texture3d_2aa26a990f20, 6812,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_minimum_f32_buffer", vkgen_spirv_binary_minimum_f32_buffer_4f213281de8e, 30668,
+  {"binary_minimum_f32_buffer", vkgen_spirv_binary_minimum_f32_buffer_124842000d62, 30560,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"binary_minimum_f32_height_texture3d", vkgen_spirv_binary_minimum_f32_height_texture3d_00e10dadd221, 6920,
+  {"binary_minimum_f32_height_texture3d", vkgen_spirv_binary_minimum_f32_height_texture3d_ae802fe95f21, 6812,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_minimum_f32_channels_texture3d", vkgen_spirv_binary_minimum_f32_channels_texture3d_7bca809d67a5, 6920,
+  {"binary_minimum_f32_channels_texture3d", vkgen_spirv_binary_minimum_f32_channels_texture3d_fdf17c392f52, 6812,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_minimum_f16_width_texture3d", vkgen_spirv_binary_minimum_f16_width_texture3d_c131b1ee085b, 8780,
+  {"binary_minimum_f16_width_texture3d", vkgen_spirv_binary_minimum_f16_width_texture3d_39b30d5f06f2, 8656,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"binary_minimum_f16_buffer", vkgen_spirv_binary_minimum_f16_buffer_fc21490b3f29, 33336,
+  {"binary_minimum_f16_buffer", vkgen_spirv_binary_minimum_f16_buffer_626636472ffc, 33212,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"binary_minimum_f16_height_texture3d", vkgen_spirv_binary_minimum_f16_height_texture3d_3357c12abca7, 8780,
+  {"binary_minimum_f16_height_texture3d", vkgen_spirv_binary_minimum_f16_height_texture3d_3174872e00a4, 8656,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"binary_minimum_f16_channels_texture3d", vkgen_spirv_binary_minimum_f16_channels_texture3d_76fcc95b9b58, 8780,
+  {"binary_minimum_f16_channels_texture3d", vkgen_spirv_binary_minimum_f16_channels_texture3d_9b41df3ff34c, 8656,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"binary_minimum_bf16_width_texture3d", vkgen_spirv_binary_minimum_bf16_width_texture3d_6a2b29eacf39, 7864,
+  {"binary_minimum_bf16_width_texture3d", vkgen_spirv_binary_minimum_bf16_width_texture3d_48d5df55cac5, 7740,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_minimum_bf16_buffer", vkgen_spirv_binary_minimum_bf16_buffer_08a2c42dfadc, 32056,
+  {"binary_minimum_bf16_buffer", vkgen_spirv_binary_minimum_bf16_buffer_e41dbaca396d, 31932,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"binary_minimum_bf16_height_texture3d", vkgen_spirv_binary_minimum_bf16_height_texture3d_55b85e913c6a, 7864,
+  {"binary_minimum_bf16_height_texture3d", vkgen_spirv_binary_minimum_bf16_height_texture3d_73f263b8ec5d, 7740,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_minimum_bf16_channels_texture3d", vkgen_spirv_binary_minimum_bf16_channels_texture3d_008555cc7876, 7864,
+  {"binary_minimum_bf16_channels_texture3d", vkgen_spirv_binary_minimum_bf16_channels_texture3d_42a81f9bae41, 7740,
    0x20, "main", &interfaces[3], &requirements[0]},
-<<<<<<< HEAD
-  {"binary_pow_f32_width_texture3d", vkgen_spirv_binary_pow_f32_width_texture3d_1cd67e21272c, 22620,
-   0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_pow_f32_buffer", vkgen_spirv_binary_pow_f32_buffer_2ed22cf54979, 54740,
-   0x20, "main", &interfaces[1], &requirements[0]},
-  {"binary_pow_f32_height_texture3d", vkgen_spirv_binary_pow_f32_height_texture3d_0a0b5be59047, 22620,
-   0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_pow_f32_channels_texture3d", vkgen_spirv_binary_pow_f32_channels_texture3d_291957945d42, 22620,
-   0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_pow_f16_width_texture3d", vkgen_spirv_binary_pow_f16_width_texture3d_779b9eed5069, 24124,
-   0x20, "main", &interfaces[2], &requirements[0]},
-  {"binary_pow_f16_buffer", vkgen_spirv_binary_pow_f16_buffer_046428cf7595, 78212,
-   0x20, "main", &interfaces[1], &requirements[1]},
-  {"binary_pow_f16_height_texture3d", vkgen_spirv_binary_pow_f16_height_texture3d_080c8b4223f9, 24124,
-   0x20, "main", &interfaces[2], &requirements[0]},
-  {"binary_pow_f16_channels_texture3d", vkgen_spirv_binary_pow_f16_channels_texture3d_253f0aa7a1f3, 24124,
-   0x20, "main", &interfaces[2], &requirements[0]},
-  {"binary_pow_bf16_width_texture3d", vkgen_spirv_binary_pow_bf16_width_texture3d_84c1e5cc118b, 23444,
-   0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_pow_bf16_buffer", vkgen_spirv_binary_pow_bf16_buffer_70422169248f, 75736,
-   0x20, "main", &interfaces[1], &requirements[1]},
-  {"binary_pow_bf16_height_texture3d", vkgen_spirv_binary_pow_bf16_height_texture3d_3fadac290879, 23444,
-   0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_pow_bf16_channels_texture3d", vkgen_spirv_binary_pow_bf16_channels_texture3d_435498285745, 23444,
-=======
   {"binary_minimum_i32_width_texture3d", vkgen_spirv_binary_minimum_i32_width_texture3d_73e9b22d635e, 6536,
    0x20, "main", &interfaces[4], &requirements[0]},
   {"binary_minimum_i32_buffer", vkgen_spirv_binary_minimum_i32_buffer_4c63842ff400, 30300,
@@ -641,30 +489,29 @@ const vkgen_variant vkgen_binary_variants[] = {
    0x20, "main", &interfaces[4], &requirements[0]},
   {"binary_minimum_i32_channels_texture3d", vkgen_spirv_binary_minimum_i32_channels_texture3d_bf9df815de86, 6536,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"binary_maximum_f32_width_texture3d", vkgen_spirv_binary_maximum_f32_width_texture3d_c3aeff0c010c, 6904,
+  {"binary_maximum_f32_width_texture3d", vkgen_spirv_binary_maximum_f32_width_texture3d_aa45b7d028f2, 6812,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_maximum_f32_buffer", vkgen_spirv_binary_maximum_f32_buffer_6fb0b14d3077, 30652,
+  {"binary_maximum_f32_buffer", vkgen_spirv_binary_maximum_f32_buffer_e74d68f0af89, 30560,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"binary_maximum_f32_height_texture3d", vkgen_spirv_binary_maximum_f32_height_texture3d_3abddcf434bf, 6904,
+  {"binary_maximum_f32_height_texture3d", vkgen_spirv_binary_maximum_f32_height_texture3d_fb435f158e39, 6812,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_maximum_f32_channels_texture3d", vkgen_spirv_binary_maximum_f32_channels_texture3d_2b7a74e5d747, 6904,
+  {"binary_maximum_f32_channels_texture3d", vkgen_spirv_binary_maximum_f32_channels_texture3d_a1720bf2e892, 6812,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_maximum_f16_width_texture3d", vkgen_spirv_binary_maximum_f16_width_texture3d_a145bb769759, 8764,
+  {"binary_maximum_f16_width_texture3d", vkgen_spirv_binary_maximum_f16_width_texture3d_300c48a0ac0b, 8656,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"binary_maximum_f16_buffer", vkgen_spirv_binary_maximum_f16_buffer_4778eed25f8f, 33320,
+  {"binary_maximum_f16_buffer", vkgen_spirv_binary_maximum_f16_buffer_eea2bac209d4, 33212,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"binary_maximum_f16_height_texture3d", vkgen_spirv_binary_maximum_f16_height_texture3d_0eb41a51fe75, 8764,
+  {"binary_maximum_f16_height_texture3d", vkgen_spirv_binary_maximum_f16_height_texture3d_baaf21fa3d09, 8656,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"binary_maximum_f16_channels_texture3d", vkgen_spirv_binary_maximum_f16_channels_texture3d_03f47d2e2390, 8764,
+  {"binary_maximum_f16_channels_texture3d", vkgen_spirv_binary_maximum_f16_channels_texture3d_5899b1d75249, 8656,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"binary_maximum_bf16_width_texture3d", vkgen_spirv_binary_maximum_bf16_width_texture3d_bb0bc14af8a9, 7848,
+  {"binary_maximum_bf16_width_texture3d", vkgen_spirv_binary_maximum_bf16_width_texture3d_03247dd69a59, 7740,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_maximum_bf16_buffer", vkgen_spirv_binary_maximum_bf16_buffer_0d5b268b4f0d, 32040,
+  {"binary_maximum_bf16_buffer", vkgen_spirv_binary_maximum_bf16_buffer_b2d27e3a3287, 31932,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"binary_maximum_bf16_height_texture3d", vkgen_spirv_binary_maximum_bf16_height_texture3d_751a0b2c79dd, 7848,
+  {"binary_maximum_bf16_height_texture3d", vkgen_spirv_binary_maximum_bf16_height_texture3d_a50fcf39ebb3, 7740,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_maximum_bf16_channels_texture3d", vkgen_spirv_binary_maximum_bf16_channels_texture3d_56ba45b3702e, 7848,
->>>>>>> 9927e71 (Generate fused kernels and plans from formulas)
+  {"binary_maximum_bf16_channels_texture3d", vkgen_spirv_binary_maximum_bf16_channels_texture3d_a0ccb653d7d6, 7740,
    0x20, "main", &interfaces[3], &requirements[0]},
   {"binary_maximum_i32_width_texture3d", vkgen_spirv_binary_maximum_i32_width_texture3d_4dcd9032242a, 6536,
    0x20, "main", &interfaces[4], &requirements[0]},
@@ -672,107 +519,7 @@ const vkgen_variant vkgen_binary_variants[] = {
    0x20, "main", &interfaces[5], &requirements[0]},
   {"binary_maximum_i32_height_texture3d", vkgen_spirv_binary_maximum_i32_height_texture3d_53b5583260c6, 6536,
    0x20, "main", &interfaces[4], &requirements[0]},
-<<<<<<< HEAD
-  {"binary_pow_i32_channels_texture3d", vkgen_spirv_binary_pow_i32_channels_texture3d_53cf3622ed2d, 8016,
-   0x20, "main", &interfaces[4], &requirements[0]},
-  {"binary_floor_divide_f32_width_texture3d", vkgen_spirv_binary_floor_divide_f32_width_texture3d_759deee3cc16, 10284,
-   0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_floor_divide_f32_buffer", vkgen_spirv_binary_floor_divide_f32_buffer_9c88fd405ef6, 39284,
-   0x20, "main", &interfaces[1], &requirements[0]},
-  {"binary_floor_divide_f32_height_texture3d", vkgen_spirv_binary_floor_divide_f32_height_texture3d_d06997bdc3aa, 10284,
-   0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_floor_divide_f32_channels_texture3d", vkgen_spirv_binary_floor_divide_f32_channels_texture3d_fdcefd955924, 10284,
-   0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_floor_divide_f16_width_texture3d", vkgen_spirv_binary_floor_divide_f16_width_texture3d_8c8ab8b69c50, 11724,
-   0x20, "main", &interfaces[2], &requirements[0]},
-  {"binary_floor_divide_f16_buffer", vkgen_spirv_binary_floor_divide_f16_buffer_6c9fc4e8cb5f, 50852,
-   0x20, "main", &interfaces[1], &requirements[1]},
-  {"binary_floor_divide_f16_height_texture3d", vkgen_spirv_binary_floor_divide_f16_height_texture3d_cace563c0143, 11724,
-   0x20, "main", &interfaces[2], &requirements[0]},
-  {"binary_floor_divide_f16_channels_texture3d", vkgen_spirv_binary_floor_divide_f16_channels_texture3d_04826819b49c, 11724,
-   0x20, "main", &interfaces[2], &requirements[0]},
-  {"binary_floor_divide_bf16_width_texture3d", vkgen_spirv_binary_floor_divide_bf16_width_texture3d_8ba7429599bd, 10996,
-   0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_floor_divide_bf16_buffer", vkgen_spirv_binary_floor_divide_bf16_buffer_ffb75faca44f, 48248,
-   0x20, "main", &interfaces[1], &requirements[1]},
-  {"binary_floor_divide_bf16_height_texture3d", vkgen_spirv_binary_floor_divide_bf16_height_texture3d_7a6f9cb30a82, 10996,
-   0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_floor_divide_bf16_channels_texture3d", vkgen_spirv_binary_floor_divide_bf16_channels_texture3d_77e0a58862b2, 10996,
-   0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_floor_divide_i32_width_texture3d", vkgen_spirv_binary_floor_divide_i32_width_texture3d_fa9b15943fa2, 8512,
-   0x20, "main", &interfaces[4], &requirements[0]},
-  {"binary_floor_divide_i32_buffer", vkgen_spirv_binary_floor_divide_i32_buffer_004f2450671e, 37132,
-   0x20, "main", &interfaces[1], &requirements[0]},
-  {"binary_floor_divide_i32_height_texture3d", vkgen_spirv_binary_floor_divide_i32_height_texture3d_39099f963272, 8512,
-   0x20, "main", &interfaces[4], &requirements[0]},
-  {"binary_floor_divide_i32_channels_texture3d", vkgen_spirv_binary_floor_divide_i32_channels_texture3d_93c589c94554, 8512,
-   0x20, "main", &interfaces[4], &requirements[0]},
-  {"binary_minimum_f32_width_texture3d", vkgen_spirv_binary_minimum_f32_width_texture3d_6ae510c42fe6, 6444,
-   0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_minimum_f32_buffer", vkgen_spirv_binary_minimum_f32_buffer_5429f9af6d19, 34656,
-   0x20, "main", &interfaces[1], &requirements[0]},
-  {"binary_minimum_f32_height_texture3d", vkgen_spirv_binary_minimum_f32_height_texture3d_bc55ba6037f4, 6444,
-   0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_minimum_f32_channels_texture3d", vkgen_spirv_binary_minimum_f32_channels_texture3d_def5693de08c, 6444,
-   0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_minimum_f16_width_texture3d", vkgen_spirv_binary_minimum_f16_width_texture3d_f03257eca826, 7900,
-   0x20, "main", &interfaces[2], &requirements[0]},
-  {"binary_minimum_f16_buffer", vkgen_spirv_binary_minimum_f16_buffer_87e6b768e05d, 42368,
-   0x20, "main", &interfaces[1], &requirements[1]},
-  {"binary_minimum_f16_height_texture3d", vkgen_spirv_binary_minimum_f16_height_texture3d_503238292ec6, 7900,
-   0x20, "main", &interfaces[2], &requirements[0]},
-  {"binary_minimum_f16_channels_texture3d", vkgen_spirv_binary_minimum_f16_channels_texture3d_f39d07cfe1c9, 7900,
-   0x20, "main", &interfaces[2], &requirements[0]},
-  {"binary_minimum_bf16_width_texture3d", vkgen_spirv_binary_minimum_bf16_width_texture3d_c481d216983b, 7156,
-   0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_minimum_bf16_buffer", vkgen_spirv_binary_minimum_bf16_buffer_33693d808071, 40036,
-   0x20, "main", &interfaces[1], &requirements[1]},
-  {"binary_minimum_bf16_height_texture3d", vkgen_spirv_binary_minimum_bf16_height_texture3d_6a1eda288f65, 7156,
-   0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_minimum_bf16_channels_texture3d", vkgen_spirv_binary_minimum_bf16_channels_texture3d_df592e9f44b1, 7156,
-   0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_minimum_i32_width_texture3d", vkgen_spirv_binary_minimum_i32_width_texture3d_b97bc79a5918, 5440,
-   0x20, "main", &interfaces[4], &requirements[0]},
-  {"binary_minimum_i32_buffer", vkgen_spirv_binary_minimum_i32_buffer_59f8cb116553, 33596,
-   0x20, "main", &interfaces[1], &requirements[0]},
-  {"binary_minimum_i32_height_texture3d", vkgen_spirv_binary_minimum_i32_height_texture3d_8d484b462161, 5440,
-   0x20, "main", &interfaces[4], &requirements[0]},
-  {"binary_minimum_i32_channels_texture3d", vkgen_spirv_binary_minimum_i32_channels_texture3d_ebd341b57e90, 5440,
-   0x20, "main", &interfaces[4], &requirements[0]},
-  {"binary_maximum_f32_width_texture3d", vkgen_spirv_binary_maximum_f32_width_texture3d_f3c6baf79e05, 6444,
-   0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_maximum_f32_buffer", vkgen_spirv_binary_maximum_f32_buffer_f47fff069162, 34656,
-   0x20, "main", &interfaces[1], &requirements[0]},
-  {"binary_maximum_f32_height_texture3d", vkgen_spirv_binary_maximum_f32_height_texture3d_b9304ab0f41c, 6444,
-   0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_maximum_f32_channels_texture3d", vkgen_spirv_binary_maximum_f32_channels_texture3d_62f8648e2cc6, 6444,
-   0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_maximum_f16_width_texture3d", vkgen_spirv_binary_maximum_f16_width_texture3d_1dd098f515ad, 7900,
-   0x20, "main", &interfaces[2], &requirements[0]},
-  {"binary_maximum_f16_buffer", vkgen_spirv_binary_maximum_f16_buffer_941c00ca36e5, 42368,
-   0x20, "main", &interfaces[1], &requirements[1]},
-  {"binary_maximum_f16_height_texture3d", vkgen_spirv_binary_maximum_f16_height_texture3d_f8ceca92be3e, 7900,
-   0x20, "main", &interfaces[2], &requirements[0]},
-  {"binary_maximum_f16_channels_texture3d", vkgen_spirv_binary_maximum_f16_channels_texture3d_3342868bf908, 7900,
-   0x20, "main", &interfaces[2], &requirements[0]},
-  {"binary_maximum_bf16_width_texture3d", vkgen_spirv_binary_maximum_bf16_width_texture3d_99056f89291f, 7156,
-   0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_maximum_bf16_buffer", vkgen_spirv_binary_maximum_bf16_buffer_b39c90b232e4, 40036,
-   0x20, "main", &interfaces[1], &requirements[1]},
-  {"binary_maximum_bf16_height_texture3d", vkgen_spirv_binary_maximum_bf16_height_texture3d_070aa0e575d3, 7156,
-   0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_maximum_bf16_channels_texture3d", vkgen_spirv_binary_maximum_bf16_channels_texture3d_f881de470266, 7156,
-   0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_maximum_i32_width_texture3d", vkgen_spirv_binary_maximum_i32_width_texture3d_cca42dc98360, 5440,
-   0x20, "main", &interfaces[4], &requirements[0]},
-  {"binary_maximum_i32_buffer", vkgen_spirv_binary_maximum_i32_buffer_991a38e9d171, 33596,
-   0x20, "main", &interfaces[1], &requirements[0]},
-  {"binary_maximum_i32_height_texture3d", vkgen_spirv_binary_maximum_i32_height_texture3d_920db363a744, 5440,
-   0x20, "main", &interfaces[4], &requirements[0]},
-  {"binary_maximum_i32_channels_texture3d", vkgen_spirv_binary_maximum_i32_channels_texture3d_702cefe772b7, 5440,
-=======
   {"binary_maximum_i32_channels_texture3d", vkgen_spirv_binary_maximum_i32_channels_texture3d_9bf6fde5b8ab, 6536,
->>>>>>> 9927e71 (Generate fused kernels and plans from formulas)
    0x20, "main", &interfaces[4], &requirements[0]},
 };
 
