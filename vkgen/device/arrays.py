@@ -36,23 +36,34 @@ def describe(array: Array, storage: str, packing: str | None) -> Tensor:
     return tensor
 
 
-def call_of(op: Op, planner: Planner, given: Mapping[str, Any]) -> tuple[Call, dict[str, Array]]:
-    """The call that `Runner.run` stands for, and the arrays of its given tensors."""
-    signature, words = op.signature, _Words(op, given)
-    arrays = {}
-    for operand in signature.tensors.values():
+def call_of(
+    op: Op, planner: Planner, given: Mapping[str, Any], placed: Mapping[str, Tensor] | None = None
+) -> tuple[Call, dict[str, Array]]:
+    """The call that `Runner.run` stands for, and the arrays of its given tensors.
+
+    `placed` are tensors that are on the device already, outputs too. The first texture sets the default layout.
+    """
+    signature, placed = op.signature, placed or {}
+    textures = (placed[name] for name in signature.tensors if name in placed and not placed[name].is_buffer)
+    if (texture := next(textures, None)) and not given.get("storage"):
+        given = {**given, "storage": texture.storage, "packing": given.get("packing") or texture.packing}
+    words, arrays, tensors = _Words(op, given), {}, {}
+    for name, operand in signature.tensors.items():
         if operand in signature.results:
             continue
-        if given.get(operand.name) is not None:
-            array = np.asarray(given[operand.name])
-            arrays[operand.name] = np.require(array, requirements="W") if operand.updated else array  # not broadcast
+        if name in placed:
+            tensors[name] = words.checked(operand, placed[name])
+        elif given.get(name) is not None:
+            array = np.asarray(given[name])
+            arrays[name] = np.require(array, requirements="W") if operand.updated else array  # not broadcast
+            tensors[name] = words.tensor(operand, arrays[name])
         elif not operand.optional:
-            raise PlanError("argument", f"{op.name} needs the tensor '{operand.name}'")
-    tensors = {name: words.tensor(signature.tensors[name], array) for name, array in arrays.items()}
+            raise PlanError("argument", f"{op.name} needs the tensor '{name}'")
     rank = next((len(tensor.shape) for tensor in tensors.values()), 0)
     call = Call(op, words.choices(), tensors, complete_arguments(signature, given, rank))
     shapes = planner.result_shapes(call)
-    call = call.changed(**{each.name: words.result(each, shapes[each.name]) for each in signature.results})
+    results = {each.name: words.result(each, shapes[each.name]) for each in signature.results}
+    call = call.changed(**{**results, **placed})
     for output, name in (given.get("in_place") or {}).items():
         if output not in call.outputs or name not in signature.tensors[output].in_place or name not in tensors:
             raise PlanError("argument", f"this call of {op.name} cannot have {output} in the place of {name}")
@@ -82,7 +93,9 @@ class _Words:
         return {axis: str(value).lower() if isinstance(value, bool) else str(value) for axis, value in named.items()}
 
     def tensor(self, operand: Operand, array: Array) -> Tensor:
-        tensor = describe(array, *self._layout(operand))
+        return self.checked(operand, describe(array, *self._layout(operand)))
+
+    def checked(self, operand: Operand, tensor: Tensor) -> Tensor:
         if (named := self._named(operand, "dtype")) and dtype_name(named) != tensor.dtype:
             raise PlanError("argument", f"{operand.name} is an array of {tensor.dtype}, not {dtype_name(named)}")
         self._dtypes.setdefault(operand.dtype, tensor.dtype)

@@ -1,18 +1,22 @@
 """NumPy in, NumPy out, through the shipped planner and a Vulkan device."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from vkgen.device import launch
-from vkgen.device.arrays import call_of
+from vkgen.device.arrays import call_of, describe
 from vkgen.device.calls import Call
 from vkgen.device.errors import DeviceError
 from vkgen.device.native.library import Library
 from vkgen.device.native.planner import SCRATCH, Plan, Planner
+from vkgen.device.resident.recording import Recording, new_tensor
+from vkgen.device.resident.tensor import DeviceTensor
 from vkgen.device.shorthands import Shorthands
 from vkgen.device.tensors import Array, Bytes
 from vkgen.device.vulkan.gpu import Gpu
@@ -36,7 +40,8 @@ class Runner(Shorthands):
         validate: bool = False,
     ) -> None:
         self.library = Library(Path(out))
-        self._gpu: Gpu | None = Gpu(device, *self.library.needs(), validate)
+        self._recording: Recording | None = None
+        self._gpu = Gpu(device, *self.library.needs(), validate)
         self.device = self.gpu.adapter.description
         capabilities = self.gpu.capabilities
         self.planner = Planner(self.library, capabilities.minimal() if minimal else capabilities)
@@ -48,15 +53,12 @@ class Runner(Shorthands):
         self.close()
 
     def close(self) -> None:
-        if (gpu := self._gpu) is not None:
-            self._gpu = None
-            gpu.close()
-            gpu.raise_messages()
+        self._gpu.close()
+        self._gpu.raise_messages()
 
     @property
     def gpu(self) -> Gpu:
-        if self._gpu is None:
-            raise DeviceError("the Runner is closed")
+        self._gpu.require_open()
         return self._gpu
 
     def run(self, family: str, /, **given: Any) -> Any:
@@ -65,9 +67,38 @@ class Runner(Shorthands):
         Tensors, arguments and axes go by name; an axis that is left out has its first value, and dtypes come from the
         arrays. `storage` is "buffer" or "texture3d". With no `packing`, a buffer keeps its array's strides if the
         family takes them, and a texture is width packed.
+
+        Given a DeviceTensor, and inside `record`, it gives DeviceTensors. One may then be given as an output, too.
         """
-        results = self.execute(*call_of(self.library.op(family), self.planner, given))
+        op = self.library.op(family)
+        results: tuple[Any, ...]
+        if self._recording:
+            results = self._recording.add(op, given)
+        elif any(isinstance(value, DeviceTensor) for value in given.values()):
+            with closing(Recording(self.gpu, self.planner)) as once:
+                results = once.add(op, given)
+                once.finish()
+                once.replay()
+        else:
+            results = self.execute(*call_of(op, self.planner, given))
         return results if len(results) > 1 else results[0]
+
+    def upload(self, array: ArrayLike, *, storage: str = "buffer", packing: str = "width") -> DeviceTensor:
+        """A dense copy on the device, which lasts for as long as it is referred to."""
+        array = np.asarray(array)
+        return new_tensor(self.gpu, self.planner, describe(array, storage, packing), array)
+
+    @contextmanager
+    def record(self) -> Iterator[Recording]:
+        """In the block, `run` plans its calls and makes their outputs, and runs nothing until they are replayed."""
+        if self._recording:
+            raise DeviceError("another recording is being made")
+        self._recording = recording = Recording(self.gpu, self.planner)
+        try:
+            yield recording
+        finally:
+            self._recording = None
+        recording.finish()
 
     def launch(
         self,

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from vkgen.device.errors import PlanError
+from vkgen.device.resident.tensor import DeviceTensor
 from vkgen.device.tensors import Array
 
 
@@ -50,7 +51,7 @@ class Shorthands(ABC):
         """
         if in_place and c is None:
             raise PlanError("argument", "in_place needs c")
-        if c is not None and not layout.get("packing"):
+        if c is not None and not isinstance(c, DeviceTensor) and not layout.get("packing"):
             c = np.asarray(c, order="C")  # it needs the result's strides
         args = {"dims": dims, "keepdim": keepdim, "order": () if order is None else order, "alpha": alpha, "beta": beta}
         shared = {"out": "c"} if in_place else None

@@ -49,11 +49,17 @@ class Gpu:
             self._owned: dict[ExitStack, None] = {}
             self._orphans: list[ExitStack] = []
             self._scope = scope.pop_all()
+            self._is_open = True
 
     def close(self) -> None:
+        self._is_open = False
         while self._owned:
             self._owned.popitem()[0].close()
         self._scope.close()
+
+    def require_open(self) -> None:
+        if not self._is_open:
+            raise DeviceError("the Runner is closed")
 
     def scope_of(self, owner: object) -> ExitStack:
         """A scope that lasts as long as `owner`, or until the device is closed."""
