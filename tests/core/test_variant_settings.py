@@ -118,6 +118,7 @@ def test_the_command_line_defines_macros_and_a_prelude_comes_first(project):
     assert "#define N 1\n#define TEXT {{ x }}\n#define FLAG\n" in project.read("out/glsl/k/k.comp")
     project.build()
     assert "FLAG" not in project.read("out/glsl/k/k.comp")
+    assert "'nope' comes from 'N' in -D N" in project.errors("-DN=nope")
     assert "'1X' is not a name for a macro" in project.build("-D1X", status=2).stderr
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from vkgen.cli.options import project_options
+from vkgen.cli.options import include_option
 from vkgen.cli.terminal import print_diagnostics, say
 from vkgen.errors import Location, Report, fault, plural
 from vkgen.importing.glslc import read_compiles
@@ -20,8 +20,8 @@ MOST_CHARACTERS = 256 << 20
 @click.command()
 @click.argument("words", metavar="FILE | --record -- COMMAND...", nargs=-1, required=True)
 @click.option("--record", "is_command", is_flag=True, help="Run COMMAND with a stand-in for glslc that only listens.")
-@project_options
-def command(words: tuple[str, ...], is_command: bool, overrides: Overrides) -> None:
+@include_option
+def command(words: tuple[str, ...], is_command: bool, include_paths: tuple[Path, ...]) -> None:
     """Write variant files for an existing build. Nothing is overwritten.
 
     FILE holds glslc command lines, as a build log does, or is a compile_commands.json. With --record, the stand-in is
@@ -29,9 +29,7 @@ def command(words: tuple[str, ...], is_command: bool, overrides: Overrides) -> N
     """
     if len(words) > 1 and not is_command:
         raise click.UsageError("give one FILE, or --record before a command")
-    if overrides.prefix or overrides.target or overrides.optimize or overrides.defines:
-        raise click.UsageError("the recorded commands give the settings; of these options only -I applies")
-    report, request = Report(), Request(Path.cwd(), overrides=overrides)
+    report, request = Report(), Request(Path.cwd(), overrides=Overrides(include_paths=include_paths))
     commands = record(words) if is_command else read_commands(_read(words[0]), words[0], request.root, report)
     compiles = read_compiles(commands, report)
     if not compiles and not report.failed:

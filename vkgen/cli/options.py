@@ -51,20 +51,24 @@ def _parse_defines(_ctx: click.Context, _param: click.Parameter, words: tuple[st
     return defines
 
 
+include_option = click.option(
+    "-I",
+    "include_paths",
+    metavar="DIR",
+    multiple=True,
+    type=click.Path(exists=True, file_okay=False),
+    callback=lambda _ctx, _param, paths: tuple(Path(os.path.abspath(path)) for path in paths),
+    help="Also look for included files in DIR.",
+)
+
+
 def project_options(handler: Handler) -> Handler:
     """Adds the options that override `vkgen.yaml`, and passes them on as `overrides`."""
 
     @click.option("--prefix", metavar="P", callback=_check_prefix, help="Start C names with P.  [default: vkgen]")
     @click.option("--target", type=click.Choice(TARGETS), metavar="vulkan1.N", help="[default: vulkan1.1]")
     @click.option("--optimize", type=click.Choice(LEVELS), help="[default: performance]")
-    @click.option(
-        "-I",
-        "include_paths",
-        metavar="DIR",
-        multiple=True,
-        type=click.Path(exists=True, file_okay=False),
-        help="Also look for included files in DIR.",
-    )
+    @include_option
     @click.option(
         "-D",
         "defines",
@@ -74,11 +78,10 @@ def project_options(handler: Handler) -> Handler:
         help="Define a macro everywhere.",
     )
     @functools.wraps(handler)
-    def override(*args: Any, include_paths: tuple[str, ...], **options: Any) -> None:
-        settings = {name: options.pop(name) for name in ("prefix", "target", "optimize", "defines")}
-        folders = tuple(Path(os.path.abspath(path)) for path in include_paths)
+    def override(*args: Any, **options: Any) -> None:
+        settings = {name: options.pop(name) for name in ("prefix", "target", "optimize", "include_paths", "defines")}
         compiler = click.get_current_context().params.get("compiler") or os.environ.get("VKGEN_COMPILER")
-        handler(*args, overrides=Overrides(**settings, include_paths=folders, compiler=compiler), **options)
+        handler(*args, overrides=Overrides(**settings, compiler=compiler), **options)
 
     return override
 

@@ -106,11 +106,12 @@ class Messages:
         return next((each for each in candidates if token and _holds(each, token)), candidates[0])
 
     def _parameters_with(self, token: str) -> list[str]:
-        params = self._family.params_of(self._variant.axes)
-        texts = {**params, **{define.name: define.value for define in self._family.defines_of(self._variant)}}
+        own_file = self._family.location.file
+        texts = {name: (text, own_file) for name, text in self._family.params_of(self._variant.axes).items()}
+        texts |= {each.name: (each.value, each.location.file) for each in self._family.defines_of(self._variant)}
         return [
-            f"'{token}' comes from '{name}' in {self._family.location.file}"
-            for name, text in texts.items()
+            f"'{token}' comes from '{name}' in {file}"
+            for name, (text, file) in texts.items()
             if token.isidentifier() and isinstance(text, str) and _has_token(text, token)
         ][:1]
 
