@@ -346,6 +346,152 @@ VKGEN_CHECK_OFFSET(vkgen_copy_offset_push, a_packed_size, 96);
 VKGEN_CHECK_OFFSET(vkgen_copy_offset_push, out_packed_size, 100);
 VKGEN_CHECK_OFFSET(vkgen_copy_offset_push, depth, 104);
 
+// ---- index_select ----------------------------------------------------------------------------------------
+
+#define VKGEN_HAS_INDEX_SELECT 1
+
+typedef struct vkgen_index_select_key {
+  vkgen_dtype dtype;  // f32, f16, bf16, i32
+  vkgen_packing packing;  // width, height, channels
+  vkgen_storage storage;  // texture3d, buffer
+} vkgen_index_select_key;
+
+static inline vkgen_index_select_key vkgen_index_select_default_key(void) {
+  const vkgen_index_select_key key = {
+    VKGEN_DTYPE_F32,
+    VKGEN_PACKING_WIDTH,
+    VKGEN_STORAGE_TEXTURE3D,
+  };
+  return key;
+}
+
+const vkgen_variant *vkgen_index_select_find(vkgen_index_select_key key);
+
+#define VKGEN_INDEX_SELECT_SPEC_ITEMS 3
+#define VKGEN_INDEX_SELECT_SPEC_ITEM_DIM 4
+#define VKGEN_INDEX_SELECT_SPEC_BY_LANE 5
+#define VKGEN_INDEX_SELECT_SPEC_INDEXED_DIM 6
+#define VKGEN_INDEX_SELECT_SPEC_INDEX_WORDS 7
+#define VKGEN_INDEX_SELECT_SPEC_RANK 3
+#define VKGEN_INDEX_SELECT_SPEC_WORDS 5
+
+// 100 bytes, for storage=texture3d
+typedef struct vkgen_index_select_push {
+  uint32_t sizes[4];  // uvec4
+  uint32_t brick_size[4];  // uvec4
+  uint32_t item_step[4];  // uvec4
+  uint32_t thread_masks;
+  uint32_t pitch_bits;
+  uint32_t channel_bricks;
+  uint32_t channel_bricks_magic;
+  uint32_t x_sizes[4];  // uvec4
+  uint32_t shifts[4];  // uvec4
+  uint32_t fill_bits;
+} vkgen_index_select_push;
+VKGEN_CHECK_OFFSET(vkgen_index_select_push, sizes, 0);
+VKGEN_CHECK_OFFSET(vkgen_index_select_push, brick_size, 16);
+VKGEN_CHECK_OFFSET(vkgen_index_select_push, item_step, 32);
+VKGEN_CHECK_OFFSET(vkgen_index_select_push, thread_masks, 48);
+VKGEN_CHECK_OFFSET(vkgen_index_select_push, pitch_bits, 52);
+VKGEN_CHECK_OFFSET(vkgen_index_select_push, channel_bricks, 56);
+VKGEN_CHECK_OFFSET(vkgen_index_select_push, channel_bricks_magic, 60);
+VKGEN_CHECK_OFFSET(vkgen_index_select_push, x_sizes, 64);
+VKGEN_CHECK_OFFSET(vkgen_index_select_push, shifts, 80);
+VKGEN_CHECK_OFFSET(vkgen_index_select_push, fill_bits, 96);
+
+// 124 bytes, for storage=buffer
+typedef struct vkgen_index_select_buffer_push {
+  uint32_t x_sizes[6];
+  uint32_t x_strides[6];
+  uint32_t shifts[6];
+  uint32_t sizes[5];
+  uint32_t magics[5];
+  uint32_t origin;
+  uint32_t count;
+  uint32_t fill_bits;
+} vkgen_index_select_buffer_push;
+VKGEN_CHECK_OFFSET(vkgen_index_select_buffer_push, x_sizes, 0);
+VKGEN_CHECK_OFFSET(vkgen_index_select_buffer_push, x_strides, 24);
+VKGEN_CHECK_OFFSET(vkgen_index_select_buffer_push, shifts, 48);
+VKGEN_CHECK_OFFSET(vkgen_index_select_buffer_push, sizes, 72);
+VKGEN_CHECK_OFFSET(vkgen_index_select_buffer_push, magics, 92);
+VKGEN_CHECK_OFFSET(vkgen_index_select_buffer_push, origin, 112);
+VKGEN_CHECK_OFFSET(vkgen_index_select_buffer_push, count, 116);
+VKGEN_CHECK_OFFSET(vkgen_index_select_buffer_push, fill_bits, 120);
+
+// ---- pad -------------------------------------------------------------------------------------------------
+
+#define VKGEN_HAS_PAD 1
+
+typedef struct vkgen_pad_key {
+  vkgen_dtype dtype;  // f32, f16, bf16, i32
+  vkgen_packing packing;  // width, height, channels
+  vkgen_storage storage;  // texture3d, buffer
+} vkgen_pad_key;
+
+static inline vkgen_pad_key vkgen_pad_default_key(void) {
+  const vkgen_pad_key key = {
+    VKGEN_DTYPE_F32,
+    VKGEN_PACKING_WIDTH,
+    VKGEN_STORAGE_TEXTURE3D,
+  };
+  return key;
+}
+
+const vkgen_variant *vkgen_pad_find(vkgen_pad_key key);
+
+#define VKGEN_PAD_SPEC_ITEMS 3
+#define VKGEN_PAD_SPEC_ITEM_DIM 4
+#define VKGEN_PAD_SPEC_BY_LANE 5
+#define VKGEN_PAD_SPEC_INDEXED_DIM 6
+#define VKGEN_PAD_SPEC_INDEX_WORDS 7
+#define VKGEN_PAD_SPEC_RANK 3
+#define VKGEN_PAD_SPEC_WORDS 5
+
+// 100 bytes, for storage=texture3d
+typedef struct vkgen_pad_push {
+  uint32_t sizes[4];  // uvec4
+  uint32_t brick_size[4];  // uvec4
+  uint32_t item_step[4];  // uvec4
+  uint32_t thread_masks;
+  uint32_t pitch_bits;
+  uint32_t channel_bricks;
+  uint32_t channel_bricks_magic;
+  uint32_t x_sizes[4];  // uvec4
+  uint32_t shifts[4];  // uvec4
+  uint32_t fill_bits;
+} vkgen_pad_push;
+VKGEN_CHECK_OFFSET(vkgen_pad_push, sizes, 0);
+VKGEN_CHECK_OFFSET(vkgen_pad_push, brick_size, 16);
+VKGEN_CHECK_OFFSET(vkgen_pad_push, item_step, 32);
+VKGEN_CHECK_OFFSET(vkgen_pad_push, thread_masks, 48);
+VKGEN_CHECK_OFFSET(vkgen_pad_push, pitch_bits, 52);
+VKGEN_CHECK_OFFSET(vkgen_pad_push, channel_bricks, 56);
+VKGEN_CHECK_OFFSET(vkgen_pad_push, channel_bricks_magic, 60);
+VKGEN_CHECK_OFFSET(vkgen_pad_push, x_sizes, 64);
+VKGEN_CHECK_OFFSET(vkgen_pad_push, shifts, 80);
+VKGEN_CHECK_OFFSET(vkgen_pad_push, fill_bits, 96);
+
+// 124 bytes, for storage=buffer
+typedef struct vkgen_pad_buffer_push {
+  uint32_t x_sizes[6];
+  uint32_t x_strides[6];
+  uint32_t shifts[6];
+  uint32_t sizes[5];
+  uint32_t magics[5];
+  uint32_t origin;
+  uint32_t count;
+  uint32_t fill_bits;
+} vkgen_pad_buffer_push;
+VKGEN_CHECK_OFFSET(vkgen_pad_buffer_push, x_sizes, 0);
+VKGEN_CHECK_OFFSET(vkgen_pad_buffer_push, x_strides, 24);
+VKGEN_CHECK_OFFSET(vkgen_pad_buffer_push, shifts, 48);
+VKGEN_CHECK_OFFSET(vkgen_pad_buffer_push, sizes, 72);
+VKGEN_CHECK_OFFSET(vkgen_pad_buffer_push, magics, 92);
+VKGEN_CHECK_OFFSET(vkgen_pad_buffer_push, origin, 112);
+VKGEN_CHECK_OFFSET(vkgen_pad_buffer_push, count, 116);
+VKGEN_CHECK_OFFSET(vkgen_pad_buffer_push, fill_bits, 120);
+
 // ---- permute ---------------------------------------------------------------------------------------------
 
 #define VKGEN_HAS_PERMUTE 1
@@ -418,6 +564,87 @@ typedef struct vkgen_permute_buffer_push {
 VKGEN_CHECK_OFFSET(vkgen_permute_buffer_push, extent, 0);
 VKGEN_CHECK_OFFSET(vkgen_permute_buffer_push, across_magic, 12);
 VKGEN_CHECK_OFFSET(vkgen_permute_buffer_push, table, 16);
+
+// ---- pool2d ----------------------------------------------------------------------------------------------
+
+#define VKGEN_HAS_POOL2D 1
+
+typedef enum vkgen_pool2d_op {
+  VKGEN_POOL2D_OP_MAX = 0,
+  VKGEN_POOL2D_OP_AVG = 1,
+} vkgen_pool2d_op;
+#define VKGEN_POOL2D_OP_COUNT 2
+const char *vkgen_pool2d_op_name(vkgen_pool2d_op value);
+
+typedef struct vkgen_pool2d_key {
+  vkgen_pool2d_op op;
+  vkgen_dtype dtype;  // f32, f16, bf16
+  vkgen_packing packing;  // width, height, channels
+  vkgen_storage storage;  // texture3d, buffer
+} vkgen_pool2d_key;
+
+static inline vkgen_pool2d_key vkgen_pool2d_default_key(void) {
+  const vkgen_pool2d_key key = {
+    VKGEN_POOL2D_OP_MAX,
+    VKGEN_DTYPE_F32,
+    VKGEN_PACKING_WIDTH,
+    VKGEN_STORAGE_TEXTURE3D,
+  };
+  return key;
+}
+
+const vkgen_variant *vkgen_pool2d_find(vkgen_pool2d_key key);
+
+#define VKGEN_POOL2D_SPEC_ITEMS 3
+#define VKGEN_POOL2D_SPEC_ITEM_DIM 4
+#define VKGEN_POOL2D_SPEC_KERNEL_H 5
+#define VKGEN_POOL2D_SPEC_KERNEL_W 6
+#define VKGEN_POOL2D_SPEC_STRIDE_H 7
+#define VKGEN_POOL2D_SPEC_STRIDE_W 8
+#define VKGEN_POOL2D_SPEC_PADDING_H 9
+#define VKGEN_POOL2D_SPEC_PADDING_W 10
+#define VKGEN_POOL2D_SPEC_UNROLLED 11
+#define VKGEN_POOL2D_SPEC_CHANNELS_FIRST 11
+
+// 80 bytes, for storage=texture3d
+typedef struct vkgen_pool2d_push {
+  uint32_t sizes[4];  // uvec4
+  uint32_t brick_size[4];  // uvec4
+  uint32_t item_step[4];  // uvec4
+  uint32_t thread_masks;
+  uint32_t pitch_bits;
+  uint32_t channel_bricks;
+  uint32_t channel_bricks_magic;
+  uint32_t x_sizes[4];  // uvec4
+} vkgen_pool2d_push;
+VKGEN_CHECK_OFFSET(vkgen_pool2d_push, sizes, 0);
+VKGEN_CHECK_OFFSET(vkgen_pool2d_push, brick_size, 16);
+VKGEN_CHECK_OFFSET(vkgen_pool2d_push, item_step, 32);
+VKGEN_CHECK_OFFSET(vkgen_pool2d_push, thread_masks, 48);
+VKGEN_CHECK_OFFSET(vkgen_pool2d_push, pitch_bits, 52);
+VKGEN_CHECK_OFFSET(vkgen_pool2d_push, channel_bricks, 56);
+VKGEN_CHECK_OFFSET(vkgen_pool2d_push, channel_bricks_magic, 60);
+VKGEN_CHECK_OFFSET(vkgen_pool2d_push, x_sizes, 64);
+
+// 92 bytes, for storage=buffer
+typedef struct vkgen_pool2d_buffer_push {
+  uint32_t sizes[4];  // uvec4
+  uint32_t x_strides[4];  // uvec4
+  uint32_t out_strides[4];  // uvec4
+  uint32_t places[4];  // uvec4
+  uint32_t magics[3];  // uvec3
+  uint32_t x_origin;
+  uint32_t x_sizes[2];  // uvec2
+  uint32_t out_origin;
+} vkgen_pool2d_buffer_push;
+VKGEN_CHECK_OFFSET(vkgen_pool2d_buffer_push, sizes, 0);
+VKGEN_CHECK_OFFSET(vkgen_pool2d_buffer_push, x_strides, 16);
+VKGEN_CHECK_OFFSET(vkgen_pool2d_buffer_push, out_strides, 32);
+VKGEN_CHECK_OFFSET(vkgen_pool2d_buffer_push, places, 48);
+VKGEN_CHECK_OFFSET(vkgen_pool2d_buffer_push, magics, 64);
+VKGEN_CHECK_OFFSET(vkgen_pool2d_buffer_push, x_origin, 76);
+VKGEN_CHECK_OFFSET(vkgen_pool2d_buffer_push, x_sizes, 80);
+VKGEN_CHECK_OFFSET(vkgen_pool2d_buffer_push, out_origin, 88);
 
 // ---- reduce ----------------------------------------------------------------------------------------------
 
@@ -1345,6 +1572,147 @@ typedef vkgen_copy_offset_push
 #define VKGEN_COPY_OFFSET_I8_SPEC_ITEM_DIM 4
 #define VKGEN_COPY_OFFSET_U8_SPEC_ITEM_DIM 4
 
+typedef vkgen_index_select_push
+  vkgen_index_select_f32_push, vkgen_index_select_width_push,
+  vkgen_index_select_texture3d_push, vkgen_index_select_height_push,
+  vkgen_index_select_channels_push, vkgen_index_select_f16_push,
+  vkgen_index_select_bf16_push, vkgen_index_select_i32_push,
+  vkgen_index_select_f32_width_texture3d_push, vkgen_index_select_f32_height_texture3d_push,
+  vkgen_index_select_f32_channels_texture3d_push, vkgen_index_select_f16_width_texture3d_push,
+  vkgen_index_select_f16_height_texture3d_push, vkgen_index_select_f16_channels_texture3d_push,
+  vkgen_index_select_bf16_width_texture3d_push, vkgen_index_select_bf16_height_texture3d_push,
+  vkgen_index_select_bf16_channels_texture3d_push, vkgen_index_select_i32_width_texture3d_push,
+  vkgen_index_select_i32_height_texture3d_push, vkgen_index_select_i32_channels_texture3d_push;
+
+#define VKGEN_INDEX_SELECT_F32_SPEC_ITEMS 3
+#define VKGEN_INDEX_SELECT_WIDTH_SPEC_ITEMS 3
+#define VKGEN_INDEX_SELECT_TEXTURE3D_SPEC_ITEMS 3
+#define VKGEN_INDEX_SELECT_HEIGHT_SPEC_ITEMS 3
+#define VKGEN_INDEX_SELECT_CHANNELS_SPEC_ITEMS 3
+#define VKGEN_INDEX_SELECT_F16_SPEC_ITEMS 3
+#define VKGEN_INDEX_SELECT_BF16_SPEC_ITEMS 3
+#define VKGEN_INDEX_SELECT_I32_SPEC_ITEMS 3
+#define VKGEN_INDEX_SELECT_F32_SPEC_ITEM_DIM 4
+#define VKGEN_INDEX_SELECT_WIDTH_SPEC_ITEM_DIM 4
+#define VKGEN_INDEX_SELECT_TEXTURE3D_SPEC_ITEM_DIM 4
+#define VKGEN_INDEX_SELECT_HEIGHT_SPEC_ITEM_DIM 4
+#define VKGEN_INDEX_SELECT_CHANNELS_SPEC_ITEM_DIM 4
+#define VKGEN_INDEX_SELECT_F16_SPEC_ITEM_DIM 4
+#define VKGEN_INDEX_SELECT_BF16_SPEC_ITEM_DIM 4
+#define VKGEN_INDEX_SELECT_I32_SPEC_ITEM_DIM 4
+#define VKGEN_INDEX_SELECT_F32_SPEC_BY_LANE 5
+#define VKGEN_INDEX_SELECT_WIDTH_SPEC_BY_LANE 5
+#define VKGEN_INDEX_SELECT_TEXTURE3D_SPEC_BY_LANE 5
+#define VKGEN_INDEX_SELECT_HEIGHT_SPEC_BY_LANE 5
+#define VKGEN_INDEX_SELECT_CHANNELS_SPEC_BY_LANE 5
+#define VKGEN_INDEX_SELECT_F16_SPEC_BY_LANE 5
+#define VKGEN_INDEX_SELECT_BF16_SPEC_BY_LANE 5
+#define VKGEN_INDEX_SELECT_I32_SPEC_BY_LANE 5
+#define VKGEN_INDEX_SELECT_F32_SPEC_INDEXED_DIM 6
+#define VKGEN_INDEX_SELECT_WIDTH_SPEC_INDEXED_DIM 6
+#define VKGEN_INDEX_SELECT_TEXTURE3D_SPEC_INDEXED_DIM 6
+#define VKGEN_INDEX_SELECT_BUFFER_SPEC_INDEXED_DIM 6
+#define VKGEN_INDEX_SELECT_HEIGHT_SPEC_INDEXED_DIM 6
+#define VKGEN_INDEX_SELECT_CHANNELS_SPEC_INDEXED_DIM 6
+#define VKGEN_INDEX_SELECT_F16_SPEC_INDEXED_DIM 6
+#define VKGEN_INDEX_SELECT_BF16_SPEC_INDEXED_DIM 6
+#define VKGEN_INDEX_SELECT_I32_SPEC_INDEXED_DIM 6
+#define VKGEN_INDEX_SELECT_F32_SPEC_INDEX_WORDS 7
+#define VKGEN_INDEX_SELECT_WIDTH_SPEC_INDEX_WORDS 7
+#define VKGEN_INDEX_SELECT_TEXTURE3D_SPEC_INDEX_WORDS 7
+#define VKGEN_INDEX_SELECT_BUFFER_SPEC_INDEX_WORDS 7
+#define VKGEN_INDEX_SELECT_HEIGHT_SPEC_INDEX_WORDS 7
+#define VKGEN_INDEX_SELECT_CHANNELS_SPEC_INDEX_WORDS 7
+#define VKGEN_INDEX_SELECT_F16_SPEC_INDEX_WORDS 7
+#define VKGEN_INDEX_SELECT_BF16_SPEC_INDEX_WORDS 7
+#define VKGEN_INDEX_SELECT_I32_SPEC_INDEX_WORDS 7
+
+typedef vkgen_index_select_buffer_push
+  vkgen_index_select_f32_buffer_push, vkgen_index_select_f16_buffer_push, vkgen_index_select_bf16_buffer_push,
+  vkgen_index_select_i32_buffer_push;
+
+#define VKGEN_INDEX_SELECT_F32_SPEC_RANK 3
+#define VKGEN_INDEX_SELECT_BUFFER_SPEC_RANK 3
+#define VKGEN_INDEX_SELECT_F16_SPEC_RANK 3
+#define VKGEN_INDEX_SELECT_BF16_SPEC_RANK 3
+#define VKGEN_INDEX_SELECT_I32_SPEC_RANK 3
+#define VKGEN_INDEX_SELECT_BUFFER_SPEC_ITEMS 4
+#define VKGEN_INDEX_SELECT_F32_SPEC_WORDS 5
+#define VKGEN_INDEX_SELECT_BUFFER_SPEC_WORDS 5
+#define VKGEN_INDEX_SELECT_F16_SPEC_WORDS 5
+#define VKGEN_INDEX_SELECT_BF16_SPEC_WORDS 5
+#define VKGEN_INDEX_SELECT_I32_SPEC_WORDS 5
+
+typedef vkgen_pad_push
+  vkgen_pad_f32_push, vkgen_pad_width_push,
+  vkgen_pad_texture3d_push, vkgen_pad_height_push,
+  vkgen_pad_channels_push, vkgen_pad_f16_push,
+  vkgen_pad_bf16_push, vkgen_pad_i32_push,
+  vkgen_pad_f32_width_texture3d_push, vkgen_pad_f32_height_texture3d_push,
+  vkgen_pad_f32_channels_texture3d_push, vkgen_pad_f16_width_texture3d_push,
+  vkgen_pad_f16_height_texture3d_push, vkgen_pad_f16_channels_texture3d_push,
+  vkgen_pad_bf16_width_texture3d_push, vkgen_pad_bf16_height_texture3d_push,
+  vkgen_pad_bf16_channels_texture3d_push, vkgen_pad_i32_width_texture3d_push,
+  vkgen_pad_i32_height_texture3d_push, vkgen_pad_i32_channels_texture3d_push;
+
+#define VKGEN_PAD_F32_SPEC_ITEMS 3
+#define VKGEN_PAD_WIDTH_SPEC_ITEMS 3
+#define VKGEN_PAD_TEXTURE3D_SPEC_ITEMS 3
+#define VKGEN_PAD_HEIGHT_SPEC_ITEMS 3
+#define VKGEN_PAD_CHANNELS_SPEC_ITEMS 3
+#define VKGEN_PAD_F16_SPEC_ITEMS 3
+#define VKGEN_PAD_BF16_SPEC_ITEMS 3
+#define VKGEN_PAD_I32_SPEC_ITEMS 3
+#define VKGEN_PAD_F32_SPEC_ITEM_DIM 4
+#define VKGEN_PAD_WIDTH_SPEC_ITEM_DIM 4
+#define VKGEN_PAD_TEXTURE3D_SPEC_ITEM_DIM 4
+#define VKGEN_PAD_HEIGHT_SPEC_ITEM_DIM 4
+#define VKGEN_PAD_CHANNELS_SPEC_ITEM_DIM 4
+#define VKGEN_PAD_F16_SPEC_ITEM_DIM 4
+#define VKGEN_PAD_BF16_SPEC_ITEM_DIM 4
+#define VKGEN_PAD_I32_SPEC_ITEM_DIM 4
+#define VKGEN_PAD_F32_SPEC_BY_LANE 5
+#define VKGEN_PAD_WIDTH_SPEC_BY_LANE 5
+#define VKGEN_PAD_TEXTURE3D_SPEC_BY_LANE 5
+#define VKGEN_PAD_HEIGHT_SPEC_BY_LANE 5
+#define VKGEN_PAD_CHANNELS_SPEC_BY_LANE 5
+#define VKGEN_PAD_F16_SPEC_BY_LANE 5
+#define VKGEN_PAD_BF16_SPEC_BY_LANE 5
+#define VKGEN_PAD_I32_SPEC_BY_LANE 5
+#define VKGEN_PAD_F32_SPEC_INDEXED_DIM 6
+#define VKGEN_PAD_WIDTH_SPEC_INDEXED_DIM 6
+#define VKGEN_PAD_TEXTURE3D_SPEC_INDEXED_DIM 6
+#define VKGEN_PAD_BUFFER_SPEC_INDEXED_DIM 6
+#define VKGEN_PAD_HEIGHT_SPEC_INDEXED_DIM 6
+#define VKGEN_PAD_CHANNELS_SPEC_INDEXED_DIM 6
+#define VKGEN_PAD_F16_SPEC_INDEXED_DIM 6
+#define VKGEN_PAD_BF16_SPEC_INDEXED_DIM 6
+#define VKGEN_PAD_I32_SPEC_INDEXED_DIM 6
+#define VKGEN_PAD_F32_SPEC_INDEX_WORDS 7
+#define VKGEN_PAD_WIDTH_SPEC_INDEX_WORDS 7
+#define VKGEN_PAD_TEXTURE3D_SPEC_INDEX_WORDS 7
+#define VKGEN_PAD_BUFFER_SPEC_INDEX_WORDS 7
+#define VKGEN_PAD_HEIGHT_SPEC_INDEX_WORDS 7
+#define VKGEN_PAD_CHANNELS_SPEC_INDEX_WORDS 7
+#define VKGEN_PAD_F16_SPEC_INDEX_WORDS 7
+#define VKGEN_PAD_BF16_SPEC_INDEX_WORDS 7
+#define VKGEN_PAD_I32_SPEC_INDEX_WORDS 7
+
+typedef vkgen_pad_buffer_push
+  vkgen_pad_f32_buffer_push, vkgen_pad_f16_buffer_push, vkgen_pad_bf16_buffer_push, vkgen_pad_i32_buffer_push;
+
+#define VKGEN_PAD_F32_SPEC_RANK 3
+#define VKGEN_PAD_BUFFER_SPEC_RANK 3
+#define VKGEN_PAD_F16_SPEC_RANK 3
+#define VKGEN_PAD_BF16_SPEC_RANK 3
+#define VKGEN_PAD_I32_SPEC_RANK 3
+#define VKGEN_PAD_BUFFER_SPEC_ITEMS 4
+#define VKGEN_PAD_F32_SPEC_WORDS 5
+#define VKGEN_PAD_BUFFER_SPEC_WORDS 5
+#define VKGEN_PAD_F16_SPEC_WORDS 5
+#define VKGEN_PAD_BF16_SPEC_WORDS 5
+#define VKGEN_PAD_I32_SPEC_WORDS 5
+
 typedef vkgen_permute_push
   vkgen_permute_f32_push, vkgen_permute_width_push,
   vkgen_permute_texture3d_push, vkgen_permute_height_push,
@@ -1499,6 +1867,123 @@ typedef vkgen_permute_buffer_push
 #define VKGEN_PERMUTE_I32_SPEC_Y_LAYERS 15
 #define VKGEN_PERMUTE_I8_SPEC_Y_LAYERS 15
 #define VKGEN_PERMUTE_U8_SPEC_Y_LAYERS 15
+
+typedef vkgen_pool2d_push
+  vkgen_pool2d_max_push, vkgen_pool2d_f32_push,
+  vkgen_pool2d_width_push, vkgen_pool2d_texture3d_push,
+  vkgen_pool2d_height_push, vkgen_pool2d_channels_push,
+  vkgen_pool2d_f16_push, vkgen_pool2d_bf16_push,
+  vkgen_pool2d_avg_push, vkgen_pool2d_max_f32_width_texture3d_push,
+  vkgen_pool2d_max_f32_height_texture3d_push, vkgen_pool2d_max_f32_channels_texture3d_push,
+  vkgen_pool2d_max_f16_width_texture3d_push, vkgen_pool2d_max_f16_height_texture3d_push,
+  vkgen_pool2d_max_f16_channels_texture3d_push, vkgen_pool2d_max_bf16_width_texture3d_push,
+  vkgen_pool2d_max_bf16_height_texture3d_push, vkgen_pool2d_max_bf16_channels_texture3d_push,
+  vkgen_pool2d_avg_f32_width_texture3d_push, vkgen_pool2d_avg_f32_height_texture3d_push,
+  vkgen_pool2d_avg_f32_channels_texture3d_push, vkgen_pool2d_avg_f16_width_texture3d_push,
+  vkgen_pool2d_avg_f16_height_texture3d_push, vkgen_pool2d_avg_f16_channels_texture3d_push,
+  vkgen_pool2d_avg_bf16_width_texture3d_push, vkgen_pool2d_avg_bf16_height_texture3d_push,
+  vkgen_pool2d_avg_bf16_channels_texture3d_push;
+
+#define VKGEN_POOL2D_MAX_SPEC_ITEMS 3
+#define VKGEN_POOL2D_F32_SPEC_ITEMS 3
+#define VKGEN_POOL2D_WIDTH_SPEC_ITEMS 3
+#define VKGEN_POOL2D_TEXTURE3D_SPEC_ITEMS 3
+#define VKGEN_POOL2D_HEIGHT_SPEC_ITEMS 3
+#define VKGEN_POOL2D_CHANNELS_SPEC_ITEMS 3
+#define VKGEN_POOL2D_F16_SPEC_ITEMS 3
+#define VKGEN_POOL2D_BF16_SPEC_ITEMS 3
+#define VKGEN_POOL2D_AVG_SPEC_ITEMS 3
+#define VKGEN_POOL2D_MAX_SPEC_ITEM_DIM 4
+#define VKGEN_POOL2D_F32_SPEC_ITEM_DIM 4
+#define VKGEN_POOL2D_WIDTH_SPEC_ITEM_DIM 4
+#define VKGEN_POOL2D_TEXTURE3D_SPEC_ITEM_DIM 4
+#define VKGEN_POOL2D_HEIGHT_SPEC_ITEM_DIM 4
+#define VKGEN_POOL2D_CHANNELS_SPEC_ITEM_DIM 4
+#define VKGEN_POOL2D_F16_SPEC_ITEM_DIM 4
+#define VKGEN_POOL2D_BF16_SPEC_ITEM_DIM 4
+#define VKGEN_POOL2D_AVG_SPEC_ITEM_DIM 4
+#define VKGEN_POOL2D_MAX_SPEC_KERNEL_H 5
+#define VKGEN_POOL2D_F32_SPEC_KERNEL_H 5
+#define VKGEN_POOL2D_WIDTH_SPEC_KERNEL_H 5
+#define VKGEN_POOL2D_TEXTURE3D_SPEC_KERNEL_H 5
+#define VKGEN_POOL2D_HEIGHT_SPEC_KERNEL_H 5
+#define VKGEN_POOL2D_CHANNELS_SPEC_KERNEL_H 5
+#define VKGEN_POOL2D_F16_SPEC_KERNEL_H 5
+#define VKGEN_POOL2D_BF16_SPEC_KERNEL_H 5
+#define VKGEN_POOL2D_AVG_SPEC_KERNEL_H 5
+#define VKGEN_POOL2D_MAX_SPEC_KERNEL_W 6
+#define VKGEN_POOL2D_F32_SPEC_KERNEL_W 6
+#define VKGEN_POOL2D_WIDTH_SPEC_KERNEL_W 6
+#define VKGEN_POOL2D_TEXTURE3D_SPEC_KERNEL_W 6
+#define VKGEN_POOL2D_HEIGHT_SPEC_KERNEL_W 6
+#define VKGEN_POOL2D_CHANNELS_SPEC_KERNEL_W 6
+#define VKGEN_POOL2D_F16_SPEC_KERNEL_W 6
+#define VKGEN_POOL2D_BF16_SPEC_KERNEL_W 6
+#define VKGEN_POOL2D_AVG_SPEC_KERNEL_W 6
+#define VKGEN_POOL2D_MAX_SPEC_STRIDE_H 7
+#define VKGEN_POOL2D_F32_SPEC_STRIDE_H 7
+#define VKGEN_POOL2D_WIDTH_SPEC_STRIDE_H 7
+#define VKGEN_POOL2D_TEXTURE3D_SPEC_STRIDE_H 7
+#define VKGEN_POOL2D_HEIGHT_SPEC_STRIDE_H 7
+#define VKGEN_POOL2D_CHANNELS_SPEC_STRIDE_H 7
+#define VKGEN_POOL2D_F16_SPEC_STRIDE_H 7
+#define VKGEN_POOL2D_BF16_SPEC_STRIDE_H 7
+#define VKGEN_POOL2D_AVG_SPEC_STRIDE_H 7
+#define VKGEN_POOL2D_MAX_SPEC_STRIDE_W 8
+#define VKGEN_POOL2D_F32_SPEC_STRIDE_W 8
+#define VKGEN_POOL2D_WIDTH_SPEC_STRIDE_W 8
+#define VKGEN_POOL2D_TEXTURE3D_SPEC_STRIDE_W 8
+#define VKGEN_POOL2D_HEIGHT_SPEC_STRIDE_W 8
+#define VKGEN_POOL2D_CHANNELS_SPEC_STRIDE_W 8
+#define VKGEN_POOL2D_F16_SPEC_STRIDE_W 8
+#define VKGEN_POOL2D_BF16_SPEC_STRIDE_W 8
+#define VKGEN_POOL2D_AVG_SPEC_STRIDE_W 8
+#define VKGEN_POOL2D_MAX_SPEC_PADDING_H 9
+#define VKGEN_POOL2D_F32_SPEC_PADDING_H 9
+#define VKGEN_POOL2D_WIDTH_SPEC_PADDING_H 9
+#define VKGEN_POOL2D_TEXTURE3D_SPEC_PADDING_H 9
+#define VKGEN_POOL2D_HEIGHT_SPEC_PADDING_H 9
+#define VKGEN_POOL2D_CHANNELS_SPEC_PADDING_H 9
+#define VKGEN_POOL2D_F16_SPEC_PADDING_H 9
+#define VKGEN_POOL2D_BF16_SPEC_PADDING_H 9
+#define VKGEN_POOL2D_AVG_SPEC_PADDING_H 9
+#define VKGEN_POOL2D_MAX_SPEC_PADDING_W 10
+#define VKGEN_POOL2D_F32_SPEC_PADDING_W 10
+#define VKGEN_POOL2D_WIDTH_SPEC_PADDING_W 10
+#define VKGEN_POOL2D_TEXTURE3D_SPEC_PADDING_W 10
+#define VKGEN_POOL2D_HEIGHT_SPEC_PADDING_W 10
+#define VKGEN_POOL2D_CHANNELS_SPEC_PADDING_W 10
+#define VKGEN_POOL2D_F16_SPEC_PADDING_W 10
+#define VKGEN_POOL2D_BF16_SPEC_PADDING_W 10
+#define VKGEN_POOL2D_AVG_SPEC_PADDING_W 10
+#define VKGEN_POOL2D_MAX_SPEC_UNROLLED 11
+#define VKGEN_POOL2D_F32_SPEC_UNROLLED 11
+#define VKGEN_POOL2D_WIDTH_SPEC_UNROLLED 11
+#define VKGEN_POOL2D_TEXTURE3D_SPEC_UNROLLED 11
+#define VKGEN_POOL2D_HEIGHT_SPEC_UNROLLED 11
+#define VKGEN_POOL2D_CHANNELS_SPEC_UNROLLED 11
+#define VKGEN_POOL2D_F16_SPEC_UNROLLED 11
+#define VKGEN_POOL2D_BF16_SPEC_UNROLLED 11
+#define VKGEN_POOL2D_AVG_SPEC_UNROLLED 11
+
+typedef vkgen_pool2d_buffer_push
+  vkgen_pool2d_max_f32_buffer_push, vkgen_pool2d_max_f16_buffer_push, vkgen_pool2d_max_bf16_buffer_push,
+  vkgen_pool2d_avg_f32_buffer_push, vkgen_pool2d_avg_f16_buffer_push, vkgen_pool2d_avg_bf16_buffer_push;
+
+#define VKGEN_POOL2D_BUFFER_SPEC_KERNEL_H 3
+#define VKGEN_POOL2D_BUFFER_SPEC_KERNEL_W 4
+#define VKGEN_POOL2D_BUFFER_SPEC_STRIDE_H 5
+#define VKGEN_POOL2D_BUFFER_SPEC_STRIDE_W 6
+#define VKGEN_POOL2D_BUFFER_SPEC_PADDING_H 7
+#define VKGEN_POOL2D_BUFFER_SPEC_PADDING_W 8
+#define VKGEN_POOL2D_BUFFER_SPEC_UNROLLED 9
+#define VKGEN_POOL2D_BUFFER_SPEC_ITEMS 10
+#define VKGEN_POOL2D_MAX_SPEC_CHANNELS_FIRST 11
+#define VKGEN_POOL2D_F32_SPEC_CHANNELS_FIRST 11
+#define VKGEN_POOL2D_BUFFER_SPEC_CHANNELS_FIRST 11
+#define VKGEN_POOL2D_F16_SPEC_CHANNELS_FIRST 11
+#define VKGEN_POOL2D_BF16_SPEC_CHANNELS_FIRST 11
+#define VKGEN_POOL2D_AVG_SPEC_CHANNELS_FIRST 11
 
 typedef vkgen_reduce_push
   vkgen_reduce_sum_push,

@@ -8,7 +8,10 @@ VKGEN_EXTERN const vkgen_variant vkgen_binary_variants[];
 VKGEN_EXTERN const vkgen_variant vkgen_convert_variants[];
 VKGEN_EXTERN const vkgen_variant vkgen_copy_variants[];
 VKGEN_EXTERN const vkgen_variant vkgen_copy_offset_variants[];
+VKGEN_EXTERN const vkgen_variant vkgen_index_select_variants[];
+VKGEN_EXTERN const vkgen_variant vkgen_pad_variants[];
 VKGEN_EXTERN const vkgen_variant vkgen_permute_variants[];
+VKGEN_EXTERN const vkgen_variant vkgen_pool2d_variants[];
 VKGEN_EXTERN const vkgen_variant vkgen_reduce_variants[];
 VKGEN_EXTERN const vkgen_variant vkgen_unary_variants[];
 
@@ -20,7 +23,10 @@ static const struct {
   {vkgen_convert_variants, 70},
   {vkgen_copy_variants, 24},
   {vkgen_copy_offset_variants, 18},
+  {vkgen_index_select_variants, 16},
+  {vkgen_pad_variants, 16},
   {vkgen_permute_variants, 60},
+  {vkgen_pool2d_variants, 24},
   {vkgen_reduce_variants, 415},
   {vkgen_unary_variants, 120},
 };
@@ -262,6 +268,38 @@ static const vkgen_variant *const by_name[] = {
   &vkgen_copy_variants[23],  // copy_u8_channels_texture3d
   &vkgen_copy_variants[22],  // copy_u8_height_texture3d
   &vkgen_copy_variants[20],  // copy_u8_width_texture3d
+  &vkgen_index_select_variants[9],  // index_select_bf16_buffer
+  &vkgen_index_select_variants[11],  // index_select_bf16_channels_texture3d
+  &vkgen_index_select_variants[10],  // index_select_bf16_height_texture3d
+  &vkgen_index_select_variants[8],  // index_select_bf16_width_texture3d
+  &vkgen_index_select_variants[5],  // index_select_f16_buffer
+  &vkgen_index_select_variants[7],  // index_select_f16_channels_texture3d
+  &vkgen_index_select_variants[6],  // index_select_f16_height_texture3d
+  &vkgen_index_select_variants[4],  // index_select_f16_width_texture3d
+  &vkgen_index_select_variants[1],  // index_select_f32_buffer
+  &vkgen_index_select_variants[3],  // index_select_f32_channels_texture3d
+  &vkgen_index_select_variants[2],  // index_select_f32_height_texture3d
+  &vkgen_index_select_variants[0],  // index_select_f32_width_texture3d
+  &vkgen_index_select_variants[13],  // index_select_i32_buffer
+  &vkgen_index_select_variants[15],  // index_select_i32_channels_texture3d
+  &vkgen_index_select_variants[14],  // index_select_i32_height_texture3d
+  &vkgen_index_select_variants[12],  // index_select_i32_width_texture3d
+  &vkgen_pad_variants[9],  // pad_bf16_buffer
+  &vkgen_pad_variants[11],  // pad_bf16_channels_texture3d
+  &vkgen_pad_variants[10],  // pad_bf16_height_texture3d
+  &vkgen_pad_variants[8],  // pad_bf16_width_texture3d
+  &vkgen_pad_variants[5],  // pad_f16_buffer
+  &vkgen_pad_variants[7],  // pad_f16_channels_texture3d
+  &vkgen_pad_variants[6],  // pad_f16_height_texture3d
+  &vkgen_pad_variants[4],  // pad_f16_width_texture3d
+  &vkgen_pad_variants[1],  // pad_f32_buffer
+  &vkgen_pad_variants[3],  // pad_f32_channels_texture3d
+  &vkgen_pad_variants[2],  // pad_f32_height_texture3d
+  &vkgen_pad_variants[0],  // pad_f32_width_texture3d
+  &vkgen_pad_variants[13],  // pad_i32_buffer
+  &vkgen_pad_variants[15],  // pad_i32_channels_texture3d
+  &vkgen_pad_variants[14],  // pad_i32_height_texture3d
+  &vkgen_pad_variants[12],  // pad_i32_width_texture3d
   &vkgen_permute_variants[21],  // permute_bf16_buffer
   &vkgen_permute_variants[29],  // permute_bf16_channels_channels_texture3d
   &vkgen_permute_variants[28],  // permute_bf16_channels_height_texture3d
@@ -322,6 +360,30 @@ static const vkgen_variant *const by_name[] = {
   &vkgen_permute_variants[53],  // permute_u8_width_channels_texture3d
   &vkgen_permute_variants[52],  // permute_u8_width_height_texture3d
   &vkgen_permute_variants[50],  // permute_u8_width_width_texture3d
+  &vkgen_pool2d_variants[21],  // pool2d_avg_bf16_buffer
+  &vkgen_pool2d_variants[23],  // pool2d_avg_bf16_channels_texture3d
+  &vkgen_pool2d_variants[22],  // pool2d_avg_bf16_height_texture3d
+  &vkgen_pool2d_variants[20],  // pool2d_avg_bf16_width_texture3d
+  &vkgen_pool2d_variants[17],  // pool2d_avg_f16_buffer
+  &vkgen_pool2d_variants[19],  // pool2d_avg_f16_channels_texture3d
+  &vkgen_pool2d_variants[18],  // pool2d_avg_f16_height_texture3d
+  &vkgen_pool2d_variants[16],  // pool2d_avg_f16_width_texture3d
+  &vkgen_pool2d_variants[13],  // pool2d_avg_f32_buffer
+  &vkgen_pool2d_variants[15],  // pool2d_avg_f32_channels_texture3d
+  &vkgen_pool2d_variants[14],  // pool2d_avg_f32_height_texture3d
+  &vkgen_pool2d_variants[12],  // pool2d_avg_f32_width_texture3d
+  &vkgen_pool2d_variants[9],  // pool2d_max_bf16_buffer
+  &vkgen_pool2d_variants[11],  // pool2d_max_bf16_channels_texture3d
+  &vkgen_pool2d_variants[10],  // pool2d_max_bf16_height_texture3d
+  &vkgen_pool2d_variants[8],  // pool2d_max_bf16_width_texture3d
+  &vkgen_pool2d_variants[5],  // pool2d_max_f16_buffer
+  &vkgen_pool2d_variants[7],  // pool2d_max_f16_channels_texture3d
+  &vkgen_pool2d_variants[6],  // pool2d_max_f16_height_texture3d
+  &vkgen_pool2d_variants[4],  // pool2d_max_f16_width_texture3d
+  &vkgen_pool2d_variants[1],  // pool2d_max_f32_buffer
+  &vkgen_pool2d_variants[3],  // pool2d_max_f32_channels_texture3d
+  &vkgen_pool2d_variants[2],  // pool2d_max_f32_height_texture3d
+  &vkgen_pool2d_variants[0],  // pool2d_max_f32_width_texture3d
   &vkgen_reduce_variants[216],  // reduce_amax_bf16_bf16_buffer_final_shared
   &vkgen_reduce_variants[217],  // reduce_amax_bf16_bf16_buffer_final_subgroup
   &vkgen_reduce_variants[214],  // reduce_amax_bf16_bf16_buffer_single_shared
@@ -860,7 +922,7 @@ static const vkgen_variant *const by_name[] = {
 };
 
 size_t vkgen_variant_count(void) {
-  return 831;
+  return 887;
 }
 
 const vkgen_variant *vkgen_variant_at(size_t index) {

@@ -114,8 +114,10 @@ typedef enum vkgen_operand {
   VKGEN_OPERAND_B,
   VKGEN_OPERAND_C,
   VKGEN_OPERAND_SCRATCH,
+  VKGEN_OPERAND_X,
+  VKGEN_OPERAND_INDEX,
 } vkgen_operand;
-#define VKGEN_OPERAND_COUNT 5
+#define VKGEN_OPERAND_COUNT 7
 
 typedef struct vkgen_dispatch {
   const vkgen_variant *variant;
@@ -207,6 +209,34 @@ vkgen_copy_offset_args vkgen_copy_offset_default_args(void);
 vkgen_status vkgen_plan_copy_offset(const vkgen_device *device, const vkgen_tensor *a,
                                     const vkgen_copy_offset_args *args, const vkgen_tensor *out, vkgen_plan *plan);
 
+/* index_select: The slices of x along `dim` that `index` names, as torch.index_select. index is a buffer of i32 or
+ * i64, of rank 0 or 1. One that is negative or too large reads nothing, and gives zeros.
+ *   x: any strides
+ *   index: dtype any, storage buffer
+ */
+typedef struct vkgen_index_select_args {
+  int32_t dim;
+} vkgen_index_select_args;
+vkgen_index_select_args vkgen_index_select_default_args(void);
+vkgen_status vkgen_index_select_shape(const vkgen_tensor *x, const vkgen_tensor *index,
+                                      const vkgen_index_select_args *args, vkgen_tensor *out);
+vkgen_status vkgen_plan_index_select(const vkgen_device *device, const vkgen_tensor *x, const vkgen_tensor *index,
+                                     const vkgen_index_select_args *args, const vkgen_tensor *out, vkgen_plan *plan);
+
+/* pad: x with `before` and `after` more elements along each dim, which hold `value`. A negative count cuts
+ * elements off. For i32, the value must be a whole number.
+ *   x: any strides
+ */
+typedef struct vkgen_pad_args {
+  int32_t before[6];
+  int32_t after[6];
+  double value;
+} vkgen_pad_args;
+vkgen_pad_args vkgen_pad_default_args(void);
+vkgen_status vkgen_pad_shape(const vkgen_tensor *x, const vkgen_pad_args *args, vkgen_tensor *out);
+vkgen_status vkgen_plan_pad(const vkgen_device *device, const vkgen_tensor *x, const vkgen_pad_args *args,
+                            const vkgen_tensor *out, vkgen_plan *plan);
+
 /* permute: Dim i of out is dim dims[i] of a, and negative dims count from the end. The packings may differ.
  *   a: any strides
  *   out: packing out_packing, any strides
@@ -218,6 +248,22 @@ vkgen_permute_args vkgen_permute_default_args(void);
 vkgen_status vkgen_permute_shape(const vkgen_tensor *a, const int32_t *dims, vkgen_tensor *out);
 vkgen_status vkgen_plan_permute(const vkgen_device *device, const vkgen_tensor *a, const int32_t *dims,
                                 const vkgen_tensor *out, vkgen_plan *plan);
+
+/* pool2d: The maximum or the average of each window of the last two dims, as PyTorch's max_pool2d and
+ * avg_pool2d. x has rank 3 or 4. A stride of 0 stands for the kernel's size. Padding is at most half
+ * the kernel, and counts as zeros in an average.
+ *   x: any strides
+ *   out: any strides
+ */
+typedef struct vkgen_pool2d_args {
+  int32_t kernel_size[2];
+  int32_t stride[2];
+  int32_t padding[2];
+} vkgen_pool2d_args;
+vkgen_pool2d_args vkgen_pool2d_default_args(void);
+vkgen_status vkgen_pool2d_shape(const vkgen_tensor *x, const vkgen_pool2d_args *args, vkgen_tensor *out);
+vkgen_status vkgen_plan_pool2d(const vkgen_device *device, vkgen_pool2d_op op, const vkgen_tensor *x,
+                               const vkgen_pool2d_args *args, const vkgen_tensor *out, vkgen_plan *plan);
 
 /* reduce: out = alpha * op(a over dims).transpose(order) + beta * c. No dims reduce nothing, as in NumPy, and
  * negative ones count from the end. For i32, alpha and beta must be whole numbers. c has the dtype,

@@ -6,7 +6,10 @@ VKGEN_EXTERN const vkgen_family vkgen_binary_family;
 VKGEN_EXTERN const vkgen_family vkgen_convert_family;
 VKGEN_EXTERN const vkgen_family vkgen_copy_family;
 VKGEN_EXTERN const vkgen_family vkgen_copy_offset_family;
+VKGEN_EXTERN const vkgen_family vkgen_index_select_family;
+VKGEN_EXTERN const vkgen_family vkgen_pad_family;
 VKGEN_EXTERN const vkgen_family vkgen_permute_family;
+VKGEN_EXTERN const vkgen_family vkgen_pool2d_family;
 VKGEN_EXTERN const vkgen_family vkgen_reduce_family;
 VKGEN_EXTERN const vkgen_family vkgen_unary_family;
 
@@ -15,7 +18,10 @@ static const vkgen_family *const families[] = {
   &vkgen_convert_family,
   &vkgen_copy_family,
   &vkgen_copy_offset_family,
+  &vkgen_index_select_family,
+  &vkgen_pad_family,
   &vkgen_permute_family,
+  &vkgen_pool2d_family,
   &vkgen_reduce_family,
   &vkgen_unary_family,
 };

@@ -98,7 +98,7 @@ def test_untuned_shapes_follow_the_seed_cover_the_library_and_can_be_planned(gpu
     }
     assert {len(each.call.tensors["a"].shape) for each in drawn} == {1, 2, 3, 4, 5, 6}
     for each in drawn:
-        assert 1 << 24 <= max(tensor.nbytes for tensor in each.call.tensors.values()) <= 1 << 26, each.name
+        assert 1 << 23 <= max(tensor.nbytes for tensor in each.call.tensors.values()) <= 1 << 26, each.name
         assert gpu.planner.plan(each.call).dispatches
 
 

@@ -31,7 +31,7 @@ def choose(runner: Runner, request: BenchRequest, variants: Variants, most: int)
     """No tensor has over `most` bytes, unless the request gives its shape."""
     library, size = runner.library, min(most, request.size or USUAL_SIZE)
     runnable = {name: variant for name, variant in variants.items() if runner.planner.supports(name)}
-    suites = suites_for(library, runnable)
+    suites = sorted(suites_for(library, runnable), key=lambda suite: suite.layout != "buffer")
     if request.untuned:
         suites = [suite for suite in suites if not request.selection and suite.layout == "buffer"] or suites
         chosen = list(islice(workloads.untuned(runner.planner, suites, request.seed, size), request.untuned))
@@ -58,7 +58,7 @@ def _usual(suites: Sequence[Suite]) -> list[Suite]:
 def _of_rows(runner: Runner, request: BenchRequest, suites: list[Suite], most: int, size: int) -> Iterator[Workload]:
     """A family none of whose rows is selected runs on a shape of the usual size."""
     rows = list(workloads.rows_of(runner.planner, suites))
-    for suite, row in sorted(rows, key=lambda pair: pair[0].layout != "buffer"):
+    for suite, row in rows:
         yield workloads.of_row(runner.planner, suite, row, most)
     rest = [suite for suite in suites if all(suite.family != other.family for other, _ in rows)]
     for suite in rest if request.selection and not rows else _usual(rest):

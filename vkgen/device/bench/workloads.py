@@ -82,7 +82,7 @@ def is_plain(suite: Suite, named: Mapping[str, Any] = {}) -> bool:
 
 
 def untuned(planner: Planner, suites: Sequence[Suite], seed: int, size: int) -> Iterator[Workload]:
-    """Endless. Takes each family in turn and its dtypes in turn; the largest tensor has size/4 to `size` bytes."""
+    """Endless. Takes each family in turn and its dtypes in turn; the widest dtype would fill size/4 to `size` bytes."""
     random = np.random.default_rng(seed)
     families: dict[str, dict[str, list[Suite]]] = {}
     for suite in suites:
