@@ -3,27 +3,19 @@
 import json
 import math
 import random
-import runpy
 import subprocess
-from pathlib import Path
 
 import ml_dtypes
 import numpy as np
 import pytest
 from c_programs import CPP17, STRICT, run_c
+from other_reflector import spirv_cross
 
 from vkgen.spirv import floats
 
 EXTENSIONS = ("shader_explicit_arithmetic_types", "scalar_block_layout", "buffer_reference")
 HEAD = "#version 450\n" + "".join(f"#extension GL_EXT_{name} : require\n" for name in EXTENSIONS)
 KINDS = ("f16", "f32", "f64", "i8", "u8", "i16", "u16", "i32", "u32", "i64", "u64")
-
-
-@pytest.fixture(scope="session")
-def spirv_cross():
-    unpack = runpy.run_path(str(Path(__file__).parents[2] / "scripts/debian_packages.py"))["unpack"]
-    program = unpack("spirv-cross", dependencies=False) / "usr/bin/spirv-cross"
-    return lambda module: json.loads(subprocess.check_output([program, module, "--reflect"]))
 
 
 def built(project, glsl, yaml=""):
@@ -82,7 +74,7 @@ def their_leaves(types, type_name, room, path="", base=0):
         yield from their_leaves(types, member["type"], left, designator + ".", base + start)
 
 
-def test_random_blocks_have_the_offsets_that_spirv_cross_finds(project, tmp_path, spirv_cross):
+def test_random_blocks_have_the_offsets_that_spirv_cross_finds(project, tmp_path):
     rng, count = random.Random(11), 120
     project.write({f"templates/b{number}.comp": random_blocks(rng) for number in range(count)})
     project.write({"variants/t.yaml": "template: '*.comp'\ntarget: vulkan1.2\noptimize: none"}).build()
@@ -92,7 +84,7 @@ def test_random_blocks_have_the_offsets_that_spirv_cross_finds(project, tmp_path
 
     lines = []
     for variant in project.manifest()["variants"]:
-        theirs = spirv_cross(project.out / variant["spirv"])
+        theirs = json.loads(subprocess.check_output([spirv_cross(), project.out / variant["spirv"], "--reflect"]))
         for kind, suffix in ("push_constants", "push"), ("ubos", "u_block"), ("ssbos", "b_block"):
             struct = f"vkgen_{variant['name']}_{suffix}"
             for designator, offset, stride in their_leaves(theirs["types"], theirs[kind][0]["type"], math.inf):

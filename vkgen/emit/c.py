@@ -8,12 +8,13 @@ from typing import NamedTuple
 
 import jinja2
 
-from vkgen.emit.c_family import CFamily, c_step, default_bits, format_and_size, module_files, table_file
-from vkgen.emit.c_layouts import CLayouts
+from vkgen.emit.c_family import CFamily, binding_row, c_step, default_bits, format_and_size, module_files, table_file
+from vkgen.emit.c_layouts import CLayouts, program_push
 from vkgen.emit.c_names import Symbols, c_string, c_words, feature_enumerator, with_prefix
 from vkgen.emit.c_vulkan import vulkan_header
 from vkgen.emit.catalog import BuiltFamily
 from vkgen.emit.plan.files import plan_file_names, plan_files
+from vkgen.emit.programs import LinkedProgram, stage_bits
 from vkgen.emit.writer import Content
 from vkgen.errors import fault
 from vkgen.project.settings import STAGES, api_version
@@ -24,7 +25,7 @@ from vkgen.spec.dtypes import DTYPES, TERMS
 from vkgen.spec.model import Family, Located
 from vkgen.spec.names import identifier
 from vkgen.spec.project import Project
-from vkgen.spirv.formats import DESCRIPTOR_TYPES, IMAGE_FORMATS, PROPERTIES, SUBGROUP_OPERATIONS
+from vkgen.spirv.formats import PROPERTIES, SUBGROUP_OPERATIONS
 from vkgen.spirv.layout import SCALARS
 from vkgen.spirv.requirements import all_features, core_version
 from vkgen.spirv.varyings import vectors
@@ -64,6 +65,8 @@ def _environment(prefix: str) -> jinja2.Environment:
         "api_version": lambda version: f"0x{api_version(version):x}" if version else "0",
         "subgroup_bits": lambda names: f"0x{sum(SUBGROUP_OPERATIONS[name] for name in names):x}",
         "property_bits": lambda names: f"0x{sum(PROPERTIES[name] for name in names):x}",
+        "stage_bits": lambda stages: f"0x{stage_bits(stages):x}",
+        "binding_row": lambda binding: binding_row(binding, prefix),
         "step": lambda step: c_step(step, prefix),
         "vectors": lambda varyings: list(vectors(varyings or ())),
         "format_and_size": format_and_size,
@@ -73,8 +76,6 @@ def _environment(prefix: str) -> jinja2.Environment:
         "terms": TERMS,
         "dtypes": DTYPES,
         "all_features": all_features(),
-        "descriptor_types": DESCRIPTOR_TYPES,
-        "image_formats": IMAGE_FORMATS,
         "properties": PROPERTIES,
         "scalars": SCALARS,
         "stages": STAGES,
@@ -82,7 +83,7 @@ def _environment(prefix: str) -> jinja2.Environment:
     return environment
 
 
-def c_files(project: Project, built: Sequence[BuiltFamily]) -> CFiles:
+def c_files(project: Project, built: Sequence[BuiltFamily], programs: Sequence[LinkedProgram]) -> CFiles:
     prefix = project.settings.prefix
 
     def render(template: str, **variables: object) -> bytes:
@@ -99,13 +100,16 @@ def c_files(project: Project, built: Sequence[BuiltFamily]) -> CFiles:
     planner = plan_files(families, symbols, render, Finder(project, project.inputs).shown_name)
     stems = {identifier(each.family.name) for each in built}
     layouts = [CLayouts(family.built, symbols, family.reserved, stems) for family in families]
-    entries = [
-        (shader.variant.name, family.variants, at) for family in families for at, shader in enumerate(family.shaders)
-    ]
+    pushes = [program_push(program, symbols) for program in programs if program.push_stages]
+    entries = {
+        shader.variant.name: f"{family.variants}[{at}]"
+        for family in families
+        for at, shader in enumerate(family.shaders)
+    }
     files: dict[str, Content] = {
         f"{prefix}_types.h": fixed,
-        f"{prefix}.h": render("vkgen.h", families=list(zip(families, layouts, strict=True))),
-        f"{prefix}_index.c": render("vkgen_index.c", families=families, entries=entries),
+        f"{prefix}.h": render("vkgen.h", families=list(zip(families, layouts, strict=True)), pushes=pushes),
+        f"{prefix}_index.c": render("vkgen_index.c", families=families, entries=entries, programs=programs),
     }
     grid_functions: dict[str, str] = {}
     for family, layout in zip(families, layouts, strict=True):
@@ -122,7 +126,7 @@ def c_files(project: Project, built: Sequence[BuiltFamily]) -> CFiles:
         _VULKAN_HEADER,
         has_planner=f"{prefix}_plan.h" in files,
         has_signatures=bool(planner),
-        **vulkan_header(built)._asdict(),
+        **vulkan_header(built, programs)._asdict(),
     )
     return CFiles(files, grid_functions)
 

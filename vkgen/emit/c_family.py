@@ -6,14 +6,14 @@ import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from vkgen.emit.c_names import Symbols
+from vkgen.emit.c_names import Symbols, c_string
 from vkgen.emit.catalog import BuiltFamily
 from vkgen.spec.dtypes import TERMS
 from vkgen.spec.model import Axis, Family
 from vkgen.spec.names import identifier
 from vkgen.spirv import floats
-from vkgen.spirv.formats import ATTRIBUTE_FORMATS
-from vkgen.spirv.interface import Interface, SpecConstant, Varying
+from vkgen.spirv.formats import ATTRIBUTE_FORMATS, DESCRIPTOR_TYPES, IMAGE_FORMATS
+from vkgen.spirv.interface import Binding, Interface, SpecConstant, Varying
 from vkgen.spirv.layout import SCALARS, shape_of
 
 _MOST_MODULES_PER_FILE = 16
@@ -49,6 +49,13 @@ def default_bits(constant: SpecConstant) -> int:
     if constant.type in floats.NAMES:
         return floats.to_bits(constant.type, float(constant.default))
     return int(constant.default) % (1 << 8 * SCALARS[constant.type][1])
+
+
+def binding_row(binding: Binding, prefix: str) -> str:
+    attachment = -1 if binding.input_attachment_index is None else binding.input_attachment_index
+    place = c_string(binding.name), binding.set, binding.binding, DESCRIPTOR_TYPES[binding.type], binding.count
+    use = f"{prefix}_access_{binding.access}".upper(), IMAGE_FORMATS.get(binding.format or "", 0), attachment
+    return f"{{{', '.join(map(str, (*place, *use)))}}},  // {binding.type} {binding.format or ''}".rstrip()
 
 
 def format_and_size(vector: Varying) -> str:

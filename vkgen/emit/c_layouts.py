@@ -12,6 +12,7 @@ from vkgen.compiler.shaders import Shader
 from vkgen.emit.c_names import Symbols
 from vkgen.emit.c_structs import CStruct, grid_expression
 from vkgen.emit.catalog import BuiltFamily
+from vkgen.emit.programs import LinkedProgram
 from vkgen.spec.filters import narrowed_axes, spell_axes
 from vkgen.spec.names import identifier
 from vkgen.spirv.interface import Block, Interface
@@ -62,6 +63,12 @@ def _parts(interface: Interface, grid: tuple[str, ...]) -> Iterator[Part]:
         if last.members:
             yield Part("element", binding.name, Block(last.array_stride, last.members))
     yield from (Part("spec", constant.name, constant.id) for constant in interface.spec_constants)
+
+
+def program_push(program: LinkedProgram, symbols: Symbols) -> CTypedef:
+    size, members = program.push_constants
+    name = symbols.free(f"{symbols.prefix}_program_{identifier(program.name)}_push")
+    return CTypedef(name, f"{size} bytes, for the program {program.name}", CStruct(members, size, symbols), False)
 
 
 class CLayouts:

@@ -17,7 +17,7 @@ _RESERVED = re.compile(
     |restrict|return|short|signed|sizeof|static|static_assert|static_cast|struct|switch|template|this|thread_local
     |throw|true|try|typedef|typeid|typename|typeof|typeof_unqual|union|unsigned|using|virtual|void|volatile|while
     |xor|xor_eq|NULL|errno|linux|unix|near|far|small|interface|unreachable|i386|mips|sparc|sun
-    |(size|wchar|u?int[0-9]+|char[0-9]+)_t|_[A-Z_]\w*|(VK|STD_VIDEO|VULKAN|vulkan_video)_\w+|NDEBUG|EOF|INFINITY|NAN
+    |(size|wchar|u?int[0-9]+|char[0-9]+)_t|_[A-Z_]\w*|(VK|VKAPI|STD_VIDEO|VULKAN|vulkan_video)_\w+|NDEBUG|EOF|INFINITY|NAN
     |(U?INT(_LEAST|_FAST)?[0-9]+|U?INT(PTR|MAX)?|R?SIZE|PTRDIFF|WCHAR|WINT|SIG_ATOMIC|FLT|DBL)_(MIN|MAX|WIDTH)""",
     re.VERBOSE,
 )

@@ -6,7 +6,9 @@ from typing import NamedTuple
 from vkgen.emit.c_names import feature_enumerator
 from vkgen.emit.catalog import BuiltFamily
 from vkgen.emit.feature_structs import BASE, FeatureStruct, feature_structs
+from vkgen.emit.programs import LinkedProgram
 from vkgen.spirv.formats import FLOAT_PROPERTIES
+from vkgen.spirv.varyings import vectors
 
 _PORTABILITY_SUBSET = "VK_KHR_portability_subset"  # a device that offers it must enable it
 
@@ -20,9 +22,12 @@ class VulkanHeader(NamedTuple):
     max_sets: int
     max_bindings: int
     max_spec_constants: int
+    max_stages: int
+    max_inputs: int
+    has_graphics: bool
 
 
-def vulkan_header(built: Sequence[BuiltFamily]) -> VulkanHeader:
+def vulkan_header(built: Sequence[BuiltFamily], programs: Sequence[LinkedProgram]) -> VulkanHeader:
     needs = {(shader.variant.target, shader.module.requirements) for family in built for shader in family.shaders}
     extensions: dict[str, str] = {}
     for target, each in needs:
@@ -39,8 +44,11 @@ def vulkan_header(built: Sequence[BuiltFamily]) -> VulkanHeader:
         structs | older,
         older.keys() - structs.keys(),
         max((binding.set + 1 for interface in interfaces for binding in interface.bindings), default=1),
-        max([1, *(len(interface.bindings) for interface in interfaces)]),
+        max([1, *(len(each.bindings) for each in interfaces), *(len(each.bindings) for each in programs)]),
         max((len(interface.spec_constants) for interface in interfaces), default=0) + len("xyz"),
+        max([1, *(len(program.shaders) for program in programs)]),
+        max([1, *(sum(1 for _ in vectors(interface.inputs or ())) for interface in interfaces)]),
+        any(interface.inputs is not None for interface in interfaces) or bool(programs),
     )
 
 

@@ -8,6 +8,7 @@ from vkgen.compiler.shaders import Shader
 from vkgen.emit import manifest
 from vkgen.emit.c import c_files
 from vkgen.emit.catalog import catalog
+from vkgen.emit.programs import link
 from vkgen.emit.signatures import check_files
 from vkgen.emit.writer import WORK_FOLDER, Content, Files
 from vkgen.errors import Report, fault
@@ -42,8 +43,9 @@ def is_committed(name: str) -> bool:
 def output_files(project: Project, shaders: Sequence[Shader], setup: Setup, report: Report) -> Files:
     """By their paths in the output folder. Raises if the report holds, or comes to hold, an error."""
     built = catalog(project.families, shaders, report)
+    programs = link(project.programs, shaders, report)
     report.raise_if_failed()
-    c = c_files(project, built)
+    c = c_files(project, built, programs)
     plan = output_plan(project.settings.outputs, project.families)
     ignore_rules = _GITIGNORE + "".join(f"/{each.path}\n" for each in plan if not each.output.is_committed)
     files: dict[str, Content] = {".gitignore": ignore_rules.encode(), ".gitattributes": _GITATTRIBUTES.encode()}
@@ -63,7 +65,7 @@ def output_files(project: Project, shaders: Sequence[Shader], setup: Setup, repo
     )
     others += [each.path for each in plan]
     prefix = project.settings.prefix
-    index = manifest.manifest(built, prefix, record, setup.debug, c.grid_functions, others)
+    index = manifest.manifest(built, prefix, record, setup.debug, c.grid_functions, others, programs)
     files[manifest.NAME] = index
     if plan:
         from vkgen.emit.custom import custom_files

@@ -7,6 +7,7 @@ from typing import Any
 
 from vkgen.compiler.shaders import Shader
 from vkgen.emit.catalog import BuiltFamily
+from vkgen.emit.programs import LinkedProgram
 from vkgen.emit.signatures import manifest_entry
 from vkgen.spirv.interface import to_json
 
@@ -26,6 +27,7 @@ def manifest(
     debug: bool,
     grid_functions: Mapping[str, str],
     files: Sequence[str],
+    programs: Sequence[LinkedProgram],
 ) -> bytes:
     """`grid_functions` gives the C name of each variant's grid rule. `files` are the other committed files."""
     interfaces: dict[str, Any] = {}
@@ -47,6 +49,8 @@ def manifest(
         "families": {each.family.name: manifest_entry(each.family) for each in built},
         "interfaces": interfaces,
     }
+    if programs:
+        document["programs"] = {program.name: program.to_json() for program in programs}
     sections = [f'  "{key}": {_layout(value, 2, len(key) + 6)}' for key, value in document.items()]
     sections.append('  "files": [\n' + ",\n".join(f"    {json.dumps(name)}" for name in files) + "\n  ]")
     sections.append('  "variants": [\n' + ",\n".join(variants) + "\n  ]")
@@ -73,7 +77,7 @@ def _layout(value: Any, indent: int, column: int) -> str:
     items = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
     if column + len(flat) < _WIDTH or not any(isinstance(item, dict | list) for item in items):
         return flat
-    if isinstance(value, dict) and "access" in value and flat.count('"offset"') == flat.count('"array": [0'):
+    if isinstance(value, dict) and "block" in value and flat.count('"offset"') == flat.count('"array": [0'):
         return flat
     inner = indent + 2
     labels = [f"{json.dumps(key)}: " for key in value] if isinstance(value, dict) else [""] * len(value)

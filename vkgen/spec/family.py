@@ -38,6 +38,7 @@ KEYS = (
     "include_paths",
     "c",
     "lint",
+    "program",
     *CHOICE_KEYS,
     *signature.KEYS,
 )

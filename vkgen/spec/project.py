@@ -14,6 +14,7 @@ from vkgen.spec.filters import OR, Filter, FilterError, spell_axes
 from vkgen.spec.matrix import MOST_VARIANTS
 from vkgen.spec.model import Family, Hole, Located, Variant
 from vkgen.spec.names import collision, identifier
+from vkgen.spec.programs import Program, read_programs
 from vkgen.spec.search import LIBRARY_TEMPLATES, Search
 from vkgen.spec.settings_file import read_settings
 from vkgen.spec.signature.read import Strategies
@@ -26,6 +27,7 @@ class Project:
     settings: Settings
     families: tuple[Family, ...]  # by name
     inputs: Inputs
+    programs: tuple[Program, ...] = ()  # whatever a filter has left of their variants
 
     def variants(self) -> Iterator[Variant]:
         return (variant for family in self.families for variant in family.variants)
@@ -96,7 +98,8 @@ def _read_project(root: Path, overrides: Overrides, inputs: Inputs, report: Repo
             message = f"the project has more than the limit of {MOST_VARIANTS:,} variants"
             raise fault(message, Location(declaration.location.file))
     ordered = tuple(sorted(families.values(), key=lambda family: family.name))
-    return Project(root, settings, _without_collisions(ordered, report), inputs)
+    sound = _without_collisions(ordered, report)
+    return Project(root, settings, sound, inputs, read_programs(sound, context.switches, report))
 
 
 def _family_collision(declaration: Declaration, other: Family) -> Exception:

@@ -53,7 +53,7 @@ def _varying(binary: Binary, layouts: Layouts, target: Target, type_id: int, loc
         members.append(_varying(binary, layouts, (element, index), member, following))
     return Varying(
         location,
-        binary.name(target) or binary.name(element),
+        binary.name(element if binary.decoration(element, Decoration.Block) else target),  # as stages know a block
         layouts.type_name(element),
         lengths,
         component=decorations.get(Decoration.Component, 0),

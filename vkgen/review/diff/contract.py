@@ -33,7 +33,19 @@ def project_changes(old: Snapshot, new: Snapshot) -> list[Statement]:
     for family, axes in old.families.items():
         if family in new.families:
             statements += _said(True, "enums and keys changed", _key_changes(family, axes, new.families[family]))
+    statements += _said(True, "programs changed", _program_changes(old.programs, new.programs))
+    if new.c_names and old.settings.get("prefix") == new.settings.get("prefix"):
+        gone = [name for name in old.c_names if name not in new.c_names]
+        statements += _said(True, "C names removed", gone)
     return statements
+
+
+def _program_changes(old: Mapping[str, Sequence[str]], new: Mapping[str, Sequence[str]]) -> Iterator[str]:
+    for name, before in old.items():
+        if name not in new:
+            yield f"{name} is gone"
+        elif new[name] != before:
+            yield f"{name}: {', '.join(before)} -> {', '.join(new[name])}"
 
 
 def _key_changes(family: str, old: Mapping[str, list[str]], new: Mapping[str, list[str]]) -> Iterator[str]:

@@ -205,7 +205,7 @@ class Sides:
 
 
 def _is_compared(path: str) -> bool:
-    return path == _MANIFEST or path.startswith("glsl/")
+    return path == _MANIFEST or path.startswith("glsl/") or (path.startswith("c/") and path.endswith(".h"))
 
 
 def _other_settings(stored: Snapshot, other: Snapshot) -> list[str]:
@@ -219,13 +219,14 @@ def _other_settings(stored: Snapshot, other: Snapshot) -> list[str]:
 
 def read_folder(folder: Path) -> Snapshot:
     """Follows no link under it."""
-    glsl = {}
-    for parent, _, names in () if (folder / "glsl").is_symlink() else os.walk(folder / "glsl"):
-        prefix = Path(parent).relative_to(folder).as_posix()
-        for path in (Path(parent, name) for name in names):
-            if not path.is_symlink() and path.is_file():
-                glsl[f"{prefix}/{path.name}"] = path.read_bytes()
+    files = {}
+    for top in (folder / name for name in ("glsl", "c")):
+        for parent, _, names in () if top.is_symlink() else os.walk(top):
+            prefix = Path(parent).relative_to(folder).as_posix()
+            for path in (Path(parent, name) for name in names if _is_compared(f"{prefix}/{name}")):
+                if not path.is_symlink() and path.is_file():
+                    files[f"{prefix}/{path.name}"] = path.read_bytes()
     try:
-        return read_snapshot(display(folder), (folder / _MANIFEST).read_bytes(), glsl)
+        return read_snapshot(display(folder), (folder / _MANIFEST).read_bytes(), files)
     except ManifestError as error:
         raise fault(f"cannot compare this output: {error}", Location(display(folder / _MANIFEST))) from None

@@ -2,12 +2,17 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Mapping
+import re
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeVar
 
 from vkgen.compiler.choice import Setup
 from vkgen.compiler.shaders import compile_families
+from vkgen.emit.c import c_files
+from vkgen.emit.catalog import catalog
+from vkgen.emit.programs import link
+from vkgen.emit.writer import Content, bytes_of
 from vkgen.errors import Report
 from vkgen.project.request import Request
 from vkgen.project.settings import TARGETS
@@ -19,6 +24,7 @@ from vkgen.spirv.requirements import Requirements
 
 INCLUDE_FOLDER = "glsl/include/"
 _FORMAT = 1
+_C_COMMENT = re.compile(r"//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
 T = TypeVar("T")
 
 
@@ -46,6 +52,8 @@ class Snapshot:
     texts: Mapping[str, str] = field(default_factory=dict)  # the GLSL, by path
     templates: Callable[[], Templates | None] = lambda: None
     source_text: Callable[[str], str | None] = lambda _file: None
+    programs: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # the variants of each
+    c_names: Collection[str] = ()  # of the headers that callers include
 
 
 class ManifestError(ValueError):
@@ -58,11 +66,12 @@ def _settings(prefix: str, compiler: Mapping[str, str], debug: bool) -> dict[str
 
 
 def build_snapshot(label: str, request: Request, setup: Setup) -> Snapshot:
-    """The first stages of a build: writing the manifest and the C would only cost time."""
+    """The first stages of a build: writing the manifest would only cost time."""
     report = Report()
     project = load_project(request, report)
     front = NativeFrontEnd(project, setup.cache)
     shaders, _ = compile_families(front, project.families, setup, report)
+    built, programs = catalog(project.families, shaders, report), link(project.programs, shaders, report)
     report.raise_if_failed()
     variants, texts = {}, {}
     for variant, source, module in shaders:
@@ -85,11 +94,21 @@ def build_snapshot(label: str, request: Request, setup: Setup) -> Snapshot:
     settings = _settings(project.settings.prefix, setup.compiler.record, setup.debug)
     families = {family.name: family.axis_values() for family in project.families}
     templates = Templates(project, front)
-    return Snapshot(label, settings, families, variants, texts, lambda: templates, templates.source_text)
+    stages = {program.name: tuple(shader.variant.name for shader in program.shaders) for program in programs}
+    c = {f"c/{name}": content for name, content in c_files(project, built, programs).files.items()}
+    names = _c_names(project.settings.prefix, c)
+    return Snapshot(label, settings, families, variants, texts, lambda: templates, templates.source_text, stages, names)
 
 
-def read_snapshot(label: str, manifest: bytes, glsl: Mapping[str, bytes]) -> Snapshot:
+def _c_names(prefix: str, files: Mapping[str, Content]) -> Collection[str]:
+    headers = (bytes(bytes_of(files.get(f"c/{prefix}{end}.h", b""))) for end in ("", "_plan"))
+    code = _C_COMMENT.sub(" ", b"\n".join(headers).decode(errors="replace"))
+    return dict.fromkeys(re.findall(rf"\b{re.escape(prefix)}_\w+", code, re.IGNORECASE))
+
+
+def read_snapshot(label: str, manifest: bytes, files: Mapping[str, bytes]) -> Snapshot:
     """The manifest is not trusted: its paths only choose among the files given."""
+    glsl = {path: content for path, content in files.items() if path.startswith("glsl/")}
     texts = {path: content.decode(errors="replace").replace("\r\n", "\n") for path, content in glsl.items()}
     try:
         top = json.loads(manifest)
@@ -113,6 +132,7 @@ def read_snapshot(label: str, manifest: bytes, glsl: Mapping[str, bytes]) -> Sna
             if any(value not in axes[axis] for axis, value in variant.axes.items()):
                 raise ManifestError(f"{variant.name} has a value that its family lacks")
         settings = _settings(_checked(top["prefix"], str), top["compiler"], top["debug"])
+        programs = {name: _texts(each["variants"]) for name, each in top.get("programs", {}).items()}
     except ManifestError:
         raise
     except json.JSONDecodeError as error:
@@ -121,7 +141,10 @@ def read_snapshot(label: str, manifest: bytes, glsl: Mapping[str, bytes]) -> Sna
         raise ManifestError(f"it lacks {error}") from None
     except (ValueError, TypeError, AttributeError, RecursionError):
         raise ManifestError("it is not laid out as vkgen writes it") from None
-    return Snapshot(label, settings, families, {variant.name: variant for variant in variants}, texts)
+    by_name = {variant.name: variant for variant in variants}
+    return Snapshot(
+        label, settings, families, by_name, texts, programs=programs, c_names=_c_names(top["prefix"], files)
+    )
 
 
 def _variant(entry: Mapping[str, Any], interface: Interface, grid: tuple[str, ...]) -> Built:

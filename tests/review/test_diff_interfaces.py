@@ -1,0 +1,70 @@
+"""`diff` knows what breaks a caller of the C, or a pipeline."""
+
+import json
+
+import pytest
+
+FILES = {
+    "variants/k.yaml": "template: k.comp\ngrid: count\naxes: {op: [add, mul]}",
+    "variants/g.yaml": "template: 'a.{vert,frag}'\nprogram: shade",
+    "templates/k.comp": """
+        #version 450
+        layout(push_constant) uniform P { uint count; };
+        layout(constant_id = 1) const uint TILE = 4;
+        layout(binding = 0) buffer Data { uint used; float values[]; } data;
+        void main() {}
+    """,
+    "templates/a.vert": """
+        #version 450
+        layout(location = 0) in vec2 corner;
+        void main() {}
+    """,
+    "templates/a.frag": """
+        #version 450
+        layout(location = 0) out vec4 pixel;
+        layout(input_attachment_index = 0, binding = 0) uniform subpassInput before;
+        void main() {}
+    """,
+}
+
+
+@pytest.fixture
+def breaking(project, git):
+    project.write(FILES).build()
+    git.commit()
+
+    def after(file, old, new, *sides):
+        project.edit(file, old, new)
+        review = json.loads(project.run("diff", "--format", "json", *sides).stdout)
+        return {change["kind"]: change["details"] for change in review["breaking"]}
+
+    return after
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "wanted"),
+    [
+        ("templates/a.vert", "in vec2", "in vec3", {"inputs changed": ["corner: type vec2 -> vec3"]}),
+        ("templates/a.vert", "corner", "place", {}),
+        ("templates/a.frag", "location = 0", "location = 1", {"outputs changed": ["pixel: location 0 -> 1"]}),
+        ("templates/a.frag", "index = 0", "index = 1", {"bindings changed": ["before: input_attachment_index 0 -> 1"]}),
+        ("templates/k.comp", "float values", "int values", {"bindings changed": ["in data, values: type float[] -> int[]"]}),
+        ("variants/g.yaml", "shade", "paint", {"programs changed": ["shade is gone"]}),
+        ("variants/k.yaml", "[add, mul]", "{add: , mul: , div: {grid: [1, count]}}", {}),
+    ],
+)
+def test_what_is_breaking(breaking, file, old, new, wanted):
+    assert breaking(file, old, new) == wanted
+
+
+def test_a_c_name_that_is_gone_is_reported(breaking, project):
+    gone = breaking("variants/k.yaml", "[add, mul]", "[add, mul]\nname: 'k_{{ op }}_v1'")
+    assert "C names removed" not in gone  # an axis value's names stay
+    project.build("--out", "renamed")
+    gone = breaking("variants/k.yaml", "_v1", "_v2", "renamed")["C names removed"]
+    assert sorted(gone) == [f"vkgen_k_{op}_v1_{end}" for op in ("add", "mul") for end in ("data_block", "grid", "push")]
+
+
+def test_a_family_that_takes_an_axis_values_c_names_is_breaking(breaking, project):
+    project.write({"variants/k_add.yaml": "template: a.vert\nname: other"})
+    assert "vkgen_k_add_push" in breaking("variants/k.yaml", "add", "add")["C names removed"]
