@@ -148,7 +148,7 @@ ON_LAVAPIPE = {
                         "#pragma use_replicated_composites\nlayout(binding = 1) buffer V { vec4 v; };"),
     "variable_pointers": Needy("variablePointers variablePointersStorageBuffer", "keep();",
                                "spirv_instruction(capabilities = [4442], id = 0) void keep();", "EXT_spirv_intrinsics"),
-    "float_controls": Needy("", "x[0] *= x[1];", 'spirv_execution_mode(extensions = ["SPV_KHR_float_controls"], '
+    "float_controls": Needy("", "x[0] = x[1] * x[1];", 'spirv_execution_mode(extensions = ["SPV_KHR_float_controls"], '
                             "capabilities = [4466], 4461, 32);", "EXT_spirv_intrinsics"),
     "float_controls_2": Needy("shaderFloatControls2", "keep();", 'spirv_instruction(extensions = '
                               '["SPV_KHR_float_controls2"], capabilities = [6029], id = 0) void keep();',

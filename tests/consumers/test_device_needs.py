@@ -5,9 +5,11 @@ import re
 from pathlib import Path
 from xml.etree import ElementTree
 
+import numpy as np
 import pytest
 from needy_shaders import ELSEWHERE, ON_LAVAPIPE
 
+from vkgen.device import PlanError, Runner
 from vkgen.spirv.requirements import all_features
 
 SHADERS = ON_LAVAPIPE | ELSEWHERE
@@ -137,3 +139,24 @@ def test_a_device_with_only_what_is_listed_creates_each_pipeline(
     # What one variant makes a device enable must not make another invalid.
     assert lines(3) == [f"case {name}" for name in ON_LAVAPIPE]
     assert lines(1) == [f"case {name}" for name, shader in ON_LAVAPIPE.items() if shader.minor == 1]
+
+
+def test_an_array_without_a_length_gets_no_empty_layout(built, build_program, vulkan_prefix, run, tmp_path):
+    source = tmp_path / "unsized.c"
+    source.write_text(
+        '#include "vkgen_vulkan.h"\n'
+        "void vkDestroyPipelineLayout(VkDevice d, VkPipelineLayout l, const VkAllocationCallbacks *a) {}\n"
+        "int main(void) { vkgen_vulkan_layout layout;"
+        'return vkgen_vulkan_create_layout(NULL, vkgen_find("unsized"), &layout) != VK_ERROR_INITIALIZATION_FAILED; }'
+    )
+    flags, libraries = ["-isystem", vulkan_prefix / "include"], ["-L", vulkan_prefix / "lib", "-lvulkan"]
+    run(build_program(source, built[0] / "c", flags, libraries), env={"LD_LIBRARY_PATH": str(vulkan_prefix / "lib")})
+
+
+def test_the_runner_knows_a_devices_float_controls(built):
+    values = np.array([3, 5], np.float32)
+    with Runner(built[0], device="lavapipe") as gpu:
+        gpu.launch("float_controls", [values], groups=[1])
+    assert values[0] == 25
+    with Runner(built[0], device="lavapipe", minimal=True) as gpu, pytest.raises(PlanError, match="the device lacks"):
+        gpu.launch("float_controls", [values], groups=[1])

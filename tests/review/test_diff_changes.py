@@ -174,7 +174,8 @@ def test_removed_variants_come_first_and_an_appended_value_breaks_nothing(commit
     assert "New variants\n  3 variants of scale: op=same" in committed.run("diff", "--fail-on", "breaking").stdout
     committed.edit(FAMILY, ", i32]", "]")
     sections = committed.run("diff").stdout.split("\n\n")
-    assert sections[1] == "Breaking\n  variants removed\n    3 variants of scale: dtype=i32, every op"
+    assert sections[1].startswith("Breaking\n  variants removed\n    3 variants of scale: dtype=i32, every op\n")
+    assert "\n  C names removed\n    vkgen_scale_i32_push\n" in sections[1]
     assert sections[2].startswith("New variants")
 
 

@@ -6,7 +6,7 @@ import pytest
 
 FILES = {
     "variants/k.yaml": "template: k.comp\ngrid: count\naxes: {op: [add, mul]}",
-    "variants/g.yaml": "template: 'a.{vert,frag}'\nprogram: shade",
+    "variants/g.yaml": "template: '*.{vert,frag}'\nprogram: shade",
     "templates/k.comp": """
         #version 450
         layout(push_constant) uniform P { uint count; };
@@ -48,7 +48,12 @@ def breaking(project, git):
         ("templates/a.vert", "corner", "place", {}),
         ("templates/a.frag", "location = 0", "location = 1", {"outputs changed": ["pixel: location 0 -> 1"]}),
         ("templates/a.frag", "index = 0", "index = 1", {"bindings changed": ["before: input_attachment_index 0 -> 1"]}),
-        ("templates/k.comp", "float values", "int values", {"bindings changed": ["in data, values: type float[] -> int[]"]}),
+        (
+            "templates/k.comp",
+            "float values",
+            "int values",
+            {"bindings changed": ["in data, values: type float[] -> int[]"]},
+        ),
         ("variants/g.yaml", "shade", "paint", {"programs changed": ["shade is gone"]}),
         ("variants/k.yaml", "[add, mul]", "{add: , mul: , div: {grid: [1, count]}}", {}),
     ],
@@ -58,7 +63,7 @@ def test_what_is_breaking(breaking, file, old, new, wanted):
 
 
 def test_a_c_name_that_is_gone_is_reported(breaking, project):
-    gone = breaking("variants/k.yaml", "[add, mul]", "[add, mul]\nname: 'k_{{ op }}_v1'")
+    gone = breaking("variants/k.yaml", "mul]}", "mul]}\nname: 'k_{{ op }}_v1'")
     assert "C names removed" not in gone  # an axis value's names stay
     project.build("--out", "renamed")
     gone = breaking("variants/k.yaml", "_v1", "_v2", "renamed")["C names removed"]

@@ -14,6 +14,7 @@ from vkgen.device.vulkan.capabilities import Capabilities
 from vkgen.device.vulkan.shaders import Dispatch
 from vkgen.errors import suggest
 from vkgen.spec.signature.model import MOST_DIMS
+from vkgen.spirv.formats import PROPERTIES
 
 SCRATCH = "scratch"
 
@@ -50,6 +51,7 @@ class Planner:
             features=[name in capabilities.features for name in library.names("feature_name")],
             extensions=self._extensions,
             extension_count=len(self._extension_names),
+            properties=sum(PROPERTIES[name] for name in capabilities.properties),
         )
         self._device = self._new_device() if library.has("tensor_allocation") else None
 

@@ -37,6 +37,7 @@ class Capabilities:
     extensions: frozenset[str]
     subgroup_operations: int
     limits: Mapping[str, Any]
+    properties: frozenset[str] = frozenset()  # the float controls that it has
 
     def minimal(self) -> Self:
         """A bare Vulkan 1.1 device that can still hold 8-, 16- and 64-bit buffers, if this one can."""
@@ -48,6 +49,7 @@ class Capabilities:
             extensions=frozenset({"VK_KHR_8bit_storage"} if "storageBuffer8BitAccess" in features else ()),
             subgroup_operations=vk.VK_SUBGROUP_FEATURE_BASIC_BIT,
             limits=MINIMAL_LIMITS,
+            properties=frozenset(),
         )
 
     def exceeded(self, dispatch: Dispatch) -> Iterator[str]:
@@ -76,7 +78,7 @@ class FeatureChain:
     def __init__(self, features: Set[str], api_version: int, extensions: Set[str]) -> None:
         self.head = vk.VkPhysicalDeviceFeatures2()
         self._holders: dict[str, Any] = {}
-        for struct in feature_structs(features, extensions):
+        for struct in feature_structs(features, extensions, has_1_2=api_version >= VULKAN_1_2):
             if struct.name == BASE:
                 holder = self.head.features
             elif hasattr(vk, struct.name) and (struct.extensions or _is_core(struct.version, api_version)):

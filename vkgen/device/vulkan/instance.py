@@ -21,6 +21,7 @@ from vkgen.device.vulkan.capabilities import (
     Capabilities,
     FeatureChain,
 )
+from vkgen.spirv.formats import FLOAT_PROPERTIES
 
 LAVAPIPE = "lavapipe"
 _KINDS = ("other", "integrated", "discrete", "virtual", "cpu")  # by VkPhysicalDeviceType
@@ -83,7 +84,14 @@ class Adapter:
             used,
             self._subgroup.supportedOperations if in_compute else 0,
             {name: value if isinstance(value, int) else tuple(value) for name, value in limits.items()},
+            self._float_controls(used),
         )
+
+    def _float_controls(self, extensions: Set[str]) -> frozenset[str]:
+        controls = vk.VkPhysicalDeviceFloatControlsProperties()
+        if self.api_version >= VULKAN_1_2 or "VK_KHR_shader_float_controls" in extensions:
+            vk.vkGetPhysicalDeviceProperties2(self.handle, vk.VkPhysicalDeviceProperties2(pNext=controls))
+        return frozenset(name for name in FLOAT_PROPERTIES if getattr(controls, name))
 
     def compute_queue(self) -> tuple[int, int]:
         """The first family that can compute, and the bits in its timestamps."""
