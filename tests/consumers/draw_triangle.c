@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "vkgen_blocks.h"
 #include "vkgen_vulkan.h"
 
 #define CHECK(call) ((call) == VK_SUCCESS ? (void)0 : (fputs(#call " failed\n", stderr), exit(EXIT_FAILURE)))

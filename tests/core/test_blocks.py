@@ -92,7 +92,11 @@ def test_random_blocks_have_the_offsets_that_spirv_cross_finds(project, tmp_path
                 lines += [f"assert(sizeof((({struct} *)0)->{designator}[0]) == {stride});"] if stride else []
     assert len(lines) > 1000
     run_c(tmp_path, "\n".join(lines), project.out)
-    subprocess.run(["g++", *CPP17, *STRICT, "-fsyntax-only", project.out / "c/vkgen_t_variants.c"], check=True)
+    (tmp_path / "blocks.c").write_text(f'#include "{project.out}/c/vkgen_blocks.h"')
+    subprocess.run(
+        ["g++", *CPP17, *STRICT, "-fsyntax-only", *project.out.glob("c/*_variants.c"), tmp_path / "blocks.c"],
+        check=True,
+    )
 
 
 def test_a_member_can_start_in_the_padding_of_a_struct(project, tmp_path):

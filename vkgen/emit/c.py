@@ -31,7 +31,7 @@ from vkgen.spirv.requirements import all_features, core_version
 from vkgen.spirv.varyings import vectors
 
 _TEMPLATES = Path(__file__).parent / "c_templates"
-_LIBRARY_FILES = ("vkgen_types.h", "vkgen.h", "vkgen_index.c")
+_LIBRARY_FILES = ("vkgen_types.h", "vkgen.h", "vkgen_blocks.h", "vkgen_index.c")
 _VULKAN_HEADER = "vkgen_vulkan.h"
 # Those that the generated C includes, and those that they include in turn.
 _STANDARD_HEADERS = ("assert", "features", "limits", "stdbool", "stddef", "stdint", "string", "strings")
@@ -94,7 +94,7 @@ def c_files(project: Project, built: Sequence[BuiltFamily], programs: Sequence[L
             f"the prefix '{prefix}' would make a header that hides C's own <{prefix.lower()}.h>; choose another"
         )
     fixed = render("vkgen_types.h")
-    texts = fixed.decode(), *(_source(name, prefix) for name in ("vkgen.h", _VULKAN_HEADER))
+    texts = fixed.decode(), *(_source(name, prefix) for name in ("vkgen.h", "vkgen_blocks.h", _VULKAN_HEADER))
     symbols = Symbols(prefix, re.findall(rf"\b{prefix}_\w+", " ".join(texts), re.IGNORECASE))
     families = [CFamily(each, symbols) for each in built]
     planner = plan_files(families, symbols, render, Finder(project, project.inputs).shown_name)
@@ -109,6 +109,7 @@ def c_files(project: Project, built: Sequence[BuiltFamily], programs: Sequence[L
     files: dict[str, Content] = {
         f"{prefix}_types.h": fixed,
         f"{prefix}.h": render("vkgen.h", families=list(zip(families, layouts, strict=True)), pushes=pushes),
+        f"{prefix}_blocks.h": render("vkgen_blocks.h", families=layouts),
         f"{prefix}_index.c": render("vkgen_index.c", families=families, entries=entries, programs=programs),
     }
     grid_functions: dict[str, str] = {}

@@ -162,8 +162,8 @@ class CLayouts:
     def _of_kinds(self, *kinds: str) -> list[tuple[int, Any]]:
         return [(number, part.value) for number, part in enumerate(self._parts) if part.kind in kinds]
 
-    def typedefs(self) -> Iterator[CTypedef]:
-        for number, value in self._of_kinds("push", "block", "element"):
+    def typedefs(self, *kinds: str) -> Iterator[CTypedef]:
+        for number, value in self._of_kinds(*kinds):
             kind, owner, _ = self._parts[number]
             block, unsized = value if kind == "block" else (value, "")
             remarks = [f"{block.size} bytes", f"one element of {owner}" * (kind == "element")]
@@ -206,10 +206,10 @@ class CLayouts:
         )
         return [(name, value) for name, scope, value in named if scope.stem == stem]
 
-    def other_names(self) -> Iterator[tuple[bool, str, list[str]]]:
+    def other_names(self, kinds: Collection[str]) -> Iterator[tuple[bool, str, list[str]]]:
         """For each part: whether it is a type, what the names stand for, and the names that are not yet defined."""
         defined = {name for name, _ in self.spec_ids()}
         for (kind, _, value), main, names in zip(self._parts, self._names, self._scoped, strict=True):
             meaning = str(value) if kind == "spec" else main
-            if others := [name for name in names if name != meaning and name not in defined]:
+            if kind in kinds and (others := [name for name in names if name != meaning and name not in defined]):
                 yield kind not in ("spec", "grid"), meaning, others

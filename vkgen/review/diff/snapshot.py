@@ -101,7 +101,7 @@ def build_snapshot(label: str, request: Request, setup: Setup) -> Snapshot:
 
 
 def _c_names(prefix: str, files: Mapping[str, Content]) -> Collection[str]:
-    headers = (bytes(bytes_of(files.get(f"c/{prefix}{end}.h", b""))) for end in ("", "_plan"))
+    headers = (bytes(bytes_of(files.get(f"c/{prefix}{end}.h", b""))) for end in ("", "_blocks", "_plan"))
     code = _C_COMMENT.sub(" ", b"\n".join(headers).decode(errors="replace"))
     return dict.fromkeys(re.findall(rf"\b{re.escape(prefix)}_\w+", code, re.IGNORECASE))
 
