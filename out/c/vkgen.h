@@ -13,7 +13,7 @@
 //     if (variant->layout->grid(&push, variant->layout->local_size, groups)) vkCmdDispatch(...);
 //   }
 //
-// vkgen_types.h describes a variant, and has lookup by name and iteration.
+// vkgen_types.h describes a variant, and has lookup by name and iteration. vkgen_blocks.h has buffers' structs.
 
 #ifndef VKGEN_H
 #define VKGEN_H

@@ -972,6 +972,32 @@ bool vkgen_variant_supported(const vkgen_variant *variant, const vkgen_device_fe
   return true;
 }
 
+static const vkgen_program programs[] = {
+  {NULL, NULL, 0, NULL, 0, NULL, 0, 0},
+};
+
+size_t vkgen_program_count(void) {
+  return sizeof programs / sizeof *programs - 1;
+}
+
+const vkgen_program *vkgen_program_at(size_t index) {
+  return index < vkgen_program_count() ? &programs[index] : NULL;
+}
+
+const vkgen_program *vkgen_find_program(const char *name) {
+  for (const vkgen_program *program = programs; name && program->name; program++) {
+    if (strcmp(program->name, name) == 0) return program;
+  }
+  return NULL;
+}
+
+bool vkgen_program_supported(const vkgen_program *program, const vkgen_device_features *device) {
+  for (uint32_t i = 0; program && i < program->variant_count; i++) {
+    if (!vkgen_variant_supported(program->variants[i], device)) return false;
+  }
+  return program != NULL;
+}
+
 uint64_t vkgen_shared_memory_size(const vkgen_variant *variant, uint32_t spec_count, const uint32_t *spec_ids,
     const uint32_t *spec_values) {
   const vkgen_interface *layout = variant->layout;

@@ -387,6 +387,23 @@ const vkgen_variant *vkgen_variant_at(size_t index);  // in the manifest's order
 const vkgen_variant *vkgen_find(const char *name);    // NULL if no such variant was built
 bool vkgen_variant_supported(const vkgen_variant *variant, const vkgen_device_features *device);
 
+// Variants that make one pipeline together, and the one layout that serves them all.
+typedef struct vkgen_program {
+  const char *name;
+  const vkgen_variant *const *variants;  // in the order of their stages
+  uint32_t variant_count;
+  const vkgen_binding *bindings;  // by set and binding
+  uint32_t binding_count;
+  const uint32_t *binding_stages;  // the VkShaderStageFlags of each; NULL if all are for the first variant's stage
+  uint32_t push_size;              // bytes to push, from offset 0
+  uint32_t push_stages;            // VkShaderStageFlags
+} vkgen_program;
+
+size_t vkgen_program_count(void);
+const vkgen_program *vkgen_program_at(size_t index);        // by name; NULL past the end
+const vkgen_program *vkgen_find_program(const char *name);  // NULL if there is none, or a stage was not built
+bool vkgen_program_supported(const vkgen_program *program, const vkgen_device_features *device);
+
 // The bytes of shared memory with these specialization constants, and the others at their defaults.
 // UINT64_MAX, which is past any limit, if a length overflows or divides by zero.
 uint64_t vkgen_shared_memory_size(const vkgen_variant *variant, uint32_t spec_count, const uint32_t *spec_ids,

@@ -193,14 +193,15 @@ static inline void vkgen_vulkan_destroy_layout(VkDevice device, vkgen_vulkan_lay
   memset(layout, 0, sizeof *layout);
 }
 
-static inline VkResult vkgen_vulkan_create_set_layout(VkDevice device, const vkgen_variant *variant, uint32_t set,
+static inline VkResult vkgen_vulkan_create_set_layout(VkDevice device, const vkgen_program *program, uint32_t set,
     uint32_t unsized_count, VkDescriptorSetLayout *set_layout) {
   VkDescriptorSetLayoutBinding bindings[VKGEN_VULKAN_MAX_BINDINGS];
   VkDescriptorSetLayoutCreateInfo info = {VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO, NULL, 0, 0, NULL};
-  for (uint32_t i = 0; i < variant->layout->binding_count; i++) {
-    const vkgen_binding *own = &variant->layout->bindings[i];
+  for (uint32_t i = 0; i < program->binding_count; i++) {
+    const vkgen_binding *own = &program->bindings[i];
     const VkDescriptorSetLayoutBinding binding = {
-      own->binding, (VkDescriptorType)own->descriptor_type, own->count ? own->count : unsized_count, variant->stage, NULL};
+      own->binding, (VkDescriptorType)own->descriptor_type, own->count ? own->count : unsized_count,
+      program->binding_stages ? program->binding_stages[i] : program->variants[0]->stage, NULL};
     if (binding.descriptorCount == 0) return VK_ERROR_INITIALIZATION_FAILED;
     if (own->set == set) bindings[info.bindingCount++] = binding;
   }
@@ -209,18 +210,18 @@ static inline VkResult vkgen_vulkan_create_set_layout(VkDevice device, const vkg
 }
 
 /* An array of descriptors that has no length gets unsized_count of them. After an error there is nothing to destroy. */
-static inline VkResult vkgen_vulkan_create_sized_layout(VkDevice device, const vkgen_variant *variant,
+static inline VkResult vkgen_vulkan_create_program_layout(VkDevice device, const vkgen_program *program,
     uint32_t unsized_count, vkgen_vulkan_layout *layout) {
   VkResult result = VK_SUCCESS;
   memset(layout, 0, sizeof *layout);
-  for (uint32_t i = 0; i < variant->layout->binding_count; i++) {
-    while (result == VK_SUCCESS && layout->set_count <= variant->layout->bindings[i].set) {
-      result = vkgen_vulkan_create_set_layout(device, variant, layout->set_count, unsized_count,
+  for (uint32_t i = 0; i < program->binding_count; i++) {
+    while (result == VK_SUCCESS && layout->set_count <= program->bindings[i].set) {
+      result = vkgen_vulkan_create_set_layout(device, program, layout->set_count, unsized_count,
         &layout->sets[layout->set_count]);
       if (result == VK_SUCCESS) layout->set_count++;
     }
   }
-  const VkPushConstantRange push = {variant->stage, 0, variant->layout->push_size};
+  const VkPushConstantRange push = {program->push_stages, 0, program->push_size};
   const VkPipelineLayoutCreateInfo info = {VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO, NULL, 0,
     layout->set_count, layout->sets, push.size ? 1u : 0u, &push};
   if (result == VK_SUCCESS) result = vkCreatePipelineLayout(device, &info, NULL, &layout->pipeline_layout);
@@ -231,10 +232,29 @@ static inline VkResult vkgen_vulkan_create_sized_layout(VkDevice device, const v
   return result;
 }
 
+/* The same for one variant. */
+static inline VkResult vkgen_vulkan_create_sized_layout(VkDevice device, const vkgen_variant *variant,
+    uint32_t unsized_count, vkgen_vulkan_layout *layout) {
+  const vkgen_interface *own = variant->layout;
+  const vkgen_program alone = {
+    variant->name, &variant, 1, own->bindings, own->binding_count, NULL, own->push_size, variant->stage};
+  return vkgen_vulkan_create_program_layout(device, &alone, unsized_count, layout);
+}
+
 /* Fails if the variant has an array of descriptors without a length. */
 static inline VkResult vkgen_vulkan_create_layout(VkDevice device, const vkgen_variant *variant,
     vkgen_vulkan_layout *layout) {
   return vkgen_vulkan_create_sized_layout(device, variant, 0, layout);
+}
+
+static inline VkResult vkgen_vulkan_create_stage(VkDevice device, const vkgen_variant *variant,
+    VkPipelineShaderStageCreateInfo *stage) {
+  const VkShaderModuleCreateInfo code = {
+    VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, NULL, 0, variant->spirv_size, variant->spirv};
+  const VkPipelineShaderStageCreateInfo info = {VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO, NULL, 0,
+    (VkShaderStageFlagBits)variant->stage, VK_NULL_HANDLE, variant->entry_point, NULL};
+  *stage = info;
+  return vkCreateShaderModule(device, &code, NULL, &stage->module);
 }
 
 /* A compute pipeline, with spec_count four-byte specialization constants. The others keep their defaults. */
@@ -251,18 +271,14 @@ static inline VkResult vkgen_vulkan_create_pipeline(VkDevice device, VkPipelineC
   }
   const VkSpecializationInfo specialization = {spec_count, entries, 4 * (size_t)spec_count, spec_values};
 
-  const VkShaderModuleCreateInfo code = {
-    VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, NULL, 0, variant->spirv_size, variant->spirv};
-  VkShaderModule shader;
-  VkResult result = vkCreateShaderModule(device, &code, NULL, &shader);
+  VkPipelineShaderStageCreateInfo stage;
+  VkResult result = vkgen_vulkan_create_stage(device, variant, &stage);
   if (result != VK_SUCCESS) return result;
-  const VkPipelineShaderStageCreateInfo stage = {
-    VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO, NULL, 0, VK_SHADER_STAGE_COMPUTE_BIT, shader,
-    variant->entry_point, spec_count ? &specialization : NULL};
+  if (spec_count) stage.pSpecializationInfo = &specialization;
   const VkComputePipelineCreateInfo info = {
     VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO, NULL, 0, stage, layout->pipeline_layout, VK_NULL_HANDLE, -1};
   result = vkCreateComputePipelines(device, cache, 1, &info, NULL, pipeline);
-  vkDestroyShaderModule(device, shader, NULL);
+  vkDestroyShaderModule(device, stage.module, NULL);
   return result;
 }
 

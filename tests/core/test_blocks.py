@@ -78,7 +78,7 @@ def test_random_blocks_have_the_offsets_that_spirv_cross_finds(project, tmp_path
     rng, count = random.Random(11), 120
     project.write({f"templates/b{number}.comp": random_blocks(rng) for number in range(count)})
     project.write({"variants/t.yaml": "template: '*.comp'\ntarget: vulkan1.2\noptimize: none"}).build()
-    header = project.read("out/c/vkgen.h")
+    header = project.read("out/c/vkgen.h") + project.read("out/c/vkgen_blocks.h")
     assert "#pragma pack" in header
     assert "_last;" in header
 
