@@ -99,7 +99,7 @@ def test_swapping_two_push_constants_of_the_library_changes_no_result(project):
     shutil.copytree(LIBRARY / "templates/copy", project.root / "templates/copy")
     project.write({"variants/copy.yaml": (LIBRARY / "variants/copy.yaml").read_bytes()})
     project.edit("variants/copy.yaml", "a_sizes: uvec4\n      a_offset: uvec4", "a_offset: uvec4\n      a_sizes: uvec4")
-    project.build("copy_f32_width_texture3d")
+    project.build("copy_f32_width_texture3d", "--out", "out")
     a, out = np.float32([[1, 2, 3], [4, 5, 6]]), np.zeros((1, 3), np.float32)
     with Runner(project.out, device="lavapipe") as gpu:
         got = gpu.run("copy", a=a, out=out, a_offset=(1, 1), out_offset=(0, 0), extent=(1, 2), storage="texture3d")

@@ -39,7 +39,7 @@ def test_an_op_comes_and_goes_with_one_line_of_yaml(project):
             {file: re.sub(r"(?m)^  op:.*\n", lambda op, line=line: op[0] + line, project.read(file)).encode()}
         )
     for file, op in ("variants/reduce.yaml", "amax"), ("variants/binary.yaml", "add"):  # the planner needs no op
-        project.write({file: re.sub(rf"    {op}: .*\n", "", project.read(file)).encode()})
+        project.write({file: re.sub(rf"(    {op}: |  - {{op: {op},).*\n", "", project.read(file)).encode()})
     project.build("op=softsign,half_sum", "dtype=f32", "storage=buffer", "--out", "small")
     values = np.linspace(-3, 5, 100_000, dtype=np.float32)
     with Runner(project.root / "small", device="lavapipe") as gpu:

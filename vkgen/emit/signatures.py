@@ -39,4 +39,14 @@ def manifest_entry(family: Family) -> dict[str, Any]:
             "value_params": of_values,
             "bench": list(family.operation.bench),
         }
+        if fusion := family.fusion:
+            entry["check"]["formulas"] = [
+                {
+                    "axes": {axis: text for axis, text in zip(fusion.axes, key, strict=True) if text},
+                    "text": kernel.text,
+                    "types": kernel.types,
+                }
+                for key, kernel in fusion.kernels.items()
+                if kernel.formula
+            ]
     return entry

@@ -1,5 +1,1 @@
-from vkgen.device.checks import NoReference
-
-
-def reference():
-    raise NoReference("a formula")
+from vkgen.device.checks.formulas import *  # noqa: F403

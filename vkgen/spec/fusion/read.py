@@ -33,7 +33,7 @@ def read_formula_family(
     for key in top.entries.keys() & _SUPPLIED:
         report.error(f"vkgen supplies the '{key}' of a formula; remove one or the other", top.key_locations[key])
     report.raise_if_failed()
-    where = top.key_locations.get("formula", top.location)
+    where = top.key_locations.get("inputs", top.location)  # in the file that is extended, if there is one
     defaults: dict[str, float | str] = {}
     top = _with_layouts(_with_tensors(top, defaults), where)
     family = replace(read(document.without(top, *KEYS)), node=top)

@@ -56,8 +56,7 @@ def reduced_dims(call: Call) -> set[int]:
 
 def uniforms(call: Call) -> dict[str, Any]:
     """The scalars, and the numbers that stand for the inputs that are left out."""
-    assert call.op.check
-    defaults = call.op.check["input_defaults"]
+    defaults = {each.name: each.default for each in call.op.signature.inputs if each.default is not None}
     return {**call.args, **{name: float(value) for name, value in defaults.items() if name not in call.tensors}}
 
 
