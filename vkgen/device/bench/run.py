@@ -23,7 +23,7 @@ from vkgen.device.tensors import Picks
 from vkgen.device.verify.check import wrong_value
 from vkgen.device.vulkan.gpu import Gpu
 from vkgen.device.vulkan.job import Job
-from vkgen.device.vulkan.shaders import Binding, Descriptor, Dispatch, Shader
+from vkgen.device.vulkan.shaders import Descriptor, Dispatch, Shader, Slot
 
 ROUNDS, SAMPLES, LAUNCHES = 3, 21, 16
 _ROUND_SECONDS = 0.1  # slow work gets fewer launches and samples
@@ -77,7 +77,7 @@ def measure(runner: Runner, workload: Workload, seed: int = 0) -> Timing:
 def copy_rate(runner: Runner, size: int) -> float:
     """Bytes read and written a second by a plain compute copy, at its best workgroup size."""
     size = 1 << (max(size, 1 << 16).bit_length() - 1)
-    bindings = tuple(Binding(name, 0, at, Descriptor.STORAGE_BUFFER, not at) for at, name in enumerate(("out", "a")))
+    bindings = tuple(Slot(name, 0, at, Descriptor.STORAGE_BUFFER, not at) for at, name in enumerate(("out", "a")))
     shader = Shader(
         "ceiling", Path(__file__).with_name("ceiling.spv").read_bytes(), "main", bindings, 0, (128, 1, 1), (0, -1, -1)
     )

@@ -7,7 +7,7 @@ from typing import Any
 from vkgen.device.calls import Op
 from vkgen.device.errors import DeviceError, PlanError
 from vkgen.device.native import linker
-from vkgen.device.vulkan.shaders import Binding, Descriptor, Shader
+from vkgen.device.vulkan.shaders import Descriptor, Shader, Slot
 from vkgen.emit.provenance import why_stale
 from vkgen.errors import suggest
 from vkgen.spirv.interface import Interface
@@ -120,9 +120,9 @@ class Library:
             )
         return self._shaders[variant]
 
-    def _binding(self, binding: Any) -> Binding:
+    def _binding(self, binding: Any) -> Slot:
         name = self.text(binding.name)
         if binding.count != 1 or binding.descriptor_type not in list(Descriptor):
             raise DeviceError(f"cannot bind '{name}': the Runner binds single buffers and images only")
         written = bool(binding.access & self.constant("access_write"))
-        return Binding(name, binding.set, binding.binding, Descriptor(binding.descriptor_type), written)
+        return Slot(name, binding.set, binding.binding, Descriptor(binding.descriptor_type), written)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from vkgen.device.errors import DeviceError
-from vkgen.device.vulkan.shaders import Binding, Shader, Specialization
+from vkgen.device.vulkan.shaders import Shader, Slot, Specialization
 from vkgen.review.diff.snapshot import Built
 from vkgen.spirv.formats import DESCRIPTOR_TYPES, SUBGROUP_OPERATIONS
 from vkgen.spirv.requirements import core_version
@@ -46,7 +46,7 @@ def read_shader(out: Path, variant: Built) -> Shader:
         raise DeviceError(f"{path} is missing, or is not the manifest's; run `vkgen build`")
     interface = variant.interface
     bindings = (
-        Binding(each.name, each.set, each.binding, DESCRIPTOR_TYPES[each.type], each.access != "read", each.count or 1)
+        Slot(each.name, each.set, each.binding, DESCRIPTOR_TYPES[each.type], each.access != "read", each.count or 1)
         for each in interface.bindings
     )
     size_ids = tuple(-1 if constant is None else constant for constant in interface.local_size_ids)

@@ -12,11 +12,15 @@ from vkgen.device.guards import GUARD_BYTES, first_change, poison
 from vkgen.device.native.planner import SCRATCH, Plan
 from vkgen.device.runner import Runner
 from vkgen.device.tensors import Array, Bytes, Picks, Tensor
+from vkgen.device.verify.driver_faults import DriverFault, half_store_fault, is_half_image, mend_half_stores
 from vkgen.device.vulkan.job import Job
 
 
 def check(runner: Runner, call: Call, plan: Plan, random: np.random.Generator, special: bool = False) -> str | None:
-    """Describes a wrong element, a padding lane that is not zero, or a stray write. None if there is none."""
+    """Describes a wrong element, a padding lane that is not zero, or a stray write. None if there is none.
+
+    Raises DriverFault if all that is wrong is the driver's.
+    """
     with Job.on(runner.gpu) as job:
         memory = runner.allocate(job, call, plan, GUARD_BYTES)
         for name, held in memory.items():
@@ -30,15 +34,29 @@ def check(runner: Runner, call: Call, plan: Plan, random: np.random.Generator, s
         before = {name: held.copy() for name, held in memory.items()}
         job.run(plan.dispatches, download=memory)
 
-        if fault := wrong_value(runner, call, before, memory):
+        fault = _first_fault(runner, call, plan, before, memory)
+        images = [name for name in call.outputs if is_half_image(call.tensors[name])]
+        if fault and images and (cause := half_store_fault(runner.gpu)):
+            results = _expected(runner, call, before, {})
+            for name in images:
+                mend_half_stores(call.tensors[name], results[name], before[name], memory[name])
+            if not (fault := _first_fault(runner, call, plan, before, memory)):
+                raise DriverFault(cause)
+        return fault
+
+
+def _first_fault(
+    runner: Runner, call: Call, plan: Plan, before: Mapping[str, Bytes], after: Mapping[str, Bytes]
+) -> str | None:
+    if fault := wrong_value(runner, call, before, after):
+        return fault
+    for name, held in after.items():
+        if name in call.outputs:
+            fault = _stray_write(name, call.tensors[name], before[name], held)
+        elif (at := first_change(before[name], held, plan.scratch_size if name == SCRATCH else 0)) is not None:
+            fault = f"stray write: byte {at} of {name} changed"
+        if fault:
             return fault
-        for name, held in memory.items():
-            if name in call.outputs:
-                fault = _stray_write(name, call.tensors[name], before[name], held)
-            elif (at := first_change(before[name], held, plan.scratch_size if name == SCRATCH else 0)) is not None:
-                fault = f"stray write: byte {at} of {name} changed"
-            if fault:
-                return fault
     return None
 
 
@@ -51,16 +69,21 @@ def wrong_value(
 ) -> str | None:
     """With `picks`, it looks at those indices of each tensor alone."""
     picks = picks or {}
-
-    def read(name: str) -> Array:
-        return call.tensors[name].read(before[call.holder(name)], picks.get(name))
-
-    results = check_file(call.op, runner.library.out).expected(replace(call, sample=picks), read)
-    for name, expected in zip(call.outputs, results, strict=True):
+    for name, expected in _expected(runner, call, before, picks).items():
         got = call.tensors[name].read(after[name], picks.get(name))
         if fault := _mismatch(name, got, expected, picks.get(name) or [None] * got.ndim):
             return fault
     return None
+
+
+def _expected(
+    runner: Runner, call: Call, before: Mapping[str, Bytes], picks: Mapping[str, Picks]
+) -> dict[str, Expected]:
+    def read(name: str) -> Array:
+        return call.tensors[name].read(before[call.holder(name)], picks.get(name))
+
+    results = check_file(call.op, runner.library.out).expected(replace(call, sample=picks), read)
+    return dict(zip(call.outputs, results, strict=True))
 
 
 def _mismatch(name: str, got: Array, expected: Expected, picks: Picks) -> str | None:

@@ -21,6 +21,7 @@ from vkgen.device.errors import DeviceError, PlanError
 from vkgen.device.native.planner import Plan, Planner
 from vkgen.device.runner import Runner
 from vkgen.device.verify.check import check
+from vkgen.device.verify.driver_faults import DriverFault
 from vkgen.device.verify.verdict import Failure, Tally, Verdict, VerifyOptions
 from vkgen.device.vulkan.matrices import BF16_SHAPE, F16_SHAPE
 from vkgen.device.vulkan.shaders import Descriptor
@@ -154,7 +155,10 @@ def _run_case(
         is_idle = not plan.dispatches and not is_extra and any(call.tensors[output].size for output in call.outputs)
         if not unreached.isdisjoint(plan.variants) or is_idle:
             unreached.difference_update(plan.variants)
-            fault = _past_limits(planner, plan) or _check(runner, case, plan, suite.random(settings.seed, number))
+            try:
+                fault = _past_limits(planner, plan) or _check(runner, case, plan, suite.random(settings.seed, number))
+            except DriverFault as cause:
+                fault, tally.driver_faults[name] = None, str(cause)
             tally.dispatched |= wanted & {*plan.variants}
             tally.count(Failure(name, str(call), plan.variants, minimal, fault) if fault else None)
 
@@ -162,7 +166,7 @@ def _run_case(
 def _check(runner: Runner, case: Case, plan: Plan, random: np.random.Generator) -> str | None:
     try:
         return check(runner, case.call, plan, random, case.special)
-    except CheckFileError:
+    except (CheckFileError, DriverFault):
         raise
     except DeviceError as error:
         return str(error)

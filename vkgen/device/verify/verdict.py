@@ -43,6 +43,7 @@ class Tally:
     refused: list[str] = field(default_factory=list)  # guessed cases that the plan does not take
     lacking_features: set[Suite] = field(default_factory=set)
     without_reference: set[str] = field(default_factory=set)  # as the check files put it
+    driver_faults: dict[str, str] = field(default_factory=dict)  # cases that only the driver got wrong, and how
 
     def count(self, failure: Failure | None) -> None:
         self.cases += 1
@@ -54,6 +55,7 @@ class Tally:
         self.failures += other.failures
         self.unbuilt += other.unbuilt
         self.refused += other.refused
+        self.driver_faults |= other.driver_faults
         self.lacking_features |= other.lacking_features
         self.without_reference |= other.without_reference
 
@@ -88,12 +90,13 @@ class Verdict:
             "unchecked_families": self.unchecked,
             "cases_without_variant": tally.unbuilt,
             "cases_refused": tally.refused,
+            "driver_faults": tally.driver_faults,
             "failures": [{**asdict(failure), "command": repeat(failure)} for failure in tally.failures],
         }
 
     def as_lines(self, options: VerifyOptions, repeat: Callable[[Failure], str]) -> list[str]:
         """`repeat` gives the command that runs a failed case again."""
-        tally, lines = self.tally, []
+        tally, excused, lines = self.tally, self.tally.driver_faults, []
         for failure in tally.failures[:_MOST_FAILURES_LISTED]:
             lines.append(f"FAILED {' then '.join(failure.variants) or failure.case}")
             details = [failure.operation, *failure.message.splitlines(), f"repeat: {repeat(failure)}"]
@@ -106,6 +109,10 @@ class Verdict:
             ("Not run, as they need a feature that the device lacks", self.unsupported),
             ("Cases not run, as they need a variant that was not built", tally.unbuilt),
             ("Cases made from the signature alone, which the plan refused", tally.refused),
+            *(
+                (f"Wrong only where the driver is, as {cause}", [n for n, own in excused.items() if own == cause])
+                for cause in dict.fromkeys(excused.values())
+            ),
         ):
             if names:
                 rest = f" and {len(names) - _MOST_NAMES_LISTED:,} more" if len(names) > _MOST_NAMES_LISTED else ""
@@ -113,8 +120,9 @@ class Verdict:
         lines += [f"Not checked: {line}" for line in describe_unchecked(self.unchecked)]
         modes = ", minimal limits" * options.minimal + ", validation layer on" * options.validate
         lines.append(f"Device: {self.device}{modes}")
+        wrong = f"{len(tally.failures):,} wrong" + f", {len(excused):,} spoiled by the driver" * bool(excused)
         lines.append(
-            f"{'Passed' if self.passed else 'Failed'}: {plural(tally.cases, 'case')}, {len(tally.failures):,} wrong; "
+            f"{'Passed' if self.passed else 'Failed'}: {plural(tally.cases, 'case')}, {wrong}; "
             f"{len(tally.dispatched):,} of {plural(len(self.variants), 'variant')} dispatched"
         )
         return lines

@@ -18,7 +18,9 @@ class Descriptor(IntEnum):
 
 
 @dataclass(frozen=True)
-class Binding:
+class Slot:
+    """Where a shader takes a buffer or an image."""
+
     name: str
     set: int
     binding: int
@@ -36,7 +38,7 @@ class Shader:
     name: str
     spirv: bytes = field(repr=False)
     entry_point: str
-    bindings: tuple[Binding, ...]
+    bindings: tuple[Slot, ...]
     push_size: int
     local_size: tuple[int, ...]
     local_size_ids: tuple[int, ...]  # -1 where it is fixed
