@@ -50,6 +50,9 @@ def code_key(*subpackages: str) -> str:
 def file_state(path: str | os.PathLike[str]) -> FileState:
     """Changes whenever the file does: no program can set the change time."""
     status = os.lstat(path)
+    if os.name == "nt":  # there st_ctime is when it was created, so its contents have to tell
+        with open(path, "rb") as file:
+            return status.st_size, status.st_mtime_ns, zlib.crc32(file.read()), status.st_ino
     return status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
 
 
