@@ -64,7 +64,7 @@ static void create_device(Gpu *gpu, uint32_t family) {
   vkGetDeviceQueue(gpu->device, family, 0, &gpu->queue);
 }
 
-static void create_pools(Gpu *gpu, uint32_t family) {
+static void create_command_buffer(Gpu *gpu, uint32_t family) {
   const VkCommandPoolCreateInfo command_pool = {.sType = VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO,
                                                 .queueFamilyIndex = family};
   CHECK(vkCreateCommandPool(gpu->device, &command_pool, NULL, &gpu->command_pool));
@@ -72,22 +72,12 @@ static void create_pools(Gpu *gpu, uint32_t family) {
                                                 .commandPool = gpu->command_pool,
                                                 .commandBufferCount = 1};
   CHECK(vkAllocateCommandBuffers(gpu->device, &commands, &gpu->commands));
-
-  const uint32_t most = MAX_DISPATCHES * VKGEN_MAX_BINDINGS;
-  const VkDescriptorPoolSize sizes[] = {{VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, most},
-                                        {VK_DESCRIPTOR_TYPE_STORAGE_IMAGE, most},
-                                        {VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER, most}};
-  const VkDescriptorPoolCreateInfo descriptor_pool = {.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO,
-                                                      .maxSets = MAX_DISPATCHES,
-                                                      .poolSizeCount = COUNT(sizes),
-                                                      .pPoolSizes = sizes};
-  CHECK(vkCreateDescriptorPool(gpu->device, &descriptor_pool, NULL, &gpu->descriptor_pool));
 }
 
 static void start_recording(Gpu *gpu) {
   const VkCommandBufferBeginInfo begin = {.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO};
   CHECK(vkResetCommandPool(gpu->device, gpu->command_pool, 0));
-  CHECK(vkResetDescriptorPool(gpu->device, gpu->descriptor_pool, 0));
+  vkgen_vulkan_reset_recorder(&gpu->recorder);
   CHECK(vkBeginCommandBuffer(gpu->commands, &begin));
 }
 
@@ -96,20 +86,16 @@ void gpu_open(Gpu *gpu, bool validate) {
   create_instance(gpu, validate);
   const uint32_t family = compute_queue_family(gpu->physical_device);
   create_device(gpu, family);
-  create_pools(gpu, family);
-  const VkSamplerCreateInfo nearest_texel = {.sType = VK_STRUCTURE_TYPE_SAMPLER_CREATE_INFO};
-  CHECK(vkCreateSampler(gpu->device, &nearest_texel, NULL, &gpu->sampler));
+  create_command_buffer(gpu, family);
+  gpu->pipelines = vkgen_vulkan_new_pipelines(gpu->device, VK_NULL_HANDLE);
+  gpu->recorder = vkgen_vulkan_new_recorder(&gpu->pipelines);
   start_recording(gpu);
 }
 
 void gpu_close(Gpu *gpu) {
   vkDestroyCommandPool(gpu->device, gpu->command_pool, NULL);
-  vkDestroyDescriptorPool(gpu->device, gpu->descriptor_pool, NULL);
-  vkDestroySampler(gpu->device, gpu->sampler, NULL);
-  for (uint32_t i = 0; i < gpu->pipeline_count; i++) {
-    vkDestroyPipeline(gpu->device, gpu->pipelines[i].handle, NULL);
-    vkgen_vulkan_destroy_layout(gpu->device, &gpu->pipelines[i].layout);
-  }
+  vkgen_vulkan_destroy_recorder(&gpu->recorder);
+  vkgen_vulkan_destroy_pipelines(&gpu->pipelines);
   for (uint32_t i = 0; i < gpu->tensor_count; i++) {
     vkDestroyImageView(gpu->device, gpu->tensors[i].view, NULL);
     vkDestroyImage(gpu->device, gpu->tensors[i].image, NULL);
@@ -210,78 +196,24 @@ const Tensor *gpu_host_tensor(Gpu *gpu, uint32_t rank, const int64_t *sizes) {
 
 /* ---- Dispatches ---- */
 
-static const Pipeline *pipeline_for(Gpu *gpu, const vkgen_dispatch *dispatch) {
-  for (uint32_t i = 0; i < gpu->pipeline_count; i++) {
-    if (vkgen_vulkan_same_pipeline(&gpu->pipelines[i].first_use, dispatch)) return &gpu->pipelines[i];
-  }
-  if (gpu->pipeline_count == MAX_PIPELINES) die("too many pipelines");
-  Pipeline *pipeline = &gpu->pipelines[gpu->pipeline_count++];
-  pipeline->first_use = *dispatch;
-  CHECK(vkgen_vulkan_create_layout(gpu->device, dispatch->variant, &pipeline->layout));
-  CHECK(vkgen_vulkan_create_pipeline(gpu->device, VK_NULL_HANDLE, dispatch->variant, &pipeline->layout,
-                                     dispatch->spec_count, dispatch->spec_ids, dispatch->spec_values,
-                                     &pipeline->handle));
-  return pipeline;
-}
-
-static void bind_tensors(Gpu *gpu, const Pipeline *pipeline, const vkgen_dispatch *dispatch,
-                         const Tensor *const *operands) {
-  const VkDescriptorSetAllocateInfo info = {.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_ALLOCATE_INFO,
-                                            .descriptorPool = gpu->descriptor_pool,
-                                            .descriptorSetCount = pipeline->layout.set_count,
-                                            .pSetLayouts = pipeline->layout.sets};
-  VkDescriptorSet sets[VKGEN_VULKAN_MAX_SETS];
-  CHECK(vkAllocateDescriptorSets(gpu->device, &info, sets));
-  for (uint32_t i = 0; i < dispatch->variant->layout->binding_count; i++) {
-    const vkgen_binding *binding = &dispatch->variant->layout->bindings[i];
-    const Tensor *tensor = operands[dispatch->operands[i]];
-    /* Vulkan reads whichever of the two the descriptor type calls for. */
-    const VkDescriptorImageInfo image = {gpu->sampler, tensor->view, VK_IMAGE_LAYOUT_GENERAL};
-    const VkDescriptorBufferInfo buffer = {tensor->buffer, 0, VK_WHOLE_SIZE};
-    const VkWriteDescriptorSet write = {.sType = VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET,
-                                        .dstSet = sets[binding->set],
-                                        .dstBinding = binding->binding,
-                                        .descriptorCount = 1,
-                                        .descriptorType = (VkDescriptorType)binding->descriptor_type,
-                                        .pImageInfo = &image,
-                                        .pBufferInfo = &buffer};
-    vkUpdateDescriptorSets(gpu->device, 1, &write, 0, NULL);
-  }
-  vkCmdBindDescriptorSets(gpu->commands, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline->layout.pipeline_layout, 0,
-                          info.descriptorSetCount, sets, 0, NULL);
-}
-
-static void wait_for_shaders(Gpu *gpu, VkPipelineStageFlags stage, VkAccessFlags access) {
-  const VkMemoryBarrier barrier = {
-      .sType = VK_STRUCTURE_TYPE_MEMORY_BARRIER, .srcAccessMask = VK_ACCESS_SHADER_WRITE_BIT, .dstAccessMask = access};
-  vkCmdPipelineBarrier(gpu->commands, VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT, stage, 0, 1, &barrier, 0, NULL, 0, NULL);
+static vkgen_vulkan_resource resource(const Tensor *tensor) {
+  return tensor->view ? vkgen_vulkan_image(tensor->view) : vkgen_vulkan_buffer(tensor->buffer, 0, VK_WHOLE_SIZE);
 }
 
 void gpu_record(Gpu *gpu, const vkgen_plan *plan, const Tensor *a, const Tensor *b, const Tensor *out) {
-  const Tensor *const operands[] = {
-      [VKGEN_OPERAND_OUT] = out,
-      [VKGEN_OPERAND_A] = a,
-      [VKGEN_OPERAND_B] = b,
-      [VKGEN_OPERAND_C] = b,
-      [VKGEN_OPERAND_SCRATCH] =
-          plan->scratch_size ? new_buffer(gpu, plan->scratch_size, VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT) : NULL};
-  for (uint32_t i = 0; i < plan->dispatch_count; i++) {
-    const vkgen_dispatch *dispatch = &plan->dispatches[i];
-    const Pipeline *pipeline = pipeline_for(gpu, dispatch);
-    /* Barriers between ops are the runtime's business. This one takes each op to depend on the last. */
-    if (i == 0 || dispatch->barrier) {
-      wait_for_shaders(gpu, VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT, read_write);
-    }
-    vkCmdBindPipeline(gpu->commands, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline->handle);
-    bind_tensors(gpu, pipeline, dispatch, operands);
-    vkCmdPushConstants(gpu->commands, pipeline->layout.pipeline_layout, VK_SHADER_STAGE_COMPUTE_BIT, 0,
-                       dispatch->push_size, dispatch->push);
-    vkCmdDispatch(gpu->commands, dispatch->groups[0], dispatch->groups[1], dispatch->groups[2]);
+  vkgen_vulkan_operands operands = vkgen_vulkan_no_operands();
+  operands.of[VKGEN_OPERAND_OUT] = resource(out);
+  operands.of[VKGEN_OPERAND_A] = resource(a);
+  if (b) operands.of[VKGEN_OPERAND_B] = resource(b);
+  if (plan->scratch_size) {
+    const Tensor *scratch = new_buffer(gpu, plan->scratch_size, VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT);
+    operands.of[VKGEN_OPERAND_SCRATCH] = resource(scratch);
   }
+  CHECK(vkgen_vulkan_record(&gpu->recorder, gpu->commands, plan, &operands));
 }
 
 void gpu_run(Gpu *gpu) {
-  wait_for_shaders(gpu, VK_PIPELINE_STAGE_HOST_BIT, VK_ACCESS_HOST_READ_BIT);
+  vkgen_vulkan_wait_for_shaders(gpu->commands, VK_PIPELINE_STAGE_HOST_BIT, VK_ACCESS_HOST_READ_BIT);
   CHECK(vkEndCommandBuffer(gpu->commands));
   const VkSubmitInfo submit = {
       .sType = VK_STRUCTURE_TYPE_SUBMIT_INFO, .commandBufferCount = 1, .pCommandBuffers = &gpu->commands};

@@ -1,11 +1,11 @@
-/* The whole Vulkan side of a runtime: a device, tensors, and a way to record the planner's dispatches.
+/* What vkgen_vulkan.h leaves to a runtime: a device, memory for tensors, a command buffer and a queue.
  * It knows no op. Errors end the program, and all that it makes lives until gpu_close. */
 #ifndef GPU_H
 #define GPU_H
 
 #include "vkgen_vulkan.h"
 
-enum { MAX_TENSORS = 128, MAX_PIPELINES = 128, MAX_DISPATCHES = 128 };
+enum { MAX_TENSORS = 128 };
 
 typedef struct Tensor {
   vkgen_tensor description;
@@ -16,12 +16,6 @@ typedef struct Tensor {
   float *host; /* the elements of a tensor from gpu_host_tensor */
 } Tensor;
 
-typedef struct Pipeline {
-  vkgen_dispatch first_use; /* its variant and specialization constants are the key */
-  vkgen_vulkan_layout layout;
-  VkPipeline handle;
-} Pipeline;
-
 typedef struct Gpu {
   vkgen_vulkan_setup setup;
   vkgen_device planner; /* what the plan functions take */
@@ -31,11 +25,10 @@ typedef struct Gpu {
   VkQueue queue;
   VkCommandPool command_pool;
   VkCommandBuffer commands;
-  VkDescriptorPool descriptor_pool;
-  VkSampler sampler;
+  vkgen_vulkan_pipelines pipelines;
+  vkgen_vulkan_recorder recorder;
   Tensor tensors[MAX_TENSORS];
-  Pipeline pipelines[MAX_PIPELINES];
-  uint32_t tensor_count, pipeline_count;
+  uint32_t tensor_count;
 } Gpu;
 
 /* Opens the first device, and starts recording. */
@@ -46,7 +39,7 @@ void gpu_close(Gpu *gpu);
 const Tensor *gpu_tensor(Gpu *gpu, vkgen_tensor description);
 const Tensor *gpu_host_tensor(Gpu *gpu, uint32_t rank, const int64_t *sizes);
 
-/* Records a plan over the tensors that it was made for. b is a binary op's b, a reduction's c, or NULL. */
+/* Records a plan over the tensors that it was made for. b is a binary op's, or NULL. */
 void gpu_record(Gpu *gpu, const vkgen_plan *plan, const Tensor *a, const Tensor *b, const Tensor *out);
 
 /* Runs what has been recorded, waits for it, and starts recording again. */

@@ -15,11 +15,13 @@
  *     vkgen_vulkan_create_pipeline(device, VK_NULL_HANDLE, variant, &layout, 0, NULL, NULL, &pipeline);
  *   }
  *
- * It calls Vulkan 1.1's functions by their usual names, and allocates nothing. With volk, include volk.h first.
+ * It calls Vulkan 1.1's functions by their usual names. With volk, include volk.h first.
+ * Only the part that records plans allocates memory.
  */
 #ifndef VKGEN_VULKAN_H
 #define VKGEN_VULKAN_H
 
+#include <stdlib.h>
 #include <string.h>
 #include <vulkan/vulkan_core.h>
 
@@ -349,6 +351,245 @@ static inline bool vkgen_vulkan_same_pipeline(const vkgen_dispatch *a, const vkg
   const size_t size = a->spec_count * sizeof(uint32_t);
   return a->variant == b->variant && a->spec_count == b->spec_count && memcmp(a->spec_ids, b->spec_ids, size) == 0 &&
          memcmp(a->spec_values, b->spec_values, size) == 0;
+}
+
+/* ---- Recording plans ----
+ *
+ *   vkgen_vulkan_pipelines pipelines = vkgen_vulkan_new_pipelines(device, VK_NULL_HANDLE);
+ *   vkgen_vulkan_recorder recorder = vkgen_vulkan_new_recorder(&pipelines);
+ *   ...
+ *   vkgen_vulkan_operands operands = vkgen_vulkan_no_operands();
+ *   operands.of[VKGEN_OPERAND_A] = vkgen_vulkan_buffer(buffer, 0, VK_WHOLE_SIZE);
+ *   operands.of[VKGEN_OPERAND_OUT] = vkgen_vulkan_image(view);
+ *   vkgen_vulkan_record(&recorder, commands, &plan, &operands);
+ *
+ * Memory, command buffers and queues stay yours. These structs grow with realloc, and take no lock. */
+
+/* The pipelines of one device, each made on first use. */
+typedef struct vkgen_vulkan_pipeline {
+  vkgen_dispatch first_use; /* its variant and specialization constants are the key */
+  vkgen_vulkan_layout layout;
+  VkPipeline handle;
+} vkgen_vulkan_pipeline;
+
+typedef struct vkgen_vulkan_pipelines {
+  VkDevice device;
+  VkPipelineCache cache;
+  VkSampler sampler;
+  vkgen_vulkan_pipeline *made;
+  uint32_t count;
+} vkgen_vulkan_pipelines;
+
+/* `cache` is yours, or VK_NULL_HANDLE. */
+static inline vkgen_vulkan_pipelines vkgen_vulkan_new_pipelines(VkDevice device, VkPipelineCache cache) {
+  const vkgen_vulkan_pipelines pipelines = {device, cache, VK_NULL_HANDLE, NULL, 0};
+  return pipelines;
+}
+
+static inline void vkgen_vulkan_destroy_pipelines(vkgen_vulkan_pipelines *pipelines) {
+  for (uint32_t i = 0; i < pipelines->count; i++) {
+    vkDestroyPipeline(pipelines->device, pipelines->made[i].handle, NULL);
+    vkgen_vulkan_destroy_layout(pipelines->device, &pipelines->made[i].layout);
+  }
+  vkDestroySampler(pipelines->device, pipelines->sampler, NULL);
+  free(pipelines->made);
+  *pipelines = vkgen_vulkan_new_pipelines(pipelines->device, pipelines->cache);
+}
+
+/* Gives the dispatch's index in pipelines->made. Call it ahead of time to keep compiling out of a first run. */
+static inline VkResult vkgen_vulkan_find_pipeline(vkgen_vulkan_pipelines *pipelines, const vkgen_dispatch *dispatch,
+    uint32_t *index) {
+  for (*index = 0; *index < pipelines->count; ++*index) {
+    if (vkgen_vulkan_same_pipeline(&pipelines->made[*index].first_use, dispatch)) return VK_SUCCESS;
+  }
+  void *grown = realloc(pipelines->made, (pipelines->count + 1) * sizeof *pipelines->made);
+  if (!grown) return VK_ERROR_OUT_OF_HOST_MEMORY;
+  pipelines->made = (vkgen_vulkan_pipeline *)grown;
+
+  vkgen_vulkan_pipeline *pipeline = &pipelines->made[pipelines->count];
+  pipeline->first_use = *dispatch;
+  VkResult result = vkgen_vulkan_create_layout(pipelines->device, dispatch->variant, &pipeline->layout);
+  if (result != VK_SUCCESS) return result;
+  result = vkgen_vulkan_create_pipeline(pipelines->device, pipelines->cache, dispatch->variant, &pipeline->layout,
+      dispatch->spec_count, dispatch->spec_ids, dispatch->spec_values, &pipeline->handle);
+  if (result == VK_SUCCESS) pipelines->count++;
+  else vkgen_vulkan_destroy_layout(pipelines->device, &pipeline->layout);
+  return result;
+}
+
+/* What a plan's tensors and its scratch buffer are bound to. */
+typedef struct vkgen_vulkan_resource {
+  VkDescriptorBufferInfo buffer;
+  VkImageView view;
+} vkgen_vulkan_resource;
+
+typedef struct vkgen_vulkan_operands {
+  vkgen_vulkan_resource of[VKGEN_OPERAND_COUNT];
+} vkgen_vulkan_operands;
+
+static inline vkgen_vulkan_operands vkgen_vulkan_no_operands(void) {
+  vkgen_vulkan_operands operands;
+  memset(&operands, 0, sizeof operands);
+  return operands;
+}
+
+static inline vkgen_vulkan_resource vkgen_vulkan_buffer(VkBuffer buffer, VkDeviceSize offset, VkDeviceSize range) {
+  const vkgen_vulkan_resource resource = {{buffer, offset, range}, VK_NULL_HANDLE};
+  return resource;
+}
+
+/* The image must be in VK_IMAGE_LAYOUT_GENERAL when the commands run. */
+static inline vkgen_vulkan_resource vkgen_vulkan_image(VkImageView view) {
+  const vkgen_vulkan_resource resource = {{VK_NULL_HANDLE, 0, 0}, view};
+  return resource;
+}
+
+/* Holds the descriptor sets of what it has recorded. Keep one for each command buffer that can be in flight. */
+typedef struct vkgen_vulkan_recorder {
+  vkgen_vulkan_pipelines *pipelines;
+  VkDescriptorPool *pools;
+  uint32_t pool_count;
+  uint32_t dispatch_count; /* since the last reset */
+} vkgen_vulkan_recorder;
+
+#define VKGEN_VULKAN_DISPATCHES_IN_POOL 64
+
+static inline vkgen_vulkan_recorder vkgen_vulkan_new_recorder(vkgen_vulkan_pipelines *pipelines) {
+  const vkgen_vulkan_recorder recorder = {pipelines, NULL, 0, 0};
+  return recorder;
+}
+
+/* Call it once the recorded commands have run for the last time. */
+static inline void vkgen_vulkan_reset_recorder(vkgen_vulkan_recorder *recorder) {
+  for (uint32_t i = 0; i < recorder->pool_count; i++) {
+    vkResetDescriptorPool(recorder->pipelines->device, recorder->pools[i], 0);
+  }
+  recorder->dispatch_count = 0;
+}
+
+static inline void vkgen_vulkan_destroy_recorder(vkgen_vulkan_recorder *recorder) {
+  for (uint32_t i = 0; i < recorder->pool_count; i++) {
+    vkDestroyDescriptorPool(recorder->pipelines->device, recorder->pools[i], NULL);
+  }
+  free(recorder->pools);
+  *recorder = vkgen_vulkan_new_recorder(recorder->pipelines);
+}
+
+static inline VkResult vkgen_vulkan_add_pool(vkgen_vulkan_recorder *recorder) {
+  void *grown = realloc(recorder->pools, (recorder->pool_count + 1) * sizeof *recorder->pools);
+  if (!grown) return VK_ERROR_OUT_OF_HOST_MEMORY;
+  recorder->pools = (VkDescriptorPool *)grown;
+  const uint32_t most = VKGEN_VULKAN_DISPATCHES_IN_POOL * VKGEN_MAX_BINDINGS;
+  const VkDescriptorPoolSize sizes[] = {
+    {VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, most},
+    {VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER, most},
+    {VK_DESCRIPTOR_TYPE_STORAGE_IMAGE, most},
+    {VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE, most},
+    {VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER, most},
+  };
+  const VkDescriptorPoolCreateInfo info = {VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO, NULL, 0,
+    VKGEN_VULKAN_DISPATCHES_IN_POOL * VKGEN_VULKAN_MAX_SETS, sizeof sizes / sizeof sizes[0], sizes};
+  const VkResult result =
+      vkCreateDescriptorPool(recorder->pipelines->device, &info, NULL, &recorder->pools[recorder->pool_count]);
+  if (result == VK_SUCCESS) recorder->pool_count++;
+  return result;
+}
+
+static inline VkResult vkgen_vulkan_allocate_sets(vkgen_vulkan_recorder *recorder, const vkgen_vulkan_layout *layout,
+    VkDescriptorSet *sets) {
+  if (layout->set_count == 0) return VK_SUCCESS;
+  const uint32_t pool = recorder->dispatch_count / VKGEN_VULKAN_DISPATCHES_IN_POOL;
+  const VkResult result = pool < recorder->pool_count ? VK_SUCCESS : vkgen_vulkan_add_pool(recorder);
+  if (result != VK_SUCCESS) return result;
+  recorder->dispatch_count++;
+  const VkDescriptorSetAllocateInfo info = {
+    VK_STRUCTURE_TYPE_DESCRIPTOR_SET_ALLOCATE_INFO, NULL, recorder->pools[pool], layout->set_count, layout->sets};
+  return vkAllocateDescriptorSets(recorder->pipelines->device, &info, sets);
+}
+
+static inline VkResult vkgen_vulkan_need_sampler(vkgen_vulkan_pipelines *pipelines) {
+  if (pipelines->sampler != VK_NULL_HANDLE) return VK_SUCCESS;
+  VkSamplerCreateInfo nearest_texel;
+  memset(&nearest_texel, 0, sizeof nearest_texel);
+  nearest_texel.sType = VK_STRUCTURE_TYPE_SAMPLER_CREATE_INFO;
+  const VkResult result = vkCreateSampler(pipelines->device, &nearest_texel, NULL, &pipelines->sampler);
+  if (result != VK_SUCCESS) pipelines->sampler = VK_NULL_HANDLE;
+  return result;
+}
+
+static inline VkResult vkgen_vulkan_write_sets(const vkgen_vulkan_pipelines *pipelines, const vkgen_dispatch *dispatch,
+    const vkgen_vulkan_operands *operands, const VkDescriptorSet *sets) {
+  const vkgen_interface *layout = dispatch->variant->layout;
+  VkDescriptorImageInfo images[VKGEN_MAX_BINDINGS];
+  VkWriteDescriptorSet writes[VKGEN_MAX_BINDINGS];
+  for (uint32_t i = 0; i < layout->binding_count; i++) {
+    const vkgen_binding *binding = &layout->bindings[i];
+    const vkgen_vulkan_resource *resource = &operands->of[dispatch->operands[i]];
+    const VkDescriptorType type = (VkDescriptorType)binding->descriptor_type;
+    const bool is_buffer = type == VK_DESCRIPTOR_TYPE_STORAGE_BUFFER || type == VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER;
+    if (is_buffer ? resource->buffer.buffer == VK_NULL_HANDLE : resource->view == VK_NULL_HANDLE) {
+      return VK_ERROR_INITIALIZATION_FAILED;
+    }
+    /* Vulkan reads whichever of the two the descriptor type calls for. */
+    const VkDescriptorImageInfo image = {pipelines->sampler, resource->view, VK_IMAGE_LAYOUT_GENERAL};
+    const VkWriteDescriptorSet write = {VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET, NULL, sets[binding->set],
+      binding->binding, 0, 1, type, &images[i], &resource->buffer, NULL};
+    images[i] = image;
+    writes[i] = write;
+  }
+  if (layout->binding_count != 0) vkUpdateDescriptorSets(pipelines->device, layout->binding_count, writes, 0, NULL);
+  return VK_SUCCESS;
+}
+
+/* Has `stage` wait for all compute shaders before it, such as VK_PIPELINE_STAGE_HOST_BIT for reading results. */
+static inline void vkgen_vulkan_wait_for_shaders(VkCommandBuffer commands, VkPipelineStageFlags stage,
+    VkAccessFlags access) {
+  const VkMemoryBarrier barrier = {VK_STRUCTURE_TYPE_MEMORY_BARRIER, NULL, VK_ACCESS_SHADER_WRITE_BIT, access};
+  vkCmdPipelineBarrier(commands, VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT, stage, 0, 1, &barrier, 0, NULL, 0, NULL);
+}
+
+static inline void vkgen_vulkan_barrier(VkCommandBuffer commands) {
+  vkgen_vulkan_wait_for_shaders(commands, VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT,
+      VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_SHADER_WRITE_BIT | VK_ACCESS_UNIFORM_READ_BIT);
+}
+
+/* As vkgen_vulkan_record, but with no barrier first. Neither this plan nor one since the last barrier may write what
+ * the other uses, scratch included. */
+static inline VkResult vkgen_vulkan_record_alongside(vkgen_vulkan_recorder *recorder, VkCommandBuffer commands,
+    const vkgen_plan *plan, const vkgen_vulkan_operands *operands) {
+  vkgen_vulkan_pipelines *pipelines = recorder->pipelines;
+  uint32_t found[VKGEN_MAX_DISPATCHES];
+  VkDescriptorSet sets[VKGEN_MAX_DISPATCHES][VKGEN_VULKAN_MAX_SETS];
+  VkResult result = vkgen_vulkan_need_sampler(pipelines);
+  for (uint32_t i = 0; i < plan->dispatch_count && result == VK_SUCCESS; i++) {
+    result = vkgen_vulkan_find_pipeline(pipelines, &plan->dispatches[i], &found[i]);
+    if (result == VK_SUCCESS) result = vkgen_vulkan_allocate_sets(recorder, &pipelines->made[found[i]].layout, sets[i]);
+    if (result == VK_SUCCESS) result = vkgen_vulkan_write_sets(pipelines, &plan->dispatches[i], operands, sets[i]);
+  }
+  for (uint32_t i = 0; i < plan->dispatch_count && result == VK_SUCCESS; i++) {
+    const vkgen_dispatch *dispatch = &plan->dispatches[i];
+    const vkgen_vulkan_layout *layout = &pipelines->made[found[i]].layout;
+    if (dispatch->barrier) vkgen_vulkan_barrier(commands);
+    vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_COMPUTE, pipelines->made[found[i]].handle);
+    if (layout->set_count != 0) {
+      vkCmdBindDescriptorSets(commands, VK_PIPELINE_BIND_POINT_COMPUTE, layout->pipeline_layout, 0, layout->set_count,
+          sets[i], 0, NULL);
+    }
+    if (dispatch->push_size != 0) {
+      vkCmdPushConstants(commands, layout->pipeline_layout, VK_SHADER_STAGE_COMPUTE_BIT, 0, dispatch->push_size,
+          dispatch->push);
+    }
+    vkCmdDispatch(commands, dispatch->groups[0], dispatch->groups[1], dispatch->groups[2]);
+  }
+  return result;
+}
+
+/* Records the plan, to run after all compute shaders before it. The commands may be submitted any number of times.
+ * After an error no dispatch is recorded; VK_ERROR_INITIALIZATION_FAILED says that an operand is missing. */
+static inline VkResult vkgen_vulkan_record(vkgen_vulkan_recorder *recorder, VkCommandBuffer commands,
+    const vkgen_plan *plan, const vkgen_vulkan_operands *operands) {
+  vkgen_vulkan_barrier(commands);
+  return vkgen_vulkan_record_alongside(recorder, commands, plan, operands);
 }
 
 #endif

@@ -37,6 +37,16 @@ def test_the_runtime_is_right_and_clean_under_validation_and_sanitizers(
         [storage, packing, "ok"] for storage in ("buffer", "texture3d") for packing in ("width", "height", "channels")
     ]
 
+    # The recorder's edges, on the example's device code and library.
+    (header,), (kernels,) = tmp_path.rglob("vkgen_vulkan.h"), tmp_path.rglob("libkernels.a")
+    run(
+        os.environ.get("CC", "cc"), *flags.split(), "-I", header.parent, "-I", EXAMPLES / "runtime",
+        "-isystem", vulkan_prefix / "include", Path(__file__).with_name("record_plans.c"), EXAMPLES / "runtime/gpu.c",
+        kernels, "-L", vulkan_prefix / "lib", "-lvulkan", "-lm", "-o", tmp_path / "record_plans",
+    )  # fmt: skip
+    done = run(tmp_path / "record_plans", env=environment)
+    assert done.stdout + done.stderr == "no b: refused\n200, 4 pools, 1 pipeline\n400, 4 pools, 1 pipeline\n"
+
 
 def test_the_manifest_alone_launches_a_variant(tmp_path, vkgen, run, validated_lavapipe):
     vkgen("-C", EXAMPLES / "custom-op", "build", "--out", tmp_path / "out")

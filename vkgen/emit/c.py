@@ -94,7 +94,8 @@ def c_files(project: Project, built: Sequence[BuiltFamily], programs: Sequence[L
             f"the prefix '{prefix}' would make a header that hides C's own <{prefix.lower()}.h>; choose another"
         )
     fixed = render("vkgen_types.h")
-    texts = fixed.decode(), *(_source(name, prefix) for name in ("vkgen.h", "vkgen_blocks.h", _VULKAN_HEADER))
+    headers = "vkgen.h", "vkgen_blocks.h", _VULKAN_HEADER, "vkgen_vulkan_record.h"
+    texts = fixed.decode(), *(_source(name, prefix) for name in headers)
     symbols = Symbols(prefix, re.findall(rf"\b{prefix}_\w+", " ".join(texts), re.IGNORECASE))
     families = [CFamily(each, symbols) for each in built]
     planner = plan_files(families, symbols, render, Finder(project, project.inputs).shown_name)
