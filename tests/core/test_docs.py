@@ -49,7 +49,8 @@ def test_console_examples(project, shell, page):
 def test_every_command_and_key_is_documented():
     commands, keys = ((LIBRARY / f"docs/{page}.md").read_text() for page in ("commands", "variant-files"))
     assert [name for name in COMMANDS if f"`{name}" not in commands] == []
-    assert [key for key in KEYS if f"| `{key}` |" not in keys] == []
+    first_cells = " ".join(re.findall(r"^\| (.*?) \|", keys, re.M))
+    assert [key for key in KEYS if f"`{key}`" not in first_cells] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -31,6 +31,8 @@ def test_the_schemas_know_every_key_and_accept_the_library():
     assert set(FAMILY.schema["properties"]) == set(KEYS)
     for path in LIBRARY.glob("variants/*.yaml"):
         FAMILY.validate(yaml.safe_load(path.read_text()))
+    for path in LIBRARY.glob("templates/**/strategy.yaml"):
+        jsonschema.validate(yaml.safe_load(path.read_text()), json.loads(schema_text("strategy")))
     for axis, terms in TERMS.items():
         FAMILY.validate({"axes": {axis: [each.upper() for term in terms.values() for each in term.spellings]}})
 
@@ -52,6 +54,7 @@ def test_init_points_each_file_at_a_schema_that_accepts_it(project, options):
         ("template: ['*.comp']\nwhen: [true, 1 < 2]", "library: [copy dtype=f32, {permute: {dtype: f32}}]"),
         (T + "families: {a: , b: {optimize: none}}", "defines: {'F(x)': x, N: null}\nprelude: t.comp"),
         (T + "axes: {dtype: {q4_0: {defines: {'A_{{ dtype }}': 1}}, half: }, packing: [W, {h: {}}]}", ""),
+        (T + "inputs: [x, {y: i32}]\noutputs: {z: {in_place: x}}\nscalars: {e: 1e-5, top: inf}\ngrid: 1", ""),
         (T + "axes: {a: 1}\ninclude: {a: 2, defines: {N: null}, stage: vert}\nlint:", ""),
     ],
 )
@@ -88,6 +91,16 @@ def test_both_accept(load, family, settings):
         "families: {a: {axis: 1}}",
         "families: {a: {families: {b: }}}",
         "lint: {ignore: barier}",
+        "inputs: [1x]",
+        "inputs: {x: {updated: true}}",
+        "inputs: [x]\nscalars: {eps: small}",
+        "inputs: [x]\narguments: {n: 1.5}",
+        "inputs: [x]\narguments: {n: {type: long}}",
+        "inputs: [x]\nstrides: some",
+        "push: {n: mat4}",
+        "push: {n: 'vec3[2]'}",
+        "constants: {N: text}",
+        "blocks: {b: {pushs: {}}}",
     ],
 )
 def test_both_reject_a_family(load, keys):

@@ -215,6 +215,18 @@ def test_a_slip_is_an_error_and_a_spare_parameter_a_warning(unread):
     ]
 
 
+def test_a_slip_is_one_for_a_variable_that_has_a_default(unread):
+    template = "{% set scaled = 1 %}{{ scaled }}{{ bias | default(0) }}"
+    assert unread("params: {scale: 1, bais: 1}", template) == [
+        "variants/f.yaml:2: warning: nothing reads the parameter 'scale'",
+        "variants/f.yaml:2: error: nothing reads the parameter 'bais'; did you mean 'bias'?",
+    ]
+    base = {"variants/g.yaml": "template: t.comp.j2\nparams: {finish: a}"}
+    assert unread("extends: g\nparams: {finsh: b}", "{{ finish }}", base) == [
+        "variants/f.yaml:3: error: nothing reads the parameter 'finsh'; did you mean 'finish'?"
+    ]
+
+
 def test_a_parameter_that_only_a_formula_or_a_check_file_reads(unread):
     yaml = "axes: {v: {x: {formula: a * slope, check: c.py, slope: 2, ulps: 3}}}"
     assert unread(yaml, "", {"templates/c.py": "bound = params['ulps']"}) == []

@@ -104,12 +104,6 @@ class Family:
     templates: tuple[Located, ...] = ()  # of all its variants, whatever a filter has left of them
     inherited_roots: Mapping[str, Path] = field(default_factory=dict)  # by the variant file that it extends
     node: document.Mapping = field(default_factory=lambda: document.EMPTY, compare=False, repr=False)  # as merged
-
-    @property
-    def stage(self) -> str:
-        """For the manifest's writer alone. Use a variant's own."""
-        return self.variants[0].stage
-
     fusion: Fusion | None = None  # its formulas
     code: Code | None = None  # its blocks, its plan and the strategies that it uses
     operation: Operation | None = None  # with a signature

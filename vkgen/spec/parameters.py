@@ -53,19 +53,23 @@ def _reads(family: Family, search: Search) -> Reads:
         for name, location in family.templates
         if name.endswith(".j2")
     ]
-    names, is_whole = variables_read([*conditions, *texts_in(family.node)], templates, search)
+    reads = variables_read([*conditions, *texts_in(family.node)], templates, search)
     python += ["expr"] if family.fusion else []
-    return Reads(names.union(re.findall(r"\w+", " ".join(python))), is_whole)
+    return reads._replace(names=reads.names.union(re.findall(r"\w+", " ".join(python))))
 
 
 def _unread(family: Family, reads: Reads) -> Iterator[Diagnostic]:
+    values = (value for axis in family.axes.values() for value in axis.values.values())
+    # Without any other variable a template fails by itself, so only a slip for one of these goes unseen.
+    with_default = reads.optional | reads.names & {*family.params, *(name for value in values for name in value.params)}
     reported = set()
     for name, owner in _own_parameters(family) if reads.is_whole else ():
         if name in reads.names or name in _READ_BY_VKGEN or name in reported:
             continue
         reported.add(name)
         keys = () if owner is family.node.entries.get("params") else VALUE_KEYS
-        candidates = sorted({*reads.names, *keys} - {*owner.entries, *family.axes})
+        beside = {key for key, place in owner.key_locations.items() if place.file == family.location.file}
+        candidates = sorted({*with_default, *keys} - beside)
         message, location = f"nothing reads the parameter '{name}'", owner.key_locations[name]
         note = f"to keep it as a remark, call it x-{name}"
         if nearest := difflib.get_close_matches(name.lower()[:200], candidates, 1, _LIKENESS):

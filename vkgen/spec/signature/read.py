@@ -19,9 +19,9 @@ from vkgen.spec.signature.names import check_name
 STRATEGY_FILE = "strategy.yaml"
 MOST_DISPATCHES = 64
 _USUAL_DISPATCHES = 4
-_CODE_KEYS = ("uses", "plan", "blocks", "base", *blocks.KEYS)
+CODE_KEYS = ("uses", "plan", "blocks", "base", *blocks.KEYS)
 _OPERATION_KEYS = (*tensors.KEYS, "prototype", "dispatches", "plan_params", "fill", "check", "bench")
-KEYS = (*_OPERATION_KEYS, *_CODE_KEYS)
+KEYS = (*_OPERATION_KEYS, *CODE_KEYS)
 
 
 class Strategies:
@@ -54,7 +54,7 @@ class Strategies:
     def _read(self, path: Path, text: str) -> Code:
         report = Report()
         top = as_mapping(document.parse(text, display(path), report), "a strategy")
-        document.check_keys(top, _CODE_KEYS, report)
+        document.check_keys(top, CODE_KEYS, report)
         check_name(path.parent.name, "a strategy", top.location)
         code = self.code(path.parent.name, top, lambda _: path.parent, report)
         report.raise_if_failed()
