@@ -1,10 +1,58 @@
+import functools
 import math
 
 import numpy as np
 
-from vkgen.device.checks import EPSILON, FLOATS, NOT_FINITE, NoReference, special, within
+from vkgen import formula
+from vkgen.device.checks import EPSILON, FLOATS, NOT_FINITE, BrokenRule, NoReference, special, within
+from vkgen.errors import Location, ProjectError
+from vkgen.formula.reference import evaluate
+from vkgen.spec.document import Scalar
+from vkgen.spec.dtypes import DTYPES
 
-FOLDS = {"sum": np.sum, "mean": np.sum, "amax": np.max, "amin": np.min, "prod": np.prod}
+FOLDS = {"sum": np.add, "mean": np.add, "amax": np.maximum, "amin": np.minimum, "prod": np.multiply}
+
+
+def meaning(op, text, **values):
+    """The span of a parameter's GLSL, where that is a formula too."""
+    types = dict.fromkeys(values, DTYPES["f32"])
+    try:
+        parsed = formula.parse(Scalar(str(text), True, Location(op)), types, {"out": DTYPES["f32"]}, {})
+    except ProjectError:
+        raise NoReference(op) from None
+    return evaluate(parsed, values)["out"]
+
+
+@functools.cache
+def fold_of(op, start, combine):
+    """The shipped op that combines as this one does."""
+    if op in FOLDS:
+        return op
+    x, y, z = np.random.default_rng(0).integers(-9, 10, (3, 64)).astype(float)
+
+    def combined(a, b):
+        return meaning(op, combine, a=a, b=b).exact
+
+    def same(a, b):
+        return np.allclose(a, b, rtol=1e-5, equal_nan=True)
+
+    if not same(combined(x, y), combined(y, x)) or not same(combined(combined(x, y), z), combined(x, combined(y, z))):
+        raise BrokenRule(f"`combine: {combine}` depends on the order, but threads combine their results in any")
+    known = next((name for name, fold in FOLDS.items() if same(combined(x, y), fold(x, y))), None)
+    if known is None:
+        raise NoReference(op)
+    first = meaning(op, {"lowest": "-inf", "highest": "inf"}.get(start, start), a=x).exact
+    if not same(combined(first, x), x):
+        raise BrokenRule(f"`start: {start}` changes what it is combined with, but every thread starts from it")
+    return known
+
+
+def finished(op, finish, total, count):
+    """For an op of the user's: `finish` of anything that the fold may give."""
+    ends = (total.values + sign * total.error for sign in (-1, 0, 1))
+    low, exact, high = (meaning(op, finish, a=end, count=np.float64(count)) for end in ends)
+    bounds = [low.low, low.high, high.low, high.high, exact.low, exact.high]
+    return exact.exact, np.max([abs(each - exact.exact) for each in bounds], 0) / EPSILON
 
 
 def fold_epsilons(op, count, total, magnitudes):
@@ -24,23 +72,28 @@ def scaling_epsilons(factor, product):
     return 0 if abs(factor) == 1 else abs(product)
 
 
-def reference(op, dtype, a, c, dims, keepdim, order, alpha, beta):
-    if op not in FOLDS:
+def reference(op, start, combine, finish, dtype, a, c, dims, keepdim, order, alpha, beta):
+    like = fold_of(op, start, combine)
+    has_own_finish = op != like and finish != "a"
+    if has_own_finish and dtype in ("i32", "f64"):
         raise NoReference(op)
     dims = dims if a.ndim else ()
     count = math.prod(a.shape[dim] for dim in dims)
 
     def fold(function, values):
-        result = np.asarray(function(values, axis=dims, keepdims=keepdim))
+        result = np.asarray(function.reduce(values, axis=dims, keepdims=keepdim))
         return result.transpose(order) if order else result
 
-    exact, addend = fold(FOLDS[op], a), c if beta else 0
+    exact, addend = fold(FOLDS[like], a), c if beta else 0
     if dtype not in FLOATS:
         return int(alpha) * exact + int(beta) * addend
 
+    epsilons = fold_epsilons(like, count, exact, fold(np.add, abs(a)))
+    if has_own_finish:
+        exact, epsilons = finished(op, finish, within(exact, epsilons, of=1), count)
     scale = alpha / np.float64(count if op == "mean" else 1)
     scaled, addend = scale * exact, beta * addend
-    epsilons = abs(scale) * fold_epsilons(op, count, exact, fold(np.sum, abs(a))) + scaling_epsilons(alpha, scaled)
+    epsilons = abs(scale) * epsilons + scaling_epsilons(alpha, scaled)
     if beta:
         epsilons += scaling_epsilons(beta, addend) + abs(scaled + addend) / 2
     # In f64 the reference rounds as much as the device does.
@@ -50,7 +103,7 @@ def reference(op, dtype, a, c, dims, keepdim, order, alpha, beta):
 def values(call, name, count, random, special):
     if name != "a":
         return None
-    op, a = call.axes["op"], call.tensors["a"]
+    op, a = fold_of(call.axes["op"], call.params["start"], call.params["combine"]), call.tensors["a"]
     length, is_float = max(1, a.size // max(1, call.tensors["out"].size)), a.dtype in FLOATS
     signs = random.choice([-1, 1], count)
     if op == "prod":  # products that stay in range, or for integers never wrap to zero
@@ -85,7 +138,7 @@ def cases(draw):
     yield added(over(draw.ODD, (-1, 1), order=(1, 0), alpha=draw.scale()), draw.scale())
     yield added(over(draw.ALIGNED, 2), draw.scale()).in_place(out="c")
     yield over((), ())
-    yield over(draw.EMPTY, 2 if draw.params["picks"] else 1)
+    yield over(draw.EMPTY, 2 if draw.params["start"] in ("lowest", "highest") else 1)
     if draw.is_buffer:
         yield added(draw.views(a=draw.RANK_6, dims=(0, 2, 5), order=(2, 0, 1)), draw.scale())
         yield over((20_011, 5), 0)

@@ -136,7 +136,7 @@ def test_shapes_with_names_and_expressions_under_a_grid_rule(project):
         inputs: {x: {shape: [..., K]}, bias: {shape: [K], optional: true}}
         outputs: {out: {shape: [..., "ceil_div(K, step)"]}}
         arguments: {step: 3}
-        fill: {counts: [x.size / K, bias.size]}
+        fill: {counts: ["x.size / x.sizes[-1]", bias.size]}
         grid: ["ceil_div(K, step * local_size_x)", "ceil_div(counts.x, local_size_y)"]
         check: thin.py
     """

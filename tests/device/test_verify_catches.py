@@ -119,3 +119,20 @@ def test_a_pass_that_only_a_missing_feature_leads_to_is_unsupported(library_out,
     selection = Filter.parse(["family=reduce", "op=sum", "dtype=f16,i32", "storage=buffer"])
     verdict = run.verify(VerifyOptions(library_out), selection, 1, lambda *_: None)
     assert verdict.passed and "reduce_sum_f16_f32_buffer_final_shared" in verdict.unsupported
+
+
+@pytest.mark.parametrize(
+    ("op", "status", "message"),
+    [
+        ("{start: 0, combine: b + a, finish: sqrt(abs(a) / count)}", 0, "Passed"),
+        ('{start: lowest, combine: "maximum(b, a)"}', 0, "Passed"),
+        ("{start: 0, combine: a + b*b}", 1, "`combine: a + b*b` depends on the order"),
+        ("{start: 1, combine: a + b}", 1, "`start: 1` changes what it is combined with"),
+        ("{start: 0, combine: a + b, subgroup: subgroupMax(a)}", 1, "FAILED reduce_own_f32"),
+        ('{start: 0, combine: "a > b ? a : b"}', 1, "The check files have no reference for: own"),
+    ],
+)
+def test_a_reduction_of_ones_own_is_held_to_the_rules(project, op, status, message):
+    project.write({"variants/reduce.yaml": f"extends: vkgen/reduce\naxes:\n  op:\n    own: {op}"})
+    project.build("op=own", "dtype=f32", "storage=buffer", "--out", "small")
+    assert message in project.run("verify", "--out", "small", "--device", "lavapipe", "-j", "1", status=status).stdout

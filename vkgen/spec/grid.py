@@ -12,7 +12,7 @@ from vkgen.errors import Location, suggest
 MOST_TOKENS = 200
 LOCAL_SIZE = ("local_size_x", "local_size_y", "local_size_z")
 _LARGEST = 2**63 - 1
-_NAME = r"[A-Za-z_]\w*(?:\.[A-Za-z_]\w*|\[[0-9]+\])*"
+_NAME = r"[A-Za-z_]\w*(?:\.[A-Za-z_]\w*|\[-?[0-9]+\])*"
 _TOKEN = re.compile(rf"({_NAME})|[0-9]\w*|\S", re.ASCII)
 
 

@@ -2,7 +2,7 @@
 
 from vkgen.device.calls import Call
 from vkgen.device.checks.draw import Case, Draw, special
-from vkgen.device.checks.expected import EPSILON, FLUSHED, Expected, NoReference, within
+from vkgen.device.checks.expected import EPSILON, FLUSHED, BrokenRule, Expected, NoReference, within
 from vkgen.device.checks.values import NOT_FINITE, any_bits, ordinary_values
 from vkgen.device.tensors import FLOATS, Tensor
 
@@ -11,6 +11,7 @@ __all__ = [
     "FLOATS",
     "FLUSHED",
     "NOT_FINITE",
+    "BrokenRule",
     "Call",
     "Case",
     "Draw",

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from vkgen.device.errors import DeviceError
 from vkgen.device.tensors import Array
 
 EPSILON = 2.0**-23
@@ -14,6 +15,10 @@ FLUSHED = _SMALLEST_NORMAL / EPSILON  # the most that such a flush loses, in eps
 
 class NoReference(Exception):
     """A check file cannot judge this variant. The message says why."""
+
+
+class BrokenRule(DeviceError):
+    """A variant breaks a rule of its family, whatever a case gives. It fails, with this message."""
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ import numpy as np
 from vkgen.device.calls import Call, Op
 from vkgen.device.checks import guesses
 from vkgen.device.checks.draw import Case, Draw
-from vkgen.device.checks.expected import Expected, NoReference
+from vkgen.device.checks.expected import BrokenRule, Expected, NoReference
 from vkgen.device.checks.values import ordinary_values
 from vkgen.device.errors import DeviceError, PlanError
 from vkgen.device.tensors import FLOATS, Array
@@ -47,7 +47,7 @@ class CheckFile:
         try:
             with np.errstate(all="ignore"):
                 yield
-        except (NoReference, PlanError, CheckFileError):
+        except (NoReference, BrokenRule, PlanError, CheckFileError):
             raise
         except Exception as error:  # the file's code can raise anything
             frames = traceback.walk_tb(error.__traceback__)
