@@ -143,6 +143,135 @@ VKGEN_CHECK_OFFSET(vkgen_binary_add_i32_buffer_push, across_magic, 12);
 VKGEN_CHECK_OFFSET(vkgen_binary_add_i32_buffer_push, s_alpha, 16);
 VKGEN_CHECK_OFFSET(vkgen_binary_add_i32_buffer_push, table, 20);
 
+// ---- conv2d ----------------------------------------------------------------------------------------------
+
+#define VKGEN_HAS_CONV2D 1
+
+typedef enum vkgen_conv2d_epilogue {
+  VKGEN_CONV2D_EPILOGUE_NONE = 0,
+  VKGEN_CONV2D_EPILOGUE_RELU = 1,
+  VKGEN_CONV2D_EPILOGUE_RELU6 = 2,
+  VKGEN_CONV2D_EPILOGUE_ADD = 3,
+  VKGEN_CONV2D_EPILOGUE_ADD_RELU = 4,
+} vkgen_conv2d_epilogue;
+#define VKGEN_CONV2D_EPILOGUE_COUNT 5
+const char *vkgen_conv2d_epilogue_name(vkgen_conv2d_epilogue value);
+
+typedef enum vkgen_conv2d_phase {
+  VKGEN_CONV2D_PHASE_SINGLE = 0,
+  VKGEN_CONV2D_PHASE_PARTIAL = 1,
+  VKGEN_CONV2D_PHASE_FINAL = 2,
+} vkgen_conv2d_phase;
+#define VKGEN_CONV2D_PHASE_COUNT 3
+const char *vkgen_conv2d_phase_name(vkgen_conv2d_phase value);
+
+typedef enum vkgen_conv2d_method {
+  VKGEN_CONV2D_METHOD_PORTABLE = 0,
+  VKGEN_CONV2D_METHOD_DEPTHWISE = 1,
+  VKGEN_CONV2D_METHOD_COOPERATIVE = 2,
+} vkgen_conv2d_method;
+#define VKGEN_CONV2D_METHOD_COUNT 3
+const char *vkgen_conv2d_method_name(vkgen_conv2d_method value);
+
+typedef struct vkgen_conv2d_key {
+  vkgen_conv2d_epilogue epilogue;
+  vkgen_dtype dtype;  // f32, f16, bf16
+  vkgen_storage storage;  // texture3d, buffer
+  vkgen_conv2d_phase phase;
+  vkgen_conv2d_method method;
+} vkgen_conv2d_key;
+
+static inline vkgen_conv2d_key vkgen_conv2d_default_key(void) {
+  const vkgen_conv2d_key key = {
+    VKGEN_CONV2D_EPILOGUE_NONE,
+    VKGEN_DTYPE_F32,
+    VKGEN_STORAGE_TEXTURE3D,
+    VKGEN_CONV2D_PHASE_SINGLE,
+    VKGEN_CONV2D_METHOD_PORTABLE,
+  };
+  return key;
+}
+
+const vkgen_variant *vkgen_conv2d_find(vkgen_conv2d_key key);
+
+#define VKGEN_CONV2D_SPEC_STRATEGY 3
+#define VKGEN_CONV2D_SPEC_THREADS 4
+#define VKGEN_CONV2D_SPEC_TILE_ROWS 5
+#define VKGEN_CONV2D_SPEC_TILE_COLUMNS 6
+#define VKGEN_CONV2D_SPEC_TILE_DEPTH 7
+#define VKGEN_CONV2D_SPEC_OWN_ROWS 8
+#define VKGEN_CONV2D_SPEC_OWN_COLUMNS 9
+#define VKGEN_CONV2D_SPEC_UNROLLED 10
+#define VKGEN_CONV2D_SPEC_WHOLE_STEPS 11
+#define VKGEN_CONV2D_SPEC_FRAGMENT_ROWS 12
+#define VKGEN_CONV2D_SPEC_FRAGMENT_COLUMNS 13
+#define VKGEN_CONV2D_SPEC_FRAGMENT_DEPTH 14
+#define VKGEN_CONV2D_SPEC_A_ACCESS 15
+#define VKGEN_CONV2D_SPEC_B_ACCESS 16
+#define VKGEN_CONV2D_SPEC_OUT_ACCESS 17
+#define VKGEN_CONV2D_SPEC_A_PACKING 18
+#define VKGEN_CONV2D_SPEC_B_PACKING 19
+#define VKGEN_CONV2D_SPEC_OUT_PACKING 20
+#define VKGEN_CONV2D_SPEC_WINDOW_X 21
+#define VKGEN_CONV2D_SPEC_WINDOW_Y 22
+#define VKGEN_CONV2D_SPEC_WINDOW_STEP_X 23
+#define VKGEN_CONV2D_SPEC_WINDOW_STEP_Y 24
+#define VKGEN_CONV2D_SPEC_DILATION_X 25
+#define VKGEN_CONV2D_SPEC_DILATION_Y 26
+#define VKGEN_CONV2D_SPEC_IS_PADDED 27
+#define VKGEN_CONV2D_SPEC_DEPTH_ORDER 28
+#define VKGEN_CONV2D_SPEC_X_IS_FLAT 29
+#define VKGEN_CONV2D_SPEC_OUT_IS_FLAT 30
+#define VKGEN_CONV2D_SPEC_QUAD_DIM 31
+
+// 128 bytes, for phase=single,partial
+typedef struct vkgen_conv2d_push {
+  uint32_t rows;
+  uint32_t columns;
+  uint32_t depth;
+  uint32_t batches;
+  int32_t strides[4][4];  // ivec4
+  int32_t origins[4];
+  uint32_t in_size[2];  // uvec2
+  uint32_t out_size[2];  // uvec2
+  int32_t padding[2];  // ivec2
+  uint32_t channels_magic;
+  uint32_t has_bias;
+} vkgen_conv2d_push;
+VKGEN_CHECK_OFFSET(vkgen_conv2d_push, rows, 0);
+VKGEN_CHECK_OFFSET(vkgen_conv2d_push, columns, 4);
+VKGEN_CHECK_OFFSET(vkgen_conv2d_push, depth, 8);
+VKGEN_CHECK_OFFSET(vkgen_conv2d_push, batches, 12);
+VKGEN_CHECK_OFFSET(vkgen_conv2d_push, strides, 16);
+VKGEN_CHECK_OFFSET(vkgen_conv2d_push, origins, 80);
+VKGEN_CHECK_OFFSET(vkgen_conv2d_push, in_size, 96);
+VKGEN_CHECK_OFFSET(vkgen_conv2d_push, out_size, 104);
+VKGEN_CHECK_OFFSET(vkgen_conv2d_push, padding, 112);
+VKGEN_CHECK_OFFSET(vkgen_conv2d_push, channels_magic, 120);
+VKGEN_CHECK_OFFSET(vkgen_conv2d_push, has_bias, 124);
+
+// 96 bytes, for phase=final
+typedef struct vkgen_conv2d_final_push {
+  uint32_t sizes[6];
+  int32_t out_strides[6];
+  int32_t residual_strides[6];
+  int32_t out_origin;
+  int32_t residual_origin;
+  uint32_t count;
+  uint32_t parts;
+  uint32_t bias_dim;
+  uint32_t has_bias;
+} vkgen_conv2d_final_push;
+VKGEN_CHECK_OFFSET(vkgen_conv2d_final_push, sizes, 0);
+VKGEN_CHECK_OFFSET(vkgen_conv2d_final_push, out_strides, 24);
+VKGEN_CHECK_OFFSET(vkgen_conv2d_final_push, residual_strides, 48);
+VKGEN_CHECK_OFFSET(vkgen_conv2d_final_push, out_origin, 72);
+VKGEN_CHECK_OFFSET(vkgen_conv2d_final_push, residual_origin, 76);
+VKGEN_CHECK_OFFSET(vkgen_conv2d_final_push, count, 80);
+VKGEN_CHECK_OFFSET(vkgen_conv2d_final_push, parts, 84);
+VKGEN_CHECK_OFFSET(vkgen_conv2d_final_push, bias_dim, 88);
+VKGEN_CHECK_OFFSET(vkgen_conv2d_final_push, has_bias, 92);
+
 // ---- convert ---------------------------------------------------------------------------------------------
 
 #define VKGEN_HAS_CONVERT 1
@@ -418,6 +547,243 @@ VKGEN_CHECK_OFFSET(vkgen_index_select_buffer_push, magics, 92);
 VKGEN_CHECK_OFFSET(vkgen_index_select_buffer_push, origin, 112);
 VKGEN_CHECK_OFFSET(vkgen_index_select_buffer_push, count, 116);
 VKGEN_CHECK_OFFSET(vkgen_index_select_buffer_push, fill_bits, 120);
+
+// ---- linear ----------------------------------------------------------------------------------------------
+
+#define VKGEN_HAS_LINEAR 1
+
+typedef enum vkgen_linear_epilogue {
+  VKGEN_LINEAR_EPILOGUE_NONE = 0,
+  VKGEN_LINEAR_EPILOGUE_RELU = 1,
+  VKGEN_LINEAR_EPILOGUE_GELU = 2,
+  VKGEN_LINEAR_EPILOGUE_SILU = 3,
+  VKGEN_LINEAR_EPILOGUE_ADD = 4,
+} vkgen_linear_epilogue;
+#define VKGEN_LINEAR_EPILOGUE_COUNT 5
+const char *vkgen_linear_epilogue_name(vkgen_linear_epilogue value);
+
+typedef enum vkgen_linear_format {
+  VKGEN_LINEAR_FORMAT_PLAIN = 0,
+  VKGEN_LINEAR_FORMAT_Q8_0 = 1,
+  VKGEN_LINEAR_FORMAT_Q4_0 = 2,
+  VKGEN_LINEAR_FORMAT_INT8 = 3,
+} vkgen_linear_format;
+#define VKGEN_LINEAR_FORMAT_COUNT 4
+const char *vkgen_linear_format_name(vkgen_linear_format value);
+
+typedef enum vkgen_linear_phase {
+  VKGEN_LINEAR_PHASE_SINGLE = 0,
+  VKGEN_LINEAR_PHASE_PARTIAL = 1,
+  VKGEN_LINEAR_PHASE_FINAL = 2,
+} vkgen_linear_phase;
+#define VKGEN_LINEAR_PHASE_COUNT 3
+const char *vkgen_linear_phase_name(vkgen_linear_phase value);
+
+typedef enum vkgen_linear_method {
+  VKGEN_LINEAR_METHOD_PORTABLE = 0,
+  VKGEN_LINEAR_METHOD_COOPERATIVE = 1,
+} vkgen_linear_method;
+#define VKGEN_LINEAR_METHOD_COUNT 2
+const char *vkgen_linear_method_name(vkgen_linear_method value);
+
+typedef struct vkgen_linear_key {
+  vkgen_linear_epilogue epilogue;
+  vkgen_linear_format format;
+  vkgen_dtype dtype;  // f32, f16, bf16
+  vkgen_storage storage;  // texture3d, buffer
+  vkgen_linear_phase phase;
+  vkgen_linear_method method;
+} vkgen_linear_key;
+
+static inline vkgen_linear_key vkgen_linear_default_key(void) {
+  const vkgen_linear_key key = {
+    VKGEN_LINEAR_EPILOGUE_NONE,
+    VKGEN_LINEAR_FORMAT_PLAIN,
+    VKGEN_DTYPE_F32,
+    VKGEN_STORAGE_TEXTURE3D,
+    VKGEN_LINEAR_PHASE_SINGLE,
+    VKGEN_LINEAR_METHOD_PORTABLE,
+  };
+  return key;
+}
+
+const vkgen_variant *vkgen_linear_find(vkgen_linear_key key);
+
+#define VKGEN_LINEAR_SPEC_STRATEGY 3
+#define VKGEN_LINEAR_SPEC_THREADS 4
+#define VKGEN_LINEAR_SPEC_TILE_ROWS 5
+#define VKGEN_LINEAR_SPEC_TILE_COLUMNS 6
+#define VKGEN_LINEAR_SPEC_TILE_DEPTH 7
+#define VKGEN_LINEAR_SPEC_OWN_ROWS 8
+#define VKGEN_LINEAR_SPEC_OWN_COLUMNS 9
+#define VKGEN_LINEAR_SPEC_UNROLLED 10
+#define VKGEN_LINEAR_SPEC_WHOLE_STEPS 11
+#define VKGEN_LINEAR_SPEC_FRAGMENT_ROWS 12
+#define VKGEN_LINEAR_SPEC_FRAGMENT_COLUMNS 13
+#define VKGEN_LINEAR_SPEC_FRAGMENT_DEPTH 14
+#define VKGEN_LINEAR_SPEC_A_ACCESS 15
+#define VKGEN_LINEAR_SPEC_B_ACCESS 16
+#define VKGEN_LINEAR_SPEC_OUT_ACCESS 17
+#define VKGEN_LINEAR_SPEC_A_PACKING 18
+#define VKGEN_LINEAR_SPEC_B_PACKING 19
+#define VKGEN_LINEAR_SPEC_OUT_PACKING 20
+
+// 128 bytes, for method=portable,cooperative
+typedef struct vkgen_linear_push {
+  uint32_t rows;
+  uint32_t columns;
+  uint32_t depth;
+  uint32_t batches;
+  int32_t a_batch_strides[4];
+  int32_t out_batch_strides[4];
+  int32_t third_batch_strides[4];
+  int32_t origins[4];
+  int32_t line_strides[4];
+  int32_t step_strides[4];
+  uint32_t batch_sizes[3];
+  uint32_t has_bias;
+} vkgen_linear_push;
+VKGEN_CHECK_OFFSET(vkgen_linear_push, rows, 0);
+VKGEN_CHECK_OFFSET(vkgen_linear_push, columns, 4);
+VKGEN_CHECK_OFFSET(vkgen_linear_push, depth, 8);
+VKGEN_CHECK_OFFSET(vkgen_linear_push, batches, 12);
+VKGEN_CHECK_OFFSET(vkgen_linear_push, a_batch_strides, 16);
+VKGEN_CHECK_OFFSET(vkgen_linear_push, out_batch_strides, 32);
+VKGEN_CHECK_OFFSET(vkgen_linear_push, third_batch_strides, 48);
+VKGEN_CHECK_OFFSET(vkgen_linear_push, origins, 64);
+VKGEN_CHECK_OFFSET(vkgen_linear_push, line_strides, 80);
+VKGEN_CHECK_OFFSET(vkgen_linear_push, step_strides, 96);
+VKGEN_CHECK_OFFSET(vkgen_linear_push, batch_sizes, 112);
+VKGEN_CHECK_OFFSET(vkgen_linear_push, has_bias, 124);
+
+// 96 bytes, for phase=final
+typedef struct vkgen_linear_final_push {
+  uint32_t sizes[6];
+  int32_t out_strides[6];
+  int32_t residual_strides[6];
+  int32_t out_origin;
+  int32_t residual_origin;
+  uint32_t count;
+  uint32_t parts;
+  uint32_t bias_dim;
+  uint32_t has_bias;
+} vkgen_linear_final_push;
+VKGEN_CHECK_OFFSET(vkgen_linear_final_push, sizes, 0);
+VKGEN_CHECK_OFFSET(vkgen_linear_final_push, out_strides, 24);
+VKGEN_CHECK_OFFSET(vkgen_linear_final_push, residual_strides, 48);
+VKGEN_CHECK_OFFSET(vkgen_linear_final_push, out_origin, 72);
+VKGEN_CHECK_OFFSET(vkgen_linear_final_push, residual_origin, 76);
+VKGEN_CHECK_OFFSET(vkgen_linear_final_push, count, 80);
+VKGEN_CHECK_OFFSET(vkgen_linear_final_push, parts, 84);
+VKGEN_CHECK_OFFSET(vkgen_linear_final_push, bias_dim, 88);
+VKGEN_CHECK_OFFSET(vkgen_linear_final_push, has_bias, 92);
+
+// ---- matmul ----------------------------------------------------------------------------------------------
+
+#define VKGEN_HAS_MATMUL 1
+
+typedef enum vkgen_matmul_phase {
+  VKGEN_MATMUL_PHASE_SINGLE = 0,
+  VKGEN_MATMUL_PHASE_PARTIAL = 1,
+  VKGEN_MATMUL_PHASE_FINAL = 2,
+} vkgen_matmul_phase;
+#define VKGEN_MATMUL_PHASE_COUNT 3
+const char *vkgen_matmul_phase_name(vkgen_matmul_phase value);
+
+typedef enum vkgen_matmul_method {
+  VKGEN_MATMUL_METHOD_PORTABLE = 0,
+  VKGEN_MATMUL_METHOD_COOPERATIVE = 1,
+} vkgen_matmul_method;
+#define VKGEN_MATMUL_METHOD_COUNT 2
+const char *vkgen_matmul_method_name(vkgen_matmul_method value);
+
+typedef struct vkgen_matmul_key {
+  vkgen_dtype dtype;  // f32, f16, bf16
+  vkgen_storage storage;  // texture3d, buffer
+  vkgen_matmul_phase phase;
+  vkgen_matmul_method method;
+} vkgen_matmul_key;
+
+static inline vkgen_matmul_key vkgen_matmul_default_key(void) {
+  const vkgen_matmul_key key = {
+    VKGEN_DTYPE_F32,
+    VKGEN_STORAGE_TEXTURE3D,
+    VKGEN_MATMUL_PHASE_SINGLE,
+    VKGEN_MATMUL_METHOD_PORTABLE,
+  };
+  return key;
+}
+
+const vkgen_variant *vkgen_matmul_find(vkgen_matmul_key key);
+
+#define VKGEN_MATMUL_SPEC_STRATEGY 3
+#define VKGEN_MATMUL_SPEC_THREADS 4
+#define VKGEN_MATMUL_SPEC_TILE_ROWS 5
+#define VKGEN_MATMUL_SPEC_TILE_COLUMNS 6
+#define VKGEN_MATMUL_SPEC_TILE_DEPTH 7
+#define VKGEN_MATMUL_SPEC_OWN_ROWS 8
+#define VKGEN_MATMUL_SPEC_OWN_COLUMNS 9
+#define VKGEN_MATMUL_SPEC_UNROLLED 10
+#define VKGEN_MATMUL_SPEC_WHOLE_STEPS 11
+#define VKGEN_MATMUL_SPEC_FRAGMENT_ROWS 12
+#define VKGEN_MATMUL_SPEC_FRAGMENT_COLUMNS 13
+#define VKGEN_MATMUL_SPEC_FRAGMENT_DEPTH 14
+#define VKGEN_MATMUL_SPEC_A_ACCESS 15
+#define VKGEN_MATMUL_SPEC_B_ACCESS 16
+#define VKGEN_MATMUL_SPEC_OUT_ACCESS 17
+#define VKGEN_MATMUL_SPEC_A_PACKING 18
+#define VKGEN_MATMUL_SPEC_B_PACKING 19
+#define VKGEN_MATMUL_SPEC_OUT_PACKING 20
+
+// 128 bytes, for method=portable,cooperative
+typedef struct vkgen_matmul_push {
+  uint32_t rows;
+  uint32_t columns;
+  uint32_t depth;
+  uint32_t batches;
+  int32_t a_batch_strides[4];
+  int32_t out_batch_strides[4];
+  int32_t third_batch_strides[4];
+  int32_t origins[4];
+  int32_t line_strides[4];
+  int32_t step_strides[4];
+  uint32_t batch_sizes[3];
+  uint32_t has_bias;
+} vkgen_matmul_push;
+VKGEN_CHECK_OFFSET(vkgen_matmul_push, rows, 0);
+VKGEN_CHECK_OFFSET(vkgen_matmul_push, columns, 4);
+VKGEN_CHECK_OFFSET(vkgen_matmul_push, depth, 8);
+VKGEN_CHECK_OFFSET(vkgen_matmul_push, batches, 12);
+VKGEN_CHECK_OFFSET(vkgen_matmul_push, a_batch_strides, 16);
+VKGEN_CHECK_OFFSET(vkgen_matmul_push, out_batch_strides, 32);
+VKGEN_CHECK_OFFSET(vkgen_matmul_push, third_batch_strides, 48);
+VKGEN_CHECK_OFFSET(vkgen_matmul_push, origins, 64);
+VKGEN_CHECK_OFFSET(vkgen_matmul_push, line_strides, 80);
+VKGEN_CHECK_OFFSET(vkgen_matmul_push, step_strides, 96);
+VKGEN_CHECK_OFFSET(vkgen_matmul_push, batch_sizes, 112);
+VKGEN_CHECK_OFFSET(vkgen_matmul_push, has_bias, 124);
+
+// 96 bytes, for phase=final
+typedef struct vkgen_matmul_final_push {
+  uint32_t sizes[6];
+  int32_t out_strides[6];
+  int32_t residual_strides[6];
+  int32_t out_origin;
+  int32_t residual_origin;
+  uint32_t count;
+  uint32_t parts;
+  uint32_t bias_dim;
+  uint32_t has_bias;
+} vkgen_matmul_final_push;
+VKGEN_CHECK_OFFSET(vkgen_matmul_final_push, sizes, 0);
+VKGEN_CHECK_OFFSET(vkgen_matmul_final_push, out_strides, 24);
+VKGEN_CHECK_OFFSET(vkgen_matmul_final_push, residual_strides, 48);
+VKGEN_CHECK_OFFSET(vkgen_matmul_final_push, out_origin, 72);
+VKGEN_CHECK_OFFSET(vkgen_matmul_final_push, residual_origin, 76);
+VKGEN_CHECK_OFFSET(vkgen_matmul_final_push, count, 80);
+VKGEN_CHECK_OFFSET(vkgen_matmul_final_push, parts, 84);
+VKGEN_CHECK_OFFSET(vkgen_matmul_final_push, bias_dim, 88);
+VKGEN_CHECK_OFFSET(vkgen_matmul_final_push, has_bias, 92);
 
 // ---- pad -------------------------------------------------------------------------------------------------
 
@@ -1217,6 +1583,566 @@ typedef vkgen_binary_add_i32_buffer_push
   vkgen_binary_pow_i32_buffer_push, vkgen_binary_floor_divide_i32_buffer_push,
   vkgen_binary_minimum_i32_buffer_push, vkgen_binary_maximum_i32_buffer_push;
 
+typedef vkgen_conv2d_push
+  vkgen_conv2d_none_push,
+  vkgen_conv2d_f32_push,
+  vkgen_conv2d_texture3d_push,
+  vkgen_conv2d_single_push,
+  vkgen_conv2d_portable_push,
+  vkgen_conv2d_depthwise_push,
+  vkgen_conv2d_partial_push,
+  vkgen_conv2d_buffer_push,
+  vkgen_conv2d_f16_push,
+  vkgen_conv2d_cooperative_push,
+  vkgen_conv2d_bf16_push,
+  vkgen_conv2d_relu_push,
+  vkgen_conv2d_relu6_push,
+  vkgen_conv2d_add_push,
+  vkgen_conv2d_add_relu_push,
+  vkgen_conv2d_none_f32_texture3d_single_portable_push,
+  vkgen_conv2d_none_f32_texture3d_single_depthwise_push,
+  vkgen_conv2d_f32_texture3d_partial_portable_push,
+  vkgen_conv2d_none_f32_buffer_single_portable_push,
+  vkgen_conv2d_none_f32_buffer_single_depthwise_push,
+  vkgen_conv2d_f32_buffer_partial_portable_push,
+  vkgen_conv2d_f32_buffer_partial_depthwise_push,
+  vkgen_conv2d_none_f16_texture3d_single_portable_push,
+  vkgen_conv2d_none_f16_texture3d_single_depthwise_push,
+  vkgen_conv2d_none_f16_texture3d_single_cooperative_push,
+  vkgen_conv2d_f16_texture3d_partial_portable_push,
+  vkgen_conv2d_f16_texture3d_partial_cooperative_push,
+  vkgen_conv2d_none_f16_buffer_single_portable_push,
+  vkgen_conv2d_none_f16_buffer_single_depthwise_push,
+  vkgen_conv2d_none_f16_buffer_single_cooperative_push,
+  vkgen_conv2d_f16_buffer_partial_portable_push,
+  vkgen_conv2d_f16_buffer_partial_depthwise_push,
+  vkgen_conv2d_f16_buffer_partial_cooperative_push,
+  vkgen_conv2d_none_bf16_texture3d_single_portable_push,
+  vkgen_conv2d_none_bf16_texture3d_single_depthwise_push,
+  vkgen_conv2d_bf16_texture3d_partial_portable_push,
+  vkgen_conv2d_none_bf16_buffer_single_portable_push,
+  vkgen_conv2d_none_bf16_buffer_single_depthwise_push,
+  vkgen_conv2d_none_bf16_buffer_single_cooperative_push,
+  vkgen_conv2d_bf16_buffer_partial_portable_push,
+  vkgen_conv2d_bf16_buffer_partial_depthwise_push,
+  vkgen_conv2d_bf16_buffer_partial_cooperative_push,
+  vkgen_conv2d_relu_f32_texture3d_single_portable_push,
+  vkgen_conv2d_relu_f32_texture3d_single_depthwise_push,
+  vkgen_conv2d_relu_f32_buffer_single_portable_push,
+  vkgen_conv2d_relu_f32_buffer_single_depthwise_push,
+  vkgen_conv2d_relu_f16_texture3d_single_portable_push,
+  vkgen_conv2d_relu_f16_texture3d_single_depthwise_push,
+  vkgen_conv2d_relu_f16_texture3d_single_cooperative_push,
+  vkgen_conv2d_relu_f16_buffer_single_portable_push,
+  vkgen_conv2d_relu_f16_buffer_single_depthwise_push,
+  vkgen_conv2d_relu_f16_buffer_single_cooperative_push,
+  vkgen_conv2d_relu_bf16_texture3d_single_portable_push,
+  vkgen_conv2d_relu_bf16_texture3d_single_depthwise_push,
+  vkgen_conv2d_relu_bf16_buffer_single_portable_push,
+  vkgen_conv2d_relu_bf16_buffer_single_depthwise_push,
+  vkgen_conv2d_relu_bf16_buffer_single_cooperative_push,
+  vkgen_conv2d_relu6_f32_texture3d_single_portable_push,
+  vkgen_conv2d_relu6_f32_texture3d_single_depthwise_push,
+  vkgen_conv2d_relu6_f32_buffer_single_portable_push,
+  vkgen_conv2d_relu6_f32_buffer_single_depthwise_push,
+  vkgen_conv2d_relu6_f16_texture3d_single_portable_push,
+  vkgen_conv2d_relu6_f16_texture3d_single_depthwise_push,
+  vkgen_conv2d_relu6_f16_texture3d_single_cooperative_push,
+  vkgen_conv2d_relu6_f16_buffer_single_portable_push,
+  vkgen_conv2d_relu6_f16_buffer_single_depthwise_push,
+  vkgen_conv2d_relu6_f16_buffer_single_cooperative_push,
+  vkgen_conv2d_relu6_bf16_texture3d_single_portable_push,
+  vkgen_conv2d_relu6_bf16_texture3d_single_depthwise_push,
+  vkgen_conv2d_relu6_bf16_buffer_single_portable_push,
+  vkgen_conv2d_relu6_bf16_buffer_single_depthwise_push,
+  vkgen_conv2d_relu6_bf16_buffer_single_cooperative_push,
+  vkgen_conv2d_add_f32_texture3d_single_portable_push,
+  vkgen_conv2d_add_f32_texture3d_single_depthwise_push,
+  vkgen_conv2d_add_f32_buffer_single_portable_push,
+  vkgen_conv2d_add_f32_buffer_single_depthwise_push,
+  vkgen_conv2d_add_f16_texture3d_single_portable_push,
+  vkgen_conv2d_add_f16_texture3d_single_depthwise_push,
+  vkgen_conv2d_add_f16_texture3d_single_cooperative_push,
+  vkgen_conv2d_add_f16_buffer_single_portable_push,
+  vkgen_conv2d_add_f16_buffer_single_depthwise_push,
+  vkgen_conv2d_add_f16_buffer_single_cooperative_push,
+  vkgen_conv2d_add_bf16_texture3d_single_portable_push,
+  vkgen_conv2d_add_bf16_texture3d_single_depthwise_push,
+  vkgen_conv2d_add_bf16_buffer_single_portable_push,
+  vkgen_conv2d_add_bf16_buffer_single_depthwise_push,
+  vkgen_conv2d_add_bf16_buffer_single_cooperative_push,
+  vkgen_conv2d_add_relu_f32_texture3d_single_portable_push,
+  vkgen_conv2d_add_relu_f32_texture3d_single_depthwise_push,
+  vkgen_conv2d_add_relu_f32_buffer_single_portable_push,
+  vkgen_conv2d_add_relu_f32_buffer_single_depthwise_push,
+  vkgen_conv2d_add_relu_f16_texture3d_single_portable_push,
+  vkgen_conv2d_add_relu_f16_texture3d_single_depthwise_push,
+  vkgen_conv2d_add_relu_f16_texture3d_single_cooperative_push,
+  vkgen_conv2d_add_relu_f16_buffer_single_portable_push,
+  vkgen_conv2d_add_relu_f16_buffer_single_depthwise_push,
+  vkgen_conv2d_add_relu_f16_buffer_single_cooperative_push,
+  vkgen_conv2d_add_relu_bf16_texture3d_single_portable_push,
+  vkgen_conv2d_add_relu_bf16_texture3d_single_depthwise_push,
+  vkgen_conv2d_add_relu_bf16_buffer_single_portable_push,
+  vkgen_conv2d_add_relu_bf16_buffer_single_depthwise_push,
+  vkgen_conv2d_add_relu_bf16_buffer_single_cooperative_push;
+
+#define VKGEN_CONV2D_NONE_SPEC_STRATEGY 3
+#define VKGEN_CONV2D_F32_SPEC_STRATEGY 3
+#define VKGEN_CONV2D_TEXTURE3D_SPEC_STRATEGY 3
+#define VKGEN_CONV2D_SINGLE_SPEC_STRATEGY 3
+#define VKGEN_CONV2D_PORTABLE_SPEC_STRATEGY 3
+#define VKGEN_CONV2D_DEPTHWISE_SPEC_STRATEGY 3
+#define VKGEN_CONV2D_PARTIAL_SPEC_STRATEGY 3
+#define VKGEN_CONV2D_BUFFER_SPEC_STRATEGY 3
+#define VKGEN_CONV2D_F16_SPEC_STRATEGY 3
+#define VKGEN_CONV2D_COOPERATIVE_SPEC_STRATEGY 3
+#define VKGEN_CONV2D_BF16_SPEC_STRATEGY 3
+#define VKGEN_CONV2D_RELU_SPEC_STRATEGY 3
+#define VKGEN_CONV2D_RELU6_SPEC_STRATEGY 3
+#define VKGEN_CONV2D_ADD_SPEC_STRATEGY 3
+#define VKGEN_CONV2D_ADD_RELU_SPEC_STRATEGY 3
+#define VKGEN_CONV2D_NONE_SPEC_THREADS 4
+#define VKGEN_CONV2D_F32_SPEC_THREADS 4
+#define VKGEN_CONV2D_TEXTURE3D_SPEC_THREADS 4
+#define VKGEN_CONV2D_SINGLE_SPEC_THREADS 4
+#define VKGEN_CONV2D_PORTABLE_SPEC_THREADS 4
+#define VKGEN_CONV2D_DEPTHWISE_SPEC_THREADS 4
+#define VKGEN_CONV2D_PARTIAL_SPEC_THREADS 4
+#define VKGEN_CONV2D_BUFFER_SPEC_THREADS 4
+#define VKGEN_CONV2D_F16_SPEC_THREADS 4
+#define VKGEN_CONV2D_COOPERATIVE_SPEC_THREADS 4
+#define VKGEN_CONV2D_BF16_SPEC_THREADS 4
+#define VKGEN_CONV2D_RELU_SPEC_THREADS 4
+#define VKGEN_CONV2D_RELU6_SPEC_THREADS 4
+#define VKGEN_CONV2D_ADD_SPEC_THREADS 4
+#define VKGEN_CONV2D_ADD_RELU_SPEC_THREADS 4
+#define VKGEN_CONV2D_NONE_SPEC_TILE_ROWS 5
+#define VKGEN_CONV2D_F32_SPEC_TILE_ROWS 5
+#define VKGEN_CONV2D_TEXTURE3D_SPEC_TILE_ROWS 5
+#define VKGEN_CONV2D_SINGLE_SPEC_TILE_ROWS 5
+#define VKGEN_CONV2D_PORTABLE_SPEC_TILE_ROWS 5
+#define VKGEN_CONV2D_DEPTHWISE_SPEC_TILE_ROWS 5
+#define VKGEN_CONV2D_PARTIAL_SPEC_TILE_ROWS 5
+#define VKGEN_CONV2D_BUFFER_SPEC_TILE_ROWS 5
+#define VKGEN_CONV2D_F16_SPEC_TILE_ROWS 5
+#define VKGEN_CONV2D_COOPERATIVE_SPEC_TILE_ROWS 5
+#define VKGEN_CONV2D_BF16_SPEC_TILE_ROWS 5
+#define VKGEN_CONV2D_RELU_SPEC_TILE_ROWS 5
+#define VKGEN_CONV2D_RELU6_SPEC_TILE_ROWS 5
+#define VKGEN_CONV2D_ADD_SPEC_TILE_ROWS 5
+#define VKGEN_CONV2D_ADD_RELU_SPEC_TILE_ROWS 5
+#define VKGEN_CONV2D_NONE_SPEC_TILE_COLUMNS 6
+#define VKGEN_CONV2D_F32_SPEC_TILE_COLUMNS 6
+#define VKGEN_CONV2D_TEXTURE3D_SPEC_TILE_COLUMNS 6
+#define VKGEN_CONV2D_SINGLE_SPEC_TILE_COLUMNS 6
+#define VKGEN_CONV2D_PORTABLE_SPEC_TILE_COLUMNS 6
+#define VKGEN_CONV2D_DEPTHWISE_SPEC_TILE_COLUMNS 6
+#define VKGEN_CONV2D_PARTIAL_SPEC_TILE_COLUMNS 6
+#define VKGEN_CONV2D_BUFFER_SPEC_TILE_COLUMNS 6
+#define VKGEN_CONV2D_F16_SPEC_TILE_COLUMNS 6
+#define VKGEN_CONV2D_COOPERATIVE_SPEC_TILE_COLUMNS 6
+#define VKGEN_CONV2D_BF16_SPEC_TILE_COLUMNS 6
+#define VKGEN_CONV2D_RELU_SPEC_TILE_COLUMNS 6
+#define VKGEN_CONV2D_RELU6_SPEC_TILE_COLUMNS 6
+#define VKGEN_CONV2D_ADD_SPEC_TILE_COLUMNS 6
+#define VKGEN_CONV2D_ADD_RELU_SPEC_TILE_COLUMNS 6
+#define VKGEN_CONV2D_NONE_SPEC_TILE_DEPTH 7
+#define VKGEN_CONV2D_F32_SPEC_TILE_DEPTH 7
+#define VKGEN_CONV2D_TEXTURE3D_SPEC_TILE_DEPTH 7
+#define VKGEN_CONV2D_SINGLE_SPEC_TILE_DEPTH 7
+#define VKGEN_CONV2D_PORTABLE_SPEC_TILE_DEPTH 7
+#define VKGEN_CONV2D_DEPTHWISE_SPEC_TILE_DEPTH 7
+#define VKGEN_CONV2D_PARTIAL_SPEC_TILE_DEPTH 7
+#define VKGEN_CONV2D_BUFFER_SPEC_TILE_DEPTH 7
+#define VKGEN_CONV2D_F16_SPEC_TILE_DEPTH 7
+#define VKGEN_CONV2D_COOPERATIVE_SPEC_TILE_DEPTH 7
+#define VKGEN_CONV2D_BF16_SPEC_TILE_DEPTH 7
+#define VKGEN_CONV2D_RELU_SPEC_TILE_DEPTH 7
+#define VKGEN_CONV2D_RELU6_SPEC_TILE_DEPTH 7
+#define VKGEN_CONV2D_ADD_SPEC_TILE_DEPTH 7
+#define VKGEN_CONV2D_ADD_RELU_SPEC_TILE_DEPTH 7
+#define VKGEN_CONV2D_NONE_SPEC_OWN_ROWS 8
+#define VKGEN_CONV2D_F32_SPEC_OWN_ROWS 8
+#define VKGEN_CONV2D_TEXTURE3D_SPEC_OWN_ROWS 8
+#define VKGEN_CONV2D_SINGLE_SPEC_OWN_ROWS 8
+#define VKGEN_CONV2D_PORTABLE_SPEC_OWN_ROWS 8
+#define VKGEN_CONV2D_DEPTHWISE_SPEC_OWN_ROWS 8
+#define VKGEN_CONV2D_PARTIAL_SPEC_OWN_ROWS 8
+#define VKGEN_CONV2D_BUFFER_SPEC_OWN_ROWS 8
+#define VKGEN_CONV2D_F16_SPEC_OWN_ROWS 8
+#define VKGEN_CONV2D_COOPERATIVE_SPEC_OWN_ROWS 8
+#define VKGEN_CONV2D_BF16_SPEC_OWN_ROWS 8
+#define VKGEN_CONV2D_RELU_SPEC_OWN_ROWS 8
+#define VKGEN_CONV2D_RELU6_SPEC_OWN_ROWS 8
+#define VKGEN_CONV2D_ADD_SPEC_OWN_ROWS 8
+#define VKGEN_CONV2D_ADD_RELU_SPEC_OWN_ROWS 8
+#define VKGEN_CONV2D_NONE_SPEC_OWN_COLUMNS 9
+#define VKGEN_CONV2D_F32_SPEC_OWN_COLUMNS 9
+#define VKGEN_CONV2D_TEXTURE3D_SPEC_OWN_COLUMNS 9
+#define VKGEN_CONV2D_SINGLE_SPEC_OWN_COLUMNS 9
+#define VKGEN_CONV2D_PORTABLE_SPEC_OWN_COLUMNS 9
+#define VKGEN_CONV2D_DEPTHWISE_SPEC_OWN_COLUMNS 9
+#define VKGEN_CONV2D_PARTIAL_SPEC_OWN_COLUMNS 9
+#define VKGEN_CONV2D_BUFFER_SPEC_OWN_COLUMNS 9
+#define VKGEN_CONV2D_F16_SPEC_OWN_COLUMNS 9
+#define VKGEN_CONV2D_COOPERATIVE_SPEC_OWN_COLUMNS 9
+#define VKGEN_CONV2D_BF16_SPEC_OWN_COLUMNS 9
+#define VKGEN_CONV2D_RELU_SPEC_OWN_COLUMNS 9
+#define VKGEN_CONV2D_RELU6_SPEC_OWN_COLUMNS 9
+#define VKGEN_CONV2D_ADD_SPEC_OWN_COLUMNS 9
+#define VKGEN_CONV2D_ADD_RELU_SPEC_OWN_COLUMNS 9
+#define VKGEN_CONV2D_NONE_SPEC_UNROLLED 10
+#define VKGEN_CONV2D_F32_SPEC_UNROLLED 10
+#define VKGEN_CONV2D_TEXTURE3D_SPEC_UNROLLED 10
+#define VKGEN_CONV2D_SINGLE_SPEC_UNROLLED 10
+#define VKGEN_CONV2D_PORTABLE_SPEC_UNROLLED 10
+#define VKGEN_CONV2D_DEPTHWISE_SPEC_UNROLLED 10
+#define VKGEN_CONV2D_PARTIAL_SPEC_UNROLLED 10
+#define VKGEN_CONV2D_BUFFER_SPEC_UNROLLED 10
+#define VKGEN_CONV2D_F16_SPEC_UNROLLED 10
+#define VKGEN_CONV2D_COOPERATIVE_SPEC_UNROLLED 10
+#define VKGEN_CONV2D_BF16_SPEC_UNROLLED 10
+#define VKGEN_CONV2D_RELU_SPEC_UNROLLED 10
+#define VKGEN_CONV2D_RELU6_SPEC_UNROLLED 10
+#define VKGEN_CONV2D_ADD_SPEC_UNROLLED 10
+#define VKGEN_CONV2D_ADD_RELU_SPEC_UNROLLED 10
+#define VKGEN_CONV2D_NONE_SPEC_WHOLE_STEPS 11
+#define VKGEN_CONV2D_F32_SPEC_WHOLE_STEPS 11
+#define VKGEN_CONV2D_TEXTURE3D_SPEC_WHOLE_STEPS 11
+#define VKGEN_CONV2D_SINGLE_SPEC_WHOLE_STEPS 11
+#define VKGEN_CONV2D_PORTABLE_SPEC_WHOLE_STEPS 11
+#define VKGEN_CONV2D_DEPTHWISE_SPEC_WHOLE_STEPS 11
+#define VKGEN_CONV2D_PARTIAL_SPEC_WHOLE_STEPS 11
+#define VKGEN_CONV2D_BUFFER_SPEC_WHOLE_STEPS 11
+#define VKGEN_CONV2D_F16_SPEC_WHOLE_STEPS 11
+#define VKGEN_CONV2D_COOPERATIVE_SPEC_WHOLE_STEPS 11
+#define VKGEN_CONV2D_BF16_SPEC_WHOLE_STEPS 11
+#define VKGEN_CONV2D_RELU_SPEC_WHOLE_STEPS 11
+#define VKGEN_CONV2D_RELU6_SPEC_WHOLE_STEPS 11
+#define VKGEN_CONV2D_ADD_SPEC_WHOLE_STEPS 11
+#define VKGEN_CONV2D_ADD_RELU_SPEC_WHOLE_STEPS 11
+#define VKGEN_CONV2D_NONE_SPEC_FRAGMENT_ROWS 12
+#define VKGEN_CONV2D_F32_SPEC_FRAGMENT_ROWS 12
+#define VKGEN_CONV2D_TEXTURE3D_SPEC_FRAGMENT_ROWS 12
+#define VKGEN_CONV2D_SINGLE_SPEC_FRAGMENT_ROWS 12
+#define VKGEN_CONV2D_PORTABLE_SPEC_FRAGMENT_ROWS 12
+#define VKGEN_CONV2D_DEPTHWISE_SPEC_FRAGMENT_ROWS 12
+#define VKGEN_CONV2D_PARTIAL_SPEC_FRAGMENT_ROWS 12
+#define VKGEN_CONV2D_BUFFER_SPEC_FRAGMENT_ROWS 12
+#define VKGEN_CONV2D_F16_SPEC_FRAGMENT_ROWS 12
+#define VKGEN_CONV2D_COOPERATIVE_SPEC_FRAGMENT_ROWS 12
+#define VKGEN_CONV2D_BF16_SPEC_FRAGMENT_ROWS 12
+#define VKGEN_CONV2D_RELU_SPEC_FRAGMENT_ROWS 12
+#define VKGEN_CONV2D_RELU6_SPEC_FRAGMENT_ROWS 12
+#define VKGEN_CONV2D_ADD_SPEC_FRAGMENT_ROWS 12
+#define VKGEN_CONV2D_ADD_RELU_SPEC_FRAGMENT_ROWS 12
+#define VKGEN_CONV2D_NONE_SPEC_FRAGMENT_COLUMNS 13
+#define VKGEN_CONV2D_F32_SPEC_FRAGMENT_COLUMNS 13
+#define VKGEN_CONV2D_TEXTURE3D_SPEC_FRAGMENT_COLUMNS 13
+#define VKGEN_CONV2D_SINGLE_SPEC_FRAGMENT_COLUMNS 13
+#define VKGEN_CONV2D_PORTABLE_SPEC_FRAGMENT_COLUMNS 13
+#define VKGEN_CONV2D_DEPTHWISE_SPEC_FRAGMENT_COLUMNS 13
+#define VKGEN_CONV2D_PARTIAL_SPEC_FRAGMENT_COLUMNS 13
+#define VKGEN_CONV2D_BUFFER_SPEC_FRAGMENT_COLUMNS 13
+#define VKGEN_CONV2D_F16_SPEC_FRAGMENT_COLUMNS 13
+#define VKGEN_CONV2D_COOPERATIVE_SPEC_FRAGMENT_COLUMNS 13
+#define VKGEN_CONV2D_BF16_SPEC_FRAGMENT_COLUMNS 13
+#define VKGEN_CONV2D_RELU_SPEC_FRAGMENT_COLUMNS 13
+#define VKGEN_CONV2D_RELU6_SPEC_FRAGMENT_COLUMNS 13
+#define VKGEN_CONV2D_ADD_SPEC_FRAGMENT_COLUMNS 13
+#define VKGEN_CONV2D_ADD_RELU_SPEC_FRAGMENT_COLUMNS 13
+#define VKGEN_CONV2D_NONE_SPEC_FRAGMENT_DEPTH 14
+#define VKGEN_CONV2D_F32_SPEC_FRAGMENT_DEPTH 14
+#define VKGEN_CONV2D_TEXTURE3D_SPEC_FRAGMENT_DEPTH 14
+#define VKGEN_CONV2D_SINGLE_SPEC_FRAGMENT_DEPTH 14
+#define VKGEN_CONV2D_PORTABLE_SPEC_FRAGMENT_DEPTH 14
+#define VKGEN_CONV2D_DEPTHWISE_SPEC_FRAGMENT_DEPTH 14
+#define VKGEN_CONV2D_PARTIAL_SPEC_FRAGMENT_DEPTH 14
+#define VKGEN_CONV2D_BUFFER_SPEC_FRAGMENT_DEPTH 14
+#define VKGEN_CONV2D_F16_SPEC_FRAGMENT_DEPTH 14
+#define VKGEN_CONV2D_COOPERATIVE_SPEC_FRAGMENT_DEPTH 14
+#define VKGEN_CONV2D_BF16_SPEC_FRAGMENT_DEPTH 14
+#define VKGEN_CONV2D_RELU_SPEC_FRAGMENT_DEPTH 14
+#define VKGEN_CONV2D_RELU6_SPEC_FRAGMENT_DEPTH 14
+#define VKGEN_CONV2D_ADD_SPEC_FRAGMENT_DEPTH 14
+#define VKGEN_CONV2D_ADD_RELU_SPEC_FRAGMENT_DEPTH 14
+#define VKGEN_CONV2D_NONE_SPEC_A_ACCESS 15
+#define VKGEN_CONV2D_F32_SPEC_A_ACCESS 15
+#define VKGEN_CONV2D_TEXTURE3D_SPEC_A_ACCESS 15
+#define VKGEN_CONV2D_SINGLE_SPEC_A_ACCESS 15
+#define VKGEN_CONV2D_PORTABLE_SPEC_A_ACCESS 15
+#define VKGEN_CONV2D_DEPTHWISE_SPEC_A_ACCESS 15
+#define VKGEN_CONV2D_PARTIAL_SPEC_A_ACCESS 15
+#define VKGEN_CONV2D_BUFFER_SPEC_A_ACCESS 15
+#define VKGEN_CONV2D_F16_SPEC_A_ACCESS 15
+#define VKGEN_CONV2D_COOPERATIVE_SPEC_A_ACCESS 15
+#define VKGEN_CONV2D_BF16_SPEC_A_ACCESS 15
+#define VKGEN_CONV2D_RELU_SPEC_A_ACCESS 15
+#define VKGEN_CONV2D_RELU6_SPEC_A_ACCESS 15
+#define VKGEN_CONV2D_ADD_SPEC_A_ACCESS 15
+#define VKGEN_CONV2D_ADD_RELU_SPEC_A_ACCESS 15
+#define VKGEN_CONV2D_NONE_SPEC_B_ACCESS 16
+#define VKGEN_CONV2D_F32_SPEC_B_ACCESS 16
+#define VKGEN_CONV2D_TEXTURE3D_SPEC_B_ACCESS 16
+#define VKGEN_CONV2D_SINGLE_SPEC_B_ACCESS 16
+#define VKGEN_CONV2D_PORTABLE_SPEC_B_ACCESS 16
+#define VKGEN_CONV2D_DEPTHWISE_SPEC_B_ACCESS 16
+#define VKGEN_CONV2D_PARTIAL_SPEC_B_ACCESS 16
+#define VKGEN_CONV2D_BUFFER_SPEC_B_ACCESS 16
+#define VKGEN_CONV2D_F16_SPEC_B_ACCESS 16
+#define VKGEN_CONV2D_COOPERATIVE_SPEC_B_ACCESS 16
+#define VKGEN_CONV2D_BF16_SPEC_B_ACCESS 16
+#define VKGEN_CONV2D_RELU_SPEC_B_ACCESS 16
+#define VKGEN_CONV2D_RELU6_SPEC_B_ACCESS 16
+#define VKGEN_CONV2D_ADD_SPEC_B_ACCESS 16
+#define VKGEN_CONV2D_ADD_RELU_SPEC_B_ACCESS 16
+#define VKGEN_CONV2D_NONE_SPEC_OUT_ACCESS 17
+#define VKGEN_CONV2D_F32_SPEC_OUT_ACCESS 17
+#define VKGEN_CONV2D_TEXTURE3D_SPEC_OUT_ACCESS 17
+#define VKGEN_CONV2D_SINGLE_SPEC_OUT_ACCESS 17
+#define VKGEN_CONV2D_PORTABLE_SPEC_OUT_ACCESS 17
+#define VKGEN_CONV2D_DEPTHWISE_SPEC_OUT_ACCESS 17
+#define VKGEN_CONV2D_PARTIAL_SPEC_OUT_ACCESS 17
+#define VKGEN_CONV2D_BUFFER_SPEC_OUT_ACCESS 17
+#define VKGEN_CONV2D_F16_SPEC_OUT_ACCESS 17
+#define VKGEN_CONV2D_COOPERATIVE_SPEC_OUT_ACCESS 17
+#define VKGEN_CONV2D_BF16_SPEC_OUT_ACCESS 17
+#define VKGEN_CONV2D_RELU_SPEC_OUT_ACCESS 17
+#define VKGEN_CONV2D_RELU6_SPEC_OUT_ACCESS 17
+#define VKGEN_CONV2D_ADD_SPEC_OUT_ACCESS 17
+#define VKGEN_CONV2D_ADD_RELU_SPEC_OUT_ACCESS 17
+#define VKGEN_CONV2D_NONE_SPEC_A_PACKING 18
+#define VKGEN_CONV2D_F32_SPEC_A_PACKING 18
+#define VKGEN_CONV2D_TEXTURE3D_SPEC_A_PACKING 18
+#define VKGEN_CONV2D_SINGLE_SPEC_A_PACKING 18
+#define VKGEN_CONV2D_PORTABLE_SPEC_A_PACKING 18
+#define VKGEN_CONV2D_DEPTHWISE_SPEC_A_PACKING 18
+#define VKGEN_CONV2D_PARTIAL_SPEC_A_PACKING 18
+#define VKGEN_CONV2D_BUFFER_SPEC_A_PACKING 18
+#define VKGEN_CONV2D_F16_SPEC_A_PACKING 18
+#define VKGEN_CONV2D_COOPERATIVE_SPEC_A_PACKING 18
+#define VKGEN_CONV2D_BF16_SPEC_A_PACKING 18
+#define VKGEN_CONV2D_RELU_SPEC_A_PACKING 18
+#define VKGEN_CONV2D_RELU6_SPEC_A_PACKING 18
+#define VKGEN_CONV2D_ADD_SPEC_A_PACKING 18
+#define VKGEN_CONV2D_ADD_RELU_SPEC_A_PACKING 18
+#define VKGEN_CONV2D_NONE_SPEC_B_PACKING 19
+#define VKGEN_CONV2D_F32_SPEC_B_PACKING 19
+#define VKGEN_CONV2D_TEXTURE3D_SPEC_B_PACKING 19
+#define VKGEN_CONV2D_SINGLE_SPEC_B_PACKING 19
+#define VKGEN_CONV2D_PORTABLE_SPEC_B_PACKING 19
+#define VKGEN_CONV2D_DEPTHWISE_SPEC_B_PACKING 19
+#define VKGEN_CONV2D_PARTIAL_SPEC_B_PACKING 19
+#define VKGEN_CONV2D_BUFFER_SPEC_B_PACKING 19
+#define VKGEN_CONV2D_F16_SPEC_B_PACKING 19
+#define VKGEN_CONV2D_COOPERATIVE_SPEC_B_PACKING 19
+#define VKGEN_CONV2D_BF16_SPEC_B_PACKING 19
+#define VKGEN_CONV2D_RELU_SPEC_B_PACKING 19
+#define VKGEN_CONV2D_RELU6_SPEC_B_PACKING 19
+#define VKGEN_CONV2D_ADD_SPEC_B_PACKING 19
+#define VKGEN_CONV2D_ADD_RELU_SPEC_B_PACKING 19
+#define VKGEN_CONV2D_NONE_SPEC_OUT_PACKING 20
+#define VKGEN_CONV2D_F32_SPEC_OUT_PACKING 20
+#define VKGEN_CONV2D_TEXTURE3D_SPEC_OUT_PACKING 20
+#define VKGEN_CONV2D_SINGLE_SPEC_OUT_PACKING 20
+#define VKGEN_CONV2D_PORTABLE_SPEC_OUT_PACKING 20
+#define VKGEN_CONV2D_DEPTHWISE_SPEC_OUT_PACKING 20
+#define VKGEN_CONV2D_PARTIAL_SPEC_OUT_PACKING 20
+#define VKGEN_CONV2D_BUFFER_SPEC_OUT_PACKING 20
+#define VKGEN_CONV2D_F16_SPEC_OUT_PACKING 20
+#define VKGEN_CONV2D_COOPERATIVE_SPEC_OUT_PACKING 20
+#define VKGEN_CONV2D_BF16_SPEC_OUT_PACKING 20
+#define VKGEN_CONV2D_RELU_SPEC_OUT_PACKING 20
+#define VKGEN_CONV2D_RELU6_SPEC_OUT_PACKING 20
+#define VKGEN_CONV2D_ADD_SPEC_OUT_PACKING 20
+#define VKGEN_CONV2D_ADD_RELU_SPEC_OUT_PACKING 20
+#define VKGEN_CONV2D_NONE_SPEC_WINDOW_X 21
+#define VKGEN_CONV2D_F32_SPEC_WINDOW_X 21
+#define VKGEN_CONV2D_TEXTURE3D_SPEC_WINDOW_X 21
+#define VKGEN_CONV2D_SINGLE_SPEC_WINDOW_X 21
+#define VKGEN_CONV2D_PORTABLE_SPEC_WINDOW_X 21
+#define VKGEN_CONV2D_DEPTHWISE_SPEC_WINDOW_X 21
+#define VKGEN_CONV2D_PARTIAL_SPEC_WINDOW_X 21
+#define VKGEN_CONV2D_BUFFER_SPEC_WINDOW_X 21
+#define VKGEN_CONV2D_F16_SPEC_WINDOW_X 21
+#define VKGEN_CONV2D_COOPERATIVE_SPEC_WINDOW_X 21
+#define VKGEN_CONV2D_BF16_SPEC_WINDOW_X 21
+#define VKGEN_CONV2D_RELU_SPEC_WINDOW_X 21
+#define VKGEN_CONV2D_RELU6_SPEC_WINDOW_X 21
+#define VKGEN_CONV2D_ADD_SPEC_WINDOW_X 21
+#define VKGEN_CONV2D_ADD_RELU_SPEC_WINDOW_X 21
+#define VKGEN_CONV2D_NONE_SPEC_WINDOW_Y 22
+#define VKGEN_CONV2D_F32_SPEC_WINDOW_Y 22
+#define VKGEN_CONV2D_TEXTURE3D_SPEC_WINDOW_Y 22
+#define VKGEN_CONV2D_SINGLE_SPEC_WINDOW_Y 22
+#define VKGEN_CONV2D_PORTABLE_SPEC_WINDOW_Y 22
+#define VKGEN_CONV2D_DEPTHWISE_SPEC_WINDOW_Y 22
+#define VKGEN_CONV2D_PARTIAL_SPEC_WINDOW_Y 22
+#define VKGEN_CONV2D_BUFFER_SPEC_WINDOW_Y 22
+#define VKGEN_CONV2D_F16_SPEC_WINDOW_Y 22
+#define VKGEN_CONV2D_COOPERATIVE_SPEC_WINDOW_Y 22
+#define VKGEN_CONV2D_BF16_SPEC_WINDOW_Y 22
+#define VKGEN_CONV2D_RELU_SPEC_WINDOW_Y 22
+#define VKGEN_CONV2D_RELU6_SPEC_WINDOW_Y 22
+#define VKGEN_CONV2D_ADD_SPEC_WINDOW_Y 22
+#define VKGEN_CONV2D_ADD_RELU_SPEC_WINDOW_Y 22
+#define VKGEN_CONV2D_NONE_SPEC_WINDOW_STEP_X 23
+#define VKGEN_CONV2D_F32_SPEC_WINDOW_STEP_X 23
+#define VKGEN_CONV2D_TEXTURE3D_SPEC_WINDOW_STEP_X 23
+#define VKGEN_CONV2D_SINGLE_SPEC_WINDOW_STEP_X 23
+#define VKGEN_CONV2D_PORTABLE_SPEC_WINDOW_STEP_X 23
+#define VKGEN_CONV2D_DEPTHWISE_SPEC_WINDOW_STEP_X 23
+#define VKGEN_CONV2D_PARTIAL_SPEC_WINDOW_STEP_X 23
+#define VKGEN_CONV2D_BUFFER_SPEC_WINDOW_STEP_X 23
+#define VKGEN_CONV2D_F16_SPEC_WINDOW_STEP_X 23
+#define VKGEN_CONV2D_COOPERATIVE_SPEC_WINDOW_STEP_X 23
+#define VKGEN_CONV2D_BF16_SPEC_WINDOW_STEP_X 23
+#define VKGEN_CONV2D_RELU_SPEC_WINDOW_STEP_X 23
+#define VKGEN_CONV2D_RELU6_SPEC_WINDOW_STEP_X 23
+#define VKGEN_CONV2D_ADD_SPEC_WINDOW_STEP_X 23
+#define VKGEN_CONV2D_ADD_RELU_SPEC_WINDOW_STEP_X 23
+#define VKGEN_CONV2D_NONE_SPEC_WINDOW_STEP_Y 24
+#define VKGEN_CONV2D_F32_SPEC_WINDOW_STEP_Y 24
+#define VKGEN_CONV2D_TEXTURE3D_SPEC_WINDOW_STEP_Y 24
+#define VKGEN_CONV2D_SINGLE_SPEC_WINDOW_STEP_Y 24
+#define VKGEN_CONV2D_PORTABLE_SPEC_WINDOW_STEP_Y 24
+#define VKGEN_CONV2D_DEPTHWISE_SPEC_WINDOW_STEP_Y 24
+#define VKGEN_CONV2D_PARTIAL_SPEC_WINDOW_STEP_Y 24
+#define VKGEN_CONV2D_BUFFER_SPEC_WINDOW_STEP_Y 24
+#define VKGEN_CONV2D_F16_SPEC_WINDOW_STEP_Y 24
+#define VKGEN_CONV2D_COOPERATIVE_SPEC_WINDOW_STEP_Y 24
+#define VKGEN_CONV2D_BF16_SPEC_WINDOW_STEP_Y 24
+#define VKGEN_CONV2D_RELU_SPEC_WINDOW_STEP_Y 24
+#define VKGEN_CONV2D_RELU6_SPEC_WINDOW_STEP_Y 24
+#define VKGEN_CONV2D_ADD_SPEC_WINDOW_STEP_Y 24
+#define VKGEN_CONV2D_ADD_RELU_SPEC_WINDOW_STEP_Y 24
+#define VKGEN_CONV2D_NONE_SPEC_DILATION_X 25
+#define VKGEN_CONV2D_F32_SPEC_DILATION_X 25
+#define VKGEN_CONV2D_TEXTURE3D_SPEC_DILATION_X 25
+#define VKGEN_CONV2D_SINGLE_SPEC_DILATION_X 25
+#define VKGEN_CONV2D_PORTABLE_SPEC_DILATION_X 25
+#define VKGEN_CONV2D_DEPTHWISE_SPEC_DILATION_X 25
+#define VKGEN_CONV2D_PARTIAL_SPEC_DILATION_X 25
+#define VKGEN_CONV2D_BUFFER_SPEC_DILATION_X 25
+#define VKGEN_CONV2D_F16_SPEC_DILATION_X 25
+#define VKGEN_CONV2D_COOPERATIVE_SPEC_DILATION_X 25
+#define VKGEN_CONV2D_BF16_SPEC_DILATION_X 25
+#define VKGEN_CONV2D_RELU_SPEC_DILATION_X 25
+#define VKGEN_CONV2D_RELU6_SPEC_DILATION_X 25
+#define VKGEN_CONV2D_ADD_SPEC_DILATION_X 25
+#define VKGEN_CONV2D_ADD_RELU_SPEC_DILATION_X 25
+#define VKGEN_CONV2D_NONE_SPEC_DILATION_Y 26
+#define VKGEN_CONV2D_F32_SPEC_DILATION_Y 26
+#define VKGEN_CONV2D_TEXTURE3D_SPEC_DILATION_Y 26
+#define VKGEN_CONV2D_SINGLE_SPEC_DILATION_Y 26
+#define VKGEN_CONV2D_PORTABLE_SPEC_DILATION_Y 26
+#define VKGEN_CONV2D_DEPTHWISE_SPEC_DILATION_Y 26
+#define VKGEN_CONV2D_PARTIAL_SPEC_DILATION_Y 26
+#define VKGEN_CONV2D_BUFFER_SPEC_DILATION_Y 26
+#define VKGEN_CONV2D_F16_SPEC_DILATION_Y 26
+#define VKGEN_CONV2D_COOPERATIVE_SPEC_DILATION_Y 26
+#define VKGEN_CONV2D_BF16_SPEC_DILATION_Y 26
+#define VKGEN_CONV2D_RELU_SPEC_DILATION_Y 26
+#define VKGEN_CONV2D_RELU6_SPEC_DILATION_Y 26
+#define VKGEN_CONV2D_ADD_SPEC_DILATION_Y 26
+#define VKGEN_CONV2D_ADD_RELU_SPEC_DILATION_Y 26
+#define VKGEN_CONV2D_NONE_SPEC_IS_PADDED 27
+#define VKGEN_CONV2D_F32_SPEC_IS_PADDED 27
+#define VKGEN_CONV2D_TEXTURE3D_SPEC_IS_PADDED 27
+#define VKGEN_CONV2D_SINGLE_SPEC_IS_PADDED 27
+#define VKGEN_CONV2D_PORTABLE_SPEC_IS_PADDED 27
+#define VKGEN_CONV2D_DEPTHWISE_SPEC_IS_PADDED 27
+#define VKGEN_CONV2D_PARTIAL_SPEC_IS_PADDED 27
+#define VKGEN_CONV2D_BUFFER_SPEC_IS_PADDED 27
+#define VKGEN_CONV2D_F16_SPEC_IS_PADDED 27
+#define VKGEN_CONV2D_COOPERATIVE_SPEC_IS_PADDED 27
+#define VKGEN_CONV2D_BF16_SPEC_IS_PADDED 27
+#define VKGEN_CONV2D_RELU_SPEC_IS_PADDED 27
+#define VKGEN_CONV2D_RELU6_SPEC_IS_PADDED 27
+#define VKGEN_CONV2D_ADD_SPEC_IS_PADDED 27
+#define VKGEN_CONV2D_ADD_RELU_SPEC_IS_PADDED 27
+#define VKGEN_CONV2D_NONE_SPEC_DEPTH_ORDER 28
+#define VKGEN_CONV2D_F32_SPEC_DEPTH_ORDER 28
+#define VKGEN_CONV2D_TEXTURE3D_SPEC_DEPTH_ORDER 28
+#define VKGEN_CONV2D_SINGLE_SPEC_DEPTH_ORDER 28
+#define VKGEN_CONV2D_PORTABLE_SPEC_DEPTH_ORDER 28
+#define VKGEN_CONV2D_DEPTHWISE_SPEC_DEPTH_ORDER 28
+#define VKGEN_CONV2D_PARTIAL_SPEC_DEPTH_ORDER 28
+#define VKGEN_CONV2D_BUFFER_SPEC_DEPTH_ORDER 28
+#define VKGEN_CONV2D_F16_SPEC_DEPTH_ORDER 28
+#define VKGEN_CONV2D_COOPERATIVE_SPEC_DEPTH_ORDER 28
+#define VKGEN_CONV2D_BF16_SPEC_DEPTH_ORDER 28
+#define VKGEN_CONV2D_RELU_SPEC_DEPTH_ORDER 28
+#define VKGEN_CONV2D_RELU6_SPEC_DEPTH_ORDER 28
+#define VKGEN_CONV2D_ADD_SPEC_DEPTH_ORDER 28
+#define VKGEN_CONV2D_ADD_RELU_SPEC_DEPTH_ORDER 28
+#define VKGEN_CONV2D_NONE_SPEC_X_IS_FLAT 29
+#define VKGEN_CONV2D_F32_SPEC_X_IS_FLAT 29
+#define VKGEN_CONV2D_TEXTURE3D_SPEC_X_IS_FLAT 29
+#define VKGEN_CONV2D_SINGLE_SPEC_X_IS_FLAT 29
+#define VKGEN_CONV2D_PORTABLE_SPEC_X_IS_FLAT 29
+#define VKGEN_CONV2D_DEPTHWISE_SPEC_X_IS_FLAT 29
+#define VKGEN_CONV2D_PARTIAL_SPEC_X_IS_FLAT 29
+#define VKGEN_CONV2D_BUFFER_SPEC_X_IS_FLAT 29
+#define VKGEN_CONV2D_F16_SPEC_X_IS_FLAT 29
+#define VKGEN_CONV2D_COOPERATIVE_SPEC_X_IS_FLAT 29
+#define VKGEN_CONV2D_BF16_SPEC_X_IS_FLAT 29
+#define VKGEN_CONV2D_RELU_SPEC_X_IS_FLAT 29
+#define VKGEN_CONV2D_RELU6_SPEC_X_IS_FLAT 29
+#define VKGEN_CONV2D_ADD_SPEC_X_IS_FLAT 29
+#define VKGEN_CONV2D_ADD_RELU_SPEC_X_IS_FLAT 29
+#define VKGEN_CONV2D_NONE_SPEC_OUT_IS_FLAT 30
+#define VKGEN_CONV2D_F32_SPEC_OUT_IS_FLAT 30
+#define VKGEN_CONV2D_TEXTURE3D_SPEC_OUT_IS_FLAT 30
+#define VKGEN_CONV2D_SINGLE_SPEC_OUT_IS_FLAT 30
+#define VKGEN_CONV2D_PORTABLE_SPEC_OUT_IS_FLAT 30
+#define VKGEN_CONV2D_DEPTHWISE_SPEC_OUT_IS_FLAT 30
+#define VKGEN_CONV2D_PARTIAL_SPEC_OUT_IS_FLAT 30
+#define VKGEN_CONV2D_BUFFER_SPEC_OUT_IS_FLAT 30
+#define VKGEN_CONV2D_F16_SPEC_OUT_IS_FLAT 30
+#define VKGEN_CONV2D_COOPERATIVE_SPEC_OUT_IS_FLAT 30
+#define VKGEN_CONV2D_BF16_SPEC_OUT_IS_FLAT 30
+#define VKGEN_CONV2D_RELU_SPEC_OUT_IS_FLAT 30
+#define VKGEN_CONV2D_RELU6_SPEC_OUT_IS_FLAT 30
+#define VKGEN_CONV2D_ADD_SPEC_OUT_IS_FLAT 30
+#define VKGEN_CONV2D_ADD_RELU_SPEC_OUT_IS_FLAT 30
+#define VKGEN_CONV2D_NONE_SPEC_QUAD_DIM 31
+#define VKGEN_CONV2D_F32_SPEC_QUAD_DIM 31
+#define VKGEN_CONV2D_TEXTURE3D_SPEC_QUAD_DIM 31
+#define VKGEN_CONV2D_SINGLE_SPEC_QUAD_DIM 31
+#define VKGEN_CONV2D_PORTABLE_SPEC_QUAD_DIM 31
+#define VKGEN_CONV2D_DEPTHWISE_SPEC_QUAD_DIM 31
+#define VKGEN_CONV2D_PARTIAL_SPEC_QUAD_DIM 31
+#define VKGEN_CONV2D_BUFFER_SPEC_QUAD_DIM 31
+#define VKGEN_CONV2D_F16_SPEC_QUAD_DIM 31
+#define VKGEN_CONV2D_COOPERATIVE_SPEC_QUAD_DIM 31
+#define VKGEN_CONV2D_BF16_SPEC_QUAD_DIM 31
+#define VKGEN_CONV2D_RELU_SPEC_QUAD_DIM 31
+#define VKGEN_CONV2D_RELU6_SPEC_QUAD_DIM 31
+#define VKGEN_CONV2D_ADD_SPEC_QUAD_DIM 31
+#define VKGEN_CONV2D_ADD_RELU_SPEC_QUAD_DIM 31
+
+typedef vkgen_conv2d_final_push
+  vkgen_conv2d_none_f32_texture3d_final_push, vkgen_conv2d_none_f32_buffer_final_push,
+  vkgen_conv2d_none_f16_texture3d_final_push, vkgen_conv2d_none_f16_buffer_final_push,
+  vkgen_conv2d_none_bf16_texture3d_final_push, vkgen_conv2d_none_bf16_buffer_final_push,
+  vkgen_conv2d_relu_f32_texture3d_final_push, vkgen_conv2d_relu_f32_buffer_final_push,
+  vkgen_conv2d_relu_f16_texture3d_final_push, vkgen_conv2d_relu_f16_buffer_final_push,
+  vkgen_conv2d_relu_bf16_texture3d_final_push, vkgen_conv2d_relu_bf16_buffer_final_push,
+  vkgen_conv2d_relu6_f32_texture3d_final_push, vkgen_conv2d_relu6_f32_buffer_final_push,
+  vkgen_conv2d_relu6_f16_texture3d_final_push, vkgen_conv2d_relu6_f16_buffer_final_push,
+  vkgen_conv2d_relu6_bf16_texture3d_final_push, vkgen_conv2d_relu6_bf16_buffer_final_push,
+  vkgen_conv2d_add_f32_texture3d_final_push, vkgen_conv2d_add_f32_buffer_final_push,
+  vkgen_conv2d_add_f16_texture3d_final_push, vkgen_conv2d_add_f16_buffer_final_push,
+  vkgen_conv2d_add_bf16_texture3d_final_push, vkgen_conv2d_add_bf16_buffer_final_push,
+  vkgen_conv2d_add_relu_f32_texture3d_final_push, vkgen_conv2d_add_relu_f32_buffer_final_push,
+  vkgen_conv2d_add_relu_f16_texture3d_final_push, vkgen_conv2d_add_relu_f16_buffer_final_push,
+  vkgen_conv2d_add_relu_bf16_texture3d_final_push, vkgen_conv2d_add_relu_bf16_buffer_final_push;
+
+#define VKGEN_CONV2D_FINAL_SPEC_OUT_ACCESS 3
+#define VKGEN_CONV2D_FINAL_SPEC_OUT_PACKING 4
+
 typedef vkgen_convert_push
   vkgen_convert_f32_push,
   vkgen_convert_width_push,
@@ -1642,6 +2568,702 @@ typedef vkgen_index_select_buffer_push
 #define VKGEN_INDEX_SELECT_F16_SPEC_WORDS 5
 #define VKGEN_INDEX_SELECT_BF16_SPEC_WORDS 5
 #define VKGEN_INDEX_SELECT_I32_SPEC_WORDS 5
+
+typedef vkgen_linear_push
+  vkgen_linear_none_push,
+  vkgen_linear_plain_push,
+  vkgen_linear_f32_push,
+  vkgen_linear_texture3d_push,
+  vkgen_linear_single_push,
+  vkgen_linear_portable_push,
+  vkgen_linear_partial_push,
+  vkgen_linear_buffer_push,
+  vkgen_linear_f16_push,
+  vkgen_linear_cooperative_push,
+  vkgen_linear_bf16_push,
+  vkgen_linear_q8_0_push,
+  vkgen_linear_q4_0_push,
+  vkgen_linear_int8_push,
+  vkgen_linear_relu_push,
+  vkgen_linear_gelu_push,
+  vkgen_linear_silu_push,
+  vkgen_linear_add_push,
+  vkgen_linear_none_plain_f32_texture3d_single_portable_push,
+  vkgen_linear_plain_f32_texture3d_partial_portable_push,
+  vkgen_linear_none_plain_f32_buffer_single_portable_push,
+  vkgen_linear_plain_f32_buffer_partial_portable_push,
+  vkgen_linear_none_plain_f16_texture3d_single_portable_push,
+  vkgen_linear_none_plain_f16_texture3d_single_cooperative_push,
+  vkgen_linear_plain_f16_texture3d_partial_portable_push,
+  vkgen_linear_plain_f16_texture3d_partial_cooperative_push,
+  vkgen_linear_none_plain_f16_buffer_single_portable_push,
+  vkgen_linear_none_plain_f16_buffer_single_cooperative_push,
+  vkgen_linear_plain_f16_buffer_partial_portable_push,
+  vkgen_linear_plain_f16_buffer_partial_cooperative_push,
+  vkgen_linear_none_plain_bf16_texture3d_single_portable_push,
+  vkgen_linear_plain_bf16_texture3d_partial_portable_push,
+  vkgen_linear_none_plain_bf16_buffer_single_portable_push,
+  vkgen_linear_none_plain_bf16_buffer_single_cooperative_push,
+  vkgen_linear_plain_bf16_buffer_partial_portable_push,
+  vkgen_linear_plain_bf16_buffer_partial_cooperative_push,
+  vkgen_linear_none_q8_0_f32_buffer_single_portable_push,
+  vkgen_linear_q8_0_f32_buffer_partial_portable_push,
+  vkgen_linear_none_q8_0_f16_buffer_single_portable_push,
+  vkgen_linear_none_q8_0_f16_buffer_single_cooperative_push,
+  vkgen_linear_q8_0_f16_buffer_partial_portable_push,
+  vkgen_linear_q8_0_f16_buffer_partial_cooperative_push,
+  vkgen_linear_none_q8_0_bf16_buffer_single_portable_push,
+  vkgen_linear_none_q8_0_bf16_buffer_single_cooperative_push,
+  vkgen_linear_q8_0_bf16_buffer_partial_portable_push,
+  vkgen_linear_q8_0_bf16_buffer_partial_cooperative_push,
+  vkgen_linear_none_q4_0_f32_buffer_single_portable_push,
+  vkgen_linear_q4_0_f32_buffer_partial_portable_push,
+  vkgen_linear_none_q4_0_f16_buffer_single_portable_push,
+  vkgen_linear_none_q4_0_f16_buffer_single_cooperative_push,
+  vkgen_linear_q4_0_f16_buffer_partial_portable_push,
+  vkgen_linear_q4_0_f16_buffer_partial_cooperative_push,
+  vkgen_linear_none_q4_0_bf16_buffer_single_portable_push,
+  vkgen_linear_none_q4_0_bf16_buffer_single_cooperative_push,
+  vkgen_linear_q4_0_bf16_buffer_partial_portable_push,
+  vkgen_linear_q4_0_bf16_buffer_partial_cooperative_push,
+  vkgen_linear_none_int8_f32_buffer_single_portable_push,
+  vkgen_linear_int8_f32_buffer_partial_portable_push,
+  vkgen_linear_none_int8_f16_buffer_single_portable_push,
+  vkgen_linear_none_int8_f16_buffer_single_cooperative_push,
+  vkgen_linear_int8_f16_buffer_partial_portable_push,
+  vkgen_linear_int8_f16_buffer_partial_cooperative_push,
+  vkgen_linear_none_int8_bf16_buffer_single_portable_push,
+  vkgen_linear_none_int8_bf16_buffer_single_cooperative_push,
+  vkgen_linear_int8_bf16_buffer_partial_portable_push,
+  vkgen_linear_int8_bf16_buffer_partial_cooperative_push,
+  vkgen_linear_relu_plain_f32_texture3d_single_portable_push,
+  vkgen_linear_relu_plain_f32_buffer_single_portable_push,
+  vkgen_linear_relu_plain_f16_texture3d_single_portable_push,
+  vkgen_linear_relu_plain_f16_texture3d_single_cooperative_push,
+  vkgen_linear_relu_plain_f16_buffer_single_portable_push,
+  vkgen_linear_relu_plain_f16_buffer_single_cooperative_push,
+  vkgen_linear_relu_plain_bf16_texture3d_single_portable_push,
+  vkgen_linear_relu_plain_bf16_buffer_single_portable_push,
+  vkgen_linear_relu_plain_bf16_buffer_single_cooperative_push,
+  vkgen_linear_relu_q8_0_f32_buffer_single_portable_push,
+  vkgen_linear_relu_q8_0_f16_buffer_single_portable_push,
+  vkgen_linear_relu_q8_0_f16_buffer_single_cooperative_push,
+  vkgen_linear_relu_q8_0_bf16_buffer_single_portable_push,
+  vkgen_linear_relu_q8_0_bf16_buffer_single_cooperative_push,
+  vkgen_linear_relu_q4_0_f32_buffer_single_portable_push,
+  vkgen_linear_relu_q4_0_f16_buffer_single_portable_push,
+  vkgen_linear_relu_q4_0_f16_buffer_single_cooperative_push,
+  vkgen_linear_relu_q4_0_bf16_buffer_single_portable_push,
+  vkgen_linear_relu_q4_0_bf16_buffer_single_cooperative_push,
+  vkgen_linear_relu_int8_f32_buffer_single_portable_push,
+  vkgen_linear_relu_int8_f16_buffer_single_portable_push,
+  vkgen_linear_relu_int8_f16_buffer_single_cooperative_push,
+  vkgen_linear_relu_int8_bf16_buffer_single_portable_push,
+  vkgen_linear_relu_int8_bf16_buffer_single_cooperative_push,
+  vkgen_linear_gelu_plain_f32_texture3d_single_portable_push,
+  vkgen_linear_gelu_plain_f32_buffer_single_portable_push,
+  vkgen_linear_gelu_plain_f16_texture3d_single_portable_push,
+  vkgen_linear_gelu_plain_f16_texture3d_single_cooperative_push,
+  vkgen_linear_gelu_plain_f16_buffer_single_portable_push,
+  vkgen_linear_gelu_plain_f16_buffer_single_cooperative_push,
+  vkgen_linear_gelu_plain_bf16_texture3d_single_portable_push,
+  vkgen_linear_gelu_plain_bf16_buffer_single_portable_push,
+  vkgen_linear_gelu_plain_bf16_buffer_single_cooperative_push,
+  vkgen_linear_gelu_q8_0_f32_buffer_single_portable_push,
+  vkgen_linear_gelu_q8_0_f16_buffer_single_portable_push,
+  vkgen_linear_gelu_q8_0_f16_buffer_single_cooperative_push,
+  vkgen_linear_gelu_q8_0_bf16_buffer_single_portable_push,
+  vkgen_linear_gelu_q8_0_bf16_buffer_single_cooperative_push,
+  vkgen_linear_gelu_q4_0_f32_buffer_single_portable_push,
+  vkgen_linear_gelu_q4_0_f16_buffer_single_portable_push,
+  vkgen_linear_gelu_q4_0_f16_buffer_single_cooperative_push,
+  vkgen_linear_gelu_q4_0_bf16_buffer_single_portable_push,
+  vkgen_linear_gelu_q4_0_bf16_buffer_single_cooperative_push,
+  vkgen_linear_gelu_int8_f32_buffer_single_portable_push,
+  vkgen_linear_gelu_int8_f16_buffer_single_portable_push,
+  vkgen_linear_gelu_int8_f16_buffer_single_cooperative_push,
+  vkgen_linear_gelu_int8_bf16_buffer_single_portable_push,
+  vkgen_linear_gelu_int8_bf16_buffer_single_cooperative_push,
+  vkgen_linear_silu_plain_f32_texture3d_single_portable_push,
+  vkgen_linear_silu_plain_f32_buffer_single_portable_push,
+  vkgen_linear_silu_plain_f16_texture3d_single_portable_push,
+  vkgen_linear_silu_plain_f16_texture3d_single_cooperative_push,
+  vkgen_linear_silu_plain_f16_buffer_single_portable_push,
+  vkgen_linear_silu_plain_f16_buffer_single_cooperative_push,
+  vkgen_linear_silu_plain_bf16_texture3d_single_portable_push,
+  vkgen_linear_silu_plain_bf16_buffer_single_portable_push,
+  vkgen_linear_silu_plain_bf16_buffer_single_cooperative_push,
+  vkgen_linear_silu_q8_0_f32_buffer_single_portable_push,
+  vkgen_linear_silu_q8_0_f16_buffer_single_portable_push,
+  vkgen_linear_silu_q8_0_f16_buffer_single_cooperative_push,
+  vkgen_linear_silu_q8_0_bf16_buffer_single_portable_push,
+  vkgen_linear_silu_q8_0_bf16_buffer_single_cooperative_push,
+  vkgen_linear_silu_q4_0_f32_buffer_single_portable_push,
+  vkgen_linear_silu_q4_0_f16_buffer_single_portable_push,
+  vkgen_linear_silu_q4_0_f16_buffer_single_cooperative_push,
+  vkgen_linear_silu_q4_0_bf16_buffer_single_portable_push,
+  vkgen_linear_silu_q4_0_bf16_buffer_single_cooperative_push,
+  vkgen_linear_silu_int8_f32_buffer_single_portable_push,
+  vkgen_linear_silu_int8_f16_buffer_single_portable_push,
+  vkgen_linear_silu_int8_f16_buffer_single_cooperative_push,
+  vkgen_linear_silu_int8_bf16_buffer_single_portable_push,
+  vkgen_linear_silu_int8_bf16_buffer_single_cooperative_push,
+  vkgen_linear_add_plain_f32_texture3d_single_portable_push,
+  vkgen_linear_add_plain_f32_buffer_single_portable_push,
+  vkgen_linear_add_plain_f16_texture3d_single_portable_push,
+  vkgen_linear_add_plain_f16_texture3d_single_cooperative_push,
+  vkgen_linear_add_plain_f16_buffer_single_portable_push,
+  vkgen_linear_add_plain_f16_buffer_single_cooperative_push,
+  vkgen_linear_add_plain_bf16_texture3d_single_portable_push,
+  vkgen_linear_add_plain_bf16_buffer_single_portable_push,
+  vkgen_linear_add_plain_bf16_buffer_single_cooperative_push,
+  vkgen_linear_add_q8_0_f32_buffer_single_portable_push,
+  vkgen_linear_add_q8_0_f16_buffer_single_portable_push,
+  vkgen_linear_add_q8_0_f16_buffer_single_cooperative_push,
+  vkgen_linear_add_q8_0_bf16_buffer_single_portable_push,
+  vkgen_linear_add_q8_0_bf16_buffer_single_cooperative_push,
+  vkgen_linear_add_q4_0_f32_buffer_single_portable_push,
+  vkgen_linear_add_q4_0_f16_buffer_single_portable_push,
+  vkgen_linear_add_q4_0_f16_buffer_single_cooperative_push,
+  vkgen_linear_add_q4_0_bf16_buffer_single_portable_push,
+  vkgen_linear_add_q4_0_bf16_buffer_single_cooperative_push,
+  vkgen_linear_add_int8_f32_buffer_single_portable_push,
+  vkgen_linear_add_int8_f16_buffer_single_portable_push,
+  vkgen_linear_add_int8_f16_buffer_single_cooperative_push,
+  vkgen_linear_add_int8_bf16_buffer_single_portable_push,
+  vkgen_linear_add_int8_bf16_buffer_single_cooperative_push;
+
+#define VKGEN_LINEAR_NONE_SPEC_STRATEGY 3
+#define VKGEN_LINEAR_PLAIN_SPEC_STRATEGY 3
+#define VKGEN_LINEAR_F32_SPEC_STRATEGY 3
+#define VKGEN_LINEAR_TEXTURE3D_SPEC_STRATEGY 3
+#define VKGEN_LINEAR_SINGLE_SPEC_STRATEGY 3
+#define VKGEN_LINEAR_PORTABLE_SPEC_STRATEGY 3
+#define VKGEN_LINEAR_PARTIAL_SPEC_STRATEGY 3
+#define VKGEN_LINEAR_BUFFER_SPEC_STRATEGY 3
+#define VKGEN_LINEAR_F16_SPEC_STRATEGY 3
+#define VKGEN_LINEAR_COOPERATIVE_SPEC_STRATEGY 3
+#define VKGEN_LINEAR_BF16_SPEC_STRATEGY 3
+#define VKGEN_LINEAR_Q8_0_SPEC_STRATEGY 3
+#define VKGEN_LINEAR_Q4_0_SPEC_STRATEGY 3
+#define VKGEN_LINEAR_INT8_SPEC_STRATEGY 3
+#define VKGEN_LINEAR_RELU_SPEC_STRATEGY 3
+#define VKGEN_LINEAR_GELU_SPEC_STRATEGY 3
+#define VKGEN_LINEAR_SILU_SPEC_STRATEGY 3
+#define VKGEN_LINEAR_ADD_SPEC_STRATEGY 3
+#define VKGEN_LINEAR_NONE_SPEC_THREADS 4
+#define VKGEN_LINEAR_PLAIN_SPEC_THREADS 4
+#define VKGEN_LINEAR_F32_SPEC_THREADS 4
+#define VKGEN_LINEAR_TEXTURE3D_SPEC_THREADS 4
+#define VKGEN_LINEAR_SINGLE_SPEC_THREADS 4
+#define VKGEN_LINEAR_PORTABLE_SPEC_THREADS 4
+#define VKGEN_LINEAR_PARTIAL_SPEC_THREADS 4
+#define VKGEN_LINEAR_BUFFER_SPEC_THREADS 4
+#define VKGEN_LINEAR_F16_SPEC_THREADS 4
+#define VKGEN_LINEAR_COOPERATIVE_SPEC_THREADS 4
+#define VKGEN_LINEAR_BF16_SPEC_THREADS 4
+#define VKGEN_LINEAR_Q8_0_SPEC_THREADS 4
+#define VKGEN_LINEAR_Q4_0_SPEC_THREADS 4
+#define VKGEN_LINEAR_INT8_SPEC_THREADS 4
+#define VKGEN_LINEAR_RELU_SPEC_THREADS 4
+#define VKGEN_LINEAR_GELU_SPEC_THREADS 4
+#define VKGEN_LINEAR_SILU_SPEC_THREADS 4
+#define VKGEN_LINEAR_ADD_SPEC_THREADS 4
+#define VKGEN_LINEAR_NONE_SPEC_TILE_ROWS 5
+#define VKGEN_LINEAR_PLAIN_SPEC_TILE_ROWS 5
+#define VKGEN_LINEAR_F32_SPEC_TILE_ROWS 5
+#define VKGEN_LINEAR_TEXTURE3D_SPEC_TILE_ROWS 5
+#define VKGEN_LINEAR_SINGLE_SPEC_TILE_ROWS 5
+#define VKGEN_LINEAR_PORTABLE_SPEC_TILE_ROWS 5
+#define VKGEN_LINEAR_PARTIAL_SPEC_TILE_ROWS 5
+#define VKGEN_LINEAR_BUFFER_SPEC_TILE_ROWS 5
+#define VKGEN_LINEAR_F16_SPEC_TILE_ROWS 5
+#define VKGEN_LINEAR_COOPERATIVE_SPEC_TILE_ROWS 5
+#define VKGEN_LINEAR_BF16_SPEC_TILE_ROWS 5
+#define VKGEN_LINEAR_Q8_0_SPEC_TILE_ROWS 5
+#define VKGEN_LINEAR_Q4_0_SPEC_TILE_ROWS 5
+#define VKGEN_LINEAR_INT8_SPEC_TILE_ROWS 5
+#define VKGEN_LINEAR_RELU_SPEC_TILE_ROWS 5
+#define VKGEN_LINEAR_GELU_SPEC_TILE_ROWS 5
+#define VKGEN_LINEAR_SILU_SPEC_TILE_ROWS 5
+#define VKGEN_LINEAR_ADD_SPEC_TILE_ROWS 5
+#define VKGEN_LINEAR_NONE_SPEC_TILE_COLUMNS 6
+#define VKGEN_LINEAR_PLAIN_SPEC_TILE_COLUMNS 6
+#define VKGEN_LINEAR_F32_SPEC_TILE_COLUMNS 6
+#define VKGEN_LINEAR_TEXTURE3D_SPEC_TILE_COLUMNS 6
+#define VKGEN_LINEAR_SINGLE_SPEC_TILE_COLUMNS 6
+#define VKGEN_LINEAR_PORTABLE_SPEC_TILE_COLUMNS 6
+#define VKGEN_LINEAR_PARTIAL_SPEC_TILE_COLUMNS 6
+#define VKGEN_LINEAR_BUFFER_SPEC_TILE_COLUMNS 6
+#define VKGEN_LINEAR_F16_SPEC_TILE_COLUMNS 6
+#define VKGEN_LINEAR_COOPERATIVE_SPEC_TILE_COLUMNS 6
+#define VKGEN_LINEAR_BF16_SPEC_TILE_COLUMNS 6
+#define VKGEN_LINEAR_Q8_0_SPEC_TILE_COLUMNS 6
+#define VKGEN_LINEAR_Q4_0_SPEC_TILE_COLUMNS 6
+#define VKGEN_LINEAR_INT8_SPEC_TILE_COLUMNS 6
+#define VKGEN_LINEAR_RELU_SPEC_TILE_COLUMNS 6
+#define VKGEN_LINEAR_GELU_SPEC_TILE_COLUMNS 6
+#define VKGEN_LINEAR_SILU_SPEC_TILE_COLUMNS 6
+#define VKGEN_LINEAR_ADD_SPEC_TILE_COLUMNS 6
+#define VKGEN_LINEAR_NONE_SPEC_TILE_DEPTH 7
+#define VKGEN_LINEAR_PLAIN_SPEC_TILE_DEPTH 7
+#define VKGEN_LINEAR_F32_SPEC_TILE_DEPTH 7
+#define VKGEN_LINEAR_TEXTURE3D_SPEC_TILE_DEPTH 7
+#define VKGEN_LINEAR_SINGLE_SPEC_TILE_DEPTH 7
+#define VKGEN_LINEAR_PORTABLE_SPEC_TILE_DEPTH 7
+#define VKGEN_LINEAR_PARTIAL_SPEC_TILE_DEPTH 7
+#define VKGEN_LINEAR_BUFFER_SPEC_TILE_DEPTH 7
+#define VKGEN_LINEAR_F16_SPEC_TILE_DEPTH 7
+#define VKGEN_LINEAR_COOPERATIVE_SPEC_TILE_DEPTH 7
+#define VKGEN_LINEAR_BF16_SPEC_TILE_DEPTH 7
+#define VKGEN_LINEAR_Q8_0_SPEC_TILE_DEPTH 7
+#define VKGEN_LINEAR_Q4_0_SPEC_TILE_DEPTH 7
+#define VKGEN_LINEAR_INT8_SPEC_TILE_DEPTH 7
+#define VKGEN_LINEAR_RELU_SPEC_TILE_DEPTH 7
+#define VKGEN_LINEAR_GELU_SPEC_TILE_DEPTH 7
+#define VKGEN_LINEAR_SILU_SPEC_TILE_DEPTH 7
+#define VKGEN_LINEAR_ADD_SPEC_TILE_DEPTH 7
+#define VKGEN_LINEAR_NONE_SPEC_OWN_ROWS 8
+#define VKGEN_LINEAR_PLAIN_SPEC_OWN_ROWS 8
+#define VKGEN_LINEAR_F32_SPEC_OWN_ROWS 8
+#define VKGEN_LINEAR_TEXTURE3D_SPEC_OWN_ROWS 8
+#define VKGEN_LINEAR_SINGLE_SPEC_OWN_ROWS 8
+#define VKGEN_LINEAR_PORTABLE_SPEC_OWN_ROWS 8
+#define VKGEN_LINEAR_PARTIAL_SPEC_OWN_ROWS 8
+#define VKGEN_LINEAR_BUFFER_SPEC_OWN_ROWS 8
+#define VKGEN_LINEAR_F16_SPEC_OWN_ROWS 8
+#define VKGEN_LINEAR_COOPERATIVE_SPEC_OWN_ROWS 8
+#define VKGEN_LINEAR_BF16_SPEC_OWN_ROWS 8
+#define VKGEN_LINEAR_Q8_0_SPEC_OWN_ROWS 8
+#define VKGEN_LINEAR_Q4_0_SPEC_OWN_ROWS 8
+#define VKGEN_LINEAR_INT8_SPEC_OWN_ROWS 8
+#define VKGEN_LINEAR_RELU_SPEC_OWN_ROWS 8
+#define VKGEN_LINEAR_GELU_SPEC_OWN_ROWS 8
+#define VKGEN_LINEAR_SILU_SPEC_OWN_ROWS 8
+#define VKGEN_LINEAR_ADD_SPEC_OWN_ROWS 8
+#define VKGEN_LINEAR_NONE_SPEC_OWN_COLUMNS 9
+#define VKGEN_LINEAR_PLAIN_SPEC_OWN_COLUMNS 9
+#define VKGEN_LINEAR_F32_SPEC_OWN_COLUMNS 9
+#define VKGEN_LINEAR_TEXTURE3D_SPEC_OWN_COLUMNS 9
+#define VKGEN_LINEAR_SINGLE_SPEC_OWN_COLUMNS 9
+#define VKGEN_LINEAR_PORTABLE_SPEC_OWN_COLUMNS 9
+#define VKGEN_LINEAR_PARTIAL_SPEC_OWN_COLUMNS 9
+#define VKGEN_LINEAR_BUFFER_SPEC_OWN_COLUMNS 9
+#define VKGEN_LINEAR_F16_SPEC_OWN_COLUMNS 9
+#define VKGEN_LINEAR_COOPERATIVE_SPEC_OWN_COLUMNS 9
+#define VKGEN_LINEAR_BF16_SPEC_OWN_COLUMNS 9
+#define VKGEN_LINEAR_Q8_0_SPEC_OWN_COLUMNS 9
+#define VKGEN_LINEAR_Q4_0_SPEC_OWN_COLUMNS 9
+#define VKGEN_LINEAR_INT8_SPEC_OWN_COLUMNS 9
+#define VKGEN_LINEAR_RELU_SPEC_OWN_COLUMNS 9
+#define VKGEN_LINEAR_GELU_SPEC_OWN_COLUMNS 9
+#define VKGEN_LINEAR_SILU_SPEC_OWN_COLUMNS 9
+#define VKGEN_LINEAR_ADD_SPEC_OWN_COLUMNS 9
+#define VKGEN_LINEAR_NONE_SPEC_UNROLLED 10
+#define VKGEN_LINEAR_PLAIN_SPEC_UNROLLED 10
+#define VKGEN_LINEAR_F32_SPEC_UNROLLED 10
+#define VKGEN_LINEAR_TEXTURE3D_SPEC_UNROLLED 10
+#define VKGEN_LINEAR_SINGLE_SPEC_UNROLLED 10
+#define VKGEN_LINEAR_PORTABLE_SPEC_UNROLLED 10
+#define VKGEN_LINEAR_PARTIAL_SPEC_UNROLLED 10
+#define VKGEN_LINEAR_BUFFER_SPEC_UNROLLED 10
+#define VKGEN_LINEAR_F16_SPEC_UNROLLED 10
+#define VKGEN_LINEAR_COOPERATIVE_SPEC_UNROLLED 10
+#define VKGEN_LINEAR_BF16_SPEC_UNROLLED 10
+#define VKGEN_LINEAR_Q8_0_SPEC_UNROLLED 10
+#define VKGEN_LINEAR_Q4_0_SPEC_UNROLLED 10
+#define VKGEN_LINEAR_INT8_SPEC_UNROLLED 10
+#define VKGEN_LINEAR_RELU_SPEC_UNROLLED 10
+#define VKGEN_LINEAR_GELU_SPEC_UNROLLED 10
+#define VKGEN_LINEAR_SILU_SPEC_UNROLLED 10
+#define VKGEN_LINEAR_ADD_SPEC_UNROLLED 10
+#define VKGEN_LINEAR_NONE_SPEC_WHOLE_STEPS 11
+#define VKGEN_LINEAR_PLAIN_SPEC_WHOLE_STEPS 11
+#define VKGEN_LINEAR_F32_SPEC_WHOLE_STEPS 11
+#define VKGEN_LINEAR_TEXTURE3D_SPEC_WHOLE_STEPS 11
+#define VKGEN_LINEAR_SINGLE_SPEC_WHOLE_STEPS 11
+#define VKGEN_LINEAR_PORTABLE_SPEC_WHOLE_STEPS 11
+#define VKGEN_LINEAR_PARTIAL_SPEC_WHOLE_STEPS 11
+#define VKGEN_LINEAR_BUFFER_SPEC_WHOLE_STEPS 11
+#define VKGEN_LINEAR_F16_SPEC_WHOLE_STEPS 11
+#define VKGEN_LINEAR_COOPERATIVE_SPEC_WHOLE_STEPS 11
+#define VKGEN_LINEAR_BF16_SPEC_WHOLE_STEPS 11
+#define VKGEN_LINEAR_Q8_0_SPEC_WHOLE_STEPS 11
+#define VKGEN_LINEAR_Q4_0_SPEC_WHOLE_STEPS 11
+#define VKGEN_LINEAR_INT8_SPEC_WHOLE_STEPS 11
+#define VKGEN_LINEAR_RELU_SPEC_WHOLE_STEPS 11
+#define VKGEN_LINEAR_GELU_SPEC_WHOLE_STEPS 11
+#define VKGEN_LINEAR_SILU_SPEC_WHOLE_STEPS 11
+#define VKGEN_LINEAR_ADD_SPEC_WHOLE_STEPS 11
+#define VKGEN_LINEAR_NONE_SPEC_FRAGMENT_ROWS 12
+#define VKGEN_LINEAR_PLAIN_SPEC_FRAGMENT_ROWS 12
+#define VKGEN_LINEAR_F32_SPEC_FRAGMENT_ROWS 12
+#define VKGEN_LINEAR_TEXTURE3D_SPEC_FRAGMENT_ROWS 12
+#define VKGEN_LINEAR_SINGLE_SPEC_FRAGMENT_ROWS 12
+#define VKGEN_LINEAR_PORTABLE_SPEC_FRAGMENT_ROWS 12
+#define VKGEN_LINEAR_PARTIAL_SPEC_FRAGMENT_ROWS 12
+#define VKGEN_LINEAR_BUFFER_SPEC_FRAGMENT_ROWS 12
+#define VKGEN_LINEAR_F16_SPEC_FRAGMENT_ROWS 12
+#define VKGEN_LINEAR_COOPERATIVE_SPEC_FRAGMENT_ROWS 12
+#define VKGEN_LINEAR_BF16_SPEC_FRAGMENT_ROWS 12
+#define VKGEN_LINEAR_Q8_0_SPEC_FRAGMENT_ROWS 12
+#define VKGEN_LINEAR_Q4_0_SPEC_FRAGMENT_ROWS 12
+#define VKGEN_LINEAR_INT8_SPEC_FRAGMENT_ROWS 12
+#define VKGEN_LINEAR_RELU_SPEC_FRAGMENT_ROWS 12
+#define VKGEN_LINEAR_GELU_SPEC_FRAGMENT_ROWS 12
+#define VKGEN_LINEAR_SILU_SPEC_FRAGMENT_ROWS 12
+#define VKGEN_LINEAR_ADD_SPEC_FRAGMENT_ROWS 12
+#define VKGEN_LINEAR_NONE_SPEC_FRAGMENT_COLUMNS 13
+#define VKGEN_LINEAR_PLAIN_SPEC_FRAGMENT_COLUMNS 13
+#define VKGEN_LINEAR_F32_SPEC_FRAGMENT_COLUMNS 13
+#define VKGEN_LINEAR_TEXTURE3D_SPEC_FRAGMENT_COLUMNS 13
+#define VKGEN_LINEAR_SINGLE_SPEC_FRAGMENT_COLUMNS 13
+#define VKGEN_LINEAR_PORTABLE_SPEC_FRAGMENT_COLUMNS 13
+#define VKGEN_LINEAR_PARTIAL_SPEC_FRAGMENT_COLUMNS 13
+#define VKGEN_LINEAR_BUFFER_SPEC_FRAGMENT_COLUMNS 13
+#define VKGEN_LINEAR_F16_SPEC_FRAGMENT_COLUMNS 13
+#define VKGEN_LINEAR_COOPERATIVE_SPEC_FRAGMENT_COLUMNS 13
+#define VKGEN_LINEAR_BF16_SPEC_FRAGMENT_COLUMNS 13
+#define VKGEN_LINEAR_Q8_0_SPEC_FRAGMENT_COLUMNS 13
+#define VKGEN_LINEAR_Q4_0_SPEC_FRAGMENT_COLUMNS 13
+#define VKGEN_LINEAR_INT8_SPEC_FRAGMENT_COLUMNS 13
+#define VKGEN_LINEAR_RELU_SPEC_FRAGMENT_COLUMNS 13
+#define VKGEN_LINEAR_GELU_SPEC_FRAGMENT_COLUMNS 13
+#define VKGEN_LINEAR_SILU_SPEC_FRAGMENT_COLUMNS 13
+#define VKGEN_LINEAR_ADD_SPEC_FRAGMENT_COLUMNS 13
+#define VKGEN_LINEAR_NONE_SPEC_FRAGMENT_DEPTH 14
+#define VKGEN_LINEAR_PLAIN_SPEC_FRAGMENT_DEPTH 14
+#define VKGEN_LINEAR_F32_SPEC_FRAGMENT_DEPTH 14
+#define VKGEN_LINEAR_TEXTURE3D_SPEC_FRAGMENT_DEPTH 14
+#define VKGEN_LINEAR_SINGLE_SPEC_FRAGMENT_DEPTH 14
+#define VKGEN_LINEAR_PORTABLE_SPEC_FRAGMENT_DEPTH 14
+#define VKGEN_LINEAR_PARTIAL_SPEC_FRAGMENT_DEPTH 14
+#define VKGEN_LINEAR_BUFFER_SPEC_FRAGMENT_DEPTH 14
+#define VKGEN_LINEAR_F16_SPEC_FRAGMENT_DEPTH 14
+#define VKGEN_LINEAR_COOPERATIVE_SPEC_FRAGMENT_DEPTH 14
+#define VKGEN_LINEAR_BF16_SPEC_FRAGMENT_DEPTH 14
+#define VKGEN_LINEAR_Q8_0_SPEC_FRAGMENT_DEPTH 14
+#define VKGEN_LINEAR_Q4_0_SPEC_FRAGMENT_DEPTH 14
+#define VKGEN_LINEAR_INT8_SPEC_FRAGMENT_DEPTH 14
+#define VKGEN_LINEAR_RELU_SPEC_FRAGMENT_DEPTH 14
+#define VKGEN_LINEAR_GELU_SPEC_FRAGMENT_DEPTH 14
+#define VKGEN_LINEAR_SILU_SPEC_FRAGMENT_DEPTH 14
+#define VKGEN_LINEAR_ADD_SPEC_FRAGMENT_DEPTH 14
+#define VKGEN_LINEAR_NONE_SPEC_A_ACCESS 15
+#define VKGEN_LINEAR_PLAIN_SPEC_A_ACCESS 15
+#define VKGEN_LINEAR_F32_SPEC_A_ACCESS 15
+#define VKGEN_LINEAR_TEXTURE3D_SPEC_A_ACCESS 15
+#define VKGEN_LINEAR_SINGLE_SPEC_A_ACCESS 15
+#define VKGEN_LINEAR_PORTABLE_SPEC_A_ACCESS 15
+#define VKGEN_LINEAR_PARTIAL_SPEC_A_ACCESS 15
+#define VKGEN_LINEAR_BUFFER_SPEC_A_ACCESS 15
+#define VKGEN_LINEAR_F16_SPEC_A_ACCESS 15
+#define VKGEN_LINEAR_COOPERATIVE_SPEC_A_ACCESS 15
+#define VKGEN_LINEAR_BF16_SPEC_A_ACCESS 15
+#define VKGEN_LINEAR_Q8_0_SPEC_A_ACCESS 15
+#define VKGEN_LINEAR_Q4_0_SPEC_A_ACCESS 15
+#define VKGEN_LINEAR_INT8_SPEC_A_ACCESS 15
+#define VKGEN_LINEAR_RELU_SPEC_A_ACCESS 15
+#define VKGEN_LINEAR_GELU_SPEC_A_ACCESS 15
+#define VKGEN_LINEAR_SILU_SPEC_A_ACCESS 15
+#define VKGEN_LINEAR_ADD_SPEC_A_ACCESS 15
+#define VKGEN_LINEAR_NONE_SPEC_B_ACCESS 16
+#define VKGEN_LINEAR_PLAIN_SPEC_B_ACCESS 16
+#define VKGEN_LINEAR_F32_SPEC_B_ACCESS 16
+#define VKGEN_LINEAR_TEXTURE3D_SPEC_B_ACCESS 16
+#define VKGEN_LINEAR_SINGLE_SPEC_B_ACCESS 16
+#define VKGEN_LINEAR_PORTABLE_SPEC_B_ACCESS 16
+#define VKGEN_LINEAR_PARTIAL_SPEC_B_ACCESS 16
+#define VKGEN_LINEAR_BUFFER_SPEC_B_ACCESS 16
+#define VKGEN_LINEAR_F16_SPEC_B_ACCESS 16
+#define VKGEN_LINEAR_COOPERATIVE_SPEC_B_ACCESS 16
+#define VKGEN_LINEAR_BF16_SPEC_B_ACCESS 16
+#define VKGEN_LINEAR_Q8_0_SPEC_B_ACCESS 16
+#define VKGEN_LINEAR_Q4_0_SPEC_B_ACCESS 16
+#define VKGEN_LINEAR_INT8_SPEC_B_ACCESS 16
+#define VKGEN_LINEAR_RELU_SPEC_B_ACCESS 16
+#define VKGEN_LINEAR_GELU_SPEC_B_ACCESS 16
+#define VKGEN_LINEAR_SILU_SPEC_B_ACCESS 16
+#define VKGEN_LINEAR_ADD_SPEC_B_ACCESS 16
+#define VKGEN_LINEAR_NONE_SPEC_OUT_ACCESS 17
+#define VKGEN_LINEAR_PLAIN_SPEC_OUT_ACCESS 17
+#define VKGEN_LINEAR_F32_SPEC_OUT_ACCESS 17
+#define VKGEN_LINEAR_TEXTURE3D_SPEC_OUT_ACCESS 17
+#define VKGEN_LINEAR_SINGLE_SPEC_OUT_ACCESS 17
+#define VKGEN_LINEAR_PORTABLE_SPEC_OUT_ACCESS 17
+#define VKGEN_LINEAR_PARTIAL_SPEC_OUT_ACCESS 17
+#define VKGEN_LINEAR_BUFFER_SPEC_OUT_ACCESS 17
+#define VKGEN_LINEAR_F16_SPEC_OUT_ACCESS 17
+#define VKGEN_LINEAR_COOPERATIVE_SPEC_OUT_ACCESS 17
+#define VKGEN_LINEAR_BF16_SPEC_OUT_ACCESS 17
+#define VKGEN_LINEAR_Q8_0_SPEC_OUT_ACCESS 17
+#define VKGEN_LINEAR_Q4_0_SPEC_OUT_ACCESS 17
+#define VKGEN_LINEAR_INT8_SPEC_OUT_ACCESS 17
+#define VKGEN_LINEAR_RELU_SPEC_OUT_ACCESS 17
+#define VKGEN_LINEAR_GELU_SPEC_OUT_ACCESS 17
+#define VKGEN_LINEAR_SILU_SPEC_OUT_ACCESS 17
+#define VKGEN_LINEAR_ADD_SPEC_OUT_ACCESS 17
+#define VKGEN_LINEAR_NONE_SPEC_A_PACKING 18
+#define VKGEN_LINEAR_PLAIN_SPEC_A_PACKING 18
+#define VKGEN_LINEAR_F32_SPEC_A_PACKING 18
+#define VKGEN_LINEAR_TEXTURE3D_SPEC_A_PACKING 18
+#define VKGEN_LINEAR_SINGLE_SPEC_A_PACKING 18
+#define VKGEN_LINEAR_PORTABLE_SPEC_A_PACKING 18
+#define VKGEN_LINEAR_PARTIAL_SPEC_A_PACKING 18
+#define VKGEN_LINEAR_BUFFER_SPEC_A_PACKING 18
+#define VKGEN_LINEAR_F16_SPEC_A_PACKING 18
+#define VKGEN_LINEAR_COOPERATIVE_SPEC_A_PACKING 18
+#define VKGEN_LINEAR_BF16_SPEC_A_PACKING 18
+#define VKGEN_LINEAR_Q8_0_SPEC_A_PACKING 18
+#define VKGEN_LINEAR_Q4_0_SPEC_A_PACKING 18
+#define VKGEN_LINEAR_INT8_SPEC_A_PACKING 18
+#define VKGEN_LINEAR_RELU_SPEC_A_PACKING 18
+#define VKGEN_LINEAR_GELU_SPEC_A_PACKING 18
+#define VKGEN_LINEAR_SILU_SPEC_A_PACKING 18
+#define VKGEN_LINEAR_ADD_SPEC_A_PACKING 18
+#define VKGEN_LINEAR_NONE_SPEC_B_PACKING 19
+#define VKGEN_LINEAR_PLAIN_SPEC_B_PACKING 19
+#define VKGEN_LINEAR_F32_SPEC_B_PACKING 19
+#define VKGEN_LINEAR_TEXTURE3D_SPEC_B_PACKING 19
+#define VKGEN_LINEAR_SINGLE_SPEC_B_PACKING 19
+#define VKGEN_LINEAR_PORTABLE_SPEC_B_PACKING 19
+#define VKGEN_LINEAR_PARTIAL_SPEC_B_PACKING 19
+#define VKGEN_LINEAR_BUFFER_SPEC_B_PACKING 19
+#define VKGEN_LINEAR_F16_SPEC_B_PACKING 19
+#define VKGEN_LINEAR_COOPERATIVE_SPEC_B_PACKING 19
+#define VKGEN_LINEAR_BF16_SPEC_B_PACKING 19
+#define VKGEN_LINEAR_Q8_0_SPEC_B_PACKING 19
+#define VKGEN_LINEAR_Q4_0_SPEC_B_PACKING 19
+#define VKGEN_LINEAR_INT8_SPEC_B_PACKING 19
+#define VKGEN_LINEAR_RELU_SPEC_B_PACKING 19
+#define VKGEN_LINEAR_GELU_SPEC_B_PACKING 19
+#define VKGEN_LINEAR_SILU_SPEC_B_PACKING 19
+#define VKGEN_LINEAR_ADD_SPEC_B_PACKING 19
+#define VKGEN_LINEAR_NONE_SPEC_OUT_PACKING 20
+#define VKGEN_LINEAR_PLAIN_SPEC_OUT_PACKING 20
+#define VKGEN_LINEAR_F32_SPEC_OUT_PACKING 20
+#define VKGEN_LINEAR_TEXTURE3D_SPEC_OUT_PACKING 20
+#define VKGEN_LINEAR_SINGLE_SPEC_OUT_PACKING 20
+#define VKGEN_LINEAR_PORTABLE_SPEC_OUT_PACKING 20
+#define VKGEN_LINEAR_PARTIAL_SPEC_OUT_PACKING 20
+#define VKGEN_LINEAR_BUFFER_SPEC_OUT_PACKING 20
+#define VKGEN_LINEAR_F16_SPEC_OUT_PACKING 20
+#define VKGEN_LINEAR_COOPERATIVE_SPEC_OUT_PACKING 20
+#define VKGEN_LINEAR_BF16_SPEC_OUT_PACKING 20
+#define VKGEN_LINEAR_Q8_0_SPEC_OUT_PACKING 20
+#define VKGEN_LINEAR_Q4_0_SPEC_OUT_PACKING 20
+#define VKGEN_LINEAR_INT8_SPEC_OUT_PACKING 20
+#define VKGEN_LINEAR_RELU_SPEC_OUT_PACKING 20
+#define VKGEN_LINEAR_GELU_SPEC_OUT_PACKING 20
+#define VKGEN_LINEAR_SILU_SPEC_OUT_PACKING 20
+#define VKGEN_LINEAR_ADD_SPEC_OUT_PACKING 20
+
+typedef vkgen_linear_final_push
+  vkgen_linear_none_f32_texture3d_final_push, vkgen_linear_none_f32_buffer_final_push,
+  vkgen_linear_none_f16_texture3d_final_push, vkgen_linear_none_f16_buffer_final_push,
+  vkgen_linear_none_bf16_texture3d_final_push, vkgen_linear_none_bf16_buffer_final_push,
+  vkgen_linear_relu_f32_texture3d_final_push, vkgen_linear_relu_f32_buffer_final_push,
+  vkgen_linear_relu_f16_texture3d_final_push, vkgen_linear_relu_f16_buffer_final_push,
+  vkgen_linear_relu_bf16_texture3d_final_push, vkgen_linear_relu_bf16_buffer_final_push,
+  vkgen_linear_gelu_f32_texture3d_final_push, vkgen_linear_gelu_f32_buffer_final_push,
+  vkgen_linear_gelu_f16_texture3d_final_push, vkgen_linear_gelu_f16_buffer_final_push,
+  vkgen_linear_gelu_bf16_texture3d_final_push, vkgen_linear_gelu_bf16_buffer_final_push,
+  vkgen_linear_silu_f32_texture3d_final_push, vkgen_linear_silu_f32_buffer_final_push,
+  vkgen_linear_silu_f16_texture3d_final_push, vkgen_linear_silu_f16_buffer_final_push,
+  vkgen_linear_silu_bf16_texture3d_final_push, vkgen_linear_silu_bf16_buffer_final_push,
+  vkgen_linear_add_f32_texture3d_final_push, vkgen_linear_add_f32_buffer_final_push,
+  vkgen_linear_add_f16_texture3d_final_push, vkgen_linear_add_f16_buffer_final_push,
+  vkgen_linear_add_bf16_texture3d_final_push, vkgen_linear_add_bf16_buffer_final_push;
+
+#define VKGEN_LINEAR_FINAL_SPEC_OUT_ACCESS 3
+#define VKGEN_LINEAR_FINAL_SPEC_OUT_PACKING 4
+
+typedef vkgen_matmul_push
+  vkgen_matmul_f32_push, vkgen_matmul_texture3d_push,
+  vkgen_matmul_single_push, vkgen_matmul_portable_push,
+  vkgen_matmul_partial_push, vkgen_matmul_buffer_push,
+  vkgen_matmul_f16_push, vkgen_matmul_cooperative_push,
+  vkgen_matmul_bf16_push, vkgen_matmul_f32_texture3d_single_portable_push,
+  vkgen_matmul_f32_texture3d_partial_portable_push, vkgen_matmul_f32_buffer_single_portable_push,
+  vkgen_matmul_f32_buffer_partial_portable_push, vkgen_matmul_f16_texture3d_single_portable_push,
+  vkgen_matmul_f16_texture3d_single_cooperative_push, vkgen_matmul_f16_texture3d_partial_portable_push,
+  vkgen_matmul_f16_texture3d_partial_cooperative_push, vkgen_matmul_f16_buffer_single_portable_push,
+  vkgen_matmul_f16_buffer_single_cooperative_push, vkgen_matmul_f16_buffer_partial_portable_push,
+  vkgen_matmul_f16_buffer_partial_cooperative_push, vkgen_matmul_bf16_texture3d_single_portable_push,
+  vkgen_matmul_bf16_texture3d_partial_portable_push, vkgen_matmul_bf16_buffer_single_portable_push,
+  vkgen_matmul_bf16_buffer_single_cooperative_push, vkgen_matmul_bf16_buffer_partial_portable_push,
+  vkgen_matmul_bf16_buffer_partial_cooperative_push;
+
+#define VKGEN_MATMUL_F32_SPEC_STRATEGY 3
+#define VKGEN_MATMUL_TEXTURE3D_SPEC_STRATEGY 3
+#define VKGEN_MATMUL_SINGLE_SPEC_STRATEGY 3
+#define VKGEN_MATMUL_PORTABLE_SPEC_STRATEGY 3
+#define VKGEN_MATMUL_PARTIAL_SPEC_STRATEGY 3
+#define VKGEN_MATMUL_BUFFER_SPEC_STRATEGY 3
+#define VKGEN_MATMUL_F16_SPEC_STRATEGY 3
+#define VKGEN_MATMUL_COOPERATIVE_SPEC_STRATEGY 3
+#define VKGEN_MATMUL_BF16_SPEC_STRATEGY 3
+#define VKGEN_MATMUL_F32_SPEC_THREADS 4
+#define VKGEN_MATMUL_TEXTURE3D_SPEC_THREADS 4
+#define VKGEN_MATMUL_SINGLE_SPEC_THREADS 4
+#define VKGEN_MATMUL_PORTABLE_SPEC_THREADS 4
+#define VKGEN_MATMUL_PARTIAL_SPEC_THREADS 4
+#define VKGEN_MATMUL_BUFFER_SPEC_THREADS 4
+#define VKGEN_MATMUL_F16_SPEC_THREADS 4
+#define VKGEN_MATMUL_COOPERATIVE_SPEC_THREADS 4
+#define VKGEN_MATMUL_BF16_SPEC_THREADS 4
+#define VKGEN_MATMUL_F32_SPEC_TILE_ROWS 5
+#define VKGEN_MATMUL_TEXTURE3D_SPEC_TILE_ROWS 5
+#define VKGEN_MATMUL_SINGLE_SPEC_TILE_ROWS 5
+#define VKGEN_MATMUL_PORTABLE_SPEC_TILE_ROWS 5
+#define VKGEN_MATMUL_PARTIAL_SPEC_TILE_ROWS 5
+#define VKGEN_MATMUL_BUFFER_SPEC_TILE_ROWS 5
+#define VKGEN_MATMUL_F16_SPEC_TILE_ROWS 5
+#define VKGEN_MATMUL_COOPERATIVE_SPEC_TILE_ROWS 5
+#define VKGEN_MATMUL_BF16_SPEC_TILE_ROWS 5
+#define VKGEN_MATMUL_F32_SPEC_TILE_COLUMNS 6
+#define VKGEN_MATMUL_TEXTURE3D_SPEC_TILE_COLUMNS 6
+#define VKGEN_MATMUL_SINGLE_SPEC_TILE_COLUMNS 6
+#define VKGEN_MATMUL_PORTABLE_SPEC_TILE_COLUMNS 6
+#define VKGEN_MATMUL_PARTIAL_SPEC_TILE_COLUMNS 6
+#define VKGEN_MATMUL_BUFFER_SPEC_TILE_COLUMNS 6
+#define VKGEN_MATMUL_F16_SPEC_TILE_COLUMNS 6
+#define VKGEN_MATMUL_COOPERATIVE_SPEC_TILE_COLUMNS 6
+#define VKGEN_MATMUL_BF16_SPEC_TILE_COLUMNS 6
+#define VKGEN_MATMUL_F32_SPEC_TILE_DEPTH 7
+#define VKGEN_MATMUL_TEXTURE3D_SPEC_TILE_DEPTH 7
+#define VKGEN_MATMUL_SINGLE_SPEC_TILE_DEPTH 7
+#define VKGEN_MATMUL_PORTABLE_SPEC_TILE_DEPTH 7
+#define VKGEN_MATMUL_PARTIAL_SPEC_TILE_DEPTH 7
+#define VKGEN_MATMUL_BUFFER_SPEC_TILE_DEPTH 7
+#define VKGEN_MATMUL_F16_SPEC_TILE_DEPTH 7
+#define VKGEN_MATMUL_COOPERATIVE_SPEC_TILE_DEPTH 7
+#define VKGEN_MATMUL_BF16_SPEC_TILE_DEPTH 7
+#define VKGEN_MATMUL_F32_SPEC_OWN_ROWS 8
+#define VKGEN_MATMUL_TEXTURE3D_SPEC_OWN_ROWS 8
+#define VKGEN_MATMUL_SINGLE_SPEC_OWN_ROWS 8
+#define VKGEN_MATMUL_PORTABLE_SPEC_OWN_ROWS 8
+#define VKGEN_MATMUL_PARTIAL_SPEC_OWN_ROWS 8
+#define VKGEN_MATMUL_BUFFER_SPEC_OWN_ROWS 8
+#define VKGEN_MATMUL_F16_SPEC_OWN_ROWS 8
+#define VKGEN_MATMUL_COOPERATIVE_SPEC_OWN_ROWS 8
+#define VKGEN_MATMUL_BF16_SPEC_OWN_ROWS 8
+#define VKGEN_MATMUL_F32_SPEC_OWN_COLUMNS 9
+#define VKGEN_MATMUL_TEXTURE3D_SPEC_OWN_COLUMNS 9
+#define VKGEN_MATMUL_SINGLE_SPEC_OWN_COLUMNS 9
+#define VKGEN_MATMUL_PORTABLE_SPEC_OWN_COLUMNS 9
+#define VKGEN_MATMUL_PARTIAL_SPEC_OWN_COLUMNS 9
+#define VKGEN_MATMUL_BUFFER_SPEC_OWN_COLUMNS 9
+#define VKGEN_MATMUL_F16_SPEC_OWN_COLUMNS 9
+#define VKGEN_MATMUL_COOPERATIVE_SPEC_OWN_COLUMNS 9
+#define VKGEN_MATMUL_BF16_SPEC_OWN_COLUMNS 9
+#define VKGEN_MATMUL_F32_SPEC_UNROLLED 10
+#define VKGEN_MATMUL_TEXTURE3D_SPEC_UNROLLED 10
+#define VKGEN_MATMUL_SINGLE_SPEC_UNROLLED 10
+#define VKGEN_MATMUL_PORTABLE_SPEC_UNROLLED 10
+#define VKGEN_MATMUL_PARTIAL_SPEC_UNROLLED 10
+#define VKGEN_MATMUL_BUFFER_SPEC_UNROLLED 10
+#define VKGEN_MATMUL_F16_SPEC_UNROLLED 10
+#define VKGEN_MATMUL_COOPERATIVE_SPEC_UNROLLED 10
+#define VKGEN_MATMUL_BF16_SPEC_UNROLLED 10
+#define VKGEN_MATMUL_F32_SPEC_WHOLE_STEPS 11
+#define VKGEN_MATMUL_TEXTURE3D_SPEC_WHOLE_STEPS 11
+#define VKGEN_MATMUL_SINGLE_SPEC_WHOLE_STEPS 11
+#define VKGEN_MATMUL_PORTABLE_SPEC_WHOLE_STEPS 11
+#define VKGEN_MATMUL_PARTIAL_SPEC_WHOLE_STEPS 11
+#define VKGEN_MATMUL_BUFFER_SPEC_WHOLE_STEPS 11
+#define VKGEN_MATMUL_F16_SPEC_WHOLE_STEPS 11
+#define VKGEN_MATMUL_COOPERATIVE_SPEC_WHOLE_STEPS 11
+#define VKGEN_MATMUL_BF16_SPEC_WHOLE_STEPS 11
+#define VKGEN_MATMUL_F32_SPEC_FRAGMENT_ROWS 12
+#define VKGEN_MATMUL_TEXTURE3D_SPEC_FRAGMENT_ROWS 12
+#define VKGEN_MATMUL_SINGLE_SPEC_FRAGMENT_ROWS 12
+#define VKGEN_MATMUL_PORTABLE_SPEC_FRAGMENT_ROWS 12
+#define VKGEN_MATMUL_PARTIAL_SPEC_FRAGMENT_ROWS 12
+#define VKGEN_MATMUL_BUFFER_SPEC_FRAGMENT_ROWS 12
+#define VKGEN_MATMUL_F16_SPEC_FRAGMENT_ROWS 12
+#define VKGEN_MATMUL_COOPERATIVE_SPEC_FRAGMENT_ROWS 12
+#define VKGEN_MATMUL_BF16_SPEC_FRAGMENT_ROWS 12
+#define VKGEN_MATMUL_F32_SPEC_FRAGMENT_COLUMNS 13
+#define VKGEN_MATMUL_TEXTURE3D_SPEC_FRAGMENT_COLUMNS 13
+#define VKGEN_MATMUL_SINGLE_SPEC_FRAGMENT_COLUMNS 13
+#define VKGEN_MATMUL_PORTABLE_SPEC_FRAGMENT_COLUMNS 13
+#define VKGEN_MATMUL_PARTIAL_SPEC_FRAGMENT_COLUMNS 13
+#define VKGEN_MATMUL_BUFFER_SPEC_FRAGMENT_COLUMNS 13
+#define VKGEN_MATMUL_F16_SPEC_FRAGMENT_COLUMNS 13
+#define VKGEN_MATMUL_COOPERATIVE_SPEC_FRAGMENT_COLUMNS 13
+#define VKGEN_MATMUL_BF16_SPEC_FRAGMENT_COLUMNS 13
+#define VKGEN_MATMUL_F32_SPEC_FRAGMENT_DEPTH 14
+#define VKGEN_MATMUL_TEXTURE3D_SPEC_FRAGMENT_DEPTH 14
+#define VKGEN_MATMUL_SINGLE_SPEC_FRAGMENT_DEPTH 14
+#define VKGEN_MATMUL_PORTABLE_SPEC_FRAGMENT_DEPTH 14
+#define VKGEN_MATMUL_PARTIAL_SPEC_FRAGMENT_DEPTH 14
+#define VKGEN_MATMUL_BUFFER_SPEC_FRAGMENT_DEPTH 14
+#define VKGEN_MATMUL_F16_SPEC_FRAGMENT_DEPTH 14
+#define VKGEN_MATMUL_COOPERATIVE_SPEC_FRAGMENT_DEPTH 14
+#define VKGEN_MATMUL_BF16_SPEC_FRAGMENT_DEPTH 14
+#define VKGEN_MATMUL_F32_SPEC_A_ACCESS 15
+#define VKGEN_MATMUL_TEXTURE3D_SPEC_A_ACCESS 15
+#define VKGEN_MATMUL_SINGLE_SPEC_A_ACCESS 15
+#define VKGEN_MATMUL_PORTABLE_SPEC_A_ACCESS 15
+#define VKGEN_MATMUL_PARTIAL_SPEC_A_ACCESS 15
+#define VKGEN_MATMUL_BUFFER_SPEC_A_ACCESS 15
+#define VKGEN_MATMUL_F16_SPEC_A_ACCESS 15
+#define VKGEN_MATMUL_COOPERATIVE_SPEC_A_ACCESS 15
+#define VKGEN_MATMUL_BF16_SPEC_A_ACCESS 15
+#define VKGEN_MATMUL_F32_SPEC_B_ACCESS 16
+#define VKGEN_MATMUL_TEXTURE3D_SPEC_B_ACCESS 16
+#define VKGEN_MATMUL_SINGLE_SPEC_B_ACCESS 16
+#define VKGEN_MATMUL_PORTABLE_SPEC_B_ACCESS 16
+#define VKGEN_MATMUL_PARTIAL_SPEC_B_ACCESS 16
+#define VKGEN_MATMUL_BUFFER_SPEC_B_ACCESS 16
+#define VKGEN_MATMUL_F16_SPEC_B_ACCESS 16
+#define VKGEN_MATMUL_COOPERATIVE_SPEC_B_ACCESS 16
+#define VKGEN_MATMUL_BF16_SPEC_B_ACCESS 16
+#define VKGEN_MATMUL_F32_SPEC_OUT_ACCESS 17
+#define VKGEN_MATMUL_TEXTURE3D_SPEC_OUT_ACCESS 17
+#define VKGEN_MATMUL_SINGLE_SPEC_OUT_ACCESS 17
+#define VKGEN_MATMUL_PORTABLE_SPEC_OUT_ACCESS 17
+#define VKGEN_MATMUL_PARTIAL_SPEC_OUT_ACCESS 17
+#define VKGEN_MATMUL_BUFFER_SPEC_OUT_ACCESS 17
+#define VKGEN_MATMUL_F16_SPEC_OUT_ACCESS 17
+#define VKGEN_MATMUL_COOPERATIVE_SPEC_OUT_ACCESS 17
+#define VKGEN_MATMUL_BF16_SPEC_OUT_ACCESS 17
+#define VKGEN_MATMUL_F32_SPEC_A_PACKING 18
+#define VKGEN_MATMUL_TEXTURE3D_SPEC_A_PACKING 18
+#define VKGEN_MATMUL_SINGLE_SPEC_A_PACKING 18
+#define VKGEN_MATMUL_PORTABLE_SPEC_A_PACKING 18
+#define VKGEN_MATMUL_PARTIAL_SPEC_A_PACKING 18
+#define VKGEN_MATMUL_BUFFER_SPEC_A_PACKING 18
+#define VKGEN_MATMUL_F16_SPEC_A_PACKING 18
+#define VKGEN_MATMUL_COOPERATIVE_SPEC_A_PACKING 18
+#define VKGEN_MATMUL_BF16_SPEC_A_PACKING 18
+#define VKGEN_MATMUL_F32_SPEC_B_PACKING 19
+#define VKGEN_MATMUL_TEXTURE3D_SPEC_B_PACKING 19
+#define VKGEN_MATMUL_SINGLE_SPEC_B_PACKING 19
+#define VKGEN_MATMUL_PORTABLE_SPEC_B_PACKING 19
+#define VKGEN_MATMUL_PARTIAL_SPEC_B_PACKING 19
+#define VKGEN_MATMUL_BUFFER_SPEC_B_PACKING 19
+#define VKGEN_MATMUL_F16_SPEC_B_PACKING 19
+#define VKGEN_MATMUL_COOPERATIVE_SPEC_B_PACKING 19
+#define VKGEN_MATMUL_BF16_SPEC_B_PACKING 19
+#define VKGEN_MATMUL_F32_SPEC_OUT_PACKING 20
+#define VKGEN_MATMUL_TEXTURE3D_SPEC_OUT_PACKING 20
+#define VKGEN_MATMUL_SINGLE_SPEC_OUT_PACKING 20
+#define VKGEN_MATMUL_PORTABLE_SPEC_OUT_PACKING 20
+#define VKGEN_MATMUL_PARTIAL_SPEC_OUT_PACKING 20
+#define VKGEN_MATMUL_BUFFER_SPEC_OUT_PACKING 20
+#define VKGEN_MATMUL_F16_SPEC_OUT_PACKING 20
+#define VKGEN_MATMUL_COOPERATIVE_SPEC_OUT_PACKING 20
+#define VKGEN_MATMUL_BF16_SPEC_OUT_PACKING 20
+
+typedef vkgen_matmul_final_push
+  vkgen_matmul_f32_texture3d_final_push, vkgen_matmul_f32_buffer_final_push,
+  vkgen_matmul_f16_texture3d_final_push, vkgen_matmul_f16_buffer_final_push,
+  vkgen_matmul_bf16_texture3d_final_push, vkgen_matmul_bf16_buffer_final_push;
+
+#define VKGEN_MATMUL_FINAL_SPEC_OUT_ACCESS 3
+#define VKGEN_MATMUL_FINAL_SPEC_OUT_PACKING 4
 
 typedef vkgen_pad_push
   vkgen_pad_f32_push, vkgen_pad_width_push,

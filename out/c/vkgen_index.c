@@ -5,10 +5,13 @@
 #include "vkgen_types.h"
 
 VKGEN_EXTERN const vkgen_variant vkgen_binary_variants[];
+VKGEN_EXTERN const vkgen_variant vkgen_conv2d_variants[];
 VKGEN_EXTERN const vkgen_variant vkgen_convert_variants[];
 VKGEN_EXTERN const vkgen_variant vkgen_copy_variants[];
 VKGEN_EXTERN const vkgen_variant vkgen_copy_offset_variants[];
 VKGEN_EXTERN const vkgen_variant vkgen_index_select_variants[];
+VKGEN_EXTERN const vkgen_variant vkgen_linear_variants[];
+VKGEN_EXTERN const vkgen_variant vkgen_matmul_variants[];
 VKGEN_EXTERN const vkgen_variant vkgen_pad_variants[];
 VKGEN_EXTERN const vkgen_variant vkgen_permute_variants[];
 VKGEN_EXTERN const vkgen_variant vkgen_pool2d_variants[];
@@ -20,10 +23,13 @@ static const struct {
   size_t count;
 } families[] = {
   {vkgen_binary_variants, 124},
+  {vkgen_conv2d_variants, 117},
   {vkgen_convert_variants, 70},
   {vkgen_copy_variants, 24},
   {vkgen_copy_offset_variants, 18},
   {vkgen_index_select_variants, 16},
+  {vkgen_linear_variants, 174},
+  {vkgen_matmul_variants, 24},
   {vkgen_pad_variants, 16},
   {vkgen_permute_variants, 60},
   {vkgen_pool2d_variants, 24},
@@ -156,6 +162,123 @@ static const vkgen_variant *const by_name[] = {
   &vkgen_binary_variants[31],  // binary_sub_i32_channels_texture3d
   &vkgen_binary_variants[30],  // binary_sub_i32_height_texture3d
   &vkgen_binary_variants[28],  // binary_sub_i32_width_texture3d
+  &vkgen_conv2d_variants[95],  // conv2d_add_bf16_buffer_final
+  &vkgen_conv2d_variants[94],  // conv2d_add_bf16_buffer_single_cooperative
+  &vkgen_conv2d_variants[93],  // conv2d_add_bf16_buffer_single_depthwise
+  &vkgen_conv2d_variants[92],  // conv2d_add_bf16_buffer_single_portable
+  &vkgen_conv2d_variants[91],  // conv2d_add_bf16_texture3d_final
+  &vkgen_conv2d_variants[90],  // conv2d_add_bf16_texture3d_single_depthwise
+  &vkgen_conv2d_variants[89],  // conv2d_add_bf16_texture3d_single_portable
+  &vkgen_conv2d_variants[88],  // conv2d_add_f16_buffer_final
+  &vkgen_conv2d_variants[87],  // conv2d_add_f16_buffer_single_cooperative
+  &vkgen_conv2d_variants[86],  // conv2d_add_f16_buffer_single_depthwise
+  &vkgen_conv2d_variants[85],  // conv2d_add_f16_buffer_single_portable
+  &vkgen_conv2d_variants[84],  // conv2d_add_f16_texture3d_final
+  &vkgen_conv2d_variants[83],  // conv2d_add_f16_texture3d_single_cooperative
+  &vkgen_conv2d_variants[82],  // conv2d_add_f16_texture3d_single_depthwise
+  &vkgen_conv2d_variants[81],  // conv2d_add_f16_texture3d_single_portable
+  &vkgen_conv2d_variants[80],  // conv2d_add_f32_buffer_final
+  &vkgen_conv2d_variants[79],  // conv2d_add_f32_buffer_single_depthwise
+  &vkgen_conv2d_variants[78],  // conv2d_add_f32_buffer_single_portable
+  &vkgen_conv2d_variants[77],  // conv2d_add_f32_texture3d_final
+  &vkgen_conv2d_variants[76],  // conv2d_add_f32_texture3d_single_depthwise
+  &vkgen_conv2d_variants[75],  // conv2d_add_f32_texture3d_single_portable
+  &vkgen_conv2d_variants[116],  // conv2d_add_relu_bf16_buffer_final
+  &vkgen_conv2d_variants[115],  // conv2d_add_relu_bf16_buffer_single_cooperative
+  &vkgen_conv2d_variants[114],  // conv2d_add_relu_bf16_buffer_single_depthwise
+  &vkgen_conv2d_variants[113],  // conv2d_add_relu_bf16_buffer_single_portable
+  &vkgen_conv2d_variants[112],  // conv2d_add_relu_bf16_texture3d_final
+  &vkgen_conv2d_variants[111],  // conv2d_add_relu_bf16_texture3d_single_depthwise
+  &vkgen_conv2d_variants[110],  // conv2d_add_relu_bf16_texture3d_single_portable
+  &vkgen_conv2d_variants[109],  // conv2d_add_relu_f16_buffer_final
+  &vkgen_conv2d_variants[108],  // conv2d_add_relu_f16_buffer_single_cooperative
+  &vkgen_conv2d_variants[107],  // conv2d_add_relu_f16_buffer_single_depthwise
+  &vkgen_conv2d_variants[106],  // conv2d_add_relu_f16_buffer_single_portable
+  &vkgen_conv2d_variants[105],  // conv2d_add_relu_f16_texture3d_final
+  &vkgen_conv2d_variants[104],  // conv2d_add_relu_f16_texture3d_single_cooperative
+  &vkgen_conv2d_variants[103],  // conv2d_add_relu_f16_texture3d_single_depthwise
+  &vkgen_conv2d_variants[102],  // conv2d_add_relu_f16_texture3d_single_portable
+  &vkgen_conv2d_variants[101],  // conv2d_add_relu_f32_buffer_final
+  &vkgen_conv2d_variants[100],  // conv2d_add_relu_f32_buffer_single_depthwise
+  &vkgen_conv2d_variants[99],  // conv2d_add_relu_f32_buffer_single_portable
+  &vkgen_conv2d_variants[98],  // conv2d_add_relu_f32_texture3d_final
+  &vkgen_conv2d_variants[97],  // conv2d_add_relu_f32_texture3d_single_depthwise
+  &vkgen_conv2d_variants[96],  // conv2d_add_relu_f32_texture3d_single_portable
+  &vkgen_conv2d_variants[31],  // conv2d_bf16_buffer_partial_cooperative
+  &vkgen_conv2d_variants[30],  // conv2d_bf16_buffer_partial_depthwise
+  &vkgen_conv2d_variants[29],  // conv2d_bf16_buffer_partial_portable
+  &vkgen_conv2d_variants[24],  // conv2d_bf16_texture3d_partial_portable
+  &vkgen_conv2d_variants[20],  // conv2d_f16_buffer_partial_cooperative
+  &vkgen_conv2d_variants[19],  // conv2d_f16_buffer_partial_depthwise
+  &vkgen_conv2d_variants[18],  // conv2d_f16_buffer_partial_portable
+  &vkgen_conv2d_variants[13],  // conv2d_f16_texture3d_partial_cooperative
+  &vkgen_conv2d_variants[12],  // conv2d_f16_texture3d_partial_portable
+  &vkgen_conv2d_variants[7],  // conv2d_f32_buffer_partial_depthwise
+  &vkgen_conv2d_variants[6],  // conv2d_f32_buffer_partial_portable
+  &vkgen_conv2d_variants[2],  // conv2d_f32_texture3d_partial_portable
+  &vkgen_conv2d_variants[32],  // conv2d_none_bf16_buffer_final
+  &vkgen_conv2d_variants[28],  // conv2d_none_bf16_buffer_single_cooperative
+  &vkgen_conv2d_variants[27],  // conv2d_none_bf16_buffer_single_depthwise
+  &vkgen_conv2d_variants[26],  // conv2d_none_bf16_buffer_single_portable
+  &vkgen_conv2d_variants[25],  // conv2d_none_bf16_texture3d_final
+  &vkgen_conv2d_variants[23],  // conv2d_none_bf16_texture3d_single_depthwise
+  &vkgen_conv2d_variants[22],  // conv2d_none_bf16_texture3d_single_portable
+  &vkgen_conv2d_variants[21],  // conv2d_none_f16_buffer_final
+  &vkgen_conv2d_variants[17],  // conv2d_none_f16_buffer_single_cooperative
+  &vkgen_conv2d_variants[16],  // conv2d_none_f16_buffer_single_depthwise
+  &vkgen_conv2d_variants[15],  // conv2d_none_f16_buffer_single_portable
+  &vkgen_conv2d_variants[14],  // conv2d_none_f16_texture3d_final
+  &vkgen_conv2d_variants[11],  // conv2d_none_f16_texture3d_single_cooperative
+  &vkgen_conv2d_variants[10],  // conv2d_none_f16_texture3d_single_depthwise
+  &vkgen_conv2d_variants[9],  // conv2d_none_f16_texture3d_single_portable
+  &vkgen_conv2d_variants[8],  // conv2d_none_f32_buffer_final
+  &vkgen_conv2d_variants[5],  // conv2d_none_f32_buffer_single_depthwise
+  &vkgen_conv2d_variants[4],  // conv2d_none_f32_buffer_single_portable
+  &vkgen_conv2d_variants[3],  // conv2d_none_f32_texture3d_final
+  &vkgen_conv2d_variants[1],  // conv2d_none_f32_texture3d_single_depthwise
+  &vkgen_conv2d_variants[0],  // conv2d_none_f32_texture3d_single_portable
+  &vkgen_conv2d_variants[74],  // conv2d_relu6_bf16_buffer_final
+  &vkgen_conv2d_variants[73],  // conv2d_relu6_bf16_buffer_single_cooperative
+  &vkgen_conv2d_variants[72],  // conv2d_relu6_bf16_buffer_single_depthwise
+  &vkgen_conv2d_variants[71],  // conv2d_relu6_bf16_buffer_single_portable
+  &vkgen_conv2d_variants[70],  // conv2d_relu6_bf16_texture3d_final
+  &vkgen_conv2d_variants[69],  // conv2d_relu6_bf16_texture3d_single_depthwise
+  &vkgen_conv2d_variants[68],  // conv2d_relu6_bf16_texture3d_single_portable
+  &vkgen_conv2d_variants[67],  // conv2d_relu6_f16_buffer_final
+  &vkgen_conv2d_variants[66],  // conv2d_relu6_f16_buffer_single_cooperative
+  &vkgen_conv2d_variants[65],  // conv2d_relu6_f16_buffer_single_depthwise
+  &vkgen_conv2d_variants[64],  // conv2d_relu6_f16_buffer_single_portable
+  &vkgen_conv2d_variants[63],  // conv2d_relu6_f16_texture3d_final
+  &vkgen_conv2d_variants[62],  // conv2d_relu6_f16_texture3d_single_cooperative
+  &vkgen_conv2d_variants[61],  // conv2d_relu6_f16_texture3d_single_depthwise
+  &vkgen_conv2d_variants[60],  // conv2d_relu6_f16_texture3d_single_portable
+  &vkgen_conv2d_variants[59],  // conv2d_relu6_f32_buffer_final
+  &vkgen_conv2d_variants[58],  // conv2d_relu6_f32_buffer_single_depthwise
+  &vkgen_conv2d_variants[57],  // conv2d_relu6_f32_buffer_single_portable
+  &vkgen_conv2d_variants[56],  // conv2d_relu6_f32_texture3d_final
+  &vkgen_conv2d_variants[55],  // conv2d_relu6_f32_texture3d_single_depthwise
+  &vkgen_conv2d_variants[54],  // conv2d_relu6_f32_texture3d_single_portable
+  &vkgen_conv2d_variants[53],  // conv2d_relu_bf16_buffer_final
+  &vkgen_conv2d_variants[52],  // conv2d_relu_bf16_buffer_single_cooperative
+  &vkgen_conv2d_variants[51],  // conv2d_relu_bf16_buffer_single_depthwise
+  &vkgen_conv2d_variants[50],  // conv2d_relu_bf16_buffer_single_portable
+  &vkgen_conv2d_variants[49],  // conv2d_relu_bf16_texture3d_final
+  &vkgen_conv2d_variants[48],  // conv2d_relu_bf16_texture3d_single_depthwise
+  &vkgen_conv2d_variants[47],  // conv2d_relu_bf16_texture3d_single_portable
+  &vkgen_conv2d_variants[46],  // conv2d_relu_f16_buffer_final
+  &vkgen_conv2d_variants[45],  // conv2d_relu_f16_buffer_single_cooperative
+  &vkgen_conv2d_variants[44],  // conv2d_relu_f16_buffer_single_depthwise
+  &vkgen_conv2d_variants[43],  // conv2d_relu_f16_buffer_single_portable
+  &vkgen_conv2d_variants[42],  // conv2d_relu_f16_texture3d_final
+  &vkgen_conv2d_variants[41],  // conv2d_relu_f16_texture3d_single_cooperative
+  &vkgen_conv2d_variants[40],  // conv2d_relu_f16_texture3d_single_depthwise
+  &vkgen_conv2d_variants[39],  // conv2d_relu_f16_texture3d_single_portable
+  &vkgen_conv2d_variants[38],  // conv2d_relu_f32_buffer_final
+  &vkgen_conv2d_variants[37],  // conv2d_relu_f32_buffer_single_depthwise
+  &vkgen_conv2d_variants[36],  // conv2d_relu_f32_buffer_single_portable
+  &vkgen_conv2d_variants[35],  // conv2d_relu_f32_texture3d_final
+  &vkgen_conv2d_variants[34],  // conv2d_relu_f32_texture3d_single_depthwise
+  &vkgen_conv2d_variants[33],  // conv2d_relu_f32_texture3d_single_portable
   &vkgen_convert_variants[44],  // convert_bf16_bf16_buffer
   &vkgen_convert_variants[48],  // convert_bf16_bf16_channels_texture3d_to_buffer
   &vkgen_convert_variants[47],  // convert_bf16_bf16_channels_texture3d_to_texture
@@ -284,6 +407,204 @@ static const vkgen_variant *const by_name[] = {
   &vkgen_index_select_variants[15],  // index_select_i32_channels_texture3d
   &vkgen_index_select_variants[14],  // index_select_i32_height_texture3d
   &vkgen_index_select_variants[12],  // index_select_i32_width_texture3d
+  &vkgen_linear_variants[158],  // linear_add_bf16_buffer_final
+  &vkgen_linear_variants[155],  // linear_add_bf16_texture3d_final
+  &vkgen_linear_variants[153],  // linear_add_f16_buffer_final
+  &vkgen_linear_variants[150],  // linear_add_f16_texture3d_final
+  &vkgen_linear_variants[147],  // linear_add_f32_buffer_final
+  &vkgen_linear_variants[145],  // linear_add_f32_texture3d_final
+  &vkgen_linear_variants[173],  // linear_add_int8_bf16_buffer_single_cooperative
+  &vkgen_linear_variants[172],  // linear_add_int8_bf16_buffer_single_portable
+  &vkgen_linear_variants[171],  // linear_add_int8_f16_buffer_single_cooperative
+  &vkgen_linear_variants[170],  // linear_add_int8_f16_buffer_single_portable
+  &vkgen_linear_variants[169],  // linear_add_int8_f32_buffer_single_portable
+  &vkgen_linear_variants[157],  // linear_add_plain_bf16_buffer_single_cooperative
+  &vkgen_linear_variants[156],  // linear_add_plain_bf16_buffer_single_portable
+  &vkgen_linear_variants[154],  // linear_add_plain_bf16_texture3d_single_portable
+  &vkgen_linear_variants[152],  // linear_add_plain_f16_buffer_single_cooperative
+  &vkgen_linear_variants[151],  // linear_add_plain_f16_buffer_single_portable
+  &vkgen_linear_variants[149],  // linear_add_plain_f16_texture3d_single_cooperative
+  &vkgen_linear_variants[148],  // linear_add_plain_f16_texture3d_single_portable
+  &vkgen_linear_variants[146],  // linear_add_plain_f32_buffer_single_portable
+  &vkgen_linear_variants[144],  // linear_add_plain_f32_texture3d_single_portable
+  &vkgen_linear_variants[168],  // linear_add_q4_0_bf16_buffer_single_cooperative
+  &vkgen_linear_variants[167],  // linear_add_q4_0_bf16_buffer_single_portable
+  &vkgen_linear_variants[166],  // linear_add_q4_0_f16_buffer_single_cooperative
+  &vkgen_linear_variants[165],  // linear_add_q4_0_f16_buffer_single_portable
+  &vkgen_linear_variants[164],  // linear_add_q4_0_f32_buffer_single_portable
+  &vkgen_linear_variants[163],  // linear_add_q8_0_bf16_buffer_single_cooperative
+  &vkgen_linear_variants[162],  // linear_add_q8_0_bf16_buffer_single_portable
+  &vkgen_linear_variants[161],  // linear_add_q8_0_f16_buffer_single_cooperative
+  &vkgen_linear_variants[160],  // linear_add_q8_0_f16_buffer_single_portable
+  &vkgen_linear_variants[159],  // linear_add_q8_0_f32_buffer_single_portable
+  &vkgen_linear_variants[98],  // linear_gelu_bf16_buffer_final
+  &vkgen_linear_variants[95],  // linear_gelu_bf16_texture3d_final
+  &vkgen_linear_variants[93],  // linear_gelu_f16_buffer_final
+  &vkgen_linear_variants[90],  // linear_gelu_f16_texture3d_final
+  &vkgen_linear_variants[87],  // linear_gelu_f32_buffer_final
+  &vkgen_linear_variants[85],  // linear_gelu_f32_texture3d_final
+  &vkgen_linear_variants[113],  // linear_gelu_int8_bf16_buffer_single_cooperative
+  &vkgen_linear_variants[112],  // linear_gelu_int8_bf16_buffer_single_portable
+  &vkgen_linear_variants[111],  // linear_gelu_int8_f16_buffer_single_cooperative
+  &vkgen_linear_variants[110],  // linear_gelu_int8_f16_buffer_single_portable
+  &vkgen_linear_variants[109],  // linear_gelu_int8_f32_buffer_single_portable
+  &vkgen_linear_variants[97],  // linear_gelu_plain_bf16_buffer_single_cooperative
+  &vkgen_linear_variants[96],  // linear_gelu_plain_bf16_buffer_single_portable
+  &vkgen_linear_variants[94],  // linear_gelu_plain_bf16_texture3d_single_portable
+  &vkgen_linear_variants[92],  // linear_gelu_plain_f16_buffer_single_cooperative
+  &vkgen_linear_variants[91],  // linear_gelu_plain_f16_buffer_single_portable
+  &vkgen_linear_variants[89],  // linear_gelu_plain_f16_texture3d_single_cooperative
+  &vkgen_linear_variants[88],  // linear_gelu_plain_f16_texture3d_single_portable
+  &vkgen_linear_variants[86],  // linear_gelu_plain_f32_buffer_single_portable
+  &vkgen_linear_variants[84],  // linear_gelu_plain_f32_texture3d_single_portable
+  &vkgen_linear_variants[108],  // linear_gelu_q4_0_bf16_buffer_single_cooperative
+  &vkgen_linear_variants[107],  // linear_gelu_q4_0_bf16_buffer_single_portable
+  &vkgen_linear_variants[106],  // linear_gelu_q4_0_f16_buffer_single_cooperative
+  &vkgen_linear_variants[105],  // linear_gelu_q4_0_f16_buffer_single_portable
+  &vkgen_linear_variants[104],  // linear_gelu_q4_0_f32_buffer_single_portable
+  &vkgen_linear_variants[103],  // linear_gelu_q8_0_bf16_buffer_single_cooperative
+  &vkgen_linear_variants[102],  // linear_gelu_q8_0_bf16_buffer_single_portable
+  &vkgen_linear_variants[101],  // linear_gelu_q8_0_f16_buffer_single_cooperative
+  &vkgen_linear_variants[100],  // linear_gelu_q8_0_f16_buffer_single_portable
+  &vkgen_linear_variants[99],  // linear_gelu_q8_0_f32_buffer_single_portable
+  &vkgen_linear_variants[53],  // linear_int8_bf16_buffer_partial_cooperative
+  &vkgen_linear_variants[52],  // linear_int8_bf16_buffer_partial_portable
+  &vkgen_linear_variants[49],  // linear_int8_f16_buffer_partial_cooperative
+  &vkgen_linear_variants[48],  // linear_int8_f16_buffer_partial_portable
+  &vkgen_linear_variants[45],  // linear_int8_f32_buffer_partial_portable
+  &vkgen_linear_variants[23],  // linear_none_bf16_buffer_final
+  &vkgen_linear_variants[18],  // linear_none_bf16_texture3d_final
+  &vkgen_linear_variants[15],  // linear_none_f16_buffer_final
+  &vkgen_linear_variants[10],  // linear_none_f16_texture3d_final
+  &vkgen_linear_variants[5],  // linear_none_f32_buffer_final
+  &vkgen_linear_variants[2],  // linear_none_f32_texture3d_final
+  &vkgen_linear_variants[51],  // linear_none_int8_bf16_buffer_single_cooperative
+  &vkgen_linear_variants[50],  // linear_none_int8_bf16_buffer_single_portable
+  &vkgen_linear_variants[47],  // linear_none_int8_f16_buffer_single_cooperative
+  &vkgen_linear_variants[46],  // linear_none_int8_f16_buffer_single_portable
+  &vkgen_linear_variants[44],  // linear_none_int8_f32_buffer_single_portable
+  &vkgen_linear_variants[20],  // linear_none_plain_bf16_buffer_single_cooperative
+  &vkgen_linear_variants[19],  // linear_none_plain_bf16_buffer_single_portable
+  &vkgen_linear_variants[16],  // linear_none_plain_bf16_texture3d_single_portable
+  &vkgen_linear_variants[12],  // linear_none_plain_f16_buffer_single_cooperative
+  &vkgen_linear_variants[11],  // linear_none_plain_f16_buffer_single_portable
+  &vkgen_linear_variants[7],  // linear_none_plain_f16_texture3d_single_cooperative
+  &vkgen_linear_variants[6],  // linear_none_plain_f16_texture3d_single_portable
+  &vkgen_linear_variants[3],  // linear_none_plain_f32_buffer_single_portable
+  &vkgen_linear_variants[0],  // linear_none_plain_f32_texture3d_single_portable
+  &vkgen_linear_variants[41],  // linear_none_q4_0_bf16_buffer_single_cooperative
+  &vkgen_linear_variants[40],  // linear_none_q4_0_bf16_buffer_single_portable
+  &vkgen_linear_variants[37],  // linear_none_q4_0_f16_buffer_single_cooperative
+  &vkgen_linear_variants[36],  // linear_none_q4_0_f16_buffer_single_portable
+  &vkgen_linear_variants[34],  // linear_none_q4_0_f32_buffer_single_portable
+  &vkgen_linear_variants[31],  // linear_none_q8_0_bf16_buffer_single_cooperative
+  &vkgen_linear_variants[30],  // linear_none_q8_0_bf16_buffer_single_portable
+  &vkgen_linear_variants[27],  // linear_none_q8_0_f16_buffer_single_cooperative
+  &vkgen_linear_variants[26],  // linear_none_q8_0_f16_buffer_single_portable
+  &vkgen_linear_variants[24],  // linear_none_q8_0_f32_buffer_single_portable
+  &vkgen_linear_variants[22],  // linear_plain_bf16_buffer_partial_cooperative
+  &vkgen_linear_variants[21],  // linear_plain_bf16_buffer_partial_portable
+  &vkgen_linear_variants[17],  // linear_plain_bf16_texture3d_partial_portable
+  &vkgen_linear_variants[14],  // linear_plain_f16_buffer_partial_cooperative
+  &vkgen_linear_variants[13],  // linear_plain_f16_buffer_partial_portable
+  &vkgen_linear_variants[9],  // linear_plain_f16_texture3d_partial_cooperative
+  &vkgen_linear_variants[8],  // linear_plain_f16_texture3d_partial_portable
+  &vkgen_linear_variants[4],  // linear_plain_f32_buffer_partial_portable
+  &vkgen_linear_variants[1],  // linear_plain_f32_texture3d_partial_portable
+  &vkgen_linear_variants[43],  // linear_q4_0_bf16_buffer_partial_cooperative
+  &vkgen_linear_variants[42],  // linear_q4_0_bf16_buffer_partial_portable
+  &vkgen_linear_variants[39],  // linear_q4_0_f16_buffer_partial_cooperative
+  &vkgen_linear_variants[38],  // linear_q4_0_f16_buffer_partial_portable
+  &vkgen_linear_variants[35],  // linear_q4_0_f32_buffer_partial_portable
+  &vkgen_linear_variants[33],  // linear_q8_0_bf16_buffer_partial_cooperative
+  &vkgen_linear_variants[32],  // linear_q8_0_bf16_buffer_partial_portable
+  &vkgen_linear_variants[29],  // linear_q8_0_f16_buffer_partial_cooperative
+  &vkgen_linear_variants[28],  // linear_q8_0_f16_buffer_partial_portable
+  &vkgen_linear_variants[25],  // linear_q8_0_f32_buffer_partial_portable
+  &vkgen_linear_variants[68],  // linear_relu_bf16_buffer_final
+  &vkgen_linear_variants[65],  // linear_relu_bf16_texture3d_final
+  &vkgen_linear_variants[63],  // linear_relu_f16_buffer_final
+  &vkgen_linear_variants[60],  // linear_relu_f16_texture3d_final
+  &vkgen_linear_variants[57],  // linear_relu_f32_buffer_final
+  &vkgen_linear_variants[55],  // linear_relu_f32_texture3d_final
+  &vkgen_linear_variants[83],  // linear_relu_int8_bf16_buffer_single_cooperative
+  &vkgen_linear_variants[82],  // linear_relu_int8_bf16_buffer_single_portable
+  &vkgen_linear_variants[81],  // linear_relu_int8_f16_buffer_single_cooperative
+  &vkgen_linear_variants[80],  // linear_relu_int8_f16_buffer_single_portable
+  &vkgen_linear_variants[79],  // linear_relu_int8_f32_buffer_single_portable
+  &vkgen_linear_variants[67],  // linear_relu_plain_bf16_buffer_single_cooperative
+  &vkgen_linear_variants[66],  // linear_relu_plain_bf16_buffer_single_portable
+  &vkgen_linear_variants[64],  // linear_relu_plain_bf16_texture3d_single_portable
+  &vkgen_linear_variants[62],  // linear_relu_plain_f16_buffer_single_cooperative
+  &vkgen_linear_variants[61],  // linear_relu_plain_f16_buffer_single_portable
+  &vkgen_linear_variants[59],  // linear_relu_plain_f16_texture3d_single_cooperative
+  &vkgen_linear_variants[58],  // linear_relu_plain_f16_texture3d_single_portable
+  &vkgen_linear_variants[56],  // linear_relu_plain_f32_buffer_single_portable
+  &vkgen_linear_variants[54],  // linear_relu_plain_f32_texture3d_single_portable
+  &vkgen_linear_variants[78],  // linear_relu_q4_0_bf16_buffer_single_cooperative
+  &vkgen_linear_variants[77],  // linear_relu_q4_0_bf16_buffer_single_portable
+  &vkgen_linear_variants[76],  // linear_relu_q4_0_f16_buffer_single_cooperative
+  &vkgen_linear_variants[75],  // linear_relu_q4_0_f16_buffer_single_portable
+  &vkgen_linear_variants[74],  // linear_relu_q4_0_f32_buffer_single_portable
+  &vkgen_linear_variants[73],  // linear_relu_q8_0_bf16_buffer_single_cooperative
+  &vkgen_linear_variants[72],  // linear_relu_q8_0_bf16_buffer_single_portable
+  &vkgen_linear_variants[71],  // linear_relu_q8_0_f16_buffer_single_cooperative
+  &vkgen_linear_variants[70],  // linear_relu_q8_0_f16_buffer_single_portable
+  &vkgen_linear_variants[69],  // linear_relu_q8_0_f32_buffer_single_portable
+  &vkgen_linear_variants[128],  // linear_silu_bf16_buffer_final
+  &vkgen_linear_variants[125],  // linear_silu_bf16_texture3d_final
+  &vkgen_linear_variants[123],  // linear_silu_f16_buffer_final
+  &vkgen_linear_variants[120],  // linear_silu_f16_texture3d_final
+  &vkgen_linear_variants[117],  // linear_silu_f32_buffer_final
+  &vkgen_linear_variants[115],  // linear_silu_f32_texture3d_final
+  &vkgen_linear_variants[143],  // linear_silu_int8_bf16_buffer_single_cooperative
+  &vkgen_linear_variants[142],  // linear_silu_int8_bf16_buffer_single_portable
+  &vkgen_linear_variants[141],  // linear_silu_int8_f16_buffer_single_cooperative
+  &vkgen_linear_variants[140],  // linear_silu_int8_f16_buffer_single_portable
+  &vkgen_linear_variants[139],  // linear_silu_int8_f32_buffer_single_portable
+  &vkgen_linear_variants[127],  // linear_silu_plain_bf16_buffer_single_cooperative
+  &vkgen_linear_variants[126],  // linear_silu_plain_bf16_buffer_single_portable
+  &vkgen_linear_variants[124],  // linear_silu_plain_bf16_texture3d_single_portable
+  &vkgen_linear_variants[122],  // linear_silu_plain_f16_buffer_single_cooperative
+  &vkgen_linear_variants[121],  // linear_silu_plain_f16_buffer_single_portable
+  &vkgen_linear_variants[119],  // linear_silu_plain_f16_texture3d_single_cooperative
+  &vkgen_linear_variants[118],  // linear_silu_plain_f16_texture3d_single_portable
+  &vkgen_linear_variants[116],  // linear_silu_plain_f32_buffer_single_portable
+  &vkgen_linear_variants[114],  // linear_silu_plain_f32_texture3d_single_portable
+  &vkgen_linear_variants[138],  // linear_silu_q4_0_bf16_buffer_single_cooperative
+  &vkgen_linear_variants[137],  // linear_silu_q4_0_bf16_buffer_single_portable
+  &vkgen_linear_variants[136],  // linear_silu_q4_0_f16_buffer_single_cooperative
+  &vkgen_linear_variants[135],  // linear_silu_q4_0_f16_buffer_single_portable
+  &vkgen_linear_variants[134],  // linear_silu_q4_0_f32_buffer_single_portable
+  &vkgen_linear_variants[133],  // linear_silu_q8_0_bf16_buffer_single_cooperative
+  &vkgen_linear_variants[132],  // linear_silu_q8_0_bf16_buffer_single_portable
+  &vkgen_linear_variants[131],  // linear_silu_q8_0_f16_buffer_single_cooperative
+  &vkgen_linear_variants[130],  // linear_silu_q8_0_f16_buffer_single_portable
+  &vkgen_linear_variants[129],  // linear_silu_q8_0_f32_buffer_single_portable
+  &vkgen_matmul_variants[23],  // matmul_bf16_buffer_final
+  &vkgen_matmul_variants[22],  // matmul_bf16_buffer_partial_cooperative
+  &vkgen_matmul_variants[21],  // matmul_bf16_buffer_partial_portable
+  &vkgen_matmul_variants[20],  // matmul_bf16_buffer_single_cooperative
+  &vkgen_matmul_variants[19],  // matmul_bf16_buffer_single_portable
+  &vkgen_matmul_variants[18],  // matmul_bf16_texture3d_final
+  &vkgen_matmul_variants[17],  // matmul_bf16_texture3d_partial_portable
+  &vkgen_matmul_variants[16],  // matmul_bf16_texture3d_single_portable
+  &vkgen_matmul_variants[15],  // matmul_f16_buffer_final
+  &vkgen_matmul_variants[14],  // matmul_f16_buffer_partial_cooperative
+  &vkgen_matmul_variants[13],  // matmul_f16_buffer_partial_portable
+  &vkgen_matmul_variants[12],  // matmul_f16_buffer_single_cooperative
+  &vkgen_matmul_variants[11],  // matmul_f16_buffer_single_portable
+  &vkgen_matmul_variants[10],  // matmul_f16_texture3d_final
+  &vkgen_matmul_variants[9],  // matmul_f16_texture3d_partial_cooperative
+  &vkgen_matmul_variants[8],  // matmul_f16_texture3d_partial_portable
+  &vkgen_matmul_variants[7],  // matmul_f16_texture3d_single_cooperative
+  &vkgen_matmul_variants[6],  // matmul_f16_texture3d_single_portable
+  &vkgen_matmul_variants[5],  // matmul_f32_buffer_final
+  &vkgen_matmul_variants[4],  // matmul_f32_buffer_partial_portable
+  &vkgen_matmul_variants[3],  // matmul_f32_buffer_single_portable
+  &vkgen_matmul_variants[2],  // matmul_f32_texture3d_final
+  &vkgen_matmul_variants[1],  // matmul_f32_texture3d_partial_portable
+  &vkgen_matmul_variants[0],  // matmul_f32_texture3d_single_portable
   &vkgen_pad_variants[9],  // pad_bf16_buffer
   &vkgen_pad_variants[11],  // pad_bf16_channels_texture3d
   &vkgen_pad_variants[10],  // pad_bf16_height_texture3d
@@ -922,7 +1243,7 @@ static const vkgen_variant *const by_name[] = {
 };
 
 size_t vkgen_variant_count(void) {
-  return 887;
+  return 1202;
 }
 
 const vkgen_variant *vkgen_variant_at(size_t index) {

@@ -102,9 +102,9 @@ vkgen_status vkgen_tensor_allocation(const vkgen_device *device, const vkgen_ten
 
 /* These follow from the project's families. */
 #define VKGEN_MAX_DISPATCHES 4
-#define VKGEN_MAX_BINDINGS 4
+#define VKGEN_MAX_BINDINGS 7
 #define VKGEN_MAX_PUSH_WORDS 32
-#define VKGEN_MAX_SPEC_CONSTANTS 19
+#define VKGEN_MAX_SPEC_CONSTANTS 32
 
 /* The plan functions' tensor parameters, by name, and the scratch buffer.
  * The numbers past the scratch buffer's change with the project's families: do not store them. */
@@ -115,9 +115,13 @@ typedef enum vkgen_operand {
   VKGEN_OPERAND_C,
   VKGEN_OPERAND_SCRATCH,
   VKGEN_OPERAND_X,
+  VKGEN_OPERAND_WEIGHT,
+  VKGEN_OPERAND_BIAS,
+  VKGEN_OPERAND_RESIDUAL,
   VKGEN_OPERAND_INDEX,
+  VKGEN_OPERAND_SCALE,
 } vkgen_operand;
-#define VKGEN_OPERAND_COUNT 7
+#define VKGEN_OPERAND_COUNT 11
 
 typedef struct vkgen_dispatch {
   const vkgen_variant *variant;
@@ -167,6 +171,28 @@ vkgen_binary_args vkgen_binary_default_args(void);
 vkgen_status vkgen_binary_shape(const vkgen_tensor *a, const vkgen_tensor *b, vkgen_tensor *out);
 vkgen_status vkgen_plan_binary(const vkgen_device *device, vkgen_binary_op op, const vkgen_tensor *a,
                                const vkgen_tensor *b, double alpha, const vkgen_tensor *out, vkgen_plan *plan);
+
+/* conv2d: y is PyTorch's conv2d of x [N, C, H, W] or [C, H, W], with weight [out channels, C / groups, height,
+ * width] and bias, summed in f32. out is the epilogue's formula of y and residual, which has the shape
+ * and packing of out. stride, padding and dilation are (H, W).
+ *   x: packing any, any strides
+ *   weight: storage buffer, packing width, any strides
+ *   bias: storage buffer, packing width, may be NULL
+ *   residual: packing any, any strides, may be NULL
+ *   out: packing any, any strides, may be residual itself
+ */
+typedef struct vkgen_conv2d_args {
+  int32_t stride[2];
+  int32_t padding[2];
+  int32_t dilation[2];
+  int32_t groups;
+} vkgen_conv2d_args;
+vkgen_conv2d_args vkgen_conv2d_default_args(void);
+vkgen_status vkgen_conv2d_shape(const vkgen_tensor *x, const vkgen_tensor *weight, const vkgen_conv2d_args *args,
+                                vkgen_tensor *out);
+vkgen_status vkgen_plan_conv2d(const vkgen_device *device, vkgen_conv2d_epilogue epilogue, const vkgen_tensor *x,
+                               const vkgen_tensor *weight, const vkgen_tensor *bias, const vkgen_tensor *residual,
+                               const vkgen_conv2d_args *args, const vkgen_tensor *out, vkgen_plan *plan);
 
 /* convert: out = a, between a buffer and a tensor in any layout, in either direction, with a cast.
  *   a: shape [...], storage any, packing any, any strides
@@ -222,6 +248,33 @@ vkgen_status vkgen_index_select_shape(const vkgen_tensor *x, const vkgen_tensor 
                                       const vkgen_index_select_args *args, vkgen_tensor *out);
 vkgen_status vkgen_plan_index_select(const vkgen_device *device, const vkgen_tensor *x, const vkgen_tensor *index,
                                      const vkgen_index_select_args *args, const vkgen_tensor *out, vkgen_plan *plan);
+
+/* linear: y = x @ weight.T + bias, summed in f32, and out is the epilogue's formula of y and residual. weight
+ * is [N, K] in x's dtype. For the formats q8_0 and q4_0 it is the bytes of GGUF's blocks, as u8, a row
+ * for each of the N outputs. For int8 it is i8, and scale has a factor for each row. residual has the
+ * shape and packing of out.
+ *   x: packing any, any strides
+ *   weight: dtype any, storage buffer, packing width, any strides
+ *   bias: storage buffer, packing width, may be NULL
+ *   scale: storage buffer, packing width, may be NULL
+ *   residual: packing any, any strides, may be NULL
+ *   out: packing any, any strides, may be residual itself
+ */
+vkgen_status vkgen_linear_shape(const vkgen_tensor *x, const vkgen_tensor *weight, vkgen_tensor *out);
+vkgen_status vkgen_plan_linear(const vkgen_device *device, vkgen_linear_epilogue epilogue, vkgen_linear_format format,
+                               const vkgen_tensor *x, const vkgen_tensor *weight, const vkgen_tensor *bias,
+                               const vkgen_tensor *scale, const vkgen_tensor *residual, const vkgen_tensor *out,
+                               vkgen_plan *plan);
+
+/* matmul: out = a @ b, as in PyTorch: leading dims broadcast, and an operand of rank 1 is a vector. Sums are
+ * in f32. Each texture may have its own packing.
+ *   a: packing any, any strides
+ *   b: packing any, any strides
+ *   out: packing any, any strides
+ */
+vkgen_status vkgen_matmul_shape(const vkgen_tensor *a, const vkgen_tensor *b, vkgen_tensor *out);
+vkgen_status vkgen_plan_matmul(const vkgen_device *device, const vkgen_tensor *a, const vkgen_tensor *b,
+                               const vkgen_tensor *out, vkgen_plan *plan);
 
 /* pad: x with `before` and `after` more elements along each dim, which hold `value`. A negative count cuts
  * elements off. For i32, the value must be a whole number.
@@ -297,7 +350,7 @@ vkgen_status vkgen_plan_unary(const vkgen_device *device, vkgen_unary_op op, con
 
 /* ---- The same families as data, for a runtime that dispatches by name ---- */
 
-#define VKGEN_MAX_CHOICES 1
+#define VKGEN_MAX_CHOICES 2
 
 /* An axis whose value the caller gives. */
 typedef struct vkgen_choice_info {

@@ -3,10 +3,13 @@
 #include "vkgen_planner.h"
 
 VKGEN_EXTERN const vkgen_family vkgen_binary_family;
+VKGEN_EXTERN const vkgen_family vkgen_conv2d_family;
 VKGEN_EXTERN const vkgen_family vkgen_convert_family;
 VKGEN_EXTERN const vkgen_family vkgen_copy_family;
 VKGEN_EXTERN const vkgen_family vkgen_copy_offset_family;
 VKGEN_EXTERN const vkgen_family vkgen_index_select_family;
+VKGEN_EXTERN const vkgen_family vkgen_linear_family;
+VKGEN_EXTERN const vkgen_family vkgen_matmul_family;
 VKGEN_EXTERN const vkgen_family vkgen_pad_family;
 VKGEN_EXTERN const vkgen_family vkgen_permute_family;
 VKGEN_EXTERN const vkgen_family vkgen_pool2d_family;
@@ -15,10 +18,13 @@ VKGEN_EXTERN const vkgen_family vkgen_unary_family;
 
 static const vkgen_family *const families[] = {
   &vkgen_binary_family,
+  &vkgen_conv2d_family,
   &vkgen_convert_family,
   &vkgen_copy_family,
   &vkgen_copy_offset_family,
   &vkgen_index_select_family,
+  &vkgen_linear_family,
+  &vkgen_matmul_family,
   &vkgen_pad_family,
   &vkgen_permute_family,
   &vkgen_pool2d_family,

@@ -56,13 +56,28 @@ typedef struct vkgen_vulkan_features {
 #ifdef VK_VERSION_1_1
   VkPhysicalDevice16BitStorageFeatures vk_16bit_storage_features;
 #endif
+#ifdef VK_VERSION_1_3
+  VkPhysicalDeviceMaintenance4Features vk_maintenance4_features;
+#endif
+#ifdef VK_VERSION_1_2
+  VkPhysicalDeviceShaderFloat16Int8Features vk_shader_float16_int8_features;
+#endif
+#ifdef VK_VERSION_1_2
+  VkPhysicalDeviceVulkanMemoryModelFeatures vk_vulkan_memory_model_features;
+#endif
+#ifdef VK_KHR_cooperative_matrix
+  VkPhysicalDeviceCooperativeMatrixFeaturesKHR vk_cooperative_matrix_features_khr;
+#endif
+#ifdef VK_KHR_shader_bfloat16
+  VkPhysicalDeviceShaderBfloat16FeaturesKHR vk_shader_bfloat16_features_khr;
+#endif
 } vkgen_vulkan_features;
 
 /* What a device has of all that the shaders need. It points into itself, so it cannot be copied. */
 typedef struct vkgen_vulkan_setup {
   vkgen_device_features features;
   VkPhysicalDeviceProperties properties;
-  const char *extensions[2];
+  const char *extensions[4];
   vkgen_vulkan_features enabled;
   uint32_t f16_matrix_shape[3], bf16_matrix_shape[3], max_subgroup_size; /* see vkgen_vulkan_query_matrices */
 } vkgen_vulkan_setup;
@@ -90,6 +105,41 @@ static inline void vkgen_vulkan_chain(const vkgen_vulkan_setup *setup, vkgen_vul
     features->vk_16bit_storage_features.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_16BIT_STORAGE_FEATURES;
     features->vk_16bit_storage_features.pNext = features->chain.pNext;
     features->chain.pNext = &features->vk_16bit_storage_features;
+  }
+#endif
+#ifdef VK_VERSION_1_3
+  if (setup->features.api_version >= VK_API_VERSION_1_3) {
+    features->vk_maintenance4_features.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MAINTENANCE_4_FEATURES;
+    features->vk_maintenance4_features.pNext = features->chain.pNext;
+    features->chain.pNext = &features->vk_maintenance4_features;
+  }
+#endif
+#ifdef VK_VERSION_1_2
+  if (setup->features.api_version >= VK_API_VERSION_1_2) {
+    features->vk_shader_float16_int8_features.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_FLOAT16_INT8_FEATURES;
+    features->vk_shader_float16_int8_features.pNext = features->chain.pNext;
+    features->chain.pNext = &features->vk_shader_float16_int8_features;
+  }
+#endif
+#ifdef VK_VERSION_1_2
+  if (setup->features.api_version >= VK_API_VERSION_1_2) {
+    features->vk_vulkan_memory_model_features.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_MEMORY_MODEL_FEATURES;
+    features->vk_vulkan_memory_model_features.pNext = features->chain.pNext;
+    features->chain.pNext = &features->vk_vulkan_memory_model_features;
+  }
+#endif
+#ifdef VK_KHR_cooperative_matrix
+  if (vkgen_vulkan_has_extension(setup, "VK_KHR_cooperative_matrix")) {
+    features->vk_cooperative_matrix_features_khr.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_COOPERATIVE_MATRIX_FEATURES_KHR;
+    features->vk_cooperative_matrix_features_khr.pNext = features->chain.pNext;
+    features->chain.pNext = &features->vk_cooperative_matrix_features_khr;
+  }
+#endif
+#ifdef VK_KHR_shader_bfloat16
+  if (vkgen_vulkan_has_extension(setup, "VK_KHR_shader_bfloat16")) {
+    features->vk_shader_bfloat16_features_khr.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_BFLOAT16_FEATURES_KHR;
+    features->vk_shader_bfloat16_features_khr.pNext = features->chain.pNext;
+    features->chain.pNext = &features->vk_shader_bfloat16_features_khr;
   }
 #endif
   (void)setup;
@@ -125,6 +175,8 @@ static inline VkResult vkgen_vulkan_query(VkPhysicalDevice physical_device, uint
     uint32_t first_version, core_version;
   } wanted[] = {
     {"VK_KHR_8bit_storage", 0x401000, 0x402000},
+    {"VK_KHR_cooperative_matrix", 0x403000, 0},
+    {"VK_KHR_shader_bfloat16", 0x403000, 0},
     {"VK_KHR_portability_subset", 0x400000, 0},
   };
   for (size_t i = 0; i < sizeof wanted / sizeof wanted[0]; i++) {
@@ -150,6 +202,23 @@ static inline VkResult vkgen_vulkan_query(VkPhysicalDevice physical_device, uint
 #ifdef VK_VERSION_1_0
   if (found.chain.features.shaderFloat64) has[VKGEN_FEATURE_SHADER_FLOAT64] = true;
 #endif
+#ifdef VK_VERSION_1_3
+  if (found.vk_maintenance4_features.maintenance4) has[VKGEN_FEATURE_MAINTENANCE4] = true;
+#endif
+#ifdef VK_VERSION_1_2
+  if (found.vk_shader_float16_int8_features.shaderFloat16) has[VKGEN_FEATURE_SHADER_FLOAT16] = true;
+#endif
+#ifdef VK_VERSION_1_2
+  if (found.vk_vulkan_memory_model_features.vulkanMemoryModel) has[VKGEN_FEATURE_VULKAN_MEMORY_MODEL] = true;
+  if (found.vk_vulkan_memory_model_features.vulkanMemoryModelDeviceScope) has[VKGEN_FEATURE_VULKAN_MEMORY_MODEL_DEVICE_SCOPE] = true;
+#endif
+#ifdef VK_KHR_cooperative_matrix
+  if (found.vk_cooperative_matrix_features_khr.cooperativeMatrix) has[VKGEN_FEATURE_COOPERATIVE_MATRIX] = true;
+#endif
+#ifdef VK_KHR_shader_bfloat16
+  if (found.vk_shader_bfloat16_features_khr.shaderBFloat16Type) has[VKGEN_FEATURE_SHADER_B_FLOAT16_TYPE] = true;
+  if (found.vk_shader_bfloat16_features_khr.shaderBFloat16CooperativeMatrix) has[VKGEN_FEATURE_SHADER_B_FLOAT16_COOPERATIVE_MATRIX] = true;
+#endif
   /* Alone, the memory model would make other shaders invalid. Vulkan allows only one kind of shading rate. */
   if (!has[VKGEN_FEATURE_VULKAN_MEMORY_MODEL_DEVICE_SCOPE]) has[VKGEN_FEATURE_VULKAN_MEMORY_MODEL] = false;
   if (has[VKGEN_FEATURE_PIPELINE_FRAGMENT_SHADING_RATE] || has[VKGEN_FEATURE_PRIMITIVE_FRAGMENT_SHADING_RATE]) {
@@ -163,6 +232,23 @@ static inline VkResult vkgen_vulkan_query(VkPhysicalDevice physical_device, uint
 #endif
 #ifdef VK_VERSION_1_0
   if (has[VKGEN_FEATURE_SHADER_FLOAT64]) setup->enabled.chain.features.shaderFloat64 = found.chain.features.shaderFloat64;
+#endif
+#ifdef VK_VERSION_1_3
+  if (has[VKGEN_FEATURE_MAINTENANCE4]) setup->enabled.vk_maintenance4_features.maintenance4 = found.vk_maintenance4_features.maintenance4;
+#endif
+#ifdef VK_VERSION_1_2
+  if (has[VKGEN_FEATURE_SHADER_FLOAT16]) setup->enabled.vk_shader_float16_int8_features.shaderFloat16 = found.vk_shader_float16_int8_features.shaderFloat16;
+#endif
+#ifdef VK_VERSION_1_2
+  if (has[VKGEN_FEATURE_VULKAN_MEMORY_MODEL]) setup->enabled.vk_vulkan_memory_model_features.vulkanMemoryModel = found.vk_vulkan_memory_model_features.vulkanMemoryModel;
+  if (has[VKGEN_FEATURE_VULKAN_MEMORY_MODEL_DEVICE_SCOPE]) setup->enabled.vk_vulkan_memory_model_features.vulkanMemoryModelDeviceScope = found.vk_vulkan_memory_model_features.vulkanMemoryModelDeviceScope;
+#endif
+#ifdef VK_KHR_cooperative_matrix
+  if (has[VKGEN_FEATURE_COOPERATIVE_MATRIX]) setup->enabled.vk_cooperative_matrix_features_khr.cooperativeMatrix = found.vk_cooperative_matrix_features_khr.cooperativeMatrix;
+#endif
+#ifdef VK_KHR_shader_bfloat16
+  if (has[VKGEN_FEATURE_SHADER_B_FLOAT16_TYPE]) setup->enabled.vk_shader_bfloat16_features_khr.shaderBFloat16Type = found.vk_shader_bfloat16_features_khr.shaderBFloat16Type;
+  if (has[VKGEN_FEATURE_SHADER_B_FLOAT16_COOPERATIVE_MATRIX]) setup->enabled.vk_shader_bfloat16_features_khr.shaderBFloat16CooperativeMatrix = found.vk_shader_bfloat16_features_khr.shaderBFloat16CooperativeMatrix;
 #endif
   return VK_SUCCESS;
 }
@@ -179,8 +265,8 @@ static inline void vkgen_vulkan_enable(const vkgen_vulkan_setup *setup, VkDevice
 /* ---- Layouts and pipelines ---- */
 
 #define VKGEN_VULKAN_MAX_SETS 1
-#define VKGEN_VULKAN_MAX_BINDINGS 3
-#define VKGEN_VULKAN_MAX_SPEC_CONSTANTS 16
+#define VKGEN_VULKAN_MAX_BINDINGS 6
+#define VKGEN_VULKAN_MAX_SPEC_CONSTANTS 32
 
 /* Variants of one stage whose `layout` pointers are equal can share one of these. */
 typedef struct vkgen_vulkan_layout {

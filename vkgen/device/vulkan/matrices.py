@@ -10,12 +10,22 @@ _SHAPES = {0: F16_SHAPE, 1000141000: BF16_SHAPE}  # by VkComponentTypeKHR
 _SIDES = {8, 16, 32}
 
 
+def _offered(instance: Any, physical_device: Any) -> Any:
+    """The binding's own wrapper leaves out each sType."""
+    name = "vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR"
+    function = vk.ffi.cast(f"PFN_{name}", vk.lib.vkGetInstanceProcAddr(instance, name.encode()))
+    count = vk.ffi.new("uint32_t *")
+    function(physical_device, count, vk.ffi.NULL)
+    blank = {"sType": vk.VK_STRUCTURE_TYPE_COOPERATIVE_MATRIX_PROPERTIES_KHR}
+    offered = vk.ffi.new("VkCooperativeMatrixPropertiesKHR[]", [blank] * count[0])
+    function(physical_device, count, offered)
+    return offered
+
+
 def matrix_limits(instance: Any, physical_device: Any) -> dict[str, Any]:
     """For a Vulkan 1.3 device with the extension. It lists its fastest shapes first."""
     limits: dict[str, Any] = {}
-    for each in vk.vkGetInstanceProcAddr(instance, "vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR")(
-        physical_device
-    ):
+    for each in _offered(instance, physical_device):
         shape = each.MSize, each.NSize, each.KSize
         sums_floats = each.CType == each.ResultType == vk.VK_COMPONENT_TYPE_FLOAT32_KHR
         is_usual = each.scope == vk.VK_SCOPE_SUBGROUP_KHR and not each.saturatingAccumulation
