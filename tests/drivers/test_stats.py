@@ -101,6 +101,46 @@ def test_a_new_variant_that_spills_fails_the_gate(hoard, radv):
     assert "**spills more**" in text and "dtype=i32" in text
 
 
+def test_a_change_to_the_planner_alone_has_its_cost(project, radv):
+    files = {
+        "variants/chain.yaml": """
+            template: chain.comp.j2
+            inputs: [x]
+            constants: {STEPS: 1}
+            plan: plan.c
+            check: check.py
+        """,
+        "templates/chain.comp.j2": """
+            #version 450
+            #extension GL_EXT_control_flow_attributes : require
+            layout(binding = 0) buffer Out { float t_out[]; };
+            layout(binding = 1) readonly buffer X { float t_x[]; };
+            {{ declare() }}
+            void main() {
+              [[unroll]] for (uint step = 0; step < STEPS; step++) t_out[step] = sin(t_x[step]);
+            }
+        """,
+        "templates/plan.c": """
+            vkgen_status vkgen_chain_plan(vkgen_planner *planner, const vkgen_chain_call *call) {
+              vkgen_launch launch;
+              VKGEN_TRY(vkgen_chain_begin(planner, call->key, &launch));
+              vkgen_chain_params params = vkgen_chain_defaults();
+              params.STEPS = 2;
+              return vkgen_chain_dispatch(planner, &launch, &params);
+            }
+        """,
+        "templates/check.py": "def reference(x):\n    return x\n",
+    }
+    commit(project.write(files))
+    project.edit("templates/plan.c", "= 2", "= 16")
+    options = "diff", "--stats", *CHIP, "--format", "json"
+    report = json.loads(project.run(*options, env=radv).stdout)
+    (variant,) = report["stats"]["variants"]
+    assert variant["new"]["instructions"] > 3 * variant["old"]["instructions"]
+    assert report["changed"] and not report["binaries_changed"]
+    assert json.loads(project.run(*options, "--defaults", env=radv).stdout)["stats"]["variants"] == []
+
+
 def test_a_crash_fails_one_variant(hoard, radv, tmp_path):
     """A stand-in for memcpy ends the driver's process when it meets one module."""
     module = (hoard.out / "spirv/hoard_add_f32.spv").read_bytes()
@@ -134,13 +174,18 @@ def test_any_binding_is_taken_and_what_the_device_cannot_run_is_named(project, r
             layout(binding = 0) buffer Data { float data[]; };
             void main() { data[0] = float(float16_t(data[1]) * float16_t(data[2])); }
         """,
+        "templates/wide.comp": "#version 450\nlayout(local_size_x = 1024, local_size_y = 2) in;\nvoid main() {}\n",
         "templates/paint.frag": "#version 450\nvoid main() {}\n",
     }
     families = {f"variants/{name[10:-5]}.yaml": f"template: {name[10:]}" for name in files}
     project.write(files | families).build()
     report = json.loads(project.run("stats", "--chip", "hawaii", "--json", env=radv).stdout)
     assert [each["name"] for each in report["variants"]] == ["many"]
-    assert report["skipped"] == {"half": "the device lacks shaderFloat16", "paint": "it is no compute shader"}
+    assert report["skipped"] == {
+        "half": "the device lacks shaderFloat16",
+        "paint": "it is no compute shader",
+        "wide": "at its defaults 2048 is past maxComputeWorkGroupInvocations, 1024",
+    }
 
 
 def test_it_says_what_is_missing(hoard, radv, swiftshader):

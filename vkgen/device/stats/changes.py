@@ -1,6 +1,8 @@
 """`vkgen diff --stats`: what an edit costs on a GPU."""
 
 import contextlib
+import json
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -23,6 +25,7 @@ _FAILS, _SPILLS, _COSTLIER, _CHEAPER, _SAME = _KINDS = (
     "cheaper",
     "as many registers",
 )
+_TABLES = re.compile(r"_(variants|spirv_\d+)\.c$")  # they change with every module
 _PHRASES = {
     "registers": "{} registers",
     "spills": "{} spills",
@@ -84,9 +87,21 @@ def with_costs(
 def _wanted(
     folders: Sequence[Path | None], snapshots: Sequence[Snapshot], driver: Driver, seed: int | None
 ) -> Iterator[Mapping[str, Wanted]]:
+    """Planning takes seconds, so under one planner a variant whose module is the same is left out."""
+    old, new = ({(each.name, each.sha256) for each in snapshot.variants.values()} for snapshot in snapshots)
+    settled = old & new if seed is None or _planner(folders[0]) == _planner(folders[1]) else set()
     for folder, snapshot in zip(folders, snapshots, strict=True):
-        compute = [each for each in snapshot.variants.values() if each.stage == "comp"]
-        yield {each.variant.name: each for each in (specialize(folder, compute, driver, seed) if folder else ())}
+        variants = [each for each in snapshot.variants.values() if (each.name, each.sha256) not in settled]
+        yield {each.variant.name: each for each in specialize(folder, variants, driver, seed).wanted} if folder else {}
+
+
+def _planner(folder: Path | None) -> object:
+    """All that decides which specializations are planned."""
+    if not folder:
+        return None
+    files = [*folder.glob("checks/*.py"), *(path for path in folder.glob("c/*") if not _TABLES.search(path.name))]
+    manifest = json.loads((folder / "manifest.json").read_bytes())
+    return {path.name: path.read_bytes() for path in files}, manifest["families"], manifest["interfaces"]
 
 
 def _same(old: Wanted | None, new: Wanted) -> bool:

@@ -32,7 +32,7 @@ class Cost(NamedTuple):
     def of(cls, statistics: Statistics) -> Self:
         # NVIDIA leaves other bits in the upper half of its local memory size.
         values = {name.lower(): int(value) & 0xFFFFFFFF for name, value in statistics.items()}
-        return cls(*(next((values[n] for n in (field, *_NAMES[field]) if n in values), None) for field in cls._fields))
+        return cls(*(next((values[n] for n in (*_NAMES[field], field) if n in values), None) for field in cls._fields))
 
     @property
     def spilled(self) -> tuple[int, int]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from vkgen.device.errors import DeviceError
-from vkgen.device.vulkan.shaders import Shader, Slot, Specialization
+from vkgen.device.vulkan.shaders import Dispatch, Shader, Slot, Specialization
 from vkgen.review.diff.snapshot import Built
 from vkgen.spirv.formats import DESCRIPTOR_TYPES, SUBGROUP_OPERATIONS
 from vkgen.spirv.requirements import core_version
@@ -28,9 +28,11 @@ def needs(variants: Iterable[Built]) -> tuple[set[str], dict[str, int]]:
 def lacking(variant: Built, device: "Capabilities") -> list[str]:
     """What the variant needs and the device has not. Given such a module, a driver may crash."""
     features, extensions = needs([variant])
+    version = variant.needs.vulkan_version or variant.target.removeprefix("vulkan")
     return [
-        *[variant.target] * (_version(variant.target.removeprefix("vulkan")) > device.api_version),
+        *[f"Vulkan {version}"] * (_version(version) > device.api_version),
         *sorted(features - device.features),
+        *sorted({*variant.needs.properties} - device.properties),
         *(n for n, core in extensions.items() if n not in device.extensions and not 0 < core <= device.api_version),
         *(
             f"subgroup {name}"
@@ -40,10 +42,22 @@ def lacking(variant: Built, device: "Capabilities") -> list[str]:
     ]
 
 
+def unfit_defaults(variant: Built, device: "Capabilities") -> str | None:
+    """The limit that the variant is past with its constants at their defaults, if any."""
+    dispatch = Dispatch(_shader(variant, b""), (), b"", (), (1, 1, 1))
+    if (used := variant.interface.shared_memory) > (limit := device.limits["maxComputeSharedMemorySize"]):
+        return f"{used} is past maxComputeSharedMemorySize, {limit}"
+    return next(device.exceeded(dispatch), None)
+
+
 def read_shader(out: Path, variant: Built) -> Shader:
     path = out / "spirv" / f"{variant.name}.spv"
     if not path.is_file() or hashlib.sha256(spirv := path.read_bytes()).hexdigest() != variant.sha256:
         raise DeviceError(f"{path} is missing, or is not the manifest's; run `vkgen build`")
+    return _shader(variant, spirv)
+
+
+def _shader(variant: Built, spirv: bytes) -> Shader:
     interface = variant.interface
     bindings = (
         Slot(each.name, each.set, each.binding, DESCRIPTOR_TYPES[each.type], each.access != "read", each.count or 1)

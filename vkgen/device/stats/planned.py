@@ -18,16 +18,18 @@ _RANDOM_CASES = 2
 
 
 def planned(out: Path, variants: Sequence[Built], device: Capabilities, seed: int) -> dict[str, set[Specialization]]:
-    found: dict[str, set[Specialization]] = {}
+    """For each variant of a family with a check file. The set is empty if no plan reaches it."""
     families = read_manifest(out)["families"]
-    if not (checked := [each.name for each in variants if "check" in families[each.family]]):
+    found: dict[str, set[Specialization]] = {each.name: set() for each in variants if "check" in families[each.family]}
+    if not found:
         return found
     library = Library(out)
     planner = Planner(library, device)
-    for call in _calls(planner, {name: library.variants[name] for name in checked}, seed):
+    for call in _calls(planner, {name: library.variants[name] for name in found}, seed):
         with contextlib.suppress(PlanError):
             for dispatch in planner.plan(call).dispatches:
-                found.setdefault(dispatch.shader.name, set()).add(dispatch.spec)
+                if dispatch.shader.name in found:
+                    found[dispatch.shader.name].add(dispatch.spec)
     return found
 
 

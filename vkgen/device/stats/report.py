@@ -11,7 +11,7 @@ from vkgen.caching.store import Cache
 from vkgen.device.errors import DeviceError
 from vkgen.device.stats.cost import Cost
 from vkgen.device.stats.driver import Driver, Target
-from vkgen.device.stats.library import lacking, needs
+from vkgen.device.stats.library import needs
 from vkgen.device.stats.survey import Measured, Progress, measure, specialize, spell_constants
 from vkgen.emit.provenance import why_stale
 from vkgen.errors import plural
@@ -53,14 +53,11 @@ def survey(out: Path, selection: Filter, target: Target, seed: int | None, jobs:
         for each in snapshot.variants.values()
         if selection.matches(each.name, each.family, each.axes, snapshot.families[each.family])
     ]
-    if not (compute := [each for each in chosen if each.stage == "comp"]):
+    if not any(each.stage == "comp" for each in chosen):
         raise DeviceError(f"{f'{str(selection)!r} matches' if selection else 'the project has'} no compute variant")
     with contextlib.closing(Driver(target, *needs(snapshot.variants.values()), Cache(cache_folder()), jobs)) as driver:
-        measured = measure(out, specialize(out, compute, driver, seed), driver, update)
-    skipped = {each.name: "it is no compute shader" for each in chosen if each.stage != "comp"}
-    for each in compute:
-        if missing := lacking(each, driver.capabilities):
-            skipped[each.name] = f"the device lacks {', '.join(missing)}"
+        wanted, skipped = specialize(out, chosen, driver, seed)
+        measured = measure(out, wanted, driver, update)
     built = [each for each in measured if not each.failure]
     built.sort(key=lambda each: (each.cost.pressure, each.cost.length), reverse=True)
     failed = [each for each in measured if each.failure]

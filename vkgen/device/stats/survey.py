@@ -7,7 +7,7 @@ from typing import NamedTuple
 from vkgen.device.errors import DeviceError
 from vkgen.device.stats.cost import Cost, Statistics
 from vkgen.device.stats.driver import Driver
-from vkgen.device.stats.library import lacking, named, read_shader
+from vkgen.device.stats.library import lacking, named, read_shader, unfit_defaults
 from vkgen.device.vulkan.shaders import Specialization
 from vkgen.review.diff.snapshot import Built
 
@@ -35,15 +35,32 @@ class Measured(NamedTuple):
         return self.pipelines[0].cost
 
 
-def specialize(out: Path, variants: Sequence[Built], driver: Driver, seed: int | None) -> list[Wanted]:
-    """Those of the variants that the device can take. With no seed, no planner is asked and no code of `out` runs."""
-    usable = [each for each in variants if not lacking(each, driver.capabilities)]
+class Selection(NamedTuple):
+    wanted: list[Wanted]
+    skipped: dict[str, str]  # each variant's reason
+
+
+def specialize(out: Path, variants: Sequence[Built], driver: Driver, seed: int | None) -> Selection:
+    """With no seed, no planner is asked and no code of `out` runs."""
+    device, skipped = driver.capabilities, {}
+    for each in variants:
+        if each.stage != "comp":
+            skipped[each.name] = "it is no compute shader"
+        elif missing := lacking(each, device):
+            skipped[each.name] = f"the device lacks {', '.join(missing)}"
+    usable = [each for each in variants if each.name not in skipped]
     specs: Mapping[str, set[Specialization]] = {}
     if seed is not None:
         from vkgen.device.stats.planned import planned
 
-        specs = planned(out, usable, driver.capabilities, seed)
-    return [Wanted(each, sorted(specs.get(each.name, [()]))) for each in usable]
+        specs = planned(out, usable, device, seed)
+    for each in (each for each in usable if not specs.get(each.name)):
+        if excess := unfit_defaults(each, device):
+            skipped[each.name] = f"at its defaults {excess}"
+        elif each.name in specs and "cooperativeMatrix" in each.needs.features:
+            skipped[each.name] = "no plan gives it a matrix shape that the device has"
+    wanted = [Wanted(each, sorted(specs.get(each.name) or [()])) for each in usable if each.name not in skipped]
+    return Selection(wanted, skipped)
 
 
 def measure(out: Path, wanted: Sequence[Wanted], driver: Driver, progress: Progress) -> list[Measured]:
@@ -59,7 +76,9 @@ def measure(out: Path, wanted: Sequence[Wanted], driver: Driver, progress: Progr
             if isinstance(outcome, DeviceError):
                 failures.append(f"{outcome}, at {spell_constants(constants)}")
             else:
-                pipelines.append(Pipeline(constants, Cost.of(outcome), outcome))
+                declared = variant.interface.shared_memory_at({n: int.from_bytes(v, "little") for n, v in spec})
+                cost = Cost.of({"shared_memory": declared, **outcome})
+                pipelines.append(Pipeline(constants, cost, outcome))
         pipelines.sort(key=lambda each: (each.cost.pressure, each.cost.length), reverse=True)
         measured.append(Measured(variant, pipelines, failures[0] if failures else None))
         progress(len(measured), len(wanted))
