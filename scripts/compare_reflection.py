@@ -22,6 +22,7 @@ DESCRIPTORS = {
     "subpass_inputs": "input_attachment",
     "acceleration_structures": "acceleration_structure",
 }
+TEXEL_BUFFERS = {"uniform_texel_buffer": "sampled_image", "storage_texel_buffer": "storage_image"}  # as it has them
 
 
 def their_lengths(each: dict) -> list:
@@ -45,7 +46,7 @@ def their_members(types: dict, name: str) -> list[tuple]:
             their_members(types, each["type"]) if is_struct else [],
         )
 
-    return sorted(map(member, types[name]["members"]), key=lambda each: each[2])
+    return sorted(map(member, types[name].get("members", [])), key=lambda each: each[2])
 
 
 def our_members(block: dict) -> list[tuple]:
@@ -75,8 +76,10 @@ def pairs(ours: dict, theirs: dict) -> Iterator[tuple[str, object, object]]:
     slots = {(each["set"], each["binding"]): each for each in ours["bindings"]}
     yield "slots", set(slots), {(each["set"], each["binding"]) for each in resources}
     for resource in resources:
+        if sum((each["set"], each["binding"]) == (resource["set"], resource["binding"]) for each in resources) > 1:
+            continue  # the manifest merges aliases
         binding, what = slots.get((resource["set"], resource["binding"]), {}), f"binding {resource['name']}"
-        yield what, binding.get("type"), resource["kind"]
+        yield what, TEXEL_BUFFERS.get(binding.get("type"), binding.get("type")), resource["kind"]
         yield what, binding.get("count"), math.prod(resource.get("array", []))
         yield what, binding.get("format"), resource.get("format")
         yield what, binding.get("input_attachment_index"), resource.get("input_attachment_index")
@@ -94,14 +97,18 @@ def pairs(ours: dict, theirs: dict) -> Iterator[tuple[str, object, object]]:
         "specialization constants",
         [(each["id"], each["name"], each["type"], round(each["default"], 6)) for each in ours["spec_constants"]],
         sorted(
-            (each["id"], each["name"], each["type"], round(each["default_value"], 6))
+            (
+                each["id"],
+                each["name"],
+                each["type"],
+                round(each["default_value"], 6) if "default_value" in each else ANY,
+            )
             for each in theirs.get("specialization_constants", [])
             if each["name"]
         ),
     )
-    if (size := theirs["entryPoints"][0].get("workgroup_size")) and not any(
-        each is not None for each in ours["local_size_ids"]
-    ):
+    size = theirs["entryPoints"][0].get("workgroup_size", [0])
+    if all(size) and set(ours["local_size_ids"]) == {None}:  # it does not follow ids
         yield "local size", ours["local_size"], size
 
 

@@ -8,9 +8,4 @@
 
 #include "vkgen_types.h"
 
-// ---- The same by axis value and by variant ---------------------------------------------------------------
-//
-// A name that starts with a family's, with one of its axis values, or with a variant's, means what the first such
-// variant has. So neither a filter nor a new axis value takes a name from a variant.
-
 #endif  // VKGEN_BLOCKS_H

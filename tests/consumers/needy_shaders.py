@@ -235,6 +235,8 @@ ELSEWHERE = {
                     "layout(binding = 1) uniform tensorARM<float, 2> t;", "ARM_tensors", minor=3),
     "shading_rate": Needy("primitiveFragmentShadingRate", "gl_PrimitiveShadingRateEXT = 1;", "",
                           "EXT_fragment_shading_rate", "vert", 2),
+    "wait_queues": Needy("shaderMultipleWaitQueues", "[[multiple_wait_queuesQCOM]] while (x[0] > 0) x[0] -= x[1];", "",
+                         "EXT_control_flow_attributes QCOM_multiple_wait_queues"),
     "unknown": Needy("", "gl_SecondaryPositionNV = vec4(1);", "", "NV_stereo_view_rendering", "vert"),
 }
 # fmt: on

@@ -193,3 +193,15 @@ def test_constants_keep_their_declared_names_and_defaults(project):
     assert constants == [(0, "BLOCK", 64), (1, "TILE", 4)]
     assert (interface["local_size"], interface["local_size_ids"]) == ([1, 1, 1], [0, 2, None])
     assert "#define VKGEN_T_SPEC_BLOCK 0\n#define VKGEN_T_SPEC_TILE 1\n" in project.read("out/c/vkgen.h")
+
+
+def test_push_constants_in_banks(project):
+    glsl = """#extension GL_NV_push_constant_bank : require
+        layout(push_constant, bank = 2, member_offset = 16) uniform Far { uint far; } b;
+        layout(push_constant) uniform Near { vec2 near; } a;
+        void main() {}
+    """
+    interface = built(project, glsl)
+    assert interface["push_constants"]["size"] == 8
+    far = {"name": "far", "type": "uint", "offset": 16, "size": 4}
+    assert interface["other_push_constants"] == [{"size": 20, "members": [far], "bank": 2}]

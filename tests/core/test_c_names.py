@@ -118,3 +118,10 @@ def test_names_that_would_not_compile_are_refused(project, yaml, options, messag
         {"templates/t.comp": "#version 450\nvoid main() {}", "variants/vulkan.yaml": f"template: t.comp\n{yaml}"}
     )
     assert message in project.errors(*options)
+
+
+def test_a_name_that_the_planner_needs_is_refused(project):
+    files = {"templates/t.comp": "#version 450\nvoid main() {}", "vkgen.yaml": "library: [copy_offset]"}
+    project.write(files | {"variants/status.yaml": "template: t.comp\naxes: {code: [x]}"})
+    errors = project.errors("status*", "--out", "small")
+    assert "variants/status.yaml:2: error: the C name vkgen_status_code is also needed by vkgen itself" in errors

@@ -66,7 +66,7 @@ def _parts(interface: Interface, grid: tuple[str, ...]) -> Iterator[Part]:
 
 
 def program_push(program: LinkedProgram, symbols: Symbols) -> CTypedef:
-    size, members = program.push_constants
+    size, members, _ = program.push_constants
     name = symbols.free(f"{symbols.prefix}_program_{identifier(program.name)}_push")
     return CTypedef(name, f"{size} bytes, for the program {program.name}", CStruct(members, size, symbols), False)
 

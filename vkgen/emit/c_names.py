@@ -50,6 +50,10 @@ def c_words(spirv: bytes) -> bytearray:
     return text
 
 
+def _clash(name: str, source: str, family: Family) -> Exception:
+    return fault(f"the C name {name} is also needed by {source}; rename the family or the axis", family.location)
+
+
 class Symbols:
     """The library's C names. Within a family a clash gets a trailing `_`; between families it is an error."""
 
@@ -85,6 +89,12 @@ class Symbols:
             name += "_"
         return name
 
+    def reserve(self, names: Iterable[str]) -> None:
+        """For vkgen's own names that only some libraries have."""
+        for name in names:
+            if owner := self._owners.setdefault(name, None):
+                raise _clash(name, "vkgen itself", owner)
+
     def lower(self, family: Family, *words: str) -> str:
         return self._claim(family, "_".join([self.prefix, *map(identifier, words)]))
 
@@ -97,6 +107,6 @@ class Symbols:
         if name in self._owners:
             owner = self._owners[name]
             source = f"the family '{owner.name}' of {owner.location.file}" if owner else "vkgen itself"
-            raise fault(f"the C name {name} is also needed by {source}; rename the family or the axis", family.location)
+            raise _clash(name, source, family)
         self._owners[name] = family
         return name

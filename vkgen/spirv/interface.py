@@ -30,10 +30,11 @@ class Member(NamedTuple):
 class Block(NamedTuple):
     size: int
     members: tuple[Member, ...]
+    bank: int = 0  # of push constants, with GL_NV_push_constant_bank
 
     @classmethod
     def from_json(cls, json: Json) -> Self:
-        return cls(json["size"], tuple(map(Member.from_json, json["members"])))
+        return cls(json["size"], tuple(map(Member.from_json, json["members"])), json.get("bank", 0))
 
 
 class Binding(NamedTuple):
@@ -93,6 +94,7 @@ class Interface(NamedTuple):
     shared_memory_steps: tuple[str, ...] = ()  # give those bytes, where they depend on specialization constants
     inputs: tuple[Varying, ...] | None = None  # None but in a graphics stage
     outputs: tuple[Varying, ...] | None = None
+    other_push_constants: tuple[Block, ...] = ()  # in banks
 
     def shared_memory_at(self, constants: Mapping[int, int]) -> int:
         """Bytes, with these values of specialization constants, by id. Past any limit if a length divides by zero."""
@@ -101,6 +103,9 @@ class Interface(NamedTuple):
 
     @classmethod
     def from_json(cls, json: Json) -> Self:
+        def varyings(key: str) -> tuple[Varying, ...] | None:
+            return tuple(map(Varying.from_json, json[key])) if key in json else None
+
         return cls(
             tuple(map(Binding.from_json, json["bindings"])),
             Block.from_json(json["push_constants"]),
@@ -109,7 +114,9 @@ class Interface(NamedTuple):
             tuple(json["local_size_ids"]),
             json["shared_memory"],
             tuple(json.get("shared_memory_steps", ())),
-            *(tuple(map(Varying.from_json, json[key])) if key in json else None for key in ("inputs", "outputs")),
+            varyings("inputs"),
+            varyings("outputs"),
+            tuple(map(Block.from_json, json.get("other_push_constants", ()))),
         )
 
 

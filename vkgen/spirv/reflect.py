@@ -1,5 +1,6 @@
 """Reads a module's interface. It takes the unoptimised module, since the optimiser drops names and unused bindings."""
 
+import itertools
 import math
 
 from vkgen.spirv.constants import Constants
@@ -17,6 +18,8 @@ _OPAQUE_DESCRIPTORS = {
     Op.TypeAccelerationStructureKHR: "acceleration_structure",
     Op.TypeTensorARM: "tensor",
 }
+# A texture and a sampler may be declared apart and fed by one combined descriptor.
+_COMBINABLE = {"sampler", "sampled_image", "combined_image_sampler"}
 _DECORATED_DESCRIPTORS = {
     Decoration.WeightTextureQCOM: "sample_weight_image",
     Decoration.BlockMatchTextureQCOM: "block_match_image",
@@ -27,12 +30,12 @@ def reflect(binary: Binary) -> Interface:
     constants, varying_constants = Constants(binary), Constants(binary, can_vary=True)
     layouts = Layouts(binary, constants)
     with malformed_as_error():
-        push = _push_constants(binary, layouts)
+        push, *other_pushes = _push_constants(binary, layouts)
         local_size, local_size_ids = _local_size(binary, constants)
         shared_memory = layouts.shared_memory()
         return Interface(
             _bindings(binary, layouts),
-            push._replace(size=-(-push.size // 4) * 4),  # a push range is a whole number of words
+            push,
             _spec_constants(binary, constants, layouts),
             local_size,
             local_size_ids,
@@ -40,18 +43,20 @@ def reflect(binary: Binary) -> Interface:
             varying_constants.steps.leading_to(Layouts(binary, varying_constants).shared_memory()),
             read_varyings(binary, layouts, StorageClass.Input),
             read_varyings(binary, layouts, StorageClass.Output),
+            tuple(other_pushes),
         )
 
 
-def _push_constants(binary: Binary, layouts: Layouts) -> Block:
-    blocks = binary.variables_in(StorageClass.PushConstant)
-    if len(blocks) > 1 or any(binary.decoration(variable, Decoration.BankNV) for variable in blocks):
-        raise SpirvError("it has push constants in several banks, and the manifest describes one block")
-    for variable, struct in blocks.items():
-        size, members = layouts.block(struct)
-        start = binary.decoration(variable, Decoration.MemberOffsetNV) or 0
-        return Block(start + size, tuple(member._replace(offset=start + member.offset) for member in members))
-    return Block(0, ())
+def _push_constants(binary: Binary, layouts: Layouts) -> list[Block]:
+    """First comes that of bank 0, which is the only one but with GL_NV_push_constant_bank."""
+    blocks = []
+    for variable, struct in binary.variables_in(StorageClass.PushConstant).items():
+        block, start = layouts.block(struct), binary.decoration(variable, Decoration.MemberOffsetNV) or 0
+        members = tuple(member._replace(offset=start + member.offset) for member in block.members)
+        size = -(-(start + block.size) // 4) * 4  # a push range is a whole number of words
+        blocks.append(Block(size, members, binary.decoration(variable, Decoration.BankNV) or 0))
+    blocks.sort(key=lambda block: (block.bank, block.size))
+    return blocks if blocks and not blocks[0].bank else [Block(0, ()), *blocks]
 
 
 def _local_size(binary: Binary, constants: Constants) -> tuple[tuple[int, ...] | None, tuple[int | None, ...]]:
@@ -90,13 +95,12 @@ def merge_aliases(aliases: list[Binding]) -> Binding:
     # glslang orders variables by first use; by name, an edit to the body cannot rename the binding.
     first, *others = aliases = sorted(aliases, key=lambda alias: (len(alias.name), alias.name))
     kinds, counts = {alias.type for alias in aliases}, [alias.count for alias in aliases]
-    # A texture and a sampler may be declared apart and fed by one combined descriptor.
-    if len(kinds) > 1 and not kinds <= {"sampler", "sampled_image", "combined_image_sampler"}:
-        second = next(alias for alias in others if alias.type != first.type)
-        raise SpirvError(
-            f"'{first.name}' ({first.type}) and '{second.name}' ({second.type}) "
-            f"share set {first.set}, binding {first.binding}"
-        )
+    for one, other in itertools.combinations(aliases, 2) if len(kinds) > 1 else ():
+        if one.type != other.type and not {one.type, other.type} <= _COMBINABLE:
+            raise SpirvError(
+                f"'{one.name}' ({one.type}) and '{other.name}' ({other.type}) "
+                f"share set {one.set}, binding {one.binding}"
+            )
     blocks = dict.fromkeys(block for alias in aliases for block in (alias.block, *alias.other_blocks) if block)
     return first._replace(
         type=first.type if len(kinds) == 1 else "combined_image_sampler",
@@ -138,7 +142,8 @@ def _binding(binary: Binary, layouts: Layouts, variable: int) -> Binding:
         )
 
     descriptor = descriptor_type(binary, type_id, storage_class)
-    descriptor = next((name for mark, name in _DECORATED_DESCRIPTORS.items() if mark in decorations), descriptor)
+    if kind == Op.TypeImage:
+        descriptor = next((name for mark, name in _DECORATED_DESCRIPTORS.items() if mark in decorations), descriptor)
     can_write = descriptor.startswith(("storage", "tensor")) and not has(Decoration.NonWritable)
     binding = Binding(
         decorations.get(Decoration.DescriptorSet, 0),

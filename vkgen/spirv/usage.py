@@ -7,7 +7,7 @@ import functools
 from collections.abc import Callable, Iterator
 
 from vkgen.spirv.constants import Constants
-from vkgen.spirv.grammar import BuiltIn, Decoration, ExecutionMode, Op, Scope, StorageClass, opcodes
+from vkgen.spirv.grammar import BuiltIn, Decoration, ExecutionMode, LoopControl, Op, Scope, StorageClass, opcodes
 from vkgen.spirv.interface import Interface
 from vkgen.spirv.reader import Binary, Words
 from vkgen.spirv.reflect import descriptor_type
@@ -215,6 +215,11 @@ def _variable(_binary: Binary, _opcode: int, operands: Words) -> Iterator[str]:
         yield "shaderZeroInitializeWorkgroupMemory"
 
 
+def _loop(_binary: Binary, _opcode: int, operands: Words) -> Iterator[str]:
+    if operands[2] & LoopControl.MultipleWaitQueuesQCOM:  # glslang leaves out its capability
+        yield "shaderMultipleWaitQueues"
+
+
 _RULES: dict[int, Callable[[Binary, int, Words], Iterator[str]]] = {
     **dict.fromkeys(opcodes("Atomic") - opcodes("AtomicFlag"), _atomic),
     **dict.fromkeys(opcodes("GroupNonUniform"), _subgroup),
@@ -222,4 +227,5 @@ _RULES: dict[int, Callable[[Binary, int, Words], Iterator[str]]] = {
     Op.FmaKHR: _fused_multiply_add,
     Op.TypeCooperativeMatrixKHR: _cooperative_matrix,
     Op.Variable: _variable,
+    Op.LoopMerge: _loop,
 }

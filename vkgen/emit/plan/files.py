@@ -64,6 +64,8 @@ def plan_files(
     files = {with_prefix(name, prefix): render(f"plan/{name}") for name in _FIXED}
     _claim_names(calls.values(), symbols, b"".join(files.values()).decode())
     capacity = _capacity(calls.values(), codes)
+    core = b"".join([*files.values(), render(f"plan/{HEADER}", families=[], capacity=capacity, operands=operands)])
+    symbols.reserve(re.findall(rf"\b{prefix}_\w+", core.decode(), re.IGNORECASE))
     files[with_prefix(HEADER, prefix)] = render(
         f"plan/{HEADER}", families=calls.values(), capacity=capacity, operands=operands
     )
