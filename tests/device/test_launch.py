@@ -8,6 +8,8 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from vkgen.device import DeviceError, PlanError, Runner
+from vkgen.device.native.constants import push_bytes
+from vkgen.spirv.interface import Block, Member
 
 FILES = {
     "templates/echo.comp": """
@@ -28,6 +30,13 @@ FILES = {
     """,
     "variants/echo.yaml": 'template: echo.comp\ngrid: ["ceil_div(sizes.y, local_size_x)", "steps[0] + pair.first"]',
     "templates/spill.comp": "layout(binding = 0) buffer Output { int t_out[]; };\nvoid main() { t_out[7] = 1; }",
+    "templates/block.comp": """
+        layout(constant_id = 0) const uint BLOCK = 64;
+        layout(local_size_x_id = 0) in;
+        layout(binding = 0) buffer Output { uint t_out[]; };
+        void main() { t_out[0] = BLOCK; t_out[1] = gl_WorkGroupSize.x; }
+    """,
+    "variants/block.yaml": "template: block.comp",
     "variants/spill.yaml": "template: spill.comp",
     "templates/lanes.comp.j2": """
         #version 450
@@ -77,6 +86,21 @@ def test_push_constants_reach_their_offsets_and_the_grid_rule(own):
 
 def test_specialization_constants_and_the_local_size(own):
     assert echo(own, spec={"GAIN": 2.5, "FLIP": True}, local_size=[8])[5:] == [-2.5, 9, 8, 3, 2]
+
+
+def test_a_named_constant_and_the_local_size_that_share_an_id_get_one_value(own):
+    def sizes(**options):
+        return own.launch("block", [np.zeros(2, np.uint32)], groups=[1], **options)["t_out"].tolist()
+
+    assert sizes(local_size=[1]) == [1, 1]
+    assert sizes(spec={"BLOCK": 8}) == sizes(spec={"BLOCK": 8}, local_size=[8]) == [8, 8]
+    with pytest.raises(PlanError, match="gives the constant 0 a second value"):
+        sizes(spec={"BLOCK": 8}, local_size=[4])
+
+
+def test_a_push_constant_is_encoded_as_its_type_says():
+    members = Member("a", "bfloat16_t", 0, 2), Member("b", "float16_t", 2, 2)
+    assert push_bytes(Block(4, members), {"a": 1.0, "b": 1.0}).hex() == "803f003c"
 
 
 def test_arrays_go_in_binding_order_and_are_updated_in_place(own):

@@ -44,16 +44,19 @@ def prepare(
             "feature", f"the device lacks some of what {name} needs: {', '.join(needs) or 'its Vulkan version'}"
         )
 
-    constants = spec_bytes(interface.spec_constants, spec)
+    constants = dict(spec_bytes(interface.spec_constants, spec))
     for size, default, constant in zip(
         _three(local_size or shader.local_size), shader.local_size, shader.local_size_ids, strict=True
     ):
         if size < 1 or (size != default and constant < 0):
             raise PlanError("argument", f"the local size of {name} cannot be changed to {local_size}")
-        if size != default:
-            constants.append((constant, size.to_bytes(4, "little")))
+        value = size.to_bytes(4, "little")
+        if local_size and constant >= 0 and constants.setdefault(constant, value) != value:
+            raise PlanError("argument", f"the local size {local_size} gives the constant {constant} a second value")
     operands = tuple(binding.name for binding in shader.bindings)
-    dispatch = Dispatch(shader, operands, push_bytes(interface.push_constants, push), tuple(constants), (1, 1, 1))
+    dispatch = Dispatch(
+        shader, operands, push_bytes(interface.push_constants, push), tuple(constants.items()), (1, 1, 1)
+    )
     if groups is None:
         groups = _grid(library, dispatch)
     dispatch = replace(dispatch, groups=_three(groups))
