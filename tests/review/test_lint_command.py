@@ -205,6 +205,80 @@ def test_a_bad_device_file(early_exit, content, message):
     assert message in early_exit.write({"gpu.json": content}).run("lint", "--device", "gpu.json", status=1).stderr
 
 
+@pytest.mark.parametrize(
+    ("limits", "message"),
+    [
+        ("desktop", "'desktop' allows 1,024"),
+        ("[desktop, {maxComputeWorkGroupInvocations: 2000}]", "vkgen.yaml allows 2,000"),
+        ("[desktop, gpu.json]", "gpu.json allows 1,536"),
+    ],
+)
+def test_a_project_names_its_limits(project, limits, message):
+    project.write({"vkgen.yaml": f"lint: {{limits: {limits}}}", "gpu.json": '{"maxComputeWorkGroupInvocations": 1536}'})
+    with_declarations(project, "{{ local_size(1024) }}").run("lint")
+    output = with_declarations(project, "{{ local_size(1024, 2) }}").run("lint", status=1).stderr
+    assert f"2,048 threads in a workgroup; {message}" in output
+    with_declarations(project, "{{ local_size(1024, 2) }}", "lint: {limits: {maxComputeWorkGroupInvocations: 2048}}")
+    project.run("lint")
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ("limits: desctop", "'desctop' is neither a file nor a profile; did you mean 'desktop'?"),
+        ("limits: {maxPushConstantSize: 1}", "lint knows no limit 'maxPushConstantSize'; did you mean"),
+        ("limits: {maxPushConstantsSize: big}", "maxPushConstantsSize must be a whole number"),
+        ("constants: {TILE: 1}", "no shader has the specialization constant 'TILE'"),
+    ],
+)
+def test_faults_in_the_settings(project, settings, message):
+    with_declarations(project, "").write({"vkgen.yaml": f"lint:\n  {settings}"})
+    assert f"vkgen.yaml:2: error: {message}" in project.run("lint", status=1).stderr
+
+
+TILED = "layout(constant_id = 0) const uint N = 64; layout(local_size_x_id = 0) in; shared float a[N * N];"
+
+
+def test_sizes_at_the_constants_that_the_runtime_sets(project):
+    with_declarations(project, TILED, "lint: {constants: {N: [16, 64]}}").run("lint")
+    output = with_declarations(project, TILED, "lint: {constants: [{N: 65}, {0: 256}]}").run("lint", status=1).stderr
+    assert "262,144 bytes of shared memory with 0=256; " in output
+    assert "256 threads in a workgroup with 0=256; " in output
+
+
+def test_two_defaults_for_one_id(project):
+    output = with_declarations(project, TILED).run("lint", status=1).stderr
+    assert "k.comp.j2:5: error: the specialization constant 0 has two defaults: 64 for N, and 1 for the local" in output
+    with_declarations(project, TILED.replace("local_size_x_id", "local_size_x = 64, local_size_x_id")).run("lint")
+
+
+def test_a_finding_points_at_the_declaration_and_not_at_a_namesake(project):
+    header = """
+        struct Block {
+          float d;
+        };
+        float twice(float x) {
+          float d = x;
+          return d + d;
+        }
+        layout(std140, binding = 9) uniform U { float d; } u;
+        shared float table[16];
+    """
+    buffers = "".join(f"layout(binding = {i}) buffer B{i} {{ float b{i}[]; }};\n" for i in range(4))
+    shader = (
+        f'#include "a.glsl"\n{buffers}layout(binding = 4) buffer D {{\n  float d[];\n}};\nshared float tile[4096];\n'
+    )
+    files = {"templates/k.comp": shader + "void main() {}", "templates/a.glsl": header}
+    output = project.write(files | {"variants/k.yaml": "template: k.comp"}).run("lint", status=1).stderr
+    assert "templates/k.comp:6: error: 5 storage buffers" in output
+    assert "templates/k.comp:9: error: 16,448 bytes of shared memory" in output
+
+
+def test_a_line_directive_moves_no_finding(early_exit):
+    early_exit.edit("templates/sum.comp.j2", "void main", "#line 500\nvoid main")
+    assert early_exit.run("lint", status=1).stderr.startswith("templates/guard.j2:3: error")
+
+
 def test_an_executorch_tree(project):
     shader = """
         #version 450

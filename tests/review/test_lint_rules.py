@@ -7,6 +7,7 @@ import pytest
 
 COMMON = """\
 #extension GL_KHR_shader_subgroup_arithmetic : require
+#extension GL_KHR_shader_subgroup_ballot : require
 #extension GL_KHR_shader_subgroup_vote : require
 #extension GL_EXT_control_flow_attributes : require
 layout(push_constant) uniform Push { uvec4 sizes; uint n; uint steps[4]; };
@@ -57,6 +58,30 @@ BARRIER = {
     "if (gl_GlobalInvocationID.y > n) return; //!\n barrier(); }",
     "ok_side_that_no_thread_tells_apart": OPEN_SIZE + "void main() { cell = gl_LocalInvocationID.x;\n"
     "if (gl_GlobalInvocationID.y > n) return; barrier(); }",
+    "one_bound_adds_more": "for (uint i = TID; i < n + TID + TID; i += 64) { //!\n barrier(); }",
+    "bounds_add_other_ids": "for (uint i = TID; i < n + gl_SubgroupID; i += 64) { //!\n barrier(); }",
+    "step_adds_the_id": "for (uint i = TID; i < n + TID; i += 1 + TID) { //!\n barrier(); }",
+    "step_learns_the_id_later": "uint s = 1; for (uint i = TID; i < n + TID; i += s) { //!\n barrier(); s = TID; }",
+    "some_threads_step_twice": "for (uint i = TID; i < n + TID; i++) { //!\n barrier(); if (TID > 3) i++; }",
+    "a_call_moves_the_counter": "void skip(inout uint i) { i += TID; }\n"
+    "void main() { for (uint i = TID; i < n + TID; i++) { //!\n barrier(); skip(i); } }",
+    "ok_both_bounds_add_the_id": "const uint start = n * 4 + TID, end = TID + n * 8;\n"
+    "for (uint i = start; i < end; i += n) barrier();",
+    "ok_both_bounds_add_a_multiple": "int lane = int(gl_LocalInvocationID.x) * 4;\n"
+    "for (int i = lane + 64; i >= lane - 1; i--) barrier();",
+    "ok_the_id_is_taken_out": "uint i = gl_GlobalInvocationID.x + n; if (i - gl_GlobalInvocationID.x > 9) barrier();",
+    "the_same_flag": "if (n > 1) { if (TID > 1) return; } //!\n if (n > 1) barrier();",
+    "another_flag": "if (n > 1) { if (TID > 1) return; } //!\n if (n <= 2) barrier();",
+    "a_flag_that_changes": "bool all = n > 1; if (!all) { if (TID > 1) return; } //!\nall = n > 0; if (all) barrier();",
+    "either_flag": "if (n > 1 || TID > 1) return; //!\n if (n <= 1) barrier();",
+    "ok_opposite_flag": "void f(const bool all) { for (uint i = 0; i < n; i++) {\n"
+    "if (!all) { barrier(); if (TID >= n) continue; } data[TID] = 1; if (all) barrier(); } }\n"
+    "void main() { f(true); f(false); }",
+    "ok_opposite_comparison": "bool tail = n != 4; if (tail) { if (TID > n) return; } if (n == 4) barrier();",
+    "ok_opposite_flag_in_one_condition": "if (DIM == 0 && TID > n) return; if (DIM != 0) barrier();",
+    "ballot_count": "if (subgroupBallotBitCount(subgroupBallot(TID > n)) > 1) barrier(); //!",
+    "ballot_prefix_count": "if (subgroupBallotExclusiveBitCount(sizes) > 1) barrier(); //!",
+    "ok_uniform_ballot": "if (subgroupBallotBitCount(header) > subgroupBallotFindLSB(sizes)) barrier();",
     "ok_workgroup_id": "if (gl_WorkGroupID.x * gl_WorkGroupSize.x >= n + gl_NumSubgroups) return; barrier();",
     "ok_side_of_one": "ivec3 p = max(ivec3(gl_GlobalInvocationID) * 2, 0); if (p.y >= n) return; barrier();",
     "ok_other_member": "struct S { uint a, b; };\n"
@@ -90,11 +115,12 @@ VECTOR_INDEX = {
 }
 IF_NAME = {
     "types": "#define T float\n#if T == float16_t //!\n#endif",
-    "undefined": "#if TILE > 1 //!\n#endif",
+    "both_undefined": "#if MODE == FAST //!\n#endif",
+    "ok_optional": "#if TILE == 4\n#elif 8 != TILE && TILE > 1\n#endif",
     "elif": "#define N 2\n#if N == 1\n#elif N == TWO //!\n#endif",
     "boolean": "#define FAST true\n#if FAST //!\n#endif",
     "behind_a_call": "#define IS(a, b) \\\n a == b\n#define T f32\n#if IS(2, 2)\n#if T == 1 //!\n#endif\n#endif",
-    "after_undef": "#define N 1\n#undef N\n#if N == 1 //!\n#endif",
+    "after_undef": "#define N 1\n#define M 1\n#undef N\n#if N == M //!\n#endif",
     "ok_numbers": "#define A 0x10\n#define B (A * 2)\n#if B == 32 && A != 010\n#else\n#if X == Y\n#endif\n#endif",
     "ok_guarded": "#if defined(N) && N > 1\n#elif !defined M || M == 2\n#endif",
     "ok_flag": "#if FEATURE\n#endif",

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 if TYPE_CHECKING:  # workers import this module, and pathlib would slow their start
     from pathlib import Path
 
+    from vkgen.spec.lint_settings import LintSettings
     from vkgen.spec.model import Define, Located
     from vkgen.spec.outputs import Output
 
@@ -64,4 +65,5 @@ class Settings(NamedTuple):
     defines: tuple["Define", ...] = ()
     prelude: tuple["Located", ...] = ()  # files that every shader includes first
     compiler: str | None = None  # for `has_extension`; only the command line and the environment name one
+    lint: "LintSettings | None" = None
     outputs: tuple["Output", ...] = ()

@@ -11,12 +11,13 @@ from vkgen.project.settings import Settings
 from vkgen.spec import document
 from vkgen.spec.axes import CHOICE_KEYS, check_axes, read_axes, read_choices, read_conditions, read_single_value
 from vkgen.spec.defines import read_defines
-from vkgen.spec.document import Node, as_choice, as_data, as_list, as_mapping, as_text, texts_in
+from vkgen.spec.document import Node, as_data, as_list, as_mapping, as_text, texts_in
 from vkgen.spec.dtypes import canonical
 from vkgen.spec.expressions import Switches
 from vkgen.spec.filters import spell_axes
+from vkgen.spec.lint_settings import read_lint_settings
 from vkgen.spec.matrix import Exclusion, Inclusion, Rules, expand
-from vkgen.spec.model import LINT_RULES, Axis, AxisValue, Choices, Family, Located
+from vkgen.spec.model import Axis, AxisValue, Choices, Family, Located
 from vkgen.spec.names import check_file_name
 from vkgen.spec.reads import variables_read
 from vkgen.spec.search import Search
@@ -129,8 +130,9 @@ class _Reader:
             prelude=self._files("prelude") if "prelude" in self._top.entries else settings.prelude,
             include_paths=tuple(self._context.search.include_path(*each) for each in self._files("include_paths")),
             c_files=self._files("c"),
-            ignored_rules=self._ignored_rules(),
         )
+        with report.collect():
+            read_lint_settings(self._get("lint"), report)  # only `lint` uses them, but any command finds their faults
         pattern = self._located("name")
 
         self._axes = read_axes(self._get("axes"), self._is_read, report)
@@ -179,13 +181,6 @@ class _Reader:
                 raise fault(message, self._axes[FILE_AXIS].location)
             self._axes = {FILE_AXIS: globbed.axis, **self._axes}
         return globbed
-
-    def _ignored_rules(self) -> tuple[str, ...]:
-        with self._report.collect():
-            lint = as_mapping(self._get("lint"), "lint")
-            document.check_keys(lint, ["ignore"], self._report)
-            return tuple(as_choice(node, "lint rule", LINT_RULES) for node in as_list(lint.entries.get("ignore")))
-        return ()
 
     def _axis_entries(self, node: Node, what: str) -> dict[str, Node]:
         mapping = as_mapping(node, what)

@@ -12,7 +12,16 @@ from vkgen.spec.fusion.model import Fusion
 from vkgen.spec.grid import Grid
 from vkgen.spec.signature.model import Code, Operation
 
-LINT_RULES = ("push-constants", "shared-memory", "workgroup-size", "bindings", "barrier", "vector-index", "if-name")
+LINT_RULES = (
+    "push-constants",
+    "shared-memory",
+    "workgroup-size",
+    "bindings",
+    "barrier",
+    "vector-index",
+    "if-name",
+    "two-defaults",
+)
 
 
 class Located(NamedTuple):
@@ -98,7 +107,6 @@ class Family:
     c_files: tuple[Located, ...] = ()
     variants: tuple[Variant, ...] = ()
     holes: tuple[Hole, ...] = ()
-    ignored_rules: tuple[str, ...] = ()  # of LINT_RULES
     prelude: tuple[Located, ...] = ()
     include_paths: tuple[Path, ...] = ()  # searched before the project's
     templates: tuple[Located, ...] = ()  # of all its variants, whatever a filter has left of them

@@ -13,6 +13,7 @@ from vkgen.spec.declarations import SUFFIXES, library_files
 from vkgen.spec.defines import literal, read_defines
 from vkgen.spec.document import Node, as_choice, as_list, as_mapping, as_text, texts_in
 from vkgen.spec.filters import spell_axes
+from vkgen.spec.lint_settings import read_lint_settings
 from vkgen.spec.model import Define, Located
 from vkgen.spec.outputs import read_outputs
 from vkgen.spec.search import Search
@@ -34,6 +35,7 @@ def read_settings(root: Path, overrides: Overrides, inputs: Inputs, report: Repo
         "include_paths": lambda node: tuple(map(include_path, as_list(node))),
         "library": lambda node: tuple(_library(node, inputs)),
         "defines": lambda node: read_defines(node, report),
+        "lint": lambda node: read_lint_settings(node, report),
         "outputs": lambda node: tuple(read_outputs(node, report)),
         "prelude": lambda node: tuple(Located(as_text(each, "a prelude"), each.location) for each in as_list(node)),
     }

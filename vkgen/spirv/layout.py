@@ -141,6 +141,9 @@ class Layouts:
             size = self._constants.steps.apply("max", size, self._explicit_size(block, {}))
         return size
 
+    def shared_size(self, type_id: int) -> Term:
+        return self._natural(type_id)[0]
+
     def _natural(self, type_id: int) -> tuple[Term, int]:
         """Size and alignment under std430."""
         (kind, operands), steps = self._binary.types[type_id], self._constants.steps

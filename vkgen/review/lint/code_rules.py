@@ -19,12 +19,8 @@ def check_code(binary: Binary, interface: Interface) -> list[Finding]:
     program = Program(binary)
     if not program.has_barrier and not program.has_vector_index:
         return []
-
-    def findings(is_rough: bool) -> list[Finding]:
-        flow = Dataflow(program, interface, is_rough)
-        return [*_Barriers(program).findings(flow), *_vector_indices(flow)]
-
-    return findings(is_rough=True) and findings(is_rough=False)
+    flow = Dataflow(program, interface)
+    return [*_Barriers(program).findings(flow), *_vector_indices(flow)]
 
 
 def _vector_indices(flow: Dataflow) -> Iterator[Finding]:
@@ -45,7 +41,11 @@ class _Barriers:
             if not bits & THREAD:
                 continue
             branch, end = function.blocks[label], function.meeting_points[label]
-            if barrier := self._first_in(function, function.reach(branch, end)):
+            if not self._first_in(function, function.reach(branch, end)):
+                continue
+            values = flow.values_of(function)
+            possible = functools.partial(values.successors, facts=values.facts_where_threads_part(branch))
+            if barrier := self._first_in(function, function.reach(branch, end, successors=possible)):
                 source = next(name for bit, name in THREAD_SOURCES.items() if bits & bit)
                 message = f"{self._what_happens(function, branch, end)}; the condition depends on {source}"
                 yield Finding("barrier", message, branch.place, _BARRIER_ADVICE, (("the barrier", barrier),), "barrier")

@@ -9,33 +9,16 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from vkgen.review.lint import dependence as on
+from vkgen.review.lint import kinds
 from vkgen.review.lint.dependence import Dependence, component, join, of_components, overall, read, write
-from vkgen.review.lint.flow import EXIT, Block, Code, Function, Pointer, Program, VectorIndex
-from vkgen.spirv.grammar import Decoration, Op, opcodes
+from vkgen.review.lint.flow import EXIT, Block, Function, Pointer, Program, VectorIndex
+from vkgen.review.lint.identity import Values
+from vkgen.review.lint.slices import Slice
+from vkgen.spirv.grammar import BuiltIn, Decoration, GroupOperation, Op, StorageClass
 from vkgen.spirv.interface import Interface
 from vkgen.spirv.reader import Words
 
 State = dict[int, Dependence]  # by variable
-
-_SPECIALIZED = opcodes("SpecConstant")
-_INPUT, _PRIVATE = 1, 6  # storage classes
-_LOCAL_ID, _GLOBAL_ID, _LOCAL_INDEX, *_SUBGROUP_IDS = 27, 28, 29, 40, 41  # built-ins
-# NumWorkgroups, WorkgroupId, SubgroupSize, NumSubgroups, DrawIndex, DeviceIndex, ViewIndex
-_SAME_IN_WORKGROUP = (24, 26, 36, 38, 4426, 4438, 4440)
-_BY_COMPONENT = frozenset([83, *range(109, 117), *range(126, 143), *range(156, 206), 400])
-# Of GLSL.std.450: all but those on matrices, packing and geometry.
-_EXTENDED_BY_COMPONENT = frozenset([*range(1, 33), *range(37, 51), *range(73, 76), *range(79, 82)])
-# Votes, broadcasts and shuffles of a value that all threads share give such a value. These do not.
-_SOURCES = {
-    **dict.fromkeys([333, *range(339, 345), *range(347, 353), 361, 364, 4421], on.SUBGROUP),
-    **dict.fromkeys([*range(229, 243), 5614, 5615, 6035], on.ATOMIC),
-}
-# Where an instruction has a literal among its ids: a group operation, or the mask of image operands.
-_LITERAL_AT = {
-    **dict.fromkeys([342, *range(349, 365)], 3),
-    **dict.fromkeys([87, 88, 91, 92, 95, 98], 4),
-    **dict.fromkeys([89, 90, 93, 94, 96, 97], 5),
-}
 
 
 class _Outcome(NamedTuple):
@@ -44,25 +27,30 @@ class _Outcome(NamedTuple):
 
 
 class Dataflow:
-    def __init__(self, program: Program, interface: Interface, is_rough: bool) -> None:
-        """A rough analysis assumes the worst of each function that has nothing to check, which is much quicker."""
-        self.program, self._is_rough = program, is_rough
+    def __init__(self, program: Program, interface: Interface) -> None:
+        self.program, self.slice = program, Slice(program)
         self.conditions: dict[tuple[Function, int], int] = {}  # what each block's branch depends on
         self.indices: dict[VectorIndex, int] = {}
         binary, wide_sides = program.binary, _wide_sides(program, interface)
         self.constants: State = {
-            constant: on.SPECIALIZATION for constant, (opcode, *_) in binary.constants.items() if opcode in _SPECIALIZED
+            constant: on.SPECIALIZATION
+            for constant, (opcode, *_) in binary.constants.items()
+            if opcode in kinds.SPECIALIZED
         }
-        self.privates = [variable for variable, (_, storage) in binary.variables.items() if storage == _PRIVATE]
+        self.privates = [
+            variable
+            for variable, (_, storage) in binary.variables.items()
+            if storage == StorageClass.Private and variable in self.slice.ids
+        ]
         self.memory: State = {
             variable: _input(binary.decoration(variable, Decoration.BuiltIn), wide_sides)
-            if storage == _INPUT
+            if storage == StorageClass.Input
             else on.RUN_TIME
             for variable, (_, storage) in binary.variables.items()
-            if storage != _PRIVATE
+            if storage != StorageClass.Private
         }
         self.sizes = {type_id: parts[1] for type_id, (kind, parts) in binary.types.items() if kind == Op.TypeVector}
-        self._has_checks = functools.cache(self._find_checks)
+        self.values_of = functools.cache(functools.partial(Values, program))
         self.call = functools.cache(self._call)
         self.private_stores = functools.cache(self._private_stores)
         self.stores_before = functools.cache(self._stores_before)
@@ -71,14 +59,7 @@ class Dataflow:
     def _call(self, function: Function, arguments: Sequence[Dependence], privates: Sequence[Dependence]) -> _Outcome:
         given = dict(zip(function.parameters, arguments, strict=True))
         state = given | dict(zip(self.privates, privates, strict=True))
-        if self._is_rough and not self._has_checks(function):
-            return _Outcome(on.ANYTHING, dict.fromkeys(state, on.ANYTHING))
         return _Call(self, function, given).run(state)
-
-    def _find_checks(self, function: Function) -> bool:
-        blocks = function.blocks.values()
-        callees = (self.program.functions[callee] for block in blocks for callee in block.calls)
-        return any(block.barriers or block.vector_indices for block in blocks) or any(map(self._has_checks, callees))
 
     def _private_stores(self, function: Function) -> set[Pointer]:
         stores = self._stores([*function.blocks.values()])
@@ -87,7 +68,8 @@ class Dataflow:
     def _stores_before(self, function: Function, start: int, end: int) -> tuple[set[Pointer], bool]:
         """What may be written between two blocks, and whether the first can run again meanwhile."""
         region = function.reach(function.blocks[start], end)
-        return self._stores([function.blocks[label] for label in region]), start in region
+        stores, wanted = self._stores([function.blocks[label] for label in region]), self.slice.ids
+        return {pointer for pointer in stores if pointer.variable in wanted}, start in region
 
     def _stores(self, blocks: list[Block]) -> set[Pointer]:
         own = {pointer for block in blocks for pointer in block.stores if pointer.variable not in self.memory}
@@ -104,7 +86,7 @@ def _wide_sides(program: Program, interface: Interface) -> list[bool]:
     binary, sizes = program.binary, interface.local_size or (0, 0, 0)
     sides: set[int | None] = set()
     for variable, _, path in (program.pointers[each] for each in program.loaded & program.pointers.keys()):
-        if binary.decoration(variable, Decoration.BuiltIn) in (_LOCAL_ID, _LOCAL_INDEX):
+        if binary.decoration(variable, Decoration.BuiltIn) in (BuiltIn.LocalInvocationId, BuiltIn.LocalInvocationIndex):
             sides.add(path[0] if path else None)
     is_open = sizes == (1, 1, 1) and (not sides or None in sides)
     return [
@@ -114,12 +96,14 @@ def _wide_sides(program: Program, interface: Interface) -> list[bool]:
 
 
 def _input(built_in: int | None, wide_sides: list[bool]) -> Dependence:
-    if built_in in (_LOCAL_ID, _GLOBAL_ID):
-        source = on.LOCAL_ID if built_in == _LOCAL_ID else on.GLOBAL_ID
+    if built_in in (BuiltIn.LocalInvocationId, BuiltIn.GlobalInvocationId):
+        source = on.LOCAL_ID if built_in == BuiltIn.LocalInvocationId else on.GLOBAL_ID
         return of_components(on.RUN_TIME | source * is_wide for is_wide in wide_sides)
-    if built_in in (_LOCAL_INDEX, *_SUBGROUP_IDS):
-        return on.RUN_TIME | (on.LOCAL_INDEX if built_in == _LOCAL_INDEX else on.SUBGROUP) * any(wide_sides)
-    return on.RUN_TIME | on.OTHER_INPUT * (built_in not in _SAME_IN_WORKGROUP)
+    if built_in in (BuiltIn.LocalInvocationIndex, *kinds.SUBGROUP_IDS):
+        return on.RUN_TIME | (on.LOCAL_INDEX if built_in == BuiltIn.LocalInvocationIndex else on.SUBGROUP) * any(
+            wide_sides
+        )
+    return on.RUN_TIME | on.OTHER_INPUT * (built_in not in kinds.SAME_IN_WORKGROUP)
 
 
 class _Call:
@@ -127,14 +111,17 @@ class _Call:
 
     def __init__(self, flow: Dataflow, function: Function, arguments: State) -> None:
         self._flow, self._function, self._pointers = flow, function, flow.program.pointers
+        self._slice = flow.slice
         self._values: State = flow.constants | arguments
         self._entering: dict[int, State] = {}
         self._meeting: dict[int, dict[int, int]] = {}  # by block: the branches whose paths meet there, and their bits
         self._returned: Dependence = 0
+        self._cancelled: set[int] = set()  # results in which the thread's part has cancelled out, as far as is known
 
     def run(self, state: State) -> _Outcome:
         blocks = self._function.blocks
         self._entering[next(iter(blocks))] = state
+        confirmed: State = {}
         is_settled = False
         while not is_settled:
             is_settled, done = True, set()
@@ -144,6 +131,9 @@ class _Call:
                 for successor in block.successors:
                     if self._flow_into(successor, state) and successor in done:
                         is_settled = False
+            # A cancellation rests on values from later blocks, so it must hold in a pass that knows them all.
+            if is_settled and self._cancelled and self._values != confirmed:
+                is_settled, confirmed = False, self._values.copy()
         return _Outcome(join(self._returned, self._path_bits(EXIT)), self._state_at(EXIT))
 
     def _flow_into(self, label: int, state: State) -> bool:
@@ -174,22 +164,22 @@ class _Call:
         state = self._state_at(block.label)
         if block.is_loop and not block.is_unrolled:
             _mark(state, flow.stores_before(function, block.label, block.merge)[0], on.RUN_TIME)
-        for opcode, operands in block.steps:
-            if opcode == Code.STORE:
+        for opcode, operands in self._slice.steps.get(block.label, ()):
+            if opcode == Op.Store:
                 self._store(state, operands[0], values.get(operands[1], 0))
-            elif opcode == Code.CALL:
+            elif opcode == Op.FunctionCall:
                 values[operands[1]] = self._call(state, flow.program.functions[operands[2]], operands[3:])
-            elif opcode == Code.RETURN_VALUE:
+            elif opcode == Op.ReturnValue:
                 self._returned = join(self._returned, values.get(operands[0], 0))
-            elif opcode == Code.LOAD:
+            elif opcode == Op.Load:
                 values[operands[1]] = self._load(state, operands[2])
-            elif opcode == Code.PHI:
+            elif opcode == Op.Phi:
                 values[operands[1]] = self._joined(operands[2::2], self._path_bits(block.label))
-            elif opcode != Code.ACCESS_CHAIN and len(operands) > 1 and operands[0] in flow.program.binary.types:
+            elif opcode != Op.AccessChain and len(operands) > 1 and operands[0] in flow.program.binary.types:
                 values[operands[1]] = self._compute(state, opcode, operands)
         for index in block.vector_indices:
             flow.indices[index] = flow.indices.get(index, 0) | overall(values.get(index.chooser, 0))
-        if bits := overall(values.get(block.condition, 0)):
+        if block.label in self._slice.branches and (bits := overall(values.get(block.condition, 0))):
             flow.conditions[function, block.label] = flow.conditions.get((function, block.label), 0) | bits
             end = function.meeting_points[block.label]
             self._meeting.setdefault(end, {})[block.label] = bits
@@ -229,28 +219,53 @@ class _Call:
         state.update({variable: outcome.state.get(variable, 0) for variable in privates})
         return outcome.returned
 
+    def _varies(self, value: int) -> bool:
+        return bool(overall(self._values.get(value, 0)) & on.THREAD)
+
+    def _is_torn(self, variable: int) -> bool:
+        """Whether only some threads write it somewhere."""
+        return any(
+            Pointer(variable) in self._flow.stores_before(self._function, branch, end)[0]
+            for end, branches in self._meeting.items()
+            for branch, bits in branches.items()
+            if bits & on.THREAD
+        )
+
+    def _difference(self, result: int, operands: Words) -> Dependence:
+        joined = self._joined(operands)
+        values = self._flow.values_of(self._function)
+        # Once a result has depended on the thread it stays so, or the passes might never settle.
+        if not self._varies(result) and values.move_together(operands[0], operands[1], self._varies, self._is_torn):
+            self._cancelled.add(result)
+            return overall(joined) & ~on.THREAD
+        return joined
+
     def _compute(self, state: State, opcode: int, operands: Words) -> Dependence:
         values, inputs = self._values, operands[2:]
-        if opcode in _BY_COMPONENT or (opcode == Code.BITCAST and operands[0] in self._flow.sizes):
+        if opcode in kinds.INTEGER_DIFFERENCES and all(map(self._varies, inputs)):
+            return self._difference(operands[1], inputs)
+        if opcode == Op.GroupNonUniformBallotBitCount and inputs[1] != GroupOperation.Reduce:
+            return on.SUBGROUP | on.RUN_TIME | overall(values.get(inputs[2], 0))
+        if opcode in kinds.BY_COMPONENT or (opcode == Op.Bitcast and operands[0] in self._flow.sizes):
             return self._joined(inputs)
-        if opcode == Code.EXTRACT:
+        if opcode == Op.CompositeExtract:
             return read(values.get(inputs[0], 0), inputs[1:])
-        if opcode == Code.INSERT:
+        if opcode == Op.CompositeInsert:
             return write(values.get(inputs[1], 0), inputs[2:], values.get(inputs[0], 0))
         # glslang shuffles one vector with itself, and builds vectors from scalars.
-        if opcode == Code.SHUFFLE and inputs[0] == inputs[1]:
+        if opcode == Op.VectorShuffle and inputs[0] == inputs[1]:
             return of_components(component(values.get(inputs[0], 0), index) for index in inputs[2:])
-        if opcode == Code.CONSTRUCT and self._flow.sizes.get(operands[0], len(inputs)) == len(inputs):
+        if opcode == Op.CompositeConstruct and self._flow.sizes.get(operands[0], len(inputs)) == len(inputs):
             return of_components(values.get(each, 0) for each in inputs)
-        if opcode == Code.EXTENDED:
-            if inputs[1] in _EXTENDED_BY_COMPONENT:
+        if opcode == Op.ExtInst:
+            if inputs[1] in kinds.EXTENDED_BY_COMPONENT:
                 return self._joined(inputs[2:])
             inputs = inputs[2:]
-        elif opcode == Code.SHUFFLE:
+        elif opcode == Op.VectorShuffle:
             inputs = inputs[:2]
-        elif at := _LITERAL_AT.get(opcode):
+        elif at := kinds.LITERAL_AT.get(opcode):
             inputs = operands[2:at] + operands[at + 1 :]
-        return overall((_SOURCES.get(opcode, 0), *(self._operand(state, each) for each in inputs)))
+        return overall((kinds.SOURCES.get(opcode, 0), *(self._operand(state, each) for each in inputs)))
 
 
 def _mark(state: State, pointers: set[Pointer], bits: int) -> None:

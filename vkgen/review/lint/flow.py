@@ -2,28 +2,19 @@
 
 import functools
 import struct
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import NamedTuple
 
 from vkgen.review.lint.finding import Place
-from vkgen.spirv.grammar import Decoration, Op, StorageClass
+from vkgen.spirv.grammar import Decoration, LoopControl, Op, Scope, StorageClass
 from vkgen.spirv.reader import Binary, Words
 
 EXIT = 0  # the label of the block that every return leads to; no SPIR-V id is 0
-_WORKGROUP_SCOPE = 2
-_UNROLL = 1
-
-
-class Code:
-    """The opcodes that matter inside functions."""
-
-    STRING, LINE, EXTENDED, PARAMETER, CALL, LOAD, STORE, ACCESS_CHAIN = 7, 8, 12, 55, 57, 61, 62, 65
-    EXTRACT_DYNAMIC, SHUFFLE, CONSTRUCT, EXTRACT, INSERT, BITCAST = 77, 79, 80, 81, 82, 124
-    BARRIER, PHI, LOOP_MERGE, SELECTION_MERGE, LABEL = 224, 245, 246, 247, 248
-    BRANCH, BRANCH_CONDITIONAL, SWITCH, RETURN_VALUE = 249, 250, 251, 254
-
-
-_STRUCTURE = frozenset([Code.STRING, Code.PARAMETER, Op.Function, Op.Variable, Code.BARRIER, *range(246, 252)])
+_STRUCTURE = frozenset([Op.String, Op.FunctionParameter, Op.Function, Op.Variable, Op.ControlBarrier]) | frozenset(
+    [Op.LoopMerge, Op.SelectionMerge, Op.Label, Op.Branch, Op.BranchConditional, Op.Switch]
+)
 
 
 class Pointer(NamedTuple):
@@ -46,6 +37,7 @@ class Block:
     steps: list[tuple[int, Words]] = field(default_factory=list)
     successors: tuple[int, ...] = (EXIT,)
     condition: int = 0  # the id that chooses among the successors
+    is_two_way: bool = False  # if so the successors are for true and for false
     place: Place = ("", 0)  # of the branch
     merge: int = 0  # where the `if`, `switch` or loop that starts here ends
     is_loop: bool = False
@@ -53,7 +45,11 @@ class Block:
     barriers: list[Place] = field(default_factory=list)
     calls: list[int] = field(default_factory=list)
     stores: list[Pointer] = field(default_factory=list)
+    passed: list[int] = field(default_factory=list)  # variables that a call is given, and may write
     vector_indices: list[VectorIndex] = field(default_factory=list)
+
+
+Successors = Callable[[Block], Words]
 
 
 class Function:
@@ -68,14 +64,20 @@ class Function:
         reached = {first} | self.reach(self.all_blocks[first], EXIT)
         return {label: block for label, block in self.all_blocks.items() if label in reached}
 
-    def reach(self, start: Block, *ends: int) -> set[int]:
+    def reach(self, start: Block, *ends: int, successors: Successors = attrgetter("successors")) -> set[int]:
         """The blocks that can run after this one and before any of the ends."""
         seen, waiting = {*ends, EXIT}, list(start.successors)
         for label in waiting:
             if label not in seen:
                 seen.add(label)
-                waiting += self.all_blocks[label].successors
+                waiting += successors(self.all_blocks[label])
         return seen - {*ends, EXIT}
+
+    def can_reach_without(self, label: int, edge: tuple[int, int]) -> bool:
+        def successors(block: Block) -> Words:
+            return tuple(each for each in block.successors if (block.label, each) != edge)
+
+        return label in self.reach(Block(EXIT, successors=(next(iter(self.all_blocks)),)), successors=successors)
 
     @functools.cached_property
     def meeting_points(self) -> dict[int, int]:
@@ -119,7 +121,7 @@ class Program:
         self._line: Words = (0, 0)
         self._read()
 
-    @property
+    @functools.cached_property
     def entry(self) -> Function:
         return next(each for function, each in self.functions.items() if self.binary.name(function) == "main")
 
@@ -129,52 +131,55 @@ class Program:
     def _read(self) -> None:
         for step in self.binary.instructions():
             opcode, operands = step
-            if opcode == Code.LINE:
+            if opcode == Op.Line:
                 self._line = operands
             elif opcode in _STRUCTURE:
                 self._read_structure(opcode, operands)
             elif self.functions:
                 self._block.steps.append(step)
-                if opcode == Code.ACCESS_CHAIN:
+                if opcode == Op.AccessChain:
                     self._read_access_chain(operands[1], operands[2], operands[3:])
-                elif opcode == Code.LOAD and operands[2] not in self._uniform_vectors:
+                elif opcode == Op.Load and operands[2] not in self._uniform_vectors:
                     self.loaded.add(operands[2])
-                elif opcode == Code.STORE and operands[0] in self.pointers:
+                elif opcode == Op.Store and operands[0] in self.pointers:
                     self._block.stores.append(self.pointers[operands[0]])
-                elif opcode == Code.CALL:
+                elif opcode == Op.FunctionCall:
                     self._block.calls.append(operands[2])
-                    self._block.stores += [self.pointers[each] for each in operands[3:] if each in self.pointers]
-                elif opcode in (Code.LOAD, Code.SHUFFLE) and operands[2] in self._uniform_vectors:
+                    passed = [self.pointers[each] for each in operands[3:] if each in self.pointers]
+                    self._block.stores += passed
+                    self._block.passed += [pointer.variable for pointer in passed]
+                elif opcode in (Op.Load, Op.VectorShuffle) and operands[2] in self._uniform_vectors:
                     self._uniform_vectors[operands[1]] = self._uniform_vectors[operands[2]]
-                elif opcode == Code.EXTRACT_DYNAMIC and operands[2] in self._uniform_vectors:
+                elif opcode == Op.VectorExtractDynamic and operands[2] in self._uniform_vectors:
                     self._add_vector_index(self._uniform_vectors[operands[2]], operands[3])
 
     def _read_structure(self, opcode: int, operands: Words) -> None:
         block = self._block
-        if opcode == Code.LABEL:
+        if opcode == Op.Label:
             self._block = self._function.all_blocks[operands[0]] = Block(operands[0])
-        elif opcode == Code.BRANCH:
+        elif opcode == Op.Branch:
             block.successors, block.place = operands[:1], self._place()
-        elif opcode == Code.BRANCH_CONDITIONAL and operands[0] in self.literals:
+        elif opcode == Op.BranchConditional and operands[0] in self.literals:
             block.successors = (operands[1] if self.literals[operands[0]] else operands[2],)
-        elif opcode in (Code.BRANCH_CONDITIONAL, Code.SWITCH):
-            targets = operands[1:3] if opcode == Code.BRANCH_CONDITIONAL else operands[1::2]
+        elif opcode in (Op.BranchConditional, Op.Switch):
+            targets = operands[1:3] if opcode == Op.BranchConditional else operands[1::2]
             block.condition, block.successors, block.place = operands[0], targets, self._place()
-        elif opcode in (Code.SELECTION_MERGE, Code.LOOP_MERGE):
-            block.merge, block.is_loop = operands[0], opcode == Code.LOOP_MERGE
-            block.is_unrolled = block.is_loop and bool(operands[2] & _UNROLL)
+            block.is_two_way = opcode == Op.BranchConditional
+        elif opcode in (Op.SelectionMerge, Op.LoopMerge):
+            block.merge, block.is_loop = operands[0], opcode == Op.LoopMerge
+            block.is_unrolled = block.is_loop and bool(operands[2] & LoopControl.Unroll)
         elif opcode == Op.Variable:
             self.pointers[operands[1]] = Pointer(operands[1])
-        elif opcode == Code.PARAMETER:
+        elif opcode == Op.FunctionParameter:
             self._function.parameters.append(operands[1])
             if self.binary.types.get(operands[0], [None])[0] == Op.TypePointer:
                 self.pointers[operands[1]] = Pointer(operands[1])
         elif opcode == Op.Function:
             self._function = self.functions[operands[1]] = Function()
-        elif opcode == Code.STRING:
+        elif opcode == Op.String:
             text = struct.pack(f"<{len(operands) - 1}I", *operands[1:]).rstrip(b"\0")
             self._files[operands[0]] = text.decode(errors="replace").removeprefix("./")
-        elif opcode == Code.BARRIER and self.literals.get(operands[0]) == _WORKGROUP_SCOPE:
+        elif opcode == Op.ControlBarrier and self.literals.get(operands[0]) == Scope.Workgroup:
             block.barriers.append(self._place())
             self.has_barrier = True
 

@@ -1,48 +1,12 @@
-"""The rules on what a shader asks of a device, against Vulkan's guarantees or one device's limits."""
+"""The rules on what a shader asks of a device, against its limits."""
 
-import functools
-import json
 import math
-import re
-from collections.abc import Iterator, Mapping
-from pathlib import Path
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
-from vkgen.errors import Location, fault
-from vkgen.project.inputs import display
-from vkgen.project.settings import api_version
+from vkgen.review.lint.declarations import LOCAL_SIZE, Declared
 from vkgen.spirv.interface import Binding, Interface
 
-# From the table "Required Limits" of the Vulkan specification. Each side of a workgroup is a limit of its own here.
-_GUARANTEED = {
-    "maxPushConstantsSize": 128,
-    "maxUniformBufferRange": 16384,
-    "maxBoundDescriptorSets": 4,
-    "maxPerStageDescriptorSamplers": 16,
-    "maxPerStageDescriptorUniformBuffers": 12,
-    "maxPerStageDescriptorStorageBuffers": 4,
-    "maxPerStageDescriptorSampledImages": 16,
-    "maxPerStageDescriptorStorageImages": 4,
-    "maxPerStageDescriptorInputAttachments": 4,
-    "maxComputeSharedMemorySize": 16384,
-    "maxComputeWorkGroupInvocations": 128,
-    "maxComputeWorkGroupSize[0]": 128,
-    "maxComputeWorkGroupSize[1]": 128,
-    "maxComputeWorkGroupSize[2]": 64,
-    "maxTaskSharedMemorySize": 32768,
-    "maxMeshSharedMemorySize": 28672,
-    "maxTaskWorkGroupInvocations": 128,
-    "maxMeshWorkGroupInvocations": 128,
-}
-_GUARANTEED_BY_1_4 = {
-    "maxPushConstantsSize": 256,
-    "maxUniformBufferRange": 65536,
-    "maxBoundDescriptorSets": 7,
-    "maxPerStageDescriptorUniformBuffers": 15,
-    "maxComputeWorkGroupInvocations": 256,
-    "maxComputeWorkGroupSize[0]": 256,
-    "maxComputeWorkGroupSize[1]": 256,
-}
 _DESCRIPTORS = {
     "samplers": ("sampler", "combined_image_sampler"),
     "uniform buffers": ("uniform_buffer",),
@@ -54,9 +18,13 @@ _DESCRIPTORS = {
 _STAGE_WORDS = {"comp": "Compute", "task": "Task", "mesh": "Mesh"}
 
 
-class Limits(NamedTuple):
-    values: Mapping[str, int]
-    source: str  # reads on with a number: "vulkan1.1 guarantees"
+class Limit(NamedTuple):
+    most: int
+    source: str  # reads on with the number: "vulkan1.1 guarantees"
+
+
+Limits = Mapping[str, Limit]
+Specialization = Mapping[str, int]  # by a constant's name or id
 
 
 class Excess(NamedTuple):
@@ -64,75 +32,63 @@ class Excess(NamedTuple):
     limit: str
     amount: int
     message: str
-    declaration: str  # a pattern that finds the line to blame
+    declared: Declared  # what to blame
 
 
-@functools.cache
-def guaranteed(target: str) -> Limits:
-    raised = _GUARANTEED_BY_1_4 if api_version(target) >= api_version("1.4") else {}
-    return Limits(_GUARANTEED | raised, f"{target} guarantees")
-
-
-def read_device(path: Path) -> Limits:
-    """From what `vulkaninfo --json` writes. Limits go by their names, wherever its version puts them."""
-    values: dict[str, int] = {}
-    names: list[str] = []
-
-    def gather(found: dict[str, Any]) -> None:
-        names.extend([str(found["deviceName"])] if "deviceName" in found else [])
-        for key, value in found.items():
-            sides = {f"{key}[{at}]": each for at, each in enumerate(value)} if isinstance(value, list) else {key: value}
-            for name in sides.keys() & _GUARANTEED.keys():
-                if not isinstance(sides[name], int):
-                    raise fault(f"{name} must be an integer", Location(display(path)))
-                values[name] = min(sides[name], values.get(name, sides[name]))
-
-    advice = "`vulkaninfo --json` writes the file that --device takes"
-    try:
-        json.loads(path.read_bytes(), object_hook=gather)
-    except (ValueError, RecursionError) as error:
-        where = Location(display(path), getattr(error, "lineno", 0))
-        raise fault(f"invalid JSON: {getattr(error, 'msg', error)}", where, advice) from None
-    if not values:
-        raise fault("this file holds no limits of a Vulkan device", Location(display(path)), advice)
-    return Limits(_GUARANTEED | values, f"{names[0] if len(set(names)) == 1 else path.name} allows")
-
-
-def check_limits(interface: Interface, stage: str, limits: Limits) -> Iterator[Excess]:
-    """Sizes are taken with specialization constants at their defaults."""
+def check_limits(
+    interface: Interface, stage: str, limits: Limits, ways: Sequence[Specialization], largest_shared: str
+) -> Iterator[Excess]:
+    """Sizes are taken at the worst of the ways to specialize; with none, at the constants' defaults."""
+    demands = [*(each for way in ways or [{}] for each in _workgroup_demands(interface, stage, way, largest_shared))]
     reported = set()
-    for rule, limit, amount, what, declaration in _demands(interface, stage):
-        most = limits.values.get(limit, amount)
-        if amount > most and (rule, declaration) not in reported:
-            reported.add((rule, declaration))
-            yield Excess(rule, limit, amount, f"{what}; {limits.source} {most:,} ({limit})", declaration)
+    for excess in [*sorted(demands, key=lambda each: -each.amount), *_demands(interface)]:
+        limit = limits.get(excess.limit)
+        if limit and excess.amount > limit.most and (excess.rule, excess.declared) not in reported:
+            reported.add((excess.rule, excess.declared))
+            yield excess._replace(message=f"{excess.message}; {limit.source} {limit.most:,} ({excess.limit})")
 
 
-def _demands(interface: Interface, stage: str) -> Iterator[Excess]:
-    size = interface.push_constants.size
+def given_constants(interface: Interface, way: Specialization) -> dict[int, tuple[str, int]]:
+    """By id, the name and value of each that the shader has."""
+    ids = {str(each): each for each in interface.local_size_ids if each is not None}
+    ids |= {name: constant.id for constant in interface.spec_constants for name in (constant.name, str(constant.id))}
+    return {ids[name]: (name, value) for name, value in way.items() if name in ids}
+
+
+def _workgroup_demands(interface: Interface, stage: str, way: Specialization, largest_shared: str) -> Iterator[Excess]:
+    if not interface.local_size or not (word := _STAGE_WORDS.get(stage)):
+        return
+    given = given_constants(interface, way)
+    values = {spec_id: value for spec_id, (_, value) in given.items()}
+    suffix = " with " + ", ".join(f"{name}={value}" for name, value in given.values()) if given else ""
+    size, declared = interface.shared_memory_at(values), Declared(("shared",), largest_shared)
     yield Excess(
-        "push-constants", "maxPushConstantsSize", size, f"{size:,} bytes of push constants", r"\bpush_constant\b"
+        "shared-memory", f"max{word}SharedMemorySize", size, f"{size:,} bytes of shared memory{suffix}", declared
     )
-    if interface.local_size and (word := _STAGE_WORDS.get(stage)):
-        size, threads = interface.shared_memory, math.prod(interface.local_size)
-        what = f"{size:,} bytes of shared memory"
-        yield Excess("shared-memory", f"max{word}SharedMemorySize", size, what, r"\bshared\b(?!\s*[,)])")
-        what, pattern = f"{threads:,} threads in a workgroup", r"\blocal_size_[xyz]"
-        yield Excess("workgroup-size", f"max{word}WorkGroupInvocations", threads, what, pattern)
-        for side, length in enumerate(interface.local_size):
-            what = f"{length:,} threads along a workgroup's {'xyz'[side]}"
-            yield Excess("workgroup-size", f"max{word}WorkGroupSize[{side}]", length, what, pattern)
+
+    sides = zip(interface.local_size, interface.local_size_ids, strict=True)
+    lengths = [length if spec_id is None else values.get(spec_id, length) for length, spec_id in sides]
+    what = f"{math.prod(lengths):,} threads in a workgroup{suffix}"
+    yield Excess("workgroup-size", f"max{word}WorkGroupInvocations", math.prod(lengths), what, LOCAL_SIZE)
+    for side, length in enumerate(lengths):
+        what = f"{length:,} threads along a workgroup's {'xyz'[side]}{suffix}"
+        yield Excess("workgroup-size", f"max{word}WorkGroupSize[{side}]", length, what, LOCAL_SIZE)
+
+
+def _demands(interface: Interface) -> Iterator[Excess]:
+    size, declared = interface.push_constants.size, Declared(("push_constant",))
+    yield Excess("push-constants", "maxPushConstantsSize", size, f"{size:,} bytes of push constants", declared)
     for kind, types in _DESCRIPTORS.items():
         if bindings := [binding for binding in interface.bindings if binding.type in types]:
             limit, count = f"maxPerStageDescriptor{kind.title().replace(' ', '')}", sum(each.count for each in bindings)
             yield Excess("bindings", limit, count, f"{count:,} {kind}", _declaration(bindings[-1]))
     for binding in interface.bindings:
-        sets, pattern = binding.set + 1, _declaration(binding)
-        yield Excess("bindings", "maxBoundDescriptorSets", sets, f"{sets:,} descriptor sets", pattern)
+        sets, declared = binding.set + 1, _declaration(binding)
+        yield Excess("bindings", "maxBoundDescriptorSets", sets, f"{sets:,} descriptor sets", declared)
         if binding.type == "uniform_buffer" and (block := binding.block):
             what = f"{block.size:,} bytes in a uniform buffer"
-            yield Excess("bindings", "maxUniformBufferRange", block.size, what, pattern)
+            yield Excess("bindings", "maxUniformBufferRange", block.size, what, declared)
 
 
-def _declaration(binding: Binding) -> str:
-    return rf"\b{re.escape(binding.name)}\b\s*([;\[{{]|$)"
+def _declaration(binding: Binding) -> Declared:
+    return Declared(("uniform", "buffer"), binding.name)

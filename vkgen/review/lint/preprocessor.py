@@ -8,14 +8,10 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from vkgen.render.model import Source
+from vkgen.compiler.model import CompileJob
+from vkgen.render import glsl
 from vkgen.review.lint.finding import Finding, Place
 
-_COMMENT = re.compile(r"//(?:[^\n\\]|\\.)*|/\*.*?\*/", re.DOTALL)
-_DIRECTIVE = re.compile(r"^[ \t]*#[ \t]*(\w+)((?:[^\n\\]|\\.)*)", re.MULTILINE | re.DOTALL)
-_HAS_CONDITION = re.compile(r"#[ \t]*(?:el)?if\b")
-_DEFINITION = re.compile(r"(\w+)(?:\(([^)]*)\))?(.*)", re.DOTALL)
-_TOKEN = re.compile(r"\w+|&&|\|\||[=!<>]=|<<|>>|##|\S")
 _PREDEFINED = re.compile(r"GL_(?!ES$)\w+|__\w+__|VULKAN")
 _PREDEFINED_VALUES = {"VULKAN": "100", "__VERSION__": "450"}
 _MOST_DEPTH = 64
@@ -36,12 +32,6 @@ _BINARY: Sequence[dict[str, Callable[[int, int], int]]] = (  # loosest first
 )
 
 
-class _Directive(NamedTuple):
-    line: int
-    word: str
-    rest: str
-
-
 class _Token(NamedTuple):
     text: str
     macro: str = ""  # the one in the `#if` that it came from
@@ -50,51 +40,63 @@ class _Token(NamedTuple):
 class _Value(NamedTuple):
     number: int
     names: tuple[_Token, ...] = ()  # that counted as 0 on the way here
-    is_compared: bool = False  # whether one of them was
+    is_compared: bool = False  # whether one of them was, and with more than a number that stands in the `#if` itself
+    is_from_macro: bool = False
 
 
-def without_comments(text: str) -> str:
-    """With every line in its place."""
-    return _COMMENT.sub(lambda comment: " " + "\n" * comment[0].count("\n"), text)
+class _Macro(NamedTuple):
+    parameters: list[str] | None
+    body: list[str]
 
 
 @functools.lru_cache(maxsize=256)  # variants share their includes
-def _scan(text: str) -> tuple[list[str], list[_Directive]]:
-    code, directives, line, counted = without_comments(text), [], 1, 0
-    for match in _DIRECTIVE.finditer(code):
-        line, counted = line + code.count("\n", counted, match.start()), match.start()
-        directives.append(_Directive(line, match[1], match[2].replace("\\\n", "").strip()))
-    return code.split("\n"), directives
+def _directives(text: str) -> list[glsl.Directive]:
+    return list(glsl.directives(text))
 
 
-def check_conditions(source: Source) -> list[Finding]:
-    texts = source.text, *(include.text for include in source.includes.values())
-    return Preprocessor(source).findings if any(map(_HAS_CONDITION.search, texts)) else []
+@functools.lru_cache(maxsize=256)
+def _code_lines(text: str) -> list[str]:
+    return glsl.without_comments(text).split("\n")
+
+
+_tokens = functools.lru_cache(maxsize=8192)(glsl.tokens)
+
+
+@functools.lru_cache(maxsize=8192)
+def _definition(text: str) -> tuple[str, _Macro]:
+    name, *rest = glsl.tokens(text) or [""]
+    if text.startswith(f"{name}(") and ")" in rest:
+        return name, _Macro(rest[1 : rest.index(")") : 2], rest[rest.index(")") + 1 :])
+    return name, _Macro(None, rest)
 
 
 class Preprocessor:
     """For a source that compiles."""
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, job: CompileJob) -> None:
         self.findings: list[Finding] = []
-        self._source = source
-        self._macros: dict[str, tuple[list[str] | None, str]] = {}  # parameters and body
-        self._live: list[tuple[str, list[str], range]] = []
-        self._run(source.path, source.text, 0)
+        self._job = job
+        self._macros: dict[str, _Macro] = {}
+        self._live: list[tuple[str, str, range]] = []
+        self._run(job.path, job.text, 0)
 
-    def live_lines(self) -> Iterator[tuple[Place, str]]:
-        """In the order in which the compiler reads them, without comments."""
-        return (((path, index + 1), lines[index]) for path, lines, indices in self._live for index in indices)
+    def live_lines(self, words: Sequence[str]) -> Iterator[tuple[Place, str]]:
+        """Of the files that have one of these words, in the order in which the compiler reads them. No comments."""
+        files = {self._job.path: self._job.text, **self._job.includes}
+        wanted = {path for path, text in files.items() if any(word in text for word in words)}
+        for path, text, indices in (each for each in self._live if each[0] in wanted):
+            yield from zip(
+                ((path, index + 1) for index in indices), _code_lines(text)[indices.start : indices.stop], strict=False
+            )
 
     def _run(self, path: str, text: str, depth: int) -> None:
-        lines, directives = _scan(text)
         waiting: list[bool] = []  # for each open #if, whether a later branch may still be taken
         outer: list[bool] = []
         is_live, start = True, 0
-        for line, word, rest in directives:
+        for word, rest, line, last_line, *_ in _directives(text):
             if is_live:
-                self._live.append((path, lines, range(start, line - 1)))
-            start = line
+                self._live.append((path, text, range(start, line - 1)))
+            start = last_line
             if word in ("if", "ifdef", "ifndef"):
                 outer.append(is_live)
                 waiting.append(is_live)
@@ -106,18 +108,18 @@ class Preprocessor:
                 is_live = outer.pop()
             elif is_live:
                 self._obey(word, rest, path, depth)
-        self._live.append((path, lines, range(start, len(lines))))
+        self._live.append((path, text, range(start, text.count("\n") + 1)))
 
     def _obey(self, word: str, rest: str, path: str, depth: int) -> None:
-        if word == "define" and (match := _DEFINITION.match(rest)):
-            self._macros[match[1]] = None if match[2] is None else re.findall(r"\w+", match[2]), match[3]
+        if word == "define":
+            name, self._macros[name] = _definition(rest)
         elif word == "undef":
             self._macros.pop(rest, None)
         elif word == "include" and depth < _MOST_DEPTH:
-            folders = [posixpath.dirname(path)] * rest.startswith('"') + list(self._source.search)
+            folders = [posixpath.dirname(path)] * rest.startswith('"') + list(self._job.options.search)
             names = (posixpath.normpath(posixpath.join(folder, rest[1:-1])) for folder in folders)
-            if name := next((name for name in names if name in self._source.includes), None):
-                self._run(name, self._source.includes[name].text, depth + 1)
+            if found := next((name for name in names if name in self._job.includes), None):
+                self._run(found, self._job.includes[found], depth + 1)
 
     def _is_defined(self, name: str) -> bool:
         return name in self._macros or bool(_PREDEFINED.fullmatch(name))
@@ -125,9 +127,8 @@ class Preprocessor:
     def _holds(self, word: str, rest: str, place: Place) -> bool:
         if word in ("else", "ifdef", "ifndef"):
             return word == "else" or self._is_defined(rest) == (word == "ifdef")
-        rest = re.sub(r"\bdefined\b\s*(\()?\s*(\w+)(?(1)\s*\))", lambda m: f" {self._is_defined(m[2]):d} ", rest)
-        value = _evaluate(self._expand(list(map(_Token, _TOKEN.findall(rest))), frozenset())[::-1])
-        # `#if FEATURE` on a name that nobody defined is an idiom, and means what it says.
+        value = _evaluate(self._expand(list(map(_Token, _tokens(rest))), frozenset())[::-1])
+        # On a macro that nobody defined, `#if FEATURE` and `#if WIDTH == 4` are idioms, and mean what they say.
         if names := [name for name in value.names if value.is_compared or name.macro or name.text == "true"]:
             self.findings.append(_finding(word, list(dict.fromkeys(names)), bool(value.number), place))
         return bool(value.number)
@@ -137,7 +138,11 @@ class Preprocessor:
         waiting = tokens[::-1]
         while waiting:
             token = waiting.pop()
-            parameters, body = self._macros.get(token.text, ([], None))
+            if token.text == "defined" and waiting:
+                asked = _arguments(waiting)[0] if waiting[-1].text == "(" else [waiting.pop()]
+                expanded.append(_Token(f"{all(self._is_defined(each.text) for each in asked):d}"))
+                continue
+            parameters, body = self._macros.get(token.text) or ([], None)
             is_called = parameters is None or (bool(waiting) and waiting[-1].text == "(")
             if body is None or not is_called or token.text in open_macros or len(open_macros) > _MOST_DEPTH:
                 expanded.append(token)
@@ -145,9 +150,9 @@ class Preprocessor:
             given = dict(zip(parameters, _arguments(waiting), strict=False)) if parameters is not None else {}
             words = [
                 " ".join(each.text for each in self._expand(given[word], open_macros)) if word in given else word
-                for word in _TOKEN.findall(body)
+                for word in body
             ]
-            pasted = _TOKEN.findall(" ".join(words).replace(" ## ", ""))
+            pasted = _tokens(" ".join(words).replace(" ## ", ""))
             origin = token.macro or token.text
             expanded += self._expand([_Token(word, origin) for word in pasted], open_macros | {token.text})
         return expanded
@@ -180,8 +185,11 @@ def _evaluate(waiting: list[_Token], loosest: int = 0) -> _Value:
         if sign == ("||" if left.number else "&&"):  # as in `defined(N) && N > 1`, the right side has no say
             right = _Value(right.number)
         names = left.names + right.names
-        is_compared = left.is_compared or right.is_compared or (sign in _COMPARISONS and bool(names))
-        left = _Value(ctypes.c_int32(_BINARY[level][sign](left.number, right.number)).value, names, is_compared)
+        is_against_number = any(not side.names and not side.is_from_macro for side in (left, right))
+        is_suspect = sign in _COMPARISONS and bool(names) and not is_against_number
+        number = ctypes.c_int32(_BINARY[level][sign](left.number, right.number)).value
+        is_compared = left.is_compared or right.is_compared or is_suspect
+        left = _Value(number, names, is_compared, left.is_from_macro or right.is_from_macro)
     return left
 
 
@@ -196,7 +204,7 @@ def _operand(waiting: list[_Token]) -> _Value:
         return value._replace(number=int(_UNARY[token.text](value.number)))
     text = _PREDEFINED_VALUES.get(token.text, "1") if _PREDEFINED.fullmatch(token.text) else token.text
     if number := re.match(r"(0[xX][0-9a-fA-F]+)|(0[0-7]*)|[0-9]+", text):
-        return _Value(int(number[0], 16 if number[1] else 8 if number[2] else 10))
+        return _Value(int(number[0], 16 if number[1] else 8 if number[2] else 10), is_from_macro=bool(token.macro))
     return _Value(0, () if text == "false" and token.macro else (token,))
 
 

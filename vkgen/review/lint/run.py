@@ -1,65 +1,61 @@
 """Runs every rule on every variant, and reports each finding once, at the line that the user wrote."""
 
 import functools
-import marshal
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections import deque
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from vkgen.caching.store import code_key, make_key
 from vkgen.compiler.choice import Setup
 from vkgen.compiler.messages import Messages
-from vkgen.compiler.model import CompileError, Module, Options
+from vkgen.compiler.model import CompileError, CompileJob, Options
 from vkgen.compiler.pool import Pool
 from vkgen.errors import Diagnostic, Location, Report
 from vkgen.render.model import FrontEnd, Source
-from vkgen.review.lint.code_rules import check_code
+from vkgen.review.lint.examination import Examined
 from vkgen.review.lint.finding import Finding, Place
-from vkgen.review.lint.limits import Limits, check_limits, guaranteed
-from vkgen.review.lint.preprocessor import Preprocessor, check_conditions
+from vkgen.review.lint.plan import Plan
 from vkgen.spec.model import Family, Variant
 from vkgen.spec.tally import Tally
-from vkgen.spirv.reader import Binary, SpirvError, malformed_as_error
-from vkgen.spirv.reflect import reflect
 
-_BATCH = 64  # variants that are compiled while the batch before is examined
+_MOST_PENDING = 256  # enough to keep the workers busy while the next family is rendered
 _IGNORE_COMMENT = re.compile(r"(?://|/\*|\{#-?)\s*lint:\s*ignore\s+([\w-]+(?:\s*,\s*[\w-]+)*)")
 
 
+class Linted(NamedTuple):
+    findings: list[Diagnostic]
+    constants: set[str]  # which of those that the project sets some shader has
+
+
 class _Subject(NamedTuple):
-    family: Family
+    plan: Plan
     variant: Variant
     source: Source
 
 
-def lint(
-    front: FrontEnd,
-    families: Sequence[Family],
-    setup: Setup,
-    device: Limits | None,
-    ignored: Collection[str],
-    report: Report,
-) -> list[Diagnostic]:
-    """The findings. What does not render or compile goes to the report."""
-    locator, failures = _Locator(front), Tally(families)
+def lint(front: FrontEnd, plans: Sequence[Plan], setup: Setup, report: Report) -> Linted:
+    """What does not render or compile goes to the report."""
+    families = [plan.family for plan in plans]
+    locator, failures, constants = _Locator(front), Tally(families), set[str]()
     groups: dict[tuple[Location, str, str], list[tuple[Finding, list[str], Variant]]] = {}
-    for subject, outcome in _examine_all(front, families, setup, device, report):
+    for subject, outcome in _examine_all(front, plans, setup, report):
+        plan, variant, source = subject
         if isinstance(outcome, CompileError):
-            failures.add(subject.variant, Messages(front, *subject, setup.compiler.description).of_failure(outcome))
+            messages = Messages(front, plan.family, variant, source, setup.compiler.description)
+            failures.add(variant, messages.of_failure(outcome))
             continue
-        for finding in outcome:
-            if finding.rule in ignored or finding.rule in subject.family.ignored_rules:
-                continue
+        constants.update(outcome.constants)
+        for finding in (each for each in outcome.findings if each.rule not in plan.ignored):
             origins = locator.origins(subject, finding.place)
             related = [(what, locator.origins(subject, place)) for what, place in finding.related]
             lines = [*origins, *(line for _, others in related for line in others)]
             if not any(finding.rule in locator.ignored_at(line) for line in lines):
                 notes = [f"{what} is at {others[0]}" for what, others in related]
-                group = groups.setdefault((origins[0], finding.rule, finding.subject), [])
-                group.append((finding, notes, subject.variant))
+                groups.setdefault((origins[0], finding.rule, finding.subject), []).append((finding, notes, variant))
     report.add(*failures.diagnostics())
-    return [_diagnostic(location, group, families) for (location, *_), group in groups.items()]
+    return Linted([_diagnostic(location, group, families) for (location, *_), group in groups.items()], constants)
 
 
 def _diagnostic(
@@ -75,64 +71,47 @@ def _diagnostic(
 
 
 def _examine_all(
-    front: FrontEnd, families: Sequence[Family], setup: Setup, device: Limits | None, report: Report
-) -> Iterator[tuple[_Subject, list[Finding] | CompileError]]:
+    front: FrontEnd, plans: Sequence[Plan], setup: Setup, report: Report
+) -> Iterator[tuple[_Subject, Examined | CompileError]]:
     """In the families' order. Findings are cached, so a variant that has not changed costs one small read."""
-    subjects: list[_Subject] = []
-    for family in (family for family in families if family.variants):
-        with report.collect():
-            subjects += [_Subject(family, *pair) for pair in zip(family.variants, front.render(family), strict=True)]
-    rules = make_key("findings", code_key("review/lint"), setup.compiler.identity, repr(device))
-    keys = [_key(rules, subject) for subject in subjects]
-    outcomes: dict[str, list[Finding] | CompileError] = {
-        key: [Finding(*each) for each in marshal.loads(entry)] for key in keys if (entry := setup.cache.get(key))
-    }
-    missing = [(key, subject) for key, subject in zip(keys, subjects, strict=True) if key not in outcomes]
-    for (key, subject), module in zip(missing, _compile([subject for _, subject in missing], setup), strict=True):
-        outcome = outcomes[key] = module if isinstance(module, CompileError) else _examine(subject, module, device)
-        if isinstance(outcome, list):
-            setup.cache.put(key, marshal.dumps(list(map(tuple, outcome)), 4))
-        setup.progress(len(outcomes), len(subjects))
-    return ((subject, outcomes[key]) for key, subject in zip(keys, subjects, strict=True))
-
-
-def _options(subject: _Subject) -> Options:
-    # Lenient, since what the validator rejects is for `build` to report.
-    _, variant, source = subject
-    return Options(variant.stage, variant.target, "none", debug=True, lenient=True, search=source.search)
-
-
-def _key(rules: str, subject: _Subject) -> str:
-    includes = (part for name, include in subject.source.includes.items() for part in (name, include.digest))
-    return make_key(rules, repr(_options(subject)), subject.source.path, subject.source.text, *includes)
-
-
-def _compile(subjects: list[_Subject], setup: Setup) -> Iterator[Module | CompileError]:
+    rules = make_key("findings", code_key("review/lint", "render"), setup.compiler.identity)
+    total, done = sum(len(plan.family.variants) for plan in plans), 0
+    waiting: deque[tuple[_Subject, str, Examined | None]] = deque()
     with Pool(setup.compiler, setup.cache, setup.jobs) as pool:
-        ready: list[str] = []
-        for start in range(0, len(subjects) + _BATCH, _BATCH):
-            submitted = [pool.submit(*each.source[:3], _options(each)) for each in subjects[start : start + _BATCH]]
-            for outcome in map(pool.outcome, ready):
-                yield outcome if isinstance(outcome, CompileError) else outcome.module
-            list(pool.drain(wait=True))
-            ready = submitted
 
+        def finished(most_pending: int) -> Iterator[tuple[_Subject, Examined | CompileError]]:
+            nonlocal done
+            arrivals = pool.drain(wait=True)
+            while waiting:
+                subject, key, known = waiting[0]
+                if known or pool.has_outcome(key):
+                    outcome = known or pool.outcome(key)
+                    if not known and isinstance(outcome, Examined):
+                        setup.cache.save(key, outcome)
+                    waiting.popleft()
+                    done += 1
+                    yield subject, outcome
+                elif pool.pending > most_pending:
+                    next(arrivals)
+                    setup.progress(done, total)
+                else:
+                    return
 
-def _examine(subject: _Subject, module: Module, device: Limits | None) -> list[Finding] | CompileError:
-    _, variant, source = subject
-    try:
-        with malformed_as_error():
-            binary = Binary(module.spirv)
-            interface = reflect(binary)
-            findings = check_code(binary, interface)
-    except SpirvError as error:
-        return CompileError("reflect", str(error))
-    findings += check_conditions(source)
-    limits = device or guaranteed(variant.target)
-    for rule, limit, amount, message, declaration in check_limits(interface, variant.stage, limits):
-        places = (place for place, line in Preprocessor(source).live_lines() if re.search(declaration, line))
-        findings.append(Finding(rule, message, next(places, (source.path, 1)), subject=limit, amount=amount))
-    return findings
+        for plan in plans:
+            sources: list[Source] = []
+            with report.collect():
+                sources = front.render(plan.family)
+            for variant, source in zip(plan.family.variants, sources, strict=False):
+                examination, description = plan.examination(variant.target)
+                options = Options(variant.stage, variant.target, "none", debug=True, search=source.search)
+                digests = (part for name, include in source.includes.items() for part in (name, include.digest))
+                key = make_key(rules, description, repr(options), source.path, source.text, *digests)
+                waiting.append((_Subject(plan, variant, source), key, known := setup.cache.load(key)))
+                if not known:
+                    includes = {name: include.text for name, include in source.includes.items()}
+                    pool.start(CompileJob(key, source.path, source.text, includes, options, examination.run))
+                yield from finished(_MOST_PENDING)
+        yield from finished(0)
 
 
 class _Locator:
@@ -144,7 +123,8 @@ class _Locator:
 
     def origins(self, subject: _Subject, place: Place) -> tuple[Location, ...]:
         """Tracing a variant is slow, so those with the same lines at the same place share one trace."""
-        (family, variant, source), (path, line) = subject, place
+        (plan, variant, source), (path, line) = subject, place
+        family = plan.family
         if path in source.includes:
             key: tuple[object, ...] = family.name, source.includes[path].digest, place
         else:
