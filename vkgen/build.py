@@ -2,15 +2,19 @@
 
 import glob
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from vkgen.caching.stamp import Stamp, Summary
+from vkgen.caching.edits import family_records, stands_alone
+from vkgen.caching.stamp import BuildRecord, Edit, Stamp, Summary
 from vkgen.caching.store import make_key
 from vkgen.compiler.choice import Setup
-from vkgen.compiler.shaders import Shader, compile_families
+from vkgen.compiler.shaders import BuiltVariant, compile_families
+from vkgen.emit import manifest
 from vkgen.emit.c import c_file_names
-from vkgen.emit.files import is_committed, output_files
+from vkgen.emit.edited import edited_files
+from vkgen.emit.files import Output, is_committed, output_files
 from vkgen.emit.provenance import RECORD, sources_record
 from vkgen.emit.writer import Files, OutputFolder, bytes_of
 from vkgen.errors import Diagnostic, Location, Report, fault
@@ -19,7 +23,7 @@ from vkgen.project.request import Request
 from vkgen.render.native import NativeFrontEnd
 from vkgen.spec.outputs import output_plan
 from vkgen.spec.parameters import check_parameters
-from vkgen.spec.project import Project, load_project
+from vkgen.spec.project import Part, Project, load_project
 
 _MOST_FILES_NAMED = 15
 _STRAY = "no longer generated, or a copy; vkgen has no record of writing it, so delete it or move it yourself"
@@ -27,40 +31,60 @@ _STRAY = "no longer generated, or a copy; vkgen has no record of writing it, so 
 
 class Generated(NamedTuple):
     project: Project
-    front: NativeFrontEnd
-    shaders: list[Shader]
-    files: Files
-    summary: Summary
+    shaders: list[BuiltVariant]
+    output: Output
+    record: BuildRecord  # its details are those of the user's own outputs
+    compiled: int
 
 
-def generate(request: Request, setup: Setup, inputs: Inputs | None = None) -> Generated:
-    """All of a build, in memory. Raises with every fault that the project has."""
-    report = Report()
-    project = load_project(request, report, inputs)
-    check_parameters(project, report)
-    front = NativeFrontEnd(project, setup.cache)
+def generate(request: Request, setup: Setup, inputs: Inputs | None = None, only: Part | None = None) -> Generated:
+    """All of a build, or of these families as if there were no others. Raises with every fault that they have."""
+    report, inputs = Report(), inputs or request.inputs()
+    project = load_project(request, report, inputs.branch(), only)
+    front = NativeFrontEnd(replace(project, inputs=inputs), setup.cache)
+    for family in project.families:
+        check_parameters(replace(project, families=(family,), inputs=front.inputs_of(family.name)), report)
     shaders, compiled = compile_families(front, project.families, setup, report)
-    files = output_files(project, shaders, setup, report)
-    return Generated(project, front, shaders, files, Summary(len(shaders), report.diagnostics, compiled))
+    output = output_files(project, shaders, setup, report, is_whole=only is None)
+    families = family_records(
+        project.families, shaders, lambda family: front.inputs_of(family.name).fingerprints, output.outlines
+    )
+    record = BuildRecord(project.inputs.fingerprints, families, report.diagnostics, {}, output.custom)
+    return Generated(project, shaders, output, record, compiled)
 
 
-def build(request: Request, setup: Setup, inputs: Inputs, out: Path, stamp: Stamp) -> Summary:
+def build(request: Request, setup: Setup, inputs: Inputs, stamp: Stamp, edit: Edit | None) -> Summary:
+    """After an edit that leaves its families' outlines as they were, the other families are not even read."""
+    out, written, compiled = stamp.out, None, 0
     folder = OutputFolder(out)
     folder.check_is_ours()
-    generated = generate(request, setup, inputs)
+    if edit:
+        only = {name: family.variant_files for name, family in edit.families.items()}
+        project, shaders, output, part, compiled = generate(request, setup, inputs, only)
+        with folder.holding(edit.last.states) as is_untouched:
+            if is_untouched and stands_alone(edit, part):
+                files, _, custom = edited_files(project, shaders, output, out, edit.last.details, Report())
+                record = edit.last.with_part(part)._replace(details=custom)
+                written = folder.update(files, edit.last.states, _records(request, out, record, files, is_part=True))
+    if not written:
+        _, _, (files, _, _), record, more = generate(request, setup, inputs)
+        compiled += more
+        written = folder.write(files, _records(request, out, record, files))
+    inputs.fingerprints = record.all_fingerprints()
+    added, changed, orphans, strays = written.changes
+    if not strays:  # with them `check` would take a stamp for a pass
+        stamp.save(record._replace(states=written.states))
+    warnings = record.warnings + [Diagnostic(_STRAY, Location(display(out / name)), "warning") for name in strays]
+    return Summary(record.summary().variants, warnings, compiled, len(added) + len(changed), len(orphans))
+
+
+def _records(request: Request, out: Path, record: BuildRecord, files: Files, is_part: bool = False) -> dict[str, bytes]:
     run_by_devices = {
-        name: bytes(bytes_of(content))
-        for name, content in generated.files.items()
-        if is_committed(name) and name.startswith(("c/", "checks/", folder.index))
+        name: bytes_of(content)
+        for name, content in files.items()
+        if name.startswith(("c/", "checks/", manifest.NAME)) and is_committed(name)
     }
-    records = {RECORD: sources_record(request.root, out, inputs.fingerprints, run_by_devices)}
-    (added, changed, orphans, strays), states = folder.write(generated.files, records)
-    summary = generated.summary._replace(written=len(added) + len(changed), removed=len(orphans))
-    if strays:  # no stamp, since `check` would take it for a pass
-        warnings = [Diagnostic(_STRAY, Location(display(out / name)), "warning") for name in strays]
-        return summary._replace(warnings=summary.warnings + warnings)
-    stamp.save(inputs, states, summary)
-    return summary
+    return {RECORD: sources_record(request.root, out, record.all_fingerprints(), run_by_devices, is_part)}
 
 
 def check(request: Request, setup: Setup, inputs: Inputs, out: Path) -> Summary:
@@ -68,7 +92,9 @@ def check(request: Request, setup: Setup, inputs: Inputs, out: Path) -> Summary:
     generated = generate(request, setup, inputs)
     plan = output_plan(generated.project.settings.outputs, generated.project.families)
     ignored = {each.path for each in plan if not each.output.is_committed}
-    files = {name: content for name, content in generated.files.items() if is_committed(name) and name not in ignored}
+    files = {
+        name: content for name, content in generated.output.files.items() if is_committed(name) and name not in ignored
+    }
     changes = OutputFolder(out).compare(files)
     problems = "missing", "differs from what the project generates (stale, or edited by hand)", "no longer generated"
     report = Report()
@@ -83,7 +109,7 @@ def check(request: Request, setup: Setup, inputs: Inputs, out: Path) -> Summary:
     if report.failed:
         report.add(Diagnostic(f"{display(out)} is out of date; run `vkgen build` and commit the result"))
     report.raise_if_failed()
-    return generated.summary
+    return generated.record.summary()._replace(compiled=generated.compiled)
 
 
 def compile_shard(request: Request, setup: Setup, inputs: Inputs, number: int, count: int) -> Summary:

@@ -80,3 +80,23 @@ def test_output_may_not_cover_the_sources(tree, out):
     before = tree.snapshot("glsl")
     assert "could be overwritten" in tree.run("executorch", "-i", "glsl", "-o", out, status=1).stderr
     assert tree.snapshot("glsl") == before
+
+
+def test_edits_give_a_clean_builds_output(tree):
+    shader = '#version 450\n#include "value.glslh"\nlayout(set = 0, binding = 0) buffer D { int d; };\n'
+    files = {f"glsl/{name}.glsl": shader + "void main() { d = VALUE + 1; }\n" for name in ("first", "middle", "z")}
+    tree.write(files | {"glsl/value.glslh": "#define VALUE 1\n", "glsl/unused.glslh": "// 1\n"}).generate()
+    for name, old, new in [
+        ("middle.glsl", "+ 1;", "+ 1; d *= d;"),  # its section of the registry grows
+        ("z.glsl", "void main", "/*\n * TILE_SIZE = (4, 2, 1)\n */\nvoid main"),
+        ("value.glslh", "1", "2"),
+        ("unused.glslh", "1", "2"),
+        ("first.glsl", '#include "value.glslh"', '#include "unused.glslh"\n#define VALUE 3'),
+        ("unused.glslh", "// 2", "#define d renamed"),
+    ]:
+        tree.edit(f"glsl/{name}", old, new)
+        tree.generate()
+    edited = tree.snapshot()
+    shutil.rmtree(tree.out)
+    tree.generate()
+    assert tree.snapshot() == edited

@@ -1,10 +1,11 @@
-"""Remembers a finished build, so that one with nothing to do ends before anything heavy is imported."""
+"""Remembers a finished build, so that the next knows what was edited before anything heavy is imported."""
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from vkgen.caching.store import Cache, code_key, file_state, make_key
+from vkgen.caching.store import Cache, FileState, code_key, make_key
+from vkgen.compiler.processes import Dialect
 from vkgen.errors import Diagnostic, plural
 from vkgen.project.inputs import Inputs
 
@@ -27,26 +28,52 @@ class Summary(NamedTuple):
         return f"{plural(self.variants, 'variant')} ({counts}); {outcome} ({seconds:.2f} s)"
 
 
+class FamilyRecord(NamedTuple):
+    fingerprints: dict[str, str]  # of the files that its GLSL was made from
+    outline: str  # a digest of all that the files which it shares with other families take from it
+    variants: int
+    dialect: Dialect
+    variant_files: tuple[str, ...]  # enough to read it again
+
+
+class BuildRecord(NamedTuple):
+    fingerprints: dict[str, str]  # of every file that was read for anything but a family's GLSL
+    families: dict[str, FamilyRecord]
+    warnings: list[Diagnostic]
+    states: dict[str, FileState]  # of the output folder's files
+    details: Any  # the driver's own; plain data, so that reading them imports nothing
+
+    def summary(self) -> Summary:
+        return Summary(sum(family.variants for family in self.families.values()), self.warnings)
+
+    def with_part(self, part: "BuildRecord") -> "BuildRecord":
+        """After some families were built anew."""
+        return self._replace(fingerprints=self.fingerprints | part.fingerprints, families=self.families | part.families)
+
+    def all_fingerprints(self) -> dict[str, str]:
+        parts = self.fingerprints, *(family.fingerprints for family in self.families.values())
+        return {name: digest for part in parts for name, digest in part.items()}
+
+
+class Edit(NamedTuple):
+    """What has changed since a build, if it is no more than the GLSL of some families."""
+
+    last: BuildRecord
+    families: Mapping[str, FamilyRecord]  # as they were
+
+
 class Stamp:
     def __init__(self, cache: Cache, out: Path, description: str) -> None:
         """`description` must hold all that the build depends on, other than the files that it reads."""
-        self._cache, self._out = cache, out
+        self._cache, self.out = cache, out
         self._key = make_key("stamp", code_key(), str(Path.cwd()), str(out), description)
 
-    def recall(self, inputs: Inputs) -> Summary | None:
-        """The last build's summary, if its inputs have the same contents and its outputs are untouched."""
-        entry = self._cache.load(self._key)
-        if entry is None:
+    def edit(self, inputs: Inputs) -> Edit | None:
+        """By the inputs' contents. It holds only if the output is untouched too."""
+        last: BuildRecord | None = self._cache.load(self._key)
+        if last is None or not inputs.confirm(last.fingerprints):
             return None
-        fingerprints, states, summary = entry
-        try:
-            if not inputs.confirm(fingerprints) or any(
-                file_state(f"{self._out}/{name}") != state for name, state in states
-            ):
-                return None
-        except OSError:
-            return None
-        return Summary(summary.variants, summary.warnings)
+        return Edit(last, {name: each for name, each in last.families.items() if not inputs.confirm(each.fingerprints)})
 
-    def save(self, inputs: Inputs, states: Mapping[str, tuple[int, ...]], summary: Summary) -> None:
-        self._cache.save(self._key, (inputs.fingerprints, list(states.items()), summary))
+    def save(self, record: BuildRecord) -> None:
+        self._cache.save(self._key, record)

@@ -9,6 +9,7 @@ import os
 import pickle
 import time
 import zlib
+from collections.abc import Mapping
 from typing import Any
 
 SUFFIX = ".vkgen"  # tells an entry from other programs' files, since the folder may be anywhere
@@ -54,6 +55,14 @@ def file_state(path: str | os.PathLike[str]) -> FileState:
         with open(path, "rb") as file:
             return status.st_size, status.st_mtime_ns, zlib.crc32(file.read()), status.st_ino
     return status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
+
+
+def are_untouched(folder: str | os.PathLike[str], states: Mapping[str, FileState]) -> bool:
+    start = os.path.join(folder, "")
+    try:
+        return all(file_state(start + name) == state for name, state in states.items())
+    except OSError:
+        return False
 
 
 def _checksum(key: str, value: bytes | memoryview) -> bytes:

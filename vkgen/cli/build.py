@@ -9,8 +9,10 @@ import click
 
 from vkgen.caching.stamp import Stamp, Summary
 from vkgen.cli.options import compile_options, filters, project_options
+from vkgen.cli.rebuild import find_edit, warm_up
 from vkgen.cli.terminal import print_diagnostics, progress, say
 from vkgen.compiler.choice import Setup
+from vkgen.compiler.processes import Workers
 from vkgen.errors import Location, fault
 from vkgen.project.inputs import Inputs, display, is_inside
 from vkgen.project.request import Request
@@ -61,7 +63,9 @@ def command(
     def run(inputs: Inputs) -> None:
         started = time.monotonic()
         with progress("Compiling") as update:
-            summary, outcome = _run(request, setup._replace(progress=update), inputs, folder, check, shard)
+            summary, outcome = _run(
+                request, setup._replace(progress=update, workers=workers), inputs, folder, check, shard
+            )
         if depfile:
             from vkgen.emit.depfile import write_depfile
 
@@ -69,16 +73,17 @@ def command(
         print_diagnostics(summary.warnings)
         say(summary.line(outcome, time.monotonic() - started))
 
-    if for_cmake:
-        from vkgen.build import files_for_cmake
+    with Workers(setup.compiler, setup.cache) as workers:
+        if for_cmake:
+            from vkgen.build import files_for_cmake
 
-        click.echo(os.fsencode("".join(f"{role} {path}\n" for role, path in files_for_cmake(request))), nl=False)
-    elif watch:
-        from vkgen.cli.watch import keep_running
+            click.echo(os.fsencode("".join(f"{role} {path}\n" for role, path in files_for_cmake(request))), nl=False)
+        elif watch:
+            from vkgen.cli.watch import keep_running
 
-        keep_running(run, request, folder)
-    else:
-        run(request.inputs())
+            keep_running(run, request, folder, lambda: warm_up(setup._replace(workers=workers)))
+        else:
+            run(request.inputs())
 
 
 def _output_folder(root: Path, out: Path | None) -> Path:
@@ -98,13 +103,14 @@ def _run(
 ) -> tuple[Summary, str]:
     stamp = Stamp(setup.cache, out, repr((request, setup.description)))
     up_to_date = f"{display(out)} is up to date"
-    if not shard and (summary := stamp.recall(inputs)):
-        return summary, up_to_date
+    edit = None if shard else find_edit(stamp, inputs, setup)
+    if edit and not edit.families:
+        return edit.last.summary(), up_to_date
     from vkgen import build
 
     if shard:
         return build.compile_shard(request, setup, inputs, *shard), "shard {}/{} is in the cache".format(*shard)
     if check:
         return build.check(request, setup, inputs, out), up_to_date
-    summary = build.build(request, setup, inputs, out, stamp)
+    summary = build.build(request, setup, inputs, stamp, edit)
     return summary, summary.effect_on(display(out))

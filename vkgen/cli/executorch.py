@@ -10,8 +10,10 @@ import click
 
 from vkgen.caching.stamp import Stamp
 from vkgen.caching.store import Cache
+from vkgen.cli.rebuild import find_edit
 from vkgen.cli.terminal import print_diagnostics, progress, say
 from vkgen.compiler.choice import Setup, choose_compiler, fastest_of_installation
+from vkgen.compiler.processes import Workers
 from vkgen.executorch.request import TreeInputs, TreeRequest
 from vkgen.project.folders import cache_folder
 from vkgen.project.inputs import display
@@ -90,10 +92,13 @@ def command(words: tuple[str, ...]) -> None:
             cache = Cache(stack.enter_context(tempfile.TemporaryDirectory(prefix="vkgen-")))
         update = stack.enter_context(progress("Compiling"))
         setup = Setup(compiler, cache, flags.nthreads, flags.spv_debug, werror=True, lenient=True, progress=update)
+        setup = setup._replace(workers=stack.enter_context(Workers(compiler, cache)))
         inputs, stamp = TreeInputs(), Stamp(cache, out, repr((request, setup.description)))
-        if not (summary := stamp.recall(inputs)):
+        if (edit := find_edit(stamp, inputs, setup)) and not edit.families:
+            summary = edit.last.summary()
+        else:
             from vkgen.executorch.build import build
 
-            summary = build(request, setup, inputs, out, stamp)
+            summary = build(request, setup, inputs, stamp, edit)
     print_diagnostics(summary.warnings)
     say(summary.line(summary.effect_on(display(out)), time.monotonic() - started))

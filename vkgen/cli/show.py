@@ -68,7 +68,7 @@ def command(name: str, only: str | None, sources: Sources, setup: Setup) -> None
     if section("Interface", "interface"):
         _print_rows(interface_rows(module, variant))
     if section("SPIR-V", "spirv"):
-        _print_code(_disassemble(module.spirv, variant.target, setup.compiler.tools), "text")
+        _print_code(_disassemble(module.spirv.read(), variant.target, setup.compiler.tools), "text")
 
 
 def _disassemble(spirv: bytes, target: str, tools: Tools) -> str:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import jinja2
 
+from vkgen.emit.bytecode import Bytecode
 from vkgen.emit.c_family import CFamily, binding_row, c_step, default_bits, format_and_size, module_files, table_file
 from vkgen.emit.c_layouts import CLayouts, program_push
 from vkgen.emit.c_names import Symbols, c_string, c_words, feature_enumerator, with_prefix
@@ -41,6 +42,7 @@ _LINE = f"// {MARK}. Do not edit.\n"
 class CFiles(NamedTuple):
     files: dict[str, Content]  # by name
     grid_functions: dict[str, str]  # by variant
+    borrowed_names: dict[str, object]  # by family: those in its tables that can depend on the other families
 
 
 def _source(template: str, prefix: str) -> str:
@@ -56,6 +58,7 @@ def _environment(prefix: str) -> jinja2.Environment:
         lstrip_blocks=True,
         keep_trailing_newline=True,
         optimized=False,
+        bytecode_cache=Bytecode(prefix),
     )
     environment.filters |= {
         "string": c_string,
@@ -114,10 +117,13 @@ def c_files(project: Project, built: Sequence[BuiltFamily], programs: Sequence[L
         f"{prefix}_index.c": render("vkgen_index.c", families=families, entries=entries, programs=programs),
     }
     grid_functions: dict[str, str] = {}
+    borrowed_names: dict[str, object] = {}
     for family, layout in zip(families, layouts, strict=True):
         grid_functions |= layout.grid_functions()
         rows, row_of = family.interfaces(grid_functions)
         push_types = {grid.function: grid.push_type for grid in layout.grids}
+        members = [axis.member for axis in family.axes]
+        borrowed_names[family.family.name] = [function for _, function in rows], row_of, push_types, members
         tables = render("vkgen_variants.c", f=family, rows=rows, row_of=row_of, push_types=push_types)
         files[table_file(family.family, prefix)] = tables
         for name, numbers in module_files(family.family, prefix):
@@ -130,7 +136,7 @@ def c_files(project: Project, built: Sequence[BuiltFamily], programs: Sequence[L
         has_signatures=bool(planner),
         **vulkan_header(built, programs)._asdict(),
     )
-    return CFiles(files, grid_functions)
+    return CFiles(files, grid_functions, borrowed_names)
 
 
 def _modules(family: CFamily, numbers: range, prefix: str) -> bytes:
@@ -138,7 +144,11 @@ def _modules(family: CFamily, numbers: range, prefix: str) -> bytes:
     for variant, _, module in family.shaders[numbers.start : numbers.stop]:
         if variant.name in family.first_users:
             array = f"const uint32_t {family.arrays[module.spirv]}[{len(module.spirv) // 4}]"
-            pieces += [f"\n{prefix.upper()}_EXTERN {array};\n{array} = {{\n".encode(), c_words(module.spirv), b"};\n"]
+            pieces += [
+                f"\n{prefix.upper()}_EXTERN {array};\n{array} = {{\n".encode(),
+                c_words(module.spirv.read()),
+                b"};\n",
+            ]
     return b"".join(pieces)
 
 

@@ -1,11 +1,11 @@
 """One family as the C templates need it: its names, and the contents of its tables."""
 
-import hashlib
 import itertools
 import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from vkgen.caching.spool import Blob
 from vkgen.emit.c_names import Symbols, c_string
 from vkgen.emit.catalog import BuiltFamily
 from vkgen.spec.dtypes import TERMS
@@ -94,11 +94,11 @@ class CFamily:
         self.requirements = {each: number for number, each in enumerate(needs)}
         # Identical modules are stored once, under the first variant's name. The digest in the name keeps git-ignored
         # modules that another commit left behind from linking with these tables.
-        self.arrays: dict[bytes, str] = {}
+        self.arrays: dict[Blob, str] = {}
         self.first_users = set()
         for shader in self.shaders:
             if shader.module.spirv not in self.arrays:
-                digest = hashlib.sha256(shader.module.spirv).hexdigest()[:12]
+                digest = shader.module.spirv.sha256[:12]
                 self.arrays[shader.module.spirv] = f"{symbols.lower(family, 'spirv', shader.variant.name)}_{digest}"
                 self.first_users.add(shader.variant.name)
 

@@ -8,7 +8,7 @@ import functools
 from collections.abc import Collection, Hashable, Iterator
 from typing import Any, NamedTuple
 
-from vkgen.compiler.shaders import Shader
+from vkgen.compiler.shaders import BuiltVariant
 from vkgen.emit.c_names import Symbols
 from vkgen.emit.c_structs import CStruct, grid_expression
 from vkgen.emit.catalog import BuiltFamily
@@ -144,7 +144,7 @@ class CLayouts:
 
         return max(names, key=fitness)
 
-    def _shaders(self, number: int) -> list[Shader]:
+    def _shaders(self, number: int) -> list[BuiltVariant]:
         key, groups = self._parts[number][:2], zip(self._built.interfaces, self._of_groups, strict=True)
         return [shader for group, parts in groups if parts.get(key) == number for shader in group.shaders]
 

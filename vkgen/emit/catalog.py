@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from vkgen.compiler.shaders import Shader
+from vkgen.compiler.shaders import BuiltVariant
 from vkgen.errors import Diagnostic, Report, fault, suggest
 from vkgen.spec.grid import LOCAL_SIZE, Grid
 from vkgen.spec.model import Family
@@ -20,20 +20,20 @@ class Group(NamedTuple):
 
     value: tuple[Interface, tuple[str, ...]]
     name: str  # the family's, then the axis values that set the group apart
-    shaders: list[Shader]
+    shaders: list[BuiltVariant]
 
 
 class BuiltFamily:
-    def __init__(self, family: Family, shaders: list[Shader]) -> None:
+    def __init__(self, family: Family, shaders: list[BuiltVariant]) -> None:
         self.family, self.shaders = family, shaders
-        members: dict[tuple[Interface, tuple[str, ...]], list[Shader]] = {}
+        members: dict[tuple[Interface, tuple[str, ...]], list[BuiltVariant]] = {}
         for shader in shaders:
             members.setdefault((shader.module.interface, _grid_texts(shader)), []).append(shader)
         names = _name_groups(family.name, [[each.variant.axes for each in group] for group in members.values()])
         self.interfaces = [Group(key, name, group) for (key, group), name in zip(members.items(), names, strict=True)]
 
 
-def _grid_texts(shader: Shader) -> tuple[str, ...]:
+def _grid_texts(shader: BuiltVariant) -> tuple[str, ...]:
     return shader.variant.grid.texts if shader.variant.grid else ()
 
 
@@ -67,8 +67,8 @@ def _name_groups(family: str, groups: list[list[Mapping[str, str]]]) -> list[str
     return list(names.values())
 
 
-def catalog(families: Iterable[Family], shaders: Iterable[Shader], report: Report) -> list[BuiltFamily]:
-    by_family: dict[str, list[Shader]] = {}
+def catalog(families: Iterable[Family], shaders: Iterable[BuiltVariant], report: Report) -> list[BuiltFamily]:
+    by_family: dict[str, list[BuiltVariant]] = {}
     for shader in shaders:
         by_family.setdefault(shader.variant.family, []).append(shader)
     built = [BuiltFamily(family, by_family.get(family.name, [])) for family in families]

@@ -4,8 +4,10 @@ import functools
 import json
 import re
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
+from vkgen.caching.spool import Blob
+from vkgen.caching.store import make_key
 from vkgen.emit.c_names import c_string, c_words
 from vkgen.emit.writer import Content
 from vkgen.errors import Report, fault, suggest
@@ -25,6 +27,11 @@ _BYTES_PER_LINE = 24
 _STAND_IN = re.compile(rb"\0(\d{1,9})\0")
 
 Spelling = Callable[[bytes], bytes | bytearray]
+
+
+class CustomFile(NamedTuple):
+    content: Content
+    digest: str  # known without making the content
 
 
 def _spell_bytes(spirv: bytes) -> bytearray:
@@ -55,14 +62,14 @@ def _json(value: object) -> str:
 
 
 class _OutputTemplates(Templates):
-    def __init__(self, modules: Mapping[str, bytes]) -> None:
+    def __init__(self, modules: Mapping[str, Blob]) -> None:
         super().__init__()
-        self.stand_ins: list[tuple[Spelling, bytes]] = []
+        self.stand_ins: list[tuple[str, Blob]] = []
         self._modules = modules
         for name in self.helpers.globals().keys() - {"fail", "dtypes", "packings", "storages"}:
             del self.globals[name]  # they write GLSL
-        for name, spelling in _SPELLINGS.items():
-            self.globals[name] = self._printer(spelling)
+        for spelling in _SPELLINGS:
+            self.globals[spelling] = self._printer(spelling)
         filters: dict[str, Callable[[Any], str]] = {
             "identifier": identifier,
             "c_string": c_string,
@@ -71,7 +78,7 @@ class _OutputTemplates(Templates):
         }
         self.filters |= {name: self._bounded(name, function) for name, function in filters.items()}
 
-    def _printer(self, spelling: Spelling) -> Callable[[Any], str]:
+    def _printer(self, spelling: str) -> Callable[[Any], str]:
         def stand_in(variant: Mapping[str, Any] | str) -> str:
             name = str(variant["name"] if isinstance(variant, Mapping) else variant)
             if name not in self._modules:
@@ -98,15 +105,14 @@ class _OutputTemplates(Templates):
 
 
 def custom_files(
-    project: Project, plan: Sequence[OutputFile], manifest: bytes, modules: Mapping[str, bytes], report: Report
-) -> dict[str, Content]:
-    """`modules` holds each variant's SPIR-V."""
-    document = json.loads(manifest)
+    project: Project, plan: Sequence[OutputFile], document: Any, modules: Mapping[str, Blob], report: Report
+) -> dict[str, CustomFile]:
+    """`document` is the manifest. `modules` holds each variant's SPIR-V."""
     entries = {entry["name"]: entry for entry in document["variants"]}
     finder, templates = Finder(project, project.inputs), _OutputTemplates(modules)
     templates.use(finder)
     room = _MOST_COPIES * sum(map(len, modules.values()))
-    files: dict[str, Content] = {}
+    files: dict[str, CustomFile] = {}
     failed = set()
     for path, output, piece, variants in plan:
         if output in failed:
@@ -118,7 +124,7 @@ def custom_files(
                 raise finder.missing(name, project.root / "templates" / "_", location)
             variables = {
                 "manifest": document,
-                "variants": [entries[variant.name] for variant in variants],
+                "variants": [entries[variant] for variant in variants],
                 "banner": f"{MARK} from {comment_text(finder.shown_name(file.path))}. Do not edit.",
             }
             if output.split:
@@ -127,17 +133,24 @@ def custom_files(
             room -= sum(len(each[1]) for each in pieces if isinstance(each, tuple))
             if room < 0:
                 raise fault(f"the outputs hold more than the limit of {_MOST_COPIES} copies of the SPIR-V", location)
-            files[path] = functools.partial(_filled, pieces)
+            files[path] = _file(pieces)
             failed.remove(output)
     return files
 
 
-def _pieces(text: bytes, stand_ins: Sequence[tuple[Spelling, bytes]]) -> list[bytes | tuple[Spelling, bytes]]:
+def _pieces(text: bytes, stand_ins: Sequence[tuple[str, Blob]]) -> list[bytes | tuple[str, Blob]]:
     return [
         stand_ins[int(piece)] if number % 2 and int(piece) < len(stand_ins) else piece
         for number, piece in enumerate(_STAND_IN.split(text))
     ]
 
 
-def _filled(pieces: Sequence[bytes | tuple[Spelling, bytes]]) -> bytes:
-    return b"".join([piece if isinstance(piece, bytes) else piece[0](piece[1]) for piece in pieces])
+def _file(pieces: Sequence[bytes | tuple[str, Blob]]) -> CustomFile:
+    return CustomFile(
+        [piece if isinstance(piece, bytes) else functools.partial(_spelled, *piece) for piece in pieces],
+        make_key(*(piece if isinstance(piece, bytes) else piece[0] + piece[1].sha256 for piece in pieces)),
+    )
+
+
+def _spelled(spelling: str, spirv: Blob) -> bytes:
+    return bytes(_SPELLINGS[spelling](spirv.read()))

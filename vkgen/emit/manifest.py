@@ -1,11 +1,10 @@
 """`manifest.json`."""
 
-import hashlib
 import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from vkgen.compiler.shaders import Shader
+from vkgen.compiler.shaders import BuiltVariant
 from vkgen.emit.catalog import BuiltFamily
 from vkgen.emit.programs import LinkedProgram
 from vkgen.emit.signatures import manifest_entry
@@ -16,7 +15,7 @@ NAME = "manifest.json"
 _WIDTH = 120
 
 
-def spirv_path(shader: Shader) -> str:
+def spirv_path(shader: BuiltVariant) -> str:
     return f"spirv/{shader.variant.name}.spv"
 
 
@@ -57,14 +56,30 @@ def manifest(
     return ("{\n" + ",\n".join(sections) + "\n}\n").encode()
 
 
-def _variant(shader: Shader, interface: str) -> str:
+def with_modules(text: bytes, shaders: Sequence[BuiltVariant]) -> bytes:
+    """A manifest as `manifest` wrote it, with the sizes and digests of these variants, which come in its order."""
+    copied = text.index(b'\n  "variants": [\n')
+    pieces = [text[:copied]]
+    for shader in shaders:
+        path = text.index(f'"spirv": {json.dumps(spirv_path(shader))},\n'.encode(), copied)
+        start = text.index(b'"size"', text.index(b"\n", path))
+        pieces += [text[copied:start], json.dumps(_module_line(shader))[1:-1].encode()]
+        copied = text.index(b",\n", start)
+    return b"".join([*pieces, text[copied:]])
+
+
+def _module_line(shader: BuiltVariant) -> dict[str, Any]:
+    return {"size": len(shader.module.spirv), "sha256": shader.module.spirv.sha256}
+
+
+def _variant(shader: BuiltVariant, interface: str) -> str:
     """What changes together shares a line, so an edit to a shader's body is one line of diff per variant."""
     variant, source, module = shader
     lines: list[dict[str, Any]] = [
         {"name": variant.name, "family": variant.family},
         {"axes": variant.axes},
         {"glsl": source.path, "spirv": spirv_path(shader)},
-        {"size": len(module.spirv), "sha256": hashlib.sha256(module.spirv).hexdigest()},
+        _module_line(shader),
         {"stage": variant.stage, "entry_point": "main", "target": variant.target, "optimize": variant.optimize},
         {"interface": interface, **to_json(module.requirements)},
     ]

@@ -6,7 +6,7 @@ import operator
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from vkgen.compiler.shaders import Shader
+from vkgen.compiler.shaders import BuiltVariant
 from vkgen.errors import Report
 from vkgen.project.settings import STAGES
 from vkgen.spec.programs import Program
@@ -18,7 +18,7 @@ from vkgen.spirv.varyings import vectors
 
 class LinkedProgram(NamedTuple):
     name: str
-    shaders: list[Shader]
+    shaders: list[BuiltVariant]
     bindings: dict[Binding, list[str]]  # each with the stages that declare it
     push_constants: Block
     push_stages: list[str]
@@ -36,7 +36,7 @@ def stage_bits(stages: Iterable[str]) -> int:
     return functools.reduce(operator.or_, (STAGES[stage].vulkan_bit for stage in stages), 0)
 
 
-def link(programs: Sequence[Program], shaders: Iterable[Shader], report: Report) -> list[LinkedProgram]:
+def link(programs: Sequence[Program], shaders: Iterable[BuiltVariant], report: Report) -> list[LinkedProgram]:
     """Those whose every variant was built."""
     built = {shader.variant.name: shader for shader in shaders} if programs else {}
     linked = []
@@ -51,16 +51,16 @@ def link(programs: Sequence[Program], shaders: Iterable[Shader], report: Report)
     return linked
 
 
-def _slots(shaders: list[Shader]) -> list[list[tuple[Shader, Binding]]]:
-    slots: dict[tuple[int, int], list[tuple[Shader, Binding]]] = {}
+def _slots(shaders: list[BuiltVariant]) -> list[list[tuple[BuiltVariant, Binding]]]:
+    slots: dict[tuple[int, int], list[tuple[BuiltVariant, Binding]]] = {}
     for shader in shaders:
         for binding in shader.module.interface.bindings:
             slots.setdefault((binding.set, binding.binding), []).append((shader, binding))
     return [slots[slot] for slot in sorted(slots)]
 
 
-def _merged(name: str, shaders: list[Shader]) -> LinkedProgram:
-    def stages(users: Iterable[Shader]) -> list[str]:
+def _merged(name: str, shaders: list[BuiltVariant]) -> LinkedProgram:
+    def stages(users: Iterable[BuiltVariant]) -> list[str]:
         return list(dict.fromkeys(shader.variant.stage for shader in users))
 
     bindings = {
@@ -74,7 +74,7 @@ def _merged(name: str, shaders: list[Shader]) -> LinkedProgram:
     return LinkedProgram(name, shaders, bindings, push, stages(pushing))
 
 
-def _problems(shaders: list[Shader]) -> Iterator[str]:
+def _problems(shaders: list[BuiltVariant]) -> Iterator[str]:
     for writer, reader in itertools.pairwise(shaders):
         yield from _unmet_inputs(writer, reader)
     for one, other in itertools.combinations(shaders, 2):
@@ -92,7 +92,7 @@ def _problems(shaders: list[Shader]) -> Iterator[str]:
                 yield from _clashes(where, (one, other), (first.block, second.block), first.type == "storage_buffer")
 
 
-def _unmet_inputs(writer: Shader, reader: Shader) -> Iterator[str]:
+def _unmet_inputs(writer: BuiltVariant, reader: BuiltVariant) -> Iterator[str]:
     def spell(vector: Varying) -> str:
         return f"{f'per-{vector.rate} ' if vector.rate else ''}{vector.type} {vector.name}"
 
@@ -108,14 +108,14 @@ def _unmet_inputs(writer: Shader, reader: Shader) -> Iterator[str]:
 
 
 def _clashes(
-    where: str, shaders: tuple[Shader, Shader], blocks: tuple[Block, Block], may_reinterpret: bool
+    where: str, shaders: tuple[BuiltVariant, BuiltVariant], blocks: tuple[Block, Block], may_reinterpret: bool
 ) -> Iterator[str]:
     """A stage may leave members out, or name them otherwise. What two stages both declare must lie alike."""
 
     def shape(member: Member) -> Member:
         return member._replace(name="", size=0, members=tuple(map(shape, member.members)))
 
-    def spell(member: Member, shader: Shader) -> str:
+    def spell(member: Member, shader: BuiltVariant) -> str:
         lengths = "".join(f"[{length or ''}]" for length in member.array)
         return f"{member.type} {member.name}{lengths} at offset {member.offset} in {shader.variant.name}"
 

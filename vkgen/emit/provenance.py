@@ -16,10 +16,13 @@ RECORD = ".vkgen/sources.json"
 _IN_LIBRARY = "<library>/"  # the shipped library lies elsewhere on each machine
 
 
-def sources_record(root: Path, out: Path, fingerprints: Mapping[str, str], committed: Mapping[str, bytes]) -> bytes:
+def sources_record(
+    root: Path, out: Path, fingerprints: Mapping[str, str], committed: Mapping[str, bytes], is_part: bool = False
+) -> bytes:
     """Every path is relative, so the record still holds when the project moves.
 
     `committed` are the folder's files that a device command reads, and that git may put back to another state.
+    With `is_part` they are only those that change, and the folder's record has the rest.
     """
     real_root, real_out = os.path.realpath(root), os.path.realpath(out)
     files = {
@@ -28,11 +31,12 @@ def sources_record(root: Path, out: Path, fingerprints: Mapping[str, str], commi
         if name and not name.endswith(os.sep) and re.fullmatch("[0-9a-f]*", digest)  # a file's digest, or its absence
     }
     suffixes = sorted({".yaml", ".yml"} | {os.path.splitext(name)[1] for name, digest in files.items() if digest})
+    earlier = json.loads((out / RECORD).read_bytes())["outputs"] if is_part else {}
     record = {
         "root": relative(real_root, real_out),
         "out": relative(real_out, real_root),
         "files": {_portable(name, root): digest for name, digest in files.items()},
-        "outputs": {name: hashlib.sha256(content).hexdigest() for name, content in committed.items()},
+        "outputs": earlier | {name: hashlib.sha256(content).hexdigest() for name, content in committed.items()},
         "suffixes": suffixes,
         "folders": {
             _portable(name, root): _possible_sources(Path(name), suffixes, out)

@@ -3,7 +3,7 @@
 import contextlib
 import os
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 from types import TracebackType
@@ -39,10 +39,10 @@ class Swap:
             message = f"cannot write in this folder: {error.strerror or error}"
             raise fault(message, Location(display(self._at_work)), f"{display(self._folder)} is as it was") from None
 
-    def stage(self, content: bytes | bytearray) -> str:
+    def stage(self, pieces: Iterable[bytes | bytearray]) -> str:
         path = self._free_path()
         with open(path, "wb") as file:
-            file.write(content)
+            file.writelines(pieces)
         return path
 
     def take_out(self, name: str) -> str:
@@ -60,7 +60,7 @@ class Swap:
         path = self._folder / name
         self._at_work = path.parent
         if path.is_file() and not path.is_symlink():
-            self._undo.append(partial(os.replace, self.stage(path.read_bytes()), path))
+            self._undo.append(partial(os.replace, self.stage([path.read_bytes()]), path))
         else:
             self._undo.append(path.unlink)
         os.replace(staged, path)

@@ -10,7 +10,7 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import NamedTuple
 
-from vkgen.caching.store import file_state
+from vkgen.caching.store import FileState, are_untouched, file_state
 from vkgen.emit.swap import Swap
 from vkgen.errors import Location, fault
 from vkgen.project.inputs import display
@@ -23,12 +23,21 @@ _WITH_BANNERS = ("glsl/", "c/")
 _BACKUP_SUFFIXES = ("~", ".orig", ".bak")
 _CHUNK_BYTES = 1 << 18
 
-Content = bytes | bytearray | Callable[[], bytes]  # a function, for what is too large to hold all at once
+# What is too large to hold all at once is a function that makes it, or a list of pieces.
+Content = bytes | bytearray | Callable[[], bytes] | list["Content"]
 Files = Mapping[str, Content]  # by their paths in the folder
 
 
-def bytes_of(content: Content) -> bytes | bytearray:
-    return content() if callable(content) else content
+def pieces_of(content: Content) -> Iterator[bytes | bytearray]:
+    if isinstance(content, list):
+        for piece in content:
+            yield from pieces_of(piece)
+    else:
+        yield content() if callable(content) else content
+
+
+def bytes_of(content: Content) -> bytes:
+    return b"".join(pieces_of(content))
 
 
 class Changes(NamedTuple):
@@ -40,7 +49,7 @@ class Changes(NamedTuple):
 
 class Written(NamedTuple):
     changes: Changes
-    states: dict[str, tuple[int, ...]]  # of every file and folder, as it was left
+    states: dict[str, FileState]  # of every file and folder, as it was left
 
 
 @dataclass(frozen=True)
@@ -83,7 +92,8 @@ class OutputFolder:
             [
                 name
                 for name, content in files.items()
-                if name in present and not _holds(present[name], bytes_of(content))
+                if name in present
+                and not (present[name].is_file(follow_symlinks=False) and _holds(present[name], content))
             ],
             orphans,
             [name for name in sorted({*others}.difference(orphans)) if self._looks_generated(name)],
@@ -94,29 +104,56 @@ class OutputFolder:
 
         `records` are files for the work folder that, like the index, speak of a finished build.
         """
+        with self._lock() as work:
+            changes = self.compare(files)
+            has_records = all(self._start_of(name, -1) == content for name, content in records.items())
+            if changes.added or changes.changed or changes.orphans or not has_records or self._ledger() != files.keys():
+                with Swap(self.path, work / "staged") as swap:
+                    # The first ledger lets the next build finish what a kill cuts short.
+                    ledgers = [_ledger_text(names) for names in ({*files, *changes.orphans}, {*files})]
+                    self._apply(files, records, changes, swap, ledgers)
+            entries = self._entries(self._tops(files))
+            names = [name for name, _ in entries if name in files or name.partition("/")[0] in self.folders]
+            return Written(changes, {name: file_state(f"{self.path}/{name}") for name in (*names, _LEDGER, *records)})
+
+    @contextlib.contextmanager
+    def holding(self, states: Mapping[str, FileState]) -> Iterator[bool]:
+        """Locks a folder that was just found in these states, and gives whether no other build has come between."""
+        with self._lock():
+            yield are_untouched(self.path, {name: states[name] for name in (self.index, _LEDGER)})
+
+    def update(
+        self, files: Files, states: Mapping[str, FileState], records: Mapping[str, bytes] = MappingProxyType({})
+    ) -> Written:
+        """Replaces some files of a folder that one is `holding`, and looks at no other."""
+        changed = [name for name, content in files.items() if not _holds(f"{self.path}/{name}", content)]
+        changes = Changes([], changed, [], [])
+        with Swap(self.path, self.path / WORK_FOLDER / "staged") as swap:
+            self._apply(files, records, changes, swap, ledgers=[self._start_of(_LEDGER, -1)])
+        touched = {*changed, self.index, _LEDGER, *records} | ({*map(posixpath.dirname, changed)} & states.keys())
+        return Written(changes, {**states} | {name: file_state(f"{self.path}/{name}") for name in touched})
+
+    @contextlib.contextmanager
+    def _lock(self) -> Iterator[Path]:
         from filelock import FileLock
 
         work = self.path / WORK_FOLDER
         self._refuse_links(WORK_FOLDER, f"{WORK_FOLDER}/lock", f"{WORK_FOLDER}/staged", *self.folders)
         work.mkdir(parents=True, exist_ok=True)
         with FileLock(work / "lock"):
-            changes = self.compare(files)
-            has_records = all(self._start_of(name, -1) == content for name, content in records.items())
-            if changes.added or changes.changed or changes.orphans or not has_records or self._ledger() != files.keys():
-                with Swap(self.path, work / "staged") as swap:
-                    self._apply(files, records, changes, swap)
-            entries = self._entries(self._tops(files))
-            names = [name for name, _ in entries if name in files or name.partition("/")[0] in self.folders]
-            return Written(changes, {name: file_state(f"{self.path}/{name}") for name in (*names, *records)})
+            yield work
 
-    def _apply(self, files: Files, records: Mapping[str, bytes], changes: Changes, swap: Swap) -> None:
-        staged = {name: swap.stage(bytes_of(files[name])) for name in (*changes.added, *changes.changed)}
-        staged_records = {name: swap.stage(content) for name, content in records.items()}
-        # The first ledger lets the next build finish what a kill cuts short.
-        ledgers = [swap.stage(_ledger_text(names)) for names in ({*files, *changes.orphans}, {*files})]
+    def _apply(
+        self, files: Files, records: Mapping[str, bytes], changes: Changes, swap: Swap, ledgers: list[bytes]
+    ) -> None:
+        """The last ledger goes in after the files, and any other before them."""
+        staged = {name: swap.stage(pieces_of(files[name])) for name in (*changes.added, *changes.changed)}
+        staged_records = {name: swap.stage([content]) for name, content in records.items()}
+        *early_ledgers, last_ledger = [swap.stage([text]) for text in ledgers]
         for name in records:
             swap.take_out(name)
-        swap.replace(ledgers[0], _LEDGER)
+        for ledger in early_ledgers:
+            swap.replace(ledger, _LEDGER)
         index = staged.pop(self.index, None), swap.take_out(self.index)  # if unchanged it returns, with its time
 
         # Orphans go first: where the file system ignores case, one may stand for a new file.
@@ -132,7 +169,7 @@ class OutputFolder:
                 swap.take_out(name)
             swap.put_in(path, name)
 
-        swap.replace(ledgers[1], _LEDGER)
+        swap.replace(last_ledger, _LEDGER)
         swap.put_in(index[0] or index[1], self.index)
         for name, path in staged_records.items():
             swap.put_in(path, name)
@@ -220,12 +257,11 @@ def _ledger_text(names: set[str]) -> bytes:
     return "\0".join(sorted(names)).encode(errors="replace")
 
 
-def _holds(entry: os.DirEntry[str], content: bytes | bytearray) -> bool:
-    if not entry.is_file(follow_symlinks=False):
-        return False
-    with open(entry, "rb", buffering=0) as file:
-        # Piece by piece, so that a large file is never held twice. The last read looks past the end.
-        starts = range(0, len(content) + 1, _CHUNK_BYTES)
-        return all(
-            file.read(min(_CHUNK_BYTES, len(content) + 1 - at)) == content[at : at + _CHUNK_BYTES] for at in starts
-        )
+def _holds(path: str | os.PathLike[str], content: Content) -> bool:
+    """Piece by piece, so that a large file is never held twice."""
+    with open(path, "rb") as file:
+        for piece in pieces_of(content):
+            for at in range(0, len(piece), _CHUNK_BYTES):
+                if file.read(len(chunk := piece[at : at + _CHUNK_BYTES])) != chunk:
+                    return False
+        return not file.read(1)

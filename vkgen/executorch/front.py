@@ -3,7 +3,7 @@
 import copy
 import functools
 import posixpath
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import TYPE_CHECKING, Any
 
 from vkgen.caching.store import Cache, make_key
@@ -12,7 +12,7 @@ from vkgen.executorch.request import TreeRequest
 from vkgen.executorch.tree import Output, Tree, Unit, read
 from vkgen.project.inputs import Inputs, display
 from vkgen.render import glsl
-from vkgen.render.memo import forget, remembered
+from vkgen.render.memo import remembered
 from vkgen.render.model import Include, Origins, Source
 from vkgen.spec.model import Family, Variant
 from vkgen.spec.tally import Tally
@@ -31,6 +31,8 @@ _WITHOUT_16_BIT_INTEGERS = {
 class ExecuTorchFrontEnd:
     def __init__(self, request: TreeRequest, tree: Tree, inputs: Inputs, cache: Cache) -> None:
         self._request, self._tree, self._inputs, self._cache = request, tree, inputs, cache
+        self._inputs_of = functools.cache(lambda _template: inputs.branch())
+        self._reached_by: dict[str, set[str]] = {}
         self._reach = functools.cache(self._reached_headers)
         self._named_in = functools.cache(lambda path: _header_names(self.headers[path].text))
 
@@ -48,7 +50,18 @@ class ExecuTorchFrontEnd:
         # Remembered without their headers, so that an edit to one renders no shader again.
         sources = self._sources(self._tree.shaders[family.name], [each.name for each in family.variants], family)
         folders = _own_and_outer_folders(family.name)
-        return [Source(path, text, self._reach(folders, *_header_names(text)), folders) for path, text, *_ in sources]
+        linked = [Source(path, text, self._reach(folders, *_header_names(text)), folders) for path, text, *_ in sources]
+        self._reached_by[family.name] = {path for source in linked for path in source.includes}
+        return linked
+
+    def fingerprints(self, family: Family) -> dict[str, str]:
+        """Of the files that a family was rendered from, and of those that it includes."""
+        own = self._inputs_of(self._tree.shaders[family.name].file).fingerprints
+        return own | self.header_fingerprints(self._reached_by.get(family.name, ()))
+
+    def header_fingerprints(self, paths: Collection[str]) -> dict[str, str]:
+        units = [unit for unit in self._tree.headers if any(each.path in paths for each in unit.outputs.values())]
+        return {name: digest for unit in units for name, digest in self._inputs_of(unit.file).fingerprints.items()}
 
     def expansion(self, family: Family, variant: Variant) -> str:
         """The variant's GLSL, even if a header has a fault."""
@@ -69,14 +82,15 @@ class ExecuTorchFrontEnd:
     def _sources(self, unit: Unit, names: list[str], family: Family | None = None) -> list[Source]:
         outputs = [unit.outputs[name] for name in names]
         description = repr((str(unit.file), self._request.replace_u16vecn, outputs))
-        return remembered(self._cache, description, self._inputs, lambda own: self._render(unit, outputs, family, own))
+        inputs = self._inputs_of(unit.file)
+        return remembered(self._cache, description, inputs, lambda own: self._render(unit, outputs, family, own))
 
     def _render(self, unit: Unit, outputs: list[Output], family: Family | None, inputs: Inputs) -> list[Source]:
         from vkgen.executorch.helpers import variables
 
         template, file = self._template(unit, inputs), display(unit.file)
         if not template.is_pure:
-            forget(inputs, self._inputs)
+            inputs.distrust()
         sources, faults = [], Tally([family] if family else [])
         for index, output in enumerate(outputs):
             try:

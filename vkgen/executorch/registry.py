@@ -2,10 +2,14 @@
 
 import functools
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
 
-from vkgen.compiler.shaders import Shader
+from vkgen.caching.spool import Blob, read_part
+from vkgen.compiler.shaders import BuiltVariant
 from vkgen.emit.c_names import c_words
+from vkgen.emit.writer import Content
 from vkgen.errors import Diagnostic, Report, suggest
 from vkgen.executorch.front import SUBGROUP_SIZE_COMMENT
 from vkgen.render.banner import banner
@@ -48,6 +52,9 @@ namespace {{
 using namespace vkcompute;
 
 """
+_WORD_BYTES = len(c_words(bytes(4)))
+_ARRAY_END = b"};\n\n"
+_BEFORE_CALLS = b"void register_shaders() {\n"
 _CLOSING = """\
 }
 
@@ -61,11 +68,44 @@ class _LineError(Exception):
     """A message, and the line of GLSL that it is about."""
 
 
-def registry(shaders: Sequence[Shader], families: Sequence[Family], front: FrontEnd, report: Report) -> bytearray:
+class Section(NamedTuple):
+    """One family's share of the file."""
+
+    arrays: Content
+    calls: Content
+    sizes: tuple[int, int]  # of both, in bytes
+
+
+def joined(sections: Collection[Section]) -> list[Content]:
+    """The whole file, which is tens of megabytes, in pieces that are made one at a time."""
+    arrays, calls = [each.arrays for each in sections], [each.calls for each in sections]
+    return [_OPENING.encode(), arrays, _BEFORE_CALLS, calls, _CLOSING.encode()]
+
+
+def stored_sections(file: Path, sizes: Mapping[str, tuple[int, int]]) -> dict[str, Section]:
+    """As they lie in the file that was written with these sizes."""
+    arrays_at = len(_OPENING.encode())
+    calls_at = arrays_at + sum(size for size, _ in sizes.values()) + len(_BEFORE_CALLS)
+    found = {}
+    for name, (arrays, calls) in sizes.items():
+        found[name] = Section(
+            functools.partial(read_part, file, arrays_at, arrays),
+            functools.partial(read_part, file, calls_at, calls),
+            (arrays, calls),
+        )
+        arrays_at, calls_at = arrays_at + arrays, calls_at + calls
+    return found
+
+
+def sections(
+    shaders: Sequence[BuiltVariant], families: Sequence[Family], front: FrontEnd, report: Report
+) -> dict[str, Section]:
     by_name, tally = {family.name: family for family in families}, Tally(families)
-    text = bytearray(_OPENING.encode())  # grown in place: it is tens of megabytes
-    calls, names = [], set()
+    arrays: dict[str, list[tuple[bytes, Blob]]] = {family.name: [] for family in families}
+    all_calls: dict[str, list[str]] = {family.name: [] for family in families}
+    names = set()
     for variant, source, module in shaders:
+        calls = all_calls[variant.family]
         name = f"{variant.name}_".replace(".", "_").replace("_spv", "")[:-1]  # as ExecuTorch derives it
         if not name.isidentifier() or name in names:
             problem = "is taken" if name in names else "is no C++ identifier"
@@ -78,14 +118,22 @@ def registry(shaders: Sequence[Shader], families: Sequence[Family], front: Front
             origins = front.origins(by_name[variant.family], variant, source.path)
             tally.add(variant, [Diagnostic(message, origins[source.text.split("\n").index(line)][0])])
             continue
-        text += b"const uint32_t %s_bin[] = {\n%s};\n\n" % (name.encode(), c_words(module.spirv))
+        arrays[variant.family].append((f"const uint32_t {name}_bin[] = {{\n".encode(), module.spirv))
         info = f'vkapi::ShaderInfo(\n      "{name}", {name}_bin, {len(module.spirv)},\n      {facts})'
         calls.append(f"  api::shader_registry().register_shader({info});\n")
         if dispatch:
             calls.append(f'  api::shader_registry().register_op_dispatch({dispatch}, "{name}");\n')
     report.add(*tally.diagnostics())
-    text += "".join(["void register_shaders() {\n", *calls, _CLOSING]).encode()
-    return text
+    return {name: _section(arrays[name], "".join(all_calls[name]).encode()) for name in by_name}
+
+
+def _section(arrays: list[tuple[bytes, Blob]], calls: bytes) -> Section:
+    size = sum(len(start) + len(spirv) // 4 * _WORD_BYTES + len(_ARRAY_END) for start, spirv in arrays)
+    return Section([functools.partial(_array, *each) for each in arrays], calls, (size, len(calls)))
+
+
+def _array(start: bytes, spirv: Blob) -> bytes:
+    return b"".join([start, c_words(spirv.read()), _ARRAY_END])
 
 
 @functools.lru_cache(maxsize=4096)

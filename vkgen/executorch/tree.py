@@ -3,7 +3,7 @@
 import os
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -35,6 +35,7 @@ class Unit(NamedTuple):
 
     file: Path
     outputs: dict[str, Output]  # by their variants' names
+    variant_file: str  # as messages name it
 
 
 class Tree(NamedTuple):
@@ -43,8 +44,13 @@ class Tree(NamedTuple):
     headers: list[Unit]
 
 
-def load_tree(request: TreeRequest, inputs: Inputs, cache: Cache, report: Report) -> Tree:
-    """A template with a fault is reported and left out."""
+def load_tree(
+    request: TreeRequest, inputs: Inputs, cache: Cache, report: Report, only: Mapping[str, Iterable[str]] | None = None
+) -> Tree:
+    """A template with a fault is reported and left out.
+
+    `only` narrows a tree that is known to be sound to its headers and these families, which lie in these YAML files.
+    """
     templates: dict[str, Path] = {}  # by their names under the output folder
     variant_files = []
     for top in dict.fromkeys(request.folders):
@@ -56,10 +62,15 @@ def load_tree(request: TreeRequest, inputs: Inputs, cache: Cache, report: Report
     if not templates:
         raise fault(f"no templates (*.glsl) in {', '.join(map(display, request.folders))}")
 
+    if only is not None:
+        needed = {os.path.abspath(file) for files in only.values() for file in files}
+        variant_files = [(folder, path) for folder, path in variant_files if str(path) in needed]
     listings = _listings(variant_files, templates, inputs, cache, report)
     tree, families = Tree((), {}, []), []
     written: dict[str, Location] = {}
     for name, path in templates.items():
+        if only is not None and name.endswith(SHADER_SUFFIX) and name.removesuffix(SHADER_SUFFIX) not in only:
+            continue
         with report.collect():
             family, unit = _family(name, path, listings.get(name), request)
             _claim_names(family, unit, written)
@@ -155,7 +166,9 @@ def _family(name: str, path: Path, listed: tuple[Path, "Listing"] | None, reques
 
     axes = {key: Axis(key, location, values[key]) for key in axes}
     shown = {key: value for key, value in defaults.items() if key not in axes}
-    return Family(stem, location, path.parent, axes, shown, variants=tuple(variants)), Unit(path, outputs)
+    return Family(stem, location, path.parent, axes, shown, variants=tuple(variants)), Unit(
+        path, outputs, location.file
+    )
 
 
 def _with_precision(params: "Params", request: TreeRequest) -> "Params":

@@ -7,12 +7,6 @@ from vkgen.project.inputs import Inputs
 from vkgen.render.model import Source
 
 
-def forget(*readers: Inputs) -> None:
-    """Marks what was made from these inputs as depending on more than files, so that no later run trusts it."""
-    for inputs in readers:
-        inputs.fingerprints[""] = "matches no file"
-
-
 def remembered(
     cache: Cache, description: str, inputs: Inputs, render: Callable[[Inputs], list[Source]]
 ) -> list[Source]:

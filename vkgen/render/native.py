@@ -52,12 +52,15 @@ def _description(family: Family) -> tuple[object, ...]:
 class NativeFrontEnd:
     def __init__(self, project: Project, cache: Cache) -> None:
         self._project, self._cache = project, cache
+        self.inputs_of = functools.cache(lambda _family: project.inputs.branch())  # by the family's name
         self._renderers: dict[str, FamilyRenderer] = {}
 
     def render(self, family: Family) -> list[Source]:
         project = self._project
         description = repr((project.root, project.settings.include_paths, _description(family)))
-        return remembered(self._cache, description, project.inputs, lambda inputs: self._render(family, inputs))
+        return remembered(
+            self._cache, description, self.inputs_of(family.name), lambda inputs: self._render(family, inputs)
+        )
 
     def origins(self, family: Family, variant: Variant, path: str) -> Origins:
         return self._renderer(family).origins(variant, path, self._tracer)

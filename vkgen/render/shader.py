@@ -150,8 +150,7 @@ class FamilyRenderer:
 
 def _find_version(text: str) -> tuple[int, str]:
     """How many lines there are up to the end of `#version`, if that comes first; and the version and profile."""
-    for directive in glsl.directives(text):
-        if directive.word == "version":  # glslang heeds one in a dead branch too
-            is_first = not glsl.without_comments(text[: directive.start]).strip()
-            return directive.last_line if is_first else 0, directive.rest
-    return 0, DEFAULT_VERSION
+    if not (directive := glsl.version(text)):
+        return 0, DEFAULT_VERSION
+    is_first = not glsl.without_comments(text[: directive.start]).strip()
+    return directive.last_line if is_first else 0, directive.rest

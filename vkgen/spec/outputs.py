@@ -28,7 +28,7 @@ class OutputFile(NamedTuple):
     path: str  # in the output folder
     output: Output
     piece: str  # what the name's field stands for
-    variants: Sequence[Variant]
+    variants: Sequence[str]
 
 
 def read_outputs(node: Node, report: Report) -> Iterator[Output]:
@@ -62,7 +62,9 @@ def output_plan(outputs: Sequence[Output], families: Sequence[Family]) -> list[O
     files: dict[str, OutputFile] = {}
     for output in outputs:
         for piece, variants in _pieces(output.split, families):
-            file = OutputFile(f"{FOLDER}/{_FIELD.sub(piece, output.name)}", output, piece, variants)
+            file = OutputFile(
+                f"{FOLDER}/{_FIELD.sub(piece, output.name)}", output, piece, [each.name for each in variants]
+            )
             if (other := files.setdefault(file.path.lower(), file)) is not file:
                 raise fault(f"the output '{other.output.name}' is also written as {other.path}", output.location)
     for path, file in files.items():

@@ -1,6 +1,7 @@
 """Reads a project: `vkgen.yaml` and every variant file."""
 
-from collections.abc import Callable, Iterator, Sequence
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -19,6 +20,8 @@ from vkgen.spec.search import LIBRARY_TEMPLATES, Search
 from vkgen.spec.settings_file import read_settings
 from vkgen.spec.signature.read import Strategies
 from vkgen.spec.switches import switches
+
+Part = Mapping[str, Iterable[str]]  # families, each with the variant files that it is read from
 
 
 @dataclass(frozen=True)
@@ -42,17 +45,22 @@ class Project:
 
     def select(self, selection: Filter) -> "Project":
         selection.check({family.name: family.axis_values() for family in self.families})
+        return self._matching(selection)
+
+    def _matching(self, selection: Filter) -> "Project":
         return self.keep(
             lambda family, variant: selection.matches(variant.name, family.name, variant.axes, family.axes)
         )
 
 
-def load_project(request: Request, report: Report, inputs: Inputs | None = None) -> Project:
-    """The variants that the request selects, and every family.
+def load_project(request: Request, report: Report, inputs: Inputs | None = None, only: Part | None = None) -> Project:
+    """The variants that the request selects, and every family, or `only` some of a project that is known to be sound.
 
     A family with a fault is reported and left out, so that the faults of the others can be found too.
     """
-    project = _read_project(request.root, request.overrides, inputs or request.inputs(), report)
+    project = _read_project(request.root, request.overrides, inputs or request.inputs(), report, only)
+    if only is not None:
+        return project._matching(request.selection)
     if selection := request.selection:
         report.raise_if_failed()  # the filter may name the family that is missing
         project = project.select(selection)
@@ -61,10 +69,14 @@ def load_project(request: Request, report: Report, inputs: Inputs | None = None)
     return project
 
 
-def _read_project(root: Path, overrides: Overrides, inputs: Inputs, report: Report) -> Project:
+def _read_project(root: Path, overrides: Overrides, inputs: Inputs, report: Report, only: Part | None) -> Project:
     settings = read_settings(root, overrides, inputs, report)
     declarations: list[Declaration] = []
-    for path in variant_files(root / "variants", inputs):
+    paths: Iterable[Path] = variant_files(root / "variants", inputs)
+    if only is not None:
+        needed = {Path(os.path.abspath(file)) for files in only.values() for file in files}
+        paths = sorted(path for path in needed if path.is_relative_to(root / "variants"))
+    for path in paths:
         with report.collect():
             declarations += read_declarations(path, root / "templates", inputs, report)
     bases = Bases(declarations, inputs, report)
@@ -73,7 +85,8 @@ def _read_project(root: Path, overrides: Overrides, inputs: Inputs, report: Repo
         library.setdefault(name, []).append(words)
     # A family that extends its shipped namesake stands in for it.
     extended = {each.name for each in declarations if "extends" in each.node.entries}
-    declarations += [bases.shipped(name) for name in library if name not in extended]
+    shipped = [name for name in library if name not in extended and (only is None or name in only)]
+    declarations = [each for each in declarations if only is None or each.name in only] + [*map(bases.shipped, shipped)]
     if not declarations and not report.failed:
         raise fault(
             f"no variant files in {root / 'variants'}",
@@ -99,7 +112,9 @@ def _read_project(root: Path, overrides: Overrides, inputs: Inputs, report: Repo
             raise fault(message, Location(declaration.location.file))
     ordered = tuple(sorted(families.values(), key=lambda family: family.name))
     sound = _without_collisions(ordered, report)
-    return Project(root, settings, sound, inputs, read_programs(sound, context.switches, report))
+    return Project(
+        root, settings, sound, inputs, read_programs(sound, context.switches, report) if only is None else ()
+    )
 
 
 def _family_collision(declaration: Declaration, other: Family) -> Exception:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from vkgen.compiler.shaders import Shader
+from vkgen.compiler.shaders import BuiltVariant
 from vkgen.emit.plan.calls import CCall
 from vkgen.errors import ProjectError, fault, suggest
 from vkgen.spec.grid import Expression
@@ -24,7 +24,7 @@ class Assignment(NamedTuple):
 def push_fills(call: CCall) -> tuple[list[list[Assignment]], list[int]]:
     """The assignments for each distinct push block, and the number of each variant's block."""
     shaders = call.tables.shaders
-    firsts: dict[Block, Shader] = {}
+    firsts: dict[Block, BuiltVariant] = {}
     for shader in shaders:
         _check_launch(call, shader)
         firsts.setdefault(shader.module.interface.push_constants, shader)
@@ -36,11 +36,11 @@ def push_fills(call: CCall) -> tuple[list[list[Assignment]], list[int]]:
     return fills, [numbers[shader.module.interface.push_constants] for shader in shaders]
 
 
-def _error(call: CCall, shader: Shader, message: str, *notes: str) -> ProjectError:
+def _error(call: CCall, shader: BuiltVariant, message: str, *notes: str) -> ProjectError:
     return fault(message, call.operation.location, *notes, f"in the variant {shader.variant.name}")
 
 
-def _check_launch(call: CCall, shader: Shader) -> None:
+def _check_launch(call: CCall, shader: BuiltVariant) -> None:
     if not shader.variant.grid:
         raise _error(call, shader, "a family with a signature needs a `grid` rule, a `plan` or a `formula`")
     tensors = call.signature.tensors
@@ -50,7 +50,7 @@ def _check_launch(call: CCall, shader: Shader) -> None:
             raise _error(call, shader, f"the binding '{binding.name}' has the name of no tensor{hint}")
 
 
-def _assignments(call: CCall, member: Member, shader: Shader) -> Iterator[Assignment]:
+def _assignments(call: CCall, member: Member, shader: BuiltVariant) -> Iterator[Assignment]:
     scalar, lanes, columns = ("", 0, 0) if member.members else shape_of(member.type)
     if scalar not in _DTYPES or columns > 1 or len(member.array) > 1 or (member.array and lanes > 1):
         kinds = "32-bit numbers, doubles, and vectors or arrays of them"
@@ -62,7 +62,7 @@ def _assignments(call: CCall, member: Member, shader: Shader) -> Iterator[Assign
         yield Assignment(_DTYPES[scalar], value, member.offset + index * (member.size // count), message)
 
 
-def _expressions(call: CCall, member: Member, count: int, shader: Shader) -> tuple[Expression, ...]:
+def _expressions(call: CCall, member: Member, count: int, shader: BuiltVariant) -> tuple[Expression, ...]:
     if fill := call.operation.fill.get(member.name):
         if len(fill.expressions) != count:
             raise fault(f"'{member.name}' takes {count} values, not {len(fill.expressions)}", fill.location)

@@ -75,7 +75,7 @@ class Sides:
         if side and not (side.commit and self._has_project(side.commit)):
             return None
         request, inputs = self._checkout(side.commit) if side else (self._request, None)
-        for name, content in generate(request, self._setup, inputs).files.items():
+        for name, content in generate(request, self._setup, inputs).output.files.items():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_bytes(bytes_of(content))
         return folder
@@ -176,8 +176,8 @@ class Sides:
 
         request, inputs = self._checkout(commit)
         files = {
-            path: bytes(bytes_of(content))
-            for path, content in generate(request, self._setup, inputs).files.items()
+            path: bytes_of(content)
+            for path, content in generate(request, self._setup, inputs).output.files.items()
             if _is_compared(path)
         }
         outside = {

@@ -1,6 +1,5 @@
 """One state of a project's generated shaders, from a build in memory or from an output folder's files."""
 
-import hashlib
 import json
 import re
 from collections.abc import Callable, Collection, Mapping
@@ -80,7 +79,7 @@ def build_snapshot(label: str, request: Request, setup: Setup) -> Snapshot:
             variant.family,
             variant.axes,
             source.path,
-            hashlib.sha256(module.spirv).hexdigest(),
+            module.spirv.sha256,
             len(module.spirv),
             variant.stage,
             variant.target,

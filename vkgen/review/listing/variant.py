@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 
-from vkgen.compiler.model import Module
+from vkgen.compiler.shaders import SpooledModule
 from vkgen.errors import plural
 from vkgen.spec.model import Family, Variant
 from vkgen.spirv.interface import Member, to_json
@@ -21,7 +21,7 @@ def parameter_rows(family: Family, variant: Variant) -> Iterator[Row]:
         yield param, value.strip() if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
-def interface_rows(module: Module, variant: Variant) -> Iterator[Row]:
+def interface_rows(module: SpooledModule, variant: Variant) -> Iterator[Row]:
     interface = module.interface
     for each in interface.bindings:
         name = each.name + ("" if each.count == 1 else f"[{each.count or ''}]")
