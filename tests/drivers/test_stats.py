@@ -94,6 +94,14 @@ def test_a_planted_blow_up_is_caught(hoard, radv):
     assert ": 2 spill;" in hoard.run("stats", *CHIP, "--fail-on", "spills", env=radv, status=1).stdout
 
 
+def test_the_old_side_is_what_was_committed_even_if_its_templates_no_longer_give_that(hoard, radv):
+    """As when they include the shipped library, and that has changed."""
+    hoard.edit("variants/hoard.yaml", "live: 40", "live: 100")
+    commit(hoard)
+    text = hoard.run("diff", "--stats", *CHIP, env=radv).stdout
+    assert "more registers, or less occupancy" in text and "compiled from its GLSL" in text
+
+
 def test_a_new_variant_that_spills_fails_the_gate(hoard, radv):
     commit(hoard)
     hoard.edit("variants/hoard.yaml", "f32: {live: 4}", "f32: {live: 4}, i32: {live: 300}")

@@ -70,15 +70,17 @@ def command(
     names = [name for name in (old, new) if name is not None]
     with contextlib.ExitStack() as cleanup:
         update = cleanup.enter_context(progress("Compiling"))
-        sides = Sides(Request(Path.cwd(), overrides=overrides), setup._replace(progress=update), out, cleanup)
-        review = compare(*sides.load(names), sides.notes)
+        setup = setup._replace(progress=update)
+        sides = Sides(Request(Path.cwd(), overrides=overrides), setup, out, cleanup)
+        snapshots = sides.load(names)
+        review = compare(*snapshots, sides.notes)
         if stats:
             with device_faults():
-                from vkgen.device.stats.changes import with_costs
+                from vkgen.device.stats.changes import Side, with_costs
                 from vkgen.device.stats.driver import Target
 
                 target = Target.chosen(device, chip)
-                review = with_costs(review, sides.folders(names), target, not defaults, setup.jobs, update)
+                review = with_costs(review, [*map(Side, snapshots, sides.folders(names))], target, not defaults, setup)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8" if form == "markdown" else None, errors="backslashreplace")
     if form == "text":

@@ -7,15 +7,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from vkgen.caching.store import Cache
+from vkgen.compiler.choice import Setup
 from vkgen.device.errors import DeviceError
 from vkgen.device.stats.driver import Driver, Target
 from vkgen.device.stats.library import needs
-from vkgen.device.stats.survey import Measured, Progress, Wanted, measure, specialize
-from vkgen.project.folders import cache_folder
+from vkgen.device.stats.modules import from_folder, from_glsl
+from vkgen.device.stats.survey import Measured, Wanted, measure, specialize
+from vkgen.errors import plural
 from vkgen.review.diff.reach import Census
 from vkgen.review.diff.review import Change, CostChanges, Review
-from vkgen.review.diff.sides import read_folder
 from vkgen.review.diff.snapshot import Snapshot
 
 _FAILS, _SPILLS, _COSTLIER, _CHEAPER, _SAME = _KINDS = (
@@ -53,46 +53,53 @@ class _Pair(NamedTuple):
         return _SAME if new.pressure == old.pressure else _COSTLIER if new.pressure > old.pressure else _CHEAPER
 
 
-def with_costs(
-    review: Review, folders: Sequence[Path | None], target: Target, planned: bool, jobs: int | None, update: Progress
-) -> Review:
-    """`folders` hold each side's whole output; a side with no project has none."""
-    old, new = snapshots = [read_folder(folder) if folder else Snapshot("") for folder in folders]
+class Side(NamedTuple):
+    snapshot: Snapshot
+    folder: Path | None  # its whole output, as built today; a side with no project has none
+
+
+def with_costs(review: Review, sides: Sequence[Side], target: Target, planned: bool, setup: Setup) -> Review:
+    old, new = sides
     notes, former = [*review.notes], {now: was for was, now in review.renamed}
-    wants = needs([*old.variants.values(), *new.variants.values()])
-    with contextlib.closing(Driver(target, *wants, Cache(cache_folder()), jobs)) as driver:
+    wants = needs([*old.snapshot.variants.values(), *new.snapshot.variants.values()])
+    with contextlib.closing(Driver(target, *wants, setup.cache, setup.jobs)) as driver:
         try:
-            before, after = _wanted(folders, snapshots, driver, 0 if planned else None)
+            before, after = _wanted(sides, driver, 0 if planned else None)
         except DeviceError as error:
             notes.append(f"costs are those of the default specializations, as a planner cannot be asked: {error}")
-            before, after = _wanted(folders, snapshots, driver, None)
+            before, after = _wanted(sides, driver, None)
         changed = [name for name, now in after.items() if not _same(before.get(former.get(name, name)), now)]
         earlier = [before[was] for name in changed if (was := former.get(name, name)) in before]
-        built = {each.variant.name: each for each in measure(folders[0] or Path(), earlier, driver, update)}
-        now = measure(folders[1] or Path(), [after[name] for name in changed], driver, update)
-    pairs = []
-    for name, each in zip(changed, now, strict=True):
-        was_built = built.get(former.get(name, name))
-        pairs.append(_Pair(was_built if was_built and not was_built.failure else None, each))
-    census = Census(new, new.variants.values())
+        built = {each.variant.name: each for each in _measure(old, earlier, driver, setup, notes) if not each.failure}
+        now = _measure(new, [after[name] for name in changed], driver, setup, notes)
+    pairs = [_Pair(built.get(former.get(each.variant.name, each.variant.name)), each) for each in now]
     costs = CostChanges(
         driver.description.name,
-        list(_changes(pairs, census)),
+        list(_changes(pairs, Census(new.snapshot, new.snapshot.variants.values()))),
         [{"name": pair.new.variant.name, "old": _figures(pair.old), "new": _figures(pair.new)} for pair in pairs],
         any(pair.kind in (_FAILS, _SPILLS) for pair in pairs),
     )
     return review._replace(notes=notes, costs=costs)
 
 
-def _wanted(
-    folders: Sequence[Path | None], snapshots: Sequence[Snapshot], driver: Driver, seed: int | None
-) -> Iterator[Mapping[str, Wanted]]:
+def _wanted(sides: Sequence[Side], driver: Driver, seed: int | None) -> Iterator[Mapping[str, Wanted]]:
     """Planning takes seconds, so under one planner a variant whose module is the same is left out."""
-    old, new = ({(each.name, each.sha256) for each in snapshot.variants.values()} for snapshot in snapshots)
-    settled = old & new if seed is None or _planner(folders[0]) == _planner(folders[1]) else set()
-    for folder, snapshot in zip(folders, snapshots, strict=True):
+    old, new = ({(each.name, each.sha256) for each in side.snapshot.variants.values()} for side in sides)
+    settled = old & new if seed is None or _planner(sides[0].folder) == _planner(sides[1].folder) else set()
+    for snapshot, folder in sides:
         variants = [each for each in snapshot.variants.values() if (each.name, each.sha256) not in settled]
         yield {each.variant.name: each for each in specialize(folder, variants, driver, seed).wanted} if folder else {}
+
+
+def _measure(side: Side, wanted: Sequence[Wanted], driver: Driver, setup: Setup, notes: list[str]) -> list[Measured]:
+    variants = [each.variant for each in wanted]
+    modules = from_folder(side.folder, variants) if side.folder else {}
+    if others := [each for each in variants if each.name not in modules]:
+        modules |= from_glsl(side.snapshot, others, setup)
+        notes.append(f"{side.snapshot.label}'s modules were compiled from its GLSL, and planned with today's library")
+    if lost := len(variants) - len(modules):
+        notes.append(f"{plural(lost, 'module')} of {side.snapshot.label} cannot be made again, and so have no figures")
+    return measure([each for each in wanted if each.variant.name in modules], modules, driver, setup.progress)
 
 
 def _planner(folder: Path | None) -> object:
@@ -113,12 +120,12 @@ def _figures(measured: Measured | None) -> Mapping[str, int | None] | None:
 
 
 def _changes(pairs: Sequence[_Pair], census: Census) -> Iterator[Change]:
-    """One for each kind of change and family, worst kind first."""
+    """One for each kind of change and family, worst kind first. Mere changes of length share one."""
     for kind in _KINDS:
         by_family: dict[str, list[_Pair]] = {}
         for pair in pairs:
             if pair.kind == kind:
-                by_family.setdefault(pair.new.variant.family, []).append(pair)
+                by_family.setdefault("" if kind == _SAME else pair.new.variant.family, []).append(pair)
         for group in by_family.values():
             details = {str(pair.new.failure) for pair in group} if kind == _FAILS else {_describe(group)}
             yield Change(kind, tuple(sorted(details)), census.reach(pair.new.variant.name for pair in group))

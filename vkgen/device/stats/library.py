@@ -1,12 +1,9 @@
 """The compute variants of an output folder, and the pipelines to build of each."""
 
-import hashlib
 import struct
 from collections.abc import Iterable, Mapping
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-from vkgen.device.errors import DeviceError
 from vkgen.device.vulkan.shaders import Dispatch, Shader, Slot, Specialization
 from vkgen.review.diff.snapshot import Built
 from vkgen.spirv.formats import DESCRIPTOR_TYPES, SUBGROUP_OPERATIONS
@@ -44,20 +41,13 @@ def lacking(variant: Built, device: "Capabilities") -> list[str]:
 
 def unfit_defaults(variant: Built, device: "Capabilities") -> str | None:
     """The limit that the variant is past with its constants at their defaults, if any."""
-    dispatch = Dispatch(_shader(variant, b""), (), b"", (), (1, 1, 1))
+    dispatch = Dispatch(shader_of(variant, b""), (), b"", (), (1, 1, 1))
     if (used := variant.interface.shared_memory) > (limit := device.limits["maxComputeSharedMemorySize"]):
         return f"{used} is past maxComputeSharedMemorySize, {limit}"
     return next(device.exceeded(dispatch), None)
 
 
-def read_shader(out: Path, variant: Built) -> Shader:
-    path = out / "spirv" / f"{variant.name}.spv"
-    if not path.is_file() or hashlib.sha256(spirv := path.read_bytes()).hexdigest() != variant.sha256:
-        raise DeviceError(f"{path} is missing, or is not the manifest's; run `vkgen build`")
-    return _shader(variant, spirv)
-
-
-def _shader(variant: Built, spirv: bytes) -> Shader:
+def shader_of(variant: Built, spirv: bytes) -> Shader:
     interface = variant.interface
     bindings = (
         Slot(each.name, each.set, each.binding, DESCRIPTOR_TYPES[each.type], each.access != "read", each.count or 1)

@@ -19,8 +19,9 @@ _RANDOM_CASES = 2
 
 def planned(out: Path, variants: Sequence[Built], device: Capabilities, seed: int) -> dict[str, set[Specialization]]:
     """For each variant of a family with a check file. The set is empty if no plan reaches it."""
-    families = read_manifest(out)["families"]
-    found: dict[str, set[Specialization]] = {each.name: set() for each in variants if "check" in families[each.family]}
+    manifest = read_manifest(out)
+    checked = {each["name"] for each in manifest["variants"] if "check" in manifest["families"][each["family"]]}
+    found: dict[str, set[Specialization]] = {each.name: set() for each in variants if each.name in checked}
     if not found:
         return found
     library = Library(out)

@@ -12,6 +12,7 @@ from vkgen.device.errors import DeviceError
 from vkgen.device.stats.cost import Cost
 from vkgen.device.stats.driver import Driver, Target
 from vkgen.device.stats.library import needs
+from vkgen.device.stats.modules import from_folder
 from vkgen.device.stats.survey import Measured, Progress, measure, specialize, spell_constants
 from vkgen.emit.provenance import why_stale
 from vkgen.errors import plural
@@ -55,9 +56,12 @@ def survey(out: Path, selection: Filter, target: Target, seed: int | None, jobs:
     ]
     if not any(each.stage == "comp" for each in chosen):
         raise DeviceError(f"{f'{str(selection)!r} matches' if selection else 'the project has'} no compute variant")
+    modules = from_folder(out, chosen)
+    if lost := [each.name for each in chosen if each.name not in modules]:
+        raise DeviceError(f"{out}/spirv/{lost[0]}.spv is missing, or is not the manifest's; run `vkgen build`")
     with contextlib.closing(Driver(target, *needs(snapshot.variants.values()), Cache(cache_folder()), jobs)) as driver:
         wanted, skipped = specialize(out, chosen, driver, seed)
-        measured = measure(out, wanted, driver, update)
+        measured = measure(wanted, modules, driver, update)
     built = [each for each in measured if not each.failure]
     built.sort(key=lambda each: (each.cost.pressure, each.cost.length), reverse=True)
     failed = [each for each in measured if each.failure]

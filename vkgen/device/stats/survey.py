@@ -7,7 +7,7 @@ from typing import NamedTuple
 from vkgen.device.errors import DeviceError
 from vkgen.device.stats.cost import Cost, Statistics
 from vkgen.device.stats.driver import Driver
-from vkgen.device.stats.library import lacking, named, read_shader, unfit_defaults
+from vkgen.device.stats.library import lacking, named, shader_of, unfit_defaults
 from vkgen.device.vulkan.shaders import Specialization
 from vkgen.review.diff.snapshot import Built
 
@@ -63,8 +63,10 @@ def specialize(out: Path, variants: Sequence[Built], driver: Driver, seed: int |
     return Selection(wanted, skipped)
 
 
-def measure(out: Path, wanted: Sequence[Wanted], driver: Driver, progress: Progress) -> list[Measured]:
-    shaders = [read_shader(out, each.variant) for each in wanted]
+def measure(
+    wanted: Sequence[Wanted], modules: Mapping[str, bytes], driver: Driver, progress: Progress
+) -> list[Measured]:
+    shaders = [shader_of(each.variant, modules[each.variant.name]) for each in wanted]
     outcomes = driver.statistics(
         [(shader, s) for shader, each in zip(shaders, wanted, strict=True) for s in each.specs]
     )
