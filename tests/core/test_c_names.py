@@ -96,7 +96,9 @@ def test_every_macro_that_the_headers_bring_can_name_a_member_or_an_axis(project
     ).build()
     include = ["-isystem", toolchain.install("lavapipe") / "include", project.out / "c/vkgen_vulkan.h"]
     defined = subprocess.check_output(["g++", "-dM", "-E", "-x", "c++", *include], text=True)
-    macros = sorted(set(re.findall(r"^#define (\w+)\s", defined, re.M)))
+    include = ["-include", "math.h", *include]  # as the planner does
+    defined += subprocess.check_output(["gcc", "-dM", "-E", "-D_GNU_SOURCE", *include], text=True)
+    macros = sorted(set(re.findall(r"^#define (\w+)\s", defined, re.M)) - {"bool", "true", "false"})
     # GLSL itself reserves names with two underscores, and a few of Vulkan's stand for them all.
     macros = [name for at, name in enumerate(macros) if "__" not in name and (at % 50 == 0 or name[:3] != "VK_")]
     assert {"SIZE_MAX", "VKGEN_H", "VKGEN_T_OP_COUNT", "linux"} <= set(macros)

@@ -22,10 +22,17 @@ struct Pair { vec3 a; double b; };
 """
 FORMS = [
     *(f"({{}} {operator} {{}})" for operator in ["+", "-", "*", "&", "|", "^"]),
-    *(f"({{}} {operator} ({{}} | 1))" for operator in "/%"),
+    "({} / ({} | 1))",
+    "({} % (({} & 15) + 1))",  # SPIRV-Tools does not fold `i % i` to 0 for a negative i
     *(f"({{}} {operator} ({{}} & 7))" for operator in ("<<", ">>")),
     *(f"({{}} {operator} {{}} ? 5 : 2)" for operator in ["<", "<=", ">", ">=", "==", "!="]),
-    *("(B ? {} : {})", "(!B || {} > 2 ? 1 : {})", "(int({}) / (int({}) | 1))", "(int({}) >> 1)", "(-{} + ~{})"),
+    *(
+        "(B ? {} : {})",
+        "((!B && B || B) ^^ {} > 2 ? 1 : {})",
+        "(int({}) / (int({}) | 1))",
+        "(int({}) >> 1)",
+        "(-{} + ~{})",
+    ),
 ]
 
 

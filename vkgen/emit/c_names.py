@@ -16,9 +16,15 @@ _RESERVED = re.compile(
     |new|noexcept|not|not_eq|nullptr|operator|or|or_eq|private|protected|public|register|reinterpret_cast|requires
     |restrict|return|short|signed|sizeof|static|static_assert|static_cast|struct|switch|template|this|thread_local
     |throw|true|try|typedef|typeid|typename|typeof|typeof_unqual|union|unsigned|using|virtual|void|volatile|while
-    |xor|xor_eq|NULL|errno|linux|unix|near|far|small|interface|unreachable|i386|mips|sparc|sun
-    |(size|wchar|u?int[0-9]+|char[0-9]+)_t|_[A-Z_]\w*|(VK|VKAPI|STD_VIDEO|VULKAN|vulkan_video)_\w+|NDEBUG|EOF|INFINITY|NAN
-    |(U?INT(_LEAST|_FAST)?[0-9]+|U?INT(PTR|MAX)?|R?SIZE|PTRDIFF|WCHAR|WINT|SIG_ATOMIC|FLT|DBL)_(MIN|MAX|WIDTH)""",
+    |xor|xor_eq|NULL|errno|linux|unix|near|far|small|interface|i386
+    |(size|wchar|u?int[0-9]+|char[0-9]+)_t|_[A-Z][a-z]+|_[A-Z0-9]*_\w*|_LP64|_WIN(32|64)
+    |(VK|VKAPI|STD_VIDEO|VULKAN|vulkan_video)_\w+
+    |(U?INT(_LEAST|_FAST)?[0-9]+|U?INT(PTR|MAX)?|R?SIZE|PTRDIFF|WCHAR|WINT|SIG_ATOMIC|FLT|DBL)_(MIN|MAX|WIDTH)
+    |NDEBUG|EOF|EXIT_(FAILURE|SUCCESS)|MB_CUR_MAX|RAND_MAX|(BIG|LITTLE|PDP)_ENDIAN|BYTE_ORDER|FD_SETSIZE|NFDBITS
+    |W(CONTINUED|EXITED|NOHANG|NOWAIT|STOPPED|UNTRACED)
+    |INFINITY|NAN|SNAN\w*|HUGE_VAL\w*|MAXFLOAT|MATH_ERR(NO|EXCEPT)|math_errhandling
+    |FP_([IL]LOGB(0|NAN)|INFINITE|INT_[A-Z]+|NAN|(SUB)?NORMAL|ZERO|FAST_FMA[FL]?)
+    |M_(E|LN2|LN10|LOG2E|LOG10E|PI|PI_[24]|[12]_PI|2_SQRTPI|SQRT2|SQRT1_2)(l|f[0-9]*x?)?""",
     re.VERBOSE,
 )
 _WORDS_PER_LINE = 8
