@@ -6,8 +6,8 @@ from vkgen.compiler.choice import Setup
 from vkgen.compiler.processes import Dialect, usable_cores
 from vkgen.project.inputs import Inputs
 
-_VARIANTS_PER_WORKER = 16  # for fewer, starting another costs more than it saves
-_USUAL_EDIT = 48  # variants
+_VARIANTS_PER_WORKER = 6  # for fewer, starting another costs more than it saves
+_USUAL_EDIT = 24  # variants
 
 
 def find_edit(stamp: Stamp, inputs: Inputs, setup: Setup) -> Edit | None:

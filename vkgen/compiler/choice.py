@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from vkgen.caching.store import Cache, code_key, file_state, make_key
 from vkgen.compiler import toolchain
+from vkgen.compiler.model import Tools
 from vkgen.errors import ProjectError, fault
 
 if TYPE_CHECKING:
-    from vkgen.compiler.model import Tools
     from vkgen.compiler.processes import Workers
 
 _LIBRARY_NAME = {"win32": "{}.dll", "darwin": "lib{}.dylib"}.get(sys.platform, "lib{}.so")
@@ -40,14 +40,12 @@ class Compiler:
         return make_key(code_key("compiler", "spirv", "render/glsl.py"), json.dumps(self.record))
 
     @functools.cached_property
-    def tools(self) -> "Tools":
-        from vkgen.compiler.model import Tools
-
+    def tools(self) -> Tools:
         folders = _folders(toolchain.install("compiler"))
         libshaderc, validator = find_libshaderc(folders), _find_library(folders, "SPIRV-Tools-shared")
         if not libshaderc or not validator:
             raise self.unloadable("files are missing")
-        return Tools(self.identity, str(libshaderc), None, str(validator), None)
+        return Tools(self.identity, str(libshaderc), None, str(validator), None, _find_allocator(folders))
 
     def unloadable(self, cause: str) -> ProjectError:
         message = f"cannot load the toolchain in {toolchain.installed('compiler')}: {cause}"
@@ -93,16 +91,16 @@ class OwnCompiler(Compiler):
         return problem
 
     @functools.cached_property
-    def tools(self) -> "Tools":
+    def tools(self) -> Tools:
         import shutil
-
-        from vkgen.compiler.model import Tools
 
         if self.problem:
             raise self.unloadable(self.problem)
         libshaderc, glslc = (str(self.path), None) if self._is_library else (None, str(self.path))
         if library := _find_library(self._folders, "SPIRV-Tools-shared"):
-            return Tools(self.identity, libshaderc, glslc, str(library), None)
+            return Tools(
+                self.identity, libshaderc, glslc, str(library), None, libshaderc and _find_allocator(self._folders)
+            )
         beside = _find(self._folders, [_PROGRAM_NAME.format("spirv-val")])
         if program := beside or shutil.which("spirv-val"):
             return Tools(self.identity, libshaderc, glslc, None, str(program))
@@ -193,6 +191,12 @@ def _find(folders: Iterable[Path], names: list[str]) -> Path | None:
 
 def _find_library(folders: Iterable[Path], *stems: str) -> Path | None:
     return _find(folders, [_LIBRARY_NAME.format(stem) + version for stem in stems for version in ("", ".1")])
+
+
+def _find_allocator(folders: Iterable[Path]) -> str | None:
+    """Only among the compiler's own libraries, as it brings their C++ runtime with it."""
+    found = str(_find(folders, ["libjemalloc.so.2"]) or "")
+    return found if found and " " not in found and ":" not in found else None  # LD_PRELOAD would split the path
 
 
 def _glslc_version(path: Path) -> str:

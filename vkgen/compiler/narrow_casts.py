@@ -45,18 +45,24 @@ _FLOAT_LITERAL = re.compile(r"[-+\s]*(\d+\.\d*|\.\d+|\d+(?=[eE]))([eE][-+]?\d+)?
 _INT_LITERAL = re.compile(r"[-+\s]*(\d+|0[xX][0-9a-fA-F]+)[uU]?\s*")
 
 
-def _start(words: int, *opcodes: int) -> bytes:
-    """A pattern for the first word of these instructions."""
-    return b"(?:%s)" % b"|".join(re.escape(struct.pack("<2H", opcode, words)) for opcode in opcodes)
+def _search(words: int, opcode: int, rest: bytes) -> re.Pattern[bytes]:
+    return re.compile(re.escape(struct.pack("<2H", opcode, words)) + b"(?=%s)" % rest, re.DOTALL)
 
 
 # Every module is searched, so as bytes and not instruction by instruction. A false match costs only time.
-_NARROW_INT = re.compile(_start(4, Op.TypeInt) + rb"(?=(....)[\x08\x10]\0\0\0)", re.DOTALL)
-_NARROW_FLOAT = re.compile(_start(3, Op.TypeFloat) + rb"(?=(....)\x10\0\0\0)", re.DOTALL)
-_VECTOR = re.compile(_start(4, Op.TypeVector) + rb"(?=(....)(....))", re.DOTALL)
-_CONVERSION = re.compile(_start(4, Op.UConvert, Op.SConvert, Op.FConvert) + rb"(?=(....)....(....))", re.DOTALL)
-_CONSTANT_OPS = Op.Constant, Op.ConstantComposite, Op.ConstantCompositeReplicateEXT
-_CONSTANT = re.compile(b"(?:%s)(?=....(....))" % b"|".join(_start(n, *_CONSTANT_OPS) for n in range(4, 8)), re.DOTALL)
+_NARROW_INT = _search(4, Op.TypeInt, rb"(....)[\x08\x10]\0\0\0")
+_NARROW_FLOAT = _search(3, Op.TypeFloat, rb"(....)\x10\0\0\0")
+_VECTOR = _search(4, Op.TypeVector, b"(....)(....)")
+_CONVERSIONS = [_search(4, opcode, b"(....)....(....)") for opcode in (Op.UConvert, Op.SConvert, Op.FConvert)]
+_CONSTANTS = [
+    _search(words, opcode, b"....(....)")
+    for opcode, lengths in [
+        (Op.Constant, [4]),
+        (Op.ConstantComposite, [5, 6, 7]),
+        (Op.ConstantCompositeReplicateEXT, [4]),
+    ]
+    for words in lengths
+]
 _FIRST_TAG = 7_654_320  # a float holds it and its successors exactly
 
 
@@ -79,7 +85,7 @@ def may_occur_in(job: CompileJob) -> bool:
 def narrows_a_constant(plain: bytes) -> bool:
     """Whether an unoptimised module may have the fault. With arithmetic, glslang would have folded the conversion."""
     operands = _narrowed(plain, _NARROW_INT, _NARROW_FLOAT)
-    return bool(operands) and not operands.isdisjoint(_CONSTANT.findall(plain))
+    return bool(operands) and any(operands.intersection(each.findall(plain)) for each in _CONSTANTS)
 
 
 def narrows_an_integer(plain: bytes) -> bool:
@@ -92,7 +98,7 @@ def _narrowed(plain: bytes, *declarations: re.Pattern[bytes]) -> set[bytes]:
         return set()
     narrow = {id for declaration in declarations for id in declaration.findall(plain)}
     narrow |= {vector for vector, component in _VECTOR.findall(plain) if component in narrow}
-    return {operand for result_type, operand in _CONVERSION.findall(plain) if result_type in narrow}
+    return {operand for each in _CONVERSIONS for type, operand in each.findall(plain) if type in narrow}
 
 
 def mend_constants(compiler: Compiler, job: CompileJob) -> CompileJob | None:

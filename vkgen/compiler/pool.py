@@ -8,7 +8,8 @@ from typing import Any, Self
 
 from vkgen.caching.store import Cache, make_key
 from vkgen.compiler.choice import Compiler
-from vkgen.compiler.model import Compiled, CompileError, CompileJob, Module, Options
+from vkgen.compiler.model import CompileError, CompileJob, Options
+from vkgen.compiler.module import Compiled, Module
 from vkgen.compiler.processes import Dialect, WorkerProcess, Workers, usable_cores
 
 Outcome = Compiled | CompileError

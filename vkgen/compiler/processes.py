@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 # -I and -S: the worker imports nothing from the project or the environment, and starts in a few milliseconds.
 _COMMAND = [sys.executable, "-I", "-S", "-c"]
 _COMMAND += ["import sys; sys.path.append(sys.argv[1]); from vkgen.compiler.worker import serve; serve()"]
-# The optimiser lives on small allocations: with longer free lists in glibc's malloc it is about 6% faster.
+# The optimiser lives on small allocations. Longer free lists make glibc's malloc 6% faster there, and jemalloc more.
 _MALLOC_SETTINGS = {"GLIBC_TUNABLES": "glibc.malloc.tcache_count=4000"}
 
 
@@ -47,6 +47,8 @@ class WorkerProcess:
         from subprocess import DEVNULL, PIPE, Popen
 
         tools, environment = compiler.tools, _MALLOC_SETTINGS | os.environ
+        if tools.allocator:
+            environment.setdefault("LD_PRELOAD", tools.allocator)
         self._process = Popen([*_COMMAND, PACKAGE.parent], env=environment, stdin=PIPE, stdout=PIPE, stderr=DEVNULL)
         self.is_ready = self._is_killed = False
         text, options = f"#version {dialect.version}\nvoid main() {{}}\n", Options(*dialect[1:], "none", lenient=True)

@@ -1,6 +1,7 @@
 """A process that compiles, optimises, validates and reflects. A compiler crash ends it, and not the build."""
 
 import contextlib
+import gc
 import os
 import pickle
 import signal
@@ -9,7 +10,8 @@ from typing import NamedTuple
 
 from vkgen.caching.store import Cache, make_key
 from vkgen.compiler import narrow_casts, narrow_constants
-from vkgen.compiler.model import CompileError, CompileJob, Module, Tools
+from vkgen.compiler.model import CompileError, CompileJob, Tools
+from vkgen.compiler.module import Module
 from vkgen.compiler.shaderc import Shaderc
 from vkgen.compiler.spirv_tools import Optimizer, SpirvTools
 from vkgen.render import glsl
@@ -103,7 +105,7 @@ class _Worker:
         declared, options = Binary(plain), job.options
         try:
             spirv = self._optimize(job, plain)
-            shipped = Binary(spirv)
+            shipped = declared if spirv is plain else Binary(spirv)
             validator_features = self._validate(spirv, options.target)
         except CompileError:
             # If it was wrong from the start, the optimiser is not the cause, and the names are still there.
@@ -161,6 +163,7 @@ def _without_line_directives(job: CompileJob) -> CompileJob:
 
 def serve() -> None:
     """Reads the tools and the cache, then lists of jobs, from stdin; answers the tools and each job on stdout."""
+    gc.set_threshold(100_000)  # reading a module makes many tuples, and no cycles
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the build decides when its workers end
     requests, replies = sys.stdin.buffer, os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # whatever a library prints stays out of the replies

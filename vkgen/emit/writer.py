@@ -10,6 +10,8 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import NamedTuple
 
+from filelock import FileLock
+
 from vkgen.caching.store import FileState, are_untouched, file_state
 from vkgen.emit.swap import Swap
 from vkgen.errors import Location, fault
@@ -135,8 +137,6 @@ class OutputFolder:
 
     @contextlib.contextmanager
     def _lock(self) -> Iterator[Path]:
-        from filelock import FileLock
-
         work = self.path / WORK_FOLDER
         self._refuse_links(WORK_FOLDER, f"{WORK_FOLDER}/lock", f"{WORK_FOLDER}/staged", *self.folders)
         work.mkdir(parents=True, exist_ok=True)
