@@ -2,18 +2,19 @@ doc: out = op(a).
 inputs: [a]
 
 axes:
-  # An op is a `formula`, or an `expr` in GLSL that may call the functions of lib/math.glsl.
   op:
-    rsqrt: {expr: inverse_square_root(a)}
-    sqrt: {expr: square_root(a)}
-    exp: {expr: exponential(a)}
-    abs: {expr: abs(a)}
-    neg: {expr: -a}
-    relu: {expr: relu(a)}
-    sigmoid: {expr: sigmoid(a)}
-    tanh: {expr: hyperbolic_tangent(a)}
-    gelu: {expr: gelu(a)}
-    silu: {expr: silu(a)}
+    rsqrt: {formula: rsqrt(a)}
+    sqrt: {formula: sqrt(a)}
+    exp: {formula: exp(a)}
+    abs: {formula: abs(a)}
+    neg: {formula: -a}
+    relu: {formula: relu(a)}
+    sigmoid: {formula: sigmoid(a)}
+    tanh: {formula: tanh(a)}
+    gelu: {formula: gelu(a)}
+    silu: {formula: silu(a)}
+    log: {formula: log(a)}
+    sin: {formula: sin(a)}
+    cos: {formula: cos(a)}
+    hardswish: {formula: "a * clamp(a + 3, 0, 6) / 6"}
   dtype: [f32, f16, bf16]
-
-check: unary/check.py

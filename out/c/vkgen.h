@@ -24,6 +24,382 @@
 extern "C" {
 #endif
 
+// ---- add_rms_norm ----------------------------------------------------------------------------------------
+
+#define VKGEN_HAS_ADD_RMS_NORM 1
+
+typedef enum vkgen_add_rms_norm_row {
+  VKGEN_ADD_RMS_NORM_ROW_WHOLE = 0,
+  VKGEN_ADD_RMS_NORM_ROW_SPLIT = 1,
+} vkgen_add_rms_norm_row;
+#define VKGEN_ADD_RMS_NORM_ROW_COUNT 2
+const char *vkgen_add_rms_norm_row_name(vkgen_add_rms_norm_row value);
+
+typedef struct vkgen_add_rms_norm_key {
+  vkgen_dtype dtype;  // f32, f16, bf16
+  vkgen_packing packing;  // width, height, channels
+  vkgen_storage storage;  // texture3d, buffer
+  vkgen_add_rms_norm_row row;
+} vkgen_add_rms_norm_key;
+
+static inline vkgen_add_rms_norm_key vkgen_add_rms_norm_default_key(void) {
+  const vkgen_add_rms_norm_key key = {
+    VKGEN_DTYPE_F32,
+    VKGEN_PACKING_WIDTH,
+    VKGEN_STORAGE_TEXTURE3D,
+    VKGEN_ADD_RMS_NORM_ROW_WHOLE,
+  };
+  return key;
+}
+
+const vkgen_variant *vkgen_add_rms_norm_find(vkgen_add_rms_norm_key key);
+
+#define VKGEN_ADD_RMS_NORM_SPEC_PASS 3
+#define VKGEN_ADD_RMS_NORM_SPEC_RESIDENT 4
+#define VKGEN_ADD_RMS_NORM_SPEC_KEPT_LANES 5
+#define VKGEN_ADD_RMS_NORM_SPEC_TEAMS 6
+#define VKGEN_ADD_RMS_NORM_SPEC_WORKERS 7
+#define VKGEN_ADD_RMS_NORM_SPEC_SLOTS 8
+#define VKGEN_ADD_RMS_NORM_SPEC_ITEMS 9
+#define VKGEN_ADD_RMS_NORM_SPEC_CELLS 10
+#define VKGEN_ADD_RMS_NORM_SPEC_REDUCED_DIMS 11
+#define VKGEN_ADD_RMS_NORM_SPEC_RAGGED_DIMS 12
+#define VKGEN_ADD_RMS_NORM_SPEC_THREAD_BITS 13
+#define VKGEN_ADD_RMS_NORM_SPEC_THREAD_SHIFTS 14
+#define VKGEN_ADD_RMS_NORM_SPEC_PACK_COUNTS 15
+#define VKGEN_ADD_RMS_NORM_SPEC_OUT_DIMS 16
+#define VKGEN_ADD_RMS_NORM_SPEC_LANE_GAP 17
+#define VKGEN_ADD_RMS_NORM_SPEC_RESULT_CELLS 18
+#define VKGEN_ADD_RMS_NORM_SPEC_LEFT_OUT 19
+#define VKGEN_ADD_RMS_NORM_SPEC_RANK 11
+#define VKGEN_ADD_RMS_NORM_SPEC_REDUCED_RANK 12
+#define VKGEN_ADD_RMS_NORM_SPEC_LEADER 13
+#define VKGEN_ADD_RMS_NORM_SPEC_LANES 14
+#define VKGEN_ADD_RMS_NORM_SPEC_ACCESSES 15
+#define VKGEN_ADD_RMS_NORM_SPEC_RAGGED 16
+#define VKGEN_ADD_RMS_NORM_SPEC_NEIGHBOURS 17
+#define VKGEN_ADD_RMS_NORM_SPEC_SURE_ITEMS 18
+#define VKGEN_ADD_RMS_NORM_SPEC_SPILLED_0 20
+#define VKGEN_ADD_RMS_NORM_SPEC_SPILLED_1 21
+#define VKGEN_ADD_RMS_NORM_SPEC_SPILLED_2 22
+#define VKGEN_ADD_RMS_NORM_SPEC_SPILLED_3 23
+#define VKGEN_ADD_RMS_NORM_SPEC_SPILLED_4 24
+#define VKGEN_ADD_RMS_NORM_SPEC_SPILLED_5 25
+#define VKGEN_ADD_RMS_NORM_SPEC_SPILLED_6 26
+#define VKGEN_ADD_RMS_NORM_SPEC_SPILLED_7 27
+#define VKGEN_ADD_RMS_NORM_SPEC_SPILLED_8 28
+#define VKGEN_ADD_RMS_NORM_SPEC_SPILLED_9 29
+#define VKGEN_ADD_RMS_NORM_SPEC_SPILLED_10 30
+#define VKGEN_ADD_RMS_NORM_SPEC_SPILLED_11 31
+#define VKGEN_ADD_RMS_NORM_SPEC_SPILLED_12 32
+#define VKGEN_ADD_RMS_NORM_SPEC_SPILLED_13 33
+#define VKGEN_ADD_RMS_NORM_SPEC_SPILLED_14 34
+#define VKGEN_ADD_RMS_NORM_SPEC_SPILLED_15 35
+#define VKGEN_ADD_RMS_NORM_SPEC_SPILLED_16 36
+#define VKGEN_ADD_RMS_NORM_SPEC_SPILLED_17 37
+
+// 52 bytes, for storage=texture3d
+typedef struct vkgen_add_rms_norm_push {
+  uint32_t rounds;
+  uint32_t parts;
+  uint32_t row_count;
+  uint32_t channel_bricks;
+  uint32_t sizes[4];  // uvec4
+  uint32_t channel_bricks_magic;
+  uint32_t operand_dims[2];
+  float s_eps;
+  int32_t row_length;
+} vkgen_add_rms_norm_push;
+VKGEN_CHECK_OFFSET(vkgen_add_rms_norm_push, rounds, 0);
+VKGEN_CHECK_OFFSET(vkgen_add_rms_norm_push, parts, 4);
+VKGEN_CHECK_OFFSET(vkgen_add_rms_norm_push, row_count, 8);
+VKGEN_CHECK_OFFSET(vkgen_add_rms_norm_push, channel_bricks, 12);
+VKGEN_CHECK_OFFSET(vkgen_add_rms_norm_push, sizes, 16);
+VKGEN_CHECK_OFFSET(vkgen_add_rms_norm_push, channel_bricks_magic, 32);
+VKGEN_CHECK_OFFSET(vkgen_add_rms_norm_push, operand_dims, 36);
+VKGEN_CHECK_OFFSET(vkgen_add_rms_norm_push, s_eps, 44);
+VKGEN_CHECK_OFFSET(vkgen_add_rms_norm_push, row_length, 48);
+
+// 128 bytes, for storage=buffer
+typedef struct vkgen_add_rms_norm_buffer_push {
+  uint32_t rounds;
+  uint32_t parts;
+  uint32_t row_count;
+  uint32_t line_length;
+  uint32_t line_words;
+  uint32_t reduced_units;
+  uint32_t kept_units;
+  float s_eps;
+  int32_t row_length;
+  uint32_t table[23];
+} vkgen_add_rms_norm_buffer_push;
+VKGEN_CHECK_OFFSET(vkgen_add_rms_norm_buffer_push, rounds, 0);
+VKGEN_CHECK_OFFSET(vkgen_add_rms_norm_buffer_push, parts, 4);
+VKGEN_CHECK_OFFSET(vkgen_add_rms_norm_buffer_push, row_count, 8);
+VKGEN_CHECK_OFFSET(vkgen_add_rms_norm_buffer_push, line_length, 12);
+VKGEN_CHECK_OFFSET(vkgen_add_rms_norm_buffer_push, line_words, 16);
+VKGEN_CHECK_OFFSET(vkgen_add_rms_norm_buffer_push, reduced_units, 20);
+VKGEN_CHECK_OFFSET(vkgen_add_rms_norm_buffer_push, kept_units, 24);
+VKGEN_CHECK_OFFSET(vkgen_add_rms_norm_buffer_push, s_eps, 28);
+VKGEN_CHECK_OFFSET(vkgen_add_rms_norm_buffer_push, row_length, 32);
+VKGEN_CHECK_OFFSET(vkgen_add_rms_norm_buffer_push, table, 36);
+
+// ---- affine ----------------------------------------------------------------------------------------------
+
+#define VKGEN_HAS_AFFINE 1
+
+typedef enum vkgen_affine_op {
+  VKGEN_AFFINE_OP_IDENTITY = 0,
+  VKGEN_AFFINE_OP_RELU = 1,
+  VKGEN_AFFINE_OP_RELU6 = 2,
+  VKGEN_AFFINE_OP_SILU = 3,
+  VKGEN_AFFINE_OP_HARDSWISH = 4,
+} vkgen_affine_op;
+#define VKGEN_AFFINE_OP_COUNT 5
+const char *vkgen_affine_op_name(vkgen_affine_op value);
+
+typedef struct vkgen_affine_key {
+  vkgen_affine_op op;
+  vkgen_dtype dtype;  // f32, f16, bf16
+  vkgen_packing packing;  // width, height, channels
+  vkgen_storage storage;  // texture3d, buffer
+} vkgen_affine_key;
+
+static inline vkgen_affine_key vkgen_affine_default_key(void) {
+  const vkgen_affine_key key = {
+    VKGEN_AFFINE_OP_IDENTITY,
+    VKGEN_DTYPE_F32,
+    VKGEN_PACKING_WIDTH,
+    VKGEN_STORAGE_TEXTURE3D,
+  };
+  return key;
+}
+
+const vkgen_variant *vkgen_affine_find(vkgen_affine_key key);
+
+#define VKGEN_AFFINE_SPEC_ITEMS 3
+#define VKGEN_AFFINE_SPEC_ITEM_DIM 4
+#define VKGEN_AFFINE_SPEC_STRATEGY 3
+#define VKGEN_AFFINE_SPEC_RANK 4
+#define VKGEN_AFFINE_SPEC_LANES 6
+#define VKGEN_AFFINE_SPEC_ACCESSES 7
+#define VKGEN_AFFINE_SPEC_RAGGED 8
+#define VKGEN_AFFINE_SPEC_STAGED_INPUTS 9
+#define VKGEN_AFFINE_SPEC_TILE_X 10
+#define VKGEN_AFFINE_SPEC_TILE_Y 11
+#define VKGEN_AFFINE_SPEC_TILE_Z 12
+#define VKGEN_AFFINE_SPEC_FIRST_Z_DIM 13
+#define VKGEN_AFFINE_SPEC_STAGE_CELLS 14
+#define VKGEN_AFFINE_SPEC_Y_LAYERS 15
+#define VKGEN_AFFINE_SPEC_SPILLED_0 16
+#define VKGEN_AFFINE_SPEC_SPILLED_1 17
+#define VKGEN_AFFINE_SPEC_SPILLED_2 18
+#define VKGEN_AFFINE_SPEC_SPILLED_3 19
+#define VKGEN_AFFINE_SPEC_SPILLED_4 20
+#define VKGEN_AFFINE_SPEC_SPILLED_5 21
+
+// 72 bytes, for storage=texture3d
+typedef struct vkgen_affine_push {
+  uint32_t sizes[4];  // uvec4
+  uint32_t brick_size[4];  // uvec4
+  uint32_t item_step[4];  // uvec4
+  uint32_t thread_masks;
+  uint32_t pitch_bits;
+  uint32_t channel_bricks;
+  uint32_t channel_bricks_magic;
+  uint32_t operand_dims[2];
+} vkgen_affine_push;
+VKGEN_CHECK_OFFSET(vkgen_affine_push, sizes, 0);
+VKGEN_CHECK_OFFSET(vkgen_affine_push, brick_size, 16);
+VKGEN_CHECK_OFFSET(vkgen_affine_push, item_step, 32);
+VKGEN_CHECK_OFFSET(vkgen_affine_push, thread_masks, 48);
+VKGEN_CHECK_OFFSET(vkgen_affine_push, pitch_bits, 52);
+VKGEN_CHECK_OFFSET(vkgen_affine_push, channel_bricks, 56);
+VKGEN_CHECK_OFFSET(vkgen_affine_push, channel_bricks_magic, 60);
+VKGEN_CHECK_OFFSET(vkgen_affine_push, operand_dims, 64);
+
+// 128 bytes, for storage=buffer
+typedef struct vkgen_affine_buffer_push {
+  uint32_t extent[3];  // uvec3
+  uint32_t across_magic;
+  uint32_t table[28];
+} vkgen_affine_buffer_push;
+VKGEN_CHECK_OFFSET(vkgen_affine_buffer_push, extent, 0);
+VKGEN_CHECK_OFFSET(vkgen_affine_buffer_push, across_magic, 12);
+VKGEN_CHECK_OFFSET(vkgen_affine_buffer_push, table, 16);
+
+// ---- argmax ----------------------------------------------------------------------------------------------
+
+#define VKGEN_HAS_ARGMAX 1
+
+typedef struct vkgen_argmax_key {
+  vkgen_dtype dtype;  // f32, f16, bf16, i32
+  vkgen_packing packing;  // width, height, channels
+  vkgen_storage storage;  // texture3d, buffer
+} vkgen_argmax_key;
+
+static inline vkgen_argmax_key vkgen_argmax_default_key(void) {
+  const vkgen_argmax_key key = {
+    VKGEN_DTYPE_F32,
+    VKGEN_PACKING_WIDTH,
+    VKGEN_STORAGE_TEXTURE3D,
+  };
+  return key;
+}
+
+const vkgen_variant *vkgen_argmax_find(vkgen_argmax_key key);
+
+#define VKGEN_ARGMAX_SPEC_PASS 3
+#define VKGEN_ARGMAX_SPEC_RESIDENT 4
+#define VKGEN_ARGMAX_SPEC_KEPT_LANES 5
+#define VKGEN_ARGMAX_SPEC_TEAMS 6
+#define VKGEN_ARGMAX_SPEC_WORKERS 7
+#define VKGEN_ARGMAX_SPEC_SLOTS 8
+#define VKGEN_ARGMAX_SPEC_ITEMS 9
+#define VKGEN_ARGMAX_SPEC_CELLS 10
+#define VKGEN_ARGMAX_SPEC_REDUCED_DIMS 11
+#define VKGEN_ARGMAX_SPEC_RAGGED_DIMS 12
+#define VKGEN_ARGMAX_SPEC_THREAD_BITS 13
+#define VKGEN_ARGMAX_SPEC_THREAD_SHIFTS 14
+#define VKGEN_ARGMAX_SPEC_PACK_COUNTS 15
+#define VKGEN_ARGMAX_SPEC_OUT_DIMS 16
+#define VKGEN_ARGMAX_SPEC_LANE_GAP 17
+#define VKGEN_ARGMAX_SPEC_RESULT_CELLS 18
+#define VKGEN_ARGMAX_SPEC_RANK 11
+#define VKGEN_ARGMAX_SPEC_REDUCED_RANK 12
+#define VKGEN_ARGMAX_SPEC_LEADER 13
+#define VKGEN_ARGMAX_SPEC_LANES 14
+#define VKGEN_ARGMAX_SPEC_ACCESSES 15
+#define VKGEN_ARGMAX_SPEC_RAGGED 16
+#define VKGEN_ARGMAX_SPEC_NEIGHBOURS 17
+#define VKGEN_ARGMAX_SPEC_SURE_ITEMS 18
+#define VKGEN_ARGMAX_SPEC_SPILLED_0 19
+#define VKGEN_ARGMAX_SPEC_SPILLED_1 20
+
+// 44 bytes, for storage=texture3d
+typedef struct vkgen_argmax_push {
+  uint32_t rounds;
+  uint32_t parts;
+  uint32_t row_count;
+  uint32_t channel_bricks;
+  uint32_t sizes[4];  // uvec4
+  uint32_t channel_bricks_magic;
+  uint32_t operand_dims[2];
+} vkgen_argmax_push;
+VKGEN_CHECK_OFFSET(vkgen_argmax_push, rounds, 0);
+VKGEN_CHECK_OFFSET(vkgen_argmax_push, parts, 4);
+VKGEN_CHECK_OFFSET(vkgen_argmax_push, row_count, 8);
+VKGEN_CHECK_OFFSET(vkgen_argmax_push, channel_bricks, 12);
+VKGEN_CHECK_OFFSET(vkgen_argmax_push, sizes, 16);
+VKGEN_CHECK_OFFSET(vkgen_argmax_push, channel_bricks_magic, 32);
+VKGEN_CHECK_OFFSET(vkgen_argmax_push, operand_dims, 36);
+
+// 128 bytes, for storage=buffer
+typedef struct vkgen_argmax_buffer_push {
+  uint32_t rounds;
+  uint32_t parts;
+  uint32_t row_count;
+  uint32_t line_length;
+  uint32_t line_words;
+  uint32_t reduced_units;
+  uint32_t kept_units;
+  uint32_t table[25];
+} vkgen_argmax_buffer_push;
+VKGEN_CHECK_OFFSET(vkgen_argmax_buffer_push, rounds, 0);
+VKGEN_CHECK_OFFSET(vkgen_argmax_buffer_push, parts, 4);
+VKGEN_CHECK_OFFSET(vkgen_argmax_buffer_push, row_count, 8);
+VKGEN_CHECK_OFFSET(vkgen_argmax_buffer_push, line_length, 12);
+VKGEN_CHECK_OFFSET(vkgen_argmax_buffer_push, line_words, 16);
+VKGEN_CHECK_OFFSET(vkgen_argmax_buffer_push, reduced_units, 20);
+VKGEN_CHECK_OFFSET(vkgen_argmax_buffer_push, kept_units, 24);
+VKGEN_CHECK_OFFSET(vkgen_argmax_buffer_push, table, 28);
+
+// ---- argmin ----------------------------------------------------------------------------------------------
+
+#define VKGEN_HAS_ARGMIN 1
+
+typedef struct vkgen_argmin_key {
+  vkgen_dtype dtype;  // f32, f16, bf16, i32
+  vkgen_packing packing;  // width, height, channels
+  vkgen_storage storage;  // texture3d, buffer
+} vkgen_argmin_key;
+
+static inline vkgen_argmin_key vkgen_argmin_default_key(void) {
+  const vkgen_argmin_key key = {
+    VKGEN_DTYPE_F32,
+    VKGEN_PACKING_WIDTH,
+    VKGEN_STORAGE_TEXTURE3D,
+  };
+  return key;
+}
+
+const vkgen_variant *vkgen_argmin_find(vkgen_argmin_key key);
+
+#define VKGEN_ARGMIN_SPEC_PASS 3
+#define VKGEN_ARGMIN_SPEC_RESIDENT 4
+#define VKGEN_ARGMIN_SPEC_KEPT_LANES 5
+#define VKGEN_ARGMIN_SPEC_TEAMS 6
+#define VKGEN_ARGMIN_SPEC_WORKERS 7
+#define VKGEN_ARGMIN_SPEC_SLOTS 8
+#define VKGEN_ARGMIN_SPEC_ITEMS 9
+#define VKGEN_ARGMIN_SPEC_CELLS 10
+#define VKGEN_ARGMIN_SPEC_REDUCED_DIMS 11
+#define VKGEN_ARGMIN_SPEC_RAGGED_DIMS 12
+#define VKGEN_ARGMIN_SPEC_THREAD_BITS 13
+#define VKGEN_ARGMIN_SPEC_THREAD_SHIFTS 14
+#define VKGEN_ARGMIN_SPEC_PACK_COUNTS 15
+#define VKGEN_ARGMIN_SPEC_OUT_DIMS 16
+#define VKGEN_ARGMIN_SPEC_LANE_GAP 17
+#define VKGEN_ARGMIN_SPEC_RESULT_CELLS 18
+#define VKGEN_ARGMIN_SPEC_RANK 11
+#define VKGEN_ARGMIN_SPEC_REDUCED_RANK 12
+#define VKGEN_ARGMIN_SPEC_LEADER 13
+#define VKGEN_ARGMIN_SPEC_LANES 14
+#define VKGEN_ARGMIN_SPEC_ACCESSES 15
+#define VKGEN_ARGMIN_SPEC_RAGGED 16
+#define VKGEN_ARGMIN_SPEC_NEIGHBOURS 17
+#define VKGEN_ARGMIN_SPEC_SURE_ITEMS 18
+#define VKGEN_ARGMIN_SPEC_SPILLED_0 19
+#define VKGEN_ARGMIN_SPEC_SPILLED_1 20
+
+// 44 bytes, for storage=texture3d
+typedef struct vkgen_argmin_push {
+  uint32_t rounds;
+  uint32_t parts;
+  uint32_t row_count;
+  uint32_t channel_bricks;
+  uint32_t sizes[4];  // uvec4
+  uint32_t channel_bricks_magic;
+  uint32_t operand_dims[2];
+} vkgen_argmin_push;
+VKGEN_CHECK_OFFSET(vkgen_argmin_push, rounds, 0);
+VKGEN_CHECK_OFFSET(vkgen_argmin_push, parts, 4);
+VKGEN_CHECK_OFFSET(vkgen_argmin_push, row_count, 8);
+VKGEN_CHECK_OFFSET(vkgen_argmin_push, channel_bricks, 12);
+VKGEN_CHECK_OFFSET(vkgen_argmin_push, sizes, 16);
+VKGEN_CHECK_OFFSET(vkgen_argmin_push, channel_bricks_magic, 32);
+VKGEN_CHECK_OFFSET(vkgen_argmin_push, operand_dims, 36);
+
+// 128 bytes, for storage=buffer
+typedef struct vkgen_argmin_buffer_push {
+  uint32_t rounds;
+  uint32_t parts;
+  uint32_t row_count;
+  uint32_t line_length;
+  uint32_t line_words;
+  uint32_t reduced_units;
+  uint32_t kept_units;
+  uint32_t table[25];
+} vkgen_argmin_buffer_push;
+VKGEN_CHECK_OFFSET(vkgen_argmin_buffer_push, rounds, 0);
+VKGEN_CHECK_OFFSET(vkgen_argmin_buffer_push, parts, 4);
+VKGEN_CHECK_OFFSET(vkgen_argmin_buffer_push, row_count, 8);
+VKGEN_CHECK_OFFSET(vkgen_argmin_buffer_push, line_length, 12);
+VKGEN_CHECK_OFFSET(vkgen_argmin_buffer_push, line_words, 16);
+VKGEN_CHECK_OFFSET(vkgen_argmin_buffer_push, reduced_units, 20);
+VKGEN_CHECK_OFFSET(vkgen_argmin_buffer_push, kept_units, 24);
+VKGEN_CHECK_OFFSET(vkgen_argmin_buffer_push, table, 28);
+
 // ---- binary ----------------------------------------------------------------------------------------------
 
 #define VKGEN_HAS_BINARY 1
@@ -142,6 +518,495 @@ VKGEN_CHECK_OFFSET(vkgen_binary_add_i32_buffer_push, extent, 0);
 VKGEN_CHECK_OFFSET(vkgen_binary_add_i32_buffer_push, across_magic, 12);
 VKGEN_CHECK_OFFSET(vkgen_binary_add_i32_buffer_push, s_alpha, 16);
 VKGEN_CHECK_OFFSET(vkgen_binary_add_i32_buffer_push, table, 20);
+
+// ---- binary_scalar ---------------------------------------------------------------------------------------
+
+#define VKGEN_HAS_BINARY_SCALAR 1
+
+typedef enum vkgen_binary_scalar_op {
+  VKGEN_BINARY_SCALAR_OP_ADD = 0,
+  VKGEN_BINARY_SCALAR_OP_SUB = 1,
+  VKGEN_BINARY_SCALAR_OP_RSUB = 2,
+  VKGEN_BINARY_SCALAR_OP_MUL = 3,
+  VKGEN_BINARY_SCALAR_OP_DIV = 4,
+  VKGEN_BINARY_SCALAR_OP_RDIV = 5,
+  VKGEN_BINARY_SCALAR_OP_POW = 6,
+} vkgen_binary_scalar_op;
+#define VKGEN_BINARY_SCALAR_OP_COUNT 7
+const char *vkgen_binary_scalar_op_name(vkgen_binary_scalar_op value);
+
+typedef struct vkgen_binary_scalar_key {
+  vkgen_binary_scalar_op op;
+  vkgen_dtype dtype;  // f32, f16, bf16, i32
+  vkgen_packing packing;  // width, height, channels
+  vkgen_storage storage;  // texture3d, buffer
+} vkgen_binary_scalar_key;
+
+static inline vkgen_binary_scalar_key vkgen_binary_scalar_default_key(void) {
+  const vkgen_binary_scalar_key key = {
+    VKGEN_BINARY_SCALAR_OP_ADD,
+    VKGEN_DTYPE_F32,
+    VKGEN_PACKING_WIDTH,
+    VKGEN_STORAGE_TEXTURE3D,
+  };
+  return key;
+}
+
+const vkgen_variant *vkgen_binary_scalar_find(vkgen_binary_scalar_key key);
+
+#define VKGEN_BINARY_SCALAR_SPEC_ITEMS 3
+#define VKGEN_BINARY_SCALAR_SPEC_ITEM_DIM 4
+#define VKGEN_BINARY_SCALAR_SPEC_STRATEGY 3
+#define VKGEN_BINARY_SCALAR_SPEC_RANK 4
+#define VKGEN_BINARY_SCALAR_SPEC_LANES 6
+#define VKGEN_BINARY_SCALAR_SPEC_ACCESSES 7
+#define VKGEN_BINARY_SCALAR_SPEC_RAGGED 8
+#define VKGEN_BINARY_SCALAR_SPEC_STAGED_INPUTS 9
+#define VKGEN_BINARY_SCALAR_SPEC_TILE_X 10
+#define VKGEN_BINARY_SCALAR_SPEC_TILE_Y 11
+#define VKGEN_BINARY_SCALAR_SPEC_TILE_Z 12
+#define VKGEN_BINARY_SCALAR_SPEC_FIRST_Z_DIM 13
+#define VKGEN_BINARY_SCALAR_SPEC_STAGE_CELLS 14
+#define VKGEN_BINARY_SCALAR_SPEC_Y_LAYERS 15
+
+// 76 bytes, for dtype=f32,f16,bf16 storage=texture3d
+typedef struct vkgen_binary_scalar_push {
+  uint32_t sizes[4];  // uvec4
+  uint32_t brick_size[4];  // uvec4
+  uint32_t item_step[4];  // uvec4
+  uint32_t thread_masks;
+  uint32_t pitch_bits;
+  uint32_t channel_bricks;
+  uint32_t channel_bricks_magic;
+  uint32_t operand_dims[2];
+  float s_b;
+} vkgen_binary_scalar_push;
+VKGEN_CHECK_OFFSET(vkgen_binary_scalar_push, sizes, 0);
+VKGEN_CHECK_OFFSET(vkgen_binary_scalar_push, brick_size, 16);
+VKGEN_CHECK_OFFSET(vkgen_binary_scalar_push, item_step, 32);
+VKGEN_CHECK_OFFSET(vkgen_binary_scalar_push, thread_masks, 48);
+VKGEN_CHECK_OFFSET(vkgen_binary_scalar_push, pitch_bits, 52);
+VKGEN_CHECK_OFFSET(vkgen_binary_scalar_push, channel_bricks, 56);
+VKGEN_CHECK_OFFSET(vkgen_binary_scalar_push, channel_bricks_magic, 60);
+VKGEN_CHECK_OFFSET(vkgen_binary_scalar_push, operand_dims, 64);
+VKGEN_CHECK_OFFSET(vkgen_binary_scalar_push, s_b, 72);
+
+// 100 bytes, for dtype=f32,f16,bf16 storage=buffer
+typedef struct vkgen_binary_scalar_add_f32_buffer_push {
+  uint32_t extent[3];  // uvec3
+  uint32_t across_magic;
+  float s_b;
+  uint32_t table[20];
+} vkgen_binary_scalar_add_f32_buffer_push;
+VKGEN_CHECK_OFFSET(vkgen_binary_scalar_add_f32_buffer_push, extent, 0);
+VKGEN_CHECK_OFFSET(vkgen_binary_scalar_add_f32_buffer_push, across_magic, 12);
+VKGEN_CHECK_OFFSET(vkgen_binary_scalar_add_f32_buffer_push, s_b, 16);
+VKGEN_CHECK_OFFSET(vkgen_binary_scalar_add_f32_buffer_push, table, 20);
+
+// 76 bytes, for dtype=i32 storage=texture3d
+typedef struct vkgen_binary_scalar_add_i32_width_texture3d_push {
+  uint32_t sizes[4];  // uvec4
+  uint32_t brick_size[4];  // uvec4
+  uint32_t item_step[4];  // uvec4
+  uint32_t thread_masks;
+  uint32_t pitch_bits;
+  uint32_t channel_bricks;
+  uint32_t channel_bricks_magic;
+  uint32_t operand_dims[2];
+  int32_t s_b;
+} vkgen_binary_scalar_add_i32_width_texture3d_push;
+VKGEN_CHECK_OFFSET(vkgen_binary_scalar_add_i32_width_texture3d_push, sizes, 0);
+VKGEN_CHECK_OFFSET(vkgen_binary_scalar_add_i32_width_texture3d_push, brick_size, 16);
+VKGEN_CHECK_OFFSET(vkgen_binary_scalar_add_i32_width_texture3d_push, item_step, 32);
+VKGEN_CHECK_OFFSET(vkgen_binary_scalar_add_i32_width_texture3d_push, thread_masks, 48);
+VKGEN_CHECK_OFFSET(vkgen_binary_scalar_add_i32_width_texture3d_push, pitch_bits, 52);
+VKGEN_CHECK_OFFSET(vkgen_binary_scalar_add_i32_width_texture3d_push, channel_bricks, 56);
+VKGEN_CHECK_OFFSET(vkgen_binary_scalar_add_i32_width_texture3d_push, channel_bricks_magic, 60);
+VKGEN_CHECK_OFFSET(vkgen_binary_scalar_add_i32_width_texture3d_push, operand_dims, 64);
+VKGEN_CHECK_OFFSET(vkgen_binary_scalar_add_i32_width_texture3d_push, s_b, 72);
+
+// 100 bytes, for dtype=i32 storage=buffer
+typedef struct vkgen_binary_scalar_add_i32_buffer_push {
+  uint32_t extent[3];  // uvec3
+  uint32_t across_magic;
+  int32_t s_b;
+  uint32_t table[20];
+} vkgen_binary_scalar_add_i32_buffer_push;
+VKGEN_CHECK_OFFSET(vkgen_binary_scalar_add_i32_buffer_push, extent, 0);
+VKGEN_CHECK_OFFSET(vkgen_binary_scalar_add_i32_buffer_push, across_magic, 12);
+VKGEN_CHECK_OFFSET(vkgen_binary_scalar_add_i32_buffer_push, s_b, 16);
+VKGEN_CHECK_OFFSET(vkgen_binary_scalar_add_i32_buffer_push, table, 20);
+
+// ---- cast ------------------------------------------------------------------------------------------------
+
+#define VKGEN_HAS_CAST 1
+
+typedef struct vkgen_cast_key {
+  vkgen_dtype dtype;  // f32, f16, bf16, i32, i8, u8, bool
+  vkgen_dtype out_dtype;  // f32, f16, bf16, i32, i8, u8, bool
+  vkgen_packing packing;  // width, height, channels
+  vkgen_storage storage;  // texture3d, buffer
+} vkgen_cast_key;
+
+static inline vkgen_cast_key vkgen_cast_default_key(void) {
+  const vkgen_cast_key key = {
+    VKGEN_DTYPE_F32,
+    VKGEN_DTYPE_F32,
+    VKGEN_PACKING_WIDTH,
+    VKGEN_STORAGE_TEXTURE3D,
+  };
+  return key;
+}
+
+const vkgen_variant *vkgen_cast_find(vkgen_cast_key key);
+
+#define VKGEN_CAST_SPEC_ITEMS 3
+#define VKGEN_CAST_SPEC_ITEM_DIM 4
+#define VKGEN_CAST_SPEC_STRATEGY 3
+#define VKGEN_CAST_SPEC_RANK 4
+#define VKGEN_CAST_SPEC_LANES 6
+#define VKGEN_CAST_SPEC_ACCESSES 7
+#define VKGEN_CAST_SPEC_RAGGED 8
+#define VKGEN_CAST_SPEC_STAGED_INPUTS 9
+#define VKGEN_CAST_SPEC_TILE_X 10
+#define VKGEN_CAST_SPEC_TILE_Y 11
+#define VKGEN_CAST_SPEC_TILE_Z 12
+#define VKGEN_CAST_SPEC_FIRST_Z_DIM 13
+#define VKGEN_CAST_SPEC_STAGE_CELLS 14
+#define VKGEN_CAST_SPEC_Y_LAYERS 15
+
+// 72 bytes, for storage=texture3d
+typedef struct vkgen_cast_push {
+  uint32_t sizes[4];  // uvec4
+  uint32_t brick_size[4];  // uvec4
+  uint32_t item_step[4];  // uvec4
+  uint32_t thread_masks;
+  uint32_t pitch_bits;
+  uint32_t channel_bricks;
+  uint32_t channel_bricks_magic;
+  uint32_t operand_dims[2];
+} vkgen_cast_push;
+VKGEN_CHECK_OFFSET(vkgen_cast_push, sizes, 0);
+VKGEN_CHECK_OFFSET(vkgen_cast_push, brick_size, 16);
+VKGEN_CHECK_OFFSET(vkgen_cast_push, item_step, 32);
+VKGEN_CHECK_OFFSET(vkgen_cast_push, thread_masks, 48);
+VKGEN_CHECK_OFFSET(vkgen_cast_push, pitch_bits, 52);
+VKGEN_CHECK_OFFSET(vkgen_cast_push, channel_bricks, 56);
+VKGEN_CHECK_OFFSET(vkgen_cast_push, channel_bricks_magic, 60);
+VKGEN_CHECK_OFFSET(vkgen_cast_push, operand_dims, 64);
+
+// 96 bytes, for storage=buffer
+typedef struct vkgen_cast_buffer_push {
+  uint32_t extent[3];  // uvec3
+  uint32_t across_magic;
+  uint32_t table[20];
+} vkgen_cast_buffer_push;
+VKGEN_CHECK_OFFSET(vkgen_cast_buffer_push, extent, 0);
+VKGEN_CHECK_OFFSET(vkgen_cast_buffer_push, across_magic, 12);
+VKGEN_CHECK_OFFSET(vkgen_cast_buffer_push, table, 16);
+
+// ---- causal_softmax --------------------------------------------------------------------------------------
+
+#define VKGEN_HAS_CAUSAL_SOFTMAX 1
+
+typedef enum vkgen_causal_softmax_op {
+  VKGEN_CAUSAL_SOFTMAX_OP_SOFTMAX = 0,
+  VKGEN_CAUSAL_SOFTMAX_OP_LOG_SOFTMAX = 1,
+} vkgen_causal_softmax_op;
+#define VKGEN_CAUSAL_SOFTMAX_OP_COUNT 2
+const char *vkgen_causal_softmax_op_name(vkgen_causal_softmax_op value);
+
+typedef struct vkgen_causal_softmax_key {
+  vkgen_causal_softmax_op op;
+  vkgen_dtype dtype;  // f32, f16, bf16
+  vkgen_packing packing;  // width, height, channels
+  vkgen_storage storage;  // texture3d, buffer
+} vkgen_causal_softmax_key;
+
+static inline vkgen_causal_softmax_key vkgen_causal_softmax_default_key(void) {
+  const vkgen_causal_softmax_key key = {
+    VKGEN_CAUSAL_SOFTMAX_OP_SOFTMAX,
+    VKGEN_DTYPE_F32,
+    VKGEN_PACKING_WIDTH,
+    VKGEN_STORAGE_TEXTURE3D,
+  };
+  return key;
+}
+
+const vkgen_variant *vkgen_causal_softmax_find(vkgen_causal_softmax_key key);
+
+#define VKGEN_CAUSAL_SOFTMAX_SPEC_PASS 3
+#define VKGEN_CAUSAL_SOFTMAX_SPEC_RESIDENT 4
+#define VKGEN_CAUSAL_SOFTMAX_SPEC_KEPT_LANES 5
+#define VKGEN_CAUSAL_SOFTMAX_SPEC_TEAMS 6
+#define VKGEN_CAUSAL_SOFTMAX_SPEC_WORKERS 7
+#define VKGEN_CAUSAL_SOFTMAX_SPEC_SLOTS 8
+#define VKGEN_CAUSAL_SOFTMAX_SPEC_ITEMS 9
+#define VKGEN_CAUSAL_SOFTMAX_SPEC_CELLS 10
+#define VKGEN_CAUSAL_SOFTMAX_SPEC_REDUCED_DIMS 11
+#define VKGEN_CAUSAL_SOFTMAX_SPEC_RAGGED_DIMS 12
+#define VKGEN_CAUSAL_SOFTMAX_SPEC_THREAD_BITS 13
+#define VKGEN_CAUSAL_SOFTMAX_SPEC_THREAD_SHIFTS 14
+#define VKGEN_CAUSAL_SOFTMAX_SPEC_PACK_COUNTS 15
+#define VKGEN_CAUSAL_SOFTMAX_SPEC_OUT_DIMS 16
+#define VKGEN_CAUSAL_SOFTMAX_SPEC_LANE_GAP 17
+#define VKGEN_CAUSAL_SOFTMAX_SPEC_RESULT_CELLS 18
+#define VKGEN_CAUSAL_SOFTMAX_SPEC_RANK 11
+#define VKGEN_CAUSAL_SOFTMAX_SPEC_REDUCED_RANK 12
+#define VKGEN_CAUSAL_SOFTMAX_SPEC_LEADER 13
+#define VKGEN_CAUSAL_SOFTMAX_SPEC_LANES 14
+#define VKGEN_CAUSAL_SOFTMAX_SPEC_ACCESSES 15
+#define VKGEN_CAUSAL_SOFTMAX_SPEC_RAGGED 16
+#define VKGEN_CAUSAL_SOFTMAX_SPEC_NEIGHBOURS 17
+#define VKGEN_CAUSAL_SOFTMAX_SPEC_SURE_ITEMS 18
+#define VKGEN_CAUSAL_SOFTMAX_SPEC_SPILLED_0 19
+#define VKGEN_CAUSAL_SOFTMAX_SPEC_SPILLED_1 20
+#define VKGEN_CAUSAL_SOFTMAX_SPEC_SPILLED_2 21
+#define VKGEN_CAUSAL_SOFTMAX_SPEC_SPILLED_3 22
+#define VKGEN_CAUSAL_SOFTMAX_SPEC_SPILLED_4 23
+#define VKGEN_CAUSAL_SOFTMAX_SPEC_SPILLED_5 24
+#define VKGEN_CAUSAL_SOFTMAX_SPEC_SPILLED_6 25
+#define VKGEN_CAUSAL_SOFTMAX_SPEC_SPILLED_7 26
+#define VKGEN_CAUSAL_SOFTMAX_SPEC_SPILLED_8 27
+#define VKGEN_CAUSAL_SOFTMAX_SPEC_SPILLED_9 28
+#define VKGEN_CAUSAL_SOFTMAX_SPEC_SPILLED_10 29
+
+// 52 bytes, for storage=texture3d
+typedef struct vkgen_causal_softmax_push {
+  uint32_t rounds;
+  uint32_t parts;
+  uint32_t row_count;
+  uint32_t channel_bricks;
+  uint32_t sizes[4];  // uvec4
+  uint32_t channel_bricks_magic;
+  uint32_t operand_dims[2];
+  float s_scale;
+  float s_offset;
+} vkgen_causal_softmax_push;
+VKGEN_CHECK_OFFSET(vkgen_causal_softmax_push, rounds, 0);
+VKGEN_CHECK_OFFSET(vkgen_causal_softmax_push, parts, 4);
+VKGEN_CHECK_OFFSET(vkgen_causal_softmax_push, row_count, 8);
+VKGEN_CHECK_OFFSET(vkgen_causal_softmax_push, channel_bricks, 12);
+VKGEN_CHECK_OFFSET(vkgen_causal_softmax_push, sizes, 16);
+VKGEN_CHECK_OFFSET(vkgen_causal_softmax_push, channel_bricks_magic, 32);
+VKGEN_CHECK_OFFSET(vkgen_causal_softmax_push, operand_dims, 36);
+VKGEN_CHECK_OFFSET(vkgen_causal_softmax_push, s_scale, 44);
+VKGEN_CHECK_OFFSET(vkgen_causal_softmax_push, s_offset, 48);
+
+// 128 bytes, for storage=buffer
+typedef struct vkgen_causal_softmax_buffer_push {
+  uint32_t rounds;
+  uint32_t parts;
+  uint32_t row_count;
+  uint32_t line_length;
+  uint32_t line_words;
+  uint32_t reduced_units;
+  uint32_t kept_units;
+  float s_scale;
+  float s_offset;
+  uint32_t table[23];
+} vkgen_causal_softmax_buffer_push;
+VKGEN_CHECK_OFFSET(vkgen_causal_softmax_buffer_push, rounds, 0);
+VKGEN_CHECK_OFFSET(vkgen_causal_softmax_buffer_push, parts, 4);
+VKGEN_CHECK_OFFSET(vkgen_causal_softmax_buffer_push, row_count, 8);
+VKGEN_CHECK_OFFSET(vkgen_causal_softmax_buffer_push, line_length, 12);
+VKGEN_CHECK_OFFSET(vkgen_causal_softmax_buffer_push, line_words, 16);
+VKGEN_CHECK_OFFSET(vkgen_causal_softmax_buffer_push, reduced_units, 20);
+VKGEN_CHECK_OFFSET(vkgen_causal_softmax_buffer_push, kept_units, 24);
+VKGEN_CHECK_OFFSET(vkgen_causal_softmax_buffer_push, s_scale, 28);
+VKGEN_CHECK_OFFSET(vkgen_causal_softmax_buffer_push, s_offset, 32);
+VKGEN_CHECK_OFFSET(vkgen_causal_softmax_buffer_push, table, 36);
+
+// ---- clamp -----------------------------------------------------------------------------------------------
+
+#define VKGEN_HAS_CLAMP 1
+
+typedef struct vkgen_clamp_key {
+  vkgen_dtype dtype;  // f32, f16, bf16, i32
+  vkgen_packing packing;  // width, height, channels
+  vkgen_storage storage;  // texture3d, buffer
+} vkgen_clamp_key;
+
+static inline vkgen_clamp_key vkgen_clamp_default_key(void) {
+  const vkgen_clamp_key key = {
+    VKGEN_DTYPE_F32,
+    VKGEN_PACKING_WIDTH,
+    VKGEN_STORAGE_TEXTURE3D,
+  };
+  return key;
+}
+
+const vkgen_variant *vkgen_clamp_find(vkgen_clamp_key key);
+
+#define VKGEN_CLAMP_SPEC_ITEMS 3
+#define VKGEN_CLAMP_SPEC_ITEM_DIM 4
+#define VKGEN_CLAMP_SPEC_STRATEGY 3
+#define VKGEN_CLAMP_SPEC_RANK 4
+#define VKGEN_CLAMP_SPEC_LANES 6
+#define VKGEN_CLAMP_SPEC_ACCESSES 7
+#define VKGEN_CLAMP_SPEC_RAGGED 8
+#define VKGEN_CLAMP_SPEC_STAGED_INPUTS 9
+#define VKGEN_CLAMP_SPEC_TILE_X 10
+#define VKGEN_CLAMP_SPEC_TILE_Y 11
+#define VKGEN_CLAMP_SPEC_TILE_Z 12
+#define VKGEN_CLAMP_SPEC_FIRST_Z_DIM 13
+#define VKGEN_CLAMP_SPEC_STAGE_CELLS 14
+#define VKGEN_CLAMP_SPEC_Y_LAYERS 15
+
+// 80 bytes, for dtype=f32,f16,bf16 storage=texture3d
+typedef struct vkgen_clamp_push {
+  uint32_t sizes[4];  // uvec4
+  uint32_t brick_size[4];  // uvec4
+  uint32_t item_step[4];  // uvec4
+  uint32_t thread_masks;
+  uint32_t pitch_bits;
+  uint32_t channel_bricks;
+  uint32_t channel_bricks_magic;
+  uint32_t operand_dims[2];
+  float s_min;
+  float s_max;
+} vkgen_clamp_push;
+VKGEN_CHECK_OFFSET(vkgen_clamp_push, sizes, 0);
+VKGEN_CHECK_OFFSET(vkgen_clamp_push, brick_size, 16);
+VKGEN_CHECK_OFFSET(vkgen_clamp_push, item_step, 32);
+VKGEN_CHECK_OFFSET(vkgen_clamp_push, thread_masks, 48);
+VKGEN_CHECK_OFFSET(vkgen_clamp_push, pitch_bits, 52);
+VKGEN_CHECK_OFFSET(vkgen_clamp_push, channel_bricks, 56);
+VKGEN_CHECK_OFFSET(vkgen_clamp_push, channel_bricks_magic, 60);
+VKGEN_CHECK_OFFSET(vkgen_clamp_push, operand_dims, 64);
+VKGEN_CHECK_OFFSET(vkgen_clamp_push, s_min, 72);
+VKGEN_CHECK_OFFSET(vkgen_clamp_push, s_max, 76);
+
+// 104 bytes, for dtype=f32,f16,bf16 storage=buffer
+typedef struct vkgen_clamp_f32_buffer_push {
+  uint32_t extent[3];  // uvec3
+  uint32_t across_magic;
+  float s_min;
+  float s_max;
+  uint32_t table[20];
+} vkgen_clamp_f32_buffer_push;
+VKGEN_CHECK_OFFSET(vkgen_clamp_f32_buffer_push, extent, 0);
+VKGEN_CHECK_OFFSET(vkgen_clamp_f32_buffer_push, across_magic, 12);
+VKGEN_CHECK_OFFSET(vkgen_clamp_f32_buffer_push, s_min, 16);
+VKGEN_CHECK_OFFSET(vkgen_clamp_f32_buffer_push, s_max, 20);
+VKGEN_CHECK_OFFSET(vkgen_clamp_f32_buffer_push, table, 24);
+
+// 80 bytes, for dtype=i32 storage=texture3d
+typedef struct vkgen_clamp_i32_width_texture3d_push {
+  uint32_t sizes[4];  // uvec4
+  uint32_t brick_size[4];  // uvec4
+  uint32_t item_step[4];  // uvec4
+  uint32_t thread_masks;
+  uint32_t pitch_bits;
+  uint32_t channel_bricks;
+  uint32_t channel_bricks_magic;
+  uint32_t operand_dims[2];
+  int32_t s_min;
+  int32_t s_max;
+} vkgen_clamp_i32_width_texture3d_push;
+VKGEN_CHECK_OFFSET(vkgen_clamp_i32_width_texture3d_push, sizes, 0);
+VKGEN_CHECK_OFFSET(vkgen_clamp_i32_width_texture3d_push, brick_size, 16);
+VKGEN_CHECK_OFFSET(vkgen_clamp_i32_width_texture3d_push, item_step, 32);
+VKGEN_CHECK_OFFSET(vkgen_clamp_i32_width_texture3d_push, thread_masks, 48);
+VKGEN_CHECK_OFFSET(vkgen_clamp_i32_width_texture3d_push, pitch_bits, 52);
+VKGEN_CHECK_OFFSET(vkgen_clamp_i32_width_texture3d_push, channel_bricks, 56);
+VKGEN_CHECK_OFFSET(vkgen_clamp_i32_width_texture3d_push, channel_bricks_magic, 60);
+VKGEN_CHECK_OFFSET(vkgen_clamp_i32_width_texture3d_push, operand_dims, 64);
+VKGEN_CHECK_OFFSET(vkgen_clamp_i32_width_texture3d_push, s_min, 72);
+VKGEN_CHECK_OFFSET(vkgen_clamp_i32_width_texture3d_push, s_max, 76);
+
+// 104 bytes, for clamp_i32_buffer
+typedef struct vkgen_clamp_i32_buffer_push {
+  uint32_t extent[3];  // uvec3
+  uint32_t across_magic;
+  int32_t s_min;
+  int32_t s_max;
+  uint32_t table[20];
+} vkgen_clamp_i32_buffer_push;
+VKGEN_CHECK_OFFSET(vkgen_clamp_i32_buffer_push, extent, 0);
+VKGEN_CHECK_OFFSET(vkgen_clamp_i32_buffer_push, across_magic, 12);
+VKGEN_CHECK_OFFSET(vkgen_clamp_i32_buffer_push, s_min, 16);
+VKGEN_CHECK_OFFSET(vkgen_clamp_i32_buffer_push, s_max, 20);
+VKGEN_CHECK_OFFSET(vkgen_clamp_i32_buffer_push, table, 24);
+
+// ---- compare ---------------------------------------------------------------------------------------------
+
+#define VKGEN_HAS_COMPARE 1
+
+typedef enum vkgen_compare_op {
+  VKGEN_COMPARE_OP_EQ = 0,
+  VKGEN_COMPARE_OP_NE = 1,
+  VKGEN_COMPARE_OP_LT = 2,
+  VKGEN_COMPARE_OP_LE = 3,
+  VKGEN_COMPARE_OP_GT = 4,
+  VKGEN_COMPARE_OP_GE = 5,
+} vkgen_compare_op;
+#define VKGEN_COMPARE_OP_COUNT 6
+const char *vkgen_compare_op_name(vkgen_compare_op value);
+
+typedef struct vkgen_compare_key {
+  vkgen_compare_op op;
+  vkgen_dtype dtype;  // f32, f16, bf16, i32
+  vkgen_packing packing;  // width, height, channels
+  vkgen_storage storage;  // texture3d, buffer
+} vkgen_compare_key;
+
+static inline vkgen_compare_key vkgen_compare_default_key(void) {
+  const vkgen_compare_key key = {
+    VKGEN_COMPARE_OP_EQ,
+    VKGEN_DTYPE_F32,
+    VKGEN_PACKING_WIDTH,
+    VKGEN_STORAGE_TEXTURE3D,
+  };
+  return key;
+}
+
+const vkgen_variant *vkgen_compare_find(vkgen_compare_key key);
+
+#define VKGEN_COMPARE_SPEC_ITEMS 3
+#define VKGEN_COMPARE_SPEC_ITEM_DIM 4
+#define VKGEN_COMPARE_SPEC_STRATEGY 3
+#define VKGEN_COMPARE_SPEC_RANK 4
+#define VKGEN_COMPARE_SPEC_LANES 6
+#define VKGEN_COMPARE_SPEC_ACCESSES 7
+#define VKGEN_COMPARE_SPEC_RAGGED 8
+#define VKGEN_COMPARE_SPEC_STAGED_INPUTS 9
+#define VKGEN_COMPARE_SPEC_TILE_X 10
+#define VKGEN_COMPARE_SPEC_TILE_Y 11
+#define VKGEN_COMPARE_SPEC_TILE_Z 12
+#define VKGEN_COMPARE_SPEC_FIRST_Z_DIM 13
+#define VKGEN_COMPARE_SPEC_STAGE_CELLS 14
+#define VKGEN_COMPARE_SPEC_Y_LAYERS 15
+
+// 72 bytes, for storage=texture3d
+typedef struct vkgen_compare_push {
+  uint32_t sizes[4];  // uvec4
+  uint32_t brick_size[4];  // uvec4
+  uint32_t item_step[4];  // uvec4
+  uint32_t thread_masks;
+  uint32_t pitch_bits;
+  uint32_t channel_bricks;
+  uint32_t channel_bricks_magic;
+  uint32_t operand_dims[2];
+} vkgen_compare_push;
+VKGEN_CHECK_OFFSET(vkgen_compare_push, sizes, 0);
+VKGEN_CHECK_OFFSET(vkgen_compare_push, brick_size, 16);
+VKGEN_CHECK_OFFSET(vkgen_compare_push, item_step, 32);
+VKGEN_CHECK_OFFSET(vkgen_compare_push, thread_masks, 48);
+VKGEN_CHECK_OFFSET(vkgen_compare_push, pitch_bits, 52);
+VKGEN_CHECK_OFFSET(vkgen_compare_push, channel_bricks, 56);
+VKGEN_CHECK_OFFSET(vkgen_compare_push, channel_bricks_magic, 60);
+VKGEN_CHECK_OFFSET(vkgen_compare_push, operand_dims, 64);
+
+// 124 bytes, for storage=buffer
+typedef struct vkgen_compare_buffer_push {
+  uint32_t extent[3];  // uvec3
+  uint32_t across_magic;
+  uint32_t table[27];
+} vkgen_compare_buffer_push;
+VKGEN_CHECK_OFFSET(vkgen_compare_buffer_push, extent, 0);
+VKGEN_CHECK_OFFSET(vkgen_compare_buffer_push, across_magic, 12);
+VKGEN_CHECK_OFFSET(vkgen_compare_buffer_push, table, 16);
 
 // ---- conv2d ----------------------------------------------------------------------------------------------
 
@@ -475,6 +1340,176 @@ VKGEN_CHECK_OFFSET(vkgen_copy_offset_push, a_packed_size, 96);
 VKGEN_CHECK_OFFSET(vkgen_copy_offset_push, out_packed_size, 100);
 VKGEN_CHECK_OFFSET(vkgen_copy_offset_push, depth, 104);
 
+// ---- fill ------------------------------------------------------------------------------------------------
+
+#define VKGEN_HAS_FILL 1
+
+typedef struct vkgen_fill_key {
+  vkgen_dtype dtype;  // f32, f16, bf16, i32, i8, u8, bool
+  vkgen_packing packing;  // width, height, channels
+  vkgen_storage storage;  // texture3d, buffer
+} vkgen_fill_key;
+
+static inline vkgen_fill_key vkgen_fill_default_key(void) {
+  const vkgen_fill_key key = {
+    VKGEN_DTYPE_F32,
+    VKGEN_PACKING_WIDTH,
+    VKGEN_STORAGE_TEXTURE3D,
+  };
+  return key;
+}
+
+const vkgen_variant *vkgen_fill_find(vkgen_fill_key key);
+
+#define VKGEN_FILL_SPEC_ITEMS 3
+#define VKGEN_FILL_SPEC_ITEM_DIM 4
+#define VKGEN_FILL_SPEC_STRATEGY 3
+#define VKGEN_FILL_SPEC_RANK 4
+#define VKGEN_FILL_SPEC_LANES 6
+#define VKGEN_FILL_SPEC_ACCESSES 7
+#define VKGEN_FILL_SPEC_RAGGED 8
+#define VKGEN_FILL_SPEC_STAGED_INPUTS 9
+#define VKGEN_FILL_SPEC_TILE_X 10
+#define VKGEN_FILL_SPEC_TILE_Y 11
+#define VKGEN_FILL_SPEC_TILE_Z 12
+#define VKGEN_FILL_SPEC_FIRST_Z_DIM 13
+#define VKGEN_FILL_SPEC_STAGE_CELLS 14
+#define VKGEN_FILL_SPEC_Y_LAYERS 15
+
+// 76 bytes, for dtype=f32,f16,bf16 storage=texture3d
+typedef struct vkgen_fill_push {
+  uint32_t sizes[4];  // uvec4
+  uint32_t brick_size[4];  // uvec4
+  uint32_t item_step[4];  // uvec4
+  uint32_t thread_masks;
+  uint32_t pitch_bits;
+  uint32_t channel_bricks;
+  uint32_t channel_bricks_magic;
+  uint32_t operand_dims[2];
+  float s_value;
+} vkgen_fill_push;
+VKGEN_CHECK_OFFSET(vkgen_fill_push, sizes, 0);
+VKGEN_CHECK_OFFSET(vkgen_fill_push, brick_size, 16);
+VKGEN_CHECK_OFFSET(vkgen_fill_push, item_step, 32);
+VKGEN_CHECK_OFFSET(vkgen_fill_push, thread_masks, 48);
+VKGEN_CHECK_OFFSET(vkgen_fill_push, pitch_bits, 52);
+VKGEN_CHECK_OFFSET(vkgen_fill_push, channel_bricks, 56);
+VKGEN_CHECK_OFFSET(vkgen_fill_push, channel_bricks_magic, 60);
+VKGEN_CHECK_OFFSET(vkgen_fill_push, operand_dims, 64);
+VKGEN_CHECK_OFFSET(vkgen_fill_push, s_value, 72);
+
+// 72 bytes, for dtype=f32,f16,bf16 storage=buffer
+typedef struct vkgen_fill_f32_buffer_push {
+  uint32_t extent[3];  // uvec3
+  uint32_t across_magic;
+  float s_value;
+  uint32_t table[13];
+} vkgen_fill_f32_buffer_push;
+VKGEN_CHECK_OFFSET(vkgen_fill_f32_buffer_push, extent, 0);
+VKGEN_CHECK_OFFSET(vkgen_fill_f32_buffer_push, across_magic, 12);
+VKGEN_CHECK_OFFSET(vkgen_fill_f32_buffer_push, s_value, 16);
+VKGEN_CHECK_OFFSET(vkgen_fill_f32_buffer_push, table, 20);
+
+// 76 bytes, for dtype=i32,i8,u8,bool storage=texture3d
+typedef struct vkgen_fill_i32_width_texture3d_push {
+  uint32_t sizes[4];  // uvec4
+  uint32_t brick_size[4];  // uvec4
+  uint32_t item_step[4];  // uvec4
+  uint32_t thread_masks;
+  uint32_t pitch_bits;
+  uint32_t channel_bricks;
+  uint32_t channel_bricks_magic;
+  uint32_t operand_dims[2];
+  int32_t s_value;
+} vkgen_fill_i32_width_texture3d_push;
+VKGEN_CHECK_OFFSET(vkgen_fill_i32_width_texture3d_push, sizes, 0);
+VKGEN_CHECK_OFFSET(vkgen_fill_i32_width_texture3d_push, brick_size, 16);
+VKGEN_CHECK_OFFSET(vkgen_fill_i32_width_texture3d_push, item_step, 32);
+VKGEN_CHECK_OFFSET(vkgen_fill_i32_width_texture3d_push, thread_masks, 48);
+VKGEN_CHECK_OFFSET(vkgen_fill_i32_width_texture3d_push, pitch_bits, 52);
+VKGEN_CHECK_OFFSET(vkgen_fill_i32_width_texture3d_push, channel_bricks, 56);
+VKGEN_CHECK_OFFSET(vkgen_fill_i32_width_texture3d_push, channel_bricks_magic, 60);
+VKGEN_CHECK_OFFSET(vkgen_fill_i32_width_texture3d_push, operand_dims, 64);
+VKGEN_CHECK_OFFSET(vkgen_fill_i32_width_texture3d_push, s_value, 72);
+
+// 72 bytes, for dtype=i32,i8,u8,bool storage=buffer
+typedef struct vkgen_fill_i32_buffer_push {
+  uint32_t extent[3];  // uvec3
+  uint32_t across_magic;
+  int32_t s_value;
+  uint32_t table[13];
+} vkgen_fill_i32_buffer_push;
+VKGEN_CHECK_OFFSET(vkgen_fill_i32_buffer_push, extent, 0);
+VKGEN_CHECK_OFFSET(vkgen_fill_i32_buffer_push, across_magic, 12);
+VKGEN_CHECK_OFFSET(vkgen_fill_i32_buffer_push, s_value, 16);
+VKGEN_CHECK_OFFSET(vkgen_fill_i32_buffer_push, table, 20);
+
+// ---- geglu -----------------------------------------------------------------------------------------------
+
+#define VKGEN_HAS_GEGLU 1
+
+typedef struct vkgen_geglu_key {
+  vkgen_dtype dtype;  // f32, f16, bf16
+  vkgen_packing packing;  // width, height, channels
+  vkgen_storage storage;  // texture3d, buffer
+} vkgen_geglu_key;
+
+static inline vkgen_geglu_key vkgen_geglu_default_key(void) {
+  const vkgen_geglu_key key = {
+    VKGEN_DTYPE_F32,
+    VKGEN_PACKING_WIDTH,
+    VKGEN_STORAGE_TEXTURE3D,
+  };
+  return key;
+}
+
+const vkgen_variant *vkgen_geglu_find(vkgen_geglu_key key);
+
+#define VKGEN_GEGLU_SPEC_ITEMS 3
+#define VKGEN_GEGLU_SPEC_ITEM_DIM 4
+#define VKGEN_GEGLU_SPEC_STRATEGY 3
+#define VKGEN_GEGLU_SPEC_RANK 4
+#define VKGEN_GEGLU_SPEC_LANES 6
+#define VKGEN_GEGLU_SPEC_ACCESSES 7
+#define VKGEN_GEGLU_SPEC_RAGGED 8
+#define VKGEN_GEGLU_SPEC_STAGED_INPUTS 9
+#define VKGEN_GEGLU_SPEC_TILE_X 10
+#define VKGEN_GEGLU_SPEC_TILE_Y 11
+#define VKGEN_GEGLU_SPEC_TILE_Z 12
+#define VKGEN_GEGLU_SPEC_FIRST_Z_DIM 13
+#define VKGEN_GEGLU_SPEC_STAGE_CELLS 14
+#define VKGEN_GEGLU_SPEC_Y_LAYERS 15
+
+// 72 bytes, for storage=texture3d
+typedef struct vkgen_geglu_push {
+  uint32_t sizes[4];  // uvec4
+  uint32_t brick_size[4];  // uvec4
+  uint32_t item_step[4];  // uvec4
+  uint32_t thread_masks;
+  uint32_t pitch_bits;
+  uint32_t channel_bricks;
+  uint32_t channel_bricks_magic;
+  uint32_t operand_dims[2];
+} vkgen_geglu_push;
+VKGEN_CHECK_OFFSET(vkgen_geglu_push, sizes, 0);
+VKGEN_CHECK_OFFSET(vkgen_geglu_push, brick_size, 16);
+VKGEN_CHECK_OFFSET(vkgen_geglu_push, item_step, 32);
+VKGEN_CHECK_OFFSET(vkgen_geglu_push, thread_masks, 48);
+VKGEN_CHECK_OFFSET(vkgen_geglu_push, pitch_bits, 52);
+VKGEN_CHECK_OFFSET(vkgen_geglu_push, channel_bricks, 56);
+VKGEN_CHECK_OFFSET(vkgen_geglu_push, channel_bricks_magic, 60);
+VKGEN_CHECK_OFFSET(vkgen_geglu_push, operand_dims, 64);
+
+// 124 bytes, for storage=buffer
+typedef struct vkgen_geglu_buffer_push {
+  uint32_t extent[3];  // uvec3
+  uint32_t across_magic;
+  uint32_t table[27];
+} vkgen_geglu_buffer_push;
+VKGEN_CHECK_OFFSET(vkgen_geglu_buffer_push, extent, 0);
+VKGEN_CHECK_OFFSET(vkgen_geglu_buffer_push, across_magic, 12);
+VKGEN_CHECK_OFFSET(vkgen_geglu_buffer_push, table, 16);
+
 // ---- index_select ----------------------------------------------------------------------------------------
 
 #define VKGEN_HAS_INDEX_SELECT 1
@@ -547,6 +1582,189 @@ VKGEN_CHECK_OFFSET(vkgen_index_select_buffer_push, magics, 92);
 VKGEN_CHECK_OFFSET(vkgen_index_select_buffer_push, origin, 112);
 VKGEN_CHECK_OFFSET(vkgen_index_select_buffer_push, count, 116);
 VKGEN_CHECK_OFFSET(vkgen_index_select_buffer_push, fill_bits, 120);
+
+// ---- layer_norm ------------------------------------------------------------------------------------------
+
+#define VKGEN_HAS_LAYER_NORM 1
+
+typedef enum vkgen_layer_norm_row {
+  VKGEN_LAYER_NORM_ROW_WHOLE = 0,
+  VKGEN_LAYER_NORM_ROW_SPLIT = 1,
+} vkgen_layer_norm_row;
+#define VKGEN_LAYER_NORM_ROW_COUNT 2
+const char *vkgen_layer_norm_row_name(vkgen_layer_norm_row value);
+
+typedef struct vkgen_layer_norm_key {
+  vkgen_dtype dtype;  // f32, f16, bf16
+  vkgen_packing packing;  // width, height, channels
+  vkgen_storage storage;  // texture3d, buffer
+  vkgen_layer_norm_row row;
+} vkgen_layer_norm_key;
+
+static inline vkgen_layer_norm_key vkgen_layer_norm_default_key(void) {
+  const vkgen_layer_norm_key key = {
+    VKGEN_DTYPE_F32,
+    VKGEN_PACKING_WIDTH,
+    VKGEN_STORAGE_TEXTURE3D,
+    VKGEN_LAYER_NORM_ROW_WHOLE,
+  };
+  return key;
+}
+
+const vkgen_variant *vkgen_layer_norm_find(vkgen_layer_norm_key key);
+
+#define VKGEN_LAYER_NORM_SPEC_PASS 3
+#define VKGEN_LAYER_NORM_SPEC_RESIDENT 4
+#define VKGEN_LAYER_NORM_SPEC_KEPT_LANES 5
+#define VKGEN_LAYER_NORM_SPEC_TEAMS 6
+#define VKGEN_LAYER_NORM_SPEC_WORKERS 7
+#define VKGEN_LAYER_NORM_SPEC_SLOTS 8
+#define VKGEN_LAYER_NORM_SPEC_ITEMS 9
+#define VKGEN_LAYER_NORM_SPEC_CELLS 10
+#define VKGEN_LAYER_NORM_SPEC_REDUCED_DIMS 11
+#define VKGEN_LAYER_NORM_SPEC_RAGGED_DIMS 12
+#define VKGEN_LAYER_NORM_SPEC_THREAD_BITS 13
+#define VKGEN_LAYER_NORM_SPEC_THREAD_SHIFTS 14
+#define VKGEN_LAYER_NORM_SPEC_PACK_COUNTS 15
+#define VKGEN_LAYER_NORM_SPEC_OUT_DIMS 16
+#define VKGEN_LAYER_NORM_SPEC_LANE_GAP 17
+#define VKGEN_LAYER_NORM_SPEC_RESULT_CELLS 18
+#define VKGEN_LAYER_NORM_SPEC_LEFT_OUT 19
+#define VKGEN_LAYER_NORM_SPEC_RANK 11
+#define VKGEN_LAYER_NORM_SPEC_REDUCED_RANK 12
+#define VKGEN_LAYER_NORM_SPEC_LEADER 13
+#define VKGEN_LAYER_NORM_SPEC_LANES 14
+#define VKGEN_LAYER_NORM_SPEC_ACCESSES 15
+#define VKGEN_LAYER_NORM_SPEC_RAGGED 16
+#define VKGEN_LAYER_NORM_SPEC_NEIGHBOURS 17
+#define VKGEN_LAYER_NORM_SPEC_SURE_ITEMS 18
+#define VKGEN_LAYER_NORM_SPEC_SPILLED_0 20
+#define VKGEN_LAYER_NORM_SPEC_SPILLED_1 21
+#define VKGEN_LAYER_NORM_SPEC_SPILLED_2 22
+#define VKGEN_LAYER_NORM_SPEC_SPILLED_3 23
+#define VKGEN_LAYER_NORM_SPEC_SPILLED_4 24
+#define VKGEN_LAYER_NORM_SPEC_SPILLED_5 25
+#define VKGEN_LAYER_NORM_SPEC_SPILLED_6 26
+#define VKGEN_LAYER_NORM_SPEC_SPILLED_7 27
+#define VKGEN_LAYER_NORM_SPEC_SPILLED_8 28
+#define VKGEN_LAYER_NORM_SPEC_SPILLED_9 29
+#define VKGEN_LAYER_NORM_SPEC_SPILLED_10 30
+
+// 52 bytes, for storage=texture3d
+typedef struct vkgen_layer_norm_push {
+  uint32_t rounds;
+  uint32_t parts;
+  uint32_t row_count;
+  uint32_t channel_bricks;
+  uint32_t sizes[4];  // uvec4
+  uint32_t channel_bricks_magic;
+  uint32_t operand_dims[2];
+  float s_eps;
+  int32_t row_length;
+} vkgen_layer_norm_push;
+VKGEN_CHECK_OFFSET(vkgen_layer_norm_push, rounds, 0);
+VKGEN_CHECK_OFFSET(vkgen_layer_norm_push, parts, 4);
+VKGEN_CHECK_OFFSET(vkgen_layer_norm_push, row_count, 8);
+VKGEN_CHECK_OFFSET(vkgen_layer_norm_push, channel_bricks, 12);
+VKGEN_CHECK_OFFSET(vkgen_layer_norm_push, sizes, 16);
+VKGEN_CHECK_OFFSET(vkgen_layer_norm_push, channel_bricks_magic, 32);
+VKGEN_CHECK_OFFSET(vkgen_layer_norm_push, operand_dims, 36);
+VKGEN_CHECK_OFFSET(vkgen_layer_norm_push, s_eps, 44);
+VKGEN_CHECK_OFFSET(vkgen_layer_norm_push, row_length, 48);
+
+// 128 bytes, for storage=buffer
+typedef struct vkgen_layer_norm_buffer_push {
+  uint32_t rounds;
+  uint32_t parts;
+  uint32_t row_count;
+  uint32_t line_length;
+  uint32_t line_words;
+  uint32_t reduced_units;
+  uint32_t kept_units;
+  float s_eps;
+  int32_t row_length;
+  uint32_t table[23];
+} vkgen_layer_norm_buffer_push;
+VKGEN_CHECK_OFFSET(vkgen_layer_norm_buffer_push, rounds, 0);
+VKGEN_CHECK_OFFSET(vkgen_layer_norm_buffer_push, parts, 4);
+VKGEN_CHECK_OFFSET(vkgen_layer_norm_buffer_push, row_count, 8);
+VKGEN_CHECK_OFFSET(vkgen_layer_norm_buffer_push, line_length, 12);
+VKGEN_CHECK_OFFSET(vkgen_layer_norm_buffer_push, line_words, 16);
+VKGEN_CHECK_OFFSET(vkgen_layer_norm_buffer_push, reduced_units, 20);
+VKGEN_CHECK_OFFSET(vkgen_layer_norm_buffer_push, kept_units, 24);
+VKGEN_CHECK_OFFSET(vkgen_layer_norm_buffer_push, s_eps, 28);
+VKGEN_CHECK_OFFSET(vkgen_layer_norm_buffer_push, row_length, 32);
+VKGEN_CHECK_OFFSET(vkgen_layer_norm_buffer_push, table, 36);
+
+// ---- leaky_relu ------------------------------------------------------------------------------------------
+
+#define VKGEN_HAS_LEAKY_RELU 1
+
+typedef struct vkgen_leaky_relu_key {
+  vkgen_dtype dtype;  // f32, f16, bf16
+  vkgen_packing packing;  // width, height, channels
+  vkgen_storage storage;  // texture3d, buffer
+} vkgen_leaky_relu_key;
+
+static inline vkgen_leaky_relu_key vkgen_leaky_relu_default_key(void) {
+  const vkgen_leaky_relu_key key = {
+    VKGEN_DTYPE_F32,
+    VKGEN_PACKING_WIDTH,
+    VKGEN_STORAGE_TEXTURE3D,
+  };
+  return key;
+}
+
+const vkgen_variant *vkgen_leaky_relu_find(vkgen_leaky_relu_key key);
+
+#define VKGEN_LEAKY_RELU_SPEC_ITEMS 3
+#define VKGEN_LEAKY_RELU_SPEC_ITEM_DIM 4
+#define VKGEN_LEAKY_RELU_SPEC_STRATEGY 3
+#define VKGEN_LEAKY_RELU_SPEC_RANK 4
+#define VKGEN_LEAKY_RELU_SPEC_LANES 6
+#define VKGEN_LEAKY_RELU_SPEC_ACCESSES 7
+#define VKGEN_LEAKY_RELU_SPEC_RAGGED 8
+#define VKGEN_LEAKY_RELU_SPEC_STAGED_INPUTS 9
+#define VKGEN_LEAKY_RELU_SPEC_TILE_X 10
+#define VKGEN_LEAKY_RELU_SPEC_TILE_Y 11
+#define VKGEN_LEAKY_RELU_SPEC_TILE_Z 12
+#define VKGEN_LEAKY_RELU_SPEC_FIRST_Z_DIM 13
+#define VKGEN_LEAKY_RELU_SPEC_STAGE_CELLS 14
+#define VKGEN_LEAKY_RELU_SPEC_Y_LAYERS 15
+
+// 76 bytes, for storage=texture3d
+typedef struct vkgen_leaky_relu_push {
+  uint32_t sizes[4];  // uvec4
+  uint32_t brick_size[4];  // uvec4
+  uint32_t item_step[4];  // uvec4
+  uint32_t thread_masks;
+  uint32_t pitch_bits;
+  uint32_t channel_bricks;
+  uint32_t channel_bricks_magic;
+  uint32_t operand_dims[2];
+  float s_negative_slope;
+} vkgen_leaky_relu_push;
+VKGEN_CHECK_OFFSET(vkgen_leaky_relu_push, sizes, 0);
+VKGEN_CHECK_OFFSET(vkgen_leaky_relu_push, brick_size, 16);
+VKGEN_CHECK_OFFSET(vkgen_leaky_relu_push, item_step, 32);
+VKGEN_CHECK_OFFSET(vkgen_leaky_relu_push, thread_masks, 48);
+VKGEN_CHECK_OFFSET(vkgen_leaky_relu_push, pitch_bits, 52);
+VKGEN_CHECK_OFFSET(vkgen_leaky_relu_push, channel_bricks, 56);
+VKGEN_CHECK_OFFSET(vkgen_leaky_relu_push, channel_bricks_magic, 60);
+VKGEN_CHECK_OFFSET(vkgen_leaky_relu_push, operand_dims, 64);
+VKGEN_CHECK_OFFSET(vkgen_leaky_relu_push, s_negative_slope, 72);
+
+// 100 bytes, for storage=buffer
+typedef struct vkgen_leaky_relu_buffer_push {
+  uint32_t extent[3];  // uvec3
+  uint32_t across_magic;
+  float s_negative_slope;
+  uint32_t table[20];
+} vkgen_leaky_relu_buffer_push;
+VKGEN_CHECK_OFFSET(vkgen_leaky_relu_buffer_push, extent, 0);
+VKGEN_CHECK_OFFSET(vkgen_leaky_relu_buffer_push, across_magic, 12);
+VKGEN_CHECK_OFFSET(vkgen_leaky_relu_buffer_push, s_negative_slope, 16);
+VKGEN_CHECK_OFFSET(vkgen_leaky_relu_buffer_push, table, 20);
 
 // ---- linear ----------------------------------------------------------------------------------------------
 
@@ -677,6 +1895,190 @@ VKGEN_CHECK_OFFSET(vkgen_linear_final_push, count, 80);
 VKGEN_CHECK_OFFSET(vkgen_linear_final_push, parts, 84);
 VKGEN_CHECK_OFFSET(vkgen_linear_final_push, bias_dim, 88);
 VKGEN_CHECK_OFFSET(vkgen_linear_final_push, has_bias, 92);
+
+// ---- log_softmax -----------------------------------------------------------------------------------------
+
+#define VKGEN_HAS_LOG_SOFTMAX 1
+
+typedef struct vkgen_log_softmax_key {
+  vkgen_dtype dtype;  // f32, f16, bf16
+  vkgen_packing packing;  // width, height, channels
+  vkgen_storage storage;  // texture3d, buffer
+} vkgen_log_softmax_key;
+
+static inline vkgen_log_softmax_key vkgen_log_softmax_default_key(void) {
+  const vkgen_log_softmax_key key = {
+    VKGEN_DTYPE_F32,
+    VKGEN_PACKING_WIDTH,
+    VKGEN_STORAGE_TEXTURE3D,
+  };
+  return key;
+}
+
+const vkgen_variant *vkgen_log_softmax_find(vkgen_log_softmax_key key);
+
+#define VKGEN_LOG_SOFTMAX_SPEC_PASS 3
+#define VKGEN_LOG_SOFTMAX_SPEC_RESIDENT 4
+#define VKGEN_LOG_SOFTMAX_SPEC_KEPT_LANES 5
+#define VKGEN_LOG_SOFTMAX_SPEC_TEAMS 6
+#define VKGEN_LOG_SOFTMAX_SPEC_WORKERS 7
+#define VKGEN_LOG_SOFTMAX_SPEC_SLOTS 8
+#define VKGEN_LOG_SOFTMAX_SPEC_ITEMS 9
+#define VKGEN_LOG_SOFTMAX_SPEC_CELLS 10
+#define VKGEN_LOG_SOFTMAX_SPEC_REDUCED_DIMS 11
+#define VKGEN_LOG_SOFTMAX_SPEC_RAGGED_DIMS 12
+#define VKGEN_LOG_SOFTMAX_SPEC_THREAD_BITS 13
+#define VKGEN_LOG_SOFTMAX_SPEC_THREAD_SHIFTS 14
+#define VKGEN_LOG_SOFTMAX_SPEC_PACK_COUNTS 15
+#define VKGEN_LOG_SOFTMAX_SPEC_OUT_DIMS 16
+#define VKGEN_LOG_SOFTMAX_SPEC_LANE_GAP 17
+#define VKGEN_LOG_SOFTMAX_SPEC_RESULT_CELLS 18
+#define VKGEN_LOG_SOFTMAX_SPEC_RANK 11
+#define VKGEN_LOG_SOFTMAX_SPEC_REDUCED_RANK 12
+#define VKGEN_LOG_SOFTMAX_SPEC_LEADER 13
+#define VKGEN_LOG_SOFTMAX_SPEC_LANES 14
+#define VKGEN_LOG_SOFTMAX_SPEC_ACCESSES 15
+#define VKGEN_LOG_SOFTMAX_SPEC_RAGGED 16
+#define VKGEN_LOG_SOFTMAX_SPEC_NEIGHBOURS 17
+#define VKGEN_LOG_SOFTMAX_SPEC_SURE_ITEMS 18
+
+// 44 bytes, for storage=texture3d
+typedef struct vkgen_log_softmax_push {
+  uint32_t rounds;
+  uint32_t parts;
+  uint32_t row_count;
+  uint32_t channel_bricks;
+  uint32_t sizes[4];  // uvec4
+  uint32_t channel_bricks_magic;
+  uint32_t operand_dims[2];
+} vkgen_log_softmax_push;
+VKGEN_CHECK_OFFSET(vkgen_log_softmax_push, rounds, 0);
+VKGEN_CHECK_OFFSET(vkgen_log_softmax_push, parts, 4);
+VKGEN_CHECK_OFFSET(vkgen_log_softmax_push, row_count, 8);
+VKGEN_CHECK_OFFSET(vkgen_log_softmax_push, channel_bricks, 12);
+VKGEN_CHECK_OFFSET(vkgen_log_softmax_push, sizes, 16);
+VKGEN_CHECK_OFFSET(vkgen_log_softmax_push, channel_bricks_magic, 32);
+VKGEN_CHECK_OFFSET(vkgen_log_softmax_push, operand_dims, 36);
+
+// 108 bytes, for storage=buffer
+typedef struct vkgen_log_softmax_buffer_push {
+  uint32_t rounds;
+  uint32_t parts;
+  uint32_t row_count;
+  uint32_t line_length;
+  uint32_t line_words;
+  uint32_t reduced_units;
+  uint32_t kept_units;
+  uint32_t table[20];
+} vkgen_log_softmax_buffer_push;
+VKGEN_CHECK_OFFSET(vkgen_log_softmax_buffer_push, rounds, 0);
+VKGEN_CHECK_OFFSET(vkgen_log_softmax_buffer_push, parts, 4);
+VKGEN_CHECK_OFFSET(vkgen_log_softmax_buffer_push, row_count, 8);
+VKGEN_CHECK_OFFSET(vkgen_log_softmax_buffer_push, line_length, 12);
+VKGEN_CHECK_OFFSET(vkgen_log_softmax_buffer_push, line_words, 16);
+VKGEN_CHECK_OFFSET(vkgen_log_softmax_buffer_push, reduced_units, 20);
+VKGEN_CHECK_OFFSET(vkgen_log_softmax_buffer_push, kept_units, 24);
+VKGEN_CHECK_OFFSET(vkgen_log_softmax_buffer_push, table, 28);
+
+// ---- masked_softmax --------------------------------------------------------------------------------------
+
+#define VKGEN_HAS_MASKED_SOFTMAX 1
+
+typedef enum vkgen_masked_softmax_op {
+  VKGEN_MASKED_SOFTMAX_OP_SOFTMAX = 0,
+  VKGEN_MASKED_SOFTMAX_OP_LOG_SOFTMAX = 1,
+} vkgen_masked_softmax_op;
+#define VKGEN_MASKED_SOFTMAX_OP_COUNT 2
+const char *vkgen_masked_softmax_op_name(vkgen_masked_softmax_op value);
+
+typedef struct vkgen_masked_softmax_key {
+  vkgen_masked_softmax_op op;
+  vkgen_dtype dtype;  // f32, f16, bf16
+  vkgen_packing packing;  // width, height, channels
+  vkgen_storage storage;  // texture3d, buffer
+} vkgen_masked_softmax_key;
+
+static inline vkgen_masked_softmax_key vkgen_masked_softmax_default_key(void) {
+  const vkgen_masked_softmax_key key = {
+    VKGEN_MASKED_SOFTMAX_OP_SOFTMAX,
+    VKGEN_DTYPE_F32,
+    VKGEN_PACKING_WIDTH,
+    VKGEN_STORAGE_TEXTURE3D,
+  };
+  return key;
+}
+
+const vkgen_variant *vkgen_masked_softmax_find(vkgen_masked_softmax_key key);
+
+#define VKGEN_MASKED_SOFTMAX_SPEC_PASS 3
+#define VKGEN_MASKED_SOFTMAX_SPEC_RESIDENT 4
+#define VKGEN_MASKED_SOFTMAX_SPEC_KEPT_LANES 5
+#define VKGEN_MASKED_SOFTMAX_SPEC_TEAMS 6
+#define VKGEN_MASKED_SOFTMAX_SPEC_WORKERS 7
+#define VKGEN_MASKED_SOFTMAX_SPEC_SLOTS 8
+#define VKGEN_MASKED_SOFTMAX_SPEC_ITEMS 9
+#define VKGEN_MASKED_SOFTMAX_SPEC_CELLS 10
+#define VKGEN_MASKED_SOFTMAX_SPEC_REDUCED_DIMS 11
+#define VKGEN_MASKED_SOFTMAX_SPEC_RAGGED_DIMS 12
+#define VKGEN_MASKED_SOFTMAX_SPEC_THREAD_BITS 13
+#define VKGEN_MASKED_SOFTMAX_SPEC_THREAD_SHIFTS 14
+#define VKGEN_MASKED_SOFTMAX_SPEC_PACK_COUNTS 15
+#define VKGEN_MASKED_SOFTMAX_SPEC_OUT_DIMS 16
+#define VKGEN_MASKED_SOFTMAX_SPEC_LANE_GAP 17
+#define VKGEN_MASKED_SOFTMAX_SPEC_RESULT_CELLS 18
+#define VKGEN_MASKED_SOFTMAX_SPEC_RANK 11
+#define VKGEN_MASKED_SOFTMAX_SPEC_REDUCED_RANK 12
+#define VKGEN_MASKED_SOFTMAX_SPEC_LEADER 13
+#define VKGEN_MASKED_SOFTMAX_SPEC_LANES 14
+#define VKGEN_MASKED_SOFTMAX_SPEC_ACCESSES 15
+#define VKGEN_MASKED_SOFTMAX_SPEC_RAGGED 16
+#define VKGEN_MASKED_SOFTMAX_SPEC_NEIGHBOURS 17
+#define VKGEN_MASKED_SOFTMAX_SPEC_SURE_ITEMS 18
+#define VKGEN_MASKED_SOFTMAX_SPEC_SPILLED_0 19
+#define VKGEN_MASKED_SOFTMAX_SPEC_SPILLED_1 20
+#define VKGEN_MASKED_SOFTMAX_SPEC_SPILLED_2 21
+
+// 48 bytes, for storage=texture3d
+typedef struct vkgen_masked_softmax_push {
+  uint32_t rounds;
+  uint32_t parts;
+  uint32_t row_count;
+  uint32_t channel_bricks;
+  uint32_t sizes[4];  // uvec4
+  uint32_t channel_bricks_magic;
+  uint32_t operand_dims[2];
+  float s_scale;
+} vkgen_masked_softmax_push;
+VKGEN_CHECK_OFFSET(vkgen_masked_softmax_push, rounds, 0);
+VKGEN_CHECK_OFFSET(vkgen_masked_softmax_push, parts, 4);
+VKGEN_CHECK_OFFSET(vkgen_masked_softmax_push, row_count, 8);
+VKGEN_CHECK_OFFSET(vkgen_masked_softmax_push, channel_bricks, 12);
+VKGEN_CHECK_OFFSET(vkgen_masked_softmax_push, sizes, 16);
+VKGEN_CHECK_OFFSET(vkgen_masked_softmax_push, channel_bricks_magic, 32);
+VKGEN_CHECK_OFFSET(vkgen_masked_softmax_push, operand_dims, 36);
+VKGEN_CHECK_OFFSET(vkgen_masked_softmax_push, s_scale, 44);
+
+// 128 bytes, for storage=buffer
+typedef struct vkgen_masked_softmax_buffer_push {
+  uint32_t rounds;
+  uint32_t parts;
+  uint32_t row_count;
+  uint32_t line_length;
+  uint32_t line_words;
+  uint32_t reduced_units;
+  uint32_t kept_units;
+  float s_scale;
+  uint32_t table[24];
+} vkgen_masked_softmax_buffer_push;
+VKGEN_CHECK_OFFSET(vkgen_masked_softmax_buffer_push, rounds, 0);
+VKGEN_CHECK_OFFSET(vkgen_masked_softmax_buffer_push, parts, 4);
+VKGEN_CHECK_OFFSET(vkgen_masked_softmax_buffer_push, row_count, 8);
+VKGEN_CHECK_OFFSET(vkgen_masked_softmax_buffer_push, line_length, 12);
+VKGEN_CHECK_OFFSET(vkgen_masked_softmax_buffer_push, line_words, 16);
+VKGEN_CHECK_OFFSET(vkgen_masked_softmax_buffer_push, reduced_units, 20);
+VKGEN_CHECK_OFFSET(vkgen_masked_softmax_buffer_push, kept_units, 24);
+VKGEN_CHECK_OFFSET(vkgen_masked_softmax_buffer_push, s_scale, 28);
+VKGEN_CHECK_OFFSET(vkgen_masked_softmax_buffer_push, table, 32);
 
 // ---- matmul ----------------------------------------------------------------------------------------------
 
@@ -1226,6 +2628,471 @@ VKGEN_CHECK_OFFSET(vkgen_reduce_f64_push, count, 108);
 VKGEN_CHECK_OFFSET(vkgen_reduce_f64_push, alpha, 112);
 VKGEN_CHECK_OFFSET(vkgen_reduce_f64_push, beta, 120);
 
+// ---- rms_norm --------------------------------------------------------------------------------------------
+
+#define VKGEN_HAS_RMS_NORM 1
+
+typedef struct vkgen_rms_norm_key {
+  vkgen_dtype dtype;  // f32, f16, bf16
+  vkgen_packing packing;  // width, height, channels
+  vkgen_storage storage;  // texture3d, buffer
+} vkgen_rms_norm_key;
+
+static inline vkgen_rms_norm_key vkgen_rms_norm_default_key(void) {
+  const vkgen_rms_norm_key key = {
+    VKGEN_DTYPE_F32,
+    VKGEN_PACKING_WIDTH,
+    VKGEN_STORAGE_TEXTURE3D,
+  };
+  return key;
+}
+
+const vkgen_variant *vkgen_rms_norm_find(vkgen_rms_norm_key key);
+
+#define VKGEN_RMS_NORM_SPEC_PASS 3
+#define VKGEN_RMS_NORM_SPEC_RESIDENT 4
+#define VKGEN_RMS_NORM_SPEC_KEPT_LANES 5
+#define VKGEN_RMS_NORM_SPEC_TEAMS 6
+#define VKGEN_RMS_NORM_SPEC_WORKERS 7
+#define VKGEN_RMS_NORM_SPEC_SLOTS 8
+#define VKGEN_RMS_NORM_SPEC_ITEMS 9
+#define VKGEN_RMS_NORM_SPEC_CELLS 10
+#define VKGEN_RMS_NORM_SPEC_REDUCED_DIMS 11
+#define VKGEN_RMS_NORM_SPEC_RAGGED_DIMS 12
+#define VKGEN_RMS_NORM_SPEC_THREAD_BITS 13
+#define VKGEN_RMS_NORM_SPEC_THREAD_SHIFTS 14
+#define VKGEN_RMS_NORM_SPEC_PACK_COUNTS 15
+#define VKGEN_RMS_NORM_SPEC_OUT_DIMS 16
+#define VKGEN_RMS_NORM_SPEC_LANE_GAP 17
+#define VKGEN_RMS_NORM_SPEC_RESULT_CELLS 18
+#define VKGEN_RMS_NORM_SPEC_LEFT_OUT 19
+#define VKGEN_RMS_NORM_SPEC_RANK 11
+#define VKGEN_RMS_NORM_SPEC_REDUCED_RANK 12
+#define VKGEN_RMS_NORM_SPEC_LEADER 13
+#define VKGEN_RMS_NORM_SPEC_LANES 14
+#define VKGEN_RMS_NORM_SPEC_ACCESSES 15
+#define VKGEN_RMS_NORM_SPEC_RAGGED 16
+#define VKGEN_RMS_NORM_SPEC_NEIGHBOURS 17
+#define VKGEN_RMS_NORM_SPEC_SURE_ITEMS 18
+#define VKGEN_RMS_NORM_SPEC_SPILLED_0 20
+#define VKGEN_RMS_NORM_SPEC_SPILLED_1 21
+#define VKGEN_RMS_NORM_SPEC_SPILLED_2 22
+#define VKGEN_RMS_NORM_SPEC_SPILLED_3 23
+
+// 52 bytes, for storage=texture3d
+typedef struct vkgen_rms_norm_push {
+  uint32_t rounds;
+  uint32_t parts;
+  uint32_t row_count;
+  uint32_t channel_bricks;
+  uint32_t sizes[4];  // uvec4
+  uint32_t channel_bricks_magic;
+  uint32_t operand_dims[2];
+  float s_eps;
+  int32_t row_length;
+} vkgen_rms_norm_push;
+VKGEN_CHECK_OFFSET(vkgen_rms_norm_push, rounds, 0);
+VKGEN_CHECK_OFFSET(vkgen_rms_norm_push, parts, 4);
+VKGEN_CHECK_OFFSET(vkgen_rms_norm_push, row_count, 8);
+VKGEN_CHECK_OFFSET(vkgen_rms_norm_push, channel_bricks, 12);
+VKGEN_CHECK_OFFSET(vkgen_rms_norm_push, sizes, 16);
+VKGEN_CHECK_OFFSET(vkgen_rms_norm_push, channel_bricks_magic, 32);
+VKGEN_CHECK_OFFSET(vkgen_rms_norm_push, operand_dims, 36);
+VKGEN_CHECK_OFFSET(vkgen_rms_norm_push, s_eps, 44);
+VKGEN_CHECK_OFFSET(vkgen_rms_norm_push, row_length, 48);
+
+// 128 bytes, for storage=buffer
+typedef struct vkgen_rms_norm_buffer_push {
+  uint32_t rounds;
+  uint32_t parts;
+  uint32_t row_count;
+  uint32_t line_length;
+  uint32_t line_words;
+  uint32_t reduced_units;
+  uint32_t kept_units;
+  float s_eps;
+  int32_t row_length;
+  uint32_t table[23];
+} vkgen_rms_norm_buffer_push;
+VKGEN_CHECK_OFFSET(vkgen_rms_norm_buffer_push, rounds, 0);
+VKGEN_CHECK_OFFSET(vkgen_rms_norm_buffer_push, parts, 4);
+VKGEN_CHECK_OFFSET(vkgen_rms_norm_buffer_push, row_count, 8);
+VKGEN_CHECK_OFFSET(vkgen_rms_norm_buffer_push, line_length, 12);
+VKGEN_CHECK_OFFSET(vkgen_rms_norm_buffer_push, line_words, 16);
+VKGEN_CHECK_OFFSET(vkgen_rms_norm_buffer_push, reduced_units, 20);
+VKGEN_CHECK_OFFSET(vkgen_rms_norm_buffer_push, kept_units, 24);
+VKGEN_CHECK_OFFSET(vkgen_rms_norm_buffer_push, s_eps, 28);
+VKGEN_CHECK_OFFSET(vkgen_rms_norm_buffer_push, row_length, 32);
+VKGEN_CHECK_OFFSET(vkgen_rms_norm_buffer_push, table, 36);
+
+// ---- rope ------------------------------------------------------------------------------------------------
+
+#define VKGEN_HAS_ROPE 1
+
+typedef enum vkgen_rope_row {
+  VKGEN_ROPE_ROW_WHOLE = 0,
+  VKGEN_ROPE_ROW_SPLIT = 1,
+} vkgen_rope_row;
+#define VKGEN_ROPE_ROW_COUNT 2
+const char *vkgen_rope_row_name(vkgen_rope_row value);
+
+typedef struct vkgen_rope_key {
+  vkgen_dtype dtype;  // f32, f16, bf16
+  vkgen_packing packing;  // width, height, channels
+  vkgen_storage storage;  // texture3d, buffer
+  vkgen_rope_row row;
+} vkgen_rope_key;
+
+static inline vkgen_rope_key vkgen_rope_default_key(void) {
+  const vkgen_rope_key key = {
+    VKGEN_DTYPE_F32,
+    VKGEN_PACKING_WIDTH,
+    VKGEN_STORAGE_TEXTURE3D,
+    VKGEN_ROPE_ROW_WHOLE,
+  };
+  return key;
+}
+
+const vkgen_variant *vkgen_rope_find(vkgen_rope_key key);
+
+#define VKGEN_ROPE_SPEC_PASS 3
+#define VKGEN_ROPE_SPEC_RESIDENT 4
+#define VKGEN_ROPE_SPEC_KEPT_LANES 5
+#define VKGEN_ROPE_SPEC_TEAMS 6
+#define VKGEN_ROPE_SPEC_WORKERS 7
+#define VKGEN_ROPE_SPEC_SLOTS 8
+#define VKGEN_ROPE_SPEC_ITEMS 9
+#define VKGEN_ROPE_SPEC_CELLS 10
+#define VKGEN_ROPE_SPEC_REDUCED_DIMS 11
+#define VKGEN_ROPE_SPEC_RAGGED_DIMS 12
+#define VKGEN_ROPE_SPEC_THREAD_BITS 13
+#define VKGEN_ROPE_SPEC_THREAD_SHIFTS 14
+#define VKGEN_ROPE_SPEC_PACK_COUNTS 15
+#define VKGEN_ROPE_SPEC_OUT_DIMS 16
+#define VKGEN_ROPE_SPEC_LANE_GAP 17
+#define VKGEN_ROPE_SPEC_RESULT_CELLS 18
+#define VKGEN_ROPE_SPEC_RANK 11
+#define VKGEN_ROPE_SPEC_REDUCED_RANK 12
+#define VKGEN_ROPE_SPEC_LEADER 13
+#define VKGEN_ROPE_SPEC_LANES 14
+#define VKGEN_ROPE_SPEC_ACCESSES 15
+#define VKGEN_ROPE_SPEC_RAGGED 16
+#define VKGEN_ROPE_SPEC_NEIGHBOURS 17
+#define VKGEN_ROPE_SPEC_SURE_ITEMS 18
+#define VKGEN_ROPE_SPEC_SPILLED_0 19
+#define VKGEN_ROPE_SPEC_SPILLED_1 20
+#define VKGEN_ROPE_SPEC_SPILLED_2 21
+#define VKGEN_ROPE_SPEC_SPILLED_3 22
+#define VKGEN_ROPE_SPEC_SPILLED_4 23
+#define VKGEN_ROPE_SPEC_SPILLED_5 24
+#define VKGEN_ROPE_SPEC_SPILLED_6 25
+#define VKGEN_ROPE_SPEC_SPILLED_7 26
+#define VKGEN_ROPE_SPEC_SPILLED_8 27
+#define VKGEN_ROPE_SPEC_SPILLED_9 28
+#define VKGEN_ROPE_SPEC_SPILLED_10 29
+#define VKGEN_ROPE_SPEC_SPILLED_11 30
+#define VKGEN_ROPE_SPEC_SPILLED_12 31
+#define VKGEN_ROPE_SPEC_SPILLED_13 32
+#define VKGEN_ROPE_SPEC_SPILLED_14 33
+#define VKGEN_ROPE_SPEC_SPILLED_15 34
+
+// 44 bytes, for storage=texture3d
+typedef struct vkgen_rope_push {
+  uint32_t rounds;
+  uint32_t parts;
+  uint32_t row_count;
+  uint32_t channel_bricks;
+  uint32_t sizes[4];  // uvec4
+  uint32_t channel_bricks_magic;
+  uint32_t operand_dims[2];
+} vkgen_rope_push;
+VKGEN_CHECK_OFFSET(vkgen_rope_push, rounds, 0);
+VKGEN_CHECK_OFFSET(vkgen_rope_push, parts, 4);
+VKGEN_CHECK_OFFSET(vkgen_rope_push, row_count, 8);
+VKGEN_CHECK_OFFSET(vkgen_rope_push, channel_bricks, 12);
+VKGEN_CHECK_OFFSET(vkgen_rope_push, sizes, 16);
+VKGEN_CHECK_OFFSET(vkgen_rope_push, channel_bricks_magic, 32);
+VKGEN_CHECK_OFFSET(vkgen_rope_push, operand_dims, 36);
+
+// 128 bytes, for storage=buffer
+typedef struct vkgen_rope_buffer_push {
+  uint32_t rounds;
+  uint32_t parts;
+  uint32_t row_count;
+  uint32_t line_length;
+  uint32_t line_words;
+  uint32_t reduced_units;
+  uint32_t kept_units;
+  uint32_t table[25];
+} vkgen_rope_buffer_push;
+VKGEN_CHECK_OFFSET(vkgen_rope_buffer_push, rounds, 0);
+VKGEN_CHECK_OFFSET(vkgen_rope_buffer_push, parts, 4);
+VKGEN_CHECK_OFFSET(vkgen_rope_buffer_push, row_count, 8);
+VKGEN_CHECK_OFFSET(vkgen_rope_buffer_push, line_length, 12);
+VKGEN_CHECK_OFFSET(vkgen_rope_buffer_push, line_words, 16);
+VKGEN_CHECK_OFFSET(vkgen_rope_buffer_push, reduced_units, 20);
+VKGEN_CHECK_OFFSET(vkgen_rope_buffer_push, kept_units, 24);
+VKGEN_CHECK_OFFSET(vkgen_rope_buffer_push, table, 28);
+
+// ---- rope_halves -----------------------------------------------------------------------------------------
+
+#define VKGEN_HAS_ROPE_HALVES 1
+
+typedef enum vkgen_rope_halves_row {
+  VKGEN_ROPE_HALVES_ROW_WHOLE = 0,
+  VKGEN_ROPE_HALVES_ROW_SPLIT = 1,
+} vkgen_rope_halves_row;
+#define VKGEN_ROPE_HALVES_ROW_COUNT 2
+const char *vkgen_rope_halves_row_name(vkgen_rope_halves_row value);
+
+typedef struct vkgen_rope_halves_key {
+  vkgen_dtype dtype;  // f32, f16, bf16
+  vkgen_packing packing;  // width, height, channels
+  vkgen_storage storage;  // texture3d, buffer
+  vkgen_rope_halves_row row;
+} vkgen_rope_halves_key;
+
+static inline vkgen_rope_halves_key vkgen_rope_halves_default_key(void) {
+  const vkgen_rope_halves_key key = {
+    VKGEN_DTYPE_F32,
+    VKGEN_PACKING_WIDTH,
+    VKGEN_STORAGE_TEXTURE3D,
+    VKGEN_ROPE_HALVES_ROW_WHOLE,
+  };
+  return key;
+}
+
+const vkgen_variant *vkgen_rope_halves_find(vkgen_rope_halves_key key);
+
+#define VKGEN_ROPE_HALVES_SPEC_PASS 3
+#define VKGEN_ROPE_HALVES_SPEC_RESIDENT 4
+#define VKGEN_ROPE_HALVES_SPEC_KEPT_LANES 5
+#define VKGEN_ROPE_HALVES_SPEC_TEAMS 6
+#define VKGEN_ROPE_HALVES_SPEC_WORKERS 7
+#define VKGEN_ROPE_HALVES_SPEC_SLOTS 8
+#define VKGEN_ROPE_HALVES_SPEC_ITEMS 9
+#define VKGEN_ROPE_HALVES_SPEC_CELLS 10
+#define VKGEN_ROPE_HALVES_SPEC_REDUCED_DIMS 11
+#define VKGEN_ROPE_HALVES_SPEC_RAGGED_DIMS 12
+#define VKGEN_ROPE_HALVES_SPEC_THREAD_BITS 13
+#define VKGEN_ROPE_HALVES_SPEC_THREAD_SHIFTS 14
+#define VKGEN_ROPE_HALVES_SPEC_PACK_COUNTS 15
+#define VKGEN_ROPE_HALVES_SPEC_OUT_DIMS 16
+#define VKGEN_ROPE_HALVES_SPEC_LANE_GAP 17
+#define VKGEN_ROPE_HALVES_SPEC_RESULT_CELLS 18
+#define VKGEN_ROPE_HALVES_SPEC_RANK 11
+#define VKGEN_ROPE_HALVES_SPEC_REDUCED_RANK 12
+#define VKGEN_ROPE_HALVES_SPEC_LEADER 13
+#define VKGEN_ROPE_HALVES_SPEC_LANES 14
+#define VKGEN_ROPE_HALVES_SPEC_ACCESSES 15
+#define VKGEN_ROPE_HALVES_SPEC_RAGGED 16
+#define VKGEN_ROPE_HALVES_SPEC_NEIGHBOURS 17
+#define VKGEN_ROPE_HALVES_SPEC_SURE_ITEMS 18
+#define VKGEN_ROPE_HALVES_SPEC_SPILLED_0 19
+#define VKGEN_ROPE_HALVES_SPEC_SPILLED_1 20
+#define VKGEN_ROPE_HALVES_SPEC_SPILLED_2 21
+#define VKGEN_ROPE_HALVES_SPEC_SPILLED_3 22
+#define VKGEN_ROPE_HALVES_SPEC_SPILLED_4 23
+#define VKGEN_ROPE_HALVES_SPEC_SPILLED_5 24
+#define VKGEN_ROPE_HALVES_SPEC_SPILLED_6 25
+#define VKGEN_ROPE_HALVES_SPEC_SPILLED_7 26
+#define VKGEN_ROPE_HALVES_SPEC_SPILLED_8 27
+#define VKGEN_ROPE_HALVES_SPEC_SPILLED_9 28
+#define VKGEN_ROPE_HALVES_SPEC_SPILLED_10 29
+#define VKGEN_ROPE_HALVES_SPEC_SPILLED_11 30
+#define VKGEN_ROPE_HALVES_SPEC_SPILLED_12 31
+#define VKGEN_ROPE_HALVES_SPEC_SPILLED_13 32
+#define VKGEN_ROPE_HALVES_SPEC_SPILLED_14 33
+#define VKGEN_ROPE_HALVES_SPEC_SPILLED_15 34
+
+// 44 bytes, for storage=texture3d
+typedef struct vkgen_rope_halves_push {
+  uint32_t rounds;
+  uint32_t parts;
+  uint32_t row_count;
+  uint32_t channel_bricks;
+  uint32_t sizes[4];  // uvec4
+  uint32_t channel_bricks_magic;
+  uint32_t operand_dims[2];
+} vkgen_rope_halves_push;
+VKGEN_CHECK_OFFSET(vkgen_rope_halves_push, rounds, 0);
+VKGEN_CHECK_OFFSET(vkgen_rope_halves_push, parts, 4);
+VKGEN_CHECK_OFFSET(vkgen_rope_halves_push, row_count, 8);
+VKGEN_CHECK_OFFSET(vkgen_rope_halves_push, channel_bricks, 12);
+VKGEN_CHECK_OFFSET(vkgen_rope_halves_push, sizes, 16);
+VKGEN_CHECK_OFFSET(vkgen_rope_halves_push, channel_bricks_magic, 32);
+VKGEN_CHECK_OFFSET(vkgen_rope_halves_push, operand_dims, 36);
+
+// 128 bytes, for storage=buffer
+typedef struct vkgen_rope_halves_buffer_push {
+  uint32_t rounds;
+  uint32_t parts;
+  uint32_t row_count;
+  uint32_t line_length;
+  uint32_t line_words;
+  uint32_t reduced_units;
+  uint32_t kept_units;
+  uint32_t table[25];
+} vkgen_rope_halves_buffer_push;
+VKGEN_CHECK_OFFSET(vkgen_rope_halves_buffer_push, rounds, 0);
+VKGEN_CHECK_OFFSET(vkgen_rope_halves_buffer_push, parts, 4);
+VKGEN_CHECK_OFFSET(vkgen_rope_halves_buffer_push, row_count, 8);
+VKGEN_CHECK_OFFSET(vkgen_rope_halves_buffer_push, line_length, 12);
+VKGEN_CHECK_OFFSET(vkgen_rope_halves_buffer_push, line_words, 16);
+VKGEN_CHECK_OFFSET(vkgen_rope_halves_buffer_push, reduced_units, 20);
+VKGEN_CHECK_OFFSET(vkgen_rope_halves_buffer_push, kept_units, 24);
+VKGEN_CHECK_OFFSET(vkgen_rope_halves_buffer_push, table, 28);
+
+// ---- softmax ---------------------------------------------------------------------------------------------
+
+#define VKGEN_HAS_SOFTMAX 1
+
+typedef struct vkgen_softmax_key {
+  vkgen_dtype dtype;  // f32, f16, bf16
+  vkgen_packing packing;  // width, height, channels
+  vkgen_storage storage;  // texture3d, buffer
+} vkgen_softmax_key;
+
+static inline vkgen_softmax_key vkgen_softmax_default_key(void) {
+  const vkgen_softmax_key key = {
+    VKGEN_DTYPE_F32,
+    VKGEN_PACKING_WIDTH,
+    VKGEN_STORAGE_TEXTURE3D,
+  };
+  return key;
+}
+
+const vkgen_variant *vkgen_softmax_find(vkgen_softmax_key key);
+
+#define VKGEN_SOFTMAX_SPEC_PASS 3
+#define VKGEN_SOFTMAX_SPEC_RESIDENT 4
+#define VKGEN_SOFTMAX_SPEC_KEPT_LANES 5
+#define VKGEN_SOFTMAX_SPEC_TEAMS 6
+#define VKGEN_SOFTMAX_SPEC_WORKERS 7
+#define VKGEN_SOFTMAX_SPEC_SLOTS 8
+#define VKGEN_SOFTMAX_SPEC_ITEMS 9
+#define VKGEN_SOFTMAX_SPEC_CELLS 10
+#define VKGEN_SOFTMAX_SPEC_REDUCED_DIMS 11
+#define VKGEN_SOFTMAX_SPEC_RAGGED_DIMS 12
+#define VKGEN_SOFTMAX_SPEC_THREAD_BITS 13
+#define VKGEN_SOFTMAX_SPEC_THREAD_SHIFTS 14
+#define VKGEN_SOFTMAX_SPEC_PACK_COUNTS 15
+#define VKGEN_SOFTMAX_SPEC_OUT_DIMS 16
+#define VKGEN_SOFTMAX_SPEC_LANE_GAP 17
+#define VKGEN_SOFTMAX_SPEC_RESULT_CELLS 18
+#define VKGEN_SOFTMAX_SPEC_RANK 11
+#define VKGEN_SOFTMAX_SPEC_REDUCED_RANK 12
+#define VKGEN_SOFTMAX_SPEC_LEADER 13
+#define VKGEN_SOFTMAX_SPEC_LANES 14
+#define VKGEN_SOFTMAX_SPEC_ACCESSES 15
+#define VKGEN_SOFTMAX_SPEC_RAGGED 16
+#define VKGEN_SOFTMAX_SPEC_NEIGHBOURS 17
+#define VKGEN_SOFTMAX_SPEC_SURE_ITEMS 18
+
+// 44 bytes, for storage=texture3d
+typedef struct vkgen_softmax_push {
+  uint32_t rounds;
+  uint32_t parts;
+  uint32_t row_count;
+  uint32_t channel_bricks;
+  uint32_t sizes[4];  // uvec4
+  uint32_t channel_bricks_magic;
+  uint32_t operand_dims[2];
+} vkgen_softmax_push;
+VKGEN_CHECK_OFFSET(vkgen_softmax_push, rounds, 0);
+VKGEN_CHECK_OFFSET(vkgen_softmax_push, parts, 4);
+VKGEN_CHECK_OFFSET(vkgen_softmax_push, row_count, 8);
+VKGEN_CHECK_OFFSET(vkgen_softmax_push, channel_bricks, 12);
+VKGEN_CHECK_OFFSET(vkgen_softmax_push, sizes, 16);
+VKGEN_CHECK_OFFSET(vkgen_softmax_push, channel_bricks_magic, 32);
+VKGEN_CHECK_OFFSET(vkgen_softmax_push, operand_dims, 36);
+
+// 108 bytes, for storage=buffer
+typedef struct vkgen_softmax_buffer_push {
+  uint32_t rounds;
+  uint32_t parts;
+  uint32_t row_count;
+  uint32_t line_length;
+  uint32_t line_words;
+  uint32_t reduced_units;
+  uint32_t kept_units;
+  uint32_t table[20];
+} vkgen_softmax_buffer_push;
+VKGEN_CHECK_OFFSET(vkgen_softmax_buffer_push, rounds, 0);
+VKGEN_CHECK_OFFSET(vkgen_softmax_buffer_push, parts, 4);
+VKGEN_CHECK_OFFSET(vkgen_softmax_buffer_push, row_count, 8);
+VKGEN_CHECK_OFFSET(vkgen_softmax_buffer_push, line_length, 12);
+VKGEN_CHECK_OFFSET(vkgen_softmax_buffer_push, line_words, 16);
+VKGEN_CHECK_OFFSET(vkgen_softmax_buffer_push, reduced_units, 20);
+VKGEN_CHECK_OFFSET(vkgen_softmax_buffer_push, kept_units, 24);
+VKGEN_CHECK_OFFSET(vkgen_softmax_buffer_push, table, 28);
+
+// ---- swiglu ----------------------------------------------------------------------------------------------
+
+#define VKGEN_HAS_SWIGLU 1
+
+typedef struct vkgen_swiglu_key {
+  vkgen_dtype dtype;  // f32, f16, bf16
+  vkgen_packing packing;  // width, height, channels
+  vkgen_storage storage;  // texture3d, buffer
+} vkgen_swiglu_key;
+
+static inline vkgen_swiglu_key vkgen_swiglu_default_key(void) {
+  const vkgen_swiglu_key key = {
+    VKGEN_DTYPE_F32,
+    VKGEN_PACKING_WIDTH,
+    VKGEN_STORAGE_TEXTURE3D,
+  };
+  return key;
+}
+
+const vkgen_variant *vkgen_swiglu_find(vkgen_swiglu_key key);
+
+#define VKGEN_SWIGLU_SPEC_ITEMS 3
+#define VKGEN_SWIGLU_SPEC_ITEM_DIM 4
+#define VKGEN_SWIGLU_SPEC_STRATEGY 3
+#define VKGEN_SWIGLU_SPEC_RANK 4
+#define VKGEN_SWIGLU_SPEC_LANES 6
+#define VKGEN_SWIGLU_SPEC_ACCESSES 7
+#define VKGEN_SWIGLU_SPEC_RAGGED 8
+#define VKGEN_SWIGLU_SPEC_STAGED_INPUTS 9
+#define VKGEN_SWIGLU_SPEC_TILE_X 10
+#define VKGEN_SWIGLU_SPEC_TILE_Y 11
+#define VKGEN_SWIGLU_SPEC_TILE_Z 12
+#define VKGEN_SWIGLU_SPEC_FIRST_Z_DIM 13
+#define VKGEN_SWIGLU_SPEC_STAGE_CELLS 14
+#define VKGEN_SWIGLU_SPEC_Y_LAYERS 15
+
+// 72 bytes, for storage=texture3d
+typedef struct vkgen_swiglu_push {
+  uint32_t sizes[4];  // uvec4
+  uint32_t brick_size[4];  // uvec4
+  uint32_t item_step[4];  // uvec4
+  uint32_t thread_masks;
+  uint32_t pitch_bits;
+  uint32_t channel_bricks;
+  uint32_t channel_bricks_magic;
+  uint32_t operand_dims[2];
+} vkgen_swiglu_push;
+VKGEN_CHECK_OFFSET(vkgen_swiglu_push, sizes, 0);
+VKGEN_CHECK_OFFSET(vkgen_swiglu_push, brick_size, 16);
+VKGEN_CHECK_OFFSET(vkgen_swiglu_push, item_step, 32);
+VKGEN_CHECK_OFFSET(vkgen_swiglu_push, thread_masks, 48);
+VKGEN_CHECK_OFFSET(vkgen_swiglu_push, pitch_bits, 52);
+VKGEN_CHECK_OFFSET(vkgen_swiglu_push, channel_bricks, 56);
+VKGEN_CHECK_OFFSET(vkgen_swiglu_push, channel_bricks_magic, 60);
+VKGEN_CHECK_OFFSET(vkgen_swiglu_push, operand_dims, 64);
+
+// 124 bytes, for storage=buffer
+typedef struct vkgen_swiglu_buffer_push {
+  uint32_t extent[3];  // uvec3
+  uint32_t across_magic;
+  uint32_t table[27];
+} vkgen_swiglu_buffer_push;
+VKGEN_CHECK_OFFSET(vkgen_swiglu_buffer_push, extent, 0);
+VKGEN_CHECK_OFFSET(vkgen_swiglu_buffer_push, across_magic, 12);
+VKGEN_CHECK_OFFSET(vkgen_swiglu_buffer_push, table, 16);
+
 // ---- unary -----------------------------------------------------------------------------------------------
 
 #define VKGEN_HAS_UNARY 1
@@ -1241,8 +3108,12 @@ typedef enum vkgen_unary_op {
   VKGEN_UNARY_OP_TANH = 7,
   VKGEN_UNARY_OP_GELU = 8,
   VKGEN_UNARY_OP_SILU = 9,
+  VKGEN_UNARY_OP_LOG = 10,
+  VKGEN_UNARY_OP_SIN = 11,
+  VKGEN_UNARY_OP_COS = 12,
+  VKGEN_UNARY_OP_HARDSWISH = 13,
 } vkgen_unary_op;
-#define VKGEN_UNARY_OP_COUNT 10
+#define VKGEN_UNARY_OP_COUNT 14
 const char *vkgen_unary_op_name(vkgen_unary_op value);
 
 typedef struct vkgen_unary_key {
@@ -1309,10 +3180,1132 @@ VKGEN_CHECK_OFFSET(vkgen_unary_buffer_push, extent, 0);
 VKGEN_CHECK_OFFSET(vkgen_unary_buffer_push, across_magic, 12);
 VKGEN_CHECK_OFFSET(vkgen_unary_buffer_push, table, 16);
 
+// ---- var -------------------------------------------------------------------------------------------------
+
+#define VKGEN_HAS_VAR 1
+
+typedef struct vkgen_var_key {
+  vkgen_dtype dtype;  // f32, f16, bf16
+  vkgen_packing packing;  // width, height, channels
+  vkgen_storage storage;  // texture3d, buffer
+} vkgen_var_key;
+
+static inline vkgen_var_key vkgen_var_default_key(void) {
+  const vkgen_var_key key = {
+    VKGEN_DTYPE_F32,
+    VKGEN_PACKING_WIDTH,
+    VKGEN_STORAGE_TEXTURE3D,
+  };
+  return key;
+}
+
+const vkgen_variant *vkgen_var_find(vkgen_var_key key);
+
+#define VKGEN_VAR_SPEC_PASS 3
+#define VKGEN_VAR_SPEC_RESIDENT 4
+#define VKGEN_VAR_SPEC_KEPT_LANES 5
+#define VKGEN_VAR_SPEC_TEAMS 6
+#define VKGEN_VAR_SPEC_WORKERS 7
+#define VKGEN_VAR_SPEC_SLOTS 8
+#define VKGEN_VAR_SPEC_ITEMS 9
+#define VKGEN_VAR_SPEC_CELLS 10
+#define VKGEN_VAR_SPEC_REDUCED_DIMS 11
+#define VKGEN_VAR_SPEC_RAGGED_DIMS 12
+#define VKGEN_VAR_SPEC_THREAD_BITS 13
+#define VKGEN_VAR_SPEC_THREAD_SHIFTS 14
+#define VKGEN_VAR_SPEC_PACK_COUNTS 15
+#define VKGEN_VAR_SPEC_OUT_DIMS 16
+#define VKGEN_VAR_SPEC_LANE_GAP 17
+#define VKGEN_VAR_SPEC_RESULT_CELLS 18
+#define VKGEN_VAR_SPEC_RANK 11
+#define VKGEN_VAR_SPEC_REDUCED_RANK 12
+#define VKGEN_VAR_SPEC_LEADER 13
+#define VKGEN_VAR_SPEC_LANES 14
+#define VKGEN_VAR_SPEC_ACCESSES 15
+#define VKGEN_VAR_SPEC_RAGGED 16
+#define VKGEN_VAR_SPEC_NEIGHBOURS 17
+#define VKGEN_VAR_SPEC_SURE_ITEMS 18
+
+// 52 bytes, for storage=texture3d
+typedef struct vkgen_var_push {
+  uint32_t rounds;
+  uint32_t parts;
+  uint32_t row_count;
+  uint32_t channel_bricks;
+  uint32_t sizes[4];  // uvec4
+  uint32_t channel_bricks_magic;
+  uint32_t operand_dims[2];
+  float s_correction;
+  int32_t row_length;
+} vkgen_var_push;
+VKGEN_CHECK_OFFSET(vkgen_var_push, rounds, 0);
+VKGEN_CHECK_OFFSET(vkgen_var_push, parts, 4);
+VKGEN_CHECK_OFFSET(vkgen_var_push, row_count, 8);
+VKGEN_CHECK_OFFSET(vkgen_var_push, channel_bricks, 12);
+VKGEN_CHECK_OFFSET(vkgen_var_push, sizes, 16);
+VKGEN_CHECK_OFFSET(vkgen_var_push, channel_bricks_magic, 32);
+VKGEN_CHECK_OFFSET(vkgen_var_push, operand_dims, 36);
+VKGEN_CHECK_OFFSET(vkgen_var_push, s_correction, 44);
+VKGEN_CHECK_OFFSET(vkgen_var_push, row_length, 48);
+
+// 116 bytes, for storage=buffer
+typedef struct vkgen_var_buffer_push {
+  uint32_t rounds;
+  uint32_t parts;
+  uint32_t row_count;
+  uint32_t line_length;
+  uint32_t line_words;
+  uint32_t reduced_units;
+  uint32_t kept_units;
+  float s_correction;
+  int32_t row_length;
+  uint32_t table[20];
+} vkgen_var_buffer_push;
+VKGEN_CHECK_OFFSET(vkgen_var_buffer_push, rounds, 0);
+VKGEN_CHECK_OFFSET(vkgen_var_buffer_push, parts, 4);
+VKGEN_CHECK_OFFSET(vkgen_var_buffer_push, row_count, 8);
+VKGEN_CHECK_OFFSET(vkgen_var_buffer_push, line_length, 12);
+VKGEN_CHECK_OFFSET(vkgen_var_buffer_push, line_words, 16);
+VKGEN_CHECK_OFFSET(vkgen_var_buffer_push, reduced_units, 20);
+VKGEN_CHECK_OFFSET(vkgen_var_buffer_push, kept_units, 24);
+VKGEN_CHECK_OFFSET(vkgen_var_buffer_push, s_correction, 28);
+VKGEN_CHECK_OFFSET(vkgen_var_buffer_push, row_length, 32);
+VKGEN_CHECK_OFFSET(vkgen_var_buffer_push, table, 36);
+
+// ---- where -----------------------------------------------------------------------------------------------
+
+#define VKGEN_HAS_WHERE 1
+
+typedef struct vkgen_where_key {
+  vkgen_dtype dtype;  // f32, f16, bf16, i32
+  vkgen_packing packing;  // width, height, channels
+  vkgen_storage storage;  // texture3d, buffer
+} vkgen_where_key;
+
+static inline vkgen_where_key vkgen_where_default_key(void) {
+  const vkgen_where_key key = {
+    VKGEN_DTYPE_F32,
+    VKGEN_PACKING_WIDTH,
+    VKGEN_STORAGE_TEXTURE3D,
+  };
+  return key;
+}
+
+const vkgen_variant *vkgen_where_find(vkgen_where_key key);
+
+#define VKGEN_WHERE_SPEC_ITEMS 3
+#define VKGEN_WHERE_SPEC_ITEM_DIM 4
+#define VKGEN_WHERE_SPEC_STRATEGY 3
+#define VKGEN_WHERE_SPEC_RANK 4
+#define VKGEN_WHERE_SPEC_LANES 6
+#define VKGEN_WHERE_SPEC_ACCESSES 7
+#define VKGEN_WHERE_SPEC_RAGGED 8
+#define VKGEN_WHERE_SPEC_STAGED_INPUTS 9
+#define VKGEN_WHERE_SPEC_TILE_X 10
+#define VKGEN_WHERE_SPEC_TILE_Y 11
+#define VKGEN_WHERE_SPEC_TILE_Z 12
+#define VKGEN_WHERE_SPEC_FIRST_Z_DIM 13
+#define VKGEN_WHERE_SPEC_STAGE_CELLS 14
+#define VKGEN_WHERE_SPEC_Y_LAYERS 15
+#define VKGEN_WHERE_SPEC_SPILLED_0 16
+#define VKGEN_WHERE_SPEC_SPILLED_1 17
+#define VKGEN_WHERE_SPEC_SPILLED_2 18
+#define VKGEN_WHERE_SPEC_SPILLED_3 19
+#define VKGEN_WHERE_SPEC_SPILLED_4 20
+#define VKGEN_WHERE_SPEC_SPILLED_5 21
+
+// 72 bytes, for storage=texture3d
+typedef struct vkgen_where_push {
+  uint32_t sizes[4];  // uvec4
+  uint32_t brick_size[4];  // uvec4
+  uint32_t item_step[4];  // uvec4
+  uint32_t thread_masks;
+  uint32_t pitch_bits;
+  uint32_t channel_bricks;
+  uint32_t channel_bricks_magic;
+  uint32_t operand_dims[2];
+} vkgen_where_push;
+VKGEN_CHECK_OFFSET(vkgen_where_push, sizes, 0);
+VKGEN_CHECK_OFFSET(vkgen_where_push, brick_size, 16);
+VKGEN_CHECK_OFFSET(vkgen_where_push, item_step, 32);
+VKGEN_CHECK_OFFSET(vkgen_where_push, thread_masks, 48);
+VKGEN_CHECK_OFFSET(vkgen_where_push, pitch_bits, 52);
+VKGEN_CHECK_OFFSET(vkgen_where_push, channel_bricks, 56);
+VKGEN_CHECK_OFFSET(vkgen_where_push, channel_bricks_magic, 60);
+VKGEN_CHECK_OFFSET(vkgen_where_push, operand_dims, 64);
+
+// 128 bytes, for storage=buffer
+typedef struct vkgen_where_buffer_push {
+  uint32_t extent[3];  // uvec3
+  uint32_t across_magic;
+  uint32_t table[28];
+} vkgen_where_buffer_push;
+VKGEN_CHECK_OFFSET(vkgen_where_buffer_push, extent, 0);
+VKGEN_CHECK_OFFSET(vkgen_where_buffer_push, across_magic, 12);
+VKGEN_CHECK_OFFSET(vkgen_where_buffer_push, table, 16);
+
 // ---- The same by axis value and by variant ---------------------------------------------------------------
 //
 // A name that starts with a family's, with one of its axis values, or with a variant's, means what the first such
 // variant has. So neither a filter nor a new axis value takes a name from a variant.
+
+typedef vkgen_add_rms_norm_push
+  vkgen_add_rms_norm_f32_push, vkgen_add_rms_norm_width_push,
+  vkgen_add_rms_norm_texture3d_push, vkgen_add_rms_norm_height_push,
+  vkgen_add_rms_norm_channels_push, vkgen_add_rms_norm_f16_push,
+  vkgen_add_rms_norm_bf16_push, vkgen_add_rms_norm_f32_width_texture3d_push,
+  vkgen_add_rms_norm_f32_height_texture3d_push, vkgen_add_rms_norm_f32_channels_texture3d_push,
+  vkgen_add_rms_norm_f16_width_texture3d_push, vkgen_add_rms_norm_f16_height_texture3d_push,
+  vkgen_add_rms_norm_f16_channels_texture3d_push, vkgen_add_rms_norm_bf16_width_texture3d_push,
+  vkgen_add_rms_norm_bf16_height_texture3d_push, vkgen_add_rms_norm_bf16_channels_texture3d_push;
+
+#define VKGEN_ADD_RMS_NORM_F32_SPEC_PASS 3
+#define VKGEN_ADD_RMS_NORM_WIDTH_SPEC_PASS 3
+#define VKGEN_ADD_RMS_NORM_TEXTURE3D_SPEC_PASS 3
+#define VKGEN_ADD_RMS_NORM_BUFFER_SPEC_PASS 3
+#define VKGEN_ADD_RMS_NORM_WHOLE_SPEC_PASS 3
+#define VKGEN_ADD_RMS_NORM_SPLIT_SPEC_PASS 3
+#define VKGEN_ADD_RMS_NORM_HEIGHT_SPEC_PASS 3
+#define VKGEN_ADD_RMS_NORM_CHANNELS_SPEC_PASS 3
+#define VKGEN_ADD_RMS_NORM_F16_SPEC_PASS 3
+#define VKGEN_ADD_RMS_NORM_BF16_SPEC_PASS 3
+#define VKGEN_ADD_RMS_NORM_F32_SPEC_RESIDENT 4
+#define VKGEN_ADD_RMS_NORM_WIDTH_SPEC_RESIDENT 4
+#define VKGEN_ADD_RMS_NORM_TEXTURE3D_SPEC_RESIDENT 4
+#define VKGEN_ADD_RMS_NORM_BUFFER_SPEC_RESIDENT 4
+#define VKGEN_ADD_RMS_NORM_WHOLE_SPEC_RESIDENT 4
+#define VKGEN_ADD_RMS_NORM_SPLIT_SPEC_RESIDENT 4
+#define VKGEN_ADD_RMS_NORM_HEIGHT_SPEC_RESIDENT 4
+#define VKGEN_ADD_RMS_NORM_CHANNELS_SPEC_RESIDENT 4
+#define VKGEN_ADD_RMS_NORM_F16_SPEC_RESIDENT 4
+#define VKGEN_ADD_RMS_NORM_BF16_SPEC_RESIDENT 4
+#define VKGEN_ADD_RMS_NORM_F32_SPEC_KEPT_LANES 5
+#define VKGEN_ADD_RMS_NORM_WIDTH_SPEC_KEPT_LANES 5
+#define VKGEN_ADD_RMS_NORM_TEXTURE3D_SPEC_KEPT_LANES 5
+#define VKGEN_ADD_RMS_NORM_BUFFER_SPEC_KEPT_LANES 5
+#define VKGEN_ADD_RMS_NORM_WHOLE_SPEC_KEPT_LANES 5
+#define VKGEN_ADD_RMS_NORM_SPLIT_SPEC_KEPT_LANES 5
+#define VKGEN_ADD_RMS_NORM_HEIGHT_SPEC_KEPT_LANES 5
+#define VKGEN_ADD_RMS_NORM_CHANNELS_SPEC_KEPT_LANES 5
+#define VKGEN_ADD_RMS_NORM_F16_SPEC_KEPT_LANES 5
+#define VKGEN_ADD_RMS_NORM_BF16_SPEC_KEPT_LANES 5
+#define VKGEN_ADD_RMS_NORM_F32_SPEC_TEAMS 6
+#define VKGEN_ADD_RMS_NORM_WIDTH_SPEC_TEAMS 6
+#define VKGEN_ADD_RMS_NORM_TEXTURE3D_SPEC_TEAMS 6
+#define VKGEN_ADD_RMS_NORM_BUFFER_SPEC_TEAMS 6
+#define VKGEN_ADD_RMS_NORM_WHOLE_SPEC_TEAMS 6
+#define VKGEN_ADD_RMS_NORM_SPLIT_SPEC_TEAMS 6
+#define VKGEN_ADD_RMS_NORM_HEIGHT_SPEC_TEAMS 6
+#define VKGEN_ADD_RMS_NORM_CHANNELS_SPEC_TEAMS 6
+#define VKGEN_ADD_RMS_NORM_F16_SPEC_TEAMS 6
+#define VKGEN_ADD_RMS_NORM_BF16_SPEC_TEAMS 6
+#define VKGEN_ADD_RMS_NORM_F32_SPEC_WORKERS 7
+#define VKGEN_ADD_RMS_NORM_WIDTH_SPEC_WORKERS 7
+#define VKGEN_ADD_RMS_NORM_TEXTURE3D_SPEC_WORKERS 7
+#define VKGEN_ADD_RMS_NORM_BUFFER_SPEC_WORKERS 7
+#define VKGEN_ADD_RMS_NORM_WHOLE_SPEC_WORKERS 7
+#define VKGEN_ADD_RMS_NORM_SPLIT_SPEC_WORKERS 7
+#define VKGEN_ADD_RMS_NORM_HEIGHT_SPEC_WORKERS 7
+#define VKGEN_ADD_RMS_NORM_CHANNELS_SPEC_WORKERS 7
+#define VKGEN_ADD_RMS_NORM_F16_SPEC_WORKERS 7
+#define VKGEN_ADD_RMS_NORM_BF16_SPEC_WORKERS 7
+#define VKGEN_ADD_RMS_NORM_F32_SPEC_SLOTS 8
+#define VKGEN_ADD_RMS_NORM_WIDTH_SPEC_SLOTS 8
+#define VKGEN_ADD_RMS_NORM_TEXTURE3D_SPEC_SLOTS 8
+#define VKGEN_ADD_RMS_NORM_BUFFER_SPEC_SLOTS 8
+#define VKGEN_ADD_RMS_NORM_WHOLE_SPEC_SLOTS 8
+#define VKGEN_ADD_RMS_NORM_SPLIT_SPEC_SLOTS 8
+#define VKGEN_ADD_RMS_NORM_HEIGHT_SPEC_SLOTS 8
+#define VKGEN_ADD_RMS_NORM_CHANNELS_SPEC_SLOTS 8
+#define VKGEN_ADD_RMS_NORM_F16_SPEC_SLOTS 8
+#define VKGEN_ADD_RMS_NORM_BF16_SPEC_SLOTS 8
+#define VKGEN_ADD_RMS_NORM_F32_SPEC_ITEMS 9
+#define VKGEN_ADD_RMS_NORM_WIDTH_SPEC_ITEMS 9
+#define VKGEN_ADD_RMS_NORM_TEXTURE3D_SPEC_ITEMS 9
+#define VKGEN_ADD_RMS_NORM_BUFFER_SPEC_ITEMS 9
+#define VKGEN_ADD_RMS_NORM_WHOLE_SPEC_ITEMS 9
+#define VKGEN_ADD_RMS_NORM_SPLIT_SPEC_ITEMS 9
+#define VKGEN_ADD_RMS_NORM_HEIGHT_SPEC_ITEMS 9
+#define VKGEN_ADD_RMS_NORM_CHANNELS_SPEC_ITEMS 9
+#define VKGEN_ADD_RMS_NORM_F16_SPEC_ITEMS 9
+#define VKGEN_ADD_RMS_NORM_BF16_SPEC_ITEMS 9
+#define VKGEN_ADD_RMS_NORM_F32_SPEC_CELLS 10
+#define VKGEN_ADD_RMS_NORM_WIDTH_SPEC_CELLS 10
+#define VKGEN_ADD_RMS_NORM_TEXTURE3D_SPEC_CELLS 10
+#define VKGEN_ADD_RMS_NORM_BUFFER_SPEC_CELLS 10
+#define VKGEN_ADD_RMS_NORM_WHOLE_SPEC_CELLS 10
+#define VKGEN_ADD_RMS_NORM_SPLIT_SPEC_CELLS 10
+#define VKGEN_ADD_RMS_NORM_HEIGHT_SPEC_CELLS 10
+#define VKGEN_ADD_RMS_NORM_CHANNELS_SPEC_CELLS 10
+#define VKGEN_ADD_RMS_NORM_F16_SPEC_CELLS 10
+#define VKGEN_ADD_RMS_NORM_BF16_SPEC_CELLS 10
+#define VKGEN_ADD_RMS_NORM_F32_SPEC_REDUCED_DIMS 11
+#define VKGEN_ADD_RMS_NORM_WIDTH_SPEC_REDUCED_DIMS 11
+#define VKGEN_ADD_RMS_NORM_TEXTURE3D_SPEC_REDUCED_DIMS 11
+#define VKGEN_ADD_RMS_NORM_HEIGHT_SPEC_REDUCED_DIMS 11
+#define VKGEN_ADD_RMS_NORM_CHANNELS_SPEC_REDUCED_DIMS 11
+#define VKGEN_ADD_RMS_NORM_F16_SPEC_REDUCED_DIMS 11
+#define VKGEN_ADD_RMS_NORM_BF16_SPEC_REDUCED_DIMS 11
+#define VKGEN_ADD_RMS_NORM_F32_SPEC_RAGGED_DIMS 12
+#define VKGEN_ADD_RMS_NORM_WIDTH_SPEC_RAGGED_DIMS 12
+#define VKGEN_ADD_RMS_NORM_TEXTURE3D_SPEC_RAGGED_DIMS 12
+#define VKGEN_ADD_RMS_NORM_HEIGHT_SPEC_RAGGED_DIMS 12
+#define VKGEN_ADD_RMS_NORM_CHANNELS_SPEC_RAGGED_DIMS 12
+#define VKGEN_ADD_RMS_NORM_F16_SPEC_RAGGED_DIMS 12
+#define VKGEN_ADD_RMS_NORM_BF16_SPEC_RAGGED_DIMS 12
+#define VKGEN_ADD_RMS_NORM_F32_SPEC_THREAD_BITS 13
+#define VKGEN_ADD_RMS_NORM_WIDTH_SPEC_THREAD_BITS 13
+#define VKGEN_ADD_RMS_NORM_TEXTURE3D_SPEC_THREAD_BITS 13
+#define VKGEN_ADD_RMS_NORM_HEIGHT_SPEC_THREAD_BITS 13
+#define VKGEN_ADD_RMS_NORM_CHANNELS_SPEC_THREAD_BITS 13
+#define VKGEN_ADD_RMS_NORM_F16_SPEC_THREAD_BITS 13
+#define VKGEN_ADD_RMS_NORM_BF16_SPEC_THREAD_BITS 13
+#define VKGEN_ADD_RMS_NORM_F32_SPEC_THREAD_SHIFTS 14
+#define VKGEN_ADD_RMS_NORM_WIDTH_SPEC_THREAD_SHIFTS 14
+#define VKGEN_ADD_RMS_NORM_TEXTURE3D_SPEC_THREAD_SHIFTS 14
+#define VKGEN_ADD_RMS_NORM_HEIGHT_SPEC_THREAD_SHIFTS 14
+#define VKGEN_ADD_RMS_NORM_CHANNELS_SPEC_THREAD_SHIFTS 14
+#define VKGEN_ADD_RMS_NORM_F16_SPEC_THREAD_SHIFTS 14
+#define VKGEN_ADD_RMS_NORM_BF16_SPEC_THREAD_SHIFTS 14
+#define VKGEN_ADD_RMS_NORM_F32_SPEC_PACK_COUNTS 15
+#define VKGEN_ADD_RMS_NORM_WIDTH_SPEC_PACK_COUNTS 15
+#define VKGEN_ADD_RMS_NORM_TEXTURE3D_SPEC_PACK_COUNTS 15
+#define VKGEN_ADD_RMS_NORM_HEIGHT_SPEC_PACK_COUNTS 15
+#define VKGEN_ADD_RMS_NORM_CHANNELS_SPEC_PACK_COUNTS 15
+#define VKGEN_ADD_RMS_NORM_F16_SPEC_PACK_COUNTS 15
+#define VKGEN_ADD_RMS_NORM_BF16_SPEC_PACK_COUNTS 15
+#define VKGEN_ADD_RMS_NORM_F32_SPEC_OUT_DIMS 16
+#define VKGEN_ADD_RMS_NORM_WIDTH_SPEC_OUT_DIMS 16
+#define VKGEN_ADD_RMS_NORM_TEXTURE3D_SPEC_OUT_DIMS 16
+#define VKGEN_ADD_RMS_NORM_HEIGHT_SPEC_OUT_DIMS 16
+#define VKGEN_ADD_RMS_NORM_CHANNELS_SPEC_OUT_DIMS 16
+#define VKGEN_ADD_RMS_NORM_F16_SPEC_OUT_DIMS 16
+#define VKGEN_ADD_RMS_NORM_BF16_SPEC_OUT_DIMS 16
+#define VKGEN_ADD_RMS_NORM_F32_SPEC_LANE_GAP 17
+#define VKGEN_ADD_RMS_NORM_WIDTH_SPEC_LANE_GAP 17
+#define VKGEN_ADD_RMS_NORM_TEXTURE3D_SPEC_LANE_GAP 17
+#define VKGEN_ADD_RMS_NORM_HEIGHT_SPEC_LANE_GAP 17
+#define VKGEN_ADD_RMS_NORM_CHANNELS_SPEC_LANE_GAP 17
+#define VKGEN_ADD_RMS_NORM_F16_SPEC_LANE_GAP 17
+#define VKGEN_ADD_RMS_NORM_BF16_SPEC_LANE_GAP 17
+#define VKGEN_ADD_RMS_NORM_F32_SPEC_RESULT_CELLS 18
+#define VKGEN_ADD_RMS_NORM_WIDTH_SPEC_RESULT_CELLS 18
+#define VKGEN_ADD_RMS_NORM_TEXTURE3D_SPEC_RESULT_CELLS 18
+#define VKGEN_ADD_RMS_NORM_HEIGHT_SPEC_RESULT_CELLS 18
+#define VKGEN_ADD_RMS_NORM_CHANNELS_SPEC_RESULT_CELLS 18
+#define VKGEN_ADD_RMS_NORM_F16_SPEC_RESULT_CELLS 18
+#define VKGEN_ADD_RMS_NORM_BF16_SPEC_RESULT_CELLS 18
+#define VKGEN_ADD_RMS_NORM_F32_SPEC_LEFT_OUT 19
+#define VKGEN_ADD_RMS_NORM_WIDTH_SPEC_LEFT_OUT 19
+#define VKGEN_ADD_RMS_NORM_TEXTURE3D_SPEC_LEFT_OUT 19
+#define VKGEN_ADD_RMS_NORM_BUFFER_SPEC_LEFT_OUT 19
+#define VKGEN_ADD_RMS_NORM_WHOLE_SPEC_LEFT_OUT 19
+#define VKGEN_ADD_RMS_NORM_SPLIT_SPEC_LEFT_OUT 19
+#define VKGEN_ADD_RMS_NORM_HEIGHT_SPEC_LEFT_OUT 19
+#define VKGEN_ADD_RMS_NORM_CHANNELS_SPEC_LEFT_OUT 19
+#define VKGEN_ADD_RMS_NORM_F16_SPEC_LEFT_OUT 19
+#define VKGEN_ADD_RMS_NORM_BF16_SPEC_LEFT_OUT 19
+
+typedef vkgen_add_rms_norm_buffer_push
+  vkgen_add_rms_norm_whole_push, vkgen_add_rms_norm_split_push,
+  vkgen_add_rms_norm_f32_buffer_whole_push, vkgen_add_rms_norm_f32_buffer_split_push,
+  vkgen_add_rms_norm_f16_buffer_whole_push, vkgen_add_rms_norm_f16_buffer_split_push,
+  vkgen_add_rms_norm_bf16_buffer_whole_push, vkgen_add_rms_norm_bf16_buffer_split_push;
+
+#define VKGEN_ADD_RMS_NORM_F32_SPEC_RANK 11
+#define VKGEN_ADD_RMS_NORM_BUFFER_SPEC_RANK 11
+#define VKGEN_ADD_RMS_NORM_WHOLE_SPEC_RANK 11
+#define VKGEN_ADD_RMS_NORM_SPLIT_SPEC_RANK 11
+#define VKGEN_ADD_RMS_NORM_F16_SPEC_RANK 11
+#define VKGEN_ADD_RMS_NORM_BF16_SPEC_RANK 11
+#define VKGEN_ADD_RMS_NORM_F32_SPEC_REDUCED_RANK 12
+#define VKGEN_ADD_RMS_NORM_BUFFER_SPEC_REDUCED_RANK 12
+#define VKGEN_ADD_RMS_NORM_WHOLE_SPEC_REDUCED_RANK 12
+#define VKGEN_ADD_RMS_NORM_SPLIT_SPEC_REDUCED_RANK 12
+#define VKGEN_ADD_RMS_NORM_F16_SPEC_REDUCED_RANK 12
+#define VKGEN_ADD_RMS_NORM_BF16_SPEC_REDUCED_RANK 12
+#define VKGEN_ADD_RMS_NORM_F32_SPEC_LEADER 13
+#define VKGEN_ADD_RMS_NORM_BUFFER_SPEC_LEADER 13
+#define VKGEN_ADD_RMS_NORM_WHOLE_SPEC_LEADER 13
+#define VKGEN_ADD_RMS_NORM_SPLIT_SPEC_LEADER 13
+#define VKGEN_ADD_RMS_NORM_F16_SPEC_LEADER 13
+#define VKGEN_ADD_RMS_NORM_BF16_SPEC_LEADER 13
+#define VKGEN_ADD_RMS_NORM_F32_SPEC_LANES 14
+#define VKGEN_ADD_RMS_NORM_BUFFER_SPEC_LANES 14
+#define VKGEN_ADD_RMS_NORM_WHOLE_SPEC_LANES 14
+#define VKGEN_ADD_RMS_NORM_SPLIT_SPEC_LANES 14
+#define VKGEN_ADD_RMS_NORM_F16_SPEC_LANES 14
+#define VKGEN_ADD_RMS_NORM_BF16_SPEC_LANES 14
+#define VKGEN_ADD_RMS_NORM_F32_SPEC_ACCESSES 15
+#define VKGEN_ADD_RMS_NORM_BUFFER_SPEC_ACCESSES 15
+#define VKGEN_ADD_RMS_NORM_WHOLE_SPEC_ACCESSES 15
+#define VKGEN_ADD_RMS_NORM_SPLIT_SPEC_ACCESSES 15
+#define VKGEN_ADD_RMS_NORM_F16_SPEC_ACCESSES 15
+#define VKGEN_ADD_RMS_NORM_BF16_SPEC_ACCESSES 15
+#define VKGEN_ADD_RMS_NORM_F32_SPEC_RAGGED 16
+#define VKGEN_ADD_RMS_NORM_BUFFER_SPEC_RAGGED 16
+#define VKGEN_ADD_RMS_NORM_WHOLE_SPEC_RAGGED 16
+#define VKGEN_ADD_RMS_NORM_SPLIT_SPEC_RAGGED 16
+#define VKGEN_ADD_RMS_NORM_F16_SPEC_RAGGED 16
+#define VKGEN_ADD_RMS_NORM_BF16_SPEC_RAGGED 16
+#define VKGEN_ADD_RMS_NORM_F32_SPEC_NEIGHBOURS 17
+#define VKGEN_ADD_RMS_NORM_BUFFER_SPEC_NEIGHBOURS 17
+#define VKGEN_ADD_RMS_NORM_WHOLE_SPEC_NEIGHBOURS 17
+#define VKGEN_ADD_RMS_NORM_SPLIT_SPEC_NEIGHBOURS 17
+#define VKGEN_ADD_RMS_NORM_F16_SPEC_NEIGHBOURS 17
+#define VKGEN_ADD_RMS_NORM_BF16_SPEC_NEIGHBOURS 17
+#define VKGEN_ADD_RMS_NORM_F32_SPEC_SURE_ITEMS 18
+#define VKGEN_ADD_RMS_NORM_BUFFER_SPEC_SURE_ITEMS 18
+#define VKGEN_ADD_RMS_NORM_WHOLE_SPEC_SURE_ITEMS 18
+#define VKGEN_ADD_RMS_NORM_SPLIT_SPEC_SURE_ITEMS 18
+#define VKGEN_ADD_RMS_NORM_F16_SPEC_SURE_ITEMS 18
+#define VKGEN_ADD_RMS_NORM_BF16_SPEC_SURE_ITEMS 18
+#define VKGEN_ADD_RMS_NORM_F32_SPEC_SPILLED_0 20
+#define VKGEN_ADD_RMS_NORM_BUFFER_SPEC_SPILLED_0 20
+#define VKGEN_ADD_RMS_NORM_WHOLE_SPEC_SPILLED_0 20
+#define VKGEN_ADD_RMS_NORM_SPLIT_SPEC_SPILLED_0 20
+#define VKGEN_ADD_RMS_NORM_F16_SPEC_SPILLED_0 20
+#define VKGEN_ADD_RMS_NORM_BF16_SPEC_SPILLED_0 20
+#define VKGEN_ADD_RMS_NORM_F32_SPEC_SPILLED_1 21
+#define VKGEN_ADD_RMS_NORM_BUFFER_SPEC_SPILLED_1 21
+#define VKGEN_ADD_RMS_NORM_WHOLE_SPEC_SPILLED_1 21
+#define VKGEN_ADD_RMS_NORM_SPLIT_SPEC_SPILLED_1 21
+#define VKGEN_ADD_RMS_NORM_F16_SPEC_SPILLED_1 21
+#define VKGEN_ADD_RMS_NORM_BF16_SPEC_SPILLED_1 21
+#define VKGEN_ADD_RMS_NORM_F32_SPEC_SPILLED_2 22
+#define VKGEN_ADD_RMS_NORM_BUFFER_SPEC_SPILLED_2 22
+#define VKGEN_ADD_RMS_NORM_WHOLE_SPEC_SPILLED_2 22
+#define VKGEN_ADD_RMS_NORM_SPLIT_SPEC_SPILLED_2 22
+#define VKGEN_ADD_RMS_NORM_F16_SPEC_SPILLED_2 22
+#define VKGEN_ADD_RMS_NORM_BF16_SPEC_SPILLED_2 22
+#define VKGEN_ADD_RMS_NORM_F32_SPEC_SPILLED_3 23
+#define VKGEN_ADD_RMS_NORM_BUFFER_SPEC_SPILLED_3 23
+#define VKGEN_ADD_RMS_NORM_WHOLE_SPEC_SPILLED_3 23
+#define VKGEN_ADD_RMS_NORM_SPLIT_SPEC_SPILLED_3 23
+#define VKGEN_ADD_RMS_NORM_F16_SPEC_SPILLED_3 23
+#define VKGEN_ADD_RMS_NORM_BF16_SPEC_SPILLED_3 23
+#define VKGEN_ADD_RMS_NORM_F32_SPEC_SPILLED_4 24
+#define VKGEN_ADD_RMS_NORM_BUFFER_SPEC_SPILLED_4 24
+#define VKGEN_ADD_RMS_NORM_WHOLE_SPEC_SPILLED_4 24
+#define VKGEN_ADD_RMS_NORM_SPLIT_SPEC_SPILLED_4 24
+#define VKGEN_ADD_RMS_NORM_F16_SPEC_SPILLED_4 24
+#define VKGEN_ADD_RMS_NORM_BF16_SPEC_SPILLED_4 24
+#define VKGEN_ADD_RMS_NORM_F32_SPEC_SPILLED_5 25
+#define VKGEN_ADD_RMS_NORM_BUFFER_SPEC_SPILLED_5 25
+#define VKGEN_ADD_RMS_NORM_WHOLE_SPEC_SPILLED_5 25
+#define VKGEN_ADD_RMS_NORM_SPLIT_SPEC_SPILLED_5 25
+#define VKGEN_ADD_RMS_NORM_F16_SPEC_SPILLED_5 25
+#define VKGEN_ADD_RMS_NORM_BF16_SPEC_SPILLED_5 25
+#define VKGEN_ADD_RMS_NORM_F32_SPEC_SPILLED_6 26
+#define VKGEN_ADD_RMS_NORM_BUFFER_SPEC_SPILLED_6 26
+#define VKGEN_ADD_RMS_NORM_WHOLE_SPEC_SPILLED_6 26
+#define VKGEN_ADD_RMS_NORM_SPLIT_SPEC_SPILLED_6 26
+#define VKGEN_ADD_RMS_NORM_F16_SPEC_SPILLED_6 26
+#define VKGEN_ADD_RMS_NORM_BF16_SPEC_SPILLED_6 26
+#define VKGEN_ADD_RMS_NORM_F32_SPEC_SPILLED_7 27
+#define VKGEN_ADD_RMS_NORM_BUFFER_SPEC_SPILLED_7 27
+#define VKGEN_ADD_RMS_NORM_WHOLE_SPEC_SPILLED_7 27
+#define VKGEN_ADD_RMS_NORM_SPLIT_SPEC_SPILLED_7 27
+#define VKGEN_ADD_RMS_NORM_F16_SPEC_SPILLED_7 27
+#define VKGEN_ADD_RMS_NORM_BF16_SPEC_SPILLED_7 27
+#define VKGEN_ADD_RMS_NORM_F32_SPEC_SPILLED_8 28
+#define VKGEN_ADD_RMS_NORM_BUFFER_SPEC_SPILLED_8 28
+#define VKGEN_ADD_RMS_NORM_WHOLE_SPEC_SPILLED_8 28
+#define VKGEN_ADD_RMS_NORM_SPLIT_SPEC_SPILLED_8 28
+#define VKGEN_ADD_RMS_NORM_F16_SPEC_SPILLED_8 28
+#define VKGEN_ADD_RMS_NORM_BF16_SPEC_SPILLED_8 28
+#define VKGEN_ADD_RMS_NORM_F32_SPEC_SPILLED_9 29
+#define VKGEN_ADD_RMS_NORM_BUFFER_SPEC_SPILLED_9 29
+#define VKGEN_ADD_RMS_NORM_WHOLE_SPEC_SPILLED_9 29
+#define VKGEN_ADD_RMS_NORM_SPLIT_SPEC_SPILLED_9 29
+#define VKGEN_ADD_RMS_NORM_F16_SPEC_SPILLED_9 29
+#define VKGEN_ADD_RMS_NORM_BF16_SPEC_SPILLED_9 29
+#define VKGEN_ADD_RMS_NORM_F32_SPEC_SPILLED_10 30
+#define VKGEN_ADD_RMS_NORM_BUFFER_SPEC_SPILLED_10 30
+#define VKGEN_ADD_RMS_NORM_WHOLE_SPEC_SPILLED_10 30
+#define VKGEN_ADD_RMS_NORM_SPLIT_SPEC_SPILLED_10 30
+#define VKGEN_ADD_RMS_NORM_F16_SPEC_SPILLED_10 30
+#define VKGEN_ADD_RMS_NORM_BF16_SPEC_SPILLED_10 30
+#define VKGEN_ADD_RMS_NORM_F32_SPEC_SPILLED_11 31
+#define VKGEN_ADD_RMS_NORM_BUFFER_SPEC_SPILLED_11 31
+#define VKGEN_ADD_RMS_NORM_WHOLE_SPEC_SPILLED_11 31
+#define VKGEN_ADD_RMS_NORM_SPLIT_SPEC_SPILLED_11 31
+#define VKGEN_ADD_RMS_NORM_F16_SPEC_SPILLED_11 31
+#define VKGEN_ADD_RMS_NORM_BF16_SPEC_SPILLED_11 31
+#define VKGEN_ADD_RMS_NORM_F32_SPEC_SPILLED_12 32
+#define VKGEN_ADD_RMS_NORM_BUFFER_SPEC_SPILLED_12 32
+#define VKGEN_ADD_RMS_NORM_WHOLE_SPEC_SPILLED_12 32
+#define VKGEN_ADD_RMS_NORM_SPLIT_SPEC_SPILLED_12 32
+#define VKGEN_ADD_RMS_NORM_F16_SPEC_SPILLED_12 32
+#define VKGEN_ADD_RMS_NORM_BF16_SPEC_SPILLED_12 32
+#define VKGEN_ADD_RMS_NORM_F32_SPEC_SPILLED_13 33
+#define VKGEN_ADD_RMS_NORM_BUFFER_SPEC_SPILLED_13 33
+#define VKGEN_ADD_RMS_NORM_WHOLE_SPEC_SPILLED_13 33
+#define VKGEN_ADD_RMS_NORM_SPLIT_SPEC_SPILLED_13 33
+#define VKGEN_ADD_RMS_NORM_F16_SPEC_SPILLED_13 33
+#define VKGEN_ADD_RMS_NORM_BF16_SPEC_SPILLED_13 33
+#define VKGEN_ADD_RMS_NORM_F32_SPEC_SPILLED_14 34
+#define VKGEN_ADD_RMS_NORM_BUFFER_SPEC_SPILLED_14 34
+#define VKGEN_ADD_RMS_NORM_WHOLE_SPEC_SPILLED_14 34
+#define VKGEN_ADD_RMS_NORM_SPLIT_SPEC_SPILLED_14 34
+#define VKGEN_ADD_RMS_NORM_F16_SPEC_SPILLED_14 34
+#define VKGEN_ADD_RMS_NORM_BF16_SPEC_SPILLED_14 34
+#define VKGEN_ADD_RMS_NORM_F32_SPEC_SPILLED_15 35
+#define VKGEN_ADD_RMS_NORM_BUFFER_SPEC_SPILLED_15 35
+#define VKGEN_ADD_RMS_NORM_WHOLE_SPEC_SPILLED_15 35
+#define VKGEN_ADD_RMS_NORM_SPLIT_SPEC_SPILLED_15 35
+#define VKGEN_ADD_RMS_NORM_F16_SPEC_SPILLED_15 35
+#define VKGEN_ADD_RMS_NORM_BF16_SPEC_SPILLED_15 35
+#define VKGEN_ADD_RMS_NORM_F32_SPEC_SPILLED_16 36
+#define VKGEN_ADD_RMS_NORM_BUFFER_SPEC_SPILLED_16 36
+#define VKGEN_ADD_RMS_NORM_WHOLE_SPEC_SPILLED_16 36
+#define VKGEN_ADD_RMS_NORM_SPLIT_SPEC_SPILLED_16 36
+#define VKGEN_ADD_RMS_NORM_F16_SPEC_SPILLED_16 36
+#define VKGEN_ADD_RMS_NORM_BF16_SPEC_SPILLED_16 36
+#define VKGEN_ADD_RMS_NORM_F32_SPEC_SPILLED_17 37
+#define VKGEN_ADD_RMS_NORM_BUFFER_SPEC_SPILLED_17 37
+#define VKGEN_ADD_RMS_NORM_WHOLE_SPEC_SPILLED_17 37
+#define VKGEN_ADD_RMS_NORM_SPLIT_SPEC_SPILLED_17 37
+#define VKGEN_ADD_RMS_NORM_F16_SPEC_SPILLED_17 37
+#define VKGEN_ADD_RMS_NORM_BF16_SPEC_SPILLED_17 37
+
+typedef vkgen_affine_push
+  vkgen_affine_identity_push, vkgen_affine_f32_push,
+  vkgen_affine_width_push, vkgen_affine_texture3d_push,
+  vkgen_affine_height_push, vkgen_affine_channels_push,
+  vkgen_affine_f16_push, vkgen_affine_bf16_push,
+  vkgen_affine_relu_push, vkgen_affine_relu6_push,
+  vkgen_affine_silu_push, vkgen_affine_hardswish_push,
+  vkgen_affine_identity_f32_width_texture3d_push, vkgen_affine_identity_f32_height_texture3d_push,
+  vkgen_affine_identity_f32_channels_texture3d_push, vkgen_affine_identity_f16_width_texture3d_push,
+  vkgen_affine_identity_f16_height_texture3d_push, vkgen_affine_identity_f16_channels_texture3d_push,
+  vkgen_affine_identity_bf16_width_texture3d_push, vkgen_affine_identity_bf16_height_texture3d_push,
+  vkgen_affine_identity_bf16_channels_texture3d_push, vkgen_affine_relu_f32_width_texture3d_push,
+  vkgen_affine_relu_f32_height_texture3d_push, vkgen_affine_relu_f32_channels_texture3d_push,
+  vkgen_affine_relu_f16_width_texture3d_push, vkgen_affine_relu_f16_height_texture3d_push,
+  vkgen_affine_relu_f16_channels_texture3d_push, vkgen_affine_relu_bf16_width_texture3d_push,
+  vkgen_affine_relu_bf16_height_texture3d_push, vkgen_affine_relu_bf16_channels_texture3d_push,
+  vkgen_affine_relu6_f32_width_texture3d_push, vkgen_affine_relu6_f32_height_texture3d_push,
+  vkgen_affine_relu6_f32_channels_texture3d_push, vkgen_affine_relu6_f16_width_texture3d_push,
+  vkgen_affine_relu6_f16_height_texture3d_push, vkgen_affine_relu6_f16_channels_texture3d_push,
+  vkgen_affine_relu6_bf16_width_texture3d_push, vkgen_affine_relu6_bf16_height_texture3d_push,
+  vkgen_affine_relu6_bf16_channels_texture3d_push, vkgen_affine_silu_f32_width_texture3d_push,
+  vkgen_affine_silu_f32_height_texture3d_push, vkgen_affine_silu_f32_channels_texture3d_push,
+  vkgen_affine_silu_f16_width_texture3d_push, vkgen_affine_silu_f16_height_texture3d_push,
+  vkgen_affine_silu_f16_channels_texture3d_push, vkgen_affine_silu_bf16_width_texture3d_push,
+  vkgen_affine_silu_bf16_height_texture3d_push, vkgen_affine_silu_bf16_channels_texture3d_push,
+  vkgen_affine_hardswish_f32_width_texture3d_push, vkgen_affine_hardswish_f32_height_texture3d_push,
+  vkgen_affine_hardswish_f32_channels_texture3d_push, vkgen_affine_hardswish_f16_width_texture3d_push,
+  vkgen_affine_hardswish_f16_height_texture3d_push, vkgen_affine_hardswish_f16_channels_texture3d_push,
+  vkgen_affine_hardswish_bf16_width_texture3d_push, vkgen_affine_hardswish_bf16_height_texture3d_push,
+  vkgen_affine_hardswish_bf16_channels_texture3d_push;
+
+#define VKGEN_AFFINE_IDENTITY_SPEC_ITEMS 3
+#define VKGEN_AFFINE_F32_SPEC_ITEMS 3
+#define VKGEN_AFFINE_WIDTH_SPEC_ITEMS 3
+#define VKGEN_AFFINE_TEXTURE3D_SPEC_ITEMS 3
+#define VKGEN_AFFINE_HEIGHT_SPEC_ITEMS 3
+#define VKGEN_AFFINE_CHANNELS_SPEC_ITEMS 3
+#define VKGEN_AFFINE_F16_SPEC_ITEMS 3
+#define VKGEN_AFFINE_BF16_SPEC_ITEMS 3
+#define VKGEN_AFFINE_RELU_SPEC_ITEMS 3
+#define VKGEN_AFFINE_RELU6_SPEC_ITEMS 3
+#define VKGEN_AFFINE_SILU_SPEC_ITEMS 3
+#define VKGEN_AFFINE_HARDSWISH_SPEC_ITEMS 3
+#define VKGEN_AFFINE_IDENTITY_SPEC_ITEM_DIM 4
+#define VKGEN_AFFINE_F32_SPEC_ITEM_DIM 4
+#define VKGEN_AFFINE_WIDTH_SPEC_ITEM_DIM 4
+#define VKGEN_AFFINE_TEXTURE3D_SPEC_ITEM_DIM 4
+#define VKGEN_AFFINE_HEIGHT_SPEC_ITEM_DIM 4
+#define VKGEN_AFFINE_CHANNELS_SPEC_ITEM_DIM 4
+#define VKGEN_AFFINE_F16_SPEC_ITEM_DIM 4
+#define VKGEN_AFFINE_BF16_SPEC_ITEM_DIM 4
+#define VKGEN_AFFINE_RELU_SPEC_ITEM_DIM 4
+#define VKGEN_AFFINE_RELU6_SPEC_ITEM_DIM 4
+#define VKGEN_AFFINE_SILU_SPEC_ITEM_DIM 4
+#define VKGEN_AFFINE_HARDSWISH_SPEC_ITEM_DIM 4
+
+typedef vkgen_affine_buffer_push
+  vkgen_affine_identity_f32_buffer_push, vkgen_affine_identity_f16_buffer_push,
+  vkgen_affine_identity_bf16_buffer_push, vkgen_affine_relu_f32_buffer_push,
+  vkgen_affine_relu_f16_buffer_push, vkgen_affine_relu_bf16_buffer_push,
+  vkgen_affine_relu6_f32_buffer_push, vkgen_affine_relu6_f16_buffer_push,
+  vkgen_affine_relu6_bf16_buffer_push, vkgen_affine_silu_f32_buffer_push,
+  vkgen_affine_silu_f16_buffer_push, vkgen_affine_silu_bf16_buffer_push,
+  vkgen_affine_hardswish_f32_buffer_push, vkgen_affine_hardswish_f16_buffer_push,
+  vkgen_affine_hardswish_bf16_buffer_push;
+
+#define VKGEN_AFFINE_IDENTITY_SPEC_STRATEGY 3
+#define VKGEN_AFFINE_F32_SPEC_STRATEGY 3
+#define VKGEN_AFFINE_BUFFER_SPEC_STRATEGY 3
+#define VKGEN_AFFINE_F16_SPEC_STRATEGY 3
+#define VKGEN_AFFINE_BF16_SPEC_STRATEGY 3
+#define VKGEN_AFFINE_RELU_SPEC_STRATEGY 3
+#define VKGEN_AFFINE_RELU6_SPEC_STRATEGY 3
+#define VKGEN_AFFINE_SILU_SPEC_STRATEGY 3
+#define VKGEN_AFFINE_HARDSWISH_SPEC_STRATEGY 3
+#define VKGEN_AFFINE_IDENTITY_SPEC_RANK 4
+#define VKGEN_AFFINE_F32_SPEC_RANK 4
+#define VKGEN_AFFINE_BUFFER_SPEC_RANK 4
+#define VKGEN_AFFINE_F16_SPEC_RANK 4
+#define VKGEN_AFFINE_BF16_SPEC_RANK 4
+#define VKGEN_AFFINE_RELU_SPEC_RANK 4
+#define VKGEN_AFFINE_RELU6_SPEC_RANK 4
+#define VKGEN_AFFINE_SILU_SPEC_RANK 4
+#define VKGEN_AFFINE_HARDSWISH_SPEC_RANK 4
+#define VKGEN_AFFINE_BUFFER_SPEC_ITEMS 5
+#define VKGEN_AFFINE_IDENTITY_SPEC_LANES 6
+#define VKGEN_AFFINE_F32_SPEC_LANES 6
+#define VKGEN_AFFINE_BUFFER_SPEC_LANES 6
+#define VKGEN_AFFINE_F16_SPEC_LANES 6
+#define VKGEN_AFFINE_BF16_SPEC_LANES 6
+#define VKGEN_AFFINE_RELU_SPEC_LANES 6
+#define VKGEN_AFFINE_RELU6_SPEC_LANES 6
+#define VKGEN_AFFINE_SILU_SPEC_LANES 6
+#define VKGEN_AFFINE_HARDSWISH_SPEC_LANES 6
+#define VKGEN_AFFINE_IDENTITY_SPEC_ACCESSES 7
+#define VKGEN_AFFINE_F32_SPEC_ACCESSES 7
+#define VKGEN_AFFINE_BUFFER_SPEC_ACCESSES 7
+#define VKGEN_AFFINE_F16_SPEC_ACCESSES 7
+#define VKGEN_AFFINE_BF16_SPEC_ACCESSES 7
+#define VKGEN_AFFINE_RELU_SPEC_ACCESSES 7
+#define VKGEN_AFFINE_RELU6_SPEC_ACCESSES 7
+#define VKGEN_AFFINE_SILU_SPEC_ACCESSES 7
+#define VKGEN_AFFINE_HARDSWISH_SPEC_ACCESSES 7
+#define VKGEN_AFFINE_IDENTITY_SPEC_RAGGED 8
+#define VKGEN_AFFINE_F32_SPEC_RAGGED 8
+#define VKGEN_AFFINE_BUFFER_SPEC_RAGGED 8
+#define VKGEN_AFFINE_F16_SPEC_RAGGED 8
+#define VKGEN_AFFINE_BF16_SPEC_RAGGED 8
+#define VKGEN_AFFINE_RELU_SPEC_RAGGED 8
+#define VKGEN_AFFINE_RELU6_SPEC_RAGGED 8
+#define VKGEN_AFFINE_SILU_SPEC_RAGGED 8
+#define VKGEN_AFFINE_HARDSWISH_SPEC_RAGGED 8
+#define VKGEN_AFFINE_IDENTITY_SPEC_STAGED_INPUTS 9
+#define VKGEN_AFFINE_F32_SPEC_STAGED_INPUTS 9
+#define VKGEN_AFFINE_BUFFER_SPEC_STAGED_INPUTS 9
+#define VKGEN_AFFINE_F16_SPEC_STAGED_INPUTS 9
+#define VKGEN_AFFINE_BF16_SPEC_STAGED_INPUTS 9
+#define VKGEN_AFFINE_RELU_SPEC_STAGED_INPUTS 9
+#define VKGEN_AFFINE_RELU6_SPEC_STAGED_INPUTS 9
+#define VKGEN_AFFINE_SILU_SPEC_STAGED_INPUTS 9
+#define VKGEN_AFFINE_HARDSWISH_SPEC_STAGED_INPUTS 9
+#define VKGEN_AFFINE_IDENTITY_SPEC_TILE_X 10
+#define VKGEN_AFFINE_F32_SPEC_TILE_X 10
+#define VKGEN_AFFINE_BUFFER_SPEC_TILE_X 10
+#define VKGEN_AFFINE_F16_SPEC_TILE_X 10
+#define VKGEN_AFFINE_BF16_SPEC_TILE_X 10
+#define VKGEN_AFFINE_RELU_SPEC_TILE_X 10
+#define VKGEN_AFFINE_RELU6_SPEC_TILE_X 10
+#define VKGEN_AFFINE_SILU_SPEC_TILE_X 10
+#define VKGEN_AFFINE_HARDSWISH_SPEC_TILE_X 10
+#define VKGEN_AFFINE_IDENTITY_SPEC_TILE_Y 11
+#define VKGEN_AFFINE_F32_SPEC_TILE_Y 11
+#define VKGEN_AFFINE_BUFFER_SPEC_TILE_Y 11
+#define VKGEN_AFFINE_F16_SPEC_TILE_Y 11
+#define VKGEN_AFFINE_BF16_SPEC_TILE_Y 11
+#define VKGEN_AFFINE_RELU_SPEC_TILE_Y 11
+#define VKGEN_AFFINE_RELU6_SPEC_TILE_Y 11
+#define VKGEN_AFFINE_SILU_SPEC_TILE_Y 11
+#define VKGEN_AFFINE_HARDSWISH_SPEC_TILE_Y 11
+#define VKGEN_AFFINE_IDENTITY_SPEC_TILE_Z 12
+#define VKGEN_AFFINE_F32_SPEC_TILE_Z 12
+#define VKGEN_AFFINE_BUFFER_SPEC_TILE_Z 12
+#define VKGEN_AFFINE_F16_SPEC_TILE_Z 12
+#define VKGEN_AFFINE_BF16_SPEC_TILE_Z 12
+#define VKGEN_AFFINE_RELU_SPEC_TILE_Z 12
+#define VKGEN_AFFINE_RELU6_SPEC_TILE_Z 12
+#define VKGEN_AFFINE_SILU_SPEC_TILE_Z 12
+#define VKGEN_AFFINE_HARDSWISH_SPEC_TILE_Z 12
+#define VKGEN_AFFINE_IDENTITY_SPEC_FIRST_Z_DIM 13
+#define VKGEN_AFFINE_F32_SPEC_FIRST_Z_DIM 13
+#define VKGEN_AFFINE_BUFFER_SPEC_FIRST_Z_DIM 13
+#define VKGEN_AFFINE_F16_SPEC_FIRST_Z_DIM 13
+#define VKGEN_AFFINE_BF16_SPEC_FIRST_Z_DIM 13
+#define VKGEN_AFFINE_RELU_SPEC_FIRST_Z_DIM 13
+#define VKGEN_AFFINE_RELU6_SPEC_FIRST_Z_DIM 13
+#define VKGEN_AFFINE_SILU_SPEC_FIRST_Z_DIM 13
+#define VKGEN_AFFINE_HARDSWISH_SPEC_FIRST_Z_DIM 13
+#define VKGEN_AFFINE_IDENTITY_SPEC_STAGE_CELLS 14
+#define VKGEN_AFFINE_F32_SPEC_STAGE_CELLS 14
+#define VKGEN_AFFINE_BUFFER_SPEC_STAGE_CELLS 14
+#define VKGEN_AFFINE_F16_SPEC_STAGE_CELLS 14
+#define VKGEN_AFFINE_BF16_SPEC_STAGE_CELLS 14
+#define VKGEN_AFFINE_RELU_SPEC_STAGE_CELLS 14
+#define VKGEN_AFFINE_RELU6_SPEC_STAGE_CELLS 14
+#define VKGEN_AFFINE_SILU_SPEC_STAGE_CELLS 14
+#define VKGEN_AFFINE_HARDSWISH_SPEC_STAGE_CELLS 14
+#define VKGEN_AFFINE_IDENTITY_SPEC_Y_LAYERS 15
+#define VKGEN_AFFINE_F32_SPEC_Y_LAYERS 15
+#define VKGEN_AFFINE_BUFFER_SPEC_Y_LAYERS 15
+#define VKGEN_AFFINE_F16_SPEC_Y_LAYERS 15
+#define VKGEN_AFFINE_BF16_SPEC_Y_LAYERS 15
+#define VKGEN_AFFINE_RELU_SPEC_Y_LAYERS 15
+#define VKGEN_AFFINE_RELU6_SPEC_Y_LAYERS 15
+#define VKGEN_AFFINE_SILU_SPEC_Y_LAYERS 15
+#define VKGEN_AFFINE_HARDSWISH_SPEC_Y_LAYERS 15
+#define VKGEN_AFFINE_IDENTITY_SPEC_SPILLED_0 16
+#define VKGEN_AFFINE_F32_SPEC_SPILLED_0 16
+#define VKGEN_AFFINE_BUFFER_SPEC_SPILLED_0 16
+#define VKGEN_AFFINE_F16_SPEC_SPILLED_0 16
+#define VKGEN_AFFINE_BF16_SPEC_SPILLED_0 16
+#define VKGEN_AFFINE_RELU_SPEC_SPILLED_0 16
+#define VKGEN_AFFINE_RELU6_SPEC_SPILLED_0 16
+#define VKGEN_AFFINE_SILU_SPEC_SPILLED_0 16
+#define VKGEN_AFFINE_HARDSWISH_SPEC_SPILLED_0 16
+#define VKGEN_AFFINE_IDENTITY_SPEC_SPILLED_1 17
+#define VKGEN_AFFINE_F32_SPEC_SPILLED_1 17
+#define VKGEN_AFFINE_BUFFER_SPEC_SPILLED_1 17
+#define VKGEN_AFFINE_F16_SPEC_SPILLED_1 17
+#define VKGEN_AFFINE_BF16_SPEC_SPILLED_1 17
+#define VKGEN_AFFINE_RELU_SPEC_SPILLED_1 17
+#define VKGEN_AFFINE_RELU6_SPEC_SPILLED_1 17
+#define VKGEN_AFFINE_SILU_SPEC_SPILLED_1 17
+#define VKGEN_AFFINE_HARDSWISH_SPEC_SPILLED_1 17
+#define VKGEN_AFFINE_IDENTITY_SPEC_SPILLED_2 18
+#define VKGEN_AFFINE_F32_SPEC_SPILLED_2 18
+#define VKGEN_AFFINE_BUFFER_SPEC_SPILLED_2 18
+#define VKGEN_AFFINE_F16_SPEC_SPILLED_2 18
+#define VKGEN_AFFINE_BF16_SPEC_SPILLED_2 18
+#define VKGEN_AFFINE_RELU_SPEC_SPILLED_2 18
+#define VKGEN_AFFINE_RELU6_SPEC_SPILLED_2 18
+#define VKGEN_AFFINE_SILU_SPEC_SPILLED_2 18
+#define VKGEN_AFFINE_HARDSWISH_SPEC_SPILLED_2 18
+#define VKGEN_AFFINE_IDENTITY_SPEC_SPILLED_3 19
+#define VKGEN_AFFINE_F32_SPEC_SPILLED_3 19
+#define VKGEN_AFFINE_BUFFER_SPEC_SPILLED_3 19
+#define VKGEN_AFFINE_F16_SPEC_SPILLED_3 19
+#define VKGEN_AFFINE_BF16_SPEC_SPILLED_3 19
+#define VKGEN_AFFINE_RELU_SPEC_SPILLED_3 19
+#define VKGEN_AFFINE_RELU6_SPEC_SPILLED_3 19
+#define VKGEN_AFFINE_SILU_SPEC_SPILLED_3 19
+#define VKGEN_AFFINE_HARDSWISH_SPEC_SPILLED_3 19
+#define VKGEN_AFFINE_IDENTITY_SPEC_SPILLED_4 20
+#define VKGEN_AFFINE_F32_SPEC_SPILLED_4 20
+#define VKGEN_AFFINE_BUFFER_SPEC_SPILLED_4 20
+#define VKGEN_AFFINE_F16_SPEC_SPILLED_4 20
+#define VKGEN_AFFINE_BF16_SPEC_SPILLED_4 20
+#define VKGEN_AFFINE_RELU_SPEC_SPILLED_4 20
+#define VKGEN_AFFINE_RELU6_SPEC_SPILLED_4 20
+#define VKGEN_AFFINE_SILU_SPEC_SPILLED_4 20
+#define VKGEN_AFFINE_HARDSWISH_SPEC_SPILLED_4 20
+#define VKGEN_AFFINE_IDENTITY_SPEC_SPILLED_5 21
+#define VKGEN_AFFINE_F32_SPEC_SPILLED_5 21
+#define VKGEN_AFFINE_BUFFER_SPEC_SPILLED_5 21
+#define VKGEN_AFFINE_F16_SPEC_SPILLED_5 21
+#define VKGEN_AFFINE_BF16_SPEC_SPILLED_5 21
+#define VKGEN_AFFINE_RELU_SPEC_SPILLED_5 21
+#define VKGEN_AFFINE_RELU6_SPEC_SPILLED_5 21
+#define VKGEN_AFFINE_SILU_SPEC_SPILLED_5 21
+#define VKGEN_AFFINE_HARDSWISH_SPEC_SPILLED_5 21
+
+typedef vkgen_argmax_push
+  vkgen_argmax_f32_push, vkgen_argmax_width_push,
+  vkgen_argmax_texture3d_push, vkgen_argmax_height_push,
+  vkgen_argmax_channels_push, vkgen_argmax_f16_push,
+  vkgen_argmax_bf16_push, vkgen_argmax_i32_push,
+  vkgen_argmax_f32_width_texture3d_push, vkgen_argmax_f32_height_texture3d_push,
+  vkgen_argmax_f32_channels_texture3d_push, vkgen_argmax_f16_width_texture3d_push,
+  vkgen_argmax_f16_height_texture3d_push, vkgen_argmax_f16_channels_texture3d_push,
+  vkgen_argmax_bf16_width_texture3d_push, vkgen_argmax_bf16_height_texture3d_push,
+  vkgen_argmax_bf16_channels_texture3d_push, vkgen_argmax_i32_width_texture3d_push,
+  vkgen_argmax_i32_height_texture3d_push, vkgen_argmax_i32_channels_texture3d_push;
+
+#define VKGEN_ARGMAX_F32_SPEC_PASS 3
+#define VKGEN_ARGMAX_WIDTH_SPEC_PASS 3
+#define VKGEN_ARGMAX_TEXTURE3D_SPEC_PASS 3
+#define VKGEN_ARGMAX_BUFFER_SPEC_PASS 3
+#define VKGEN_ARGMAX_HEIGHT_SPEC_PASS 3
+#define VKGEN_ARGMAX_CHANNELS_SPEC_PASS 3
+#define VKGEN_ARGMAX_F16_SPEC_PASS 3
+#define VKGEN_ARGMAX_BF16_SPEC_PASS 3
+#define VKGEN_ARGMAX_I32_SPEC_PASS 3
+#define VKGEN_ARGMAX_F32_SPEC_RESIDENT 4
+#define VKGEN_ARGMAX_WIDTH_SPEC_RESIDENT 4
+#define VKGEN_ARGMAX_TEXTURE3D_SPEC_RESIDENT 4
+#define VKGEN_ARGMAX_BUFFER_SPEC_RESIDENT 4
+#define VKGEN_ARGMAX_HEIGHT_SPEC_RESIDENT 4
+#define VKGEN_ARGMAX_CHANNELS_SPEC_RESIDENT 4
+#define VKGEN_ARGMAX_F16_SPEC_RESIDENT 4
+#define VKGEN_ARGMAX_BF16_SPEC_RESIDENT 4
+#define VKGEN_ARGMAX_I32_SPEC_RESIDENT 4
+#define VKGEN_ARGMAX_F32_SPEC_KEPT_LANES 5
+#define VKGEN_ARGMAX_WIDTH_SPEC_KEPT_LANES 5
+#define VKGEN_ARGMAX_TEXTURE3D_SPEC_KEPT_LANES 5
+#define VKGEN_ARGMAX_BUFFER_SPEC_KEPT_LANES 5
+#define VKGEN_ARGMAX_HEIGHT_SPEC_KEPT_LANES 5
+#define VKGEN_ARGMAX_CHANNELS_SPEC_KEPT_LANES 5
+#define VKGEN_ARGMAX_F16_SPEC_KEPT_LANES 5
+#define VKGEN_ARGMAX_BF16_SPEC_KEPT_LANES 5
+#define VKGEN_ARGMAX_I32_SPEC_KEPT_LANES 5
+#define VKGEN_ARGMAX_F32_SPEC_TEAMS 6
+#define VKGEN_ARGMAX_WIDTH_SPEC_TEAMS 6
+#define VKGEN_ARGMAX_TEXTURE3D_SPEC_TEAMS 6
+#define VKGEN_ARGMAX_BUFFER_SPEC_TEAMS 6
+#define VKGEN_ARGMAX_HEIGHT_SPEC_TEAMS 6
+#define VKGEN_ARGMAX_CHANNELS_SPEC_TEAMS 6
+#define VKGEN_ARGMAX_F16_SPEC_TEAMS 6
+#define VKGEN_ARGMAX_BF16_SPEC_TEAMS 6
+#define VKGEN_ARGMAX_I32_SPEC_TEAMS 6
+#define VKGEN_ARGMAX_F32_SPEC_WORKERS 7
+#define VKGEN_ARGMAX_WIDTH_SPEC_WORKERS 7
+#define VKGEN_ARGMAX_TEXTURE3D_SPEC_WORKERS 7
+#define VKGEN_ARGMAX_BUFFER_SPEC_WORKERS 7
+#define VKGEN_ARGMAX_HEIGHT_SPEC_WORKERS 7
+#define VKGEN_ARGMAX_CHANNELS_SPEC_WORKERS 7
+#define VKGEN_ARGMAX_F16_SPEC_WORKERS 7
+#define VKGEN_ARGMAX_BF16_SPEC_WORKERS 7
+#define VKGEN_ARGMAX_I32_SPEC_WORKERS 7
+#define VKGEN_ARGMAX_F32_SPEC_SLOTS 8
+#define VKGEN_ARGMAX_WIDTH_SPEC_SLOTS 8
+#define VKGEN_ARGMAX_TEXTURE3D_SPEC_SLOTS 8
+#define VKGEN_ARGMAX_BUFFER_SPEC_SLOTS 8
+#define VKGEN_ARGMAX_HEIGHT_SPEC_SLOTS 8
+#define VKGEN_ARGMAX_CHANNELS_SPEC_SLOTS 8
+#define VKGEN_ARGMAX_F16_SPEC_SLOTS 8
+#define VKGEN_ARGMAX_BF16_SPEC_SLOTS 8
+#define VKGEN_ARGMAX_I32_SPEC_SLOTS 8
+#define VKGEN_ARGMAX_F32_SPEC_ITEMS 9
+#define VKGEN_ARGMAX_WIDTH_SPEC_ITEMS 9
+#define VKGEN_ARGMAX_TEXTURE3D_SPEC_ITEMS 9
+#define VKGEN_ARGMAX_BUFFER_SPEC_ITEMS 9
+#define VKGEN_ARGMAX_HEIGHT_SPEC_ITEMS 9
+#define VKGEN_ARGMAX_CHANNELS_SPEC_ITEMS 9
+#define VKGEN_ARGMAX_F16_SPEC_ITEMS 9
+#define VKGEN_ARGMAX_BF16_SPEC_ITEMS 9
+#define VKGEN_ARGMAX_I32_SPEC_ITEMS 9
+#define VKGEN_ARGMAX_F32_SPEC_CELLS 10
+#define VKGEN_ARGMAX_WIDTH_SPEC_CELLS 10
+#define VKGEN_ARGMAX_TEXTURE3D_SPEC_CELLS 10
+#define VKGEN_ARGMAX_BUFFER_SPEC_CELLS 10
+#define VKGEN_ARGMAX_HEIGHT_SPEC_CELLS 10
+#define VKGEN_ARGMAX_CHANNELS_SPEC_CELLS 10
+#define VKGEN_ARGMAX_F16_SPEC_CELLS 10
+#define VKGEN_ARGMAX_BF16_SPEC_CELLS 10
+#define VKGEN_ARGMAX_I32_SPEC_CELLS 10
+#define VKGEN_ARGMAX_F32_SPEC_REDUCED_DIMS 11
+#define VKGEN_ARGMAX_WIDTH_SPEC_REDUCED_DIMS 11
+#define VKGEN_ARGMAX_TEXTURE3D_SPEC_REDUCED_DIMS 11
+#define VKGEN_ARGMAX_HEIGHT_SPEC_REDUCED_DIMS 11
+#define VKGEN_ARGMAX_CHANNELS_SPEC_REDUCED_DIMS 11
+#define VKGEN_ARGMAX_F16_SPEC_REDUCED_DIMS 11
+#define VKGEN_ARGMAX_BF16_SPEC_REDUCED_DIMS 11
+#define VKGEN_ARGMAX_I32_SPEC_REDUCED_DIMS 11
+#define VKGEN_ARGMAX_F32_SPEC_RAGGED_DIMS 12
+#define VKGEN_ARGMAX_WIDTH_SPEC_RAGGED_DIMS 12
+#define VKGEN_ARGMAX_TEXTURE3D_SPEC_RAGGED_DIMS 12
+#define VKGEN_ARGMAX_HEIGHT_SPEC_RAGGED_DIMS 12
+#define VKGEN_ARGMAX_CHANNELS_SPEC_RAGGED_DIMS 12
+#define VKGEN_ARGMAX_F16_SPEC_RAGGED_DIMS 12
+#define VKGEN_ARGMAX_BF16_SPEC_RAGGED_DIMS 12
+#define VKGEN_ARGMAX_I32_SPEC_RAGGED_DIMS 12
+#define VKGEN_ARGMAX_F32_SPEC_THREAD_BITS 13
+#define VKGEN_ARGMAX_WIDTH_SPEC_THREAD_BITS 13
+#define VKGEN_ARGMAX_TEXTURE3D_SPEC_THREAD_BITS 13
+#define VKGEN_ARGMAX_HEIGHT_SPEC_THREAD_BITS 13
+#define VKGEN_ARGMAX_CHANNELS_SPEC_THREAD_BITS 13
+#define VKGEN_ARGMAX_F16_SPEC_THREAD_BITS 13
+#define VKGEN_ARGMAX_BF16_SPEC_THREAD_BITS 13
+#define VKGEN_ARGMAX_I32_SPEC_THREAD_BITS 13
+#define VKGEN_ARGMAX_F32_SPEC_THREAD_SHIFTS 14
+#define VKGEN_ARGMAX_WIDTH_SPEC_THREAD_SHIFTS 14
+#define VKGEN_ARGMAX_TEXTURE3D_SPEC_THREAD_SHIFTS 14
+#define VKGEN_ARGMAX_HEIGHT_SPEC_THREAD_SHIFTS 14
+#define VKGEN_ARGMAX_CHANNELS_SPEC_THREAD_SHIFTS 14
+#define VKGEN_ARGMAX_F16_SPEC_THREAD_SHIFTS 14
+#define VKGEN_ARGMAX_BF16_SPEC_THREAD_SHIFTS 14
+#define VKGEN_ARGMAX_I32_SPEC_THREAD_SHIFTS 14
+#define VKGEN_ARGMAX_F32_SPEC_PACK_COUNTS 15
+#define VKGEN_ARGMAX_WIDTH_SPEC_PACK_COUNTS 15
+#define VKGEN_ARGMAX_TEXTURE3D_SPEC_PACK_COUNTS 15
+#define VKGEN_ARGMAX_HEIGHT_SPEC_PACK_COUNTS 15
+#define VKGEN_ARGMAX_CHANNELS_SPEC_PACK_COUNTS 15
+#define VKGEN_ARGMAX_F16_SPEC_PACK_COUNTS 15
+#define VKGEN_ARGMAX_BF16_SPEC_PACK_COUNTS 15
+#define VKGEN_ARGMAX_I32_SPEC_PACK_COUNTS 15
+#define VKGEN_ARGMAX_F32_SPEC_OUT_DIMS 16
+#define VKGEN_ARGMAX_WIDTH_SPEC_OUT_DIMS 16
+#define VKGEN_ARGMAX_TEXTURE3D_SPEC_OUT_DIMS 16
+#define VKGEN_ARGMAX_HEIGHT_SPEC_OUT_DIMS 16
+#define VKGEN_ARGMAX_CHANNELS_SPEC_OUT_DIMS 16
+#define VKGEN_ARGMAX_F16_SPEC_OUT_DIMS 16
+#define VKGEN_ARGMAX_BF16_SPEC_OUT_DIMS 16
+#define VKGEN_ARGMAX_I32_SPEC_OUT_DIMS 16
+#define VKGEN_ARGMAX_F32_SPEC_LANE_GAP 17
+#define VKGEN_ARGMAX_WIDTH_SPEC_LANE_GAP 17
+#define VKGEN_ARGMAX_TEXTURE3D_SPEC_LANE_GAP 17
+#define VKGEN_ARGMAX_HEIGHT_SPEC_LANE_GAP 17
+#define VKGEN_ARGMAX_CHANNELS_SPEC_LANE_GAP 17
+#define VKGEN_ARGMAX_F16_SPEC_LANE_GAP 17
+#define VKGEN_ARGMAX_BF16_SPEC_LANE_GAP 17
+#define VKGEN_ARGMAX_I32_SPEC_LANE_GAP 17
+#define VKGEN_ARGMAX_F32_SPEC_RESULT_CELLS 18
+#define VKGEN_ARGMAX_WIDTH_SPEC_RESULT_CELLS 18
+#define VKGEN_ARGMAX_TEXTURE3D_SPEC_RESULT_CELLS 18
+#define VKGEN_ARGMAX_HEIGHT_SPEC_RESULT_CELLS 18
+#define VKGEN_ARGMAX_CHANNELS_SPEC_RESULT_CELLS 18
+#define VKGEN_ARGMAX_F16_SPEC_RESULT_CELLS 18
+#define VKGEN_ARGMAX_BF16_SPEC_RESULT_CELLS 18
+#define VKGEN_ARGMAX_I32_SPEC_RESULT_CELLS 18
+
+typedef vkgen_argmax_buffer_push
+  vkgen_argmax_f32_buffer_push, vkgen_argmax_f16_buffer_push, vkgen_argmax_bf16_buffer_push,
+  vkgen_argmax_i32_buffer_push;
+
+#define VKGEN_ARGMAX_F32_SPEC_RANK 11
+#define VKGEN_ARGMAX_BUFFER_SPEC_RANK 11
+#define VKGEN_ARGMAX_F16_SPEC_RANK 11
+#define VKGEN_ARGMAX_BF16_SPEC_RANK 11
+#define VKGEN_ARGMAX_I32_SPEC_RANK 11
+#define VKGEN_ARGMAX_F32_SPEC_REDUCED_RANK 12
+#define VKGEN_ARGMAX_BUFFER_SPEC_REDUCED_RANK 12
+#define VKGEN_ARGMAX_F16_SPEC_REDUCED_RANK 12
+#define VKGEN_ARGMAX_BF16_SPEC_REDUCED_RANK 12
+#define VKGEN_ARGMAX_I32_SPEC_REDUCED_RANK 12
+#define VKGEN_ARGMAX_F32_SPEC_LEADER 13
+#define VKGEN_ARGMAX_BUFFER_SPEC_LEADER 13
+#define VKGEN_ARGMAX_F16_SPEC_LEADER 13
+#define VKGEN_ARGMAX_BF16_SPEC_LEADER 13
+#define VKGEN_ARGMAX_I32_SPEC_LEADER 13
+#define VKGEN_ARGMAX_F32_SPEC_LANES 14
+#define VKGEN_ARGMAX_BUFFER_SPEC_LANES 14
+#define VKGEN_ARGMAX_F16_SPEC_LANES 14
+#define VKGEN_ARGMAX_BF16_SPEC_LANES 14
+#define VKGEN_ARGMAX_I32_SPEC_LANES 14
+#define VKGEN_ARGMAX_F32_SPEC_ACCESSES 15
+#define VKGEN_ARGMAX_BUFFER_SPEC_ACCESSES 15
+#define VKGEN_ARGMAX_F16_SPEC_ACCESSES 15
+#define VKGEN_ARGMAX_BF16_SPEC_ACCESSES 15
+#define VKGEN_ARGMAX_I32_SPEC_ACCESSES 15
+#define VKGEN_ARGMAX_F32_SPEC_RAGGED 16
+#define VKGEN_ARGMAX_BUFFER_SPEC_RAGGED 16
+#define VKGEN_ARGMAX_F16_SPEC_RAGGED 16
+#define VKGEN_ARGMAX_BF16_SPEC_RAGGED 16
+#define VKGEN_ARGMAX_I32_SPEC_RAGGED 16
+#define VKGEN_ARGMAX_F32_SPEC_NEIGHBOURS 17
+#define VKGEN_ARGMAX_BUFFER_SPEC_NEIGHBOURS 17
+#define VKGEN_ARGMAX_F16_SPEC_NEIGHBOURS 17
+#define VKGEN_ARGMAX_BF16_SPEC_NEIGHBOURS 17
+#define VKGEN_ARGMAX_I32_SPEC_NEIGHBOURS 17
+#define VKGEN_ARGMAX_F32_SPEC_SURE_ITEMS 18
+#define VKGEN_ARGMAX_BUFFER_SPEC_SURE_ITEMS 18
+#define VKGEN_ARGMAX_F16_SPEC_SURE_ITEMS 18
+#define VKGEN_ARGMAX_BF16_SPEC_SURE_ITEMS 18
+#define VKGEN_ARGMAX_I32_SPEC_SURE_ITEMS 18
+#define VKGEN_ARGMAX_F32_SPEC_SPILLED_0 19
+#define VKGEN_ARGMAX_BUFFER_SPEC_SPILLED_0 19
+#define VKGEN_ARGMAX_F16_SPEC_SPILLED_0 19
+#define VKGEN_ARGMAX_BF16_SPEC_SPILLED_0 19
+#define VKGEN_ARGMAX_I32_SPEC_SPILLED_0 19
+#define VKGEN_ARGMAX_F32_SPEC_SPILLED_1 20
+#define VKGEN_ARGMAX_BUFFER_SPEC_SPILLED_1 20
+#define VKGEN_ARGMAX_F16_SPEC_SPILLED_1 20
+#define VKGEN_ARGMAX_BF16_SPEC_SPILLED_1 20
+#define VKGEN_ARGMAX_I32_SPEC_SPILLED_1 20
+
+typedef vkgen_argmin_push
+  vkgen_argmin_f32_push, vkgen_argmin_width_push,
+  vkgen_argmin_texture3d_push, vkgen_argmin_height_push,
+  vkgen_argmin_channels_push, vkgen_argmin_f16_push,
+  vkgen_argmin_bf16_push, vkgen_argmin_i32_push,
+  vkgen_argmin_f32_width_texture3d_push, vkgen_argmin_f32_height_texture3d_push,
+  vkgen_argmin_f32_channels_texture3d_push, vkgen_argmin_f16_width_texture3d_push,
+  vkgen_argmin_f16_height_texture3d_push, vkgen_argmin_f16_channels_texture3d_push,
+  vkgen_argmin_bf16_width_texture3d_push, vkgen_argmin_bf16_height_texture3d_push,
+  vkgen_argmin_bf16_channels_texture3d_push, vkgen_argmin_i32_width_texture3d_push,
+  vkgen_argmin_i32_height_texture3d_push, vkgen_argmin_i32_channels_texture3d_push;
+
+#define VKGEN_ARGMIN_F32_SPEC_PASS 3
+#define VKGEN_ARGMIN_WIDTH_SPEC_PASS 3
+#define VKGEN_ARGMIN_TEXTURE3D_SPEC_PASS 3
+#define VKGEN_ARGMIN_BUFFER_SPEC_PASS 3
+#define VKGEN_ARGMIN_HEIGHT_SPEC_PASS 3
+#define VKGEN_ARGMIN_CHANNELS_SPEC_PASS 3
+#define VKGEN_ARGMIN_F16_SPEC_PASS 3
+#define VKGEN_ARGMIN_BF16_SPEC_PASS 3
+#define VKGEN_ARGMIN_I32_SPEC_PASS 3
+#define VKGEN_ARGMIN_F32_SPEC_RESIDENT 4
+#define VKGEN_ARGMIN_WIDTH_SPEC_RESIDENT 4
+#define VKGEN_ARGMIN_TEXTURE3D_SPEC_RESIDENT 4
+#define VKGEN_ARGMIN_BUFFER_SPEC_RESIDENT 4
+#define VKGEN_ARGMIN_HEIGHT_SPEC_RESIDENT 4
+#define VKGEN_ARGMIN_CHANNELS_SPEC_RESIDENT 4
+#define VKGEN_ARGMIN_F16_SPEC_RESIDENT 4
+#define VKGEN_ARGMIN_BF16_SPEC_RESIDENT 4
+#define VKGEN_ARGMIN_I32_SPEC_RESIDENT 4
+#define VKGEN_ARGMIN_F32_SPEC_KEPT_LANES 5
+#define VKGEN_ARGMIN_WIDTH_SPEC_KEPT_LANES 5
+#define VKGEN_ARGMIN_TEXTURE3D_SPEC_KEPT_LANES 5
+#define VKGEN_ARGMIN_BUFFER_SPEC_KEPT_LANES 5
+#define VKGEN_ARGMIN_HEIGHT_SPEC_KEPT_LANES 5
+#define VKGEN_ARGMIN_CHANNELS_SPEC_KEPT_LANES 5
+#define VKGEN_ARGMIN_F16_SPEC_KEPT_LANES 5
+#define VKGEN_ARGMIN_BF16_SPEC_KEPT_LANES 5
+#define VKGEN_ARGMIN_I32_SPEC_KEPT_LANES 5
+#define VKGEN_ARGMIN_F32_SPEC_TEAMS 6
+#define VKGEN_ARGMIN_WIDTH_SPEC_TEAMS 6
+#define VKGEN_ARGMIN_TEXTURE3D_SPEC_TEAMS 6
+#define VKGEN_ARGMIN_BUFFER_SPEC_TEAMS 6
+#define VKGEN_ARGMIN_HEIGHT_SPEC_TEAMS 6
+#define VKGEN_ARGMIN_CHANNELS_SPEC_TEAMS 6
+#define VKGEN_ARGMIN_F16_SPEC_TEAMS 6
+#define VKGEN_ARGMIN_BF16_SPEC_TEAMS 6
+#define VKGEN_ARGMIN_I32_SPEC_TEAMS 6
+#define VKGEN_ARGMIN_F32_SPEC_WORKERS 7
+#define VKGEN_ARGMIN_WIDTH_SPEC_WORKERS 7
+#define VKGEN_ARGMIN_TEXTURE3D_SPEC_WORKERS 7
+#define VKGEN_ARGMIN_BUFFER_SPEC_WORKERS 7
+#define VKGEN_ARGMIN_HEIGHT_SPEC_WORKERS 7
+#define VKGEN_ARGMIN_CHANNELS_SPEC_WORKERS 7
+#define VKGEN_ARGMIN_F16_SPEC_WORKERS 7
+#define VKGEN_ARGMIN_BF16_SPEC_WORKERS 7
+#define VKGEN_ARGMIN_I32_SPEC_WORKERS 7
+#define VKGEN_ARGMIN_F32_SPEC_SLOTS 8
+#define VKGEN_ARGMIN_WIDTH_SPEC_SLOTS 8
+#define VKGEN_ARGMIN_TEXTURE3D_SPEC_SLOTS 8
+#define VKGEN_ARGMIN_BUFFER_SPEC_SLOTS 8
+#define VKGEN_ARGMIN_HEIGHT_SPEC_SLOTS 8
+#define VKGEN_ARGMIN_CHANNELS_SPEC_SLOTS 8
+#define VKGEN_ARGMIN_F16_SPEC_SLOTS 8
+#define VKGEN_ARGMIN_BF16_SPEC_SLOTS 8
+#define VKGEN_ARGMIN_I32_SPEC_SLOTS 8
+#define VKGEN_ARGMIN_F32_SPEC_ITEMS 9
+#define VKGEN_ARGMIN_WIDTH_SPEC_ITEMS 9
+#define VKGEN_ARGMIN_TEXTURE3D_SPEC_ITEMS 9
+#define VKGEN_ARGMIN_BUFFER_SPEC_ITEMS 9
+#define VKGEN_ARGMIN_HEIGHT_SPEC_ITEMS 9
+#define VKGEN_ARGMIN_CHANNELS_SPEC_ITEMS 9
+#define VKGEN_ARGMIN_F16_SPEC_ITEMS 9
+#define VKGEN_ARGMIN_BF16_SPEC_ITEMS 9
+#define VKGEN_ARGMIN_I32_SPEC_ITEMS 9
+#define VKGEN_ARGMIN_F32_SPEC_CELLS 10
+#define VKGEN_ARGMIN_WIDTH_SPEC_CELLS 10
+#define VKGEN_ARGMIN_TEXTURE3D_SPEC_CELLS 10
+#define VKGEN_ARGMIN_BUFFER_SPEC_CELLS 10
+#define VKGEN_ARGMIN_HEIGHT_SPEC_CELLS 10
+#define VKGEN_ARGMIN_CHANNELS_SPEC_CELLS 10
+#define VKGEN_ARGMIN_F16_SPEC_CELLS 10
+#define VKGEN_ARGMIN_BF16_SPEC_CELLS 10
+#define VKGEN_ARGMIN_I32_SPEC_CELLS 10
+#define VKGEN_ARGMIN_F32_SPEC_REDUCED_DIMS 11
+#define VKGEN_ARGMIN_WIDTH_SPEC_REDUCED_DIMS 11
+#define VKGEN_ARGMIN_TEXTURE3D_SPEC_REDUCED_DIMS 11
+#define VKGEN_ARGMIN_HEIGHT_SPEC_REDUCED_DIMS 11
+#define VKGEN_ARGMIN_CHANNELS_SPEC_REDUCED_DIMS 11
+#define VKGEN_ARGMIN_F16_SPEC_REDUCED_DIMS 11
+#define VKGEN_ARGMIN_BF16_SPEC_REDUCED_DIMS 11
+#define VKGEN_ARGMIN_I32_SPEC_REDUCED_DIMS 11
+#define VKGEN_ARGMIN_F32_SPEC_RAGGED_DIMS 12
+#define VKGEN_ARGMIN_WIDTH_SPEC_RAGGED_DIMS 12
+#define VKGEN_ARGMIN_TEXTURE3D_SPEC_RAGGED_DIMS 12
+#define VKGEN_ARGMIN_HEIGHT_SPEC_RAGGED_DIMS 12
+#define VKGEN_ARGMIN_CHANNELS_SPEC_RAGGED_DIMS 12
+#define VKGEN_ARGMIN_F16_SPEC_RAGGED_DIMS 12
+#define VKGEN_ARGMIN_BF16_SPEC_RAGGED_DIMS 12
+#define VKGEN_ARGMIN_I32_SPEC_RAGGED_DIMS 12
+#define VKGEN_ARGMIN_F32_SPEC_THREAD_BITS 13
+#define VKGEN_ARGMIN_WIDTH_SPEC_THREAD_BITS 13
+#define VKGEN_ARGMIN_TEXTURE3D_SPEC_THREAD_BITS 13
+#define VKGEN_ARGMIN_HEIGHT_SPEC_THREAD_BITS 13
+#define VKGEN_ARGMIN_CHANNELS_SPEC_THREAD_BITS 13
+#define VKGEN_ARGMIN_F16_SPEC_THREAD_BITS 13
+#define VKGEN_ARGMIN_BF16_SPEC_THREAD_BITS 13
+#define VKGEN_ARGMIN_I32_SPEC_THREAD_BITS 13
+#define VKGEN_ARGMIN_F32_SPEC_THREAD_SHIFTS 14
+#define VKGEN_ARGMIN_WIDTH_SPEC_THREAD_SHIFTS 14
+#define VKGEN_ARGMIN_TEXTURE3D_SPEC_THREAD_SHIFTS 14
+#define VKGEN_ARGMIN_HEIGHT_SPEC_THREAD_SHIFTS 14
+#define VKGEN_ARGMIN_CHANNELS_SPEC_THREAD_SHIFTS 14
+#define VKGEN_ARGMIN_F16_SPEC_THREAD_SHIFTS 14
+#define VKGEN_ARGMIN_BF16_SPEC_THREAD_SHIFTS 14
+#define VKGEN_ARGMIN_I32_SPEC_THREAD_SHIFTS 14
+#define VKGEN_ARGMIN_F32_SPEC_PACK_COUNTS 15
+#define VKGEN_ARGMIN_WIDTH_SPEC_PACK_COUNTS 15
+#define VKGEN_ARGMIN_TEXTURE3D_SPEC_PACK_COUNTS 15
+#define VKGEN_ARGMIN_HEIGHT_SPEC_PACK_COUNTS 15
+#define VKGEN_ARGMIN_CHANNELS_SPEC_PACK_COUNTS 15
+#define VKGEN_ARGMIN_F16_SPEC_PACK_COUNTS 15
+#define VKGEN_ARGMIN_BF16_SPEC_PACK_COUNTS 15
+#define VKGEN_ARGMIN_I32_SPEC_PACK_COUNTS 15
+#define VKGEN_ARGMIN_F32_SPEC_OUT_DIMS 16
+#define VKGEN_ARGMIN_WIDTH_SPEC_OUT_DIMS 16
+#define VKGEN_ARGMIN_TEXTURE3D_SPEC_OUT_DIMS 16
+#define VKGEN_ARGMIN_HEIGHT_SPEC_OUT_DIMS 16
+#define VKGEN_ARGMIN_CHANNELS_SPEC_OUT_DIMS 16
+#define VKGEN_ARGMIN_F16_SPEC_OUT_DIMS 16
+#define VKGEN_ARGMIN_BF16_SPEC_OUT_DIMS 16
+#define VKGEN_ARGMIN_I32_SPEC_OUT_DIMS 16
+#define VKGEN_ARGMIN_F32_SPEC_LANE_GAP 17
+#define VKGEN_ARGMIN_WIDTH_SPEC_LANE_GAP 17
+#define VKGEN_ARGMIN_TEXTURE3D_SPEC_LANE_GAP 17
+#define VKGEN_ARGMIN_HEIGHT_SPEC_LANE_GAP 17
+#define VKGEN_ARGMIN_CHANNELS_SPEC_LANE_GAP 17
+#define VKGEN_ARGMIN_F16_SPEC_LANE_GAP 17
+#define VKGEN_ARGMIN_BF16_SPEC_LANE_GAP 17
+#define VKGEN_ARGMIN_I32_SPEC_LANE_GAP 17
+#define VKGEN_ARGMIN_F32_SPEC_RESULT_CELLS 18
+#define VKGEN_ARGMIN_WIDTH_SPEC_RESULT_CELLS 18
+#define VKGEN_ARGMIN_TEXTURE3D_SPEC_RESULT_CELLS 18
+#define VKGEN_ARGMIN_HEIGHT_SPEC_RESULT_CELLS 18
+#define VKGEN_ARGMIN_CHANNELS_SPEC_RESULT_CELLS 18
+#define VKGEN_ARGMIN_F16_SPEC_RESULT_CELLS 18
+#define VKGEN_ARGMIN_BF16_SPEC_RESULT_CELLS 18
+#define VKGEN_ARGMIN_I32_SPEC_RESULT_CELLS 18
+
+typedef vkgen_argmin_buffer_push
+  vkgen_argmin_f32_buffer_push, vkgen_argmin_f16_buffer_push, vkgen_argmin_bf16_buffer_push,
+  vkgen_argmin_i32_buffer_push;
+
+#define VKGEN_ARGMIN_F32_SPEC_RANK 11
+#define VKGEN_ARGMIN_BUFFER_SPEC_RANK 11
+#define VKGEN_ARGMIN_F16_SPEC_RANK 11
+#define VKGEN_ARGMIN_BF16_SPEC_RANK 11
+#define VKGEN_ARGMIN_I32_SPEC_RANK 11
+#define VKGEN_ARGMIN_F32_SPEC_REDUCED_RANK 12
+#define VKGEN_ARGMIN_BUFFER_SPEC_REDUCED_RANK 12
+#define VKGEN_ARGMIN_F16_SPEC_REDUCED_RANK 12
+#define VKGEN_ARGMIN_BF16_SPEC_REDUCED_RANK 12
+#define VKGEN_ARGMIN_I32_SPEC_REDUCED_RANK 12
+#define VKGEN_ARGMIN_F32_SPEC_LEADER 13
+#define VKGEN_ARGMIN_BUFFER_SPEC_LEADER 13
+#define VKGEN_ARGMIN_F16_SPEC_LEADER 13
+#define VKGEN_ARGMIN_BF16_SPEC_LEADER 13
+#define VKGEN_ARGMIN_I32_SPEC_LEADER 13
+#define VKGEN_ARGMIN_F32_SPEC_LANES 14
+#define VKGEN_ARGMIN_BUFFER_SPEC_LANES 14
+#define VKGEN_ARGMIN_F16_SPEC_LANES 14
+#define VKGEN_ARGMIN_BF16_SPEC_LANES 14
+#define VKGEN_ARGMIN_I32_SPEC_LANES 14
+#define VKGEN_ARGMIN_F32_SPEC_ACCESSES 15
+#define VKGEN_ARGMIN_BUFFER_SPEC_ACCESSES 15
+#define VKGEN_ARGMIN_F16_SPEC_ACCESSES 15
+#define VKGEN_ARGMIN_BF16_SPEC_ACCESSES 15
+#define VKGEN_ARGMIN_I32_SPEC_ACCESSES 15
+#define VKGEN_ARGMIN_F32_SPEC_RAGGED 16
+#define VKGEN_ARGMIN_BUFFER_SPEC_RAGGED 16
+#define VKGEN_ARGMIN_F16_SPEC_RAGGED 16
+#define VKGEN_ARGMIN_BF16_SPEC_RAGGED 16
+#define VKGEN_ARGMIN_I32_SPEC_RAGGED 16
+#define VKGEN_ARGMIN_F32_SPEC_NEIGHBOURS 17
+#define VKGEN_ARGMIN_BUFFER_SPEC_NEIGHBOURS 17
+#define VKGEN_ARGMIN_F16_SPEC_NEIGHBOURS 17
+#define VKGEN_ARGMIN_BF16_SPEC_NEIGHBOURS 17
+#define VKGEN_ARGMIN_I32_SPEC_NEIGHBOURS 17
+#define VKGEN_ARGMIN_F32_SPEC_SURE_ITEMS 18
+#define VKGEN_ARGMIN_BUFFER_SPEC_SURE_ITEMS 18
+#define VKGEN_ARGMIN_F16_SPEC_SURE_ITEMS 18
+#define VKGEN_ARGMIN_BF16_SPEC_SURE_ITEMS 18
+#define VKGEN_ARGMIN_I32_SPEC_SURE_ITEMS 18
+#define VKGEN_ARGMIN_F32_SPEC_SPILLED_0 19
+#define VKGEN_ARGMIN_BUFFER_SPEC_SPILLED_0 19
+#define VKGEN_ARGMIN_F16_SPEC_SPILLED_0 19
+#define VKGEN_ARGMIN_BF16_SPEC_SPILLED_0 19
+#define VKGEN_ARGMIN_I32_SPEC_SPILLED_0 19
+#define VKGEN_ARGMIN_F32_SPEC_SPILLED_1 20
+#define VKGEN_ARGMIN_BUFFER_SPEC_SPILLED_1 20
+#define VKGEN_ARGMIN_F16_SPEC_SPILLED_1 20
+#define VKGEN_ARGMIN_BF16_SPEC_SPILLED_1 20
+#define VKGEN_ARGMIN_I32_SPEC_SPILLED_1 20
 
 typedef vkgen_binary_push
   vkgen_binary_add_push, vkgen_binary_f32_push,
@@ -1582,6 +4575,1075 @@ typedef vkgen_binary_add_i32_buffer_push
   vkgen_binary_sub_i32_buffer_push, vkgen_binary_mul_i32_buffer_push,
   vkgen_binary_pow_i32_buffer_push, vkgen_binary_floor_divide_i32_buffer_push,
   vkgen_binary_minimum_i32_buffer_push, vkgen_binary_maximum_i32_buffer_push;
+
+typedef vkgen_binary_scalar_push
+  vkgen_binary_scalar_add_push, vkgen_binary_scalar_f32_push,
+  vkgen_binary_scalar_width_push, vkgen_binary_scalar_texture3d_push,
+  vkgen_binary_scalar_height_push, vkgen_binary_scalar_channels_push,
+  vkgen_binary_scalar_f16_push, vkgen_binary_scalar_bf16_push,
+  vkgen_binary_scalar_sub_push, vkgen_binary_scalar_rsub_push,
+  vkgen_binary_scalar_mul_push, vkgen_binary_scalar_div_push,
+  vkgen_binary_scalar_rdiv_push, vkgen_binary_scalar_pow_push,
+  vkgen_binary_scalar_add_f32_width_texture3d_push, vkgen_binary_scalar_add_f32_height_texture3d_push,
+  vkgen_binary_scalar_add_f32_channels_texture3d_push, vkgen_binary_scalar_add_f16_width_texture3d_push,
+  vkgen_binary_scalar_add_f16_height_texture3d_push, vkgen_binary_scalar_add_f16_channels_texture3d_push,
+  vkgen_binary_scalar_add_bf16_width_texture3d_push, vkgen_binary_scalar_add_bf16_height_texture3d_push,
+  vkgen_binary_scalar_add_bf16_channels_texture3d_push, vkgen_binary_scalar_sub_f32_width_texture3d_push,
+  vkgen_binary_scalar_sub_f32_height_texture3d_push, vkgen_binary_scalar_sub_f32_channels_texture3d_push,
+  vkgen_binary_scalar_sub_f16_width_texture3d_push, vkgen_binary_scalar_sub_f16_height_texture3d_push,
+  vkgen_binary_scalar_sub_f16_channels_texture3d_push, vkgen_binary_scalar_sub_bf16_width_texture3d_push,
+  vkgen_binary_scalar_sub_bf16_height_texture3d_push, vkgen_binary_scalar_sub_bf16_channels_texture3d_push,
+  vkgen_binary_scalar_rsub_f32_width_texture3d_push, vkgen_binary_scalar_rsub_f32_height_texture3d_push,
+  vkgen_binary_scalar_rsub_f32_channels_texture3d_push, vkgen_binary_scalar_rsub_f16_width_texture3d_push,
+  vkgen_binary_scalar_rsub_f16_height_texture3d_push, vkgen_binary_scalar_rsub_f16_channels_texture3d_push,
+  vkgen_binary_scalar_rsub_bf16_width_texture3d_push, vkgen_binary_scalar_rsub_bf16_height_texture3d_push,
+  vkgen_binary_scalar_rsub_bf16_channels_texture3d_push, vkgen_binary_scalar_mul_f32_width_texture3d_push,
+  vkgen_binary_scalar_mul_f32_height_texture3d_push, vkgen_binary_scalar_mul_f32_channels_texture3d_push,
+  vkgen_binary_scalar_mul_f16_width_texture3d_push, vkgen_binary_scalar_mul_f16_height_texture3d_push,
+  vkgen_binary_scalar_mul_f16_channels_texture3d_push, vkgen_binary_scalar_mul_bf16_width_texture3d_push,
+  vkgen_binary_scalar_mul_bf16_height_texture3d_push, vkgen_binary_scalar_mul_bf16_channels_texture3d_push,
+  vkgen_binary_scalar_div_f32_width_texture3d_push, vkgen_binary_scalar_div_f32_height_texture3d_push,
+  vkgen_binary_scalar_div_f32_channels_texture3d_push, vkgen_binary_scalar_div_f16_width_texture3d_push,
+  vkgen_binary_scalar_div_f16_height_texture3d_push, vkgen_binary_scalar_div_f16_channels_texture3d_push,
+  vkgen_binary_scalar_div_bf16_width_texture3d_push, vkgen_binary_scalar_div_bf16_height_texture3d_push,
+  vkgen_binary_scalar_div_bf16_channels_texture3d_push, vkgen_binary_scalar_rdiv_f32_width_texture3d_push,
+  vkgen_binary_scalar_rdiv_f32_height_texture3d_push, vkgen_binary_scalar_rdiv_f32_channels_texture3d_push,
+  vkgen_binary_scalar_rdiv_f16_width_texture3d_push, vkgen_binary_scalar_rdiv_f16_height_texture3d_push,
+  vkgen_binary_scalar_rdiv_f16_channels_texture3d_push, vkgen_binary_scalar_rdiv_bf16_width_texture3d_push,
+  vkgen_binary_scalar_rdiv_bf16_height_texture3d_push, vkgen_binary_scalar_rdiv_bf16_channels_texture3d_push,
+  vkgen_binary_scalar_pow_f32_width_texture3d_push, vkgen_binary_scalar_pow_f32_height_texture3d_push,
+  vkgen_binary_scalar_pow_f32_channels_texture3d_push, vkgen_binary_scalar_pow_f16_width_texture3d_push,
+  vkgen_binary_scalar_pow_f16_height_texture3d_push, vkgen_binary_scalar_pow_f16_channels_texture3d_push,
+  vkgen_binary_scalar_pow_bf16_width_texture3d_push, vkgen_binary_scalar_pow_bf16_height_texture3d_push,
+  vkgen_binary_scalar_pow_bf16_channels_texture3d_push;
+
+#define VKGEN_BINARY_SCALAR_ADD_SPEC_ITEMS 3
+#define VKGEN_BINARY_SCALAR_F32_SPEC_ITEMS 3
+#define VKGEN_BINARY_SCALAR_WIDTH_SPEC_ITEMS 3
+#define VKGEN_BINARY_SCALAR_TEXTURE3D_SPEC_ITEMS 3
+#define VKGEN_BINARY_SCALAR_HEIGHT_SPEC_ITEMS 3
+#define VKGEN_BINARY_SCALAR_CHANNELS_SPEC_ITEMS 3
+#define VKGEN_BINARY_SCALAR_F16_SPEC_ITEMS 3
+#define VKGEN_BINARY_SCALAR_BF16_SPEC_ITEMS 3
+#define VKGEN_BINARY_SCALAR_I32_SPEC_ITEMS 3
+#define VKGEN_BINARY_SCALAR_SUB_SPEC_ITEMS 3
+#define VKGEN_BINARY_SCALAR_RSUB_SPEC_ITEMS 3
+#define VKGEN_BINARY_SCALAR_MUL_SPEC_ITEMS 3
+#define VKGEN_BINARY_SCALAR_DIV_SPEC_ITEMS 3
+#define VKGEN_BINARY_SCALAR_RDIV_SPEC_ITEMS 3
+#define VKGEN_BINARY_SCALAR_POW_SPEC_ITEMS 3
+#define VKGEN_BINARY_SCALAR_ADD_SPEC_ITEM_DIM 4
+#define VKGEN_BINARY_SCALAR_F32_SPEC_ITEM_DIM 4
+#define VKGEN_BINARY_SCALAR_WIDTH_SPEC_ITEM_DIM 4
+#define VKGEN_BINARY_SCALAR_TEXTURE3D_SPEC_ITEM_DIM 4
+#define VKGEN_BINARY_SCALAR_HEIGHT_SPEC_ITEM_DIM 4
+#define VKGEN_BINARY_SCALAR_CHANNELS_SPEC_ITEM_DIM 4
+#define VKGEN_BINARY_SCALAR_F16_SPEC_ITEM_DIM 4
+#define VKGEN_BINARY_SCALAR_BF16_SPEC_ITEM_DIM 4
+#define VKGEN_BINARY_SCALAR_I32_SPEC_ITEM_DIM 4
+#define VKGEN_BINARY_SCALAR_SUB_SPEC_ITEM_DIM 4
+#define VKGEN_BINARY_SCALAR_RSUB_SPEC_ITEM_DIM 4
+#define VKGEN_BINARY_SCALAR_MUL_SPEC_ITEM_DIM 4
+#define VKGEN_BINARY_SCALAR_DIV_SPEC_ITEM_DIM 4
+#define VKGEN_BINARY_SCALAR_RDIV_SPEC_ITEM_DIM 4
+#define VKGEN_BINARY_SCALAR_POW_SPEC_ITEM_DIM 4
+
+typedef vkgen_binary_scalar_add_f32_buffer_push
+  vkgen_binary_scalar_buffer_push, vkgen_binary_scalar_add_f16_buffer_push,
+  vkgen_binary_scalar_add_bf16_buffer_push, vkgen_binary_scalar_sub_f32_buffer_push,
+  vkgen_binary_scalar_sub_f16_buffer_push, vkgen_binary_scalar_sub_bf16_buffer_push,
+  vkgen_binary_scalar_rsub_f32_buffer_push, vkgen_binary_scalar_rsub_f16_buffer_push,
+  vkgen_binary_scalar_rsub_bf16_buffer_push, vkgen_binary_scalar_mul_f32_buffer_push,
+  vkgen_binary_scalar_mul_f16_buffer_push, vkgen_binary_scalar_mul_bf16_buffer_push,
+  vkgen_binary_scalar_div_f32_buffer_push, vkgen_binary_scalar_div_f16_buffer_push,
+  vkgen_binary_scalar_div_bf16_buffer_push, vkgen_binary_scalar_rdiv_f32_buffer_push,
+  vkgen_binary_scalar_rdiv_f16_buffer_push, vkgen_binary_scalar_rdiv_bf16_buffer_push,
+  vkgen_binary_scalar_pow_f32_buffer_push, vkgen_binary_scalar_pow_f16_buffer_push,
+  vkgen_binary_scalar_pow_bf16_buffer_push;
+
+#define VKGEN_BINARY_SCALAR_ADD_SPEC_STRATEGY 3
+#define VKGEN_BINARY_SCALAR_F32_SPEC_STRATEGY 3
+#define VKGEN_BINARY_SCALAR_BUFFER_SPEC_STRATEGY 3
+#define VKGEN_BINARY_SCALAR_F16_SPEC_STRATEGY 3
+#define VKGEN_BINARY_SCALAR_BF16_SPEC_STRATEGY 3
+#define VKGEN_BINARY_SCALAR_I32_SPEC_STRATEGY 3
+#define VKGEN_BINARY_SCALAR_SUB_SPEC_STRATEGY 3
+#define VKGEN_BINARY_SCALAR_RSUB_SPEC_STRATEGY 3
+#define VKGEN_BINARY_SCALAR_MUL_SPEC_STRATEGY 3
+#define VKGEN_BINARY_SCALAR_DIV_SPEC_STRATEGY 3
+#define VKGEN_BINARY_SCALAR_RDIV_SPEC_STRATEGY 3
+#define VKGEN_BINARY_SCALAR_POW_SPEC_STRATEGY 3
+#define VKGEN_BINARY_SCALAR_ADD_SPEC_RANK 4
+#define VKGEN_BINARY_SCALAR_F32_SPEC_RANK 4
+#define VKGEN_BINARY_SCALAR_BUFFER_SPEC_RANK 4
+#define VKGEN_BINARY_SCALAR_F16_SPEC_RANK 4
+#define VKGEN_BINARY_SCALAR_BF16_SPEC_RANK 4
+#define VKGEN_BINARY_SCALAR_I32_SPEC_RANK 4
+#define VKGEN_BINARY_SCALAR_SUB_SPEC_RANK 4
+#define VKGEN_BINARY_SCALAR_RSUB_SPEC_RANK 4
+#define VKGEN_BINARY_SCALAR_MUL_SPEC_RANK 4
+#define VKGEN_BINARY_SCALAR_DIV_SPEC_RANK 4
+#define VKGEN_BINARY_SCALAR_RDIV_SPEC_RANK 4
+#define VKGEN_BINARY_SCALAR_POW_SPEC_RANK 4
+#define VKGEN_BINARY_SCALAR_BUFFER_SPEC_ITEMS 5
+#define VKGEN_BINARY_SCALAR_ADD_SPEC_LANES 6
+#define VKGEN_BINARY_SCALAR_F32_SPEC_LANES 6
+#define VKGEN_BINARY_SCALAR_BUFFER_SPEC_LANES 6
+#define VKGEN_BINARY_SCALAR_F16_SPEC_LANES 6
+#define VKGEN_BINARY_SCALAR_BF16_SPEC_LANES 6
+#define VKGEN_BINARY_SCALAR_I32_SPEC_LANES 6
+#define VKGEN_BINARY_SCALAR_SUB_SPEC_LANES 6
+#define VKGEN_BINARY_SCALAR_RSUB_SPEC_LANES 6
+#define VKGEN_BINARY_SCALAR_MUL_SPEC_LANES 6
+#define VKGEN_BINARY_SCALAR_DIV_SPEC_LANES 6
+#define VKGEN_BINARY_SCALAR_RDIV_SPEC_LANES 6
+#define VKGEN_BINARY_SCALAR_POW_SPEC_LANES 6
+#define VKGEN_BINARY_SCALAR_ADD_SPEC_ACCESSES 7
+#define VKGEN_BINARY_SCALAR_F32_SPEC_ACCESSES 7
+#define VKGEN_BINARY_SCALAR_BUFFER_SPEC_ACCESSES 7
+#define VKGEN_BINARY_SCALAR_F16_SPEC_ACCESSES 7
+#define VKGEN_BINARY_SCALAR_BF16_SPEC_ACCESSES 7
+#define VKGEN_BINARY_SCALAR_I32_SPEC_ACCESSES 7
+#define VKGEN_BINARY_SCALAR_SUB_SPEC_ACCESSES 7
+#define VKGEN_BINARY_SCALAR_RSUB_SPEC_ACCESSES 7
+#define VKGEN_BINARY_SCALAR_MUL_SPEC_ACCESSES 7
+#define VKGEN_BINARY_SCALAR_DIV_SPEC_ACCESSES 7
+#define VKGEN_BINARY_SCALAR_RDIV_SPEC_ACCESSES 7
+#define VKGEN_BINARY_SCALAR_POW_SPEC_ACCESSES 7
+#define VKGEN_BINARY_SCALAR_ADD_SPEC_RAGGED 8
+#define VKGEN_BINARY_SCALAR_F32_SPEC_RAGGED 8
+#define VKGEN_BINARY_SCALAR_BUFFER_SPEC_RAGGED 8
+#define VKGEN_BINARY_SCALAR_F16_SPEC_RAGGED 8
+#define VKGEN_BINARY_SCALAR_BF16_SPEC_RAGGED 8
+#define VKGEN_BINARY_SCALAR_I32_SPEC_RAGGED 8
+#define VKGEN_BINARY_SCALAR_SUB_SPEC_RAGGED 8
+#define VKGEN_BINARY_SCALAR_RSUB_SPEC_RAGGED 8
+#define VKGEN_BINARY_SCALAR_MUL_SPEC_RAGGED 8
+#define VKGEN_BINARY_SCALAR_DIV_SPEC_RAGGED 8
+#define VKGEN_BINARY_SCALAR_RDIV_SPEC_RAGGED 8
+#define VKGEN_BINARY_SCALAR_POW_SPEC_RAGGED 8
+#define VKGEN_BINARY_SCALAR_ADD_SPEC_STAGED_INPUTS 9
+#define VKGEN_BINARY_SCALAR_F32_SPEC_STAGED_INPUTS 9
+#define VKGEN_BINARY_SCALAR_BUFFER_SPEC_STAGED_INPUTS 9
+#define VKGEN_BINARY_SCALAR_F16_SPEC_STAGED_INPUTS 9
+#define VKGEN_BINARY_SCALAR_BF16_SPEC_STAGED_INPUTS 9
+#define VKGEN_BINARY_SCALAR_I32_SPEC_STAGED_INPUTS 9
+#define VKGEN_BINARY_SCALAR_SUB_SPEC_STAGED_INPUTS 9
+#define VKGEN_BINARY_SCALAR_RSUB_SPEC_STAGED_INPUTS 9
+#define VKGEN_BINARY_SCALAR_MUL_SPEC_STAGED_INPUTS 9
+#define VKGEN_BINARY_SCALAR_DIV_SPEC_STAGED_INPUTS 9
+#define VKGEN_BINARY_SCALAR_RDIV_SPEC_STAGED_INPUTS 9
+#define VKGEN_BINARY_SCALAR_POW_SPEC_STAGED_INPUTS 9
+#define VKGEN_BINARY_SCALAR_ADD_SPEC_TILE_X 10
+#define VKGEN_BINARY_SCALAR_F32_SPEC_TILE_X 10
+#define VKGEN_BINARY_SCALAR_BUFFER_SPEC_TILE_X 10
+#define VKGEN_BINARY_SCALAR_F16_SPEC_TILE_X 10
+#define VKGEN_BINARY_SCALAR_BF16_SPEC_TILE_X 10
+#define VKGEN_BINARY_SCALAR_I32_SPEC_TILE_X 10
+#define VKGEN_BINARY_SCALAR_SUB_SPEC_TILE_X 10
+#define VKGEN_BINARY_SCALAR_RSUB_SPEC_TILE_X 10
+#define VKGEN_BINARY_SCALAR_MUL_SPEC_TILE_X 10
+#define VKGEN_BINARY_SCALAR_DIV_SPEC_TILE_X 10
+#define VKGEN_BINARY_SCALAR_RDIV_SPEC_TILE_X 10
+#define VKGEN_BINARY_SCALAR_POW_SPEC_TILE_X 10
+#define VKGEN_BINARY_SCALAR_ADD_SPEC_TILE_Y 11
+#define VKGEN_BINARY_SCALAR_F32_SPEC_TILE_Y 11
+#define VKGEN_BINARY_SCALAR_BUFFER_SPEC_TILE_Y 11
+#define VKGEN_BINARY_SCALAR_F16_SPEC_TILE_Y 11
+#define VKGEN_BINARY_SCALAR_BF16_SPEC_TILE_Y 11
+#define VKGEN_BINARY_SCALAR_I32_SPEC_TILE_Y 11
+#define VKGEN_BINARY_SCALAR_SUB_SPEC_TILE_Y 11
+#define VKGEN_BINARY_SCALAR_RSUB_SPEC_TILE_Y 11
+#define VKGEN_BINARY_SCALAR_MUL_SPEC_TILE_Y 11
+#define VKGEN_BINARY_SCALAR_DIV_SPEC_TILE_Y 11
+#define VKGEN_BINARY_SCALAR_RDIV_SPEC_TILE_Y 11
+#define VKGEN_BINARY_SCALAR_POW_SPEC_TILE_Y 11
+#define VKGEN_BINARY_SCALAR_ADD_SPEC_TILE_Z 12
+#define VKGEN_BINARY_SCALAR_F32_SPEC_TILE_Z 12
+#define VKGEN_BINARY_SCALAR_BUFFER_SPEC_TILE_Z 12
+#define VKGEN_BINARY_SCALAR_F16_SPEC_TILE_Z 12
+#define VKGEN_BINARY_SCALAR_BF16_SPEC_TILE_Z 12
+#define VKGEN_BINARY_SCALAR_I32_SPEC_TILE_Z 12
+#define VKGEN_BINARY_SCALAR_SUB_SPEC_TILE_Z 12
+#define VKGEN_BINARY_SCALAR_RSUB_SPEC_TILE_Z 12
+#define VKGEN_BINARY_SCALAR_MUL_SPEC_TILE_Z 12
+#define VKGEN_BINARY_SCALAR_DIV_SPEC_TILE_Z 12
+#define VKGEN_BINARY_SCALAR_RDIV_SPEC_TILE_Z 12
+#define VKGEN_BINARY_SCALAR_POW_SPEC_TILE_Z 12
+#define VKGEN_BINARY_SCALAR_ADD_SPEC_FIRST_Z_DIM 13
+#define VKGEN_BINARY_SCALAR_F32_SPEC_FIRST_Z_DIM 13
+#define VKGEN_BINARY_SCALAR_BUFFER_SPEC_FIRST_Z_DIM 13
+#define VKGEN_BINARY_SCALAR_F16_SPEC_FIRST_Z_DIM 13
+#define VKGEN_BINARY_SCALAR_BF16_SPEC_FIRST_Z_DIM 13
+#define VKGEN_BINARY_SCALAR_I32_SPEC_FIRST_Z_DIM 13
+#define VKGEN_BINARY_SCALAR_SUB_SPEC_FIRST_Z_DIM 13
+#define VKGEN_BINARY_SCALAR_RSUB_SPEC_FIRST_Z_DIM 13
+#define VKGEN_BINARY_SCALAR_MUL_SPEC_FIRST_Z_DIM 13
+#define VKGEN_BINARY_SCALAR_DIV_SPEC_FIRST_Z_DIM 13
+#define VKGEN_BINARY_SCALAR_RDIV_SPEC_FIRST_Z_DIM 13
+#define VKGEN_BINARY_SCALAR_POW_SPEC_FIRST_Z_DIM 13
+#define VKGEN_BINARY_SCALAR_ADD_SPEC_STAGE_CELLS 14
+#define VKGEN_BINARY_SCALAR_F32_SPEC_STAGE_CELLS 14
+#define VKGEN_BINARY_SCALAR_BUFFER_SPEC_STAGE_CELLS 14
+#define VKGEN_BINARY_SCALAR_F16_SPEC_STAGE_CELLS 14
+#define VKGEN_BINARY_SCALAR_BF16_SPEC_STAGE_CELLS 14
+#define VKGEN_BINARY_SCALAR_I32_SPEC_STAGE_CELLS 14
+#define VKGEN_BINARY_SCALAR_SUB_SPEC_STAGE_CELLS 14
+#define VKGEN_BINARY_SCALAR_RSUB_SPEC_STAGE_CELLS 14
+#define VKGEN_BINARY_SCALAR_MUL_SPEC_STAGE_CELLS 14
+#define VKGEN_BINARY_SCALAR_DIV_SPEC_STAGE_CELLS 14
+#define VKGEN_BINARY_SCALAR_RDIV_SPEC_STAGE_CELLS 14
+#define VKGEN_BINARY_SCALAR_POW_SPEC_STAGE_CELLS 14
+#define VKGEN_BINARY_SCALAR_ADD_SPEC_Y_LAYERS 15
+#define VKGEN_BINARY_SCALAR_F32_SPEC_Y_LAYERS 15
+#define VKGEN_BINARY_SCALAR_BUFFER_SPEC_Y_LAYERS 15
+#define VKGEN_BINARY_SCALAR_F16_SPEC_Y_LAYERS 15
+#define VKGEN_BINARY_SCALAR_BF16_SPEC_Y_LAYERS 15
+#define VKGEN_BINARY_SCALAR_I32_SPEC_Y_LAYERS 15
+#define VKGEN_BINARY_SCALAR_SUB_SPEC_Y_LAYERS 15
+#define VKGEN_BINARY_SCALAR_RSUB_SPEC_Y_LAYERS 15
+#define VKGEN_BINARY_SCALAR_MUL_SPEC_Y_LAYERS 15
+#define VKGEN_BINARY_SCALAR_DIV_SPEC_Y_LAYERS 15
+#define VKGEN_BINARY_SCALAR_RDIV_SPEC_Y_LAYERS 15
+#define VKGEN_BINARY_SCALAR_POW_SPEC_Y_LAYERS 15
+
+typedef vkgen_binary_scalar_add_i32_width_texture3d_push
+  vkgen_binary_scalar_i32_push, vkgen_binary_scalar_add_i32_height_texture3d_push,
+  vkgen_binary_scalar_add_i32_channels_texture3d_push, vkgen_binary_scalar_sub_i32_width_texture3d_push,
+  vkgen_binary_scalar_sub_i32_height_texture3d_push, vkgen_binary_scalar_sub_i32_channels_texture3d_push,
+  vkgen_binary_scalar_rsub_i32_width_texture3d_push, vkgen_binary_scalar_rsub_i32_height_texture3d_push,
+  vkgen_binary_scalar_rsub_i32_channels_texture3d_push, vkgen_binary_scalar_mul_i32_width_texture3d_push,
+  vkgen_binary_scalar_mul_i32_height_texture3d_push, vkgen_binary_scalar_mul_i32_channels_texture3d_push,
+  vkgen_binary_scalar_pow_i32_width_texture3d_push, vkgen_binary_scalar_pow_i32_height_texture3d_push,
+  vkgen_binary_scalar_pow_i32_channels_texture3d_push;
+
+typedef vkgen_binary_scalar_add_i32_buffer_push
+  vkgen_binary_scalar_sub_i32_buffer_push, vkgen_binary_scalar_rsub_i32_buffer_push,
+  vkgen_binary_scalar_mul_i32_buffer_push, vkgen_binary_scalar_pow_i32_buffer_push;
+
+typedef vkgen_cast_push
+  vkgen_cast_f32_push, vkgen_cast_f16_push,
+  vkgen_cast_width_push, vkgen_cast_texture3d_push,
+  vkgen_cast_height_push, vkgen_cast_channels_push,
+  vkgen_cast_bf16_push, vkgen_cast_i32_push,
+  vkgen_cast_i8_push, vkgen_cast_u8_push,
+  vkgen_cast_bool_push, vkgen_cast_f32_f16_width_texture3d_push,
+  vkgen_cast_f32_f16_height_texture3d_push, vkgen_cast_f32_f16_channels_texture3d_push,
+  vkgen_cast_f32_bf16_width_texture3d_push, vkgen_cast_f32_bf16_height_texture3d_push,
+  vkgen_cast_f32_bf16_channels_texture3d_push, vkgen_cast_f32_i32_width_texture3d_push,
+  vkgen_cast_f32_i32_height_texture3d_push, vkgen_cast_f32_i32_channels_texture3d_push,
+  vkgen_cast_f32_i8_width_texture3d_push, vkgen_cast_f32_i8_height_texture3d_push,
+  vkgen_cast_f32_i8_channels_texture3d_push, vkgen_cast_f32_u8_width_texture3d_push,
+  vkgen_cast_f32_u8_height_texture3d_push, vkgen_cast_f32_u8_channels_texture3d_push,
+  vkgen_cast_f32_bool_width_texture3d_push, vkgen_cast_f32_bool_height_texture3d_push,
+  vkgen_cast_f32_bool_channels_texture3d_push, vkgen_cast_f16_f32_width_texture3d_push,
+  vkgen_cast_f16_f32_height_texture3d_push, vkgen_cast_f16_f32_channels_texture3d_push,
+  vkgen_cast_f16_bf16_width_texture3d_push, vkgen_cast_f16_bf16_height_texture3d_push,
+  vkgen_cast_f16_bf16_channels_texture3d_push, vkgen_cast_f16_i32_width_texture3d_push,
+  vkgen_cast_f16_i32_height_texture3d_push, vkgen_cast_f16_i32_channels_texture3d_push,
+  vkgen_cast_f16_i8_width_texture3d_push, vkgen_cast_f16_i8_height_texture3d_push,
+  vkgen_cast_f16_i8_channels_texture3d_push, vkgen_cast_f16_u8_width_texture3d_push,
+  vkgen_cast_f16_u8_height_texture3d_push, vkgen_cast_f16_u8_channels_texture3d_push,
+  vkgen_cast_f16_bool_width_texture3d_push, vkgen_cast_f16_bool_height_texture3d_push,
+  vkgen_cast_f16_bool_channels_texture3d_push, vkgen_cast_bf16_f32_width_texture3d_push,
+  vkgen_cast_bf16_f32_height_texture3d_push, vkgen_cast_bf16_f32_channels_texture3d_push,
+  vkgen_cast_bf16_f16_width_texture3d_push, vkgen_cast_bf16_f16_height_texture3d_push,
+  vkgen_cast_bf16_f16_channels_texture3d_push, vkgen_cast_bf16_i32_width_texture3d_push,
+  vkgen_cast_bf16_i32_height_texture3d_push, vkgen_cast_bf16_i32_channels_texture3d_push,
+  vkgen_cast_bf16_i8_width_texture3d_push, vkgen_cast_bf16_i8_height_texture3d_push,
+  vkgen_cast_bf16_i8_channels_texture3d_push, vkgen_cast_bf16_u8_width_texture3d_push,
+  vkgen_cast_bf16_u8_height_texture3d_push, vkgen_cast_bf16_u8_channels_texture3d_push,
+  vkgen_cast_bf16_bool_width_texture3d_push, vkgen_cast_bf16_bool_height_texture3d_push,
+  vkgen_cast_bf16_bool_channels_texture3d_push, vkgen_cast_i32_f32_width_texture3d_push,
+  vkgen_cast_i32_f32_height_texture3d_push, vkgen_cast_i32_f32_channels_texture3d_push,
+  vkgen_cast_i32_f16_width_texture3d_push, vkgen_cast_i32_f16_height_texture3d_push,
+  vkgen_cast_i32_f16_channels_texture3d_push, vkgen_cast_i32_bf16_width_texture3d_push,
+  vkgen_cast_i32_bf16_height_texture3d_push, vkgen_cast_i32_bf16_channels_texture3d_push,
+  vkgen_cast_i32_i8_width_texture3d_push, vkgen_cast_i32_i8_height_texture3d_push,
+  vkgen_cast_i32_i8_channels_texture3d_push, vkgen_cast_i32_u8_width_texture3d_push,
+  vkgen_cast_i32_u8_height_texture3d_push, vkgen_cast_i32_u8_channels_texture3d_push,
+  vkgen_cast_i32_bool_width_texture3d_push, vkgen_cast_i32_bool_height_texture3d_push,
+  vkgen_cast_i32_bool_channels_texture3d_push, vkgen_cast_i8_f32_width_texture3d_push,
+  vkgen_cast_i8_f32_height_texture3d_push, vkgen_cast_i8_f32_channels_texture3d_push,
+  vkgen_cast_i8_f16_width_texture3d_push, vkgen_cast_i8_f16_height_texture3d_push,
+  vkgen_cast_i8_f16_channels_texture3d_push, vkgen_cast_i8_bf16_width_texture3d_push,
+  vkgen_cast_i8_bf16_height_texture3d_push, vkgen_cast_i8_bf16_channels_texture3d_push,
+  vkgen_cast_i8_i32_width_texture3d_push, vkgen_cast_i8_i32_height_texture3d_push,
+  vkgen_cast_i8_i32_channels_texture3d_push, vkgen_cast_i8_u8_width_texture3d_push,
+  vkgen_cast_i8_u8_height_texture3d_push, vkgen_cast_i8_u8_channels_texture3d_push,
+  vkgen_cast_i8_bool_width_texture3d_push, vkgen_cast_i8_bool_height_texture3d_push,
+  vkgen_cast_i8_bool_channels_texture3d_push, vkgen_cast_u8_f32_width_texture3d_push,
+  vkgen_cast_u8_f32_height_texture3d_push, vkgen_cast_u8_f32_channels_texture3d_push,
+  vkgen_cast_u8_f16_width_texture3d_push, vkgen_cast_u8_f16_height_texture3d_push,
+  vkgen_cast_u8_f16_channels_texture3d_push, vkgen_cast_u8_bf16_width_texture3d_push,
+  vkgen_cast_u8_bf16_height_texture3d_push, vkgen_cast_u8_bf16_channels_texture3d_push,
+  vkgen_cast_u8_i32_width_texture3d_push, vkgen_cast_u8_i32_height_texture3d_push,
+  vkgen_cast_u8_i32_channels_texture3d_push, vkgen_cast_u8_i8_width_texture3d_push,
+  vkgen_cast_u8_i8_height_texture3d_push, vkgen_cast_u8_i8_channels_texture3d_push,
+  vkgen_cast_u8_bool_width_texture3d_push, vkgen_cast_u8_bool_height_texture3d_push,
+  vkgen_cast_u8_bool_channels_texture3d_push, vkgen_cast_bool_f32_width_texture3d_push,
+  vkgen_cast_bool_f32_height_texture3d_push, vkgen_cast_bool_f32_channels_texture3d_push,
+  vkgen_cast_bool_f16_width_texture3d_push, vkgen_cast_bool_f16_height_texture3d_push,
+  vkgen_cast_bool_f16_channels_texture3d_push, vkgen_cast_bool_bf16_width_texture3d_push,
+  vkgen_cast_bool_bf16_height_texture3d_push, vkgen_cast_bool_bf16_channels_texture3d_push,
+  vkgen_cast_bool_i32_width_texture3d_push, vkgen_cast_bool_i32_height_texture3d_push,
+  vkgen_cast_bool_i32_channels_texture3d_push, vkgen_cast_bool_i8_width_texture3d_push,
+  vkgen_cast_bool_i8_height_texture3d_push, vkgen_cast_bool_i8_channels_texture3d_push,
+  vkgen_cast_bool_u8_width_texture3d_push, vkgen_cast_bool_u8_height_texture3d_push,
+  vkgen_cast_bool_u8_channels_texture3d_push;
+
+#define VKGEN_CAST_F32_SPEC_ITEMS 3
+#define VKGEN_CAST_F16_SPEC_ITEMS 3
+#define VKGEN_CAST_WIDTH_SPEC_ITEMS 3
+#define VKGEN_CAST_TEXTURE3D_SPEC_ITEMS 3
+#define VKGEN_CAST_HEIGHT_SPEC_ITEMS 3
+#define VKGEN_CAST_CHANNELS_SPEC_ITEMS 3
+#define VKGEN_CAST_BF16_SPEC_ITEMS 3
+#define VKGEN_CAST_I32_SPEC_ITEMS 3
+#define VKGEN_CAST_I8_SPEC_ITEMS 3
+#define VKGEN_CAST_U8_SPEC_ITEMS 3
+#define VKGEN_CAST_BOOL_SPEC_ITEMS 3
+#define VKGEN_CAST_F32_SPEC_ITEM_DIM 4
+#define VKGEN_CAST_F16_SPEC_ITEM_DIM 4
+#define VKGEN_CAST_WIDTH_SPEC_ITEM_DIM 4
+#define VKGEN_CAST_TEXTURE3D_SPEC_ITEM_DIM 4
+#define VKGEN_CAST_HEIGHT_SPEC_ITEM_DIM 4
+#define VKGEN_CAST_CHANNELS_SPEC_ITEM_DIM 4
+#define VKGEN_CAST_BF16_SPEC_ITEM_DIM 4
+#define VKGEN_CAST_I32_SPEC_ITEM_DIM 4
+#define VKGEN_CAST_I8_SPEC_ITEM_DIM 4
+#define VKGEN_CAST_U8_SPEC_ITEM_DIM 4
+#define VKGEN_CAST_BOOL_SPEC_ITEM_DIM 4
+
+typedef vkgen_cast_buffer_push
+  vkgen_cast_f32_f16_buffer_push, vkgen_cast_f32_bf16_buffer_push, vkgen_cast_f32_i32_buffer_push,
+  vkgen_cast_f32_i8_buffer_push, vkgen_cast_f32_u8_buffer_push, vkgen_cast_f32_bool_buffer_push,
+  vkgen_cast_f16_f32_buffer_push, vkgen_cast_f16_bf16_buffer_push, vkgen_cast_f16_i32_buffer_push,
+  vkgen_cast_f16_i8_buffer_push, vkgen_cast_f16_u8_buffer_push, vkgen_cast_f16_bool_buffer_push,
+  vkgen_cast_bf16_f32_buffer_push, vkgen_cast_bf16_f16_buffer_push, vkgen_cast_bf16_i32_buffer_push,
+  vkgen_cast_bf16_i8_buffer_push, vkgen_cast_bf16_u8_buffer_push, vkgen_cast_bf16_bool_buffer_push,
+  vkgen_cast_i32_f32_buffer_push, vkgen_cast_i32_f16_buffer_push, vkgen_cast_i32_bf16_buffer_push,
+  vkgen_cast_i32_i8_buffer_push, vkgen_cast_i32_u8_buffer_push, vkgen_cast_i32_bool_buffer_push,
+  vkgen_cast_i8_f32_buffer_push, vkgen_cast_i8_f16_buffer_push, vkgen_cast_i8_bf16_buffer_push,
+  vkgen_cast_i8_i32_buffer_push, vkgen_cast_i8_u8_buffer_push, vkgen_cast_i8_bool_buffer_push,
+  vkgen_cast_u8_f32_buffer_push, vkgen_cast_u8_f16_buffer_push, vkgen_cast_u8_bf16_buffer_push,
+  vkgen_cast_u8_i32_buffer_push, vkgen_cast_u8_i8_buffer_push, vkgen_cast_u8_bool_buffer_push,
+  vkgen_cast_bool_f32_buffer_push, vkgen_cast_bool_f16_buffer_push, vkgen_cast_bool_bf16_buffer_push,
+  vkgen_cast_bool_i32_buffer_push, vkgen_cast_bool_i8_buffer_push, vkgen_cast_bool_u8_buffer_push;
+
+#define VKGEN_CAST_F32_SPEC_STRATEGY 3
+#define VKGEN_CAST_F16_SPEC_STRATEGY 3
+#define VKGEN_CAST_BUFFER_SPEC_STRATEGY 3
+#define VKGEN_CAST_BF16_SPEC_STRATEGY 3
+#define VKGEN_CAST_I32_SPEC_STRATEGY 3
+#define VKGEN_CAST_I8_SPEC_STRATEGY 3
+#define VKGEN_CAST_U8_SPEC_STRATEGY 3
+#define VKGEN_CAST_BOOL_SPEC_STRATEGY 3
+#define VKGEN_CAST_F32_SPEC_RANK 4
+#define VKGEN_CAST_F16_SPEC_RANK 4
+#define VKGEN_CAST_BUFFER_SPEC_RANK 4
+#define VKGEN_CAST_BF16_SPEC_RANK 4
+#define VKGEN_CAST_I32_SPEC_RANK 4
+#define VKGEN_CAST_I8_SPEC_RANK 4
+#define VKGEN_CAST_U8_SPEC_RANK 4
+#define VKGEN_CAST_BOOL_SPEC_RANK 4
+#define VKGEN_CAST_BUFFER_SPEC_ITEMS 5
+#define VKGEN_CAST_F32_SPEC_LANES 6
+#define VKGEN_CAST_F16_SPEC_LANES 6
+#define VKGEN_CAST_BUFFER_SPEC_LANES 6
+#define VKGEN_CAST_BF16_SPEC_LANES 6
+#define VKGEN_CAST_I32_SPEC_LANES 6
+#define VKGEN_CAST_I8_SPEC_LANES 6
+#define VKGEN_CAST_U8_SPEC_LANES 6
+#define VKGEN_CAST_BOOL_SPEC_LANES 6
+#define VKGEN_CAST_F32_SPEC_ACCESSES 7
+#define VKGEN_CAST_F16_SPEC_ACCESSES 7
+#define VKGEN_CAST_BUFFER_SPEC_ACCESSES 7
+#define VKGEN_CAST_BF16_SPEC_ACCESSES 7
+#define VKGEN_CAST_I32_SPEC_ACCESSES 7
+#define VKGEN_CAST_I8_SPEC_ACCESSES 7
+#define VKGEN_CAST_U8_SPEC_ACCESSES 7
+#define VKGEN_CAST_BOOL_SPEC_ACCESSES 7
+#define VKGEN_CAST_F32_SPEC_RAGGED 8
+#define VKGEN_CAST_F16_SPEC_RAGGED 8
+#define VKGEN_CAST_BUFFER_SPEC_RAGGED 8
+#define VKGEN_CAST_BF16_SPEC_RAGGED 8
+#define VKGEN_CAST_I32_SPEC_RAGGED 8
+#define VKGEN_CAST_I8_SPEC_RAGGED 8
+#define VKGEN_CAST_U8_SPEC_RAGGED 8
+#define VKGEN_CAST_BOOL_SPEC_RAGGED 8
+#define VKGEN_CAST_F32_SPEC_STAGED_INPUTS 9
+#define VKGEN_CAST_F16_SPEC_STAGED_INPUTS 9
+#define VKGEN_CAST_BUFFER_SPEC_STAGED_INPUTS 9
+#define VKGEN_CAST_BF16_SPEC_STAGED_INPUTS 9
+#define VKGEN_CAST_I32_SPEC_STAGED_INPUTS 9
+#define VKGEN_CAST_I8_SPEC_STAGED_INPUTS 9
+#define VKGEN_CAST_U8_SPEC_STAGED_INPUTS 9
+#define VKGEN_CAST_BOOL_SPEC_STAGED_INPUTS 9
+#define VKGEN_CAST_F32_SPEC_TILE_X 10
+#define VKGEN_CAST_F16_SPEC_TILE_X 10
+#define VKGEN_CAST_BUFFER_SPEC_TILE_X 10
+#define VKGEN_CAST_BF16_SPEC_TILE_X 10
+#define VKGEN_CAST_I32_SPEC_TILE_X 10
+#define VKGEN_CAST_I8_SPEC_TILE_X 10
+#define VKGEN_CAST_U8_SPEC_TILE_X 10
+#define VKGEN_CAST_BOOL_SPEC_TILE_X 10
+#define VKGEN_CAST_F32_SPEC_TILE_Y 11
+#define VKGEN_CAST_F16_SPEC_TILE_Y 11
+#define VKGEN_CAST_BUFFER_SPEC_TILE_Y 11
+#define VKGEN_CAST_BF16_SPEC_TILE_Y 11
+#define VKGEN_CAST_I32_SPEC_TILE_Y 11
+#define VKGEN_CAST_I8_SPEC_TILE_Y 11
+#define VKGEN_CAST_U8_SPEC_TILE_Y 11
+#define VKGEN_CAST_BOOL_SPEC_TILE_Y 11
+#define VKGEN_CAST_F32_SPEC_TILE_Z 12
+#define VKGEN_CAST_F16_SPEC_TILE_Z 12
+#define VKGEN_CAST_BUFFER_SPEC_TILE_Z 12
+#define VKGEN_CAST_BF16_SPEC_TILE_Z 12
+#define VKGEN_CAST_I32_SPEC_TILE_Z 12
+#define VKGEN_CAST_I8_SPEC_TILE_Z 12
+#define VKGEN_CAST_U8_SPEC_TILE_Z 12
+#define VKGEN_CAST_BOOL_SPEC_TILE_Z 12
+#define VKGEN_CAST_F32_SPEC_FIRST_Z_DIM 13
+#define VKGEN_CAST_F16_SPEC_FIRST_Z_DIM 13
+#define VKGEN_CAST_BUFFER_SPEC_FIRST_Z_DIM 13
+#define VKGEN_CAST_BF16_SPEC_FIRST_Z_DIM 13
+#define VKGEN_CAST_I32_SPEC_FIRST_Z_DIM 13
+#define VKGEN_CAST_I8_SPEC_FIRST_Z_DIM 13
+#define VKGEN_CAST_U8_SPEC_FIRST_Z_DIM 13
+#define VKGEN_CAST_BOOL_SPEC_FIRST_Z_DIM 13
+#define VKGEN_CAST_F32_SPEC_STAGE_CELLS 14
+#define VKGEN_CAST_F16_SPEC_STAGE_CELLS 14
+#define VKGEN_CAST_BUFFER_SPEC_STAGE_CELLS 14
+#define VKGEN_CAST_BF16_SPEC_STAGE_CELLS 14
+#define VKGEN_CAST_I32_SPEC_STAGE_CELLS 14
+#define VKGEN_CAST_I8_SPEC_STAGE_CELLS 14
+#define VKGEN_CAST_U8_SPEC_STAGE_CELLS 14
+#define VKGEN_CAST_BOOL_SPEC_STAGE_CELLS 14
+#define VKGEN_CAST_F32_SPEC_Y_LAYERS 15
+#define VKGEN_CAST_F16_SPEC_Y_LAYERS 15
+#define VKGEN_CAST_BUFFER_SPEC_Y_LAYERS 15
+#define VKGEN_CAST_BF16_SPEC_Y_LAYERS 15
+#define VKGEN_CAST_I32_SPEC_Y_LAYERS 15
+#define VKGEN_CAST_I8_SPEC_Y_LAYERS 15
+#define VKGEN_CAST_U8_SPEC_Y_LAYERS 15
+#define VKGEN_CAST_BOOL_SPEC_Y_LAYERS 15
+
+typedef vkgen_causal_softmax_push
+  vkgen_causal_softmax_softmax_push,
+  vkgen_causal_softmax_f32_push,
+  vkgen_causal_softmax_width_push,
+  vkgen_causal_softmax_texture3d_push,
+  vkgen_causal_softmax_height_push,
+  vkgen_causal_softmax_channels_push,
+  vkgen_causal_softmax_f16_push,
+  vkgen_causal_softmax_bf16_push,
+  vkgen_causal_softmax_log_softmax_push,
+  vkgen_causal_softmax_softmax_f32_width_texture3d_push,
+  vkgen_causal_softmax_softmax_f32_height_texture3d_push,
+  vkgen_causal_softmax_softmax_f32_channels_texture3d_push,
+  vkgen_causal_softmax_softmax_f16_width_texture3d_push,
+  vkgen_causal_softmax_softmax_f16_height_texture3d_push,
+  vkgen_causal_softmax_softmax_f16_channels_texture3d_push,
+  vkgen_causal_softmax_softmax_bf16_width_texture3d_push,
+  vkgen_causal_softmax_softmax_bf16_height_texture3d_push,
+  vkgen_causal_softmax_softmax_bf16_channels_texture3d_push,
+  vkgen_causal_softmax_log_softmax_f32_width_texture3d_push,
+  vkgen_causal_softmax_log_softmax_f32_height_texture3d_push,
+  vkgen_causal_softmax_log_softmax_f32_channels_texture3d_push,
+  vkgen_causal_softmax_log_softmax_f16_width_texture3d_push,
+  vkgen_causal_softmax_log_softmax_f16_height_texture3d_push,
+  vkgen_causal_softmax_log_softmax_f16_channels_texture3d_push,
+  vkgen_causal_softmax_log_softmax_bf16_width_texture3d_push,
+  vkgen_causal_softmax_log_softmax_bf16_height_texture3d_push,
+  vkgen_causal_softmax_log_softmax_bf16_channels_texture3d_push;
+
+#define VKGEN_CAUSAL_SOFTMAX_SOFTMAX_SPEC_PASS 3
+#define VKGEN_CAUSAL_SOFTMAX_F32_SPEC_PASS 3
+#define VKGEN_CAUSAL_SOFTMAX_WIDTH_SPEC_PASS 3
+#define VKGEN_CAUSAL_SOFTMAX_TEXTURE3D_SPEC_PASS 3
+#define VKGEN_CAUSAL_SOFTMAX_BUFFER_SPEC_PASS 3
+#define VKGEN_CAUSAL_SOFTMAX_HEIGHT_SPEC_PASS 3
+#define VKGEN_CAUSAL_SOFTMAX_CHANNELS_SPEC_PASS 3
+#define VKGEN_CAUSAL_SOFTMAX_F16_SPEC_PASS 3
+#define VKGEN_CAUSAL_SOFTMAX_BF16_SPEC_PASS 3
+#define VKGEN_CAUSAL_SOFTMAX_LOG_SOFTMAX_SPEC_PASS 3
+#define VKGEN_CAUSAL_SOFTMAX_SOFTMAX_SPEC_RESIDENT 4
+#define VKGEN_CAUSAL_SOFTMAX_F32_SPEC_RESIDENT 4
+#define VKGEN_CAUSAL_SOFTMAX_WIDTH_SPEC_RESIDENT 4
+#define VKGEN_CAUSAL_SOFTMAX_TEXTURE3D_SPEC_RESIDENT 4
+#define VKGEN_CAUSAL_SOFTMAX_BUFFER_SPEC_RESIDENT 4
+#define VKGEN_CAUSAL_SOFTMAX_HEIGHT_SPEC_RESIDENT 4
+#define VKGEN_CAUSAL_SOFTMAX_CHANNELS_SPEC_RESIDENT 4
+#define VKGEN_CAUSAL_SOFTMAX_F16_SPEC_RESIDENT 4
+#define VKGEN_CAUSAL_SOFTMAX_BF16_SPEC_RESIDENT 4
+#define VKGEN_CAUSAL_SOFTMAX_LOG_SOFTMAX_SPEC_RESIDENT 4
+#define VKGEN_CAUSAL_SOFTMAX_SOFTMAX_SPEC_KEPT_LANES 5
+#define VKGEN_CAUSAL_SOFTMAX_F32_SPEC_KEPT_LANES 5
+#define VKGEN_CAUSAL_SOFTMAX_WIDTH_SPEC_KEPT_LANES 5
+#define VKGEN_CAUSAL_SOFTMAX_TEXTURE3D_SPEC_KEPT_LANES 5
+#define VKGEN_CAUSAL_SOFTMAX_BUFFER_SPEC_KEPT_LANES 5
+#define VKGEN_CAUSAL_SOFTMAX_HEIGHT_SPEC_KEPT_LANES 5
+#define VKGEN_CAUSAL_SOFTMAX_CHANNELS_SPEC_KEPT_LANES 5
+#define VKGEN_CAUSAL_SOFTMAX_F16_SPEC_KEPT_LANES 5
+#define VKGEN_CAUSAL_SOFTMAX_BF16_SPEC_KEPT_LANES 5
+#define VKGEN_CAUSAL_SOFTMAX_LOG_SOFTMAX_SPEC_KEPT_LANES 5
+#define VKGEN_CAUSAL_SOFTMAX_SOFTMAX_SPEC_TEAMS 6
+#define VKGEN_CAUSAL_SOFTMAX_F32_SPEC_TEAMS 6
+#define VKGEN_CAUSAL_SOFTMAX_WIDTH_SPEC_TEAMS 6
+#define VKGEN_CAUSAL_SOFTMAX_TEXTURE3D_SPEC_TEAMS 6
+#define VKGEN_CAUSAL_SOFTMAX_BUFFER_SPEC_TEAMS 6
+#define VKGEN_CAUSAL_SOFTMAX_HEIGHT_SPEC_TEAMS 6
+#define VKGEN_CAUSAL_SOFTMAX_CHANNELS_SPEC_TEAMS 6
+#define VKGEN_CAUSAL_SOFTMAX_F16_SPEC_TEAMS 6
+#define VKGEN_CAUSAL_SOFTMAX_BF16_SPEC_TEAMS 6
+#define VKGEN_CAUSAL_SOFTMAX_LOG_SOFTMAX_SPEC_TEAMS 6
+#define VKGEN_CAUSAL_SOFTMAX_SOFTMAX_SPEC_WORKERS 7
+#define VKGEN_CAUSAL_SOFTMAX_F32_SPEC_WORKERS 7
+#define VKGEN_CAUSAL_SOFTMAX_WIDTH_SPEC_WORKERS 7
+#define VKGEN_CAUSAL_SOFTMAX_TEXTURE3D_SPEC_WORKERS 7
+#define VKGEN_CAUSAL_SOFTMAX_BUFFER_SPEC_WORKERS 7
+#define VKGEN_CAUSAL_SOFTMAX_HEIGHT_SPEC_WORKERS 7
+#define VKGEN_CAUSAL_SOFTMAX_CHANNELS_SPEC_WORKERS 7
+#define VKGEN_CAUSAL_SOFTMAX_F16_SPEC_WORKERS 7
+#define VKGEN_CAUSAL_SOFTMAX_BF16_SPEC_WORKERS 7
+#define VKGEN_CAUSAL_SOFTMAX_LOG_SOFTMAX_SPEC_WORKERS 7
+#define VKGEN_CAUSAL_SOFTMAX_SOFTMAX_SPEC_SLOTS 8
+#define VKGEN_CAUSAL_SOFTMAX_F32_SPEC_SLOTS 8
+#define VKGEN_CAUSAL_SOFTMAX_WIDTH_SPEC_SLOTS 8
+#define VKGEN_CAUSAL_SOFTMAX_TEXTURE3D_SPEC_SLOTS 8
+#define VKGEN_CAUSAL_SOFTMAX_BUFFER_SPEC_SLOTS 8
+#define VKGEN_CAUSAL_SOFTMAX_HEIGHT_SPEC_SLOTS 8
+#define VKGEN_CAUSAL_SOFTMAX_CHANNELS_SPEC_SLOTS 8
+#define VKGEN_CAUSAL_SOFTMAX_F16_SPEC_SLOTS 8
+#define VKGEN_CAUSAL_SOFTMAX_BF16_SPEC_SLOTS 8
+#define VKGEN_CAUSAL_SOFTMAX_LOG_SOFTMAX_SPEC_SLOTS 8
+#define VKGEN_CAUSAL_SOFTMAX_SOFTMAX_SPEC_ITEMS 9
+#define VKGEN_CAUSAL_SOFTMAX_F32_SPEC_ITEMS 9
+#define VKGEN_CAUSAL_SOFTMAX_WIDTH_SPEC_ITEMS 9
+#define VKGEN_CAUSAL_SOFTMAX_TEXTURE3D_SPEC_ITEMS 9
+#define VKGEN_CAUSAL_SOFTMAX_BUFFER_SPEC_ITEMS 9
+#define VKGEN_CAUSAL_SOFTMAX_HEIGHT_SPEC_ITEMS 9
+#define VKGEN_CAUSAL_SOFTMAX_CHANNELS_SPEC_ITEMS 9
+#define VKGEN_CAUSAL_SOFTMAX_F16_SPEC_ITEMS 9
+#define VKGEN_CAUSAL_SOFTMAX_BF16_SPEC_ITEMS 9
+#define VKGEN_CAUSAL_SOFTMAX_LOG_SOFTMAX_SPEC_ITEMS 9
+#define VKGEN_CAUSAL_SOFTMAX_SOFTMAX_SPEC_CELLS 10
+#define VKGEN_CAUSAL_SOFTMAX_F32_SPEC_CELLS 10
+#define VKGEN_CAUSAL_SOFTMAX_WIDTH_SPEC_CELLS 10
+#define VKGEN_CAUSAL_SOFTMAX_TEXTURE3D_SPEC_CELLS 10
+#define VKGEN_CAUSAL_SOFTMAX_BUFFER_SPEC_CELLS 10
+#define VKGEN_CAUSAL_SOFTMAX_HEIGHT_SPEC_CELLS 10
+#define VKGEN_CAUSAL_SOFTMAX_CHANNELS_SPEC_CELLS 10
+#define VKGEN_CAUSAL_SOFTMAX_F16_SPEC_CELLS 10
+#define VKGEN_CAUSAL_SOFTMAX_BF16_SPEC_CELLS 10
+#define VKGEN_CAUSAL_SOFTMAX_LOG_SOFTMAX_SPEC_CELLS 10
+#define VKGEN_CAUSAL_SOFTMAX_SOFTMAX_SPEC_REDUCED_DIMS 11
+#define VKGEN_CAUSAL_SOFTMAX_F32_SPEC_REDUCED_DIMS 11
+#define VKGEN_CAUSAL_SOFTMAX_WIDTH_SPEC_REDUCED_DIMS 11
+#define VKGEN_CAUSAL_SOFTMAX_TEXTURE3D_SPEC_REDUCED_DIMS 11
+#define VKGEN_CAUSAL_SOFTMAX_HEIGHT_SPEC_REDUCED_DIMS 11
+#define VKGEN_CAUSAL_SOFTMAX_CHANNELS_SPEC_REDUCED_DIMS 11
+#define VKGEN_CAUSAL_SOFTMAX_F16_SPEC_REDUCED_DIMS 11
+#define VKGEN_CAUSAL_SOFTMAX_BF16_SPEC_REDUCED_DIMS 11
+#define VKGEN_CAUSAL_SOFTMAX_LOG_SOFTMAX_SPEC_REDUCED_DIMS 11
+#define VKGEN_CAUSAL_SOFTMAX_SOFTMAX_SPEC_RAGGED_DIMS 12
+#define VKGEN_CAUSAL_SOFTMAX_F32_SPEC_RAGGED_DIMS 12
+#define VKGEN_CAUSAL_SOFTMAX_WIDTH_SPEC_RAGGED_DIMS 12
+#define VKGEN_CAUSAL_SOFTMAX_TEXTURE3D_SPEC_RAGGED_DIMS 12
+#define VKGEN_CAUSAL_SOFTMAX_HEIGHT_SPEC_RAGGED_DIMS 12
+#define VKGEN_CAUSAL_SOFTMAX_CHANNELS_SPEC_RAGGED_DIMS 12
+#define VKGEN_CAUSAL_SOFTMAX_F16_SPEC_RAGGED_DIMS 12
+#define VKGEN_CAUSAL_SOFTMAX_BF16_SPEC_RAGGED_DIMS 12
+#define VKGEN_CAUSAL_SOFTMAX_LOG_SOFTMAX_SPEC_RAGGED_DIMS 12
+#define VKGEN_CAUSAL_SOFTMAX_SOFTMAX_SPEC_THREAD_BITS 13
+#define VKGEN_CAUSAL_SOFTMAX_F32_SPEC_THREAD_BITS 13
+#define VKGEN_CAUSAL_SOFTMAX_WIDTH_SPEC_THREAD_BITS 13
+#define VKGEN_CAUSAL_SOFTMAX_TEXTURE3D_SPEC_THREAD_BITS 13
+#define VKGEN_CAUSAL_SOFTMAX_HEIGHT_SPEC_THREAD_BITS 13
+#define VKGEN_CAUSAL_SOFTMAX_CHANNELS_SPEC_THREAD_BITS 13
+#define VKGEN_CAUSAL_SOFTMAX_F16_SPEC_THREAD_BITS 13
+#define VKGEN_CAUSAL_SOFTMAX_BF16_SPEC_THREAD_BITS 13
+#define VKGEN_CAUSAL_SOFTMAX_LOG_SOFTMAX_SPEC_THREAD_BITS 13
+#define VKGEN_CAUSAL_SOFTMAX_SOFTMAX_SPEC_THREAD_SHIFTS 14
+#define VKGEN_CAUSAL_SOFTMAX_F32_SPEC_THREAD_SHIFTS 14
+#define VKGEN_CAUSAL_SOFTMAX_WIDTH_SPEC_THREAD_SHIFTS 14
+#define VKGEN_CAUSAL_SOFTMAX_TEXTURE3D_SPEC_THREAD_SHIFTS 14
+#define VKGEN_CAUSAL_SOFTMAX_HEIGHT_SPEC_THREAD_SHIFTS 14
+#define VKGEN_CAUSAL_SOFTMAX_CHANNELS_SPEC_THREAD_SHIFTS 14
+#define VKGEN_CAUSAL_SOFTMAX_F16_SPEC_THREAD_SHIFTS 14
+#define VKGEN_CAUSAL_SOFTMAX_BF16_SPEC_THREAD_SHIFTS 14
+#define VKGEN_CAUSAL_SOFTMAX_LOG_SOFTMAX_SPEC_THREAD_SHIFTS 14
+#define VKGEN_CAUSAL_SOFTMAX_SOFTMAX_SPEC_PACK_COUNTS 15
+#define VKGEN_CAUSAL_SOFTMAX_F32_SPEC_PACK_COUNTS 15
+#define VKGEN_CAUSAL_SOFTMAX_WIDTH_SPEC_PACK_COUNTS 15
+#define VKGEN_CAUSAL_SOFTMAX_TEXTURE3D_SPEC_PACK_COUNTS 15
+#define VKGEN_CAUSAL_SOFTMAX_HEIGHT_SPEC_PACK_COUNTS 15
+#define VKGEN_CAUSAL_SOFTMAX_CHANNELS_SPEC_PACK_COUNTS 15
+#define VKGEN_CAUSAL_SOFTMAX_F16_SPEC_PACK_COUNTS 15
+#define VKGEN_CAUSAL_SOFTMAX_BF16_SPEC_PACK_COUNTS 15
+#define VKGEN_CAUSAL_SOFTMAX_LOG_SOFTMAX_SPEC_PACK_COUNTS 15
+#define VKGEN_CAUSAL_SOFTMAX_SOFTMAX_SPEC_OUT_DIMS 16
+#define VKGEN_CAUSAL_SOFTMAX_F32_SPEC_OUT_DIMS 16
+#define VKGEN_CAUSAL_SOFTMAX_WIDTH_SPEC_OUT_DIMS 16
+#define VKGEN_CAUSAL_SOFTMAX_TEXTURE3D_SPEC_OUT_DIMS 16
+#define VKGEN_CAUSAL_SOFTMAX_HEIGHT_SPEC_OUT_DIMS 16
+#define VKGEN_CAUSAL_SOFTMAX_CHANNELS_SPEC_OUT_DIMS 16
+#define VKGEN_CAUSAL_SOFTMAX_F16_SPEC_OUT_DIMS 16
+#define VKGEN_CAUSAL_SOFTMAX_BF16_SPEC_OUT_DIMS 16
+#define VKGEN_CAUSAL_SOFTMAX_LOG_SOFTMAX_SPEC_OUT_DIMS 16
+#define VKGEN_CAUSAL_SOFTMAX_SOFTMAX_SPEC_LANE_GAP 17
+#define VKGEN_CAUSAL_SOFTMAX_F32_SPEC_LANE_GAP 17
+#define VKGEN_CAUSAL_SOFTMAX_WIDTH_SPEC_LANE_GAP 17
+#define VKGEN_CAUSAL_SOFTMAX_TEXTURE3D_SPEC_LANE_GAP 17
+#define VKGEN_CAUSAL_SOFTMAX_HEIGHT_SPEC_LANE_GAP 17
+#define VKGEN_CAUSAL_SOFTMAX_CHANNELS_SPEC_LANE_GAP 17
+#define VKGEN_CAUSAL_SOFTMAX_F16_SPEC_LANE_GAP 17
+#define VKGEN_CAUSAL_SOFTMAX_BF16_SPEC_LANE_GAP 17
+#define VKGEN_CAUSAL_SOFTMAX_LOG_SOFTMAX_SPEC_LANE_GAP 17
+#define VKGEN_CAUSAL_SOFTMAX_SOFTMAX_SPEC_RESULT_CELLS 18
+#define VKGEN_CAUSAL_SOFTMAX_F32_SPEC_RESULT_CELLS 18
+#define VKGEN_CAUSAL_SOFTMAX_WIDTH_SPEC_RESULT_CELLS 18
+#define VKGEN_CAUSAL_SOFTMAX_TEXTURE3D_SPEC_RESULT_CELLS 18
+#define VKGEN_CAUSAL_SOFTMAX_HEIGHT_SPEC_RESULT_CELLS 18
+#define VKGEN_CAUSAL_SOFTMAX_CHANNELS_SPEC_RESULT_CELLS 18
+#define VKGEN_CAUSAL_SOFTMAX_F16_SPEC_RESULT_CELLS 18
+#define VKGEN_CAUSAL_SOFTMAX_BF16_SPEC_RESULT_CELLS 18
+#define VKGEN_CAUSAL_SOFTMAX_LOG_SOFTMAX_SPEC_RESULT_CELLS 18
+
+typedef vkgen_causal_softmax_buffer_push
+  vkgen_causal_softmax_softmax_f32_buffer_push, vkgen_causal_softmax_softmax_f16_buffer_push,
+  vkgen_causal_softmax_softmax_bf16_buffer_push, vkgen_causal_softmax_log_softmax_f32_buffer_push,
+  vkgen_causal_softmax_log_softmax_f16_buffer_push, vkgen_causal_softmax_log_softmax_bf16_buffer_push;
+
+#define VKGEN_CAUSAL_SOFTMAX_SOFTMAX_SPEC_RANK 11
+#define VKGEN_CAUSAL_SOFTMAX_F32_SPEC_RANK 11
+#define VKGEN_CAUSAL_SOFTMAX_BUFFER_SPEC_RANK 11
+#define VKGEN_CAUSAL_SOFTMAX_F16_SPEC_RANK 11
+#define VKGEN_CAUSAL_SOFTMAX_BF16_SPEC_RANK 11
+#define VKGEN_CAUSAL_SOFTMAX_LOG_SOFTMAX_SPEC_RANK 11
+#define VKGEN_CAUSAL_SOFTMAX_SOFTMAX_SPEC_REDUCED_RANK 12
+#define VKGEN_CAUSAL_SOFTMAX_F32_SPEC_REDUCED_RANK 12
+#define VKGEN_CAUSAL_SOFTMAX_BUFFER_SPEC_REDUCED_RANK 12
+#define VKGEN_CAUSAL_SOFTMAX_F16_SPEC_REDUCED_RANK 12
+#define VKGEN_CAUSAL_SOFTMAX_BF16_SPEC_REDUCED_RANK 12
+#define VKGEN_CAUSAL_SOFTMAX_LOG_SOFTMAX_SPEC_REDUCED_RANK 12
+#define VKGEN_CAUSAL_SOFTMAX_SOFTMAX_SPEC_LEADER 13
+#define VKGEN_CAUSAL_SOFTMAX_F32_SPEC_LEADER 13
+#define VKGEN_CAUSAL_SOFTMAX_BUFFER_SPEC_LEADER 13
+#define VKGEN_CAUSAL_SOFTMAX_F16_SPEC_LEADER 13
+#define VKGEN_CAUSAL_SOFTMAX_BF16_SPEC_LEADER 13
+#define VKGEN_CAUSAL_SOFTMAX_LOG_SOFTMAX_SPEC_LEADER 13
+#define VKGEN_CAUSAL_SOFTMAX_SOFTMAX_SPEC_LANES 14
+#define VKGEN_CAUSAL_SOFTMAX_F32_SPEC_LANES 14
+#define VKGEN_CAUSAL_SOFTMAX_BUFFER_SPEC_LANES 14
+#define VKGEN_CAUSAL_SOFTMAX_F16_SPEC_LANES 14
+#define VKGEN_CAUSAL_SOFTMAX_BF16_SPEC_LANES 14
+#define VKGEN_CAUSAL_SOFTMAX_LOG_SOFTMAX_SPEC_LANES 14
+#define VKGEN_CAUSAL_SOFTMAX_SOFTMAX_SPEC_ACCESSES 15
+#define VKGEN_CAUSAL_SOFTMAX_F32_SPEC_ACCESSES 15
+#define VKGEN_CAUSAL_SOFTMAX_BUFFER_SPEC_ACCESSES 15
+#define VKGEN_CAUSAL_SOFTMAX_F16_SPEC_ACCESSES 15
+#define VKGEN_CAUSAL_SOFTMAX_BF16_SPEC_ACCESSES 15
+#define VKGEN_CAUSAL_SOFTMAX_LOG_SOFTMAX_SPEC_ACCESSES 15
+#define VKGEN_CAUSAL_SOFTMAX_SOFTMAX_SPEC_RAGGED 16
+#define VKGEN_CAUSAL_SOFTMAX_F32_SPEC_RAGGED 16
+#define VKGEN_CAUSAL_SOFTMAX_BUFFER_SPEC_RAGGED 16
+#define VKGEN_CAUSAL_SOFTMAX_F16_SPEC_RAGGED 16
+#define VKGEN_CAUSAL_SOFTMAX_BF16_SPEC_RAGGED 16
+#define VKGEN_CAUSAL_SOFTMAX_LOG_SOFTMAX_SPEC_RAGGED 16
+#define VKGEN_CAUSAL_SOFTMAX_SOFTMAX_SPEC_NEIGHBOURS 17
+#define VKGEN_CAUSAL_SOFTMAX_F32_SPEC_NEIGHBOURS 17
+#define VKGEN_CAUSAL_SOFTMAX_BUFFER_SPEC_NEIGHBOURS 17
+#define VKGEN_CAUSAL_SOFTMAX_F16_SPEC_NEIGHBOURS 17
+#define VKGEN_CAUSAL_SOFTMAX_BF16_SPEC_NEIGHBOURS 17
+#define VKGEN_CAUSAL_SOFTMAX_LOG_SOFTMAX_SPEC_NEIGHBOURS 17
+#define VKGEN_CAUSAL_SOFTMAX_SOFTMAX_SPEC_SURE_ITEMS 18
+#define VKGEN_CAUSAL_SOFTMAX_F32_SPEC_SURE_ITEMS 18
+#define VKGEN_CAUSAL_SOFTMAX_BUFFER_SPEC_SURE_ITEMS 18
+#define VKGEN_CAUSAL_SOFTMAX_F16_SPEC_SURE_ITEMS 18
+#define VKGEN_CAUSAL_SOFTMAX_BF16_SPEC_SURE_ITEMS 18
+#define VKGEN_CAUSAL_SOFTMAX_LOG_SOFTMAX_SPEC_SURE_ITEMS 18
+#define VKGEN_CAUSAL_SOFTMAX_SOFTMAX_SPEC_SPILLED_0 19
+#define VKGEN_CAUSAL_SOFTMAX_F32_SPEC_SPILLED_0 19
+#define VKGEN_CAUSAL_SOFTMAX_BUFFER_SPEC_SPILLED_0 19
+#define VKGEN_CAUSAL_SOFTMAX_F16_SPEC_SPILLED_0 19
+#define VKGEN_CAUSAL_SOFTMAX_BF16_SPEC_SPILLED_0 19
+#define VKGEN_CAUSAL_SOFTMAX_LOG_SOFTMAX_SPEC_SPILLED_0 19
+#define VKGEN_CAUSAL_SOFTMAX_SOFTMAX_SPEC_SPILLED_1 20
+#define VKGEN_CAUSAL_SOFTMAX_F32_SPEC_SPILLED_1 20
+#define VKGEN_CAUSAL_SOFTMAX_BUFFER_SPEC_SPILLED_1 20
+#define VKGEN_CAUSAL_SOFTMAX_F16_SPEC_SPILLED_1 20
+#define VKGEN_CAUSAL_SOFTMAX_BF16_SPEC_SPILLED_1 20
+#define VKGEN_CAUSAL_SOFTMAX_LOG_SOFTMAX_SPEC_SPILLED_1 20
+#define VKGEN_CAUSAL_SOFTMAX_SOFTMAX_SPEC_SPILLED_2 21
+#define VKGEN_CAUSAL_SOFTMAX_F32_SPEC_SPILLED_2 21
+#define VKGEN_CAUSAL_SOFTMAX_BUFFER_SPEC_SPILLED_2 21
+#define VKGEN_CAUSAL_SOFTMAX_F16_SPEC_SPILLED_2 21
+#define VKGEN_CAUSAL_SOFTMAX_BF16_SPEC_SPILLED_2 21
+#define VKGEN_CAUSAL_SOFTMAX_LOG_SOFTMAX_SPEC_SPILLED_2 21
+#define VKGEN_CAUSAL_SOFTMAX_SOFTMAX_SPEC_SPILLED_3 22
+#define VKGEN_CAUSAL_SOFTMAX_F32_SPEC_SPILLED_3 22
+#define VKGEN_CAUSAL_SOFTMAX_BUFFER_SPEC_SPILLED_3 22
+#define VKGEN_CAUSAL_SOFTMAX_F16_SPEC_SPILLED_3 22
+#define VKGEN_CAUSAL_SOFTMAX_BF16_SPEC_SPILLED_3 22
+#define VKGEN_CAUSAL_SOFTMAX_LOG_SOFTMAX_SPEC_SPILLED_3 22
+#define VKGEN_CAUSAL_SOFTMAX_SOFTMAX_SPEC_SPILLED_4 23
+#define VKGEN_CAUSAL_SOFTMAX_F32_SPEC_SPILLED_4 23
+#define VKGEN_CAUSAL_SOFTMAX_BUFFER_SPEC_SPILLED_4 23
+#define VKGEN_CAUSAL_SOFTMAX_F16_SPEC_SPILLED_4 23
+#define VKGEN_CAUSAL_SOFTMAX_BF16_SPEC_SPILLED_4 23
+#define VKGEN_CAUSAL_SOFTMAX_LOG_SOFTMAX_SPEC_SPILLED_4 23
+#define VKGEN_CAUSAL_SOFTMAX_SOFTMAX_SPEC_SPILLED_5 24
+#define VKGEN_CAUSAL_SOFTMAX_F32_SPEC_SPILLED_5 24
+#define VKGEN_CAUSAL_SOFTMAX_BUFFER_SPEC_SPILLED_5 24
+#define VKGEN_CAUSAL_SOFTMAX_F16_SPEC_SPILLED_5 24
+#define VKGEN_CAUSAL_SOFTMAX_BF16_SPEC_SPILLED_5 24
+#define VKGEN_CAUSAL_SOFTMAX_LOG_SOFTMAX_SPEC_SPILLED_5 24
+#define VKGEN_CAUSAL_SOFTMAX_SOFTMAX_SPEC_SPILLED_6 25
+#define VKGEN_CAUSAL_SOFTMAX_F32_SPEC_SPILLED_6 25
+#define VKGEN_CAUSAL_SOFTMAX_BUFFER_SPEC_SPILLED_6 25
+#define VKGEN_CAUSAL_SOFTMAX_F16_SPEC_SPILLED_6 25
+#define VKGEN_CAUSAL_SOFTMAX_BF16_SPEC_SPILLED_6 25
+#define VKGEN_CAUSAL_SOFTMAX_LOG_SOFTMAX_SPEC_SPILLED_6 25
+#define VKGEN_CAUSAL_SOFTMAX_SOFTMAX_SPEC_SPILLED_7 26
+#define VKGEN_CAUSAL_SOFTMAX_F32_SPEC_SPILLED_7 26
+#define VKGEN_CAUSAL_SOFTMAX_BUFFER_SPEC_SPILLED_7 26
+#define VKGEN_CAUSAL_SOFTMAX_F16_SPEC_SPILLED_7 26
+#define VKGEN_CAUSAL_SOFTMAX_BF16_SPEC_SPILLED_7 26
+#define VKGEN_CAUSAL_SOFTMAX_LOG_SOFTMAX_SPEC_SPILLED_7 26
+#define VKGEN_CAUSAL_SOFTMAX_SOFTMAX_SPEC_SPILLED_8 27
+#define VKGEN_CAUSAL_SOFTMAX_F32_SPEC_SPILLED_8 27
+#define VKGEN_CAUSAL_SOFTMAX_BUFFER_SPEC_SPILLED_8 27
+#define VKGEN_CAUSAL_SOFTMAX_F16_SPEC_SPILLED_8 27
+#define VKGEN_CAUSAL_SOFTMAX_BF16_SPEC_SPILLED_8 27
+#define VKGEN_CAUSAL_SOFTMAX_LOG_SOFTMAX_SPEC_SPILLED_8 27
+#define VKGEN_CAUSAL_SOFTMAX_SOFTMAX_SPEC_SPILLED_9 28
+#define VKGEN_CAUSAL_SOFTMAX_F32_SPEC_SPILLED_9 28
+#define VKGEN_CAUSAL_SOFTMAX_BUFFER_SPEC_SPILLED_9 28
+#define VKGEN_CAUSAL_SOFTMAX_F16_SPEC_SPILLED_9 28
+#define VKGEN_CAUSAL_SOFTMAX_BF16_SPEC_SPILLED_9 28
+#define VKGEN_CAUSAL_SOFTMAX_LOG_SOFTMAX_SPEC_SPILLED_9 28
+#define VKGEN_CAUSAL_SOFTMAX_SOFTMAX_SPEC_SPILLED_10 29
+#define VKGEN_CAUSAL_SOFTMAX_F32_SPEC_SPILLED_10 29
+#define VKGEN_CAUSAL_SOFTMAX_BUFFER_SPEC_SPILLED_10 29
+#define VKGEN_CAUSAL_SOFTMAX_F16_SPEC_SPILLED_10 29
+#define VKGEN_CAUSAL_SOFTMAX_BF16_SPEC_SPILLED_10 29
+#define VKGEN_CAUSAL_SOFTMAX_LOG_SOFTMAX_SPEC_SPILLED_10 29
+
+typedef vkgen_clamp_push
+  vkgen_clamp_f32_push, vkgen_clamp_width_push,
+  vkgen_clamp_texture3d_push, vkgen_clamp_height_push,
+  vkgen_clamp_channels_push, vkgen_clamp_f16_push,
+  vkgen_clamp_bf16_push, vkgen_clamp_f32_width_texture3d_push,
+  vkgen_clamp_f32_height_texture3d_push, vkgen_clamp_f32_channels_texture3d_push,
+  vkgen_clamp_f16_width_texture3d_push, vkgen_clamp_f16_height_texture3d_push,
+  vkgen_clamp_f16_channels_texture3d_push, vkgen_clamp_bf16_width_texture3d_push,
+  vkgen_clamp_bf16_height_texture3d_push, vkgen_clamp_bf16_channels_texture3d_push;
+
+#define VKGEN_CLAMP_F32_SPEC_ITEMS 3
+#define VKGEN_CLAMP_WIDTH_SPEC_ITEMS 3
+#define VKGEN_CLAMP_TEXTURE3D_SPEC_ITEMS 3
+#define VKGEN_CLAMP_HEIGHT_SPEC_ITEMS 3
+#define VKGEN_CLAMP_CHANNELS_SPEC_ITEMS 3
+#define VKGEN_CLAMP_F16_SPEC_ITEMS 3
+#define VKGEN_CLAMP_BF16_SPEC_ITEMS 3
+#define VKGEN_CLAMP_I32_SPEC_ITEMS 3
+#define VKGEN_CLAMP_F32_SPEC_ITEM_DIM 4
+#define VKGEN_CLAMP_WIDTH_SPEC_ITEM_DIM 4
+#define VKGEN_CLAMP_TEXTURE3D_SPEC_ITEM_DIM 4
+#define VKGEN_CLAMP_HEIGHT_SPEC_ITEM_DIM 4
+#define VKGEN_CLAMP_CHANNELS_SPEC_ITEM_DIM 4
+#define VKGEN_CLAMP_F16_SPEC_ITEM_DIM 4
+#define VKGEN_CLAMP_BF16_SPEC_ITEM_DIM 4
+#define VKGEN_CLAMP_I32_SPEC_ITEM_DIM 4
+
+typedef vkgen_clamp_f32_buffer_push
+  vkgen_clamp_buffer_push, vkgen_clamp_f16_buffer_push, vkgen_clamp_bf16_buffer_push;
+
+#define VKGEN_CLAMP_F32_SPEC_STRATEGY 3
+#define VKGEN_CLAMP_BUFFER_SPEC_STRATEGY 3
+#define VKGEN_CLAMP_F16_SPEC_STRATEGY 3
+#define VKGEN_CLAMP_BF16_SPEC_STRATEGY 3
+#define VKGEN_CLAMP_I32_SPEC_STRATEGY 3
+#define VKGEN_CLAMP_F32_SPEC_RANK 4
+#define VKGEN_CLAMP_BUFFER_SPEC_RANK 4
+#define VKGEN_CLAMP_F16_SPEC_RANK 4
+#define VKGEN_CLAMP_BF16_SPEC_RANK 4
+#define VKGEN_CLAMP_I32_SPEC_RANK 4
+#define VKGEN_CLAMP_BUFFER_SPEC_ITEMS 5
+#define VKGEN_CLAMP_F32_SPEC_LANES 6
+#define VKGEN_CLAMP_BUFFER_SPEC_LANES 6
+#define VKGEN_CLAMP_F16_SPEC_LANES 6
+#define VKGEN_CLAMP_BF16_SPEC_LANES 6
+#define VKGEN_CLAMP_I32_SPEC_LANES 6
+#define VKGEN_CLAMP_F32_SPEC_ACCESSES 7
+#define VKGEN_CLAMP_BUFFER_SPEC_ACCESSES 7
+#define VKGEN_CLAMP_F16_SPEC_ACCESSES 7
+#define VKGEN_CLAMP_BF16_SPEC_ACCESSES 7
+#define VKGEN_CLAMP_I32_SPEC_ACCESSES 7
+#define VKGEN_CLAMP_F32_SPEC_RAGGED 8
+#define VKGEN_CLAMP_BUFFER_SPEC_RAGGED 8
+#define VKGEN_CLAMP_F16_SPEC_RAGGED 8
+#define VKGEN_CLAMP_BF16_SPEC_RAGGED 8
+#define VKGEN_CLAMP_I32_SPEC_RAGGED 8
+#define VKGEN_CLAMP_F32_SPEC_STAGED_INPUTS 9
+#define VKGEN_CLAMP_BUFFER_SPEC_STAGED_INPUTS 9
+#define VKGEN_CLAMP_F16_SPEC_STAGED_INPUTS 9
+#define VKGEN_CLAMP_BF16_SPEC_STAGED_INPUTS 9
+#define VKGEN_CLAMP_I32_SPEC_STAGED_INPUTS 9
+#define VKGEN_CLAMP_F32_SPEC_TILE_X 10
+#define VKGEN_CLAMP_BUFFER_SPEC_TILE_X 10
+#define VKGEN_CLAMP_F16_SPEC_TILE_X 10
+#define VKGEN_CLAMP_BF16_SPEC_TILE_X 10
+#define VKGEN_CLAMP_I32_SPEC_TILE_X 10
+#define VKGEN_CLAMP_F32_SPEC_TILE_Y 11
+#define VKGEN_CLAMP_BUFFER_SPEC_TILE_Y 11
+#define VKGEN_CLAMP_F16_SPEC_TILE_Y 11
+#define VKGEN_CLAMP_BF16_SPEC_TILE_Y 11
+#define VKGEN_CLAMP_I32_SPEC_TILE_Y 11
+#define VKGEN_CLAMP_F32_SPEC_TILE_Z 12
+#define VKGEN_CLAMP_BUFFER_SPEC_TILE_Z 12
+#define VKGEN_CLAMP_F16_SPEC_TILE_Z 12
+#define VKGEN_CLAMP_BF16_SPEC_TILE_Z 12
+#define VKGEN_CLAMP_I32_SPEC_TILE_Z 12
+#define VKGEN_CLAMP_F32_SPEC_FIRST_Z_DIM 13
+#define VKGEN_CLAMP_BUFFER_SPEC_FIRST_Z_DIM 13
+#define VKGEN_CLAMP_F16_SPEC_FIRST_Z_DIM 13
+#define VKGEN_CLAMP_BF16_SPEC_FIRST_Z_DIM 13
+#define VKGEN_CLAMP_I32_SPEC_FIRST_Z_DIM 13
+#define VKGEN_CLAMP_F32_SPEC_STAGE_CELLS 14
+#define VKGEN_CLAMP_BUFFER_SPEC_STAGE_CELLS 14
+#define VKGEN_CLAMP_F16_SPEC_STAGE_CELLS 14
+#define VKGEN_CLAMP_BF16_SPEC_STAGE_CELLS 14
+#define VKGEN_CLAMP_I32_SPEC_STAGE_CELLS 14
+#define VKGEN_CLAMP_F32_SPEC_Y_LAYERS 15
+#define VKGEN_CLAMP_BUFFER_SPEC_Y_LAYERS 15
+#define VKGEN_CLAMP_F16_SPEC_Y_LAYERS 15
+#define VKGEN_CLAMP_BF16_SPEC_Y_LAYERS 15
+#define VKGEN_CLAMP_I32_SPEC_Y_LAYERS 15
+
+typedef vkgen_clamp_i32_width_texture3d_push
+  vkgen_clamp_i32_push, vkgen_clamp_i32_height_texture3d_push,
+  vkgen_clamp_i32_channels_texture3d_push;
+
+typedef vkgen_compare_push
+  vkgen_compare_eq_push, vkgen_compare_f32_push,
+  vkgen_compare_width_push, vkgen_compare_texture3d_push,
+  vkgen_compare_height_push, vkgen_compare_channels_push,
+  vkgen_compare_f16_push, vkgen_compare_bf16_push,
+  vkgen_compare_i32_push, vkgen_compare_ne_push,
+  vkgen_compare_lt_push, vkgen_compare_le_push,
+  vkgen_compare_gt_push, vkgen_compare_ge_push,
+  vkgen_compare_eq_f32_width_texture3d_push, vkgen_compare_eq_f32_height_texture3d_push,
+  vkgen_compare_eq_f32_channels_texture3d_push, vkgen_compare_eq_f16_width_texture3d_push,
+  vkgen_compare_eq_f16_height_texture3d_push, vkgen_compare_eq_f16_channels_texture3d_push,
+  vkgen_compare_eq_bf16_width_texture3d_push, vkgen_compare_eq_bf16_height_texture3d_push,
+  vkgen_compare_eq_bf16_channels_texture3d_push, vkgen_compare_eq_i32_width_texture3d_push,
+  vkgen_compare_eq_i32_height_texture3d_push, vkgen_compare_eq_i32_channels_texture3d_push,
+  vkgen_compare_ne_f32_width_texture3d_push, vkgen_compare_ne_f32_height_texture3d_push,
+  vkgen_compare_ne_f32_channels_texture3d_push, vkgen_compare_ne_f16_width_texture3d_push,
+  vkgen_compare_ne_f16_height_texture3d_push, vkgen_compare_ne_f16_channels_texture3d_push,
+  vkgen_compare_ne_bf16_width_texture3d_push, vkgen_compare_ne_bf16_height_texture3d_push,
+  vkgen_compare_ne_bf16_channels_texture3d_push, vkgen_compare_ne_i32_width_texture3d_push,
+  vkgen_compare_ne_i32_height_texture3d_push, vkgen_compare_ne_i32_channels_texture3d_push,
+  vkgen_compare_lt_f32_width_texture3d_push, vkgen_compare_lt_f32_height_texture3d_push,
+  vkgen_compare_lt_f32_channels_texture3d_push, vkgen_compare_lt_f16_width_texture3d_push,
+  vkgen_compare_lt_f16_height_texture3d_push, vkgen_compare_lt_f16_channels_texture3d_push,
+  vkgen_compare_lt_bf16_width_texture3d_push, vkgen_compare_lt_bf16_height_texture3d_push,
+  vkgen_compare_lt_bf16_channels_texture3d_push, vkgen_compare_lt_i32_width_texture3d_push,
+  vkgen_compare_lt_i32_height_texture3d_push, vkgen_compare_lt_i32_channels_texture3d_push,
+  vkgen_compare_le_f32_width_texture3d_push, vkgen_compare_le_f32_height_texture3d_push,
+  vkgen_compare_le_f32_channels_texture3d_push, vkgen_compare_le_f16_width_texture3d_push,
+  vkgen_compare_le_f16_height_texture3d_push, vkgen_compare_le_f16_channels_texture3d_push,
+  vkgen_compare_le_bf16_width_texture3d_push, vkgen_compare_le_bf16_height_texture3d_push,
+  vkgen_compare_le_bf16_channels_texture3d_push, vkgen_compare_le_i32_width_texture3d_push,
+  vkgen_compare_le_i32_height_texture3d_push, vkgen_compare_le_i32_channels_texture3d_push,
+  vkgen_compare_gt_f32_width_texture3d_push, vkgen_compare_gt_f32_height_texture3d_push,
+  vkgen_compare_gt_f32_channels_texture3d_push, vkgen_compare_gt_f16_width_texture3d_push,
+  vkgen_compare_gt_f16_height_texture3d_push, vkgen_compare_gt_f16_channels_texture3d_push,
+  vkgen_compare_gt_bf16_width_texture3d_push, vkgen_compare_gt_bf16_height_texture3d_push,
+  vkgen_compare_gt_bf16_channels_texture3d_push, vkgen_compare_gt_i32_width_texture3d_push,
+  vkgen_compare_gt_i32_height_texture3d_push, vkgen_compare_gt_i32_channels_texture3d_push,
+  vkgen_compare_ge_f32_width_texture3d_push, vkgen_compare_ge_f32_height_texture3d_push,
+  vkgen_compare_ge_f32_channels_texture3d_push, vkgen_compare_ge_f16_width_texture3d_push,
+  vkgen_compare_ge_f16_height_texture3d_push, vkgen_compare_ge_f16_channels_texture3d_push,
+  vkgen_compare_ge_bf16_width_texture3d_push, vkgen_compare_ge_bf16_height_texture3d_push,
+  vkgen_compare_ge_bf16_channels_texture3d_push, vkgen_compare_ge_i32_width_texture3d_push,
+  vkgen_compare_ge_i32_height_texture3d_push, vkgen_compare_ge_i32_channels_texture3d_push;
+
+#define VKGEN_COMPARE_EQ_SPEC_ITEMS 3
+#define VKGEN_COMPARE_F32_SPEC_ITEMS 3
+#define VKGEN_COMPARE_WIDTH_SPEC_ITEMS 3
+#define VKGEN_COMPARE_TEXTURE3D_SPEC_ITEMS 3
+#define VKGEN_COMPARE_HEIGHT_SPEC_ITEMS 3
+#define VKGEN_COMPARE_CHANNELS_SPEC_ITEMS 3
+#define VKGEN_COMPARE_F16_SPEC_ITEMS 3
+#define VKGEN_COMPARE_BF16_SPEC_ITEMS 3
+#define VKGEN_COMPARE_I32_SPEC_ITEMS 3
+#define VKGEN_COMPARE_NE_SPEC_ITEMS 3
+#define VKGEN_COMPARE_LT_SPEC_ITEMS 3
+#define VKGEN_COMPARE_LE_SPEC_ITEMS 3
+#define VKGEN_COMPARE_GT_SPEC_ITEMS 3
+#define VKGEN_COMPARE_GE_SPEC_ITEMS 3
+#define VKGEN_COMPARE_EQ_SPEC_ITEM_DIM 4
+#define VKGEN_COMPARE_F32_SPEC_ITEM_DIM 4
+#define VKGEN_COMPARE_WIDTH_SPEC_ITEM_DIM 4
+#define VKGEN_COMPARE_TEXTURE3D_SPEC_ITEM_DIM 4
+#define VKGEN_COMPARE_HEIGHT_SPEC_ITEM_DIM 4
+#define VKGEN_COMPARE_CHANNELS_SPEC_ITEM_DIM 4
+#define VKGEN_COMPARE_F16_SPEC_ITEM_DIM 4
+#define VKGEN_COMPARE_BF16_SPEC_ITEM_DIM 4
+#define VKGEN_COMPARE_I32_SPEC_ITEM_DIM 4
+#define VKGEN_COMPARE_NE_SPEC_ITEM_DIM 4
+#define VKGEN_COMPARE_LT_SPEC_ITEM_DIM 4
+#define VKGEN_COMPARE_LE_SPEC_ITEM_DIM 4
+#define VKGEN_COMPARE_GT_SPEC_ITEM_DIM 4
+#define VKGEN_COMPARE_GE_SPEC_ITEM_DIM 4
+
+typedef vkgen_compare_buffer_push
+  vkgen_compare_eq_f32_buffer_push, vkgen_compare_eq_f16_buffer_push, vkgen_compare_eq_bf16_buffer_push,
+  vkgen_compare_eq_i32_buffer_push, vkgen_compare_ne_f32_buffer_push, vkgen_compare_ne_f16_buffer_push,
+  vkgen_compare_ne_bf16_buffer_push, vkgen_compare_ne_i32_buffer_push, vkgen_compare_lt_f32_buffer_push,
+  vkgen_compare_lt_f16_buffer_push, vkgen_compare_lt_bf16_buffer_push, vkgen_compare_lt_i32_buffer_push,
+  vkgen_compare_le_f32_buffer_push, vkgen_compare_le_f16_buffer_push, vkgen_compare_le_bf16_buffer_push,
+  vkgen_compare_le_i32_buffer_push, vkgen_compare_gt_f32_buffer_push, vkgen_compare_gt_f16_buffer_push,
+  vkgen_compare_gt_bf16_buffer_push, vkgen_compare_gt_i32_buffer_push, vkgen_compare_ge_f32_buffer_push,
+  vkgen_compare_ge_f16_buffer_push, vkgen_compare_ge_bf16_buffer_push, vkgen_compare_ge_i32_buffer_push;
+
+#define VKGEN_COMPARE_EQ_SPEC_STRATEGY 3
+#define VKGEN_COMPARE_F32_SPEC_STRATEGY 3
+#define VKGEN_COMPARE_BUFFER_SPEC_STRATEGY 3
+#define VKGEN_COMPARE_F16_SPEC_STRATEGY 3
+#define VKGEN_COMPARE_BF16_SPEC_STRATEGY 3
+#define VKGEN_COMPARE_I32_SPEC_STRATEGY 3
+#define VKGEN_COMPARE_NE_SPEC_STRATEGY 3
+#define VKGEN_COMPARE_LT_SPEC_STRATEGY 3
+#define VKGEN_COMPARE_LE_SPEC_STRATEGY 3
+#define VKGEN_COMPARE_GT_SPEC_STRATEGY 3
+#define VKGEN_COMPARE_GE_SPEC_STRATEGY 3
+#define VKGEN_COMPARE_EQ_SPEC_RANK 4
+#define VKGEN_COMPARE_F32_SPEC_RANK 4
+#define VKGEN_COMPARE_BUFFER_SPEC_RANK 4
+#define VKGEN_COMPARE_F16_SPEC_RANK 4
+#define VKGEN_COMPARE_BF16_SPEC_RANK 4
+#define VKGEN_COMPARE_I32_SPEC_RANK 4
+#define VKGEN_COMPARE_NE_SPEC_RANK 4
+#define VKGEN_COMPARE_LT_SPEC_RANK 4
+#define VKGEN_COMPARE_LE_SPEC_RANK 4
+#define VKGEN_COMPARE_GT_SPEC_RANK 4
+#define VKGEN_COMPARE_GE_SPEC_RANK 4
+#define VKGEN_COMPARE_BUFFER_SPEC_ITEMS 5
+#define VKGEN_COMPARE_EQ_SPEC_LANES 6
+#define VKGEN_COMPARE_F32_SPEC_LANES 6
+#define VKGEN_COMPARE_BUFFER_SPEC_LANES 6
+#define VKGEN_COMPARE_F16_SPEC_LANES 6
+#define VKGEN_COMPARE_BF16_SPEC_LANES 6
+#define VKGEN_COMPARE_I32_SPEC_LANES 6
+#define VKGEN_COMPARE_NE_SPEC_LANES 6
+#define VKGEN_COMPARE_LT_SPEC_LANES 6
+#define VKGEN_COMPARE_LE_SPEC_LANES 6
+#define VKGEN_COMPARE_GT_SPEC_LANES 6
+#define VKGEN_COMPARE_GE_SPEC_LANES 6
+#define VKGEN_COMPARE_EQ_SPEC_ACCESSES 7
+#define VKGEN_COMPARE_F32_SPEC_ACCESSES 7
+#define VKGEN_COMPARE_BUFFER_SPEC_ACCESSES 7
+#define VKGEN_COMPARE_F16_SPEC_ACCESSES 7
+#define VKGEN_COMPARE_BF16_SPEC_ACCESSES 7
+#define VKGEN_COMPARE_I32_SPEC_ACCESSES 7
+#define VKGEN_COMPARE_NE_SPEC_ACCESSES 7
+#define VKGEN_COMPARE_LT_SPEC_ACCESSES 7
+#define VKGEN_COMPARE_LE_SPEC_ACCESSES 7
+#define VKGEN_COMPARE_GT_SPEC_ACCESSES 7
+#define VKGEN_COMPARE_GE_SPEC_ACCESSES 7
+#define VKGEN_COMPARE_EQ_SPEC_RAGGED 8
+#define VKGEN_COMPARE_F32_SPEC_RAGGED 8
+#define VKGEN_COMPARE_BUFFER_SPEC_RAGGED 8
+#define VKGEN_COMPARE_F16_SPEC_RAGGED 8
+#define VKGEN_COMPARE_BF16_SPEC_RAGGED 8
+#define VKGEN_COMPARE_I32_SPEC_RAGGED 8
+#define VKGEN_COMPARE_NE_SPEC_RAGGED 8
+#define VKGEN_COMPARE_LT_SPEC_RAGGED 8
+#define VKGEN_COMPARE_LE_SPEC_RAGGED 8
+#define VKGEN_COMPARE_GT_SPEC_RAGGED 8
+#define VKGEN_COMPARE_GE_SPEC_RAGGED 8
+#define VKGEN_COMPARE_EQ_SPEC_STAGED_INPUTS 9
+#define VKGEN_COMPARE_F32_SPEC_STAGED_INPUTS 9
+#define VKGEN_COMPARE_BUFFER_SPEC_STAGED_INPUTS 9
+#define VKGEN_COMPARE_F16_SPEC_STAGED_INPUTS 9
+#define VKGEN_COMPARE_BF16_SPEC_STAGED_INPUTS 9
+#define VKGEN_COMPARE_I32_SPEC_STAGED_INPUTS 9
+#define VKGEN_COMPARE_NE_SPEC_STAGED_INPUTS 9
+#define VKGEN_COMPARE_LT_SPEC_STAGED_INPUTS 9
+#define VKGEN_COMPARE_LE_SPEC_STAGED_INPUTS 9
+#define VKGEN_COMPARE_GT_SPEC_STAGED_INPUTS 9
+#define VKGEN_COMPARE_GE_SPEC_STAGED_INPUTS 9
+#define VKGEN_COMPARE_EQ_SPEC_TILE_X 10
+#define VKGEN_COMPARE_F32_SPEC_TILE_X 10
+#define VKGEN_COMPARE_BUFFER_SPEC_TILE_X 10
+#define VKGEN_COMPARE_F16_SPEC_TILE_X 10
+#define VKGEN_COMPARE_BF16_SPEC_TILE_X 10
+#define VKGEN_COMPARE_I32_SPEC_TILE_X 10
+#define VKGEN_COMPARE_NE_SPEC_TILE_X 10
+#define VKGEN_COMPARE_LT_SPEC_TILE_X 10
+#define VKGEN_COMPARE_LE_SPEC_TILE_X 10
+#define VKGEN_COMPARE_GT_SPEC_TILE_X 10
+#define VKGEN_COMPARE_GE_SPEC_TILE_X 10
+#define VKGEN_COMPARE_EQ_SPEC_TILE_Y 11
+#define VKGEN_COMPARE_F32_SPEC_TILE_Y 11
+#define VKGEN_COMPARE_BUFFER_SPEC_TILE_Y 11
+#define VKGEN_COMPARE_F16_SPEC_TILE_Y 11
+#define VKGEN_COMPARE_BF16_SPEC_TILE_Y 11
+#define VKGEN_COMPARE_I32_SPEC_TILE_Y 11
+#define VKGEN_COMPARE_NE_SPEC_TILE_Y 11
+#define VKGEN_COMPARE_LT_SPEC_TILE_Y 11
+#define VKGEN_COMPARE_LE_SPEC_TILE_Y 11
+#define VKGEN_COMPARE_GT_SPEC_TILE_Y 11
+#define VKGEN_COMPARE_GE_SPEC_TILE_Y 11
+#define VKGEN_COMPARE_EQ_SPEC_TILE_Z 12
+#define VKGEN_COMPARE_F32_SPEC_TILE_Z 12
+#define VKGEN_COMPARE_BUFFER_SPEC_TILE_Z 12
+#define VKGEN_COMPARE_F16_SPEC_TILE_Z 12
+#define VKGEN_COMPARE_BF16_SPEC_TILE_Z 12
+#define VKGEN_COMPARE_I32_SPEC_TILE_Z 12
+#define VKGEN_COMPARE_NE_SPEC_TILE_Z 12
+#define VKGEN_COMPARE_LT_SPEC_TILE_Z 12
+#define VKGEN_COMPARE_LE_SPEC_TILE_Z 12
+#define VKGEN_COMPARE_GT_SPEC_TILE_Z 12
+#define VKGEN_COMPARE_GE_SPEC_TILE_Z 12
+#define VKGEN_COMPARE_EQ_SPEC_FIRST_Z_DIM 13
+#define VKGEN_COMPARE_F32_SPEC_FIRST_Z_DIM 13
+#define VKGEN_COMPARE_BUFFER_SPEC_FIRST_Z_DIM 13
+#define VKGEN_COMPARE_F16_SPEC_FIRST_Z_DIM 13
+#define VKGEN_COMPARE_BF16_SPEC_FIRST_Z_DIM 13
+#define VKGEN_COMPARE_I32_SPEC_FIRST_Z_DIM 13
+#define VKGEN_COMPARE_NE_SPEC_FIRST_Z_DIM 13
+#define VKGEN_COMPARE_LT_SPEC_FIRST_Z_DIM 13
+#define VKGEN_COMPARE_LE_SPEC_FIRST_Z_DIM 13
+#define VKGEN_COMPARE_GT_SPEC_FIRST_Z_DIM 13
+#define VKGEN_COMPARE_GE_SPEC_FIRST_Z_DIM 13
+#define VKGEN_COMPARE_EQ_SPEC_STAGE_CELLS 14
+#define VKGEN_COMPARE_F32_SPEC_STAGE_CELLS 14
+#define VKGEN_COMPARE_BUFFER_SPEC_STAGE_CELLS 14
+#define VKGEN_COMPARE_F16_SPEC_STAGE_CELLS 14
+#define VKGEN_COMPARE_BF16_SPEC_STAGE_CELLS 14
+#define VKGEN_COMPARE_I32_SPEC_STAGE_CELLS 14
+#define VKGEN_COMPARE_NE_SPEC_STAGE_CELLS 14
+#define VKGEN_COMPARE_LT_SPEC_STAGE_CELLS 14
+#define VKGEN_COMPARE_LE_SPEC_STAGE_CELLS 14
+#define VKGEN_COMPARE_GT_SPEC_STAGE_CELLS 14
+#define VKGEN_COMPARE_GE_SPEC_STAGE_CELLS 14
+#define VKGEN_COMPARE_EQ_SPEC_Y_LAYERS 15
+#define VKGEN_COMPARE_F32_SPEC_Y_LAYERS 15
+#define VKGEN_COMPARE_BUFFER_SPEC_Y_LAYERS 15
+#define VKGEN_COMPARE_F16_SPEC_Y_LAYERS 15
+#define VKGEN_COMPARE_BF16_SPEC_Y_LAYERS 15
+#define VKGEN_COMPARE_I32_SPEC_Y_LAYERS 15
+#define VKGEN_COMPARE_NE_SPEC_Y_LAYERS 15
+#define VKGEN_COMPARE_LT_SPEC_Y_LAYERS 15
+#define VKGEN_COMPARE_LE_SPEC_Y_LAYERS 15
+#define VKGEN_COMPARE_GT_SPEC_Y_LAYERS 15
+#define VKGEN_COMPARE_GE_SPEC_Y_LAYERS 15
 
 typedef vkgen_conv2d_push
   vkgen_conv2d_none_push,
@@ -2498,6 +6560,231 @@ typedef vkgen_copy_offset_push
 #define VKGEN_COPY_OFFSET_I8_SPEC_ITEM_DIM 4
 #define VKGEN_COPY_OFFSET_U8_SPEC_ITEM_DIM 4
 
+typedef vkgen_fill_push
+  vkgen_fill_f32_push, vkgen_fill_width_push,
+  vkgen_fill_texture3d_push, vkgen_fill_height_push,
+  vkgen_fill_channels_push, vkgen_fill_f16_push,
+  vkgen_fill_bf16_push, vkgen_fill_f32_width_texture3d_push,
+  vkgen_fill_f32_height_texture3d_push, vkgen_fill_f32_channels_texture3d_push,
+  vkgen_fill_f16_width_texture3d_push, vkgen_fill_f16_height_texture3d_push,
+  vkgen_fill_f16_channels_texture3d_push, vkgen_fill_bf16_width_texture3d_push,
+  vkgen_fill_bf16_height_texture3d_push, vkgen_fill_bf16_channels_texture3d_push;
+
+#define VKGEN_FILL_F32_SPEC_ITEMS 3
+#define VKGEN_FILL_WIDTH_SPEC_ITEMS 3
+#define VKGEN_FILL_TEXTURE3D_SPEC_ITEMS 3
+#define VKGEN_FILL_HEIGHT_SPEC_ITEMS 3
+#define VKGEN_FILL_CHANNELS_SPEC_ITEMS 3
+#define VKGEN_FILL_F16_SPEC_ITEMS 3
+#define VKGEN_FILL_BF16_SPEC_ITEMS 3
+#define VKGEN_FILL_I32_SPEC_ITEMS 3
+#define VKGEN_FILL_I8_SPEC_ITEMS 3
+#define VKGEN_FILL_U8_SPEC_ITEMS 3
+#define VKGEN_FILL_BOOL_SPEC_ITEMS 3
+#define VKGEN_FILL_F32_SPEC_ITEM_DIM 4
+#define VKGEN_FILL_WIDTH_SPEC_ITEM_DIM 4
+#define VKGEN_FILL_TEXTURE3D_SPEC_ITEM_DIM 4
+#define VKGEN_FILL_HEIGHT_SPEC_ITEM_DIM 4
+#define VKGEN_FILL_CHANNELS_SPEC_ITEM_DIM 4
+#define VKGEN_FILL_F16_SPEC_ITEM_DIM 4
+#define VKGEN_FILL_BF16_SPEC_ITEM_DIM 4
+#define VKGEN_FILL_I32_SPEC_ITEM_DIM 4
+#define VKGEN_FILL_I8_SPEC_ITEM_DIM 4
+#define VKGEN_FILL_U8_SPEC_ITEM_DIM 4
+#define VKGEN_FILL_BOOL_SPEC_ITEM_DIM 4
+
+typedef vkgen_fill_f32_buffer_push
+  vkgen_fill_buffer_push, vkgen_fill_f16_buffer_push, vkgen_fill_bf16_buffer_push;
+
+#define VKGEN_FILL_F32_SPEC_STRATEGY 3
+#define VKGEN_FILL_BUFFER_SPEC_STRATEGY 3
+#define VKGEN_FILL_F16_SPEC_STRATEGY 3
+#define VKGEN_FILL_BF16_SPEC_STRATEGY 3
+#define VKGEN_FILL_I32_SPEC_STRATEGY 3
+#define VKGEN_FILL_I8_SPEC_STRATEGY 3
+#define VKGEN_FILL_U8_SPEC_STRATEGY 3
+#define VKGEN_FILL_BOOL_SPEC_STRATEGY 3
+#define VKGEN_FILL_F32_SPEC_RANK 4
+#define VKGEN_FILL_BUFFER_SPEC_RANK 4
+#define VKGEN_FILL_F16_SPEC_RANK 4
+#define VKGEN_FILL_BF16_SPEC_RANK 4
+#define VKGEN_FILL_I32_SPEC_RANK 4
+#define VKGEN_FILL_I8_SPEC_RANK 4
+#define VKGEN_FILL_U8_SPEC_RANK 4
+#define VKGEN_FILL_BOOL_SPEC_RANK 4
+#define VKGEN_FILL_BUFFER_SPEC_ITEMS 5
+#define VKGEN_FILL_F32_SPEC_LANES 6
+#define VKGEN_FILL_BUFFER_SPEC_LANES 6
+#define VKGEN_FILL_F16_SPEC_LANES 6
+#define VKGEN_FILL_BF16_SPEC_LANES 6
+#define VKGEN_FILL_I32_SPEC_LANES 6
+#define VKGEN_FILL_I8_SPEC_LANES 6
+#define VKGEN_FILL_U8_SPEC_LANES 6
+#define VKGEN_FILL_BOOL_SPEC_LANES 6
+#define VKGEN_FILL_F32_SPEC_ACCESSES 7
+#define VKGEN_FILL_BUFFER_SPEC_ACCESSES 7
+#define VKGEN_FILL_F16_SPEC_ACCESSES 7
+#define VKGEN_FILL_BF16_SPEC_ACCESSES 7
+#define VKGEN_FILL_I32_SPEC_ACCESSES 7
+#define VKGEN_FILL_I8_SPEC_ACCESSES 7
+#define VKGEN_FILL_U8_SPEC_ACCESSES 7
+#define VKGEN_FILL_BOOL_SPEC_ACCESSES 7
+#define VKGEN_FILL_F32_SPEC_RAGGED 8
+#define VKGEN_FILL_BUFFER_SPEC_RAGGED 8
+#define VKGEN_FILL_F16_SPEC_RAGGED 8
+#define VKGEN_FILL_BF16_SPEC_RAGGED 8
+#define VKGEN_FILL_I32_SPEC_RAGGED 8
+#define VKGEN_FILL_I8_SPEC_RAGGED 8
+#define VKGEN_FILL_U8_SPEC_RAGGED 8
+#define VKGEN_FILL_BOOL_SPEC_RAGGED 8
+#define VKGEN_FILL_F32_SPEC_STAGED_INPUTS 9
+#define VKGEN_FILL_BUFFER_SPEC_STAGED_INPUTS 9
+#define VKGEN_FILL_F16_SPEC_STAGED_INPUTS 9
+#define VKGEN_FILL_BF16_SPEC_STAGED_INPUTS 9
+#define VKGEN_FILL_I32_SPEC_STAGED_INPUTS 9
+#define VKGEN_FILL_I8_SPEC_STAGED_INPUTS 9
+#define VKGEN_FILL_U8_SPEC_STAGED_INPUTS 9
+#define VKGEN_FILL_BOOL_SPEC_STAGED_INPUTS 9
+#define VKGEN_FILL_F32_SPEC_TILE_X 10
+#define VKGEN_FILL_BUFFER_SPEC_TILE_X 10
+#define VKGEN_FILL_F16_SPEC_TILE_X 10
+#define VKGEN_FILL_BF16_SPEC_TILE_X 10
+#define VKGEN_FILL_I32_SPEC_TILE_X 10
+#define VKGEN_FILL_I8_SPEC_TILE_X 10
+#define VKGEN_FILL_U8_SPEC_TILE_X 10
+#define VKGEN_FILL_BOOL_SPEC_TILE_X 10
+#define VKGEN_FILL_F32_SPEC_TILE_Y 11
+#define VKGEN_FILL_BUFFER_SPEC_TILE_Y 11
+#define VKGEN_FILL_F16_SPEC_TILE_Y 11
+#define VKGEN_FILL_BF16_SPEC_TILE_Y 11
+#define VKGEN_FILL_I32_SPEC_TILE_Y 11
+#define VKGEN_FILL_I8_SPEC_TILE_Y 11
+#define VKGEN_FILL_U8_SPEC_TILE_Y 11
+#define VKGEN_FILL_BOOL_SPEC_TILE_Y 11
+#define VKGEN_FILL_F32_SPEC_TILE_Z 12
+#define VKGEN_FILL_BUFFER_SPEC_TILE_Z 12
+#define VKGEN_FILL_F16_SPEC_TILE_Z 12
+#define VKGEN_FILL_BF16_SPEC_TILE_Z 12
+#define VKGEN_FILL_I32_SPEC_TILE_Z 12
+#define VKGEN_FILL_I8_SPEC_TILE_Z 12
+#define VKGEN_FILL_U8_SPEC_TILE_Z 12
+#define VKGEN_FILL_BOOL_SPEC_TILE_Z 12
+#define VKGEN_FILL_F32_SPEC_FIRST_Z_DIM 13
+#define VKGEN_FILL_BUFFER_SPEC_FIRST_Z_DIM 13
+#define VKGEN_FILL_F16_SPEC_FIRST_Z_DIM 13
+#define VKGEN_FILL_BF16_SPEC_FIRST_Z_DIM 13
+#define VKGEN_FILL_I32_SPEC_FIRST_Z_DIM 13
+#define VKGEN_FILL_I8_SPEC_FIRST_Z_DIM 13
+#define VKGEN_FILL_U8_SPEC_FIRST_Z_DIM 13
+#define VKGEN_FILL_BOOL_SPEC_FIRST_Z_DIM 13
+#define VKGEN_FILL_F32_SPEC_STAGE_CELLS 14
+#define VKGEN_FILL_BUFFER_SPEC_STAGE_CELLS 14
+#define VKGEN_FILL_F16_SPEC_STAGE_CELLS 14
+#define VKGEN_FILL_BF16_SPEC_STAGE_CELLS 14
+#define VKGEN_FILL_I32_SPEC_STAGE_CELLS 14
+#define VKGEN_FILL_I8_SPEC_STAGE_CELLS 14
+#define VKGEN_FILL_U8_SPEC_STAGE_CELLS 14
+#define VKGEN_FILL_BOOL_SPEC_STAGE_CELLS 14
+#define VKGEN_FILL_F32_SPEC_Y_LAYERS 15
+#define VKGEN_FILL_BUFFER_SPEC_Y_LAYERS 15
+#define VKGEN_FILL_F16_SPEC_Y_LAYERS 15
+#define VKGEN_FILL_BF16_SPEC_Y_LAYERS 15
+#define VKGEN_FILL_I32_SPEC_Y_LAYERS 15
+#define VKGEN_FILL_I8_SPEC_Y_LAYERS 15
+#define VKGEN_FILL_U8_SPEC_Y_LAYERS 15
+#define VKGEN_FILL_BOOL_SPEC_Y_LAYERS 15
+
+typedef vkgen_fill_i32_width_texture3d_push
+  vkgen_fill_i32_push, vkgen_fill_i8_push,
+  vkgen_fill_u8_push, vkgen_fill_bool_push,
+  vkgen_fill_i32_height_texture3d_push, vkgen_fill_i32_channels_texture3d_push,
+  vkgen_fill_i8_width_texture3d_push, vkgen_fill_i8_height_texture3d_push,
+  vkgen_fill_i8_channels_texture3d_push, vkgen_fill_u8_width_texture3d_push,
+  vkgen_fill_u8_height_texture3d_push, vkgen_fill_u8_channels_texture3d_push,
+  vkgen_fill_bool_width_texture3d_push, vkgen_fill_bool_height_texture3d_push,
+  vkgen_fill_bool_channels_texture3d_push;
+
+typedef vkgen_fill_i32_buffer_push
+  vkgen_fill_i8_buffer_push, vkgen_fill_u8_buffer_push, vkgen_fill_bool_buffer_push;
+
+typedef vkgen_geglu_push
+  vkgen_geglu_f32_push, vkgen_geglu_width_push,
+  vkgen_geglu_texture3d_push, vkgen_geglu_height_push,
+  vkgen_geglu_channels_push, vkgen_geglu_f16_push,
+  vkgen_geglu_bf16_push, vkgen_geglu_f32_width_texture3d_push,
+  vkgen_geglu_f32_height_texture3d_push, vkgen_geglu_f32_channels_texture3d_push,
+  vkgen_geglu_f16_width_texture3d_push, vkgen_geglu_f16_height_texture3d_push,
+  vkgen_geglu_f16_channels_texture3d_push, vkgen_geglu_bf16_width_texture3d_push,
+  vkgen_geglu_bf16_height_texture3d_push, vkgen_geglu_bf16_channels_texture3d_push;
+
+#define VKGEN_GEGLU_F32_SPEC_ITEMS 3
+#define VKGEN_GEGLU_WIDTH_SPEC_ITEMS 3
+#define VKGEN_GEGLU_TEXTURE3D_SPEC_ITEMS 3
+#define VKGEN_GEGLU_HEIGHT_SPEC_ITEMS 3
+#define VKGEN_GEGLU_CHANNELS_SPEC_ITEMS 3
+#define VKGEN_GEGLU_F16_SPEC_ITEMS 3
+#define VKGEN_GEGLU_BF16_SPEC_ITEMS 3
+#define VKGEN_GEGLU_F32_SPEC_ITEM_DIM 4
+#define VKGEN_GEGLU_WIDTH_SPEC_ITEM_DIM 4
+#define VKGEN_GEGLU_TEXTURE3D_SPEC_ITEM_DIM 4
+#define VKGEN_GEGLU_HEIGHT_SPEC_ITEM_DIM 4
+#define VKGEN_GEGLU_CHANNELS_SPEC_ITEM_DIM 4
+#define VKGEN_GEGLU_F16_SPEC_ITEM_DIM 4
+#define VKGEN_GEGLU_BF16_SPEC_ITEM_DIM 4
+
+typedef vkgen_geglu_buffer_push
+  vkgen_geglu_f32_buffer_push, vkgen_geglu_f16_buffer_push, vkgen_geglu_bf16_buffer_push;
+
+#define VKGEN_GEGLU_F32_SPEC_STRATEGY 3
+#define VKGEN_GEGLU_BUFFER_SPEC_STRATEGY 3
+#define VKGEN_GEGLU_F16_SPEC_STRATEGY 3
+#define VKGEN_GEGLU_BF16_SPEC_STRATEGY 3
+#define VKGEN_GEGLU_F32_SPEC_RANK 4
+#define VKGEN_GEGLU_BUFFER_SPEC_RANK 4
+#define VKGEN_GEGLU_F16_SPEC_RANK 4
+#define VKGEN_GEGLU_BF16_SPEC_RANK 4
+#define VKGEN_GEGLU_BUFFER_SPEC_ITEMS 5
+#define VKGEN_GEGLU_F32_SPEC_LANES 6
+#define VKGEN_GEGLU_BUFFER_SPEC_LANES 6
+#define VKGEN_GEGLU_F16_SPEC_LANES 6
+#define VKGEN_GEGLU_BF16_SPEC_LANES 6
+#define VKGEN_GEGLU_F32_SPEC_ACCESSES 7
+#define VKGEN_GEGLU_BUFFER_SPEC_ACCESSES 7
+#define VKGEN_GEGLU_F16_SPEC_ACCESSES 7
+#define VKGEN_GEGLU_BF16_SPEC_ACCESSES 7
+#define VKGEN_GEGLU_F32_SPEC_RAGGED 8
+#define VKGEN_GEGLU_BUFFER_SPEC_RAGGED 8
+#define VKGEN_GEGLU_F16_SPEC_RAGGED 8
+#define VKGEN_GEGLU_BF16_SPEC_RAGGED 8
+#define VKGEN_GEGLU_F32_SPEC_STAGED_INPUTS 9
+#define VKGEN_GEGLU_BUFFER_SPEC_STAGED_INPUTS 9
+#define VKGEN_GEGLU_F16_SPEC_STAGED_INPUTS 9
+#define VKGEN_GEGLU_BF16_SPEC_STAGED_INPUTS 9
+#define VKGEN_GEGLU_F32_SPEC_TILE_X 10
+#define VKGEN_GEGLU_BUFFER_SPEC_TILE_X 10
+#define VKGEN_GEGLU_F16_SPEC_TILE_X 10
+#define VKGEN_GEGLU_BF16_SPEC_TILE_X 10
+#define VKGEN_GEGLU_F32_SPEC_TILE_Y 11
+#define VKGEN_GEGLU_BUFFER_SPEC_TILE_Y 11
+#define VKGEN_GEGLU_F16_SPEC_TILE_Y 11
+#define VKGEN_GEGLU_BF16_SPEC_TILE_Y 11
+#define VKGEN_GEGLU_F32_SPEC_TILE_Z 12
+#define VKGEN_GEGLU_BUFFER_SPEC_TILE_Z 12
+#define VKGEN_GEGLU_F16_SPEC_TILE_Z 12
+#define VKGEN_GEGLU_BF16_SPEC_TILE_Z 12
+#define VKGEN_GEGLU_F32_SPEC_FIRST_Z_DIM 13
+#define VKGEN_GEGLU_BUFFER_SPEC_FIRST_Z_DIM 13
+#define VKGEN_GEGLU_F16_SPEC_FIRST_Z_DIM 13
+#define VKGEN_GEGLU_BF16_SPEC_FIRST_Z_DIM 13
+#define VKGEN_GEGLU_F32_SPEC_STAGE_CELLS 14
+#define VKGEN_GEGLU_BUFFER_SPEC_STAGE_CELLS 14
+#define VKGEN_GEGLU_F16_SPEC_STAGE_CELLS 14
+#define VKGEN_GEGLU_BF16_SPEC_STAGE_CELLS 14
+#define VKGEN_GEGLU_F32_SPEC_Y_LAYERS 15
+#define VKGEN_GEGLU_BUFFER_SPEC_Y_LAYERS 15
+#define VKGEN_GEGLU_F16_SPEC_Y_LAYERS 15
+#define VKGEN_GEGLU_BF16_SPEC_Y_LAYERS 15
+
 typedef vkgen_index_select_push
   vkgen_index_select_f32_push, vkgen_index_select_width_push,
   vkgen_index_select_texture3d_push, vkgen_index_select_height_push,
@@ -2568,6 +6855,362 @@ typedef vkgen_index_select_buffer_push
 #define VKGEN_INDEX_SELECT_F16_SPEC_WORDS 5
 #define VKGEN_INDEX_SELECT_BF16_SPEC_WORDS 5
 #define VKGEN_INDEX_SELECT_I32_SPEC_WORDS 5
+
+typedef vkgen_layer_norm_push
+  vkgen_layer_norm_f32_push, vkgen_layer_norm_width_push,
+  vkgen_layer_norm_texture3d_push, vkgen_layer_norm_height_push,
+  vkgen_layer_norm_channels_push, vkgen_layer_norm_f16_push,
+  vkgen_layer_norm_bf16_push, vkgen_layer_norm_f32_width_texture3d_push,
+  vkgen_layer_norm_f32_height_texture3d_push, vkgen_layer_norm_f32_channels_texture3d_push,
+  vkgen_layer_norm_f16_width_texture3d_push, vkgen_layer_norm_f16_height_texture3d_push,
+  vkgen_layer_norm_f16_channels_texture3d_push, vkgen_layer_norm_bf16_width_texture3d_push,
+  vkgen_layer_norm_bf16_height_texture3d_push, vkgen_layer_norm_bf16_channels_texture3d_push;
+
+#define VKGEN_LAYER_NORM_F32_SPEC_PASS 3
+#define VKGEN_LAYER_NORM_WIDTH_SPEC_PASS 3
+#define VKGEN_LAYER_NORM_TEXTURE3D_SPEC_PASS 3
+#define VKGEN_LAYER_NORM_BUFFER_SPEC_PASS 3
+#define VKGEN_LAYER_NORM_WHOLE_SPEC_PASS 3
+#define VKGEN_LAYER_NORM_SPLIT_SPEC_PASS 3
+#define VKGEN_LAYER_NORM_HEIGHT_SPEC_PASS 3
+#define VKGEN_LAYER_NORM_CHANNELS_SPEC_PASS 3
+#define VKGEN_LAYER_NORM_F16_SPEC_PASS 3
+#define VKGEN_LAYER_NORM_BF16_SPEC_PASS 3
+#define VKGEN_LAYER_NORM_F32_SPEC_RESIDENT 4
+#define VKGEN_LAYER_NORM_WIDTH_SPEC_RESIDENT 4
+#define VKGEN_LAYER_NORM_TEXTURE3D_SPEC_RESIDENT 4
+#define VKGEN_LAYER_NORM_BUFFER_SPEC_RESIDENT 4
+#define VKGEN_LAYER_NORM_WHOLE_SPEC_RESIDENT 4
+#define VKGEN_LAYER_NORM_SPLIT_SPEC_RESIDENT 4
+#define VKGEN_LAYER_NORM_HEIGHT_SPEC_RESIDENT 4
+#define VKGEN_LAYER_NORM_CHANNELS_SPEC_RESIDENT 4
+#define VKGEN_LAYER_NORM_F16_SPEC_RESIDENT 4
+#define VKGEN_LAYER_NORM_BF16_SPEC_RESIDENT 4
+#define VKGEN_LAYER_NORM_F32_SPEC_KEPT_LANES 5
+#define VKGEN_LAYER_NORM_WIDTH_SPEC_KEPT_LANES 5
+#define VKGEN_LAYER_NORM_TEXTURE3D_SPEC_KEPT_LANES 5
+#define VKGEN_LAYER_NORM_BUFFER_SPEC_KEPT_LANES 5
+#define VKGEN_LAYER_NORM_WHOLE_SPEC_KEPT_LANES 5
+#define VKGEN_LAYER_NORM_SPLIT_SPEC_KEPT_LANES 5
+#define VKGEN_LAYER_NORM_HEIGHT_SPEC_KEPT_LANES 5
+#define VKGEN_LAYER_NORM_CHANNELS_SPEC_KEPT_LANES 5
+#define VKGEN_LAYER_NORM_F16_SPEC_KEPT_LANES 5
+#define VKGEN_LAYER_NORM_BF16_SPEC_KEPT_LANES 5
+#define VKGEN_LAYER_NORM_F32_SPEC_TEAMS 6
+#define VKGEN_LAYER_NORM_WIDTH_SPEC_TEAMS 6
+#define VKGEN_LAYER_NORM_TEXTURE3D_SPEC_TEAMS 6
+#define VKGEN_LAYER_NORM_BUFFER_SPEC_TEAMS 6
+#define VKGEN_LAYER_NORM_WHOLE_SPEC_TEAMS 6
+#define VKGEN_LAYER_NORM_SPLIT_SPEC_TEAMS 6
+#define VKGEN_LAYER_NORM_HEIGHT_SPEC_TEAMS 6
+#define VKGEN_LAYER_NORM_CHANNELS_SPEC_TEAMS 6
+#define VKGEN_LAYER_NORM_F16_SPEC_TEAMS 6
+#define VKGEN_LAYER_NORM_BF16_SPEC_TEAMS 6
+#define VKGEN_LAYER_NORM_F32_SPEC_WORKERS 7
+#define VKGEN_LAYER_NORM_WIDTH_SPEC_WORKERS 7
+#define VKGEN_LAYER_NORM_TEXTURE3D_SPEC_WORKERS 7
+#define VKGEN_LAYER_NORM_BUFFER_SPEC_WORKERS 7
+#define VKGEN_LAYER_NORM_WHOLE_SPEC_WORKERS 7
+#define VKGEN_LAYER_NORM_SPLIT_SPEC_WORKERS 7
+#define VKGEN_LAYER_NORM_HEIGHT_SPEC_WORKERS 7
+#define VKGEN_LAYER_NORM_CHANNELS_SPEC_WORKERS 7
+#define VKGEN_LAYER_NORM_F16_SPEC_WORKERS 7
+#define VKGEN_LAYER_NORM_BF16_SPEC_WORKERS 7
+#define VKGEN_LAYER_NORM_F32_SPEC_SLOTS 8
+#define VKGEN_LAYER_NORM_WIDTH_SPEC_SLOTS 8
+#define VKGEN_LAYER_NORM_TEXTURE3D_SPEC_SLOTS 8
+#define VKGEN_LAYER_NORM_BUFFER_SPEC_SLOTS 8
+#define VKGEN_LAYER_NORM_WHOLE_SPEC_SLOTS 8
+#define VKGEN_LAYER_NORM_SPLIT_SPEC_SLOTS 8
+#define VKGEN_LAYER_NORM_HEIGHT_SPEC_SLOTS 8
+#define VKGEN_LAYER_NORM_CHANNELS_SPEC_SLOTS 8
+#define VKGEN_LAYER_NORM_F16_SPEC_SLOTS 8
+#define VKGEN_LAYER_NORM_BF16_SPEC_SLOTS 8
+#define VKGEN_LAYER_NORM_F32_SPEC_ITEMS 9
+#define VKGEN_LAYER_NORM_WIDTH_SPEC_ITEMS 9
+#define VKGEN_LAYER_NORM_TEXTURE3D_SPEC_ITEMS 9
+#define VKGEN_LAYER_NORM_BUFFER_SPEC_ITEMS 9
+#define VKGEN_LAYER_NORM_WHOLE_SPEC_ITEMS 9
+#define VKGEN_LAYER_NORM_SPLIT_SPEC_ITEMS 9
+#define VKGEN_LAYER_NORM_HEIGHT_SPEC_ITEMS 9
+#define VKGEN_LAYER_NORM_CHANNELS_SPEC_ITEMS 9
+#define VKGEN_LAYER_NORM_F16_SPEC_ITEMS 9
+#define VKGEN_LAYER_NORM_BF16_SPEC_ITEMS 9
+#define VKGEN_LAYER_NORM_F32_SPEC_CELLS 10
+#define VKGEN_LAYER_NORM_WIDTH_SPEC_CELLS 10
+#define VKGEN_LAYER_NORM_TEXTURE3D_SPEC_CELLS 10
+#define VKGEN_LAYER_NORM_BUFFER_SPEC_CELLS 10
+#define VKGEN_LAYER_NORM_WHOLE_SPEC_CELLS 10
+#define VKGEN_LAYER_NORM_SPLIT_SPEC_CELLS 10
+#define VKGEN_LAYER_NORM_HEIGHT_SPEC_CELLS 10
+#define VKGEN_LAYER_NORM_CHANNELS_SPEC_CELLS 10
+#define VKGEN_LAYER_NORM_F16_SPEC_CELLS 10
+#define VKGEN_LAYER_NORM_BF16_SPEC_CELLS 10
+#define VKGEN_LAYER_NORM_F32_SPEC_REDUCED_DIMS 11
+#define VKGEN_LAYER_NORM_WIDTH_SPEC_REDUCED_DIMS 11
+#define VKGEN_LAYER_NORM_TEXTURE3D_SPEC_REDUCED_DIMS 11
+#define VKGEN_LAYER_NORM_HEIGHT_SPEC_REDUCED_DIMS 11
+#define VKGEN_LAYER_NORM_CHANNELS_SPEC_REDUCED_DIMS 11
+#define VKGEN_LAYER_NORM_F16_SPEC_REDUCED_DIMS 11
+#define VKGEN_LAYER_NORM_BF16_SPEC_REDUCED_DIMS 11
+#define VKGEN_LAYER_NORM_F32_SPEC_RAGGED_DIMS 12
+#define VKGEN_LAYER_NORM_WIDTH_SPEC_RAGGED_DIMS 12
+#define VKGEN_LAYER_NORM_TEXTURE3D_SPEC_RAGGED_DIMS 12
+#define VKGEN_LAYER_NORM_HEIGHT_SPEC_RAGGED_DIMS 12
+#define VKGEN_LAYER_NORM_CHANNELS_SPEC_RAGGED_DIMS 12
+#define VKGEN_LAYER_NORM_F16_SPEC_RAGGED_DIMS 12
+#define VKGEN_LAYER_NORM_BF16_SPEC_RAGGED_DIMS 12
+#define VKGEN_LAYER_NORM_F32_SPEC_THREAD_BITS 13
+#define VKGEN_LAYER_NORM_WIDTH_SPEC_THREAD_BITS 13
+#define VKGEN_LAYER_NORM_TEXTURE3D_SPEC_THREAD_BITS 13
+#define VKGEN_LAYER_NORM_HEIGHT_SPEC_THREAD_BITS 13
+#define VKGEN_LAYER_NORM_CHANNELS_SPEC_THREAD_BITS 13
+#define VKGEN_LAYER_NORM_F16_SPEC_THREAD_BITS 13
+#define VKGEN_LAYER_NORM_BF16_SPEC_THREAD_BITS 13
+#define VKGEN_LAYER_NORM_F32_SPEC_THREAD_SHIFTS 14
+#define VKGEN_LAYER_NORM_WIDTH_SPEC_THREAD_SHIFTS 14
+#define VKGEN_LAYER_NORM_TEXTURE3D_SPEC_THREAD_SHIFTS 14
+#define VKGEN_LAYER_NORM_HEIGHT_SPEC_THREAD_SHIFTS 14
+#define VKGEN_LAYER_NORM_CHANNELS_SPEC_THREAD_SHIFTS 14
+#define VKGEN_LAYER_NORM_F16_SPEC_THREAD_SHIFTS 14
+#define VKGEN_LAYER_NORM_BF16_SPEC_THREAD_SHIFTS 14
+#define VKGEN_LAYER_NORM_F32_SPEC_PACK_COUNTS 15
+#define VKGEN_LAYER_NORM_WIDTH_SPEC_PACK_COUNTS 15
+#define VKGEN_LAYER_NORM_TEXTURE3D_SPEC_PACK_COUNTS 15
+#define VKGEN_LAYER_NORM_HEIGHT_SPEC_PACK_COUNTS 15
+#define VKGEN_LAYER_NORM_CHANNELS_SPEC_PACK_COUNTS 15
+#define VKGEN_LAYER_NORM_F16_SPEC_PACK_COUNTS 15
+#define VKGEN_LAYER_NORM_BF16_SPEC_PACK_COUNTS 15
+#define VKGEN_LAYER_NORM_F32_SPEC_OUT_DIMS 16
+#define VKGEN_LAYER_NORM_WIDTH_SPEC_OUT_DIMS 16
+#define VKGEN_LAYER_NORM_TEXTURE3D_SPEC_OUT_DIMS 16
+#define VKGEN_LAYER_NORM_HEIGHT_SPEC_OUT_DIMS 16
+#define VKGEN_LAYER_NORM_CHANNELS_SPEC_OUT_DIMS 16
+#define VKGEN_LAYER_NORM_F16_SPEC_OUT_DIMS 16
+#define VKGEN_LAYER_NORM_BF16_SPEC_OUT_DIMS 16
+#define VKGEN_LAYER_NORM_F32_SPEC_LANE_GAP 17
+#define VKGEN_LAYER_NORM_WIDTH_SPEC_LANE_GAP 17
+#define VKGEN_LAYER_NORM_TEXTURE3D_SPEC_LANE_GAP 17
+#define VKGEN_LAYER_NORM_HEIGHT_SPEC_LANE_GAP 17
+#define VKGEN_LAYER_NORM_CHANNELS_SPEC_LANE_GAP 17
+#define VKGEN_LAYER_NORM_F16_SPEC_LANE_GAP 17
+#define VKGEN_LAYER_NORM_BF16_SPEC_LANE_GAP 17
+#define VKGEN_LAYER_NORM_F32_SPEC_RESULT_CELLS 18
+#define VKGEN_LAYER_NORM_WIDTH_SPEC_RESULT_CELLS 18
+#define VKGEN_LAYER_NORM_TEXTURE3D_SPEC_RESULT_CELLS 18
+#define VKGEN_LAYER_NORM_HEIGHT_SPEC_RESULT_CELLS 18
+#define VKGEN_LAYER_NORM_CHANNELS_SPEC_RESULT_CELLS 18
+#define VKGEN_LAYER_NORM_F16_SPEC_RESULT_CELLS 18
+#define VKGEN_LAYER_NORM_BF16_SPEC_RESULT_CELLS 18
+#define VKGEN_LAYER_NORM_F32_SPEC_LEFT_OUT 19
+#define VKGEN_LAYER_NORM_WIDTH_SPEC_LEFT_OUT 19
+#define VKGEN_LAYER_NORM_TEXTURE3D_SPEC_LEFT_OUT 19
+#define VKGEN_LAYER_NORM_BUFFER_SPEC_LEFT_OUT 19
+#define VKGEN_LAYER_NORM_WHOLE_SPEC_LEFT_OUT 19
+#define VKGEN_LAYER_NORM_SPLIT_SPEC_LEFT_OUT 19
+#define VKGEN_LAYER_NORM_HEIGHT_SPEC_LEFT_OUT 19
+#define VKGEN_LAYER_NORM_CHANNELS_SPEC_LEFT_OUT 19
+#define VKGEN_LAYER_NORM_F16_SPEC_LEFT_OUT 19
+#define VKGEN_LAYER_NORM_BF16_SPEC_LEFT_OUT 19
+
+typedef vkgen_layer_norm_buffer_push
+  vkgen_layer_norm_whole_push, vkgen_layer_norm_split_push,
+  vkgen_layer_norm_f32_buffer_whole_push, vkgen_layer_norm_f32_buffer_split_push,
+  vkgen_layer_norm_f16_buffer_whole_push, vkgen_layer_norm_f16_buffer_split_push,
+  vkgen_layer_norm_bf16_buffer_whole_push, vkgen_layer_norm_bf16_buffer_split_push;
+
+#define VKGEN_LAYER_NORM_F32_SPEC_RANK 11
+#define VKGEN_LAYER_NORM_BUFFER_SPEC_RANK 11
+#define VKGEN_LAYER_NORM_WHOLE_SPEC_RANK 11
+#define VKGEN_LAYER_NORM_SPLIT_SPEC_RANK 11
+#define VKGEN_LAYER_NORM_F16_SPEC_RANK 11
+#define VKGEN_LAYER_NORM_BF16_SPEC_RANK 11
+#define VKGEN_LAYER_NORM_F32_SPEC_REDUCED_RANK 12
+#define VKGEN_LAYER_NORM_BUFFER_SPEC_REDUCED_RANK 12
+#define VKGEN_LAYER_NORM_WHOLE_SPEC_REDUCED_RANK 12
+#define VKGEN_LAYER_NORM_SPLIT_SPEC_REDUCED_RANK 12
+#define VKGEN_LAYER_NORM_F16_SPEC_REDUCED_RANK 12
+#define VKGEN_LAYER_NORM_BF16_SPEC_REDUCED_RANK 12
+#define VKGEN_LAYER_NORM_F32_SPEC_LEADER 13
+#define VKGEN_LAYER_NORM_BUFFER_SPEC_LEADER 13
+#define VKGEN_LAYER_NORM_WHOLE_SPEC_LEADER 13
+#define VKGEN_LAYER_NORM_SPLIT_SPEC_LEADER 13
+#define VKGEN_LAYER_NORM_F16_SPEC_LEADER 13
+#define VKGEN_LAYER_NORM_BF16_SPEC_LEADER 13
+#define VKGEN_LAYER_NORM_F32_SPEC_LANES 14
+#define VKGEN_LAYER_NORM_BUFFER_SPEC_LANES 14
+#define VKGEN_LAYER_NORM_WHOLE_SPEC_LANES 14
+#define VKGEN_LAYER_NORM_SPLIT_SPEC_LANES 14
+#define VKGEN_LAYER_NORM_F16_SPEC_LANES 14
+#define VKGEN_LAYER_NORM_BF16_SPEC_LANES 14
+#define VKGEN_LAYER_NORM_F32_SPEC_ACCESSES 15
+#define VKGEN_LAYER_NORM_BUFFER_SPEC_ACCESSES 15
+#define VKGEN_LAYER_NORM_WHOLE_SPEC_ACCESSES 15
+#define VKGEN_LAYER_NORM_SPLIT_SPEC_ACCESSES 15
+#define VKGEN_LAYER_NORM_F16_SPEC_ACCESSES 15
+#define VKGEN_LAYER_NORM_BF16_SPEC_ACCESSES 15
+#define VKGEN_LAYER_NORM_F32_SPEC_RAGGED 16
+#define VKGEN_LAYER_NORM_BUFFER_SPEC_RAGGED 16
+#define VKGEN_LAYER_NORM_WHOLE_SPEC_RAGGED 16
+#define VKGEN_LAYER_NORM_SPLIT_SPEC_RAGGED 16
+#define VKGEN_LAYER_NORM_F16_SPEC_RAGGED 16
+#define VKGEN_LAYER_NORM_BF16_SPEC_RAGGED 16
+#define VKGEN_LAYER_NORM_F32_SPEC_NEIGHBOURS 17
+#define VKGEN_LAYER_NORM_BUFFER_SPEC_NEIGHBOURS 17
+#define VKGEN_LAYER_NORM_WHOLE_SPEC_NEIGHBOURS 17
+#define VKGEN_LAYER_NORM_SPLIT_SPEC_NEIGHBOURS 17
+#define VKGEN_LAYER_NORM_F16_SPEC_NEIGHBOURS 17
+#define VKGEN_LAYER_NORM_BF16_SPEC_NEIGHBOURS 17
+#define VKGEN_LAYER_NORM_F32_SPEC_SURE_ITEMS 18
+#define VKGEN_LAYER_NORM_BUFFER_SPEC_SURE_ITEMS 18
+#define VKGEN_LAYER_NORM_WHOLE_SPEC_SURE_ITEMS 18
+#define VKGEN_LAYER_NORM_SPLIT_SPEC_SURE_ITEMS 18
+#define VKGEN_LAYER_NORM_F16_SPEC_SURE_ITEMS 18
+#define VKGEN_LAYER_NORM_BF16_SPEC_SURE_ITEMS 18
+#define VKGEN_LAYER_NORM_F32_SPEC_SPILLED_0 20
+#define VKGEN_LAYER_NORM_BUFFER_SPEC_SPILLED_0 20
+#define VKGEN_LAYER_NORM_WHOLE_SPEC_SPILLED_0 20
+#define VKGEN_LAYER_NORM_SPLIT_SPEC_SPILLED_0 20
+#define VKGEN_LAYER_NORM_F16_SPEC_SPILLED_0 20
+#define VKGEN_LAYER_NORM_BF16_SPEC_SPILLED_0 20
+#define VKGEN_LAYER_NORM_F32_SPEC_SPILLED_1 21
+#define VKGEN_LAYER_NORM_BUFFER_SPEC_SPILLED_1 21
+#define VKGEN_LAYER_NORM_WHOLE_SPEC_SPILLED_1 21
+#define VKGEN_LAYER_NORM_SPLIT_SPEC_SPILLED_1 21
+#define VKGEN_LAYER_NORM_F16_SPEC_SPILLED_1 21
+#define VKGEN_LAYER_NORM_BF16_SPEC_SPILLED_1 21
+#define VKGEN_LAYER_NORM_F32_SPEC_SPILLED_2 22
+#define VKGEN_LAYER_NORM_BUFFER_SPEC_SPILLED_2 22
+#define VKGEN_LAYER_NORM_WHOLE_SPEC_SPILLED_2 22
+#define VKGEN_LAYER_NORM_SPLIT_SPEC_SPILLED_2 22
+#define VKGEN_LAYER_NORM_F16_SPEC_SPILLED_2 22
+#define VKGEN_LAYER_NORM_BF16_SPEC_SPILLED_2 22
+#define VKGEN_LAYER_NORM_F32_SPEC_SPILLED_3 23
+#define VKGEN_LAYER_NORM_BUFFER_SPEC_SPILLED_3 23
+#define VKGEN_LAYER_NORM_WHOLE_SPEC_SPILLED_3 23
+#define VKGEN_LAYER_NORM_SPLIT_SPEC_SPILLED_3 23
+#define VKGEN_LAYER_NORM_F16_SPEC_SPILLED_3 23
+#define VKGEN_LAYER_NORM_BF16_SPEC_SPILLED_3 23
+#define VKGEN_LAYER_NORM_F32_SPEC_SPILLED_4 24
+#define VKGEN_LAYER_NORM_BUFFER_SPEC_SPILLED_4 24
+#define VKGEN_LAYER_NORM_WHOLE_SPEC_SPILLED_4 24
+#define VKGEN_LAYER_NORM_SPLIT_SPEC_SPILLED_4 24
+#define VKGEN_LAYER_NORM_F16_SPEC_SPILLED_4 24
+#define VKGEN_LAYER_NORM_BF16_SPEC_SPILLED_4 24
+#define VKGEN_LAYER_NORM_F32_SPEC_SPILLED_5 25
+#define VKGEN_LAYER_NORM_BUFFER_SPEC_SPILLED_5 25
+#define VKGEN_LAYER_NORM_WHOLE_SPEC_SPILLED_5 25
+#define VKGEN_LAYER_NORM_SPLIT_SPEC_SPILLED_5 25
+#define VKGEN_LAYER_NORM_F16_SPEC_SPILLED_5 25
+#define VKGEN_LAYER_NORM_BF16_SPEC_SPILLED_5 25
+#define VKGEN_LAYER_NORM_F32_SPEC_SPILLED_6 26
+#define VKGEN_LAYER_NORM_BUFFER_SPEC_SPILLED_6 26
+#define VKGEN_LAYER_NORM_WHOLE_SPEC_SPILLED_6 26
+#define VKGEN_LAYER_NORM_SPLIT_SPEC_SPILLED_6 26
+#define VKGEN_LAYER_NORM_F16_SPEC_SPILLED_6 26
+#define VKGEN_LAYER_NORM_BF16_SPEC_SPILLED_6 26
+#define VKGEN_LAYER_NORM_F32_SPEC_SPILLED_7 27
+#define VKGEN_LAYER_NORM_BUFFER_SPEC_SPILLED_7 27
+#define VKGEN_LAYER_NORM_WHOLE_SPEC_SPILLED_7 27
+#define VKGEN_LAYER_NORM_SPLIT_SPEC_SPILLED_7 27
+#define VKGEN_LAYER_NORM_F16_SPEC_SPILLED_7 27
+#define VKGEN_LAYER_NORM_BF16_SPEC_SPILLED_7 27
+#define VKGEN_LAYER_NORM_F32_SPEC_SPILLED_8 28
+#define VKGEN_LAYER_NORM_BUFFER_SPEC_SPILLED_8 28
+#define VKGEN_LAYER_NORM_WHOLE_SPEC_SPILLED_8 28
+#define VKGEN_LAYER_NORM_SPLIT_SPEC_SPILLED_8 28
+#define VKGEN_LAYER_NORM_F16_SPEC_SPILLED_8 28
+#define VKGEN_LAYER_NORM_BF16_SPEC_SPILLED_8 28
+#define VKGEN_LAYER_NORM_F32_SPEC_SPILLED_9 29
+#define VKGEN_LAYER_NORM_BUFFER_SPEC_SPILLED_9 29
+#define VKGEN_LAYER_NORM_WHOLE_SPEC_SPILLED_9 29
+#define VKGEN_LAYER_NORM_SPLIT_SPEC_SPILLED_9 29
+#define VKGEN_LAYER_NORM_F16_SPEC_SPILLED_9 29
+#define VKGEN_LAYER_NORM_BF16_SPEC_SPILLED_9 29
+#define VKGEN_LAYER_NORM_F32_SPEC_SPILLED_10 30
+#define VKGEN_LAYER_NORM_BUFFER_SPEC_SPILLED_10 30
+#define VKGEN_LAYER_NORM_WHOLE_SPEC_SPILLED_10 30
+#define VKGEN_LAYER_NORM_SPLIT_SPEC_SPILLED_10 30
+#define VKGEN_LAYER_NORM_F16_SPEC_SPILLED_10 30
+#define VKGEN_LAYER_NORM_BF16_SPEC_SPILLED_10 30
+
+typedef vkgen_leaky_relu_push
+  vkgen_leaky_relu_f32_push, vkgen_leaky_relu_width_push,
+  vkgen_leaky_relu_texture3d_push, vkgen_leaky_relu_height_push,
+  vkgen_leaky_relu_channels_push, vkgen_leaky_relu_f16_push,
+  vkgen_leaky_relu_bf16_push, vkgen_leaky_relu_f32_width_texture3d_push,
+  vkgen_leaky_relu_f32_height_texture3d_push, vkgen_leaky_relu_f32_channels_texture3d_push,
+  vkgen_leaky_relu_f16_width_texture3d_push, vkgen_leaky_relu_f16_height_texture3d_push,
+  vkgen_leaky_relu_f16_channels_texture3d_push, vkgen_leaky_relu_bf16_width_texture3d_push,
+  vkgen_leaky_relu_bf16_height_texture3d_push, vkgen_leaky_relu_bf16_channels_texture3d_push;
+
+#define VKGEN_LEAKY_RELU_F32_SPEC_ITEMS 3
+#define VKGEN_LEAKY_RELU_WIDTH_SPEC_ITEMS 3
+#define VKGEN_LEAKY_RELU_TEXTURE3D_SPEC_ITEMS 3
+#define VKGEN_LEAKY_RELU_HEIGHT_SPEC_ITEMS 3
+#define VKGEN_LEAKY_RELU_CHANNELS_SPEC_ITEMS 3
+#define VKGEN_LEAKY_RELU_F16_SPEC_ITEMS 3
+#define VKGEN_LEAKY_RELU_BF16_SPEC_ITEMS 3
+#define VKGEN_LEAKY_RELU_F32_SPEC_ITEM_DIM 4
+#define VKGEN_LEAKY_RELU_WIDTH_SPEC_ITEM_DIM 4
+#define VKGEN_LEAKY_RELU_TEXTURE3D_SPEC_ITEM_DIM 4
+#define VKGEN_LEAKY_RELU_HEIGHT_SPEC_ITEM_DIM 4
+#define VKGEN_LEAKY_RELU_CHANNELS_SPEC_ITEM_DIM 4
+#define VKGEN_LEAKY_RELU_F16_SPEC_ITEM_DIM 4
+#define VKGEN_LEAKY_RELU_BF16_SPEC_ITEM_DIM 4
+
+typedef vkgen_leaky_relu_buffer_push
+  vkgen_leaky_relu_f32_buffer_push, vkgen_leaky_relu_f16_buffer_push, vkgen_leaky_relu_bf16_buffer_push;
+
+#define VKGEN_LEAKY_RELU_F32_SPEC_STRATEGY 3
+#define VKGEN_LEAKY_RELU_BUFFER_SPEC_STRATEGY 3
+#define VKGEN_LEAKY_RELU_F16_SPEC_STRATEGY 3
+#define VKGEN_LEAKY_RELU_BF16_SPEC_STRATEGY 3
+#define VKGEN_LEAKY_RELU_F32_SPEC_RANK 4
+#define VKGEN_LEAKY_RELU_BUFFER_SPEC_RANK 4
+#define VKGEN_LEAKY_RELU_F16_SPEC_RANK 4
+#define VKGEN_LEAKY_RELU_BF16_SPEC_RANK 4
+#define VKGEN_LEAKY_RELU_BUFFER_SPEC_ITEMS 5
+#define VKGEN_LEAKY_RELU_F32_SPEC_LANES 6
+#define VKGEN_LEAKY_RELU_BUFFER_SPEC_LANES 6
+#define VKGEN_LEAKY_RELU_F16_SPEC_LANES 6
+#define VKGEN_LEAKY_RELU_BF16_SPEC_LANES 6
+#define VKGEN_LEAKY_RELU_F32_SPEC_ACCESSES 7
+#define VKGEN_LEAKY_RELU_BUFFER_SPEC_ACCESSES 7
+#define VKGEN_LEAKY_RELU_F16_SPEC_ACCESSES 7
+#define VKGEN_LEAKY_RELU_BF16_SPEC_ACCESSES 7
+#define VKGEN_LEAKY_RELU_F32_SPEC_RAGGED 8
+#define VKGEN_LEAKY_RELU_BUFFER_SPEC_RAGGED 8
+#define VKGEN_LEAKY_RELU_F16_SPEC_RAGGED 8
+#define VKGEN_LEAKY_RELU_BF16_SPEC_RAGGED 8
+#define VKGEN_LEAKY_RELU_F32_SPEC_STAGED_INPUTS 9
+#define VKGEN_LEAKY_RELU_BUFFER_SPEC_STAGED_INPUTS 9
+#define VKGEN_LEAKY_RELU_F16_SPEC_STAGED_INPUTS 9
+#define VKGEN_LEAKY_RELU_BF16_SPEC_STAGED_INPUTS 9
+#define VKGEN_LEAKY_RELU_F32_SPEC_TILE_X 10
+#define VKGEN_LEAKY_RELU_BUFFER_SPEC_TILE_X 10
+#define VKGEN_LEAKY_RELU_F16_SPEC_TILE_X 10
+#define VKGEN_LEAKY_RELU_BF16_SPEC_TILE_X 10
+#define VKGEN_LEAKY_RELU_F32_SPEC_TILE_Y 11
+#define VKGEN_LEAKY_RELU_BUFFER_SPEC_TILE_Y 11
+#define VKGEN_LEAKY_RELU_F16_SPEC_TILE_Y 11
+#define VKGEN_LEAKY_RELU_BF16_SPEC_TILE_Y 11
+#define VKGEN_LEAKY_RELU_F32_SPEC_TILE_Z 12
+#define VKGEN_LEAKY_RELU_BUFFER_SPEC_TILE_Z 12
+#define VKGEN_LEAKY_RELU_F16_SPEC_TILE_Z 12
+#define VKGEN_LEAKY_RELU_BF16_SPEC_TILE_Z 12
+#define VKGEN_LEAKY_RELU_F32_SPEC_FIRST_Z_DIM 13
+#define VKGEN_LEAKY_RELU_BUFFER_SPEC_FIRST_Z_DIM 13
+#define VKGEN_LEAKY_RELU_F16_SPEC_FIRST_Z_DIM 13
+#define VKGEN_LEAKY_RELU_BF16_SPEC_FIRST_Z_DIM 13
+#define VKGEN_LEAKY_RELU_F32_SPEC_STAGE_CELLS 14
+#define VKGEN_LEAKY_RELU_BUFFER_SPEC_STAGE_CELLS 14
+#define VKGEN_LEAKY_RELU_F16_SPEC_STAGE_CELLS 14
+#define VKGEN_LEAKY_RELU_BF16_SPEC_STAGE_CELLS 14
+#define VKGEN_LEAKY_RELU_F32_SPEC_Y_LAYERS 15
+#define VKGEN_LEAKY_RELU_BUFFER_SPEC_Y_LAYERS 15
+#define VKGEN_LEAKY_RELU_F16_SPEC_Y_LAYERS 15
+#define VKGEN_LEAKY_RELU_BF16_SPEC_Y_LAYERS 15
 
 typedef vkgen_linear_push
   vkgen_linear_none_push,
@@ -3077,6 +7720,427 @@ typedef vkgen_linear_final_push
 
 #define VKGEN_LINEAR_FINAL_SPEC_OUT_ACCESS 3
 #define VKGEN_LINEAR_FINAL_SPEC_OUT_PACKING 4
+
+typedef vkgen_log_softmax_push
+  vkgen_log_softmax_f32_push, vkgen_log_softmax_width_push,
+  vkgen_log_softmax_texture3d_push, vkgen_log_softmax_height_push,
+  vkgen_log_softmax_channels_push, vkgen_log_softmax_f16_push,
+  vkgen_log_softmax_bf16_push, vkgen_log_softmax_f32_width_texture3d_push,
+  vkgen_log_softmax_f32_height_texture3d_push, vkgen_log_softmax_f32_channels_texture3d_push,
+  vkgen_log_softmax_f16_width_texture3d_push, vkgen_log_softmax_f16_height_texture3d_push,
+  vkgen_log_softmax_f16_channels_texture3d_push, vkgen_log_softmax_bf16_width_texture3d_push,
+  vkgen_log_softmax_bf16_height_texture3d_push, vkgen_log_softmax_bf16_channels_texture3d_push;
+
+#define VKGEN_LOG_SOFTMAX_F32_SPEC_PASS 3
+#define VKGEN_LOG_SOFTMAX_WIDTH_SPEC_PASS 3
+#define VKGEN_LOG_SOFTMAX_TEXTURE3D_SPEC_PASS 3
+#define VKGEN_LOG_SOFTMAX_BUFFER_SPEC_PASS 3
+#define VKGEN_LOG_SOFTMAX_HEIGHT_SPEC_PASS 3
+#define VKGEN_LOG_SOFTMAX_CHANNELS_SPEC_PASS 3
+#define VKGEN_LOG_SOFTMAX_F16_SPEC_PASS 3
+#define VKGEN_LOG_SOFTMAX_BF16_SPEC_PASS 3
+#define VKGEN_LOG_SOFTMAX_F32_SPEC_RESIDENT 4
+#define VKGEN_LOG_SOFTMAX_WIDTH_SPEC_RESIDENT 4
+#define VKGEN_LOG_SOFTMAX_TEXTURE3D_SPEC_RESIDENT 4
+#define VKGEN_LOG_SOFTMAX_BUFFER_SPEC_RESIDENT 4
+#define VKGEN_LOG_SOFTMAX_HEIGHT_SPEC_RESIDENT 4
+#define VKGEN_LOG_SOFTMAX_CHANNELS_SPEC_RESIDENT 4
+#define VKGEN_LOG_SOFTMAX_F16_SPEC_RESIDENT 4
+#define VKGEN_LOG_SOFTMAX_BF16_SPEC_RESIDENT 4
+#define VKGEN_LOG_SOFTMAX_F32_SPEC_KEPT_LANES 5
+#define VKGEN_LOG_SOFTMAX_WIDTH_SPEC_KEPT_LANES 5
+#define VKGEN_LOG_SOFTMAX_TEXTURE3D_SPEC_KEPT_LANES 5
+#define VKGEN_LOG_SOFTMAX_BUFFER_SPEC_KEPT_LANES 5
+#define VKGEN_LOG_SOFTMAX_HEIGHT_SPEC_KEPT_LANES 5
+#define VKGEN_LOG_SOFTMAX_CHANNELS_SPEC_KEPT_LANES 5
+#define VKGEN_LOG_SOFTMAX_F16_SPEC_KEPT_LANES 5
+#define VKGEN_LOG_SOFTMAX_BF16_SPEC_KEPT_LANES 5
+#define VKGEN_LOG_SOFTMAX_F32_SPEC_TEAMS 6
+#define VKGEN_LOG_SOFTMAX_WIDTH_SPEC_TEAMS 6
+#define VKGEN_LOG_SOFTMAX_TEXTURE3D_SPEC_TEAMS 6
+#define VKGEN_LOG_SOFTMAX_BUFFER_SPEC_TEAMS 6
+#define VKGEN_LOG_SOFTMAX_HEIGHT_SPEC_TEAMS 6
+#define VKGEN_LOG_SOFTMAX_CHANNELS_SPEC_TEAMS 6
+#define VKGEN_LOG_SOFTMAX_F16_SPEC_TEAMS 6
+#define VKGEN_LOG_SOFTMAX_BF16_SPEC_TEAMS 6
+#define VKGEN_LOG_SOFTMAX_F32_SPEC_WORKERS 7
+#define VKGEN_LOG_SOFTMAX_WIDTH_SPEC_WORKERS 7
+#define VKGEN_LOG_SOFTMAX_TEXTURE3D_SPEC_WORKERS 7
+#define VKGEN_LOG_SOFTMAX_BUFFER_SPEC_WORKERS 7
+#define VKGEN_LOG_SOFTMAX_HEIGHT_SPEC_WORKERS 7
+#define VKGEN_LOG_SOFTMAX_CHANNELS_SPEC_WORKERS 7
+#define VKGEN_LOG_SOFTMAX_F16_SPEC_WORKERS 7
+#define VKGEN_LOG_SOFTMAX_BF16_SPEC_WORKERS 7
+#define VKGEN_LOG_SOFTMAX_F32_SPEC_SLOTS 8
+#define VKGEN_LOG_SOFTMAX_WIDTH_SPEC_SLOTS 8
+#define VKGEN_LOG_SOFTMAX_TEXTURE3D_SPEC_SLOTS 8
+#define VKGEN_LOG_SOFTMAX_BUFFER_SPEC_SLOTS 8
+#define VKGEN_LOG_SOFTMAX_HEIGHT_SPEC_SLOTS 8
+#define VKGEN_LOG_SOFTMAX_CHANNELS_SPEC_SLOTS 8
+#define VKGEN_LOG_SOFTMAX_F16_SPEC_SLOTS 8
+#define VKGEN_LOG_SOFTMAX_BF16_SPEC_SLOTS 8
+#define VKGEN_LOG_SOFTMAX_F32_SPEC_ITEMS 9
+#define VKGEN_LOG_SOFTMAX_WIDTH_SPEC_ITEMS 9
+#define VKGEN_LOG_SOFTMAX_TEXTURE3D_SPEC_ITEMS 9
+#define VKGEN_LOG_SOFTMAX_BUFFER_SPEC_ITEMS 9
+#define VKGEN_LOG_SOFTMAX_HEIGHT_SPEC_ITEMS 9
+#define VKGEN_LOG_SOFTMAX_CHANNELS_SPEC_ITEMS 9
+#define VKGEN_LOG_SOFTMAX_F16_SPEC_ITEMS 9
+#define VKGEN_LOG_SOFTMAX_BF16_SPEC_ITEMS 9
+#define VKGEN_LOG_SOFTMAX_F32_SPEC_CELLS 10
+#define VKGEN_LOG_SOFTMAX_WIDTH_SPEC_CELLS 10
+#define VKGEN_LOG_SOFTMAX_TEXTURE3D_SPEC_CELLS 10
+#define VKGEN_LOG_SOFTMAX_BUFFER_SPEC_CELLS 10
+#define VKGEN_LOG_SOFTMAX_HEIGHT_SPEC_CELLS 10
+#define VKGEN_LOG_SOFTMAX_CHANNELS_SPEC_CELLS 10
+#define VKGEN_LOG_SOFTMAX_F16_SPEC_CELLS 10
+#define VKGEN_LOG_SOFTMAX_BF16_SPEC_CELLS 10
+#define VKGEN_LOG_SOFTMAX_F32_SPEC_REDUCED_DIMS 11
+#define VKGEN_LOG_SOFTMAX_WIDTH_SPEC_REDUCED_DIMS 11
+#define VKGEN_LOG_SOFTMAX_TEXTURE3D_SPEC_REDUCED_DIMS 11
+#define VKGEN_LOG_SOFTMAX_HEIGHT_SPEC_REDUCED_DIMS 11
+#define VKGEN_LOG_SOFTMAX_CHANNELS_SPEC_REDUCED_DIMS 11
+#define VKGEN_LOG_SOFTMAX_F16_SPEC_REDUCED_DIMS 11
+#define VKGEN_LOG_SOFTMAX_BF16_SPEC_REDUCED_DIMS 11
+#define VKGEN_LOG_SOFTMAX_F32_SPEC_RAGGED_DIMS 12
+#define VKGEN_LOG_SOFTMAX_WIDTH_SPEC_RAGGED_DIMS 12
+#define VKGEN_LOG_SOFTMAX_TEXTURE3D_SPEC_RAGGED_DIMS 12
+#define VKGEN_LOG_SOFTMAX_HEIGHT_SPEC_RAGGED_DIMS 12
+#define VKGEN_LOG_SOFTMAX_CHANNELS_SPEC_RAGGED_DIMS 12
+#define VKGEN_LOG_SOFTMAX_F16_SPEC_RAGGED_DIMS 12
+#define VKGEN_LOG_SOFTMAX_BF16_SPEC_RAGGED_DIMS 12
+#define VKGEN_LOG_SOFTMAX_F32_SPEC_THREAD_BITS 13
+#define VKGEN_LOG_SOFTMAX_WIDTH_SPEC_THREAD_BITS 13
+#define VKGEN_LOG_SOFTMAX_TEXTURE3D_SPEC_THREAD_BITS 13
+#define VKGEN_LOG_SOFTMAX_HEIGHT_SPEC_THREAD_BITS 13
+#define VKGEN_LOG_SOFTMAX_CHANNELS_SPEC_THREAD_BITS 13
+#define VKGEN_LOG_SOFTMAX_F16_SPEC_THREAD_BITS 13
+#define VKGEN_LOG_SOFTMAX_BF16_SPEC_THREAD_BITS 13
+#define VKGEN_LOG_SOFTMAX_F32_SPEC_THREAD_SHIFTS 14
+#define VKGEN_LOG_SOFTMAX_WIDTH_SPEC_THREAD_SHIFTS 14
+#define VKGEN_LOG_SOFTMAX_TEXTURE3D_SPEC_THREAD_SHIFTS 14
+#define VKGEN_LOG_SOFTMAX_HEIGHT_SPEC_THREAD_SHIFTS 14
+#define VKGEN_LOG_SOFTMAX_CHANNELS_SPEC_THREAD_SHIFTS 14
+#define VKGEN_LOG_SOFTMAX_F16_SPEC_THREAD_SHIFTS 14
+#define VKGEN_LOG_SOFTMAX_BF16_SPEC_THREAD_SHIFTS 14
+#define VKGEN_LOG_SOFTMAX_F32_SPEC_PACK_COUNTS 15
+#define VKGEN_LOG_SOFTMAX_WIDTH_SPEC_PACK_COUNTS 15
+#define VKGEN_LOG_SOFTMAX_TEXTURE3D_SPEC_PACK_COUNTS 15
+#define VKGEN_LOG_SOFTMAX_HEIGHT_SPEC_PACK_COUNTS 15
+#define VKGEN_LOG_SOFTMAX_CHANNELS_SPEC_PACK_COUNTS 15
+#define VKGEN_LOG_SOFTMAX_F16_SPEC_PACK_COUNTS 15
+#define VKGEN_LOG_SOFTMAX_BF16_SPEC_PACK_COUNTS 15
+#define VKGEN_LOG_SOFTMAX_F32_SPEC_OUT_DIMS 16
+#define VKGEN_LOG_SOFTMAX_WIDTH_SPEC_OUT_DIMS 16
+#define VKGEN_LOG_SOFTMAX_TEXTURE3D_SPEC_OUT_DIMS 16
+#define VKGEN_LOG_SOFTMAX_HEIGHT_SPEC_OUT_DIMS 16
+#define VKGEN_LOG_SOFTMAX_CHANNELS_SPEC_OUT_DIMS 16
+#define VKGEN_LOG_SOFTMAX_F16_SPEC_OUT_DIMS 16
+#define VKGEN_LOG_SOFTMAX_BF16_SPEC_OUT_DIMS 16
+#define VKGEN_LOG_SOFTMAX_F32_SPEC_LANE_GAP 17
+#define VKGEN_LOG_SOFTMAX_WIDTH_SPEC_LANE_GAP 17
+#define VKGEN_LOG_SOFTMAX_TEXTURE3D_SPEC_LANE_GAP 17
+#define VKGEN_LOG_SOFTMAX_HEIGHT_SPEC_LANE_GAP 17
+#define VKGEN_LOG_SOFTMAX_CHANNELS_SPEC_LANE_GAP 17
+#define VKGEN_LOG_SOFTMAX_F16_SPEC_LANE_GAP 17
+#define VKGEN_LOG_SOFTMAX_BF16_SPEC_LANE_GAP 17
+#define VKGEN_LOG_SOFTMAX_F32_SPEC_RESULT_CELLS 18
+#define VKGEN_LOG_SOFTMAX_WIDTH_SPEC_RESULT_CELLS 18
+#define VKGEN_LOG_SOFTMAX_TEXTURE3D_SPEC_RESULT_CELLS 18
+#define VKGEN_LOG_SOFTMAX_HEIGHT_SPEC_RESULT_CELLS 18
+#define VKGEN_LOG_SOFTMAX_CHANNELS_SPEC_RESULT_CELLS 18
+#define VKGEN_LOG_SOFTMAX_F16_SPEC_RESULT_CELLS 18
+#define VKGEN_LOG_SOFTMAX_BF16_SPEC_RESULT_CELLS 18
+
+typedef vkgen_log_softmax_buffer_push
+  vkgen_log_softmax_f32_buffer_push, vkgen_log_softmax_f16_buffer_push, vkgen_log_softmax_bf16_buffer_push;
+
+#define VKGEN_LOG_SOFTMAX_F32_SPEC_RANK 11
+#define VKGEN_LOG_SOFTMAX_BUFFER_SPEC_RANK 11
+#define VKGEN_LOG_SOFTMAX_F16_SPEC_RANK 11
+#define VKGEN_LOG_SOFTMAX_BF16_SPEC_RANK 11
+#define VKGEN_LOG_SOFTMAX_F32_SPEC_REDUCED_RANK 12
+#define VKGEN_LOG_SOFTMAX_BUFFER_SPEC_REDUCED_RANK 12
+#define VKGEN_LOG_SOFTMAX_F16_SPEC_REDUCED_RANK 12
+#define VKGEN_LOG_SOFTMAX_BF16_SPEC_REDUCED_RANK 12
+#define VKGEN_LOG_SOFTMAX_F32_SPEC_LEADER 13
+#define VKGEN_LOG_SOFTMAX_BUFFER_SPEC_LEADER 13
+#define VKGEN_LOG_SOFTMAX_F16_SPEC_LEADER 13
+#define VKGEN_LOG_SOFTMAX_BF16_SPEC_LEADER 13
+#define VKGEN_LOG_SOFTMAX_F32_SPEC_LANES 14
+#define VKGEN_LOG_SOFTMAX_BUFFER_SPEC_LANES 14
+#define VKGEN_LOG_SOFTMAX_F16_SPEC_LANES 14
+#define VKGEN_LOG_SOFTMAX_BF16_SPEC_LANES 14
+#define VKGEN_LOG_SOFTMAX_F32_SPEC_ACCESSES 15
+#define VKGEN_LOG_SOFTMAX_BUFFER_SPEC_ACCESSES 15
+#define VKGEN_LOG_SOFTMAX_F16_SPEC_ACCESSES 15
+#define VKGEN_LOG_SOFTMAX_BF16_SPEC_ACCESSES 15
+#define VKGEN_LOG_SOFTMAX_F32_SPEC_RAGGED 16
+#define VKGEN_LOG_SOFTMAX_BUFFER_SPEC_RAGGED 16
+#define VKGEN_LOG_SOFTMAX_F16_SPEC_RAGGED 16
+#define VKGEN_LOG_SOFTMAX_BF16_SPEC_RAGGED 16
+#define VKGEN_LOG_SOFTMAX_F32_SPEC_NEIGHBOURS 17
+#define VKGEN_LOG_SOFTMAX_BUFFER_SPEC_NEIGHBOURS 17
+#define VKGEN_LOG_SOFTMAX_F16_SPEC_NEIGHBOURS 17
+#define VKGEN_LOG_SOFTMAX_BF16_SPEC_NEIGHBOURS 17
+#define VKGEN_LOG_SOFTMAX_F32_SPEC_SURE_ITEMS 18
+#define VKGEN_LOG_SOFTMAX_BUFFER_SPEC_SURE_ITEMS 18
+#define VKGEN_LOG_SOFTMAX_F16_SPEC_SURE_ITEMS 18
+#define VKGEN_LOG_SOFTMAX_BF16_SPEC_SURE_ITEMS 18
+
+typedef vkgen_masked_softmax_push
+  vkgen_masked_softmax_softmax_push,
+  vkgen_masked_softmax_f32_push,
+  vkgen_masked_softmax_width_push,
+  vkgen_masked_softmax_texture3d_push,
+  vkgen_masked_softmax_height_push,
+  vkgen_masked_softmax_channels_push,
+  vkgen_masked_softmax_f16_push,
+  vkgen_masked_softmax_bf16_push,
+  vkgen_masked_softmax_log_softmax_push,
+  vkgen_masked_softmax_softmax_f32_width_texture3d_push,
+  vkgen_masked_softmax_softmax_f32_height_texture3d_push,
+  vkgen_masked_softmax_softmax_f32_channels_texture3d_push,
+  vkgen_masked_softmax_softmax_f16_width_texture3d_push,
+  vkgen_masked_softmax_softmax_f16_height_texture3d_push,
+  vkgen_masked_softmax_softmax_f16_channels_texture3d_push,
+  vkgen_masked_softmax_softmax_bf16_width_texture3d_push,
+  vkgen_masked_softmax_softmax_bf16_height_texture3d_push,
+  vkgen_masked_softmax_softmax_bf16_channels_texture3d_push,
+  vkgen_masked_softmax_log_softmax_f32_width_texture3d_push,
+  vkgen_masked_softmax_log_softmax_f32_height_texture3d_push,
+  vkgen_masked_softmax_log_softmax_f32_channels_texture3d_push,
+  vkgen_masked_softmax_log_softmax_f16_width_texture3d_push,
+  vkgen_masked_softmax_log_softmax_f16_height_texture3d_push,
+  vkgen_masked_softmax_log_softmax_f16_channels_texture3d_push,
+  vkgen_masked_softmax_log_softmax_bf16_width_texture3d_push,
+  vkgen_masked_softmax_log_softmax_bf16_height_texture3d_push,
+  vkgen_masked_softmax_log_softmax_bf16_channels_texture3d_push;
+
+#define VKGEN_MASKED_SOFTMAX_SOFTMAX_SPEC_PASS 3
+#define VKGEN_MASKED_SOFTMAX_F32_SPEC_PASS 3
+#define VKGEN_MASKED_SOFTMAX_WIDTH_SPEC_PASS 3
+#define VKGEN_MASKED_SOFTMAX_TEXTURE3D_SPEC_PASS 3
+#define VKGEN_MASKED_SOFTMAX_BUFFER_SPEC_PASS 3
+#define VKGEN_MASKED_SOFTMAX_HEIGHT_SPEC_PASS 3
+#define VKGEN_MASKED_SOFTMAX_CHANNELS_SPEC_PASS 3
+#define VKGEN_MASKED_SOFTMAX_F16_SPEC_PASS 3
+#define VKGEN_MASKED_SOFTMAX_BF16_SPEC_PASS 3
+#define VKGEN_MASKED_SOFTMAX_LOG_SOFTMAX_SPEC_PASS 3
+#define VKGEN_MASKED_SOFTMAX_SOFTMAX_SPEC_RESIDENT 4
+#define VKGEN_MASKED_SOFTMAX_F32_SPEC_RESIDENT 4
+#define VKGEN_MASKED_SOFTMAX_WIDTH_SPEC_RESIDENT 4
+#define VKGEN_MASKED_SOFTMAX_TEXTURE3D_SPEC_RESIDENT 4
+#define VKGEN_MASKED_SOFTMAX_BUFFER_SPEC_RESIDENT 4
+#define VKGEN_MASKED_SOFTMAX_HEIGHT_SPEC_RESIDENT 4
+#define VKGEN_MASKED_SOFTMAX_CHANNELS_SPEC_RESIDENT 4
+#define VKGEN_MASKED_SOFTMAX_F16_SPEC_RESIDENT 4
+#define VKGEN_MASKED_SOFTMAX_BF16_SPEC_RESIDENT 4
+#define VKGEN_MASKED_SOFTMAX_LOG_SOFTMAX_SPEC_RESIDENT 4
+#define VKGEN_MASKED_SOFTMAX_SOFTMAX_SPEC_KEPT_LANES 5
+#define VKGEN_MASKED_SOFTMAX_F32_SPEC_KEPT_LANES 5
+#define VKGEN_MASKED_SOFTMAX_WIDTH_SPEC_KEPT_LANES 5
+#define VKGEN_MASKED_SOFTMAX_TEXTURE3D_SPEC_KEPT_LANES 5
+#define VKGEN_MASKED_SOFTMAX_BUFFER_SPEC_KEPT_LANES 5
+#define VKGEN_MASKED_SOFTMAX_HEIGHT_SPEC_KEPT_LANES 5
+#define VKGEN_MASKED_SOFTMAX_CHANNELS_SPEC_KEPT_LANES 5
+#define VKGEN_MASKED_SOFTMAX_F16_SPEC_KEPT_LANES 5
+#define VKGEN_MASKED_SOFTMAX_BF16_SPEC_KEPT_LANES 5
+#define VKGEN_MASKED_SOFTMAX_LOG_SOFTMAX_SPEC_KEPT_LANES 5
+#define VKGEN_MASKED_SOFTMAX_SOFTMAX_SPEC_TEAMS 6
+#define VKGEN_MASKED_SOFTMAX_F32_SPEC_TEAMS 6
+#define VKGEN_MASKED_SOFTMAX_WIDTH_SPEC_TEAMS 6
+#define VKGEN_MASKED_SOFTMAX_TEXTURE3D_SPEC_TEAMS 6
+#define VKGEN_MASKED_SOFTMAX_BUFFER_SPEC_TEAMS 6
+#define VKGEN_MASKED_SOFTMAX_HEIGHT_SPEC_TEAMS 6
+#define VKGEN_MASKED_SOFTMAX_CHANNELS_SPEC_TEAMS 6
+#define VKGEN_MASKED_SOFTMAX_F16_SPEC_TEAMS 6
+#define VKGEN_MASKED_SOFTMAX_BF16_SPEC_TEAMS 6
+#define VKGEN_MASKED_SOFTMAX_LOG_SOFTMAX_SPEC_TEAMS 6
+#define VKGEN_MASKED_SOFTMAX_SOFTMAX_SPEC_WORKERS 7
+#define VKGEN_MASKED_SOFTMAX_F32_SPEC_WORKERS 7
+#define VKGEN_MASKED_SOFTMAX_WIDTH_SPEC_WORKERS 7
+#define VKGEN_MASKED_SOFTMAX_TEXTURE3D_SPEC_WORKERS 7
+#define VKGEN_MASKED_SOFTMAX_BUFFER_SPEC_WORKERS 7
+#define VKGEN_MASKED_SOFTMAX_HEIGHT_SPEC_WORKERS 7
+#define VKGEN_MASKED_SOFTMAX_CHANNELS_SPEC_WORKERS 7
+#define VKGEN_MASKED_SOFTMAX_F16_SPEC_WORKERS 7
+#define VKGEN_MASKED_SOFTMAX_BF16_SPEC_WORKERS 7
+#define VKGEN_MASKED_SOFTMAX_LOG_SOFTMAX_SPEC_WORKERS 7
+#define VKGEN_MASKED_SOFTMAX_SOFTMAX_SPEC_SLOTS 8
+#define VKGEN_MASKED_SOFTMAX_F32_SPEC_SLOTS 8
+#define VKGEN_MASKED_SOFTMAX_WIDTH_SPEC_SLOTS 8
+#define VKGEN_MASKED_SOFTMAX_TEXTURE3D_SPEC_SLOTS 8
+#define VKGEN_MASKED_SOFTMAX_BUFFER_SPEC_SLOTS 8
+#define VKGEN_MASKED_SOFTMAX_HEIGHT_SPEC_SLOTS 8
+#define VKGEN_MASKED_SOFTMAX_CHANNELS_SPEC_SLOTS 8
+#define VKGEN_MASKED_SOFTMAX_F16_SPEC_SLOTS 8
+#define VKGEN_MASKED_SOFTMAX_BF16_SPEC_SLOTS 8
+#define VKGEN_MASKED_SOFTMAX_LOG_SOFTMAX_SPEC_SLOTS 8
+#define VKGEN_MASKED_SOFTMAX_SOFTMAX_SPEC_ITEMS 9
+#define VKGEN_MASKED_SOFTMAX_F32_SPEC_ITEMS 9
+#define VKGEN_MASKED_SOFTMAX_WIDTH_SPEC_ITEMS 9
+#define VKGEN_MASKED_SOFTMAX_TEXTURE3D_SPEC_ITEMS 9
+#define VKGEN_MASKED_SOFTMAX_BUFFER_SPEC_ITEMS 9
+#define VKGEN_MASKED_SOFTMAX_HEIGHT_SPEC_ITEMS 9
+#define VKGEN_MASKED_SOFTMAX_CHANNELS_SPEC_ITEMS 9
+#define VKGEN_MASKED_SOFTMAX_F16_SPEC_ITEMS 9
+#define VKGEN_MASKED_SOFTMAX_BF16_SPEC_ITEMS 9
+#define VKGEN_MASKED_SOFTMAX_LOG_SOFTMAX_SPEC_ITEMS 9
+#define VKGEN_MASKED_SOFTMAX_SOFTMAX_SPEC_CELLS 10
+#define VKGEN_MASKED_SOFTMAX_F32_SPEC_CELLS 10
+#define VKGEN_MASKED_SOFTMAX_WIDTH_SPEC_CELLS 10
+#define VKGEN_MASKED_SOFTMAX_TEXTURE3D_SPEC_CELLS 10
+#define VKGEN_MASKED_SOFTMAX_BUFFER_SPEC_CELLS 10
+#define VKGEN_MASKED_SOFTMAX_HEIGHT_SPEC_CELLS 10
+#define VKGEN_MASKED_SOFTMAX_CHANNELS_SPEC_CELLS 10
+#define VKGEN_MASKED_SOFTMAX_F16_SPEC_CELLS 10
+#define VKGEN_MASKED_SOFTMAX_BF16_SPEC_CELLS 10
+#define VKGEN_MASKED_SOFTMAX_LOG_SOFTMAX_SPEC_CELLS 10
+#define VKGEN_MASKED_SOFTMAX_SOFTMAX_SPEC_REDUCED_DIMS 11
+#define VKGEN_MASKED_SOFTMAX_F32_SPEC_REDUCED_DIMS 11
+#define VKGEN_MASKED_SOFTMAX_WIDTH_SPEC_REDUCED_DIMS 11
+#define VKGEN_MASKED_SOFTMAX_TEXTURE3D_SPEC_REDUCED_DIMS 11
+#define VKGEN_MASKED_SOFTMAX_HEIGHT_SPEC_REDUCED_DIMS 11
+#define VKGEN_MASKED_SOFTMAX_CHANNELS_SPEC_REDUCED_DIMS 11
+#define VKGEN_MASKED_SOFTMAX_F16_SPEC_REDUCED_DIMS 11
+#define VKGEN_MASKED_SOFTMAX_BF16_SPEC_REDUCED_DIMS 11
+#define VKGEN_MASKED_SOFTMAX_LOG_SOFTMAX_SPEC_REDUCED_DIMS 11
+#define VKGEN_MASKED_SOFTMAX_SOFTMAX_SPEC_RAGGED_DIMS 12
+#define VKGEN_MASKED_SOFTMAX_F32_SPEC_RAGGED_DIMS 12
+#define VKGEN_MASKED_SOFTMAX_WIDTH_SPEC_RAGGED_DIMS 12
+#define VKGEN_MASKED_SOFTMAX_TEXTURE3D_SPEC_RAGGED_DIMS 12
+#define VKGEN_MASKED_SOFTMAX_HEIGHT_SPEC_RAGGED_DIMS 12
+#define VKGEN_MASKED_SOFTMAX_CHANNELS_SPEC_RAGGED_DIMS 12
+#define VKGEN_MASKED_SOFTMAX_F16_SPEC_RAGGED_DIMS 12
+#define VKGEN_MASKED_SOFTMAX_BF16_SPEC_RAGGED_DIMS 12
+#define VKGEN_MASKED_SOFTMAX_LOG_SOFTMAX_SPEC_RAGGED_DIMS 12
+#define VKGEN_MASKED_SOFTMAX_SOFTMAX_SPEC_THREAD_BITS 13
+#define VKGEN_MASKED_SOFTMAX_F32_SPEC_THREAD_BITS 13
+#define VKGEN_MASKED_SOFTMAX_WIDTH_SPEC_THREAD_BITS 13
+#define VKGEN_MASKED_SOFTMAX_TEXTURE3D_SPEC_THREAD_BITS 13
+#define VKGEN_MASKED_SOFTMAX_HEIGHT_SPEC_THREAD_BITS 13
+#define VKGEN_MASKED_SOFTMAX_CHANNELS_SPEC_THREAD_BITS 13
+#define VKGEN_MASKED_SOFTMAX_F16_SPEC_THREAD_BITS 13
+#define VKGEN_MASKED_SOFTMAX_BF16_SPEC_THREAD_BITS 13
+#define VKGEN_MASKED_SOFTMAX_LOG_SOFTMAX_SPEC_THREAD_BITS 13
+#define VKGEN_MASKED_SOFTMAX_SOFTMAX_SPEC_THREAD_SHIFTS 14
+#define VKGEN_MASKED_SOFTMAX_F32_SPEC_THREAD_SHIFTS 14
+#define VKGEN_MASKED_SOFTMAX_WIDTH_SPEC_THREAD_SHIFTS 14
+#define VKGEN_MASKED_SOFTMAX_TEXTURE3D_SPEC_THREAD_SHIFTS 14
+#define VKGEN_MASKED_SOFTMAX_HEIGHT_SPEC_THREAD_SHIFTS 14
+#define VKGEN_MASKED_SOFTMAX_CHANNELS_SPEC_THREAD_SHIFTS 14
+#define VKGEN_MASKED_SOFTMAX_F16_SPEC_THREAD_SHIFTS 14
+#define VKGEN_MASKED_SOFTMAX_BF16_SPEC_THREAD_SHIFTS 14
+#define VKGEN_MASKED_SOFTMAX_LOG_SOFTMAX_SPEC_THREAD_SHIFTS 14
+#define VKGEN_MASKED_SOFTMAX_SOFTMAX_SPEC_PACK_COUNTS 15
+#define VKGEN_MASKED_SOFTMAX_F32_SPEC_PACK_COUNTS 15
+#define VKGEN_MASKED_SOFTMAX_WIDTH_SPEC_PACK_COUNTS 15
+#define VKGEN_MASKED_SOFTMAX_TEXTURE3D_SPEC_PACK_COUNTS 15
+#define VKGEN_MASKED_SOFTMAX_HEIGHT_SPEC_PACK_COUNTS 15
+#define VKGEN_MASKED_SOFTMAX_CHANNELS_SPEC_PACK_COUNTS 15
+#define VKGEN_MASKED_SOFTMAX_F16_SPEC_PACK_COUNTS 15
+#define VKGEN_MASKED_SOFTMAX_BF16_SPEC_PACK_COUNTS 15
+#define VKGEN_MASKED_SOFTMAX_LOG_SOFTMAX_SPEC_PACK_COUNTS 15
+#define VKGEN_MASKED_SOFTMAX_SOFTMAX_SPEC_OUT_DIMS 16
+#define VKGEN_MASKED_SOFTMAX_F32_SPEC_OUT_DIMS 16
+#define VKGEN_MASKED_SOFTMAX_WIDTH_SPEC_OUT_DIMS 16
+#define VKGEN_MASKED_SOFTMAX_TEXTURE3D_SPEC_OUT_DIMS 16
+#define VKGEN_MASKED_SOFTMAX_HEIGHT_SPEC_OUT_DIMS 16
+#define VKGEN_MASKED_SOFTMAX_CHANNELS_SPEC_OUT_DIMS 16
+#define VKGEN_MASKED_SOFTMAX_F16_SPEC_OUT_DIMS 16
+#define VKGEN_MASKED_SOFTMAX_BF16_SPEC_OUT_DIMS 16
+#define VKGEN_MASKED_SOFTMAX_LOG_SOFTMAX_SPEC_OUT_DIMS 16
+#define VKGEN_MASKED_SOFTMAX_SOFTMAX_SPEC_LANE_GAP 17
+#define VKGEN_MASKED_SOFTMAX_F32_SPEC_LANE_GAP 17
+#define VKGEN_MASKED_SOFTMAX_WIDTH_SPEC_LANE_GAP 17
+#define VKGEN_MASKED_SOFTMAX_TEXTURE3D_SPEC_LANE_GAP 17
+#define VKGEN_MASKED_SOFTMAX_HEIGHT_SPEC_LANE_GAP 17
+#define VKGEN_MASKED_SOFTMAX_CHANNELS_SPEC_LANE_GAP 17
+#define VKGEN_MASKED_SOFTMAX_F16_SPEC_LANE_GAP 17
+#define VKGEN_MASKED_SOFTMAX_BF16_SPEC_LANE_GAP 17
+#define VKGEN_MASKED_SOFTMAX_LOG_SOFTMAX_SPEC_LANE_GAP 17
+#define VKGEN_MASKED_SOFTMAX_SOFTMAX_SPEC_RESULT_CELLS 18
+#define VKGEN_MASKED_SOFTMAX_F32_SPEC_RESULT_CELLS 18
+#define VKGEN_MASKED_SOFTMAX_WIDTH_SPEC_RESULT_CELLS 18
+#define VKGEN_MASKED_SOFTMAX_TEXTURE3D_SPEC_RESULT_CELLS 18
+#define VKGEN_MASKED_SOFTMAX_HEIGHT_SPEC_RESULT_CELLS 18
+#define VKGEN_MASKED_SOFTMAX_CHANNELS_SPEC_RESULT_CELLS 18
+#define VKGEN_MASKED_SOFTMAX_F16_SPEC_RESULT_CELLS 18
+#define VKGEN_MASKED_SOFTMAX_BF16_SPEC_RESULT_CELLS 18
+#define VKGEN_MASKED_SOFTMAX_LOG_SOFTMAX_SPEC_RESULT_CELLS 18
+
+typedef vkgen_masked_softmax_buffer_push
+  vkgen_masked_softmax_softmax_f32_buffer_push, vkgen_masked_softmax_softmax_f16_buffer_push,
+  vkgen_masked_softmax_softmax_bf16_buffer_push, vkgen_masked_softmax_log_softmax_f32_buffer_push,
+  vkgen_masked_softmax_log_softmax_f16_buffer_push, vkgen_masked_softmax_log_softmax_bf16_buffer_push;
+
+#define VKGEN_MASKED_SOFTMAX_SOFTMAX_SPEC_RANK 11
+#define VKGEN_MASKED_SOFTMAX_F32_SPEC_RANK 11
+#define VKGEN_MASKED_SOFTMAX_BUFFER_SPEC_RANK 11
+#define VKGEN_MASKED_SOFTMAX_F16_SPEC_RANK 11
+#define VKGEN_MASKED_SOFTMAX_BF16_SPEC_RANK 11
+#define VKGEN_MASKED_SOFTMAX_LOG_SOFTMAX_SPEC_RANK 11
+#define VKGEN_MASKED_SOFTMAX_SOFTMAX_SPEC_REDUCED_RANK 12
+#define VKGEN_MASKED_SOFTMAX_F32_SPEC_REDUCED_RANK 12
+#define VKGEN_MASKED_SOFTMAX_BUFFER_SPEC_REDUCED_RANK 12
+#define VKGEN_MASKED_SOFTMAX_F16_SPEC_REDUCED_RANK 12
+#define VKGEN_MASKED_SOFTMAX_BF16_SPEC_REDUCED_RANK 12
+#define VKGEN_MASKED_SOFTMAX_LOG_SOFTMAX_SPEC_REDUCED_RANK 12
+#define VKGEN_MASKED_SOFTMAX_SOFTMAX_SPEC_LEADER 13
+#define VKGEN_MASKED_SOFTMAX_F32_SPEC_LEADER 13
+#define VKGEN_MASKED_SOFTMAX_BUFFER_SPEC_LEADER 13
+#define VKGEN_MASKED_SOFTMAX_F16_SPEC_LEADER 13
+#define VKGEN_MASKED_SOFTMAX_BF16_SPEC_LEADER 13
+#define VKGEN_MASKED_SOFTMAX_LOG_SOFTMAX_SPEC_LEADER 13
+#define VKGEN_MASKED_SOFTMAX_SOFTMAX_SPEC_LANES 14
+#define VKGEN_MASKED_SOFTMAX_F32_SPEC_LANES 14
+#define VKGEN_MASKED_SOFTMAX_BUFFER_SPEC_LANES 14
+#define VKGEN_MASKED_SOFTMAX_F16_SPEC_LANES 14
+#define VKGEN_MASKED_SOFTMAX_BF16_SPEC_LANES 14
+#define VKGEN_MASKED_SOFTMAX_LOG_SOFTMAX_SPEC_LANES 14
+#define VKGEN_MASKED_SOFTMAX_SOFTMAX_SPEC_ACCESSES 15
+#define VKGEN_MASKED_SOFTMAX_F32_SPEC_ACCESSES 15
+#define VKGEN_MASKED_SOFTMAX_BUFFER_SPEC_ACCESSES 15
+#define VKGEN_MASKED_SOFTMAX_F16_SPEC_ACCESSES 15
+#define VKGEN_MASKED_SOFTMAX_BF16_SPEC_ACCESSES 15
+#define VKGEN_MASKED_SOFTMAX_LOG_SOFTMAX_SPEC_ACCESSES 15
+#define VKGEN_MASKED_SOFTMAX_SOFTMAX_SPEC_RAGGED 16
+#define VKGEN_MASKED_SOFTMAX_F32_SPEC_RAGGED 16
+#define VKGEN_MASKED_SOFTMAX_BUFFER_SPEC_RAGGED 16
+#define VKGEN_MASKED_SOFTMAX_F16_SPEC_RAGGED 16
+#define VKGEN_MASKED_SOFTMAX_BF16_SPEC_RAGGED 16
+#define VKGEN_MASKED_SOFTMAX_LOG_SOFTMAX_SPEC_RAGGED 16
+#define VKGEN_MASKED_SOFTMAX_SOFTMAX_SPEC_NEIGHBOURS 17
+#define VKGEN_MASKED_SOFTMAX_F32_SPEC_NEIGHBOURS 17
+#define VKGEN_MASKED_SOFTMAX_BUFFER_SPEC_NEIGHBOURS 17
+#define VKGEN_MASKED_SOFTMAX_F16_SPEC_NEIGHBOURS 17
+#define VKGEN_MASKED_SOFTMAX_BF16_SPEC_NEIGHBOURS 17
+#define VKGEN_MASKED_SOFTMAX_LOG_SOFTMAX_SPEC_NEIGHBOURS 17
+#define VKGEN_MASKED_SOFTMAX_SOFTMAX_SPEC_SURE_ITEMS 18
+#define VKGEN_MASKED_SOFTMAX_F32_SPEC_SURE_ITEMS 18
+#define VKGEN_MASKED_SOFTMAX_BUFFER_SPEC_SURE_ITEMS 18
+#define VKGEN_MASKED_SOFTMAX_F16_SPEC_SURE_ITEMS 18
+#define VKGEN_MASKED_SOFTMAX_BF16_SPEC_SURE_ITEMS 18
+#define VKGEN_MASKED_SOFTMAX_LOG_SOFTMAX_SPEC_SURE_ITEMS 18
+#define VKGEN_MASKED_SOFTMAX_SOFTMAX_SPEC_SPILLED_0 19
+#define VKGEN_MASKED_SOFTMAX_F32_SPEC_SPILLED_0 19
+#define VKGEN_MASKED_SOFTMAX_BUFFER_SPEC_SPILLED_0 19
+#define VKGEN_MASKED_SOFTMAX_F16_SPEC_SPILLED_0 19
+#define VKGEN_MASKED_SOFTMAX_BF16_SPEC_SPILLED_0 19
+#define VKGEN_MASKED_SOFTMAX_LOG_SOFTMAX_SPEC_SPILLED_0 19
+#define VKGEN_MASKED_SOFTMAX_SOFTMAX_SPEC_SPILLED_1 20
+#define VKGEN_MASKED_SOFTMAX_F32_SPEC_SPILLED_1 20
+#define VKGEN_MASKED_SOFTMAX_BUFFER_SPEC_SPILLED_1 20
+#define VKGEN_MASKED_SOFTMAX_F16_SPEC_SPILLED_1 20
+#define VKGEN_MASKED_SOFTMAX_BF16_SPEC_SPILLED_1 20
+#define VKGEN_MASKED_SOFTMAX_LOG_SOFTMAX_SPEC_SPILLED_1 20
+#define VKGEN_MASKED_SOFTMAX_SOFTMAX_SPEC_SPILLED_2 21
+#define VKGEN_MASKED_SOFTMAX_F32_SPEC_SPILLED_2 21
+#define VKGEN_MASKED_SOFTMAX_BUFFER_SPEC_SPILLED_2 21
+#define VKGEN_MASKED_SOFTMAX_F16_SPEC_SPILLED_2 21
+#define VKGEN_MASKED_SOFTMAX_BF16_SPEC_SPILLED_2 21
+#define VKGEN_MASKED_SOFTMAX_LOG_SOFTMAX_SPEC_SPILLED_2 21
 
 typedef vkgen_matmul_push
   vkgen_matmul_f32_push, vkgen_matmul_texture3d_push,
@@ -4214,6 +9278,1037 @@ typedef vkgen_reduce_f64_push
   vkgen_reduce_prod_f64_f64_buffer_single_shared_push, vkgen_reduce_prod_f64_f64_buffer_single_subgroup_push,
   vkgen_reduce_prod_f64_f64_buffer_final_shared_push, vkgen_reduce_prod_f64_f64_buffer_final_subgroup_push;
 
+typedef vkgen_rms_norm_push
+  vkgen_rms_norm_f32_push, vkgen_rms_norm_width_push,
+  vkgen_rms_norm_texture3d_push, vkgen_rms_norm_height_push,
+  vkgen_rms_norm_channels_push, vkgen_rms_norm_f16_push,
+  vkgen_rms_norm_bf16_push, vkgen_rms_norm_f32_width_texture3d_push,
+  vkgen_rms_norm_f32_height_texture3d_push, vkgen_rms_norm_f32_channels_texture3d_push,
+  vkgen_rms_norm_f16_width_texture3d_push, vkgen_rms_norm_f16_height_texture3d_push,
+  vkgen_rms_norm_f16_channels_texture3d_push, vkgen_rms_norm_bf16_width_texture3d_push,
+  vkgen_rms_norm_bf16_height_texture3d_push, vkgen_rms_norm_bf16_channels_texture3d_push;
+
+#define VKGEN_RMS_NORM_F32_SPEC_PASS 3
+#define VKGEN_RMS_NORM_WIDTH_SPEC_PASS 3
+#define VKGEN_RMS_NORM_TEXTURE3D_SPEC_PASS 3
+#define VKGEN_RMS_NORM_BUFFER_SPEC_PASS 3
+#define VKGEN_RMS_NORM_HEIGHT_SPEC_PASS 3
+#define VKGEN_RMS_NORM_CHANNELS_SPEC_PASS 3
+#define VKGEN_RMS_NORM_F16_SPEC_PASS 3
+#define VKGEN_RMS_NORM_BF16_SPEC_PASS 3
+#define VKGEN_RMS_NORM_F32_SPEC_RESIDENT 4
+#define VKGEN_RMS_NORM_WIDTH_SPEC_RESIDENT 4
+#define VKGEN_RMS_NORM_TEXTURE3D_SPEC_RESIDENT 4
+#define VKGEN_RMS_NORM_BUFFER_SPEC_RESIDENT 4
+#define VKGEN_RMS_NORM_HEIGHT_SPEC_RESIDENT 4
+#define VKGEN_RMS_NORM_CHANNELS_SPEC_RESIDENT 4
+#define VKGEN_RMS_NORM_F16_SPEC_RESIDENT 4
+#define VKGEN_RMS_NORM_BF16_SPEC_RESIDENT 4
+#define VKGEN_RMS_NORM_F32_SPEC_KEPT_LANES 5
+#define VKGEN_RMS_NORM_WIDTH_SPEC_KEPT_LANES 5
+#define VKGEN_RMS_NORM_TEXTURE3D_SPEC_KEPT_LANES 5
+#define VKGEN_RMS_NORM_BUFFER_SPEC_KEPT_LANES 5
+#define VKGEN_RMS_NORM_HEIGHT_SPEC_KEPT_LANES 5
+#define VKGEN_RMS_NORM_CHANNELS_SPEC_KEPT_LANES 5
+#define VKGEN_RMS_NORM_F16_SPEC_KEPT_LANES 5
+#define VKGEN_RMS_NORM_BF16_SPEC_KEPT_LANES 5
+#define VKGEN_RMS_NORM_F32_SPEC_TEAMS 6
+#define VKGEN_RMS_NORM_WIDTH_SPEC_TEAMS 6
+#define VKGEN_RMS_NORM_TEXTURE3D_SPEC_TEAMS 6
+#define VKGEN_RMS_NORM_BUFFER_SPEC_TEAMS 6
+#define VKGEN_RMS_NORM_HEIGHT_SPEC_TEAMS 6
+#define VKGEN_RMS_NORM_CHANNELS_SPEC_TEAMS 6
+#define VKGEN_RMS_NORM_F16_SPEC_TEAMS 6
+#define VKGEN_RMS_NORM_BF16_SPEC_TEAMS 6
+#define VKGEN_RMS_NORM_F32_SPEC_WORKERS 7
+#define VKGEN_RMS_NORM_WIDTH_SPEC_WORKERS 7
+#define VKGEN_RMS_NORM_TEXTURE3D_SPEC_WORKERS 7
+#define VKGEN_RMS_NORM_BUFFER_SPEC_WORKERS 7
+#define VKGEN_RMS_NORM_HEIGHT_SPEC_WORKERS 7
+#define VKGEN_RMS_NORM_CHANNELS_SPEC_WORKERS 7
+#define VKGEN_RMS_NORM_F16_SPEC_WORKERS 7
+#define VKGEN_RMS_NORM_BF16_SPEC_WORKERS 7
+#define VKGEN_RMS_NORM_F32_SPEC_SLOTS 8
+#define VKGEN_RMS_NORM_WIDTH_SPEC_SLOTS 8
+#define VKGEN_RMS_NORM_TEXTURE3D_SPEC_SLOTS 8
+#define VKGEN_RMS_NORM_BUFFER_SPEC_SLOTS 8
+#define VKGEN_RMS_NORM_HEIGHT_SPEC_SLOTS 8
+#define VKGEN_RMS_NORM_CHANNELS_SPEC_SLOTS 8
+#define VKGEN_RMS_NORM_F16_SPEC_SLOTS 8
+#define VKGEN_RMS_NORM_BF16_SPEC_SLOTS 8
+#define VKGEN_RMS_NORM_F32_SPEC_ITEMS 9
+#define VKGEN_RMS_NORM_WIDTH_SPEC_ITEMS 9
+#define VKGEN_RMS_NORM_TEXTURE3D_SPEC_ITEMS 9
+#define VKGEN_RMS_NORM_BUFFER_SPEC_ITEMS 9
+#define VKGEN_RMS_NORM_HEIGHT_SPEC_ITEMS 9
+#define VKGEN_RMS_NORM_CHANNELS_SPEC_ITEMS 9
+#define VKGEN_RMS_NORM_F16_SPEC_ITEMS 9
+#define VKGEN_RMS_NORM_BF16_SPEC_ITEMS 9
+#define VKGEN_RMS_NORM_F32_SPEC_CELLS 10
+#define VKGEN_RMS_NORM_WIDTH_SPEC_CELLS 10
+#define VKGEN_RMS_NORM_TEXTURE3D_SPEC_CELLS 10
+#define VKGEN_RMS_NORM_BUFFER_SPEC_CELLS 10
+#define VKGEN_RMS_NORM_HEIGHT_SPEC_CELLS 10
+#define VKGEN_RMS_NORM_CHANNELS_SPEC_CELLS 10
+#define VKGEN_RMS_NORM_F16_SPEC_CELLS 10
+#define VKGEN_RMS_NORM_BF16_SPEC_CELLS 10
+#define VKGEN_RMS_NORM_F32_SPEC_REDUCED_DIMS 11
+#define VKGEN_RMS_NORM_WIDTH_SPEC_REDUCED_DIMS 11
+#define VKGEN_RMS_NORM_TEXTURE3D_SPEC_REDUCED_DIMS 11
+#define VKGEN_RMS_NORM_HEIGHT_SPEC_REDUCED_DIMS 11
+#define VKGEN_RMS_NORM_CHANNELS_SPEC_REDUCED_DIMS 11
+#define VKGEN_RMS_NORM_F16_SPEC_REDUCED_DIMS 11
+#define VKGEN_RMS_NORM_BF16_SPEC_REDUCED_DIMS 11
+#define VKGEN_RMS_NORM_F32_SPEC_RAGGED_DIMS 12
+#define VKGEN_RMS_NORM_WIDTH_SPEC_RAGGED_DIMS 12
+#define VKGEN_RMS_NORM_TEXTURE3D_SPEC_RAGGED_DIMS 12
+#define VKGEN_RMS_NORM_HEIGHT_SPEC_RAGGED_DIMS 12
+#define VKGEN_RMS_NORM_CHANNELS_SPEC_RAGGED_DIMS 12
+#define VKGEN_RMS_NORM_F16_SPEC_RAGGED_DIMS 12
+#define VKGEN_RMS_NORM_BF16_SPEC_RAGGED_DIMS 12
+#define VKGEN_RMS_NORM_F32_SPEC_THREAD_BITS 13
+#define VKGEN_RMS_NORM_WIDTH_SPEC_THREAD_BITS 13
+#define VKGEN_RMS_NORM_TEXTURE3D_SPEC_THREAD_BITS 13
+#define VKGEN_RMS_NORM_HEIGHT_SPEC_THREAD_BITS 13
+#define VKGEN_RMS_NORM_CHANNELS_SPEC_THREAD_BITS 13
+#define VKGEN_RMS_NORM_F16_SPEC_THREAD_BITS 13
+#define VKGEN_RMS_NORM_BF16_SPEC_THREAD_BITS 13
+#define VKGEN_RMS_NORM_F32_SPEC_THREAD_SHIFTS 14
+#define VKGEN_RMS_NORM_WIDTH_SPEC_THREAD_SHIFTS 14
+#define VKGEN_RMS_NORM_TEXTURE3D_SPEC_THREAD_SHIFTS 14
+#define VKGEN_RMS_NORM_HEIGHT_SPEC_THREAD_SHIFTS 14
+#define VKGEN_RMS_NORM_CHANNELS_SPEC_THREAD_SHIFTS 14
+#define VKGEN_RMS_NORM_F16_SPEC_THREAD_SHIFTS 14
+#define VKGEN_RMS_NORM_BF16_SPEC_THREAD_SHIFTS 14
+#define VKGEN_RMS_NORM_F32_SPEC_PACK_COUNTS 15
+#define VKGEN_RMS_NORM_WIDTH_SPEC_PACK_COUNTS 15
+#define VKGEN_RMS_NORM_TEXTURE3D_SPEC_PACK_COUNTS 15
+#define VKGEN_RMS_NORM_HEIGHT_SPEC_PACK_COUNTS 15
+#define VKGEN_RMS_NORM_CHANNELS_SPEC_PACK_COUNTS 15
+#define VKGEN_RMS_NORM_F16_SPEC_PACK_COUNTS 15
+#define VKGEN_RMS_NORM_BF16_SPEC_PACK_COUNTS 15
+#define VKGEN_RMS_NORM_F32_SPEC_OUT_DIMS 16
+#define VKGEN_RMS_NORM_WIDTH_SPEC_OUT_DIMS 16
+#define VKGEN_RMS_NORM_TEXTURE3D_SPEC_OUT_DIMS 16
+#define VKGEN_RMS_NORM_HEIGHT_SPEC_OUT_DIMS 16
+#define VKGEN_RMS_NORM_CHANNELS_SPEC_OUT_DIMS 16
+#define VKGEN_RMS_NORM_F16_SPEC_OUT_DIMS 16
+#define VKGEN_RMS_NORM_BF16_SPEC_OUT_DIMS 16
+#define VKGEN_RMS_NORM_F32_SPEC_LANE_GAP 17
+#define VKGEN_RMS_NORM_WIDTH_SPEC_LANE_GAP 17
+#define VKGEN_RMS_NORM_TEXTURE3D_SPEC_LANE_GAP 17
+#define VKGEN_RMS_NORM_HEIGHT_SPEC_LANE_GAP 17
+#define VKGEN_RMS_NORM_CHANNELS_SPEC_LANE_GAP 17
+#define VKGEN_RMS_NORM_F16_SPEC_LANE_GAP 17
+#define VKGEN_RMS_NORM_BF16_SPEC_LANE_GAP 17
+#define VKGEN_RMS_NORM_F32_SPEC_RESULT_CELLS 18
+#define VKGEN_RMS_NORM_WIDTH_SPEC_RESULT_CELLS 18
+#define VKGEN_RMS_NORM_TEXTURE3D_SPEC_RESULT_CELLS 18
+#define VKGEN_RMS_NORM_HEIGHT_SPEC_RESULT_CELLS 18
+#define VKGEN_RMS_NORM_CHANNELS_SPEC_RESULT_CELLS 18
+#define VKGEN_RMS_NORM_F16_SPEC_RESULT_CELLS 18
+#define VKGEN_RMS_NORM_BF16_SPEC_RESULT_CELLS 18
+#define VKGEN_RMS_NORM_F32_SPEC_LEFT_OUT 19
+#define VKGEN_RMS_NORM_WIDTH_SPEC_LEFT_OUT 19
+#define VKGEN_RMS_NORM_TEXTURE3D_SPEC_LEFT_OUT 19
+#define VKGEN_RMS_NORM_BUFFER_SPEC_LEFT_OUT 19
+#define VKGEN_RMS_NORM_HEIGHT_SPEC_LEFT_OUT 19
+#define VKGEN_RMS_NORM_CHANNELS_SPEC_LEFT_OUT 19
+#define VKGEN_RMS_NORM_F16_SPEC_LEFT_OUT 19
+#define VKGEN_RMS_NORM_BF16_SPEC_LEFT_OUT 19
+
+typedef vkgen_rms_norm_buffer_push
+  vkgen_rms_norm_f32_buffer_push, vkgen_rms_norm_f16_buffer_push, vkgen_rms_norm_bf16_buffer_push;
+
+#define VKGEN_RMS_NORM_F32_SPEC_RANK 11
+#define VKGEN_RMS_NORM_BUFFER_SPEC_RANK 11
+#define VKGEN_RMS_NORM_F16_SPEC_RANK 11
+#define VKGEN_RMS_NORM_BF16_SPEC_RANK 11
+#define VKGEN_RMS_NORM_F32_SPEC_REDUCED_RANK 12
+#define VKGEN_RMS_NORM_BUFFER_SPEC_REDUCED_RANK 12
+#define VKGEN_RMS_NORM_F16_SPEC_REDUCED_RANK 12
+#define VKGEN_RMS_NORM_BF16_SPEC_REDUCED_RANK 12
+#define VKGEN_RMS_NORM_F32_SPEC_LEADER 13
+#define VKGEN_RMS_NORM_BUFFER_SPEC_LEADER 13
+#define VKGEN_RMS_NORM_F16_SPEC_LEADER 13
+#define VKGEN_RMS_NORM_BF16_SPEC_LEADER 13
+#define VKGEN_RMS_NORM_F32_SPEC_LANES 14
+#define VKGEN_RMS_NORM_BUFFER_SPEC_LANES 14
+#define VKGEN_RMS_NORM_F16_SPEC_LANES 14
+#define VKGEN_RMS_NORM_BF16_SPEC_LANES 14
+#define VKGEN_RMS_NORM_F32_SPEC_ACCESSES 15
+#define VKGEN_RMS_NORM_BUFFER_SPEC_ACCESSES 15
+#define VKGEN_RMS_NORM_F16_SPEC_ACCESSES 15
+#define VKGEN_RMS_NORM_BF16_SPEC_ACCESSES 15
+#define VKGEN_RMS_NORM_F32_SPEC_RAGGED 16
+#define VKGEN_RMS_NORM_BUFFER_SPEC_RAGGED 16
+#define VKGEN_RMS_NORM_F16_SPEC_RAGGED 16
+#define VKGEN_RMS_NORM_BF16_SPEC_RAGGED 16
+#define VKGEN_RMS_NORM_F32_SPEC_NEIGHBOURS 17
+#define VKGEN_RMS_NORM_BUFFER_SPEC_NEIGHBOURS 17
+#define VKGEN_RMS_NORM_F16_SPEC_NEIGHBOURS 17
+#define VKGEN_RMS_NORM_BF16_SPEC_NEIGHBOURS 17
+#define VKGEN_RMS_NORM_F32_SPEC_SURE_ITEMS 18
+#define VKGEN_RMS_NORM_BUFFER_SPEC_SURE_ITEMS 18
+#define VKGEN_RMS_NORM_F16_SPEC_SURE_ITEMS 18
+#define VKGEN_RMS_NORM_BF16_SPEC_SURE_ITEMS 18
+#define VKGEN_RMS_NORM_F32_SPEC_SPILLED_0 20
+#define VKGEN_RMS_NORM_BUFFER_SPEC_SPILLED_0 20
+#define VKGEN_RMS_NORM_F16_SPEC_SPILLED_0 20
+#define VKGEN_RMS_NORM_BF16_SPEC_SPILLED_0 20
+#define VKGEN_RMS_NORM_F32_SPEC_SPILLED_1 21
+#define VKGEN_RMS_NORM_BUFFER_SPEC_SPILLED_1 21
+#define VKGEN_RMS_NORM_F16_SPEC_SPILLED_1 21
+#define VKGEN_RMS_NORM_BF16_SPEC_SPILLED_1 21
+#define VKGEN_RMS_NORM_F32_SPEC_SPILLED_2 22
+#define VKGEN_RMS_NORM_BUFFER_SPEC_SPILLED_2 22
+#define VKGEN_RMS_NORM_F16_SPEC_SPILLED_2 22
+#define VKGEN_RMS_NORM_BF16_SPEC_SPILLED_2 22
+#define VKGEN_RMS_NORM_F32_SPEC_SPILLED_3 23
+#define VKGEN_RMS_NORM_BUFFER_SPEC_SPILLED_3 23
+#define VKGEN_RMS_NORM_F16_SPEC_SPILLED_3 23
+#define VKGEN_RMS_NORM_BF16_SPEC_SPILLED_3 23
+
+typedef vkgen_rope_push
+  vkgen_rope_f32_push, vkgen_rope_width_push,
+  vkgen_rope_texture3d_push, vkgen_rope_height_push,
+  vkgen_rope_channels_push, vkgen_rope_f16_push,
+  vkgen_rope_bf16_push, vkgen_rope_f32_width_texture3d_push,
+  vkgen_rope_f32_height_texture3d_push, vkgen_rope_f32_channels_texture3d_push,
+  vkgen_rope_f16_width_texture3d_push, vkgen_rope_f16_height_texture3d_push,
+  vkgen_rope_f16_channels_texture3d_push, vkgen_rope_bf16_width_texture3d_push,
+  vkgen_rope_bf16_height_texture3d_push, vkgen_rope_bf16_channels_texture3d_push;
+
+#define VKGEN_ROPE_F32_SPEC_PASS 3
+#define VKGEN_ROPE_WIDTH_SPEC_PASS 3
+#define VKGEN_ROPE_TEXTURE3D_SPEC_PASS 3
+#define VKGEN_ROPE_BUFFER_SPEC_PASS 3
+#define VKGEN_ROPE_WHOLE_SPEC_PASS 3
+#define VKGEN_ROPE_SPLIT_SPEC_PASS 3
+#define VKGEN_ROPE_HEIGHT_SPEC_PASS 3
+#define VKGEN_ROPE_CHANNELS_SPEC_PASS 3
+#define VKGEN_ROPE_F16_SPEC_PASS 3
+#define VKGEN_ROPE_BF16_SPEC_PASS 3
+#define VKGEN_ROPE_F32_SPEC_RESIDENT 4
+#define VKGEN_ROPE_WIDTH_SPEC_RESIDENT 4
+#define VKGEN_ROPE_TEXTURE3D_SPEC_RESIDENT 4
+#define VKGEN_ROPE_BUFFER_SPEC_RESIDENT 4
+#define VKGEN_ROPE_WHOLE_SPEC_RESIDENT 4
+#define VKGEN_ROPE_SPLIT_SPEC_RESIDENT 4
+#define VKGEN_ROPE_HEIGHT_SPEC_RESIDENT 4
+#define VKGEN_ROPE_CHANNELS_SPEC_RESIDENT 4
+#define VKGEN_ROPE_F16_SPEC_RESIDENT 4
+#define VKGEN_ROPE_BF16_SPEC_RESIDENT 4
+#define VKGEN_ROPE_F32_SPEC_KEPT_LANES 5
+#define VKGEN_ROPE_WIDTH_SPEC_KEPT_LANES 5
+#define VKGEN_ROPE_TEXTURE3D_SPEC_KEPT_LANES 5
+#define VKGEN_ROPE_BUFFER_SPEC_KEPT_LANES 5
+#define VKGEN_ROPE_WHOLE_SPEC_KEPT_LANES 5
+#define VKGEN_ROPE_SPLIT_SPEC_KEPT_LANES 5
+#define VKGEN_ROPE_HEIGHT_SPEC_KEPT_LANES 5
+#define VKGEN_ROPE_CHANNELS_SPEC_KEPT_LANES 5
+#define VKGEN_ROPE_F16_SPEC_KEPT_LANES 5
+#define VKGEN_ROPE_BF16_SPEC_KEPT_LANES 5
+#define VKGEN_ROPE_F32_SPEC_TEAMS 6
+#define VKGEN_ROPE_WIDTH_SPEC_TEAMS 6
+#define VKGEN_ROPE_TEXTURE3D_SPEC_TEAMS 6
+#define VKGEN_ROPE_BUFFER_SPEC_TEAMS 6
+#define VKGEN_ROPE_WHOLE_SPEC_TEAMS 6
+#define VKGEN_ROPE_SPLIT_SPEC_TEAMS 6
+#define VKGEN_ROPE_HEIGHT_SPEC_TEAMS 6
+#define VKGEN_ROPE_CHANNELS_SPEC_TEAMS 6
+#define VKGEN_ROPE_F16_SPEC_TEAMS 6
+#define VKGEN_ROPE_BF16_SPEC_TEAMS 6
+#define VKGEN_ROPE_F32_SPEC_WORKERS 7
+#define VKGEN_ROPE_WIDTH_SPEC_WORKERS 7
+#define VKGEN_ROPE_TEXTURE3D_SPEC_WORKERS 7
+#define VKGEN_ROPE_BUFFER_SPEC_WORKERS 7
+#define VKGEN_ROPE_WHOLE_SPEC_WORKERS 7
+#define VKGEN_ROPE_SPLIT_SPEC_WORKERS 7
+#define VKGEN_ROPE_HEIGHT_SPEC_WORKERS 7
+#define VKGEN_ROPE_CHANNELS_SPEC_WORKERS 7
+#define VKGEN_ROPE_F16_SPEC_WORKERS 7
+#define VKGEN_ROPE_BF16_SPEC_WORKERS 7
+#define VKGEN_ROPE_F32_SPEC_SLOTS 8
+#define VKGEN_ROPE_WIDTH_SPEC_SLOTS 8
+#define VKGEN_ROPE_TEXTURE3D_SPEC_SLOTS 8
+#define VKGEN_ROPE_BUFFER_SPEC_SLOTS 8
+#define VKGEN_ROPE_WHOLE_SPEC_SLOTS 8
+#define VKGEN_ROPE_SPLIT_SPEC_SLOTS 8
+#define VKGEN_ROPE_HEIGHT_SPEC_SLOTS 8
+#define VKGEN_ROPE_CHANNELS_SPEC_SLOTS 8
+#define VKGEN_ROPE_F16_SPEC_SLOTS 8
+#define VKGEN_ROPE_BF16_SPEC_SLOTS 8
+#define VKGEN_ROPE_F32_SPEC_ITEMS 9
+#define VKGEN_ROPE_WIDTH_SPEC_ITEMS 9
+#define VKGEN_ROPE_TEXTURE3D_SPEC_ITEMS 9
+#define VKGEN_ROPE_BUFFER_SPEC_ITEMS 9
+#define VKGEN_ROPE_WHOLE_SPEC_ITEMS 9
+#define VKGEN_ROPE_SPLIT_SPEC_ITEMS 9
+#define VKGEN_ROPE_HEIGHT_SPEC_ITEMS 9
+#define VKGEN_ROPE_CHANNELS_SPEC_ITEMS 9
+#define VKGEN_ROPE_F16_SPEC_ITEMS 9
+#define VKGEN_ROPE_BF16_SPEC_ITEMS 9
+#define VKGEN_ROPE_F32_SPEC_CELLS 10
+#define VKGEN_ROPE_WIDTH_SPEC_CELLS 10
+#define VKGEN_ROPE_TEXTURE3D_SPEC_CELLS 10
+#define VKGEN_ROPE_BUFFER_SPEC_CELLS 10
+#define VKGEN_ROPE_WHOLE_SPEC_CELLS 10
+#define VKGEN_ROPE_SPLIT_SPEC_CELLS 10
+#define VKGEN_ROPE_HEIGHT_SPEC_CELLS 10
+#define VKGEN_ROPE_CHANNELS_SPEC_CELLS 10
+#define VKGEN_ROPE_F16_SPEC_CELLS 10
+#define VKGEN_ROPE_BF16_SPEC_CELLS 10
+#define VKGEN_ROPE_F32_SPEC_REDUCED_DIMS 11
+#define VKGEN_ROPE_WIDTH_SPEC_REDUCED_DIMS 11
+#define VKGEN_ROPE_TEXTURE3D_SPEC_REDUCED_DIMS 11
+#define VKGEN_ROPE_HEIGHT_SPEC_REDUCED_DIMS 11
+#define VKGEN_ROPE_CHANNELS_SPEC_REDUCED_DIMS 11
+#define VKGEN_ROPE_F16_SPEC_REDUCED_DIMS 11
+#define VKGEN_ROPE_BF16_SPEC_REDUCED_DIMS 11
+#define VKGEN_ROPE_F32_SPEC_RAGGED_DIMS 12
+#define VKGEN_ROPE_WIDTH_SPEC_RAGGED_DIMS 12
+#define VKGEN_ROPE_TEXTURE3D_SPEC_RAGGED_DIMS 12
+#define VKGEN_ROPE_HEIGHT_SPEC_RAGGED_DIMS 12
+#define VKGEN_ROPE_CHANNELS_SPEC_RAGGED_DIMS 12
+#define VKGEN_ROPE_F16_SPEC_RAGGED_DIMS 12
+#define VKGEN_ROPE_BF16_SPEC_RAGGED_DIMS 12
+#define VKGEN_ROPE_F32_SPEC_THREAD_BITS 13
+#define VKGEN_ROPE_WIDTH_SPEC_THREAD_BITS 13
+#define VKGEN_ROPE_TEXTURE3D_SPEC_THREAD_BITS 13
+#define VKGEN_ROPE_HEIGHT_SPEC_THREAD_BITS 13
+#define VKGEN_ROPE_CHANNELS_SPEC_THREAD_BITS 13
+#define VKGEN_ROPE_F16_SPEC_THREAD_BITS 13
+#define VKGEN_ROPE_BF16_SPEC_THREAD_BITS 13
+#define VKGEN_ROPE_F32_SPEC_THREAD_SHIFTS 14
+#define VKGEN_ROPE_WIDTH_SPEC_THREAD_SHIFTS 14
+#define VKGEN_ROPE_TEXTURE3D_SPEC_THREAD_SHIFTS 14
+#define VKGEN_ROPE_HEIGHT_SPEC_THREAD_SHIFTS 14
+#define VKGEN_ROPE_CHANNELS_SPEC_THREAD_SHIFTS 14
+#define VKGEN_ROPE_F16_SPEC_THREAD_SHIFTS 14
+#define VKGEN_ROPE_BF16_SPEC_THREAD_SHIFTS 14
+#define VKGEN_ROPE_F32_SPEC_PACK_COUNTS 15
+#define VKGEN_ROPE_WIDTH_SPEC_PACK_COUNTS 15
+#define VKGEN_ROPE_TEXTURE3D_SPEC_PACK_COUNTS 15
+#define VKGEN_ROPE_HEIGHT_SPEC_PACK_COUNTS 15
+#define VKGEN_ROPE_CHANNELS_SPEC_PACK_COUNTS 15
+#define VKGEN_ROPE_F16_SPEC_PACK_COUNTS 15
+#define VKGEN_ROPE_BF16_SPEC_PACK_COUNTS 15
+#define VKGEN_ROPE_F32_SPEC_OUT_DIMS 16
+#define VKGEN_ROPE_WIDTH_SPEC_OUT_DIMS 16
+#define VKGEN_ROPE_TEXTURE3D_SPEC_OUT_DIMS 16
+#define VKGEN_ROPE_HEIGHT_SPEC_OUT_DIMS 16
+#define VKGEN_ROPE_CHANNELS_SPEC_OUT_DIMS 16
+#define VKGEN_ROPE_F16_SPEC_OUT_DIMS 16
+#define VKGEN_ROPE_BF16_SPEC_OUT_DIMS 16
+#define VKGEN_ROPE_F32_SPEC_LANE_GAP 17
+#define VKGEN_ROPE_WIDTH_SPEC_LANE_GAP 17
+#define VKGEN_ROPE_TEXTURE3D_SPEC_LANE_GAP 17
+#define VKGEN_ROPE_HEIGHT_SPEC_LANE_GAP 17
+#define VKGEN_ROPE_CHANNELS_SPEC_LANE_GAP 17
+#define VKGEN_ROPE_F16_SPEC_LANE_GAP 17
+#define VKGEN_ROPE_BF16_SPEC_LANE_GAP 17
+#define VKGEN_ROPE_F32_SPEC_RESULT_CELLS 18
+#define VKGEN_ROPE_WIDTH_SPEC_RESULT_CELLS 18
+#define VKGEN_ROPE_TEXTURE3D_SPEC_RESULT_CELLS 18
+#define VKGEN_ROPE_HEIGHT_SPEC_RESULT_CELLS 18
+#define VKGEN_ROPE_CHANNELS_SPEC_RESULT_CELLS 18
+#define VKGEN_ROPE_F16_SPEC_RESULT_CELLS 18
+#define VKGEN_ROPE_BF16_SPEC_RESULT_CELLS 18
+
+typedef vkgen_rope_buffer_push
+  vkgen_rope_whole_push, vkgen_rope_split_push, vkgen_rope_f32_buffer_whole_push,
+  vkgen_rope_f32_buffer_split_push, vkgen_rope_f16_buffer_whole_push, vkgen_rope_f16_buffer_split_push,
+  vkgen_rope_bf16_buffer_whole_push, vkgen_rope_bf16_buffer_split_push;
+
+#define VKGEN_ROPE_F32_SPEC_RANK 11
+#define VKGEN_ROPE_BUFFER_SPEC_RANK 11
+#define VKGEN_ROPE_WHOLE_SPEC_RANK 11
+#define VKGEN_ROPE_SPLIT_SPEC_RANK 11
+#define VKGEN_ROPE_F16_SPEC_RANK 11
+#define VKGEN_ROPE_BF16_SPEC_RANK 11
+#define VKGEN_ROPE_F32_SPEC_REDUCED_RANK 12
+#define VKGEN_ROPE_BUFFER_SPEC_REDUCED_RANK 12
+#define VKGEN_ROPE_WHOLE_SPEC_REDUCED_RANK 12
+#define VKGEN_ROPE_SPLIT_SPEC_REDUCED_RANK 12
+#define VKGEN_ROPE_F16_SPEC_REDUCED_RANK 12
+#define VKGEN_ROPE_BF16_SPEC_REDUCED_RANK 12
+#define VKGEN_ROPE_F32_SPEC_LEADER 13
+#define VKGEN_ROPE_BUFFER_SPEC_LEADER 13
+#define VKGEN_ROPE_WHOLE_SPEC_LEADER 13
+#define VKGEN_ROPE_SPLIT_SPEC_LEADER 13
+#define VKGEN_ROPE_F16_SPEC_LEADER 13
+#define VKGEN_ROPE_BF16_SPEC_LEADER 13
+#define VKGEN_ROPE_F32_SPEC_LANES 14
+#define VKGEN_ROPE_BUFFER_SPEC_LANES 14
+#define VKGEN_ROPE_WHOLE_SPEC_LANES 14
+#define VKGEN_ROPE_SPLIT_SPEC_LANES 14
+#define VKGEN_ROPE_F16_SPEC_LANES 14
+#define VKGEN_ROPE_BF16_SPEC_LANES 14
+#define VKGEN_ROPE_F32_SPEC_ACCESSES 15
+#define VKGEN_ROPE_BUFFER_SPEC_ACCESSES 15
+#define VKGEN_ROPE_WHOLE_SPEC_ACCESSES 15
+#define VKGEN_ROPE_SPLIT_SPEC_ACCESSES 15
+#define VKGEN_ROPE_F16_SPEC_ACCESSES 15
+#define VKGEN_ROPE_BF16_SPEC_ACCESSES 15
+#define VKGEN_ROPE_F32_SPEC_RAGGED 16
+#define VKGEN_ROPE_BUFFER_SPEC_RAGGED 16
+#define VKGEN_ROPE_WHOLE_SPEC_RAGGED 16
+#define VKGEN_ROPE_SPLIT_SPEC_RAGGED 16
+#define VKGEN_ROPE_F16_SPEC_RAGGED 16
+#define VKGEN_ROPE_BF16_SPEC_RAGGED 16
+#define VKGEN_ROPE_F32_SPEC_NEIGHBOURS 17
+#define VKGEN_ROPE_BUFFER_SPEC_NEIGHBOURS 17
+#define VKGEN_ROPE_WHOLE_SPEC_NEIGHBOURS 17
+#define VKGEN_ROPE_SPLIT_SPEC_NEIGHBOURS 17
+#define VKGEN_ROPE_F16_SPEC_NEIGHBOURS 17
+#define VKGEN_ROPE_BF16_SPEC_NEIGHBOURS 17
+#define VKGEN_ROPE_F32_SPEC_SURE_ITEMS 18
+#define VKGEN_ROPE_BUFFER_SPEC_SURE_ITEMS 18
+#define VKGEN_ROPE_WHOLE_SPEC_SURE_ITEMS 18
+#define VKGEN_ROPE_SPLIT_SPEC_SURE_ITEMS 18
+#define VKGEN_ROPE_F16_SPEC_SURE_ITEMS 18
+#define VKGEN_ROPE_BF16_SPEC_SURE_ITEMS 18
+#define VKGEN_ROPE_F32_SPEC_SPILLED_0 19
+#define VKGEN_ROPE_BUFFER_SPEC_SPILLED_0 19
+#define VKGEN_ROPE_WHOLE_SPEC_SPILLED_0 19
+#define VKGEN_ROPE_SPLIT_SPEC_SPILLED_0 19
+#define VKGEN_ROPE_F16_SPEC_SPILLED_0 19
+#define VKGEN_ROPE_BF16_SPEC_SPILLED_0 19
+#define VKGEN_ROPE_F32_SPEC_SPILLED_1 20
+#define VKGEN_ROPE_BUFFER_SPEC_SPILLED_1 20
+#define VKGEN_ROPE_WHOLE_SPEC_SPILLED_1 20
+#define VKGEN_ROPE_SPLIT_SPEC_SPILLED_1 20
+#define VKGEN_ROPE_F16_SPEC_SPILLED_1 20
+#define VKGEN_ROPE_BF16_SPEC_SPILLED_1 20
+#define VKGEN_ROPE_F32_SPEC_SPILLED_2 21
+#define VKGEN_ROPE_BUFFER_SPEC_SPILLED_2 21
+#define VKGEN_ROPE_WHOLE_SPEC_SPILLED_2 21
+#define VKGEN_ROPE_SPLIT_SPEC_SPILLED_2 21
+#define VKGEN_ROPE_F16_SPEC_SPILLED_2 21
+#define VKGEN_ROPE_BF16_SPEC_SPILLED_2 21
+#define VKGEN_ROPE_F32_SPEC_SPILLED_3 22
+#define VKGEN_ROPE_BUFFER_SPEC_SPILLED_3 22
+#define VKGEN_ROPE_WHOLE_SPEC_SPILLED_3 22
+#define VKGEN_ROPE_SPLIT_SPEC_SPILLED_3 22
+#define VKGEN_ROPE_F16_SPEC_SPILLED_3 22
+#define VKGEN_ROPE_BF16_SPEC_SPILLED_3 22
+#define VKGEN_ROPE_F32_SPEC_SPILLED_4 23
+#define VKGEN_ROPE_BUFFER_SPEC_SPILLED_4 23
+#define VKGEN_ROPE_WHOLE_SPEC_SPILLED_4 23
+#define VKGEN_ROPE_SPLIT_SPEC_SPILLED_4 23
+#define VKGEN_ROPE_F16_SPEC_SPILLED_4 23
+#define VKGEN_ROPE_BF16_SPEC_SPILLED_4 23
+#define VKGEN_ROPE_F32_SPEC_SPILLED_5 24
+#define VKGEN_ROPE_BUFFER_SPEC_SPILLED_5 24
+#define VKGEN_ROPE_WHOLE_SPEC_SPILLED_5 24
+#define VKGEN_ROPE_SPLIT_SPEC_SPILLED_5 24
+#define VKGEN_ROPE_F16_SPEC_SPILLED_5 24
+#define VKGEN_ROPE_BF16_SPEC_SPILLED_5 24
+#define VKGEN_ROPE_F32_SPEC_SPILLED_6 25
+#define VKGEN_ROPE_BUFFER_SPEC_SPILLED_6 25
+#define VKGEN_ROPE_WHOLE_SPEC_SPILLED_6 25
+#define VKGEN_ROPE_SPLIT_SPEC_SPILLED_6 25
+#define VKGEN_ROPE_F16_SPEC_SPILLED_6 25
+#define VKGEN_ROPE_BF16_SPEC_SPILLED_6 25
+#define VKGEN_ROPE_F32_SPEC_SPILLED_7 26
+#define VKGEN_ROPE_BUFFER_SPEC_SPILLED_7 26
+#define VKGEN_ROPE_WHOLE_SPEC_SPILLED_7 26
+#define VKGEN_ROPE_SPLIT_SPEC_SPILLED_7 26
+#define VKGEN_ROPE_F16_SPEC_SPILLED_7 26
+#define VKGEN_ROPE_BF16_SPEC_SPILLED_7 26
+#define VKGEN_ROPE_F32_SPEC_SPILLED_8 27
+#define VKGEN_ROPE_BUFFER_SPEC_SPILLED_8 27
+#define VKGEN_ROPE_WHOLE_SPEC_SPILLED_8 27
+#define VKGEN_ROPE_SPLIT_SPEC_SPILLED_8 27
+#define VKGEN_ROPE_F16_SPEC_SPILLED_8 27
+#define VKGEN_ROPE_BF16_SPEC_SPILLED_8 27
+#define VKGEN_ROPE_F32_SPEC_SPILLED_9 28
+#define VKGEN_ROPE_BUFFER_SPEC_SPILLED_9 28
+#define VKGEN_ROPE_WHOLE_SPEC_SPILLED_9 28
+#define VKGEN_ROPE_SPLIT_SPEC_SPILLED_9 28
+#define VKGEN_ROPE_F16_SPEC_SPILLED_9 28
+#define VKGEN_ROPE_BF16_SPEC_SPILLED_9 28
+#define VKGEN_ROPE_F32_SPEC_SPILLED_10 29
+#define VKGEN_ROPE_BUFFER_SPEC_SPILLED_10 29
+#define VKGEN_ROPE_WHOLE_SPEC_SPILLED_10 29
+#define VKGEN_ROPE_SPLIT_SPEC_SPILLED_10 29
+#define VKGEN_ROPE_F16_SPEC_SPILLED_10 29
+#define VKGEN_ROPE_BF16_SPEC_SPILLED_10 29
+#define VKGEN_ROPE_F32_SPEC_SPILLED_11 30
+#define VKGEN_ROPE_BUFFER_SPEC_SPILLED_11 30
+#define VKGEN_ROPE_WHOLE_SPEC_SPILLED_11 30
+#define VKGEN_ROPE_SPLIT_SPEC_SPILLED_11 30
+#define VKGEN_ROPE_F16_SPEC_SPILLED_11 30
+#define VKGEN_ROPE_BF16_SPEC_SPILLED_11 30
+#define VKGEN_ROPE_F32_SPEC_SPILLED_12 31
+#define VKGEN_ROPE_BUFFER_SPEC_SPILLED_12 31
+#define VKGEN_ROPE_WHOLE_SPEC_SPILLED_12 31
+#define VKGEN_ROPE_SPLIT_SPEC_SPILLED_12 31
+#define VKGEN_ROPE_F16_SPEC_SPILLED_12 31
+#define VKGEN_ROPE_BF16_SPEC_SPILLED_12 31
+#define VKGEN_ROPE_F32_SPEC_SPILLED_13 32
+#define VKGEN_ROPE_BUFFER_SPEC_SPILLED_13 32
+#define VKGEN_ROPE_WHOLE_SPEC_SPILLED_13 32
+#define VKGEN_ROPE_SPLIT_SPEC_SPILLED_13 32
+#define VKGEN_ROPE_F16_SPEC_SPILLED_13 32
+#define VKGEN_ROPE_BF16_SPEC_SPILLED_13 32
+#define VKGEN_ROPE_F32_SPEC_SPILLED_14 33
+#define VKGEN_ROPE_BUFFER_SPEC_SPILLED_14 33
+#define VKGEN_ROPE_WHOLE_SPEC_SPILLED_14 33
+#define VKGEN_ROPE_SPLIT_SPEC_SPILLED_14 33
+#define VKGEN_ROPE_F16_SPEC_SPILLED_14 33
+#define VKGEN_ROPE_BF16_SPEC_SPILLED_14 33
+#define VKGEN_ROPE_F32_SPEC_SPILLED_15 34
+#define VKGEN_ROPE_BUFFER_SPEC_SPILLED_15 34
+#define VKGEN_ROPE_WHOLE_SPEC_SPILLED_15 34
+#define VKGEN_ROPE_SPLIT_SPEC_SPILLED_15 34
+#define VKGEN_ROPE_F16_SPEC_SPILLED_15 34
+#define VKGEN_ROPE_BF16_SPEC_SPILLED_15 34
+
+typedef vkgen_rope_halves_push
+  vkgen_rope_halves_f32_push, vkgen_rope_halves_width_push,
+  vkgen_rope_halves_texture3d_push, vkgen_rope_halves_height_push,
+  vkgen_rope_halves_channels_push, vkgen_rope_halves_f16_push,
+  vkgen_rope_halves_bf16_push, vkgen_rope_halves_f32_width_texture3d_push,
+  vkgen_rope_halves_f32_height_texture3d_push, vkgen_rope_halves_f32_channels_texture3d_push,
+  vkgen_rope_halves_f16_width_texture3d_push, vkgen_rope_halves_f16_height_texture3d_push,
+  vkgen_rope_halves_f16_channels_texture3d_push, vkgen_rope_halves_bf16_width_texture3d_push,
+  vkgen_rope_halves_bf16_height_texture3d_push, vkgen_rope_halves_bf16_channels_texture3d_push;
+
+#define VKGEN_ROPE_HALVES_F32_SPEC_PASS 3
+#define VKGEN_ROPE_HALVES_WIDTH_SPEC_PASS 3
+#define VKGEN_ROPE_HALVES_TEXTURE3D_SPEC_PASS 3
+#define VKGEN_ROPE_HALVES_BUFFER_SPEC_PASS 3
+#define VKGEN_ROPE_HALVES_WHOLE_SPEC_PASS 3
+#define VKGEN_ROPE_HALVES_SPLIT_SPEC_PASS 3
+#define VKGEN_ROPE_HALVES_HEIGHT_SPEC_PASS 3
+#define VKGEN_ROPE_HALVES_CHANNELS_SPEC_PASS 3
+#define VKGEN_ROPE_HALVES_F16_SPEC_PASS 3
+#define VKGEN_ROPE_HALVES_BF16_SPEC_PASS 3
+#define VKGEN_ROPE_HALVES_F32_SPEC_RESIDENT 4
+#define VKGEN_ROPE_HALVES_WIDTH_SPEC_RESIDENT 4
+#define VKGEN_ROPE_HALVES_TEXTURE3D_SPEC_RESIDENT 4
+#define VKGEN_ROPE_HALVES_BUFFER_SPEC_RESIDENT 4
+#define VKGEN_ROPE_HALVES_WHOLE_SPEC_RESIDENT 4
+#define VKGEN_ROPE_HALVES_SPLIT_SPEC_RESIDENT 4
+#define VKGEN_ROPE_HALVES_HEIGHT_SPEC_RESIDENT 4
+#define VKGEN_ROPE_HALVES_CHANNELS_SPEC_RESIDENT 4
+#define VKGEN_ROPE_HALVES_F16_SPEC_RESIDENT 4
+#define VKGEN_ROPE_HALVES_BF16_SPEC_RESIDENT 4
+#define VKGEN_ROPE_HALVES_F32_SPEC_KEPT_LANES 5
+#define VKGEN_ROPE_HALVES_WIDTH_SPEC_KEPT_LANES 5
+#define VKGEN_ROPE_HALVES_TEXTURE3D_SPEC_KEPT_LANES 5
+#define VKGEN_ROPE_HALVES_BUFFER_SPEC_KEPT_LANES 5
+#define VKGEN_ROPE_HALVES_WHOLE_SPEC_KEPT_LANES 5
+#define VKGEN_ROPE_HALVES_SPLIT_SPEC_KEPT_LANES 5
+#define VKGEN_ROPE_HALVES_HEIGHT_SPEC_KEPT_LANES 5
+#define VKGEN_ROPE_HALVES_CHANNELS_SPEC_KEPT_LANES 5
+#define VKGEN_ROPE_HALVES_F16_SPEC_KEPT_LANES 5
+#define VKGEN_ROPE_HALVES_BF16_SPEC_KEPT_LANES 5
+#define VKGEN_ROPE_HALVES_F32_SPEC_TEAMS 6
+#define VKGEN_ROPE_HALVES_WIDTH_SPEC_TEAMS 6
+#define VKGEN_ROPE_HALVES_TEXTURE3D_SPEC_TEAMS 6
+#define VKGEN_ROPE_HALVES_BUFFER_SPEC_TEAMS 6
+#define VKGEN_ROPE_HALVES_WHOLE_SPEC_TEAMS 6
+#define VKGEN_ROPE_HALVES_SPLIT_SPEC_TEAMS 6
+#define VKGEN_ROPE_HALVES_HEIGHT_SPEC_TEAMS 6
+#define VKGEN_ROPE_HALVES_CHANNELS_SPEC_TEAMS 6
+#define VKGEN_ROPE_HALVES_F16_SPEC_TEAMS 6
+#define VKGEN_ROPE_HALVES_BF16_SPEC_TEAMS 6
+#define VKGEN_ROPE_HALVES_F32_SPEC_WORKERS 7
+#define VKGEN_ROPE_HALVES_WIDTH_SPEC_WORKERS 7
+#define VKGEN_ROPE_HALVES_TEXTURE3D_SPEC_WORKERS 7
+#define VKGEN_ROPE_HALVES_BUFFER_SPEC_WORKERS 7
+#define VKGEN_ROPE_HALVES_WHOLE_SPEC_WORKERS 7
+#define VKGEN_ROPE_HALVES_SPLIT_SPEC_WORKERS 7
+#define VKGEN_ROPE_HALVES_HEIGHT_SPEC_WORKERS 7
+#define VKGEN_ROPE_HALVES_CHANNELS_SPEC_WORKERS 7
+#define VKGEN_ROPE_HALVES_F16_SPEC_WORKERS 7
+#define VKGEN_ROPE_HALVES_BF16_SPEC_WORKERS 7
+#define VKGEN_ROPE_HALVES_F32_SPEC_SLOTS 8
+#define VKGEN_ROPE_HALVES_WIDTH_SPEC_SLOTS 8
+#define VKGEN_ROPE_HALVES_TEXTURE3D_SPEC_SLOTS 8
+#define VKGEN_ROPE_HALVES_BUFFER_SPEC_SLOTS 8
+#define VKGEN_ROPE_HALVES_WHOLE_SPEC_SLOTS 8
+#define VKGEN_ROPE_HALVES_SPLIT_SPEC_SLOTS 8
+#define VKGEN_ROPE_HALVES_HEIGHT_SPEC_SLOTS 8
+#define VKGEN_ROPE_HALVES_CHANNELS_SPEC_SLOTS 8
+#define VKGEN_ROPE_HALVES_F16_SPEC_SLOTS 8
+#define VKGEN_ROPE_HALVES_BF16_SPEC_SLOTS 8
+#define VKGEN_ROPE_HALVES_F32_SPEC_ITEMS 9
+#define VKGEN_ROPE_HALVES_WIDTH_SPEC_ITEMS 9
+#define VKGEN_ROPE_HALVES_TEXTURE3D_SPEC_ITEMS 9
+#define VKGEN_ROPE_HALVES_BUFFER_SPEC_ITEMS 9
+#define VKGEN_ROPE_HALVES_WHOLE_SPEC_ITEMS 9
+#define VKGEN_ROPE_HALVES_SPLIT_SPEC_ITEMS 9
+#define VKGEN_ROPE_HALVES_HEIGHT_SPEC_ITEMS 9
+#define VKGEN_ROPE_HALVES_CHANNELS_SPEC_ITEMS 9
+#define VKGEN_ROPE_HALVES_F16_SPEC_ITEMS 9
+#define VKGEN_ROPE_HALVES_BF16_SPEC_ITEMS 9
+#define VKGEN_ROPE_HALVES_F32_SPEC_CELLS 10
+#define VKGEN_ROPE_HALVES_WIDTH_SPEC_CELLS 10
+#define VKGEN_ROPE_HALVES_TEXTURE3D_SPEC_CELLS 10
+#define VKGEN_ROPE_HALVES_BUFFER_SPEC_CELLS 10
+#define VKGEN_ROPE_HALVES_WHOLE_SPEC_CELLS 10
+#define VKGEN_ROPE_HALVES_SPLIT_SPEC_CELLS 10
+#define VKGEN_ROPE_HALVES_HEIGHT_SPEC_CELLS 10
+#define VKGEN_ROPE_HALVES_CHANNELS_SPEC_CELLS 10
+#define VKGEN_ROPE_HALVES_F16_SPEC_CELLS 10
+#define VKGEN_ROPE_HALVES_BF16_SPEC_CELLS 10
+#define VKGEN_ROPE_HALVES_F32_SPEC_REDUCED_DIMS 11
+#define VKGEN_ROPE_HALVES_WIDTH_SPEC_REDUCED_DIMS 11
+#define VKGEN_ROPE_HALVES_TEXTURE3D_SPEC_REDUCED_DIMS 11
+#define VKGEN_ROPE_HALVES_HEIGHT_SPEC_REDUCED_DIMS 11
+#define VKGEN_ROPE_HALVES_CHANNELS_SPEC_REDUCED_DIMS 11
+#define VKGEN_ROPE_HALVES_F16_SPEC_REDUCED_DIMS 11
+#define VKGEN_ROPE_HALVES_BF16_SPEC_REDUCED_DIMS 11
+#define VKGEN_ROPE_HALVES_F32_SPEC_RAGGED_DIMS 12
+#define VKGEN_ROPE_HALVES_WIDTH_SPEC_RAGGED_DIMS 12
+#define VKGEN_ROPE_HALVES_TEXTURE3D_SPEC_RAGGED_DIMS 12
+#define VKGEN_ROPE_HALVES_HEIGHT_SPEC_RAGGED_DIMS 12
+#define VKGEN_ROPE_HALVES_CHANNELS_SPEC_RAGGED_DIMS 12
+#define VKGEN_ROPE_HALVES_F16_SPEC_RAGGED_DIMS 12
+#define VKGEN_ROPE_HALVES_BF16_SPEC_RAGGED_DIMS 12
+#define VKGEN_ROPE_HALVES_F32_SPEC_THREAD_BITS 13
+#define VKGEN_ROPE_HALVES_WIDTH_SPEC_THREAD_BITS 13
+#define VKGEN_ROPE_HALVES_TEXTURE3D_SPEC_THREAD_BITS 13
+#define VKGEN_ROPE_HALVES_HEIGHT_SPEC_THREAD_BITS 13
+#define VKGEN_ROPE_HALVES_CHANNELS_SPEC_THREAD_BITS 13
+#define VKGEN_ROPE_HALVES_F16_SPEC_THREAD_BITS 13
+#define VKGEN_ROPE_HALVES_BF16_SPEC_THREAD_BITS 13
+#define VKGEN_ROPE_HALVES_F32_SPEC_THREAD_SHIFTS 14
+#define VKGEN_ROPE_HALVES_WIDTH_SPEC_THREAD_SHIFTS 14
+#define VKGEN_ROPE_HALVES_TEXTURE3D_SPEC_THREAD_SHIFTS 14
+#define VKGEN_ROPE_HALVES_HEIGHT_SPEC_THREAD_SHIFTS 14
+#define VKGEN_ROPE_HALVES_CHANNELS_SPEC_THREAD_SHIFTS 14
+#define VKGEN_ROPE_HALVES_F16_SPEC_THREAD_SHIFTS 14
+#define VKGEN_ROPE_HALVES_BF16_SPEC_THREAD_SHIFTS 14
+#define VKGEN_ROPE_HALVES_F32_SPEC_PACK_COUNTS 15
+#define VKGEN_ROPE_HALVES_WIDTH_SPEC_PACK_COUNTS 15
+#define VKGEN_ROPE_HALVES_TEXTURE3D_SPEC_PACK_COUNTS 15
+#define VKGEN_ROPE_HALVES_HEIGHT_SPEC_PACK_COUNTS 15
+#define VKGEN_ROPE_HALVES_CHANNELS_SPEC_PACK_COUNTS 15
+#define VKGEN_ROPE_HALVES_F16_SPEC_PACK_COUNTS 15
+#define VKGEN_ROPE_HALVES_BF16_SPEC_PACK_COUNTS 15
+#define VKGEN_ROPE_HALVES_F32_SPEC_OUT_DIMS 16
+#define VKGEN_ROPE_HALVES_WIDTH_SPEC_OUT_DIMS 16
+#define VKGEN_ROPE_HALVES_TEXTURE3D_SPEC_OUT_DIMS 16
+#define VKGEN_ROPE_HALVES_HEIGHT_SPEC_OUT_DIMS 16
+#define VKGEN_ROPE_HALVES_CHANNELS_SPEC_OUT_DIMS 16
+#define VKGEN_ROPE_HALVES_F16_SPEC_OUT_DIMS 16
+#define VKGEN_ROPE_HALVES_BF16_SPEC_OUT_DIMS 16
+#define VKGEN_ROPE_HALVES_F32_SPEC_LANE_GAP 17
+#define VKGEN_ROPE_HALVES_WIDTH_SPEC_LANE_GAP 17
+#define VKGEN_ROPE_HALVES_TEXTURE3D_SPEC_LANE_GAP 17
+#define VKGEN_ROPE_HALVES_HEIGHT_SPEC_LANE_GAP 17
+#define VKGEN_ROPE_HALVES_CHANNELS_SPEC_LANE_GAP 17
+#define VKGEN_ROPE_HALVES_F16_SPEC_LANE_GAP 17
+#define VKGEN_ROPE_HALVES_BF16_SPEC_LANE_GAP 17
+#define VKGEN_ROPE_HALVES_F32_SPEC_RESULT_CELLS 18
+#define VKGEN_ROPE_HALVES_WIDTH_SPEC_RESULT_CELLS 18
+#define VKGEN_ROPE_HALVES_TEXTURE3D_SPEC_RESULT_CELLS 18
+#define VKGEN_ROPE_HALVES_HEIGHT_SPEC_RESULT_CELLS 18
+#define VKGEN_ROPE_HALVES_CHANNELS_SPEC_RESULT_CELLS 18
+#define VKGEN_ROPE_HALVES_F16_SPEC_RESULT_CELLS 18
+#define VKGEN_ROPE_HALVES_BF16_SPEC_RESULT_CELLS 18
+
+typedef vkgen_rope_halves_buffer_push
+  vkgen_rope_halves_whole_push, vkgen_rope_halves_split_push,
+  vkgen_rope_halves_f32_buffer_whole_push, vkgen_rope_halves_f32_buffer_split_push,
+  vkgen_rope_halves_f16_buffer_whole_push, vkgen_rope_halves_f16_buffer_split_push,
+  vkgen_rope_halves_bf16_buffer_whole_push, vkgen_rope_halves_bf16_buffer_split_push;
+
+#define VKGEN_ROPE_HALVES_F32_SPEC_RANK 11
+#define VKGEN_ROPE_HALVES_BUFFER_SPEC_RANK 11
+#define VKGEN_ROPE_HALVES_WHOLE_SPEC_RANK 11
+#define VKGEN_ROPE_HALVES_SPLIT_SPEC_RANK 11
+#define VKGEN_ROPE_HALVES_F16_SPEC_RANK 11
+#define VKGEN_ROPE_HALVES_BF16_SPEC_RANK 11
+#define VKGEN_ROPE_HALVES_F32_SPEC_REDUCED_RANK 12
+#define VKGEN_ROPE_HALVES_BUFFER_SPEC_REDUCED_RANK 12
+#define VKGEN_ROPE_HALVES_WHOLE_SPEC_REDUCED_RANK 12
+#define VKGEN_ROPE_HALVES_SPLIT_SPEC_REDUCED_RANK 12
+#define VKGEN_ROPE_HALVES_F16_SPEC_REDUCED_RANK 12
+#define VKGEN_ROPE_HALVES_BF16_SPEC_REDUCED_RANK 12
+#define VKGEN_ROPE_HALVES_F32_SPEC_LEADER 13
+#define VKGEN_ROPE_HALVES_BUFFER_SPEC_LEADER 13
+#define VKGEN_ROPE_HALVES_WHOLE_SPEC_LEADER 13
+#define VKGEN_ROPE_HALVES_SPLIT_SPEC_LEADER 13
+#define VKGEN_ROPE_HALVES_F16_SPEC_LEADER 13
+#define VKGEN_ROPE_HALVES_BF16_SPEC_LEADER 13
+#define VKGEN_ROPE_HALVES_F32_SPEC_LANES 14
+#define VKGEN_ROPE_HALVES_BUFFER_SPEC_LANES 14
+#define VKGEN_ROPE_HALVES_WHOLE_SPEC_LANES 14
+#define VKGEN_ROPE_HALVES_SPLIT_SPEC_LANES 14
+#define VKGEN_ROPE_HALVES_F16_SPEC_LANES 14
+#define VKGEN_ROPE_HALVES_BF16_SPEC_LANES 14
+#define VKGEN_ROPE_HALVES_F32_SPEC_ACCESSES 15
+#define VKGEN_ROPE_HALVES_BUFFER_SPEC_ACCESSES 15
+#define VKGEN_ROPE_HALVES_WHOLE_SPEC_ACCESSES 15
+#define VKGEN_ROPE_HALVES_SPLIT_SPEC_ACCESSES 15
+#define VKGEN_ROPE_HALVES_F16_SPEC_ACCESSES 15
+#define VKGEN_ROPE_HALVES_BF16_SPEC_ACCESSES 15
+#define VKGEN_ROPE_HALVES_F32_SPEC_RAGGED 16
+#define VKGEN_ROPE_HALVES_BUFFER_SPEC_RAGGED 16
+#define VKGEN_ROPE_HALVES_WHOLE_SPEC_RAGGED 16
+#define VKGEN_ROPE_HALVES_SPLIT_SPEC_RAGGED 16
+#define VKGEN_ROPE_HALVES_F16_SPEC_RAGGED 16
+#define VKGEN_ROPE_HALVES_BF16_SPEC_RAGGED 16
+#define VKGEN_ROPE_HALVES_F32_SPEC_NEIGHBOURS 17
+#define VKGEN_ROPE_HALVES_BUFFER_SPEC_NEIGHBOURS 17
+#define VKGEN_ROPE_HALVES_WHOLE_SPEC_NEIGHBOURS 17
+#define VKGEN_ROPE_HALVES_SPLIT_SPEC_NEIGHBOURS 17
+#define VKGEN_ROPE_HALVES_F16_SPEC_NEIGHBOURS 17
+#define VKGEN_ROPE_HALVES_BF16_SPEC_NEIGHBOURS 17
+#define VKGEN_ROPE_HALVES_F32_SPEC_SURE_ITEMS 18
+#define VKGEN_ROPE_HALVES_BUFFER_SPEC_SURE_ITEMS 18
+#define VKGEN_ROPE_HALVES_WHOLE_SPEC_SURE_ITEMS 18
+#define VKGEN_ROPE_HALVES_SPLIT_SPEC_SURE_ITEMS 18
+#define VKGEN_ROPE_HALVES_F16_SPEC_SURE_ITEMS 18
+#define VKGEN_ROPE_HALVES_BF16_SPEC_SURE_ITEMS 18
+#define VKGEN_ROPE_HALVES_F32_SPEC_SPILLED_0 19
+#define VKGEN_ROPE_HALVES_BUFFER_SPEC_SPILLED_0 19
+#define VKGEN_ROPE_HALVES_WHOLE_SPEC_SPILLED_0 19
+#define VKGEN_ROPE_HALVES_SPLIT_SPEC_SPILLED_0 19
+#define VKGEN_ROPE_HALVES_F16_SPEC_SPILLED_0 19
+#define VKGEN_ROPE_HALVES_BF16_SPEC_SPILLED_0 19
+#define VKGEN_ROPE_HALVES_F32_SPEC_SPILLED_1 20
+#define VKGEN_ROPE_HALVES_BUFFER_SPEC_SPILLED_1 20
+#define VKGEN_ROPE_HALVES_WHOLE_SPEC_SPILLED_1 20
+#define VKGEN_ROPE_HALVES_SPLIT_SPEC_SPILLED_1 20
+#define VKGEN_ROPE_HALVES_F16_SPEC_SPILLED_1 20
+#define VKGEN_ROPE_HALVES_BF16_SPEC_SPILLED_1 20
+#define VKGEN_ROPE_HALVES_F32_SPEC_SPILLED_2 21
+#define VKGEN_ROPE_HALVES_BUFFER_SPEC_SPILLED_2 21
+#define VKGEN_ROPE_HALVES_WHOLE_SPEC_SPILLED_2 21
+#define VKGEN_ROPE_HALVES_SPLIT_SPEC_SPILLED_2 21
+#define VKGEN_ROPE_HALVES_F16_SPEC_SPILLED_2 21
+#define VKGEN_ROPE_HALVES_BF16_SPEC_SPILLED_2 21
+#define VKGEN_ROPE_HALVES_F32_SPEC_SPILLED_3 22
+#define VKGEN_ROPE_HALVES_BUFFER_SPEC_SPILLED_3 22
+#define VKGEN_ROPE_HALVES_WHOLE_SPEC_SPILLED_3 22
+#define VKGEN_ROPE_HALVES_SPLIT_SPEC_SPILLED_3 22
+#define VKGEN_ROPE_HALVES_F16_SPEC_SPILLED_3 22
+#define VKGEN_ROPE_HALVES_BF16_SPEC_SPILLED_3 22
+#define VKGEN_ROPE_HALVES_F32_SPEC_SPILLED_4 23
+#define VKGEN_ROPE_HALVES_BUFFER_SPEC_SPILLED_4 23
+#define VKGEN_ROPE_HALVES_WHOLE_SPEC_SPILLED_4 23
+#define VKGEN_ROPE_HALVES_SPLIT_SPEC_SPILLED_4 23
+#define VKGEN_ROPE_HALVES_F16_SPEC_SPILLED_4 23
+#define VKGEN_ROPE_HALVES_BF16_SPEC_SPILLED_4 23
+#define VKGEN_ROPE_HALVES_F32_SPEC_SPILLED_5 24
+#define VKGEN_ROPE_HALVES_BUFFER_SPEC_SPILLED_5 24
+#define VKGEN_ROPE_HALVES_WHOLE_SPEC_SPILLED_5 24
+#define VKGEN_ROPE_HALVES_SPLIT_SPEC_SPILLED_5 24
+#define VKGEN_ROPE_HALVES_F16_SPEC_SPILLED_5 24
+#define VKGEN_ROPE_HALVES_BF16_SPEC_SPILLED_5 24
+#define VKGEN_ROPE_HALVES_F32_SPEC_SPILLED_6 25
+#define VKGEN_ROPE_HALVES_BUFFER_SPEC_SPILLED_6 25
+#define VKGEN_ROPE_HALVES_WHOLE_SPEC_SPILLED_6 25
+#define VKGEN_ROPE_HALVES_SPLIT_SPEC_SPILLED_6 25
+#define VKGEN_ROPE_HALVES_F16_SPEC_SPILLED_6 25
+#define VKGEN_ROPE_HALVES_BF16_SPEC_SPILLED_6 25
+#define VKGEN_ROPE_HALVES_F32_SPEC_SPILLED_7 26
+#define VKGEN_ROPE_HALVES_BUFFER_SPEC_SPILLED_7 26
+#define VKGEN_ROPE_HALVES_WHOLE_SPEC_SPILLED_7 26
+#define VKGEN_ROPE_HALVES_SPLIT_SPEC_SPILLED_7 26
+#define VKGEN_ROPE_HALVES_F16_SPEC_SPILLED_7 26
+#define VKGEN_ROPE_HALVES_BF16_SPEC_SPILLED_7 26
+#define VKGEN_ROPE_HALVES_F32_SPEC_SPILLED_8 27
+#define VKGEN_ROPE_HALVES_BUFFER_SPEC_SPILLED_8 27
+#define VKGEN_ROPE_HALVES_WHOLE_SPEC_SPILLED_8 27
+#define VKGEN_ROPE_HALVES_SPLIT_SPEC_SPILLED_8 27
+#define VKGEN_ROPE_HALVES_F16_SPEC_SPILLED_8 27
+#define VKGEN_ROPE_HALVES_BF16_SPEC_SPILLED_8 27
+#define VKGEN_ROPE_HALVES_F32_SPEC_SPILLED_9 28
+#define VKGEN_ROPE_HALVES_BUFFER_SPEC_SPILLED_9 28
+#define VKGEN_ROPE_HALVES_WHOLE_SPEC_SPILLED_9 28
+#define VKGEN_ROPE_HALVES_SPLIT_SPEC_SPILLED_9 28
+#define VKGEN_ROPE_HALVES_F16_SPEC_SPILLED_9 28
+#define VKGEN_ROPE_HALVES_BF16_SPEC_SPILLED_9 28
+#define VKGEN_ROPE_HALVES_F32_SPEC_SPILLED_10 29
+#define VKGEN_ROPE_HALVES_BUFFER_SPEC_SPILLED_10 29
+#define VKGEN_ROPE_HALVES_WHOLE_SPEC_SPILLED_10 29
+#define VKGEN_ROPE_HALVES_SPLIT_SPEC_SPILLED_10 29
+#define VKGEN_ROPE_HALVES_F16_SPEC_SPILLED_10 29
+#define VKGEN_ROPE_HALVES_BF16_SPEC_SPILLED_10 29
+#define VKGEN_ROPE_HALVES_F32_SPEC_SPILLED_11 30
+#define VKGEN_ROPE_HALVES_BUFFER_SPEC_SPILLED_11 30
+#define VKGEN_ROPE_HALVES_WHOLE_SPEC_SPILLED_11 30
+#define VKGEN_ROPE_HALVES_SPLIT_SPEC_SPILLED_11 30
+#define VKGEN_ROPE_HALVES_F16_SPEC_SPILLED_11 30
+#define VKGEN_ROPE_HALVES_BF16_SPEC_SPILLED_11 30
+#define VKGEN_ROPE_HALVES_F32_SPEC_SPILLED_12 31
+#define VKGEN_ROPE_HALVES_BUFFER_SPEC_SPILLED_12 31
+#define VKGEN_ROPE_HALVES_WHOLE_SPEC_SPILLED_12 31
+#define VKGEN_ROPE_HALVES_SPLIT_SPEC_SPILLED_12 31
+#define VKGEN_ROPE_HALVES_F16_SPEC_SPILLED_12 31
+#define VKGEN_ROPE_HALVES_BF16_SPEC_SPILLED_12 31
+#define VKGEN_ROPE_HALVES_F32_SPEC_SPILLED_13 32
+#define VKGEN_ROPE_HALVES_BUFFER_SPEC_SPILLED_13 32
+#define VKGEN_ROPE_HALVES_WHOLE_SPEC_SPILLED_13 32
+#define VKGEN_ROPE_HALVES_SPLIT_SPEC_SPILLED_13 32
+#define VKGEN_ROPE_HALVES_F16_SPEC_SPILLED_13 32
+#define VKGEN_ROPE_HALVES_BF16_SPEC_SPILLED_13 32
+#define VKGEN_ROPE_HALVES_F32_SPEC_SPILLED_14 33
+#define VKGEN_ROPE_HALVES_BUFFER_SPEC_SPILLED_14 33
+#define VKGEN_ROPE_HALVES_WHOLE_SPEC_SPILLED_14 33
+#define VKGEN_ROPE_HALVES_SPLIT_SPEC_SPILLED_14 33
+#define VKGEN_ROPE_HALVES_F16_SPEC_SPILLED_14 33
+#define VKGEN_ROPE_HALVES_BF16_SPEC_SPILLED_14 33
+#define VKGEN_ROPE_HALVES_F32_SPEC_SPILLED_15 34
+#define VKGEN_ROPE_HALVES_BUFFER_SPEC_SPILLED_15 34
+#define VKGEN_ROPE_HALVES_WHOLE_SPEC_SPILLED_15 34
+#define VKGEN_ROPE_HALVES_SPLIT_SPEC_SPILLED_15 34
+#define VKGEN_ROPE_HALVES_F16_SPEC_SPILLED_15 34
+#define VKGEN_ROPE_HALVES_BF16_SPEC_SPILLED_15 34
+
+typedef vkgen_softmax_push
+  vkgen_softmax_f32_push, vkgen_softmax_width_push,
+  vkgen_softmax_texture3d_push, vkgen_softmax_height_push,
+  vkgen_softmax_channels_push, vkgen_softmax_f16_push,
+  vkgen_softmax_bf16_push, vkgen_softmax_f32_width_texture3d_push,
+  vkgen_softmax_f32_height_texture3d_push, vkgen_softmax_f32_channels_texture3d_push,
+  vkgen_softmax_f16_width_texture3d_push, vkgen_softmax_f16_height_texture3d_push,
+  vkgen_softmax_f16_channels_texture3d_push, vkgen_softmax_bf16_width_texture3d_push,
+  vkgen_softmax_bf16_height_texture3d_push, vkgen_softmax_bf16_channels_texture3d_push;
+
+#define VKGEN_SOFTMAX_F32_SPEC_PASS 3
+#define VKGEN_SOFTMAX_WIDTH_SPEC_PASS 3
+#define VKGEN_SOFTMAX_TEXTURE3D_SPEC_PASS 3
+#define VKGEN_SOFTMAX_BUFFER_SPEC_PASS 3
+#define VKGEN_SOFTMAX_HEIGHT_SPEC_PASS 3
+#define VKGEN_SOFTMAX_CHANNELS_SPEC_PASS 3
+#define VKGEN_SOFTMAX_F16_SPEC_PASS 3
+#define VKGEN_SOFTMAX_BF16_SPEC_PASS 3
+#define VKGEN_SOFTMAX_F32_SPEC_RESIDENT 4
+#define VKGEN_SOFTMAX_WIDTH_SPEC_RESIDENT 4
+#define VKGEN_SOFTMAX_TEXTURE3D_SPEC_RESIDENT 4
+#define VKGEN_SOFTMAX_BUFFER_SPEC_RESIDENT 4
+#define VKGEN_SOFTMAX_HEIGHT_SPEC_RESIDENT 4
+#define VKGEN_SOFTMAX_CHANNELS_SPEC_RESIDENT 4
+#define VKGEN_SOFTMAX_F16_SPEC_RESIDENT 4
+#define VKGEN_SOFTMAX_BF16_SPEC_RESIDENT 4
+#define VKGEN_SOFTMAX_F32_SPEC_KEPT_LANES 5
+#define VKGEN_SOFTMAX_WIDTH_SPEC_KEPT_LANES 5
+#define VKGEN_SOFTMAX_TEXTURE3D_SPEC_KEPT_LANES 5
+#define VKGEN_SOFTMAX_BUFFER_SPEC_KEPT_LANES 5
+#define VKGEN_SOFTMAX_HEIGHT_SPEC_KEPT_LANES 5
+#define VKGEN_SOFTMAX_CHANNELS_SPEC_KEPT_LANES 5
+#define VKGEN_SOFTMAX_F16_SPEC_KEPT_LANES 5
+#define VKGEN_SOFTMAX_BF16_SPEC_KEPT_LANES 5
+#define VKGEN_SOFTMAX_F32_SPEC_TEAMS 6
+#define VKGEN_SOFTMAX_WIDTH_SPEC_TEAMS 6
+#define VKGEN_SOFTMAX_TEXTURE3D_SPEC_TEAMS 6
+#define VKGEN_SOFTMAX_BUFFER_SPEC_TEAMS 6
+#define VKGEN_SOFTMAX_HEIGHT_SPEC_TEAMS 6
+#define VKGEN_SOFTMAX_CHANNELS_SPEC_TEAMS 6
+#define VKGEN_SOFTMAX_F16_SPEC_TEAMS 6
+#define VKGEN_SOFTMAX_BF16_SPEC_TEAMS 6
+#define VKGEN_SOFTMAX_F32_SPEC_WORKERS 7
+#define VKGEN_SOFTMAX_WIDTH_SPEC_WORKERS 7
+#define VKGEN_SOFTMAX_TEXTURE3D_SPEC_WORKERS 7
+#define VKGEN_SOFTMAX_BUFFER_SPEC_WORKERS 7
+#define VKGEN_SOFTMAX_HEIGHT_SPEC_WORKERS 7
+#define VKGEN_SOFTMAX_CHANNELS_SPEC_WORKERS 7
+#define VKGEN_SOFTMAX_F16_SPEC_WORKERS 7
+#define VKGEN_SOFTMAX_BF16_SPEC_WORKERS 7
+#define VKGEN_SOFTMAX_F32_SPEC_SLOTS 8
+#define VKGEN_SOFTMAX_WIDTH_SPEC_SLOTS 8
+#define VKGEN_SOFTMAX_TEXTURE3D_SPEC_SLOTS 8
+#define VKGEN_SOFTMAX_BUFFER_SPEC_SLOTS 8
+#define VKGEN_SOFTMAX_HEIGHT_SPEC_SLOTS 8
+#define VKGEN_SOFTMAX_CHANNELS_SPEC_SLOTS 8
+#define VKGEN_SOFTMAX_F16_SPEC_SLOTS 8
+#define VKGEN_SOFTMAX_BF16_SPEC_SLOTS 8
+#define VKGEN_SOFTMAX_F32_SPEC_ITEMS 9
+#define VKGEN_SOFTMAX_WIDTH_SPEC_ITEMS 9
+#define VKGEN_SOFTMAX_TEXTURE3D_SPEC_ITEMS 9
+#define VKGEN_SOFTMAX_BUFFER_SPEC_ITEMS 9
+#define VKGEN_SOFTMAX_HEIGHT_SPEC_ITEMS 9
+#define VKGEN_SOFTMAX_CHANNELS_SPEC_ITEMS 9
+#define VKGEN_SOFTMAX_F16_SPEC_ITEMS 9
+#define VKGEN_SOFTMAX_BF16_SPEC_ITEMS 9
+#define VKGEN_SOFTMAX_F32_SPEC_CELLS 10
+#define VKGEN_SOFTMAX_WIDTH_SPEC_CELLS 10
+#define VKGEN_SOFTMAX_TEXTURE3D_SPEC_CELLS 10
+#define VKGEN_SOFTMAX_BUFFER_SPEC_CELLS 10
+#define VKGEN_SOFTMAX_HEIGHT_SPEC_CELLS 10
+#define VKGEN_SOFTMAX_CHANNELS_SPEC_CELLS 10
+#define VKGEN_SOFTMAX_F16_SPEC_CELLS 10
+#define VKGEN_SOFTMAX_BF16_SPEC_CELLS 10
+#define VKGEN_SOFTMAX_F32_SPEC_REDUCED_DIMS 11
+#define VKGEN_SOFTMAX_WIDTH_SPEC_REDUCED_DIMS 11
+#define VKGEN_SOFTMAX_TEXTURE3D_SPEC_REDUCED_DIMS 11
+#define VKGEN_SOFTMAX_HEIGHT_SPEC_REDUCED_DIMS 11
+#define VKGEN_SOFTMAX_CHANNELS_SPEC_REDUCED_DIMS 11
+#define VKGEN_SOFTMAX_F16_SPEC_REDUCED_DIMS 11
+#define VKGEN_SOFTMAX_BF16_SPEC_REDUCED_DIMS 11
+#define VKGEN_SOFTMAX_F32_SPEC_RAGGED_DIMS 12
+#define VKGEN_SOFTMAX_WIDTH_SPEC_RAGGED_DIMS 12
+#define VKGEN_SOFTMAX_TEXTURE3D_SPEC_RAGGED_DIMS 12
+#define VKGEN_SOFTMAX_HEIGHT_SPEC_RAGGED_DIMS 12
+#define VKGEN_SOFTMAX_CHANNELS_SPEC_RAGGED_DIMS 12
+#define VKGEN_SOFTMAX_F16_SPEC_RAGGED_DIMS 12
+#define VKGEN_SOFTMAX_BF16_SPEC_RAGGED_DIMS 12
+#define VKGEN_SOFTMAX_F32_SPEC_THREAD_BITS 13
+#define VKGEN_SOFTMAX_WIDTH_SPEC_THREAD_BITS 13
+#define VKGEN_SOFTMAX_TEXTURE3D_SPEC_THREAD_BITS 13
+#define VKGEN_SOFTMAX_HEIGHT_SPEC_THREAD_BITS 13
+#define VKGEN_SOFTMAX_CHANNELS_SPEC_THREAD_BITS 13
+#define VKGEN_SOFTMAX_F16_SPEC_THREAD_BITS 13
+#define VKGEN_SOFTMAX_BF16_SPEC_THREAD_BITS 13
+#define VKGEN_SOFTMAX_F32_SPEC_THREAD_SHIFTS 14
+#define VKGEN_SOFTMAX_WIDTH_SPEC_THREAD_SHIFTS 14
+#define VKGEN_SOFTMAX_TEXTURE3D_SPEC_THREAD_SHIFTS 14
+#define VKGEN_SOFTMAX_HEIGHT_SPEC_THREAD_SHIFTS 14
+#define VKGEN_SOFTMAX_CHANNELS_SPEC_THREAD_SHIFTS 14
+#define VKGEN_SOFTMAX_F16_SPEC_THREAD_SHIFTS 14
+#define VKGEN_SOFTMAX_BF16_SPEC_THREAD_SHIFTS 14
+#define VKGEN_SOFTMAX_F32_SPEC_PACK_COUNTS 15
+#define VKGEN_SOFTMAX_WIDTH_SPEC_PACK_COUNTS 15
+#define VKGEN_SOFTMAX_TEXTURE3D_SPEC_PACK_COUNTS 15
+#define VKGEN_SOFTMAX_HEIGHT_SPEC_PACK_COUNTS 15
+#define VKGEN_SOFTMAX_CHANNELS_SPEC_PACK_COUNTS 15
+#define VKGEN_SOFTMAX_F16_SPEC_PACK_COUNTS 15
+#define VKGEN_SOFTMAX_BF16_SPEC_PACK_COUNTS 15
+#define VKGEN_SOFTMAX_F32_SPEC_OUT_DIMS 16
+#define VKGEN_SOFTMAX_WIDTH_SPEC_OUT_DIMS 16
+#define VKGEN_SOFTMAX_TEXTURE3D_SPEC_OUT_DIMS 16
+#define VKGEN_SOFTMAX_HEIGHT_SPEC_OUT_DIMS 16
+#define VKGEN_SOFTMAX_CHANNELS_SPEC_OUT_DIMS 16
+#define VKGEN_SOFTMAX_F16_SPEC_OUT_DIMS 16
+#define VKGEN_SOFTMAX_BF16_SPEC_OUT_DIMS 16
+#define VKGEN_SOFTMAX_F32_SPEC_LANE_GAP 17
+#define VKGEN_SOFTMAX_WIDTH_SPEC_LANE_GAP 17
+#define VKGEN_SOFTMAX_TEXTURE3D_SPEC_LANE_GAP 17
+#define VKGEN_SOFTMAX_HEIGHT_SPEC_LANE_GAP 17
+#define VKGEN_SOFTMAX_CHANNELS_SPEC_LANE_GAP 17
+#define VKGEN_SOFTMAX_F16_SPEC_LANE_GAP 17
+#define VKGEN_SOFTMAX_BF16_SPEC_LANE_GAP 17
+#define VKGEN_SOFTMAX_F32_SPEC_RESULT_CELLS 18
+#define VKGEN_SOFTMAX_WIDTH_SPEC_RESULT_CELLS 18
+#define VKGEN_SOFTMAX_TEXTURE3D_SPEC_RESULT_CELLS 18
+#define VKGEN_SOFTMAX_HEIGHT_SPEC_RESULT_CELLS 18
+#define VKGEN_SOFTMAX_CHANNELS_SPEC_RESULT_CELLS 18
+#define VKGEN_SOFTMAX_F16_SPEC_RESULT_CELLS 18
+#define VKGEN_SOFTMAX_BF16_SPEC_RESULT_CELLS 18
+
+typedef vkgen_softmax_buffer_push
+  vkgen_softmax_f32_buffer_push, vkgen_softmax_f16_buffer_push, vkgen_softmax_bf16_buffer_push;
+
+#define VKGEN_SOFTMAX_F32_SPEC_RANK 11
+#define VKGEN_SOFTMAX_BUFFER_SPEC_RANK 11
+#define VKGEN_SOFTMAX_F16_SPEC_RANK 11
+#define VKGEN_SOFTMAX_BF16_SPEC_RANK 11
+#define VKGEN_SOFTMAX_F32_SPEC_REDUCED_RANK 12
+#define VKGEN_SOFTMAX_BUFFER_SPEC_REDUCED_RANK 12
+#define VKGEN_SOFTMAX_F16_SPEC_REDUCED_RANK 12
+#define VKGEN_SOFTMAX_BF16_SPEC_REDUCED_RANK 12
+#define VKGEN_SOFTMAX_F32_SPEC_LEADER 13
+#define VKGEN_SOFTMAX_BUFFER_SPEC_LEADER 13
+#define VKGEN_SOFTMAX_F16_SPEC_LEADER 13
+#define VKGEN_SOFTMAX_BF16_SPEC_LEADER 13
+#define VKGEN_SOFTMAX_F32_SPEC_LANES 14
+#define VKGEN_SOFTMAX_BUFFER_SPEC_LANES 14
+#define VKGEN_SOFTMAX_F16_SPEC_LANES 14
+#define VKGEN_SOFTMAX_BF16_SPEC_LANES 14
+#define VKGEN_SOFTMAX_F32_SPEC_ACCESSES 15
+#define VKGEN_SOFTMAX_BUFFER_SPEC_ACCESSES 15
+#define VKGEN_SOFTMAX_F16_SPEC_ACCESSES 15
+#define VKGEN_SOFTMAX_BF16_SPEC_ACCESSES 15
+#define VKGEN_SOFTMAX_F32_SPEC_RAGGED 16
+#define VKGEN_SOFTMAX_BUFFER_SPEC_RAGGED 16
+#define VKGEN_SOFTMAX_F16_SPEC_RAGGED 16
+#define VKGEN_SOFTMAX_BF16_SPEC_RAGGED 16
+#define VKGEN_SOFTMAX_F32_SPEC_NEIGHBOURS 17
+#define VKGEN_SOFTMAX_BUFFER_SPEC_NEIGHBOURS 17
+#define VKGEN_SOFTMAX_F16_SPEC_NEIGHBOURS 17
+#define VKGEN_SOFTMAX_BF16_SPEC_NEIGHBOURS 17
+#define VKGEN_SOFTMAX_F32_SPEC_SURE_ITEMS 18
+#define VKGEN_SOFTMAX_BUFFER_SPEC_SURE_ITEMS 18
+#define VKGEN_SOFTMAX_F16_SPEC_SURE_ITEMS 18
+#define VKGEN_SOFTMAX_BF16_SPEC_SURE_ITEMS 18
+
+typedef vkgen_swiglu_push
+  vkgen_swiglu_f32_push, vkgen_swiglu_width_push,
+  vkgen_swiglu_texture3d_push, vkgen_swiglu_height_push,
+  vkgen_swiglu_channels_push, vkgen_swiglu_f16_push,
+  vkgen_swiglu_bf16_push, vkgen_swiglu_f32_width_texture3d_push,
+  vkgen_swiglu_f32_height_texture3d_push, vkgen_swiglu_f32_channels_texture3d_push,
+  vkgen_swiglu_f16_width_texture3d_push, vkgen_swiglu_f16_height_texture3d_push,
+  vkgen_swiglu_f16_channels_texture3d_push, vkgen_swiglu_bf16_width_texture3d_push,
+  vkgen_swiglu_bf16_height_texture3d_push, vkgen_swiglu_bf16_channels_texture3d_push;
+
+#define VKGEN_SWIGLU_F32_SPEC_ITEMS 3
+#define VKGEN_SWIGLU_WIDTH_SPEC_ITEMS 3
+#define VKGEN_SWIGLU_TEXTURE3D_SPEC_ITEMS 3
+#define VKGEN_SWIGLU_HEIGHT_SPEC_ITEMS 3
+#define VKGEN_SWIGLU_CHANNELS_SPEC_ITEMS 3
+#define VKGEN_SWIGLU_F16_SPEC_ITEMS 3
+#define VKGEN_SWIGLU_BF16_SPEC_ITEMS 3
+#define VKGEN_SWIGLU_F32_SPEC_ITEM_DIM 4
+#define VKGEN_SWIGLU_WIDTH_SPEC_ITEM_DIM 4
+#define VKGEN_SWIGLU_TEXTURE3D_SPEC_ITEM_DIM 4
+#define VKGEN_SWIGLU_HEIGHT_SPEC_ITEM_DIM 4
+#define VKGEN_SWIGLU_CHANNELS_SPEC_ITEM_DIM 4
+#define VKGEN_SWIGLU_F16_SPEC_ITEM_DIM 4
+#define VKGEN_SWIGLU_BF16_SPEC_ITEM_DIM 4
+
+typedef vkgen_swiglu_buffer_push
+  vkgen_swiglu_f32_buffer_push, vkgen_swiglu_f16_buffer_push, vkgen_swiglu_bf16_buffer_push;
+
+#define VKGEN_SWIGLU_F32_SPEC_STRATEGY 3
+#define VKGEN_SWIGLU_BUFFER_SPEC_STRATEGY 3
+#define VKGEN_SWIGLU_F16_SPEC_STRATEGY 3
+#define VKGEN_SWIGLU_BF16_SPEC_STRATEGY 3
+#define VKGEN_SWIGLU_F32_SPEC_RANK 4
+#define VKGEN_SWIGLU_BUFFER_SPEC_RANK 4
+#define VKGEN_SWIGLU_F16_SPEC_RANK 4
+#define VKGEN_SWIGLU_BF16_SPEC_RANK 4
+#define VKGEN_SWIGLU_BUFFER_SPEC_ITEMS 5
+#define VKGEN_SWIGLU_F32_SPEC_LANES 6
+#define VKGEN_SWIGLU_BUFFER_SPEC_LANES 6
+#define VKGEN_SWIGLU_F16_SPEC_LANES 6
+#define VKGEN_SWIGLU_BF16_SPEC_LANES 6
+#define VKGEN_SWIGLU_F32_SPEC_ACCESSES 7
+#define VKGEN_SWIGLU_BUFFER_SPEC_ACCESSES 7
+#define VKGEN_SWIGLU_F16_SPEC_ACCESSES 7
+#define VKGEN_SWIGLU_BF16_SPEC_ACCESSES 7
+#define VKGEN_SWIGLU_F32_SPEC_RAGGED 8
+#define VKGEN_SWIGLU_BUFFER_SPEC_RAGGED 8
+#define VKGEN_SWIGLU_F16_SPEC_RAGGED 8
+#define VKGEN_SWIGLU_BF16_SPEC_RAGGED 8
+#define VKGEN_SWIGLU_F32_SPEC_STAGED_INPUTS 9
+#define VKGEN_SWIGLU_BUFFER_SPEC_STAGED_INPUTS 9
+#define VKGEN_SWIGLU_F16_SPEC_STAGED_INPUTS 9
+#define VKGEN_SWIGLU_BF16_SPEC_STAGED_INPUTS 9
+#define VKGEN_SWIGLU_F32_SPEC_TILE_X 10
+#define VKGEN_SWIGLU_BUFFER_SPEC_TILE_X 10
+#define VKGEN_SWIGLU_F16_SPEC_TILE_X 10
+#define VKGEN_SWIGLU_BF16_SPEC_TILE_X 10
+#define VKGEN_SWIGLU_F32_SPEC_TILE_Y 11
+#define VKGEN_SWIGLU_BUFFER_SPEC_TILE_Y 11
+#define VKGEN_SWIGLU_F16_SPEC_TILE_Y 11
+#define VKGEN_SWIGLU_BF16_SPEC_TILE_Y 11
+#define VKGEN_SWIGLU_F32_SPEC_TILE_Z 12
+#define VKGEN_SWIGLU_BUFFER_SPEC_TILE_Z 12
+#define VKGEN_SWIGLU_F16_SPEC_TILE_Z 12
+#define VKGEN_SWIGLU_BF16_SPEC_TILE_Z 12
+#define VKGEN_SWIGLU_F32_SPEC_FIRST_Z_DIM 13
+#define VKGEN_SWIGLU_BUFFER_SPEC_FIRST_Z_DIM 13
+#define VKGEN_SWIGLU_F16_SPEC_FIRST_Z_DIM 13
+#define VKGEN_SWIGLU_BF16_SPEC_FIRST_Z_DIM 13
+#define VKGEN_SWIGLU_F32_SPEC_STAGE_CELLS 14
+#define VKGEN_SWIGLU_BUFFER_SPEC_STAGE_CELLS 14
+#define VKGEN_SWIGLU_F16_SPEC_STAGE_CELLS 14
+#define VKGEN_SWIGLU_BF16_SPEC_STAGE_CELLS 14
+#define VKGEN_SWIGLU_F32_SPEC_Y_LAYERS 15
+#define VKGEN_SWIGLU_BUFFER_SPEC_Y_LAYERS 15
+#define VKGEN_SWIGLU_F16_SPEC_Y_LAYERS 15
+#define VKGEN_SWIGLU_BF16_SPEC_Y_LAYERS 15
+
 typedef vkgen_unary_push
   vkgen_unary_rsqrt_push, vkgen_unary_f32_push,
   vkgen_unary_width_push, vkgen_unary_texture3d_push,
@@ -4223,7 +10318,9 @@ typedef vkgen_unary_push
   vkgen_unary_abs_push, vkgen_unary_neg_push,
   vkgen_unary_relu_push, vkgen_unary_sigmoid_push,
   vkgen_unary_tanh_push, vkgen_unary_gelu_push,
-  vkgen_unary_silu_push, vkgen_unary_rsqrt_f32_width_texture3d_push,
+  vkgen_unary_silu_push, vkgen_unary_log_push,
+  vkgen_unary_sin_push, vkgen_unary_cos_push,
+  vkgen_unary_hardswish_push, vkgen_unary_rsqrt_f32_width_texture3d_push,
   vkgen_unary_rsqrt_f32_height_texture3d_push, vkgen_unary_rsqrt_f32_channels_texture3d_push,
   vkgen_unary_rsqrt_f16_width_texture3d_push, vkgen_unary_rsqrt_f16_height_texture3d_push,
   vkgen_unary_rsqrt_f16_channels_texture3d_push, vkgen_unary_rsqrt_bf16_width_texture3d_push,
@@ -4268,7 +10365,25 @@ typedef vkgen_unary_push
   vkgen_unary_silu_f32_channels_texture3d_push, vkgen_unary_silu_f16_width_texture3d_push,
   vkgen_unary_silu_f16_height_texture3d_push, vkgen_unary_silu_f16_channels_texture3d_push,
   vkgen_unary_silu_bf16_width_texture3d_push, vkgen_unary_silu_bf16_height_texture3d_push,
-  vkgen_unary_silu_bf16_channels_texture3d_push;
+  vkgen_unary_silu_bf16_channels_texture3d_push, vkgen_unary_log_f32_width_texture3d_push,
+  vkgen_unary_log_f32_height_texture3d_push, vkgen_unary_log_f32_channels_texture3d_push,
+  vkgen_unary_log_f16_width_texture3d_push, vkgen_unary_log_f16_height_texture3d_push,
+  vkgen_unary_log_f16_channels_texture3d_push, vkgen_unary_log_bf16_width_texture3d_push,
+  vkgen_unary_log_bf16_height_texture3d_push, vkgen_unary_log_bf16_channels_texture3d_push,
+  vkgen_unary_sin_f32_width_texture3d_push, vkgen_unary_sin_f32_height_texture3d_push,
+  vkgen_unary_sin_f32_channels_texture3d_push, vkgen_unary_sin_f16_width_texture3d_push,
+  vkgen_unary_sin_f16_height_texture3d_push, vkgen_unary_sin_f16_channels_texture3d_push,
+  vkgen_unary_sin_bf16_width_texture3d_push, vkgen_unary_sin_bf16_height_texture3d_push,
+  vkgen_unary_sin_bf16_channels_texture3d_push, vkgen_unary_cos_f32_width_texture3d_push,
+  vkgen_unary_cos_f32_height_texture3d_push, vkgen_unary_cos_f32_channels_texture3d_push,
+  vkgen_unary_cos_f16_width_texture3d_push, vkgen_unary_cos_f16_height_texture3d_push,
+  vkgen_unary_cos_f16_channels_texture3d_push, vkgen_unary_cos_bf16_width_texture3d_push,
+  vkgen_unary_cos_bf16_height_texture3d_push, vkgen_unary_cos_bf16_channels_texture3d_push,
+  vkgen_unary_hardswish_f32_width_texture3d_push, vkgen_unary_hardswish_f32_height_texture3d_push,
+  vkgen_unary_hardswish_f32_channels_texture3d_push, vkgen_unary_hardswish_f16_width_texture3d_push,
+  vkgen_unary_hardswish_f16_height_texture3d_push, vkgen_unary_hardswish_f16_channels_texture3d_push,
+  vkgen_unary_hardswish_bf16_width_texture3d_push, vkgen_unary_hardswish_bf16_height_texture3d_push,
+  vkgen_unary_hardswish_bf16_channels_texture3d_push;
 
 #define VKGEN_UNARY_RSQRT_SPEC_ITEMS 3
 #define VKGEN_UNARY_F32_SPEC_ITEMS 3
@@ -4287,6 +10402,10 @@ typedef vkgen_unary_push
 #define VKGEN_UNARY_TANH_SPEC_ITEMS 3
 #define VKGEN_UNARY_GELU_SPEC_ITEMS 3
 #define VKGEN_UNARY_SILU_SPEC_ITEMS 3
+#define VKGEN_UNARY_LOG_SPEC_ITEMS 3
+#define VKGEN_UNARY_SIN_SPEC_ITEMS 3
+#define VKGEN_UNARY_COS_SPEC_ITEMS 3
+#define VKGEN_UNARY_HARDSWISH_SPEC_ITEMS 3
 #define VKGEN_UNARY_RSQRT_SPEC_ITEM_DIM 4
 #define VKGEN_UNARY_F32_SPEC_ITEM_DIM 4
 #define VKGEN_UNARY_WIDTH_SPEC_ITEM_DIM 4
@@ -4304,6 +10423,10 @@ typedef vkgen_unary_push
 #define VKGEN_UNARY_TANH_SPEC_ITEM_DIM 4
 #define VKGEN_UNARY_GELU_SPEC_ITEM_DIM 4
 #define VKGEN_UNARY_SILU_SPEC_ITEM_DIM 4
+#define VKGEN_UNARY_LOG_SPEC_ITEM_DIM 4
+#define VKGEN_UNARY_SIN_SPEC_ITEM_DIM 4
+#define VKGEN_UNARY_COS_SPEC_ITEM_DIM 4
+#define VKGEN_UNARY_HARDSWISH_SPEC_ITEM_DIM 4
 
 typedef vkgen_unary_buffer_push
   vkgen_unary_rsqrt_f32_buffer_push, vkgen_unary_rsqrt_f16_buffer_push,
@@ -4320,7 +10443,13 @@ typedef vkgen_unary_buffer_push
   vkgen_unary_tanh_f16_buffer_push, vkgen_unary_tanh_bf16_buffer_push,
   vkgen_unary_gelu_f32_buffer_push, vkgen_unary_gelu_f16_buffer_push,
   vkgen_unary_gelu_bf16_buffer_push, vkgen_unary_silu_f32_buffer_push,
-  vkgen_unary_silu_f16_buffer_push, vkgen_unary_silu_bf16_buffer_push;
+  vkgen_unary_silu_f16_buffer_push, vkgen_unary_silu_bf16_buffer_push,
+  vkgen_unary_log_f32_buffer_push, vkgen_unary_log_f16_buffer_push,
+  vkgen_unary_log_bf16_buffer_push, vkgen_unary_sin_f32_buffer_push,
+  vkgen_unary_sin_f16_buffer_push, vkgen_unary_sin_bf16_buffer_push,
+  vkgen_unary_cos_f32_buffer_push, vkgen_unary_cos_f16_buffer_push,
+  vkgen_unary_cos_bf16_buffer_push, vkgen_unary_hardswish_f32_buffer_push,
+  vkgen_unary_hardswish_f16_buffer_push, vkgen_unary_hardswish_bf16_buffer_push;
 
 #define VKGEN_UNARY_RSQRT_SPEC_STRATEGY 3
 #define VKGEN_UNARY_F32_SPEC_STRATEGY 3
@@ -4336,6 +10465,10 @@ typedef vkgen_unary_buffer_push
 #define VKGEN_UNARY_TANH_SPEC_STRATEGY 3
 #define VKGEN_UNARY_GELU_SPEC_STRATEGY 3
 #define VKGEN_UNARY_SILU_SPEC_STRATEGY 3
+#define VKGEN_UNARY_LOG_SPEC_STRATEGY 3
+#define VKGEN_UNARY_SIN_SPEC_STRATEGY 3
+#define VKGEN_UNARY_COS_SPEC_STRATEGY 3
+#define VKGEN_UNARY_HARDSWISH_SPEC_STRATEGY 3
 #define VKGEN_UNARY_RSQRT_SPEC_RANK 4
 #define VKGEN_UNARY_F32_SPEC_RANK 4
 #define VKGEN_UNARY_BUFFER_SPEC_RANK 4
@@ -4350,6 +10483,10 @@ typedef vkgen_unary_buffer_push
 #define VKGEN_UNARY_TANH_SPEC_RANK 4
 #define VKGEN_UNARY_GELU_SPEC_RANK 4
 #define VKGEN_UNARY_SILU_SPEC_RANK 4
+#define VKGEN_UNARY_LOG_SPEC_RANK 4
+#define VKGEN_UNARY_SIN_SPEC_RANK 4
+#define VKGEN_UNARY_COS_SPEC_RANK 4
+#define VKGEN_UNARY_HARDSWISH_SPEC_RANK 4
 #define VKGEN_UNARY_BUFFER_SPEC_ITEMS 5
 #define VKGEN_UNARY_RSQRT_SPEC_LANES 6
 #define VKGEN_UNARY_F32_SPEC_LANES 6
@@ -4365,6 +10502,10 @@ typedef vkgen_unary_buffer_push
 #define VKGEN_UNARY_TANH_SPEC_LANES 6
 #define VKGEN_UNARY_GELU_SPEC_LANES 6
 #define VKGEN_UNARY_SILU_SPEC_LANES 6
+#define VKGEN_UNARY_LOG_SPEC_LANES 6
+#define VKGEN_UNARY_SIN_SPEC_LANES 6
+#define VKGEN_UNARY_COS_SPEC_LANES 6
+#define VKGEN_UNARY_HARDSWISH_SPEC_LANES 6
 #define VKGEN_UNARY_RSQRT_SPEC_ACCESSES 7
 #define VKGEN_UNARY_F32_SPEC_ACCESSES 7
 #define VKGEN_UNARY_BUFFER_SPEC_ACCESSES 7
@@ -4379,6 +10520,10 @@ typedef vkgen_unary_buffer_push
 #define VKGEN_UNARY_TANH_SPEC_ACCESSES 7
 #define VKGEN_UNARY_GELU_SPEC_ACCESSES 7
 #define VKGEN_UNARY_SILU_SPEC_ACCESSES 7
+#define VKGEN_UNARY_LOG_SPEC_ACCESSES 7
+#define VKGEN_UNARY_SIN_SPEC_ACCESSES 7
+#define VKGEN_UNARY_COS_SPEC_ACCESSES 7
+#define VKGEN_UNARY_HARDSWISH_SPEC_ACCESSES 7
 #define VKGEN_UNARY_RSQRT_SPEC_RAGGED 8
 #define VKGEN_UNARY_F32_SPEC_RAGGED 8
 #define VKGEN_UNARY_BUFFER_SPEC_RAGGED 8
@@ -4393,6 +10538,10 @@ typedef vkgen_unary_buffer_push
 #define VKGEN_UNARY_TANH_SPEC_RAGGED 8
 #define VKGEN_UNARY_GELU_SPEC_RAGGED 8
 #define VKGEN_UNARY_SILU_SPEC_RAGGED 8
+#define VKGEN_UNARY_LOG_SPEC_RAGGED 8
+#define VKGEN_UNARY_SIN_SPEC_RAGGED 8
+#define VKGEN_UNARY_COS_SPEC_RAGGED 8
+#define VKGEN_UNARY_HARDSWISH_SPEC_RAGGED 8
 #define VKGEN_UNARY_RSQRT_SPEC_STAGED_INPUTS 9
 #define VKGEN_UNARY_F32_SPEC_STAGED_INPUTS 9
 #define VKGEN_UNARY_BUFFER_SPEC_STAGED_INPUTS 9
@@ -4407,6 +10556,10 @@ typedef vkgen_unary_buffer_push
 #define VKGEN_UNARY_TANH_SPEC_STAGED_INPUTS 9
 #define VKGEN_UNARY_GELU_SPEC_STAGED_INPUTS 9
 #define VKGEN_UNARY_SILU_SPEC_STAGED_INPUTS 9
+#define VKGEN_UNARY_LOG_SPEC_STAGED_INPUTS 9
+#define VKGEN_UNARY_SIN_SPEC_STAGED_INPUTS 9
+#define VKGEN_UNARY_COS_SPEC_STAGED_INPUTS 9
+#define VKGEN_UNARY_HARDSWISH_SPEC_STAGED_INPUTS 9
 #define VKGEN_UNARY_RSQRT_SPEC_TILE_X 10
 #define VKGEN_UNARY_F32_SPEC_TILE_X 10
 #define VKGEN_UNARY_BUFFER_SPEC_TILE_X 10
@@ -4421,6 +10574,10 @@ typedef vkgen_unary_buffer_push
 #define VKGEN_UNARY_TANH_SPEC_TILE_X 10
 #define VKGEN_UNARY_GELU_SPEC_TILE_X 10
 #define VKGEN_UNARY_SILU_SPEC_TILE_X 10
+#define VKGEN_UNARY_LOG_SPEC_TILE_X 10
+#define VKGEN_UNARY_SIN_SPEC_TILE_X 10
+#define VKGEN_UNARY_COS_SPEC_TILE_X 10
+#define VKGEN_UNARY_HARDSWISH_SPEC_TILE_X 10
 #define VKGEN_UNARY_RSQRT_SPEC_TILE_Y 11
 #define VKGEN_UNARY_F32_SPEC_TILE_Y 11
 #define VKGEN_UNARY_BUFFER_SPEC_TILE_Y 11
@@ -4435,6 +10592,10 @@ typedef vkgen_unary_buffer_push
 #define VKGEN_UNARY_TANH_SPEC_TILE_Y 11
 #define VKGEN_UNARY_GELU_SPEC_TILE_Y 11
 #define VKGEN_UNARY_SILU_SPEC_TILE_Y 11
+#define VKGEN_UNARY_LOG_SPEC_TILE_Y 11
+#define VKGEN_UNARY_SIN_SPEC_TILE_Y 11
+#define VKGEN_UNARY_COS_SPEC_TILE_Y 11
+#define VKGEN_UNARY_HARDSWISH_SPEC_TILE_Y 11
 #define VKGEN_UNARY_RSQRT_SPEC_TILE_Z 12
 #define VKGEN_UNARY_F32_SPEC_TILE_Z 12
 #define VKGEN_UNARY_BUFFER_SPEC_TILE_Z 12
@@ -4449,6 +10610,10 @@ typedef vkgen_unary_buffer_push
 #define VKGEN_UNARY_TANH_SPEC_TILE_Z 12
 #define VKGEN_UNARY_GELU_SPEC_TILE_Z 12
 #define VKGEN_UNARY_SILU_SPEC_TILE_Z 12
+#define VKGEN_UNARY_LOG_SPEC_TILE_Z 12
+#define VKGEN_UNARY_SIN_SPEC_TILE_Z 12
+#define VKGEN_UNARY_COS_SPEC_TILE_Z 12
+#define VKGEN_UNARY_HARDSWISH_SPEC_TILE_Z 12
 #define VKGEN_UNARY_RSQRT_SPEC_FIRST_Z_DIM 13
 #define VKGEN_UNARY_F32_SPEC_FIRST_Z_DIM 13
 #define VKGEN_UNARY_BUFFER_SPEC_FIRST_Z_DIM 13
@@ -4463,6 +10628,10 @@ typedef vkgen_unary_buffer_push
 #define VKGEN_UNARY_TANH_SPEC_FIRST_Z_DIM 13
 #define VKGEN_UNARY_GELU_SPEC_FIRST_Z_DIM 13
 #define VKGEN_UNARY_SILU_SPEC_FIRST_Z_DIM 13
+#define VKGEN_UNARY_LOG_SPEC_FIRST_Z_DIM 13
+#define VKGEN_UNARY_SIN_SPEC_FIRST_Z_DIM 13
+#define VKGEN_UNARY_COS_SPEC_FIRST_Z_DIM 13
+#define VKGEN_UNARY_HARDSWISH_SPEC_FIRST_Z_DIM 13
 #define VKGEN_UNARY_RSQRT_SPEC_STAGE_CELLS 14
 #define VKGEN_UNARY_F32_SPEC_STAGE_CELLS 14
 #define VKGEN_UNARY_BUFFER_SPEC_STAGE_CELLS 14
@@ -4477,6 +10646,10 @@ typedef vkgen_unary_buffer_push
 #define VKGEN_UNARY_TANH_SPEC_STAGE_CELLS 14
 #define VKGEN_UNARY_GELU_SPEC_STAGE_CELLS 14
 #define VKGEN_UNARY_SILU_SPEC_STAGE_CELLS 14
+#define VKGEN_UNARY_LOG_SPEC_STAGE_CELLS 14
+#define VKGEN_UNARY_SIN_SPEC_STAGE_CELLS 14
+#define VKGEN_UNARY_COS_SPEC_STAGE_CELLS 14
+#define VKGEN_UNARY_HARDSWISH_SPEC_STAGE_CELLS 14
 #define VKGEN_UNARY_RSQRT_SPEC_Y_LAYERS 15
 #define VKGEN_UNARY_F32_SPEC_Y_LAYERS 15
 #define VKGEN_UNARY_BUFFER_SPEC_Y_LAYERS 15
@@ -4491,6 +10664,302 @@ typedef vkgen_unary_buffer_push
 #define VKGEN_UNARY_TANH_SPEC_Y_LAYERS 15
 #define VKGEN_UNARY_GELU_SPEC_Y_LAYERS 15
 #define VKGEN_UNARY_SILU_SPEC_Y_LAYERS 15
+#define VKGEN_UNARY_LOG_SPEC_Y_LAYERS 15
+#define VKGEN_UNARY_SIN_SPEC_Y_LAYERS 15
+#define VKGEN_UNARY_COS_SPEC_Y_LAYERS 15
+#define VKGEN_UNARY_HARDSWISH_SPEC_Y_LAYERS 15
+
+typedef vkgen_var_push
+  vkgen_var_f32_push, vkgen_var_width_push,
+  vkgen_var_texture3d_push, vkgen_var_height_push,
+  vkgen_var_channels_push, vkgen_var_f16_push,
+  vkgen_var_bf16_push, vkgen_var_f32_width_texture3d_push,
+  vkgen_var_f32_height_texture3d_push, vkgen_var_f32_channels_texture3d_push,
+  vkgen_var_f16_width_texture3d_push, vkgen_var_f16_height_texture3d_push,
+  vkgen_var_f16_channels_texture3d_push, vkgen_var_bf16_width_texture3d_push,
+  vkgen_var_bf16_height_texture3d_push, vkgen_var_bf16_channels_texture3d_push;
+
+#define VKGEN_VAR_F32_SPEC_PASS 3
+#define VKGEN_VAR_WIDTH_SPEC_PASS 3
+#define VKGEN_VAR_TEXTURE3D_SPEC_PASS 3
+#define VKGEN_VAR_BUFFER_SPEC_PASS 3
+#define VKGEN_VAR_HEIGHT_SPEC_PASS 3
+#define VKGEN_VAR_CHANNELS_SPEC_PASS 3
+#define VKGEN_VAR_F16_SPEC_PASS 3
+#define VKGEN_VAR_BF16_SPEC_PASS 3
+#define VKGEN_VAR_F32_SPEC_RESIDENT 4
+#define VKGEN_VAR_WIDTH_SPEC_RESIDENT 4
+#define VKGEN_VAR_TEXTURE3D_SPEC_RESIDENT 4
+#define VKGEN_VAR_BUFFER_SPEC_RESIDENT 4
+#define VKGEN_VAR_HEIGHT_SPEC_RESIDENT 4
+#define VKGEN_VAR_CHANNELS_SPEC_RESIDENT 4
+#define VKGEN_VAR_F16_SPEC_RESIDENT 4
+#define VKGEN_VAR_BF16_SPEC_RESIDENT 4
+#define VKGEN_VAR_F32_SPEC_KEPT_LANES 5
+#define VKGEN_VAR_WIDTH_SPEC_KEPT_LANES 5
+#define VKGEN_VAR_TEXTURE3D_SPEC_KEPT_LANES 5
+#define VKGEN_VAR_BUFFER_SPEC_KEPT_LANES 5
+#define VKGEN_VAR_HEIGHT_SPEC_KEPT_LANES 5
+#define VKGEN_VAR_CHANNELS_SPEC_KEPT_LANES 5
+#define VKGEN_VAR_F16_SPEC_KEPT_LANES 5
+#define VKGEN_VAR_BF16_SPEC_KEPT_LANES 5
+#define VKGEN_VAR_F32_SPEC_TEAMS 6
+#define VKGEN_VAR_WIDTH_SPEC_TEAMS 6
+#define VKGEN_VAR_TEXTURE3D_SPEC_TEAMS 6
+#define VKGEN_VAR_BUFFER_SPEC_TEAMS 6
+#define VKGEN_VAR_HEIGHT_SPEC_TEAMS 6
+#define VKGEN_VAR_CHANNELS_SPEC_TEAMS 6
+#define VKGEN_VAR_F16_SPEC_TEAMS 6
+#define VKGEN_VAR_BF16_SPEC_TEAMS 6
+#define VKGEN_VAR_F32_SPEC_WORKERS 7
+#define VKGEN_VAR_WIDTH_SPEC_WORKERS 7
+#define VKGEN_VAR_TEXTURE3D_SPEC_WORKERS 7
+#define VKGEN_VAR_BUFFER_SPEC_WORKERS 7
+#define VKGEN_VAR_HEIGHT_SPEC_WORKERS 7
+#define VKGEN_VAR_CHANNELS_SPEC_WORKERS 7
+#define VKGEN_VAR_F16_SPEC_WORKERS 7
+#define VKGEN_VAR_BF16_SPEC_WORKERS 7
+#define VKGEN_VAR_F32_SPEC_SLOTS 8
+#define VKGEN_VAR_WIDTH_SPEC_SLOTS 8
+#define VKGEN_VAR_TEXTURE3D_SPEC_SLOTS 8
+#define VKGEN_VAR_BUFFER_SPEC_SLOTS 8
+#define VKGEN_VAR_HEIGHT_SPEC_SLOTS 8
+#define VKGEN_VAR_CHANNELS_SPEC_SLOTS 8
+#define VKGEN_VAR_F16_SPEC_SLOTS 8
+#define VKGEN_VAR_BF16_SPEC_SLOTS 8
+#define VKGEN_VAR_F32_SPEC_ITEMS 9
+#define VKGEN_VAR_WIDTH_SPEC_ITEMS 9
+#define VKGEN_VAR_TEXTURE3D_SPEC_ITEMS 9
+#define VKGEN_VAR_BUFFER_SPEC_ITEMS 9
+#define VKGEN_VAR_HEIGHT_SPEC_ITEMS 9
+#define VKGEN_VAR_CHANNELS_SPEC_ITEMS 9
+#define VKGEN_VAR_F16_SPEC_ITEMS 9
+#define VKGEN_VAR_BF16_SPEC_ITEMS 9
+#define VKGEN_VAR_F32_SPEC_CELLS 10
+#define VKGEN_VAR_WIDTH_SPEC_CELLS 10
+#define VKGEN_VAR_TEXTURE3D_SPEC_CELLS 10
+#define VKGEN_VAR_BUFFER_SPEC_CELLS 10
+#define VKGEN_VAR_HEIGHT_SPEC_CELLS 10
+#define VKGEN_VAR_CHANNELS_SPEC_CELLS 10
+#define VKGEN_VAR_F16_SPEC_CELLS 10
+#define VKGEN_VAR_BF16_SPEC_CELLS 10
+#define VKGEN_VAR_F32_SPEC_REDUCED_DIMS 11
+#define VKGEN_VAR_WIDTH_SPEC_REDUCED_DIMS 11
+#define VKGEN_VAR_TEXTURE3D_SPEC_REDUCED_DIMS 11
+#define VKGEN_VAR_HEIGHT_SPEC_REDUCED_DIMS 11
+#define VKGEN_VAR_CHANNELS_SPEC_REDUCED_DIMS 11
+#define VKGEN_VAR_F16_SPEC_REDUCED_DIMS 11
+#define VKGEN_VAR_BF16_SPEC_REDUCED_DIMS 11
+#define VKGEN_VAR_F32_SPEC_RAGGED_DIMS 12
+#define VKGEN_VAR_WIDTH_SPEC_RAGGED_DIMS 12
+#define VKGEN_VAR_TEXTURE3D_SPEC_RAGGED_DIMS 12
+#define VKGEN_VAR_HEIGHT_SPEC_RAGGED_DIMS 12
+#define VKGEN_VAR_CHANNELS_SPEC_RAGGED_DIMS 12
+#define VKGEN_VAR_F16_SPEC_RAGGED_DIMS 12
+#define VKGEN_VAR_BF16_SPEC_RAGGED_DIMS 12
+#define VKGEN_VAR_F32_SPEC_THREAD_BITS 13
+#define VKGEN_VAR_WIDTH_SPEC_THREAD_BITS 13
+#define VKGEN_VAR_TEXTURE3D_SPEC_THREAD_BITS 13
+#define VKGEN_VAR_HEIGHT_SPEC_THREAD_BITS 13
+#define VKGEN_VAR_CHANNELS_SPEC_THREAD_BITS 13
+#define VKGEN_VAR_F16_SPEC_THREAD_BITS 13
+#define VKGEN_VAR_BF16_SPEC_THREAD_BITS 13
+#define VKGEN_VAR_F32_SPEC_THREAD_SHIFTS 14
+#define VKGEN_VAR_WIDTH_SPEC_THREAD_SHIFTS 14
+#define VKGEN_VAR_TEXTURE3D_SPEC_THREAD_SHIFTS 14
+#define VKGEN_VAR_HEIGHT_SPEC_THREAD_SHIFTS 14
+#define VKGEN_VAR_CHANNELS_SPEC_THREAD_SHIFTS 14
+#define VKGEN_VAR_F16_SPEC_THREAD_SHIFTS 14
+#define VKGEN_VAR_BF16_SPEC_THREAD_SHIFTS 14
+#define VKGEN_VAR_F32_SPEC_PACK_COUNTS 15
+#define VKGEN_VAR_WIDTH_SPEC_PACK_COUNTS 15
+#define VKGEN_VAR_TEXTURE3D_SPEC_PACK_COUNTS 15
+#define VKGEN_VAR_HEIGHT_SPEC_PACK_COUNTS 15
+#define VKGEN_VAR_CHANNELS_SPEC_PACK_COUNTS 15
+#define VKGEN_VAR_F16_SPEC_PACK_COUNTS 15
+#define VKGEN_VAR_BF16_SPEC_PACK_COUNTS 15
+#define VKGEN_VAR_F32_SPEC_OUT_DIMS 16
+#define VKGEN_VAR_WIDTH_SPEC_OUT_DIMS 16
+#define VKGEN_VAR_TEXTURE3D_SPEC_OUT_DIMS 16
+#define VKGEN_VAR_HEIGHT_SPEC_OUT_DIMS 16
+#define VKGEN_VAR_CHANNELS_SPEC_OUT_DIMS 16
+#define VKGEN_VAR_F16_SPEC_OUT_DIMS 16
+#define VKGEN_VAR_BF16_SPEC_OUT_DIMS 16
+#define VKGEN_VAR_F32_SPEC_LANE_GAP 17
+#define VKGEN_VAR_WIDTH_SPEC_LANE_GAP 17
+#define VKGEN_VAR_TEXTURE3D_SPEC_LANE_GAP 17
+#define VKGEN_VAR_HEIGHT_SPEC_LANE_GAP 17
+#define VKGEN_VAR_CHANNELS_SPEC_LANE_GAP 17
+#define VKGEN_VAR_F16_SPEC_LANE_GAP 17
+#define VKGEN_VAR_BF16_SPEC_LANE_GAP 17
+#define VKGEN_VAR_F32_SPEC_RESULT_CELLS 18
+#define VKGEN_VAR_WIDTH_SPEC_RESULT_CELLS 18
+#define VKGEN_VAR_TEXTURE3D_SPEC_RESULT_CELLS 18
+#define VKGEN_VAR_HEIGHT_SPEC_RESULT_CELLS 18
+#define VKGEN_VAR_CHANNELS_SPEC_RESULT_CELLS 18
+#define VKGEN_VAR_F16_SPEC_RESULT_CELLS 18
+#define VKGEN_VAR_BF16_SPEC_RESULT_CELLS 18
+
+typedef vkgen_var_buffer_push
+  vkgen_var_f32_buffer_push, vkgen_var_f16_buffer_push, vkgen_var_bf16_buffer_push;
+
+#define VKGEN_VAR_F32_SPEC_RANK 11
+#define VKGEN_VAR_BUFFER_SPEC_RANK 11
+#define VKGEN_VAR_F16_SPEC_RANK 11
+#define VKGEN_VAR_BF16_SPEC_RANK 11
+#define VKGEN_VAR_F32_SPEC_REDUCED_RANK 12
+#define VKGEN_VAR_BUFFER_SPEC_REDUCED_RANK 12
+#define VKGEN_VAR_F16_SPEC_REDUCED_RANK 12
+#define VKGEN_VAR_BF16_SPEC_REDUCED_RANK 12
+#define VKGEN_VAR_F32_SPEC_LEADER 13
+#define VKGEN_VAR_BUFFER_SPEC_LEADER 13
+#define VKGEN_VAR_F16_SPEC_LEADER 13
+#define VKGEN_VAR_BF16_SPEC_LEADER 13
+#define VKGEN_VAR_F32_SPEC_LANES 14
+#define VKGEN_VAR_BUFFER_SPEC_LANES 14
+#define VKGEN_VAR_F16_SPEC_LANES 14
+#define VKGEN_VAR_BF16_SPEC_LANES 14
+#define VKGEN_VAR_F32_SPEC_ACCESSES 15
+#define VKGEN_VAR_BUFFER_SPEC_ACCESSES 15
+#define VKGEN_VAR_F16_SPEC_ACCESSES 15
+#define VKGEN_VAR_BF16_SPEC_ACCESSES 15
+#define VKGEN_VAR_F32_SPEC_RAGGED 16
+#define VKGEN_VAR_BUFFER_SPEC_RAGGED 16
+#define VKGEN_VAR_F16_SPEC_RAGGED 16
+#define VKGEN_VAR_BF16_SPEC_RAGGED 16
+#define VKGEN_VAR_F32_SPEC_NEIGHBOURS 17
+#define VKGEN_VAR_BUFFER_SPEC_NEIGHBOURS 17
+#define VKGEN_VAR_F16_SPEC_NEIGHBOURS 17
+#define VKGEN_VAR_BF16_SPEC_NEIGHBOURS 17
+#define VKGEN_VAR_F32_SPEC_SURE_ITEMS 18
+#define VKGEN_VAR_BUFFER_SPEC_SURE_ITEMS 18
+#define VKGEN_VAR_F16_SPEC_SURE_ITEMS 18
+#define VKGEN_VAR_BF16_SPEC_SURE_ITEMS 18
+
+typedef vkgen_where_push
+  vkgen_where_f32_push, vkgen_where_width_push,
+  vkgen_where_texture3d_push, vkgen_where_height_push,
+  vkgen_where_channels_push, vkgen_where_f16_push,
+  vkgen_where_bf16_push, vkgen_where_i32_push,
+  vkgen_where_f32_width_texture3d_push, vkgen_where_f32_height_texture3d_push,
+  vkgen_where_f32_channels_texture3d_push, vkgen_where_f16_width_texture3d_push,
+  vkgen_where_f16_height_texture3d_push, vkgen_where_f16_channels_texture3d_push,
+  vkgen_where_bf16_width_texture3d_push, vkgen_where_bf16_height_texture3d_push,
+  vkgen_where_bf16_channels_texture3d_push, vkgen_where_i32_width_texture3d_push,
+  vkgen_where_i32_height_texture3d_push, vkgen_where_i32_channels_texture3d_push;
+
+#define VKGEN_WHERE_F32_SPEC_ITEMS 3
+#define VKGEN_WHERE_WIDTH_SPEC_ITEMS 3
+#define VKGEN_WHERE_TEXTURE3D_SPEC_ITEMS 3
+#define VKGEN_WHERE_HEIGHT_SPEC_ITEMS 3
+#define VKGEN_WHERE_CHANNELS_SPEC_ITEMS 3
+#define VKGEN_WHERE_F16_SPEC_ITEMS 3
+#define VKGEN_WHERE_BF16_SPEC_ITEMS 3
+#define VKGEN_WHERE_I32_SPEC_ITEMS 3
+#define VKGEN_WHERE_F32_SPEC_ITEM_DIM 4
+#define VKGEN_WHERE_WIDTH_SPEC_ITEM_DIM 4
+#define VKGEN_WHERE_TEXTURE3D_SPEC_ITEM_DIM 4
+#define VKGEN_WHERE_HEIGHT_SPEC_ITEM_DIM 4
+#define VKGEN_WHERE_CHANNELS_SPEC_ITEM_DIM 4
+#define VKGEN_WHERE_F16_SPEC_ITEM_DIM 4
+#define VKGEN_WHERE_BF16_SPEC_ITEM_DIM 4
+#define VKGEN_WHERE_I32_SPEC_ITEM_DIM 4
+
+typedef vkgen_where_buffer_push
+  vkgen_where_f32_buffer_push, vkgen_where_f16_buffer_push, vkgen_where_bf16_buffer_push,
+  vkgen_where_i32_buffer_push;
+
+#define VKGEN_WHERE_F32_SPEC_STRATEGY 3
+#define VKGEN_WHERE_BUFFER_SPEC_STRATEGY 3
+#define VKGEN_WHERE_F16_SPEC_STRATEGY 3
+#define VKGEN_WHERE_BF16_SPEC_STRATEGY 3
+#define VKGEN_WHERE_I32_SPEC_STRATEGY 3
+#define VKGEN_WHERE_F32_SPEC_RANK 4
+#define VKGEN_WHERE_BUFFER_SPEC_RANK 4
+#define VKGEN_WHERE_F16_SPEC_RANK 4
+#define VKGEN_WHERE_BF16_SPEC_RANK 4
+#define VKGEN_WHERE_I32_SPEC_RANK 4
+#define VKGEN_WHERE_BUFFER_SPEC_ITEMS 5
+#define VKGEN_WHERE_F32_SPEC_LANES 6
+#define VKGEN_WHERE_BUFFER_SPEC_LANES 6
+#define VKGEN_WHERE_F16_SPEC_LANES 6
+#define VKGEN_WHERE_BF16_SPEC_LANES 6
+#define VKGEN_WHERE_I32_SPEC_LANES 6
+#define VKGEN_WHERE_F32_SPEC_ACCESSES 7
+#define VKGEN_WHERE_BUFFER_SPEC_ACCESSES 7
+#define VKGEN_WHERE_F16_SPEC_ACCESSES 7
+#define VKGEN_WHERE_BF16_SPEC_ACCESSES 7
+#define VKGEN_WHERE_I32_SPEC_ACCESSES 7
+#define VKGEN_WHERE_F32_SPEC_RAGGED 8
+#define VKGEN_WHERE_BUFFER_SPEC_RAGGED 8
+#define VKGEN_WHERE_F16_SPEC_RAGGED 8
+#define VKGEN_WHERE_BF16_SPEC_RAGGED 8
+#define VKGEN_WHERE_I32_SPEC_RAGGED 8
+#define VKGEN_WHERE_F32_SPEC_STAGED_INPUTS 9
+#define VKGEN_WHERE_BUFFER_SPEC_STAGED_INPUTS 9
+#define VKGEN_WHERE_F16_SPEC_STAGED_INPUTS 9
+#define VKGEN_WHERE_BF16_SPEC_STAGED_INPUTS 9
+#define VKGEN_WHERE_I32_SPEC_STAGED_INPUTS 9
+#define VKGEN_WHERE_F32_SPEC_TILE_X 10
+#define VKGEN_WHERE_BUFFER_SPEC_TILE_X 10
+#define VKGEN_WHERE_F16_SPEC_TILE_X 10
+#define VKGEN_WHERE_BF16_SPEC_TILE_X 10
+#define VKGEN_WHERE_I32_SPEC_TILE_X 10
+#define VKGEN_WHERE_F32_SPEC_TILE_Y 11
+#define VKGEN_WHERE_BUFFER_SPEC_TILE_Y 11
+#define VKGEN_WHERE_F16_SPEC_TILE_Y 11
+#define VKGEN_WHERE_BF16_SPEC_TILE_Y 11
+#define VKGEN_WHERE_I32_SPEC_TILE_Y 11
+#define VKGEN_WHERE_F32_SPEC_TILE_Z 12
+#define VKGEN_WHERE_BUFFER_SPEC_TILE_Z 12
+#define VKGEN_WHERE_F16_SPEC_TILE_Z 12
+#define VKGEN_WHERE_BF16_SPEC_TILE_Z 12
+#define VKGEN_WHERE_I32_SPEC_TILE_Z 12
+#define VKGEN_WHERE_F32_SPEC_FIRST_Z_DIM 13
+#define VKGEN_WHERE_BUFFER_SPEC_FIRST_Z_DIM 13
+#define VKGEN_WHERE_F16_SPEC_FIRST_Z_DIM 13
+#define VKGEN_WHERE_BF16_SPEC_FIRST_Z_DIM 13
+#define VKGEN_WHERE_I32_SPEC_FIRST_Z_DIM 13
+#define VKGEN_WHERE_F32_SPEC_STAGE_CELLS 14
+#define VKGEN_WHERE_BUFFER_SPEC_STAGE_CELLS 14
+#define VKGEN_WHERE_F16_SPEC_STAGE_CELLS 14
+#define VKGEN_WHERE_BF16_SPEC_STAGE_CELLS 14
+#define VKGEN_WHERE_I32_SPEC_STAGE_CELLS 14
+#define VKGEN_WHERE_F32_SPEC_Y_LAYERS 15
+#define VKGEN_WHERE_BUFFER_SPEC_Y_LAYERS 15
+#define VKGEN_WHERE_F16_SPEC_Y_LAYERS 15
+#define VKGEN_WHERE_BF16_SPEC_Y_LAYERS 15
+#define VKGEN_WHERE_I32_SPEC_Y_LAYERS 15
+#define VKGEN_WHERE_F32_SPEC_SPILLED_0 16
+#define VKGEN_WHERE_BUFFER_SPEC_SPILLED_0 16
+#define VKGEN_WHERE_F16_SPEC_SPILLED_0 16
+#define VKGEN_WHERE_BF16_SPEC_SPILLED_0 16
+#define VKGEN_WHERE_I32_SPEC_SPILLED_0 16
+#define VKGEN_WHERE_F32_SPEC_SPILLED_1 17
+#define VKGEN_WHERE_BUFFER_SPEC_SPILLED_1 17
+#define VKGEN_WHERE_F16_SPEC_SPILLED_1 17
+#define VKGEN_WHERE_BF16_SPEC_SPILLED_1 17
+#define VKGEN_WHERE_I32_SPEC_SPILLED_1 17
+#define VKGEN_WHERE_F32_SPEC_SPILLED_2 18
+#define VKGEN_WHERE_BUFFER_SPEC_SPILLED_2 18
+#define VKGEN_WHERE_F16_SPEC_SPILLED_2 18
+#define VKGEN_WHERE_BF16_SPEC_SPILLED_2 18
+#define VKGEN_WHERE_I32_SPEC_SPILLED_2 18
+#define VKGEN_WHERE_F32_SPEC_SPILLED_3 19
+#define VKGEN_WHERE_BUFFER_SPEC_SPILLED_3 19
+#define VKGEN_WHERE_F16_SPEC_SPILLED_3 19
+#define VKGEN_WHERE_BF16_SPEC_SPILLED_3 19
+#define VKGEN_WHERE_I32_SPEC_SPILLED_3 19
+#define VKGEN_WHERE_F32_SPEC_SPILLED_4 20
+#define VKGEN_WHERE_BUFFER_SPEC_SPILLED_4 20
+#define VKGEN_WHERE_F16_SPEC_SPILLED_4 20
+#define VKGEN_WHERE_BF16_SPEC_SPILLED_4 20
+#define VKGEN_WHERE_I32_SPEC_SPILLED_4 20
+#define VKGEN_WHERE_F32_SPEC_SPILLED_5 21
+#define VKGEN_WHERE_BUFFER_SPEC_SPILLED_5 21
+#define VKGEN_WHERE_F16_SPEC_SPILLED_5 21
+#define VKGEN_WHERE_BF16_SPEC_SPILLED_5 21
+#define VKGEN_WHERE_I32_SPEC_SPILLED_5 21
 
 #ifdef __cplusplus
 }

@@ -8,4 +8,461 @@
 
 #include "vkgen_types.h"
 
+// 4 bytes, one element of t_scratch, for variants such as add_rms_norm_f32_width_texture3d
+typedef struct vkgen_add_rms_norm_t_scratch_element {
+  struct {
+    float sum;
+  } stage_1;
+} vkgen_add_rms_norm_t_scratch_element;
+VKGEN_CHECK_OFFSET(vkgen_add_rms_norm_t_scratch_element, stage_1, 0);
+VKGEN_CHECK_OFFSET(vkgen_add_rms_norm_t_scratch_element, stage_1.sum, 0);
+VKGEN_CHECK_SIZE(vkgen_add_rms_norm_t_scratch_element, 4);
+
+// 8 bytes, one element of t_scratch
+typedef struct vkgen_argmax_t_scratch_element {
+  struct {
+    int32_t result_rank;
+    int32_t result;
+  } stage_1;
+} vkgen_argmax_t_scratch_element;
+VKGEN_CHECK_OFFSET(vkgen_argmax_t_scratch_element, stage_1, 0);
+VKGEN_CHECK_OFFSET(vkgen_argmax_t_scratch_element, stage_1.result_rank, 0);
+VKGEN_CHECK_OFFSET(vkgen_argmax_t_scratch_element, stage_1.result, 4);
+VKGEN_CHECK_SIZE(vkgen_argmax_t_scratch_element, 8);
+
+// 8 bytes, one element of t_scratch
+typedef struct vkgen_argmin_t_scratch_element {
+  struct {
+    int32_t result_rank;
+    int32_t result;
+  } stage_1;
+} vkgen_argmin_t_scratch_element;
+VKGEN_CHECK_OFFSET(vkgen_argmin_t_scratch_element, stage_1, 0);
+VKGEN_CHECK_OFFSET(vkgen_argmin_t_scratch_element, stage_1.result_rank, 0);
+VKGEN_CHECK_OFFSET(vkgen_argmin_t_scratch_element, stage_1.result, 4);
+VKGEN_CHECK_SIZE(vkgen_argmin_t_scratch_element, 8);
+
+// 8 bytes, one element of t_scratch, for op=softmax
+typedef struct vkgen_causal_softmax_t_scratch_element {
+  struct {
+    int32_t amax_scores_rank;
+  } stage_1;
+  struct {
+    float sum_e;
+  } stage_2;
+} vkgen_causal_softmax_t_scratch_element;
+VKGEN_CHECK_OFFSET(vkgen_causal_softmax_t_scratch_element, stage_1, 0);
+VKGEN_CHECK_OFFSET(vkgen_causal_softmax_t_scratch_element, stage_1.amax_scores_rank, 0);
+VKGEN_CHECK_OFFSET(vkgen_causal_softmax_t_scratch_element, stage_2, 4);
+VKGEN_CHECK_OFFSET(vkgen_causal_softmax_t_scratch_element, stage_2.sum_e, 4);
+VKGEN_CHECK_SIZE(vkgen_causal_softmax_t_scratch_element, 8);
+
+// 8 bytes, one element of t_scratch, for op=log_softmax
+typedef struct vkgen_causal_softmax_log_softmax_t_scratch_element {
+  struct {
+    int32_t amax_scores_rank;
+  } stage_1;
+  struct {
+    float sum;
+  } stage_2;
+} vkgen_causal_softmax_log_softmax_t_scratch_element;
+VKGEN_CHECK_OFFSET(vkgen_causal_softmax_log_softmax_t_scratch_element, stage_1, 0);
+VKGEN_CHECK_OFFSET(vkgen_causal_softmax_log_softmax_t_scratch_element, stage_1.amax_scores_rank, 0);
+VKGEN_CHECK_OFFSET(vkgen_causal_softmax_log_softmax_t_scratch_element, stage_2, 4);
+VKGEN_CHECK_OFFSET(vkgen_causal_softmax_log_softmax_t_scratch_element, stage_2.sum, 4);
+VKGEN_CHECK_SIZE(vkgen_causal_softmax_log_softmax_t_scratch_element, 8);
+
+// 8 bytes, one element of t_scratch, for variants such as layer_norm_f32_width_texture3d
+typedef struct vkgen_layer_norm_t_scratch_element {
+  struct {
+    float sum_x;
+  } stage_1;
+  struct {
+    float sum;
+  } stage_2;
+} vkgen_layer_norm_t_scratch_element;
+VKGEN_CHECK_OFFSET(vkgen_layer_norm_t_scratch_element, stage_1, 0);
+VKGEN_CHECK_OFFSET(vkgen_layer_norm_t_scratch_element, stage_1.sum_x, 0);
+VKGEN_CHECK_OFFSET(vkgen_layer_norm_t_scratch_element, stage_2, 4);
+VKGEN_CHECK_OFFSET(vkgen_layer_norm_t_scratch_element, stage_2.sum, 4);
+VKGEN_CHECK_SIZE(vkgen_layer_norm_t_scratch_element, 8);
+
+// 8 bytes, one element of t_scratch
+typedef struct vkgen_log_softmax_t_scratch_element {
+  struct {
+    int32_t amax_x_rank;
+  } stage_1;
+  struct {
+    float sum;
+  } stage_2;
+} vkgen_log_softmax_t_scratch_element;
+VKGEN_CHECK_OFFSET(vkgen_log_softmax_t_scratch_element, stage_1, 0);
+VKGEN_CHECK_OFFSET(vkgen_log_softmax_t_scratch_element, stage_1.amax_x_rank, 0);
+VKGEN_CHECK_OFFSET(vkgen_log_softmax_t_scratch_element, stage_2, 4);
+VKGEN_CHECK_OFFSET(vkgen_log_softmax_t_scratch_element, stage_2.sum, 4);
+VKGEN_CHECK_SIZE(vkgen_log_softmax_t_scratch_element, 8);
+
+// 8 bytes, one element of t_scratch, for op=softmax
+typedef struct vkgen_masked_softmax_t_scratch_element {
+  struct {
+    int32_t amax_scores_rank;
+  } stage_1;
+  struct {
+    float sum_e;
+  } stage_2;
+} vkgen_masked_softmax_t_scratch_element;
+VKGEN_CHECK_OFFSET(vkgen_masked_softmax_t_scratch_element, stage_1, 0);
+VKGEN_CHECK_OFFSET(vkgen_masked_softmax_t_scratch_element, stage_1.amax_scores_rank, 0);
+VKGEN_CHECK_OFFSET(vkgen_masked_softmax_t_scratch_element, stage_2, 4);
+VKGEN_CHECK_OFFSET(vkgen_masked_softmax_t_scratch_element, stage_2.sum_e, 4);
+VKGEN_CHECK_SIZE(vkgen_masked_softmax_t_scratch_element, 8);
+
+// 8 bytes, one element of t_scratch, for op=log_softmax
+typedef struct vkgen_masked_softmax_log_softmax_t_scratch_element {
+  struct {
+    int32_t amax_scores_rank;
+  } stage_1;
+  struct {
+    float sum;
+  } stage_2;
+} vkgen_masked_softmax_log_softmax_t_scratch_element;
+VKGEN_CHECK_OFFSET(vkgen_masked_softmax_log_softmax_t_scratch_element, stage_1, 0);
+VKGEN_CHECK_OFFSET(vkgen_masked_softmax_log_softmax_t_scratch_element, stage_1.amax_scores_rank, 0);
+VKGEN_CHECK_OFFSET(vkgen_masked_softmax_log_softmax_t_scratch_element, stage_2, 4);
+VKGEN_CHECK_OFFSET(vkgen_masked_softmax_log_softmax_t_scratch_element, stage_2.sum, 4);
+VKGEN_CHECK_SIZE(vkgen_masked_softmax_log_softmax_t_scratch_element, 8);
+
+// 4 bytes, one element of t_scratch
+typedef struct vkgen_rms_norm_t_scratch_element {
+  struct {
+    float sum;
+  } stage_1;
+} vkgen_rms_norm_t_scratch_element;
+VKGEN_CHECK_OFFSET(vkgen_rms_norm_t_scratch_element, stage_1, 0);
+VKGEN_CHECK_OFFSET(vkgen_rms_norm_t_scratch_element, stage_1.sum, 0);
+VKGEN_CHECK_SIZE(vkgen_rms_norm_t_scratch_element, 4);
+
+// 8 bytes, one element of t_scratch, for variants such as rope_f32_width_texture3d
+typedef struct vkgen_rope_t_scratch_element {
+  struct {
+    float second;
+    float first;
+  } stage_1;
+} vkgen_rope_t_scratch_element;
+VKGEN_CHECK_OFFSET(vkgen_rope_t_scratch_element, stage_1, 0);
+VKGEN_CHECK_OFFSET(vkgen_rope_t_scratch_element, stage_1.second, 0);
+VKGEN_CHECK_OFFSET(vkgen_rope_t_scratch_element, stage_1.first, 4);
+VKGEN_CHECK_SIZE(vkgen_rope_t_scratch_element, 8);
+
+// 8 bytes, one element of t_scratch, for variants such as rope_halves_f32_width_texture3d
+typedef struct vkgen_rope_halves_t_scratch_element {
+  struct {
+    float second;
+    float first;
+  } stage_1;
+} vkgen_rope_halves_t_scratch_element;
+VKGEN_CHECK_OFFSET(vkgen_rope_halves_t_scratch_element, stage_1, 0);
+VKGEN_CHECK_OFFSET(vkgen_rope_halves_t_scratch_element, stage_1.second, 0);
+VKGEN_CHECK_OFFSET(vkgen_rope_halves_t_scratch_element, stage_1.first, 4);
+VKGEN_CHECK_SIZE(vkgen_rope_halves_t_scratch_element, 8);
+
+// 8 bytes, one element of t_scratch
+typedef struct vkgen_softmax_t_scratch_element {
+  struct {
+    int32_t amax_x_rank;
+  } stage_1;
+  struct {
+    float sum_e;
+  } stage_2;
+} vkgen_softmax_t_scratch_element;
+VKGEN_CHECK_OFFSET(vkgen_softmax_t_scratch_element, stage_1, 0);
+VKGEN_CHECK_OFFSET(vkgen_softmax_t_scratch_element, stage_1.amax_x_rank, 0);
+VKGEN_CHECK_OFFSET(vkgen_softmax_t_scratch_element, stage_2, 4);
+VKGEN_CHECK_OFFSET(vkgen_softmax_t_scratch_element, stage_2.sum_e, 4);
+VKGEN_CHECK_SIZE(vkgen_softmax_t_scratch_element, 8);
+
+// 8 bytes, one element of t_scratch
+typedef struct vkgen_var_t_scratch_element {
+  struct {
+    float sum_x;
+  } stage_1;
+  struct {
+    float sum;
+  } stage_2;
+} vkgen_var_t_scratch_element;
+VKGEN_CHECK_OFFSET(vkgen_var_t_scratch_element, stage_1, 0);
+VKGEN_CHECK_OFFSET(vkgen_var_t_scratch_element, stage_1.sum_x, 0);
+VKGEN_CHECK_OFFSET(vkgen_var_t_scratch_element, stage_2, 4);
+VKGEN_CHECK_OFFSET(vkgen_var_t_scratch_element, stage_2.sum, 4);
+VKGEN_CHECK_SIZE(vkgen_var_t_scratch_element, 8);
+
+// ---- The same by axis value and by variant ---------------------------------------------------------------
+//
+// A name that starts with a family's, with one of its axis values, or with a variant's, means what the first such
+// variant has. So neither a filter nor a new axis value takes a name from a variant.
+
+typedef vkgen_add_rms_norm_t_scratch_element
+  vkgen_add_rms_norm_f32_t_scratch_element,
+  vkgen_add_rms_norm_width_t_scratch_element,
+  vkgen_add_rms_norm_texture3d_t_scratch_element,
+  vkgen_add_rms_norm_buffer_t_scratch_element,
+  vkgen_add_rms_norm_split_t_scratch_element,
+  vkgen_add_rms_norm_height_t_scratch_element,
+  vkgen_add_rms_norm_channels_t_scratch_element,
+  vkgen_add_rms_norm_f16_t_scratch_element,
+  vkgen_add_rms_norm_bf16_t_scratch_element,
+  vkgen_add_rms_norm_f32_width_texture3d_t_scratch_element,
+  vkgen_add_rms_norm_f32_buffer_split_t_scratch_element,
+  vkgen_add_rms_norm_f32_height_texture3d_t_scratch_element,
+  vkgen_add_rms_norm_f32_channels_texture3d_t_scratch_element,
+  vkgen_add_rms_norm_f16_width_texture3d_t_scratch_element,
+  vkgen_add_rms_norm_f16_buffer_split_t_scratch_element,
+  vkgen_add_rms_norm_f16_height_texture3d_t_scratch_element,
+  vkgen_add_rms_norm_f16_channels_texture3d_t_scratch_element,
+  vkgen_add_rms_norm_bf16_width_texture3d_t_scratch_element,
+  vkgen_add_rms_norm_bf16_buffer_split_t_scratch_element,
+  vkgen_add_rms_norm_bf16_height_texture3d_t_scratch_element,
+  vkgen_add_rms_norm_bf16_channels_texture3d_t_scratch_element;
+
+typedef vkgen_argmax_t_scratch_element
+  vkgen_argmax_f32_t_scratch_element, vkgen_argmax_width_t_scratch_element,
+  vkgen_argmax_texture3d_t_scratch_element, vkgen_argmax_buffer_t_scratch_element,
+  vkgen_argmax_height_t_scratch_element, vkgen_argmax_channels_t_scratch_element,
+  vkgen_argmax_f16_t_scratch_element, vkgen_argmax_bf16_t_scratch_element,
+  vkgen_argmax_i32_t_scratch_element, vkgen_argmax_f32_width_texture3d_t_scratch_element,
+  vkgen_argmax_f32_buffer_t_scratch_element, vkgen_argmax_f32_height_texture3d_t_scratch_element,
+  vkgen_argmax_f32_channels_texture3d_t_scratch_element, vkgen_argmax_f16_width_texture3d_t_scratch_element,
+  vkgen_argmax_f16_buffer_t_scratch_element, vkgen_argmax_f16_height_texture3d_t_scratch_element,
+  vkgen_argmax_f16_channels_texture3d_t_scratch_element, vkgen_argmax_bf16_width_texture3d_t_scratch_element,
+  vkgen_argmax_bf16_buffer_t_scratch_element, vkgen_argmax_bf16_height_texture3d_t_scratch_element,
+  vkgen_argmax_bf16_channels_texture3d_t_scratch_element, vkgen_argmax_i32_width_texture3d_t_scratch_element,
+  vkgen_argmax_i32_buffer_t_scratch_element, vkgen_argmax_i32_height_texture3d_t_scratch_element,
+  vkgen_argmax_i32_channels_texture3d_t_scratch_element;
+
+typedef vkgen_argmin_t_scratch_element
+  vkgen_argmin_f32_t_scratch_element, vkgen_argmin_width_t_scratch_element,
+  vkgen_argmin_texture3d_t_scratch_element, vkgen_argmin_buffer_t_scratch_element,
+  vkgen_argmin_height_t_scratch_element, vkgen_argmin_channels_t_scratch_element,
+  vkgen_argmin_f16_t_scratch_element, vkgen_argmin_bf16_t_scratch_element,
+  vkgen_argmin_i32_t_scratch_element, vkgen_argmin_f32_width_texture3d_t_scratch_element,
+  vkgen_argmin_f32_buffer_t_scratch_element, vkgen_argmin_f32_height_texture3d_t_scratch_element,
+  vkgen_argmin_f32_channels_texture3d_t_scratch_element, vkgen_argmin_f16_width_texture3d_t_scratch_element,
+  vkgen_argmin_f16_buffer_t_scratch_element, vkgen_argmin_f16_height_texture3d_t_scratch_element,
+  vkgen_argmin_f16_channels_texture3d_t_scratch_element, vkgen_argmin_bf16_width_texture3d_t_scratch_element,
+  vkgen_argmin_bf16_buffer_t_scratch_element, vkgen_argmin_bf16_height_texture3d_t_scratch_element,
+  vkgen_argmin_bf16_channels_texture3d_t_scratch_element, vkgen_argmin_i32_width_texture3d_t_scratch_element,
+  vkgen_argmin_i32_buffer_t_scratch_element, vkgen_argmin_i32_height_texture3d_t_scratch_element,
+  vkgen_argmin_i32_channels_texture3d_t_scratch_element;
+
+typedef vkgen_causal_softmax_t_scratch_element
+  vkgen_causal_softmax_softmax_t_scratch_element,
+  vkgen_causal_softmax_f32_t_scratch_element,
+  vkgen_causal_softmax_width_t_scratch_element,
+  vkgen_causal_softmax_texture3d_t_scratch_element,
+  vkgen_causal_softmax_buffer_t_scratch_element,
+  vkgen_causal_softmax_height_t_scratch_element,
+  vkgen_causal_softmax_channels_t_scratch_element,
+  vkgen_causal_softmax_f16_t_scratch_element,
+  vkgen_causal_softmax_bf16_t_scratch_element,
+  vkgen_causal_softmax_softmax_f32_width_texture3d_t_scratch_element,
+  vkgen_causal_softmax_softmax_f32_buffer_t_scratch_element,
+  vkgen_causal_softmax_softmax_f32_height_texture3d_t_scratch_element,
+  vkgen_causal_softmax_softmax_f32_channels_texture3d_t_scratch_element,
+  vkgen_causal_softmax_softmax_f16_width_texture3d_t_scratch_element,
+  vkgen_causal_softmax_softmax_f16_buffer_t_scratch_element,
+  vkgen_causal_softmax_softmax_f16_height_texture3d_t_scratch_element,
+  vkgen_causal_softmax_softmax_f16_channels_texture3d_t_scratch_element,
+  vkgen_causal_softmax_softmax_bf16_width_texture3d_t_scratch_element,
+  vkgen_causal_softmax_softmax_bf16_buffer_t_scratch_element,
+  vkgen_causal_softmax_softmax_bf16_height_texture3d_t_scratch_element,
+  vkgen_causal_softmax_softmax_bf16_channels_texture3d_t_scratch_element;
+
+typedef vkgen_causal_softmax_log_softmax_t_scratch_element
+  vkgen_causal_softmax_log_softmax_f32_width_texture3d_t_scratch_element,
+  vkgen_causal_softmax_log_softmax_f32_buffer_t_scratch_element,
+  vkgen_causal_softmax_log_softmax_f32_height_texture3d_t_scratch_element,
+  vkgen_causal_softmax_log_softmax_f32_channels_texture3d_t_scratch_element,
+  vkgen_causal_softmax_log_softmax_f16_width_texture3d_t_scratch_element,
+  vkgen_causal_softmax_log_softmax_f16_buffer_t_scratch_element,
+  vkgen_causal_softmax_log_softmax_f16_height_texture3d_t_scratch_element,
+  vkgen_causal_softmax_log_softmax_f16_channels_texture3d_t_scratch_element,
+  vkgen_causal_softmax_log_softmax_bf16_width_texture3d_t_scratch_element,
+  vkgen_causal_softmax_log_softmax_bf16_buffer_t_scratch_element,
+  vkgen_causal_softmax_log_softmax_bf16_height_texture3d_t_scratch_element,
+  vkgen_causal_softmax_log_softmax_bf16_channels_texture3d_t_scratch_element;
+
+typedef vkgen_layer_norm_t_scratch_element
+  vkgen_layer_norm_f32_t_scratch_element,
+  vkgen_layer_norm_width_t_scratch_element,
+  vkgen_layer_norm_texture3d_t_scratch_element,
+  vkgen_layer_norm_buffer_t_scratch_element,
+  vkgen_layer_norm_split_t_scratch_element,
+  vkgen_layer_norm_height_t_scratch_element,
+  vkgen_layer_norm_channels_t_scratch_element,
+  vkgen_layer_norm_f16_t_scratch_element,
+  vkgen_layer_norm_bf16_t_scratch_element,
+  vkgen_layer_norm_f32_width_texture3d_t_scratch_element,
+  vkgen_layer_norm_f32_buffer_split_t_scratch_element,
+  vkgen_layer_norm_f32_height_texture3d_t_scratch_element,
+  vkgen_layer_norm_f32_channels_texture3d_t_scratch_element,
+  vkgen_layer_norm_f16_width_texture3d_t_scratch_element,
+  vkgen_layer_norm_f16_buffer_split_t_scratch_element,
+  vkgen_layer_norm_f16_height_texture3d_t_scratch_element,
+  vkgen_layer_norm_f16_channels_texture3d_t_scratch_element,
+  vkgen_layer_norm_bf16_width_texture3d_t_scratch_element,
+  vkgen_layer_norm_bf16_buffer_split_t_scratch_element,
+  vkgen_layer_norm_bf16_height_texture3d_t_scratch_element,
+  vkgen_layer_norm_bf16_channels_texture3d_t_scratch_element;
+
+typedef vkgen_log_softmax_t_scratch_element
+  vkgen_log_softmax_f32_t_scratch_element,
+  vkgen_log_softmax_width_t_scratch_element,
+  vkgen_log_softmax_texture3d_t_scratch_element,
+  vkgen_log_softmax_buffer_t_scratch_element,
+  vkgen_log_softmax_height_t_scratch_element,
+  vkgen_log_softmax_channels_t_scratch_element,
+  vkgen_log_softmax_f16_t_scratch_element,
+  vkgen_log_softmax_bf16_t_scratch_element,
+  vkgen_log_softmax_f32_width_texture3d_t_scratch_element,
+  vkgen_log_softmax_f32_buffer_t_scratch_element,
+  vkgen_log_softmax_f32_height_texture3d_t_scratch_element,
+  vkgen_log_softmax_f32_channels_texture3d_t_scratch_element,
+  vkgen_log_softmax_f16_width_texture3d_t_scratch_element,
+  vkgen_log_softmax_f16_buffer_t_scratch_element,
+  vkgen_log_softmax_f16_height_texture3d_t_scratch_element,
+  vkgen_log_softmax_f16_channels_texture3d_t_scratch_element,
+  vkgen_log_softmax_bf16_width_texture3d_t_scratch_element,
+  vkgen_log_softmax_bf16_buffer_t_scratch_element,
+  vkgen_log_softmax_bf16_height_texture3d_t_scratch_element,
+  vkgen_log_softmax_bf16_channels_texture3d_t_scratch_element;
+
+typedef vkgen_masked_softmax_t_scratch_element
+  vkgen_masked_softmax_softmax_t_scratch_element,
+  vkgen_masked_softmax_f32_t_scratch_element,
+  vkgen_masked_softmax_width_t_scratch_element,
+  vkgen_masked_softmax_texture3d_t_scratch_element,
+  vkgen_masked_softmax_buffer_t_scratch_element,
+  vkgen_masked_softmax_height_t_scratch_element,
+  vkgen_masked_softmax_channels_t_scratch_element,
+  vkgen_masked_softmax_f16_t_scratch_element,
+  vkgen_masked_softmax_bf16_t_scratch_element,
+  vkgen_masked_softmax_softmax_f32_width_texture3d_t_scratch_element,
+  vkgen_masked_softmax_softmax_f32_buffer_t_scratch_element,
+  vkgen_masked_softmax_softmax_f32_height_texture3d_t_scratch_element,
+  vkgen_masked_softmax_softmax_f32_channels_texture3d_t_scratch_element,
+  vkgen_masked_softmax_softmax_f16_width_texture3d_t_scratch_element,
+  vkgen_masked_softmax_softmax_f16_buffer_t_scratch_element,
+  vkgen_masked_softmax_softmax_f16_height_texture3d_t_scratch_element,
+  vkgen_masked_softmax_softmax_f16_channels_texture3d_t_scratch_element,
+  vkgen_masked_softmax_softmax_bf16_width_texture3d_t_scratch_element,
+  vkgen_masked_softmax_softmax_bf16_buffer_t_scratch_element,
+  vkgen_masked_softmax_softmax_bf16_height_texture3d_t_scratch_element,
+  vkgen_masked_softmax_softmax_bf16_channels_texture3d_t_scratch_element;
+
+typedef vkgen_masked_softmax_log_softmax_t_scratch_element
+  vkgen_masked_softmax_log_softmax_f32_width_texture3d_t_scratch_element,
+  vkgen_masked_softmax_log_softmax_f32_buffer_t_scratch_element,
+  vkgen_masked_softmax_log_softmax_f32_height_texture3d_t_scratch_element,
+  vkgen_masked_softmax_log_softmax_f32_channels_texture3d_t_scratch_element,
+  vkgen_masked_softmax_log_softmax_f16_width_texture3d_t_scratch_element,
+  vkgen_masked_softmax_log_softmax_f16_buffer_t_scratch_element,
+  vkgen_masked_softmax_log_softmax_f16_height_texture3d_t_scratch_element,
+  vkgen_masked_softmax_log_softmax_f16_channels_texture3d_t_scratch_element,
+  vkgen_masked_softmax_log_softmax_bf16_width_texture3d_t_scratch_element,
+  vkgen_masked_softmax_log_softmax_bf16_buffer_t_scratch_element,
+  vkgen_masked_softmax_log_softmax_bf16_height_texture3d_t_scratch_element,
+  vkgen_masked_softmax_log_softmax_bf16_channels_texture3d_t_scratch_element;
+
+typedef vkgen_rms_norm_t_scratch_element
+  vkgen_rms_norm_f32_t_scratch_element,
+  vkgen_rms_norm_width_t_scratch_element,
+  vkgen_rms_norm_texture3d_t_scratch_element,
+  vkgen_rms_norm_buffer_t_scratch_element,
+  vkgen_rms_norm_height_t_scratch_element,
+  vkgen_rms_norm_channels_t_scratch_element,
+  vkgen_rms_norm_f16_t_scratch_element,
+  vkgen_rms_norm_bf16_t_scratch_element,
+  vkgen_rms_norm_f32_width_texture3d_t_scratch_element,
+  vkgen_rms_norm_f32_buffer_t_scratch_element,
+  vkgen_rms_norm_f32_height_texture3d_t_scratch_element,
+  vkgen_rms_norm_f32_channels_texture3d_t_scratch_element,
+  vkgen_rms_norm_f16_width_texture3d_t_scratch_element,
+  vkgen_rms_norm_f16_buffer_t_scratch_element,
+  vkgen_rms_norm_f16_height_texture3d_t_scratch_element,
+  vkgen_rms_norm_f16_channels_texture3d_t_scratch_element,
+  vkgen_rms_norm_bf16_width_texture3d_t_scratch_element,
+  vkgen_rms_norm_bf16_buffer_t_scratch_element,
+  vkgen_rms_norm_bf16_height_texture3d_t_scratch_element,
+  vkgen_rms_norm_bf16_channels_texture3d_t_scratch_element;
+
+typedef vkgen_rope_t_scratch_element
+  vkgen_rope_f32_t_scratch_element, vkgen_rope_width_t_scratch_element,
+  vkgen_rope_texture3d_t_scratch_element, vkgen_rope_buffer_t_scratch_element,
+  vkgen_rope_split_t_scratch_element, vkgen_rope_height_t_scratch_element,
+  vkgen_rope_channels_t_scratch_element, vkgen_rope_f16_t_scratch_element,
+  vkgen_rope_bf16_t_scratch_element, vkgen_rope_f32_width_texture3d_t_scratch_element,
+  vkgen_rope_f32_buffer_split_t_scratch_element, vkgen_rope_f32_height_texture3d_t_scratch_element,
+  vkgen_rope_f32_channels_texture3d_t_scratch_element, vkgen_rope_f16_width_texture3d_t_scratch_element,
+  vkgen_rope_f16_buffer_split_t_scratch_element, vkgen_rope_f16_height_texture3d_t_scratch_element,
+  vkgen_rope_f16_channels_texture3d_t_scratch_element, vkgen_rope_bf16_width_texture3d_t_scratch_element,
+  vkgen_rope_bf16_buffer_split_t_scratch_element, vkgen_rope_bf16_height_texture3d_t_scratch_element,
+  vkgen_rope_bf16_channels_texture3d_t_scratch_element;
+
+typedef vkgen_rope_halves_t_scratch_element
+  vkgen_rope_halves_f32_t_scratch_element,
+  vkgen_rope_halves_width_t_scratch_element,
+  vkgen_rope_halves_texture3d_t_scratch_element,
+  vkgen_rope_halves_buffer_t_scratch_element,
+  vkgen_rope_halves_split_t_scratch_element,
+  vkgen_rope_halves_height_t_scratch_element,
+  vkgen_rope_halves_channels_t_scratch_element,
+  vkgen_rope_halves_f16_t_scratch_element,
+  vkgen_rope_halves_bf16_t_scratch_element,
+  vkgen_rope_halves_f32_width_texture3d_t_scratch_element,
+  vkgen_rope_halves_f32_buffer_split_t_scratch_element,
+  vkgen_rope_halves_f32_height_texture3d_t_scratch_element,
+  vkgen_rope_halves_f32_channels_texture3d_t_scratch_element,
+  vkgen_rope_halves_f16_width_texture3d_t_scratch_element,
+  vkgen_rope_halves_f16_buffer_split_t_scratch_element,
+  vkgen_rope_halves_f16_height_texture3d_t_scratch_element,
+  vkgen_rope_halves_f16_channels_texture3d_t_scratch_element,
+  vkgen_rope_halves_bf16_width_texture3d_t_scratch_element,
+  vkgen_rope_halves_bf16_buffer_split_t_scratch_element,
+  vkgen_rope_halves_bf16_height_texture3d_t_scratch_element,
+  vkgen_rope_halves_bf16_channels_texture3d_t_scratch_element;
+
+typedef vkgen_softmax_t_scratch_element
+  vkgen_softmax_f32_t_scratch_element,
+  vkgen_softmax_width_t_scratch_element,
+  vkgen_softmax_texture3d_t_scratch_element,
+  vkgen_softmax_buffer_t_scratch_element,
+  vkgen_softmax_height_t_scratch_element,
+  vkgen_softmax_channels_t_scratch_element,
+  vkgen_softmax_f16_t_scratch_element,
+  vkgen_softmax_bf16_t_scratch_element,
+  vkgen_softmax_f32_width_texture3d_t_scratch_element,
+  vkgen_softmax_f32_buffer_t_scratch_element,
+  vkgen_softmax_f32_height_texture3d_t_scratch_element,
+  vkgen_softmax_f32_channels_texture3d_t_scratch_element,
+  vkgen_softmax_f16_width_texture3d_t_scratch_element,
+  vkgen_softmax_f16_buffer_t_scratch_element,
+  vkgen_softmax_f16_height_texture3d_t_scratch_element,
+  vkgen_softmax_f16_channels_texture3d_t_scratch_element,
+  vkgen_softmax_bf16_width_texture3d_t_scratch_element,
+  vkgen_softmax_bf16_buffer_t_scratch_element,
+  vkgen_softmax_bf16_height_texture3d_t_scratch_element,
+  vkgen_softmax_bf16_channels_texture3d_t_scratch_element;
+
+typedef vkgen_var_t_scratch_element
+  vkgen_var_f32_t_scratch_element, vkgen_var_width_t_scratch_element,
+  vkgen_var_texture3d_t_scratch_element, vkgen_var_buffer_t_scratch_element,
+  vkgen_var_height_t_scratch_element, vkgen_var_channels_t_scratch_element,
+  vkgen_var_f16_t_scratch_element, vkgen_var_bf16_t_scratch_element,
+  vkgen_var_f32_width_texture3d_t_scratch_element, vkgen_var_f32_buffer_t_scratch_element,
+  vkgen_var_f32_height_texture3d_t_scratch_element, vkgen_var_f32_channels_texture3d_t_scratch_element,
+  vkgen_var_f16_width_texture3d_t_scratch_element, vkgen_var_f16_buffer_t_scratch_element,
+  vkgen_var_f16_height_texture3d_t_scratch_element, vkgen_var_f16_channels_texture3d_t_scratch_element,
+  vkgen_var_bf16_width_texture3d_t_scratch_element, vkgen_var_bf16_buffer_t_scratch_element,
+  vkgen_var_bf16_height_texture3d_t_scratch_element, vkgen_var_bf16_channels_texture3d_t_scratch_element;
+
 #endif  // VKGEN_BLOCKS_H

@@ -4,40 +4,191 @@
 
 #include "vkgen_types.h"
 
+VKGEN_EXTERN const vkgen_variant vkgen_add_rms_norm_variants[];
+VKGEN_EXTERN const vkgen_variant vkgen_affine_variants[];
+VKGEN_EXTERN const vkgen_variant vkgen_argmax_variants[];
+VKGEN_EXTERN const vkgen_variant vkgen_argmin_variants[];
 VKGEN_EXTERN const vkgen_variant vkgen_binary_variants[];
+VKGEN_EXTERN const vkgen_variant vkgen_binary_scalar_variants[];
+VKGEN_EXTERN const vkgen_variant vkgen_cast_variants[];
+VKGEN_EXTERN const vkgen_variant vkgen_causal_softmax_variants[];
+VKGEN_EXTERN const vkgen_variant vkgen_clamp_variants[];
+VKGEN_EXTERN const vkgen_variant vkgen_compare_variants[];
 VKGEN_EXTERN const vkgen_variant vkgen_conv2d_variants[];
 VKGEN_EXTERN const vkgen_variant vkgen_convert_variants[];
 VKGEN_EXTERN const vkgen_variant vkgen_copy_variants[];
 VKGEN_EXTERN const vkgen_variant vkgen_copy_offset_variants[];
+VKGEN_EXTERN const vkgen_variant vkgen_fill_variants[];
+VKGEN_EXTERN const vkgen_variant vkgen_geglu_variants[];
 VKGEN_EXTERN const vkgen_variant vkgen_index_select_variants[];
+VKGEN_EXTERN const vkgen_variant vkgen_layer_norm_variants[];
+VKGEN_EXTERN const vkgen_variant vkgen_leaky_relu_variants[];
 VKGEN_EXTERN const vkgen_variant vkgen_linear_variants[];
+VKGEN_EXTERN const vkgen_variant vkgen_log_softmax_variants[];
+VKGEN_EXTERN const vkgen_variant vkgen_masked_softmax_variants[];
 VKGEN_EXTERN const vkgen_variant vkgen_matmul_variants[];
 VKGEN_EXTERN const vkgen_variant vkgen_pad_variants[];
 VKGEN_EXTERN const vkgen_variant vkgen_permute_variants[];
 VKGEN_EXTERN const vkgen_variant vkgen_pool2d_variants[];
 VKGEN_EXTERN const vkgen_variant vkgen_reduce_variants[];
+VKGEN_EXTERN const vkgen_variant vkgen_rms_norm_variants[];
+VKGEN_EXTERN const vkgen_variant vkgen_rope_variants[];
+VKGEN_EXTERN const vkgen_variant vkgen_rope_halves_variants[];
+VKGEN_EXTERN const vkgen_variant vkgen_softmax_variants[];
+VKGEN_EXTERN const vkgen_variant vkgen_swiglu_variants[];
 VKGEN_EXTERN const vkgen_variant vkgen_unary_variants[];
+VKGEN_EXTERN const vkgen_variant vkgen_var_variants[];
+VKGEN_EXTERN const vkgen_variant vkgen_where_variants[];
 
 static const struct {
   const vkgen_variant *variants;
   size_t count;
 } families[] = {
+  {vkgen_add_rms_norm_variants, 15},
+  {vkgen_affine_variants, 60},
+  {vkgen_argmax_variants, 16},
+  {vkgen_argmin_variants, 16},
   {vkgen_binary_variants, 124},
+  {vkgen_binary_scalar_variants, 104},
+  {vkgen_cast_variants, 168},
+  {vkgen_causal_softmax_variants, 24},
+  {vkgen_clamp_variants, 16},
+  {vkgen_compare_variants, 96},
   {vkgen_conv2d_variants, 117},
   {vkgen_convert_variants, 70},
   {vkgen_copy_variants, 24},
   {vkgen_copy_offset_variants, 18},
+  {vkgen_fill_variants, 28},
+  {vkgen_geglu_variants, 12},
   {vkgen_index_select_variants, 16},
+  {vkgen_layer_norm_variants, 15},
+  {vkgen_leaky_relu_variants, 12},
   {vkgen_linear_variants, 174},
+  {vkgen_log_softmax_variants, 12},
+  {vkgen_masked_softmax_variants, 24},
   {vkgen_matmul_variants, 24},
   {vkgen_pad_variants, 16},
   {vkgen_permute_variants, 60},
   {vkgen_pool2d_variants, 24},
   {vkgen_reduce_variants, 415},
-  {vkgen_unary_variants, 120},
+  {vkgen_rms_norm_variants, 12},
+  {vkgen_rope_variants, 15},
+  {vkgen_rope_halves_variants, 15},
+  {vkgen_softmax_variants, 12},
+  {vkgen_swiglu_variants, 12},
+  {vkgen_unary_variants, 168},
+  {vkgen_var_variants, 12},
+  {vkgen_where_variants, 16},
 };
 
 static const vkgen_variant *const by_name[] = {
+  &vkgen_add_rms_norm_variants[12],  // add_rms_norm_bf16_buffer_split
+  &vkgen_add_rms_norm_variants[11],  // add_rms_norm_bf16_buffer_whole
+  &vkgen_add_rms_norm_variants[14],  // add_rms_norm_bf16_channels_texture3d
+  &vkgen_add_rms_norm_variants[13],  // add_rms_norm_bf16_height_texture3d
+  &vkgen_add_rms_norm_variants[10],  // add_rms_norm_bf16_width_texture3d
+  &vkgen_add_rms_norm_variants[7],  // add_rms_norm_f16_buffer_split
+  &vkgen_add_rms_norm_variants[6],  // add_rms_norm_f16_buffer_whole
+  &vkgen_add_rms_norm_variants[9],  // add_rms_norm_f16_channels_texture3d
+  &vkgen_add_rms_norm_variants[8],  // add_rms_norm_f16_height_texture3d
+  &vkgen_add_rms_norm_variants[5],  // add_rms_norm_f16_width_texture3d
+  &vkgen_add_rms_norm_variants[2],  // add_rms_norm_f32_buffer_split
+  &vkgen_add_rms_norm_variants[1],  // add_rms_norm_f32_buffer_whole
+  &vkgen_add_rms_norm_variants[4],  // add_rms_norm_f32_channels_texture3d
+  &vkgen_add_rms_norm_variants[3],  // add_rms_norm_f32_height_texture3d
+  &vkgen_add_rms_norm_variants[0],  // add_rms_norm_f32_width_texture3d
+  &vkgen_affine_variants[57],  // affine_hardswish_bf16_buffer
+  &vkgen_affine_variants[59],  // affine_hardswish_bf16_channels_texture3d
+  &vkgen_affine_variants[58],  // affine_hardswish_bf16_height_texture3d
+  &vkgen_affine_variants[56],  // affine_hardswish_bf16_width_texture3d
+  &vkgen_affine_variants[53],  // affine_hardswish_f16_buffer
+  &vkgen_affine_variants[55],  // affine_hardswish_f16_channels_texture3d
+  &vkgen_affine_variants[54],  // affine_hardswish_f16_height_texture3d
+  &vkgen_affine_variants[52],  // affine_hardswish_f16_width_texture3d
+  &vkgen_affine_variants[49],  // affine_hardswish_f32_buffer
+  &vkgen_affine_variants[51],  // affine_hardswish_f32_channels_texture3d
+  &vkgen_affine_variants[50],  // affine_hardswish_f32_height_texture3d
+  &vkgen_affine_variants[48],  // affine_hardswish_f32_width_texture3d
+  &vkgen_affine_variants[9],  // affine_identity_bf16_buffer
+  &vkgen_affine_variants[11],  // affine_identity_bf16_channels_texture3d
+  &vkgen_affine_variants[10],  // affine_identity_bf16_height_texture3d
+  &vkgen_affine_variants[8],  // affine_identity_bf16_width_texture3d
+  &vkgen_affine_variants[5],  // affine_identity_f16_buffer
+  &vkgen_affine_variants[7],  // affine_identity_f16_channels_texture3d
+  &vkgen_affine_variants[6],  // affine_identity_f16_height_texture3d
+  &vkgen_affine_variants[4],  // affine_identity_f16_width_texture3d
+  &vkgen_affine_variants[1],  // affine_identity_f32_buffer
+  &vkgen_affine_variants[3],  // affine_identity_f32_channels_texture3d
+  &vkgen_affine_variants[2],  // affine_identity_f32_height_texture3d
+  &vkgen_affine_variants[0],  // affine_identity_f32_width_texture3d
+  &vkgen_affine_variants[33],  // affine_relu6_bf16_buffer
+  &vkgen_affine_variants[35],  // affine_relu6_bf16_channels_texture3d
+  &vkgen_affine_variants[34],  // affine_relu6_bf16_height_texture3d
+  &vkgen_affine_variants[32],  // affine_relu6_bf16_width_texture3d
+  &vkgen_affine_variants[29],  // affine_relu6_f16_buffer
+  &vkgen_affine_variants[31],  // affine_relu6_f16_channels_texture3d
+  &vkgen_affine_variants[30],  // affine_relu6_f16_height_texture3d
+  &vkgen_affine_variants[28],  // affine_relu6_f16_width_texture3d
+  &vkgen_affine_variants[25],  // affine_relu6_f32_buffer
+  &vkgen_affine_variants[27],  // affine_relu6_f32_channels_texture3d
+  &vkgen_affine_variants[26],  // affine_relu6_f32_height_texture3d
+  &vkgen_affine_variants[24],  // affine_relu6_f32_width_texture3d
+  &vkgen_affine_variants[21],  // affine_relu_bf16_buffer
+  &vkgen_affine_variants[23],  // affine_relu_bf16_channels_texture3d
+  &vkgen_affine_variants[22],  // affine_relu_bf16_height_texture3d
+  &vkgen_affine_variants[20],  // affine_relu_bf16_width_texture3d
+  &vkgen_affine_variants[17],  // affine_relu_f16_buffer
+  &vkgen_affine_variants[19],  // affine_relu_f16_channels_texture3d
+  &vkgen_affine_variants[18],  // affine_relu_f16_height_texture3d
+  &vkgen_affine_variants[16],  // affine_relu_f16_width_texture3d
+  &vkgen_affine_variants[13],  // affine_relu_f32_buffer
+  &vkgen_affine_variants[15],  // affine_relu_f32_channels_texture3d
+  &vkgen_affine_variants[14],  // affine_relu_f32_height_texture3d
+  &vkgen_affine_variants[12],  // affine_relu_f32_width_texture3d
+  &vkgen_affine_variants[45],  // affine_silu_bf16_buffer
+  &vkgen_affine_variants[47],  // affine_silu_bf16_channels_texture3d
+  &vkgen_affine_variants[46],  // affine_silu_bf16_height_texture3d
+  &vkgen_affine_variants[44],  // affine_silu_bf16_width_texture3d
+  &vkgen_affine_variants[41],  // affine_silu_f16_buffer
+  &vkgen_affine_variants[43],  // affine_silu_f16_channels_texture3d
+  &vkgen_affine_variants[42],  // affine_silu_f16_height_texture3d
+  &vkgen_affine_variants[40],  // affine_silu_f16_width_texture3d
+  &vkgen_affine_variants[37],  // affine_silu_f32_buffer
+  &vkgen_affine_variants[39],  // affine_silu_f32_channels_texture3d
+  &vkgen_affine_variants[38],  // affine_silu_f32_height_texture3d
+  &vkgen_affine_variants[36],  // affine_silu_f32_width_texture3d
+  &vkgen_argmax_variants[9],  // argmax_bf16_buffer
+  &vkgen_argmax_variants[11],  // argmax_bf16_channels_texture3d
+  &vkgen_argmax_variants[10],  // argmax_bf16_height_texture3d
+  &vkgen_argmax_variants[8],  // argmax_bf16_width_texture3d
+  &vkgen_argmax_variants[5],  // argmax_f16_buffer
+  &vkgen_argmax_variants[7],  // argmax_f16_channels_texture3d
+  &vkgen_argmax_variants[6],  // argmax_f16_height_texture3d
+  &vkgen_argmax_variants[4],  // argmax_f16_width_texture3d
+  &vkgen_argmax_variants[1],  // argmax_f32_buffer
+  &vkgen_argmax_variants[3],  // argmax_f32_channels_texture3d
+  &vkgen_argmax_variants[2],  // argmax_f32_height_texture3d
+  &vkgen_argmax_variants[0],  // argmax_f32_width_texture3d
+  &vkgen_argmax_variants[13],  // argmax_i32_buffer
+  &vkgen_argmax_variants[15],  // argmax_i32_channels_texture3d
+  &vkgen_argmax_variants[14],  // argmax_i32_height_texture3d
+  &vkgen_argmax_variants[12],  // argmax_i32_width_texture3d
+  &vkgen_argmin_variants[9],  // argmin_bf16_buffer
+  &vkgen_argmin_variants[11],  // argmin_bf16_channels_texture3d
+  &vkgen_argmin_variants[10],  // argmin_bf16_height_texture3d
+  &vkgen_argmin_variants[8],  // argmin_bf16_width_texture3d
+  &vkgen_argmin_variants[5],  // argmin_f16_buffer
+  &vkgen_argmin_variants[7],  // argmin_f16_channels_texture3d
+  &vkgen_argmin_variants[6],  // argmin_f16_height_texture3d
+  &vkgen_argmin_variants[4],  // argmin_f16_width_texture3d
+  &vkgen_argmin_variants[1],  // argmin_f32_buffer
+  &vkgen_argmin_variants[3],  // argmin_f32_channels_texture3d
+  &vkgen_argmin_variants[2],  // argmin_f32_height_texture3d
+  &vkgen_argmin_variants[0],  // argmin_f32_width_texture3d
+  &vkgen_argmin_variants[13],  // argmin_i32_buffer
+  &vkgen_argmin_variants[15],  // argmin_i32_channels_texture3d
+  &vkgen_argmin_variants[14],  // argmin_i32_height_texture3d
+  &vkgen_argmin_variants[12],  // argmin_i32_width_texture3d
   &vkgen_binary_variants[9],  // binary_add_bf16_buffer
   &vkgen_binary_variants[11],  // binary_add_bf16_channels_texture3d
   &vkgen_binary_variants[10],  // binary_add_bf16_height_texture3d
@@ -146,6 +297,110 @@ static const vkgen_variant *const by_name[] = {
   &vkgen_binary_variants[75],  // binary_pow_i32_channels_texture3d
   &vkgen_binary_variants[74],  // binary_pow_i32_height_texture3d
   &vkgen_binary_variants[72],  // binary_pow_i32_width_texture3d
+  &vkgen_binary_scalar_variants[9],  // binary_scalar_add_bf16_buffer
+  &vkgen_binary_scalar_variants[11],  // binary_scalar_add_bf16_channels_texture3d
+  &vkgen_binary_scalar_variants[10],  // binary_scalar_add_bf16_height_texture3d
+  &vkgen_binary_scalar_variants[8],  // binary_scalar_add_bf16_width_texture3d
+  &vkgen_binary_scalar_variants[5],  // binary_scalar_add_f16_buffer
+  &vkgen_binary_scalar_variants[7],  // binary_scalar_add_f16_channels_texture3d
+  &vkgen_binary_scalar_variants[6],  // binary_scalar_add_f16_height_texture3d
+  &vkgen_binary_scalar_variants[4],  // binary_scalar_add_f16_width_texture3d
+  &vkgen_binary_scalar_variants[1],  // binary_scalar_add_f32_buffer
+  &vkgen_binary_scalar_variants[3],  // binary_scalar_add_f32_channels_texture3d
+  &vkgen_binary_scalar_variants[2],  // binary_scalar_add_f32_height_texture3d
+  &vkgen_binary_scalar_variants[0],  // binary_scalar_add_f32_width_texture3d
+  &vkgen_binary_scalar_variants[13],  // binary_scalar_add_i32_buffer
+  &vkgen_binary_scalar_variants[15],  // binary_scalar_add_i32_channels_texture3d
+  &vkgen_binary_scalar_variants[14],  // binary_scalar_add_i32_height_texture3d
+  &vkgen_binary_scalar_variants[12],  // binary_scalar_add_i32_width_texture3d
+  &vkgen_binary_scalar_variants[73],  // binary_scalar_div_bf16_buffer
+  &vkgen_binary_scalar_variants[75],  // binary_scalar_div_bf16_channels_texture3d
+  &vkgen_binary_scalar_variants[74],  // binary_scalar_div_bf16_height_texture3d
+  &vkgen_binary_scalar_variants[72],  // binary_scalar_div_bf16_width_texture3d
+  &vkgen_binary_scalar_variants[69],  // binary_scalar_div_f16_buffer
+  &vkgen_binary_scalar_variants[71],  // binary_scalar_div_f16_channels_texture3d
+  &vkgen_binary_scalar_variants[70],  // binary_scalar_div_f16_height_texture3d
+  &vkgen_binary_scalar_variants[68],  // binary_scalar_div_f16_width_texture3d
+  &vkgen_binary_scalar_variants[65],  // binary_scalar_div_f32_buffer
+  &vkgen_binary_scalar_variants[67],  // binary_scalar_div_f32_channels_texture3d
+  &vkgen_binary_scalar_variants[66],  // binary_scalar_div_f32_height_texture3d
+  &vkgen_binary_scalar_variants[64],  // binary_scalar_div_f32_width_texture3d
+  &vkgen_binary_scalar_variants[57],  // binary_scalar_mul_bf16_buffer
+  &vkgen_binary_scalar_variants[59],  // binary_scalar_mul_bf16_channels_texture3d
+  &vkgen_binary_scalar_variants[58],  // binary_scalar_mul_bf16_height_texture3d
+  &vkgen_binary_scalar_variants[56],  // binary_scalar_mul_bf16_width_texture3d
+  &vkgen_binary_scalar_variants[53],  // binary_scalar_mul_f16_buffer
+  &vkgen_binary_scalar_variants[55],  // binary_scalar_mul_f16_channels_texture3d
+  &vkgen_binary_scalar_variants[54],  // binary_scalar_mul_f16_height_texture3d
+  &vkgen_binary_scalar_variants[52],  // binary_scalar_mul_f16_width_texture3d
+  &vkgen_binary_scalar_variants[49],  // binary_scalar_mul_f32_buffer
+  &vkgen_binary_scalar_variants[51],  // binary_scalar_mul_f32_channels_texture3d
+  &vkgen_binary_scalar_variants[50],  // binary_scalar_mul_f32_height_texture3d
+  &vkgen_binary_scalar_variants[48],  // binary_scalar_mul_f32_width_texture3d
+  &vkgen_binary_scalar_variants[61],  // binary_scalar_mul_i32_buffer
+  &vkgen_binary_scalar_variants[63],  // binary_scalar_mul_i32_channels_texture3d
+  &vkgen_binary_scalar_variants[62],  // binary_scalar_mul_i32_height_texture3d
+  &vkgen_binary_scalar_variants[60],  // binary_scalar_mul_i32_width_texture3d
+  &vkgen_binary_scalar_variants[97],  // binary_scalar_pow_bf16_buffer
+  &vkgen_binary_scalar_variants[99],  // binary_scalar_pow_bf16_channels_texture3d
+  &vkgen_binary_scalar_variants[98],  // binary_scalar_pow_bf16_height_texture3d
+  &vkgen_binary_scalar_variants[96],  // binary_scalar_pow_bf16_width_texture3d
+  &vkgen_binary_scalar_variants[93],  // binary_scalar_pow_f16_buffer
+  &vkgen_binary_scalar_variants[95],  // binary_scalar_pow_f16_channels_texture3d
+  &vkgen_binary_scalar_variants[94],  // binary_scalar_pow_f16_height_texture3d
+  &vkgen_binary_scalar_variants[92],  // binary_scalar_pow_f16_width_texture3d
+  &vkgen_binary_scalar_variants[89],  // binary_scalar_pow_f32_buffer
+  &vkgen_binary_scalar_variants[91],  // binary_scalar_pow_f32_channels_texture3d
+  &vkgen_binary_scalar_variants[90],  // binary_scalar_pow_f32_height_texture3d
+  &vkgen_binary_scalar_variants[88],  // binary_scalar_pow_f32_width_texture3d
+  &vkgen_binary_scalar_variants[101],  // binary_scalar_pow_i32_buffer
+  &vkgen_binary_scalar_variants[103],  // binary_scalar_pow_i32_channels_texture3d
+  &vkgen_binary_scalar_variants[102],  // binary_scalar_pow_i32_height_texture3d
+  &vkgen_binary_scalar_variants[100],  // binary_scalar_pow_i32_width_texture3d
+  &vkgen_binary_scalar_variants[85],  // binary_scalar_rdiv_bf16_buffer
+  &vkgen_binary_scalar_variants[87],  // binary_scalar_rdiv_bf16_channels_texture3d
+  &vkgen_binary_scalar_variants[86],  // binary_scalar_rdiv_bf16_height_texture3d
+  &vkgen_binary_scalar_variants[84],  // binary_scalar_rdiv_bf16_width_texture3d
+  &vkgen_binary_scalar_variants[81],  // binary_scalar_rdiv_f16_buffer
+  &vkgen_binary_scalar_variants[83],  // binary_scalar_rdiv_f16_channels_texture3d
+  &vkgen_binary_scalar_variants[82],  // binary_scalar_rdiv_f16_height_texture3d
+  &vkgen_binary_scalar_variants[80],  // binary_scalar_rdiv_f16_width_texture3d
+  &vkgen_binary_scalar_variants[77],  // binary_scalar_rdiv_f32_buffer
+  &vkgen_binary_scalar_variants[79],  // binary_scalar_rdiv_f32_channels_texture3d
+  &vkgen_binary_scalar_variants[78],  // binary_scalar_rdiv_f32_height_texture3d
+  &vkgen_binary_scalar_variants[76],  // binary_scalar_rdiv_f32_width_texture3d
+  &vkgen_binary_scalar_variants[41],  // binary_scalar_rsub_bf16_buffer
+  &vkgen_binary_scalar_variants[43],  // binary_scalar_rsub_bf16_channels_texture3d
+  &vkgen_binary_scalar_variants[42],  // binary_scalar_rsub_bf16_height_texture3d
+  &vkgen_binary_scalar_variants[40],  // binary_scalar_rsub_bf16_width_texture3d
+  &vkgen_binary_scalar_variants[37],  // binary_scalar_rsub_f16_buffer
+  &vkgen_binary_scalar_variants[39],  // binary_scalar_rsub_f16_channels_texture3d
+  &vkgen_binary_scalar_variants[38],  // binary_scalar_rsub_f16_height_texture3d
+  &vkgen_binary_scalar_variants[36],  // binary_scalar_rsub_f16_width_texture3d
+  &vkgen_binary_scalar_variants[33],  // binary_scalar_rsub_f32_buffer
+  &vkgen_binary_scalar_variants[35],  // binary_scalar_rsub_f32_channels_texture3d
+  &vkgen_binary_scalar_variants[34],  // binary_scalar_rsub_f32_height_texture3d
+  &vkgen_binary_scalar_variants[32],  // binary_scalar_rsub_f32_width_texture3d
+  &vkgen_binary_scalar_variants[45],  // binary_scalar_rsub_i32_buffer
+  &vkgen_binary_scalar_variants[47],  // binary_scalar_rsub_i32_channels_texture3d
+  &vkgen_binary_scalar_variants[46],  // binary_scalar_rsub_i32_height_texture3d
+  &vkgen_binary_scalar_variants[44],  // binary_scalar_rsub_i32_width_texture3d
+  &vkgen_binary_scalar_variants[25],  // binary_scalar_sub_bf16_buffer
+  &vkgen_binary_scalar_variants[27],  // binary_scalar_sub_bf16_channels_texture3d
+  &vkgen_binary_scalar_variants[26],  // binary_scalar_sub_bf16_height_texture3d
+  &vkgen_binary_scalar_variants[24],  // binary_scalar_sub_bf16_width_texture3d
+  &vkgen_binary_scalar_variants[21],  // binary_scalar_sub_f16_buffer
+  &vkgen_binary_scalar_variants[23],  // binary_scalar_sub_f16_channels_texture3d
+  &vkgen_binary_scalar_variants[22],  // binary_scalar_sub_f16_height_texture3d
+  &vkgen_binary_scalar_variants[20],  // binary_scalar_sub_f16_width_texture3d
+  &vkgen_binary_scalar_variants[17],  // binary_scalar_sub_f32_buffer
+  &vkgen_binary_scalar_variants[19],  // binary_scalar_sub_f32_channels_texture3d
+  &vkgen_binary_scalar_variants[18],  // binary_scalar_sub_f32_height_texture3d
+  &vkgen_binary_scalar_variants[16],  // binary_scalar_sub_f32_width_texture3d
+  &vkgen_binary_scalar_variants[29],  // binary_scalar_sub_i32_buffer
+  &vkgen_binary_scalar_variants[31],  // binary_scalar_sub_i32_channels_texture3d
+  &vkgen_binary_scalar_variants[30],  // binary_scalar_sub_i32_height_texture3d
+  &vkgen_binary_scalar_variants[28],  // binary_scalar_sub_i32_width_texture3d
   &vkgen_binary_variants[25],  // binary_sub_bf16_buffer
   &vkgen_binary_variants[27],  // binary_sub_bf16_channels_texture3d
   &vkgen_binary_variants[26],  // binary_sub_bf16_height_texture3d
@@ -162,6 +417,310 @@ static const vkgen_variant *const by_name[] = {
   &vkgen_binary_variants[31],  // binary_sub_i32_channels_texture3d
   &vkgen_binary_variants[30],  // binary_sub_i32_height_texture3d
   &vkgen_binary_variants[28],  // binary_sub_i32_width_texture3d
+  &vkgen_cast_variants[69],  // cast_bf16_bool_buffer
+  &vkgen_cast_variants[71],  // cast_bf16_bool_channels_texture3d
+  &vkgen_cast_variants[70],  // cast_bf16_bool_height_texture3d
+  &vkgen_cast_variants[68],  // cast_bf16_bool_width_texture3d
+  &vkgen_cast_variants[53],  // cast_bf16_f16_buffer
+  &vkgen_cast_variants[55],  // cast_bf16_f16_channels_texture3d
+  &vkgen_cast_variants[54],  // cast_bf16_f16_height_texture3d
+  &vkgen_cast_variants[52],  // cast_bf16_f16_width_texture3d
+  &vkgen_cast_variants[49],  // cast_bf16_f32_buffer
+  &vkgen_cast_variants[51],  // cast_bf16_f32_channels_texture3d
+  &vkgen_cast_variants[50],  // cast_bf16_f32_height_texture3d
+  &vkgen_cast_variants[48],  // cast_bf16_f32_width_texture3d
+  &vkgen_cast_variants[57],  // cast_bf16_i32_buffer
+  &vkgen_cast_variants[59],  // cast_bf16_i32_channels_texture3d
+  &vkgen_cast_variants[58],  // cast_bf16_i32_height_texture3d
+  &vkgen_cast_variants[56],  // cast_bf16_i32_width_texture3d
+  &vkgen_cast_variants[61],  // cast_bf16_i8_buffer
+  &vkgen_cast_variants[63],  // cast_bf16_i8_channels_texture3d
+  &vkgen_cast_variants[62],  // cast_bf16_i8_height_texture3d
+  &vkgen_cast_variants[60],  // cast_bf16_i8_width_texture3d
+  &vkgen_cast_variants[65],  // cast_bf16_u8_buffer
+  &vkgen_cast_variants[67],  // cast_bf16_u8_channels_texture3d
+  &vkgen_cast_variants[66],  // cast_bf16_u8_height_texture3d
+  &vkgen_cast_variants[64],  // cast_bf16_u8_width_texture3d
+  &vkgen_cast_variants[153],  // cast_bool_bf16_buffer
+  &vkgen_cast_variants[155],  // cast_bool_bf16_channels_texture3d
+  &vkgen_cast_variants[154],  // cast_bool_bf16_height_texture3d
+  &vkgen_cast_variants[152],  // cast_bool_bf16_width_texture3d
+  &vkgen_cast_variants[149],  // cast_bool_f16_buffer
+  &vkgen_cast_variants[151],  // cast_bool_f16_channels_texture3d
+  &vkgen_cast_variants[150],  // cast_bool_f16_height_texture3d
+  &vkgen_cast_variants[148],  // cast_bool_f16_width_texture3d
+  &vkgen_cast_variants[145],  // cast_bool_f32_buffer
+  &vkgen_cast_variants[147],  // cast_bool_f32_channels_texture3d
+  &vkgen_cast_variants[146],  // cast_bool_f32_height_texture3d
+  &vkgen_cast_variants[144],  // cast_bool_f32_width_texture3d
+  &vkgen_cast_variants[157],  // cast_bool_i32_buffer
+  &vkgen_cast_variants[159],  // cast_bool_i32_channels_texture3d
+  &vkgen_cast_variants[158],  // cast_bool_i32_height_texture3d
+  &vkgen_cast_variants[156],  // cast_bool_i32_width_texture3d
+  &vkgen_cast_variants[161],  // cast_bool_i8_buffer
+  &vkgen_cast_variants[163],  // cast_bool_i8_channels_texture3d
+  &vkgen_cast_variants[162],  // cast_bool_i8_height_texture3d
+  &vkgen_cast_variants[160],  // cast_bool_i8_width_texture3d
+  &vkgen_cast_variants[165],  // cast_bool_u8_buffer
+  &vkgen_cast_variants[167],  // cast_bool_u8_channels_texture3d
+  &vkgen_cast_variants[166],  // cast_bool_u8_height_texture3d
+  &vkgen_cast_variants[164],  // cast_bool_u8_width_texture3d
+  &vkgen_cast_variants[29],  // cast_f16_bf16_buffer
+  &vkgen_cast_variants[31],  // cast_f16_bf16_channels_texture3d
+  &vkgen_cast_variants[30],  // cast_f16_bf16_height_texture3d
+  &vkgen_cast_variants[28],  // cast_f16_bf16_width_texture3d
+  &vkgen_cast_variants[45],  // cast_f16_bool_buffer
+  &vkgen_cast_variants[47],  // cast_f16_bool_channels_texture3d
+  &vkgen_cast_variants[46],  // cast_f16_bool_height_texture3d
+  &vkgen_cast_variants[44],  // cast_f16_bool_width_texture3d
+  &vkgen_cast_variants[25],  // cast_f16_f32_buffer
+  &vkgen_cast_variants[27],  // cast_f16_f32_channels_texture3d
+  &vkgen_cast_variants[26],  // cast_f16_f32_height_texture3d
+  &vkgen_cast_variants[24],  // cast_f16_f32_width_texture3d
+  &vkgen_cast_variants[33],  // cast_f16_i32_buffer
+  &vkgen_cast_variants[35],  // cast_f16_i32_channels_texture3d
+  &vkgen_cast_variants[34],  // cast_f16_i32_height_texture3d
+  &vkgen_cast_variants[32],  // cast_f16_i32_width_texture3d
+  &vkgen_cast_variants[37],  // cast_f16_i8_buffer
+  &vkgen_cast_variants[39],  // cast_f16_i8_channels_texture3d
+  &vkgen_cast_variants[38],  // cast_f16_i8_height_texture3d
+  &vkgen_cast_variants[36],  // cast_f16_i8_width_texture3d
+  &vkgen_cast_variants[41],  // cast_f16_u8_buffer
+  &vkgen_cast_variants[43],  // cast_f16_u8_channels_texture3d
+  &vkgen_cast_variants[42],  // cast_f16_u8_height_texture3d
+  &vkgen_cast_variants[40],  // cast_f16_u8_width_texture3d
+  &vkgen_cast_variants[5],  // cast_f32_bf16_buffer
+  &vkgen_cast_variants[7],  // cast_f32_bf16_channels_texture3d
+  &vkgen_cast_variants[6],  // cast_f32_bf16_height_texture3d
+  &vkgen_cast_variants[4],  // cast_f32_bf16_width_texture3d
+  &vkgen_cast_variants[21],  // cast_f32_bool_buffer
+  &vkgen_cast_variants[23],  // cast_f32_bool_channels_texture3d
+  &vkgen_cast_variants[22],  // cast_f32_bool_height_texture3d
+  &vkgen_cast_variants[20],  // cast_f32_bool_width_texture3d
+  &vkgen_cast_variants[1],  // cast_f32_f16_buffer
+  &vkgen_cast_variants[3],  // cast_f32_f16_channels_texture3d
+  &vkgen_cast_variants[2],  // cast_f32_f16_height_texture3d
+  &vkgen_cast_variants[0],  // cast_f32_f16_width_texture3d
+  &vkgen_cast_variants[9],  // cast_f32_i32_buffer
+  &vkgen_cast_variants[11],  // cast_f32_i32_channels_texture3d
+  &vkgen_cast_variants[10],  // cast_f32_i32_height_texture3d
+  &vkgen_cast_variants[8],  // cast_f32_i32_width_texture3d
+  &vkgen_cast_variants[13],  // cast_f32_i8_buffer
+  &vkgen_cast_variants[15],  // cast_f32_i8_channels_texture3d
+  &vkgen_cast_variants[14],  // cast_f32_i8_height_texture3d
+  &vkgen_cast_variants[12],  // cast_f32_i8_width_texture3d
+  &vkgen_cast_variants[17],  // cast_f32_u8_buffer
+  &vkgen_cast_variants[19],  // cast_f32_u8_channels_texture3d
+  &vkgen_cast_variants[18],  // cast_f32_u8_height_texture3d
+  &vkgen_cast_variants[16],  // cast_f32_u8_width_texture3d
+  &vkgen_cast_variants[81],  // cast_i32_bf16_buffer
+  &vkgen_cast_variants[83],  // cast_i32_bf16_channels_texture3d
+  &vkgen_cast_variants[82],  // cast_i32_bf16_height_texture3d
+  &vkgen_cast_variants[80],  // cast_i32_bf16_width_texture3d
+  &vkgen_cast_variants[93],  // cast_i32_bool_buffer
+  &vkgen_cast_variants[95],  // cast_i32_bool_channels_texture3d
+  &vkgen_cast_variants[94],  // cast_i32_bool_height_texture3d
+  &vkgen_cast_variants[92],  // cast_i32_bool_width_texture3d
+  &vkgen_cast_variants[77],  // cast_i32_f16_buffer
+  &vkgen_cast_variants[79],  // cast_i32_f16_channels_texture3d
+  &vkgen_cast_variants[78],  // cast_i32_f16_height_texture3d
+  &vkgen_cast_variants[76],  // cast_i32_f16_width_texture3d
+  &vkgen_cast_variants[73],  // cast_i32_f32_buffer
+  &vkgen_cast_variants[75],  // cast_i32_f32_channels_texture3d
+  &vkgen_cast_variants[74],  // cast_i32_f32_height_texture3d
+  &vkgen_cast_variants[72],  // cast_i32_f32_width_texture3d
+  &vkgen_cast_variants[85],  // cast_i32_i8_buffer
+  &vkgen_cast_variants[87],  // cast_i32_i8_channels_texture3d
+  &vkgen_cast_variants[86],  // cast_i32_i8_height_texture3d
+  &vkgen_cast_variants[84],  // cast_i32_i8_width_texture3d
+  &vkgen_cast_variants[89],  // cast_i32_u8_buffer
+  &vkgen_cast_variants[91],  // cast_i32_u8_channels_texture3d
+  &vkgen_cast_variants[90],  // cast_i32_u8_height_texture3d
+  &vkgen_cast_variants[88],  // cast_i32_u8_width_texture3d
+  &vkgen_cast_variants[105],  // cast_i8_bf16_buffer
+  &vkgen_cast_variants[107],  // cast_i8_bf16_channels_texture3d
+  &vkgen_cast_variants[106],  // cast_i8_bf16_height_texture3d
+  &vkgen_cast_variants[104],  // cast_i8_bf16_width_texture3d
+  &vkgen_cast_variants[117],  // cast_i8_bool_buffer
+  &vkgen_cast_variants[119],  // cast_i8_bool_channels_texture3d
+  &vkgen_cast_variants[118],  // cast_i8_bool_height_texture3d
+  &vkgen_cast_variants[116],  // cast_i8_bool_width_texture3d
+  &vkgen_cast_variants[101],  // cast_i8_f16_buffer
+  &vkgen_cast_variants[103],  // cast_i8_f16_channels_texture3d
+  &vkgen_cast_variants[102],  // cast_i8_f16_height_texture3d
+  &vkgen_cast_variants[100],  // cast_i8_f16_width_texture3d
+  &vkgen_cast_variants[97],  // cast_i8_f32_buffer
+  &vkgen_cast_variants[99],  // cast_i8_f32_channels_texture3d
+  &vkgen_cast_variants[98],  // cast_i8_f32_height_texture3d
+  &vkgen_cast_variants[96],  // cast_i8_f32_width_texture3d
+  &vkgen_cast_variants[109],  // cast_i8_i32_buffer
+  &vkgen_cast_variants[111],  // cast_i8_i32_channels_texture3d
+  &vkgen_cast_variants[110],  // cast_i8_i32_height_texture3d
+  &vkgen_cast_variants[108],  // cast_i8_i32_width_texture3d
+  &vkgen_cast_variants[113],  // cast_i8_u8_buffer
+  &vkgen_cast_variants[115],  // cast_i8_u8_channels_texture3d
+  &vkgen_cast_variants[114],  // cast_i8_u8_height_texture3d
+  &vkgen_cast_variants[112],  // cast_i8_u8_width_texture3d
+  &vkgen_cast_variants[129],  // cast_u8_bf16_buffer
+  &vkgen_cast_variants[131],  // cast_u8_bf16_channels_texture3d
+  &vkgen_cast_variants[130],  // cast_u8_bf16_height_texture3d
+  &vkgen_cast_variants[128],  // cast_u8_bf16_width_texture3d
+  &vkgen_cast_variants[141],  // cast_u8_bool_buffer
+  &vkgen_cast_variants[143],  // cast_u8_bool_channels_texture3d
+  &vkgen_cast_variants[142],  // cast_u8_bool_height_texture3d
+  &vkgen_cast_variants[140],  // cast_u8_bool_width_texture3d
+  &vkgen_cast_variants[125],  // cast_u8_f16_buffer
+  &vkgen_cast_variants[127],  // cast_u8_f16_channels_texture3d
+  &vkgen_cast_variants[126],  // cast_u8_f16_height_texture3d
+  &vkgen_cast_variants[124],  // cast_u8_f16_width_texture3d
+  &vkgen_cast_variants[121],  // cast_u8_f32_buffer
+  &vkgen_cast_variants[123],  // cast_u8_f32_channels_texture3d
+  &vkgen_cast_variants[122],  // cast_u8_f32_height_texture3d
+  &vkgen_cast_variants[120],  // cast_u8_f32_width_texture3d
+  &vkgen_cast_variants[133],  // cast_u8_i32_buffer
+  &vkgen_cast_variants[135],  // cast_u8_i32_channels_texture3d
+  &vkgen_cast_variants[134],  // cast_u8_i32_height_texture3d
+  &vkgen_cast_variants[132],  // cast_u8_i32_width_texture3d
+  &vkgen_cast_variants[137],  // cast_u8_i8_buffer
+  &vkgen_cast_variants[139],  // cast_u8_i8_channels_texture3d
+  &vkgen_cast_variants[138],  // cast_u8_i8_height_texture3d
+  &vkgen_cast_variants[136],  // cast_u8_i8_width_texture3d
+  &vkgen_causal_softmax_variants[21],  // causal_softmax_log_softmax_bf16_buffer
+  &vkgen_causal_softmax_variants[23],  // causal_softmax_log_softmax_bf16_channels_texture3d
+  &vkgen_causal_softmax_variants[22],  // causal_softmax_log_softmax_bf16_height_texture3d
+  &vkgen_causal_softmax_variants[20],  // causal_softmax_log_softmax_bf16_width_texture3d
+  &vkgen_causal_softmax_variants[17],  // causal_softmax_log_softmax_f16_buffer
+  &vkgen_causal_softmax_variants[19],  // causal_softmax_log_softmax_f16_channels_texture3d
+  &vkgen_causal_softmax_variants[18],  // causal_softmax_log_softmax_f16_height_texture3d
+  &vkgen_causal_softmax_variants[16],  // causal_softmax_log_softmax_f16_width_texture3d
+  &vkgen_causal_softmax_variants[13],  // causal_softmax_log_softmax_f32_buffer
+  &vkgen_causal_softmax_variants[15],  // causal_softmax_log_softmax_f32_channels_texture3d
+  &vkgen_causal_softmax_variants[14],  // causal_softmax_log_softmax_f32_height_texture3d
+  &vkgen_causal_softmax_variants[12],  // causal_softmax_log_softmax_f32_width_texture3d
+  &vkgen_causal_softmax_variants[9],  // causal_softmax_softmax_bf16_buffer
+  &vkgen_causal_softmax_variants[11],  // causal_softmax_softmax_bf16_channels_texture3d
+  &vkgen_causal_softmax_variants[10],  // causal_softmax_softmax_bf16_height_texture3d
+  &vkgen_causal_softmax_variants[8],  // causal_softmax_softmax_bf16_width_texture3d
+  &vkgen_causal_softmax_variants[5],  // causal_softmax_softmax_f16_buffer
+  &vkgen_causal_softmax_variants[7],  // causal_softmax_softmax_f16_channels_texture3d
+  &vkgen_causal_softmax_variants[6],  // causal_softmax_softmax_f16_height_texture3d
+  &vkgen_causal_softmax_variants[4],  // causal_softmax_softmax_f16_width_texture3d
+  &vkgen_causal_softmax_variants[1],  // causal_softmax_softmax_f32_buffer
+  &vkgen_causal_softmax_variants[3],  // causal_softmax_softmax_f32_channels_texture3d
+  &vkgen_causal_softmax_variants[2],  // causal_softmax_softmax_f32_height_texture3d
+  &vkgen_causal_softmax_variants[0],  // causal_softmax_softmax_f32_width_texture3d
+  &vkgen_clamp_variants[9],  // clamp_bf16_buffer
+  &vkgen_clamp_variants[11],  // clamp_bf16_channels_texture3d
+  &vkgen_clamp_variants[10],  // clamp_bf16_height_texture3d
+  &vkgen_clamp_variants[8],  // clamp_bf16_width_texture3d
+  &vkgen_clamp_variants[5],  // clamp_f16_buffer
+  &vkgen_clamp_variants[7],  // clamp_f16_channels_texture3d
+  &vkgen_clamp_variants[6],  // clamp_f16_height_texture3d
+  &vkgen_clamp_variants[4],  // clamp_f16_width_texture3d
+  &vkgen_clamp_variants[1],  // clamp_f32_buffer
+  &vkgen_clamp_variants[3],  // clamp_f32_channels_texture3d
+  &vkgen_clamp_variants[2],  // clamp_f32_height_texture3d
+  &vkgen_clamp_variants[0],  // clamp_f32_width_texture3d
+  &vkgen_clamp_variants[13],  // clamp_i32_buffer
+  &vkgen_clamp_variants[15],  // clamp_i32_channels_texture3d
+  &vkgen_clamp_variants[14],  // clamp_i32_height_texture3d
+  &vkgen_clamp_variants[12],  // clamp_i32_width_texture3d
+  &vkgen_compare_variants[9],  // compare_eq_bf16_buffer
+  &vkgen_compare_variants[11],  // compare_eq_bf16_channels_texture3d
+  &vkgen_compare_variants[10],  // compare_eq_bf16_height_texture3d
+  &vkgen_compare_variants[8],  // compare_eq_bf16_width_texture3d
+  &vkgen_compare_variants[5],  // compare_eq_f16_buffer
+  &vkgen_compare_variants[7],  // compare_eq_f16_channels_texture3d
+  &vkgen_compare_variants[6],  // compare_eq_f16_height_texture3d
+  &vkgen_compare_variants[4],  // compare_eq_f16_width_texture3d
+  &vkgen_compare_variants[1],  // compare_eq_f32_buffer
+  &vkgen_compare_variants[3],  // compare_eq_f32_channels_texture3d
+  &vkgen_compare_variants[2],  // compare_eq_f32_height_texture3d
+  &vkgen_compare_variants[0],  // compare_eq_f32_width_texture3d
+  &vkgen_compare_variants[13],  // compare_eq_i32_buffer
+  &vkgen_compare_variants[15],  // compare_eq_i32_channels_texture3d
+  &vkgen_compare_variants[14],  // compare_eq_i32_height_texture3d
+  &vkgen_compare_variants[12],  // compare_eq_i32_width_texture3d
+  &vkgen_compare_variants[89],  // compare_ge_bf16_buffer
+  &vkgen_compare_variants[91],  // compare_ge_bf16_channels_texture3d
+  &vkgen_compare_variants[90],  // compare_ge_bf16_height_texture3d
+  &vkgen_compare_variants[88],  // compare_ge_bf16_width_texture3d
+  &vkgen_compare_variants[85],  // compare_ge_f16_buffer
+  &vkgen_compare_variants[87],  // compare_ge_f16_channels_texture3d
+  &vkgen_compare_variants[86],  // compare_ge_f16_height_texture3d
+  &vkgen_compare_variants[84],  // compare_ge_f16_width_texture3d
+  &vkgen_compare_variants[81],  // compare_ge_f32_buffer
+  &vkgen_compare_variants[83],  // compare_ge_f32_channels_texture3d
+  &vkgen_compare_variants[82],  // compare_ge_f32_height_texture3d
+  &vkgen_compare_variants[80],  // compare_ge_f32_width_texture3d
+  &vkgen_compare_variants[93],  // compare_ge_i32_buffer
+  &vkgen_compare_variants[95],  // compare_ge_i32_channels_texture3d
+  &vkgen_compare_variants[94],  // compare_ge_i32_height_texture3d
+  &vkgen_compare_variants[92],  // compare_ge_i32_width_texture3d
+  &vkgen_compare_variants[73],  // compare_gt_bf16_buffer
+  &vkgen_compare_variants[75],  // compare_gt_bf16_channels_texture3d
+  &vkgen_compare_variants[74],  // compare_gt_bf16_height_texture3d
+  &vkgen_compare_variants[72],  // compare_gt_bf16_width_texture3d
+  &vkgen_compare_variants[69],  // compare_gt_f16_buffer
+  &vkgen_compare_variants[71],  // compare_gt_f16_channels_texture3d
+  &vkgen_compare_variants[70],  // compare_gt_f16_height_texture3d
+  &vkgen_compare_variants[68],  // compare_gt_f16_width_texture3d
+  &vkgen_compare_variants[65],  // compare_gt_f32_buffer
+  &vkgen_compare_variants[67],  // compare_gt_f32_channels_texture3d
+  &vkgen_compare_variants[66],  // compare_gt_f32_height_texture3d
+  &vkgen_compare_variants[64],  // compare_gt_f32_width_texture3d
+  &vkgen_compare_variants[77],  // compare_gt_i32_buffer
+  &vkgen_compare_variants[79],  // compare_gt_i32_channels_texture3d
+  &vkgen_compare_variants[78],  // compare_gt_i32_height_texture3d
+  &vkgen_compare_variants[76],  // compare_gt_i32_width_texture3d
+  &vkgen_compare_variants[57],  // compare_le_bf16_buffer
+  &vkgen_compare_variants[59],  // compare_le_bf16_channels_texture3d
+  &vkgen_compare_variants[58],  // compare_le_bf16_height_texture3d
+  &vkgen_compare_variants[56],  // compare_le_bf16_width_texture3d
+  &vkgen_compare_variants[53],  // compare_le_f16_buffer
+  &vkgen_compare_variants[55],  // compare_le_f16_channels_texture3d
+  &vkgen_compare_variants[54],  // compare_le_f16_height_texture3d
+  &vkgen_compare_variants[52],  // compare_le_f16_width_texture3d
+  &vkgen_compare_variants[49],  // compare_le_f32_buffer
+  &vkgen_compare_variants[51],  // compare_le_f32_channels_texture3d
+  &vkgen_compare_variants[50],  // compare_le_f32_height_texture3d
+  &vkgen_compare_variants[48],  // compare_le_f32_width_texture3d
+  &vkgen_compare_variants[61],  // compare_le_i32_buffer
+  &vkgen_compare_variants[63],  // compare_le_i32_channels_texture3d
+  &vkgen_compare_variants[62],  // compare_le_i32_height_texture3d
+  &vkgen_compare_variants[60],  // compare_le_i32_width_texture3d
+  &vkgen_compare_variants[41],  // compare_lt_bf16_buffer
+  &vkgen_compare_variants[43],  // compare_lt_bf16_channels_texture3d
+  &vkgen_compare_variants[42],  // compare_lt_bf16_height_texture3d
+  &vkgen_compare_variants[40],  // compare_lt_bf16_width_texture3d
+  &vkgen_compare_variants[37],  // compare_lt_f16_buffer
+  &vkgen_compare_variants[39],  // compare_lt_f16_channels_texture3d
+  &vkgen_compare_variants[38],  // compare_lt_f16_height_texture3d
+  &vkgen_compare_variants[36],  // compare_lt_f16_width_texture3d
+  &vkgen_compare_variants[33],  // compare_lt_f32_buffer
+  &vkgen_compare_variants[35],  // compare_lt_f32_channels_texture3d
+  &vkgen_compare_variants[34],  // compare_lt_f32_height_texture3d
+  &vkgen_compare_variants[32],  // compare_lt_f32_width_texture3d
+  &vkgen_compare_variants[45],  // compare_lt_i32_buffer
+  &vkgen_compare_variants[47],  // compare_lt_i32_channels_texture3d
+  &vkgen_compare_variants[46],  // compare_lt_i32_height_texture3d
+  &vkgen_compare_variants[44],  // compare_lt_i32_width_texture3d
+  &vkgen_compare_variants[25],  // compare_ne_bf16_buffer
+  &vkgen_compare_variants[27],  // compare_ne_bf16_channels_texture3d
+  &vkgen_compare_variants[26],  // compare_ne_bf16_height_texture3d
+  &vkgen_compare_variants[24],  // compare_ne_bf16_width_texture3d
+  &vkgen_compare_variants[21],  // compare_ne_f16_buffer
+  &vkgen_compare_variants[23],  // compare_ne_f16_channels_texture3d
+  &vkgen_compare_variants[22],  // compare_ne_f16_height_texture3d
+  &vkgen_compare_variants[20],  // compare_ne_f16_width_texture3d
+  &vkgen_compare_variants[17],  // compare_ne_f32_buffer
+  &vkgen_compare_variants[19],  // compare_ne_f32_channels_texture3d
+  &vkgen_compare_variants[18],  // compare_ne_f32_height_texture3d
+  &vkgen_compare_variants[16],  // compare_ne_f32_width_texture3d
+  &vkgen_compare_variants[29],  // compare_ne_i32_buffer
+  &vkgen_compare_variants[31],  // compare_ne_i32_channels_texture3d
+  &vkgen_compare_variants[30],  // compare_ne_i32_height_texture3d
+  &vkgen_compare_variants[28],  // compare_ne_i32_width_texture3d
   &vkgen_conv2d_variants[95],  // conv2d_add_bf16_buffer_final
   &vkgen_conv2d_variants[94],  // conv2d_add_bf16_buffer_single_cooperative
   &vkgen_conv2d_variants[93],  // conv2d_add_bf16_buffer_single_depthwise
@@ -391,6 +950,46 @@ static const vkgen_variant *const by_name[] = {
   &vkgen_copy_variants[23],  // copy_u8_channels_texture3d
   &vkgen_copy_variants[22],  // copy_u8_height_texture3d
   &vkgen_copy_variants[20],  // copy_u8_width_texture3d
+  &vkgen_fill_variants[9],  // fill_bf16_buffer
+  &vkgen_fill_variants[11],  // fill_bf16_channels_texture3d
+  &vkgen_fill_variants[10],  // fill_bf16_height_texture3d
+  &vkgen_fill_variants[8],  // fill_bf16_width_texture3d
+  &vkgen_fill_variants[25],  // fill_bool_buffer
+  &vkgen_fill_variants[27],  // fill_bool_channels_texture3d
+  &vkgen_fill_variants[26],  // fill_bool_height_texture3d
+  &vkgen_fill_variants[24],  // fill_bool_width_texture3d
+  &vkgen_fill_variants[5],  // fill_f16_buffer
+  &vkgen_fill_variants[7],  // fill_f16_channels_texture3d
+  &vkgen_fill_variants[6],  // fill_f16_height_texture3d
+  &vkgen_fill_variants[4],  // fill_f16_width_texture3d
+  &vkgen_fill_variants[1],  // fill_f32_buffer
+  &vkgen_fill_variants[3],  // fill_f32_channels_texture3d
+  &vkgen_fill_variants[2],  // fill_f32_height_texture3d
+  &vkgen_fill_variants[0],  // fill_f32_width_texture3d
+  &vkgen_fill_variants[13],  // fill_i32_buffer
+  &vkgen_fill_variants[15],  // fill_i32_channels_texture3d
+  &vkgen_fill_variants[14],  // fill_i32_height_texture3d
+  &vkgen_fill_variants[12],  // fill_i32_width_texture3d
+  &vkgen_fill_variants[17],  // fill_i8_buffer
+  &vkgen_fill_variants[19],  // fill_i8_channels_texture3d
+  &vkgen_fill_variants[18],  // fill_i8_height_texture3d
+  &vkgen_fill_variants[16],  // fill_i8_width_texture3d
+  &vkgen_fill_variants[21],  // fill_u8_buffer
+  &vkgen_fill_variants[23],  // fill_u8_channels_texture3d
+  &vkgen_fill_variants[22],  // fill_u8_height_texture3d
+  &vkgen_fill_variants[20],  // fill_u8_width_texture3d
+  &vkgen_geglu_variants[9],  // geglu_bf16_buffer
+  &vkgen_geglu_variants[11],  // geglu_bf16_channels_texture3d
+  &vkgen_geglu_variants[10],  // geglu_bf16_height_texture3d
+  &vkgen_geglu_variants[8],  // geglu_bf16_width_texture3d
+  &vkgen_geglu_variants[5],  // geglu_f16_buffer
+  &vkgen_geglu_variants[7],  // geglu_f16_channels_texture3d
+  &vkgen_geglu_variants[6],  // geglu_f16_height_texture3d
+  &vkgen_geglu_variants[4],  // geglu_f16_width_texture3d
+  &vkgen_geglu_variants[1],  // geglu_f32_buffer
+  &vkgen_geglu_variants[3],  // geglu_f32_channels_texture3d
+  &vkgen_geglu_variants[2],  // geglu_f32_height_texture3d
+  &vkgen_geglu_variants[0],  // geglu_f32_width_texture3d
   &vkgen_index_select_variants[9],  // index_select_bf16_buffer
   &vkgen_index_select_variants[11],  // index_select_bf16_channels_texture3d
   &vkgen_index_select_variants[10],  // index_select_bf16_height_texture3d
@@ -407,6 +1006,33 @@ static const vkgen_variant *const by_name[] = {
   &vkgen_index_select_variants[15],  // index_select_i32_channels_texture3d
   &vkgen_index_select_variants[14],  // index_select_i32_height_texture3d
   &vkgen_index_select_variants[12],  // index_select_i32_width_texture3d
+  &vkgen_layer_norm_variants[12],  // layer_norm_bf16_buffer_split
+  &vkgen_layer_norm_variants[11],  // layer_norm_bf16_buffer_whole
+  &vkgen_layer_norm_variants[14],  // layer_norm_bf16_channels_texture3d
+  &vkgen_layer_norm_variants[13],  // layer_norm_bf16_height_texture3d
+  &vkgen_layer_norm_variants[10],  // layer_norm_bf16_width_texture3d
+  &vkgen_layer_norm_variants[7],  // layer_norm_f16_buffer_split
+  &vkgen_layer_norm_variants[6],  // layer_norm_f16_buffer_whole
+  &vkgen_layer_norm_variants[9],  // layer_norm_f16_channels_texture3d
+  &vkgen_layer_norm_variants[8],  // layer_norm_f16_height_texture3d
+  &vkgen_layer_norm_variants[5],  // layer_norm_f16_width_texture3d
+  &vkgen_layer_norm_variants[2],  // layer_norm_f32_buffer_split
+  &vkgen_layer_norm_variants[1],  // layer_norm_f32_buffer_whole
+  &vkgen_layer_norm_variants[4],  // layer_norm_f32_channels_texture3d
+  &vkgen_layer_norm_variants[3],  // layer_norm_f32_height_texture3d
+  &vkgen_layer_norm_variants[0],  // layer_norm_f32_width_texture3d
+  &vkgen_leaky_relu_variants[9],  // leaky_relu_bf16_buffer
+  &vkgen_leaky_relu_variants[11],  // leaky_relu_bf16_channels_texture3d
+  &vkgen_leaky_relu_variants[10],  // leaky_relu_bf16_height_texture3d
+  &vkgen_leaky_relu_variants[8],  // leaky_relu_bf16_width_texture3d
+  &vkgen_leaky_relu_variants[5],  // leaky_relu_f16_buffer
+  &vkgen_leaky_relu_variants[7],  // leaky_relu_f16_channels_texture3d
+  &vkgen_leaky_relu_variants[6],  // leaky_relu_f16_height_texture3d
+  &vkgen_leaky_relu_variants[4],  // leaky_relu_f16_width_texture3d
+  &vkgen_leaky_relu_variants[1],  // leaky_relu_f32_buffer
+  &vkgen_leaky_relu_variants[3],  // leaky_relu_f32_channels_texture3d
+  &vkgen_leaky_relu_variants[2],  // leaky_relu_f32_height_texture3d
+  &vkgen_leaky_relu_variants[0],  // leaky_relu_f32_width_texture3d
   &vkgen_linear_variants[158],  // linear_add_bf16_buffer_final
   &vkgen_linear_variants[155],  // linear_add_bf16_texture3d_final
   &vkgen_linear_variants[153],  // linear_add_f16_buffer_final
@@ -581,6 +1207,42 @@ static const vkgen_variant *const by_name[] = {
   &vkgen_linear_variants[131],  // linear_silu_q8_0_f16_buffer_single_cooperative
   &vkgen_linear_variants[130],  // linear_silu_q8_0_f16_buffer_single_portable
   &vkgen_linear_variants[129],  // linear_silu_q8_0_f32_buffer_single_portable
+  &vkgen_log_softmax_variants[9],  // log_softmax_bf16_buffer
+  &vkgen_log_softmax_variants[11],  // log_softmax_bf16_channels_texture3d
+  &vkgen_log_softmax_variants[10],  // log_softmax_bf16_height_texture3d
+  &vkgen_log_softmax_variants[8],  // log_softmax_bf16_width_texture3d
+  &vkgen_log_softmax_variants[5],  // log_softmax_f16_buffer
+  &vkgen_log_softmax_variants[7],  // log_softmax_f16_channels_texture3d
+  &vkgen_log_softmax_variants[6],  // log_softmax_f16_height_texture3d
+  &vkgen_log_softmax_variants[4],  // log_softmax_f16_width_texture3d
+  &vkgen_log_softmax_variants[1],  // log_softmax_f32_buffer
+  &vkgen_log_softmax_variants[3],  // log_softmax_f32_channels_texture3d
+  &vkgen_log_softmax_variants[2],  // log_softmax_f32_height_texture3d
+  &vkgen_log_softmax_variants[0],  // log_softmax_f32_width_texture3d
+  &vkgen_masked_softmax_variants[21],  // masked_softmax_log_softmax_bf16_buffer
+  &vkgen_masked_softmax_variants[23],  // masked_softmax_log_softmax_bf16_channels_texture3d
+  &vkgen_masked_softmax_variants[22],  // masked_softmax_log_softmax_bf16_height_texture3d
+  &vkgen_masked_softmax_variants[20],  // masked_softmax_log_softmax_bf16_width_texture3d
+  &vkgen_masked_softmax_variants[17],  // masked_softmax_log_softmax_f16_buffer
+  &vkgen_masked_softmax_variants[19],  // masked_softmax_log_softmax_f16_channels_texture3d
+  &vkgen_masked_softmax_variants[18],  // masked_softmax_log_softmax_f16_height_texture3d
+  &vkgen_masked_softmax_variants[16],  // masked_softmax_log_softmax_f16_width_texture3d
+  &vkgen_masked_softmax_variants[13],  // masked_softmax_log_softmax_f32_buffer
+  &vkgen_masked_softmax_variants[15],  // masked_softmax_log_softmax_f32_channels_texture3d
+  &vkgen_masked_softmax_variants[14],  // masked_softmax_log_softmax_f32_height_texture3d
+  &vkgen_masked_softmax_variants[12],  // masked_softmax_log_softmax_f32_width_texture3d
+  &vkgen_masked_softmax_variants[9],  // masked_softmax_softmax_bf16_buffer
+  &vkgen_masked_softmax_variants[11],  // masked_softmax_softmax_bf16_channels_texture3d
+  &vkgen_masked_softmax_variants[10],  // masked_softmax_softmax_bf16_height_texture3d
+  &vkgen_masked_softmax_variants[8],  // masked_softmax_softmax_bf16_width_texture3d
+  &vkgen_masked_softmax_variants[5],  // masked_softmax_softmax_f16_buffer
+  &vkgen_masked_softmax_variants[7],  // masked_softmax_softmax_f16_channels_texture3d
+  &vkgen_masked_softmax_variants[6],  // masked_softmax_softmax_f16_height_texture3d
+  &vkgen_masked_softmax_variants[4],  // masked_softmax_softmax_f16_width_texture3d
+  &vkgen_masked_softmax_variants[1],  // masked_softmax_softmax_f32_buffer
+  &vkgen_masked_softmax_variants[3],  // masked_softmax_softmax_f32_channels_texture3d
+  &vkgen_masked_softmax_variants[2],  // masked_softmax_softmax_f32_height_texture3d
+  &vkgen_masked_softmax_variants[0],  // masked_softmax_softmax_f32_width_texture3d
   &vkgen_matmul_variants[23],  // matmul_bf16_buffer_final
   &vkgen_matmul_variants[22],  // matmul_bf16_buffer_partial_cooperative
   &vkgen_matmul_variants[21],  // matmul_bf16_buffer_partial_portable
@@ -1120,6 +1782,72 @@ static const vkgen_variant *const by_name[] = {
   &vkgen_reduce_variants[71],  // reduce_sum_i32_i32_width_texture3d_final_shared
   &vkgen_reduce_variants[70],  // reduce_sum_i32_i32_width_texture3d_single_shared
   &vkgen_reduce_variants[65],  // reduce_sum_i32_width_texture3d_partial_shared
+  &vkgen_rms_norm_variants[9],  // rms_norm_bf16_buffer
+  &vkgen_rms_norm_variants[11],  // rms_norm_bf16_channels_texture3d
+  &vkgen_rms_norm_variants[10],  // rms_norm_bf16_height_texture3d
+  &vkgen_rms_norm_variants[8],  // rms_norm_bf16_width_texture3d
+  &vkgen_rms_norm_variants[5],  // rms_norm_f16_buffer
+  &vkgen_rms_norm_variants[7],  // rms_norm_f16_channels_texture3d
+  &vkgen_rms_norm_variants[6],  // rms_norm_f16_height_texture3d
+  &vkgen_rms_norm_variants[4],  // rms_norm_f16_width_texture3d
+  &vkgen_rms_norm_variants[1],  // rms_norm_f32_buffer
+  &vkgen_rms_norm_variants[3],  // rms_norm_f32_channels_texture3d
+  &vkgen_rms_norm_variants[2],  // rms_norm_f32_height_texture3d
+  &vkgen_rms_norm_variants[0],  // rms_norm_f32_width_texture3d
+  &vkgen_rope_variants[12],  // rope_bf16_buffer_split
+  &vkgen_rope_variants[11],  // rope_bf16_buffer_whole
+  &vkgen_rope_variants[14],  // rope_bf16_channels_texture3d
+  &vkgen_rope_variants[13],  // rope_bf16_height_texture3d
+  &vkgen_rope_variants[10],  // rope_bf16_width_texture3d
+  &vkgen_rope_variants[7],  // rope_f16_buffer_split
+  &vkgen_rope_variants[6],  // rope_f16_buffer_whole
+  &vkgen_rope_variants[9],  // rope_f16_channels_texture3d
+  &vkgen_rope_variants[8],  // rope_f16_height_texture3d
+  &vkgen_rope_variants[5],  // rope_f16_width_texture3d
+  &vkgen_rope_variants[2],  // rope_f32_buffer_split
+  &vkgen_rope_variants[1],  // rope_f32_buffer_whole
+  &vkgen_rope_variants[4],  // rope_f32_channels_texture3d
+  &vkgen_rope_variants[3],  // rope_f32_height_texture3d
+  &vkgen_rope_variants[0],  // rope_f32_width_texture3d
+  &vkgen_rope_halves_variants[12],  // rope_halves_bf16_buffer_split
+  &vkgen_rope_halves_variants[11],  // rope_halves_bf16_buffer_whole
+  &vkgen_rope_halves_variants[14],  // rope_halves_bf16_channels_texture3d
+  &vkgen_rope_halves_variants[13],  // rope_halves_bf16_height_texture3d
+  &vkgen_rope_halves_variants[10],  // rope_halves_bf16_width_texture3d
+  &vkgen_rope_halves_variants[7],  // rope_halves_f16_buffer_split
+  &vkgen_rope_halves_variants[6],  // rope_halves_f16_buffer_whole
+  &vkgen_rope_halves_variants[9],  // rope_halves_f16_channels_texture3d
+  &vkgen_rope_halves_variants[8],  // rope_halves_f16_height_texture3d
+  &vkgen_rope_halves_variants[5],  // rope_halves_f16_width_texture3d
+  &vkgen_rope_halves_variants[2],  // rope_halves_f32_buffer_split
+  &vkgen_rope_halves_variants[1],  // rope_halves_f32_buffer_whole
+  &vkgen_rope_halves_variants[4],  // rope_halves_f32_channels_texture3d
+  &vkgen_rope_halves_variants[3],  // rope_halves_f32_height_texture3d
+  &vkgen_rope_halves_variants[0],  // rope_halves_f32_width_texture3d
+  &vkgen_softmax_variants[9],  // softmax_bf16_buffer
+  &vkgen_softmax_variants[11],  // softmax_bf16_channels_texture3d
+  &vkgen_softmax_variants[10],  // softmax_bf16_height_texture3d
+  &vkgen_softmax_variants[8],  // softmax_bf16_width_texture3d
+  &vkgen_softmax_variants[5],  // softmax_f16_buffer
+  &vkgen_softmax_variants[7],  // softmax_f16_channels_texture3d
+  &vkgen_softmax_variants[6],  // softmax_f16_height_texture3d
+  &vkgen_softmax_variants[4],  // softmax_f16_width_texture3d
+  &vkgen_softmax_variants[1],  // softmax_f32_buffer
+  &vkgen_softmax_variants[3],  // softmax_f32_channels_texture3d
+  &vkgen_softmax_variants[2],  // softmax_f32_height_texture3d
+  &vkgen_softmax_variants[0],  // softmax_f32_width_texture3d
+  &vkgen_swiglu_variants[9],  // swiglu_bf16_buffer
+  &vkgen_swiglu_variants[11],  // swiglu_bf16_channels_texture3d
+  &vkgen_swiglu_variants[10],  // swiglu_bf16_height_texture3d
+  &vkgen_swiglu_variants[8],  // swiglu_bf16_width_texture3d
+  &vkgen_swiglu_variants[5],  // swiglu_f16_buffer
+  &vkgen_swiglu_variants[7],  // swiglu_f16_channels_texture3d
+  &vkgen_swiglu_variants[6],  // swiglu_f16_height_texture3d
+  &vkgen_swiglu_variants[4],  // swiglu_f16_width_texture3d
+  &vkgen_swiglu_variants[1],  // swiglu_f32_buffer
+  &vkgen_swiglu_variants[3],  // swiglu_f32_channels_texture3d
+  &vkgen_swiglu_variants[2],  // swiglu_f32_height_texture3d
+  &vkgen_swiglu_variants[0],  // swiglu_f32_width_texture3d
   &vkgen_unary_variants[45],  // unary_abs_bf16_buffer
   &vkgen_unary_variants[47],  // unary_abs_bf16_channels_texture3d
   &vkgen_unary_variants[46],  // unary_abs_bf16_height_texture3d
@@ -1132,6 +1860,18 @@ static const vkgen_variant *const by_name[] = {
   &vkgen_unary_variants[39],  // unary_abs_f32_channels_texture3d
   &vkgen_unary_variants[38],  // unary_abs_f32_height_texture3d
   &vkgen_unary_variants[36],  // unary_abs_f32_width_texture3d
+  &vkgen_unary_variants[153],  // unary_cos_bf16_buffer
+  &vkgen_unary_variants[155],  // unary_cos_bf16_channels_texture3d
+  &vkgen_unary_variants[154],  // unary_cos_bf16_height_texture3d
+  &vkgen_unary_variants[152],  // unary_cos_bf16_width_texture3d
+  &vkgen_unary_variants[149],  // unary_cos_f16_buffer
+  &vkgen_unary_variants[151],  // unary_cos_f16_channels_texture3d
+  &vkgen_unary_variants[150],  // unary_cos_f16_height_texture3d
+  &vkgen_unary_variants[148],  // unary_cos_f16_width_texture3d
+  &vkgen_unary_variants[145],  // unary_cos_f32_buffer
+  &vkgen_unary_variants[147],  // unary_cos_f32_channels_texture3d
+  &vkgen_unary_variants[146],  // unary_cos_f32_height_texture3d
+  &vkgen_unary_variants[144],  // unary_cos_f32_width_texture3d
   &vkgen_unary_variants[33],  // unary_exp_bf16_buffer
   &vkgen_unary_variants[35],  // unary_exp_bf16_channels_texture3d
   &vkgen_unary_variants[34],  // unary_exp_bf16_height_texture3d
@@ -1156,6 +1896,30 @@ static const vkgen_variant *const by_name[] = {
   &vkgen_unary_variants[99],  // unary_gelu_f32_channels_texture3d
   &vkgen_unary_variants[98],  // unary_gelu_f32_height_texture3d
   &vkgen_unary_variants[96],  // unary_gelu_f32_width_texture3d
+  &vkgen_unary_variants[165],  // unary_hardswish_bf16_buffer
+  &vkgen_unary_variants[167],  // unary_hardswish_bf16_channels_texture3d
+  &vkgen_unary_variants[166],  // unary_hardswish_bf16_height_texture3d
+  &vkgen_unary_variants[164],  // unary_hardswish_bf16_width_texture3d
+  &vkgen_unary_variants[161],  // unary_hardswish_f16_buffer
+  &vkgen_unary_variants[163],  // unary_hardswish_f16_channels_texture3d
+  &vkgen_unary_variants[162],  // unary_hardswish_f16_height_texture3d
+  &vkgen_unary_variants[160],  // unary_hardswish_f16_width_texture3d
+  &vkgen_unary_variants[157],  // unary_hardswish_f32_buffer
+  &vkgen_unary_variants[159],  // unary_hardswish_f32_channels_texture3d
+  &vkgen_unary_variants[158],  // unary_hardswish_f32_height_texture3d
+  &vkgen_unary_variants[156],  // unary_hardswish_f32_width_texture3d
+  &vkgen_unary_variants[129],  // unary_log_bf16_buffer
+  &vkgen_unary_variants[131],  // unary_log_bf16_channels_texture3d
+  &vkgen_unary_variants[130],  // unary_log_bf16_height_texture3d
+  &vkgen_unary_variants[128],  // unary_log_bf16_width_texture3d
+  &vkgen_unary_variants[125],  // unary_log_f16_buffer
+  &vkgen_unary_variants[127],  // unary_log_f16_channels_texture3d
+  &vkgen_unary_variants[126],  // unary_log_f16_height_texture3d
+  &vkgen_unary_variants[124],  // unary_log_f16_width_texture3d
+  &vkgen_unary_variants[121],  // unary_log_f32_buffer
+  &vkgen_unary_variants[123],  // unary_log_f32_channels_texture3d
+  &vkgen_unary_variants[122],  // unary_log_f32_height_texture3d
+  &vkgen_unary_variants[120],  // unary_log_f32_width_texture3d
   &vkgen_unary_variants[57],  // unary_neg_bf16_buffer
   &vkgen_unary_variants[59],  // unary_neg_bf16_channels_texture3d
   &vkgen_unary_variants[58],  // unary_neg_bf16_height_texture3d
@@ -1216,6 +1980,18 @@ static const vkgen_variant *const by_name[] = {
   &vkgen_unary_variants[111],  // unary_silu_f32_channels_texture3d
   &vkgen_unary_variants[110],  // unary_silu_f32_height_texture3d
   &vkgen_unary_variants[108],  // unary_silu_f32_width_texture3d
+  &vkgen_unary_variants[141],  // unary_sin_bf16_buffer
+  &vkgen_unary_variants[143],  // unary_sin_bf16_channels_texture3d
+  &vkgen_unary_variants[142],  // unary_sin_bf16_height_texture3d
+  &vkgen_unary_variants[140],  // unary_sin_bf16_width_texture3d
+  &vkgen_unary_variants[137],  // unary_sin_f16_buffer
+  &vkgen_unary_variants[139],  // unary_sin_f16_channels_texture3d
+  &vkgen_unary_variants[138],  // unary_sin_f16_height_texture3d
+  &vkgen_unary_variants[136],  // unary_sin_f16_width_texture3d
+  &vkgen_unary_variants[133],  // unary_sin_f32_buffer
+  &vkgen_unary_variants[135],  // unary_sin_f32_channels_texture3d
+  &vkgen_unary_variants[134],  // unary_sin_f32_height_texture3d
+  &vkgen_unary_variants[132],  // unary_sin_f32_width_texture3d
   &vkgen_unary_variants[21],  // unary_sqrt_bf16_buffer
   &vkgen_unary_variants[23],  // unary_sqrt_bf16_channels_texture3d
   &vkgen_unary_variants[22],  // unary_sqrt_bf16_height_texture3d
@@ -1240,10 +2016,38 @@ static const vkgen_variant *const by_name[] = {
   &vkgen_unary_variants[87],  // unary_tanh_f32_channels_texture3d
   &vkgen_unary_variants[86],  // unary_tanh_f32_height_texture3d
   &vkgen_unary_variants[84],  // unary_tanh_f32_width_texture3d
+  &vkgen_var_variants[9],  // var_bf16_buffer
+  &vkgen_var_variants[11],  // var_bf16_channels_texture3d
+  &vkgen_var_variants[10],  // var_bf16_height_texture3d
+  &vkgen_var_variants[8],  // var_bf16_width_texture3d
+  &vkgen_var_variants[5],  // var_f16_buffer
+  &vkgen_var_variants[7],  // var_f16_channels_texture3d
+  &vkgen_var_variants[6],  // var_f16_height_texture3d
+  &vkgen_var_variants[4],  // var_f16_width_texture3d
+  &vkgen_var_variants[1],  // var_f32_buffer
+  &vkgen_var_variants[3],  // var_f32_channels_texture3d
+  &vkgen_var_variants[2],  // var_f32_height_texture3d
+  &vkgen_var_variants[0],  // var_f32_width_texture3d
+  &vkgen_where_variants[9],  // where_bf16_buffer
+  &vkgen_where_variants[11],  // where_bf16_channels_texture3d
+  &vkgen_where_variants[10],  // where_bf16_height_texture3d
+  &vkgen_where_variants[8],  // where_bf16_width_texture3d
+  &vkgen_where_variants[5],  // where_f16_buffer
+  &vkgen_where_variants[7],  // where_f16_channels_texture3d
+  &vkgen_where_variants[6],  // where_f16_height_texture3d
+  &vkgen_where_variants[4],  // where_f16_width_texture3d
+  &vkgen_where_variants[1],  // where_f32_buffer
+  &vkgen_where_variants[3],  // where_f32_channels_texture3d
+  &vkgen_where_variants[2],  // where_f32_height_texture3d
+  &vkgen_where_variants[0],  // where_f32_width_texture3d
+  &vkgen_where_variants[13],  // where_i32_buffer
+  &vkgen_where_variants[15],  // where_i32_channels_texture3d
+  &vkgen_where_variants[14],  // where_i32_height_texture3d
+  &vkgen_where_variants[12],  // where_i32_width_texture3d
 };
 
 size_t vkgen_variant_count(void) {
-  return 1202;
+  return 1962;
 }
 
 const vkgen_variant *vkgen_variant_at(size_t index) {

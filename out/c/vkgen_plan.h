@@ -104,7 +104,7 @@ vkgen_status vkgen_tensor_allocation(const vkgen_device *device, const vkgen_ten
 #define VKGEN_MAX_DISPATCHES 4
 #define VKGEN_MAX_BINDINGS 7
 #define VKGEN_MAX_PUSH_WORDS 32
-#define VKGEN_MAX_SPEC_CONSTANTS 32
+#define VKGEN_MAX_SPEC_CONSTANTS 38
 
 /* The plan functions' tensor parameters, by name, and the scratch buffer.
  * The numbers past the scratch buffer's change with the project's families: do not store them. */
@@ -115,13 +115,19 @@ typedef enum vkgen_operand {
   VKGEN_OPERAND_C,
   VKGEN_OPERAND_SCRATCH,
   VKGEN_OPERAND_X,
-  VKGEN_OPERAND_WEIGHT,
-  VKGEN_OPERAND_BIAS,
   VKGEN_OPERAND_RESIDUAL,
-  VKGEN_OPERAND_INDEX,
+  VKGEN_OPERAND_WEIGHT,
+  VKGEN_OPERAND_TOTAL,
   VKGEN_OPERAND_SCALE,
+  VKGEN_OPERAND_SHIFT,
+  VKGEN_OPERAND_BIAS,
+  VKGEN_OPERAND_INDEX,
+  VKGEN_OPERAND_MASK,
+  VKGEN_OPERAND_COS,
+  VKGEN_OPERAND_SIN,
+  VKGEN_OPERAND_CONDITION,
 } vkgen_operand;
-#define VKGEN_OPERAND_COUNT 11
+#define VKGEN_OPERAND_COUNT 17
 
 typedef struct vkgen_dispatch {
   const vkgen_variant *variant;
@@ -158,6 +164,68 @@ typedef struct vkgen_plan {
  * Each shape function sets the rank and sizes of the outputs to those that the op requires, and leaves their other
  * fields. */
 
+/* add_rms_norm: total = x + residual, and out is its rms_norm.
+ *   x: any strides
+ *   residual: any strides
+ *   weight: any strides, may be NULL
+ *   out: any strides, may be x itself, may be residual itself, may be weight itself
+ *   total: any strides, may be x itself, may be residual itself, may be weight itself
+ */
+typedef struct vkgen_add_rms_norm_args {
+  uint32_t dim_count;
+  int32_t dims[6];
+  bool keepdim;
+  double eps;
+} vkgen_add_rms_norm_args;
+vkgen_add_rms_norm_args vkgen_add_rms_norm_default_args(void);
+vkgen_status vkgen_add_rms_norm_shape(const vkgen_tensor *x, const vkgen_tensor *residual,
+                                      const vkgen_add_rms_norm_args *args, vkgen_tensor *out, vkgen_tensor *total);
+vkgen_status vkgen_plan_add_rms_norm(const vkgen_device *device, const vkgen_tensor *x, const vkgen_tensor *residual,
+                                     const vkgen_tensor *weight, const vkgen_add_rms_norm_args *args,
+                                     const vkgen_tensor *out, const vkgen_tensor *total, vkgen_plan *plan);
+
+/* affine: op(x * scale + shift). With a scale and a shift of [C, 1, 1], it is a folded batch norm.
+ *   x: any strides
+ *   scale: any strides
+ *   shift: any strides
+ *   out: any strides, may be x itself, may be scale itself, may be shift itself
+ */
+vkgen_status vkgen_affine_shape(const vkgen_tensor *x, const vkgen_tensor *scale, const vkgen_tensor *shift,
+                                vkgen_tensor *out);
+vkgen_status vkgen_plan_affine(const vkgen_device *device, vkgen_affine_op op, const vkgen_tensor *x,
+                               const vkgen_tensor *scale, const vkgen_tensor *shift, const vkgen_tensor *out,
+                               vkgen_plan *plan);
+
+/* argmax: The position of the first NaN, or else of the first largest value, counted in row-major order over
+ * dims.
+ *   x: any strides
+ *   out: dtype i32, any strides
+ */
+typedef struct vkgen_argmax_args {
+  uint32_t dim_count;
+  int32_t dims[6];
+  bool keepdim;
+} vkgen_argmax_args;
+vkgen_argmax_args vkgen_argmax_default_args(void);
+vkgen_status vkgen_argmax_shape(const vkgen_tensor *x, const vkgen_argmax_args *args, vkgen_tensor *out);
+vkgen_status vkgen_plan_argmax(const vkgen_device *device, const vkgen_tensor *x, const vkgen_argmax_args *args,
+                               const vkgen_tensor *out, vkgen_plan *plan);
+
+/* argmin: The position of the first NaN, or else of the first smallest value, counted in row-major order over
+ * dims.
+ *   x: any strides
+ *   out: dtype i32, any strides
+ */
+typedef struct vkgen_argmin_args {
+  uint32_t dim_count;
+  int32_t dims[6];
+  bool keepdim;
+} vkgen_argmin_args;
+vkgen_argmin_args vkgen_argmin_default_args(void);
+vkgen_status vkgen_argmin_shape(const vkgen_tensor *x, const vkgen_argmin_args *args, vkgen_tensor *out);
+vkgen_status vkgen_plan_argmin(const vkgen_device *device, const vkgen_tensor *x, const vkgen_argmin_args *args,
+                               const vkgen_tensor *out, vkgen_plan *plan);
+
 /* binary: out = op(a, b), broadcast as in NumPy. add and sub scale b by alpha, which the other ops do not use.
  * For i32 it must be a whole number.
  *   a: any strides
@@ -171,6 +239,66 @@ vkgen_binary_args vkgen_binary_default_args(void);
 vkgen_status vkgen_binary_shape(const vkgen_tensor *a, const vkgen_tensor *b, vkgen_tensor *out);
 vkgen_status vkgen_plan_binary(const vkgen_device *device, vkgen_binary_op op, const vkgen_tensor *a,
                                const vkgen_tensor *b, double alpha, const vkgen_tensor *out, vkgen_plan *plan);
+
+/* binary_scalar: op(a, b) for a number b. rsub and rdiv take them in the other order.
+ *   a: any strides
+ *   out: any strides, may be a itself
+ */
+typedef struct vkgen_binary_scalar_args {
+  double b;
+} vkgen_binary_scalar_args;
+vkgen_binary_scalar_args vkgen_binary_scalar_default_args(void);
+vkgen_status vkgen_binary_scalar_shape(const vkgen_tensor *a, const vkgen_binary_scalar_args *args, vkgen_tensor *out);
+vkgen_status vkgen_plan_binary_scalar(const vkgen_device *device, vkgen_binary_scalar_op op, const vkgen_tensor *a,
+                                      const vkgen_binary_scalar_args *args, const vkgen_tensor *out, vkgen_plan *plan);
+
+/* cast: x in another dtype.
+ *   x: any strides
+ *   out: dtype out_dtype, any strides
+ */
+vkgen_status vkgen_cast_shape(const vkgen_tensor *x, vkgen_tensor *out);
+vkgen_status vkgen_plan_cast(const vkgen_device *device, const vkgen_tensor *x, const vkgen_tensor *out,
+                             vkgen_plan *plan);
+
+/* causal_softmax: op(x * scale) for x of [..., queries, keys], in which query i sees the keys up to i + offset.
+ *   x: any strides
+ *   out: any strides, may be x itself
+ */
+typedef struct vkgen_causal_softmax_args {
+  uint32_t dim_count;
+  int32_t dims[6];
+  bool keepdim;
+  double scale;
+  double offset;
+} vkgen_causal_softmax_args;
+vkgen_causal_softmax_args vkgen_causal_softmax_default_args(void);
+vkgen_status vkgen_causal_softmax_shape(const vkgen_tensor *x, const vkgen_causal_softmax_args *args,
+                                        vkgen_tensor *out);
+vkgen_status vkgen_plan_causal_softmax(const vkgen_device *device, vkgen_causal_softmax_op op, const vkgen_tensor *x,
+                                       const vkgen_causal_softmax_args *args, const vkgen_tensor *out,
+                                       vkgen_plan *plan);
+
+/* clamp: x, raised to min and then lowered to max.
+ *   x: any strides
+ *   out: any strides, may be x itself
+ */
+typedef struct vkgen_clamp_args {
+  double min;
+  double max;
+} vkgen_clamp_args;
+vkgen_clamp_args vkgen_clamp_default_args(void);
+vkgen_status vkgen_clamp_shape(const vkgen_tensor *x, const vkgen_clamp_args *args, vkgen_tensor *out);
+vkgen_status vkgen_plan_clamp(const vkgen_device *device, const vkgen_tensor *x, const vkgen_clamp_args *args,
+                              const vkgen_tensor *out, vkgen_plan *plan);
+
+/* compare: op(a, b), as bools.
+ *   a: any strides
+ *   b: any strides
+ *   out: dtype bool, any strides
+ */
+vkgen_status vkgen_compare_shape(const vkgen_tensor *a, const vkgen_tensor *b, vkgen_tensor *out);
+vkgen_status vkgen_plan_compare(const vkgen_device *device, vkgen_compare_op op, const vkgen_tensor *a,
+                                const vkgen_tensor *b, const vkgen_tensor *out, vkgen_plan *plan);
 
 /* conv2d: y is PyTorch's conv2d of x [N, C, H, W] or [C, H, W], with weight [out channels, C / groups, height,
  * width] and bias, summed in f32. out is the epilogue's formula of y and residual, which has the shape
@@ -235,6 +363,25 @@ vkgen_copy_offset_args vkgen_copy_offset_default_args(void);
 vkgen_status vkgen_plan_copy_offset(const vkgen_device *device, const vkgen_tensor *a,
                                     const vkgen_copy_offset_args *args, const vkgen_tensor *out, vkgen_plan *plan);
 
+/* fill: Sets every element of out to value.
+ *   out: any strides, updated
+ */
+typedef struct vkgen_fill_args {
+  double value;
+} vkgen_fill_args;
+vkgen_fill_args vkgen_fill_default_args(void);
+vkgen_status vkgen_plan_fill(const vkgen_device *device, const vkgen_fill_args *args, const vkgen_tensor *out,
+                             vkgen_plan *plan);
+
+/* geglu: gelu(a) * b, with the erf form of gelu.
+ *   a: any strides
+ *   b: any strides
+ *   out: any strides, may be a itself, may be b itself
+ */
+vkgen_status vkgen_geglu_shape(const vkgen_tensor *a, const vkgen_tensor *b, vkgen_tensor *out);
+vkgen_status vkgen_plan_geglu(const vkgen_device *device, const vkgen_tensor *a, const vkgen_tensor *b,
+                              const vkgen_tensor *out, vkgen_plan *plan);
+
 /* index_select: The slices of x along `dim` that `index` names, as torch.index_select. index is a buffer of i32 or
  * i64, of rank 0 or 1. One that is negative or too large reads nothing, and gives zeros.
  *   x: any strides
@@ -248,6 +395,36 @@ vkgen_status vkgen_index_select_shape(const vkgen_tensor *x, const vkgen_tensor 
                                       const vkgen_index_select_args *args, vkgen_tensor *out);
 vkgen_status vkgen_plan_index_select(const vkgen_device *device, const vkgen_tensor *x, const vkgen_tensor *index,
                                      const vkgen_index_select_args *args, const vkgen_tensor *out, vkgen_plan *plan);
+
+/* layer_norm: x with mean 0 and variance 1 along dims, times weight, plus bias.
+ *   x: any strides
+ *   weight: any strides, may be NULL
+ *   bias: any strides, may be NULL
+ *   out: any strides, may be x itself, may be weight itself, may be bias itself
+ */
+typedef struct vkgen_layer_norm_args {
+  uint32_t dim_count;
+  int32_t dims[6];
+  bool keepdim;
+  double eps;
+} vkgen_layer_norm_args;
+vkgen_layer_norm_args vkgen_layer_norm_default_args(void);
+vkgen_status vkgen_layer_norm_shape(const vkgen_tensor *x, const vkgen_layer_norm_args *args, vkgen_tensor *out);
+vkgen_status vkgen_plan_layer_norm(const vkgen_device *device, const vkgen_tensor *x, const vkgen_tensor *weight,
+                                   const vkgen_tensor *bias, const vkgen_layer_norm_args *args,
+                                   const vkgen_tensor *out, vkgen_plan *plan);
+
+/* leaky_relu: x where it is positive, else x * negative_slope.
+ *   x: any strides
+ *   out: any strides, may be x itself
+ */
+typedef struct vkgen_leaky_relu_args {
+  double negative_slope;
+} vkgen_leaky_relu_args;
+vkgen_leaky_relu_args vkgen_leaky_relu_default_args(void);
+vkgen_status vkgen_leaky_relu_shape(const vkgen_tensor *x, const vkgen_leaky_relu_args *args, vkgen_tensor *out);
+vkgen_status vkgen_plan_leaky_relu(const vkgen_device *device, const vkgen_tensor *x,
+                                   const vkgen_leaky_relu_args *args, const vkgen_tensor *out, vkgen_plan *plan);
 
 /* linear: y = x @ weight.T + bias, summed in f32, and out is the epilogue's formula of y and residual. weight
  * is [N, K] in x's dtype. For the formats q8_0 and q4_0 it is the bytes of GGUF's blocks, as u8, a row
@@ -265,6 +442,38 @@ vkgen_status vkgen_plan_linear(const vkgen_device *device, vkgen_linear_epilogue
                                const vkgen_tensor *x, const vkgen_tensor *weight, const vkgen_tensor *bias,
                                const vkgen_tensor *scale, const vkgen_tensor *residual, const vkgen_tensor *out,
                                vkgen_plan *plan);
+
+/* log_softmax: The logarithm of the softmax of x over dims.
+ *   x: any strides
+ *   out: any strides, may be x itself
+ */
+typedef struct vkgen_log_softmax_args {
+  uint32_t dim_count;
+  int32_t dims[6];
+  bool keepdim;
+} vkgen_log_softmax_args;
+vkgen_log_softmax_args vkgen_log_softmax_default_args(void);
+vkgen_status vkgen_log_softmax_shape(const vkgen_tensor *x, const vkgen_log_softmax_args *args, vkgen_tensor *out);
+vkgen_status vkgen_plan_log_softmax(const vkgen_device *device, const vkgen_tensor *x,
+                                    const vkgen_log_softmax_args *args, const vkgen_tensor *out, vkgen_plan *plan);
+
+/* masked_softmax: op(x * scale) over dims, among the elements whose mask is true. A row with none gives NaN.
+ *   x: any strides
+ *   mask: dtype bool, any strides
+ *   out: any strides, may be x itself
+ */
+typedef struct vkgen_masked_softmax_args {
+  uint32_t dim_count;
+  int32_t dims[6];
+  bool keepdim;
+  double scale;
+} vkgen_masked_softmax_args;
+vkgen_masked_softmax_args vkgen_masked_softmax_default_args(void);
+vkgen_status vkgen_masked_softmax_shape(const vkgen_tensor *x, const vkgen_tensor *mask,
+                                        const vkgen_masked_softmax_args *args, vkgen_tensor *out);
+vkgen_status vkgen_plan_masked_softmax(const vkgen_device *device, vkgen_masked_softmax_op op, const vkgen_tensor *x,
+                                       const vkgen_tensor *mask, const vkgen_masked_softmax_args *args,
+                                       const vkgen_tensor *out, vkgen_plan *plan);
 
 /* matmul: out = a @ b, as in PyTorch: leading dims broadcast, and an operand of rank 1 is a vector. Sums are
  * in f32. Each texture may have its own packing.
@@ -340,6 +549,81 @@ vkgen_status vkgen_plan_reduce(const vkgen_device *device, vkgen_reduce_op op, c
                                const vkgen_reduce_args *args, const vkgen_tensor *c, const vkgen_tensor *out,
                                vkgen_plan *plan);
 
+/* rms_norm: x over its root mean square along dims, times weight.
+ *   x: any strides
+ *   weight: any strides, may be NULL
+ *   out: any strides, may be x itself, may be weight itself
+ */
+typedef struct vkgen_rms_norm_args {
+  uint32_t dim_count;
+  int32_t dims[6];
+  bool keepdim;
+  double eps;
+} vkgen_rms_norm_args;
+vkgen_rms_norm_args vkgen_rms_norm_default_args(void);
+vkgen_status vkgen_rms_norm_shape(const vkgen_tensor *x, const vkgen_rms_norm_args *args, vkgen_tensor *out);
+vkgen_status vkgen_plan_rms_norm(const vkgen_device *device, const vkgen_tensor *x, const vkgen_tensor *weight,
+                                 const vkgen_rms_norm_args *args, const vkgen_tensor *out, vkgen_plan *plan);
+
+/* rope: Rotary embedding on neighbours. x is [..., D / 2, 2]; cos and sin are [..., D / 2, 1].
+ *   x: any strides
+ *   cos: any strides
+ *   sin: any strides
+ *   out: any strides, may be x itself, may be cos itself, may be sin itself
+ */
+typedef struct vkgen_rope_args {
+  uint32_t dim_count;
+  int32_t dims[6];
+  bool keepdim;
+} vkgen_rope_args;
+vkgen_rope_args vkgen_rope_default_args(void);
+vkgen_status vkgen_rope_shape(const vkgen_tensor *x, const vkgen_tensor *cos, const vkgen_tensor *sin,
+                              const vkgen_rope_args *args, vkgen_tensor *out);
+vkgen_status vkgen_plan_rope(const vkgen_device *device, const vkgen_tensor *x, const vkgen_tensor *cos,
+                             const vkgen_tensor *sin, const vkgen_rope_args *args, const vkgen_tensor *out,
+                             vkgen_plan *plan);
+
+/* rope_halves: Rotary embedding on the two halves of a head. x is [..., 2, D / 2]; cos and sin are [..., 1, D / 2].
+ *   x: any strides
+ *   cos: any strides
+ *   sin: any strides
+ *   out: any strides, may be x itself, may be cos itself, may be sin itself
+ */
+typedef struct vkgen_rope_halves_args {
+  uint32_t dim_count;
+  int32_t dims[6];
+  bool keepdim;
+} vkgen_rope_halves_args;
+vkgen_rope_halves_args vkgen_rope_halves_default_args(void);
+vkgen_status vkgen_rope_halves_shape(const vkgen_tensor *x, const vkgen_tensor *cos, const vkgen_tensor *sin,
+                                     const vkgen_rope_halves_args *args, vkgen_tensor *out);
+vkgen_status vkgen_plan_rope_halves(const vkgen_device *device, const vkgen_tensor *x, const vkgen_tensor *cos,
+                                    const vkgen_tensor *sin, const vkgen_rope_halves_args *args,
+                                    const vkgen_tensor *out, vkgen_plan *plan);
+
+/* softmax: The softmax of x over dims.
+ *   x: any strides
+ *   out: any strides, may be x itself
+ */
+typedef struct vkgen_softmax_args {
+  uint32_t dim_count;
+  int32_t dims[6];
+  bool keepdim;
+} vkgen_softmax_args;
+vkgen_softmax_args vkgen_softmax_default_args(void);
+vkgen_status vkgen_softmax_shape(const vkgen_tensor *x, const vkgen_softmax_args *args, vkgen_tensor *out);
+vkgen_status vkgen_plan_softmax(const vkgen_device *device, const vkgen_tensor *x, const vkgen_softmax_args *args,
+                                const vkgen_tensor *out, vkgen_plan *plan);
+
+/* swiglu: silu(a) * b.
+ *   a: any strides
+ *   b: any strides
+ *   out: any strides, may be a itself, may be b itself
+ */
+vkgen_status vkgen_swiglu_shape(const vkgen_tensor *a, const vkgen_tensor *b, vkgen_tensor *out);
+vkgen_status vkgen_plan_swiglu(const vkgen_device *device, const vkgen_tensor *a, const vkgen_tensor *b,
+                               const vkgen_tensor *out, vkgen_plan *plan);
+
 /* unary: out = op(a).
  *   a: any strides
  *   out: any strides, may be a itself
@@ -347,6 +631,32 @@ vkgen_status vkgen_plan_reduce(const vkgen_device *device, vkgen_reduce_op op, c
 vkgen_status vkgen_unary_shape(const vkgen_tensor *a, vkgen_tensor *out);
 vkgen_status vkgen_plan_unary(const vkgen_device *device, vkgen_unary_op op, const vkgen_tensor *a,
                               const vkgen_tensor *out, vkgen_plan *plan);
+
+/* var: The variance of x over dims. A correction of 1 is Bessel's.
+ *   x: any strides
+ *   out: any strides
+ */
+typedef struct vkgen_var_args {
+  uint32_t dim_count;
+  int32_t dims[6];
+  bool keepdim;
+  double correction;
+} vkgen_var_args;
+vkgen_var_args vkgen_var_default_args(void);
+vkgen_status vkgen_var_shape(const vkgen_tensor *x, const vkgen_var_args *args, vkgen_tensor *out);
+vkgen_status vkgen_plan_var(const vkgen_device *device, const vkgen_tensor *x, const vkgen_var_args *args,
+                            const vkgen_tensor *out, vkgen_plan *plan);
+
+/* where: a where the condition is true, else b.
+ *   condition: dtype bool, any strides
+ *   a: any strides
+ *   b: any strides
+ *   out: any strides, may be a itself, may be b itself
+ */
+vkgen_status vkgen_where_shape(const vkgen_tensor *condition, const vkgen_tensor *a, const vkgen_tensor *b,
+                               vkgen_tensor *out);
+vkgen_status vkgen_plan_where(const vkgen_device *device, const vkgen_tensor *condition, const vkgen_tensor *a,
+                              const vkgen_tensor *b, const vkgen_tensor *out, vkgen_plan *plan);
 
 /* ---- The same families as data, for a runtime that dispatches by name ---- */
 

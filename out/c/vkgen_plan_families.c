@@ -2,34 +2,78 @@
 
 #include "vkgen_planner.h"
 
+VKGEN_EXTERN const vkgen_family vkgen_add_rms_norm_family;
+VKGEN_EXTERN const vkgen_family vkgen_affine_family;
+VKGEN_EXTERN const vkgen_family vkgen_argmax_family;
+VKGEN_EXTERN const vkgen_family vkgen_argmin_family;
 VKGEN_EXTERN const vkgen_family vkgen_binary_family;
+VKGEN_EXTERN const vkgen_family vkgen_binary_scalar_family;
+VKGEN_EXTERN const vkgen_family vkgen_cast_family;
+VKGEN_EXTERN const vkgen_family vkgen_causal_softmax_family;
+VKGEN_EXTERN const vkgen_family vkgen_clamp_family;
+VKGEN_EXTERN const vkgen_family vkgen_compare_family;
 VKGEN_EXTERN const vkgen_family vkgen_conv2d_family;
 VKGEN_EXTERN const vkgen_family vkgen_convert_family;
 VKGEN_EXTERN const vkgen_family vkgen_copy_family;
 VKGEN_EXTERN const vkgen_family vkgen_copy_offset_family;
+VKGEN_EXTERN const vkgen_family vkgen_fill_family;
+VKGEN_EXTERN const vkgen_family vkgen_geglu_family;
 VKGEN_EXTERN const vkgen_family vkgen_index_select_family;
+VKGEN_EXTERN const vkgen_family vkgen_layer_norm_family;
+VKGEN_EXTERN const vkgen_family vkgen_leaky_relu_family;
 VKGEN_EXTERN const vkgen_family vkgen_linear_family;
+VKGEN_EXTERN const vkgen_family vkgen_log_softmax_family;
+VKGEN_EXTERN const vkgen_family vkgen_masked_softmax_family;
 VKGEN_EXTERN const vkgen_family vkgen_matmul_family;
 VKGEN_EXTERN const vkgen_family vkgen_pad_family;
 VKGEN_EXTERN const vkgen_family vkgen_permute_family;
 VKGEN_EXTERN const vkgen_family vkgen_pool2d_family;
 VKGEN_EXTERN const vkgen_family vkgen_reduce_family;
+VKGEN_EXTERN const vkgen_family vkgen_rms_norm_family;
+VKGEN_EXTERN const vkgen_family vkgen_rope_family;
+VKGEN_EXTERN const vkgen_family vkgen_rope_halves_family;
+VKGEN_EXTERN const vkgen_family vkgen_softmax_family;
+VKGEN_EXTERN const vkgen_family vkgen_swiglu_family;
 VKGEN_EXTERN const vkgen_family vkgen_unary_family;
+VKGEN_EXTERN const vkgen_family vkgen_var_family;
+VKGEN_EXTERN const vkgen_family vkgen_where_family;
 
 static const vkgen_family *const families[] = {
+  &vkgen_add_rms_norm_family,
+  &vkgen_affine_family,
+  &vkgen_argmax_family,
+  &vkgen_argmin_family,
   &vkgen_binary_family,
+  &vkgen_binary_scalar_family,
+  &vkgen_cast_family,
+  &vkgen_causal_softmax_family,
+  &vkgen_clamp_family,
+  &vkgen_compare_family,
   &vkgen_conv2d_family,
   &vkgen_convert_family,
   &vkgen_copy_family,
   &vkgen_copy_offset_family,
+  &vkgen_fill_family,
+  &vkgen_geglu_family,
   &vkgen_index_select_family,
+  &vkgen_layer_norm_family,
+  &vkgen_leaky_relu_family,
   &vkgen_linear_family,
+  &vkgen_log_softmax_family,
+  &vkgen_masked_softmax_family,
   &vkgen_matmul_family,
   &vkgen_pad_family,
   &vkgen_permute_family,
   &vkgen_pool2d_family,
   &vkgen_reduce_family,
+  &vkgen_rms_norm_family,
+  &vkgen_rope_family,
+  &vkgen_rope_halves_family,
+  &vkgen_softmax_family,
+  &vkgen_swiglu_family,
   &vkgen_unary_family,
+  &vkgen_var_family,
+  &vkgen_where_family,
 };
 
 const vkgen_family *vkgen_family_at(size_t index) { return index < VKGEN_COUNT_OF(families) ? families[index] : NULL; }

@@ -91,6 +91,10 @@ static vkgen_status read_any_call(const vkgen_any_call *any, vkgen_unary_call *c
       VKGEN_UNARY_OP_TANH,
       VKGEN_UNARY_OP_GELU,
       VKGEN_UNARY_OP_SILU,
+      VKGEN_UNARY_OP_LOG,
+      VKGEN_UNARY_OP_SIN,
+      VKGEN_UNARY_OP_COS,
+      VKGEN_UNARY_OP_HARDSWISH,
     };
     VKGEN_FAIL_UNLESS(any->choices[0] < VKGEN_COUNT_OF(values), VKGEN_ERROR_VARIANT, "op is out of range");
     call->key.op = values[any->choices[0]];
@@ -116,7 +120,7 @@ static vkgen_status plan_any_call(const vkgen_device *device, const vkgen_any_ca
   return plan_call(device, &call, plan);
 }
 
-static const char *const values_0[] = {"rsqrt", "sqrt", "exp", "abs", "neg", "relu", "sigmoid", "tanh", "gelu", "silu"};
+static const char *const values_0[] = {"rsqrt", "sqrt", "exp", "abs", "neg", "relu", "sigmoid", "tanh", "gelu", "silu", "log", "sin", "cos", "hardswish"};
 static const vkgen_choice_info choices[] = {
   {"op", values_0, VKGEN_COUNT_OF(values_0)},
 };

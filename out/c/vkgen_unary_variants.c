@@ -14,6 +14,10 @@ const char *vkgen_unary_op_name(vkgen_unary_op value) {
     "tanh",
     "gelu",
     "silu",
+    "log",
+    "sin",
+    "cos",
+    "hardswish",
   };
   return (uint32_t)value < VKGEN_UNARY_OP_COUNT ? names[value] : NULL;
 }
@@ -139,6 +143,54 @@ VKGEN_EXTERN const uint32_t vkgen_spirv_unary_silu_bf16_width_texture3d_99b76ce0
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_silu_bf16_buffer_7f6e5f56f301[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_silu_bf16_height_texture3d_b3b3c1b3c44c[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_silu_bf16_channels_texture3d_f231285d7ba0[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_log_f32_width_texture3d_34a049425502[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_log_f32_buffer_189f0bd3bf20[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_log_f32_height_texture3d_fa6c1f01d9ff[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_log_f32_channels_texture3d_ebb6bb25d97d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_log_f16_width_texture3d_4a5006da0346[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_log_f16_buffer_4520989bc036[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_log_f16_height_texture3d_f512900e77e7[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_log_f16_channels_texture3d_1afb99fddc4b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_log_bf16_width_texture3d_ee4b6f6a12b3[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_log_bf16_buffer_3c4d34287872[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_log_bf16_height_texture3d_a7a7d586cc12[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_log_bf16_channels_texture3d_6a903bb6e739[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sin_f32_width_texture3d_558b3be0fd6b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sin_f32_buffer_22c6afd32c4d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sin_f32_height_texture3d_bab0cfeae948[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sin_f32_channels_texture3d_d7283f4405f3[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sin_f16_width_texture3d_c36489f1607e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sin_f16_buffer_8f9cdc371da5[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sin_f16_height_texture3d_77d66434b03a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sin_f16_channels_texture3d_7bacd603162f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sin_bf16_width_texture3d_256a7742fb36[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sin_bf16_buffer_476ead9879c0[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sin_bf16_height_texture3d_f8bd7a6d6d75[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sin_bf16_channels_texture3d_b280f2a8ba0d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_cos_f32_width_texture3d_dcc8fe2e8358[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_cos_f32_buffer_cc15246fef41[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_cos_f32_height_texture3d_3796f3df416b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_cos_f32_channels_texture3d_c66ae3c9f5db[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_cos_f16_width_texture3d_65eccc6412ff[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_cos_f16_buffer_bd722a02605b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_cos_f16_height_texture3d_78ae50eb1cdb[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_cos_f16_channels_texture3d_1fb738f22a67[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_cos_bf16_width_texture3d_18695ab9ec3a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_cos_bf16_buffer_dac048d68586[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_cos_bf16_height_texture3d_376f72ae30b8[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_cos_bf16_channels_texture3d_6147f50a88f1[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_hardswish_f32_width_texture3d_e04ea9c12764[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_hardswish_f32_buffer_8ba09fc1e3a4[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_hardswish_f32_height_texture3d_1bcea9cc4da3[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_hardswish_f32_channels_texture3d_f0d468a6135a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_hardswish_f16_width_texture3d_4ae4a33de4e9[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_hardswish_f16_buffer_d7da5c65ed72[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_hardswish_f16_height_texture3d_d64c4bc8be3c[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_hardswish_f16_channels_texture3d_a9a4fd9bdb33[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_hardswish_bf16_width_texture3d_a1697d2ef9b4[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_hardswish_bf16_buffer_f4649364c16e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_hardswish_bf16_height_texture3d_d2bd495152e2[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_hardswish_bf16_channels_texture3d_1b550f5fde9b[];
 
 // name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_0[] = {
@@ -468,6 +520,102 @@ const vkgen_variant vkgen_unary_variants[] = {
    0x20, "main", &interfaces[3], &requirements[0]},
   {"unary_silu_bf16_channels_texture3d", vkgen_spirv_unary_silu_bf16_channels_texture3d_f231285d7ba0, 6848,
    0x20, "main", &interfaces[3], &requirements[0]},
+  {"unary_log_f32_width_texture3d", vkgen_spirv_unary_log_f32_width_texture3d_34a049425502, 6588,
+   0x20, "main", &interfaces[0], &requirements[0]},
+  {"unary_log_f32_buffer", vkgen_spirv_unary_log_f32_buffer_189f0bd3bf20, 30336,
+   0x20, "main", &interfaces[1], &requirements[0]},
+  {"unary_log_f32_height_texture3d", vkgen_spirv_unary_log_f32_height_texture3d_fa6c1f01d9ff, 6588,
+   0x20, "main", &interfaces[0], &requirements[0]},
+  {"unary_log_f32_channels_texture3d", vkgen_spirv_unary_log_f32_channels_texture3d_ebb6bb25d97d, 6588,
+   0x20, "main", &interfaces[0], &requirements[0]},
+  {"unary_log_f16_width_texture3d", vkgen_spirv_unary_log_f16_width_texture3d_4a5006da0346, 8416,
+   0x20, "main", &interfaces[2], &requirements[0]},
+  {"unary_log_f16_buffer", vkgen_spirv_unary_log_f16_buffer_4520989bc036, 32940,
+   0x20, "main", &interfaces[1], &requirements[1]},
+  {"unary_log_f16_height_texture3d", vkgen_spirv_unary_log_f16_height_texture3d_f512900e77e7, 8416,
+   0x20, "main", &interfaces[2], &requirements[0]},
+  {"unary_log_f16_channels_texture3d", vkgen_spirv_unary_log_f16_channels_texture3d_1afb99fddc4b, 8416,
+   0x20, "main", &interfaces[2], &requirements[0]},
+  {"unary_log_bf16_width_texture3d", vkgen_spirv_unary_log_bf16_width_texture3d_ee4b6f6a12b3, 7496,
+   0x20, "main", &interfaces[3], &requirements[0]},
+  {"unary_log_bf16_buffer", vkgen_spirv_unary_log_bf16_buffer_3c4d34287872, 31660,
+   0x20, "main", &interfaces[1], &requirements[1]},
+  {"unary_log_bf16_height_texture3d", vkgen_spirv_unary_log_bf16_height_texture3d_a7a7d586cc12, 7496,
+   0x20, "main", &interfaces[3], &requirements[0]},
+  {"unary_log_bf16_channels_texture3d", vkgen_spirv_unary_log_bf16_channels_texture3d_6a903bb6e739, 7496,
+   0x20, "main", &interfaces[3], &requirements[0]},
+  {"unary_sin_f32_width_texture3d", vkgen_spirv_unary_sin_f32_width_texture3d_558b3be0fd6b, 9040,
+   0x20, "main", &interfaces[0], &requirements[0]},
+  {"unary_sin_f32_buffer", vkgen_spirv_unary_sin_f32_buffer_22c6afd32c4d, 32772,
+   0x20, "main", &interfaces[1], &requirements[0]},
+  {"unary_sin_f32_height_texture3d", vkgen_spirv_unary_sin_f32_height_texture3d_bab0cfeae948, 9040,
+   0x20, "main", &interfaces[0], &requirements[0]},
+  {"unary_sin_f32_channels_texture3d", vkgen_spirv_unary_sin_f32_channels_texture3d_d7283f4405f3, 9040,
+   0x20, "main", &interfaces[0], &requirements[0]},
+  {"unary_sin_f16_width_texture3d", vkgen_spirv_unary_sin_f16_width_texture3d_c36489f1607e, 10852,
+   0x20, "main", &interfaces[2], &requirements[0]},
+  {"unary_sin_f16_buffer", vkgen_spirv_unary_sin_f16_buffer_8f9cdc371da5, 35360,
+   0x20, "main", &interfaces[1], &requirements[1]},
+  {"unary_sin_f16_height_texture3d", vkgen_spirv_unary_sin_f16_height_texture3d_77d66434b03a, 10852,
+   0x20, "main", &interfaces[2], &requirements[0]},
+  {"unary_sin_f16_channels_texture3d", vkgen_spirv_unary_sin_f16_channels_texture3d_7bacd603162f, 10852,
+   0x20, "main", &interfaces[2], &requirements[0]},
+  {"unary_sin_bf16_width_texture3d", vkgen_spirv_unary_sin_bf16_width_texture3d_256a7742fb36, 9948,
+   0x20, "main", &interfaces[3], &requirements[0]},
+  {"unary_sin_bf16_buffer", vkgen_spirv_unary_sin_bf16_buffer_476ead9879c0, 34096,
+   0x20, "main", &interfaces[1], &requirements[1]},
+  {"unary_sin_bf16_height_texture3d", vkgen_spirv_unary_sin_bf16_height_texture3d_f8bd7a6d6d75, 9948,
+   0x20, "main", &interfaces[3], &requirements[0]},
+  {"unary_sin_bf16_channels_texture3d", vkgen_spirv_unary_sin_bf16_channels_texture3d_b280f2a8ba0d, 9948,
+   0x20, "main", &interfaces[3], &requirements[0]},
+  {"unary_cos_f32_width_texture3d", vkgen_spirv_unary_cos_f32_width_texture3d_dcc8fe2e8358, 9020,
+   0x20, "main", &interfaces[0], &requirements[0]},
+  {"unary_cos_f32_buffer", vkgen_spirv_unary_cos_f32_buffer_cc15246fef41, 32752,
+   0x20, "main", &interfaces[1], &requirements[0]},
+  {"unary_cos_f32_height_texture3d", vkgen_spirv_unary_cos_f32_height_texture3d_3796f3df416b, 9020,
+   0x20, "main", &interfaces[0], &requirements[0]},
+  {"unary_cos_f32_channels_texture3d", vkgen_spirv_unary_cos_f32_channels_texture3d_c66ae3c9f5db, 9020,
+   0x20, "main", &interfaces[0], &requirements[0]},
+  {"unary_cos_f16_width_texture3d", vkgen_spirv_unary_cos_f16_width_texture3d_65eccc6412ff, 10832,
+   0x20, "main", &interfaces[2], &requirements[0]},
+  {"unary_cos_f16_buffer", vkgen_spirv_unary_cos_f16_buffer_bd722a02605b, 35340,
+   0x20, "main", &interfaces[1], &requirements[1]},
+  {"unary_cos_f16_height_texture3d", vkgen_spirv_unary_cos_f16_height_texture3d_78ae50eb1cdb, 10832,
+   0x20, "main", &interfaces[2], &requirements[0]},
+  {"unary_cos_f16_channels_texture3d", vkgen_spirv_unary_cos_f16_channels_texture3d_1fb738f22a67, 10832,
+   0x20, "main", &interfaces[2], &requirements[0]},
+  {"unary_cos_bf16_width_texture3d", vkgen_spirv_unary_cos_bf16_width_texture3d_18695ab9ec3a, 9928,
+   0x20, "main", &interfaces[3], &requirements[0]},
+  {"unary_cos_bf16_buffer", vkgen_spirv_unary_cos_bf16_buffer_dac048d68586, 34076,
+   0x20, "main", &interfaces[1], &requirements[1]},
+  {"unary_cos_bf16_height_texture3d", vkgen_spirv_unary_cos_bf16_height_texture3d_376f72ae30b8, 9928,
+   0x20, "main", &interfaces[3], &requirements[0]},
+  {"unary_cos_bf16_channels_texture3d", vkgen_spirv_unary_cos_bf16_channels_texture3d_6147f50a88f1, 9928,
+   0x20, "main", &interfaces[3], &requirements[0]},
+  {"unary_hardswish_f32_width_texture3d", vkgen_spirv_unary_hardswish_f32_width_texture3d_e04ea9c12764, 6324,
+   0x20, "main", &interfaces[0], &requirements[0]},
+  {"unary_hardswish_f32_buffer", vkgen_spirv_unary_hardswish_f32_buffer_8ba09fc1e3a4, 30072,
+   0x20, "main", &interfaces[1], &requirements[0]},
+  {"unary_hardswish_f32_height_texture3d", vkgen_spirv_unary_hardswish_f32_height_texture3d_1bcea9cc4da3, 6324,
+   0x20, "main", &interfaces[0], &requirements[0]},
+  {"unary_hardswish_f32_channels_texture3d", vkgen_spirv_unary_hardswish_f32_channels_texture3d_f0d468a6135a, 6324,
+   0x20, "main", &interfaces[0], &requirements[0]},
+  {"unary_hardswish_f16_width_texture3d", vkgen_spirv_unary_hardswish_f16_width_texture3d_4ae4a33de4e9, 8168,
+   0x20, "main", &interfaces[2], &requirements[0]},
+  {"unary_hardswish_f16_buffer", vkgen_spirv_unary_hardswish_f16_buffer_d7da5c65ed72, 32676,
+   0x20, "main", &interfaces[1], &requirements[1]},
+  {"unary_hardswish_f16_height_texture3d", vkgen_spirv_unary_hardswish_f16_height_texture3d_d64c4bc8be3c, 8168,
+   0x20, "main", &interfaces[2], &requirements[0]},
+  {"unary_hardswish_f16_channels_texture3d", vkgen_spirv_unary_hardswish_f16_channels_texture3d_a9a4fd9bdb33, 8168,
+   0x20, "main", &interfaces[2], &requirements[0]},
+  {"unary_hardswish_bf16_width_texture3d", vkgen_spirv_unary_hardswish_bf16_width_texture3d_a1697d2ef9b4, 7248,
+   0x20, "main", &interfaces[3], &requirements[0]},
+  {"unary_hardswish_bf16_buffer", vkgen_spirv_unary_hardswish_bf16_buffer_f4649364c16e, 31412,
+   0x20, "main", &interfaces[1], &requirements[1]},
+  {"unary_hardswish_bf16_height_texture3d", vkgen_spirv_unary_hardswish_bf16_height_texture3d_d2bd495152e2, 7248,
+   0x20, "main", &interfaces[3], &requirements[0]},
+  {"unary_hardswish_bf16_channels_texture3d", vkgen_spirv_unary_hardswish_bf16_channels_texture3d_1b550f5fde9b, 7248,
+   0x20, "main", &interfaces[3], &requirements[0]},
 };
 
 // Each key's variant, counted from 1; 0 where there is none. A row runs along storage.
@@ -592,6 +740,54 @@ static const uint16_t numbers[] = {
   119, 118,  // silu bf16 height
   120, 118,  // silu bf16 channels
   0, 118,  // silu bf16 other
+  121, 122,  // log f32 width
+  123, 122,  // log f32 height
+  124, 122,  // log f32 channels
+  0, 122,  // log f32 other
+  125, 126,  // log f16 width
+  127, 126,  // log f16 height
+  128, 126,  // log f16 channels
+  0, 126,  // log f16 other
+  129, 130,  // log bf16 width
+  131, 130,  // log bf16 height
+  132, 130,  // log bf16 channels
+  0, 130,  // log bf16 other
+  133, 134,  // sin f32 width
+  135, 134,  // sin f32 height
+  136, 134,  // sin f32 channels
+  0, 134,  // sin f32 other
+  137, 138,  // sin f16 width
+  139, 138,  // sin f16 height
+  140, 138,  // sin f16 channels
+  0, 138,  // sin f16 other
+  141, 142,  // sin bf16 width
+  143, 142,  // sin bf16 height
+  144, 142,  // sin bf16 channels
+  0, 142,  // sin bf16 other
+  145, 146,  // cos f32 width
+  147, 146,  // cos f32 height
+  148, 146,  // cos f32 channels
+  0, 146,  // cos f32 other
+  149, 150,  // cos f16 width
+  151, 150,  // cos f16 height
+  152, 150,  // cos f16 channels
+  0, 150,  // cos f16 other
+  153, 154,  // cos bf16 width
+  155, 154,  // cos bf16 height
+  156, 154,  // cos bf16 channels
+  0, 154,  // cos bf16 other
+  157, 158,  // hardswish f32 width
+  159, 158,  // hardswish f32 height
+  160, 158,  // hardswish f32 channels
+  0, 158,  // hardswish f32 other
+  161, 162,  // hardswish f16 width
+  163, 162,  // hardswish f16 height
+  164, 162,  // hardswish f16 channels
+  0, 162,  // hardswish f16 other
+  165, 166,  // hardswish bf16 width
+  167, 166,  // hardswish bf16 height
+  168, 166,  // hardswish bf16 channels
+  0, 166,  // hardswish bf16 other
 };
 
 const vkgen_variant *vkgen_unary_find(vkgen_unary_key key) {
@@ -604,7 +800,7 @@ const vkgen_variant *vkgen_unary_find(vkgen_unary_key key) {
     (uint32_t)key.packing < VKGEN_PACKING_COUNT ? packing_columns[key.packing] : 3u,
     (uint32_t)key.storage < VKGEN_STORAGE_COUNT ? storage_columns[key.storage] : 2u,
   };
-  if (at[0] >= 10) return NULL;
+  if (at[0] >= 14) return NULL;
   if (at[1] >= 3) return NULL;
   if (at[3] >= 2) return NULL;
   const uint32_t number = numbers[((at[0] * 3 + at[1]) * 4 + at[2]) * 2 + at[3]];

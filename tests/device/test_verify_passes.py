@@ -1,7 +1,8 @@
-"""The whole library, verified on lavapipe. It is cut into parts so that tests can run side by side."""
+"""The library, verified on lavapipe. It is cut into parts so that tests can run side by side."""
 
 import json
 import shutil
+import zlib
 
 import pytest
 
@@ -9,12 +10,20 @@ from vkgen.compiler import toolchain
 from vkgen.project.folders import LIBRARY
 
 FAMILIES = json.loads((LIBRARY / "out/manifest.json").read_bytes())["families"]
-PARTS = [
-    f"family={name} {axis}={value}"
-    for name, family in FAMILIES.items()
-    for axis in ["op" if "op" in family["axes"] else "storage"]
-    for value in family["axes"][axis]
-]
+LAYOUTS = ("storage=buffer", *(f"storage=texture3d packing={packing}" for packing in ("width", "height", "channels")))
+
+
+def parts(name, family):
+    axis = "op" if "op" in family["axes"] else "storage"
+    if "formulas" not in family.get("check", {}):
+        return [f"family={name} {axis}={value}" for value in family["axes"][axis]]
+    # Formulas share all their indexing, so each dtype takes one layout, and the layouts take turns.
+    first = zlib.crc32(name.encode())
+    dtypes = enumerate(family["axes"]["dtype"], first)
+    return [f"family={name} dtype={dtype} {LAYOUTS[turn % len(LAYOUTS)]}" for turn, dtype in dtypes]
+
+
+PARTS = [part for name, family in FAMILIES.items() for part in parts(name, family)]
 
 
 @pytest.fixture
@@ -30,7 +39,7 @@ def verify(vkgen, library_out):
 
 
 @pytest.mark.parametrize("part", PARTS)
-def test_every_variant_is_dispatched_and_right(verify, part):
+def test_the_variants_are_dispatched_and_right(verify, part):
     # lavapipe has no cooperative matrices of bf16.
     assert all("bf16" in name and "cooperative" in name for name in verify(*part.split())["unsupported"])
 

@@ -9,8 +9,8 @@
 
 #include "lib/math.glsl"
 
-void formula(int a, int b, int alpha, out int result_out) {
-  result_out = a + alpha * b;
+void formula(int a, int b, int alpha, out int result) {
+  result = a + alpha * b;
 }
 
 layout(set = 0, binding = 0, rgba32i) uniform writeonly iimage3D t_out;

@@ -6,12 +6,12 @@
 #extension GL_EXT_control_flow_attributes : require
 #extension GL_EXT_shader_16bit_storage : require
 
-// true_divide(a, b)
+// a / b
 
 #include "lib/math.glsl"
 
-void formula(float a, float b, float alpha, out float result_out) {
-  result_out = true_divide(a, b);
+void formula(float a, float b, out float result) {
+  result = true_divide(a, b);
 }
 
 layout(set = 0, binding = 0, std430) writeonly buffer t_out_block { uint16_t t_out[]; };
@@ -73,6 +73,6 @@ void store_word(uint operand, uint index, uvec4 bits) {
 
 void apply(uint i) {
   float result_out;
-  formula(uintBitsToFloat(values[i][T_A]), uintBitsToFloat(values[i][T_B]), s_alpha, result_out);
+  formula(uintBitsToFloat(values[i][T_A]), uintBitsToFloat(values[i][T_B]), result_out);
   values[i][T_OUT] = floatBitsToUint(result_out);
 }

@@ -9,8 +9,8 @@
 
 #include "lib/math.glsl"
 
-void formula(int a, int b, int alpha, out int result_out) {
-  result_out = a * b;
+void formula(int a, int b, out int result) {
+  result = a * b;
 }
 
 layout(set = 0, binding = 0, std430) writeonly buffer t_out_block { uint t_out[]; };
@@ -72,6 +72,6 @@ void store_word(uint operand, uint index, uvec4 bits) {
 
 void apply(uint i) {
   int result_out;
-  formula(int(values[i][T_A]), int(values[i][T_B]), s_alpha, result_out);
+  formula(int(values[i][T_A]), int(values[i][T_B]), result_out);
   values[i][T_OUT] = uint(result_out);
 }

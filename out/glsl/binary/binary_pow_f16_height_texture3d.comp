@@ -5,12 +5,12 @@
 
 #extension GL_EXT_control_flow_attributes : require
 
-// power(a, b)
+// a ** b
 
 #include "lib/math.glsl"
 
-void formula(float a, float b, float alpha, out float result_out) {
-  result_out = power(a, b);
+void formula(float a, float b, out float result) {
+  result = short_power(a, b);
 }
 
 layout(set = 0, binding = 0, rgba16f) uniform writeonly image3D t_out;
@@ -54,6 +54,6 @@ void store_texel(uint operand, ivec3 position, uvec4 bits) {
 
 void apply(uint i) {
   float result_out;
-  formula(uintBitsToFloat(values[i][T_A]), uintBitsToFloat(values[i][T_B]), s_alpha, result_out);
+  formula(uintBitsToFloat(values[i][T_A]), uintBitsToFloat(values[i][T_B]), result_out);
   values[i][T_OUT] = floatBitsToUint(result_out);
 }

@@ -5,12 +5,12 @@
 
 #extension GL_EXT_control_flow_attributes : require
 
-// power(a, b)
+// a ** b
 
 #include "lib/math.glsl"
 
-void formula(int a, int b, int alpha, out int result_out) {
-  result_out = power(a, b);
+void formula(int a, int b, out int result) {
+  result = power(a, b);
 }
 
 layout(set = 0, binding = 0, rgba32i) uniform writeonly iimage3D t_out;
@@ -54,6 +54,6 @@ void store_texel(uint operand, ivec3 position, uvec4 bits) {
 
 void apply(uint i) {
   int result_out;
-  formula(int(values[i][T_A]), int(values[i][T_B]), s_alpha, result_out);
+  formula(int(values[i][T_A]), int(values[i][T_B]), result_out);
   values[i][T_OUT] = uint(result_out);
 }

@@ -9,8 +9,8 @@
 
 #include "lib/math.glsl"
 
-void formula(int a, int b, int alpha, out int result_out) {
-  result_out = a - alpha * b;
+void formula(int a, int b, int alpha, out int result) {
+  result = a - alpha * b;
 }
 
 layout(set = 0, binding = 0, std430) writeonly buffer t_out_block { uint t_out[]; };

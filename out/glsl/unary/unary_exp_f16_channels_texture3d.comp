@@ -5,12 +5,12 @@
 
 #extension GL_EXT_control_flow_attributes : require
 
-// exponential(a)
+// exp(a)
 
 #include "lib/math.glsl"
 
-void formula(float a, out float result_out) {
-  result_out = exponential(a);
+void formula(float a, out float result) {
+  result = exponential(a);
 }
 
 layout(set = 0, binding = 0, rgba16f) uniform writeonly image3D t_out;

@@ -10,8 +10,8 @@
 
 #include "lib/math.glsl"
 
-void formula(float a, out float result_out) {
-  result_out = -a;
+void formula(float a, out float result) {
+  result = -a;
 }
 
 layout(set = 0, binding = 0, std430) writeonly buffer t_out_block { uint16_t t_out[]; };

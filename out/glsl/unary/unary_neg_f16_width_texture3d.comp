@@ -9,8 +9,8 @@
 
 #include "lib/math.glsl"
 
-void formula(float a, out float result_out) {
-  result_out = -a;
+void formula(float a, out float result) {
+  result = -a;
 }
 
 layout(set = 0, binding = 0, rgba16f) uniform writeonly image3D t_out;

@@ -5,12 +5,12 @@
 
 #extension GL_EXT_control_flow_attributes : require
 
-// inverse_square_root(a)
+// rsqrt(a)
 
 #include "lib/math.glsl"
 
-void formula(float a, out float result_out) {
-  result_out = inverse_square_root(a);
+void formula(float a, out float result) {
+  result = inverse_square_root(a);
 }
 
 layout(set = 0, binding = 0, std430) writeonly buffer t_out_block { uint t_out[]; };

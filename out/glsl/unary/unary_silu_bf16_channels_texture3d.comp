@@ -9,8 +9,8 @@
 
 #include "lib/math.glsl"
 
-void formula(float a, out float result_out) {
-  result_out = silu(a);
+void formula(float a, out float result) {
+  result = silu(a);
 }
 
 layout(set = 0, binding = 0, rgba16ui) uniform writeonly uimage3D t_out;

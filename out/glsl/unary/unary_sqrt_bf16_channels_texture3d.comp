@@ -5,12 +5,12 @@
 
 #extension GL_EXT_control_flow_attributes : require
 
-// square_root(a)
+// sqrt(a)
 
 #include "lib/math.glsl"
 
-void formula(float a, out float result_out) {
-  result_out = square_root(a);
+void formula(float a, out float result) {
+  result = square_root(a);
 }
 
 layout(set = 0, binding = 0, rgba16ui) uniform writeonly uimage3D t_out;

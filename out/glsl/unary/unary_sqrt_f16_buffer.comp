@@ -6,12 +6,12 @@
 #extension GL_EXT_control_flow_attributes : require
 #extension GL_EXT_shader_16bit_storage : require
 
-// square_root(a)
+// sqrt(a)
 
 #include "lib/math.glsl"
 
-void formula(float a, out float result_out) {
-  result_out = square_root(a);
+void formula(float a, out float result) {
+  result = square_root(a);
 }
 
 layout(set = 0, binding = 0, std430) writeonly buffer t_out_block { uint16_t t_out[]; };

@@ -5,12 +5,12 @@
 
 #extension GL_EXT_control_flow_attributes : require
 
-// hyperbolic_tangent(a)
+// tanh(a)
 
 #include "lib/math.glsl"
 
-void formula(float a, out float result_out) {
-  result_out = hyperbolic_tangent(a);
+void formula(float a, out float result) {
+  result = hyperbolic_tangent(a);
 }
 
 layout(set = 0, binding = 0, rgba16ui) uniform writeonly uimage3D t_out;

@@ -67,7 +67,7 @@ def values(call: Call, name: str, count: int, random: np.random.Generator, speci
         return ordinary_values(tensor, count, random, special, _HARD_VALUES)
 
     fixed = tuple((key, value) for key, value in uniforms(call).items() if key != "dims")
-    styles = _telling_styles(formula, fixed, min(1 << (length - 1).bit_length(), _LONGEST_PROBE))
+    styles = _telling_styles(formula, fixed, min(max(1 << (length - 1).bit_length(), _PROBE_ROWS), _LONGEST_PROBE))
     drawn = styles[zlib.crc32(str(call).encode()) % len(styles)](random, leaf.type, count, length)
     if tensor.numpy_type.kind == "u":
         drawn = abs(drawn)
@@ -84,7 +84,7 @@ def values(call: Call, name: str, count: int, random: np.random.Generator, speci
 @cache
 def _telling_styles(formula: Formula, fixed: tuple[tuple[str, Any], ...], length: int) -> list[Style]:
     random = np.random.default_rng(0)
-    shape = (*[1] * (formula.least_rank - 2), _PROBE_ROWS, length if formula.stages else _PROBE_ROWS)
+    shape = (*[1] * (formula.least_rank - 2), _PROBE_ROWS, length)
     inputs = [leaf for leaf in formula.element_leaves if leaf.op == "input"]
     scores, is_bounded = [], False
     for style in _STYLES:
