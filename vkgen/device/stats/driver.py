@@ -12,10 +12,11 @@ import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, Self
 
 from vkgen.caching.pruning import keep_within_bound
-from vkgen.caching.store import Cache, code_key, make_key
+from vkgen.caching.store import Cache, make_key
 from vkgen.compiler.pool import MOST_SECONDS_PER_SHADER
 from vkgen.compiler.processes import usable_cores
 from vkgen.device import drivers
@@ -110,7 +111,8 @@ class Driver:
             raise DeviceError(f"{error}\n{target.advice}") from None
         self._idle.put(worker)
         tuning = sorted(item for item in {**os.environ, **target.environment}.items() if item[0].startswith(_TUNING))
-        self._identity = make_key(code_key("device/stats"), repr((self.description, compiler_id, tuning)))
+        asking = Path(__file__).with_name("worker.py").read_bytes()
+        self._identity = make_key(asking, repr((self.description, compiler_id, tuning)))
 
     def close(self) -> None:
         self._threads.shutdown(wait=False, cancel_futures=True)
