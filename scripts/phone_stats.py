@@ -56,7 +56,7 @@ def target(gpu: str) -> Target:
     return Target("0", variables, [*map(str, python)], f"delete {root} to have it unpacked again", read_log)
 
 
-@click.command(help=__doc__)
+@click.command(help=__doc__, context_settings={"ignore_unknown_options": True})  # for --or
 @click.argument("gpu", type=click.Choice([*GPUS]))
 @filters
 @click.option("--out", type=click.Path(path_type=Path), default="out", help="The built folder.  [default: out]")

@@ -51,11 +51,12 @@ def hoard(project):
 
 def test_no_planned_pipeline_of_the_library_spills_on_amd(vkgen, library_out, radv):
     """On a share of it, which has every kernel's template in both storages."""
-    share = ["op=add,exp,sum", "--or", "dtype=f16", "family!=binary,unary,reduce"]
+    groups = "op=add,exp,sum", "epilogue=none", "family!=binary,unary,reduce,conv2d,linear"
+    share = " --or ".join(f"dtype=f16 {group}" for group in groups).split()
     done = vkgen("stats", *share, "--out", library_out, *CHIP, "--fail-on", "spills", "--json", env=radv)
     variants = {each["name"]: each for each in json.loads(done.stdout)["variants"]}
     assert all(each["registers"] and each["instructions"] and each["occupancy"] for each in variants.values())
-    planned = variants["binary_add_f32_buffer"]["pipelines"]
+    planned = variants["binary_add_f16_buffer"]["pipelines"]
     assert len({each["instructions"] for each in planned}) > 3 and all(each["constants"] for each in planned)
 
 

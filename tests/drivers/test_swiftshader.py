@@ -42,7 +42,7 @@ DOUBLE = {
 
 
 def test_a_share_of_the_library_passes(vkgen, library_out, swiftshader):
-    share = ["op=div,sqrt,max", "dtype=f32,f16", "packing=channels", "--or", "op=pow,tanh,mean", "dtype=f32,bf16"]
+    share = ["op=div,sqrt,amax", "dtype=f32,f16", "packing=channels", "--or", "op=pow,tanh,mean", "dtype=f32,bf16"]
     share += ["storage=buffer", "--or", "family=permute,copy", "dtype=f32", "packing=width"]
     done = vkgen("verify", *share, "--out", library_out, *DEVICE, "--random", "0", "-j1", "--json", env=swiftshader)
     report = json.loads(done.stdout)
