@@ -1,0 +1,11 @@
+library:
+  - argmax: &buffers dtype=f32,f16 storage=buffer
+  - conv2d: dtype=f32,f16 epilogue=none,relu,add_relu method!=depthwise
+  - index_select: *buffers
+  - linear: dtype=f32,f16 epilogue=none,add format=plain,q8_0
+  - matmul: *buffers
+  - pool2d: op=max dtype=f32,f16 packing=channels
+  - reduce: op=mean dtype=f32,f16 packing=channels
+  - rms_norm: *buffers
+  - rope_halves: *buffers
+  - swiglu: *buffers
