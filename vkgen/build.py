@@ -129,7 +129,7 @@ def files_for_cmake(request: Request) -> list[tuple[str, str]]:
     report = Report()
     project = load_project(request, report)
     report.raise_if_failed()
-    outputs = [f"c/{name}" for name in c_file_names(project.families, project.settings.prefix)]
+    outputs = [f"c/{name}" for name in c_file_names(project.families, project.settings)]
     outputs += [each.path for each in output_plan(project.settings.outputs, project.families)]
     read = project.inputs.fingerprints
     listed = {Path(name) for name in read if name.endswith(os.sep)}

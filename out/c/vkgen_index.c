@@ -2073,6 +2073,12 @@ const vkgen_variant *vkgen_find(const char *name) {
   return NULL;
 }
 
+bool vkgen_variant_unpack(const vkgen_variant *variant, uint32_t *words, size_t size) {
+  if (!variant || !words || size < variant->spirv_size) return false;
+  memcpy(words, variant->spirv, variant->spirv_size);
+  return true;
+}
+
 static bool has_extension(const vkgen_device_features *device, const vkgen_extension *extension) {
   if (extension->core_version && device->api_version >= extension->core_version) return true;
   for (uint32_t i = 0; i < device->extension_count; i++) {

@@ -387,6 +387,9 @@ const vkgen_variant *vkgen_variant_at(size_t index);  // in the manifest's order
 const vkgen_variant *vkgen_find(const char *name);    // NULL if no such variant was built
 bool vkgen_variant_supported(const vkgen_variant *variant, const vkgen_device_features *device);
 
+// Writes the variant's SPIR-V to `words`, which has room for `size` bytes. False if that is under its spirv_size.
+bool vkgen_variant_unpack(const vkgen_variant *variant, uint32_t *words, size_t size);
+
 // Variants that make one pipeline together, and the one layout that serves them all.
 typedef struct vkgen_program {
   const char *name;

@@ -337,11 +337,11 @@ static inline VkResult vkgen_vulkan_create_layout(VkDevice device, const vkgen_v
 
 static inline VkResult vkgen_vulkan_create_stage(VkDevice device, const vkgen_variant *variant,
     VkPipelineShaderStageCreateInfo *stage) {
-  const VkShaderModuleCreateInfo code = {
-    VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, NULL, 0, variant->spirv_size, variant->spirv};
+  VkShaderModuleCreateInfo code = {VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, NULL, 0, variant->spirv_size, NULL};
   const VkPipelineShaderStageCreateInfo info = {VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO, NULL, 0,
     (VkShaderStageFlagBits)variant->stage, VK_NULL_HANDLE, variant->entry_point, NULL};
   *stage = info;
+  code.pCode = variant->spirv;
   return vkCreateShaderModule(device, &code, NULL, &stage->module);
 }
 

@@ -30,11 +30,11 @@ NEEDY = {
 }
 
 
-@pytest.mark.parametrize(("minor_version", "loader"), [(1, []), (3, ["-DLOAD_LIKE_VOLK"])])
+@pytest.mark.parametrize(("minor_version", "loader", "embed"), [(1, [], "words"), (3, ["-DLOAD_LIKE_VOLK"], "packed")])
 def test_it_enables_features_and_creates_pipelines(
-    project, build_program, vulkan_prefix, validated_lavapipe, run, minor_version, loader
+    project, build_program, vulkan_prefix, validated_lavapipe, run, minor_version, loader, embed
 ):
-    project.write(NEEDY).build()
+    project.write(NEEDY | {"vkgen.yaml": f"embed: {embed}"}).build()
     flags = [*WARNINGS, *loader, "-isystem", vulkan_prefix / "include"]
     program = build_program(SOURCE, project.out / "c", flags, ["-L", vulkan_prefix / "lib", "-lvulkan"])
     done = run(program, minor_version, env=validated_lavapipe)

@@ -9,16 +9,17 @@ from typing import NamedTuple
 import jinja2
 
 from vkgen.emit.bytecode import Bytecode
-from vkgen.emit.c_family import CFamily, binding_row, c_step, default_bits, format_and_size, module_files, table_file
+from vkgen.emit.c_family import CFamily, binding_row, c_step, default_bits, format_and_size, table_file
 from vkgen.emit.c_layouts import CLayouts, program_push
-from vkgen.emit.c_names import Symbols, c_string, c_words, feature_enumerator, with_prefix
+from vkgen.emit.c_modules import module_file, module_files
+from vkgen.emit.c_names import Symbols, c_string, feature_enumerator, with_prefix
 from vkgen.emit.c_vulkan import vulkan_header
 from vkgen.emit.catalog import BuiltFamily
 from vkgen.emit.plan.files import plan_file_names, plan_files
 from vkgen.emit.programs import LinkedProgram, stage_bits
 from vkgen.emit.writer import Content
 from vkgen.errors import fault
-from vkgen.project.settings import STAGES, api_version
+from vkgen.project.settings import STAGES, Settings, api_version
 from vkgen.render import glsl
 from vkgen.render.banner import MARK, banner, comment_text
 from vkgen.render.finder import Finder
@@ -33,6 +34,7 @@ from vkgen.spirv.varyings import vectors
 
 _TEMPLATES = Path(__file__).parent / "c_templates"
 _LIBRARY_FILES = ("vkgen_types.h", "vkgen.h", "vkgen_blocks.h", "vkgen_index.c")
+_DECODER = "vkgen_unpack.c"
 _VULKAN_HEADER = "vkgen_vulkan.h"
 # Those that the generated C includes, and those that they include in turn.
 _STANDARD_HEADERS = ("assert", "features", "limits", "stdbool", "stddef", "stdint", "string", "strings")
@@ -87,10 +89,13 @@ def _environment(prefix: str) -> jinja2.Environment:
 
 
 def c_files(project: Project, built: Sequence[BuiltFamily], programs: Sequence[LinkedProgram]) -> CFiles:
-    prefix = project.settings.prefix
+    settings = project.settings
+    prefix = settings.prefix
 
     def render(template: str, **variables: object) -> bytes:
-        return (_LINE + _environment(prefix).get_template(template).render(variables)).encode()
+        return (
+            _LINE + _environment(prefix).get_template(template).render(variables, is_packed=settings.is_packed)
+        ).encode()
 
     if prefix.lower() in _STANDARD_HEADERS:
         raise fault(
@@ -100,7 +105,7 @@ def c_files(project: Project, built: Sequence[BuiltFamily], programs: Sequence[L
     headers = "vkgen.h", "vkgen_blocks.h", _VULKAN_HEADER, "vkgen_vulkan_record.h"
     texts = fixed.decode(), *(_source(name, prefix) for name in headers)
     symbols = Symbols(prefix, re.findall(rf"\b{prefix}_\w+", " ".join(texts), re.IGNORECASE))
-    families = [CFamily(each, symbols) for each in built]
+    families = [CFamily(each, symbols, settings.is_packed) for each in built]
     planner = plan_files(families, symbols, render, Finder(project, project.inputs).shown_name)
     stems = {identifier(each.family.name) for each in built}
     layouts = [CLayouts(family.built, symbols, family.reserved, stems) for family in families]
@@ -126,8 +131,14 @@ def c_files(project: Project, built: Sequence[BuiltFamily], programs: Sequence[L
         borrowed_names[family.family.name] = [function for _, function in rows], row_of, push_types, members
         tables = render("vkgen_variants.c", f=family, rows=rows, row_of=row_of, push_types=push_types)
         files[table_file(family.family, prefix)] = tables
-        for name, numbers in module_files(family.family, prefix):
-            files[name] = functools.partial(_modules, family, numbers, prefix)
+        for name, numbers in module_files(family.family, settings):
+            stored = (
+                each for each in family.shaders[numbers.start : numbers.stop] if each.variant.name in family.first_users
+            )
+            modules = {family.arrays[each.module.spirv]: each.module.spirv for each in stored}
+            files[name] = functools.partial(module_file, _LINE, modules, settings)
+    if settings.is_packed:
+        files[with_prefix(_DECODER, prefix)] = render(_DECODER)
     files |= planner
     files |= _hand_written(project, [*files, with_prefix(_VULKAN_HEADER, prefix)])
     files[with_prefix(_VULKAN_HEADER, prefix)] = render(
@@ -137,19 +148,6 @@ def c_files(project: Project, built: Sequence[BuiltFamily], programs: Sequence[L
         **vulkan_header(built, programs)._asdict(),
     )
     return CFiles(files, grid_functions, borrowed_names)
-
-
-def _modules(family: CFamily, numbers: range, prefix: str) -> bytes:
-    pieces: list[bytes | bytearray] = [f'{_LINE}\n#include "{prefix}_types.h"\n'.encode()]
-    for variant, _, module in family.shaders[numbers.start : numbers.stop]:
-        if variant.name in family.first_users:
-            array = f"const uint32_t {family.arrays[module.spirv]}[{len(module.spirv) // 4}]"
-            pieces += [
-                f"\n{prefix.upper()}_EXTERN {array};\n{array} = {{\n".encode(),
-                c_words(module.spirv.read()),
-                b"};\n",
-            ]
-    return b"".join(pieces)
 
 
 def _copy_name(listed: Located, prefix: str) -> str:
@@ -177,12 +175,13 @@ def _hand_written(project: Project, generated: Iterable[str]) -> dict[str, bytes
     return files
 
 
-def c_file_names(families: Sequence[Family], prefix: str) -> list[str]:
+def c_file_names(families: Sequence[Family], settings: Settings) -> list[str]:
     """What `c_files` will write, known before anything is compiled."""
-    names = [with_prefix(name, prefix) for name in (*_LIBRARY_FILES, _VULKAN_HEADER)] + plan_file_names(
-        families, prefix
-    )
+    prefix = settings.prefix
+    names = [
+        with_prefix(name, prefix) for name in (*_LIBRARY_FILES, _VULKAN_HEADER, *[_DECODER] * settings.is_packed)
+    ] + plan_file_names(families, prefix)
     for family in families:
-        names += [table_file(family, prefix), *(name for name, _ in module_files(family, prefix))]
+        names += [table_file(family, prefix), *(name for name, _ in module_files(family, settings))]
         names += [_copy_name(listed, prefix) for listed in family.c_files]
     return list(dict.fromkeys(names))

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from vkgen.caching.spool import Blob
+from vkgen.emit import packing
 from vkgen.emit.c_names import Symbols, c_string
 from vkgen.emit.catalog import BuiltFamily
 from vkgen.spec.dtypes import TERMS
@@ -15,8 +16,6 @@ from vkgen.spirv import floats
 from vkgen.spirv.formats import ATTRIBUTE_FORMATS, DESCRIPTOR_TYPES, IMAGE_FORMATS
 from vkgen.spirv.interface import Binding, Interface, SpecConstant, Varying
 from vkgen.spirv.layout import SCALARS, shape_of
-
-_MOST_MODULES_PER_FILE = 16
 
 
 class CAxis(NamedTuple):
@@ -31,14 +30,6 @@ class CAxis(NamedTuple):
     @property
     def width(self) -> int:
         return len(self.enumerators) + self.is_droppable
-
-
-def module_files(family: Family, prefix: str) -> list[tuple[str, range]]:
-    """The files that hold a family's SPIR-V, with the variants of each. They follow from the count alone."""
-    count = len(family.variants)
-    size = min(_MOST_MODULES_PER_FILE, math.isqrt(count)) or 1
-    stem = f"{prefix}_{identifier(family.name)}_spirv"
-    return [(f"{stem}_{start // size}.c", range(start, min(start + size, count))) for start in range(0, count, size)]
 
 
 def table_file(family: Family, prefix: str) -> str:
@@ -79,7 +70,7 @@ def c_step(step: str, prefix: str) -> str:
 
 
 class CFamily:
-    def __init__(self, built: BuiltFamily, symbols: Symbols) -> None:
+    def __init__(self, built: BuiltFamily, symbols: Symbols, is_packed: bool) -> None:
         self.built, self._symbols = built, symbols
         family = self.family = built.family
         self.shaders = built.shaders
@@ -96,10 +87,11 @@ class CFamily:
         # modules that another commit left behind from linking with these tables.
         self.arrays: dict[Blob, str] = {}
         self.first_users = set()
+        kind = f"packed{packing.FORMAT}" if is_packed else "spirv"
         for shader in self.shaders:
             if shader.module.spirv not in self.arrays:
                 digest = shader.module.spirv.sha256[:12]
-                self.arrays[shader.module.spirv] = f"{symbols.lower(family, 'spirv', shader.variant.name)}_{digest}"
+                self.arrays[shader.module.spirv] = f"{symbols.lower(family, kind, shader.variant.name)}_{digest}"
                 self.first_users.add(shader.variant.name)
 
     def interfaces(self, grid_functions: dict[str, str]) -> tuple[list[tuple[Interface, str | None]], dict[str, int]]:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from vkgen.caching.spool import Blob
 from vkgen.caching.store import make_key
+from vkgen.emit.c_modules import BYTES_PER_LINE, c_bytes
 from vkgen.emit.c_names import c_string, c_words
 from vkgen.emit.writer import Content
 from vkgen.errors import Report, fault, suggest
@@ -22,7 +23,6 @@ from vkgen.spec.project import Project
 
 _VARIANTS_PER_ALLOWANCE = 100  # a file gets one shader's limits for each so many of the project's variants
 _MOST_COPIES = 8  # of the project's SPIR-V, in all outputs together
-_BYTES_PER_LINE = 24
 # A module's text never passes through Jinja: the template prints a stand-in, which is filled when the file is written.
 _STAND_IN = re.compile(rb"\0(\d{1,9})\0")
 
@@ -34,24 +34,15 @@ class CustomFile(NamedTuple):
     digest: str  # known without making the content
 
 
-def _spell_bytes(spirv: bytes) -> bytearray:
-    text = bytearray(b"0x00, " * len(spirv))
-    digits = spirv.hex().encode()
-    text[2::6], text[3::6] = digits[::2], digits[1::2]
-    line = 6 * _BYTES_PER_LINE
-    text[line - 1 :: line] = b"\n" * (len(text) // line)
-    return text
-
-
 def _spell_string(spirv: bytes) -> bytes:
     escaped = b"\\x" + spirv.hex("x").encode().replace(b"x", b"\\x")
-    line = 4 * _BYTES_PER_LINE
+    line = 4 * BYTES_PER_LINE
     return b'"%s"' % b'"\n"'.join([escaped[start : start + line] for start in range(0, len(escaped), line)])
 
 
 _SPELLINGS: dict[str, Spelling] = {
     "spirv_words": lambda spirv: c_words(spirv).rstrip(),
-    "spirv_bytes": lambda spirv: _spell_bytes(spirv).rstrip(),
+    "spirv_bytes": c_bytes,
     "spirv_string": _spell_string,
     "spirv_raw": bytes,
 }

@@ -7,7 +7,8 @@ from pathlib import Path
 from vkgen.caching.spool import file_blob
 from vkgen.compiler.shaders import BuiltVariant
 from vkgen.emit import manifest
-from vkgen.emit.c_family import module_files, table_file
+from vkgen.emit.c_family import table_file
+from vkgen.emit.c_modules import module_files
 from vkgen.emit.files import CustomRecord, Output, custom_output
 from vkgen.emit.writer import Content
 from vkgen.errors import Report
@@ -21,7 +22,7 @@ def edited_files(
     """`output` is that of the edited families alone. `out` holds the last build, whose own outputs were `custom`."""
     prefix = part.settings.prefix
     own_c = {f"c/{table_file(family, prefix)}" for family in part.families}
-    own_c |= {f"c/{name}" for family in part.families for name, _ in module_files(family, prefix)}
+    own_c |= {f"c/{name}" for family in part.families for name, _ in module_files(family, part.settings)}
     files: dict[str, Content] = {
         name: content for name, content in output.files.items() if name in own_c or name.startswith(("glsl/", "spirv/"))
     }

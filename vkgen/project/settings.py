@@ -11,6 +11,7 @@ if TYPE_CHECKING:  # workers import this module, and pathlib would slow their st
 
 TARGETS = ("vulkan1.0", "vulkan1.1", "vulkan1.2", "vulkan1.3", "vulkan1.4")
 LEVELS = ("none", "size", "performance")
+EMBEDDINGS = ("words", "packed")
 PREFIX_PATTERN = r"[A-Za-z][A-Za-z0-9_]{0,39}"
 PREFIX_RULE = "a C identifier that starts with a letter and has at most 40 characters"
 MACRO_PATTERN = r"(?a)[A-Za-z_]\w*(\([\w, ]*\))?"
@@ -66,4 +67,9 @@ class Settings(NamedTuple):
     prelude: tuple["Located", ...] = ()  # files that every shader includes first
     compiler: str | None = None  # for `has_extension`; only the command line and the environment name one
     lint: "LintSettings | None" = None
+    embed: str = "words"
     outputs: tuple["Output", ...] = ()
+
+    @property
+    def is_packed(self) -> bool:
+        return self.embed == "packed"

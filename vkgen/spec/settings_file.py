@@ -7,7 +7,7 @@ from typing import Any
 
 from vkgen.errors import Location, Report, fault, suggest
 from vkgen.project.inputs import Inputs, display
-from vkgen.project.settings import LEVELS, PREFIX_PATTERN, PREFIX_RULE, TARGETS, Overrides, Settings
+from vkgen.project.settings import EMBEDDINGS, LEVELS, PREFIX_PATTERN, PREFIX_RULE, TARGETS, Overrides, Settings
 from vkgen.spec import document
 from vkgen.spec.declarations import SUFFIXES, library_files
 from vkgen.spec.defines import literal, read_defines
@@ -36,6 +36,7 @@ def read_settings(root: Path, overrides: Overrides, inputs: Inputs, report: Repo
         "library": lambda node: tuple(_library(node, inputs)),
         "defines": lambda node: read_defines(node, report),
         "lint": lambda node: read_lint_settings(node, report),
+        "embed": lambda node: as_choice(node, "way to embed", EMBEDDINGS),
         "outputs": lambda node: tuple(read_outputs(node, report)),
         "prelude": lambda node: tuple(Located(as_text(each, "a prelude"), each.location) for each in as_list(node)),
     }

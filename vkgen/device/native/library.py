@@ -106,12 +106,18 @@ class Library:
                 extensions[self.text(needs.extensions[index].name)] = needs.extensions[index].core_version
         return features, extensions
 
+    def spirv(self, variant: Any) -> bytes:
+        words = self.ffi.new("uint32_t[]", variant.spirv_size // 4)
+        if not self.call("variant_unpack", variant, words, variant.spirv_size):
+            raise DeviceError(f"the packed module of {self.text(variant.name)} is damaged; run `vkgen build`")
+        return bytes(self.ffi.buffer(words))
+
     def shader(self, variant: Any) -> Shader:
         if variant not in self._shaders:
             layout = variant.layout
             self._shaders[variant] = Shader(
                 self.text(variant.name),
-                self.ffi.buffer(variant.spirv, variant.spirv_size)[:],
+                self.spirv(variant),
                 self.text(variant.entry_point),
                 tuple(self._binding(layout.bindings[index]) for index in range(layout.binding_count)),
                 layout.push_size,
