@@ -77,7 +77,16 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         ours = Contender(arguments.ours, arguments.tree, Path(folder, "ours"))
         peer = Contender(arguments.peer, arguments.tree, Path(folder, "peer"))
-        print_heading("case", "peer", "vkgen", "ratio", "peer's memory", "vkgen's memory", "identical modules")
+        print_heading(
+            "case",
+            "peer",
+            "vkgen",
+            "ratio",
+            "ratio of CPU time",
+            "peer's memory",
+            "vkgen's memory",
+            "identical modules",
+        )
         for title, runs, prepare in cases:
             costs: dict[Contender, list[Cost]] = {ours: [], peer: []}
             for n in range(1, runs + 1):
@@ -87,7 +96,13 @@ def main() -> None:
             theirs, own = typical(costs[peer]), typical(costs[ours])
             times = f"{theirs.seconds:.2f} s", f"{own.seconds:.2f} s", f"{theirs.seconds / own.seconds:.1f}x"
             memories = f"{theirs.megabytes:.0f} MB", f"{own.megabytes:.0f} MB"
-            print_row(title, *times, *memories, identical_modules(ours.out, peer.out))
+            print_row(
+                title,
+                *times,
+                f"{theirs.cpu_seconds / own.cpu_seconds:.1f}x",
+                *memories,
+                identical_modules(ours.out, peer.out),
+            )
 
 
 if __name__ == "__main__":

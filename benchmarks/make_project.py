@@ -30,6 +30,15 @@ def make_project(root: Path, variant_count: int) -> None:
         (root / f"variants/filter{number}.yaml").write_text(json.dumps(family, indent=2))
 
 
+def edit(path: Path, old: str, new: str) -> None:
+    path.write_text(path.read_text().replace(old, new, 1))
+
+
+def edit_template(root: Path) -> None:
+    """Gives one family's modules a constant that they have not had before."""
+    edit(root / "templates/filter0.comp.j2", "BIAS = ", "BIAS = 1")
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="a new folder")

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import resource
 import statistics
 import subprocess
 import sys
@@ -18,19 +19,30 @@ _SECONDS_BETWEEN_SAMPLES = 0.02  # at first; a long run is sampled less often, t
 class Cost(NamedTuple):
     seconds: float
     megabytes: float  # the highest sum of resident sizes, so a shared library counts once for each process
+    cpu_seconds: float
+
+
+def environment(cache: Path) -> dict[str, str]:
+    # Without its bytecode cache, Python would compile every module on every run.
+    return os.environ | {"VKGEN_CACHE_DIR": str(cache), "PYTHONDONTWRITEBYTECODE": ""}
+
+
+def cpu_seconds_of_children() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
 
 
 def measure(command: Sequence[str | Path], cache: Path) -> Cost:
-    # Without its bytecode cache, Python would compile every module on every run.
-    environment = os.environ | {"VKGEN_CACHE_DIR": str(cache), "PYTHONDONTWRITEBYTECODE": ""}
     samples, ended = [0], threading.Event()
 
     def sample(pid: int) -> None:
         while not ended.wait(_SECONDS_BETWEEN_SAMPLES * min(len(samples), 5)):
             samples.append(_resident_bytes(pid))
 
-    others_before, started = _cpu_seconds_of_others(), time.perf_counter()
-    with subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
+    others_before, cpu_before, started = _cpu_seconds_of_others(), cpu_seconds_of_children(), time.perf_counter()
+    with subprocess.Popen(
+        command, env=environment(cache), stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
+    ) as process:
         threading.Thread(target=sample, args=[process.pid], daemon=True).start()
         log = process.communicate()[1].decode(errors="replace")
     seconds = time.perf_counter() - started
@@ -39,12 +51,13 @@ def measure(command: Sequence[str | Path], cache: Path) -> Cost:
         sys.exit(f"{' '.join(map(str, command))} failed:\n{log}")
     if (others := _cpu_seconds_of_others() - others_before) > 0.05 + seconds / 10:
         print(f"Disturbed: other programs took {others:.1f} s of CPU in a run of {seconds:.1f} s", file=sys.stderr)
-    return Cost(seconds, max(samples) / 1e6)
+    return Cost(seconds, max(samples) / 1e6, cpu_seconds_of_children() - cpu_before)
 
 
 def typical(costs: Sequence[Cost]) -> Cost:
-    """The median time and the highest memory."""
-    return Cost(statistics.median(cost.seconds for cost in costs), max(cost.megabytes for cost in costs))
+    """The median times and the highest memory."""
+    seconds, megabytes, cpu_seconds = zip(*costs, strict=True)
+    return Cost(statistics.median(seconds), max(megabytes), statistics.median(cpu_seconds))
 
 
 def identical_modules(ours: Path, theirs: Path) -> str:
