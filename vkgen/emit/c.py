@@ -37,7 +37,18 @@ _LIBRARY_FILES = ("vkgen_types.h", "vkgen.h", "vkgen_blocks.h", "vkgen_index.c")
 _DECODER = "vkgen_unpack.c"
 _VULKAN_HEADER = "vkgen_vulkan.h"
 # Those that the generated C includes, and those that they include in turn.
-_STANDARD_HEADERS = ("assert", "features", "limits", "stdbool", "stddef", "stdint", "string", "strings")
+_STANDARD_HEADERS = (
+    "alloca",
+    "endian",
+    "features",
+    "math",
+    "stdbool",
+    "stddef",
+    "stdint",
+    "stdlib",
+    "string",
+    "strings",
+)
 _LINE = f"// {MARK}. Do not edit.\n"
 
 
@@ -102,7 +113,7 @@ def c_files(project: Project, built: Sequence[BuiltFamily], programs: Sequence[L
             f"the prefix '{prefix}' would make a header that hides C's own <{prefix.lower()}.h>; choose another"
         )
     fixed = render("vkgen_types.h")
-    headers = "vkgen.h", "vkgen_blocks.h", _VULKAN_HEADER, "vkgen_vulkan_record.h"
+    headers = "vkgen.h", "vkgen_blocks.h", "vulkan_pipelines", _VULKAN_HEADER, "vkgen_vulkan_record.h"
     texts = fixed.decode(), *(_source(name, prefix) for name in headers)
     symbols = Symbols(prefix, re.findall(rf"\b{prefix}_\w+", " ".join(texts), re.IGNORECASE))
     families = [CFamily(each, symbols, settings.is_packed) for each in built]
