@@ -5,6 +5,7 @@ import json
 import os
 import random
 import shutil
+import subprocess
 
 import pytest
 
@@ -112,6 +113,18 @@ def test_a_parameter_of_a_shipped_template_is_shown_in_ones_own_file(project, gi
     git.commit()
     project.edit("variants/unary.yaml", "3.0", "4.0")
     assert [(hunk["file"], hunk["line"]) for hunk in hunks(project)] == [("variants/unary.yaml", 5)]
+
+
+def test_a_comment_that_is_not_utf_8_is_no_change_and_shows_as_it_is(scale, git, vkgen_program):
+    template = scale.read(TEMPLATE).encode()
+    scale.write({TEMPLATE: template.replace(b"Scales", b"Gr\xf6\xdfe")}).build()
+    git.commit()
+    scale.run("diff", "--exit-code")
+    shown = subprocess.check_output([vkgen_program, "show", "scale_twice_f32", "--glsl"], cwd=scale.root)
+    assert shown == scale.snapshot()["glsl/scale/scale_twice_f32.comp"]
+    scale.write({TEMPLATE: template.replace(b"Scales", b"Gr\xfc\xdfe")})
+    for form in ("text", "markdown", "json"):
+        assert "Gr\\udcfc" in scale.run("diff", "--format", form).stdout
 
 
 def hunks(project, *args):

@@ -18,6 +18,7 @@ from vkgen.compiler.shaders import compile_families
 from vkgen.compiler.spirv_tools import SpirvTools
 from vkgen.errors import ProjectError, Report, fault, suggest
 from vkgen.project.request import Request
+from vkgen.render import glsl
 from vkgen.review.listing.variant import Row, interface_rows, parameter_rows
 from vkgen.spec.project import load_project
 from vkgen.text import printable
@@ -93,7 +94,7 @@ def _print_rows(rows: Iterator[Row]) -> None:
 
 def _print_code(code: str, language: str) -> None:
     if not sys.stdout.isatty():
-        click.echo(code.encode(), nl=False)
+        click.echo(glsl.encode(code), nl=False)
         return
     from rich.console import Console
     from rich.syntax import Syntax

@@ -15,6 +15,7 @@ from vkgen.emit.writer import Content, bytes_of
 from vkgen.errors import Report
 from vkgen.project.request import Request
 from vkgen.project.settings import TARGETS
+from vkgen.render.glsl import decode
 from vkgen.render.native import NativeFrontEnd
 from vkgen.review.diff.templates import Templates
 from vkgen.spec.project import load_project
@@ -108,7 +109,7 @@ def _c_names(prefix: str, files: Mapping[str, Content]) -> Collection[str]:
 def read_snapshot(label: str, manifest: bytes, files: Mapping[str, bytes]) -> Snapshot:
     """The manifest is not trusted: its paths only choose among the files given."""
     glsl = {path: content for path, content in files.items() if path.startswith("glsl/")}
-    texts = {path: content.decode(errors="replace").replace("\r\n", "\n") for path, content in glsl.items()}
+    texts = {path: decode(content).replace("\r\n", "\n") for path, content in glsl.items()}
     try:
         top = json.loads(manifest)
         if top["format"] != _FORMAT:
