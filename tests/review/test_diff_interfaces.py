@@ -73,3 +73,38 @@ def test_a_c_name_that_is_gone_is_reported(breaking, project):
 def test_a_family_that_takes_an_axis_values_c_names_is_breaking(breaking, project):
     project.write({"variants/k_add.yaml": "template: a.vert\nname: other"})
     assert "vkgen_k_add_push" in breaking("variants/k.yaml", "add", "add")["C names removed"]
+
+
+SIGNED = {
+    "variants/s.yaml": """
+        template: s.comp
+        grid: 1
+        inputs: {x: {strides: any}, bias: {optional: true}}
+        scalars: {eps: 0.5, gain: 1}
+    """,
+    "templates/s.comp": "layout(binding = 0) buffer B { float t_out[]; };\nvoid main() {}",
+}
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "kind", "wanted"),
+    [
+        ("0.5", "0.25", "signatures", "s: eps: default 0.5 -> 0.25"),
+        (", gain: 1", "", "signatures", "s: gain is gone"),
+        ("{optional: true}", "f32", "signatures", "s: bias: optional true -> false"),
+        (", bias: {optional: true}", "", "signatures", "s: the inputs were [x, bias], and are [x]"),
+        ("grid: 1", "grid: 1\nprototype: [bias, x, args, out]", "prototypes", "*bias, const vkgen_tensor *x"),
+        ("gain: 1", "gain: 1, more: 0", None, None),
+        ("optional: true", "optional: true, strides: any", None, None),
+    ],
+)
+def test_a_signature_that_breaks_callers(project, git, old, new, kind, wanted):
+    project.write(SIGNED).build()
+    git.commit()
+    project.edit("variants/s.yaml", old, new)
+    done = project.run("diff", "--format", "json", "--fail-on", "breaking", status=1 if kind else 0)
+    review = json.loads(done.stdout)
+    if kind:
+        assert wanted in {each["kind"]: each["details"] for each in review["breaking"]}[f"{kind} changed"][0]
+    else:
+        assert [each["kind"] for each in review["other"]] == ["signatures changed"]

@@ -4,6 +4,7 @@ import functools
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from vkgen.review.diff.signatures import signature_changes
 from vkgen.review.diff.snapshot import Built, Snapshot
 from vkgen.spec.dtypes import TERMS
 from vkgen.spirv.interface import Binding, Block, Interface, Member, Varying
@@ -37,7 +38,21 @@ def project_changes(old: Snapshot, new: Snapshot) -> list[Statement]:
     if new.c_names and old.settings.get("prefix") == new.settings.get("prefix"):
         gone = [name for name in old.c_names if name not in new.c_names]
         statements += _said(True, "C names removed", gone)
+        statements += _said(True, "prototypes changed", _prototype_changes(old.prototypes, new.prototypes))
+    changes = [
+        (is_breaking, f"{family}: {text}")
+        for family, signature in old.signatures.items()
+        for is_breaking, text in signature_changes(signature, new.signatures.get(family, signature))
+    ]
+    for wanted in (True, False):
+        statements += _said(wanted, "signatures changed", [text for found, text in changes if found == wanted])
     return statements
+
+
+def _prototype_changes(old: Mapping[str, str], new: Mapping[str, str]) -> Iterator[str]:
+    for function, before in old.items():
+        if (after := new.get(function, before)) != before:
+            yield f"{function}({before}) -> ({after})"
 
 
 def _program_changes(old: Mapping[str, Sequence[str]], new: Mapping[str, Sequence[str]]) -> Iterator[str]:

@@ -19,6 +19,7 @@ from vkgen.render.glsl import decode
 from vkgen.render.native import NativeFrontEnd
 from vkgen.review.diff.templates import Templates
 from vkgen.spec.project import load_project
+from vkgen.spec.signature.model import Signature
 from vkgen.spirv.interface import Interface
 from vkgen.spirv.requirements import Requirements
 
@@ -54,6 +55,8 @@ class Snapshot:
     source_text: Callable[[str], str | None] = lambda _file: None
     programs: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # the variants of each
     c_names: Collection[str] = ()  # of the headers that callers include
+    prototypes: Mapping[str, str] = field(default_factory=dict)  # the parameters of the planner's functions
+    signatures: Mapping[str, Signature] = field(default_factory=dict)
 
 
 class ManifestError(ValueError):
@@ -96,14 +99,33 @@ def build_snapshot(label: str, request: Request, setup: Setup) -> Snapshot:
     templates = Templates(project, front)
     stages = {program.name: tuple(shader.variant.name for shader in program.shaders) for program in programs}
     c = {f"c/{name}": content for name, content in c_files(project, built, programs).files.items()}
-    names = _c_names(project.settings.prefix, c)
-    return Snapshot(label, settings, families, variants, texts, lambda: templates, templates.source_text, stages, names)
+    return Snapshot(
+        label,
+        settings,
+        families,
+        variants,
+        texts,
+        lambda: templates,
+        templates.source_text,
+        stages,
+        _c_names(project.settings.prefix, c),
+        _prototypes(project.settings.prefix, c),
+        {family.name: family.operation.signature for family in project.families if family.operation},
+    )
+
+
+def _header(name: str, files: Mapping[str, Content]) -> str:
+    return _C_COMMENT.sub(" ", bytes(bytes_of(files.get(f"c/{name}.h", b""))).decode(errors="replace"))
 
 
 def _c_names(prefix: str, files: Mapping[str, Content]) -> Collection[str]:
-    headers = (bytes(bytes_of(files.get(f"c/{prefix}{end}.h", b""))) for end in ("", "_blocks", "_plan"))
-    code = _C_COMMENT.sub(" ", b"\n".join(headers).decode(errors="replace"))
+    code = "\n".join(_header(prefix + end, files) for end in ("", "_blocks", "_plan"))
     return dict.fromkeys(re.findall(rf"\b{re.escape(prefix)}_\w+", code, re.IGNORECASE))
+
+
+def _prototypes(prefix: str, files: Mapping[str, Content]) -> dict[str, str]:
+    found = re.findall(r"_status (\w+)\(([^()]*)\);", _header(f"{prefix}_plan", files))
+    return {function: " ".join(parameters.split()) for function, parameters in found}
 
 
 def read_snapshot(label: str, manifest: bytes, files: Mapping[str, bytes]) -> Snapshot:
@@ -133,6 +155,12 @@ def read_snapshot(label: str, manifest: bytes, files: Mapping[str, bytes]) -> Sn
                 raise ManifestError(f"{variant.name} has a value that its family lacks")
         settings = _settings(_checked(top["prefix"], str), top["compiler"], top["debug"])
         programs = {name: _texts(each["variants"]) for name, each in top.get("programs", {}).items()}
+        signatures = {
+            name: Signature.from_json(each["signature"])
+            for name, each in top["families"].items()
+            if "signature" in each
+        }
+        hash(tuple(signatures.values()))
     except ManifestError:
         raise
     except json.JSONDecodeError as error:
@@ -143,7 +171,15 @@ def read_snapshot(label: str, manifest: bytes, files: Mapping[str, bytes]) -> Sn
         raise ManifestError("it is not laid out as vkgen writes it") from None
     by_name = {variant.name: variant for variant in variants}
     return Snapshot(
-        label, settings, families, by_name, texts, programs=programs, c_names=_c_names(top["prefix"], files)
+        label,
+        settings,
+        families,
+        by_name,
+        texts,
+        programs=programs,
+        c_names=_c_names(top["prefix"], files),
+        prototypes=_prototypes(top["prefix"], files),
+        signatures=signatures,
     )
 
 
