@@ -51,7 +51,7 @@ def test_a_users_own_shape(run_bench):
     [
         ("--shape 3,x", 2, "should read like 8,3,224,224"),
         ("--dims 0", 2, "need --shape"),
-        ("op=add --shape 3,4 --with 5", 1, "cannot run binary on [3, 4]: the shapes do not broadcast"),
+        ("family=binary op=add --shape 3,4 --with 5", 1, "cannot run binary on [3, 4]: the shapes do not broadcast"),
         ("op=sum --shape 3,4 --dims 2", 1, "cannot run reduce on [3, 4]: a dim is out of range"),
         ("family=permute --shape 3,4 --dims 0,0", 1, "cannot run permute on [3, 4]: a dim is repeated"),
     ],

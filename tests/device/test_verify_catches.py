@@ -42,7 +42,8 @@ def wrap_main(library, body):
 
 
 def test_a_small_error_fails_with_all_that_repeats_it(library):
-    library.edit("variants/unary.yaml", "exponential(a)", "exponential(a) * 1.00001")
+    shutil.copytree(LIBRARY / "templates/lib", library.root / "templates/vkgen/lib")
+    library.edit("templates/vkgen/lib/math.glsl", ", exp(x));", ", exp(x) * 1.00001);")
     lines = verify_broken(library, "unary_exp_f32_buffer", "--seed", "5").splitlines()
     assert lines[:2] == [
         "FAILED unary_exp_f32_buffer",

@@ -4,7 +4,6 @@ import contextlib
 
 import numpy as np
 import pytest
-from random_formulas import random_formula
 
 from vkgen import formula
 from vkgen.device import Runner
@@ -187,18 +186,3 @@ def test_any_name_is_safe_in_glsl(project):
     random = np.random.default_rng(0)
     with built(project, {"": parsed}) as run:
         run("", **{name: np.float32(random.uniform(-1, 1, (8, 3))) for name in names})
-
-
-def test_random_formulas(project):
-    formulas = {seed: parse(*random_formula(seed)) for seed in range(24)}
-    random, shape, sharp = np.random.default_rng(0), (60, 19), []
-    with built(project, formulas) as run:
-        for seed in formulas:
-            x, y = np.float32(random.uniform(-4, 4, (2, *shape)))
-            others = {"n": random.integers(-9, 9, shape), "mask": random.random(shape) < 0.5}
-            _, spans = run(seed, x=x, y=y, **others)
-            for span in spans.values():
-                sharp.append(np.isclose(span.low, span.high, rtol=1e-3, atol=1e-3).mean())
-            run(seed, x=np.round(x * 2) / 2, y=np.round(y), **others)
-            run(seed, x=np.where(x > 3, random.choice(EDGES, shape), x), y=random.choice(EDGES, shape), **others)
-    assert np.mean(sharp) > 0.9

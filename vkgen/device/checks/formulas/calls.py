@@ -80,8 +80,8 @@ def _some_ones(draw: Draw, share: float) -> Callable[[Shape], Shape]:
 
 def cases(draw: Draw) -> Iterator[Call | Case]:
     formula, scalars = formula_of(draw.op, draw.axes), _other_scalars(draw)
-    yield _in_place(_call(draw, draw.ALIGNED, others=lambda shape: None))
-    yield special(_call(draw, (3, 7, 13, 19), **scalars))
+    yield _call(draw, draw.ALIGNED, others=lambda shape: None)
+    yield special(_in_place(_call(draw, (3, 7, 13, 19), **scalars)))
     yield _call(draw, draw.ODD, (1,), _some_ones(draw, 0.5), keepdim=True, **scalars)
     yield _call(draw, draw.EMPTY, (-1,))
     if draw.is_buffer:

@@ -31,7 +31,7 @@ def formula_of(op: Op, axes: Mapping[str, str]) -> Formula:
     for number, entry in enumerate(op.check["formulas"]):
         if entry["axes"].items() <= axes.items():
             return _parsed(op, number)
-    raise NoReference(f"{axes.get('op', op.name)}, which is GLSL and not a formula")
+    raise NoReference(axes.get("op", op.name))  # it is GLSL
 
 
 @cache
