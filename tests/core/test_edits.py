@@ -89,7 +89,9 @@ def test_an_edit_beside_a_damaged_output_mends_both(project, run):
     assert project.read("out/glsl/a/a_f32_2.comp") == clean
 
 
-def test_a_seeded_series_of_edits_gives_a_clean_builds_output(project, run):
+@pytest.mark.parametrize("embed", ["words", "packed"])
+def test_a_seeded_series_of_edits_gives_a_clean_builds_output(project, run, embed):
+    project.edit("vkgen.yaml", "outputs:", f"embed: {embed}\noutputs:")
     rng, quick = random.Random(17), 0
     run("--depfile", "out.d")
     for swaps in [rng.sample(SWAPS, rng.choice([1, 1, 2])) for _ in range(10)] + [[swap] for swap in SWAPS]:

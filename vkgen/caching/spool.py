@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 
-_MOST_BYTES_IN_MEMORY = 4 << 20
+_MOST_BYTES_IN_MEMORY = 1 << 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,8 +47,8 @@ class Spool:
     def keep(self, content: bytes) -> Blob:
         offset = self._file.seek(0, os.SEEK_END)
         self._file.write(content)
-        return Blob(hashlib.sha256(content).hexdigest(), len(content), self._read, offset)
+        return Blob(hashlib.sha256(content).hexdigest(), len(content), self, offset)
 
-    def _read(self, offset: int, size: int) -> bytes:
+    def __call__(self, offset: int, size: int) -> bytes:
         self._file.seek(offset)
         return self._file.read(size)

@@ -7,6 +7,7 @@ import importlib.util
 import io
 import os
 import pickle
+import stat
 import time
 import zlib
 from collections.abc import Mapping
@@ -17,7 +18,7 @@ _PACKAGE = os.path.dirname(os.path.dirname(__file__))
 _CHECKSUM_BYTES = 4
 _TOUCH_AFTER_SECONDS = 3600
 
-FileState = tuple[int, int, int, int]
+FileState = bytes  # a build holds tens of thousands, and as tuples they take three times the memory
 
 
 def make_key(*parts: str | bytes) -> str:
@@ -51,10 +52,11 @@ def code_key(*subpackages: str) -> str:
 def file_state(path: str | os.PathLike[str]) -> FileState:
     """Changes whenever the file does: no program can set the change time."""
     status = os.lstat(path)
-    if os.name == "nt":  # there st_ctime is when it was created, so its contents have to tell
+    change = status.st_ctime_ns
+    if os.name == "nt" and stat.S_ISREG(status.st_mode):  # there that is when it was created, so its contents must tell
         with open(path, "rb") as file:
-            return status.st_size, status.st_mtime_ns, zlib.crc32(file.read()), status.st_ino
-    return status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
+            change = zlib.crc32(file.read())
+    return b"%x %x %x %x" % (status.st_size, status.st_mtime_ns, change, status.st_ino)
 
 
 def are_untouched(folder: str | os.PathLike[str], states: Mapping[str, FileState]) -> bool:

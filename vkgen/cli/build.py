@@ -73,7 +73,7 @@ def command(
         print_diagnostics(summary.warnings)
         say(summary.line(outcome, time.monotonic() - started))
 
-    with Workers(setup.compiler, setup.cache) as workers:
+    with Workers(setup.compiler, setup.cache, are_kept=watch) as workers:
         if for_cmake:
             from vkgen.build import files_for_cmake
 

@@ -101,8 +101,9 @@ class WorkerProcess:
 class Workers:
     """The processes that have no job. They end with the `with` block."""
 
-    def __init__(self, compiler: "Compiler", cache: Cache) -> None:
-        self._compiler, self._cache = compiler, cache
+    def __init__(self, compiler: "Compiler", cache: Cache, are_kept: bool = False) -> None:
+        """Unless they `are_kept` for later builds, they free their memory as soon as a pool is done with them."""
+        self._compiler, self._cache, self._are_kept = compiler, cache, are_kept
         self._idle: list[WorkerProcess] = []
 
     def __enter__(self) -> Self:
@@ -116,6 +117,9 @@ class Workers:
 
     def have_ready(self, count: int, dialect: Dialect) -> None:
         """Starts as many as are lacking, and does not wait for them."""
+        for worker in [each for each in self._idle if not each.is_alive()]:
+            self._idle.remove(worker)
+            worker.close()
         self._idle += [WorkerProcess(self._compiler, self._cache, dialect) for _ in range(count - len(self._idle))]
 
     def take(self, dialect: Dialect) -> WorkerProcess:
@@ -126,7 +130,6 @@ class Workers:
         return WorkerProcess(self._compiler, self._cache, dialect)
 
     def give_back(self, worker: WorkerProcess) -> None:
-        if worker.is_alive():
-            self._idle.append(worker)
-        else:
-            worker.close()
+        if not self._are_kept:
+            worker.kill()  # waiting for its end is left for later
+        self._idle.append(worker)
