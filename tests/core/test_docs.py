@@ -2,6 +2,7 @@
 
 import os
 import re
+import runpy
 import subprocess
 
 import pytest
@@ -62,3 +63,8 @@ def test_links(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text(), re.M)
             assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+
+
+def test_the_table_of_ops_is_that_of_the_signatures():
+    script = runpy.run_path(str(LIBRARY / "scripts/update_op_table.py"))
+    assert script["PAGE"].read_text(encoding="utf-8") == script["page"](), "run scripts/update_op_table.py"

@@ -1,4 +1,4 @@
-"""The examples in docs/kernel-library.md do what it says."""
+"""The examples in docs/kernel-library.md and docs/runtime.md do what they say."""
 
 import os
 import re
@@ -12,7 +12,8 @@ from numpy.testing import assert_allclose
 from vkgen.device import Runner
 from vkgen.project.folders import LIBRARY
 
-MANUAL = (Path(__file__).parents[2] / "docs/kernel-library.md").read_text(encoding="utf-8")
+DOCS = Path(__file__).parents[2] / "docs"
+MANUAL = "".join((DOCS / page).read_text(encoding="utf-8") for page in ("kernel-library.md", "runtime.md"))
 
 
 def block(language):

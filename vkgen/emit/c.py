@@ -128,7 +128,9 @@ def c_files(project: Project, built: Sequence[BuiltFamily], programs: Sequence[L
     }
     files: dict[str, Content] = {
         f"{prefix}_types.h": fixed,
-        f"{prefix}.h": render("vkgen.h", families=list(zip(families, layouts, strict=True)), pushes=pushes),
+        f"{prefix}.h": render(
+            "vkgen.h", families=list(zip(families, layouts, strict=True)), pushes=pushes, has_signatures=bool(planner)
+        ),
         f"{prefix}_blocks.h": render("vkgen_blocks.h", families=layouts),
         f"{prefix}_index.c": render("vkgen_index.c", families=families, entries=entries, programs=programs),
     }
