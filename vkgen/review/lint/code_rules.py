@@ -15,7 +15,7 @@ _INDEX_ADVICE = "this crashes some mobile drivers (Adreno 740); choose among .x,
 
 
 def check_code(binary: Binary, interface: Interface) -> list[Finding]:
-    """The module must be unoptimised, with debug lines."""
+    """The module must be unoptimised. Findings have places if it has debug lines."""
     program = Program(binary)
     if not program.has_barrier and not program.has_vector_index:
         return []

@@ -38,19 +38,26 @@ class Examination(NamedTuple):
     ways: Sequence[Specialization]
 
     def run(self, compiler: _Compiler, job: CompileJob) -> Examined:
-        gc.set_threshold(50_000)  # a module is read into many tuples, which the default would search again and again
-        # Lines are wanted as they lie in the files, whatever a `#line` says.
-        includes = {name: _unnumbered(text) for name, text in job.includes.items()}
-        spirv, _ = compiler.compile(job._replace(text=_unnumbered(job.text), includes=includes), "none")
+        # The analysis makes many tuples and some cycles. One sweep after each shader frees them soonest and cheapest.
+        gc.disable()
         try:
             with malformed_as_error():
-                return self._examine(Binary(spirv), job)
+                return self._examine(compiler, job)
         except SpirvError as error:
             raise CompileError("reflect", str(error)) from None
+        finally:
+            gc.collect(0)
 
-    def _examine(self, binary: Binary, job: CompileJob) -> Examined:
+    def _examine(self, compiler: _Compiler, job: CompileJob) -> Examined:
+        # Lines are wanted as they lie in the files, whatever a `#line` says.
+        includes = {name: _unnumbered(text) for name, text in job.includes.items()}
+        unnumbered = job._replace(text=_unnumbered(job.text), includes=includes)
+        binary = Binary(compiler.compile(unnumbered, "none")[0])
         interface, preprocessor = reflect(binary), Preprocessor(job)
-        findings = [*check_code(binary, interface), *preprocessor.findings]
+        findings = list(preprocessor.findings)
+        if check_code(binary, interface):  # seldom, so only then is it worth reading a module with its lines
+            with_lines = unnumbered._replace(options=job.options._replace(debug=True))
+            findings += check_code(Binary(compiler.compile(with_lines, "none")[0]), interface)
         given = [given_constants(interface, way) for way in self.ways]
         excesses = [*check_limits(interface, job.options.stage, self.limits, self.ways, _largest_shared(binary))]
         excesses += _two_defaults(binary, {spec_id for each in given for spec_id in each})
@@ -61,7 +68,7 @@ class Examination(NamedTuple):
         return Examined(findings, sorted({name for each in given for name, _ in each.values()}))
 
 
-@functools.lru_cache(maxsize=256)  # variants share their includes
+@functools.lru_cache(maxsize=32)  # variants share their includes
 def _unnumbered(text: str) -> str:
     return glsl.without_directives(text, "line") if "line" in text or "\\\n" in text else text
 

@@ -31,7 +31,7 @@ class VectorIndex(NamedTuple):
     place: Place
 
 
-@dataclass
+@dataclass(slots=True)
 class Block:
     label: int
     steps: list[tuple[int, Words]] = field(default_factory=list)

@@ -49,12 +49,12 @@ class _Macro(NamedTuple):
     body: list[str]
 
 
-@functools.lru_cache(maxsize=256)  # variants share their includes
+@functools.lru_cache(maxsize=32)  # variants share their includes
 def _directives(text: str) -> list[glsl.Directive]:
     return list(glsl.directives(text))
 
 
-@functools.lru_cache(maxsize=256)
+@functools.lru_cache(maxsize=32)
 def _code_lines(text: str) -> list[str]:
     return glsl.without_comments(text).split("\n")
 
@@ -127,7 +127,10 @@ class Preprocessor:
     def _holds(self, word: str, rest: str, place: Place) -> bool:
         if word in ("else", "ifdef", "ifndef"):
             return word == "else" or self._is_defined(rest) == (word == "ifdef")
-        value = _evaluate(self._expand(list(map(_Token, _tokens(rest))), frozenset())[::-1])
+        words = _tokens(rest)
+        if len(words) == 4 and words[:2] == ["defined", "("]:  # by far the most common
+            return self._is_defined(words[2])
+        value = _evaluate(self._expand(list(map(_Token, words)), frozenset())[::-1])
         # On a macro that nobody defined, `#if FEATURE` and `#if WIDTH == 4` are idioms, and mean what they say.
         if names := [name for name in value.names if value.is_compared or name.macro or name.text == "true"]:
             self.findings.append(_finding(word, list(dict.fromkeys(names)), bool(value.number), place))

@@ -103,7 +103,7 @@ def _examine_all(
                 sources = front.render(plan.family)
             for variant, source in zip(plan.family.variants, sources, strict=False):
                 examination, description = plan.examination(variant.target)
-                options = Options(variant.stage, variant.target, "none", debug=True, search=source.search)
+                options = Options(variant.stage, variant.target, "none", search=source.search)
                 digests = (part for name, include in source.includes.items() for part in (name, include.digest))
                 key = make_key(rules, description, repr(options), source.path, source.text, *digests)
                 waiting.append((_Subject(plan, variant, source), key, known := setup.cache.load(key)))
