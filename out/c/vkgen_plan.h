@@ -127,7 +127,7 @@ typedef enum vkgen_operand {
   VKGEN_OPERAND_SIN,
   VKGEN_OPERAND_CONDITION,
 } vkgen_operand;
-#define VKGEN_OPERAND_COUNT 17
+#define VKGEN_TOTAL_OPERANDS 17
 
 typedef struct vkgen_dispatch {
   const vkgen_variant *variant;
@@ -695,7 +695,7 @@ typedef struct vkgen_argument_info {
 
 typedef struct vkgen_any_call {
   uint32_t choices[VKGEN_MAX_CHOICES];              /* for each of the family's choices, an index of its values */
-  const vkgen_tensor *tensors[VKGEN_OPERAND_COUNT]; /* by operand */
+  const vkgen_tensor *tensors[VKGEN_TOTAL_OPERANDS]; /* by operand */
   const void *args;                                 /* the family's argument struct, or NULL for its defaults */
 } vkgen_any_call;
 

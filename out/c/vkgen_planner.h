@@ -61,14 +61,14 @@ static inline uint32_t vkgen_magic(uint32_t divisor) {
 
 /* ---- Building a plan ---- */
 
-#define VKGEN_UNBOUND ((vkgen_operand)VKGEN_OPERAND_COUNT)
+#define VKGEN_UNBOUND ((vkgen_operand)VKGEN_TOTAL_OPERANDS)
 
 typedef struct vkgen_planner {
   const vkgen_device *device; /* as the caller gave it */
   const vkgen_device *limits; /* never NULL */
   uint32_t thread_bits;       /* log2 of the threads in a workgroup that suits the device */
   const vkgen_family *family;
-  const vkgen_tensor *tensors[VKGEN_OPERAND_COUNT]; /* the call's; NULL for any other */
+  const vkgen_tensor *tensors[VKGEN_TOTAL_OPERANDS]; /* the call's; NULL for any other */
   vkgen_plan *plan;                                 /* never NULL */
   vkgen_plan unwanted;
 } vkgen_planner;

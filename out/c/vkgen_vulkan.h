@@ -510,7 +510,7 @@ typedef struct vkgen_vulkan_resource {
 } vkgen_vulkan_resource;
 
 typedef struct vkgen_vulkan_operands {
-  vkgen_vulkan_resource of[VKGEN_OPERAND_COUNT];
+  vkgen_vulkan_resource of[VKGEN_TOTAL_OPERANDS];
 } vkgen_vulkan_operands;
 
 static inline vkgen_vulkan_operands vkgen_vulkan_no_operands(void) {

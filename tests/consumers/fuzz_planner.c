@@ -90,8 +90,8 @@ static vkgen_device any_device(void) {
 typedef struct stored_call {
   uint32_t family;
   uint32_t choices[VKGEN_MAX_CHOICES];
-  uint32_t is_given[VKGEN_OPERAND_COUNT];
-  vkgen_tensor tensors[VKGEN_OPERAND_COUNT];
+  uint32_t is_given[VKGEN_TOTAL_OPERANDS];
+  vkgen_tensor tensors[VKGEN_TOTAL_OPERANDS];
   int64_t args[128];
 } stored_call;
 
@@ -128,7 +128,7 @@ static void mutate_argument(const vkgen_argument_info *info, char *args) {
 /* Equal sizes change together, which keeps most calls sound however large they grow. */
 static void stretch(stored_call *call, const vkgen_tensor *model) {
   const int64_t old = model->rank ? model->sizes[below(model->rank)] : -1, new = side();
-  for (uint32_t operand = 0; operand < VKGEN_OPERAND_COUNT; operand++) {
+  for (uint32_t operand = 0; operand < VKGEN_TOTAL_OPERANDS; operand++) {
     for (uint32_t dim = 0; dim < VKGEN_MAX_RANK; dim++) {
       int64_t *size = &call->tensors[operand].sizes[dim];
       *size = *size == old ? new : *size;
@@ -155,7 +155,7 @@ static vkgen_any_call mutate(stored_call *call, const vkgen_family *family) {
     any.tensors[operand] = call->is_given[operand] && below(1000) >= wildness / 4 ? tensor : NULL;
   }
 
-  vkgen_tensor shapes[VKGEN_OPERAND_COUNT];
+  vkgen_tensor shapes[VKGEN_TOTAL_OPERANDS];
   const vkgen_status shaped = family->shape(&any, shapes);
   EXPECT(shaped.message);
   for (uint32_t i = 0, result = 0; stretches && shaped.code == VKGEN_OK && i < family->tensor_count; i++) {
@@ -209,7 +209,7 @@ static vkgen_status_code fuzz(stored_call call) {
   const vkgen_status status = family->plan(device, &any, &plan);
   EXPECT(family->plan(device, &any, NULL).code == status.code);
   EXPECT(status.code <= VKGEN_ERROR_LIMIT && status.message && status.message[0]);
-  for (uint32_t operand = 0; status.code == VKGEN_OK && operand < VKGEN_OPERAND_COUNT; operand++) {
+  for (uint32_t operand = 0; status.code == VKGEN_OK && operand < VKGEN_TOTAL_OPERANDS; operand++) {
     EXPECT(!any.tensors[operand] || vkgen_tensor_allocation(device, any.tensors[operand], NULL).code == VKGEN_OK);
   }
   EXPECT(plan.dispatch_count <= (status.code == VKGEN_OK ? VKGEN_MAX_DISPATCHES : 0));

@@ -9,7 +9,8 @@ C99, CPP17 = ["-std=c99"], ["-x", "c++", "-std=c++17"]
 def run_c(folder, body, *outs):
     """Compiles statements as the body of main(), with the libraries, and gives what they print."""
     prefixes = [header.name.removesuffix("_types.h") for out in outs for header in (out / "c").glob("*_types.h")]
-    headers = "".join(f'#include "{prefix}.h"\n#include "{prefix}_blocks.h"\n' for prefix in prefixes)
+    names = [f"{prefix}{end}.h" for prefix in prefixes for end in ("", "_blocks", "_plan")]
+    headers = "".join(f'#include "{name}"\n' for name in names if any((out / "c" / name).exists() for out in outs))
     source = folder / "main.c"
     source.write_text(
         f"#include <assert.h>\n#include <stdio.h>\n#include <string.h>\n{headers}int main(void) {{\n{body}\n}}\n"

@@ -1,6 +1,7 @@
 """What a variant file may say of its signature, its blocks and its plan, and the messages where it is wrong."""
 
 import pytest
+from c_programs import run_c
 
 SHADER = (
     '{{ buffer("t_out", "write", "float") }}\n{{ push_constants("uint count") }}\nvoid main() { t_out[0] = count; }'
@@ -90,3 +91,42 @@ def test_a_released_variant_file_that_names_a_shipped_template_still_builds(proj
         f"unary_{op}_f32_{layout}" for op in ("softsign", "exp") for layout in ("height_texture3d", "buffer")
     ]
     assert (project.out / "c/vkgen_plan.h").exists() == bool(planner)
+
+
+def test_common_words_name_tensors_and_axes_under_any_prefix(project):
+    family = """
+        template: k.comp.j2
+        inputs: [count, key, plan, shapes_]
+        arguments: {memcpy: [1, 2]}
+        prototype: [device, count, key, plan, shapes_, memcpy, out]
+        axes: {device: [near]}
+        fill: {count: key.size}
+        grid: count
+    """
+    project.write({"vkgen.yaml": "prefix: My", "variants/k.yaml": family, "templates/k.comp.j2": SHADER}).build()
+    body = r"""
+        const int64_t size = 5;
+        const int32_t pair[] = {1, 2};
+        const My_tensor t = My_dense_tensor(MY_DTYPE_F32, MY_STORAGE_BUFFER, MY_PACKING_WIDTH, 1, &size);
+        My_plan plan;
+        assert(My_plan_k(NULL, MY_K_DEVICE_NEAR, &t, &t, &t, &t, pair, &t, &plan).code == MY_OK);
+        printf("%u %d", (unsigned)plan.dispatches[0].groups[0], MY_OPERAND_COUNT < MY_TOTAL_OPERANDS);
+    """
+    assert run_c(project.root, body, project.out) == "5 1"
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [
+        ("steps", "variants/steps.yaml:1: error: a strategy in use is called 'steps' too; rename the family"),
+        ("walk", "error: the C name vkgen_walk_call is also needed by the strategy 'steps'; rename the family"),
+    ],
+)
+def test_a_family_cannot_take_a_strategys_names(project, name, message):
+    files = {
+        f"variants/{name}.yaml": "template: k.comp.j2\ninputs: [x]\nfill: {count: 1}\ngrid: 1\nuses: steps",
+        "templates/k.comp.j2": SHADER,
+        "templates/steps/strategy.yaml": "plan: plan.h",
+        "templates/steps/plan.h": "int vkgen_walk_call(void);",
+    }
+    assert message in project.write(files).errors()

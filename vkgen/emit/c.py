@@ -113,7 +113,7 @@ def c_files(project: Project, built: Sequence[BuiltFamily], programs: Sequence[L
             f"the prefix '{prefix}' would make a header that hides C's own <{prefix.lower()}.h>; choose another"
         )
     fixed = render("vkgen_types.h")
-    headers = "vkgen.h", "vkgen_blocks.h", "vulkan_pipelines", _VULKAN_HEADER, "vkgen_vulkan_record.h"
+    headers = "vkgen.h", "vkgen_blocks.h", "vulkan_pipelines", _VULKAN_HEADER, "vulkan_record"
     texts = fixed.decode(), *(_source(name, prefix) for name in headers)
     symbols = Symbols(prefix, re.findall(rf"\b{prefix}_\w+", " ".join(texts), re.IGNORECASE))
     families = [CFamily(each, symbols, settings.is_packed) for each in built]

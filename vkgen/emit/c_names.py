@@ -2,7 +2,7 @@
 
 import array
 import re
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 
 from vkgen.errors import fault
 from vkgen.spec.model import Family
@@ -68,14 +68,22 @@ class Symbols:
         self._owners: dict[str, Family | None] = dict.fromkeys(fixed)
         self._optional: set[str] = set()
 
-    def members(self, names: Iterable[str]) -> dict[str, str]:
-        """For the members of one struct: each name as it is, or with a trailing `_` where C would object."""
+    def members(self, names: Iterable[str], beside: Container[str] = ()) -> dict[str, str]:
+        """For the members of one struct: each name as it is, or with a trailing `_` where C would object.
+
+        `beside` has vkgen's own names in the same scope.
+        """
         names = list(names)
         chosen: dict[str, str] = {}
         for name in names:
             spelled = re.sub(r"\W", "_", name)
             spelled += "_" * bool(_RESERVED.fullmatch(spelled))
-            while self._is_taken(spelled) or spelled in chosen.values() or (spelled != name and spelled in names):
+            while (
+                self._is_taken(spelled)
+                or spelled in beside
+                or spelled in chosen.values()
+                or (spelled != name and spelled in names)
+            ):
                 spelled += "_"
             chosen[name] = spelled
         return chosen
@@ -95,11 +103,11 @@ class Symbols:
             name += "_"
         return name
 
-    def reserve(self, names: Iterable[str]) -> None:
+    def reserve(self, names: Iterable[str], source: str = "vkgen itself") -> None:
         """For vkgen's own names that only some libraries have."""
         for name in names:
             if owner := self._owners.setdefault(name, None):
-                raise _clash(name, "vkgen itself", owner)
+                raise _clash(name, source, owner)
 
     def lower(self, family: Family, *words: str) -> str:
         return self._claim(family, "_".join([self.prefix, *map(identifier, words)]))

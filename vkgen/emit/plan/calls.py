@@ -13,6 +13,8 @@ from vkgen.spec.signature.tensors import count_name
 
 _C_TYPES = {"real": "double", "bool": "bool", "int": "int32_t", "size": "int64_t"}
 _WIDTH = 120
+# In a call's struct, and in the functions that take a signature's names as parameters.
+_OWN_NAMES = ("device", "key", "memcpy", "new_call", "plan", "plan_call", "shape_call", "shapes_")
 
 
 class CArgument(NamedTuple):
@@ -61,7 +63,8 @@ class CCall:
         self._axes = dict(zip(family.axes, tables.axes, strict=True))
         self.choices = [self._axes[name] for name in signature.choices]
         self.names = symbols.members(
-            [*signature.choices, *signature.tensors, *signature.named_sizes(), *(a.name for a in signature.arguments)]
+            [*signature.choices, *signature.tensors, *signature.named_sizes(), *(a.name for a in signature.arguments)],
+            _OWN_NAMES,
         )
         self.arguments = [CArgument(each, self.names[each.name]) for each in signature.arguments]
         self._arguments = {each.declared.name: each for each in self.arguments}

@@ -17,7 +17,7 @@ from vkgen.render.banner import banner
 from vkgen.spec.model import Family
 from vkgen.spec.names import identifier
 from vkgen.spec.signature.blocks import FIRST_CONSTANT_ID, push_size
-from vkgen.spec.signature.model import Code, SourceFile
+from vkgen.spec.signature.model import Code, ParameterBlock, SourceFile
 
 HEADER = "vkgen_plan.h"
 _FIXED = ("vkgen_planner.h", "vkgen_plan.c", "vkgen_plan_tensor.c")
@@ -25,6 +25,7 @@ _TABLE = "vkgen_plan_families.c"
 # Callers index arrays by these, so they keep their numbers in every project.
 _FIRST_OPERANDS = ("out", "a", "b", "c", "scratch")
 _CALL_TYPE = re.compile(r"\bvkgen_(\w+)_call\b")
+_DECLARED = re.compile(r"(?:^#define |^\} |^\w[\w *]*[ *](?=\w+\())(vkgen_\w+)", re.IGNORECASE | re.MULTILINE)
 
 Render = Callable[..., bytes]
 
@@ -63,6 +64,8 @@ def plan_files(
     )
     files = {with_prefix(name, prefix): render(f"plan/{name}") for name in _FIXED}
     _claim_names(calls.values(), symbols, b"".join(files.values()).decode())
+    for strategy in (code for code in codes if not any(code is family.code for family in families)):
+        symbols.reserve(_strategy_names(strategy, prefix), f"the strategy '{strategy.name}'")
     capacity = _capacity(calls.values(), codes)
     core = b"".join([*files.values(), render(f"plan/{HEADER}", families=[], capacity=capacity, operands=operands)])
     symbols.reserve(re.findall(rf"\b{prefix}_\w+", core.decode(), re.IGNORECASE))
@@ -84,8 +87,23 @@ def _codes(families: Sequence[Family]) -> list[Code]:
     for own in filter(None, (family.code for family in families)):
         for code in (*own.strategies(), own):
             if (other := found.setdefault(identifier(code.name), code)) is not code:
+                family = next((each for each in families if each.code is code or each.code is other), None)
+                if family:
+                    raise fault(f"a strategy in use is called '{code.name}' too; rename the family", family.location)
                 raise fault(f"the name '{code.name}' is also that of {other.location.file}; rename one", code.location)
     return list(found.values())
+
+
+def _strategy_names(strategy: Code, prefix: str) -> Iterator[str]:
+    """The types, functions and macros that it declares."""
+    for file in strategy.files:
+        yield from (with_prefix(name, prefix) for name in _DECLARED.findall(file.text))
+    for block in strategy.blocks:
+        yield from _block_names(block, prefix)
+
+
+def _block_names(block: ParameterBlock, prefix: str) -> list[str]:
+    return [f"{block_stem(block, prefix)}_{word}" for word in ("params", "defaults", "dispatch")]
 
 
 def _file_name(code: Code, name: str, prefix: str) -> str:
@@ -100,9 +118,9 @@ def _claim_names(calls: Iterable[CCall], symbols: Symbols, core: str) -> None:
         words = ["args", "default_args", "shape", "call", "begin", "sizes", "plan", "family"]
         names = [call.plan_function, *(f"{call.stem}_{word}" for word in (*words, *call.operation.plan_params))]
         for block in family.code.blocks:
-            names += [f"{block_stem(block, symbols.prefix)}_{word}" for word in ("params", "defaults", "dispatch")]
+            names += _block_names(block, symbols.prefix)
         for name in names:
-            if name in taken or symbols.lower(family, name.removeprefix(f"{symbols.prefix}_")) != name.lower():
+            if name in taken or symbols.lower(family, name.removeprefix(f"{symbols.prefix}_")).lower() != name.lower():
                 raise fault(f"the C name {name} would have two meanings; rename the family or an axis", family.location)
 
 

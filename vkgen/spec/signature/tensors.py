@@ -18,21 +18,8 @@ MOST_TENSORS, MOST_ARGUMENTS = 32, 64
 _FALLBACKS = {"dtype": "f32", "storage": "buffer", "packing": "width"}
 _ARGUMENT_TYPES = ("bool", "int", "dims", "int[rank]", "size[rank]")
 _ARRAY_TYPE = re.compile(r"int\[([1-9]|1[0-6])\]")
-# Beside the user's names in generated C, or among the Runner's keywords.
-_RESERVED = (
-    "args",
-    "call",
-    "device",
-    "in_place",
-    "key",
-    "new_call",
-    "packing",
-    "plan",
-    "plan_call",
-    "scratch",
-    "shape_call",
-    "storage",
-)
+# Words of `prototype`, of a check's `reference`, of a plan's operands and of `Runner.run`.
+_RESERVED = ("args", "call", "in_place", "packing", "scratch", "storage")
 
 
 def read_signature(top: document.Mapping, axes: Mapping[str, Axis], report: Report) -> Signature:
