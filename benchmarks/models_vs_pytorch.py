@@ -108,18 +108,16 @@ def time_smollm(gpu):
         model = transformers.LlamaForCausalLM(config).eval().half()
         token, position = torch.tensor([[1]]), torch.tensor([[0]])
         mask = torch.zeros(1, 1, 1, CONTEXT, dtype=torch.half)
-    growing, fixed = transformers.DynamicCache(), transformers.StaticCache(config, max_cache_len=CONTEXT)
+    cache = transformers.StaticCache(config, max_cache_len=CONTEXT)
 
-    def step(cache, **given):
-        return model(token, past_key_values=cache, **given).logits.argmax()
+    def step():
+        for layer in cache.layers:
+            if layer.is_initialized:
+                layer.cumulative_length.zero_()  # or it would fill up
+        return model(token, past_key_values=cache, position_ids=position, attention_mask=mask).logits.argmax()
 
-    def step_in_place():
-        for layer in fixed.layers:  # which otherwise fills up
-            layer.cumulative_length.zero_() if layer.is_initialized else None
-        return step(fixed, position_ids=position, attention_mask=mask)
-
-    count, replay = CONTEXT // 2, graphed(step_in_place)
-    theirs = milliseconds(lambda: step(growing).item(), count), milliseconds(lambda: replay().item(), count)
+    count, replay = CONTEXT // 2, graphed(step)
+    theirs = milliseconds(lambda: step().item(), count), milliseconds(lambda: replay().item(), count)
     for precision in "f16", "q8_0":
         tokens = SMOLLM["Llama"](gpu, SMOLLM_CONFIG, arrays(model), precision, CONTEXT).generate([1])
         report(f"SmolLM2 {precision}, a token", milliseconds(tokens.__next__, count), *theirs)

@@ -20,9 +20,10 @@ class ResNet:
 
     def __init__(self, gpu, weights, dtype=np.float32, side=SIDE, storage="buffer"):
         self.gpu, self.weights, self.dtype = gpu, weights, dtype
-        self.image = gpu.upload(np.zeros((1, 3, side, side), dtype), storage=storage, packing="channels")
+        self.image = gpu.upload(np.zeros((1, 3, side, side), dtype))
         with gpu.record() as self.forward:
-            x = self.conv(self.image, "conv1", "bn1", "relu", stride=2)
+            x = gpu.convert(self.image, storage=storage, packing="channels")
+            x = self.conv(x, "conv1", "bn1", "relu", stride=2)
             x = gpu.run("pool2d", op="max", x=x, kernel_size=3, stride=2, padding=1, packing="channels")
             for layer in 1, 2, 3, 4:
                 for block in 0, 1:
@@ -52,7 +53,7 @@ class ResNet:
 
     def __call__(self, image):
         """`image` is [1, 3, side, side], normalised."""
-        (logits,) = self.forward.replay({self.image: image.astype(self.dtype)}, [self.logits])
+        (logits,) = self.forward.replay({self.image: np.asarray(image, self.dtype)}, [self.logits])
         return logits[0].astype(np.float32)
 
 

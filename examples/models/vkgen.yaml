@@ -1,6 +1,7 @@
 library:
   - argmax: &buffers dtype=f32,f16 storage=buffer
   - conv2d: dtype=f32,f16 epilogue=none,relu,add_relu method!=depthwise
+  - convert: dtype=f32,f16 out_dtype=f32,f16 packing=channels direction=to_texture
   - index_select: *buffers
   - linear: dtype=f32,f16 epilogue=none,add format=plain,q8_0
   - matmul: *buffers
