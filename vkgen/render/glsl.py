@@ -19,6 +19,7 @@ _COMMENT_OR_STRING = re.compile(f"({_COMMENT})|{_STRING}", re.DOTALL)
 _GAP = rf"(?:[ \t]++|\\\n|{_COMMENT})*+"
 _HEADER_NAME = re.compile(rf'#{_GAP}{_JOINS.join("include")}{_GAP}("[^"]+"|<[^>]+>)', re.DOTALL)
 _AFTER_INCLUDE = re.compile(rf"""include(?=[ \t]*(?:"([^"\n]*)"|<([^>\n]*)>)|{_GAP}({_STRING}))""", re.DOTALL)
+_SPLIT_WORD = re.compile(r"\\\n(?<=[a-z]\\\n)")
 _WORD = re.compile(r"#\s*(\w*)(.*)", re.DOTALL)
 _TOKEN = re.compile(
     rf"{_STRING}|\.?[0-9](?:[eE][-+]|[\w.])*|\w+|<<=?|>>=?|\+\+|--|&&|\|\||\^\^|##|[-+*/%&|^=!<>]=|\S", re.DOTALL
@@ -100,11 +101,11 @@ def version(text: str) -> Directive | None:
 
 def headers(text: str) -> list[Header]:
     """Every file that the compiler could come to include from this text, in order."""
-    if _CONTINUATION not in text:
-        return list(_headers(text, _COMMENT, text.rfind("include")))
-    found = {header.start: header for header in _headers(text, _COMMENT, len(text))}
-    if re.search(r"//[^\n]*+(?<=\\)\n", text):  # the shader's version decides, which a header does not know
-        for header in _headers(text, _OLD_COMMENT, len(text)):
+    last_start = len(text) if _SPLIT_WORD.search(text) else text.rfind("include")
+    found = {header.start: header for header in _headers(text, _COMMENT, last_start)}
+    # Whether a comment goes on is for the shader's version to say, which a header does not know.
+    if _CONTINUATION in text and any("//" in line for line in text.split("\n") if line.endswith("\\")):
+        for header in _headers(text, _OLD_COMMENT, last_start):
             found[header.start] = header._replace(is_conditional=header.is_conditional or header.start not in found)
     return [found[start] for start in sorted(found)]
 
