@@ -25,9 +25,9 @@ axes:
     add: {formula: y + residual}
   format:
     plain: {}
-    q8_0: {block_bytes: 34}
-    q4_0: {block_bytes: 18}
-    int8: {}
+    q8_0: {integer_bits: 8, block_bytes: 34}
+    q4_0: {integer_bits: 4, block_bytes: 18}
+    int8: {integer_bits: 8}
   dtype: [f32, f16, bf16]
   storage: [texture3d, buffer]
   phase: # two passes go through the scratch buffer
@@ -37,7 +37,7 @@ axes:
   method:
     portable: {}
     cooperative: {target: vulkan1.3}
-params: {block_bytes: 0}
+params: {integer_bits: 0, block_bytes: 0}
 exclude:
   - {format: [q8_0, q4_0, int8], storage: texture3d}
   - {method: cooperative, dtype: f32}
@@ -46,7 +46,7 @@ exclude:
 plan: linear/plan.c
 uses: vkgen/shared/matrices
 plan_chooses: [phase, method]
-plan_params: [block_bytes]
+plan_params: [integer_bits, block_bytes]
 
 check: linear/check.py
 bench: # a weight's shape counts values, not bytes

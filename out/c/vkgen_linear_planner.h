@@ -23,6 +23,13 @@ static inline vkgen_status vkgen_linear_begin(const vkgen_planner *planner, vkge
   return vkgen_begin_launch(planner, vkgen_linear_find(key), launch);
 }
 
+static inline int32_t vkgen_linear_integer_bits(vkgen_linear_key key) {
+  if (key.format == VKGEN_LINEAR_FORMAT_Q8_0) return 8;
+  if (key.format == VKGEN_LINEAR_FORMAT_Q4_0) return 4;
+  if (key.format == VKGEN_LINEAR_FORMAT_INT8) return 8;
+  return 0;
+}
+
 static inline int32_t vkgen_linear_block_bytes(vkgen_linear_key key) {
   if (key.format == VKGEN_LINEAR_FORMAT_Q8_0) return 34;
   if (key.format == VKGEN_LINEAR_FORMAT_Q4_0) return 18;

@@ -20,29 +20,29 @@ const char *vkgen_matmul_method_name(vkgen_matmul_method value) {
 }
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
-VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f32_texture3d_single_portable_6cf68b303e0e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f32_texture3d_partial_portable_08189ac9faa4[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f32_texture3d_single_portable_d5f38d194f20[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f32_texture3d_partial_portable_f3a7eed9b3aa[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f32_texture3d_final_7f5d68e20c77[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f32_buffer_single_portable_2c5c202ca3ed[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f32_buffer_partial_portable_b9d984d5c3bc[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f32_buffer_single_portable_67cba6cea07e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f32_buffer_partial_portable_202ccedbbdfe[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f32_buffer_final_8ce1e2acfcc1[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f16_texture3d_single_portable_db6a63df9a5c[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f16_texture3d_single_cooperative_5cc8897883bb[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f16_texture3d_partial_portable_d27fe9a560b6[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f16_texture3d_partial_cooperative_4aa678e128b9[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f16_texture3d_single_portable_d20515f0e4fe[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f16_texture3d_single_cooperative_ddb9f545de5c[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f16_texture3d_partial_portable_7c4f0e89af91[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f16_texture3d_partial_cooperative_aa6c687e321b[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f16_texture3d_final_9402bbfcf57e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f16_buffer_single_portable_2b709e384932[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f16_buffer_single_cooperative_a0ae824b4650[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f16_buffer_partial_portable_ce91f63e7eef[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f16_buffer_partial_cooperative_e432a0ee5a63[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f16_buffer_single_portable_86f675f1f532[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f16_buffer_single_cooperative_fc043c5f8976[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f16_buffer_partial_portable_628c87ac700f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f16_buffer_partial_cooperative_1b5b4287dc45[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f16_buffer_final_9fca3587a524[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_bf16_texture3d_single_portable_21f744c7dd1c[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_bf16_texture3d_partial_portable_8814a756c5ad[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_bf16_texture3d_single_portable_135bb5a4cf3e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_bf16_texture3d_partial_portable_16c6f2e20263[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_bf16_texture3d_final_7fdbf5f7761d[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_bf16_buffer_single_portable_f286459e9491[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_bf16_buffer_single_cooperative_7ac98f4ee89e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_bf16_buffer_partial_portable_173023401d8f[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_bf16_buffer_partial_cooperative_bcd352c2cd9b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_bf16_buffer_single_portable_d98aea03893b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_bf16_buffer_single_cooperative_5ecbe1b0c739[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_bf16_buffer_partial_portable_a4e9bf8cad9f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_bf16_buffer_partial_cooperative_a8fc6c9c58ff[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_bf16_buffer_final_f64b4fde6313[];
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -691,51 +691,51 @@ static const vkgen_requirements requirements[] = {
 
 VKGEN_EXTERN const vkgen_variant vkgen_matmul_variants[];
 const vkgen_variant vkgen_matmul_variants[] = {
-  {"matmul_f32_texture3d_single_portable", vkgen_spirv_matmul_f32_texture3d_single_portable_6cf68b303e0e, 69088,
+  {"matmul_f32_texture3d_single_portable", vkgen_spirv_matmul_f32_texture3d_single_portable_d5f38d194f20, 69684,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"matmul_f32_texture3d_partial_portable", vkgen_spirv_matmul_f32_texture3d_partial_portable_08189ac9faa4, 69888,
+  {"matmul_f32_texture3d_partial_portable", vkgen_spirv_matmul_f32_texture3d_partial_portable_f3a7eed9b3aa, 70484,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"matmul_f32_texture3d_final", vkgen_spirv_matmul_f32_texture3d_final_7f5d68e20c77, 9588,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"matmul_f32_buffer_single_portable", vkgen_spirv_matmul_f32_buffer_single_portable_2c5c202ca3ed, 70760,
+  {"matmul_f32_buffer_single_portable", vkgen_spirv_matmul_f32_buffer_single_portable_67cba6cea07e, 71356,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"matmul_f32_buffer_partial_portable", vkgen_spirv_matmul_f32_buffer_partial_portable_b9d984d5c3bc, 70776,
+  {"matmul_f32_buffer_partial_portable", vkgen_spirv_matmul_f32_buffer_partial_portable_202ccedbbdfe, 71372,
    0x20, "main", &interfaces[4], &requirements[0]},
   {"matmul_f32_buffer_final", vkgen_spirv_matmul_f32_buffer_final_8ce1e2acfcc1, 9756,
    0x20, "main", &interfaces[5], &requirements[0]},
-  {"matmul_f16_texture3d_single_portable", vkgen_spirv_matmul_f16_texture3d_single_portable_db6a63df9a5c, 72476,
+  {"matmul_f16_texture3d_single_portable", vkgen_spirv_matmul_f16_texture3d_single_portable_d20515f0e4fe, 73072,
    0x20, "main", &interfaces[6], &requirements[0]},
-  {"matmul_f16_texture3d_single_cooperative", vkgen_spirv_matmul_f16_texture3d_single_cooperative_5cc8897883bb, 66932,
+  {"matmul_f16_texture3d_single_cooperative", vkgen_spirv_matmul_f16_texture3d_single_cooperative_ddb9f545de5c, 67528,
    0x20, "main", &interfaces[7], &requirements[1]},
-  {"matmul_f16_texture3d_partial_portable", vkgen_spirv_matmul_f16_texture3d_partial_portable_d27fe9a560b6, 71624,
+  {"matmul_f16_texture3d_partial_portable", vkgen_spirv_matmul_f16_texture3d_partial_portable_7c4f0e89af91, 72220,
    0x20, "main", &interfaces[8], &requirements[0]},
-  {"matmul_f16_texture3d_partial_cooperative", vkgen_spirv_matmul_f16_texture3d_partial_cooperative_4aa678e128b9, 66056,
+  {"matmul_f16_texture3d_partial_cooperative", vkgen_spirv_matmul_f16_texture3d_partial_cooperative_aa6c687e321b, 66652,
    0x20, "main", &interfaces[9], &requirements[1]},
   {"matmul_f16_texture3d_final", vkgen_spirv_matmul_f16_texture3d_final_9402bbfcf57e, 11256,
    0x20, "main", &interfaces[10], &requirements[0]},
-  {"matmul_f16_buffer_single_portable", vkgen_spirv_matmul_f16_buffer_single_portable_2b709e384932, 74496,
+  {"matmul_f16_buffer_single_portable", vkgen_spirv_matmul_f16_buffer_single_portable_86f675f1f532, 75092,
    0x20, "main", &interfaces[11], &requirements[2]},
-  {"matmul_f16_buffer_single_cooperative", vkgen_spirv_matmul_f16_buffer_single_cooperative_a0ae824b4650, 69100,
+  {"matmul_f16_buffer_single_cooperative", vkgen_spirv_matmul_f16_buffer_single_cooperative_fc043c5f8976, 69696,
    0x20, "main", &interfaces[12], &requirements[3]},
-  {"matmul_f16_buffer_partial_portable", vkgen_spirv_matmul_f16_buffer_partial_portable_ce91f63e7eef, 71708,
+  {"matmul_f16_buffer_partial_portable", vkgen_spirv_matmul_f16_buffer_partial_portable_628c87ac700f, 72304,
    0x20, "main", &interfaces[13], &requirements[2]},
-  {"matmul_f16_buffer_partial_cooperative", vkgen_spirv_matmul_f16_buffer_partial_cooperative_e432a0ee5a63, 66312,
+  {"matmul_f16_buffer_partial_cooperative", vkgen_spirv_matmul_f16_buffer_partial_cooperative_1b5b4287dc45, 66908,
    0x20, "main", &interfaces[14], &requirements[3]},
   {"matmul_f16_buffer_final", vkgen_spirv_matmul_f16_buffer_final_9fca3587a524, 12724,
    0x20, "main", &interfaces[5], &requirements[2]},
-  {"matmul_bf16_texture3d_single_portable", vkgen_spirv_matmul_bf16_texture3d_single_portable_21f744c7dd1c, 71280,
+  {"matmul_bf16_texture3d_single_portable", vkgen_spirv_matmul_bf16_texture3d_single_portable_135bb5a4cf3e, 71876,
    0x20, "main", &interfaces[15], &requirements[0]},
-  {"matmul_bf16_texture3d_partial_portable", vkgen_spirv_matmul_bf16_texture3d_partial_portable_8814a756c5ad, 70620,
+  {"matmul_bf16_texture3d_partial_portable", vkgen_spirv_matmul_bf16_texture3d_partial_portable_16c6f2e20263, 71216,
    0x20, "main", &interfaces[8], &requirements[0]},
   {"matmul_bf16_texture3d_final", vkgen_spirv_matmul_bf16_texture3d_final_7fdbf5f7761d, 11080,
    0x20, "main", &interfaces[16], &requirements[0]},
-  {"matmul_bf16_buffer_single_portable", vkgen_spirv_matmul_bf16_buffer_single_portable_f286459e9491, 73072,
+  {"matmul_bf16_buffer_single_portable", vkgen_spirv_matmul_bf16_buffer_single_portable_d98aea03893b, 73668,
    0x20, "main", &interfaces[11], &requirements[2]},
-  {"matmul_bf16_buffer_single_cooperative", vkgen_spirv_matmul_bf16_buffer_single_cooperative_7ac98f4ee89e, 67800,
+  {"matmul_bf16_buffer_single_cooperative", vkgen_spirv_matmul_bf16_buffer_single_cooperative_5ecbe1b0c739, 68396,
    0x20, "main", &interfaces[12], &requirements[4]},
-  {"matmul_bf16_buffer_partial_portable", vkgen_spirv_matmul_bf16_buffer_partial_portable_173023401d8f, 71644,
+  {"matmul_bf16_buffer_partial_portable", vkgen_spirv_matmul_bf16_buffer_partial_portable_a4e9bf8cad9f, 72240,
    0x20, "main", &interfaces[13], &requirements[2]},
-  {"matmul_bf16_buffer_partial_cooperative", vkgen_spirv_matmul_bf16_buffer_partial_cooperative_bcd352c2cd9b, 66372,
+  {"matmul_bf16_buffer_partial_cooperative", vkgen_spirv_matmul_bf16_buffer_partial_cooperative_a8fc6c9c58ff, 66968,
    0x20, "main", &interfaces[14], &requirements[4]},
   {"matmul_bf16_buffer_final", vkgen_spirv_matmul_bf16_buffer_final_f64b4fde6313, 11336,
    0x20, "main", &interfaces[5], &requirements[2]},

@@ -26,7 +26,7 @@ typedef struct vkgen_product {
   const vkgen_tensor *out, *bias, *residual; /* the last two may be NULL */
   int32_t bias_dim;                          /* of out, counted from its end */
   vkgen_operand spare;                       /* an input buffer, to bind where there is no bias */
-  bool is_quantised;
+  uint32_t integer_bits;                     /* of a quantised weight, else 0 */
   bool is_untiled; /* the family lays out the portable method's threads itself, and never splits the depth */
 
   /* The steps set these. */

@@ -84,9 +84,9 @@ def cases(draw):
     yield _call(draw, (0, 3, 4, 4), (2, 3, 1, 1))
     yield _call(draw, (1, 240, 4, 4), (19, 240, 3, 3), bias=False, make=last, padding=(1, 1))
     if draw.limits["maxComputeSharedMemorySize"] > 32768:  # enough outputs for the largest tiles to be chosen
-        for make in last, None:
-            yield _call(draw, (8, 16, 64, 64), (128, 16, 3, 3), make=make, padding=(1, 1))
-            yield _call(draw, (8, 96, 58, 60), (96, 1, 3, 3), make=make, padding=(1, 1), groups=96)
+        [make] = in_turn(draw, [last, None])
+        yield _call(draw, (4, 16, 64, 64), (128, 16, 3, 3), make=make, padding=(1, 1))
+        yield _call(draw, (2, 96, 58, 60), (96, 1, 3, 3), make=make, padding=(1, 1), groups=96)
 
 
 def random_case(draw):

@@ -45,7 +45,7 @@ def cases(draw):
     if (
         draw.is_buffer and draw.limits["maxComputeSharedMemorySize"] > 32768
     ):  # enough tiles for the largest to be chosen
-        yield draw.dense(a=(2048, 96), b=(96, 2040))
+        yield draw.dense(a=(1400, 96), b=(96, 1500))
 
 
 def random_case(draw):

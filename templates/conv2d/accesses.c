@@ -129,10 +129,9 @@ bool vkgen_conv2d_as_depthwise(const vkgen_planner *planner, const vkgen_conv2d_
   const bool is_roomy = !vkgen_has_few_registers(planner);
 
   /* A thread takes several pixels only if that leaves enough threads. The loops are unrolled for whole rows of taps. */
-  const uint32_t least_outputs = is_roomy ? 1u << 19 : 1u << 12;
-  const uint32_t own =
+  const uint32_t least_outputs = is_roomy ? 1u << 18 : 1u << 12;
+  products->OWN_ROWS =
       vkgen_min(is_roomy ? 4 : 2, 1u << vkgen_ceil_log2(vkgen_ceil_div(vkgen_count(out), least_outputs)));
-  products->OWN_ROWS = params->WINDOW_STEP_Y > 1 ? vkgen_min(own, 2) : own;
   products->UNROLLED = is_roomy && taps <= MOST_UNROLLED_TAPS ? taps : params->WINDOW_X <= 7 ? params->WINDOW_X : 1;
   products->THREADS = 128;
   params->QUAD_DIM = dim;

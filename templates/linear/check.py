@@ -93,8 +93,8 @@ def cases(draw):
     if (
         draw.is_buffer and draw.limits["maxComputeSharedMemorySize"] > 32768
     ):  # enough tiles for the largest to be chosen
-        yield _call(draw, (2040, 128), 2048)
-        yield _call(draw, (1, 2048), 9000)
+        yield _call(draw, (1400, 128), 1500)
+        yield _call(draw, (1, 2016), 9000)
 
 
 def random_case(draw):

@@ -41,7 +41,7 @@ static vkgen_status check_weight(const vkgen_linear_call *call) {
 vkgen_status vkgen_linear_plan(vkgen_planner *planner, const vkgen_linear_call *call) {
   VKGEN_TRY(check_weight(call));
   vkgen_product product = vkgen_new_product(call->out, call->bias, -1, call->residual, VKGEN_OPERAND_WEIGHT);
-  product.is_quantised = call->key.format != VKGEN_LINEAR_FORMAT_PLAIN;
+  product.integer_bits = (uint32_t)vkgen_linear_integer_bits(call->key);
   vkgen_linear_key key = call->key;
   VKGEN_FIND_PRODUCT(product, vkgen_linear_find, key, VKGEN_LINEAR_);
 

@@ -157,8 +157,8 @@ float unpack_line_scale(uint bits) {
 
 #include "shared/products/blocks.glsl"
 
-Fetched fetch_b(Line line, uint k) {
-  return fetch_block(line, k);
+Fetched fetch_b(Line line, uint first_k, uint own_k) {
+  return fetch_block(line, first_k, own_k);
 }
 
 // Gives the factor that the values lack.

@@ -106,8 +106,8 @@ uvec4 join_lanes(uint side, uvec4 low, uvec4 high) {
 #include "shared/matrices/matrices.glsl"
 #include "shared/products/runs.glsl"
 
-Fetched fetch_b(Line line, uint k) {
-  return fetch_run(B, line, k);
+Fetched fetch_b(Line line, uint first_k, uint own_k) {
+  return fetch_run(B, line, first_k + own_k);
 }
 
 // Gives the factor that the values lack.

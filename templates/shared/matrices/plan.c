@@ -133,7 +133,7 @@ static bool describe(const vkgen_product *product, const vkgen_tensor *a, const 
 
   products->A_ACCESS = operand_access(&sides[VKGEN_SIDE_A], products->depth);
   products->B_ACCESS =
-      product->is_quantised ? vkgen_run_access(false, true) : operand_access(&sides[VKGEN_SIDE_B], products->depth);
+      product->integer_bits ? vkgen_run_access(false, true) : operand_access(&sides[VKGEN_SIDE_B], products->depth);
   products->A_PACKING = vkgen_packing_of(a);
   products->B_PACKING = vkgen_packing_of(b);
   products->OUT_PACKING = vkgen_packing_of(out);

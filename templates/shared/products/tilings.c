@@ -1,34 +1,57 @@
 /* Which kernel a product gets, with which tiles, and in how many parts its depth is cut. */
 
 /* A tile for the kernels that stage. Cooperative ones are given for fragments of 16, and scale with the device's.
- * The times are nanoseconds on an H100 for 32 of the depth: for each of several tiles that share a compute unit, and
- * for a tile that has one to itself. Only their ratios matter. */
+ * For 32 of the depth, a compute unit takes `latency`, and `work` for each of its tiles. These are nanoseconds, fitted
+ * on an H200; only their ratios matter. */
 typedef struct tile {
   uint32_t rows, columns, depth, own_rows, own_columns;
-  uint32_t shared_time, lone_time;
+  uint32_t work, latency;
 } tile;
 
+/* clang-format off */
 static const tile PORTABLE_TILES[] = {
-    {128, 128, 16, 8, 8, 3150, 3700}, {128, 64, 16, 8, 4, 1770, 2200}, {64, 128, 16, 4, 8, 1770, 2200},
-    {64, 64, 16, 4, 4, 1150, 1400},   {128, 32, 16, 4, 4, 1300, 1500}, {32, 64, 16, 4, 4, 720, 900},
-    {64, 32, 16, 4, 4, 720, 900},     {16, 64, 32, 4, 4, 500, 900},    {32, 32, 32, 4, 4, 480, 850},
+    {128, 128, 16, 8, 8, 2660, 860},
+    {128, 64, 16, 8, 4, 1380, 890},
+    {64, 128, 16, 4, 8, 1370, 800},
+    {64, 64, 16, 4, 4, 890, 340},
+    {32, 64, 16, 4, 4, 470, 450},
+    {64, 32, 16, 4, 4, 490, 400},
+    {16, 64, 32, 4, 4, 440, 220},
 };
 
 static const tile COOPERATIVE_TILES[] = {
-    {128, 128, 32, 64, 64, 480, 800}, {128, 64, 32, 64, 32, 340, 550}, {64, 128, 32, 32, 64, 340, 550},
-    {64, 64, 64, 32, 32, 200, 320},   {128, 32, 32, 32, 32, 240, 400}, {32, 64, 64, 16, 32, 150, 230},
-    {16, 64, 128, 16, 16, 110, 160},  {32, 32, 64, 16, 16, 100, 200},
+    {128, 128, 32, 64, 64, 405, 305},
+    {128, 64, 32, 64, 32, 260, 240},
+    {64, 128, 32, 32, 64, 280, 225},
+    {64, 64, 64, 32, 32, 170, 120},
+    {64, 64, 32, 32, 32, 160, 190},
+    {128, 32, 32, 32, 32, 195, 170},
+    {32, 64, 64, 16, 32, 110, 90},
+    {16, 64, 128, 16, 16, 100, 45},
+    {32, 32, 64, 16, 16, 75, 70},
 };
 
-/* Scaling each block's sums takes the registers of half the patch. */
 static const tile QUANTISED_TILES[] = {
-    {128, 128, 64, 64, 32, 760, 760}, {64, 128, 64, 64, 32, 480, 520}, {64, 64, 64, 32, 32, 290, 380},
-    {32, 64, 64, 32, 16, 190, 280},   {16, 64, 128, 16, 16, 130, 220},
+    {128, 128, 32, 64, 64, 595, 100},
+    {64, 128, 64, 64, 32, 405, 140},
+    {64, 64, 64, 32, 32, 185, 170},
+    {32, 64, 64, 32, 16, 160, 95},
+    {16, 64, 64, 16, 16, 130, 40},
 };
+/* clang-format on */
+
+typedef struct tile_table {
+  const tile *tiles;
+  uint32_t count;
+  uint32_t fixed_depth; /* that takes as long as a tile's start and its stores */
+} tile_table;
+
+static const tile_table PORTABLE = {PORTABLE_TILES, VKGEN_COUNT_OF(PORTABLE_TILES), 16};
+static const tile_table COOPERATIVE = {COOPERATIVE_TILES, VKGEN_COUNT_OF(COOPERATIVE_TILES), 200};
+static const tile_table QUANTISED = {QUANTISED_TILES, VKGEN_COUNT_OF(QUANTISED_TILES), 96};
 
 static const uint32_t TIMED_DEPTH = 32, TIMED_FRAGMENT = 16;
-static const uint64_t FINAL_PASS_TIME = 3000;   /* nanoseconds */
-static const uint64_t SUMS_IN_NANOSECOND = 250; /* through the scratch buffer */
+static const double FINAL_PASS_TIME = 1650, SUMS_IN_NANOSECOND = 350; /* through the scratch buffer */
 
 /* Vulkan does not say how many compute units a device has. */
 static uint32_t unit_count(const vkgen_planner *planner) { return vkgen_has_few_registers(planner) ? 4 : 132; }
@@ -58,7 +81,7 @@ static bool runs_across(uint32_t access) {
 
 static vkgen_tiling vectors(const vkgen_planner *planner, const vkgen_product *product, vkgen_products_params params,
                             uint32_t most_parts) {
-  const bool is_roomy = !vkgen_has_few_registers(planner), is_quantised = product->is_quantised;
+  const bool is_roomy = !vkgen_has_few_registers(planner), is_quantised = product->integer_bits > 0;
   const bool few_rows = is_quantised || params.rows <= params.columns;
   const uint32_t lanes = vkgen_lanes(product->out), piece = is_quantised ? VKGEN_BLOCK : lanes;
   const uint32_t thin = few_rows ? params.rows : params.columns, wide = few_rows ? params.columns : params.rows;
@@ -78,7 +101,9 @@ static vkgen_tiling vectors(const vkgen_planner *planner, const vkgen_product *p
 
   const uint32_t thin_lines = vkgen_min(power_over(thin), VKGEN_QUAD);
   const uint32_t own_thin = vkgen_min(thin_lines, !is_roomy ? 1 : is_quantised ? lanes / 2 : VKGEN_QUAD);
-  uint32_t own_wide = !is_roomy ? 2 - is_quantised : is_quantised && lanes == 4 && own_thin == 1 ? 8 : 4;
+  uint32_t own_wide = !is_roomy                                                                     ? 2 - is_quantised
+                      : is_quantised && own_thin == 1 && (lanes == 4 || product->integer_bits == 4) ? 8
+                                                                                                    : 4;
   own_wide = runs_across(*wide_access) ? lanes : is_gathered ? 1 : own_wide;
 
   /* The threads that are not needed along the depth take more lines. */
@@ -88,8 +113,7 @@ static vkgen_tiling vectors(const vkgen_planner *planner, const vkgen_product *p
          (uint64_t)wide * params.batches * pieces < unit_count(planner) * 512u * own_wide) {
     own_wide /= 2;
   }
-  const uint32_t least_wide_shares =
-      is_across ? vkgen_min(power_over(vkgen_ceil_div(wide, own_wide)), 16 / thin_shares) : 1;
+  const uint32_t least_wide_shares = is_across ? vkgen_min(power_over(vkgen_ceil_div(wide, own_wide)), 8) : 1;
   const uint32_t wide_shares = vkgen_max(least_wide_shares, vkgen_ceil_div(VKGEN_QUAD, own_wide));
   uint32_t depth_shares = vkgen_min(threads / thin_shares / wide_shares, is_quantised ? 64 : threads);
   depth_shares = vkgen_max(4, vkgen_min(depth_shares, pieces));
@@ -128,13 +152,13 @@ static bool fits_threads(const vkgen_device *device, uint32_t threads) {
 /* Each sets the constants, and says whether the device has room for them. */
 static bool fits_portable(const vkgen_planner *planner, const vkgen_product *product, tile shape,
                           vkgen_products_params *params) {
-  shape.depth = vkgen_max(shape.depth, product->is_quantised ? VKGEN_BLOCK : 0);
+  shape.depth = vkgen_max(shape.depth, product->integer_bits ? VKGEN_BLOCK : 0);
   set_tile(params, &shape);
   params->UNROLLED = vkgen_has_few_registers(planner) ? 1 : 16;
   const uint32_t bytes = (shape.rows + shape.columns + 8) * shape.depth * (uint32_t)sizeof(float);
   const uint32_t fetched = (shape.rows + shape.columns) * shape.depth / params->THREADS;
   const bool has_registers = !vkgen_has_few_registers(planner) || (shape.own_rows * shape.own_columns <= 16 &&
-                                                                   fetched <= (product->is_quantised ? 24u : 12u));
+                                                                   fetched <= (product->integer_bits ? 24u : 12u));
   return has_registers && fits_threads(planner->limits, params->THREADS) &&
          bytes <= planner->limits->max_compute_shared_memory_size;
 }
@@ -155,7 +179,7 @@ static bool fits_cooperative(const vkgen_planner *planner, const vkgen_product *
   shape.columns = shape.columns * fragment[1] / TIMED_FRAGMENT;
   shape.own_columns = shape.own_columns * fragment[1] / TIMED_FRAGMENT;
   shape.depth =
-      vkgen_has_few_registers(planner) ? vkgen_max(fragment[2], product->is_quantised ? VKGEN_BLOCK : 16) : shape.depth;
+      vkgen_has_few_registers(planner) ? vkgen_max(fragment[2], product->integer_bits ? VKGEN_BLOCK : 16) : shape.depth;
   set_tile(params, &shape);
   const uint32_t patches = params->THREADS;
   params->THREADS = patches * subgroup;
@@ -173,33 +197,29 @@ static bool fits_cooperative(const vkgen_planner *planner, const vkgen_product *
          fits_threads(device, params->THREADS) && bytes <= device->max_compute_shared_memory_size;
 }
 
-static uint64_t estimated_time(const vkgen_planner *planner, const vkgen_product *product, const tile *shape,
-                               const vkgen_tiling *tiling) {
+static double estimated_time(const vkgen_planner *planner, const tile_table *table, const tile *shape,
+                             const vkgen_tiling *tiling) {
   const vkgen_products_params *params = &tiling->params;
   const uint64_t sharing = (vkgen_tile_count(params) * (uint64_t)tiling->parts - 1) / unit_count(planner) + 1;
-  const uint64_t step_time = sharing > 1 ? shape->shared_time * sharing : 0;
-  const uint64_t depth = (vkgen_ceil_div(step_count(params), tiling->parts) + 1) * (uint64_t)params->TILE_DEPTH;
-  const uint64_t sums = (uint64_t)vkgen_count(product->out) * tiling->parts;
-  return (step_time > shape->lone_time ? step_time : shape->lone_time) * (depth / 16) / (TIMED_DEPTH / 16) +
+  const double depth = (double)vkgen_ceil_div(step_count(params), tiling->parts) * params->TILE_DEPTH;
+  const double sums = (double)params->batches * params->rows * params->columns * tiling->parts;
+  return (shape->latency + shape->work * (double)sharing) * (depth + table->fixed_depth) / TIMED_DEPTH +
          (tiling->parts > 1 ? FINAL_PASS_TIME + sums / SUMS_IN_NANOSECOND : 0);
 }
 
 /* The fastest of the tiles and part counts. It has no parts if no tile fits. */
 static vkgen_tiling tiles(const vkgen_planner *planner, const vkgen_product *product, vkgen_products_params params,
                           bool is_cooperative, uint32_t most_parts) {
-  const tile *table = !is_cooperative ? PORTABLE_TILES : product->is_quantised ? QUANTISED_TILES : COOPERATIVE_TILES;
-  const uint32_t count = !is_cooperative         ? VKGEN_COUNT_OF(PORTABLE_TILES)
-                         : product->is_quantised ? VKGEN_COUNT_OF(QUANTISED_TILES)
-                                                 : VKGEN_COUNT_OF(COOPERATIVE_TILES);
+  const tile_table *table = !is_cooperative ? &PORTABLE : product->integer_bits ? &QUANTISED : &COOPERATIVE;
   vkgen_tiling best = {params, is_cooperative, 0}, tried = best;
-  uint64_t best_time = UINT64_MAX;
-  for (const tile *shape = table; shape < table + count; shape++) {
+  double best_time = HUGE_VAL;
+  for (const tile *shape = table->tiles; shape < table->tiles + table->count; shape++) {
     if (!(is_cooperative ? fits_cooperative : fits_portable)(planner, product, *shape, &tried.params)) {
       continue;
     }
     for (uint32_t wanted = 1; wanted <= most_parts; wanted += 1 + wanted / 3) {
       tried.parts = whole_parts(&tried.params, wanted);
-      const uint64_t time = estimated_time(planner, product, shape, &tried);
+      const double time = estimated_time(planner, table, shape, &tried);
       if (time < best_time) {
         best = tried;
         best_time = time;
@@ -215,7 +235,7 @@ vkgen_tiling vkgen_choose_tiling(const vkgen_planner *planner, const vkgen_produ
   if (product->is_untiled || params->depth == 0) {
     return tiling;
   }
-  const uint32_t thin = product->is_quantised ? params->rows : vkgen_min(params->rows, params->columns);
+  const uint32_t thin = product->integer_bits ? params->rows : vkgen_min(params->rows, params->columns);
   tiling.parts = 0;
   if (may_cooperate && thin > VKGEN_QUAD) {
     tiling = tiles(planner, product, *params, true, most_parts);

@@ -57,6 +57,8 @@ def formula_reads(text: str, names: Sequence[str]) -> list[str]:
 
 def through_formula(text: str, **inputs: Expected | Array | None) -> Expected:
     """The formula of values that may have errors of their own."""
+    if isinstance(alone := inputs.get(text), Expected):
+        return alone
     spans = {name: _span(each) for name, each in inputs.items() if each is not None}
     shape = np.broadcast_shapes(*(each.exact.shape for each in spans.values()))
     result = evaluate(_parsed(text, tuple(inputs)), spans, shape=shape)["out"]

@@ -55,7 +55,8 @@ void main() {
   [[unroll]] for (uint item = 0; item < OWN_ROWS; item++) {
     sums[item] = vec4(0);
   }
-  for (uint first_tap = 0; first_tap < TAPS; first_tap += UNROLLED) {
+  for (uint turn = 0; turn < TAPS / UNROLLED; turn++) {
+    uint first_tap = UNROLLED == TAPS ? 0 : turn * UNROLLED; // a compiler may keep a loop of one turn
     [[unroll]] for (uint tap = 0; tap < UNROLLED; tap++) {
       vec4 weights = read_weights(channels, first_tap + tap);
       ivec2 start = corner + tap_offset(first_tap);

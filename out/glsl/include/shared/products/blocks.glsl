@@ -6,11 +6,12 @@
 
 const uint BLOCK_BYTES = SCALE_BYTES + 4 * INTEGER_BITS;
 
-// GGUF's blocks start at even bytes, so each lies in exactly two words, or three.
-Fetched fetch_block(Line line, uint first_k) {
+// GGUF's blocks start at even bytes, so each lies in exactly two words, or three. A step that is a whole number
+// of words long leaves the block's place in them as it is.
+Fetched fetch_block(Line line, uint first_k, uint own_k) {
   const bool KEEPS_SKIP = TILE_DEPTH / 32 * BLOCK_BYTES % 16 == 0;
-  uint k = first_k + line.depth, passed = first_k / 32 * BLOCK_BYTES;
-  uint start = line.start.z + line.depth / 32 * BLOCK_BYTES + (KEEPS_SKIP ? 0 : passed);
+  uint k = first_k + own_k, passed = first_k / 32 * BLOCK_BYTES;
+  uint start = line.start.z + own_k / 32 * BLOCK_BYTES + (KEEPS_SKIP ? 0 : passed);
   bool real = WHOLE_STEPS || k < depth;
   uint word = real ? start / 16 + (KEEPS_SKIP ? passed / 16 : 0) : 0;
   uint more = SCALE_BYTES > 0 ? BLOCK_BYTES / 16 : real ? (start % 16 + min(depth - k, 32) - 1) / 16 : 0;

@@ -79,16 +79,17 @@ uvec2 item_offset(uint side, uint item) {
 void find_lines(uint side) {
   uvec2 first = first_piece(side);
   [[unroll]] for (uint item = 0; item < item_count(side); item++) {
-    lines[slot(side, item)] = find_line(side, first + item_offset(side, item));
+    lines[slot(side, item)] = find_line(side, first.x + item_offset(side, item).x);
   }
 }
 
 void fetch_step(uint k) {
+  uint a_k = k + first_piece(A).y, b_k = first_piece(B).y;
   [[unroll]] for (uint item = 0; item < B_ITEMS; item++) {
-    pieces[slot(B, item)] = fetch_b(lines[slot(B, item)], k);
+    pieces[slot(B, item)] = fetch_b(lines[slot(B, item)], k, b_k + item_offset(B, item).y);
   }
   [[unroll]] for (uint item = 0; item < A_ITEMS; item++) {
-    pieces[slot(A, item)] = fetch_run(A, lines[slot(A, item)], k);
+    pieces[slot(A, item)] = fetch_run(A, lines[slot(A, item)], a_k + item_offset(A, item).y);
   }
 }
 

@@ -8,7 +8,6 @@ const uint LANE_BITS = 128 / LANES;
 struct Line {
   ivec3 start;
   uint index;
-  uint depth; // in the step
 };
 
 struct Fetched {
@@ -30,10 +29,10 @@ uint line_count(uint side) {
   return side == A ? rows : columns;
 }
 
-// For a piece that starts at this line and depth of the tile. A line past the end repeats a real one.
-Line find_line(uint side, uvec2 at) {
-  uint index = min(tile_corner[side] + at.x, (line_count(side) - 1) & ~(runs_across(side) ? LANES - 1 : 0));
-  return Line(line_start(side, index), index, at.y);
+// A line of the tile that is past the end repeats a real one.
+Line find_line(uint side, uint in_tile) {
+  uint index = min(tile_corner[side] + in_tile, (line_count(side) - 1) & ~(runs_across(side) ? LANES - 1 : 0));
+  return Line(line_start(side, index), index);
 }
 
 // An element to each uint of `low` and `high`.
@@ -53,8 +52,8 @@ Fetched gather_run(uint side, Line line, uint k) {
 }
 
 // What is not real is read from place 0, so that no load needs a branch.
-Fetched fetch_run(uint side, Line line, uint first_k) {
-  uint k = first_k + line.depth, access = access_of(side);
+Fetched fetch_run(uint side, Line line, uint k) {
+  uint access = access_of(side);
   if (access == ALONG_ELEMENTS || access == ACROSS_ELEMENTS) {
     return gather_run(side, line, k);
   }
