@@ -131,18 +131,19 @@ bool vkgen_conv2d_as_depthwise(const vkgen_planner *planner, const vkgen_conv2d_
   const uint32_t dim = innermost_dim(out), taps = products->depth;
   const bool is_roomy = !vkgen_has_few_registers(planner);
 
-  /* A thread takes several pixels only if that leaves enough threads. The loops are unrolled for whole rows of taps. */
-  const uint32_t least_outputs = is_roomy ? 1u << 18 : 1u << 12;
-  products->OWN_ROWS =
-      vkgen_min(is_roomy ? 4 : 2, 1u << vkgen_ceil_log2(vkgen_ceil_div(vkgen_count(out), least_outputs)));
-  products->UNROLLED = is_roomy && taps <= MOST_UNROLLED_TAPS ? taps : params->WINDOW_X <= 7 ? params->WINDOW_X : 1;
+  const bool reads_quads = dim == C && products->columns == 1 && has_quads(x, C);
+  const bool wastes_lanes = !reads_quads && !vkgen_is_buffer(x); /* each element takes a texel's registers */
+
+  /* A thread takes several pixels only if that leaves enough threads. Loops are unrolled for all taps, or a row. */
+  const uint32_t wanted = vkgen_ceil_div(vkgen_count(out), is_roomy ? 1u << 18 : 1u << 12);
+  products->OWN_ROWS = vkgen_min(is_roomy ? 4 : wastes_lanes ? 1 : 2, 1u << vkgen_ceil_log2(wanted));
+  const bool unrolls_row = params->WINDOW_X <= (is_roomy ? 7u : 3u) && (is_roomy || !wastes_lanes);
+  params->UNROLLED = is_roomy && taps <= MOST_UNROLLED_TAPS ? taps : unrolls_row ? params->WINDOW_X : 1;
   products->THREADS = 128;
   params->QUAD_DIM = dim;
 
-  const bool reads_quads = dim == C && products->columns == 1 && has_quads(x, C);
-  const bool holds_weights = dim == C && products->UNROLLED == taps && taps <= MOST_HELD_TAPS &&
-                             size_of(weight, N) % VKGEN_QUAD == 0 && vkgen_place_origin(weight) % 4 == 0 &&
-                             runs_through(weight, PIXELS, 3, 1);
+  const bool holds_weights = dim == C && is_roomy && taps <= MOST_HELD_TAPS && size_of(weight, N) % VKGEN_QUAD == 0 &&
+                             vkgen_place_origin(weight) % 4 == 0 && runs_through(weight, PIXELS, 3, 1);
   products->A_ACCESS = vkgen_quad_access(false, reads_quads);
   products->B_ACCESS = vkgen_quad_access(false, holds_weights);
   products->OUT_ACCESS = vkgen_quad_access(dim != C, has_quads(out, dim) && has_quads(residual, dim));

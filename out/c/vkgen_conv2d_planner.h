@@ -28,6 +28,7 @@ typedef struct vkgen_conv2d_windows_params {
   uint32_t DEPTH_ORDER;
   uint32_t X_IS_FLAT;
   uint32_t OUT_IS_FLAT;
+  uint32_t UNROLLED;
   uint32_t QUAD_DIM;
 } vkgen_conv2d_windows_params;
 
@@ -41,7 +42,7 @@ static inline vkgen_conv2d_windows_params vkgen_conv2d_windows_defaults(void) {
   params.products.TILE_DEPTH = 32;
   params.products.OWN_ROWS = 16;
   params.products.OWN_COLUMNS = 16;
-  params.products.UNROLLED = 1;
+  params.products.HAS_FEW_REGISTERS = false;
   params.products.WHOLE_STEPS = false;
   params.products.FRAGMENT_ROWS = 16;
   params.products.FRAGMENT_COLUMNS = 16;
@@ -62,6 +63,7 @@ static inline vkgen_conv2d_windows_params vkgen_conv2d_windows_defaults(void) {
   params.DEPTH_ORDER = VKGEN_CONV2D_WINDOWS_TAPS_FIRST;
   params.X_IS_FLAT = false;
   params.OUT_IS_FLAT = false;
+  params.UNROLLED = 1;
   params.QUAD_DIM = 0;
   return params;
 }
@@ -89,7 +91,7 @@ static inline vkgen_status vkgen_conv2d_windows_dispatch(
   vkgen_set_constant(&dispatch, 7, &params->products.TILE_DEPTH);
   vkgen_set_constant(&dispatch, 8, &params->products.OWN_ROWS);
   vkgen_set_constant(&dispatch, 9, &params->products.OWN_COLUMNS);
-  vkgen_set_constant(&dispatch, 10, &params->products.UNROLLED);
+  vkgen_set_constant(&dispatch, 10, &params->products.HAS_FEW_REGISTERS);
   vkgen_set_constant(&dispatch, 11, &params->products.WHOLE_STEPS);
   vkgen_set_constant(&dispatch, 12, &params->products.FRAGMENT_ROWS);
   vkgen_set_constant(&dispatch, 13, &params->products.FRAGMENT_COLUMNS);
@@ -110,7 +112,8 @@ static inline vkgen_status vkgen_conv2d_windows_dispatch(
   vkgen_set_constant(&dispatch, 28, &params->DEPTH_ORDER);
   vkgen_set_constant(&dispatch, 29, &params->X_IS_FLAT);
   vkgen_set_constant(&dispatch, 30, &params->OUT_IS_FLAT);
-  vkgen_set_constant(&dispatch, 31, &params->QUAD_DIM);
+  vkgen_set_constant(&dispatch, 31, &params->UNROLLED);
+  vkgen_set_constant(&dispatch, 32, &params->QUAD_DIM);
   return vkgen_planner_append(planner, launch, &dispatch);
 }
 

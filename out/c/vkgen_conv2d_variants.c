@@ -32,122 +32,122 @@ const char *vkgen_conv2d_method_name(vkgen_conv2d_method value) {
 }
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f32_texture3d_single_portable_377ca3119df3[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f32_texture3d_single_depthwise_a2b1aa00c858[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_f32_texture3d_partial_portable_f2d67ce89d47[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f32_texture3d_single_portable_cf75f750576e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f32_texture3d_single_depthwise_13c9c9c0775a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_f32_texture3d_partial_portable_c1867a4b8127[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f32_texture3d_final_a49e320550de[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f32_buffer_single_portable_1d1804ca0469[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f32_buffer_single_depthwise_a79d706bef83[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_f32_buffer_partial_portable_f0787ad36d6f[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_f32_buffer_partial_depthwise_2dd09d74e074[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f32_buffer_single_portable_9505e8202b57[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f32_buffer_single_depthwise_e9819ce51638[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_f32_buffer_partial_portable_fac75d2f0ae6[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_f32_buffer_partial_depthwise_103c10b71e47[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f32_buffer_final_a26b3243b8cb[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f16_texture3d_single_portable_6c5878e6d859[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f16_texture3d_single_depthwise_fcf2a182b4b0[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f16_texture3d_single_cooperative_b2ef6121f642[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_f16_texture3d_partial_portable_4510a3fd3fe3[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_f16_texture3d_partial_cooperative_961d0665fff4[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f16_texture3d_single_portable_872fe3cf819d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f16_texture3d_single_depthwise_ed6b7dc76aa0[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f16_texture3d_single_cooperative_5e89a5d6a959[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_f16_texture3d_partial_portable_24a240334ea5[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_f16_texture3d_partial_cooperative_508a4b3ffea9[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f16_texture3d_final_6b04f172df23[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f16_buffer_single_portable_7191552da751[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f16_buffer_single_depthwise_f0369ce398ef[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f16_buffer_single_cooperative_5cb6dcb48332[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_f16_buffer_partial_portable_078ff2569f07[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_f16_buffer_partial_depthwise_5ba5b6a9f303[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_f16_buffer_partial_cooperative_07d5a514e670[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f16_buffer_single_portable_bfafbfe0fc79[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f16_buffer_single_depthwise_3ef5580b1a50[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f16_buffer_single_cooperative_315757dc75b7[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_f16_buffer_partial_portable_3d99cbb42dd6[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_f16_buffer_partial_depthwise_bfab6d0ae848[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_f16_buffer_partial_cooperative_3aeb7d50512b[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f16_buffer_final_6866d97b872d[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_bf16_texture3d_single_portable_c9d4b960545b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_bf16_texture3d_single_depthwise_40f17af57e10[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_bf16_texture3d_partial_portable_d61846fd171f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_bf16_texture3d_single_portable_4dcd8deb8f0b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_bf16_texture3d_single_depthwise_adbf8e8f60e8[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_bf16_texture3d_partial_portable_0b8d30db364d[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_bf16_texture3d_final_9c1185f02333[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_bf16_buffer_single_portable_f88bb53ccc8f[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_bf16_buffer_single_depthwise_61622ef2738c[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_bf16_buffer_single_cooperative_c71a6b619bad[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_bf16_buffer_partial_portable_b8675874ee29[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_bf16_buffer_partial_depthwise_c11affb0bcee[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_bf16_buffer_partial_cooperative_f0112a56ad78[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_bf16_buffer_single_portable_ea0bc7818d22[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_bf16_buffer_single_depthwise_1b39d169b99f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_bf16_buffer_single_cooperative_0929a52520ba[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_bf16_buffer_partial_portable_bce1330af0ba[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_bf16_buffer_partial_depthwise_ad209ab86542[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_bf16_buffer_partial_cooperative_b9b588b82766[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_bf16_buffer_final_19e68ea59f00[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f32_texture3d_single_portable_91fc5f23217b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f32_texture3d_single_depthwise_4e447b4ecc27[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f32_texture3d_single_portable_6adc8aa9b6e3[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f32_texture3d_single_depthwise_5f7fe17037d1[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f32_texture3d_final_84c2239ec022[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f32_buffer_single_portable_6cc08d146546[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f32_buffer_single_depthwise_63cefc573c6f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f32_buffer_single_portable_1ce14d2ac6a3[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f32_buffer_single_depthwise_892638816c9a[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f32_buffer_final_b2487efbf7b3[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f16_texture3d_single_portable_3db8f5e8db3f[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f16_texture3d_single_depthwise_9df38e007ca1[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f16_texture3d_single_cooperative_e2fb0a54f64d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f16_texture3d_single_portable_fd62777ec927[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f16_texture3d_single_depthwise_b8f767e67309[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f16_texture3d_single_cooperative_a318f2212a5b[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f16_texture3d_final_68ffb5b422d4[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f16_buffer_single_portable_59a7752342e6[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f16_buffer_single_depthwise_8b15818d498c[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f16_buffer_single_cooperative_cced12999389[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f16_buffer_single_portable_db0e33694157[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f16_buffer_single_depthwise_cee777d6c585[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f16_buffer_single_cooperative_f162004e04e8[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f16_buffer_final_44b4ea7702b7[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_bf16_texture3d_single_portable_5cc2c89f67d3[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_bf16_texture3d_single_depthwise_18ca69e141d0[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_bf16_texture3d_single_portable_c03764c38d09[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_bf16_texture3d_single_depthwise_03e2cf1b4337[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_bf16_texture3d_final_923004da8f17[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_bf16_buffer_single_portable_2c98c494c9f5[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_bf16_buffer_single_depthwise_4c61abc8e592[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_bf16_buffer_single_cooperative_b0dbd65386cc[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_bf16_buffer_single_portable_a3983cf3f135[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_bf16_buffer_single_depthwise_5f876a377e01[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_bf16_buffer_single_cooperative_cacc4fe1d261[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_bf16_buffer_final_a7da7aaff066[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f32_texture3d_single_portable_a5ee19e63111[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f32_texture3d_single_depthwise_33d165f5afb0[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f32_texture3d_single_portable_a5f7d0cd2282[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f32_texture3d_single_depthwise_be48f522e888[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f32_texture3d_final_2bae00a5b38e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f32_buffer_single_portable_14110e9d31ad[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f32_buffer_single_depthwise_daeb605f5a87[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f32_buffer_single_portable_fc21e3645be5[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f32_buffer_single_depthwise_4a6feb37315f[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f32_buffer_final_2e399131ffc5[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f16_texture3d_single_portable_fe61991c5656[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f16_texture3d_single_depthwise_414fd90677a9[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f16_texture3d_single_cooperative_e6900ef63e00[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f16_texture3d_single_portable_21e20bae22ee[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f16_texture3d_single_depthwise_dd297f1151fb[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f16_texture3d_single_cooperative_bd0a85377651[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f16_texture3d_final_46f11e61bf1a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f16_buffer_single_portable_db09cd074c85[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f16_buffer_single_depthwise_e861e7d958b6[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f16_buffer_single_cooperative_60b6d6eb8dd0[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f16_buffer_single_portable_18d46be3fe18[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f16_buffer_single_depthwise_6345d6384eab[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f16_buffer_single_cooperative_35bc10bc5df9[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f16_buffer_final_9475b7187e25[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_bf16_texture3d_single_portable_307ddc3c956a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_bf16_texture3d_single_depthwise_a00cf804fb5e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_bf16_texture3d_single_portable_f923ea56bc28[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_bf16_texture3d_single_depthwise_897e6ba6c06b[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_bf16_texture3d_final_529e920782c8[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_bf16_buffer_single_portable_cc13b2a43dea[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_bf16_buffer_single_depthwise_e283678f4df2[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_bf16_buffer_single_cooperative_89e66200f814[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_bf16_buffer_single_portable_6652cc80f829[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_bf16_buffer_single_depthwise_b0f950fe43e2[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_bf16_buffer_single_cooperative_440c098abaca[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_bf16_buffer_final_57c58c49ca1e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f32_texture3d_single_portable_4e1949d86198[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f32_texture3d_single_depthwise_2cf030e90906[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f32_texture3d_single_portable_4a955eeb6042[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f32_texture3d_single_depthwise_26647cb8d9b2[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f32_texture3d_final_9ba42737b301[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f32_buffer_single_portable_074f1e87ed4a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f32_buffer_single_depthwise_cd07d8c72263[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f32_buffer_single_portable_97123152e725[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f32_buffer_single_depthwise_3799f0bfbf0e[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f32_buffer_final_3f8a4ba494ff[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f16_texture3d_single_portable_1c59e04f940c[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f16_texture3d_single_depthwise_bb2f7ffa8cba[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f16_texture3d_single_cooperative_5b5f15650b6f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f16_texture3d_single_portable_57a68f43ee96[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f16_texture3d_single_depthwise_f1afa6854834[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f16_texture3d_single_cooperative_ff91d4032b68[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f16_texture3d_final_db624e15b097[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f16_buffer_single_portable_d2736d83fa02[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f16_buffer_single_depthwise_13a242c5a647[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f16_buffer_single_cooperative_be18ef16f5b8[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f16_buffer_single_portable_2c34cb325f69[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f16_buffer_single_depthwise_151e570a9a77[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f16_buffer_single_cooperative_b8f89fd03913[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f16_buffer_final_ba49bbd805dc[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_bf16_texture3d_single_portable_eff873cdc67b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_bf16_texture3d_single_depthwise_7f88f4da5856[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_bf16_texture3d_single_portable_3500e962cb20[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_bf16_texture3d_single_depthwise_1aed86fb250c[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_bf16_texture3d_final_02e539154419[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_bf16_buffer_single_portable_1a62c6d91f01[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_bf16_buffer_single_depthwise_20cb719b920c[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_bf16_buffer_single_cooperative_ffaf2ecd1901[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_bf16_buffer_single_portable_fca2bbc98501[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_bf16_buffer_single_depthwise_a88852d368ea[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_bf16_buffer_single_cooperative_9635df3d22b1[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_bf16_buffer_final_b80d35277815[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f32_texture3d_single_portable_f7baa699ae5c[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f32_texture3d_single_depthwise_aa77b659c946[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f32_texture3d_single_portable_f2a30f1d5229[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f32_texture3d_single_depthwise_2f5b71f9fcd0[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f32_texture3d_final_389f72f12d81[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f32_buffer_single_portable_45f68e3f23d3[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f32_buffer_single_depthwise_1582db0bb82a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f32_buffer_single_portable_fd77c25accc0[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f32_buffer_single_depthwise_e87d65886a7a[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f32_buffer_final_bf4935c1ff41[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f16_texture3d_single_portable_05bf1d347f65[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f16_texture3d_single_depthwise_d080a04e3996[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f16_texture3d_single_cooperative_c32359418493[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f16_texture3d_single_portable_73f12d845bb8[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f16_texture3d_single_depthwise_1890f0ae2d5d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f16_texture3d_single_cooperative_0418db9fecc7[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f16_texture3d_final_c5c78c538507[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f16_buffer_single_portable_bcf9044a3915[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f16_buffer_single_depthwise_359eb8696a4c[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f16_buffer_single_cooperative_917d6cc3fd00[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f16_buffer_single_portable_a950f066167c[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f16_buffer_single_depthwise_391980309978[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f16_buffer_single_cooperative_e3362e75432e[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f16_buffer_final_2cb1af807f3a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_bf16_texture3d_single_portable_dae70869ab2f[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_bf16_texture3d_single_depthwise_20f32d9a3115[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_bf16_texture3d_single_portable_c65c024bb767[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_bf16_texture3d_single_depthwise_5a7ddb5a9ecb[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_bf16_texture3d_final_20283850d4c5[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_bf16_buffer_single_portable_096d6a32cced[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_bf16_buffer_single_depthwise_2ba3e8d2ef0d[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_bf16_buffer_single_cooperative_a5b3dd9125bc[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_bf16_buffer_single_portable_3d35bc33be19[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_bf16_buffer_single_depthwise_c74bfc140c56[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_bf16_buffer_single_cooperative_1de1bb09de6d[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_bf16_buffer_final_509a731219df[];
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -166,7 +166,7 @@ static const vkgen_spec_constant constants_0[] = {
   {"TILE_DEPTH", 7, 4, 0x20},  // uint 32
   {"OWN_ROWS", 8, 4, 0x10},  // uint 16
   {"OWN_COLUMNS", 9, 4, 0x10},  // uint 16
-  {"UNROLLED", 10, 4, 0x1},  // uint 1
+  {"HAS_FEW_REGISTERS", 10, 4, 0x0},  // bool false
   {"WHOLE_STEPS", 11, 4, 0x0},  // bool false
   {"FRAGMENT_ROWS", 12, 4, 0x10},  // uint 16
   {"FRAGMENT_COLUMNS", 13, 4, 0x10},  // uint 16
@@ -187,7 +187,8 @@ static const vkgen_spec_constant constants_0[] = {
   {"DEPTH_ORDER", 28, 4, 0x0},  // uint 0
   {"X_IS_FLAT", 29, 4, 0x0},  // bool false
   {"OUT_IS_FLAT", 30, 4, 0x0},  // bool false
-  {"QUAD_DIM", 31, 4, 0x0},  // uint 0
+  {"UNROLLED", 31, 4, 0x1},  // uint 1
+  {"QUAD_DIM", 32, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -206,7 +207,7 @@ static const vkgen_spec_constant constants_1[] = {
   {"TILE_DEPTH", 7, 4, 0x20},  // uint 32
   {"OWN_ROWS", 8, 4, 0x10},  // uint 16
   {"OWN_COLUMNS", 9, 4, 0x10},  // uint 16
-  {"UNROLLED", 10, 4, 0x1},  // uint 1
+  {"HAS_FEW_REGISTERS", 10, 4, 0x0},  // bool false
   {"WHOLE_STEPS", 11, 4, 0x0},  // bool false
   {"FRAGMENT_ROWS", 12, 4, 0x10},  // uint 16
   {"FRAGMENT_COLUMNS", 13, 4, 0x10},  // uint 16
@@ -227,7 +228,8 @@ static const vkgen_spec_constant constants_1[] = {
   {"DEPTH_ORDER", 28, 4, 0x0},  // uint 0
   {"X_IS_FLAT", 29, 4, 0x0},  // bool false
   {"OUT_IS_FLAT", 30, 4, 0x0},  // bool false
-  {"QUAD_DIM", 31, 4, 0x0},  // uint 0
+  {"UNROLLED", 31, 4, 0x1},  // uint 1
+  {"QUAD_DIM", 32, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -245,7 +247,7 @@ static const vkgen_spec_constant constants_2[] = {
   {"TILE_DEPTH", 7, 4, 0x20},  // uint 32
   {"OWN_ROWS", 8, 4, 0x10},  // uint 16
   {"OWN_COLUMNS", 9, 4, 0x10},  // uint 16
-  {"UNROLLED", 10, 4, 0x1},  // uint 1
+  {"HAS_FEW_REGISTERS", 10, 4, 0x0},  // bool false
   {"WHOLE_STEPS", 11, 4, 0x0},  // bool false
   {"FRAGMENT_ROWS", 12, 4, 0x10},  // uint 16
   {"FRAGMENT_COLUMNS", 13, 4, 0x10},  // uint 16
@@ -266,7 +268,8 @@ static const vkgen_spec_constant constants_2[] = {
   {"DEPTH_ORDER", 28, 4, 0x0},  // uint 0
   {"X_IS_FLAT", 29, 4, 0x0},  // bool false
   {"OUT_IS_FLAT", 30, 4, 0x0},  // bool false
-  {"QUAD_DIM", 31, 4, 0x0},  // uint 0
+  {"UNROLLED", 31, 4, 0x1},  // uint 1
+  {"QUAD_DIM", 32, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -297,7 +300,7 @@ static const vkgen_spec_constant constants_4[] = {
   {"TILE_DEPTH", 7, 4, 0x20},  // uint 32
   {"OWN_ROWS", 8, 4, 0x10},  // uint 16
   {"OWN_COLUMNS", 9, 4, 0x10},  // uint 16
-  {"UNROLLED", 10, 4, 0x1},  // uint 1
+  {"HAS_FEW_REGISTERS", 10, 4, 0x0},  // bool false
   {"WHOLE_STEPS", 11, 4, 0x0},  // bool false
   {"FRAGMENT_ROWS", 12, 4, 0x10},  // uint 16
   {"FRAGMENT_COLUMNS", 13, 4, 0x10},  // uint 16
@@ -318,7 +321,8 @@ static const vkgen_spec_constant constants_4[] = {
   {"DEPTH_ORDER", 28, 4, 0x0},  // uint 0
   {"X_IS_FLAT", 29, 4, 0x0},  // bool false
   {"OUT_IS_FLAT", 30, 4, 0x0},  // bool false
-  {"QUAD_DIM", 31, 4, 0x0},  // uint 0
+  {"UNROLLED", 31, 4, 0x1},  // uint 1
+  {"QUAD_DIM", 32, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -337,7 +341,7 @@ static const vkgen_spec_constant constants_5[] = {
   {"TILE_DEPTH", 7, 4, 0x20},  // uint 32
   {"OWN_ROWS", 8, 4, 0x10},  // uint 16
   {"OWN_COLUMNS", 9, 4, 0x10},  // uint 16
-  {"UNROLLED", 10, 4, 0x1},  // uint 1
+  {"HAS_FEW_REGISTERS", 10, 4, 0x0},  // bool false
   {"WHOLE_STEPS", 11, 4, 0x0},  // bool false
   {"FRAGMENT_ROWS", 12, 4, 0x10},  // uint 16
   {"FRAGMENT_COLUMNS", 13, 4, 0x10},  // uint 16
@@ -358,7 +362,8 @@ static const vkgen_spec_constant constants_5[] = {
   {"DEPTH_ORDER", 28, 4, 0x0},  // uint 0
   {"X_IS_FLAT", 29, 4, 0x0},  // bool false
   {"OUT_IS_FLAT", 30, 4, 0x0},  // bool false
-  {"QUAD_DIM", 31, 4, 0x0},  // uint 0
+  {"UNROLLED", 31, 4, 0x1},  // uint 1
+  {"QUAD_DIM", 32, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -376,7 +381,7 @@ static const vkgen_spec_constant constants_6[] = {
   {"TILE_DEPTH", 7, 4, 0x20},  // uint 32
   {"OWN_ROWS", 8, 4, 0x10},  // uint 16
   {"OWN_COLUMNS", 9, 4, 0x10},  // uint 16
-  {"UNROLLED", 10, 4, 0x1},  // uint 1
+  {"HAS_FEW_REGISTERS", 10, 4, 0x0},  // bool false
   {"WHOLE_STEPS", 11, 4, 0x0},  // bool false
   {"FRAGMENT_ROWS", 12, 4, 0x10},  // uint 16
   {"FRAGMENT_COLUMNS", 13, 4, 0x10},  // uint 16
@@ -397,7 +402,8 @@ static const vkgen_spec_constant constants_6[] = {
   {"DEPTH_ORDER", 28, 4, 0x0},  // uint 0
   {"X_IS_FLAT", 29, 4, 0x0},  // bool false
   {"OUT_IS_FLAT", 30, 4, 0x0},  // bool false
-  {"QUAD_DIM", 31, 4, 0x0},  // uint 0
+  {"UNROLLED", 31, 4, 0x1},  // uint 1
+  {"QUAD_DIM", 32, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -415,7 +421,7 @@ static const vkgen_spec_constant constants_7[] = {
   {"TILE_DEPTH", 7, 4, 0x20},  // uint 32
   {"OWN_ROWS", 8, 4, 0x10},  // uint 16
   {"OWN_COLUMNS", 9, 4, 0x10},  // uint 16
-  {"UNROLLED", 10, 4, 0x1},  // uint 1
+  {"HAS_FEW_REGISTERS", 10, 4, 0x0},  // bool false
   {"WHOLE_STEPS", 11, 4, 0x0},  // bool false
   {"FRAGMENT_ROWS", 12, 4, 0x10},  // uint 16
   {"FRAGMENT_COLUMNS", 13, 4, 0x10},  // uint 16
@@ -436,7 +442,8 @@ static const vkgen_spec_constant constants_7[] = {
   {"DEPTH_ORDER", 28, 4, 0x0},  // uint 0
   {"X_IS_FLAT", 29, 4, 0x0},  // bool false
   {"OUT_IS_FLAT", 30, 4, 0x0},  // bool false
-  {"QUAD_DIM", 31, 4, 0x0},  // uint 0
+  {"UNROLLED", 31, 4, 0x1},  // uint 1
+  {"QUAD_DIM", 32, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -467,7 +474,7 @@ static const vkgen_spec_constant constants_9[] = {
   {"TILE_DEPTH", 7, 4, 0x20},  // uint 32
   {"OWN_ROWS", 8, 4, 0x10},  // uint 16
   {"OWN_COLUMNS", 9, 4, 0x10},  // uint 16
-  {"UNROLLED", 10, 4, 0x1},  // uint 1
+  {"HAS_FEW_REGISTERS", 10, 4, 0x0},  // bool false
   {"WHOLE_STEPS", 11, 4, 0x0},  // bool false
   {"FRAGMENT_ROWS", 12, 4, 0x10},  // uint 16
   {"FRAGMENT_COLUMNS", 13, 4, 0x10},  // uint 16
@@ -488,7 +495,8 @@ static const vkgen_spec_constant constants_9[] = {
   {"DEPTH_ORDER", 28, 4, 0x0},  // uint 0
   {"X_IS_FLAT", 29, 4, 0x0},  // bool false
   {"OUT_IS_FLAT", 30, 4, 0x0},  // bool false
-  {"QUAD_DIM", 31, 4, 0x0},  // uint 0
+  {"UNROLLED", 31, 4, 0x1},  // uint 1
+  {"QUAD_DIM", 32, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -507,7 +515,7 @@ static const vkgen_spec_constant constants_10[] = {
   {"TILE_DEPTH", 7, 4, 0x20},  // uint 32
   {"OWN_ROWS", 8, 4, 0x10},  // uint 16
   {"OWN_COLUMNS", 9, 4, 0x10},  // uint 16
-  {"UNROLLED", 10, 4, 0x1},  // uint 1
+  {"HAS_FEW_REGISTERS", 10, 4, 0x0},  // bool false
   {"WHOLE_STEPS", 11, 4, 0x0},  // bool false
   {"FRAGMENT_ROWS", 12, 4, 0x10},  // uint 16
   {"FRAGMENT_COLUMNS", 13, 4, 0x10},  // uint 16
@@ -528,7 +536,8 @@ static const vkgen_spec_constant constants_10[] = {
   {"DEPTH_ORDER", 28, 4, 0x0},  // uint 0
   {"X_IS_FLAT", 29, 4, 0x0},  // bool false
   {"OUT_IS_FLAT", 30, 4, 0x0},  // bool false
-  {"QUAD_DIM", 31, 4, 0x0},  // uint 0
+  {"UNROLLED", 31, 4, 0x1},  // uint 1
+  {"QUAD_DIM", 32, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -547,7 +556,7 @@ static const vkgen_spec_constant constants_11[] = {
   {"TILE_DEPTH", 7, 4, 0x20},  // uint 32
   {"OWN_ROWS", 8, 4, 0x10},  // uint 16
   {"OWN_COLUMNS", 9, 4, 0x10},  // uint 16
-  {"UNROLLED", 10, 4, 0x1},  // uint 1
+  {"HAS_FEW_REGISTERS", 10, 4, 0x0},  // bool false
   {"WHOLE_STEPS", 11, 4, 0x0},  // bool false
   {"FRAGMENT_ROWS", 12, 4, 0x10},  // uint 16
   {"FRAGMENT_COLUMNS", 13, 4, 0x10},  // uint 16
@@ -568,7 +577,8 @@ static const vkgen_spec_constant constants_11[] = {
   {"DEPTH_ORDER", 28, 4, 0x0},  // uint 0
   {"X_IS_FLAT", 29, 4, 0x0},  // bool false
   {"OUT_IS_FLAT", 30, 4, 0x0},  // bool false
-  {"QUAD_DIM", 31, 4, 0x0},  // uint 0
+  {"UNROLLED", 31, 4, 0x1},  // uint 1
+  {"QUAD_DIM", 32, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -586,7 +596,7 @@ static const vkgen_spec_constant constants_12[] = {
   {"TILE_DEPTH", 7, 4, 0x20},  // uint 32
   {"OWN_ROWS", 8, 4, 0x10},  // uint 16
   {"OWN_COLUMNS", 9, 4, 0x10},  // uint 16
-  {"UNROLLED", 10, 4, 0x1},  // uint 1
+  {"HAS_FEW_REGISTERS", 10, 4, 0x0},  // bool false
   {"WHOLE_STEPS", 11, 4, 0x0},  // bool false
   {"FRAGMENT_ROWS", 12, 4, 0x10},  // uint 16
   {"FRAGMENT_COLUMNS", 13, 4, 0x10},  // uint 16
@@ -607,7 +617,8 @@ static const vkgen_spec_constant constants_12[] = {
   {"DEPTH_ORDER", 28, 4, 0x0},  // uint 0
   {"X_IS_FLAT", 29, 4, 0x0},  // bool false
   {"OUT_IS_FLAT", 30, 4, 0x0},  // bool false
-  {"QUAD_DIM", 31, 4, 0x0},  // uint 0
+  {"UNROLLED", 31, 4, 0x1},  // uint 1
+  {"QUAD_DIM", 32, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -625,7 +636,7 @@ static const vkgen_spec_constant constants_13[] = {
   {"TILE_DEPTH", 7, 4, 0x20},  // uint 32
   {"OWN_ROWS", 8, 4, 0x10},  // uint 16
   {"OWN_COLUMNS", 9, 4, 0x10},  // uint 16
-  {"UNROLLED", 10, 4, 0x1},  // uint 1
+  {"HAS_FEW_REGISTERS", 10, 4, 0x0},  // bool false
   {"WHOLE_STEPS", 11, 4, 0x0},  // bool false
   {"FRAGMENT_ROWS", 12, 4, 0x10},  // uint 16
   {"FRAGMENT_COLUMNS", 13, 4, 0x10},  // uint 16
@@ -646,7 +657,8 @@ static const vkgen_spec_constant constants_13[] = {
   {"DEPTH_ORDER", 28, 4, 0x0},  // uint 0
   {"X_IS_FLAT", 29, 4, 0x0},  // bool false
   {"OUT_IS_FLAT", 30, 4, 0x0},  // bool false
-  {"QUAD_DIM", 31, 4, 0x0},  // uint 0
+  {"UNROLLED", 31, 4, 0x1},  // uint 1
+  {"QUAD_DIM", 32, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -677,7 +689,7 @@ static const vkgen_spec_constant constants_15[] = {
   {"TILE_DEPTH", 7, 4, 0x20},  // uint 32
   {"OWN_ROWS", 8, 4, 0x10},  // uint 16
   {"OWN_COLUMNS", 9, 4, 0x10},  // uint 16
-  {"UNROLLED", 10, 4, 0x1},  // uint 1
+  {"HAS_FEW_REGISTERS", 10, 4, 0x0},  // bool false
   {"WHOLE_STEPS", 11, 4, 0x0},  // bool false
   {"FRAGMENT_ROWS", 12, 4, 0x10},  // uint 16
   {"FRAGMENT_COLUMNS", 13, 4, 0x10},  // uint 16
@@ -698,7 +710,8 @@ static const vkgen_spec_constant constants_15[] = {
   {"DEPTH_ORDER", 28, 4, 0x0},  // uint 0
   {"X_IS_FLAT", 29, 4, 0x0},  // bool false
   {"OUT_IS_FLAT", 30, 4, 0x0},  // bool false
-  {"QUAD_DIM", 31, 4, 0x0},  // uint 0
+  {"UNROLLED", 31, 4, 0x1},  // uint 1
+  {"QUAD_DIM", 32, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -717,7 +730,7 @@ static const vkgen_spec_constant constants_16[] = {
   {"TILE_DEPTH", 7, 4, 0x20},  // uint 32
   {"OWN_ROWS", 8, 4, 0x10},  // uint 16
   {"OWN_COLUMNS", 9, 4, 0x10},  // uint 16
-  {"UNROLLED", 10, 4, 0x1},  // uint 1
+  {"HAS_FEW_REGISTERS", 10, 4, 0x0},  // bool false
   {"WHOLE_STEPS", 11, 4, 0x0},  // bool false
   {"FRAGMENT_ROWS", 12, 4, 0x10},  // uint 16
   {"FRAGMENT_COLUMNS", 13, 4, 0x10},  // uint 16
@@ -738,7 +751,8 @@ static const vkgen_spec_constant constants_16[] = {
   {"DEPTH_ORDER", 28, 4, 0x0},  // uint 0
   {"X_IS_FLAT", 29, 4, 0x0},  // bool false
   {"OUT_IS_FLAT", 30, 4, 0x0},  // bool false
-  {"QUAD_DIM", 31, 4, 0x0},  // uint 0
+  {"UNROLLED", 31, 4, 0x1},  // uint 1
+  {"QUAD_DIM", 32, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -756,7 +770,7 @@ static const vkgen_spec_constant constants_17[] = {
   {"TILE_DEPTH", 7, 4, 0x20},  // uint 32
   {"OWN_ROWS", 8, 4, 0x10},  // uint 16
   {"OWN_COLUMNS", 9, 4, 0x10},  // uint 16
-  {"UNROLLED", 10, 4, 0x1},  // uint 1
+  {"HAS_FEW_REGISTERS", 10, 4, 0x0},  // bool false
   {"WHOLE_STEPS", 11, 4, 0x0},  // bool false
   {"FRAGMENT_ROWS", 12, 4, 0x10},  // uint 16
   {"FRAGMENT_COLUMNS", 13, 4, 0x10},  // uint 16
@@ -777,7 +791,8 @@ static const vkgen_spec_constant constants_17[] = {
   {"DEPTH_ORDER", 28, 4, 0x0},  // uint 0
   {"X_IS_FLAT", 29, 4, 0x0},  // bool false
   {"OUT_IS_FLAT", 30, 4, 0x0},  // bool false
-  {"QUAD_DIM", 31, 4, 0x0},  // uint 0
+  {"UNROLLED", 31, 4, 0x1},  // uint 1
+  {"QUAD_DIM", 32, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -795,7 +810,7 @@ static const vkgen_spec_constant constants_18[] = {
   {"TILE_DEPTH", 7, 4, 0x20},  // uint 32
   {"OWN_ROWS", 8, 4, 0x10},  // uint 16
   {"OWN_COLUMNS", 9, 4, 0x10},  // uint 16
-  {"UNROLLED", 10, 4, 0x1},  // uint 1
+  {"HAS_FEW_REGISTERS", 10, 4, 0x0},  // bool false
   {"WHOLE_STEPS", 11, 4, 0x0},  // bool false
   {"FRAGMENT_ROWS", 12, 4, 0x10},  // uint 16
   {"FRAGMENT_COLUMNS", 13, 4, 0x10},  // uint 16
@@ -816,7 +831,8 @@ static const vkgen_spec_constant constants_18[] = {
   {"DEPTH_ORDER", 28, 4, 0x0},  // uint 0
   {"X_IS_FLAT", 29, 4, 0x0},  // bool false
   {"OUT_IS_FLAT", 30, 4, 0x0},  // bool false
-  {"QUAD_DIM", 31, 4, 0x0},  // uint 0
+  {"UNROLLED", 31, 4, 0x1},  // uint 1
+  {"QUAD_DIM", 32, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -835,7 +851,7 @@ static const vkgen_spec_constant constants_19[] = {
   {"TILE_DEPTH", 7, 4, 0x20},  // uint 32
   {"OWN_ROWS", 8, 4, 0x10},  // uint 16
   {"OWN_COLUMNS", 9, 4, 0x10},  // uint 16
-  {"UNROLLED", 10, 4, 0x1},  // uint 1
+  {"HAS_FEW_REGISTERS", 10, 4, 0x0},  // bool false
   {"WHOLE_STEPS", 11, 4, 0x0},  // bool false
   {"FRAGMENT_ROWS", 12, 4, 0x10},  // uint 16
   {"FRAGMENT_COLUMNS", 13, 4, 0x10},  // uint 16
@@ -856,7 +872,8 @@ static const vkgen_spec_constant constants_19[] = {
   {"DEPTH_ORDER", 28, 4, 0x0},  // uint 0
   {"X_IS_FLAT", 29, 4, 0x0},  // bool false
   {"OUT_IS_FLAT", 30, 4, 0x0},  // bool false
-  {"QUAD_DIM", 31, 4, 0x0},  // uint 0
+  {"UNROLLED", 31, 4, 0x1},  // uint 1
+  {"QUAD_DIM", 32, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -875,7 +892,7 @@ static const vkgen_spec_constant constants_20[] = {
   {"TILE_DEPTH", 7, 4, 0x20},  // uint 32
   {"OWN_ROWS", 8, 4, 0x10},  // uint 16
   {"OWN_COLUMNS", 9, 4, 0x10},  // uint 16
-  {"UNROLLED", 10, 4, 0x1},  // uint 1
+  {"HAS_FEW_REGISTERS", 10, 4, 0x0},  // bool false
   {"WHOLE_STEPS", 11, 4, 0x0},  // bool false
   {"FRAGMENT_ROWS", 12, 4, 0x10},  // uint 16
   {"FRAGMENT_COLUMNS", 13, 4, 0x10},  // uint 16
@@ -896,7 +913,8 @@ static const vkgen_spec_constant constants_20[] = {
   {"DEPTH_ORDER", 28, 4, 0x0},  // uint 0
   {"X_IS_FLAT", 29, 4, 0x0},  // bool false
   {"OUT_IS_FLAT", 30, 4, 0x0},  // bool false
-  {"QUAD_DIM", 31, 4, 0x0},  // uint 0
+  {"UNROLLED", 31, 4, 0x1},  // uint 1
+  {"QUAD_DIM", 32, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -928,7 +946,7 @@ static const vkgen_spec_constant constants_22[] = {
   {"TILE_DEPTH", 7, 4, 0x20},  // uint 32
   {"OWN_ROWS", 8, 4, 0x10},  // uint 16
   {"OWN_COLUMNS", 9, 4, 0x10},  // uint 16
-  {"UNROLLED", 10, 4, 0x1},  // uint 1
+  {"HAS_FEW_REGISTERS", 10, 4, 0x0},  // bool false
   {"WHOLE_STEPS", 11, 4, 0x0},  // bool false
   {"FRAGMENT_ROWS", 12, 4, 0x10},  // uint 16
   {"FRAGMENT_COLUMNS", 13, 4, 0x10},  // uint 16
@@ -949,7 +967,8 @@ static const vkgen_spec_constant constants_22[] = {
   {"DEPTH_ORDER", 28, 4, 0x0},  // uint 0
   {"X_IS_FLAT", 29, 4, 0x0},  // bool false
   {"OUT_IS_FLAT", 30, 4, 0x0},  // bool false
-  {"QUAD_DIM", 31, 4, 0x0},  // uint 0
+  {"UNROLLED", 31, 4, 0x1},  // uint 1
+  {"QUAD_DIM", 32, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -969,7 +988,7 @@ static const vkgen_spec_constant constants_23[] = {
   {"TILE_DEPTH", 7, 4, 0x20},  // uint 32
   {"OWN_ROWS", 8, 4, 0x10},  // uint 16
   {"OWN_COLUMNS", 9, 4, 0x10},  // uint 16
-  {"UNROLLED", 10, 4, 0x1},  // uint 1
+  {"HAS_FEW_REGISTERS", 10, 4, 0x0},  // bool false
   {"WHOLE_STEPS", 11, 4, 0x0},  // bool false
   {"FRAGMENT_ROWS", 12, 4, 0x10},  // uint 16
   {"FRAGMENT_COLUMNS", 13, 4, 0x10},  // uint 16
@@ -990,7 +1009,8 @@ static const vkgen_spec_constant constants_23[] = {
   {"DEPTH_ORDER", 28, 4, 0x0},  // uint 0
   {"X_IS_FLAT", 29, 4, 0x0},  // bool false
   {"OUT_IS_FLAT", 30, 4, 0x0},  // bool false
-  {"QUAD_DIM", 31, 4, 0x0},  // uint 0
+  {"UNROLLED", 31, 4, 0x1},  // uint 1
+  {"QUAD_DIM", 32, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -1023,7 +1043,7 @@ static const vkgen_spec_constant constants_25[] = {
   {"TILE_DEPTH", 7, 4, 0x20},  // uint 32
   {"OWN_ROWS", 8, 4, 0x10},  // uint 16
   {"OWN_COLUMNS", 9, 4, 0x10},  // uint 16
-  {"UNROLLED", 10, 4, 0x1},  // uint 1
+  {"HAS_FEW_REGISTERS", 10, 4, 0x0},  // bool false
   {"WHOLE_STEPS", 11, 4, 0x0},  // bool false
   {"FRAGMENT_ROWS", 12, 4, 0x10},  // uint 16
   {"FRAGMENT_COLUMNS", 13, 4, 0x10},  // uint 16
@@ -1044,7 +1064,8 @@ static const vkgen_spec_constant constants_25[] = {
   {"DEPTH_ORDER", 28, 4, 0x0},  // uint 0
   {"X_IS_FLAT", 29, 4, 0x0},  // bool false
   {"OUT_IS_FLAT", 30, 4, 0x0},  // bool false
-  {"QUAD_DIM", 31, 4, 0x0},  // uint 0
+  {"UNROLLED", 31, 4, 0x1},  // uint 1
+  {"QUAD_DIM", 32, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -1064,7 +1085,7 @@ static const vkgen_spec_constant constants_26[] = {
   {"TILE_DEPTH", 7, 4, 0x20},  // uint 32
   {"OWN_ROWS", 8, 4, 0x10},  // uint 16
   {"OWN_COLUMNS", 9, 4, 0x10},  // uint 16
-  {"UNROLLED", 10, 4, 0x1},  // uint 1
+  {"HAS_FEW_REGISTERS", 10, 4, 0x0},  // bool false
   {"WHOLE_STEPS", 11, 4, 0x0},  // bool false
   {"FRAGMENT_ROWS", 12, 4, 0x10},  // uint 16
   {"FRAGMENT_COLUMNS", 13, 4, 0x10},  // uint 16
@@ -1085,7 +1106,8 @@ static const vkgen_spec_constant constants_26[] = {
   {"DEPTH_ORDER", 28, 4, 0x0},  // uint 0
   {"X_IS_FLAT", 29, 4, 0x0},  // bool false
   {"OUT_IS_FLAT", 30, 4, 0x0},  // bool false
-  {"QUAD_DIM", 31, 4, 0x0},  // uint 0
+  {"UNROLLED", 31, 4, 0x1},  // uint 1
+  {"QUAD_DIM", 32, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -1118,7 +1140,7 @@ static const vkgen_spec_constant constants_28[] = {
   {"TILE_DEPTH", 7, 4, 0x20},  // uint 32
   {"OWN_ROWS", 8, 4, 0x10},  // uint 16
   {"OWN_COLUMNS", 9, 4, 0x10},  // uint 16
-  {"UNROLLED", 10, 4, 0x1},  // uint 1
+  {"HAS_FEW_REGISTERS", 10, 4, 0x0},  // bool false
   {"WHOLE_STEPS", 11, 4, 0x0},  // bool false
   {"FRAGMENT_ROWS", 12, 4, 0x10},  // uint 16
   {"FRAGMENT_COLUMNS", 13, 4, 0x10},  // uint 16
@@ -1139,7 +1161,8 @@ static const vkgen_spec_constant constants_28[] = {
   {"DEPTH_ORDER", 28, 4, 0x0},  // uint 0
   {"X_IS_FLAT", 29, 4, 0x0},  // bool false
   {"OUT_IS_FLAT", 30, 4, 0x0},  // bool false
-  {"QUAD_DIM", 31, 4, 0x0},  // uint 0
+  {"UNROLLED", 31, 4, 0x1},  // uint 1
+  {"QUAD_DIM", 32, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -1159,7 +1182,7 @@ static const vkgen_spec_constant constants_29[] = {
   {"TILE_DEPTH", 7, 4, 0x20},  // uint 32
   {"OWN_ROWS", 8, 4, 0x10},  // uint 16
   {"OWN_COLUMNS", 9, 4, 0x10},  // uint 16
-  {"UNROLLED", 10, 4, 0x1},  // uint 1
+  {"HAS_FEW_REGISTERS", 10, 4, 0x0},  // bool false
   {"WHOLE_STEPS", 11, 4, 0x0},  // bool false
   {"FRAGMENT_ROWS", 12, 4, 0x10},  // uint 16
   {"FRAGMENT_COLUMNS", 13, 4, 0x10},  // uint 16
@@ -1180,7 +1203,8 @@ static const vkgen_spec_constant constants_29[] = {
   {"DEPTH_ORDER", 28, 4, 0x0},  // uint 0
   {"X_IS_FLAT", 29, 4, 0x0},  // bool false
   {"OUT_IS_FLAT", 30, 4, 0x0},  // bool false
-  {"QUAD_DIM", 31, 4, 0x0},  // uint 0
+  {"UNROLLED", 31, 4, 0x1},  // uint 1
+  {"QUAD_DIM", 32, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -1200,7 +1224,7 @@ static const vkgen_spec_constant constants_30[] = {
   {"TILE_DEPTH", 7, 4, 0x20},  // uint 32
   {"OWN_ROWS", 8, 4, 0x10},  // uint 16
   {"OWN_COLUMNS", 9, 4, 0x10},  // uint 16
-  {"UNROLLED", 10, 4, 0x1},  // uint 1
+  {"HAS_FEW_REGISTERS", 10, 4, 0x0},  // bool false
   {"WHOLE_STEPS", 11, 4, 0x0},  // bool false
   {"FRAGMENT_ROWS", 12, 4, 0x10},  // uint 16
   {"FRAGMENT_COLUMNS", 13, 4, 0x10},  // uint 16
@@ -1221,7 +1245,8 @@ static const vkgen_spec_constant constants_30[] = {
   {"DEPTH_ORDER", 28, 4, 0x0},  // uint 0
   {"X_IS_FLAT", 29, 4, 0x0},  // bool false
   {"OUT_IS_FLAT", 30, 4, 0x0},  // bool false
-  {"QUAD_DIM", 31, 4, 0x0},  // uint 0
+  {"UNROLLED", 31, 4, 0x1},  // uint 1
+  {"QUAD_DIM", 32, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -1254,7 +1279,7 @@ static const vkgen_spec_constant constants_32[] = {
   {"TILE_DEPTH", 7, 4, 0x20},  // uint 32
   {"OWN_ROWS", 8, 4, 0x10},  // uint 16
   {"OWN_COLUMNS", 9, 4, 0x10},  // uint 16
-  {"UNROLLED", 10, 4, 0x1},  // uint 1
+  {"HAS_FEW_REGISTERS", 10, 4, 0x0},  // bool false
   {"WHOLE_STEPS", 11, 4, 0x0},  // bool false
   {"FRAGMENT_ROWS", 12, 4, 0x10},  // uint 16
   {"FRAGMENT_COLUMNS", 13, 4, 0x10},  // uint 16
@@ -1275,7 +1300,8 @@ static const vkgen_spec_constant constants_32[] = {
   {"DEPTH_ORDER", 28, 4, 0x0},  // uint 0
   {"X_IS_FLAT", 29, 4, 0x0},  // bool false
   {"OUT_IS_FLAT", 30, 4, 0x0},  // bool false
-  {"QUAD_DIM", 31, 4, 0x0},  // uint 0
+  {"UNROLLED", 31, 4, 0x1},  // uint 1
+  {"QUAD_DIM", 32, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -1295,7 +1321,7 @@ static const vkgen_spec_constant constants_33[] = {
   {"TILE_DEPTH", 7, 4, 0x20},  // uint 32
   {"OWN_ROWS", 8, 4, 0x10},  // uint 16
   {"OWN_COLUMNS", 9, 4, 0x10},  // uint 16
-  {"UNROLLED", 10, 4, 0x1},  // uint 1
+  {"HAS_FEW_REGISTERS", 10, 4, 0x0},  // bool false
   {"WHOLE_STEPS", 11, 4, 0x0},  // bool false
   {"FRAGMENT_ROWS", 12, 4, 0x10},  // uint 16
   {"FRAGMENT_COLUMNS", 13, 4, 0x10},  // uint 16
@@ -1316,7 +1342,8 @@ static const vkgen_spec_constant constants_33[] = {
   {"DEPTH_ORDER", 28, 4, 0x0},  // uint 0
   {"X_IS_FLAT", 29, 4, 0x0},  // bool false
   {"OUT_IS_FLAT", 30, 4, 0x0},  // bool false
-  {"QUAD_DIM", 31, 4, 0x0},  // uint 0
+  {"UNROLLED", 31, 4, 0x1},  // uint 1
+  {"QUAD_DIM", 32, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -1336,7 +1363,7 @@ static const vkgen_spec_constant constants_34[] = {
   {"TILE_DEPTH", 7, 4, 0x20},  // uint 32
   {"OWN_ROWS", 8, 4, 0x10},  // uint 16
   {"OWN_COLUMNS", 9, 4, 0x10},  // uint 16
-  {"UNROLLED", 10, 4, 0x1},  // uint 1
+  {"HAS_FEW_REGISTERS", 10, 4, 0x0},  // bool false
   {"WHOLE_STEPS", 11, 4, 0x0},  // bool false
   {"FRAGMENT_ROWS", 12, 4, 0x10},  // uint 16
   {"FRAGMENT_COLUMNS", 13, 4, 0x10},  // uint 16
@@ -1357,7 +1384,8 @@ static const vkgen_spec_constant constants_34[] = {
   {"DEPTH_ORDER", 28, 4, 0x0},  // uint 0
   {"X_IS_FLAT", 29, 4, 0x0},  // bool false
   {"OUT_IS_FLAT", 30, 4, 0x0},  // bool false
-  {"QUAD_DIM", 31, 4, 0x0},  // uint 0
+  {"UNROLLED", 31, 4, 0x1},  // uint 1
+  {"QUAD_DIM", 32, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -1377,7 +1405,7 @@ static const vkgen_spec_constant constants_35[] = {
   {"TILE_DEPTH", 7, 4, 0x20},  // uint 32
   {"OWN_ROWS", 8, 4, 0x10},  // uint 16
   {"OWN_COLUMNS", 9, 4, 0x10},  // uint 16
-  {"UNROLLED", 10, 4, 0x1},  // uint 1
+  {"HAS_FEW_REGISTERS", 10, 4, 0x0},  // bool false
   {"WHOLE_STEPS", 11, 4, 0x0},  // bool false
   {"FRAGMENT_ROWS", 12, 4, 0x10},  // uint 16
   {"FRAGMENT_COLUMNS", 13, 4, 0x10},  // uint 16
@@ -1398,7 +1426,8 @@ static const vkgen_spec_constant constants_35[] = {
   {"DEPTH_ORDER", 28, 4, 0x0},  // uint 0
   {"X_IS_FLAT", 29, 4, 0x0},  // bool false
   {"OUT_IS_FLAT", 30, 4, 0x0},  // bool false
-  {"QUAD_DIM", 31, 4, 0x0},  // uint 0
+  {"UNROLLED", 31, 4, 0x1},  // uint 1
+  {"QUAD_DIM", 32, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -1564,77 +1593,77 @@ static int64_t shared_memory_2(uint32_t count, const uint32_t *ids, const uint32
 // bindings, push size, specialization constants, local size and its ids, shared memory;
 // its function, the grid rule, inputs, outputs
 static const vkgen_interface interfaces[] = {
-  {bindings_0, 4, 128, constants_0, 29, {64, 1, 1}, {0, -1, -1}, 8708,
+  {bindings_0, 4, 128, constants_0, 30, {64, 1, 1}, {0, -1, -1}, 8708,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
-  {bindings_1, 4, 128, constants_1, 29, {128, 1, 1}, {0, -1, -1}, 0,
+  {bindings_1, 4, 128, constants_1, 30, {128, 1, 1}, {0, -1, -1}, 0,
    NULL, NULL, NULL, 0, NULL, 0},
-  {bindings_2, 3, 128, constants_2, 29, {64, 1, 1}, {0, -1, -1}, 8708,
+  {bindings_2, 3, 128, constants_2, 30, {64, 1, 1}, {0, -1, -1}, 8708,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
   {bindings_3, 3, 96, constants_3, 2, {128, 1, 1}, {0, -1, -1}, 0,
    NULL, NULL, NULL, 0, NULL, 0},
-  {bindings_4, 4, 128, constants_4, 29, {64, 1, 1}, {0, -1, -1}, 8708,
+  {bindings_4, 4, 128, constants_4, 30, {64, 1, 1}, {0, -1, -1}, 8708,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
-  {bindings_5, 4, 128, constants_5, 29, {128, 1, 1}, {0, -1, -1}, 0,
+  {bindings_5, 4, 128, constants_5, 30, {128, 1, 1}, {0, -1, -1}, 0,
    NULL, NULL, NULL, 0, NULL, 0},
-  {bindings_6, 3, 128, constants_6, 29, {64, 1, 1}, {0, -1, -1}, 8708,
+  {bindings_6, 3, 128, constants_6, 30, {64, 1, 1}, {0, -1, -1}, 8708,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
-  {bindings_7, 3, 128, constants_7, 29, {128, 1, 1}, {0, -1, -1}, 0,
+  {bindings_7, 3, 128, constants_7, 30, {128, 1, 1}, {0, -1, -1}, 0,
    NULL, NULL, NULL, 0, NULL, 0},
   {bindings_8, 3, 96, constants_8, 2, {128, 1, 1}, {0, -1, -1}, 0,
    NULL, NULL, NULL, 0, NULL, 0},
-  {bindings_9, 4, 128, constants_9, 29, {64, 1, 1}, {0, -1, -1}, 8708,
+  {bindings_9, 4, 128, constants_9, 30, {64, 1, 1}, {0, -1, -1}, 8708,
    shared_memory_1, NULL, NULL, 0, NULL, 0},
-  {bindings_10, 4, 128, constants_10, 29, {128, 1, 1}, {0, -1, -1}, 0,
+  {bindings_10, 4, 128, constants_10, 30, {128, 1, 1}, {0, -1, -1}, 0,
    NULL, NULL, NULL, 0, NULL, 0},
-  {bindings_11, 4, 128, constants_11, 29, {64, 1, 1}, {0, -1, -1}, 5136,
+  {bindings_11, 4, 128, constants_11, 30, {64, 1, 1}, {0, -1, -1}, 5136,
    shared_memory_2, NULL, NULL, 0, NULL, 0},
-  {bindings_12, 3, 128, constants_12, 29, {64, 1, 1}, {0, -1, -1}, 8708,
+  {bindings_12, 3, 128, constants_12, 30, {64, 1, 1}, {0, -1, -1}, 8708,
    shared_memory_1, NULL, NULL, 0, NULL, 0},
-  {bindings_13, 3, 128, constants_13, 29, {64, 1, 1}, {0, -1, -1}, 5136,
+  {bindings_13, 3, 128, constants_13, 30, {64, 1, 1}, {0, -1, -1}, 5136,
    shared_memory_2, NULL, NULL, 0, NULL, 0},
   {bindings_14, 3, 96, constants_14, 2, {128, 1, 1}, {0, -1, -1}, 0,
    NULL, NULL, NULL, 0, NULL, 0},
-  {bindings_15, 4, 128, constants_15, 29, {64, 1, 1}, {0, -1, -1}, 8708,
+  {bindings_15, 4, 128, constants_15, 30, {64, 1, 1}, {0, -1, -1}, 8708,
    shared_memory_1, NULL, NULL, 0, NULL, 0},
-  {bindings_16, 4, 128, constants_16, 29, {64, 1, 1}, {0, -1, -1}, 5136,
+  {bindings_16, 4, 128, constants_16, 30, {64, 1, 1}, {0, -1, -1}, 5136,
    shared_memory_2, NULL, NULL, 0, NULL, 0},
-  {bindings_17, 3, 128, constants_17, 29, {64, 1, 1}, {0, -1, -1}, 8708,
+  {bindings_17, 3, 128, constants_17, 30, {64, 1, 1}, {0, -1, -1}, 8708,
    shared_memory_1, NULL, NULL, 0, NULL, 0},
-  {bindings_18, 3, 128, constants_18, 29, {64, 1, 1}, {0, -1, -1}, 5136,
+  {bindings_18, 3, 128, constants_18, 30, {64, 1, 1}, {0, -1, -1}, 5136,
    shared_memory_2, NULL, NULL, 0, NULL, 0},
-  {bindings_19, 4, 128, constants_19, 29, {64, 1, 1}, {0, -1, -1}, 8708,
+  {bindings_19, 4, 128, constants_19, 30, {64, 1, 1}, {0, -1, -1}, 8708,
    shared_memory_1, NULL, NULL, 0, NULL, 0},
-  {bindings_20, 4, 128, constants_20, 29, {128, 1, 1}, {0, -1, -1}, 0,
+  {bindings_20, 4, 128, constants_20, 30, {128, 1, 1}, {0, -1, -1}, 0,
    NULL, NULL, NULL, 0, NULL, 0},
   {bindings_21, 3, 96, constants_21, 2, {128, 1, 1}, {0, -1, -1}, 0,
    NULL, NULL, NULL, 0, NULL, 0},
-  {bindings_22, 5, 128, constants_22, 29, {64, 1, 1}, {0, -1, -1}, 8708,
+  {bindings_22, 5, 128, constants_22, 30, {64, 1, 1}, {0, -1, -1}, 8708,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
-  {bindings_23, 5, 128, constants_23, 29, {128, 1, 1}, {0, -1, -1}, 0,
+  {bindings_23, 5, 128, constants_23, 30, {128, 1, 1}, {0, -1, -1}, 0,
    NULL, NULL, NULL, 0, NULL, 0},
   {bindings_24, 4, 96, constants_24, 2, {128, 1, 1}, {0, -1, -1}, 0,
    NULL, NULL, NULL, 0, NULL, 0},
-  {bindings_25, 5, 128, constants_25, 29, {64, 1, 1}, {0, -1, -1}, 8708,
+  {bindings_25, 5, 128, constants_25, 30, {64, 1, 1}, {0, -1, -1}, 8708,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
-  {bindings_26, 5, 128, constants_26, 29, {128, 1, 1}, {0, -1, -1}, 0,
+  {bindings_26, 5, 128, constants_26, 30, {128, 1, 1}, {0, -1, -1}, 0,
    NULL, NULL, NULL, 0, NULL, 0},
   {bindings_27, 4, 96, constants_27, 2, {128, 1, 1}, {0, -1, -1}, 0,
    NULL, NULL, NULL, 0, NULL, 0},
-  {bindings_28, 5, 128, constants_28, 29, {64, 1, 1}, {0, -1, -1}, 8708,
+  {bindings_28, 5, 128, constants_28, 30, {64, 1, 1}, {0, -1, -1}, 8708,
    shared_memory_1, NULL, NULL, 0, NULL, 0},
-  {bindings_29, 5, 128, constants_29, 29, {128, 1, 1}, {0, -1, -1}, 0,
+  {bindings_29, 5, 128, constants_29, 30, {128, 1, 1}, {0, -1, -1}, 0,
    NULL, NULL, NULL, 0, NULL, 0},
-  {bindings_30, 5, 128, constants_30, 29, {64, 1, 1}, {0, -1, -1}, 5136,
+  {bindings_30, 5, 128, constants_30, 30, {64, 1, 1}, {0, -1, -1}, 5136,
    shared_memory_2, NULL, NULL, 0, NULL, 0},
   {bindings_31, 4, 96, constants_31, 2, {128, 1, 1}, {0, -1, -1}, 0,
    NULL, NULL, NULL, 0, NULL, 0},
-  {bindings_32, 5, 128, constants_32, 29, {64, 1, 1}, {0, -1, -1}, 8708,
+  {bindings_32, 5, 128, constants_32, 30, {64, 1, 1}, {0, -1, -1}, 8708,
    shared_memory_1, NULL, NULL, 0, NULL, 0},
-  {bindings_33, 5, 128, constants_33, 29, {64, 1, 1}, {0, -1, -1}, 5136,
+  {bindings_33, 5, 128, constants_33, 30, {64, 1, 1}, {0, -1, -1}, 5136,
    shared_memory_2, NULL, NULL, 0, NULL, 0},
-  {bindings_34, 5, 128, constants_34, 29, {64, 1, 1}, {0, -1, -1}, 8708,
+  {bindings_34, 5, 128, constants_34, 30, {64, 1, 1}, {0, -1, -1}, 8708,
    shared_memory_1, NULL, NULL, 0, NULL, 0},
-  {bindings_35, 5, 128, constants_35, 29, {128, 1, 1}, {0, -1, -1}, 0,
+  {bindings_35, 5, 128, constants_35, 30, {128, 1, 1}, {0, -1, -1}, 0,
    NULL, NULL, NULL, 0, NULL, 0},
   {bindings_36, 4, 96, constants_36, 2, {128, 1, 1}, {0, -1, -1}, 0,
    NULL, NULL, NULL, 0, NULL, 0},
@@ -1680,237 +1709,237 @@ static const vkgen_requirements requirements[] = {
 
 VKGEN_EXTERN const vkgen_variant vkgen_conv2d_variants[];
 const vkgen_variant vkgen_conv2d_variants[] = {
-  {"conv2d_none_f32_texture3d_single_portable", vkgen_spirv_conv2d_none_f32_texture3d_single_portable_377ca3119df3, 75476,
+  {"conv2d_none_f32_texture3d_single_portable", vkgen_spirv_conv2d_none_f32_texture3d_single_portable_cf75f750576e, 75948,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"conv2d_none_f32_texture3d_single_depthwise", vkgen_spirv_conv2d_none_f32_texture3d_single_depthwise_a2b1aa00c858, 24204,
+  {"conv2d_none_f32_texture3d_single_depthwise", vkgen_spirv_conv2d_none_f32_texture3d_single_depthwise_13c9c9c0775a, 24260,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"conv2d_f32_texture3d_partial_portable", vkgen_spirv_conv2d_f32_texture3d_partial_portable_f2d67ce89d47, 74688,
+  {"conv2d_f32_texture3d_partial_portable", vkgen_spirv_conv2d_f32_texture3d_partial_portable_c1867a4b8127, 75160,
    0x20, "main", &interfaces[2], &requirements[0]},
   {"conv2d_none_f32_texture3d_final", vkgen_spirv_conv2d_none_f32_texture3d_final_a49e320550de, 11320,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"conv2d_none_f32_buffer_single_portable", vkgen_spirv_conv2d_none_f32_buffer_single_portable_1d1804ca0469, 76340,
+  {"conv2d_none_f32_buffer_single_portable", vkgen_spirv_conv2d_none_f32_buffer_single_portable_9505e8202b57, 76812,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"conv2d_none_f32_buffer_single_depthwise", vkgen_spirv_conv2d_none_f32_buffer_single_depthwise_a79d706bef83, 24512,
+  {"conv2d_none_f32_buffer_single_depthwise", vkgen_spirv_conv2d_none_f32_buffer_single_depthwise_e9819ce51638, 24568,
    0x20, "main", &interfaces[5], &requirements[0]},
-  {"conv2d_f32_buffer_partial_portable", vkgen_spirv_conv2d_f32_buffer_partial_portable_f0787ad36d6f, 74800,
+  {"conv2d_f32_buffer_partial_portable", vkgen_spirv_conv2d_f32_buffer_partial_portable_fac75d2f0ae6, 75272,
    0x20, "main", &interfaces[6], &requirements[0]},
-  {"conv2d_f32_buffer_partial_depthwise", vkgen_spirv_conv2d_f32_buffer_partial_depthwise_2dd09d74e074, 22984,
+  {"conv2d_f32_buffer_partial_depthwise", vkgen_spirv_conv2d_f32_buffer_partial_depthwise_103c10b71e47, 23040,
    0x20, "main", &interfaces[7], &requirements[0]},
   {"conv2d_none_f32_buffer_final", vkgen_spirv_conv2d_none_f32_buffer_final_a26b3243b8cb, 11456,
    0x20, "main", &interfaces[8], &requirements[0]},
-  {"conv2d_none_f16_texture3d_single_portable", vkgen_spirv_conv2d_none_f16_texture3d_single_portable_6c5878e6d859, 79440,
+  {"conv2d_none_f16_texture3d_single_portable", vkgen_spirv_conv2d_none_f16_texture3d_single_portable_872fe3cf819d, 79896,
    0x20, "main", &interfaces[9], &requirements[1]},
-  {"conv2d_none_f16_texture3d_single_depthwise", vkgen_spirv_conv2d_none_f16_texture3d_single_depthwise_fcf2a182b4b0, 26676,
+  {"conv2d_none_f16_texture3d_single_depthwise", vkgen_spirv_conv2d_none_f16_texture3d_single_depthwise_ed6b7dc76aa0, 26732,
    0x20, "main", &interfaces[10], &requirements[1]},
-  {"conv2d_none_f16_texture3d_single_cooperative", vkgen_spirv_conv2d_none_f16_texture3d_single_cooperative_b2ef6121f642, 73908,
+  {"conv2d_none_f16_texture3d_single_cooperative", vkgen_spirv_conv2d_none_f16_texture3d_single_cooperative_5e89a5d6a959, 74144,
    0x20, "main", &interfaces[11], &requirements[2]},
-  {"conv2d_f16_texture3d_partial_portable", vkgen_spirv_conv2d_f16_texture3d_partial_portable_4510a3fd3fe3, 76512,
+  {"conv2d_f16_texture3d_partial_portable", vkgen_spirv_conv2d_f16_texture3d_partial_portable_24a240334ea5, 76968,
    0x20, "main", &interfaces[12], &requirements[1]},
-  {"conv2d_f16_texture3d_partial_cooperative", vkgen_spirv_conv2d_f16_texture3d_partial_cooperative_961d0665fff4, 70948,
+  {"conv2d_f16_texture3d_partial_cooperative", vkgen_spirv_conv2d_f16_texture3d_partial_cooperative_508a4b3ffea9, 71184,
    0x20, "main", &interfaces[13], &requirements[2]},
   {"conv2d_none_f16_texture3d_final", vkgen_spirv_conv2d_none_f16_texture3d_final_6b04f172df23, 13776,
    0x20, "main", &interfaces[14], &requirements[1]},
-  {"conv2d_none_f16_buffer_single_portable", vkgen_spirv_conv2d_none_f16_buffer_single_portable_7191552da751, 80564,
+  {"conv2d_none_f16_buffer_single_portable", vkgen_spirv_conv2d_none_f16_buffer_single_portable_bfafbfe0fc79, 81020,
    0x20, "main", &interfaces[15], &requirements[1]},
-  {"conv2d_none_f16_buffer_single_depthwise", vkgen_spirv_conv2d_none_f16_buffer_single_depthwise_f0369ce398ef, 28244,
+  {"conv2d_none_f16_buffer_single_depthwise", vkgen_spirv_conv2d_none_f16_buffer_single_depthwise_3ef5580b1a50, 28300,
    0x20, "main", &interfaces[5], &requirements[1]},
-  {"conv2d_none_f16_buffer_single_cooperative", vkgen_spirv_conv2d_none_f16_buffer_single_cooperative_5cb6dcb48332, 75176,
+  {"conv2d_none_f16_buffer_single_cooperative", vkgen_spirv_conv2d_none_f16_buffer_single_cooperative_315757dc75b7, 75412,
    0x20, "main", &interfaces[16], &requirements[2]},
-  {"conv2d_f16_buffer_partial_portable", vkgen_spirv_conv2d_f16_buffer_partial_portable_078ff2569f07, 75732,
+  {"conv2d_f16_buffer_partial_portable", vkgen_spirv_conv2d_f16_buffer_partial_portable_3d99cbb42dd6, 76188,
    0x20, "main", &interfaces[17], &requirements[1]},
-  {"conv2d_f16_buffer_partial_depthwise", vkgen_spirv_conv2d_f16_buffer_partial_depthwise_5ba5b6a9f303, 23580,
+  {"conv2d_f16_buffer_partial_depthwise", vkgen_spirv_conv2d_f16_buffer_partial_depthwise_bfab6d0ae848, 23636,
    0x20, "main", &interfaces[7], &requirements[1]},
-  {"conv2d_f16_buffer_partial_cooperative", vkgen_spirv_conv2d_f16_buffer_partial_cooperative_07d5a514e670, 70336,
+  {"conv2d_f16_buffer_partial_cooperative", vkgen_spirv_conv2d_f16_buffer_partial_cooperative_3aeb7d50512b, 70572,
    0x20, "main", &interfaces[18], &requirements[2]},
   {"conv2d_none_f16_buffer_final", vkgen_spirv_conv2d_none_f16_buffer_final_6866d97b872d, 15108,
    0x20, "main", &interfaces[8], &requirements[1]},
-  {"conv2d_none_bf16_texture3d_single_portable", vkgen_spirv_conv2d_none_bf16_texture3d_single_portable_c9d4b960545b, 78252,
+  {"conv2d_none_bf16_texture3d_single_portable", vkgen_spirv_conv2d_none_bf16_texture3d_single_portable_4dcd8deb8f0b, 78708,
    0x20, "main", &interfaces[19], &requirements[1]},
-  {"conv2d_none_bf16_texture3d_single_depthwise", vkgen_spirv_conv2d_none_bf16_texture3d_single_depthwise_40f17af57e10, 26696,
+  {"conv2d_none_bf16_texture3d_single_depthwise", vkgen_spirv_conv2d_none_bf16_texture3d_single_depthwise_adbf8e8f60e8, 26752,
    0x20, "main", &interfaces[20], &requirements[1]},
-  {"conv2d_bf16_texture3d_partial_portable", vkgen_spirv_conv2d_bf16_texture3d_partial_portable_d61846fd171f, 75524,
+  {"conv2d_bf16_texture3d_partial_portable", vkgen_spirv_conv2d_bf16_texture3d_partial_portable_0b8d30db364d, 75980,
    0x20, "main", &interfaces[12], &requirements[1]},
   {"conv2d_none_bf16_texture3d_final", vkgen_spirv_conv2d_none_bf16_texture3d_final_9c1185f02333, 13544,
    0x20, "main", &interfaces[21], &requirements[1]},
-  {"conv2d_none_bf16_buffer_single_portable", vkgen_spirv_conv2d_none_bf16_buffer_single_portable_f88bb53ccc8f, 79132,
+  {"conv2d_none_bf16_buffer_single_portable", vkgen_spirv_conv2d_none_bf16_buffer_single_portable_ea0bc7818d22, 79588,
    0x20, "main", &interfaces[15], &requirements[1]},
-  {"conv2d_none_bf16_buffer_single_depthwise", vkgen_spirv_conv2d_none_bf16_buffer_single_depthwise_61622ef2738c, 26800,
+  {"conv2d_none_bf16_buffer_single_depthwise", vkgen_spirv_conv2d_none_bf16_buffer_single_depthwise_1b39d169b99f, 26856,
    0x20, "main", &interfaces[5], &requirements[1]},
-  {"conv2d_none_bf16_buffer_single_cooperative", vkgen_spirv_conv2d_none_bf16_buffer_single_cooperative_c71a6b619bad, 73868,
+  {"conv2d_none_bf16_buffer_single_cooperative", vkgen_spirv_conv2d_none_bf16_buffer_single_cooperative_0929a52520ba, 74104,
    0x20, "main", &interfaces[16], &requirements[3]},
-  {"conv2d_bf16_buffer_partial_portable", vkgen_spirv_conv2d_bf16_buffer_partial_portable_b8675874ee29, 75668,
+  {"conv2d_bf16_buffer_partial_portable", vkgen_spirv_conv2d_bf16_buffer_partial_portable_bce1330af0ba, 76124,
    0x20, "main", &interfaces[17], &requirements[1]},
-  {"conv2d_bf16_buffer_partial_depthwise", vkgen_spirv_conv2d_bf16_buffer_partial_depthwise_c11affb0bcee, 23540,
+  {"conv2d_bf16_buffer_partial_depthwise", vkgen_spirv_conv2d_bf16_buffer_partial_depthwise_ad209ab86542, 23596,
    0x20, "main", &interfaces[7], &requirements[1]},
-  {"conv2d_bf16_buffer_partial_cooperative", vkgen_spirv_conv2d_bf16_buffer_partial_cooperative_f0112a56ad78, 70396,
+  {"conv2d_bf16_buffer_partial_cooperative", vkgen_spirv_conv2d_bf16_buffer_partial_cooperative_b9b588b82766, 70632,
    0x20, "main", &interfaces[18], &requirements[3]},
   {"conv2d_none_bf16_buffer_final", vkgen_spirv_conv2d_none_bf16_buffer_final_19e68ea59f00, 13664,
    0x20, "main", &interfaces[8], &requirements[1]},
-  {"conv2d_relu_f32_texture3d_single_portable", vkgen_spirv_conv2d_relu_f32_texture3d_single_portable_91fc5f23217b, 76964,
+  {"conv2d_relu_f32_texture3d_single_portable", vkgen_spirv_conv2d_relu_f32_texture3d_single_portable_6adc8aa9b6e3, 77436,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"conv2d_relu_f32_texture3d_single_depthwise", vkgen_spirv_conv2d_relu_f32_texture3d_single_depthwise_4e447b4ecc27, 25692,
+  {"conv2d_relu_f32_texture3d_single_depthwise", vkgen_spirv_conv2d_relu_f32_texture3d_single_depthwise_5f7fe17037d1, 25748,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"conv2d_relu_f32_texture3d_final", vkgen_spirv_conv2d_relu_f32_texture3d_final_84c2239ec022, 12824,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"conv2d_relu_f32_buffer_single_portable", vkgen_spirv_conv2d_relu_f32_buffer_single_portable_6cc08d146546, 77828,
+  {"conv2d_relu_f32_buffer_single_portable", vkgen_spirv_conv2d_relu_f32_buffer_single_portable_1ce14d2ac6a3, 78300,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"conv2d_relu_f32_buffer_single_depthwise", vkgen_spirv_conv2d_relu_f32_buffer_single_depthwise_63cefc573c6f, 26000,
+  {"conv2d_relu_f32_buffer_single_depthwise", vkgen_spirv_conv2d_relu_f32_buffer_single_depthwise_892638816c9a, 26056,
    0x20, "main", &interfaces[5], &requirements[0]},
   {"conv2d_relu_f32_buffer_final", vkgen_spirv_conv2d_relu_f32_buffer_final_b2487efbf7b3, 12960,
    0x20, "main", &interfaces[8], &requirements[0]},
-  {"conv2d_relu_f16_texture3d_single_portable", vkgen_spirv_conv2d_relu_f16_texture3d_single_portable_3db8f5e8db3f, 80912,
+  {"conv2d_relu_f16_texture3d_single_portable", vkgen_spirv_conv2d_relu_f16_texture3d_single_portable_fd62777ec927, 81368,
    0x20, "main", &interfaces[9], &requirements[1]},
-  {"conv2d_relu_f16_texture3d_single_depthwise", vkgen_spirv_conv2d_relu_f16_texture3d_single_depthwise_9df38e007ca1, 28148,
+  {"conv2d_relu_f16_texture3d_single_depthwise", vkgen_spirv_conv2d_relu_f16_texture3d_single_depthwise_b8f767e67309, 28204,
    0x20, "main", &interfaces[10], &requirements[1]},
-  {"conv2d_relu_f16_texture3d_single_cooperative", vkgen_spirv_conv2d_relu_f16_texture3d_single_cooperative_e2fb0a54f64d, 75380,
+  {"conv2d_relu_f16_texture3d_single_cooperative", vkgen_spirv_conv2d_relu_f16_texture3d_single_cooperative_a318f2212a5b, 75616,
    0x20, "main", &interfaces[11], &requirements[2]},
   {"conv2d_relu_f16_texture3d_final", vkgen_spirv_conv2d_relu_f16_texture3d_final_68ffb5b422d4, 15248,
    0x20, "main", &interfaces[14], &requirements[1]},
-  {"conv2d_relu_f16_buffer_single_portable", vkgen_spirv_conv2d_relu_f16_buffer_single_portable_59a7752342e6, 82036,
+  {"conv2d_relu_f16_buffer_single_portable", vkgen_spirv_conv2d_relu_f16_buffer_single_portable_db0e33694157, 82492,
    0x20, "main", &interfaces[15], &requirements[1]},
-  {"conv2d_relu_f16_buffer_single_depthwise", vkgen_spirv_conv2d_relu_f16_buffer_single_depthwise_8b15818d498c, 29716,
+  {"conv2d_relu_f16_buffer_single_depthwise", vkgen_spirv_conv2d_relu_f16_buffer_single_depthwise_cee777d6c585, 29772,
    0x20, "main", &interfaces[5], &requirements[1]},
-  {"conv2d_relu_f16_buffer_single_cooperative", vkgen_spirv_conv2d_relu_f16_buffer_single_cooperative_cced12999389, 76648,
+  {"conv2d_relu_f16_buffer_single_cooperative", vkgen_spirv_conv2d_relu_f16_buffer_single_cooperative_f162004e04e8, 76884,
    0x20, "main", &interfaces[16], &requirements[2]},
   {"conv2d_relu_f16_buffer_final", vkgen_spirv_conv2d_relu_f16_buffer_final_44b4ea7702b7, 16580,
    0x20, "main", &interfaces[8], &requirements[1]},
-  {"conv2d_relu_bf16_texture3d_single_portable", vkgen_spirv_conv2d_relu_bf16_texture3d_single_portable_5cc2c89f67d3, 79740,
+  {"conv2d_relu_bf16_texture3d_single_portable", vkgen_spirv_conv2d_relu_bf16_texture3d_single_portable_c03764c38d09, 80196,
    0x20, "main", &interfaces[19], &requirements[1]},
-  {"conv2d_relu_bf16_texture3d_single_depthwise", vkgen_spirv_conv2d_relu_bf16_texture3d_single_depthwise_18ca69e141d0, 28184,
+  {"conv2d_relu_bf16_texture3d_single_depthwise", vkgen_spirv_conv2d_relu_bf16_texture3d_single_depthwise_03e2cf1b4337, 28240,
    0x20, "main", &interfaces[20], &requirements[1]},
   {"conv2d_relu_bf16_texture3d_final", vkgen_spirv_conv2d_relu_bf16_texture3d_final_923004da8f17, 15032,
    0x20, "main", &interfaces[21], &requirements[1]},
-  {"conv2d_relu_bf16_buffer_single_portable", vkgen_spirv_conv2d_relu_bf16_buffer_single_portable_2c98c494c9f5, 80620,
+  {"conv2d_relu_bf16_buffer_single_portable", vkgen_spirv_conv2d_relu_bf16_buffer_single_portable_a3983cf3f135, 81076,
    0x20, "main", &interfaces[15], &requirements[1]},
-  {"conv2d_relu_bf16_buffer_single_depthwise", vkgen_spirv_conv2d_relu_bf16_buffer_single_depthwise_4c61abc8e592, 28288,
+  {"conv2d_relu_bf16_buffer_single_depthwise", vkgen_spirv_conv2d_relu_bf16_buffer_single_depthwise_5f876a377e01, 28344,
    0x20, "main", &interfaces[5], &requirements[1]},
-  {"conv2d_relu_bf16_buffer_single_cooperative", vkgen_spirv_conv2d_relu_bf16_buffer_single_cooperative_b0dbd65386cc, 75356,
+  {"conv2d_relu_bf16_buffer_single_cooperative", vkgen_spirv_conv2d_relu_bf16_buffer_single_cooperative_cacc4fe1d261, 75592,
    0x20, "main", &interfaces[16], &requirements[3]},
   {"conv2d_relu_bf16_buffer_final", vkgen_spirv_conv2d_relu_bf16_buffer_final_a7da7aaff066, 15152,
    0x20, "main", &interfaces[8], &requirements[1]},
-  {"conv2d_relu6_f32_texture3d_single_portable", vkgen_spirv_conv2d_relu6_f32_texture3d_single_portable_a5ee19e63111, 78000,
+  {"conv2d_relu6_f32_texture3d_single_portable", vkgen_spirv_conv2d_relu6_f32_texture3d_single_portable_a5f7d0cd2282, 78472,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"conv2d_relu6_f32_texture3d_single_depthwise", vkgen_spirv_conv2d_relu6_f32_texture3d_single_depthwise_33d165f5afb0, 26728,
+  {"conv2d_relu6_f32_texture3d_single_depthwise", vkgen_spirv_conv2d_relu6_f32_texture3d_single_depthwise_be48f522e888, 26784,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"conv2d_relu6_f32_texture3d_final", vkgen_spirv_conv2d_relu6_f32_texture3d_final_2bae00a5b38e, 13860,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"conv2d_relu6_f32_buffer_single_portable", vkgen_spirv_conv2d_relu6_f32_buffer_single_portable_14110e9d31ad, 78864,
+  {"conv2d_relu6_f32_buffer_single_portable", vkgen_spirv_conv2d_relu6_f32_buffer_single_portable_fc21e3645be5, 79336,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"conv2d_relu6_f32_buffer_single_depthwise", vkgen_spirv_conv2d_relu6_f32_buffer_single_depthwise_daeb605f5a87, 27036,
+  {"conv2d_relu6_f32_buffer_single_depthwise", vkgen_spirv_conv2d_relu6_f32_buffer_single_depthwise_4a6feb37315f, 27092,
    0x20, "main", &interfaces[5], &requirements[0]},
   {"conv2d_relu6_f32_buffer_final", vkgen_spirv_conv2d_relu6_f32_buffer_final_2e399131ffc5, 13996,
    0x20, "main", &interfaces[8], &requirements[0]},
-  {"conv2d_relu6_f16_texture3d_single_portable", vkgen_spirv_conv2d_relu6_f16_texture3d_single_portable_fe61991c5656, 81964,
+  {"conv2d_relu6_f16_texture3d_single_portable", vkgen_spirv_conv2d_relu6_f16_texture3d_single_portable_21e20bae22ee, 82420,
    0x20, "main", &interfaces[9], &requirements[1]},
-  {"conv2d_relu6_f16_texture3d_single_depthwise", vkgen_spirv_conv2d_relu6_f16_texture3d_single_depthwise_414fd90677a9, 29200,
+  {"conv2d_relu6_f16_texture3d_single_depthwise", vkgen_spirv_conv2d_relu6_f16_texture3d_single_depthwise_dd297f1151fb, 29256,
    0x20, "main", &interfaces[10], &requirements[1]},
-  {"conv2d_relu6_f16_texture3d_single_cooperative", vkgen_spirv_conv2d_relu6_f16_texture3d_single_cooperative_e6900ef63e00, 76432,
+  {"conv2d_relu6_f16_texture3d_single_cooperative", vkgen_spirv_conv2d_relu6_f16_texture3d_single_cooperative_bd0a85377651, 76668,
    0x20, "main", &interfaces[11], &requirements[2]},
   {"conv2d_relu6_f16_texture3d_final", vkgen_spirv_conv2d_relu6_f16_texture3d_final_46f11e61bf1a, 16300,
    0x20, "main", &interfaces[14], &requirements[1]},
-  {"conv2d_relu6_f16_buffer_single_portable", vkgen_spirv_conv2d_relu6_f16_buffer_single_portable_db09cd074c85, 83088,
+  {"conv2d_relu6_f16_buffer_single_portable", vkgen_spirv_conv2d_relu6_f16_buffer_single_portable_18d46be3fe18, 83544,
    0x20, "main", &interfaces[15], &requirements[1]},
-  {"conv2d_relu6_f16_buffer_single_depthwise", vkgen_spirv_conv2d_relu6_f16_buffer_single_depthwise_e861e7d958b6, 30768,
+  {"conv2d_relu6_f16_buffer_single_depthwise", vkgen_spirv_conv2d_relu6_f16_buffer_single_depthwise_6345d6384eab, 30824,
    0x20, "main", &interfaces[5], &requirements[1]},
-  {"conv2d_relu6_f16_buffer_single_cooperative", vkgen_spirv_conv2d_relu6_f16_buffer_single_cooperative_60b6d6eb8dd0, 77700,
+  {"conv2d_relu6_f16_buffer_single_cooperative", vkgen_spirv_conv2d_relu6_f16_buffer_single_cooperative_35bc10bc5df9, 77936,
    0x20, "main", &interfaces[16], &requirements[2]},
   {"conv2d_relu6_f16_buffer_final", vkgen_spirv_conv2d_relu6_f16_buffer_final_9475b7187e25, 17632,
    0x20, "main", &interfaces[8], &requirements[1]},
-  {"conv2d_relu6_bf16_texture3d_single_portable", vkgen_spirv_conv2d_relu6_bf16_texture3d_single_portable_307ddc3c956a, 80776,
+  {"conv2d_relu6_bf16_texture3d_single_portable", vkgen_spirv_conv2d_relu6_bf16_texture3d_single_portable_f923ea56bc28, 81232,
    0x20, "main", &interfaces[19], &requirements[1]},
-  {"conv2d_relu6_bf16_texture3d_single_depthwise", vkgen_spirv_conv2d_relu6_bf16_texture3d_single_depthwise_a00cf804fb5e, 29220,
+  {"conv2d_relu6_bf16_texture3d_single_depthwise", vkgen_spirv_conv2d_relu6_bf16_texture3d_single_depthwise_897e6ba6c06b, 29276,
    0x20, "main", &interfaces[20], &requirements[1]},
   {"conv2d_relu6_bf16_texture3d_final", vkgen_spirv_conv2d_relu6_bf16_texture3d_final_529e920782c8, 16068,
    0x20, "main", &interfaces[21], &requirements[1]},
-  {"conv2d_relu6_bf16_buffer_single_portable", vkgen_spirv_conv2d_relu6_bf16_buffer_single_portable_cc13b2a43dea, 81656,
+  {"conv2d_relu6_bf16_buffer_single_portable", vkgen_spirv_conv2d_relu6_bf16_buffer_single_portable_6652cc80f829, 82112,
    0x20, "main", &interfaces[15], &requirements[1]},
-  {"conv2d_relu6_bf16_buffer_single_depthwise", vkgen_spirv_conv2d_relu6_bf16_buffer_single_depthwise_e283678f4df2, 29324,
+  {"conv2d_relu6_bf16_buffer_single_depthwise", vkgen_spirv_conv2d_relu6_bf16_buffer_single_depthwise_b0f950fe43e2, 29380,
    0x20, "main", &interfaces[5], &requirements[1]},
-  {"conv2d_relu6_bf16_buffer_single_cooperative", vkgen_spirv_conv2d_relu6_bf16_buffer_single_cooperative_89e66200f814, 76392,
+  {"conv2d_relu6_bf16_buffer_single_cooperative", vkgen_spirv_conv2d_relu6_bf16_buffer_single_cooperative_440c098abaca, 76628,
    0x20, "main", &interfaces[16], &requirements[3]},
   {"conv2d_relu6_bf16_buffer_final", vkgen_spirv_conv2d_relu6_bf16_buffer_final_57c58c49ca1e, 16188,
    0x20, "main", &interfaces[8], &requirements[1]},
-  {"conv2d_add_f32_texture3d_single_portable", vkgen_spirv_conv2d_add_f32_texture3d_single_portable_4e1949d86198, 76600,
+  {"conv2d_add_f32_texture3d_single_portable", vkgen_spirv_conv2d_add_f32_texture3d_single_portable_4a955eeb6042, 77072,
    0x20, "main", &interfaces[22], &requirements[0]},
-  {"conv2d_add_f32_texture3d_single_depthwise", vkgen_spirv_conv2d_add_f32_texture3d_single_depthwise_2cf030e90906, 25328,
+  {"conv2d_add_f32_texture3d_single_depthwise", vkgen_spirv_conv2d_add_f32_texture3d_single_depthwise_26647cb8d9b2, 25384,
    0x20, "main", &interfaces[23], &requirements[0]},
   {"conv2d_add_f32_texture3d_final", vkgen_spirv_conv2d_add_f32_texture3d_final_9ba42737b301, 12524,
    0x20, "main", &interfaces[24], &requirements[0]},
-  {"conv2d_add_f32_buffer_single_portable", vkgen_spirv_conv2d_add_f32_buffer_single_portable_074f1e87ed4a, 78324,
+  {"conv2d_add_f32_buffer_single_portable", vkgen_spirv_conv2d_add_f32_buffer_single_portable_97123152e725, 78796,
    0x20, "main", &interfaces[25], &requirements[0]},
-  {"conv2d_add_f32_buffer_single_depthwise", vkgen_spirv_conv2d_add_f32_buffer_single_depthwise_cd07d8c72263, 26508,
+  {"conv2d_add_f32_buffer_single_depthwise", vkgen_spirv_conv2d_add_f32_buffer_single_depthwise_3799f0bfbf0e, 26564,
    0x20, "main", &interfaces[26], &requirements[0]},
   {"conv2d_add_f32_buffer_final", vkgen_spirv_conv2d_add_f32_buffer_final_3f8a4ba494ff, 13468,
    0x20, "main", &interfaces[27], &requirements[0]},
-  {"conv2d_add_f16_texture3d_single_portable", vkgen_spirv_conv2d_add_f16_texture3d_single_portable_1c59e04f940c, 80564,
+  {"conv2d_add_f16_texture3d_single_portable", vkgen_spirv_conv2d_add_f16_texture3d_single_portable_57a68f43ee96, 81020,
    0x20, "main", &interfaces[28], &requirements[1]},
-  {"conv2d_add_f16_texture3d_single_depthwise", vkgen_spirv_conv2d_add_f16_texture3d_single_depthwise_bb2f7ffa8cba, 27800,
+  {"conv2d_add_f16_texture3d_single_depthwise", vkgen_spirv_conv2d_add_f16_texture3d_single_depthwise_f1afa6854834, 27856,
    0x20, "main", &interfaces[29], &requirements[1]},
-  {"conv2d_add_f16_texture3d_single_cooperative", vkgen_spirv_conv2d_add_f16_texture3d_single_cooperative_5b5f15650b6f, 75036,
+  {"conv2d_add_f16_texture3d_single_cooperative", vkgen_spirv_conv2d_add_f16_texture3d_single_cooperative_ff91d4032b68, 75272,
    0x20, "main", &interfaces[30], &requirements[2]},
   {"conv2d_add_f16_texture3d_final", vkgen_spirv_conv2d_add_f16_texture3d_final_db624e15b097, 14964,
    0x20, "main", &interfaces[31], &requirements[1]},
-  {"conv2d_add_f16_buffer_single_portable", vkgen_spirv_conv2d_add_f16_buffer_single_portable_d2736d83fa02, 82804,
+  {"conv2d_add_f16_buffer_single_portable", vkgen_spirv_conv2d_add_f16_buffer_single_portable_2c34cb325f69, 83260,
    0x20, "main", &interfaces[32], &requirements[1]},
-  {"conv2d_add_f16_buffer_single_depthwise", vkgen_spirv_conv2d_add_f16_buffer_single_depthwise_13a242c5a647, 30496,
+  {"conv2d_add_f16_buffer_single_depthwise", vkgen_spirv_conv2d_add_f16_buffer_single_depthwise_151e570a9a77, 30552,
    0x20, "main", &interfaces[26], &requirements[1]},
-  {"conv2d_add_f16_buffer_single_cooperative", vkgen_spirv_conv2d_add_f16_buffer_single_cooperative_be18ef16f5b8, 77424,
+  {"conv2d_add_f16_buffer_single_cooperative", vkgen_spirv_conv2d_add_f16_buffer_single_cooperative_b8f89fd03913, 77660,
    0x20, "main", &interfaces[33], &requirements[2]},
   {"conv2d_add_f16_buffer_final", vkgen_spirv_conv2d_add_f16_buffer_final_ba49bbd805dc, 17360,
    0x20, "main", &interfaces[27], &requirements[1]},
-  {"conv2d_add_bf16_texture3d_single_portable", vkgen_spirv_conv2d_add_bf16_texture3d_single_portable_eff873cdc67b, 79628,
+  {"conv2d_add_bf16_texture3d_single_portable", vkgen_spirv_conv2d_add_bf16_texture3d_single_portable_3500e962cb20, 80084,
    0x20, "main", &interfaces[34], &requirements[1]},
-  {"conv2d_add_bf16_texture3d_single_depthwise", vkgen_spirv_conv2d_add_bf16_texture3d_single_depthwise_7f88f4da5856, 27884,
+  {"conv2d_add_bf16_texture3d_single_depthwise", vkgen_spirv_conv2d_add_bf16_texture3d_single_depthwise_1aed86fb250c, 27940,
    0x20, "main", &interfaces[35], &requirements[1]},
   {"conv2d_add_bf16_texture3d_final", vkgen_spirv_conv2d_add_bf16_texture3d_final_02e539154419, 14984,
    0x20, "main", &interfaces[36], &requirements[1]},
-  {"conv2d_add_bf16_buffer_single_portable", vkgen_spirv_conv2d_add_bf16_buffer_single_portable_1a62c6d91f01, 81372,
+  {"conv2d_add_bf16_buffer_single_portable", vkgen_spirv_conv2d_add_bf16_buffer_single_portable_fca2bbc98501, 81828,
    0x20, "main", &interfaces[32], &requirements[1]},
-  {"conv2d_add_bf16_buffer_single_depthwise", vkgen_spirv_conv2d_add_bf16_buffer_single_depthwise_20cb719b920c, 29052,
+  {"conv2d_add_bf16_buffer_single_depthwise", vkgen_spirv_conv2d_add_bf16_buffer_single_depthwise_a88852d368ea, 29108,
    0x20, "main", &interfaces[26], &requirements[1]},
-  {"conv2d_add_bf16_buffer_single_cooperative", vkgen_spirv_conv2d_add_bf16_buffer_single_cooperative_ffaf2ecd1901, 76116,
+  {"conv2d_add_bf16_buffer_single_cooperative", vkgen_spirv_conv2d_add_bf16_buffer_single_cooperative_9635df3d22b1, 76352,
    0x20, "main", &interfaces[33], &requirements[3]},
   {"conv2d_add_bf16_buffer_final", vkgen_spirv_conv2d_add_bf16_buffer_final_b80d35277815, 15916,
    0x20, "main", &interfaces[27], &requirements[1]},
-  {"conv2d_add_relu_f32_texture3d_single_portable", vkgen_spirv_conv2d_add_relu_f32_texture3d_single_portable_f7baa699ae5c, 77480,
+  {"conv2d_add_relu_f32_texture3d_single_portable", vkgen_spirv_conv2d_add_relu_f32_texture3d_single_portable_f2a30f1d5229, 77952,
    0x20, "main", &interfaces[22], &requirements[0]},
-  {"conv2d_add_relu_f32_texture3d_single_depthwise", vkgen_spirv_conv2d_add_relu_f32_texture3d_single_depthwise_aa77b659c946, 26208,
+  {"conv2d_add_relu_f32_texture3d_single_depthwise", vkgen_spirv_conv2d_add_relu_f32_texture3d_single_depthwise_2f5b71f9fcd0, 26264,
    0x20, "main", &interfaces[23], &requirements[0]},
   {"conv2d_add_relu_f32_texture3d_final", vkgen_spirv_conv2d_add_relu_f32_texture3d_final_389f72f12d81, 13404,
    0x20, "main", &interfaces[24], &requirements[0]},
-  {"conv2d_add_relu_f32_buffer_single_portable", vkgen_spirv_conv2d_add_relu_f32_buffer_single_portable_45f68e3f23d3, 79204,
+  {"conv2d_add_relu_f32_buffer_single_portable", vkgen_spirv_conv2d_add_relu_f32_buffer_single_portable_fd77c25accc0, 79676,
    0x20, "main", &interfaces[25], &requirements[0]},
-  {"conv2d_add_relu_f32_buffer_single_depthwise", vkgen_spirv_conv2d_add_relu_f32_buffer_single_depthwise_1582db0bb82a, 27388,
+  {"conv2d_add_relu_f32_buffer_single_depthwise", vkgen_spirv_conv2d_add_relu_f32_buffer_single_depthwise_e87d65886a7a, 27444,
    0x20, "main", &interfaces[26], &requirements[0]},
   {"conv2d_add_relu_f32_buffer_final", vkgen_spirv_conv2d_add_relu_f32_buffer_final_bf4935c1ff41, 14348,
    0x20, "main", &interfaces[27], &requirements[0]},
-  {"conv2d_add_relu_f16_texture3d_single_portable", vkgen_spirv_conv2d_add_relu_f16_texture3d_single_portable_05bf1d347f65, 81428,
+  {"conv2d_add_relu_f16_texture3d_single_portable", vkgen_spirv_conv2d_add_relu_f16_texture3d_single_portable_73f12d845bb8, 81884,
    0x20, "main", &interfaces[28], &requirements[1]},
-  {"conv2d_add_relu_f16_texture3d_single_depthwise", vkgen_spirv_conv2d_add_relu_f16_texture3d_single_depthwise_d080a04e3996, 28664,
+  {"conv2d_add_relu_f16_texture3d_single_depthwise", vkgen_spirv_conv2d_add_relu_f16_texture3d_single_depthwise_1890f0ae2d5d, 28720,
    0x20, "main", &interfaces[29], &requirements[1]},
-  {"conv2d_add_relu_f16_texture3d_single_cooperative", vkgen_spirv_conv2d_add_relu_f16_texture3d_single_cooperative_c32359418493, 75900,
+  {"conv2d_add_relu_f16_texture3d_single_cooperative", vkgen_spirv_conv2d_add_relu_f16_texture3d_single_cooperative_0418db9fecc7, 76136,
    0x20, "main", &interfaces[30], &requirements[2]},
   {"conv2d_add_relu_f16_texture3d_final", vkgen_spirv_conv2d_add_relu_f16_texture3d_final_c5c78c538507, 15828,
    0x20, "main", &interfaces[31], &requirements[1]},
-  {"conv2d_add_relu_f16_buffer_single_portable", vkgen_spirv_conv2d_add_relu_f16_buffer_single_portable_bcf9044a3915, 83668,
+  {"conv2d_add_relu_f16_buffer_single_portable", vkgen_spirv_conv2d_add_relu_f16_buffer_single_portable_a950f066167c, 84124,
    0x20, "main", &interfaces[32], &requirements[1]},
-  {"conv2d_add_relu_f16_buffer_single_depthwise", vkgen_spirv_conv2d_add_relu_f16_buffer_single_depthwise_359eb8696a4c, 31360,
+  {"conv2d_add_relu_f16_buffer_single_depthwise", vkgen_spirv_conv2d_add_relu_f16_buffer_single_depthwise_391980309978, 31416,
    0x20, "main", &interfaces[26], &requirements[1]},
-  {"conv2d_add_relu_f16_buffer_single_cooperative", vkgen_spirv_conv2d_add_relu_f16_buffer_single_cooperative_917d6cc3fd00, 78288,
+  {"conv2d_add_relu_f16_buffer_single_cooperative", vkgen_spirv_conv2d_add_relu_f16_buffer_single_cooperative_e3362e75432e, 78524,
    0x20, "main", &interfaces[33], &requirements[2]},
   {"conv2d_add_relu_f16_buffer_final", vkgen_spirv_conv2d_add_relu_f16_buffer_final_2cb1af807f3a, 18224,
    0x20, "main", &interfaces[27], &requirements[1]},
-  {"conv2d_add_relu_bf16_texture3d_single_portable", vkgen_spirv_conv2d_add_relu_bf16_texture3d_single_portable_dae70869ab2f, 80508,
+  {"conv2d_add_relu_bf16_texture3d_single_portable", vkgen_spirv_conv2d_add_relu_bf16_texture3d_single_portable_c65c024bb767, 80964,
    0x20, "main", &interfaces[34], &requirements[1]},
-  {"conv2d_add_relu_bf16_texture3d_single_depthwise", vkgen_spirv_conv2d_add_relu_bf16_texture3d_single_depthwise_20f32d9a3115, 28764,
+  {"conv2d_add_relu_bf16_texture3d_single_depthwise", vkgen_spirv_conv2d_add_relu_bf16_texture3d_single_depthwise_5a7ddb5a9ecb, 28820,
    0x20, "main", &interfaces[35], &requirements[1]},
   {"conv2d_add_relu_bf16_texture3d_final", vkgen_spirv_conv2d_add_relu_bf16_texture3d_final_20283850d4c5, 15864,
    0x20, "main", &interfaces[36], &requirements[1]},
-  {"conv2d_add_relu_bf16_buffer_single_portable", vkgen_spirv_conv2d_add_relu_bf16_buffer_single_portable_096d6a32cced, 82252,
+  {"conv2d_add_relu_bf16_buffer_single_portable", vkgen_spirv_conv2d_add_relu_bf16_buffer_single_portable_3d35bc33be19, 82708,
    0x20, "main", &interfaces[32], &requirements[1]},
-  {"conv2d_add_relu_bf16_buffer_single_depthwise", vkgen_spirv_conv2d_add_relu_bf16_buffer_single_depthwise_2ba3e8d2ef0d, 29932,
+  {"conv2d_add_relu_bf16_buffer_single_depthwise", vkgen_spirv_conv2d_add_relu_bf16_buffer_single_depthwise_c74bfc140c56, 29988,
    0x20, "main", &interfaces[26], &requirements[1]},
-  {"conv2d_add_relu_bf16_buffer_single_cooperative", vkgen_spirv_conv2d_add_relu_bf16_buffer_single_cooperative_a5b3dd9125bc, 76996,
+  {"conv2d_add_relu_bf16_buffer_single_cooperative", vkgen_spirv_conv2d_add_relu_bf16_buffer_single_cooperative_1de1bb09de6d, 77232,
    0x20, "main", &interfaces[33], &requirements[3]},
   {"conv2d_add_relu_bf16_buffer_final", vkgen_spirv_conv2d_add_relu_bf16_buffer_final_509a731219df, 16796,
    0x20, "main", &interfaces[27], &requirements[1]},

@@ -41,180 +41,180 @@ const char *vkgen_linear_method_name(vkgen_linear_method value) {
 }
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_plain_f32_texture3d_single_portable_80168007ee8f[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_plain_f32_texture3d_partial_portable_317554deeca0[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_plain_f32_texture3d_single_portable_67dcb86c9897[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_plain_f32_texture3d_partial_portable_b76ca057724f[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_f32_texture3d_final_a49e320550de[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_plain_f32_buffer_single_portable_e1fc99c00ad4[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_plain_f32_buffer_partial_portable_2b6f42bda5eb[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_plain_f32_buffer_single_portable_9108f5ce91e8[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_plain_f32_buffer_partial_portable_d5b274f36a3c[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_f32_buffer_final_a26b3243b8cb[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_plain_f16_texture3d_single_portable_d1ba645012be[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_plain_f16_texture3d_single_cooperative_faf1bbc7db60[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_plain_f16_texture3d_partial_portable_d8e70112c5d8[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_plain_f16_texture3d_partial_cooperative_72da48ff7e48[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_plain_f16_texture3d_single_portable_42a35a6d0aa5[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_plain_f16_texture3d_single_cooperative_623b6240d177[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_plain_f16_texture3d_partial_portable_a799640c9232[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_plain_f16_texture3d_partial_cooperative_c2bcf800d4ce[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_f16_texture3d_final_6b04f172df23[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_plain_f16_buffer_single_portable_4802ae114f5e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_plain_f16_buffer_single_cooperative_9f2afc7fc352[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_plain_f16_buffer_partial_portable_e8ff46b04ce1[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_plain_f16_buffer_partial_cooperative_1629df6d7ea5[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_plain_f16_buffer_single_portable_94218a398998[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_plain_f16_buffer_single_cooperative_72fc783ebc86[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_plain_f16_buffer_partial_portable_2bae52817486[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_plain_f16_buffer_partial_cooperative_bbc208680708[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_f16_buffer_final_6866d97b872d[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_plain_bf16_texture3d_single_portable_79e1a8408bbc[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_plain_bf16_texture3d_partial_portable_738d8c2a2ead[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_plain_bf16_texture3d_single_portable_a517f9b38ad5[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_plain_bf16_texture3d_partial_portable_3f930ca146ae[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_bf16_texture3d_final_9c1185f02333[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_plain_bf16_buffer_single_portable_ce433fd7ac47[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_plain_bf16_buffer_single_cooperative_db5f2fa821f7[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_plain_bf16_buffer_partial_portable_04e95a03d99f[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_plain_bf16_buffer_partial_cooperative_073db2b2d717[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_plain_bf16_buffer_single_portable_c92fbc579b45[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_plain_bf16_buffer_single_cooperative_13e842762667[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_plain_bf16_buffer_partial_portable_a8c3fe13260a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_plain_bf16_buffer_partial_cooperative_04ae6e03a690[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_bf16_buffer_final_19e68ea59f00[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_q8_0_f32_buffer_single_portable_7fd4cee20144[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_q8_0_f32_buffer_partial_portable_54b75f808090[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_q8_0_f16_buffer_single_portable_f0a11dc71b8b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_q8_0_f16_buffer_single_cooperative_f994f92a134d[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_q8_0_f16_buffer_partial_portable_2f10cd8799cf[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_q8_0_f16_buffer_partial_cooperative_21c8ad584743[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_q8_0_bf16_buffer_single_portable_327e92f4eaa2[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_q8_0_bf16_buffer_single_cooperative_cec6de7f937a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_q8_0_bf16_buffer_partial_portable_aea5b801d110[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_q8_0_bf16_buffer_partial_cooperative_0b13132b1307[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_q4_0_f32_buffer_single_portable_f6b59bfc298f[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_q4_0_f32_buffer_partial_portable_1c662a8208cd[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_q4_0_f16_buffer_single_portable_2a664170422b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_q4_0_f16_buffer_single_cooperative_a09792a97db3[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_q4_0_f16_buffer_partial_portable_16abae39e932[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_q4_0_f16_buffer_partial_cooperative_26d897474ae1[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_q4_0_bf16_buffer_single_portable_ae70b0d06861[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_q4_0_bf16_buffer_single_cooperative_a7dd69fe2696[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_q4_0_bf16_buffer_partial_portable_044da37683a9[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_q4_0_bf16_buffer_partial_cooperative_6b145aa8f8dd[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_int8_f32_buffer_single_portable_5b35e68e2c8a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_int8_f32_buffer_partial_portable_1ee9140417bc[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_int8_f16_buffer_single_portable_059856748742[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_int8_f16_buffer_single_cooperative_ce0d55c5fcbc[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_int8_f16_buffer_partial_portable_cfb5b76eb06a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_int8_f16_buffer_partial_cooperative_dd9835a6aab5[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_int8_bf16_buffer_single_portable_1d17f57ad366[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_int8_bf16_buffer_single_cooperative_69c7622e488d[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_int8_bf16_buffer_partial_portable_55f0bb650c1f[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_int8_bf16_buffer_partial_cooperative_b1aec8c6a839[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_plain_f32_texture3d_single_portable_b30ba9fb27ad[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_q8_0_f32_buffer_single_portable_83292035dc22[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_q8_0_f32_buffer_partial_portable_77687f974eb2[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_q8_0_f16_buffer_single_portable_363176eb6441[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_q8_0_f16_buffer_single_cooperative_bc8ff8a1adb5[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_q8_0_f16_buffer_partial_portable_ada958aca9a4[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_q8_0_f16_buffer_partial_cooperative_ad7949bfb3ff[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_q8_0_bf16_buffer_single_portable_ee2798675dcb[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_q8_0_bf16_buffer_single_cooperative_3b030935730c[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_q8_0_bf16_buffer_partial_portable_c2a6f5b68dcc[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_q8_0_bf16_buffer_partial_cooperative_cdcb1dd3f34a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_q4_0_f32_buffer_single_portable_7c40c8ca950e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_q4_0_f32_buffer_partial_portable_938f55a22ea1[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_q4_0_f16_buffer_single_portable_db7142307509[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_q4_0_f16_buffer_single_cooperative_49231272663e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_q4_0_f16_buffer_partial_portable_0c2579fbf6ff[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_q4_0_f16_buffer_partial_cooperative_fe91dbc13dab[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_q4_0_bf16_buffer_single_portable_15a1f21a3b6b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_q4_0_bf16_buffer_single_cooperative_44b6cc686dd6[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_q4_0_bf16_buffer_partial_portable_58db7071c7b8[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_q4_0_bf16_buffer_partial_cooperative_d777c8f35bfe[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_int8_f32_buffer_single_portable_9fcd55b2b14c[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_int8_f32_buffer_partial_portable_c03d28ba8628[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_int8_f16_buffer_single_portable_3a5c2fdc869c[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_int8_f16_buffer_single_cooperative_820a94b449df[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_int8_f16_buffer_partial_portable_71fbbac87aab[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_int8_f16_buffer_partial_cooperative_3ef4daf0f29f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_int8_bf16_buffer_single_portable_052c35fafcf1[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_int8_bf16_buffer_single_cooperative_f8e5c54d5fd1[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_int8_bf16_buffer_partial_portable_be4cf21e0cf6[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_int8_bf16_buffer_partial_cooperative_b4007cb23dae[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_plain_f32_texture3d_single_portable_ae1fc3e702e8[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_f32_texture3d_final_84c2239ec022[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_plain_f32_buffer_single_portable_aa9de8aaaa63[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_plain_f32_buffer_single_portable_49ce493c20bd[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_f32_buffer_final_b2487efbf7b3[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_plain_f16_texture3d_single_portable_5558ebe36e64[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_plain_f16_texture3d_single_cooperative_0b91bdbb649c[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_plain_f16_texture3d_single_portable_d49d52bd0dfc[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_plain_f16_texture3d_single_cooperative_c906b1d93a1f[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_f16_texture3d_final_68ffb5b422d4[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_plain_f16_buffer_single_portable_0694767a4dc4[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_plain_f16_buffer_single_cooperative_33eeeb6af69d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_plain_f16_buffer_single_portable_3d176a5281b8[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_plain_f16_buffer_single_cooperative_f078288a1e93[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_f16_buffer_final_44b4ea7702b7[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_plain_bf16_texture3d_single_portable_1d0ff2551f1f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_plain_bf16_texture3d_single_portable_b87007bef31d[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_bf16_texture3d_final_923004da8f17[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_plain_bf16_buffer_single_portable_1d3e7c634f7c[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_plain_bf16_buffer_single_cooperative_c1c0f4bb7c72[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_plain_bf16_buffer_single_portable_5d6838046256[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_plain_bf16_buffer_single_cooperative_f68a00feca8c[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_bf16_buffer_final_a7da7aaff066[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_q8_0_f32_buffer_single_portable_5b77e57a1aa8[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_q8_0_f16_buffer_single_portable_8ec9db2fcafe[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_q8_0_f16_buffer_single_cooperative_26d7beb82b4b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_q8_0_bf16_buffer_single_portable_9084351b6f7e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_q8_0_bf16_buffer_single_cooperative_569e0f6beadf[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_q4_0_f32_buffer_single_portable_b08ac93d8fa8[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_q4_0_f16_buffer_single_portable_f62372f3c2a5[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_q4_0_f16_buffer_single_cooperative_0759f34f6a85[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_q4_0_bf16_buffer_single_portable_b1c9edd02a7c[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_q4_0_bf16_buffer_single_cooperative_aace83c9802f[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_int8_f32_buffer_single_portable_c139f4682d85[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_int8_f16_buffer_single_portable_7db333fb4cb5[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_int8_f16_buffer_single_cooperative_c7b7784ac391[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_int8_bf16_buffer_single_portable_f6a7c9329db7[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_int8_bf16_buffer_single_cooperative_cc3d5d74acc0[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_plain_f32_texture3d_single_portable_393d5beabcb2[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_q8_0_f32_buffer_single_portable_44b1d58f64f9[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_q8_0_f16_buffer_single_portable_a7427169b4bc[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_q8_0_f16_buffer_single_cooperative_d9cdbf41db99[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_q8_0_bf16_buffer_single_portable_ffbc53816551[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_q8_0_bf16_buffer_single_cooperative_95c1dd9fe362[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_q4_0_f32_buffer_single_portable_5d0eef7c22a3[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_q4_0_f16_buffer_single_portable_2c71a09e7707[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_q4_0_f16_buffer_single_cooperative_51b0b91dfe7b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_q4_0_bf16_buffer_single_portable_63a5ba1445c9[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_q4_0_bf16_buffer_single_cooperative_3a5885a0a8c0[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_int8_f32_buffer_single_portable_09d0a5c0116c[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_int8_f16_buffer_single_portable_70edb49d1040[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_int8_f16_buffer_single_cooperative_935f488daa61[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_int8_bf16_buffer_single_portable_6ac96516dac8[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_int8_bf16_buffer_single_cooperative_a86c2d9bf8a0[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_plain_f32_texture3d_single_portable_cfca59c2b48e[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_f32_texture3d_final_09257df798df[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_plain_f32_buffer_single_portable_346a54645a09[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_plain_f32_buffer_single_portable_70556784ade9[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_f32_buffer_final_00e21a31a3ca[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_plain_f16_texture3d_single_portable_18ed64e2a686[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_plain_f16_texture3d_single_cooperative_0d001a777c9f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_plain_f16_texture3d_single_portable_46a5322b94d7[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_plain_f16_texture3d_single_cooperative_59fc158999e6[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_f16_texture3d_final_002c29a1c067[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_plain_f16_buffer_single_portable_bbfd02826f0f[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_plain_f16_buffer_single_cooperative_bcfaf0800cb8[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_plain_f16_buffer_single_portable_7f0c50be4bab[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_plain_f16_buffer_single_cooperative_35f5e72c654c[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_f16_buffer_final_7080afeb21e3[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_plain_bf16_texture3d_single_portable_6b15ede5539f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_plain_bf16_texture3d_single_portable_0c06debb12c4[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_bf16_texture3d_final_f00f9d2360fd[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_plain_bf16_buffer_single_portable_8c2da7ead2f6[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_plain_bf16_buffer_single_cooperative_4352711569bf[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_plain_bf16_buffer_single_portable_a231efbf7fdd[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_plain_bf16_buffer_single_cooperative_205e153fd5b5[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_bf16_buffer_final_5c0b52772f81[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_q8_0_f32_buffer_single_portable_b16143a75123[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_q8_0_f16_buffer_single_portable_660920dabe2c[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_q8_0_f16_buffer_single_cooperative_5a193ae431ea[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_q8_0_bf16_buffer_single_portable_c8a4cc192c2b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_q8_0_bf16_buffer_single_cooperative_8fcfe74a2856[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_q4_0_f32_buffer_single_portable_97eb3a0deeeb[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_q4_0_f16_buffer_single_portable_23c207540c06[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_q4_0_f16_buffer_single_cooperative_187065a497e8[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_q4_0_bf16_buffer_single_portable_2e4252b9bf77[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_q4_0_bf16_buffer_single_cooperative_4dcaedb0a797[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_int8_f32_buffer_single_portable_357808b29269[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_int8_f16_buffer_single_portable_43d98e1cc2dc[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_int8_f16_buffer_single_cooperative_c21909f454cd[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_int8_bf16_buffer_single_portable_73f86a1010c9[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_int8_bf16_buffer_single_cooperative_d8cbc8696211[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_plain_f32_texture3d_single_portable_67e13ef0bacb[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_q8_0_f32_buffer_single_portable_7366aa067998[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_q8_0_f16_buffer_single_portable_ca6dea2196cb[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_q8_0_f16_buffer_single_cooperative_61b352e048be[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_q8_0_bf16_buffer_single_portable_5d94d2d65d0d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_q8_0_bf16_buffer_single_cooperative_d44610b000ce[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_q4_0_f32_buffer_single_portable_1c1f3eaf53d0[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_q4_0_f16_buffer_single_portable_932438e8df21[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_q4_0_f16_buffer_single_cooperative_f634608395a0[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_q4_0_bf16_buffer_single_portable_3a270de14d33[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_q4_0_bf16_buffer_single_cooperative_32028402fe1d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_int8_f32_buffer_single_portable_c9c6e756ca3c[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_int8_f16_buffer_single_portable_fa9bc0c0c22d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_int8_f16_buffer_single_cooperative_9589fb7b31b1[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_int8_bf16_buffer_single_portable_b5d30c24e549[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_int8_bf16_buffer_single_cooperative_7f5467454efd[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_plain_f32_texture3d_single_portable_14c367f7229c[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_f32_texture3d_final_4fa163edfe05[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_plain_f32_buffer_single_portable_bcd5722167eb[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_plain_f32_buffer_single_portable_6ce9c4b0218c[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_f32_buffer_final_190fed2ef5be[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_plain_f16_texture3d_single_portable_3898d3a13a93[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_plain_f16_texture3d_single_cooperative_19fe3c609a20[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_plain_f16_texture3d_single_portable_9b9aed0ebdac[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_plain_f16_texture3d_single_cooperative_5b92e7fa038e[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_f16_texture3d_final_cb9202ae220a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_plain_f16_buffer_single_portable_32a990562b33[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_plain_f16_buffer_single_cooperative_c6279005dbbb[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_plain_f16_buffer_single_portable_c079ceb417a6[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_plain_f16_buffer_single_cooperative_c240f1356e11[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_f16_buffer_final_9ac5c92460d7[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_plain_bf16_texture3d_single_portable_9897e454d22f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_plain_bf16_texture3d_single_portable_ab823939f6ef[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_bf16_texture3d_final_ae995df610a0[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_plain_bf16_buffer_single_portable_3594278a2e8b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_plain_bf16_buffer_single_cooperative_762528252e4e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_plain_bf16_buffer_single_portable_941c700a3bf8[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_plain_bf16_buffer_single_cooperative_f693ee3ef8ce[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_bf16_buffer_final_2ee39ae860fd[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_q8_0_f32_buffer_single_portable_69a0c310ee7e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_q8_0_f16_buffer_single_portable_2d59987290dc[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_q8_0_f16_buffer_single_cooperative_67d971ed4f06[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_q8_0_bf16_buffer_single_portable_0113256a8e98[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_q8_0_bf16_buffer_single_cooperative_80e0d6712cd8[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_q4_0_f32_buffer_single_portable_177a0ed66d92[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_q4_0_f16_buffer_single_portable_7273fabbb1a1[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_q4_0_f16_buffer_single_cooperative_ad059d80c83a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_q4_0_bf16_buffer_single_portable_08c2996cd744[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_q4_0_bf16_buffer_single_cooperative_275795d112be[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_int8_f32_buffer_single_portable_3887dda21bce[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_int8_f16_buffer_single_portable_bb92954df39a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_int8_f16_buffer_single_cooperative_33f5c0581015[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_int8_bf16_buffer_single_portable_59a62e84af54[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_int8_bf16_buffer_single_cooperative_a7512d1033f8[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_plain_f32_texture3d_single_portable_bd654c4daef9[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_q8_0_f32_buffer_single_portable_bcd58aa5e5b1[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_q8_0_f16_buffer_single_portable_26d85ae821cb[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_q8_0_f16_buffer_single_cooperative_19b7d42daa58[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_q8_0_bf16_buffer_single_portable_4f97915c3df8[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_q8_0_bf16_buffer_single_cooperative_9e08e4d250a7[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_q4_0_f32_buffer_single_portable_51237e0bd37d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_q4_0_f16_buffer_single_portable_51131f87ec7b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_q4_0_f16_buffer_single_cooperative_47bf71a57042[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_q4_0_bf16_buffer_single_portable_9948b7335831[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_q4_0_bf16_buffer_single_cooperative_8f894b074a22[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_int8_f32_buffer_single_portable_24de2b8ffa03[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_int8_f16_buffer_single_portable_c5edac34f1dd[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_int8_f16_buffer_single_cooperative_e712b5a25366[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_int8_bf16_buffer_single_portable_fdfdbdb02c20[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_int8_bf16_buffer_single_cooperative_dc06d5d3fb69[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_plain_f32_texture3d_single_portable_dc1d03e50816[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_f32_texture3d_final_9ba42737b301[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_plain_f32_buffer_single_portable_e35bd2584b42[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_plain_f32_buffer_single_portable_4b6eea422036[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_f32_buffer_final_3f8a4ba494ff[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_plain_f16_texture3d_single_portable_73548f8d924c[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_plain_f16_texture3d_single_cooperative_9992d6e842b5[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_plain_f16_texture3d_single_portable_73243181dab9[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_plain_f16_texture3d_single_cooperative_bc5f61640eb1[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_f16_texture3d_final_db624e15b097[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_plain_f16_buffer_single_portable_511f1d40ee84[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_plain_f16_buffer_single_cooperative_a7cce782d88c[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_plain_f16_buffer_single_portable_2f70232948d4[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_plain_f16_buffer_single_cooperative_be4678afdfb6[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_f16_buffer_final_ba49bbd805dc[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_plain_bf16_texture3d_single_portable_6f06ff45e135[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_plain_bf16_texture3d_single_portable_5841e60253a4[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_bf16_texture3d_final_02e539154419[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_plain_bf16_buffer_single_portable_27d378501866[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_plain_bf16_buffer_single_cooperative_6c60a38e27b7[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_plain_bf16_buffer_single_portable_363940867e28[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_plain_bf16_buffer_single_cooperative_110a6554c604[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_bf16_buffer_final_b80d35277815[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_q8_0_f32_buffer_single_portable_a0de4bcf46ea[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_q8_0_f16_buffer_single_portable_2eb8e3000a3b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_q8_0_f16_buffer_single_cooperative_5157c88b18d9[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_q8_0_bf16_buffer_single_portable_80877566523c[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_q8_0_bf16_buffer_single_cooperative_f94ea9474eb2[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_q4_0_f32_buffer_single_portable_1a370d6fd5f6[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_q4_0_f16_buffer_single_portable_15db9166f4a5[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_q4_0_f16_buffer_single_cooperative_9635b7b82438[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_q4_0_bf16_buffer_single_portable_5bfee9bff494[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_q4_0_bf16_buffer_single_cooperative_4de7741b03aa[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_int8_f32_buffer_single_portable_09dd58f172a4[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_int8_f16_buffer_single_portable_c30744d27e72[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_int8_f16_buffer_single_cooperative_6b0a4976dce6[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_int8_bf16_buffer_single_portable_63d722bafc6a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_int8_bf16_buffer_single_cooperative_0068138e6def[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_q8_0_f32_buffer_single_portable_3699032e43b2[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_q8_0_f16_buffer_single_portable_a363de35d592[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_q8_0_f16_buffer_single_cooperative_aebef91aa7c8[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_q8_0_bf16_buffer_single_portable_328238d3796c[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_q8_0_bf16_buffer_single_cooperative_1af2a8106f3e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_q4_0_f32_buffer_single_portable_d0991685602d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_q4_0_f16_buffer_single_portable_8104862f98e2[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_q4_0_f16_buffer_single_cooperative_da007a808e6f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_q4_0_bf16_buffer_single_portable_371dba4b8307[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_q4_0_bf16_buffer_single_cooperative_a7d9f6515787[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_int8_f32_buffer_single_portable_e7eee5b1847d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_int8_f16_buffer_single_portable_e9d95d94c400[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_int8_f16_buffer_single_cooperative_ffe14f3a1e60[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_int8_bf16_buffer_single_portable_2eeee4f7620c[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_int8_bf16_buffer_single_cooperative_83a161279858[];
 
 // name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_0[] = {
@@ -232,7 +232,7 @@ static const vkgen_spec_constant constants_0[] = {
   {"TILE_DEPTH", 7, 4, 0x20},  // uint 32
   {"OWN_ROWS", 8, 4, 0x10},  // uint 16
   {"OWN_COLUMNS", 9, 4, 0x10},  // uint 16
-  {"UNROLLED", 10, 4, 0x1},  // uint 1
+  {"HAS_FEW_REGISTERS", 10, 4, 0x0},  // bool false
   {"WHOLE_STEPS", 11, 4, 0x0},  // bool false
   {"FRAGMENT_ROWS", 12, 4, 0x10},  // uint 16
   {"FRAGMENT_COLUMNS", 13, 4, 0x10},  // uint 16
@@ -260,7 +260,7 @@ static const vkgen_spec_constant constants_1[] = {
   {"TILE_DEPTH", 7, 4, 0x20},  // uint 32
   {"OWN_ROWS", 8, 4, 0x10},  // uint 16
   {"OWN_COLUMNS", 9, 4, 0x10},  // uint 16
-  {"UNROLLED", 10, 4, 0x1},  // uint 1
+  {"HAS_FEW_REGISTERS", 10, 4, 0x0},  // bool false
   {"WHOLE_STEPS", 11, 4, 0x0},  // bool false
   {"FRAGMENT_ROWS", 12, 4, 0x10},  // uint 16
   {"FRAGMENT_COLUMNS", 13, 4, 0x10},  // uint 16
@@ -301,7 +301,7 @@ static const vkgen_spec_constant constants_3[] = {
   {"TILE_DEPTH", 7, 4, 0x20},  // uint 32
   {"OWN_ROWS", 8, 4, 0x10},  // uint 16
   {"OWN_COLUMNS", 9, 4, 0x10},  // uint 16
-  {"UNROLLED", 10, 4, 0x1},  // uint 1
+  {"HAS_FEW_REGISTERS", 10, 4, 0x0},  // bool false
   {"WHOLE_STEPS", 11, 4, 0x0},  // bool false
   {"FRAGMENT_ROWS", 12, 4, 0x10},  // uint 16
   {"FRAGMENT_COLUMNS", 13, 4, 0x10},  // uint 16
@@ -329,7 +329,7 @@ static const vkgen_spec_constant constants_4[] = {
   {"TILE_DEPTH", 7, 4, 0x20},  // uint 32
   {"OWN_ROWS", 8, 4, 0x10},  // uint 16
   {"OWN_COLUMNS", 9, 4, 0x10},  // uint 16
-  {"UNROLLED", 10, 4, 0x1},  // uint 1
+  {"HAS_FEW_REGISTERS", 10, 4, 0x0},  // bool false
   {"WHOLE_STEPS", 11, 4, 0x0},  // bool false
   {"FRAGMENT_ROWS", 12, 4, 0x10},  // uint 16
   {"FRAGMENT_COLUMNS", 13, 4, 0x10},  // uint 16
@@ -370,7 +370,7 @@ static const vkgen_spec_constant constants_6[] = {
   {"TILE_DEPTH", 7, 4, 0x20},  // uint 32
   {"OWN_ROWS", 8, 4, 0x10},  // uint 16
   {"OWN_COLUMNS", 9, 4, 0x10},  // uint 16
-  {"UNROLLED", 10, 4, 0x1},  // uint 1
+  {"HAS_FEW_REGISTERS", 10, 4, 0x0},  // bool false
   {"WHOLE_STEPS", 11, 4, 0x0},  // bool false
   {"FRAGMENT_ROWS", 12, 4, 0x10},  // uint 16
   {"FRAGMENT_COLUMNS", 13, 4, 0x10},  // uint 16
@@ -399,7 +399,7 @@ static const vkgen_spec_constant constants_7[] = {
   {"TILE_DEPTH", 7, 4, 0x20},  // uint 32
   {"OWN_ROWS", 8, 4, 0x10},  // uint 16
   {"OWN_COLUMNS", 9, 4, 0x10},  // uint 16
-  {"UNROLLED", 10, 4, 0x1},  // uint 1
+  {"HAS_FEW_REGISTERS", 10, 4, 0x0},  // bool false
   {"WHOLE_STEPS", 11, 4, 0x0},  // bool false
   {"FRAGMENT_ROWS", 12, 4, 0x10},  // uint 16
   {"FRAGMENT_COLUMNS", 13, 4, 0x10},  // uint 16
@@ -427,7 +427,7 @@ static const vkgen_spec_constant constants_8[] = {
   {"TILE_DEPTH", 7, 4, 0x20},  // uint 32
   {"OWN_ROWS", 8, 4, 0x10},  // uint 16
   {"OWN_COLUMNS", 9, 4, 0x10},  // uint 16
-  {"UNROLLED", 10, 4, 0x1},  // uint 1
+  {"HAS_FEW_REGISTERS", 10, 4, 0x0},  // bool false
   {"WHOLE_STEPS", 11, 4, 0x0},  // bool false
   {"FRAGMENT_ROWS", 12, 4, 0x10},  // uint 16
   {"FRAGMENT_COLUMNS", 13, 4, 0x10},  // uint 16
@@ -455,7 +455,7 @@ static const vkgen_spec_constant constants_9[] = {
   {"TILE_DEPTH", 7, 4, 0x20},  // uint 32
   {"OWN_ROWS", 8, 4, 0x10},  // uint 16
   {"OWN_COLUMNS", 9, 4, 0x10},  // uint 16
-  {"UNROLLED", 10, 4, 0x1},  // uint 1
+  {"HAS_FEW_REGISTERS", 10, 4, 0x0},  // bool false
   {"WHOLE_STEPS", 11, 4, 0x0},  // bool false
   {"FRAGMENT_ROWS", 12, 4, 0x10},  // uint 16
   {"FRAGMENT_COLUMNS", 13, 4, 0x10},  // uint 16
@@ -496,7 +496,7 @@ static const vkgen_spec_constant constants_11[] = {
   {"TILE_DEPTH", 7, 4, 0x20},  // uint 32
   {"OWN_ROWS", 8, 4, 0x10},  // uint 16
   {"OWN_COLUMNS", 9, 4, 0x10},  // uint 16
-  {"UNROLLED", 10, 4, 0x1},  // uint 1
+  {"HAS_FEW_REGISTERS", 10, 4, 0x0},  // bool false
   {"WHOLE_STEPS", 11, 4, 0x0},  // bool false
   {"FRAGMENT_ROWS", 12, 4, 0x10},  // uint 16
   {"FRAGMENT_COLUMNS", 13, 4, 0x10},  // uint 16
@@ -525,7 +525,7 @@ static const vkgen_spec_constant constants_12[] = {
   {"TILE_DEPTH", 7, 4, 0x20},  // uint 32
   {"OWN_ROWS", 8, 4, 0x10},  // uint 16
   {"OWN_COLUMNS", 9, 4, 0x10},  // uint 16
-  {"UNROLLED", 10, 4, 0x1},  // uint 1
+  {"HAS_FEW_REGISTERS", 10, 4, 0x0},  // bool false
   {"WHOLE_STEPS", 11, 4, 0x0},  // bool false
   {"FRAGMENT_ROWS", 12, 4, 0x10},  // uint 16
   {"FRAGMENT_COLUMNS", 13, 4, 0x10},  // uint 16
@@ -553,7 +553,7 @@ static const vkgen_spec_constant constants_13[] = {
   {"TILE_DEPTH", 7, 4, 0x20},  // uint 32
   {"OWN_ROWS", 8, 4, 0x10},  // uint 16
   {"OWN_COLUMNS", 9, 4, 0x10},  // uint 16
-  {"UNROLLED", 10, 4, 0x1},  // uint 1
+  {"HAS_FEW_REGISTERS", 10, 4, 0x0},  // bool false
   {"WHOLE_STEPS", 11, 4, 0x0},  // bool false
   {"FRAGMENT_ROWS", 12, 4, 0x10},  // uint 16
   {"FRAGMENT_COLUMNS", 13, 4, 0x10},  // uint 16
@@ -581,7 +581,7 @@ static const vkgen_spec_constant constants_14[] = {
   {"TILE_DEPTH", 7, 4, 0x20},  // uint 32
   {"OWN_ROWS", 8, 4, 0x10},  // uint 16
   {"OWN_COLUMNS", 9, 4, 0x10},  // uint 16
-  {"UNROLLED", 10, 4, 0x1},  // uint 1
+  {"HAS_FEW_REGISTERS", 10, 4, 0x0},  // bool false
   {"WHOLE_STEPS", 11, 4, 0x0},  // bool false
   {"FRAGMENT_ROWS", 12, 4, 0x10},  // uint 16
   {"FRAGMENT_COLUMNS", 13, 4, 0x10},  // uint 16
@@ -610,7 +610,7 @@ static const vkgen_spec_constant constants_15[] = {
   {"TILE_DEPTH", 7, 4, 0x20},  // uint 32
   {"OWN_ROWS", 8, 4, 0x10},  // uint 16
   {"OWN_COLUMNS", 9, 4, 0x10},  // uint 16
-  {"UNROLLED", 10, 4, 0x1},  // uint 1
+  {"HAS_FEW_REGISTERS", 10, 4, 0x0},  // bool false
   {"WHOLE_STEPS", 11, 4, 0x0},  // bool false
   {"FRAGMENT_ROWS", 12, 4, 0x10},  // uint 16
   {"FRAGMENT_COLUMNS", 13, 4, 0x10},  // uint 16
@@ -651,7 +651,7 @@ static const vkgen_spec_constant constants_17[] = {
   {"TILE_DEPTH", 7, 4, 0x20},  // uint 32
   {"OWN_ROWS", 8, 4, 0x10},  // uint 16
   {"OWN_COLUMNS", 9, 4, 0x10},  // uint 16
-  {"UNROLLED", 10, 4, 0x1},  // uint 1
+  {"HAS_FEW_REGISTERS", 10, 4, 0x0},  // bool false
   {"WHOLE_STEPS", 11, 4, 0x0},  // bool false
   {"FRAGMENT_ROWS", 12, 4, 0x10},  // uint 16
   {"FRAGMENT_COLUMNS", 13, 4, 0x10},  // uint 16
@@ -679,7 +679,7 @@ static const vkgen_spec_constant constants_18[] = {
   {"TILE_DEPTH", 7, 4, 0x20},  // uint 32
   {"OWN_ROWS", 8, 4, 0x10},  // uint 16
   {"OWN_COLUMNS", 9, 4, 0x10},  // uint 16
-  {"UNROLLED", 10, 4, 0x1},  // uint 1
+  {"HAS_FEW_REGISTERS", 10, 4, 0x0},  // bool false
   {"WHOLE_STEPS", 11, 4, 0x0},  // bool false
   {"FRAGMENT_ROWS", 12, 4, 0x10},  // uint 16
   {"FRAGMENT_COLUMNS", 13, 4, 0x10},  // uint 16
@@ -708,7 +708,7 @@ static const vkgen_spec_constant constants_19[] = {
   {"TILE_DEPTH", 7, 4, 0x20},  // uint 32
   {"OWN_ROWS", 8, 4, 0x10},  // uint 16
   {"OWN_COLUMNS", 9, 4, 0x10},  // uint 16
-  {"UNROLLED", 10, 4, 0x1},  // uint 1
+  {"HAS_FEW_REGISTERS", 10, 4, 0x0},  // bool false
   {"WHOLE_STEPS", 11, 4, 0x0},  // bool false
   {"FRAGMENT_ROWS", 12, 4, 0x10},  // uint 16
   {"FRAGMENT_COLUMNS", 13, 4, 0x10},  // uint 16
@@ -736,7 +736,7 @@ static const vkgen_spec_constant constants_20[] = {
   {"TILE_DEPTH", 7, 4, 0x20},  // uint 32
   {"OWN_ROWS", 8, 4, 0x10},  // uint 16
   {"OWN_COLUMNS", 9, 4, 0x10},  // uint 16
-  {"UNROLLED", 10, 4, 0x1},  // uint 1
+  {"HAS_FEW_REGISTERS", 10, 4, 0x0},  // bool false
   {"WHOLE_STEPS", 11, 4, 0x0},  // bool false
   {"FRAGMENT_ROWS", 12, 4, 0x10},  // uint 16
   {"FRAGMENT_COLUMNS", 13, 4, 0x10},  // uint 16
@@ -766,7 +766,7 @@ static const vkgen_spec_constant constants_21[] = {
   {"TILE_DEPTH", 7, 4, 0x20},  // uint 32
   {"OWN_ROWS", 8, 4, 0x10},  // uint 16
   {"OWN_COLUMNS", 9, 4, 0x10},  // uint 16
-  {"UNROLLED", 10, 4, 0x1},  // uint 1
+  {"HAS_FEW_REGISTERS", 10, 4, 0x0},  // bool false
   {"WHOLE_STEPS", 11, 4, 0x0},  // bool false
   {"FRAGMENT_ROWS", 12, 4, 0x10},  // uint 16
   {"FRAGMENT_COLUMNS", 13, 4, 0x10},  // uint 16
@@ -795,7 +795,7 @@ static const vkgen_spec_constant constants_22[] = {
   {"TILE_DEPTH", 7, 4, 0x20},  // uint 32
   {"OWN_ROWS", 8, 4, 0x10},  // uint 16
   {"OWN_COLUMNS", 9, 4, 0x10},  // uint 16
-  {"UNROLLED", 10, 4, 0x1},  // uint 1
+  {"HAS_FEW_REGISTERS", 10, 4, 0x0},  // bool false
   {"WHOLE_STEPS", 11, 4, 0x0},  // bool false
   {"FRAGMENT_ROWS", 12, 4, 0x10},  // uint 16
   {"FRAGMENT_COLUMNS", 13, 4, 0x10},  // uint 16
@@ -825,7 +825,7 @@ static const vkgen_spec_constant constants_23[] = {
   {"TILE_DEPTH", 7, 4, 0x20},  // uint 32
   {"OWN_ROWS", 8, 4, 0x10},  // uint 16
   {"OWN_COLUMNS", 9, 4, 0x10},  // uint 16
-  {"UNROLLED", 10, 4, 0x1},  // uint 1
+  {"HAS_FEW_REGISTERS", 10, 4, 0x0},  // bool false
   {"WHOLE_STEPS", 11, 4, 0x0},  // bool false
   {"FRAGMENT_ROWS", 12, 4, 0x10},  // uint 16
   {"FRAGMENT_COLUMNS", 13, 4, 0x10},  // uint 16
@@ -854,7 +854,7 @@ static const vkgen_spec_constant constants_24[] = {
   {"TILE_DEPTH", 7, 4, 0x20},  // uint 32
   {"OWN_ROWS", 8, 4, 0x10},  // uint 16
   {"OWN_COLUMNS", 9, 4, 0x10},  // uint 16
-  {"UNROLLED", 10, 4, 0x1},  // uint 1
+  {"HAS_FEW_REGISTERS", 10, 4, 0x0},  // bool false
   {"WHOLE_STEPS", 11, 4, 0x0},  // bool false
   {"FRAGMENT_ROWS", 12, 4, 0x10},  // uint 16
   {"FRAGMENT_COLUMNS", 13, 4, 0x10},  // uint 16
@@ -884,7 +884,7 @@ static const vkgen_spec_constant constants_25[] = {
   {"TILE_DEPTH", 7, 4, 0x20},  // uint 32
   {"OWN_ROWS", 8, 4, 0x10},  // uint 16
   {"OWN_COLUMNS", 9, 4, 0x10},  // uint 16
-  {"UNROLLED", 10, 4, 0x1},  // uint 1
+  {"HAS_FEW_REGISTERS", 10, 4, 0x0},  // bool false
   {"WHOLE_STEPS", 11, 4, 0x0},  // bool false
   {"FRAGMENT_ROWS", 12, 4, 0x10},  // uint 16
   {"FRAGMENT_COLUMNS", 13, 4, 0x10},  // uint 16
@@ -927,7 +927,7 @@ static const vkgen_spec_constant constants_27[] = {
   {"TILE_DEPTH", 7, 4, 0x20},  // uint 32
   {"OWN_ROWS", 8, 4, 0x10},  // uint 16
   {"OWN_COLUMNS", 9, 4, 0x10},  // uint 16
-  {"UNROLLED", 10, 4, 0x1},  // uint 1
+  {"HAS_FEW_REGISTERS", 10, 4, 0x0},  // bool false
   {"WHOLE_STEPS", 11, 4, 0x0},  // bool false
   {"FRAGMENT_ROWS", 12, 4, 0x10},  // uint 16
   {"FRAGMENT_COLUMNS", 13, 4, 0x10},  // uint 16
@@ -970,7 +970,7 @@ static const vkgen_spec_constant constants_29[] = {
   {"TILE_DEPTH", 7, 4, 0x20},  // uint 32
   {"OWN_ROWS", 8, 4, 0x10},  // uint 16
   {"OWN_COLUMNS", 9, 4, 0x10},  // uint 16
-  {"UNROLLED", 10, 4, 0x1},  // uint 1
+  {"HAS_FEW_REGISTERS", 10, 4, 0x0},  // bool false
   {"WHOLE_STEPS", 11, 4, 0x0},  // bool false
   {"FRAGMENT_ROWS", 12, 4, 0x10},  // uint 16
   {"FRAGMENT_COLUMNS", 13, 4, 0x10},  // uint 16
@@ -1000,7 +1000,7 @@ static const vkgen_spec_constant constants_30[] = {
   {"TILE_DEPTH", 7, 4, 0x20},  // uint 32
   {"OWN_ROWS", 8, 4, 0x10},  // uint 16
   {"OWN_COLUMNS", 9, 4, 0x10},  // uint 16
-  {"UNROLLED", 10, 4, 0x1},  // uint 1
+  {"HAS_FEW_REGISTERS", 10, 4, 0x0},  // bool false
   {"WHOLE_STEPS", 11, 4, 0x0},  // bool false
   {"FRAGMENT_ROWS", 12, 4, 0x10},  // uint 16
   {"FRAGMENT_COLUMNS", 13, 4, 0x10},  // uint 16
@@ -1043,7 +1043,7 @@ static const vkgen_spec_constant constants_32[] = {
   {"TILE_DEPTH", 7, 4, 0x20},  // uint 32
   {"OWN_ROWS", 8, 4, 0x10},  // uint 16
   {"OWN_COLUMNS", 9, 4, 0x10},  // uint 16
-  {"UNROLLED", 10, 4, 0x1},  // uint 1
+  {"HAS_FEW_REGISTERS", 10, 4, 0x0},  // bool false
   {"WHOLE_STEPS", 11, 4, 0x0},  // bool false
   {"FRAGMENT_ROWS", 12, 4, 0x10},  // uint 16
   {"FRAGMENT_COLUMNS", 13, 4, 0x10},  // uint 16
@@ -1073,7 +1073,7 @@ static const vkgen_spec_constant constants_33[] = {
   {"TILE_DEPTH", 7, 4, 0x20},  // uint 32
   {"OWN_ROWS", 8, 4, 0x10},  // uint 16
   {"OWN_COLUMNS", 9, 4, 0x10},  // uint 16
-  {"UNROLLED", 10, 4, 0x1},  // uint 1
+  {"HAS_FEW_REGISTERS", 10, 4, 0x0},  // bool false
   {"WHOLE_STEPS", 11, 4, 0x0},  // bool false
   {"FRAGMENT_ROWS", 12, 4, 0x10},  // uint 16
   {"FRAGMENT_COLUMNS", 13, 4, 0x10},  // uint 16
@@ -1103,7 +1103,7 @@ static const vkgen_spec_constant constants_34[] = {
   {"TILE_DEPTH", 7, 4, 0x20},  // uint 32
   {"OWN_ROWS", 8, 4, 0x10},  // uint 16
   {"OWN_COLUMNS", 9, 4, 0x10},  // uint 16
-  {"UNROLLED", 10, 4, 0x1},  // uint 1
+  {"HAS_FEW_REGISTERS", 10, 4, 0x0},  // bool false
   {"WHOLE_STEPS", 11, 4, 0x0},  // bool false
   {"FRAGMENT_ROWS", 12, 4, 0x10},  // uint 16
   {"FRAGMENT_COLUMNS", 13, 4, 0x10},  // uint 16
@@ -1146,7 +1146,7 @@ static const vkgen_spec_constant constants_36[] = {
   {"TILE_DEPTH", 7, 4, 0x20},  // uint 32
   {"OWN_ROWS", 8, 4, 0x10},  // uint 16
   {"OWN_COLUMNS", 9, 4, 0x10},  // uint 16
-  {"UNROLLED", 10, 4, 0x1},  // uint 1
+  {"HAS_FEW_REGISTERS", 10, 4, 0x0},  // bool false
   {"WHOLE_STEPS", 11, 4, 0x0},  // bool false
   {"FRAGMENT_ROWS", 12, 4, 0x10},  // uint 16
   {"FRAGMENT_COLUMNS", 13, 4, 0x10},  // uint 16
@@ -1176,7 +1176,7 @@ static const vkgen_spec_constant constants_37[] = {
   {"TILE_DEPTH", 7, 4, 0x20},  // uint 32
   {"OWN_ROWS", 8, 4, 0x10},  // uint 16
   {"OWN_COLUMNS", 9, 4, 0x10},  // uint 16
-  {"UNROLLED", 10, 4, 0x1},  // uint 1
+  {"HAS_FEW_REGISTERS", 10, 4, 0x0},  // bool false
   {"WHOLE_STEPS", 11, 4, 0x0},  // bool false
   {"FRAGMENT_ROWS", 12, 4, 0x10},  // uint 16
   {"FRAGMENT_COLUMNS", 13, 4, 0x10},  // uint 16
@@ -1207,7 +1207,7 @@ static const vkgen_spec_constant constants_38[] = {
   {"TILE_DEPTH", 7, 4, 0x20},  // uint 32
   {"OWN_ROWS", 8, 4, 0x10},  // uint 16
   {"OWN_COLUMNS", 9, 4, 0x10},  // uint 16
-  {"UNROLLED", 10, 4, 0x1},  // uint 1
+  {"HAS_FEW_REGISTERS", 10, 4, 0x0},  // bool false
   {"WHOLE_STEPS", 11, 4, 0x0},  // bool false
   {"FRAGMENT_ROWS", 12, 4, 0x10},  // uint 16
   {"FRAGMENT_COLUMNS", 13, 4, 0x10},  // uint 16
@@ -1238,7 +1238,7 @@ static const vkgen_spec_constant constants_39[] = {
   {"TILE_DEPTH", 7, 4, 0x20},  // uint 32
   {"OWN_ROWS", 8, 4, 0x10},  // uint 16
   {"OWN_COLUMNS", 9, 4, 0x10},  // uint 16
-  {"UNROLLED", 10, 4, 0x1},  // uint 1
+  {"HAS_FEW_REGISTERS", 10, 4, 0x0},  // bool false
   {"WHOLE_STEPS", 11, 4, 0x0},  // bool false
   {"FRAGMENT_ROWS", 12, 4, 0x10},  // uint 16
   {"FRAGMENT_COLUMNS", 13, 4, 0x10},  // uint 16
@@ -1637,353 +1637,353 @@ static const vkgen_requirements requirements[] = {
 
 VKGEN_EXTERN const vkgen_variant vkgen_linear_variants[];
 const vkgen_variant vkgen_linear_variants[] = {
-  {"linear_none_plain_f32_texture3d_single_portable", vkgen_spirv_linear_none_plain_f32_texture3d_single_portable_80168007ee8f, 72072,
+  {"linear_none_plain_f32_texture3d_single_portable", vkgen_spirv_linear_none_plain_f32_texture3d_single_portable_67dcb86c9897, 72492,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"linear_plain_f32_texture3d_partial_portable", vkgen_spirv_linear_plain_f32_texture3d_partial_portable_317554deeca0, 71284,
+  {"linear_plain_f32_texture3d_partial_portable", vkgen_spirv_linear_plain_f32_texture3d_partial_portable_b76ca057724f, 71704,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"linear_none_f32_texture3d_final", vkgen_spirv_linear_none_f32_texture3d_final_a49e320550de, 11320,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"linear_none_plain_f32_buffer_single_portable", vkgen_spirv_linear_none_plain_f32_buffer_single_portable_e1fc99c00ad4, 72936,
+  {"linear_none_plain_f32_buffer_single_portable", vkgen_spirv_linear_none_plain_f32_buffer_single_portable_9108f5ce91e8, 73356,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"linear_plain_f32_buffer_partial_portable", vkgen_spirv_linear_plain_f32_buffer_partial_portable_2b6f42bda5eb, 71396,
+  {"linear_plain_f32_buffer_partial_portable", vkgen_spirv_linear_plain_f32_buffer_partial_portable_d5b274f36a3c, 71816,
    0x20, "main", &interfaces[4], &requirements[0]},
   {"linear_none_f32_buffer_final", vkgen_spirv_linear_none_f32_buffer_final_a26b3243b8cb, 11456,
    0x20, "main", &interfaces[5], &requirements[0]},
-  {"linear_none_plain_f16_texture3d_single_portable", vkgen_spirv_linear_none_plain_f16_texture3d_single_portable_d1ba645012be, 76036,
+  {"linear_none_plain_f16_texture3d_single_portable", vkgen_spirv_linear_none_plain_f16_texture3d_single_portable_42a35a6d0aa5, 76440,
    0x20, "main", &interfaces[6], &requirements[1]},
-  {"linear_none_plain_f16_texture3d_single_cooperative", vkgen_spirv_linear_none_plain_f16_texture3d_single_cooperative_faf1bbc7db60, 70504,
+  {"linear_none_plain_f16_texture3d_single_cooperative", vkgen_spirv_linear_none_plain_f16_texture3d_single_cooperative_623b6240d177, 70688,
    0x20, "main", &interfaces[7], &requirements[2]},
-  {"linear_plain_f16_texture3d_partial_portable", vkgen_spirv_linear_plain_f16_texture3d_partial_portable_d8e70112c5d8, 73108,
+  {"linear_plain_f16_texture3d_partial_portable", vkgen_spirv_linear_plain_f16_texture3d_partial_portable_a799640c9232, 73512,
    0x20, "main", &interfaces[8], &requirements[1]},
-  {"linear_plain_f16_texture3d_partial_cooperative", vkgen_spirv_linear_plain_f16_texture3d_partial_cooperative_72da48ff7e48, 67544,
+  {"linear_plain_f16_texture3d_partial_cooperative", vkgen_spirv_linear_plain_f16_texture3d_partial_cooperative_c2bcf800d4ce, 67728,
    0x20, "main", &interfaces[9], &requirements[2]},
   {"linear_none_f16_texture3d_final", vkgen_spirv_linear_none_f16_texture3d_final_6b04f172df23, 13776,
    0x20, "main", &interfaces[10], &requirements[1]},
-  {"linear_none_plain_f16_buffer_single_portable", vkgen_spirv_linear_none_plain_f16_buffer_single_portable_4802ae114f5e, 77160,
+  {"linear_none_plain_f16_buffer_single_portable", vkgen_spirv_linear_none_plain_f16_buffer_single_portable_94218a398998, 77564,
    0x20, "main", &interfaces[11], &requirements[1]},
-  {"linear_none_plain_f16_buffer_single_cooperative", vkgen_spirv_linear_none_plain_f16_buffer_single_cooperative_9f2afc7fc352, 71772,
+  {"linear_none_plain_f16_buffer_single_cooperative", vkgen_spirv_linear_none_plain_f16_buffer_single_cooperative_72fc783ebc86, 71956,
    0x20, "main", &interfaces[12], &requirements[2]},
-  {"linear_plain_f16_buffer_partial_portable", vkgen_spirv_linear_plain_f16_buffer_partial_portable_e8ff46b04ce1, 72328,
+  {"linear_plain_f16_buffer_partial_portable", vkgen_spirv_linear_plain_f16_buffer_partial_portable_2bae52817486, 72732,
    0x20, "main", &interfaces[13], &requirements[1]},
-  {"linear_plain_f16_buffer_partial_cooperative", vkgen_spirv_linear_plain_f16_buffer_partial_cooperative_1629df6d7ea5, 66932,
+  {"linear_plain_f16_buffer_partial_cooperative", vkgen_spirv_linear_plain_f16_buffer_partial_cooperative_bbc208680708, 67116,
    0x20, "main", &interfaces[14], &requirements[2]},
   {"linear_none_f16_buffer_final", vkgen_spirv_linear_none_f16_buffer_final_6866d97b872d, 15108,
    0x20, "main", &interfaces[5], &requirements[1]},
-  {"linear_none_plain_bf16_texture3d_single_portable", vkgen_spirv_linear_none_plain_bf16_texture3d_single_portable_79e1a8408bbc, 74848,
+  {"linear_none_plain_bf16_texture3d_single_portable", vkgen_spirv_linear_none_plain_bf16_texture3d_single_portable_a517f9b38ad5, 75252,
    0x20, "main", &interfaces[15], &requirements[1]},
-  {"linear_plain_bf16_texture3d_partial_portable", vkgen_spirv_linear_plain_bf16_texture3d_partial_portable_738d8c2a2ead, 72120,
+  {"linear_plain_bf16_texture3d_partial_portable", vkgen_spirv_linear_plain_bf16_texture3d_partial_portable_3f930ca146ae, 72524,
    0x20, "main", &interfaces[8], &requirements[1]},
   {"linear_none_bf16_texture3d_final", vkgen_spirv_linear_none_bf16_texture3d_final_9c1185f02333, 13544,
    0x20, "main", &interfaces[16], &requirements[1]},
-  {"linear_none_plain_bf16_buffer_single_portable", vkgen_spirv_linear_none_plain_bf16_buffer_single_portable_ce433fd7ac47, 75728,
+  {"linear_none_plain_bf16_buffer_single_portable", vkgen_spirv_linear_none_plain_bf16_buffer_single_portable_c92fbc579b45, 76132,
    0x20, "main", &interfaces[11], &requirements[1]},
-  {"linear_none_plain_bf16_buffer_single_cooperative", vkgen_spirv_linear_none_plain_bf16_buffer_single_cooperative_db5f2fa821f7, 70464,
+  {"linear_none_plain_bf16_buffer_single_cooperative", vkgen_spirv_linear_none_plain_bf16_buffer_single_cooperative_13e842762667, 70648,
    0x20, "main", &interfaces[12], &requirements[3]},
-  {"linear_plain_bf16_buffer_partial_portable", vkgen_spirv_linear_plain_bf16_buffer_partial_portable_04e95a03d99f, 72264,
+  {"linear_plain_bf16_buffer_partial_portable", vkgen_spirv_linear_plain_bf16_buffer_partial_portable_a8c3fe13260a, 72668,
    0x20, "main", &interfaces[13], &requirements[1]},
-  {"linear_plain_bf16_buffer_partial_cooperative", vkgen_spirv_linear_plain_bf16_buffer_partial_cooperative_073db2b2d717, 66992,
+  {"linear_plain_bf16_buffer_partial_cooperative", vkgen_spirv_linear_plain_bf16_buffer_partial_cooperative_04ae6e03a690, 67176,
    0x20, "main", &interfaces[14], &requirements[3]},
   {"linear_none_bf16_buffer_final", vkgen_spirv_linear_none_bf16_buffer_final_19e68ea59f00, 13664,
    0x20, "main", &interfaces[5], &requirements[1]},
-  {"linear_none_q8_0_f32_buffer_single_portable", vkgen_spirv_linear_none_q8_0_f32_buffer_single_portable_7fd4cee20144, 81552,
+  {"linear_none_q8_0_f32_buffer_single_portable", vkgen_spirv_linear_none_q8_0_f32_buffer_single_portable_83292035dc22, 82368,
    0x20, "main", &interfaces[17], &requirements[0]},
-  {"linear_q8_0_f32_buffer_partial_portable", vkgen_spirv_linear_q8_0_f32_buffer_partial_portable_54b75f808090, 80012,
+  {"linear_q8_0_f32_buffer_partial_portable", vkgen_spirv_linear_q8_0_f32_buffer_partial_portable_77687f974eb2, 80828,
    0x20, "main", &interfaces[18], &requirements[0]},
-  {"linear_none_q8_0_f16_buffer_single_portable", vkgen_spirv_linear_none_q8_0_f16_buffer_single_portable_f0a11dc71b8b, 85592,
+  {"linear_none_q8_0_f16_buffer_single_portable", vkgen_spirv_linear_none_q8_0_f16_buffer_single_portable_363176eb6441, 86408,
    0x20, "main", &interfaces[17], &requirements[1]},
-  {"linear_none_q8_0_f16_buffer_single_cooperative", vkgen_spirv_linear_none_q8_0_f16_buffer_single_cooperative_f994f92a134d, 80200,
+  {"linear_none_q8_0_f16_buffer_single_cooperative", vkgen_spirv_linear_none_q8_0_f16_buffer_single_cooperative_bc8ff8a1adb5, 80796,
    0x20, "main", &interfaces[19], &requirements[2]},
-  {"linear_q8_0_f16_buffer_partial_portable", vkgen_spirv_linear_q8_0_f16_buffer_partial_portable_2f10cd8799cf, 80944,
+  {"linear_q8_0_f16_buffer_partial_portable", vkgen_spirv_linear_q8_0_f16_buffer_partial_portable_ada958aca9a4, 81760,
    0x20, "main", &interfaces[18], &requirements[1]},
-  {"linear_q8_0_f16_buffer_partial_cooperative", vkgen_spirv_linear_q8_0_f16_buffer_partial_cooperative_21c8ad584743, 75544,
+  {"linear_q8_0_f16_buffer_partial_cooperative", vkgen_spirv_linear_q8_0_f16_buffer_partial_cooperative_ad7949bfb3ff, 76140,
    0x20, "main", &interfaces[20], &requirements[2]},
-  {"linear_none_q8_0_bf16_buffer_single_portable", vkgen_spirv_linear_none_q8_0_bf16_buffer_single_portable_327e92f4eaa2, 84344,
+  {"linear_none_q8_0_bf16_buffer_single_portable", vkgen_spirv_linear_none_q8_0_bf16_buffer_single_portable_ee2798675dcb, 85160,
    0x20, "main", &interfaces[17], &requirements[1]},
-  {"linear_none_q8_0_bf16_buffer_single_cooperative", vkgen_spirv_linear_none_q8_0_bf16_buffer_single_cooperative_cec6de7f937a, 79060,
+  {"linear_none_q8_0_bf16_buffer_single_cooperative", vkgen_spirv_linear_none_q8_0_bf16_buffer_single_cooperative_3b030935730c, 79656,
    0x20, "main", &interfaces[19], &requirements[3]},
-  {"linear_q8_0_bf16_buffer_partial_portable", vkgen_spirv_linear_q8_0_bf16_buffer_partial_portable_aea5b801d110, 81040,
+  {"linear_q8_0_bf16_buffer_partial_portable", vkgen_spirv_linear_q8_0_bf16_buffer_partial_portable_c2a6f5b68dcc, 81856,
    0x20, "main", &interfaces[18], &requirements[1]},
-  {"linear_q8_0_bf16_buffer_partial_cooperative", vkgen_spirv_linear_q8_0_bf16_buffer_partial_cooperative_0b13132b1307, 75748,
+  {"linear_q8_0_bf16_buffer_partial_cooperative", vkgen_spirv_linear_q8_0_bf16_buffer_partial_cooperative_cdcb1dd3f34a, 76344,
    0x20, "main", &interfaces[20], &requirements[3]},
-  {"linear_none_q4_0_f32_buffer_single_portable", vkgen_spirv_linear_none_q4_0_f32_buffer_single_portable_f6b59bfc298f, 81568,
+  {"linear_none_q4_0_f32_buffer_single_portable", vkgen_spirv_linear_none_q4_0_f32_buffer_single_portable_7c40c8ca950e, 82384,
    0x20, "main", &interfaces[17], &requirements[0]},
-  {"linear_q4_0_f32_buffer_partial_portable", vkgen_spirv_linear_q4_0_f32_buffer_partial_portable_1c662a8208cd, 80028,
+  {"linear_q4_0_f32_buffer_partial_portable", vkgen_spirv_linear_q4_0_f32_buffer_partial_portable_938f55a22ea1, 80844,
    0x20, "main", &interfaces[18], &requirements[0]},
-  {"linear_none_q4_0_f16_buffer_single_portable", vkgen_spirv_linear_none_q4_0_f16_buffer_single_portable_2a664170422b, 85608,
+  {"linear_none_q4_0_f16_buffer_single_portable", vkgen_spirv_linear_none_q4_0_f16_buffer_single_portable_db7142307509, 86424,
    0x20, "main", &interfaces[17], &requirements[1]},
-  {"linear_none_q4_0_f16_buffer_single_cooperative", vkgen_spirv_linear_none_q4_0_f16_buffer_single_cooperative_a09792a97db3, 80216,
+  {"linear_none_q4_0_f16_buffer_single_cooperative", vkgen_spirv_linear_none_q4_0_f16_buffer_single_cooperative_49231272663e, 80812,
    0x20, "main", &interfaces[19], &requirements[2]},
-  {"linear_q4_0_f16_buffer_partial_portable", vkgen_spirv_linear_q4_0_f16_buffer_partial_portable_16abae39e932, 80960,
+  {"linear_q4_0_f16_buffer_partial_portable", vkgen_spirv_linear_q4_0_f16_buffer_partial_portable_0c2579fbf6ff, 81776,
    0x20, "main", &interfaces[18], &requirements[1]},
-  {"linear_q4_0_f16_buffer_partial_cooperative", vkgen_spirv_linear_q4_0_f16_buffer_partial_cooperative_26d897474ae1, 75560,
+  {"linear_q4_0_f16_buffer_partial_cooperative", vkgen_spirv_linear_q4_0_f16_buffer_partial_cooperative_fe91dbc13dab, 76156,
    0x20, "main", &interfaces[20], &requirements[2]},
-  {"linear_none_q4_0_bf16_buffer_single_portable", vkgen_spirv_linear_none_q4_0_bf16_buffer_single_portable_ae70b0d06861, 84360,
+  {"linear_none_q4_0_bf16_buffer_single_portable", vkgen_spirv_linear_none_q4_0_bf16_buffer_single_portable_15a1f21a3b6b, 85176,
    0x20, "main", &interfaces[17], &requirements[1]},
-  {"linear_none_q4_0_bf16_buffer_single_cooperative", vkgen_spirv_linear_none_q4_0_bf16_buffer_single_cooperative_a7dd69fe2696, 79076,
+  {"linear_none_q4_0_bf16_buffer_single_cooperative", vkgen_spirv_linear_none_q4_0_bf16_buffer_single_cooperative_44b6cc686dd6, 79672,
    0x20, "main", &interfaces[19], &requirements[3]},
-  {"linear_q4_0_bf16_buffer_partial_portable", vkgen_spirv_linear_q4_0_bf16_buffer_partial_portable_044da37683a9, 81056,
+  {"linear_q4_0_bf16_buffer_partial_portable", vkgen_spirv_linear_q4_0_bf16_buffer_partial_portable_58db7071c7b8, 81872,
    0x20, "main", &interfaces[18], &requirements[1]},
-  {"linear_q4_0_bf16_buffer_partial_cooperative", vkgen_spirv_linear_q4_0_bf16_buffer_partial_cooperative_6b145aa8f8dd, 75764,
+  {"linear_q4_0_bf16_buffer_partial_cooperative", vkgen_spirv_linear_q4_0_bf16_buffer_partial_cooperative_d777c8f35bfe, 76360,
    0x20, "main", &interfaces[20], &requirements[3]},
-  {"linear_none_int8_f32_buffer_single_portable", vkgen_spirv_linear_none_int8_f32_buffer_single_portable_5b35e68e2c8a, 81828,
+  {"linear_none_int8_f32_buffer_single_portable", vkgen_spirv_linear_none_int8_f32_buffer_single_portable_9fcd55b2b14c, 82644,
    0x20, "main", &interfaces[21], &requirements[0]},
-  {"linear_int8_f32_buffer_partial_portable", vkgen_spirv_linear_int8_f32_buffer_partial_portable_1ee9140417bc, 80288,
+  {"linear_int8_f32_buffer_partial_portable", vkgen_spirv_linear_int8_f32_buffer_partial_portable_c03d28ba8628, 81104,
    0x20, "main", &interfaces[22], &requirements[0]},
-  {"linear_none_int8_f16_buffer_single_portable", vkgen_spirv_linear_none_int8_f16_buffer_single_portable_059856748742, 85884,
+  {"linear_none_int8_f16_buffer_single_portable", vkgen_spirv_linear_none_int8_f16_buffer_single_portable_3a5c2fdc869c, 86700,
    0x20, "main", &interfaces[21], &requirements[1]},
-  {"linear_none_int8_f16_buffer_single_cooperative", vkgen_spirv_linear_none_int8_f16_buffer_single_cooperative_ce0d55c5fcbc, 80496,
+  {"linear_none_int8_f16_buffer_single_cooperative", vkgen_spirv_linear_none_int8_f16_buffer_single_cooperative_820a94b449df, 81092,
    0x20, "main", &interfaces[23], &requirements[2]},
-  {"linear_int8_f16_buffer_partial_portable", vkgen_spirv_linear_int8_f16_buffer_partial_portable_cfb5b76eb06a, 81236,
+  {"linear_int8_f16_buffer_partial_portable", vkgen_spirv_linear_int8_f16_buffer_partial_portable_71fbbac87aab, 82052,
    0x20, "main", &interfaces[22], &requirements[1]},
-  {"linear_int8_f16_buffer_partial_cooperative", vkgen_spirv_linear_int8_f16_buffer_partial_cooperative_dd9835a6aab5, 75840,
+  {"linear_int8_f16_buffer_partial_cooperative", vkgen_spirv_linear_int8_f16_buffer_partial_cooperative_3ef4daf0f29f, 76436,
    0x20, "main", &interfaces[24], &requirements[2]},
-  {"linear_none_int8_bf16_buffer_single_portable", vkgen_spirv_linear_none_int8_bf16_buffer_single_portable_1d17f57ad366, 84636,
+  {"linear_none_int8_bf16_buffer_single_portable", vkgen_spirv_linear_none_int8_bf16_buffer_single_portable_052c35fafcf1, 85452,
    0x20, "main", &interfaces[21], &requirements[1]},
-  {"linear_none_int8_bf16_buffer_single_cooperative", vkgen_spirv_linear_none_int8_bf16_buffer_single_cooperative_69c7622e488d, 79356,
+  {"linear_none_int8_bf16_buffer_single_cooperative", vkgen_spirv_linear_none_int8_bf16_buffer_single_cooperative_f8e5c54d5fd1, 79952,
    0x20, "main", &interfaces[23], &requirements[3]},
-  {"linear_int8_bf16_buffer_partial_portable", vkgen_spirv_linear_int8_bf16_buffer_partial_portable_55f0bb650c1f, 81332,
+  {"linear_int8_bf16_buffer_partial_portable", vkgen_spirv_linear_int8_bf16_buffer_partial_portable_be4cf21e0cf6, 82148,
    0x20, "main", &interfaces[22], &requirements[1]},
-  {"linear_int8_bf16_buffer_partial_cooperative", vkgen_spirv_linear_int8_bf16_buffer_partial_cooperative_b1aec8c6a839, 76044,
+  {"linear_int8_bf16_buffer_partial_cooperative", vkgen_spirv_linear_int8_bf16_buffer_partial_cooperative_b4007cb23dae, 76640,
    0x20, "main", &interfaces[24], &requirements[3]},
-  {"linear_relu_plain_f32_texture3d_single_portable", vkgen_spirv_linear_relu_plain_f32_texture3d_single_portable_b30ba9fb27ad, 73560,
+  {"linear_relu_plain_f32_texture3d_single_portable", vkgen_spirv_linear_relu_plain_f32_texture3d_single_portable_ae1fc3e702e8, 73980,
    0x20, "main", &interfaces[0], &requirements[0]},
   {"linear_relu_f32_texture3d_final", vkgen_spirv_linear_relu_f32_texture3d_final_84c2239ec022, 12824,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"linear_relu_plain_f32_buffer_single_portable", vkgen_spirv_linear_relu_plain_f32_buffer_single_portable_aa9de8aaaa63, 74424,
+  {"linear_relu_plain_f32_buffer_single_portable", vkgen_spirv_linear_relu_plain_f32_buffer_single_portable_49ce493c20bd, 74844,
    0x20, "main", &interfaces[3], &requirements[0]},
   {"linear_relu_f32_buffer_final", vkgen_spirv_linear_relu_f32_buffer_final_b2487efbf7b3, 12960,
    0x20, "main", &interfaces[5], &requirements[0]},
-  {"linear_relu_plain_f16_texture3d_single_portable", vkgen_spirv_linear_relu_plain_f16_texture3d_single_portable_5558ebe36e64, 77508,
+  {"linear_relu_plain_f16_texture3d_single_portable", vkgen_spirv_linear_relu_plain_f16_texture3d_single_portable_d49d52bd0dfc, 77912,
    0x20, "main", &interfaces[6], &requirements[1]},
-  {"linear_relu_plain_f16_texture3d_single_cooperative", vkgen_spirv_linear_relu_plain_f16_texture3d_single_cooperative_0b91bdbb649c, 71976,
+  {"linear_relu_plain_f16_texture3d_single_cooperative", vkgen_spirv_linear_relu_plain_f16_texture3d_single_cooperative_c906b1d93a1f, 72160,
    0x20, "main", &interfaces[7], &requirements[2]},
   {"linear_relu_f16_texture3d_final", vkgen_spirv_linear_relu_f16_texture3d_final_68ffb5b422d4, 15248,
    0x20, "main", &interfaces[10], &requirements[1]},
-  {"linear_relu_plain_f16_buffer_single_portable", vkgen_spirv_linear_relu_plain_f16_buffer_single_portable_0694767a4dc4, 78632,
+  {"linear_relu_plain_f16_buffer_single_portable", vkgen_spirv_linear_relu_plain_f16_buffer_single_portable_3d176a5281b8, 79036,
    0x20, "main", &interfaces[11], &requirements[1]},
-  {"linear_relu_plain_f16_buffer_single_cooperative", vkgen_spirv_linear_relu_plain_f16_buffer_single_cooperative_33eeeb6af69d, 73244,
+  {"linear_relu_plain_f16_buffer_single_cooperative", vkgen_spirv_linear_relu_plain_f16_buffer_single_cooperative_f078288a1e93, 73428,
    0x20, "main", &interfaces[12], &requirements[2]},
   {"linear_relu_f16_buffer_final", vkgen_spirv_linear_relu_f16_buffer_final_44b4ea7702b7, 16580,
    0x20, "main", &interfaces[5], &requirements[1]},
-  {"linear_relu_plain_bf16_texture3d_single_portable", vkgen_spirv_linear_relu_plain_bf16_texture3d_single_portable_1d0ff2551f1f, 76336,
+  {"linear_relu_plain_bf16_texture3d_single_portable", vkgen_spirv_linear_relu_plain_bf16_texture3d_single_portable_b87007bef31d, 76740,
    0x20, "main", &interfaces[15], &requirements[1]},
   {"linear_relu_bf16_texture3d_final", vkgen_spirv_linear_relu_bf16_texture3d_final_923004da8f17, 15032,
    0x20, "main", &interfaces[16], &requirements[1]},
-  {"linear_relu_plain_bf16_buffer_single_portable", vkgen_spirv_linear_relu_plain_bf16_buffer_single_portable_1d3e7c634f7c, 77216,
+  {"linear_relu_plain_bf16_buffer_single_portable", vkgen_spirv_linear_relu_plain_bf16_buffer_single_portable_5d6838046256, 77620,
    0x20, "main", &interfaces[11], &requirements[1]},
-  {"linear_relu_plain_bf16_buffer_single_cooperative", vkgen_spirv_linear_relu_plain_bf16_buffer_single_cooperative_c1c0f4bb7c72, 71952,
+  {"linear_relu_plain_bf16_buffer_single_cooperative", vkgen_spirv_linear_relu_plain_bf16_buffer_single_cooperative_f68a00feca8c, 72136,
    0x20, "main", &interfaces[12], &requirements[3]},
   {"linear_relu_bf16_buffer_final", vkgen_spirv_linear_relu_bf16_buffer_final_a7da7aaff066, 15152,
    0x20, "main", &interfaces[5], &requirements[1]},
-  {"linear_relu_q8_0_f32_buffer_single_portable", vkgen_spirv_linear_relu_q8_0_f32_buffer_single_portable_5b77e57a1aa8, 83040,
+  {"linear_relu_q8_0_f32_buffer_single_portable", vkgen_spirv_linear_relu_q8_0_f32_buffer_single_portable_44b1d58f64f9, 83856,
    0x20, "main", &interfaces[17], &requirements[0]},
-  {"linear_relu_q8_0_f16_buffer_single_portable", vkgen_spirv_linear_relu_q8_0_f16_buffer_single_portable_8ec9db2fcafe, 87064,
+  {"linear_relu_q8_0_f16_buffer_single_portable", vkgen_spirv_linear_relu_q8_0_f16_buffer_single_portable_a7427169b4bc, 87880,
    0x20, "main", &interfaces[17], &requirements[1]},
-  {"linear_relu_q8_0_f16_buffer_single_cooperative", vkgen_spirv_linear_relu_q8_0_f16_buffer_single_cooperative_26d7beb82b4b, 81672,
+  {"linear_relu_q8_0_f16_buffer_single_cooperative", vkgen_spirv_linear_relu_q8_0_f16_buffer_single_cooperative_d9cdbf41db99, 82268,
    0x20, "main", &interfaces[19], &requirements[2]},
-  {"linear_relu_q8_0_bf16_buffer_single_portable", vkgen_spirv_linear_relu_q8_0_bf16_buffer_single_portable_9084351b6f7e, 85832,
+  {"linear_relu_q8_0_bf16_buffer_single_portable", vkgen_spirv_linear_relu_q8_0_bf16_buffer_single_portable_ffbc53816551, 86648,
    0x20, "main", &interfaces[17], &requirements[1]},
-  {"linear_relu_q8_0_bf16_buffer_single_cooperative", vkgen_spirv_linear_relu_q8_0_bf16_buffer_single_cooperative_569e0f6beadf, 80548,
+  {"linear_relu_q8_0_bf16_buffer_single_cooperative", vkgen_spirv_linear_relu_q8_0_bf16_buffer_single_cooperative_95c1dd9fe362, 81144,
    0x20, "main", &interfaces[19], &requirements[3]},
-  {"linear_relu_q4_0_f32_buffer_single_portable", vkgen_spirv_linear_relu_q4_0_f32_buffer_single_portable_b08ac93d8fa8, 83056,
+  {"linear_relu_q4_0_f32_buffer_single_portable", vkgen_spirv_linear_relu_q4_0_f32_buffer_single_portable_5d0eef7c22a3, 83872,
    0x20, "main", &interfaces[17], &requirements[0]},
-  {"linear_relu_q4_0_f16_buffer_single_portable", vkgen_spirv_linear_relu_q4_0_f16_buffer_single_portable_f62372f3c2a5, 87080,
+  {"linear_relu_q4_0_f16_buffer_single_portable", vkgen_spirv_linear_relu_q4_0_f16_buffer_single_portable_2c71a09e7707, 87896,
    0x20, "main", &interfaces[17], &requirements[1]},
-  {"linear_relu_q4_0_f16_buffer_single_cooperative", vkgen_spirv_linear_relu_q4_0_f16_buffer_single_cooperative_0759f34f6a85, 81688,
+  {"linear_relu_q4_0_f16_buffer_single_cooperative", vkgen_spirv_linear_relu_q4_0_f16_buffer_single_cooperative_51b0b91dfe7b, 82284,
    0x20, "main", &interfaces[19], &requirements[2]},
-  {"linear_relu_q4_0_bf16_buffer_single_portable", vkgen_spirv_linear_relu_q4_0_bf16_buffer_single_portable_b1c9edd02a7c, 85848,
+  {"linear_relu_q4_0_bf16_buffer_single_portable", vkgen_spirv_linear_relu_q4_0_bf16_buffer_single_portable_63a5ba1445c9, 86664,
    0x20, "main", &interfaces[17], &requirements[1]},
-  {"linear_relu_q4_0_bf16_buffer_single_cooperative", vkgen_spirv_linear_relu_q4_0_bf16_buffer_single_cooperative_aace83c9802f, 80564,
+  {"linear_relu_q4_0_bf16_buffer_single_cooperative", vkgen_spirv_linear_relu_q4_0_bf16_buffer_single_cooperative_3a5885a0a8c0, 81160,
    0x20, "main", &interfaces[19], &requirements[3]},
-  {"linear_relu_int8_f32_buffer_single_portable", vkgen_spirv_linear_relu_int8_f32_buffer_single_portable_c139f4682d85, 83316,
+  {"linear_relu_int8_f32_buffer_single_portable", vkgen_spirv_linear_relu_int8_f32_buffer_single_portable_09d0a5c0116c, 84132,
    0x20, "main", &interfaces[21], &requirements[0]},
-  {"linear_relu_int8_f16_buffer_single_portable", vkgen_spirv_linear_relu_int8_f16_buffer_single_portable_7db333fb4cb5, 87356,
+  {"linear_relu_int8_f16_buffer_single_portable", vkgen_spirv_linear_relu_int8_f16_buffer_single_portable_70edb49d1040, 88172,
    0x20, "main", &interfaces[21], &requirements[1]},
-  {"linear_relu_int8_f16_buffer_single_cooperative", vkgen_spirv_linear_relu_int8_f16_buffer_single_cooperative_c7b7784ac391, 81968,
+  {"linear_relu_int8_f16_buffer_single_cooperative", vkgen_spirv_linear_relu_int8_f16_buffer_single_cooperative_935f488daa61, 82564,
    0x20, "main", &interfaces[23], &requirements[2]},
-  {"linear_relu_int8_bf16_buffer_single_portable", vkgen_spirv_linear_relu_int8_bf16_buffer_single_portable_f6a7c9329db7, 86124,
+  {"linear_relu_int8_bf16_buffer_single_portable", vkgen_spirv_linear_relu_int8_bf16_buffer_single_portable_6ac96516dac8, 86940,
    0x20, "main", &interfaces[21], &requirements[1]},
-  {"linear_relu_int8_bf16_buffer_single_cooperative", vkgen_spirv_linear_relu_int8_bf16_buffer_single_cooperative_cc3d5d74acc0, 80844,
+  {"linear_relu_int8_bf16_buffer_single_cooperative", vkgen_spirv_linear_relu_int8_bf16_buffer_single_cooperative_a86c2d9bf8a0, 81440,
    0x20, "main", &interfaces[23], &requirements[3]},
-  {"linear_gelu_plain_f32_texture3d_single_portable", vkgen_spirv_linear_gelu_plain_f32_texture3d_single_portable_393d5beabcb2, 75056,
+  {"linear_gelu_plain_f32_texture3d_single_portable", vkgen_spirv_linear_gelu_plain_f32_texture3d_single_portable_cfca59c2b48e, 75476,
    0x20, "main", &interfaces[0], &requirements[0]},
   {"linear_gelu_f32_texture3d_final", vkgen_spirv_linear_gelu_f32_texture3d_final_09257df798df, 14336,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"linear_gelu_plain_f32_buffer_single_portable", vkgen_spirv_linear_gelu_plain_f32_buffer_single_portable_346a54645a09, 75920,
+  {"linear_gelu_plain_f32_buffer_single_portable", vkgen_spirv_linear_gelu_plain_f32_buffer_single_portable_70556784ade9, 76340,
    0x20, "main", &interfaces[3], &requirements[0]},
   {"linear_gelu_f32_buffer_final", vkgen_spirv_linear_gelu_f32_buffer_final_00e21a31a3ca, 14472,
    0x20, "main", &interfaces[5], &requirements[0]},
-  {"linear_gelu_plain_f16_texture3d_single_portable", vkgen_spirv_linear_gelu_plain_f16_texture3d_single_portable_18ed64e2a686, 78828,
+  {"linear_gelu_plain_f16_texture3d_single_portable", vkgen_spirv_linear_gelu_plain_f16_texture3d_single_portable_46a5322b94d7, 79232,
    0x20, "main", &interfaces[6], &requirements[1]},
-  {"linear_gelu_plain_f16_texture3d_single_cooperative", vkgen_spirv_linear_gelu_plain_f16_texture3d_single_cooperative_0d001a777c9f, 73296,
+  {"linear_gelu_plain_f16_texture3d_single_cooperative", vkgen_spirv_linear_gelu_plain_f16_texture3d_single_cooperative_59fc158999e6, 73480,
    0x20, "main", &interfaces[7], &requirements[2]},
   {"linear_gelu_f16_texture3d_final", vkgen_spirv_linear_gelu_f16_texture3d_final_002c29a1c067, 16584,
    0x20, "main", &interfaces[10], &requirements[1]},
-  {"linear_gelu_plain_f16_buffer_single_portable", vkgen_spirv_linear_gelu_plain_f16_buffer_single_portable_bbfd02826f0f, 79952,
+  {"linear_gelu_plain_f16_buffer_single_portable", vkgen_spirv_linear_gelu_plain_f16_buffer_single_portable_7f0c50be4bab, 80356,
    0x20, "main", &interfaces[11], &requirements[1]},
-  {"linear_gelu_plain_f16_buffer_single_cooperative", vkgen_spirv_linear_gelu_plain_f16_buffer_single_cooperative_bcfaf0800cb8, 74564,
+  {"linear_gelu_plain_f16_buffer_single_cooperative", vkgen_spirv_linear_gelu_plain_f16_buffer_single_cooperative_35f5e72c654c, 74748,
    0x20, "main", &interfaces[12], &requirements[2]},
   {"linear_gelu_f16_buffer_final", vkgen_spirv_linear_gelu_f16_buffer_final_7080afeb21e3, 17916,
    0x20, "main", &interfaces[5], &requirements[1]},
-  {"linear_gelu_plain_bf16_texture3d_single_portable", vkgen_spirv_linear_gelu_plain_bf16_texture3d_single_portable_6b15ede5539f, 77656,
+  {"linear_gelu_plain_bf16_texture3d_single_portable", vkgen_spirv_linear_gelu_plain_bf16_texture3d_single_portable_0c06debb12c4, 78060,
    0x20, "main", &interfaces[15], &requirements[1]},
   {"linear_gelu_bf16_texture3d_final", vkgen_spirv_linear_gelu_bf16_texture3d_final_f00f9d2360fd, 16368,
    0x20, "main", &interfaces[16], &requirements[1]},
-  {"linear_gelu_plain_bf16_buffer_single_portable", vkgen_spirv_linear_gelu_plain_bf16_buffer_single_portable_8c2da7ead2f6, 78536,
+  {"linear_gelu_plain_bf16_buffer_single_portable", vkgen_spirv_linear_gelu_plain_bf16_buffer_single_portable_a231efbf7fdd, 78940,
    0x20, "main", &interfaces[11], &requirements[1]},
-  {"linear_gelu_plain_bf16_buffer_single_cooperative", vkgen_spirv_linear_gelu_plain_bf16_buffer_single_cooperative_4352711569bf, 73272,
+  {"linear_gelu_plain_bf16_buffer_single_cooperative", vkgen_spirv_linear_gelu_plain_bf16_buffer_single_cooperative_205e153fd5b5, 73456,
    0x20, "main", &interfaces[12], &requirements[3]},
   {"linear_gelu_bf16_buffer_final", vkgen_spirv_linear_gelu_bf16_buffer_final_5c0b52772f81, 16488,
    0x20, "main", &interfaces[5], &requirements[1]},
-  {"linear_gelu_q8_0_f32_buffer_single_portable", vkgen_spirv_linear_gelu_q8_0_f32_buffer_single_portable_b16143a75123, 84536,
+  {"linear_gelu_q8_0_f32_buffer_single_portable", vkgen_spirv_linear_gelu_q8_0_f32_buffer_single_portable_7366aa067998, 85352,
    0x20, "main", &interfaces[17], &requirements[0]},
-  {"linear_gelu_q8_0_f16_buffer_single_portable", vkgen_spirv_linear_gelu_q8_0_f16_buffer_single_portable_660920dabe2c, 88384,
+  {"linear_gelu_q8_0_f16_buffer_single_portable", vkgen_spirv_linear_gelu_q8_0_f16_buffer_single_portable_ca6dea2196cb, 89200,
    0x20, "main", &interfaces[17], &requirements[1]},
-  {"linear_gelu_q8_0_f16_buffer_single_cooperative", vkgen_spirv_linear_gelu_q8_0_f16_buffer_single_cooperative_5a193ae431ea, 82992,
+  {"linear_gelu_q8_0_f16_buffer_single_cooperative", vkgen_spirv_linear_gelu_q8_0_f16_buffer_single_cooperative_61b352e048be, 83588,
    0x20, "main", &interfaces[19], &requirements[2]},
-  {"linear_gelu_q8_0_bf16_buffer_single_portable", vkgen_spirv_linear_gelu_q8_0_bf16_buffer_single_portable_c8a4cc192c2b, 87152,
+  {"linear_gelu_q8_0_bf16_buffer_single_portable", vkgen_spirv_linear_gelu_q8_0_bf16_buffer_single_portable_5d94d2d65d0d, 87968,
    0x20, "main", &interfaces[17], &requirements[1]},
-  {"linear_gelu_q8_0_bf16_buffer_single_cooperative", vkgen_spirv_linear_gelu_q8_0_bf16_buffer_single_cooperative_8fcfe74a2856, 81868,
+  {"linear_gelu_q8_0_bf16_buffer_single_cooperative", vkgen_spirv_linear_gelu_q8_0_bf16_buffer_single_cooperative_d44610b000ce, 82464,
    0x20, "main", &interfaces[19], &requirements[3]},
-  {"linear_gelu_q4_0_f32_buffer_single_portable", vkgen_spirv_linear_gelu_q4_0_f32_buffer_single_portable_97eb3a0deeeb, 84552,
+  {"linear_gelu_q4_0_f32_buffer_single_portable", vkgen_spirv_linear_gelu_q4_0_f32_buffer_single_portable_1c1f3eaf53d0, 85368,
    0x20, "main", &interfaces[17], &requirements[0]},
-  {"linear_gelu_q4_0_f16_buffer_single_portable", vkgen_spirv_linear_gelu_q4_0_f16_buffer_single_portable_23c207540c06, 88400,
+  {"linear_gelu_q4_0_f16_buffer_single_portable", vkgen_spirv_linear_gelu_q4_0_f16_buffer_single_portable_932438e8df21, 89216,
    0x20, "main", &interfaces[17], &requirements[1]},
-  {"linear_gelu_q4_0_f16_buffer_single_cooperative", vkgen_spirv_linear_gelu_q4_0_f16_buffer_single_cooperative_187065a497e8, 83008,
+  {"linear_gelu_q4_0_f16_buffer_single_cooperative", vkgen_spirv_linear_gelu_q4_0_f16_buffer_single_cooperative_f634608395a0, 83604,
    0x20, "main", &interfaces[19], &requirements[2]},
-  {"linear_gelu_q4_0_bf16_buffer_single_portable", vkgen_spirv_linear_gelu_q4_0_bf16_buffer_single_portable_2e4252b9bf77, 87168,
+  {"linear_gelu_q4_0_bf16_buffer_single_portable", vkgen_spirv_linear_gelu_q4_0_bf16_buffer_single_portable_3a270de14d33, 87984,
    0x20, "main", &interfaces[17], &requirements[1]},
-  {"linear_gelu_q4_0_bf16_buffer_single_cooperative", vkgen_spirv_linear_gelu_q4_0_bf16_buffer_single_cooperative_4dcaedb0a797, 81884,
+  {"linear_gelu_q4_0_bf16_buffer_single_cooperative", vkgen_spirv_linear_gelu_q4_0_bf16_buffer_single_cooperative_32028402fe1d, 82480,
    0x20, "main", &interfaces[19], &requirements[3]},
-  {"linear_gelu_int8_f32_buffer_single_portable", vkgen_spirv_linear_gelu_int8_f32_buffer_single_portable_357808b29269, 84812,
+  {"linear_gelu_int8_f32_buffer_single_portable", vkgen_spirv_linear_gelu_int8_f32_buffer_single_portable_c9c6e756ca3c, 85628,
    0x20, "main", &interfaces[21], &requirements[0]},
-  {"linear_gelu_int8_f16_buffer_single_portable", vkgen_spirv_linear_gelu_int8_f16_buffer_single_portable_43d98e1cc2dc, 88676,
+  {"linear_gelu_int8_f16_buffer_single_portable", vkgen_spirv_linear_gelu_int8_f16_buffer_single_portable_fa9bc0c0c22d, 89492,
    0x20, "main", &interfaces[21], &requirements[1]},
-  {"linear_gelu_int8_f16_buffer_single_cooperative", vkgen_spirv_linear_gelu_int8_f16_buffer_single_cooperative_c21909f454cd, 83288,
+  {"linear_gelu_int8_f16_buffer_single_cooperative", vkgen_spirv_linear_gelu_int8_f16_buffer_single_cooperative_9589fb7b31b1, 83884,
    0x20, "main", &interfaces[23], &requirements[2]},
-  {"linear_gelu_int8_bf16_buffer_single_portable", vkgen_spirv_linear_gelu_int8_bf16_buffer_single_portable_73f86a1010c9, 87444,
+  {"linear_gelu_int8_bf16_buffer_single_portable", vkgen_spirv_linear_gelu_int8_bf16_buffer_single_portable_b5d30c24e549, 88260,
    0x20, "main", &interfaces[21], &requirements[1]},
-  {"linear_gelu_int8_bf16_buffer_single_cooperative", vkgen_spirv_linear_gelu_int8_bf16_buffer_single_cooperative_d8cbc8696211, 82164,
+  {"linear_gelu_int8_bf16_buffer_single_cooperative", vkgen_spirv_linear_gelu_int8_bf16_buffer_single_cooperative_7f5467454efd, 82760,
    0x20, "main", &interfaces[23], &requirements[3]},
-  {"linear_silu_plain_f32_texture3d_single_portable", vkgen_spirv_linear_silu_plain_f32_texture3d_single_portable_67e13ef0bacb, 74716,
+  {"linear_silu_plain_f32_texture3d_single_portable", vkgen_spirv_linear_silu_plain_f32_texture3d_single_portable_14c367f7229c, 75136,
    0x20, "main", &interfaces[0], &requirements[0]},
   {"linear_silu_f32_texture3d_final", vkgen_spirv_linear_silu_f32_texture3d_final_4fa163edfe05, 13996,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"linear_silu_plain_f32_buffer_single_portable", vkgen_spirv_linear_silu_plain_f32_buffer_single_portable_bcd5722167eb, 75580,
+  {"linear_silu_plain_f32_buffer_single_portable", vkgen_spirv_linear_silu_plain_f32_buffer_single_portable_6ce9c4b0218c, 76000,
    0x20, "main", &interfaces[3], &requirements[0]},
   {"linear_silu_f32_buffer_final", vkgen_spirv_linear_silu_f32_buffer_final_190fed2ef5be, 14132,
    0x20, "main", &interfaces[5], &requirements[0]},
-  {"linear_silu_plain_f16_texture3d_single_portable", vkgen_spirv_linear_silu_plain_f16_texture3d_single_portable_3898d3a13a93, 78488,
+  {"linear_silu_plain_f16_texture3d_single_portable", vkgen_spirv_linear_silu_plain_f16_texture3d_single_portable_9b9aed0ebdac, 78892,
    0x20, "main", &interfaces[6], &requirements[1]},
-  {"linear_silu_plain_f16_texture3d_single_cooperative", vkgen_spirv_linear_silu_plain_f16_texture3d_single_cooperative_19fe3c609a20, 72956,
+  {"linear_silu_plain_f16_texture3d_single_cooperative", vkgen_spirv_linear_silu_plain_f16_texture3d_single_cooperative_5b92e7fa038e, 73140,
    0x20, "main", &interfaces[7], &requirements[2]},
   {"linear_silu_f16_texture3d_final", vkgen_spirv_linear_silu_f16_texture3d_final_cb9202ae220a, 16244,
    0x20, "main", &interfaces[10], &requirements[1]},
-  {"linear_silu_plain_f16_buffer_single_portable", vkgen_spirv_linear_silu_plain_f16_buffer_single_portable_32a990562b33, 79612,
+  {"linear_silu_plain_f16_buffer_single_portable", vkgen_spirv_linear_silu_plain_f16_buffer_single_portable_c079ceb417a6, 80016,
    0x20, "main", &interfaces[11], &requirements[1]},
-  {"linear_silu_plain_f16_buffer_single_cooperative", vkgen_spirv_linear_silu_plain_f16_buffer_single_cooperative_c6279005dbbb, 74224,
+  {"linear_silu_plain_f16_buffer_single_cooperative", vkgen_spirv_linear_silu_plain_f16_buffer_single_cooperative_c240f1356e11, 74408,
    0x20, "main", &interfaces[12], &requirements[2]},
   {"linear_silu_f16_buffer_final", vkgen_spirv_linear_silu_f16_buffer_final_9ac5c92460d7, 17576,
    0x20, "main", &interfaces[5], &requirements[1]},
-  {"linear_silu_plain_bf16_texture3d_single_portable", vkgen_spirv_linear_silu_plain_bf16_texture3d_single_portable_9897e454d22f, 77116,
+  {"linear_silu_plain_bf16_texture3d_single_portable", vkgen_spirv_linear_silu_plain_bf16_texture3d_single_portable_ab823939f6ef, 77520,
    0x20, "main", &interfaces[15], &requirements[1]},
   {"linear_silu_bf16_texture3d_final", vkgen_spirv_linear_silu_bf16_texture3d_final_ae995df610a0, 15828,
    0x20, "main", &interfaces[16], &requirements[1]},
-  {"linear_silu_plain_bf16_buffer_single_portable", vkgen_spirv_linear_silu_plain_bf16_buffer_single_portable_3594278a2e8b, 77996,
+  {"linear_silu_plain_bf16_buffer_single_portable", vkgen_spirv_linear_silu_plain_bf16_buffer_single_portable_941c700a3bf8, 78400,
    0x20, "main", &interfaces[11], &requirements[1]},
-  {"linear_silu_plain_bf16_buffer_single_cooperative", vkgen_spirv_linear_silu_plain_bf16_buffer_single_cooperative_762528252e4e, 72732,
+  {"linear_silu_plain_bf16_buffer_single_cooperative", vkgen_spirv_linear_silu_plain_bf16_buffer_single_cooperative_f693ee3ef8ce, 72916,
    0x20, "main", &interfaces[12], &requirements[3]},
   {"linear_silu_bf16_buffer_final", vkgen_spirv_linear_silu_bf16_buffer_final_2ee39ae860fd, 15948,
    0x20, "main", &interfaces[5], &requirements[1]},
-  {"linear_silu_q8_0_f32_buffer_single_portable", vkgen_spirv_linear_silu_q8_0_f32_buffer_single_portable_69a0c310ee7e, 84196,
+  {"linear_silu_q8_0_f32_buffer_single_portable", vkgen_spirv_linear_silu_q8_0_f32_buffer_single_portable_bcd58aa5e5b1, 85012,
    0x20, "main", &interfaces[17], &requirements[0]},
-  {"linear_silu_q8_0_f16_buffer_single_portable", vkgen_spirv_linear_silu_q8_0_f16_buffer_single_portable_2d59987290dc, 88044,
+  {"linear_silu_q8_0_f16_buffer_single_portable", vkgen_spirv_linear_silu_q8_0_f16_buffer_single_portable_26d85ae821cb, 88860,
    0x20, "main", &interfaces[17], &requirements[1]},
-  {"linear_silu_q8_0_f16_buffer_single_cooperative", vkgen_spirv_linear_silu_q8_0_f16_buffer_single_cooperative_67d971ed4f06, 82652,
+  {"linear_silu_q8_0_f16_buffer_single_cooperative", vkgen_spirv_linear_silu_q8_0_f16_buffer_single_cooperative_19b7d42daa58, 83248,
    0x20, "main", &interfaces[19], &requirements[2]},
-  {"linear_silu_q8_0_bf16_buffer_single_portable", vkgen_spirv_linear_silu_q8_0_bf16_buffer_single_portable_0113256a8e98, 86612,
+  {"linear_silu_q8_0_bf16_buffer_single_portable", vkgen_spirv_linear_silu_q8_0_bf16_buffer_single_portable_4f97915c3df8, 87428,
    0x20, "main", &interfaces[17], &requirements[1]},
-  {"linear_silu_q8_0_bf16_buffer_single_cooperative", vkgen_spirv_linear_silu_q8_0_bf16_buffer_single_cooperative_80e0d6712cd8, 81328,
+  {"linear_silu_q8_0_bf16_buffer_single_cooperative", vkgen_spirv_linear_silu_q8_0_bf16_buffer_single_cooperative_9e08e4d250a7, 81924,
    0x20, "main", &interfaces[19], &requirements[3]},
-  {"linear_silu_q4_0_f32_buffer_single_portable", vkgen_spirv_linear_silu_q4_0_f32_buffer_single_portable_177a0ed66d92, 84212,
+  {"linear_silu_q4_0_f32_buffer_single_portable", vkgen_spirv_linear_silu_q4_0_f32_buffer_single_portable_51237e0bd37d, 85028,
    0x20, "main", &interfaces[17], &requirements[0]},
-  {"linear_silu_q4_0_f16_buffer_single_portable", vkgen_spirv_linear_silu_q4_0_f16_buffer_single_portable_7273fabbb1a1, 88060,
+  {"linear_silu_q4_0_f16_buffer_single_portable", vkgen_spirv_linear_silu_q4_0_f16_buffer_single_portable_51131f87ec7b, 88876,
    0x20, "main", &interfaces[17], &requirements[1]},
-  {"linear_silu_q4_0_f16_buffer_single_cooperative", vkgen_spirv_linear_silu_q4_0_f16_buffer_single_cooperative_ad059d80c83a, 82668,
+  {"linear_silu_q4_0_f16_buffer_single_cooperative", vkgen_spirv_linear_silu_q4_0_f16_buffer_single_cooperative_47bf71a57042, 83264,
    0x20, "main", &interfaces[19], &requirements[2]},
-  {"linear_silu_q4_0_bf16_buffer_single_portable", vkgen_spirv_linear_silu_q4_0_bf16_buffer_single_portable_08c2996cd744, 86628,
+  {"linear_silu_q4_0_bf16_buffer_single_portable", vkgen_spirv_linear_silu_q4_0_bf16_buffer_single_portable_9948b7335831, 87444,
    0x20, "main", &interfaces[17], &requirements[1]},
-  {"linear_silu_q4_0_bf16_buffer_single_cooperative", vkgen_spirv_linear_silu_q4_0_bf16_buffer_single_cooperative_275795d112be, 81344,
+  {"linear_silu_q4_0_bf16_buffer_single_cooperative", vkgen_spirv_linear_silu_q4_0_bf16_buffer_single_cooperative_8f894b074a22, 81940,
    0x20, "main", &interfaces[19], &requirements[3]},
-  {"linear_silu_int8_f32_buffer_single_portable", vkgen_spirv_linear_silu_int8_f32_buffer_single_portable_3887dda21bce, 84472,
+  {"linear_silu_int8_f32_buffer_single_portable", vkgen_spirv_linear_silu_int8_f32_buffer_single_portable_24de2b8ffa03, 85288,
    0x20, "main", &interfaces[21], &requirements[0]},
-  {"linear_silu_int8_f16_buffer_single_portable", vkgen_spirv_linear_silu_int8_f16_buffer_single_portable_bb92954df39a, 88336,
+  {"linear_silu_int8_f16_buffer_single_portable", vkgen_spirv_linear_silu_int8_f16_buffer_single_portable_c5edac34f1dd, 89152,
    0x20, "main", &interfaces[21], &requirements[1]},
-  {"linear_silu_int8_f16_buffer_single_cooperative", vkgen_spirv_linear_silu_int8_f16_buffer_single_cooperative_33f5c0581015, 82948,
+  {"linear_silu_int8_f16_buffer_single_cooperative", vkgen_spirv_linear_silu_int8_f16_buffer_single_cooperative_e712b5a25366, 83544,
    0x20, "main", &interfaces[23], &requirements[2]},
-  {"linear_silu_int8_bf16_buffer_single_portable", vkgen_spirv_linear_silu_int8_bf16_buffer_single_portable_59a62e84af54, 86904,
+  {"linear_silu_int8_bf16_buffer_single_portable", vkgen_spirv_linear_silu_int8_bf16_buffer_single_portable_fdfdbdb02c20, 87720,
    0x20, "main", &interfaces[21], &requirements[1]},
-  {"linear_silu_int8_bf16_buffer_single_cooperative", vkgen_spirv_linear_silu_int8_bf16_buffer_single_cooperative_a7512d1033f8, 81624,
+  {"linear_silu_int8_bf16_buffer_single_cooperative", vkgen_spirv_linear_silu_int8_bf16_buffer_single_cooperative_dc06d5d3fb69, 82220,
    0x20, "main", &interfaces[23], &requirements[3]},
-  {"linear_add_plain_f32_texture3d_single_portable", vkgen_spirv_linear_add_plain_f32_texture3d_single_portable_bd654c4daef9, 73196,
+  {"linear_add_plain_f32_texture3d_single_portable", vkgen_spirv_linear_add_plain_f32_texture3d_single_portable_dc1d03e50816, 73616,
    0x20, "main", &interfaces[25], &requirements[0]},
   {"linear_add_f32_texture3d_final", vkgen_spirv_linear_add_f32_texture3d_final_9ba42737b301, 12524,
    0x20, "main", &interfaces[26], &requirements[0]},
-  {"linear_add_plain_f32_buffer_single_portable", vkgen_spirv_linear_add_plain_f32_buffer_single_portable_e35bd2584b42, 74920,
+  {"linear_add_plain_f32_buffer_single_portable", vkgen_spirv_linear_add_plain_f32_buffer_single_portable_4b6eea422036, 75340,
    0x20, "main", &interfaces[27], &requirements[0]},
   {"linear_add_f32_buffer_final", vkgen_spirv_linear_add_f32_buffer_final_3f8a4ba494ff, 13468,
    0x20, "main", &interfaces[28], &requirements[0]},
-  {"linear_add_plain_f16_texture3d_single_portable", vkgen_spirv_linear_add_plain_f16_texture3d_single_portable_73548f8d924c, 77160,
+  {"linear_add_plain_f16_texture3d_single_portable", vkgen_spirv_linear_add_plain_f16_texture3d_single_portable_73243181dab9, 77564,
    0x20, "main", &interfaces[29], &requirements[1]},
-  {"linear_add_plain_f16_texture3d_single_cooperative", vkgen_spirv_linear_add_plain_f16_texture3d_single_cooperative_9992d6e842b5, 71632,
+  {"linear_add_plain_f16_texture3d_single_cooperative", vkgen_spirv_linear_add_plain_f16_texture3d_single_cooperative_bc5f61640eb1, 71816,
    0x20, "main", &interfaces[30], &requirements[2]},
   {"linear_add_f16_texture3d_final", vkgen_spirv_linear_add_f16_texture3d_final_db624e15b097, 14964,
    0x20, "main", &interfaces[31], &requirements[1]},
-  {"linear_add_plain_f16_buffer_single_portable", vkgen_spirv_linear_add_plain_f16_buffer_single_portable_511f1d40ee84, 79400,
+  {"linear_add_plain_f16_buffer_single_portable", vkgen_spirv_linear_add_plain_f16_buffer_single_portable_2f70232948d4, 79804,
    0x20, "main", &interfaces[32], &requirements[1]},
-  {"linear_add_plain_f16_buffer_single_cooperative", vkgen_spirv_linear_add_plain_f16_buffer_single_cooperative_a7cce782d88c, 74020,
+  {"linear_add_plain_f16_buffer_single_cooperative", vkgen_spirv_linear_add_plain_f16_buffer_single_cooperative_be4678afdfb6, 74204,
    0x20, "main", &interfaces[33], &requirements[2]},
   {"linear_add_f16_buffer_final", vkgen_spirv_linear_add_f16_buffer_final_ba49bbd805dc, 17360,
    0x20, "main", &interfaces[28], &requirements[1]},
-  {"linear_add_plain_bf16_texture3d_single_portable", vkgen_spirv_linear_add_plain_bf16_texture3d_single_portable_6f06ff45e135, 76224,
+  {"linear_add_plain_bf16_texture3d_single_portable", vkgen_spirv_linear_add_plain_bf16_texture3d_single_portable_5841e60253a4, 76628,
    0x20, "main", &interfaces[34], &requirements[1]},
   {"linear_add_bf16_texture3d_final", vkgen_spirv_linear_add_bf16_texture3d_final_02e539154419, 14984,
    0x20, "main", &interfaces[35], &requirements[1]},
-  {"linear_add_plain_bf16_buffer_single_portable", vkgen_spirv_linear_add_plain_bf16_buffer_single_portable_27d378501866, 77968,
+  {"linear_add_plain_bf16_buffer_single_portable", vkgen_spirv_linear_add_plain_bf16_buffer_single_portable_363940867e28, 78372,
    0x20, "main", &interfaces[32], &requirements[1]},
-  {"linear_add_plain_bf16_buffer_single_cooperative", vkgen_spirv_linear_add_plain_bf16_buffer_single_cooperative_6c60a38e27b7, 72712,
+  {"linear_add_plain_bf16_buffer_single_cooperative", vkgen_spirv_linear_add_plain_bf16_buffer_single_cooperative_110a6554c604, 72896,
    0x20, "main", &interfaces[33], &requirements[3]},
   {"linear_add_bf16_buffer_final", vkgen_spirv_linear_add_bf16_buffer_final_b80d35277815, 15916,
    0x20, "main", &interfaces[28], &requirements[1]},
-  {"linear_add_q8_0_f32_buffer_single_portable", vkgen_spirv_linear_add_q8_0_f32_buffer_single_portable_a0de4bcf46ea, 83536,
+  {"linear_add_q8_0_f32_buffer_single_portable", vkgen_spirv_linear_add_q8_0_f32_buffer_single_portable_3699032e43b2, 84352,
    0x20, "main", &interfaces[36], &requirements[0]},
-  {"linear_add_q8_0_f16_buffer_single_portable", vkgen_spirv_linear_add_q8_0_f16_buffer_single_portable_2eb8e3000a3b, 87832,
+  {"linear_add_q8_0_f16_buffer_single_portable", vkgen_spirv_linear_add_q8_0_f16_buffer_single_portable_a363de35d592, 88648,
    0x20, "main", &interfaces[36], &requirements[1]},
-  {"linear_add_q8_0_f16_buffer_single_cooperative", vkgen_spirv_linear_add_q8_0_f16_buffer_single_cooperative_5157c88b18d9, 82448,
+  {"linear_add_q8_0_f16_buffer_single_cooperative", vkgen_spirv_linear_add_q8_0_f16_buffer_single_cooperative_aebef91aa7c8, 83044,
    0x20, "main", &interfaces[37], &requirements[2]},
-  {"linear_add_q8_0_bf16_buffer_single_portable", vkgen_spirv_linear_add_q8_0_bf16_buffer_single_portable_80877566523c, 86584,
+  {"linear_add_q8_0_bf16_buffer_single_portable", vkgen_spirv_linear_add_q8_0_bf16_buffer_single_portable_328238d3796c, 87400,
    0x20, "main", &interfaces[36], &requirements[1]},
-  {"linear_add_q8_0_bf16_buffer_single_cooperative", vkgen_spirv_linear_add_q8_0_bf16_buffer_single_cooperative_f94ea9474eb2, 81308,
+  {"linear_add_q8_0_bf16_buffer_single_cooperative", vkgen_spirv_linear_add_q8_0_bf16_buffer_single_cooperative_1af2a8106f3e, 81904,
    0x20, "main", &interfaces[37], &requirements[3]},
-  {"linear_add_q4_0_f32_buffer_single_portable", vkgen_spirv_linear_add_q4_0_f32_buffer_single_portable_1a370d6fd5f6, 83552,
+  {"linear_add_q4_0_f32_buffer_single_portable", vkgen_spirv_linear_add_q4_0_f32_buffer_single_portable_d0991685602d, 84368,
    0x20, "main", &interfaces[36], &requirements[0]},
-  {"linear_add_q4_0_f16_buffer_single_portable", vkgen_spirv_linear_add_q4_0_f16_buffer_single_portable_15db9166f4a5, 87848,
+  {"linear_add_q4_0_f16_buffer_single_portable", vkgen_spirv_linear_add_q4_0_f16_buffer_single_portable_8104862f98e2, 88664,
    0x20, "main", &interfaces[36], &requirements[1]},
-  {"linear_add_q4_0_f16_buffer_single_cooperative", vkgen_spirv_linear_add_q4_0_f16_buffer_single_cooperative_9635b7b82438, 82464,
+  {"linear_add_q4_0_f16_buffer_single_cooperative", vkgen_spirv_linear_add_q4_0_f16_buffer_single_cooperative_da007a808e6f, 83060,
    0x20, "main", &interfaces[37], &requirements[2]},
-  {"linear_add_q4_0_bf16_buffer_single_portable", vkgen_spirv_linear_add_q4_0_bf16_buffer_single_portable_5bfee9bff494, 86600,
+  {"linear_add_q4_0_bf16_buffer_single_portable", vkgen_spirv_linear_add_q4_0_bf16_buffer_single_portable_371dba4b8307, 87416,
    0x20, "main", &interfaces[36], &requirements[1]},
-  {"linear_add_q4_0_bf16_buffer_single_cooperative", vkgen_spirv_linear_add_q4_0_bf16_buffer_single_cooperative_4de7741b03aa, 81324,
+  {"linear_add_q4_0_bf16_buffer_single_cooperative", vkgen_spirv_linear_add_q4_0_bf16_buffer_single_cooperative_a7d9f6515787, 81920,
    0x20, "main", &interfaces[37], &requirements[3]},
-  {"linear_add_int8_f32_buffer_single_portable", vkgen_spirv_linear_add_int8_f32_buffer_single_portable_09dd58f172a4, 83812,
+  {"linear_add_int8_f32_buffer_single_portable", vkgen_spirv_linear_add_int8_f32_buffer_single_portable_e7eee5b1847d, 84628,
    0x20, "main", &interfaces[38], &requirements[0]},
-  {"linear_add_int8_f16_buffer_single_portable", vkgen_spirv_linear_add_int8_f16_buffer_single_portable_c30744d27e72, 88124,
+  {"linear_add_int8_f16_buffer_single_portable", vkgen_spirv_linear_add_int8_f16_buffer_single_portable_e9d95d94c400, 88940,
    0x20, "main", &interfaces[38], &requirements[1]},
-  {"linear_add_int8_f16_buffer_single_cooperative", vkgen_spirv_linear_add_int8_f16_buffer_single_cooperative_6b0a4976dce6, 82744,
+  {"linear_add_int8_f16_buffer_single_cooperative", vkgen_spirv_linear_add_int8_f16_buffer_single_cooperative_ffe14f3a1e60, 83340,
    0x20, "main", &interfaces[39], &requirements[2]},
-  {"linear_add_int8_bf16_buffer_single_portable", vkgen_spirv_linear_add_int8_bf16_buffer_single_portable_63d722bafc6a, 86876,
+  {"linear_add_int8_bf16_buffer_single_portable", vkgen_spirv_linear_add_int8_bf16_buffer_single_portable_2eeee4f7620c, 87692,
    0x20, "main", &interfaces[38], &requirements[1]},
-  {"linear_add_int8_bf16_buffer_single_cooperative", vkgen_spirv_linear_add_int8_bf16_buffer_single_cooperative_0068138e6def, 81604,
+  {"linear_add_int8_bf16_buffer_single_cooperative", vkgen_spirv_linear_add_int8_bf16_buffer_single_cooperative_83a161279858, 82200,
    0x20, "main", &interfaces[39], &requirements[3]},
 };
 

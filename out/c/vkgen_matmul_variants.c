@@ -20,29 +20,29 @@ const char *vkgen_matmul_method_name(vkgen_matmul_method value) {
 }
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
-VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f32_texture3d_single_portable_d5f38d194f20[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f32_texture3d_partial_portable_f3a7eed9b3aa[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f32_texture3d_single_portable_b496cbd4a4f4[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f32_texture3d_partial_portable_f913ec8da79a[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f32_texture3d_final_7f5d68e20c77[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f32_buffer_single_portable_67cba6cea07e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f32_buffer_partial_portable_202ccedbbdfe[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f32_buffer_single_portable_ec671572eb24[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f32_buffer_partial_portable_09f8d5865696[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f32_buffer_final_8ce1e2acfcc1[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f16_texture3d_single_portable_d20515f0e4fe[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f16_texture3d_single_cooperative_ddb9f545de5c[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f16_texture3d_partial_portable_7c4f0e89af91[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f16_texture3d_partial_cooperative_aa6c687e321b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f16_texture3d_single_portable_a8aaedea8b6d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f16_texture3d_single_cooperative_823cc94cd097[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f16_texture3d_partial_portable_d57499c8af2a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f16_texture3d_partial_cooperative_899ee1793e4e[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f16_texture3d_final_9402bbfcf57e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f16_buffer_single_portable_86f675f1f532[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f16_buffer_single_cooperative_fc043c5f8976[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f16_buffer_partial_portable_628c87ac700f[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f16_buffer_partial_cooperative_1b5b4287dc45[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f16_buffer_single_portable_937cd1d8d6a6[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f16_buffer_single_cooperative_bb43aabdbe18[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f16_buffer_partial_portable_f9c2d61cd81c[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f16_buffer_partial_cooperative_aae93b4e40df[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f16_buffer_final_9fca3587a524[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_bf16_texture3d_single_portable_135bb5a4cf3e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_bf16_texture3d_partial_portable_16c6f2e20263[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_bf16_texture3d_single_portable_928a0ffc62c0[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_bf16_texture3d_partial_portable_bce539c1578c[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_bf16_texture3d_final_7fdbf5f7761d[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_bf16_buffer_single_portable_d98aea03893b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_bf16_buffer_single_cooperative_5ecbe1b0c739[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_bf16_buffer_partial_portable_a4e9bf8cad9f[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_bf16_buffer_partial_cooperative_a8fc6c9c58ff[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_bf16_buffer_single_portable_98e074f4b213[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_bf16_buffer_single_cooperative_02f297ca5bf8[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_bf16_buffer_partial_portable_87c0ae42d1f6[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_bf16_buffer_partial_cooperative_90b85a90b947[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_bf16_buffer_final_f64b4fde6313[];
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -60,7 +60,7 @@ static const vkgen_spec_constant constants_0[] = {
   {"TILE_DEPTH", 7, 4, 0x20},  // uint 32
   {"OWN_ROWS", 8, 4, 0x10},  // uint 16
   {"OWN_COLUMNS", 9, 4, 0x10},  // uint 16
-  {"UNROLLED", 10, 4, 0x1},  // uint 1
+  {"HAS_FEW_REGISTERS", 10, 4, 0x0},  // bool false
   {"WHOLE_STEPS", 11, 4, 0x0},  // bool false
   {"FRAGMENT_ROWS", 12, 4, 0x10},  // uint 16
   {"FRAGMENT_COLUMNS", 13, 4, 0x10},  // uint 16
@@ -88,7 +88,7 @@ static const vkgen_spec_constant constants_1[] = {
   {"TILE_DEPTH", 7, 4, 0x20},  // uint 32
   {"OWN_ROWS", 8, 4, 0x10},  // uint 16
   {"OWN_COLUMNS", 9, 4, 0x10},  // uint 16
-  {"UNROLLED", 10, 4, 0x1},  // uint 1
+  {"HAS_FEW_REGISTERS", 10, 4, 0x0},  // bool false
   {"WHOLE_STEPS", 11, 4, 0x0},  // bool false
   {"FRAGMENT_ROWS", 12, 4, 0x10},  // uint 16
   {"FRAGMENT_COLUMNS", 13, 4, 0x10},  // uint 16
@@ -127,7 +127,7 @@ static const vkgen_spec_constant constants_3[] = {
   {"TILE_DEPTH", 7, 4, 0x20},  // uint 32
   {"OWN_ROWS", 8, 4, 0x10},  // uint 16
   {"OWN_COLUMNS", 9, 4, 0x10},  // uint 16
-  {"UNROLLED", 10, 4, 0x1},  // uint 1
+  {"HAS_FEW_REGISTERS", 10, 4, 0x0},  // bool false
   {"WHOLE_STEPS", 11, 4, 0x0},  // bool false
   {"FRAGMENT_ROWS", 12, 4, 0x10},  // uint 16
   {"FRAGMENT_COLUMNS", 13, 4, 0x10},  // uint 16
@@ -155,7 +155,7 @@ static const vkgen_spec_constant constants_4[] = {
   {"TILE_DEPTH", 7, 4, 0x20},  // uint 32
   {"OWN_ROWS", 8, 4, 0x10},  // uint 16
   {"OWN_COLUMNS", 9, 4, 0x10},  // uint 16
-  {"UNROLLED", 10, 4, 0x1},  // uint 1
+  {"HAS_FEW_REGISTERS", 10, 4, 0x0},  // bool false
   {"WHOLE_STEPS", 11, 4, 0x0},  // bool false
   {"FRAGMENT_ROWS", 12, 4, 0x10},  // uint 16
   {"FRAGMENT_COLUMNS", 13, 4, 0x10},  // uint 16
@@ -194,7 +194,7 @@ static const vkgen_spec_constant constants_6[] = {
   {"TILE_DEPTH", 7, 4, 0x20},  // uint 32
   {"OWN_ROWS", 8, 4, 0x10},  // uint 16
   {"OWN_COLUMNS", 9, 4, 0x10},  // uint 16
-  {"UNROLLED", 10, 4, 0x1},  // uint 1
+  {"HAS_FEW_REGISTERS", 10, 4, 0x0},  // bool false
   {"WHOLE_STEPS", 11, 4, 0x0},  // bool false
   {"FRAGMENT_ROWS", 12, 4, 0x10},  // uint 16
   {"FRAGMENT_COLUMNS", 13, 4, 0x10},  // uint 16
@@ -222,7 +222,7 @@ static const vkgen_spec_constant constants_7[] = {
   {"TILE_DEPTH", 7, 4, 0x20},  // uint 32
   {"OWN_ROWS", 8, 4, 0x10},  // uint 16
   {"OWN_COLUMNS", 9, 4, 0x10},  // uint 16
-  {"UNROLLED", 10, 4, 0x1},  // uint 1
+  {"HAS_FEW_REGISTERS", 10, 4, 0x0},  // bool false
   {"WHOLE_STEPS", 11, 4, 0x0},  // bool false
   {"FRAGMENT_ROWS", 12, 4, 0x10},  // uint 16
   {"FRAGMENT_COLUMNS", 13, 4, 0x10},  // uint 16
@@ -250,7 +250,7 @@ static const vkgen_spec_constant constants_8[] = {
   {"TILE_DEPTH", 7, 4, 0x20},  // uint 32
   {"OWN_ROWS", 8, 4, 0x10},  // uint 16
   {"OWN_COLUMNS", 9, 4, 0x10},  // uint 16
-  {"UNROLLED", 10, 4, 0x1},  // uint 1
+  {"HAS_FEW_REGISTERS", 10, 4, 0x0},  // bool false
   {"WHOLE_STEPS", 11, 4, 0x0},  // bool false
   {"FRAGMENT_ROWS", 12, 4, 0x10},  // uint 16
   {"FRAGMENT_COLUMNS", 13, 4, 0x10},  // uint 16
@@ -278,7 +278,7 @@ static const vkgen_spec_constant constants_9[] = {
   {"TILE_DEPTH", 7, 4, 0x20},  // uint 32
   {"OWN_ROWS", 8, 4, 0x10},  // uint 16
   {"OWN_COLUMNS", 9, 4, 0x10},  // uint 16
-  {"UNROLLED", 10, 4, 0x1},  // uint 1
+  {"HAS_FEW_REGISTERS", 10, 4, 0x0},  // bool false
   {"WHOLE_STEPS", 11, 4, 0x0},  // bool false
   {"FRAGMENT_ROWS", 12, 4, 0x10},  // uint 16
   {"FRAGMENT_COLUMNS", 13, 4, 0x10},  // uint 16
@@ -317,7 +317,7 @@ static const vkgen_spec_constant constants_11[] = {
   {"TILE_DEPTH", 7, 4, 0x20},  // uint 32
   {"OWN_ROWS", 8, 4, 0x10},  // uint 16
   {"OWN_COLUMNS", 9, 4, 0x10},  // uint 16
-  {"UNROLLED", 10, 4, 0x1},  // uint 1
+  {"HAS_FEW_REGISTERS", 10, 4, 0x0},  // bool false
   {"WHOLE_STEPS", 11, 4, 0x0},  // bool false
   {"FRAGMENT_ROWS", 12, 4, 0x10},  // uint 16
   {"FRAGMENT_COLUMNS", 13, 4, 0x10},  // uint 16
@@ -345,7 +345,7 @@ static const vkgen_spec_constant constants_12[] = {
   {"TILE_DEPTH", 7, 4, 0x20},  // uint 32
   {"OWN_ROWS", 8, 4, 0x10},  // uint 16
   {"OWN_COLUMNS", 9, 4, 0x10},  // uint 16
-  {"UNROLLED", 10, 4, 0x1},  // uint 1
+  {"HAS_FEW_REGISTERS", 10, 4, 0x0},  // bool false
   {"WHOLE_STEPS", 11, 4, 0x0},  // bool false
   {"FRAGMENT_ROWS", 12, 4, 0x10},  // uint 16
   {"FRAGMENT_COLUMNS", 13, 4, 0x10},  // uint 16
@@ -373,7 +373,7 @@ static const vkgen_spec_constant constants_13[] = {
   {"TILE_DEPTH", 7, 4, 0x20},  // uint 32
   {"OWN_ROWS", 8, 4, 0x10},  // uint 16
   {"OWN_COLUMNS", 9, 4, 0x10},  // uint 16
-  {"UNROLLED", 10, 4, 0x1},  // uint 1
+  {"HAS_FEW_REGISTERS", 10, 4, 0x0},  // bool false
   {"WHOLE_STEPS", 11, 4, 0x0},  // bool false
   {"FRAGMENT_ROWS", 12, 4, 0x10},  // uint 16
   {"FRAGMENT_COLUMNS", 13, 4, 0x10},  // uint 16
@@ -401,7 +401,7 @@ static const vkgen_spec_constant constants_14[] = {
   {"TILE_DEPTH", 7, 4, 0x20},  // uint 32
   {"OWN_ROWS", 8, 4, 0x10},  // uint 16
   {"OWN_COLUMNS", 9, 4, 0x10},  // uint 16
-  {"UNROLLED", 10, 4, 0x1},  // uint 1
+  {"HAS_FEW_REGISTERS", 10, 4, 0x0},  // bool false
   {"WHOLE_STEPS", 11, 4, 0x0},  // bool false
   {"FRAGMENT_ROWS", 12, 4, 0x10},  // uint 16
   {"FRAGMENT_COLUMNS", 13, 4, 0x10},  // uint 16
@@ -429,7 +429,7 @@ static const vkgen_spec_constant constants_15[] = {
   {"TILE_DEPTH", 7, 4, 0x20},  // uint 32
   {"OWN_ROWS", 8, 4, 0x10},  // uint 16
   {"OWN_COLUMNS", 9, 4, 0x10},  // uint 16
-  {"UNROLLED", 10, 4, 0x1},  // uint 1
+  {"HAS_FEW_REGISTERS", 10, 4, 0x0},  // bool false
   {"WHOLE_STEPS", 11, 4, 0x0},  // bool false
   {"FRAGMENT_ROWS", 12, 4, 0x10},  // uint 16
   {"FRAGMENT_COLUMNS", 13, 4, 0x10},  // uint 16
@@ -691,51 +691,51 @@ static const vkgen_requirements requirements[] = {
 
 VKGEN_EXTERN const vkgen_variant vkgen_matmul_variants[];
 const vkgen_variant vkgen_matmul_variants[] = {
-  {"matmul_f32_texture3d_single_portable", vkgen_spirv_matmul_f32_texture3d_single_portable_d5f38d194f20, 69684,
+  {"matmul_f32_texture3d_single_portable", vkgen_spirv_matmul_f32_texture3d_single_portable_b496cbd4a4f4, 70104,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"matmul_f32_texture3d_partial_portable", vkgen_spirv_matmul_f32_texture3d_partial_portable_f3a7eed9b3aa, 70484,
+  {"matmul_f32_texture3d_partial_portable", vkgen_spirv_matmul_f32_texture3d_partial_portable_f913ec8da79a, 70904,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"matmul_f32_texture3d_final", vkgen_spirv_matmul_f32_texture3d_final_7f5d68e20c77, 9588,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"matmul_f32_buffer_single_portable", vkgen_spirv_matmul_f32_buffer_single_portable_67cba6cea07e, 71356,
+  {"matmul_f32_buffer_single_portable", vkgen_spirv_matmul_f32_buffer_single_portable_ec671572eb24, 71776,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"matmul_f32_buffer_partial_portable", vkgen_spirv_matmul_f32_buffer_partial_portable_202ccedbbdfe, 71372,
+  {"matmul_f32_buffer_partial_portable", vkgen_spirv_matmul_f32_buffer_partial_portable_09f8d5865696, 71792,
    0x20, "main", &interfaces[4], &requirements[0]},
   {"matmul_f32_buffer_final", vkgen_spirv_matmul_f32_buffer_final_8ce1e2acfcc1, 9756,
    0x20, "main", &interfaces[5], &requirements[0]},
-  {"matmul_f16_texture3d_single_portable", vkgen_spirv_matmul_f16_texture3d_single_portable_d20515f0e4fe, 73072,
+  {"matmul_f16_texture3d_single_portable", vkgen_spirv_matmul_f16_texture3d_single_portable_a8aaedea8b6d, 73476,
    0x20, "main", &interfaces[6], &requirements[0]},
-  {"matmul_f16_texture3d_single_cooperative", vkgen_spirv_matmul_f16_texture3d_single_cooperative_ddb9f545de5c, 67528,
+  {"matmul_f16_texture3d_single_cooperative", vkgen_spirv_matmul_f16_texture3d_single_cooperative_823cc94cd097, 67712,
    0x20, "main", &interfaces[7], &requirements[1]},
-  {"matmul_f16_texture3d_partial_portable", vkgen_spirv_matmul_f16_texture3d_partial_portable_7c4f0e89af91, 72220,
+  {"matmul_f16_texture3d_partial_portable", vkgen_spirv_matmul_f16_texture3d_partial_portable_d57499c8af2a, 72624,
    0x20, "main", &interfaces[8], &requirements[0]},
-  {"matmul_f16_texture3d_partial_cooperative", vkgen_spirv_matmul_f16_texture3d_partial_cooperative_aa6c687e321b, 66652,
+  {"matmul_f16_texture3d_partial_cooperative", vkgen_spirv_matmul_f16_texture3d_partial_cooperative_899ee1793e4e, 66836,
    0x20, "main", &interfaces[9], &requirements[1]},
   {"matmul_f16_texture3d_final", vkgen_spirv_matmul_f16_texture3d_final_9402bbfcf57e, 11256,
    0x20, "main", &interfaces[10], &requirements[0]},
-  {"matmul_f16_buffer_single_portable", vkgen_spirv_matmul_f16_buffer_single_portable_86f675f1f532, 75092,
+  {"matmul_f16_buffer_single_portable", vkgen_spirv_matmul_f16_buffer_single_portable_937cd1d8d6a6, 75496,
    0x20, "main", &interfaces[11], &requirements[2]},
-  {"matmul_f16_buffer_single_cooperative", vkgen_spirv_matmul_f16_buffer_single_cooperative_fc043c5f8976, 69696,
+  {"matmul_f16_buffer_single_cooperative", vkgen_spirv_matmul_f16_buffer_single_cooperative_bb43aabdbe18, 69880,
    0x20, "main", &interfaces[12], &requirements[3]},
-  {"matmul_f16_buffer_partial_portable", vkgen_spirv_matmul_f16_buffer_partial_portable_628c87ac700f, 72304,
+  {"matmul_f16_buffer_partial_portable", vkgen_spirv_matmul_f16_buffer_partial_portable_f9c2d61cd81c, 72708,
    0x20, "main", &interfaces[13], &requirements[2]},
-  {"matmul_f16_buffer_partial_cooperative", vkgen_spirv_matmul_f16_buffer_partial_cooperative_1b5b4287dc45, 66908,
+  {"matmul_f16_buffer_partial_cooperative", vkgen_spirv_matmul_f16_buffer_partial_cooperative_aae93b4e40df, 67092,
    0x20, "main", &interfaces[14], &requirements[3]},
   {"matmul_f16_buffer_final", vkgen_spirv_matmul_f16_buffer_final_9fca3587a524, 12724,
    0x20, "main", &interfaces[5], &requirements[2]},
-  {"matmul_bf16_texture3d_single_portable", vkgen_spirv_matmul_bf16_texture3d_single_portable_135bb5a4cf3e, 71876,
+  {"matmul_bf16_texture3d_single_portable", vkgen_spirv_matmul_bf16_texture3d_single_portable_928a0ffc62c0, 72280,
    0x20, "main", &interfaces[15], &requirements[0]},
-  {"matmul_bf16_texture3d_partial_portable", vkgen_spirv_matmul_bf16_texture3d_partial_portable_16c6f2e20263, 71216,
+  {"matmul_bf16_texture3d_partial_portable", vkgen_spirv_matmul_bf16_texture3d_partial_portable_bce539c1578c, 71620,
    0x20, "main", &interfaces[8], &requirements[0]},
   {"matmul_bf16_texture3d_final", vkgen_spirv_matmul_bf16_texture3d_final_7fdbf5f7761d, 11080,
    0x20, "main", &interfaces[16], &requirements[0]},
-  {"matmul_bf16_buffer_single_portable", vkgen_spirv_matmul_bf16_buffer_single_portable_d98aea03893b, 73668,
+  {"matmul_bf16_buffer_single_portable", vkgen_spirv_matmul_bf16_buffer_single_portable_98e074f4b213, 74072,
    0x20, "main", &interfaces[11], &requirements[2]},
-  {"matmul_bf16_buffer_single_cooperative", vkgen_spirv_matmul_bf16_buffer_single_cooperative_5ecbe1b0c739, 68396,
+  {"matmul_bf16_buffer_single_cooperative", vkgen_spirv_matmul_bf16_buffer_single_cooperative_02f297ca5bf8, 68580,
    0x20, "main", &interfaces[12], &requirements[4]},
-  {"matmul_bf16_buffer_partial_portable", vkgen_spirv_matmul_bf16_buffer_partial_portable_a4e9bf8cad9f, 72240,
+  {"matmul_bf16_buffer_partial_portable", vkgen_spirv_matmul_bf16_buffer_partial_portable_87c0ae42d1f6, 72644,
    0x20, "main", &interfaces[13], &requirements[2]},
-  {"matmul_bf16_buffer_partial_cooperative", vkgen_spirv_matmul_bf16_buffer_partial_cooperative_a8fc6c9c58ff, 66968,
+  {"matmul_bf16_buffer_partial_cooperative", vkgen_spirv_matmul_bf16_buffer_partial_cooperative_90b85a90b947, 67152,
    0x20, "main", &interfaces[14], &requirements[4]},
   {"matmul_bf16_buffer_final", vkgen_spirv_matmul_bf16_buffer_final_f64b4fde6313, 11336,
    0x20, "main", &interfaces[5], &requirements[2]},

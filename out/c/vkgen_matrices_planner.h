@@ -30,7 +30,7 @@ static inline vkgen_matrices_params vkgen_matrices_defaults(void) {
   params.products.TILE_DEPTH = 32;
   params.products.OWN_ROWS = 16;
   params.products.OWN_COLUMNS = 16;
-  params.products.UNROLLED = 1;
+  params.products.HAS_FEW_REGISTERS = false;
   params.products.WHOLE_STEPS = false;
   params.products.FRAGMENT_ROWS = 16;
   params.products.FRAGMENT_COLUMNS = 16;
@@ -68,7 +68,7 @@ static inline vkgen_status vkgen_matrices_dispatch(
   vkgen_set_constant(&dispatch, 7, &params->products.TILE_DEPTH);
   vkgen_set_constant(&dispatch, 8, &params->products.OWN_ROWS);
   vkgen_set_constant(&dispatch, 9, &params->products.OWN_COLUMNS);
-  vkgen_set_constant(&dispatch, 10, &params->products.UNROLLED);
+  vkgen_set_constant(&dispatch, 10, &params->products.HAS_FEW_REGISTERS);
   vkgen_set_constant(&dispatch, 11, &params->products.WHOLE_STEPS);
   vkgen_set_constant(&dispatch, 12, &params->products.FRAGMENT_ROWS);
   vkgen_set_constant(&dispatch, 13, &params->products.FRAGMENT_COLUMNS);

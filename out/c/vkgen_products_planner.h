@@ -21,7 +21,7 @@ typedef struct vkgen_products_params {
   uint32_t TILE_DEPTH;
   uint32_t OWN_ROWS;
   uint32_t OWN_COLUMNS;
-  uint32_t UNROLLED;
+  uint32_t HAS_FEW_REGISTERS;
   uint32_t WHOLE_STEPS;
   uint32_t FRAGMENT_ROWS;
   uint32_t FRAGMENT_COLUMNS;
@@ -44,7 +44,7 @@ static inline vkgen_products_params vkgen_products_defaults(void) {
   params.TILE_DEPTH = 32;
   params.OWN_ROWS = 16;
   params.OWN_COLUMNS = 16;
-  params.UNROLLED = 1;
+  params.HAS_FEW_REGISTERS = false;
   params.WHOLE_STEPS = false;
   params.FRAGMENT_ROWS = 16;
   params.FRAGMENT_COLUMNS = 16;
@@ -74,7 +74,7 @@ static inline vkgen_status vkgen_products_dispatch(
   vkgen_set_constant(&dispatch, 7, &params->TILE_DEPTH);
   vkgen_set_constant(&dispatch, 8, &params->OWN_ROWS);
   vkgen_set_constant(&dispatch, 9, &params->OWN_COLUMNS);
-  vkgen_set_constant(&dispatch, 10, &params->UNROLLED);
+  vkgen_set_constant(&dispatch, 10, &params->HAS_FEW_REGISTERS);
   vkgen_set_constant(&dispatch, 11, &params->WHOLE_STEPS);
   vkgen_set_constant(&dispatch, 12, &params->FRAGMENT_ROWS);
   vkgen_set_constant(&dispatch, 13, &params->FRAGMENT_COLUMNS);

@@ -104,10 +104,12 @@ static vkgen_tiling vectors(const vkgen_planner *planner, const vkgen_product *p
 
   const uint32_t thin_lines = vkgen_min(power_over(thin), VKGEN_QUAD);
   const uint32_t own_thin = vkgen_min(thin_lines, !is_roomy ? 1 : is_quantised ? lanes / 2 : VKGEN_QUAD);
-  uint32_t own_wide = !is_roomy                                                                     ? 2 - is_quantised
-                      : is_quantised && own_thin == 1 && (lanes == 4 || product->integer_bits == 4) ? 8
-                                                                                                    : 4;
-  own_wide = runs_across(*wide_access) ? lanes : is_gathered ? 1 : own_wide;
+  uint32_t own_wide = is_roomy ? 4 : is_quantised ? 1 : 2;
+  if (runs_across(*wide_access) || is_gathered) {
+    own_wide = is_gathered ? 1 : lanes;
+  } else if (is_roomy && is_quantised && own_thin == 1 && (lanes == 4 || product->integer_bits == 4)) {
+    own_wide = 8; /* else loading and converting A takes too large a share */
+  }
 
   /* The threads that are not needed along the depth take more lines. */
   const uint32_t threads = 128, thin_shares = thin_lines / own_thin;
@@ -157,7 +159,6 @@ static bool fits_portable(const vkgen_planner *planner, const vkgen_product *pro
                           vkgen_products_params *params) {
   shape.depth = vkgen_max(shape.depth, product->integer_bits ? VKGEN_BLOCK : 0);
   set_tile(params, &shape);
-  params->UNROLLED = vkgen_has_few_registers(planner) ? 1 : 16;
   const uint32_t bytes = (shape.rows + shape.columns + 8) * shape.depth * (uint32_t)sizeof(float);
   const uint32_t fetched = (shape.rows + shape.columns) * shape.depth / params->THREADS;
   const bool has_registers = !vkgen_has_few_registers(planner) || (shape.own_rows * shape.own_columns <= 16 &&
@@ -247,6 +248,7 @@ vkgen_tiling vkgen_choose_tiling(const vkgen_planner *planner, const vkgen_produ
     tiling = thin > 3 * VKGEN_QUAD ? tiles(planner, product, *params, false, most_parts)
                                    : vectors(planner, product, *params, most_parts);
   }
+  tiling.params.HAS_FEW_REGISTERS = vkgen_has_few_registers(planner);
   tiling.params.WHOLE_STEPS = params->depth % tiling.params.TILE_DEPTH == 0;
   return tiling;
 }

@@ -28,7 +28,7 @@ layout(constant_id = 6) const uint TILE_COLUMNS = 32;
 layout(constant_id = 7) const uint TILE_DEPTH = 32;
 layout(constant_id = 8) const uint OWN_ROWS = 16;
 layout(constant_id = 9) const uint OWN_COLUMNS = 16;
-layout(constant_id = 10) const uint UNROLLED = 1;
+layout(constant_id = 10) const bool HAS_FEW_REGISTERS = false;
 layout(constant_id = 11) const bool WHOLE_STEPS = false;
 layout(constant_id = 12) const uint FRAGMENT_ROWS = 16;
 layout(constant_id = 13) const uint FRAGMENT_COLUMNS = 16;
@@ -49,7 +49,8 @@ layout(constant_id = 27) const bool IS_PADDED = false;
 layout(constant_id = 28) const uint DEPTH_ORDER = TAPS_FIRST;
 layout(constant_id = 29) const bool X_IS_FLAT = false;
 layout(constant_id = 30) const bool OUT_IS_FLAT = false;
-layout(constant_id = 31) const uint QUAD_DIM = 0;
+layout(constant_id = 31) const uint UNROLLED = 1;
+layout(constant_id = 32) const uint QUAD_DIM = 0;
 
 layout(push_constant) uniform Push {
   uint rows;
@@ -128,8 +129,8 @@ uvec4 join_lanes(uint side, uvec4 low, uvec4 high) {
 #include "conv2d/windows.glsl"
 #include "shared/products/runs.glsl"
 
-Fetched fetch_b(Line line, uint first_k, uint own_k) {
-  return fetch_run(B, line, first_k + own_k);
+Fetched fetch_piece(uint side, Line line, uint first_k, uint own_k) {
+  return fetch_run(side, line, first_k + own_k);
 }
 
 // Gives the factor that the values lack.

@@ -35,7 +35,7 @@ layout(constant_id = 6) const uint TILE_COLUMNS = 32;
 layout(constant_id = 7) const uint TILE_DEPTH = 32;
 layout(constant_id = 8) const uint OWN_ROWS = 16;
 layout(constant_id = 9) const uint OWN_COLUMNS = 16;
-layout(constant_id = 10) const uint UNROLLED = 1;
+layout(constant_id = 10) const bool HAS_FEW_REGISTERS = false;
 layout(constant_id = 11) const bool WHOLE_STEPS = false;
 layout(constant_id = 12) const uint FRAGMENT_ROWS = 16;
 layout(constant_id = 13) const uint FRAGMENT_COLUMNS = 16;
@@ -156,8 +156,8 @@ float unpack_line_scale(uint bits) {
 
 #include "shared/products/blocks.glsl"
 
-Fetched fetch_b(Line line, uint first_k, uint own_k) {
-  return fetch_block(line, first_k, own_k);
+Fetched fetch_piece(uint side, Line line, uint first_k, uint own_k) {
+  return side == B ? fetch_block(line, first_k, own_k) : fetch_run(side, line, first_k + own_k);
 }
 
 // Gives the factor that the values lack.

@@ -34,7 +34,7 @@ layout(constant_id = 6) const uint TILE_COLUMNS = 32;
 layout(constant_id = 7) const uint TILE_DEPTH = 32;
 layout(constant_id = 8) const uint OWN_ROWS = 16;
 layout(constant_id = 9) const uint OWN_COLUMNS = 16;
-layout(constant_id = 10) const uint UNROLLED = 1;
+layout(constant_id = 10) const bool HAS_FEW_REGISTERS = false;
 layout(constant_id = 11) const bool WHOLE_STEPS = false;
 layout(constant_id = 12) const uint FRAGMENT_ROWS = 16;
 layout(constant_id = 13) const uint FRAGMENT_COLUMNS = 16;
@@ -129,8 +129,8 @@ uvec4 join_lanes(uint side, uvec4 low, uvec4 high) {
 #include "shared/matrices/matrices.glsl"
 #include "shared/products/runs.glsl"
 
-Fetched fetch_b(Line line, uint first_k, uint own_k) {
-  return fetch_run(B, line, first_k + own_k);
+Fetched fetch_piece(uint side, Line line, uint first_k, uint own_k) {
+  return fetch_run(side, line, first_k + own_k);
 }
 
 // Gives the factor that the values lack.

@@ -105,9 +105,10 @@ void multiply_staged() {
   }
 }
 
+// The loads of several quads are in flight together.
 void store_strip(uint strip, uint first_cell) {
   const uint QUADS = STRIP_LINES * LINE_QUADS;
-  const uint TOGETHER = QUADS * PATCHES / THREADS >= 4 ? 4 : 1; // quads whose loads are in flight at once
+  const uint TOGETHER = QUADS * PATCHES / THREADS < 4 || HAS_FEW_REGISTERS ? 1 : 4;
   for (uint first = gl_SubgroupInvocationID; first < QUADS; first += TOGETHER * gl_SubgroupSize) {
     Quad quads[TOGETHER];
     vec4 values[TOGETHER];

@@ -14,7 +14,7 @@ constants:
   TILE_DEPTH: 32
   OWN_ROWS: 16
   OWN_COLUMNS: 16
-  UNROLLED: 1 # of a step's depth, in the portable TILES
+  HAS_FEW_REGISTERS: false # the kernels then have fewer loads in flight
   WHOLE_STEPS: false # set when TILE_DEPTH divides the depth
   FRAGMENT_ROWS: 16 # the shape of a cooperative matrix
   FRAGMENT_COLUMNS: 16

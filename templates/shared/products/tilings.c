@@ -50,6 +50,7 @@ static const tile_table PORTABLE = {PORTABLE_TILES, VKGEN_COUNT_OF(PORTABLE_TILE
 static const tile_table COOPERATIVE = {COOPERATIVE_TILES, VKGEN_COUNT_OF(COOPERATIVE_TILES), 200};
 static const tile_table QUANTISED = {QUANTISED_TILES, VKGEN_COUNT_OF(QUANTISED_TILES), 96};
 
+static const uint32_t GROUPS_TO_FILL_UNIT = 4; /* with as many for each compute unit, no depth is split */
 static const uint32_t TIMED_DEPTH = 32, TIMED_FRAGMENT = 16;
 static const double FINAL_PASS_TIME = 1650, SUMS_IN_NANOSECOND = 350; /* through the scratch buffer */
 
@@ -101,10 +102,12 @@ static vkgen_tiling vectors(const vkgen_planner *planner, const vkgen_product *p
 
   const uint32_t thin_lines = vkgen_min(power_over(thin), VKGEN_QUAD);
   const uint32_t own_thin = vkgen_min(thin_lines, !is_roomy ? 1 : is_quantised ? lanes / 2 : VKGEN_QUAD);
-  uint32_t own_wide = !is_roomy                                                                     ? 2 - is_quantised
-                      : is_quantised && own_thin == 1 && (lanes == 4 || product->integer_bits == 4) ? 8
-                                                                                                    : 4;
-  own_wide = runs_across(*wide_access) ? lanes : is_gathered ? 1 : own_wide;
+  uint32_t own_wide = is_roomy ? 4 : is_quantised ? 1 : 2;
+  if (runs_across(*wide_access) || is_gathered) {
+    own_wide = is_gathered ? 1 : lanes;
+  } else if (is_roomy && is_quantised && own_thin == 1 && (lanes == 4 || product->integer_bits == 4)) {
+    own_wide = 8; /* else loading and converting A takes too large a share */
+  }
 
   /* The threads that are not needed along the depth take more lines. */
   const uint32_t threads = 128, thin_shares = thin_lines / own_thin;
@@ -128,8 +131,8 @@ static vkgen_tiling vectors(const vkgen_planner *planner, const vkgen_product *p
   params.OWN_COLUMNS = few_rows ? own_wide : own_thin;
 
   const uint32_t least_steps = 4; /* for a part to be worth its pass */
-  const uint32_t wanted =
-      vkgen_min(4 * unit_count(planner) / vkgen_tile_count(&params), step_count(&params) / least_steps);
+  const uint32_t wanted = vkgen_min(GROUPS_TO_FILL_UNIT * unit_count(planner) / vkgen_tile_count(&params),
+                                    step_count(&params) / least_steps);
   const vkgen_tiling tiling = {params, false, whole_parts(&params, wanted < 3 ? 1 : vkgen_min(wanted, most_parts))};
   return tiling;
 }
@@ -154,7 +157,6 @@ static bool fits_portable(const vkgen_planner *planner, const vkgen_product *pro
                           vkgen_products_params *params) {
   shape.depth = vkgen_max(shape.depth, product->integer_bits ? VKGEN_BLOCK : 0);
   set_tile(params, &shape);
-  params->UNROLLED = vkgen_has_few_registers(planner) ? 1 : 16;
   const uint32_t bytes = (shape.rows + shape.columns + 8) * shape.depth * (uint32_t)sizeof(float);
   const uint32_t fetched = (shape.rows + shape.columns) * shape.depth / params->THREADS;
   const bool has_registers = !vkgen_has_few_registers(planner) || (shape.own_rows * shape.own_columns <= 16 &&
@@ -217,7 +219,8 @@ static vkgen_tiling tiles(const vkgen_planner *planner, const vkgen_product *pro
     if (!(is_cooperative ? fits_cooperative : fits_portable)(planner, product, *shape, &tried.params)) {
       continue;
     }
-    for (uint32_t wanted = 1; wanted <= most_parts; wanted += 1 + wanted / 3) {
+    const bool fills_device = vkgen_tile_count(&tried.params) >= GROUPS_TO_FILL_UNIT * unit_count(planner);
+    for (uint32_t wanted = 1; wanted <= (fills_device ? 1 : most_parts); wanted += 1 + wanted / 3) {
       tried.parts = whole_parts(&tried.params, wanted);
       const double time = estimated_time(planner, table, shape, &tried);
       if (time < best_time) {
@@ -244,6 +247,7 @@ vkgen_tiling vkgen_choose_tiling(const vkgen_planner *planner, const vkgen_produ
     tiling = thin > 3 * VKGEN_QUAD ? tiles(planner, product, *params, false, most_parts)
                                    : vectors(planner, product, *params, most_parts);
   }
+  tiling.params.HAS_FEW_REGISTERS = vkgen_has_few_registers(planner);
   tiling.params.WHOLE_STEPS = params->depth % tiling.params.TILE_DEPTH == 0;
   return tiling;
 }

@@ -83,7 +83,8 @@ void multiply_vectors() {
     own_sums[own] = 0.0;
   }
   for (uint k = depth_begin; k < depth_end; k += TILE_DEPTH) {
-    fetch_step(k);
+    fetch_pieces(B, k);
+    fetch_pieces(A, k);
     multiply_fetched();
   }
   add_up_sums();

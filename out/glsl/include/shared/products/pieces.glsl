@@ -83,28 +83,38 @@ void find_lines(uint side) {
   }
 }
 
-void fetch_step(uint k) {
-  uint a_k = k + first_piece(A).y, b_k = first_piece(B).y;
-  [[unroll]] for (uint item = 0; item < B_ITEMS; item++) {
-    pieces[slot(B, item)] = fetch_b(lines[slot(B, item)], k, b_k + item_offset(B, item).y);
-  }
-  [[unroll]] for (uint item = 0; item < A_ITEMS; item++) {
-    pieces[slot(A, item)] = fetch_run(A, lines[slot(A, item)], a_k + item_offset(A, item).y);
+void fetch_pieces(uint side, uint k) {
+  uint first = first_piece(side).y;
+  [[unroll]] for (uint item = 0; item < item_count(side); item++) {
+    pieces[slot(side, item)] = fetch_piece(side, lines[slot(side, item)], k, first + item_offset(side, item).y);
   }
 }
 
 void stage_pieces(uint side);
 void multiply_staged();
 
-// For the kernels that stage a step in shared memory: the next is fetched while it is multiplied. The last is fetched
-// twice, since a branch would wait for its loads.
+// For the kernels that stage a step in shared memory. Given the registers, the next is fetched while one is multiplied.
+// The last is then fetched twice, since a branch would wait for its loads.
 void multiply_steps() {
-  fetch_step(depth_begin);
+  if (!HAS_FEW_REGISTERS) {
+    fetch_pieces(B, depth_begin);
+    fetch_pieces(A, depth_begin);
+  }
   for (uint k = depth_begin; k < depth_end; k += TILE_DEPTH) {
+    if (HAS_FEW_REGISTERS) {
+      fetch_pieces(B, k);
+    }
     stage_pieces(B);
+    if (HAS_FEW_REGISTERS) {
+      fetch_pieces(A, k);
+    }
     stage_pieces(A);
     barrier();
-    fetch_step(k + TILE_DEPTH < depth_end ? k + TILE_DEPTH : k);
+    if (!HAS_FEW_REGISTERS) {
+      uint next = k + TILE_DEPTH < depth_end ? k + TILE_DEPTH : k;
+      fetch_pieces(B, next);
+      fetch_pieces(A, next);
+    }
     multiply_staged();
     barrier();
   }

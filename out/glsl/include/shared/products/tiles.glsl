@@ -42,6 +42,7 @@ uvec2 square_corner(uint square) {
 }
 
 void multiply_staged() {
+  const uint UNROLLED = HAS_FEW_REGISTERS ? 1 : 16;
   uvec2 first = square_corner(0);
   for (uint outer = 0; outer < TILE_DEPTH; outer += UNROLLED) {
     uint a_cell = tile_cell(A, uvec2(first.x, outer)), b_cell = tile_cell(B, uvec2(first.y, outer));
@@ -59,7 +60,7 @@ void multiply_staged() {
 
 // With few registers, the quads of a square take turns.
 void store_square(uvec2 corner, mat4 sums) {
-  const uint TOGETHER = UNROLLED > 1 ? 4 : 1;
+  const uint TOGETHER = HAS_FEW_REGISTERS ? 1 : 4;
   for (uint first = 0; first < 4; first += TOGETHER) {
     Quad quads[TOGETHER];
     [[unroll]] for (uint i = 0; i < TOGETHER; i++) {
