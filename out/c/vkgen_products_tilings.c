@@ -53,6 +53,7 @@ static const tile_table PORTABLE = {PORTABLE_TILES, VKGEN_COUNT_OF(PORTABLE_TILE
 static const tile_table COOPERATIVE = {COOPERATIVE_TILES, VKGEN_COUNT_OF(COOPERATIVE_TILES), 200};
 static const tile_table QUANTISED = {QUANTISED_TILES, VKGEN_COUNT_OF(QUANTISED_TILES), 96};
 
+static const uint32_t GROUPS_TO_FILL_UNIT = 4; /* with as many for each compute unit, no depth is split */
 static const uint32_t TIMED_DEPTH = 32, TIMED_FRAGMENT = 16;
 static const double FINAL_PASS_TIME = 1650, SUMS_IN_NANOSECOND = 350; /* through the scratch buffer */
 
@@ -133,8 +134,8 @@ static vkgen_tiling vectors(const vkgen_planner *planner, const vkgen_product *p
   params.OWN_COLUMNS = few_rows ? own_wide : own_thin;
 
   const uint32_t least_steps = 4; /* for a part to be worth its pass */
-  const uint32_t wanted =
-      vkgen_min(4 * unit_count(planner) / vkgen_tile_count(&params), step_count(&params) / least_steps);
+  const uint32_t wanted = vkgen_min(GROUPS_TO_FILL_UNIT * unit_count(planner) / vkgen_tile_count(&params),
+                                    step_count(&params) / least_steps);
   const vkgen_tiling tiling = {params, false, whole_parts(&params, wanted < 3 ? 1 : vkgen_min(wanted, most_parts))};
   return tiling;
 }
@@ -221,7 +222,8 @@ static vkgen_tiling tiles(const vkgen_planner *planner, const vkgen_product *pro
     if (!(is_cooperative ? fits_cooperative : fits_portable)(planner, product, *shape, &tried.params)) {
       continue;
     }
-    for (uint32_t wanted = 1; wanted <= most_parts; wanted += 1 + wanted / 3) {
+    const bool fills_device = vkgen_tile_count(&tried.params) >= GROUPS_TO_FILL_UNIT * unit_count(planner);
+    for (uint32_t wanted = 1; wanted <= (fills_device ? 1 : most_parts); wanted += 1 + wanted / 3) {
       tried.parts = whole_parts(&tried.params, wanted);
       const double time = estimated_time(planner, table, shape, &tried);
       if (time < best_time) {

@@ -266,11 +266,7 @@ static inline void vkgen_vulkan_enable(const vkgen_vulkan_setup *setup, VkDevice
 
 #define VKGEN_VULKAN_MAX_SETS 1
 #define VKGEN_VULKAN_MAX_BINDINGS 6
-<<<<<<< HEAD
 #define VKGEN_VULKAN_MAX_SPEC_CONSTANTS 38
-=======
-#define VKGEN_VULKAN_MAX_SPEC_CONSTANTS 33
->>>>>>> 6679e56 (Keep the products within a phone's registers, and test them)
 
 /* Variants of one stage whose `layout` pointers are equal can share one of these. */
 typedef struct vkgen_vulkan_layout {
