@@ -387,17 +387,6 @@ static inline void vkgen_vulkan_query_matrices(VkInstance instance, VkPhysicalDe
   for (uint32_t i = 0; i < count; i++) offered[i].sType = VK_STRUCTURE_TYPE_COOPERATIVE_MATRIX_PROPERTIES_KHR;
   if (!list || list(physical_device, &count, offered) < VK_SUCCESS) return;
 
-  const uint32_t bfloat16 = 1000141000; /* VK_COMPONENT_TYPE_BFLOAT16_KHR, which older headers lack */
-  for (const VkCooperativeMatrixPropertiesKHR *each = offered; each < offered + count; each++) {
-    const uint32_t sides[3] = {each->MSize, each->NSize, each->KSize};
-    uint32_t *shape = each->AType == VK_COMPONENT_TYPE_FLOAT16_KHR ? setup->f16_matrix_shape
-                      : (uint32_t)each->AType == bfloat16 ? setup->bf16_matrix_shape : NULL;
-    bool fits = shape && each->BType == each->AType && each->CType == VK_COMPONENT_TYPE_FLOAT32_KHR &&
-                each->ResultType == each->CType && each->scope == VK_SCOPE_SUBGROUP_KHR && !each->saturatingAccumulation;
-    for (int side = 0; side < 3; side++) fits = fits && (sides[side] == 8 || sides[side] == 16 || sides[side] == 32);
-    if (fits && shape[0] == 0) memcpy(shape, sides, sizeof sides); /* devices list the fastest first */
-  }
-
   VkPhysicalDeviceSubgroupSizeControlProperties sizes;
   VkPhysicalDeviceProperties2 properties;
   memset(&sizes, 0, sizeof sizes);
@@ -406,6 +395,19 @@ static inline void vkgen_vulkan_query_matrices(VkInstance instance, VkPhysicalDe
   properties.pNext = &sizes;
   vkGetPhysicalDeviceProperties2(physical_device, &properties);
   setup->max_subgroup_size = sizes.maxSubgroupSize;
+
+  const uint32_t bfloat16 = 1000141000; /* VK_COMPONENT_TYPE_BFLOAT16_KHR, which older headers lack */
+  for (const VkCooperativeMatrixPropertiesKHR *each = offered; each < offered + count; each++) {
+    const uint32_t sides[3] = {each->MSize, each->NSize, each->KSize};
+    uint32_t *shape = each->AType == VK_COMPONENT_TYPE_FLOAT16_KHR ? setup->f16_matrix_shape
+                      : (uint32_t)each->AType == bfloat16 ? setup->bf16_matrix_shape : NULL;
+    bool fits = shape && each->BType == each->AType && each->CType == VK_COMPONENT_TYPE_FLOAT32_KHR &&
+                each->ResultType == each->CType && each->scope == VK_SCOPE_SUBGROUP_KHR && !each->saturatingAccumulation;
+    for (int side = 0; side < 3; side++) fits = fits && (sides[side] == 8 || sides[side] == 16 || sides[side] == 32);
+    /* lavapipe lists 8 by 8 with subgroups of 16 too, and then writes past a matrix's end. */
+    if (setup->properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU && each->NSize != sizes.maxSubgroupSize) continue;
+    if (fits && shape[0] == 0) memcpy(shape, sides, sizeof sides); /* devices list the fastest first */
+  }
 #endif
 }
 

@@ -24,13 +24,17 @@ def _offered(instance: Any, physical_device: Any) -> Any:
 
 def matrix_limits(instance: Any, physical_device: Any) -> dict[str, Any]:
     """For a Vulkan 1.3 device with the extension. It lists its fastest shapes first."""
-    limits: dict[str, Any] = {}
+    sizes = vk.VkPhysicalDeviceSubgroupSizeControlProperties()
+    properties = vk.VkPhysicalDeviceProperties2(pNext=sizes)
+    vk.vkGetPhysicalDeviceProperties2(physical_device, properties)
+    is_cpu = properties.properties.deviceType == vk.VK_PHYSICAL_DEVICE_TYPE_CPU
+    limits: dict[str, Any] = {"maxSubgroupSize": sizes.maxSubgroupSize}
     for each in _offered(instance, physical_device):
         shape = each.MSize, each.NSize, each.KSize
+        if is_cpu and each.NSize != sizes.maxSubgroupSize:
+            continue  # lavapipe lists 8 by 8 with subgroups of 16 too, and then writes past a matrix's end
         sums_floats = each.CType == each.ResultType == vk.VK_COMPONENT_TYPE_FLOAT32_KHR
         is_usual = each.scope == vk.VK_SCOPE_SUBGROUP_KHR and not each.saturatingAccumulation
         if each.AType == each.BType and each.AType in _SHAPES and sums_floats and is_usual and {*shape} <= _SIDES:
             limits.setdefault(_SHAPES[each.AType], shape)
-    sizes = vk.VkPhysicalDeviceSubgroupSizeControlProperties()
-    vk.vkGetPhysicalDeviceProperties2(physical_device, vk.VkPhysicalDeviceProperties2(pNext=sizes))
-    return limits | {"maxSubgroupSize": sizes.maxSubgroupSize}
+    return limits
