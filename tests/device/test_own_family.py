@@ -54,6 +54,7 @@ def test_it_passes_verify_and_runs_in_bench(own):
         (PLAN, "params.parts * 2", "(params.parts - 2) * 2", "stray write: byte .* of scratch"),
         (PLAN, "  VKGEN_TRY(vkgen_reserve", "  //", "no scratch was reserved"),
         (PLAN, "local_size[0] = threads", "local_size[1] = 5000", "past maxComputeWorkGroupSize"),
+        (PLAN, "vkgen_min(", "vkgen_least(", r"plan.c:2:.* error: .*vkgen_least"),
         (CHECK, "x.sum()", "x.summ()", r"templates/summary/check.py:5: AttributeError: .* 'summ'"),
         (CHECK, "(x, gain)", "(x, gian)", "takes 'gian', which nothing gives; did you mean 'gain'"),
     ],
@@ -110,7 +111,7 @@ def test_calls_are_held_to_the_signature(own):
             ({"x": x, "gian": 2}, "summary takes no 'gian'; did you mean 'gain'?"),
             ({"x": x, "gain": "two"}, "'gain' is of type real, not 'two'"),
             ({}, "summary needs the tensor 'x'"),
-            ({"x": x.astype(float)}, "no kernel"),
+            ({"x": x.astype(float)}, "no kernel for this op, dtype and layout: summary; x: f64[12]"),
         ]:
             with pytest.raises(PlanError, match=re.escape(message)):
                 gpu.run("summary", **given)
@@ -149,6 +150,42 @@ def test_shapes_with_names_and_expressions_under_a_grid_rule(project):
         for given in {"bias": x[0, :4]}, {"step": 0}, {"step": -1}:
             with pytest.raises(PlanError, match="must have the shape"):
                 gpu.run("thin", x=x, **given)
+
+
+GAIN = {
+    "variants/k.yaml": """
+        template: k.comp.j2
+        inputs: [x]
+        scalars: {gain: 0.1}
+        arguments: {pair: [1, 2]}
+        push: {gain: float, pair: ivec2, count: uint}
+        fill: {count: x.size}
+        grid: ["ceil_div(count, local_size_x)"]
+        check: k.py
+    """,
+    "templates/k.comp.j2": """
+        {{ buffer("t_out", "write", "float") }}
+        {{ buffer("t_x", "read", "float") }}
+        {{ declare() }}
+        {{ local_size(64) }}
+        void main() {
+          const uint i = gl_GlobalInvocationID.x;
+          if (i < count) t_out[i] = t_x[i] * (gain * float(pair.y));
+        }
+    """,
+    "templates/k.py": "def reference(x, gain, pair):\n    return x * gain * pair[1]",
+}
+
+
+def test_a_reference_gets_the_scalars_that_the_kernel_gets(project):
+    assert "Passed" in verify(project.write(GAIN), "family=k")
+    with Runner(project.out, device="lavapipe") as gpu:
+        assert [gpu.run("k", x=np.float32([1]), gain=1, pair=pair)[0] for pair in (5, [6], [], (7, 8))] == [5, 6, 2, 8]
+
+
+def test_a_scalar_that_only_a_constant_would_take_is_refused(project):
+    project.write(GAIN).edit("variants/k.yaml", "push: {gain: float, ", "constants: {gain: 1.0}\npush: {")
+    assert "'gain' never gets the caller's value" in project.errors()
 
 
 def test_a_shipped_family_is_extended_under_another_name(project):

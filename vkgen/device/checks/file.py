@@ -96,7 +96,7 @@ class CheckFile:
 
     def expected(self, call: Call, read: Callable[[str], Array]) -> list[Expected]:
         """For each output. `read` gives a tensor's values before the op ran."""
-        known: dict[str, Any] = {"call": call, **call.params, **call.axes, **call.args}
+        known: dict[str, Any] = {"call": call, **call.params, **call.axes, **_arguments(call)}
         known |= {operand.name: None for operand in call.op.signature.inputs}
         parameters = inspect.signature(self._names["reference"]).parameters.values()
         takes_all = any(each.kind is each.VAR_KEYWORD for each in parameters)
@@ -118,6 +118,15 @@ class CheckFile:
                 f"{self._source}: `reference` must give a result for each of {', '.join(call.outputs)}"
             )
         return [each if isinstance(each, Expected) else Expected(np.asarray(each)) for each in results]
+
+
+def _arguments(call: Call) -> dict[str, Any]:
+    """Scalars as a kernel that computes in f32 gets them, so that `x * gain` is an exact reference."""
+    dtypes = {tensor.dtype for tensor in call.tensors.values()}
+    if "f64" in dtypes or dtypes.isdisjoint(FLOATS):
+        return dict(call.args)
+    with np.errstate(over="ignore"):
+        return {name: float(np.float32(each)) if isinstance(each, float) else each for name, each in call.args.items()}
 
 
 def _widened(call: Call, name: str, values: Array) -> Array:

@@ -44,6 +44,8 @@ def _converted(argument: Argument, value: Any, rank: int) -> Any:
     wanted = rank if argument.is_per_dim else argument.length
     if np.ndim(value) == 0:
         value = [value] * (1 if is_dims else wanted)
+    elif len(value) < 2 and not is_dims and not argument.is_per_dim:  # as PyTorch reads `stride=[2]` and `stride=[]`
+        value = [*value] * wanted or argument.default or value
     entries = tuple(map(operator.index, value))
     if is_dims and len(entries) > MOST_DIMS:
         raise PlanError("argument", f"{argument.name} has too many dims: a tensor has at most {MOST_DIMS}")

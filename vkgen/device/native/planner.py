@@ -82,7 +82,7 @@ class Planner:
     def plan(self, call: Call) -> Plan:
         plan = self.library.new("plan")
         family, in_c, _alive = self.marshal(call)
-        self._check(family.plan(self._device, in_c, plan))
+        self._check(family.plan(self._device, in_c, plan), call)
         names = {self._operand(name): call.holder(name) for name in (*call.tensors, SCRATCH)}
         dispatches = (self._dispatch(plan.dispatches[index], names) for index in range(plan.dispatch_count))
         return Plan(tuple(dispatches), plan.scratch_size)
@@ -144,9 +144,10 @@ class Planner:
                 setattr(device, member, limit)
         return device
 
-    def _check(self, status: Any) -> None:
+    def _check(self, status: Any, call: Call | None = None) -> None:
         if status.code:
-            raise PlanError(self._enum("status_code", status.code), self.library.text(status.message))
+            code, message = self._enum("status_code", status.code), self.library.text(status.message)
+            raise PlanError(code, f"{message}: {call}" if call and code == "variant" else message)
 
     def _enum(self, name: str, value: int) -> str:
         """The last word of an enumerator: "limit" for VKGEN_ERROR_LIMIT."""

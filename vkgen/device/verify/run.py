@@ -82,7 +82,7 @@ def _run_suites(
     try:
         yield from pool.map(partial(_run_in_worker, settings, frozenset(wanted)), suites, chunksize=_SUITES_AT_ONCE)
     except BrokenProcessPool as error:
-        raise DeviceError("the Vulkan driver crashed; narrow the filter to find the variant") from error
+        raise DeviceError("the Vulkan driver or a plan's C crashed; narrow the filter to find the variant") from error
     finally:
         pool.shutdown(cancel_futures=True)
 

@@ -48,6 +48,11 @@ def _check_launch(call: CCall, shader: BuiltVariant) -> None:
         if binding.name not in tensors and binding.name.removeprefix("t_") not in tensors:
             hint = suggest(binding.name.removeprefix("t_"), tensors)
             raise _error(call, shader, f"the binding '{binding.name}' has the name of no tensor{hint}")
+    arguments = {argument.name for argument in call.signature.arguments}
+    for constant in shader.module.interface.spec_constants:
+        if constant.name in arguments:
+            message = f"without a `plan`, the specialization constant '{constant.name}' never gets the caller's value"
+            raise _error(call, shader, message, "make it a push constant")
 
 
 def _assignments(call: CCall, member: Member, shader: BuiltVariant) -> Iterator[Assignment]:
