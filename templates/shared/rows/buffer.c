@@ -1,7 +1,7 @@
 /* Rows in buffers: how buffer.glsl cuts them into words, and shares those among threads. */
 
-/* A line of this many bytes is read in words; if it starts or ends inside one, only from the second size on. */
-static const uint32_t WORD_LINE_BYTES = 16, RAGGED_LINE_BYTES = 128;
+/* Lines that start or end inside a word are read by words only from this size on. */
+static const uint32_t RAGGED_LINE_BYTES = 128;
 /* Threads side by side should take this stretch of a row, unless it has no more than so many elements for each. */
 static const uint32_t STRETCH_BYTES = 64, STRETCH_ITEMS = 3;
 /* And rows that lie side by side, this many bytes of them: as a rule, where workers are short, and at the least. */
@@ -48,7 +48,7 @@ static bool try_words(buffer_job *job, bool kept_lanes, uint32_t lanes, vkgen_ta
   }
   job->kept_lanes = kept_lanes;
   job->lines = vkgen_cut_lines(&job->walk, dim, operands, kept_lanes ? VKGEN_NO_LEADER : job->leader, lanes, table);
-  bool suits = job->lines.length >= (job->lines.is_ragged ? RAGGED_LINE_BYTES : WORD_LINE_BYTES) / operands->widest;
+  bool suits = !job->lines.is_ragged || job->lines.length >= RAGGED_LINE_BYTES / operands->widest;
   for (uint32_t operand = 0; operand < operands->tensors; operand++) {
     const uint32_t access = vkgen_access(&job->lines, operand);
     const bool by_element = access == VKGEN_GATHERED || (access == VKGEN_STRADDLED && operand < operands->outputs);
@@ -61,7 +61,7 @@ static bool try_words(buffer_job *job, bool kept_lanes, uint32_t lanes, vkgen_ta
 static void choose_words(const vkgen_planner *planner, buffer_job *job, vkgen_table *table) {
   const uint32_t widest = job->operands->widest, lanes = widest > sizeof(uint32_t) ? 1 : VKGEN_WORD_BYTES / widest;
   const uint32_t narrow = vkgen_max(1, lanes / 4), length = vkgen_walk_size(&job->walk, 0, job->reduced_rank);
-  if (try_words(job, false, lanes, table)) {
+  if (try_words(job, false, lanes, table) || (try_words(job, false, narrow, table) && !job->lines.is_ragged)) {
     return;
   }
   const vkgen_row_budget wide = vkgen_budget_rows(planner, job->job, lanes, MOST_THREAD_BITS);

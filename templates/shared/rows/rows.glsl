@@ -16,17 +16,20 @@ const uint SLOT_ROWS = KEPT_LANES ? LANES : 1, ROWS = SLOTS * SLOT_ROWS;
 
 #include "vkgen/shared/operands/operands.glsl"
 
-uint worker, team, part;
 Row rows[ROWS];
-bool is_element[VALUES]; // not padding, and not past the row's end
 uint held_inputs = 0;
 
-// The layout's.
+// The layout's place_thread sets these.
+uint worker, team, part;
+bool has_row[ROWS];
+uint row_numbers[ROWS]; // among all the rows; the nearest where the thread has none
+
+// And its load_pack this: not padding, and not past the row's end.
+bool is_element[VALUES];
+
 void load_pack(uint round, uint pack, uint operands);
-void store_pack(uint round, uint pack);
+void store_pack(uint pack);
 void store_rows();
-bool has_row(uint row);
-uint row_number(uint row); // among all the rows; the nearest where the thread has none
 
 // The formula's. Each sets outputs in `values`.
 void apply(uint i, Row row);
@@ -60,14 +63,13 @@ void write_outputs(uint inputs) {
     return;
   }
   for (uint turn = part; ELEMENT_OUTPUTS > 0 && (RESIDENT || turn < rounds); turn += parts) {
-    uint round = round_at(turn, STAGES + 1);
-    load_round(round, inputs);
+    load_round(round_at(turn, STAGES + 1), inputs);
     [[unroll]] for (uint i = 0; i < VALUES; i++) {
       apply(i, rows[row_of(i)]);
     }
     round_outputs(0, ELEMENT_OUTPUTS, VALUES);
     [[unroll]] for (uint pack = 0; pack < PACKS; pack++) {
-      store_pack(round, pack);
+      store_pack(pack);
     }
     if (RESIDENT) {
       break;

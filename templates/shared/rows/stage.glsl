@@ -9,7 +9,7 @@
 #define COMBINE NUMBERED(combine_, STAGE)
 #define FINISH NUMBERED(finish_, STAGE)
 #define SHARED NUMBERED(shared_, STAGE)
-#define SAVED(row, part) t_scratch[(part) * row_count + row_number(row)].NUMBERED(stage_, STAGE)
+#define SAVED(row, part) t_scratch[(part) * row_count + row_numbers[row]].NUMBERED(stage_, STAGE)
 
 shared PARTIAL SHARED[CELLS];
 
@@ -78,7 +78,7 @@ void NUMBERED(reduce_, STAGE)(uint inputs) {
   }
   [[unroll]] for (uint row = 0; row < ROWS; row++) {
 #ifdef HAS_SCRATCH
-    if (PASS == STAGE && worker == 0 && has_row(row)) {
+    if (PASS == STAGE && worker == 0 && has_row[row]) {
       SAVED(row, part) = partials[row];
     }
 #endif
