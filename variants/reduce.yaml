@@ -89,7 +89,7 @@ blocks:
       alpha: uint
       beta: uint
     constants:
-      OUTPUTS: 1 # 4 when a thread's items lie along the dim that the output packs, so that each fills a lane there
+      OUTPUTS: 1 # 4 when a thread's items lie along a kept dim: for a short reduction, or to fill the output's lanes
       CELLS: 128 # OUTPUTS for each thread
       # What becomes of a's packed dim: it is the output's packed dim, is reduced, or is another dim of the output.
       PACKED_DIM: [STAYS, FOLDS, MOVES]

@@ -166,6 +166,7 @@ ROWS = {
     "a pass for each stage": ("spread f32 buffer", (2, 150001), [1], [{"PASS": 1}, {"PASS": 2}, {"PASS": 3}]),
     "parts across rows": ("dot bf16 buffer", (5000, 64), [0], [{"PASS": 1, "KEPT_LANES": 1}, {"PASS": 2, "LANES": 1}]),
     "dims on both sides of a kept one": ("spread f16 buffer", (5, 3, 130), [0, 2], [{"REDUCED_RANK": 2, "RAGGED": 1}]),
+    "as many neighbours as there are": ("lift f16 buffer", (3, 300, 5), [1], [{"NEIGHBOURS": 5, "RESIDENT": 1}]),
     "a dim of size 1": ("dot f32 buffer", (700, 1, 12), [1], [{"REDUCED_RANK": 0, "LANES": 4}]),
     "the packed dim": ("spread f16 width", (3, 5, 1021), [2], [{"RESIDENT": 1, "KEPT_LANES": 0}]),
     "the output packs another dim": ("dot f32 channels", (6, 7, 9, 10), [2], [{"KEPT_LANES": 1}]),
@@ -180,6 +181,12 @@ def test_each_way_to_take_rows_is_reached_and_right(runner, planners, case):
     call = drawer(planners["large"], *suite.split()).dense(x=shape, dims=dims)
     found = run_right(runner, planners["large"], call)
     assert [{name: each[name] for name in asked} for each, asked in zip(found, wanted, strict=True)] == wanted
+
+
+def test_an_input_that_runs_across_the_output_shares_its_lines_among_neighbours(runner, planners):
+    draw = drawer(planners["large"], "lift", "f32", "buffer")
+    call = draw.dense(x=draw.tensor("x", (70, 150)).strided((1, 73)))
+    assert run_right(runner, planners["large"], call)[0]["NEIGHBOURS"] == 4
 
 
 def random_call(draw):

@@ -65,6 +65,7 @@ STRATEGIES = {
     "words of columns": (op("reduce/amin/bf16/buffer", (5, 77, 152), dims=(1,)), {"UNIT": COLUMNS, "OUTPUTS": 8}),
     "short rows": (op("reduce/sum/f32/buffer", (3000, 3)), {"UNIT": ELEMENT, "OUTPUTS": 8}),
     "patches": (op("reduce/sum/f32/buffer", (3, 5, 70, 150), dims=(0,), out=(1, 1, 5, 350)), {"PATCHES": 1}),
+    "a texture's dim of size 1": (op("reduce/sum/f16/width", (3, 1, 37, 150), dims=(1,)), {"OUTPUTS": 4}),
     "blocks turned by two threads": (op("permute//f32/width", (2, 5, 21, 37)), {"TURNS": 1, "ITEMS": 2}),
     "blocks turned by one": (op("permute//f32/height", (2, 5, 21, 37)), {"TURNS": 1, "ITEMS": 4}),
 }

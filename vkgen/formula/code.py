@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from vkgen.formula.expressions import ANY, ATOM, expression
 from vkgen.formula.functions import FUNCTIONS
 from vkgen.formula.identifiers import Identifiers
+from vkgen.formula.online import COUNT, counted, running_sums
 from vkgen.formula.reductions import REDUCTIONS, Accumulator, Member
 from vkgen.formula.tree import TYPES, Formula, Level, Node, Type, ordered
 
@@ -17,22 +18,30 @@ _WIDTH = 120
 class Code:
     text: str
     includes: tuple[str, ...]
-    partials: tuple[tuple[tuple[str, Type], ...], ...]  # for each stage, the members of its struct
 
 
 def glsl(formula: Formula) -> Code:
     """With no rows, the function `formula`. With rows, the structs and functions that _RowWriter describes."""
     headers = {"math", *(FUNCTIONS[node.op].header for node in formula.nodes if node.op in FUNCTIONS)}
     headers |= {"compare"} if formula.needs_elements else set()
+    headers |= {"moments"} if running_sums(formula) else set()
     includes = tuple(f"lib/{header}.glsl" for header in sorted(headers))
     if formula.has_rows:
         writer = _RowWriter(formula)
-        partials = tuple(tuple((name, member.type) for name, _, member in stage) for stage in writer.members)
-        return Code("\n\n".join(writer.definitions()), includes, partials)
+        return Code("\n\n".join(writer.definitions()), includes)
     names, leaves = Identifiers(formula), (*formula.element_leaves, *formula.uniform_leaves)
     body = _Body(formula, names, given=leaves)
     results = body.assign(formula.outputs)
-    return Code(_function("void formula", [*_declarations(names, leaves), *results], body.lines), includes, ())
+    return Code(_function("void formula", [*_declarations(names, leaves), *results], body.lines), includes)
+
+
+def partial_members(formula: Formula) -> list[list[tuple[Node, Member]]]:
+    """Those of each stage's struct, each with its reduction."""
+    with_count = counted(formula)
+    return [
+        [(node, member) for node in stage for member in (*_accumulator(node).members, *[COUNT] * (node in with_count))]
+        for stage in formula.stages
+    ]
 
 
 def _is_trivial(node: Node) -> bool:
@@ -100,6 +109,7 @@ class _RowWriter:
         Partialk start_k()                      Partialk terms_k(inout Element, Row, int position)
         Partialk combine_k(a, b)                void finish_k(Partialk, inout Row)
         void element_outputs(Element, Row, out ...)     void row_outputs(Row, out ...)
+        Row estimate(Partial1, Row)     Partial2 move_2(Partial2, Partial1 from, Partial1 to)     see online.py
 
     Each value is worked out by one function, and kept in the Element or the Row if another needs it.
     """
@@ -128,12 +138,8 @@ class _RowWriter:
                 kept.add(node)
         self._kept = [node for node in formula.nodes if node in kept]
         self.members = [
-            [
-                (self._names.of(node) + member.suffix, node, member)
-                for node in stage
-                for member in _accumulator(node).members
-            ]
-            for stage in formula.stages
+            [(self._names.of(node) + member.suffix, node, member) for node, member in stage]
+            for stage in partial_members(formula)
         ]
 
     def definitions(self) -> Iterable[str]:
@@ -141,6 +147,7 @@ class _RowWriter:
         yield from self._holder("Row", Level.ROW, self._formula.uniform_leaves)
         for number in range(1, len(self.members) + 1):
             yield from self._stage(number)
+        yield from self._online()
         last = len(self.members) + 1
         if self._whole:
             body = self._body((Level.ELEMENT, last))
@@ -187,6 +194,22 @@ class _RowWriter:
         body = self._body((Level.ROW, number), results)
         self._keep(body, (Level.ROW, number))
         yield _function(f"void finish_{number}", [f"{struct} partial", "inout Row row"], body.lines)
+
+    def _online(self) -> Iterable[str]:
+        if not (sums := running_sums(self._formula)):
+            return
+        name = self._names.of
+        lines = [
+            f"{self._member(each.center)} = {each.estimate.format(p=f'partial.{name(each.source)}')};" for each in sums
+        ]
+        yield _function("Row estimate", ["Partial1 partial", "Row row"], [*dict.fromkeys(lines), "return row;"])
+        moved = []
+        for each in sums:
+            a, b = (f"{side}.{name(each.source)}" for side in ("from", "to"))
+            from_a, from_b = (each.estimate.format(p=side) for side in (a, b))
+            moved.append(each.move.format(total=f"partial.{name(each.total)}", a=a, from_a=from_a, from_b=from_b))
+        lines = [_listed("return Partial2", moved, "  ") + ";"]
+        yield _function("Partial2 move_2", ["Partial2 partial", "Partial1 from", "Partial1 to"], lines)
 
     def _body(self, home: tuple[Level, int], results: Mapping[Node, str] | None = None) -> _Body:
         held = {node: self._member(node) for node in self._kept if self._homes[node] != home}

@@ -63,10 +63,10 @@ class Identifiers:
             stem = _joined(["value", stem])
         stem += "_value" * bool(stem in _RESERVED or _LOOKS_RESERVED.fullmatch(stem))
         name, number = stem, 1
-        while not self._taken.isdisjoint([name, f"{name}_rank"]):
+        while not self._taken.isdisjoint([name, f"{name}_rank", f"{name}_count"]):
             number += 1
             name = f"{stem}_{number}"
-        self._taken |= {name, f"{name}_rank"}
+        self._taken |= {name, f"{name}_rank", f"{name}_count"}
         return name
 
 

@@ -52,6 +52,7 @@ def fused_variables(family: Family, axes: Mapping[str, str]) -> dict[str, Any]:
         "push_types": {each.member: _push_type(each, kernel) for each in fusion.uniforms},
         "spilled": [each.name for each in block.constants if each.name.startswith("SPILLED_")],
         "has_rows": outline.has_rows,
+        "is_online": outline.is_online,
         "has_scratch": bool(stages) and axes.get(SPLIT_AXIS) != "whole",
         "operands": tensors + [{"name": name, "dtype": None, "access": "read"} for name in counters],
         "element_outputs": outputs[: outline.element_outputs],
@@ -117,4 +118,4 @@ def _wrapped(kernel: Kernel) -> formula.Code:
     parameters += [f"{type} {name}" for name, type in kernel.types.items()]
     parameters.append(f"out {_type(kernel, out_dtype)} result_{output}")
     text = f"void formula({', '.join(parameters)}) {{\n  result_{output} = {kernel.text.strip()};\n}}"
-    return formula.Code(text, ("lib/math.glsl",), ())
+    return formula.Code(text, ("lib/math.glsl",))

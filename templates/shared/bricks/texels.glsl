@@ -1,5 +1,6 @@
 // Between `values` and textures, a texel at a time.
-// Include it after operands.glsl, PACKING, and the push constants `sizes` and `operand_dims`.
+// Include it after operands.glsl, PACKING, `sizes`, `operand_dims`, and RAGGED_DIMS, the set of dims along
+// which an index may be past the edge.
 #include "vkgen/lib/packing.glsl"
 #include "indices.glsl"
 
@@ -10,12 +11,13 @@ void store_texel(uint operand, ivec3 position, uvec4 bits);
 // The lanes go to the values from `first` on.
 void load_lanes(uint operand, uvec4 index, uint first) {
   bvec4 dims = unpack_dims(operand_dims[operand / 8] >> (operand % 8 * 4));
-  uvec4 bounds = mix(uvec4(1), sizes, dims), nearest = min(index, bounds - 1);
+  uvec4 bounds = mix(uvec4(1), sizes, dims);
+  uvec4 nearest = mix(uvec4(0), mix(index, min(index, sizes - 1), unpack_dims(RAGGED_DIMS)), dims);
   uvec4 bits = flatten(nearest, bounds, bvec4(true)) + LANE * flatten(PACKING, bounds, bvec4(true));
   if (operand < TENSORS) {
     bits = load_texel(operand, texel_position(PACKING, nearest, bounds));
   }
-  bits = along(PACKING, bounds) == 1 ? bits.xxxx : bits;
+  bits = along(PACKING, uvec4(dims)) == 0 ? bits.xxxx : bits;
   bits = format_of(operand) == BF16 ? bits << 16 : bits;
   values[first][operand] = bits.x;
   values[first + 1][operand] = bits.y;
@@ -35,8 +37,9 @@ uvec4 fit_texel(uint format, uvec4 bits) {
 }
 
 // Padding lanes get zeros.
-void write_texel(uint operand, uvec4 index, uvec4 bounds, uvec4 bits) {
-  bits = mix(uvec4(0), fit_texel(format_of(operand), bits), real_lanes(PACKING, index, bounds));
+void write_texel(uint operand, uvec4 index, uvec4 bounds, uvec4 bits, bool may_be_padded) {
+  bits = fit_texel(format_of(operand), bits);
+  bits = may_be_padded ? mix(uvec4(0), bits, real_lanes(PACKING, index, bounds)) : bits;
   store_texel(operand, texel_position(PACKING, index, bounds), bits);
 }
 
@@ -46,6 +49,6 @@ void store_lanes(uvec4 index, uint first) {
     [[unroll]] for (uint lane = 0; lane < 4; lane++) {
       bits[lane] = values[first + lane][operand];
     }
-    write_texel(operand, index, sizes, bits);
+    write_texel(operand, index, sizes, bits, along(PACKING, uvec4(unpack_dims(RAGGED_DIMS))) == 1);
   }
 }

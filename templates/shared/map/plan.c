@@ -275,4 +275,9 @@ void vkgen_map_textures(const vkgen_planner *planner, const vkgen_operands *oper
   params->bricks.ITEMS = vkgen_max(1, TEXEL_ITEMS >> vkgen_ceil_log2(vkgen_ceil_div(inputs, most_inputs)));
   params->bricks.ITEM_DIM = vkgen_spread_items(&params->bricks, params->bricks.ITEMS, VKGEN_ALL_DIMS);
   vkgen_count_bricks(planner, &params->bricks, launch);
+  uint32_t overhang = 0;
+  for (uint32_t dim = 0; dim < 4; dim++) {
+    overhang |= params->bricks.sizes[dim] % params->bricks.brick_size[dim];
+  }
+  params->RAGGED_DIMS = overhang ? VKGEN_ALL_DIMS : 0;
 }

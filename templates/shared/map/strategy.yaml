@@ -27,3 +27,5 @@ blocks:
     base: bricks
     push:
       operand_dims: uint[2] # four bits for each operand: the dims that it is not broadcast along
+    constants:
+      RAGGED_DIMS: 15 # the set along which bricks hang over the edge

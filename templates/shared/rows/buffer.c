@@ -6,6 +6,8 @@ static const uint32_t RAGGED_LINE_BYTES = 128;
 static const uint32_t STRETCH_BYTES = 64, STRETCH_ITEMS = 3;
 /* And rows that lie side by side, this many bytes of them: as a rule, where workers are short, and at the least. */
 static const uint32_t NEIGHBOUR_BYTES = 256, FEW_NEIGHBOUR_BYTES = 128, LEAST_NEIGHBOUR_BYTES = 32;
+/* Where one tensor runs along the rows and another across them, this many rows lie side by side. */
+static const uint32_t CROSSED_NEIGHBOURS = 4;
 /* The most that any workgroup has. */
 static const uint32_t MOST_THREAD_BITS = 10;
 
@@ -38,6 +40,28 @@ static uint32_t choose_leader(const vkgen_operands *operands) {
   return leader;
 }
 
+static bool runs_along_rows(const buffer_job *job, uint32_t operand) {
+  const int32_t *strides = job->operands->views[operand].strides;
+  uint32_t fastest = 0;
+  for (uint32_t dim = 1; dim < job->operands->shape.rank; dim++) {
+    fastest = vkgen_magnitude(strides[dim]) - 1 < vkgen_magnitude(strides[fastest]) - 1 ? dim : fastest;
+  }
+  return job->job->reduced & VKGEN_DIM_BIT(fastest);
+}
+
+/* An input with no broadcast dim that runs along the rows if the leader runs across them, or the other way about.
+ * With none, it gives the leader. */
+static uint32_t find_crosser(const buffer_job *job) {
+  const vkgen_operands *operands = job->operands;
+  for (uint32_t input = operands->outputs; input < operands->tensors; input++) {
+    if (input != job->leader && operands->views[input].dims == operands->views[job->leader].dims &&
+        runs_along_rows(job, input) != runs_along_rows(job, job->leader)) {
+      return input;
+    }
+  }
+  return job->leader;
+}
+
 /* ---- Words ---- */
 
 static bool try_words(buffer_job *job, bool kept_lanes, uint32_t lanes, vkgen_table *table) {
@@ -65,7 +89,8 @@ static void choose_words(const vkgen_planner *planner, buffer_job *job, vkgen_ta
     return;
   }
   const vkgen_row_budget wide = vkgen_budget_rows(planner, job->job, lanes, MOST_THREAD_BITS);
-  const bool narrow_keeps_row = vkgen_rereads(job->job) && length > wide.most_packs && length <= wide.most_packs * 4;
+  const vkgen_row_budget slim = vkgen_budget_rows(planner, job->job, narrow, MOST_THREAD_BITS);
+  const bool narrow_keeps_row = vkgen_rereads(job->job) && length > wide.most_packs && length <= slim.most_own_packs;
   if (!try_words(job, true, lanes > wide.most_rows || narrow_keeps_row ? narrow : lanes, table)) {
     job->kept_lanes = job->reduced_rank == 0;
     job->lines = vkgen_cut_lines(&job->walk, 0, job->operands, VKGEN_NO_LEADER, 1, table);
@@ -103,17 +128,18 @@ static uint32_t stretch_bits(const buffer_job *job) {
 
 /* Across rows, fewer workers have less to combine. */
 static bool keep_resident(const buffer_job *job, const vkgen_row_budget *budget, team_shape *team) {
-  const uint32_t fewest = workers_for(job, budget->most_packs);
-  if (fewest + neighbour_bits(job, LEAST_NEIGHBOUR_BYTES) > budget->most_thread_bits) {
+  const bool is_own = job->reduced_units <= budget->most_own_packs && stretch_bits(job) == 0 && job->near_units > 1;
+  const uint32_t fewest = is_own ? 0 : workers_for(job, budget->most_packs);
+  if (fewest + neighbour_bits(job, LEAST_NEIGHBOUR_BYTES) > budget->resident_thread_bits) {
     return false;
   }
-  const uint32_t few = vkgen_min(neighbour_bits(job, FEW_NEIGHBOUR_BYTES), budget->most_thread_bits - fewest);
+  const uint32_t few = vkgen_min(neighbour_bits(job, FEW_NEIGHBOUR_BYTES), budget->resident_thread_bits - fewest);
   const uint32_t room = vkgen_max(few, vkgen_less_by(budget->thread_bits, fewest));
   team->neighbour_bits = vkgen_min(neighbour_bits(job, NEIGHBOUR_BYTES), room);
   const uint32_t wanted = job->near_units > 1 ? fewest : workers_for(job, budget->packs);
   const uint32_t usual = vkgen_less_by(budget->thread_bits, team->neighbour_bits);
   team->worker_bits = vkgen_max(fewest, vkgen_min(vkgen_max(wanted, stretch_bits(job)), usual));
-  team->most_items = budget->most_packs;
+  team->most_items = is_own ? budget->most_own_packs : budget->most_packs;
   return true;
 }
 
@@ -145,11 +171,13 @@ static uint32_t arrange(const buffer_job *job, const vkgen_row_budget *budget, u
   const team_shape team = choose_team(job, budget, saved_parts);
   const uint32_t thread_bits = vkgen_max(budget->thread_bits, team.neighbour_bits + team.worker_bits);
   vkgen_rows_params *rows = &params->rows;
-  params->NEIGHBOURS = 1u << team.neighbour_bits;
+  const bool takes_all_near = team.worker_bits > 0 && !saved_parts && job->near_units < 1u << team.neighbour_bits;
+  params->NEIGHBOURS = takes_all_near ? job->near_units : 1u << team.neighbour_bits;
   rows->WORKERS = 1u << team.worker_bits;
-  rows->TEAMS = 1u << (thread_bits - team.worker_bits);
+  rows->TEAMS = params->NEIGHBOURS << (thread_bits - team.worker_bits - team.neighbour_bits);
   const uint32_t own_units = vkgen_max(1, vkgen_ceil_div(job->reduced_units, rows->WORKERS));
-  rows->ITEMS = round_items(vkgen_min(own_units, team.most_items), true);
+  const uint32_t items = vkgen_ceil_div(own_units, vkgen_ceil_div(own_units, team.most_items));
+  rows->ITEMS = rows->WORKERS == 1 ? items : round_items(items, true);
   rows->rounds = vkgen_ceil_div(job->reduced_units, rows->ITEMS * rows->WORKERS);
   rows->SLOTS = vkgen_count_slots(budget, rows, job->lines.lanes, job->kept_units);
 
@@ -157,7 +185,7 @@ static uint32_t arrange(const buffer_job *job, const vkgen_row_budget *budget, u
   const uint32_t whole_units = has_ragged_end ? job->lines.length / job->lines.lanes : job->reduced_units;
   const uint32_t before_last_round = vkgen_less_by(rows->rounds, 1) * rows->ITEMS * rows->WORKERS;
   const uint32_t sure = vkgen_less_by(whole_units, before_last_round) / rows->WORKERS;
-  params->SURE_ITEMS = rows->rounds == 1 || sure == rows->ITEMS ? round_items(sure, false) : 0;
+  params->SURE_ITEMS = sure == rows->ITEMS ? sure : rows->rounds == 1 ? round_items(sure, false) : 0;
   return vkgen_ceil_div(job->kept_units, rows->SLOTS * rows->TEAMS);
 }
 
@@ -165,8 +193,10 @@ static void describe(const vkgen_planner *planner, buffer_job *job, uint32_t sav
   vkgen_walk *walk = &job->walk, kept;
   job->leader = choose_leader(job->operands);
   vkgen_begin_table(table, job->operands);
-  vkgen_walk_dims(walk, job->operands, saved_parts ? 0 : job->job->reduced, job->leader, table);
-  vkgen_walk_dims(&kept, job->operands, ~job->job->reduced, job->leader, table);
+  const uint32_t crosser = find_crosser(job);
+  const bool crosser_has_rows = crosser != job->leader && runs_along_rows(job, crosser);
+  vkgen_walk_dims(walk, job->operands, saved_parts ? 0 : job->job->reduced, crosser_has_rows ? crosser : job->leader, table);
+  vkgen_walk_dims(&kept, job->operands, ~job->job->reduced, crosser_has_rows ? job->leader : crosser, table);
   if (saved_parts || walk->rank + kept.rank == 0) {
     vkgen_append_dim(walk, 1, 0);
   }
@@ -183,7 +213,8 @@ static void describe(const vkgen_planner *planner, buffer_job *job, uint32_t sav
   walk->dims[line_dim].size = job->lines.words;
   job->reduced_units = vkgen_walk_size(walk, 0, job->reduced_rank);
   job->kept_units = vkgen_walk_size(walk, job->reduced_rank, walk->rank);
-  job->near_units = count_near_units(job);
+  const bool is_crossed = crosser != job->leader && vkgen_walk_size(walk, 0, job->reduced_rank) > STRETCH_ITEMS;
+  job->near_units = is_crossed ? vkgen_min(job->kept_units, CROSSED_NEIGHBOURS) : count_near_units(job);
   const uint32_t bounds[] = {0, job->kept_lanes ? line_dim : 1, job->reduced_rank + job->kept_lanes, walk->rank};
   for (uint32_t index = 0; index < 3; index++) {
     vkgen_encode_dims(walk, bounds[index], bounds[index + 1], table);

@@ -37,9 +37,9 @@ void place_thread() {
     [[unroll]] for (uint operand = 0; operand < OPERANDS; operand++) {
       slot_lines[slot][operand] = origin_of(operand) + walk(operand, index, REDUCED_RANK + uint(KEPT_LANES), RANK);
     }
+    uint lanes = unit < kept_units ? lanes_in_line(word) : 0;
     [[unroll]] for (uint lane = 0; lane < SLOT_ROWS; lane++) {
-      bool is_in_line = in_line(word, lane);
-      has_row[slot * SLOT_ROWS + lane] = unit < kept_units && is_in_line;
+      has_row[slot * SLOT_ROWS + lane] = bool(lanes & 1u << lane);
       row_numbers[slot * SLOT_ROWS + lane] = index * word.line_length + nearest_column(word, lane);
     }
   }
@@ -65,9 +65,9 @@ void load_pack(uint round, uint pack, uint operands) {
   pack_words[pack] = word;
   has_pack[pack] = exists && has_row[slot * SLOT_ROWS];
 
+  uint lanes = exists ? lanes_in_line(word) : 0;
   [[unroll]] for (uint lane = 0; lane < LANES; lane++) {
-    bool is_in_line = in_line(word, lane);
-    is_element[pack * LANES + lane] = exists && (KEPT_LANES || is_in_line);
+    is_element[pack * LANES + lane] = KEPT_LANES || word.is_whole ? exists : bool(lanes & 1u << lane);
   }
   [[unroll]] for (uint operand = OUTPUTS; operand < OPERANDS; operand++) {
     if (bool(operands >> operand & 1u)) {

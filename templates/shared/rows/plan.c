@@ -4,6 +4,9 @@
 static const uint32_t FLIGHT_BYTES = 64, MOST_LOADS = 16;
 /* The values that a thread can keep for its elements, with many registers and with few, and its most rows. */
 static const uint32_t HELD_VALUES = 32, FEW_HELD_VALUES = 16, MOST_ROWS = 8, FEW_ROWS = 4;
+/* A thread that needs no other may keep more values, from at most so many loads. */
+static const uint32_t OWN_VALUES = 64, MOST_OWN_LOADS = 32;
+static const uint32_t RESIDENT_THREAD_BITS = 10;
 /* log2 of the rounds that a worker should have, and of the threads that keep a large device busy. */
 static const uint32_t ROUND_BITS = 2, BUSY_THREAD_BITS = 19;
 /* With fewer threads than this a large device would idle, so long rows are cut into parts, to make the second figure. */
@@ -32,6 +35,8 @@ vkgen_row_budget vkgen_budget_rows(const vkgen_planner *planner, const vkgen_row
   budget.thread_bits = vkgen_min(planner->thread_bits, budget.most_thread_bits);
   budget.most_packs = 1u << vkgen_ceil_log2(vkgen_min(values / lanes, is_small ? FEW_ROWS : values) / 2 + 1);
   budget.packs = vkgen_min(1u << vkgen_ceil_log2(vkgen_min(FLIGHT_BYTES / pack_bytes, MOST_LOADS)), budget.most_packs);
+  budget.most_own_packs = is_small ? budget.most_packs : vkgen_min(OWN_VALUES / job->held_values / lanes, MOST_OWN_LOADS);
+  budget.resident_thread_bits = vkgen_min(RESIDENT_THREAD_BITS, budget.most_thread_bits);
   budget.most_rows = is_small ? FEW_ROWS : MOST_ROWS;
   return budget;
 }

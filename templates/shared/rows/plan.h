@@ -5,6 +5,7 @@ typedef struct vkgen_row_job {
   uint32_t reduced; /* a set of dims */
   bool keepdim;
   uint32_t stages;
+  bool is_online;         /* the second stage is read with the first, and the first has no pass of its own */
   uint32_t held_values;   /* for each element, what a resident row keeps from one stage to the next */
   uint32_t partial_bytes; /* of a row's partial results, over all stages */
   bool can_split;         /* a variant with a scratch buffer can run */
@@ -21,14 +22,16 @@ void vkgen_plan_texture_rows(const vkgen_planner *planner, const vkgen_row_job *
 /* ---- What the two share ---- */
 
 typedef struct vkgen_row_budget {
-  uint32_t thread_bits, most_thread_bits; /* log2 of the threads in a workgroup: as a rule, and for a long row */
-  uint32_t packs, most_packs;             /* for each thread: as a rule, and to keep a row resident */
-  uint32_t most_rows;                     /* for each thread */
+  /* log2 of the threads in a workgroup: as a rule, to keep a row resident, and for a longer one. */
+  uint32_t thread_bits, resident_thread_bits, most_thread_bits;
+  /* For each thread: as a rule, to keep a row resident, and to keep one all by itself. */
+  uint32_t packs, most_packs, most_own_packs;
+  uint32_t most_rows;
 } vkgen_row_budget;
 
 /* Whether a row that is not resident is read more than once. */
 static inline bool vkgen_rereads(const vkgen_row_job *job) {
-  return job->stages + (job->operands->element_outputs > 0) > 1;
+  return job->stages - job->is_online + (job->operands->element_outputs > 0) > 1;
 }
 
 /* With at most 2^most_thread_bits threads, and packs of so many lanes. */

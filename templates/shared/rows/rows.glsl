@@ -18,6 +18,7 @@ const uint SLOT_ROWS = KEPT_LANES ? LANES : 1, ROWS = SLOTS * SLOT_ROWS;
 
 Row rows[ROWS];
 uint held_inputs = 0;
+bool runs_backwards = PASS % 2 == 1;
 
 // The layout's place_thread sets these.
 uint worker, team, part;
@@ -39,9 +40,9 @@ uint row_of(uint i) {
   return i / (ITEMS * LANES) * SLOT_ROWS + i % SLOT_ROWS;
 }
 
-// Every other stage runs backwards, and so starts with what is still in the cache.
-uint round_at(uint turn, uint stage) {
-  return RESIDENT ? 0 : stage % 2 == 1 ? turn : rounds - 1 - turn;
+// Every other reading of a row runs backwards, and so starts with what is still in the cache.
+uint round_at(uint turn) {
+  return RESIDENT ? 0 : runs_backwards ? rounds - 1 - turn : turn;
 }
 
 // `inputs` has a bit for each operand that the stage reads.
@@ -63,7 +64,7 @@ void write_outputs(uint inputs) {
     return;
   }
   for (uint turn = part; ELEMENT_OUTPUTS > 0 && (RESIDENT || turn < rounds); turn += parts) {
-    load_round(round_at(turn, STAGES + 1), inputs);
+    load_round(round_at(turn), inputs);
     [[unroll]] for (uint i = 0; i < VALUES; i++) {
       apply(i, rows[row_of(i)]);
     }

@@ -37,8 +37,9 @@ blocks:
       channel_bricks: uint
       sizes: uvec4
       channel_bricks_magic: uint
-      operand_dims: uint[2] # four bits for each operand: the dims that it is not broadcast along
     constants:
+      FIRST_OPERAND_DIMS: 0xFFFFFFFF # four bits for each operand: the dims that it is not broadcast along
+      LAST_OPERAND_DIMS: 0xFFFFFFFF
       REDUCED_DIMS: 0
       RAGGED_DIMS: 15
       THREAD_BITS: 7

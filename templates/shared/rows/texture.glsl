@@ -5,6 +5,7 @@
 // each dim. Along the reduced dims, a workgroup's index counts the parts.
 
 const uint LANES = 4;
+uvec2 operand_dims = uvec2(FIRST_OPERAND_DIMS, LAST_OPERAND_DIMS);
 
 #include "rows.glsl"
 #include "vkgen/shared/bricks/texels.glsl"
@@ -78,7 +79,7 @@ void store_rows() {
       if (worker == 0 && part == 0 && has_row[row] && along(PACKING, index) % 4 == 0) {
         uvec4 cells = min(row * TEAMS + team + LANE * LANE_GAP, RESULT_CELLS - 1);
         uvec4 bits = uvec4(results[cells.x], results[cells.y], results[cells.z], results[cells.w]);
-        write_texel(operand, index, reorder(sizes, OUT_DIMS, 1), bits);
+        write_texel(operand, index, reorder(sizes, OUT_DIMS, 1), bits, true);
       }
     }
   }

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from vkgen import formula
 from vkgen.errors import fault
-from vkgen.formula.reductions import REDUCTIONS
+from vkgen.formula.code import partial_members
+from vkgen.formula.online import running_sums
 from vkgen.spec import document
 from vkgen.spec.document import Scalar, as_data, as_mapping, as_text
 from vkgen.spec.dtypes import DTYPES, DType
@@ -107,7 +108,7 @@ def _kernel(source: _Source, signature: Signature, dtypes: Mapping[str, DType], 
     parsed = formula.parse(source.node, inputs, outputs, types)
     whole = {name: dtype for name, dtype in outputs.items() if not parsed.is_reduced(name)}
     reductions = [node for stage in parsed.stages for node in stage]
-    members = [member for node in reductions for member in REDUCTIONS[node.op].glsl[node.args[0].type].members]
+    members = [member for stage in partial_members(parsed) for _, member in stage]
     outline = Outline(
         len(whole),
         len(outputs),
@@ -116,6 +117,7 @@ def _kernel(source: _Source, signature: Signature, dtypes: Mapping[str, DType], 
         parsed.has_rows,
         parsed.needs_elements,
         parsed.reads_position,
+        bool(running_sums(parsed)),
         len(parsed.stages),
         max(1, sum(2 if inputs[name] == "f64" else 1 for name in parsed.inputs_of(reductions))),
         len(members) * (8 if any(member.type == "double" for member in members) else 4),

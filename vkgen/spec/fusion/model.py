@@ -36,6 +36,7 @@ class Outline(NamedTuple):
     has_rows: bool = False
     needs_elements: bool = False
     reads_position: bool = False
+    is_online: bool = False
     stages: int = 0
     held_values: int = 1
     partial_bytes: int = 0
