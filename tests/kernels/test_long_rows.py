@@ -25,7 +25,9 @@ def test_softmax_outlasts_a_start_of_minus_infinity(gpu, storage, shape):
     x = rows(shape)
     x[:, : x.shape[1] * 2 // 3] = x[:, -5:] = -np.inf
     exponentials = np.exp(x.astype(float) - x.max(1, keepdims=True))
-    assert_allclose(run(gpu, "softmax", x, storage, shape), exponentials / exponentials.sum(1, keepdims=True), rtol=2e-5)
+    assert_allclose(
+        run(gpu, "softmax", x, storage, shape), exponentials / exponentials.sum(1, keepdims=True), rtol=2e-5
+    )
 
     x[0] = -np.inf
     assert np.isnan(run(gpu, "softmax", x, storage, shape)[0]).all()

@@ -3,8 +3,6 @@
 /* Images are tiled in memory, so threads side by side should cover a patch. log2 of its bytes along x and of its texels
  * along y: as a rule, and at the least. */
 static const uint32_t PATCH_X = 6, PATCH_Y = 2, LEAST_PATCH_X = 5, LEAST_PATCH_Y = 1;
-/* log2 of the threads past which a patch is made smaller. */
-static const uint32_t PATCH_THREAD_BITS = 9;
 /* A patch that is wider than this many bits of threads is counted down first. */
 static const uint32_t WIDE_BITS = 3;
 /* Halving this many steps along a dim leaves few threads idle, even if their number is odd. */
@@ -80,26 +78,39 @@ static void add_workers(const texture_job *job, brick *brick, uint32_t packs, ui
   }
 }
 
-static bool keep_resident(const texture_job *job, const vkgen_row_budget *budget, bool is_narrow, brick *brick) {
+/* Whether a brick with such a patch, and so many threads, keeps a row in so many packs. */
+static bool keeps_row(const texture_job *job, const vkgen_row_budget *budget, bool is_narrow, uint32_t thread_bits,
+                      uint32_t packs, brick *brick) {
   *brick = begin_brick(job, is_narrow, budget->thread_bits);
-  add_workers(job, brick, job->kept & VKGEN_DIM_BIT(job->packed) ? budget->most_packs : budget->packs,
-              budget->thread_bits);
-  add_workers(job, brick, budget->most_packs, vkgen_min(budget->resident_thread_bits, is_narrow ? MOST_THREAD_BITS : PATCH_THREAD_BITS));
-  return steps_along(brick, job->reduced) <= budget->most_packs;
+  add_workers(job, brick, budget->resident_packs, vkgen_min(thread_bits, budget->most_thread_bits));
+  return steps_along(brick, job->reduced) <= packs;
+}
+
+/* A larger workgroup cannot load while it computes, which only wide elements leave it the time for. */
+static bool keep_resident(const texture_job *job, const vkgen_row_budget *budget, brick *brick) {
+  const uint32_t usual = budget->thread_bits, between = (budget->resident_packs + budget->most_packs) / 2;
+  const bool is_wide = job->job->operands->widest == sizeof(uint32_t);
+  return keeps_row(job, budget, false, usual, between, brick) ||
+         keeps_row(job, budget, true, usual, budget->resident_packs, brick) ||
+         keeps_row(job, budget, false, usual, budget->most_packs, brick) ||
+         keeps_row(job, budget, true, usual + 1, is_wide ? budget->most_packs : budget->resident_packs, brick);
 }
 
 /* Gives the most items that a thread may take. */
 static uint32_t choose_workers(const texture_job *job, const vkgen_row_budget *budget, brick *brick) {
   const bool rereads = vkgen_rereads(job->job);
-  if (rereads && (keep_resident(job, budget, false, brick) || keep_resident(job, budget, true, brick))) {
+  if (rereads && keep_resident(job, budget, brick)) {
     return budget->most_packs;
   }
   *brick = begin_brick(job, false, budget->thread_bits);
-  const uint32_t row_packs = steps_along(&job->single, job->reduced);
-  const uint32_t wanted = vkgen_streaming_workers(budget, row_packs, steps_along(&job->single, job->kept));
-  const uint32_t for_wanted = brick->total_bits + vkgen_less_by(wanted, brick->worker_bits);
-  add_workers(job, brick, 1, rereads ? budget->most_thread_bits : vkgen_min(for_wanted, budget->thread_bits));
-  return budget->packs;
+  const uint32_t row_packs = steps_along(&job->single, job->reduced), teams = steps_along(&job->single, job->kept);
+  const uint32_t team_bits = brick->total_bits - brick->worker_bits;
+  const uint32_t usual = vkgen_less_by(budget->thread_bits, team_bits);
+  const uint32_t most = vkgen_less_by(budget->most_thread_bits, team_bits);
+  const uint32_t wanted = rereads ? vkgen_rereading_workers(usual, most, teams)
+                                  : vkgen_min(vkgen_streaming_workers(budget, row_packs, teams), usual);
+  add_workers(job, brick, 1, team_bits + wanted);
+  return job->job->is_online ? budget->resident_packs : budget->packs;
 }
 
 /* Deals a thread's packs to a set of dims: all its steps if they are few enough, else a power of two. */
@@ -155,7 +166,8 @@ static void arrange(const texture_job *job, const vkgen_row_budget *budget, uint
   rows->TEAMS = 1u << (brick->total_bits - brick->worker_bits);
   rows->ITEMS = deal_packs(brick, job->reduced, most_items, counts);
   rows->rounds = steps_along(brick, job->reduced);
-  const uint32_t slots = vkgen_count_slots(budget, rows, LANES, steps_along(&job->single, job->kept));
+  const uint32_t most_slots = budget->most_rows / (rows->KEPT_LANES ? LANES : 1);
+  const uint32_t slots = vkgen_count_slots(rows, budget->packs, most_slots, steps_along(&job->single, job->kept));
   rows->SLOTS = deal_packs(brick, job->kept, slots, counts);
   encode_brick(job, brick, counts, params);
 }

@@ -8,6 +8,7 @@ from vkgen import formula
 from vkgen.errors import fault
 from vkgen.formula.code import partial_members
 from vkgen.formula.online import running_sums
+from vkgen.formula.tree import ordered
 from vkgen.spec import document
 from vkgen.spec.document import Scalar, as_data, as_mapping, as_text
 from vkgen.spec.dtypes import DTYPES, DType
@@ -107,7 +108,6 @@ def _kernel(source: _Source, signature: Signature, dtypes: Mapping[str, DType], 
 
     parsed = formula.parse(source.node, inputs, outputs, types)
     whole = {name: dtype for name, dtype in outputs.items() if not parsed.is_reduced(name)}
-    reductions = [node for stage in parsed.stages for node in stage]
     members = [member for stage in partial_members(parsed) for _, member in stage]
     outline = Outline(
         len(whole),
@@ -119,11 +119,24 @@ def _kernel(source: _Source, signature: Signature, dtypes: Mapping[str, DType], 
         parsed.reads_position,
         bool(running_sums(parsed)),
         len(parsed.stages),
-        max(1, sum(2 if inputs[name] == "f64" else 1 for name in parsed.inputs_of(reductions))),
+        _held_values(parsed),
         len(members) * (8 if any(member.type == "double" for member in members) else 4),
         tuple(leaf.value for leaf in parsed.element_leaves if leaf.op == "index"),
     )
     return Kernel(source.node.text, parsed, whole | outputs | inputs, types, outline)
+
+
+def _held_values(parsed: formula.Formula) -> int:
+    """The most registers that an element takes from one stage to a later one, where nothing is worked out twice."""
+    roots = [[node.args[0] for node in stage] for stage in parsed.stages] + [list(parsed.outputs.values())]
+    known: set[formula.Node] = set()
+    most = 1
+    for number, stage in enumerate(roots[:-1], 1):
+        known.update(ordered(stage, lambda node: node.level < formula.Level.ELEMENT))
+        later = (root for each in roots[number:] for root in each)
+        needed = known.intersection(ordered(later, lambda node: node in known or node.level < formula.Level.ELEMENT))
+        most = max(most, sum(1 + (node.type == "double") for node in needed if node.level == formula.Level.ELEMENT))
+    return most
 
 
 def _check(kernel: Kernel, first: Kernel, signature: Signature, source: Scalar) -> None:
