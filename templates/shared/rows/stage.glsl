@@ -14,6 +14,21 @@
 
 shared PARTIAL SHARED[CELLS];
 
+// A few cells at a time, since a compiler that sees them all would load them all at once, and spill.
+PARTIAL NUMBERED(combine_cells_, STAGE)(uint first, uint count, uint gap) {
+  const uint AT_ONCE = 8;
+  PARTIAL partial = START();
+  [[dont_unroll]] for (uint done = 0; done < count; done += AT_ONCE) {
+    [[unroll]] for (uint cell = 0; cell < min(count, AT_ONCE); cell++) {
+      partial = COMBINE(partial, SHARED[first + (done + cell) * gap]);
+    }
+    if (count <= AT_ONCE) {
+      break;
+    }
+  }
+  return partial;
+}
+
 // Gives each worker its team's results. A row's cells are first combined in bands, by as few threads as that takes.
 // The order is fixed, so results repeat from run to run.
 void combine_workers(inout PARTIAL partials[ROWS]) {
@@ -24,19 +39,11 @@ void combine_workers(inout PARTIAL partials[ROWS]) {
   barrier();
   for (uint band = gl_LocalInvocationIndex; band < ROWS * TEAMS * BANDS; band += TEAMS * WORKERS) {
     uint first = band / BANDS * PITCH + band % BANDS;
-    PARTIAL partial = SHARED[first];
-    for (uint cell = BANDS; cell < WORKERS; cell += BANDS) {
-      partial = COMBINE(partial, SHARED[first + cell]);
-    }
-    SHARED[first] = partial;
+    SHARED[first] = NUMBERED(combine_cells_, STAGE)(first, WORKERS / BANDS, BANDS);
   }
   barrier();
   [[unroll]] for (uint row = 0; row < ROWS; row++) {
-    uint first = (row * TEAMS + team) * PITCH;
-    partials[row] = SHARED[first];
-    for (uint band = 1; band < BANDS; band++) {
-      partials[row] = COMBINE(partials[row], SHARED[first + band]);
-    }
+    partials[row] = NUMBERED(combine_cells_, STAGE)((row * TEAMS + team) * PITCH, BANDS, 1);
   }
 }
 
