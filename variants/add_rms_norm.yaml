@@ -10,3 +10,5 @@ formula: |
   out = total * rsqrt(mean(total * total) + eps) * weight
 axes:
   dtype: [f32, f16, bf16]
+lint:
+  limits: {maxPerStageDescriptorStorageBuffers: 5}

@@ -1,6 +1,7 @@
 // Include it after `source`, LANES, ELEMENT, and FILL, which is the constant's bits.
 #include "vkgen/lib/divide.glsl"
-#include "vkgen/lib/words.glsl"
+
+const uint LANE_MASK = ~0u >> (32 - 128 / LANES);
 
 // Whether x has an element for this unit of out, and where.
 bool find(uint unit, out uint offset) {
@@ -23,7 +24,7 @@ void main() {
   uvec4 units[ITEMS];
   [[unroll]] for (uint item = 0; item < ITEMS; item++) {
     uint offset;
-    units[item] = fill_lanes(FILL & LANE_MASK);
+    units[item] = uvec4((FILL & LANE_MASK) * (~0u / LANE_MASK));
     if (find(min(first + item * gl_WorkGroupSize.x, count - 1), offset)) {
       units[item] = WORDS ? t_x_words[offset] : uvec4(uint(t_x[offset]));
     }

@@ -1,6 +1,7 @@
 /* Rows in buffers: how buffer.glsl cuts them into words, and shares those among threads. */
 
-/* Lines that start or end inside a word are read by words only from this size on: along a row, and across rows. */
+/* Lines that start or end inside a word are read by words only from this size on: where a row is written, and
+ * elsewhere. */
 static const uint32_t RAGGED_ROW_BYTES = 4096, RAGGED_LINE_BYTES = 128;
 /* Across rows, words that straddle are better than elements only with this many lanes. */
 static const uint32_t STRADDLING_LANES = 8;
@@ -10,8 +11,12 @@ static const uint32_t STRETCH_BYTES = 32, STRETCH_ITEMS = 6, FIRST_STRETCH_BITS 
 /* And of rows that lie side by side they should take this many bytes: as a rule, and where workers are short.
  * A resident row may go down to so many threads. */
 static const uint32_t NEIGHBOUR_BYTES = 256, FEW_NEIGHBOUR_BYTES = 128, LEAST_NEIGHBOUR_BITS = 4;
-/* Where one tensor runs along the rows and another across them, this many rows lie side by side. */
-static const uint32_t CROSSED_NEIGHBOURS = 4;
+/* Where one tensor runs along the rows and another across them, a workgroup takes STRETCH_BYTES both ways, with at
+ * least 2^CROSSED_WORKER_BITS workers. If the leader runs along them, only so many neighbours come between its
+ * elements. */
+static const uint32_t CROSSED_WORKER_BITS = 3, CROSSED_NEIGHBOURS = 4;
+/* A dim up to this size says nothing of the way that a tensor runs. */
+static const int64_t SHORT_DIM = 4;
 /* The most that any workgroup has. */
 static const uint32_t MOST_THREAD_BITS = 10;
 
@@ -22,6 +27,7 @@ typedef struct buffer_job {
   uint32_t reduced_rank;
   uint32_t leader;
   bool kept_lanes;
+  bool is_crossed;
   vkgen_lines lines;
   uint32_t reduced_units, kept_units;
   uint32_t near_units; /* the kept units that lie closer together than a row's own do */
@@ -45,10 +51,14 @@ static uint32_t choose_leader(const vkgen_operands *operands) {
 }
 
 static bool runs_along_rows(const buffer_job *job, uint32_t operand) {
-  const int32_t *strides = job->operands->views[operand].strides;
   uint32_t fastest = 0;
-  for (uint32_t dim = 1; dim < job->operands->shape.rank; dim++) {
-    fastest = vkgen_magnitude(strides[dim]) - 1 < vkgen_magnitude(strides[fastest]) - 1 ? dim : fastest;
+  uint64_t least = UINT64_MAX;
+  for (uint32_t dim = 0; dim < job->operands->shape.rank; dim++) {
+    const uint64_t stride = vkgen_magnitude(job->operands->views[operand].strides[dim]) - 1; /* 0 comes last */
+    if (job->operands->shape.sizes[dim] > SHORT_DIM && stride < least) {
+      fastest = dim;
+      least = stride;
+    }
   }
   return job->job->reduced & VKGEN_DIM_BIT(fastest);
 }
@@ -76,7 +86,7 @@ static bool try_words(buffer_job *job, bool kept_lanes, uint32_t lanes, vkgen_ta
   }
   job->kept_lanes = kept_lanes;
   job->lines = vkgen_cut_lines(&job->walk, dim, operands, kept_lanes ? VKGEN_NO_LEADER : job->leader, lanes, table);
-  const uint32_t ragged_bytes = kept_lanes ? RAGGED_LINE_BYTES : RAGGED_ROW_BYTES;
+  const uint32_t ragged_bytes = kept_lanes || operands->element_outputs == 0 ? RAGGED_LINE_BYTES : RAGGED_ROW_BYTES;
   bool suits = !job->lines.is_ragged || job->lines.length >= ragged_bytes / operands->widest;
   for (uint32_t operand = 0; operand < operands->tensors; operand++) {
     const uint32_t access = vkgen_access(&job->lines, operand);
@@ -130,9 +140,13 @@ static uint32_t workers_for(const buffer_job *job, uint32_t items) {
 }
 
 static uint32_t stretch_bits(const buffer_job *job) {
+  if (job->is_crossed) {
+    return vkgen_min(CROSSED_WORKER_BITS, workers_for(job, 1));
+  }
   const uint32_t wanted = vkgen_less_by(bits_for_bytes(job, STRETCH_BYTES), neighbour_bits(job, STRETCH_BYTES));
   const uint32_t first = vkgen_min(FIRST_STRETCH_BITS, workers_for(job, FIRST_STRETCH_ITEMS));
-  const uint32_t useful = job->lines.lanes == 1 ? vkgen_max(first, workers_for(job, STRETCH_ITEMS)) : workers_for(job, 1);
+  const uint32_t useful =
+      job->lines.lanes == 1 ? vkgen_max(first, workers_for(job, STRETCH_ITEMS)) : workers_for(job, 1);
   return vkgen_min(wanted, useful);
 }
 
@@ -171,7 +185,8 @@ static team_shape choose_team(const buffer_job *job, const vkgen_row_budget *bud
     team.worker_bits = vkgen_min(vkgen_max(wanted, stretch_bits(job)), budget->thread_bits - team.neighbour_bits);
   } else if (!keep_resident(job, budget, &team)) {
     team.neighbour_bits = vkgen_min(team.neighbour_bits, neighbour_bits(job, FEW_NEIGHBOUR_BYTES));
-    const uint32_t most = budget->most_thread_bits - team.neighbour_bits, usual = budget->thread_bits - team.neighbour_bits;
+    const uint32_t most = budget->most_thread_bits - team.neighbour_bits,
+                   usual = budget->thread_bits - team.neighbour_bits;
     team.worker_bits = suits_most_threads(job) ? most : vkgen_rereading_workers(usual, most, job->kept_units);
   }
   return team;
@@ -193,6 +208,9 @@ static uint32_t arrange(const buffer_job *job, const vkgen_row_budget *budget, u
   params->NEIGHBOURS = takes_all_near ? job->near_units : 1u << team.neighbour_bits;
   rows->WORKERS = 1u << team.worker_bits;
   rows->TEAMS = params->NEIGHBOURS << (thread_bits - team.worker_bits - team.neighbour_bits);
+  if (job->is_crossed && !takes_all_near && runs_along_rows(job, job->leader)) {
+    params->NEIGHBOURS = vkgen_min(params->NEIGHBOURS, CROSSED_NEIGHBOURS);
+  }
   const uint32_t own_units = vkgen_max(1, vkgen_ceil_div(job->reduced_units, rows->WORKERS));
   const uint32_t items = vkgen_ceil_div(own_units, vkgen_ceil_div(own_units, team.most_items));
   rows->ITEMS = rows->WORKERS == 1 ? items : round_items(items, true);
@@ -214,7 +232,8 @@ static void describe(const vkgen_planner *planner, buffer_job *job, uint32_t sav
   vkgen_begin_table(table, job->operands);
   const uint32_t crosser = find_crosser(job);
   const bool crosser_has_rows = crosser != job->leader && runs_along_rows(job, crosser);
-  vkgen_walk_dims(walk, job->operands, saved_parts ? 0 : job->job->reduced, crosser_has_rows ? crosser : job->leader, table);
+  vkgen_walk_dims(walk, job->operands, saved_parts ? 0 : job->job->reduced, crosser_has_rows ? crosser : job->leader,
+                  table);
   vkgen_walk_dims(&kept, job->operands, ~job->job->reduced, crosser_has_rows ? job->leader : crosser, table);
   if (saved_parts || walk->rank + kept.rank == 0) {
     vkgen_append_dim(walk, 1, 0);
@@ -232,8 +251,9 @@ static void describe(const vkgen_planner *planner, buffer_job *job, uint32_t sav
   walk->dims[line_dim].size = job->lines.words;
   job->reduced_units = vkgen_walk_size(walk, 0, job->reduced_rank);
   job->kept_units = vkgen_walk_size(walk, job->reduced_rank, walk->rank);
-  const bool is_crossed = crosser != job->leader && vkgen_walk_size(walk, 0, job->reduced_rank) > FIRST_STRETCH_ITEMS;
-  job->near_units = is_crossed ? vkgen_min(job->kept_units, CROSSED_NEIGHBOURS) : count_near_units(job);
+  job->is_crossed = crosser != job->leader && job->lines.lanes == 1;
+  const uint32_t crossed_units = vkgen_min(job->kept_units, STRETCH_BYTES / job->operands->views[crosser].bytes);
+  job->near_units = job->is_crossed ? crossed_units : count_near_units(job);
   const uint32_t bounds[] = {0, job->kept_lanes ? line_dim : 1, job->reduced_rank + job->kept_lanes, walk->rank};
   for (uint32_t index = 0; index < 3; index++) {
     vkgen_encode_dims(walk, bounds[index], bounds[index + 1], table);
@@ -262,7 +282,8 @@ void vkgen_plan_buffer_rows(const vkgen_planner *planner, const vkgen_row_job *r
   do {
     const vkgen_row_budget budget = vkgen_budget_rows(planner, rows, job.lines.lanes, most_bits);
     groups = arrange(&job, &budget, saved_parts, params);
-  } while (!vkgen_finish_rows(planner, rows, saved_parts, job.lines.lanes, groups, 0, &params->rows) && most_bits-- > 0);
+  } while (!vkgen_finish_rows(planner, rows, saved_parts, job.lines.lanes, groups, 0, &params->rows) &&
+           most_bits-- > 0);
   launch->local_size[0] = params->rows.TEAMS * params->rows.WORKERS;
   vkgen_fold_groups(planner, groups, launch);
   launch->groups[2] = saved_parts ? 1 : params->rows.parts;

@@ -10,7 +10,8 @@ static const uint32_t FEW_VALUES = 16, FEW_PACKS = 4;
 static const uint32_t MOST_ROWS = 8, FEW_ROWS = 4;
 /* log2 of the rounds that a worker should have, and of the threads that keep a large device busy. */
 static const uint32_t ROUND_BITS = 2, BUSY_THREAD_BITS = 19;
-/* With fewer threads than this a large device would idle, so long rows are cut into parts, to make the second figure. */
+/* With fewer threads than this a large device would idle, so long rows are cut into parts, to make the second figure.
+ */
 static const uint32_t FEW_THREADS = 1u << 17, WANTED_THREADS = 1u << 18;
 static const uint32_t ROUNDS_PER_PART = 2;
 /* Up to so many rounds, or elements for a workgroup, further passes cost more than they save. */
@@ -21,7 +22,8 @@ static const uint32_t WORKERS_PER_BAND = 32; /* as stage.glsl has it */
 
 static uint32_t device_thread_bits(const vkgen_planner *planner) {
   const vkgen_device *limits = planner->limits;
-  const uint32_t threads = vkgen_min(limits->max_compute_work_group_invocations, limits->max_compute_work_group_size[0]);
+  const uint32_t threads =
+      vkgen_min(limits->max_compute_work_group_invocations, limits->max_compute_work_group_size[0]);
   return vkgen_has_few_registers(planner) ? planner->thread_bits : vkgen_ceil_log2(threads / 2 + 1);
 }
 
@@ -75,7 +77,8 @@ uint32_t vkgen_count_slots(const vkgen_rows_params *params, uint32_t most_packs,
 
 static uint32_t count_parts(const vkgen_planner *planner, const vkgen_row_job *job, uint32_t groups,
                             uint32_t group_rows, const vkgen_rows_params *params) {
-  const uint32_t group_count = vkgen_count_along(job->operands, job->reduced) * vkgen_min(group_rows, params->row_count);
+  const uint32_t group_count =
+      vkgen_count_along(job->operands, job->reduced) * vkgen_min(group_rows, params->row_count);
   const uint64_t threads = (uint64_t)groups * params->TEAMS * params->WORKERS;
   if (!job->can_split || job->stages == 0 || threads >= FEW_THREADS || params->rounds <= SINGLE_PASS_ROUNDS ||
       group_count <= SINGLE_PASS_COUNT) {

@@ -1,4 +1,5 @@
-# Formulas with reductions; rows.glsl explains the terms. On buffers, a family's block ends with the `table` of walk.glsl.
+# Formulas with reductions; rows.glsl explains the terms.
+# On buffers, a family's block ends with the `table` of walk.glsl.
 uses: [vkgen/shared/walk, vkgen/shared/bricks]
 plan: [plan.h, plan.c, buffer.c, texture.c]
 push:

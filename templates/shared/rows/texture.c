@@ -91,7 +91,7 @@ static bool keep_resident(const texture_job *job, const vkgen_row_budget *budget
   const uint32_t usual = budget->thread_bits, between = (budget->resident_packs + budget->most_packs) / 2;
   const bool is_wide = job->job->operands->widest == sizeof(uint32_t);
   return keeps_row(job, budget, false, usual, between, brick) ||
-         keeps_row(job, budget, true, usual, budget->resident_packs, brick) ||
+         keeps_row(job, budget, false, usual + 1, budget->resident_packs, brick) ||
          keeps_row(job, budget, false, usual, budget->most_packs, brick) ||
          keeps_row(job, budget, true, usual + 1, is_wide ? budget->most_packs : budget->resident_packs, brick);
 }
@@ -103,6 +103,10 @@ static uint32_t choose_workers(const texture_job *job, const vkgen_row_budget *b
     return budget->most_packs;
   }
   *brick = begin_brick(job, false, budget->thread_bits);
+  if ((rereads || job->job->is_online) && job->kept & VKGEN_DIM_BIT(1) && brick->bits[1] == PATCH_Y &&
+      brick->steps[1] > 1 && brick->total_bits < budget->thread_bits) {
+    grow(job, brick, 1); /* fewer workers, as each has work of its own for a row */
+  }
   const uint32_t row_packs = steps_along(&job->single, job->reduced), teams = steps_along(&job->single, job->kept);
   const uint32_t team_bits = brick->total_bits - brick->worker_bits;
   const uint32_t usual = vkgen_less_by(budget->thread_bits, team_bits);
@@ -152,7 +156,8 @@ static void arrange(const texture_job *job, const vkgen_row_budget *budget, uint
   uint32_t counts[4] = {1, 1, 1, 1}, most_items = 1;
   if (saved_parts) {
     *brick = begin_brick(job, true, 0);
-    while (brick->worker_bits < vkgen_combining_workers(budget, saved_parts) && brick->total_bits < budget->thread_bits) {
+    while (brick->worker_bits < vkgen_combining_workers(budget, saved_parts) &&
+           brick->total_bits < budget->thread_bits) {
       grow(job, brick, dim_to_halve(brick->steps, job->reduced));
     }
   } else {
@@ -197,7 +202,8 @@ static void describe(const vkgen_row_job *rows, texture_job *job, vkgen_rows_bri
     out_dim += rows->keepdim || !(reduced & VKGEN_DIM_BIT(dim));
   }
   job->kept = VKGEN_ALL_DIMS & ~job->reduced;
-  job->out_packed = operands->outputs > operands->element_outputs ? vkgen_byte(params->OUT_DIMS, job->packed) : VKGEN_NO_DIM;
+  job->out_packed =
+      operands->outputs > operands->element_outputs ? vkgen_byte(params->OUT_DIMS, job->packed) : VKGEN_NO_DIM;
   params->REDUCED_DIMS = job->reduced;
   params->rows.KEPT_LANES = job->kept >> job->packed & 1;
 }

@@ -43,8 +43,9 @@ void place_thread() {
 void load_pack(uint round, uint pack, uint operands) {
   bvec4 reduced = unpack_dims(REDUCED_DIMS);
   uvec4 brick_size = BRICK_SIZE, corner = unflatten(round, (sizes + brick_size - 1) / brick_size, reduced) * brick_size;
-  uvec4 index = row_indices[pack / ITEMS * SLOT_ROWS] + unflatten(pack % ITEMS, unpack_bytes(PACK_COUNTS), reduced) * SPAN;
-  pack_indices[pack] = index = RESIDENT ? index : index + corner;
+  uvec4 item = unflatten(pack % ITEMS, unpack_bytes(PACK_COUNTS), reduced);
+  uvec4 index = row_indices[pack / ITEMS * SLOT_ROWS] + item * SPAN + (RESIDENT ? uvec4(0) : corner);
+  pack_indices[pack] = index;
   [[unroll]] for (uint lane = 0; lane < LANES; lane++) {
     is_element[pack * LANES + lane] = is_within(index + lane * PACKING, REDUCED_DIMS);
   }

@@ -61,7 +61,7 @@ uvec4 pack_lanes(uint operand, uint first) {
     if (format != F16) {
       bits[lane * width / 32] |= narrow(format, value) << (lane * width % 32);
     } else if (lane % 2 == 1) {
-      bits[lane / 2] = packHalf2x16(uintBitsToFloat(uvec2(values[first + lane - 1][operand], value)));
+      bits[lane / 2] = packHalf2x16(uintBitsToFloat(uvec2(values[first + lane / 2 * 2][operand], value)));
     }
   }
   return bits;

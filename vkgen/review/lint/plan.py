@@ -11,6 +11,8 @@ from vkgen.spec.lint_settings import read_lint_settings
 from vkgen.spec.model import Family
 from vkgen.spec.project import Project
 
+_BUFFERS = "maxPerStageDescriptorStorageBuffers"
+
 
 class Plan:
     def __init__(self, project: Project, family: Family, device: Limits, ignored: Collection[str]) -> None:
@@ -25,5 +27,9 @@ class Plan:
     def _examination(self, target: str) -> tuple[Examination, str]:
         """With a text that stands for it."""
         ways = [{name: value for name, value, _ in way} for way in self.ways]
-        examination = Examination({**guaranteed(target), **self._limits}, ways)
+        limits = {**guaranteed(target), **self._limits}
+        fusion = self.family.fusion
+        if fusion and limits.get(_BUFFERS) == fusion.any_kernel.outline.tensors:
+            limits[_BUFFERS] += 1  # where the scratch buffer is one too many, the plan takes variants that have none
+        examination = Examination(limits, ways)
         return examination, repr(examination)
