@@ -9,7 +9,7 @@ from vkgen.formula.functions import FUNCTIONS
 from vkgen.formula.identifiers import Identifiers
 from vkgen.formula.online import COUNT, counted, running_sums
 from vkgen.formula.reductions import REDUCTIONS, Accumulator, Member
-from vkgen.formula.tree import TYPES, Formula, Level, Node, Type, ordered
+from vkgen.formula.tree import TYPES, Formula, Level, Node, ordered
 
 _WIDTH = 120
 
