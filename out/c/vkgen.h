@@ -65,15 +65,17 @@ const vkgen_variant *vkgen_add_rms_norm_find(vkgen_add_rms_norm_key key);
 #define VKGEN_ADD_RMS_NORM_SPEC_SLOTS 8
 #define VKGEN_ADD_RMS_NORM_SPEC_ITEMS 9
 #define VKGEN_ADD_RMS_NORM_SPEC_CELLS 10
-#define VKGEN_ADD_RMS_NORM_SPEC_REDUCED_DIMS 11
-#define VKGEN_ADD_RMS_NORM_SPEC_RAGGED_DIMS 12
-#define VKGEN_ADD_RMS_NORM_SPEC_THREAD_BITS 13
-#define VKGEN_ADD_RMS_NORM_SPEC_THREAD_SHIFTS 14
-#define VKGEN_ADD_RMS_NORM_SPEC_PACK_COUNTS 15
-#define VKGEN_ADD_RMS_NORM_SPEC_OUT_DIMS 16
-#define VKGEN_ADD_RMS_NORM_SPEC_LANE_GAP 17
-#define VKGEN_ADD_RMS_NORM_SPEC_RESULT_CELLS 18
-#define VKGEN_ADD_RMS_NORM_SPEC_LEFT_OUT 19
+#define VKGEN_ADD_RMS_NORM_SPEC_FIRST_OPERAND_DIMS 11
+#define VKGEN_ADD_RMS_NORM_SPEC_LAST_OPERAND_DIMS 12
+#define VKGEN_ADD_RMS_NORM_SPEC_REDUCED_DIMS 13
+#define VKGEN_ADD_RMS_NORM_SPEC_RAGGED_DIMS 14
+#define VKGEN_ADD_RMS_NORM_SPEC_THREAD_BITS 15
+#define VKGEN_ADD_RMS_NORM_SPEC_THREAD_SHIFTS 16
+#define VKGEN_ADD_RMS_NORM_SPEC_PACK_COUNTS 17
+#define VKGEN_ADD_RMS_NORM_SPEC_OUT_DIMS 18
+#define VKGEN_ADD_RMS_NORM_SPEC_LANE_GAP 19
+#define VKGEN_ADD_RMS_NORM_SPEC_RESULT_CELLS 20
+#define VKGEN_ADD_RMS_NORM_SPEC_LEFT_OUT 21
 #define VKGEN_ADD_RMS_NORM_SPEC_RANK 11
 #define VKGEN_ADD_RMS_NORM_SPEC_REDUCED_RANK 12
 #define VKGEN_ADD_RMS_NORM_SPEC_LEADER 13
@@ -101,7 +103,7 @@ const vkgen_variant *vkgen_add_rms_norm_find(vkgen_add_rms_norm_key key);
 #define VKGEN_ADD_RMS_NORM_SPEC_SPILLED_16 36
 #define VKGEN_ADD_RMS_NORM_SPEC_SPILLED_17 37
 
-// 52 bytes, for storage=texture3d
+// 44 bytes, for storage=texture3d
 typedef struct vkgen_add_rms_norm_push {
   uint32_t rounds;
   uint32_t parts;
@@ -109,7 +111,6 @@ typedef struct vkgen_add_rms_norm_push {
   uint32_t channel_bricks;
   uint32_t sizes[4];  // uvec4
   uint32_t channel_bricks_magic;
-  uint32_t operand_dims[2];
   float s_eps;
   int32_t row_length;
 } vkgen_add_rms_norm_push;
@@ -119,9 +120,8 @@ VKGEN_CHECK_OFFSET(vkgen_add_rms_norm_push, row_count, 8);
 VKGEN_CHECK_OFFSET(vkgen_add_rms_norm_push, channel_bricks, 12);
 VKGEN_CHECK_OFFSET(vkgen_add_rms_norm_push, sizes, 16);
 VKGEN_CHECK_OFFSET(vkgen_add_rms_norm_push, channel_bricks_magic, 32);
-VKGEN_CHECK_OFFSET(vkgen_add_rms_norm_push, operand_dims, 36);
-VKGEN_CHECK_OFFSET(vkgen_add_rms_norm_push, s_eps, 44);
-VKGEN_CHECK_OFFSET(vkgen_add_rms_norm_push, row_length, 48);
+VKGEN_CHECK_OFFSET(vkgen_add_rms_norm_push, s_eps, 36);
+VKGEN_CHECK_OFFSET(vkgen_add_rms_norm_push, row_length, 40);
 
 // 128 bytes, for storage=buffer
 typedef struct vkgen_add_rms_norm_buffer_push {
@@ -182,6 +182,7 @@ const vkgen_variant *vkgen_affine_find(vkgen_affine_key key);
 
 #define VKGEN_AFFINE_SPEC_ITEMS 3
 #define VKGEN_AFFINE_SPEC_ITEM_DIM 4
+#define VKGEN_AFFINE_SPEC_RAGGED_DIMS 5
 #define VKGEN_AFFINE_SPEC_STRATEGY 3
 #define VKGEN_AFFINE_SPEC_RANK 4
 #define VKGEN_AFFINE_SPEC_LANES 6
@@ -260,14 +261,16 @@ const vkgen_variant *vkgen_argmax_find(vkgen_argmax_key key);
 #define VKGEN_ARGMAX_SPEC_SLOTS 8
 #define VKGEN_ARGMAX_SPEC_ITEMS 9
 #define VKGEN_ARGMAX_SPEC_CELLS 10
-#define VKGEN_ARGMAX_SPEC_REDUCED_DIMS 11
-#define VKGEN_ARGMAX_SPEC_RAGGED_DIMS 12
-#define VKGEN_ARGMAX_SPEC_THREAD_BITS 13
-#define VKGEN_ARGMAX_SPEC_THREAD_SHIFTS 14
-#define VKGEN_ARGMAX_SPEC_PACK_COUNTS 15
-#define VKGEN_ARGMAX_SPEC_OUT_DIMS 16
-#define VKGEN_ARGMAX_SPEC_LANE_GAP 17
-#define VKGEN_ARGMAX_SPEC_RESULT_CELLS 18
+#define VKGEN_ARGMAX_SPEC_FIRST_OPERAND_DIMS 11
+#define VKGEN_ARGMAX_SPEC_LAST_OPERAND_DIMS 12
+#define VKGEN_ARGMAX_SPEC_REDUCED_DIMS 13
+#define VKGEN_ARGMAX_SPEC_RAGGED_DIMS 14
+#define VKGEN_ARGMAX_SPEC_THREAD_BITS 15
+#define VKGEN_ARGMAX_SPEC_THREAD_SHIFTS 16
+#define VKGEN_ARGMAX_SPEC_PACK_COUNTS 17
+#define VKGEN_ARGMAX_SPEC_OUT_DIMS 18
+#define VKGEN_ARGMAX_SPEC_LANE_GAP 19
+#define VKGEN_ARGMAX_SPEC_RESULT_CELLS 20
 #define VKGEN_ARGMAX_SPEC_RANK 11
 #define VKGEN_ARGMAX_SPEC_REDUCED_RANK 12
 #define VKGEN_ARGMAX_SPEC_LEADER 13
@@ -279,7 +282,7 @@ const vkgen_variant *vkgen_argmax_find(vkgen_argmax_key key);
 #define VKGEN_ARGMAX_SPEC_SPILLED_0 19
 #define VKGEN_ARGMAX_SPEC_SPILLED_1 20
 
-// 44 bytes, for storage=texture3d
+// 36 bytes, for storage=texture3d
 typedef struct vkgen_argmax_push {
   uint32_t rounds;
   uint32_t parts;
@@ -287,7 +290,6 @@ typedef struct vkgen_argmax_push {
   uint32_t channel_bricks;
   uint32_t sizes[4];  // uvec4
   uint32_t channel_bricks_magic;
-  uint32_t operand_dims[2];
 } vkgen_argmax_push;
 VKGEN_CHECK_OFFSET(vkgen_argmax_push, rounds, 0);
 VKGEN_CHECK_OFFSET(vkgen_argmax_push, parts, 4);
@@ -295,7 +297,6 @@ VKGEN_CHECK_OFFSET(vkgen_argmax_push, row_count, 8);
 VKGEN_CHECK_OFFSET(vkgen_argmax_push, channel_bricks, 12);
 VKGEN_CHECK_OFFSET(vkgen_argmax_push, sizes, 16);
 VKGEN_CHECK_OFFSET(vkgen_argmax_push, channel_bricks_magic, 32);
-VKGEN_CHECK_OFFSET(vkgen_argmax_push, operand_dims, 36);
 
 // 128 bytes, for storage=buffer
 typedef struct vkgen_argmax_buffer_push {
@@ -346,14 +347,16 @@ const vkgen_variant *vkgen_argmin_find(vkgen_argmin_key key);
 #define VKGEN_ARGMIN_SPEC_SLOTS 8
 #define VKGEN_ARGMIN_SPEC_ITEMS 9
 #define VKGEN_ARGMIN_SPEC_CELLS 10
-#define VKGEN_ARGMIN_SPEC_REDUCED_DIMS 11
-#define VKGEN_ARGMIN_SPEC_RAGGED_DIMS 12
-#define VKGEN_ARGMIN_SPEC_THREAD_BITS 13
-#define VKGEN_ARGMIN_SPEC_THREAD_SHIFTS 14
-#define VKGEN_ARGMIN_SPEC_PACK_COUNTS 15
-#define VKGEN_ARGMIN_SPEC_OUT_DIMS 16
-#define VKGEN_ARGMIN_SPEC_LANE_GAP 17
-#define VKGEN_ARGMIN_SPEC_RESULT_CELLS 18
+#define VKGEN_ARGMIN_SPEC_FIRST_OPERAND_DIMS 11
+#define VKGEN_ARGMIN_SPEC_LAST_OPERAND_DIMS 12
+#define VKGEN_ARGMIN_SPEC_REDUCED_DIMS 13
+#define VKGEN_ARGMIN_SPEC_RAGGED_DIMS 14
+#define VKGEN_ARGMIN_SPEC_THREAD_BITS 15
+#define VKGEN_ARGMIN_SPEC_THREAD_SHIFTS 16
+#define VKGEN_ARGMIN_SPEC_PACK_COUNTS 17
+#define VKGEN_ARGMIN_SPEC_OUT_DIMS 18
+#define VKGEN_ARGMIN_SPEC_LANE_GAP 19
+#define VKGEN_ARGMIN_SPEC_RESULT_CELLS 20
 #define VKGEN_ARGMIN_SPEC_RANK 11
 #define VKGEN_ARGMIN_SPEC_REDUCED_RANK 12
 #define VKGEN_ARGMIN_SPEC_LEADER 13
@@ -365,7 +368,7 @@ const vkgen_variant *vkgen_argmin_find(vkgen_argmin_key key);
 #define VKGEN_ARGMIN_SPEC_SPILLED_0 19
 #define VKGEN_ARGMIN_SPEC_SPILLED_1 20
 
-// 44 bytes, for storage=texture3d
+// 36 bytes, for storage=texture3d
 typedef struct vkgen_argmin_push {
   uint32_t rounds;
   uint32_t parts;
@@ -373,7 +376,6 @@ typedef struct vkgen_argmin_push {
   uint32_t channel_bricks;
   uint32_t sizes[4];  // uvec4
   uint32_t channel_bricks_magic;
-  uint32_t operand_dims[2];
 } vkgen_argmin_push;
 VKGEN_CHECK_OFFSET(vkgen_argmin_push, rounds, 0);
 VKGEN_CHECK_OFFSET(vkgen_argmin_push, parts, 4);
@@ -381,7 +383,6 @@ VKGEN_CHECK_OFFSET(vkgen_argmin_push, row_count, 8);
 VKGEN_CHECK_OFFSET(vkgen_argmin_push, channel_bricks, 12);
 VKGEN_CHECK_OFFSET(vkgen_argmin_push, sizes, 16);
 VKGEN_CHECK_OFFSET(vkgen_argmin_push, channel_bricks_magic, 32);
-VKGEN_CHECK_OFFSET(vkgen_argmin_push, operand_dims, 36);
 
 // 128 bytes, for storage=buffer
 typedef struct vkgen_argmin_buffer_push {
@@ -441,6 +442,7 @@ const vkgen_variant *vkgen_binary_find(vkgen_binary_key key);
 
 #define VKGEN_BINARY_SPEC_ITEMS 3
 #define VKGEN_BINARY_SPEC_ITEM_DIM 4
+#define VKGEN_BINARY_SPEC_RAGGED_DIMS 5
 #define VKGEN_BINARY_SPEC_STRATEGY 3
 #define VKGEN_BINARY_SPEC_RANK 4
 #define VKGEN_BINARY_SPEC_LANES 6
@@ -559,6 +561,7 @@ const vkgen_variant *vkgen_binary_scalar_find(vkgen_binary_scalar_key key);
 
 #define VKGEN_BINARY_SCALAR_SPEC_ITEMS 3
 #define VKGEN_BINARY_SCALAR_SPEC_ITEM_DIM 4
+#define VKGEN_BINARY_SCALAR_SPEC_RAGGED_DIMS 5
 #define VKGEN_BINARY_SCALAR_SPEC_STRATEGY 3
 #define VKGEN_BINARY_SCALAR_SPEC_RANK 4
 #define VKGEN_BINARY_SCALAR_SPEC_LANES 6
@@ -665,6 +668,7 @@ const vkgen_variant *vkgen_cast_find(vkgen_cast_key key);
 
 #define VKGEN_CAST_SPEC_ITEMS 3
 #define VKGEN_CAST_SPEC_ITEM_DIM 4
+#define VKGEN_CAST_SPEC_RAGGED_DIMS 5
 #define VKGEN_CAST_SPEC_STRATEGY 3
 #define VKGEN_CAST_SPEC_RANK 4
 #define VKGEN_CAST_SPEC_LANES 6
@@ -746,14 +750,16 @@ const vkgen_variant *vkgen_causal_softmax_find(vkgen_causal_softmax_key key);
 #define VKGEN_CAUSAL_SOFTMAX_SPEC_SLOTS 8
 #define VKGEN_CAUSAL_SOFTMAX_SPEC_ITEMS 9
 #define VKGEN_CAUSAL_SOFTMAX_SPEC_CELLS 10
-#define VKGEN_CAUSAL_SOFTMAX_SPEC_REDUCED_DIMS 11
-#define VKGEN_CAUSAL_SOFTMAX_SPEC_RAGGED_DIMS 12
-#define VKGEN_CAUSAL_SOFTMAX_SPEC_THREAD_BITS 13
-#define VKGEN_CAUSAL_SOFTMAX_SPEC_THREAD_SHIFTS 14
-#define VKGEN_CAUSAL_SOFTMAX_SPEC_PACK_COUNTS 15
-#define VKGEN_CAUSAL_SOFTMAX_SPEC_OUT_DIMS 16
-#define VKGEN_CAUSAL_SOFTMAX_SPEC_LANE_GAP 17
-#define VKGEN_CAUSAL_SOFTMAX_SPEC_RESULT_CELLS 18
+#define VKGEN_CAUSAL_SOFTMAX_SPEC_FIRST_OPERAND_DIMS 11
+#define VKGEN_CAUSAL_SOFTMAX_SPEC_LAST_OPERAND_DIMS 12
+#define VKGEN_CAUSAL_SOFTMAX_SPEC_REDUCED_DIMS 13
+#define VKGEN_CAUSAL_SOFTMAX_SPEC_RAGGED_DIMS 14
+#define VKGEN_CAUSAL_SOFTMAX_SPEC_THREAD_BITS 15
+#define VKGEN_CAUSAL_SOFTMAX_SPEC_THREAD_SHIFTS 16
+#define VKGEN_CAUSAL_SOFTMAX_SPEC_PACK_COUNTS 17
+#define VKGEN_CAUSAL_SOFTMAX_SPEC_OUT_DIMS 18
+#define VKGEN_CAUSAL_SOFTMAX_SPEC_LANE_GAP 19
+#define VKGEN_CAUSAL_SOFTMAX_SPEC_RESULT_CELLS 20
 #define VKGEN_CAUSAL_SOFTMAX_SPEC_RANK 11
 #define VKGEN_CAUSAL_SOFTMAX_SPEC_REDUCED_RANK 12
 #define VKGEN_CAUSAL_SOFTMAX_SPEC_LEADER 13
@@ -774,7 +780,7 @@ const vkgen_variant *vkgen_causal_softmax_find(vkgen_causal_softmax_key key);
 #define VKGEN_CAUSAL_SOFTMAX_SPEC_SPILLED_9 28
 #define VKGEN_CAUSAL_SOFTMAX_SPEC_SPILLED_10 29
 
-// 52 bytes, for storage=texture3d
+// 44 bytes, for storage=texture3d
 typedef struct vkgen_causal_softmax_push {
   uint32_t rounds;
   uint32_t parts;
@@ -782,7 +788,6 @@ typedef struct vkgen_causal_softmax_push {
   uint32_t channel_bricks;
   uint32_t sizes[4];  // uvec4
   uint32_t channel_bricks_magic;
-  uint32_t operand_dims[2];
   float s_scale;
   float s_offset;
 } vkgen_causal_softmax_push;
@@ -792,9 +797,8 @@ VKGEN_CHECK_OFFSET(vkgen_causal_softmax_push, row_count, 8);
 VKGEN_CHECK_OFFSET(vkgen_causal_softmax_push, channel_bricks, 12);
 VKGEN_CHECK_OFFSET(vkgen_causal_softmax_push, sizes, 16);
 VKGEN_CHECK_OFFSET(vkgen_causal_softmax_push, channel_bricks_magic, 32);
-VKGEN_CHECK_OFFSET(vkgen_causal_softmax_push, operand_dims, 36);
-VKGEN_CHECK_OFFSET(vkgen_causal_softmax_push, s_scale, 44);
-VKGEN_CHECK_OFFSET(vkgen_causal_softmax_push, s_offset, 48);
+VKGEN_CHECK_OFFSET(vkgen_causal_softmax_push, s_scale, 36);
+VKGEN_CHECK_OFFSET(vkgen_causal_softmax_push, s_offset, 40);
 
 // 128 bytes, for storage=buffer
 typedef struct vkgen_causal_softmax_buffer_push {
@@ -843,6 +847,7 @@ const vkgen_variant *vkgen_clamp_find(vkgen_clamp_key key);
 
 #define VKGEN_CLAMP_SPEC_ITEMS 3
 #define VKGEN_CLAMP_SPEC_ITEM_DIM 4
+#define VKGEN_CLAMP_SPEC_RAGGED_DIMS 5
 #define VKGEN_CLAMP_SPEC_STRATEGY 3
 #define VKGEN_CLAMP_SPEC_RANK 4
 #define VKGEN_CLAMP_SPEC_LANES 6
@@ -968,6 +973,7 @@ const vkgen_variant *vkgen_compare_find(vkgen_compare_key key);
 
 #define VKGEN_COMPARE_SPEC_ITEMS 3
 #define VKGEN_COMPARE_SPEC_ITEM_DIM 4
+#define VKGEN_COMPARE_SPEC_RAGGED_DIMS 5
 #define VKGEN_COMPARE_SPEC_STRATEGY 3
 #define VKGEN_COMPARE_SPEC_RANK 4
 #define VKGEN_COMPARE_SPEC_LANES 6
@@ -1367,6 +1373,7 @@ const vkgen_variant *vkgen_fill_find(vkgen_fill_key key);
 
 #define VKGEN_FILL_SPEC_ITEMS 3
 #define VKGEN_FILL_SPEC_ITEM_DIM 4
+#define VKGEN_FILL_SPEC_RAGGED_DIMS 5
 #define VKGEN_FILL_SPEC_STRATEGY 3
 #define VKGEN_FILL_SPEC_RANK 4
 #define VKGEN_FILL_SPEC_LANES 6
@@ -1471,6 +1478,7 @@ const vkgen_variant *vkgen_geglu_find(vkgen_geglu_key key);
 
 #define VKGEN_GEGLU_SPEC_ITEMS 3
 #define VKGEN_GEGLU_SPEC_ITEM_DIM 4
+#define VKGEN_GEGLU_SPEC_RAGGED_DIMS 5
 #define VKGEN_GEGLU_SPEC_STRATEGY 3
 #define VKGEN_GEGLU_SPEC_RANK 4
 #define VKGEN_GEGLU_SPEC_LANES 6
@@ -1625,15 +1633,17 @@ const vkgen_variant *vkgen_layer_norm_find(vkgen_layer_norm_key key);
 #define VKGEN_LAYER_NORM_SPEC_SLOTS 8
 #define VKGEN_LAYER_NORM_SPEC_ITEMS 9
 #define VKGEN_LAYER_NORM_SPEC_CELLS 10
-#define VKGEN_LAYER_NORM_SPEC_REDUCED_DIMS 11
-#define VKGEN_LAYER_NORM_SPEC_RAGGED_DIMS 12
-#define VKGEN_LAYER_NORM_SPEC_THREAD_BITS 13
-#define VKGEN_LAYER_NORM_SPEC_THREAD_SHIFTS 14
-#define VKGEN_LAYER_NORM_SPEC_PACK_COUNTS 15
-#define VKGEN_LAYER_NORM_SPEC_OUT_DIMS 16
-#define VKGEN_LAYER_NORM_SPEC_LANE_GAP 17
-#define VKGEN_LAYER_NORM_SPEC_RESULT_CELLS 18
-#define VKGEN_LAYER_NORM_SPEC_LEFT_OUT 19
+#define VKGEN_LAYER_NORM_SPEC_FIRST_OPERAND_DIMS 11
+#define VKGEN_LAYER_NORM_SPEC_LAST_OPERAND_DIMS 12
+#define VKGEN_LAYER_NORM_SPEC_REDUCED_DIMS 13
+#define VKGEN_LAYER_NORM_SPEC_RAGGED_DIMS 14
+#define VKGEN_LAYER_NORM_SPEC_THREAD_BITS 15
+#define VKGEN_LAYER_NORM_SPEC_THREAD_SHIFTS 16
+#define VKGEN_LAYER_NORM_SPEC_PACK_COUNTS 17
+#define VKGEN_LAYER_NORM_SPEC_OUT_DIMS 18
+#define VKGEN_LAYER_NORM_SPEC_LANE_GAP 19
+#define VKGEN_LAYER_NORM_SPEC_RESULT_CELLS 20
+#define VKGEN_LAYER_NORM_SPEC_LEFT_OUT 21
 #define VKGEN_LAYER_NORM_SPEC_RANK 11
 #define VKGEN_LAYER_NORM_SPEC_REDUCED_RANK 12
 #define VKGEN_LAYER_NORM_SPEC_LEADER 13
@@ -1654,7 +1664,7 @@ const vkgen_variant *vkgen_layer_norm_find(vkgen_layer_norm_key key);
 #define VKGEN_LAYER_NORM_SPEC_SPILLED_9 29
 #define VKGEN_LAYER_NORM_SPEC_SPILLED_10 30
 
-// 52 bytes, for storage=texture3d
+// 44 bytes, for storage=texture3d
 typedef struct vkgen_layer_norm_push {
   uint32_t rounds;
   uint32_t parts;
@@ -1662,7 +1672,6 @@ typedef struct vkgen_layer_norm_push {
   uint32_t channel_bricks;
   uint32_t sizes[4];  // uvec4
   uint32_t channel_bricks_magic;
-  uint32_t operand_dims[2];
   float s_eps;
   int32_t row_length;
 } vkgen_layer_norm_push;
@@ -1672,9 +1681,8 @@ VKGEN_CHECK_OFFSET(vkgen_layer_norm_push, row_count, 8);
 VKGEN_CHECK_OFFSET(vkgen_layer_norm_push, channel_bricks, 12);
 VKGEN_CHECK_OFFSET(vkgen_layer_norm_push, sizes, 16);
 VKGEN_CHECK_OFFSET(vkgen_layer_norm_push, channel_bricks_magic, 32);
-VKGEN_CHECK_OFFSET(vkgen_layer_norm_push, operand_dims, 36);
-VKGEN_CHECK_OFFSET(vkgen_layer_norm_push, s_eps, 44);
-VKGEN_CHECK_OFFSET(vkgen_layer_norm_push, row_length, 48);
+VKGEN_CHECK_OFFSET(vkgen_layer_norm_push, s_eps, 36);
+VKGEN_CHECK_OFFSET(vkgen_layer_norm_push, row_length, 40);
 
 // 128 bytes, for storage=buffer
 typedef struct vkgen_layer_norm_buffer_push {
@@ -1723,6 +1731,7 @@ const vkgen_variant *vkgen_leaky_relu_find(vkgen_leaky_relu_key key);
 
 #define VKGEN_LEAKY_RELU_SPEC_ITEMS 3
 #define VKGEN_LEAKY_RELU_SPEC_ITEM_DIM 4
+#define VKGEN_LEAKY_RELU_SPEC_RAGGED_DIMS 5
 #define VKGEN_LEAKY_RELU_SPEC_STRATEGY 3
 #define VKGEN_LEAKY_RELU_SPEC_RANK 4
 #define VKGEN_LEAKY_RELU_SPEC_LANES 6
@@ -1929,14 +1938,16 @@ const vkgen_variant *vkgen_log_softmax_find(vkgen_log_softmax_key key);
 #define VKGEN_LOG_SOFTMAX_SPEC_SLOTS 8
 #define VKGEN_LOG_SOFTMAX_SPEC_ITEMS 9
 #define VKGEN_LOG_SOFTMAX_SPEC_CELLS 10
-#define VKGEN_LOG_SOFTMAX_SPEC_REDUCED_DIMS 11
-#define VKGEN_LOG_SOFTMAX_SPEC_RAGGED_DIMS 12
-#define VKGEN_LOG_SOFTMAX_SPEC_THREAD_BITS 13
-#define VKGEN_LOG_SOFTMAX_SPEC_THREAD_SHIFTS 14
-#define VKGEN_LOG_SOFTMAX_SPEC_PACK_COUNTS 15
-#define VKGEN_LOG_SOFTMAX_SPEC_OUT_DIMS 16
-#define VKGEN_LOG_SOFTMAX_SPEC_LANE_GAP 17
-#define VKGEN_LOG_SOFTMAX_SPEC_RESULT_CELLS 18
+#define VKGEN_LOG_SOFTMAX_SPEC_FIRST_OPERAND_DIMS 11
+#define VKGEN_LOG_SOFTMAX_SPEC_LAST_OPERAND_DIMS 12
+#define VKGEN_LOG_SOFTMAX_SPEC_REDUCED_DIMS 13
+#define VKGEN_LOG_SOFTMAX_SPEC_RAGGED_DIMS 14
+#define VKGEN_LOG_SOFTMAX_SPEC_THREAD_BITS 15
+#define VKGEN_LOG_SOFTMAX_SPEC_THREAD_SHIFTS 16
+#define VKGEN_LOG_SOFTMAX_SPEC_PACK_COUNTS 17
+#define VKGEN_LOG_SOFTMAX_SPEC_OUT_DIMS 18
+#define VKGEN_LOG_SOFTMAX_SPEC_LANE_GAP 19
+#define VKGEN_LOG_SOFTMAX_SPEC_RESULT_CELLS 20
 #define VKGEN_LOG_SOFTMAX_SPEC_RANK 11
 #define VKGEN_LOG_SOFTMAX_SPEC_REDUCED_RANK 12
 #define VKGEN_LOG_SOFTMAX_SPEC_LEADER 13
@@ -1946,7 +1957,7 @@ const vkgen_variant *vkgen_log_softmax_find(vkgen_log_softmax_key key);
 #define VKGEN_LOG_SOFTMAX_SPEC_NEIGHBOURS 17
 #define VKGEN_LOG_SOFTMAX_SPEC_SURE_ITEMS 18
 
-// 44 bytes, for storage=texture3d
+// 36 bytes, for storage=texture3d
 typedef struct vkgen_log_softmax_push {
   uint32_t rounds;
   uint32_t parts;
@@ -1954,7 +1965,6 @@ typedef struct vkgen_log_softmax_push {
   uint32_t channel_bricks;
   uint32_t sizes[4];  // uvec4
   uint32_t channel_bricks_magic;
-  uint32_t operand_dims[2];
 } vkgen_log_softmax_push;
 VKGEN_CHECK_OFFSET(vkgen_log_softmax_push, rounds, 0);
 VKGEN_CHECK_OFFSET(vkgen_log_softmax_push, parts, 4);
@@ -1962,7 +1972,6 @@ VKGEN_CHECK_OFFSET(vkgen_log_softmax_push, row_count, 8);
 VKGEN_CHECK_OFFSET(vkgen_log_softmax_push, channel_bricks, 12);
 VKGEN_CHECK_OFFSET(vkgen_log_softmax_push, sizes, 16);
 VKGEN_CHECK_OFFSET(vkgen_log_softmax_push, channel_bricks_magic, 32);
-VKGEN_CHECK_OFFSET(vkgen_log_softmax_push, operand_dims, 36);
 
 // 108 bytes, for storage=buffer
 typedef struct vkgen_log_softmax_buffer_push {
@@ -2022,14 +2031,16 @@ const vkgen_variant *vkgen_masked_softmax_find(vkgen_masked_softmax_key key);
 #define VKGEN_MASKED_SOFTMAX_SPEC_SLOTS 8
 #define VKGEN_MASKED_SOFTMAX_SPEC_ITEMS 9
 #define VKGEN_MASKED_SOFTMAX_SPEC_CELLS 10
-#define VKGEN_MASKED_SOFTMAX_SPEC_REDUCED_DIMS 11
-#define VKGEN_MASKED_SOFTMAX_SPEC_RAGGED_DIMS 12
-#define VKGEN_MASKED_SOFTMAX_SPEC_THREAD_BITS 13
-#define VKGEN_MASKED_SOFTMAX_SPEC_THREAD_SHIFTS 14
-#define VKGEN_MASKED_SOFTMAX_SPEC_PACK_COUNTS 15
-#define VKGEN_MASKED_SOFTMAX_SPEC_OUT_DIMS 16
-#define VKGEN_MASKED_SOFTMAX_SPEC_LANE_GAP 17
-#define VKGEN_MASKED_SOFTMAX_SPEC_RESULT_CELLS 18
+#define VKGEN_MASKED_SOFTMAX_SPEC_FIRST_OPERAND_DIMS 11
+#define VKGEN_MASKED_SOFTMAX_SPEC_LAST_OPERAND_DIMS 12
+#define VKGEN_MASKED_SOFTMAX_SPEC_REDUCED_DIMS 13
+#define VKGEN_MASKED_SOFTMAX_SPEC_RAGGED_DIMS 14
+#define VKGEN_MASKED_SOFTMAX_SPEC_THREAD_BITS 15
+#define VKGEN_MASKED_SOFTMAX_SPEC_THREAD_SHIFTS 16
+#define VKGEN_MASKED_SOFTMAX_SPEC_PACK_COUNTS 17
+#define VKGEN_MASKED_SOFTMAX_SPEC_OUT_DIMS 18
+#define VKGEN_MASKED_SOFTMAX_SPEC_LANE_GAP 19
+#define VKGEN_MASKED_SOFTMAX_SPEC_RESULT_CELLS 20
 #define VKGEN_MASKED_SOFTMAX_SPEC_RANK 11
 #define VKGEN_MASKED_SOFTMAX_SPEC_REDUCED_RANK 12
 #define VKGEN_MASKED_SOFTMAX_SPEC_LEADER 13
@@ -2042,7 +2053,7 @@ const vkgen_variant *vkgen_masked_softmax_find(vkgen_masked_softmax_key key);
 #define VKGEN_MASKED_SOFTMAX_SPEC_SPILLED_1 20
 #define VKGEN_MASKED_SOFTMAX_SPEC_SPILLED_2 21
 
-// 48 bytes, for storage=texture3d
+// 40 bytes, for storage=texture3d
 typedef struct vkgen_masked_softmax_push {
   uint32_t rounds;
   uint32_t parts;
@@ -2050,7 +2061,6 @@ typedef struct vkgen_masked_softmax_push {
   uint32_t channel_bricks;
   uint32_t sizes[4];  // uvec4
   uint32_t channel_bricks_magic;
-  uint32_t operand_dims[2];
   float s_scale;
 } vkgen_masked_softmax_push;
 VKGEN_CHECK_OFFSET(vkgen_masked_softmax_push, rounds, 0);
@@ -2059,8 +2069,7 @@ VKGEN_CHECK_OFFSET(vkgen_masked_softmax_push, row_count, 8);
 VKGEN_CHECK_OFFSET(vkgen_masked_softmax_push, channel_bricks, 12);
 VKGEN_CHECK_OFFSET(vkgen_masked_softmax_push, sizes, 16);
 VKGEN_CHECK_OFFSET(vkgen_masked_softmax_push, channel_bricks_magic, 32);
-VKGEN_CHECK_OFFSET(vkgen_masked_softmax_push, operand_dims, 36);
-VKGEN_CHECK_OFFSET(vkgen_masked_softmax_push, s_scale, 44);
+VKGEN_CHECK_OFFSET(vkgen_masked_softmax_push, s_scale, 36);
 
 // 128 bytes, for storage=buffer
 typedef struct vkgen_masked_softmax_buffer_push {
@@ -2661,15 +2670,17 @@ const vkgen_variant *vkgen_rms_norm_find(vkgen_rms_norm_key key);
 #define VKGEN_RMS_NORM_SPEC_SLOTS 8
 #define VKGEN_RMS_NORM_SPEC_ITEMS 9
 #define VKGEN_RMS_NORM_SPEC_CELLS 10
-#define VKGEN_RMS_NORM_SPEC_REDUCED_DIMS 11
-#define VKGEN_RMS_NORM_SPEC_RAGGED_DIMS 12
-#define VKGEN_RMS_NORM_SPEC_THREAD_BITS 13
-#define VKGEN_RMS_NORM_SPEC_THREAD_SHIFTS 14
-#define VKGEN_RMS_NORM_SPEC_PACK_COUNTS 15
-#define VKGEN_RMS_NORM_SPEC_OUT_DIMS 16
-#define VKGEN_RMS_NORM_SPEC_LANE_GAP 17
-#define VKGEN_RMS_NORM_SPEC_RESULT_CELLS 18
-#define VKGEN_RMS_NORM_SPEC_LEFT_OUT 19
+#define VKGEN_RMS_NORM_SPEC_FIRST_OPERAND_DIMS 11
+#define VKGEN_RMS_NORM_SPEC_LAST_OPERAND_DIMS 12
+#define VKGEN_RMS_NORM_SPEC_REDUCED_DIMS 13
+#define VKGEN_RMS_NORM_SPEC_RAGGED_DIMS 14
+#define VKGEN_RMS_NORM_SPEC_THREAD_BITS 15
+#define VKGEN_RMS_NORM_SPEC_THREAD_SHIFTS 16
+#define VKGEN_RMS_NORM_SPEC_PACK_COUNTS 17
+#define VKGEN_RMS_NORM_SPEC_OUT_DIMS 18
+#define VKGEN_RMS_NORM_SPEC_LANE_GAP 19
+#define VKGEN_RMS_NORM_SPEC_RESULT_CELLS 20
+#define VKGEN_RMS_NORM_SPEC_LEFT_OUT 21
 #define VKGEN_RMS_NORM_SPEC_RANK 11
 #define VKGEN_RMS_NORM_SPEC_REDUCED_RANK 12
 #define VKGEN_RMS_NORM_SPEC_LEADER 13
@@ -2683,7 +2694,7 @@ const vkgen_variant *vkgen_rms_norm_find(vkgen_rms_norm_key key);
 #define VKGEN_RMS_NORM_SPEC_SPILLED_2 22
 #define VKGEN_RMS_NORM_SPEC_SPILLED_3 23
 
-// 52 bytes, for storage=texture3d
+// 44 bytes, for storage=texture3d
 typedef struct vkgen_rms_norm_push {
   uint32_t rounds;
   uint32_t parts;
@@ -2691,7 +2702,6 @@ typedef struct vkgen_rms_norm_push {
   uint32_t channel_bricks;
   uint32_t sizes[4];  // uvec4
   uint32_t channel_bricks_magic;
-  uint32_t operand_dims[2];
   float s_eps;
   int32_t row_length;
 } vkgen_rms_norm_push;
@@ -2701,9 +2711,8 @@ VKGEN_CHECK_OFFSET(vkgen_rms_norm_push, row_count, 8);
 VKGEN_CHECK_OFFSET(vkgen_rms_norm_push, channel_bricks, 12);
 VKGEN_CHECK_OFFSET(vkgen_rms_norm_push, sizes, 16);
 VKGEN_CHECK_OFFSET(vkgen_rms_norm_push, channel_bricks_magic, 32);
-VKGEN_CHECK_OFFSET(vkgen_rms_norm_push, operand_dims, 36);
-VKGEN_CHECK_OFFSET(vkgen_rms_norm_push, s_eps, 44);
-VKGEN_CHECK_OFFSET(vkgen_rms_norm_push, row_length, 48);
+VKGEN_CHECK_OFFSET(vkgen_rms_norm_push, s_eps, 36);
+VKGEN_CHECK_OFFSET(vkgen_rms_norm_push, row_length, 40);
 
 // 128 bytes, for storage=buffer
 typedef struct vkgen_rms_norm_buffer_push {
@@ -2767,14 +2776,16 @@ const vkgen_variant *vkgen_rope_find(vkgen_rope_key key);
 #define VKGEN_ROPE_SPEC_SLOTS 8
 #define VKGEN_ROPE_SPEC_ITEMS 9
 #define VKGEN_ROPE_SPEC_CELLS 10
-#define VKGEN_ROPE_SPEC_REDUCED_DIMS 11
-#define VKGEN_ROPE_SPEC_RAGGED_DIMS 12
-#define VKGEN_ROPE_SPEC_THREAD_BITS 13
-#define VKGEN_ROPE_SPEC_THREAD_SHIFTS 14
-#define VKGEN_ROPE_SPEC_PACK_COUNTS 15
-#define VKGEN_ROPE_SPEC_OUT_DIMS 16
-#define VKGEN_ROPE_SPEC_LANE_GAP 17
-#define VKGEN_ROPE_SPEC_RESULT_CELLS 18
+#define VKGEN_ROPE_SPEC_FIRST_OPERAND_DIMS 11
+#define VKGEN_ROPE_SPEC_LAST_OPERAND_DIMS 12
+#define VKGEN_ROPE_SPEC_REDUCED_DIMS 13
+#define VKGEN_ROPE_SPEC_RAGGED_DIMS 14
+#define VKGEN_ROPE_SPEC_THREAD_BITS 15
+#define VKGEN_ROPE_SPEC_THREAD_SHIFTS 16
+#define VKGEN_ROPE_SPEC_PACK_COUNTS 17
+#define VKGEN_ROPE_SPEC_OUT_DIMS 18
+#define VKGEN_ROPE_SPEC_LANE_GAP 19
+#define VKGEN_ROPE_SPEC_RESULT_CELLS 20
 #define VKGEN_ROPE_SPEC_RANK 11
 #define VKGEN_ROPE_SPEC_REDUCED_RANK 12
 #define VKGEN_ROPE_SPEC_LEADER 13
@@ -2800,7 +2811,7 @@ const vkgen_variant *vkgen_rope_find(vkgen_rope_key key);
 #define VKGEN_ROPE_SPEC_SPILLED_14 33
 #define VKGEN_ROPE_SPEC_SPILLED_15 34
 
-// 44 bytes, for storage=texture3d
+// 36 bytes, for storage=texture3d
 typedef struct vkgen_rope_push {
   uint32_t rounds;
   uint32_t parts;
@@ -2808,7 +2819,6 @@ typedef struct vkgen_rope_push {
   uint32_t channel_bricks;
   uint32_t sizes[4];  // uvec4
   uint32_t channel_bricks_magic;
-  uint32_t operand_dims[2];
 } vkgen_rope_push;
 VKGEN_CHECK_OFFSET(vkgen_rope_push, rounds, 0);
 VKGEN_CHECK_OFFSET(vkgen_rope_push, parts, 4);
@@ -2816,7 +2826,6 @@ VKGEN_CHECK_OFFSET(vkgen_rope_push, row_count, 8);
 VKGEN_CHECK_OFFSET(vkgen_rope_push, channel_bricks, 12);
 VKGEN_CHECK_OFFSET(vkgen_rope_push, sizes, 16);
 VKGEN_CHECK_OFFSET(vkgen_rope_push, channel_bricks_magic, 32);
-VKGEN_CHECK_OFFSET(vkgen_rope_push, operand_dims, 36);
 
 // 128 bytes, for storage=buffer
 typedef struct vkgen_rope_buffer_push {
@@ -2876,14 +2885,16 @@ const vkgen_variant *vkgen_rope_halves_find(vkgen_rope_halves_key key);
 #define VKGEN_ROPE_HALVES_SPEC_SLOTS 8
 #define VKGEN_ROPE_HALVES_SPEC_ITEMS 9
 #define VKGEN_ROPE_HALVES_SPEC_CELLS 10
-#define VKGEN_ROPE_HALVES_SPEC_REDUCED_DIMS 11
-#define VKGEN_ROPE_HALVES_SPEC_RAGGED_DIMS 12
-#define VKGEN_ROPE_HALVES_SPEC_THREAD_BITS 13
-#define VKGEN_ROPE_HALVES_SPEC_THREAD_SHIFTS 14
-#define VKGEN_ROPE_HALVES_SPEC_PACK_COUNTS 15
-#define VKGEN_ROPE_HALVES_SPEC_OUT_DIMS 16
-#define VKGEN_ROPE_HALVES_SPEC_LANE_GAP 17
-#define VKGEN_ROPE_HALVES_SPEC_RESULT_CELLS 18
+#define VKGEN_ROPE_HALVES_SPEC_FIRST_OPERAND_DIMS 11
+#define VKGEN_ROPE_HALVES_SPEC_LAST_OPERAND_DIMS 12
+#define VKGEN_ROPE_HALVES_SPEC_REDUCED_DIMS 13
+#define VKGEN_ROPE_HALVES_SPEC_RAGGED_DIMS 14
+#define VKGEN_ROPE_HALVES_SPEC_THREAD_BITS 15
+#define VKGEN_ROPE_HALVES_SPEC_THREAD_SHIFTS 16
+#define VKGEN_ROPE_HALVES_SPEC_PACK_COUNTS 17
+#define VKGEN_ROPE_HALVES_SPEC_OUT_DIMS 18
+#define VKGEN_ROPE_HALVES_SPEC_LANE_GAP 19
+#define VKGEN_ROPE_HALVES_SPEC_RESULT_CELLS 20
 #define VKGEN_ROPE_HALVES_SPEC_RANK 11
 #define VKGEN_ROPE_HALVES_SPEC_REDUCED_RANK 12
 #define VKGEN_ROPE_HALVES_SPEC_LEADER 13
@@ -2909,7 +2920,7 @@ const vkgen_variant *vkgen_rope_halves_find(vkgen_rope_halves_key key);
 #define VKGEN_ROPE_HALVES_SPEC_SPILLED_14 33
 #define VKGEN_ROPE_HALVES_SPEC_SPILLED_15 34
 
-// 44 bytes, for storage=texture3d
+// 36 bytes, for storage=texture3d
 typedef struct vkgen_rope_halves_push {
   uint32_t rounds;
   uint32_t parts;
@@ -2917,7 +2928,6 @@ typedef struct vkgen_rope_halves_push {
   uint32_t channel_bricks;
   uint32_t sizes[4];  // uvec4
   uint32_t channel_bricks_magic;
-  uint32_t operand_dims[2];
 } vkgen_rope_halves_push;
 VKGEN_CHECK_OFFSET(vkgen_rope_halves_push, rounds, 0);
 VKGEN_CHECK_OFFSET(vkgen_rope_halves_push, parts, 4);
@@ -2925,7 +2935,6 @@ VKGEN_CHECK_OFFSET(vkgen_rope_halves_push, row_count, 8);
 VKGEN_CHECK_OFFSET(vkgen_rope_halves_push, channel_bricks, 12);
 VKGEN_CHECK_OFFSET(vkgen_rope_halves_push, sizes, 16);
 VKGEN_CHECK_OFFSET(vkgen_rope_halves_push, channel_bricks_magic, 32);
-VKGEN_CHECK_OFFSET(vkgen_rope_halves_push, operand_dims, 36);
 
 // 128 bytes, for storage=buffer
 typedef struct vkgen_rope_halves_buffer_push {
@@ -2976,14 +2985,16 @@ const vkgen_variant *vkgen_softmax_find(vkgen_softmax_key key);
 #define VKGEN_SOFTMAX_SPEC_SLOTS 8
 #define VKGEN_SOFTMAX_SPEC_ITEMS 9
 #define VKGEN_SOFTMAX_SPEC_CELLS 10
-#define VKGEN_SOFTMAX_SPEC_REDUCED_DIMS 11
-#define VKGEN_SOFTMAX_SPEC_RAGGED_DIMS 12
-#define VKGEN_SOFTMAX_SPEC_THREAD_BITS 13
-#define VKGEN_SOFTMAX_SPEC_THREAD_SHIFTS 14
-#define VKGEN_SOFTMAX_SPEC_PACK_COUNTS 15
-#define VKGEN_SOFTMAX_SPEC_OUT_DIMS 16
-#define VKGEN_SOFTMAX_SPEC_LANE_GAP 17
-#define VKGEN_SOFTMAX_SPEC_RESULT_CELLS 18
+#define VKGEN_SOFTMAX_SPEC_FIRST_OPERAND_DIMS 11
+#define VKGEN_SOFTMAX_SPEC_LAST_OPERAND_DIMS 12
+#define VKGEN_SOFTMAX_SPEC_REDUCED_DIMS 13
+#define VKGEN_SOFTMAX_SPEC_RAGGED_DIMS 14
+#define VKGEN_SOFTMAX_SPEC_THREAD_BITS 15
+#define VKGEN_SOFTMAX_SPEC_THREAD_SHIFTS 16
+#define VKGEN_SOFTMAX_SPEC_PACK_COUNTS 17
+#define VKGEN_SOFTMAX_SPEC_OUT_DIMS 18
+#define VKGEN_SOFTMAX_SPEC_LANE_GAP 19
+#define VKGEN_SOFTMAX_SPEC_RESULT_CELLS 20
 #define VKGEN_SOFTMAX_SPEC_RANK 11
 #define VKGEN_SOFTMAX_SPEC_REDUCED_RANK 12
 #define VKGEN_SOFTMAX_SPEC_LEADER 13
@@ -2993,7 +3004,7 @@ const vkgen_variant *vkgen_softmax_find(vkgen_softmax_key key);
 #define VKGEN_SOFTMAX_SPEC_NEIGHBOURS 17
 #define VKGEN_SOFTMAX_SPEC_SURE_ITEMS 18
 
-// 44 bytes, for storage=texture3d
+// 36 bytes, for storage=texture3d
 typedef struct vkgen_softmax_push {
   uint32_t rounds;
   uint32_t parts;
@@ -3001,7 +3012,6 @@ typedef struct vkgen_softmax_push {
   uint32_t channel_bricks;
   uint32_t sizes[4];  // uvec4
   uint32_t channel_bricks_magic;
-  uint32_t operand_dims[2];
 } vkgen_softmax_push;
 VKGEN_CHECK_OFFSET(vkgen_softmax_push, rounds, 0);
 VKGEN_CHECK_OFFSET(vkgen_softmax_push, parts, 4);
@@ -3009,7 +3019,6 @@ VKGEN_CHECK_OFFSET(vkgen_softmax_push, row_count, 8);
 VKGEN_CHECK_OFFSET(vkgen_softmax_push, channel_bricks, 12);
 VKGEN_CHECK_OFFSET(vkgen_softmax_push, sizes, 16);
 VKGEN_CHECK_OFFSET(vkgen_softmax_push, channel_bricks_magic, 32);
-VKGEN_CHECK_OFFSET(vkgen_softmax_push, operand_dims, 36);
 
 // 108 bytes, for storage=buffer
 typedef struct vkgen_softmax_buffer_push {
@@ -3054,6 +3063,7 @@ const vkgen_variant *vkgen_swiglu_find(vkgen_swiglu_key key);
 
 #define VKGEN_SWIGLU_SPEC_ITEMS 3
 #define VKGEN_SWIGLU_SPEC_ITEM_DIM 4
+#define VKGEN_SWIGLU_SPEC_RAGGED_DIMS 5
 #define VKGEN_SWIGLU_SPEC_STRATEGY 3
 #define VKGEN_SWIGLU_SPEC_RANK 4
 #define VKGEN_SWIGLU_SPEC_LANES 6
@@ -3141,6 +3151,7 @@ const vkgen_variant *vkgen_unary_find(vkgen_unary_key key);
 
 #define VKGEN_UNARY_SPEC_ITEMS 3
 #define VKGEN_UNARY_SPEC_ITEM_DIM 4
+#define VKGEN_UNARY_SPEC_RAGGED_DIMS 5
 #define VKGEN_UNARY_SPEC_STRATEGY 3
 #define VKGEN_UNARY_SPEC_RANK 4
 #define VKGEN_UNARY_SPEC_LANES 6
@@ -3213,14 +3224,16 @@ const vkgen_variant *vkgen_var_find(vkgen_var_key key);
 #define VKGEN_VAR_SPEC_SLOTS 8
 #define VKGEN_VAR_SPEC_ITEMS 9
 #define VKGEN_VAR_SPEC_CELLS 10
-#define VKGEN_VAR_SPEC_REDUCED_DIMS 11
-#define VKGEN_VAR_SPEC_RAGGED_DIMS 12
-#define VKGEN_VAR_SPEC_THREAD_BITS 13
-#define VKGEN_VAR_SPEC_THREAD_SHIFTS 14
-#define VKGEN_VAR_SPEC_PACK_COUNTS 15
-#define VKGEN_VAR_SPEC_OUT_DIMS 16
-#define VKGEN_VAR_SPEC_LANE_GAP 17
-#define VKGEN_VAR_SPEC_RESULT_CELLS 18
+#define VKGEN_VAR_SPEC_FIRST_OPERAND_DIMS 11
+#define VKGEN_VAR_SPEC_LAST_OPERAND_DIMS 12
+#define VKGEN_VAR_SPEC_REDUCED_DIMS 13
+#define VKGEN_VAR_SPEC_RAGGED_DIMS 14
+#define VKGEN_VAR_SPEC_THREAD_BITS 15
+#define VKGEN_VAR_SPEC_THREAD_SHIFTS 16
+#define VKGEN_VAR_SPEC_PACK_COUNTS 17
+#define VKGEN_VAR_SPEC_OUT_DIMS 18
+#define VKGEN_VAR_SPEC_LANE_GAP 19
+#define VKGEN_VAR_SPEC_RESULT_CELLS 20
 #define VKGEN_VAR_SPEC_RANK 11
 #define VKGEN_VAR_SPEC_REDUCED_RANK 12
 #define VKGEN_VAR_SPEC_LEADER 13
@@ -3230,7 +3243,7 @@ const vkgen_variant *vkgen_var_find(vkgen_var_key key);
 #define VKGEN_VAR_SPEC_NEIGHBOURS 17
 #define VKGEN_VAR_SPEC_SURE_ITEMS 18
 
-// 52 bytes, for storage=texture3d
+// 44 bytes, for storage=texture3d
 typedef struct vkgen_var_push {
   uint32_t rounds;
   uint32_t parts;
@@ -3238,7 +3251,6 @@ typedef struct vkgen_var_push {
   uint32_t channel_bricks;
   uint32_t sizes[4];  // uvec4
   uint32_t channel_bricks_magic;
-  uint32_t operand_dims[2];
   float s_correction;
   int32_t row_length;
 } vkgen_var_push;
@@ -3248,9 +3260,8 @@ VKGEN_CHECK_OFFSET(vkgen_var_push, row_count, 8);
 VKGEN_CHECK_OFFSET(vkgen_var_push, channel_bricks, 12);
 VKGEN_CHECK_OFFSET(vkgen_var_push, sizes, 16);
 VKGEN_CHECK_OFFSET(vkgen_var_push, channel_bricks_magic, 32);
-VKGEN_CHECK_OFFSET(vkgen_var_push, operand_dims, 36);
-VKGEN_CHECK_OFFSET(vkgen_var_push, s_correction, 44);
-VKGEN_CHECK_OFFSET(vkgen_var_push, row_length, 48);
+VKGEN_CHECK_OFFSET(vkgen_var_push, s_correction, 36);
+VKGEN_CHECK_OFFSET(vkgen_var_push, row_length, 40);
 
 // 116 bytes, for storage=buffer
 typedef struct vkgen_var_buffer_push {
@@ -3299,6 +3310,7 @@ const vkgen_variant *vkgen_where_find(vkgen_where_key key);
 
 #define VKGEN_WHERE_SPEC_ITEMS 3
 #define VKGEN_WHERE_SPEC_ITEM_DIM 4
+#define VKGEN_WHERE_SPEC_RAGGED_DIMS 5
 #define VKGEN_WHERE_SPEC_STRATEGY 3
 #define VKGEN_WHERE_SPEC_RANK 4
 #define VKGEN_WHERE_SPEC_LANES 6
@@ -3443,72 +3455,83 @@ typedef vkgen_add_rms_norm_push
 #define VKGEN_ADD_RMS_NORM_CHANNELS_SPEC_CELLS 10
 #define VKGEN_ADD_RMS_NORM_F16_SPEC_CELLS 10
 #define VKGEN_ADD_RMS_NORM_BF16_SPEC_CELLS 10
-#define VKGEN_ADD_RMS_NORM_F32_SPEC_REDUCED_DIMS 11
-#define VKGEN_ADD_RMS_NORM_WIDTH_SPEC_REDUCED_DIMS 11
-#define VKGEN_ADD_RMS_NORM_TEXTURE3D_SPEC_REDUCED_DIMS 11
-#define VKGEN_ADD_RMS_NORM_HEIGHT_SPEC_REDUCED_DIMS 11
-#define VKGEN_ADD_RMS_NORM_CHANNELS_SPEC_REDUCED_DIMS 11
-#define VKGEN_ADD_RMS_NORM_F16_SPEC_REDUCED_DIMS 11
-#define VKGEN_ADD_RMS_NORM_BF16_SPEC_REDUCED_DIMS 11
-#define VKGEN_ADD_RMS_NORM_F32_SPEC_RAGGED_DIMS 12
-#define VKGEN_ADD_RMS_NORM_WIDTH_SPEC_RAGGED_DIMS 12
-#define VKGEN_ADD_RMS_NORM_TEXTURE3D_SPEC_RAGGED_DIMS 12
-#define VKGEN_ADD_RMS_NORM_HEIGHT_SPEC_RAGGED_DIMS 12
-#define VKGEN_ADD_RMS_NORM_CHANNELS_SPEC_RAGGED_DIMS 12
-#define VKGEN_ADD_RMS_NORM_F16_SPEC_RAGGED_DIMS 12
-#define VKGEN_ADD_RMS_NORM_BF16_SPEC_RAGGED_DIMS 12
-#define VKGEN_ADD_RMS_NORM_F32_SPEC_THREAD_BITS 13
-#define VKGEN_ADD_RMS_NORM_WIDTH_SPEC_THREAD_BITS 13
-#define VKGEN_ADD_RMS_NORM_TEXTURE3D_SPEC_THREAD_BITS 13
-#define VKGEN_ADD_RMS_NORM_HEIGHT_SPEC_THREAD_BITS 13
-#define VKGEN_ADD_RMS_NORM_CHANNELS_SPEC_THREAD_BITS 13
-#define VKGEN_ADD_RMS_NORM_F16_SPEC_THREAD_BITS 13
-#define VKGEN_ADD_RMS_NORM_BF16_SPEC_THREAD_BITS 13
-#define VKGEN_ADD_RMS_NORM_F32_SPEC_THREAD_SHIFTS 14
-#define VKGEN_ADD_RMS_NORM_WIDTH_SPEC_THREAD_SHIFTS 14
-#define VKGEN_ADD_RMS_NORM_TEXTURE3D_SPEC_THREAD_SHIFTS 14
-#define VKGEN_ADD_RMS_NORM_HEIGHT_SPEC_THREAD_SHIFTS 14
-#define VKGEN_ADD_RMS_NORM_CHANNELS_SPEC_THREAD_SHIFTS 14
-#define VKGEN_ADD_RMS_NORM_F16_SPEC_THREAD_SHIFTS 14
-#define VKGEN_ADD_RMS_NORM_BF16_SPEC_THREAD_SHIFTS 14
-#define VKGEN_ADD_RMS_NORM_F32_SPEC_PACK_COUNTS 15
-#define VKGEN_ADD_RMS_NORM_WIDTH_SPEC_PACK_COUNTS 15
-#define VKGEN_ADD_RMS_NORM_TEXTURE3D_SPEC_PACK_COUNTS 15
-#define VKGEN_ADD_RMS_NORM_HEIGHT_SPEC_PACK_COUNTS 15
-#define VKGEN_ADD_RMS_NORM_CHANNELS_SPEC_PACK_COUNTS 15
-#define VKGEN_ADD_RMS_NORM_F16_SPEC_PACK_COUNTS 15
-#define VKGEN_ADD_RMS_NORM_BF16_SPEC_PACK_COUNTS 15
-#define VKGEN_ADD_RMS_NORM_F32_SPEC_OUT_DIMS 16
-#define VKGEN_ADD_RMS_NORM_WIDTH_SPEC_OUT_DIMS 16
-#define VKGEN_ADD_RMS_NORM_TEXTURE3D_SPEC_OUT_DIMS 16
-#define VKGEN_ADD_RMS_NORM_HEIGHT_SPEC_OUT_DIMS 16
-#define VKGEN_ADD_RMS_NORM_CHANNELS_SPEC_OUT_DIMS 16
-#define VKGEN_ADD_RMS_NORM_F16_SPEC_OUT_DIMS 16
-#define VKGEN_ADD_RMS_NORM_BF16_SPEC_OUT_DIMS 16
-#define VKGEN_ADD_RMS_NORM_F32_SPEC_LANE_GAP 17
-#define VKGEN_ADD_RMS_NORM_WIDTH_SPEC_LANE_GAP 17
-#define VKGEN_ADD_RMS_NORM_TEXTURE3D_SPEC_LANE_GAP 17
-#define VKGEN_ADD_RMS_NORM_HEIGHT_SPEC_LANE_GAP 17
-#define VKGEN_ADD_RMS_NORM_CHANNELS_SPEC_LANE_GAP 17
-#define VKGEN_ADD_RMS_NORM_F16_SPEC_LANE_GAP 17
-#define VKGEN_ADD_RMS_NORM_BF16_SPEC_LANE_GAP 17
-#define VKGEN_ADD_RMS_NORM_F32_SPEC_RESULT_CELLS 18
-#define VKGEN_ADD_RMS_NORM_WIDTH_SPEC_RESULT_CELLS 18
-#define VKGEN_ADD_RMS_NORM_TEXTURE3D_SPEC_RESULT_CELLS 18
-#define VKGEN_ADD_RMS_NORM_HEIGHT_SPEC_RESULT_CELLS 18
-#define VKGEN_ADD_RMS_NORM_CHANNELS_SPEC_RESULT_CELLS 18
-#define VKGEN_ADD_RMS_NORM_F16_SPEC_RESULT_CELLS 18
-#define VKGEN_ADD_RMS_NORM_BF16_SPEC_RESULT_CELLS 18
-#define VKGEN_ADD_RMS_NORM_F32_SPEC_LEFT_OUT 19
-#define VKGEN_ADD_RMS_NORM_WIDTH_SPEC_LEFT_OUT 19
-#define VKGEN_ADD_RMS_NORM_TEXTURE3D_SPEC_LEFT_OUT 19
-#define VKGEN_ADD_RMS_NORM_BUFFER_SPEC_LEFT_OUT 19
-#define VKGEN_ADD_RMS_NORM_WHOLE_SPEC_LEFT_OUT 19
-#define VKGEN_ADD_RMS_NORM_SPLIT_SPEC_LEFT_OUT 19
-#define VKGEN_ADD_RMS_NORM_HEIGHT_SPEC_LEFT_OUT 19
-#define VKGEN_ADD_RMS_NORM_CHANNELS_SPEC_LEFT_OUT 19
-#define VKGEN_ADD_RMS_NORM_F16_SPEC_LEFT_OUT 19
-#define VKGEN_ADD_RMS_NORM_BF16_SPEC_LEFT_OUT 19
+#define VKGEN_ADD_RMS_NORM_F32_SPEC_FIRST_OPERAND_DIMS 11
+#define VKGEN_ADD_RMS_NORM_WIDTH_SPEC_FIRST_OPERAND_DIMS 11
+#define VKGEN_ADD_RMS_NORM_TEXTURE3D_SPEC_FIRST_OPERAND_DIMS 11
+#define VKGEN_ADD_RMS_NORM_HEIGHT_SPEC_FIRST_OPERAND_DIMS 11
+#define VKGEN_ADD_RMS_NORM_CHANNELS_SPEC_FIRST_OPERAND_DIMS 11
+#define VKGEN_ADD_RMS_NORM_F16_SPEC_FIRST_OPERAND_DIMS 11
+#define VKGEN_ADD_RMS_NORM_BF16_SPEC_FIRST_OPERAND_DIMS 11
+#define VKGEN_ADD_RMS_NORM_F32_SPEC_LAST_OPERAND_DIMS 12
+#define VKGEN_ADD_RMS_NORM_WIDTH_SPEC_LAST_OPERAND_DIMS 12
+#define VKGEN_ADD_RMS_NORM_TEXTURE3D_SPEC_LAST_OPERAND_DIMS 12
+#define VKGEN_ADD_RMS_NORM_HEIGHT_SPEC_LAST_OPERAND_DIMS 12
+#define VKGEN_ADD_RMS_NORM_CHANNELS_SPEC_LAST_OPERAND_DIMS 12
+#define VKGEN_ADD_RMS_NORM_F16_SPEC_LAST_OPERAND_DIMS 12
+#define VKGEN_ADD_RMS_NORM_BF16_SPEC_LAST_OPERAND_DIMS 12
+#define VKGEN_ADD_RMS_NORM_F32_SPEC_REDUCED_DIMS 13
+#define VKGEN_ADD_RMS_NORM_WIDTH_SPEC_REDUCED_DIMS 13
+#define VKGEN_ADD_RMS_NORM_TEXTURE3D_SPEC_REDUCED_DIMS 13
+#define VKGEN_ADD_RMS_NORM_HEIGHT_SPEC_REDUCED_DIMS 13
+#define VKGEN_ADD_RMS_NORM_CHANNELS_SPEC_REDUCED_DIMS 13
+#define VKGEN_ADD_RMS_NORM_F16_SPEC_REDUCED_DIMS 13
+#define VKGEN_ADD_RMS_NORM_BF16_SPEC_REDUCED_DIMS 13
+#define VKGEN_ADD_RMS_NORM_F32_SPEC_RAGGED_DIMS 14
+#define VKGEN_ADD_RMS_NORM_WIDTH_SPEC_RAGGED_DIMS 14
+#define VKGEN_ADD_RMS_NORM_TEXTURE3D_SPEC_RAGGED_DIMS 14
+#define VKGEN_ADD_RMS_NORM_HEIGHT_SPEC_RAGGED_DIMS 14
+#define VKGEN_ADD_RMS_NORM_CHANNELS_SPEC_RAGGED_DIMS 14
+#define VKGEN_ADD_RMS_NORM_F16_SPEC_RAGGED_DIMS 14
+#define VKGEN_ADD_RMS_NORM_BF16_SPEC_RAGGED_DIMS 14
+#define VKGEN_ADD_RMS_NORM_F32_SPEC_THREAD_BITS 15
+#define VKGEN_ADD_RMS_NORM_WIDTH_SPEC_THREAD_BITS 15
+#define VKGEN_ADD_RMS_NORM_TEXTURE3D_SPEC_THREAD_BITS 15
+#define VKGEN_ADD_RMS_NORM_HEIGHT_SPEC_THREAD_BITS 15
+#define VKGEN_ADD_RMS_NORM_CHANNELS_SPEC_THREAD_BITS 15
+#define VKGEN_ADD_RMS_NORM_F16_SPEC_THREAD_BITS 15
+#define VKGEN_ADD_RMS_NORM_BF16_SPEC_THREAD_BITS 15
+#define VKGEN_ADD_RMS_NORM_F32_SPEC_THREAD_SHIFTS 16
+#define VKGEN_ADD_RMS_NORM_WIDTH_SPEC_THREAD_SHIFTS 16
+#define VKGEN_ADD_RMS_NORM_TEXTURE3D_SPEC_THREAD_SHIFTS 16
+#define VKGEN_ADD_RMS_NORM_HEIGHT_SPEC_THREAD_SHIFTS 16
+#define VKGEN_ADD_RMS_NORM_CHANNELS_SPEC_THREAD_SHIFTS 16
+#define VKGEN_ADD_RMS_NORM_F16_SPEC_THREAD_SHIFTS 16
+#define VKGEN_ADD_RMS_NORM_BF16_SPEC_THREAD_SHIFTS 16
+#define VKGEN_ADD_RMS_NORM_F32_SPEC_PACK_COUNTS 17
+#define VKGEN_ADD_RMS_NORM_WIDTH_SPEC_PACK_COUNTS 17
+#define VKGEN_ADD_RMS_NORM_TEXTURE3D_SPEC_PACK_COUNTS 17
+#define VKGEN_ADD_RMS_NORM_HEIGHT_SPEC_PACK_COUNTS 17
+#define VKGEN_ADD_RMS_NORM_CHANNELS_SPEC_PACK_COUNTS 17
+#define VKGEN_ADD_RMS_NORM_F16_SPEC_PACK_COUNTS 17
+#define VKGEN_ADD_RMS_NORM_BF16_SPEC_PACK_COUNTS 17
+#define VKGEN_ADD_RMS_NORM_F32_SPEC_OUT_DIMS 18
+#define VKGEN_ADD_RMS_NORM_WIDTH_SPEC_OUT_DIMS 18
+#define VKGEN_ADD_RMS_NORM_TEXTURE3D_SPEC_OUT_DIMS 18
+#define VKGEN_ADD_RMS_NORM_HEIGHT_SPEC_OUT_DIMS 18
+#define VKGEN_ADD_RMS_NORM_CHANNELS_SPEC_OUT_DIMS 18
+#define VKGEN_ADD_RMS_NORM_F16_SPEC_OUT_DIMS 18
+#define VKGEN_ADD_RMS_NORM_BF16_SPEC_OUT_DIMS 18
+#define VKGEN_ADD_RMS_NORM_F32_SPEC_LANE_GAP 19
+#define VKGEN_ADD_RMS_NORM_WIDTH_SPEC_LANE_GAP 19
+#define VKGEN_ADD_RMS_NORM_TEXTURE3D_SPEC_LANE_GAP 19
+#define VKGEN_ADD_RMS_NORM_HEIGHT_SPEC_LANE_GAP 19
+#define VKGEN_ADD_RMS_NORM_CHANNELS_SPEC_LANE_GAP 19
+#define VKGEN_ADD_RMS_NORM_F16_SPEC_LANE_GAP 19
+#define VKGEN_ADD_RMS_NORM_BF16_SPEC_LANE_GAP 19
+#define VKGEN_ADD_RMS_NORM_F32_SPEC_RESULT_CELLS 20
+#define VKGEN_ADD_RMS_NORM_WIDTH_SPEC_RESULT_CELLS 20
+#define VKGEN_ADD_RMS_NORM_TEXTURE3D_SPEC_RESULT_CELLS 20
+#define VKGEN_ADD_RMS_NORM_HEIGHT_SPEC_RESULT_CELLS 20
+#define VKGEN_ADD_RMS_NORM_CHANNELS_SPEC_RESULT_CELLS 20
+#define VKGEN_ADD_RMS_NORM_F16_SPEC_RESULT_CELLS 20
+#define VKGEN_ADD_RMS_NORM_BF16_SPEC_RESULT_CELLS 20
+#define VKGEN_ADD_RMS_NORM_F32_SPEC_LEFT_OUT 21
+#define VKGEN_ADD_RMS_NORM_WIDTH_SPEC_LEFT_OUT 21
+#define VKGEN_ADD_RMS_NORM_TEXTURE3D_SPEC_LEFT_OUT 21
+#define VKGEN_ADD_RMS_NORM_HEIGHT_SPEC_LEFT_OUT 21
+#define VKGEN_ADD_RMS_NORM_CHANNELS_SPEC_LEFT_OUT 21
+#define VKGEN_ADD_RMS_NORM_F16_SPEC_LEFT_OUT 21
+#define VKGEN_ADD_RMS_NORM_BF16_SPEC_LEFT_OUT 21
 
 typedef vkgen_add_rms_norm_buffer_push
   vkgen_add_rms_norm_whole_push, vkgen_add_rms_norm_split_push,
@@ -3564,6 +3587,9 @@ typedef vkgen_add_rms_norm_buffer_push
 #define VKGEN_ADD_RMS_NORM_SPLIT_SPEC_SURE_ITEMS 18
 #define VKGEN_ADD_RMS_NORM_F16_SPEC_SURE_ITEMS 18
 #define VKGEN_ADD_RMS_NORM_BF16_SPEC_SURE_ITEMS 18
+#define VKGEN_ADD_RMS_NORM_BUFFER_SPEC_LEFT_OUT 19
+#define VKGEN_ADD_RMS_NORM_WHOLE_SPEC_LEFT_OUT 19
+#define VKGEN_ADD_RMS_NORM_SPLIT_SPEC_LEFT_OUT 19
 #define VKGEN_ADD_RMS_NORM_F32_SPEC_SPILLED_0 20
 #define VKGEN_ADD_RMS_NORM_BUFFER_SPEC_SPILLED_0 20
 #define VKGEN_ADD_RMS_NORM_WHOLE_SPEC_SPILLED_0 20
@@ -3728,6 +3754,18 @@ typedef vkgen_affine_push
 #define VKGEN_AFFINE_RELU6_SPEC_ITEM_DIM 4
 #define VKGEN_AFFINE_SILU_SPEC_ITEM_DIM 4
 #define VKGEN_AFFINE_HARDSWISH_SPEC_ITEM_DIM 4
+#define VKGEN_AFFINE_IDENTITY_SPEC_RAGGED_DIMS 5
+#define VKGEN_AFFINE_F32_SPEC_RAGGED_DIMS 5
+#define VKGEN_AFFINE_WIDTH_SPEC_RAGGED_DIMS 5
+#define VKGEN_AFFINE_TEXTURE3D_SPEC_RAGGED_DIMS 5
+#define VKGEN_AFFINE_HEIGHT_SPEC_RAGGED_DIMS 5
+#define VKGEN_AFFINE_CHANNELS_SPEC_RAGGED_DIMS 5
+#define VKGEN_AFFINE_F16_SPEC_RAGGED_DIMS 5
+#define VKGEN_AFFINE_BF16_SPEC_RAGGED_DIMS 5
+#define VKGEN_AFFINE_RELU_SPEC_RAGGED_DIMS 5
+#define VKGEN_AFFINE_RELU6_SPEC_RAGGED_DIMS 5
+#define VKGEN_AFFINE_SILU_SPEC_RAGGED_DIMS 5
+#define VKGEN_AFFINE_HARDSWISH_SPEC_RAGGED_DIMS 5
 
 typedef vkgen_affine_buffer_push
   vkgen_affine_identity_f32_buffer_push, vkgen_affine_identity_f16_buffer_push,
@@ -3987,70 +4025,86 @@ typedef vkgen_argmax_push
 #define VKGEN_ARGMAX_F16_SPEC_CELLS 10
 #define VKGEN_ARGMAX_BF16_SPEC_CELLS 10
 #define VKGEN_ARGMAX_I32_SPEC_CELLS 10
-#define VKGEN_ARGMAX_F32_SPEC_REDUCED_DIMS 11
-#define VKGEN_ARGMAX_WIDTH_SPEC_REDUCED_DIMS 11
-#define VKGEN_ARGMAX_TEXTURE3D_SPEC_REDUCED_DIMS 11
-#define VKGEN_ARGMAX_HEIGHT_SPEC_REDUCED_DIMS 11
-#define VKGEN_ARGMAX_CHANNELS_SPEC_REDUCED_DIMS 11
-#define VKGEN_ARGMAX_F16_SPEC_REDUCED_DIMS 11
-#define VKGEN_ARGMAX_BF16_SPEC_REDUCED_DIMS 11
-#define VKGEN_ARGMAX_I32_SPEC_REDUCED_DIMS 11
-#define VKGEN_ARGMAX_F32_SPEC_RAGGED_DIMS 12
-#define VKGEN_ARGMAX_WIDTH_SPEC_RAGGED_DIMS 12
-#define VKGEN_ARGMAX_TEXTURE3D_SPEC_RAGGED_DIMS 12
-#define VKGEN_ARGMAX_HEIGHT_SPEC_RAGGED_DIMS 12
-#define VKGEN_ARGMAX_CHANNELS_SPEC_RAGGED_DIMS 12
-#define VKGEN_ARGMAX_F16_SPEC_RAGGED_DIMS 12
-#define VKGEN_ARGMAX_BF16_SPEC_RAGGED_DIMS 12
-#define VKGEN_ARGMAX_I32_SPEC_RAGGED_DIMS 12
-#define VKGEN_ARGMAX_F32_SPEC_THREAD_BITS 13
-#define VKGEN_ARGMAX_WIDTH_SPEC_THREAD_BITS 13
-#define VKGEN_ARGMAX_TEXTURE3D_SPEC_THREAD_BITS 13
-#define VKGEN_ARGMAX_HEIGHT_SPEC_THREAD_BITS 13
-#define VKGEN_ARGMAX_CHANNELS_SPEC_THREAD_BITS 13
-#define VKGEN_ARGMAX_F16_SPEC_THREAD_BITS 13
-#define VKGEN_ARGMAX_BF16_SPEC_THREAD_BITS 13
-#define VKGEN_ARGMAX_I32_SPEC_THREAD_BITS 13
-#define VKGEN_ARGMAX_F32_SPEC_THREAD_SHIFTS 14
-#define VKGEN_ARGMAX_WIDTH_SPEC_THREAD_SHIFTS 14
-#define VKGEN_ARGMAX_TEXTURE3D_SPEC_THREAD_SHIFTS 14
-#define VKGEN_ARGMAX_HEIGHT_SPEC_THREAD_SHIFTS 14
-#define VKGEN_ARGMAX_CHANNELS_SPEC_THREAD_SHIFTS 14
-#define VKGEN_ARGMAX_F16_SPEC_THREAD_SHIFTS 14
-#define VKGEN_ARGMAX_BF16_SPEC_THREAD_SHIFTS 14
-#define VKGEN_ARGMAX_I32_SPEC_THREAD_SHIFTS 14
-#define VKGEN_ARGMAX_F32_SPEC_PACK_COUNTS 15
-#define VKGEN_ARGMAX_WIDTH_SPEC_PACK_COUNTS 15
-#define VKGEN_ARGMAX_TEXTURE3D_SPEC_PACK_COUNTS 15
-#define VKGEN_ARGMAX_HEIGHT_SPEC_PACK_COUNTS 15
-#define VKGEN_ARGMAX_CHANNELS_SPEC_PACK_COUNTS 15
-#define VKGEN_ARGMAX_F16_SPEC_PACK_COUNTS 15
-#define VKGEN_ARGMAX_BF16_SPEC_PACK_COUNTS 15
-#define VKGEN_ARGMAX_I32_SPEC_PACK_COUNTS 15
-#define VKGEN_ARGMAX_F32_SPEC_OUT_DIMS 16
-#define VKGEN_ARGMAX_WIDTH_SPEC_OUT_DIMS 16
-#define VKGEN_ARGMAX_TEXTURE3D_SPEC_OUT_DIMS 16
-#define VKGEN_ARGMAX_HEIGHT_SPEC_OUT_DIMS 16
-#define VKGEN_ARGMAX_CHANNELS_SPEC_OUT_DIMS 16
-#define VKGEN_ARGMAX_F16_SPEC_OUT_DIMS 16
-#define VKGEN_ARGMAX_BF16_SPEC_OUT_DIMS 16
-#define VKGEN_ARGMAX_I32_SPEC_OUT_DIMS 16
-#define VKGEN_ARGMAX_F32_SPEC_LANE_GAP 17
-#define VKGEN_ARGMAX_WIDTH_SPEC_LANE_GAP 17
-#define VKGEN_ARGMAX_TEXTURE3D_SPEC_LANE_GAP 17
-#define VKGEN_ARGMAX_HEIGHT_SPEC_LANE_GAP 17
-#define VKGEN_ARGMAX_CHANNELS_SPEC_LANE_GAP 17
-#define VKGEN_ARGMAX_F16_SPEC_LANE_GAP 17
-#define VKGEN_ARGMAX_BF16_SPEC_LANE_GAP 17
-#define VKGEN_ARGMAX_I32_SPEC_LANE_GAP 17
-#define VKGEN_ARGMAX_F32_SPEC_RESULT_CELLS 18
-#define VKGEN_ARGMAX_WIDTH_SPEC_RESULT_CELLS 18
-#define VKGEN_ARGMAX_TEXTURE3D_SPEC_RESULT_CELLS 18
-#define VKGEN_ARGMAX_HEIGHT_SPEC_RESULT_CELLS 18
-#define VKGEN_ARGMAX_CHANNELS_SPEC_RESULT_CELLS 18
-#define VKGEN_ARGMAX_F16_SPEC_RESULT_CELLS 18
-#define VKGEN_ARGMAX_BF16_SPEC_RESULT_CELLS 18
-#define VKGEN_ARGMAX_I32_SPEC_RESULT_CELLS 18
+#define VKGEN_ARGMAX_F32_SPEC_FIRST_OPERAND_DIMS 11
+#define VKGEN_ARGMAX_WIDTH_SPEC_FIRST_OPERAND_DIMS 11
+#define VKGEN_ARGMAX_TEXTURE3D_SPEC_FIRST_OPERAND_DIMS 11
+#define VKGEN_ARGMAX_HEIGHT_SPEC_FIRST_OPERAND_DIMS 11
+#define VKGEN_ARGMAX_CHANNELS_SPEC_FIRST_OPERAND_DIMS 11
+#define VKGEN_ARGMAX_F16_SPEC_FIRST_OPERAND_DIMS 11
+#define VKGEN_ARGMAX_BF16_SPEC_FIRST_OPERAND_DIMS 11
+#define VKGEN_ARGMAX_I32_SPEC_FIRST_OPERAND_DIMS 11
+#define VKGEN_ARGMAX_F32_SPEC_LAST_OPERAND_DIMS 12
+#define VKGEN_ARGMAX_WIDTH_SPEC_LAST_OPERAND_DIMS 12
+#define VKGEN_ARGMAX_TEXTURE3D_SPEC_LAST_OPERAND_DIMS 12
+#define VKGEN_ARGMAX_HEIGHT_SPEC_LAST_OPERAND_DIMS 12
+#define VKGEN_ARGMAX_CHANNELS_SPEC_LAST_OPERAND_DIMS 12
+#define VKGEN_ARGMAX_F16_SPEC_LAST_OPERAND_DIMS 12
+#define VKGEN_ARGMAX_BF16_SPEC_LAST_OPERAND_DIMS 12
+#define VKGEN_ARGMAX_I32_SPEC_LAST_OPERAND_DIMS 12
+#define VKGEN_ARGMAX_F32_SPEC_REDUCED_DIMS 13
+#define VKGEN_ARGMAX_WIDTH_SPEC_REDUCED_DIMS 13
+#define VKGEN_ARGMAX_TEXTURE3D_SPEC_REDUCED_DIMS 13
+#define VKGEN_ARGMAX_HEIGHT_SPEC_REDUCED_DIMS 13
+#define VKGEN_ARGMAX_CHANNELS_SPEC_REDUCED_DIMS 13
+#define VKGEN_ARGMAX_F16_SPEC_REDUCED_DIMS 13
+#define VKGEN_ARGMAX_BF16_SPEC_REDUCED_DIMS 13
+#define VKGEN_ARGMAX_I32_SPEC_REDUCED_DIMS 13
+#define VKGEN_ARGMAX_F32_SPEC_RAGGED_DIMS 14
+#define VKGEN_ARGMAX_WIDTH_SPEC_RAGGED_DIMS 14
+#define VKGEN_ARGMAX_TEXTURE3D_SPEC_RAGGED_DIMS 14
+#define VKGEN_ARGMAX_HEIGHT_SPEC_RAGGED_DIMS 14
+#define VKGEN_ARGMAX_CHANNELS_SPEC_RAGGED_DIMS 14
+#define VKGEN_ARGMAX_F16_SPEC_RAGGED_DIMS 14
+#define VKGEN_ARGMAX_BF16_SPEC_RAGGED_DIMS 14
+#define VKGEN_ARGMAX_I32_SPEC_RAGGED_DIMS 14
+#define VKGEN_ARGMAX_F32_SPEC_THREAD_BITS 15
+#define VKGEN_ARGMAX_WIDTH_SPEC_THREAD_BITS 15
+#define VKGEN_ARGMAX_TEXTURE3D_SPEC_THREAD_BITS 15
+#define VKGEN_ARGMAX_HEIGHT_SPEC_THREAD_BITS 15
+#define VKGEN_ARGMAX_CHANNELS_SPEC_THREAD_BITS 15
+#define VKGEN_ARGMAX_F16_SPEC_THREAD_BITS 15
+#define VKGEN_ARGMAX_BF16_SPEC_THREAD_BITS 15
+#define VKGEN_ARGMAX_I32_SPEC_THREAD_BITS 15
+#define VKGEN_ARGMAX_F32_SPEC_THREAD_SHIFTS 16
+#define VKGEN_ARGMAX_WIDTH_SPEC_THREAD_SHIFTS 16
+#define VKGEN_ARGMAX_TEXTURE3D_SPEC_THREAD_SHIFTS 16
+#define VKGEN_ARGMAX_HEIGHT_SPEC_THREAD_SHIFTS 16
+#define VKGEN_ARGMAX_CHANNELS_SPEC_THREAD_SHIFTS 16
+#define VKGEN_ARGMAX_F16_SPEC_THREAD_SHIFTS 16
+#define VKGEN_ARGMAX_BF16_SPEC_THREAD_SHIFTS 16
+#define VKGEN_ARGMAX_I32_SPEC_THREAD_SHIFTS 16
+#define VKGEN_ARGMAX_F32_SPEC_PACK_COUNTS 17
+#define VKGEN_ARGMAX_WIDTH_SPEC_PACK_COUNTS 17
+#define VKGEN_ARGMAX_TEXTURE3D_SPEC_PACK_COUNTS 17
+#define VKGEN_ARGMAX_HEIGHT_SPEC_PACK_COUNTS 17
+#define VKGEN_ARGMAX_CHANNELS_SPEC_PACK_COUNTS 17
+#define VKGEN_ARGMAX_F16_SPEC_PACK_COUNTS 17
+#define VKGEN_ARGMAX_BF16_SPEC_PACK_COUNTS 17
+#define VKGEN_ARGMAX_I32_SPEC_PACK_COUNTS 17
+#define VKGEN_ARGMAX_F32_SPEC_OUT_DIMS 18
+#define VKGEN_ARGMAX_WIDTH_SPEC_OUT_DIMS 18
+#define VKGEN_ARGMAX_TEXTURE3D_SPEC_OUT_DIMS 18
+#define VKGEN_ARGMAX_HEIGHT_SPEC_OUT_DIMS 18
+#define VKGEN_ARGMAX_CHANNELS_SPEC_OUT_DIMS 18
+#define VKGEN_ARGMAX_F16_SPEC_OUT_DIMS 18
+#define VKGEN_ARGMAX_BF16_SPEC_OUT_DIMS 18
+#define VKGEN_ARGMAX_I32_SPEC_OUT_DIMS 18
+#define VKGEN_ARGMAX_F32_SPEC_LANE_GAP 19
+#define VKGEN_ARGMAX_WIDTH_SPEC_LANE_GAP 19
+#define VKGEN_ARGMAX_TEXTURE3D_SPEC_LANE_GAP 19
+#define VKGEN_ARGMAX_HEIGHT_SPEC_LANE_GAP 19
+#define VKGEN_ARGMAX_CHANNELS_SPEC_LANE_GAP 19
+#define VKGEN_ARGMAX_F16_SPEC_LANE_GAP 19
+#define VKGEN_ARGMAX_BF16_SPEC_LANE_GAP 19
+#define VKGEN_ARGMAX_I32_SPEC_LANE_GAP 19
+#define VKGEN_ARGMAX_F32_SPEC_RESULT_CELLS 20
+#define VKGEN_ARGMAX_WIDTH_SPEC_RESULT_CELLS 20
+#define VKGEN_ARGMAX_TEXTURE3D_SPEC_RESULT_CELLS 20
+#define VKGEN_ARGMAX_HEIGHT_SPEC_RESULT_CELLS 20
+#define VKGEN_ARGMAX_CHANNELS_SPEC_RESULT_CELLS 20
+#define VKGEN_ARGMAX_F16_SPEC_RESULT_CELLS 20
+#define VKGEN_ARGMAX_BF16_SPEC_RESULT_CELLS 20
+#define VKGEN_ARGMAX_I32_SPEC_RESULT_CELLS 20
 
 typedef vkgen_argmax_buffer_push
   vkgen_argmax_f32_buffer_push, vkgen_argmax_f16_buffer_push, vkgen_argmax_bf16_buffer_push,
@@ -4191,70 +4245,86 @@ typedef vkgen_argmin_push
 #define VKGEN_ARGMIN_F16_SPEC_CELLS 10
 #define VKGEN_ARGMIN_BF16_SPEC_CELLS 10
 #define VKGEN_ARGMIN_I32_SPEC_CELLS 10
-#define VKGEN_ARGMIN_F32_SPEC_REDUCED_DIMS 11
-#define VKGEN_ARGMIN_WIDTH_SPEC_REDUCED_DIMS 11
-#define VKGEN_ARGMIN_TEXTURE3D_SPEC_REDUCED_DIMS 11
-#define VKGEN_ARGMIN_HEIGHT_SPEC_REDUCED_DIMS 11
-#define VKGEN_ARGMIN_CHANNELS_SPEC_REDUCED_DIMS 11
-#define VKGEN_ARGMIN_F16_SPEC_REDUCED_DIMS 11
-#define VKGEN_ARGMIN_BF16_SPEC_REDUCED_DIMS 11
-#define VKGEN_ARGMIN_I32_SPEC_REDUCED_DIMS 11
-#define VKGEN_ARGMIN_F32_SPEC_RAGGED_DIMS 12
-#define VKGEN_ARGMIN_WIDTH_SPEC_RAGGED_DIMS 12
-#define VKGEN_ARGMIN_TEXTURE3D_SPEC_RAGGED_DIMS 12
-#define VKGEN_ARGMIN_HEIGHT_SPEC_RAGGED_DIMS 12
-#define VKGEN_ARGMIN_CHANNELS_SPEC_RAGGED_DIMS 12
-#define VKGEN_ARGMIN_F16_SPEC_RAGGED_DIMS 12
-#define VKGEN_ARGMIN_BF16_SPEC_RAGGED_DIMS 12
-#define VKGEN_ARGMIN_I32_SPEC_RAGGED_DIMS 12
-#define VKGEN_ARGMIN_F32_SPEC_THREAD_BITS 13
-#define VKGEN_ARGMIN_WIDTH_SPEC_THREAD_BITS 13
-#define VKGEN_ARGMIN_TEXTURE3D_SPEC_THREAD_BITS 13
-#define VKGEN_ARGMIN_HEIGHT_SPEC_THREAD_BITS 13
-#define VKGEN_ARGMIN_CHANNELS_SPEC_THREAD_BITS 13
-#define VKGEN_ARGMIN_F16_SPEC_THREAD_BITS 13
-#define VKGEN_ARGMIN_BF16_SPEC_THREAD_BITS 13
-#define VKGEN_ARGMIN_I32_SPEC_THREAD_BITS 13
-#define VKGEN_ARGMIN_F32_SPEC_THREAD_SHIFTS 14
-#define VKGEN_ARGMIN_WIDTH_SPEC_THREAD_SHIFTS 14
-#define VKGEN_ARGMIN_TEXTURE3D_SPEC_THREAD_SHIFTS 14
-#define VKGEN_ARGMIN_HEIGHT_SPEC_THREAD_SHIFTS 14
-#define VKGEN_ARGMIN_CHANNELS_SPEC_THREAD_SHIFTS 14
-#define VKGEN_ARGMIN_F16_SPEC_THREAD_SHIFTS 14
-#define VKGEN_ARGMIN_BF16_SPEC_THREAD_SHIFTS 14
-#define VKGEN_ARGMIN_I32_SPEC_THREAD_SHIFTS 14
-#define VKGEN_ARGMIN_F32_SPEC_PACK_COUNTS 15
-#define VKGEN_ARGMIN_WIDTH_SPEC_PACK_COUNTS 15
-#define VKGEN_ARGMIN_TEXTURE3D_SPEC_PACK_COUNTS 15
-#define VKGEN_ARGMIN_HEIGHT_SPEC_PACK_COUNTS 15
-#define VKGEN_ARGMIN_CHANNELS_SPEC_PACK_COUNTS 15
-#define VKGEN_ARGMIN_F16_SPEC_PACK_COUNTS 15
-#define VKGEN_ARGMIN_BF16_SPEC_PACK_COUNTS 15
-#define VKGEN_ARGMIN_I32_SPEC_PACK_COUNTS 15
-#define VKGEN_ARGMIN_F32_SPEC_OUT_DIMS 16
-#define VKGEN_ARGMIN_WIDTH_SPEC_OUT_DIMS 16
-#define VKGEN_ARGMIN_TEXTURE3D_SPEC_OUT_DIMS 16
-#define VKGEN_ARGMIN_HEIGHT_SPEC_OUT_DIMS 16
-#define VKGEN_ARGMIN_CHANNELS_SPEC_OUT_DIMS 16
-#define VKGEN_ARGMIN_F16_SPEC_OUT_DIMS 16
-#define VKGEN_ARGMIN_BF16_SPEC_OUT_DIMS 16
-#define VKGEN_ARGMIN_I32_SPEC_OUT_DIMS 16
-#define VKGEN_ARGMIN_F32_SPEC_LANE_GAP 17
-#define VKGEN_ARGMIN_WIDTH_SPEC_LANE_GAP 17
-#define VKGEN_ARGMIN_TEXTURE3D_SPEC_LANE_GAP 17
-#define VKGEN_ARGMIN_HEIGHT_SPEC_LANE_GAP 17
-#define VKGEN_ARGMIN_CHANNELS_SPEC_LANE_GAP 17
-#define VKGEN_ARGMIN_F16_SPEC_LANE_GAP 17
-#define VKGEN_ARGMIN_BF16_SPEC_LANE_GAP 17
-#define VKGEN_ARGMIN_I32_SPEC_LANE_GAP 17
-#define VKGEN_ARGMIN_F32_SPEC_RESULT_CELLS 18
-#define VKGEN_ARGMIN_WIDTH_SPEC_RESULT_CELLS 18
-#define VKGEN_ARGMIN_TEXTURE3D_SPEC_RESULT_CELLS 18
-#define VKGEN_ARGMIN_HEIGHT_SPEC_RESULT_CELLS 18
-#define VKGEN_ARGMIN_CHANNELS_SPEC_RESULT_CELLS 18
-#define VKGEN_ARGMIN_F16_SPEC_RESULT_CELLS 18
-#define VKGEN_ARGMIN_BF16_SPEC_RESULT_CELLS 18
-#define VKGEN_ARGMIN_I32_SPEC_RESULT_CELLS 18
+#define VKGEN_ARGMIN_F32_SPEC_FIRST_OPERAND_DIMS 11
+#define VKGEN_ARGMIN_WIDTH_SPEC_FIRST_OPERAND_DIMS 11
+#define VKGEN_ARGMIN_TEXTURE3D_SPEC_FIRST_OPERAND_DIMS 11
+#define VKGEN_ARGMIN_HEIGHT_SPEC_FIRST_OPERAND_DIMS 11
+#define VKGEN_ARGMIN_CHANNELS_SPEC_FIRST_OPERAND_DIMS 11
+#define VKGEN_ARGMIN_F16_SPEC_FIRST_OPERAND_DIMS 11
+#define VKGEN_ARGMIN_BF16_SPEC_FIRST_OPERAND_DIMS 11
+#define VKGEN_ARGMIN_I32_SPEC_FIRST_OPERAND_DIMS 11
+#define VKGEN_ARGMIN_F32_SPEC_LAST_OPERAND_DIMS 12
+#define VKGEN_ARGMIN_WIDTH_SPEC_LAST_OPERAND_DIMS 12
+#define VKGEN_ARGMIN_TEXTURE3D_SPEC_LAST_OPERAND_DIMS 12
+#define VKGEN_ARGMIN_HEIGHT_SPEC_LAST_OPERAND_DIMS 12
+#define VKGEN_ARGMIN_CHANNELS_SPEC_LAST_OPERAND_DIMS 12
+#define VKGEN_ARGMIN_F16_SPEC_LAST_OPERAND_DIMS 12
+#define VKGEN_ARGMIN_BF16_SPEC_LAST_OPERAND_DIMS 12
+#define VKGEN_ARGMIN_I32_SPEC_LAST_OPERAND_DIMS 12
+#define VKGEN_ARGMIN_F32_SPEC_REDUCED_DIMS 13
+#define VKGEN_ARGMIN_WIDTH_SPEC_REDUCED_DIMS 13
+#define VKGEN_ARGMIN_TEXTURE3D_SPEC_REDUCED_DIMS 13
+#define VKGEN_ARGMIN_HEIGHT_SPEC_REDUCED_DIMS 13
+#define VKGEN_ARGMIN_CHANNELS_SPEC_REDUCED_DIMS 13
+#define VKGEN_ARGMIN_F16_SPEC_REDUCED_DIMS 13
+#define VKGEN_ARGMIN_BF16_SPEC_REDUCED_DIMS 13
+#define VKGEN_ARGMIN_I32_SPEC_REDUCED_DIMS 13
+#define VKGEN_ARGMIN_F32_SPEC_RAGGED_DIMS 14
+#define VKGEN_ARGMIN_WIDTH_SPEC_RAGGED_DIMS 14
+#define VKGEN_ARGMIN_TEXTURE3D_SPEC_RAGGED_DIMS 14
+#define VKGEN_ARGMIN_HEIGHT_SPEC_RAGGED_DIMS 14
+#define VKGEN_ARGMIN_CHANNELS_SPEC_RAGGED_DIMS 14
+#define VKGEN_ARGMIN_F16_SPEC_RAGGED_DIMS 14
+#define VKGEN_ARGMIN_BF16_SPEC_RAGGED_DIMS 14
+#define VKGEN_ARGMIN_I32_SPEC_RAGGED_DIMS 14
+#define VKGEN_ARGMIN_F32_SPEC_THREAD_BITS 15
+#define VKGEN_ARGMIN_WIDTH_SPEC_THREAD_BITS 15
+#define VKGEN_ARGMIN_TEXTURE3D_SPEC_THREAD_BITS 15
+#define VKGEN_ARGMIN_HEIGHT_SPEC_THREAD_BITS 15
+#define VKGEN_ARGMIN_CHANNELS_SPEC_THREAD_BITS 15
+#define VKGEN_ARGMIN_F16_SPEC_THREAD_BITS 15
+#define VKGEN_ARGMIN_BF16_SPEC_THREAD_BITS 15
+#define VKGEN_ARGMIN_I32_SPEC_THREAD_BITS 15
+#define VKGEN_ARGMIN_F32_SPEC_THREAD_SHIFTS 16
+#define VKGEN_ARGMIN_WIDTH_SPEC_THREAD_SHIFTS 16
+#define VKGEN_ARGMIN_TEXTURE3D_SPEC_THREAD_SHIFTS 16
+#define VKGEN_ARGMIN_HEIGHT_SPEC_THREAD_SHIFTS 16
+#define VKGEN_ARGMIN_CHANNELS_SPEC_THREAD_SHIFTS 16
+#define VKGEN_ARGMIN_F16_SPEC_THREAD_SHIFTS 16
+#define VKGEN_ARGMIN_BF16_SPEC_THREAD_SHIFTS 16
+#define VKGEN_ARGMIN_I32_SPEC_THREAD_SHIFTS 16
+#define VKGEN_ARGMIN_F32_SPEC_PACK_COUNTS 17
+#define VKGEN_ARGMIN_WIDTH_SPEC_PACK_COUNTS 17
+#define VKGEN_ARGMIN_TEXTURE3D_SPEC_PACK_COUNTS 17
+#define VKGEN_ARGMIN_HEIGHT_SPEC_PACK_COUNTS 17
+#define VKGEN_ARGMIN_CHANNELS_SPEC_PACK_COUNTS 17
+#define VKGEN_ARGMIN_F16_SPEC_PACK_COUNTS 17
+#define VKGEN_ARGMIN_BF16_SPEC_PACK_COUNTS 17
+#define VKGEN_ARGMIN_I32_SPEC_PACK_COUNTS 17
+#define VKGEN_ARGMIN_F32_SPEC_OUT_DIMS 18
+#define VKGEN_ARGMIN_WIDTH_SPEC_OUT_DIMS 18
+#define VKGEN_ARGMIN_TEXTURE3D_SPEC_OUT_DIMS 18
+#define VKGEN_ARGMIN_HEIGHT_SPEC_OUT_DIMS 18
+#define VKGEN_ARGMIN_CHANNELS_SPEC_OUT_DIMS 18
+#define VKGEN_ARGMIN_F16_SPEC_OUT_DIMS 18
+#define VKGEN_ARGMIN_BF16_SPEC_OUT_DIMS 18
+#define VKGEN_ARGMIN_I32_SPEC_OUT_DIMS 18
+#define VKGEN_ARGMIN_F32_SPEC_LANE_GAP 19
+#define VKGEN_ARGMIN_WIDTH_SPEC_LANE_GAP 19
+#define VKGEN_ARGMIN_TEXTURE3D_SPEC_LANE_GAP 19
+#define VKGEN_ARGMIN_HEIGHT_SPEC_LANE_GAP 19
+#define VKGEN_ARGMIN_CHANNELS_SPEC_LANE_GAP 19
+#define VKGEN_ARGMIN_F16_SPEC_LANE_GAP 19
+#define VKGEN_ARGMIN_BF16_SPEC_LANE_GAP 19
+#define VKGEN_ARGMIN_I32_SPEC_LANE_GAP 19
+#define VKGEN_ARGMIN_F32_SPEC_RESULT_CELLS 20
+#define VKGEN_ARGMIN_WIDTH_SPEC_RESULT_CELLS 20
+#define VKGEN_ARGMIN_TEXTURE3D_SPEC_RESULT_CELLS 20
+#define VKGEN_ARGMIN_HEIGHT_SPEC_RESULT_CELLS 20
+#define VKGEN_ARGMIN_CHANNELS_SPEC_RESULT_CELLS 20
+#define VKGEN_ARGMIN_F16_SPEC_RESULT_CELLS 20
+#define VKGEN_ARGMIN_BF16_SPEC_RESULT_CELLS 20
+#define VKGEN_ARGMIN_I32_SPEC_RESULT_CELLS 20
 
 typedef vkgen_argmin_buffer_push
   vkgen_argmin_f32_buffer_push, vkgen_argmin_f16_buffer_push, vkgen_argmin_bf16_buffer_push,
@@ -4389,6 +4459,22 @@ typedef vkgen_binary_push
 #define VKGEN_BINARY_FLOOR_DIVIDE_SPEC_ITEM_DIM 4
 #define VKGEN_BINARY_MINIMUM_SPEC_ITEM_DIM 4
 #define VKGEN_BINARY_MAXIMUM_SPEC_ITEM_DIM 4
+#define VKGEN_BINARY_ADD_SPEC_RAGGED_DIMS 5
+#define VKGEN_BINARY_F32_SPEC_RAGGED_DIMS 5
+#define VKGEN_BINARY_WIDTH_SPEC_RAGGED_DIMS 5
+#define VKGEN_BINARY_TEXTURE3D_SPEC_RAGGED_DIMS 5
+#define VKGEN_BINARY_HEIGHT_SPEC_RAGGED_DIMS 5
+#define VKGEN_BINARY_CHANNELS_SPEC_RAGGED_DIMS 5
+#define VKGEN_BINARY_F16_SPEC_RAGGED_DIMS 5
+#define VKGEN_BINARY_BF16_SPEC_RAGGED_DIMS 5
+#define VKGEN_BINARY_I32_SPEC_RAGGED_DIMS 5
+#define VKGEN_BINARY_SUB_SPEC_RAGGED_DIMS 5
+#define VKGEN_BINARY_MUL_SPEC_RAGGED_DIMS 5
+#define VKGEN_BINARY_DIV_SPEC_RAGGED_DIMS 5
+#define VKGEN_BINARY_POW_SPEC_RAGGED_DIMS 5
+#define VKGEN_BINARY_FLOOR_DIVIDE_SPEC_RAGGED_DIMS 5
+#define VKGEN_BINARY_MINIMUM_SPEC_RAGGED_DIMS 5
+#define VKGEN_BINARY_MAXIMUM_SPEC_RAGGED_DIMS 5
 
 typedef vkgen_binary_add_f32_buffer_push
   vkgen_binary_buffer_push, vkgen_binary_add_f16_buffer_push,
@@ -4651,6 +4737,21 @@ typedef vkgen_binary_scalar_push
 #define VKGEN_BINARY_SCALAR_DIV_SPEC_ITEM_DIM 4
 #define VKGEN_BINARY_SCALAR_RDIV_SPEC_ITEM_DIM 4
 #define VKGEN_BINARY_SCALAR_POW_SPEC_ITEM_DIM 4
+#define VKGEN_BINARY_SCALAR_ADD_SPEC_RAGGED_DIMS 5
+#define VKGEN_BINARY_SCALAR_F32_SPEC_RAGGED_DIMS 5
+#define VKGEN_BINARY_SCALAR_WIDTH_SPEC_RAGGED_DIMS 5
+#define VKGEN_BINARY_SCALAR_TEXTURE3D_SPEC_RAGGED_DIMS 5
+#define VKGEN_BINARY_SCALAR_HEIGHT_SPEC_RAGGED_DIMS 5
+#define VKGEN_BINARY_SCALAR_CHANNELS_SPEC_RAGGED_DIMS 5
+#define VKGEN_BINARY_SCALAR_F16_SPEC_RAGGED_DIMS 5
+#define VKGEN_BINARY_SCALAR_BF16_SPEC_RAGGED_DIMS 5
+#define VKGEN_BINARY_SCALAR_I32_SPEC_RAGGED_DIMS 5
+#define VKGEN_BINARY_SCALAR_SUB_SPEC_RAGGED_DIMS 5
+#define VKGEN_BINARY_SCALAR_RSUB_SPEC_RAGGED_DIMS 5
+#define VKGEN_BINARY_SCALAR_MUL_SPEC_RAGGED_DIMS 5
+#define VKGEN_BINARY_SCALAR_DIV_SPEC_RAGGED_DIMS 5
+#define VKGEN_BINARY_SCALAR_RDIV_SPEC_RAGGED_DIMS 5
+#define VKGEN_BINARY_SCALAR_POW_SPEC_RAGGED_DIMS 5
 
 typedef vkgen_binary_scalar_add_f32_buffer_push
   vkgen_binary_scalar_buffer_push, vkgen_binary_scalar_add_f16_buffer_push,
@@ -4918,6 +5019,17 @@ typedef vkgen_cast_push
 #define VKGEN_CAST_I8_SPEC_ITEM_DIM 4
 #define VKGEN_CAST_U8_SPEC_ITEM_DIM 4
 #define VKGEN_CAST_BOOL_SPEC_ITEM_DIM 4
+#define VKGEN_CAST_F32_SPEC_RAGGED_DIMS 5
+#define VKGEN_CAST_F16_SPEC_RAGGED_DIMS 5
+#define VKGEN_CAST_WIDTH_SPEC_RAGGED_DIMS 5
+#define VKGEN_CAST_TEXTURE3D_SPEC_RAGGED_DIMS 5
+#define VKGEN_CAST_HEIGHT_SPEC_RAGGED_DIMS 5
+#define VKGEN_CAST_CHANNELS_SPEC_RAGGED_DIMS 5
+#define VKGEN_CAST_BF16_SPEC_RAGGED_DIMS 5
+#define VKGEN_CAST_I32_SPEC_RAGGED_DIMS 5
+#define VKGEN_CAST_I8_SPEC_RAGGED_DIMS 5
+#define VKGEN_CAST_U8_SPEC_RAGGED_DIMS 5
+#define VKGEN_CAST_BOOL_SPEC_RAGGED_DIMS 5
 
 typedef vkgen_cast_buffer_push
   vkgen_cast_f32_f16_buffer_push, vkgen_cast_f32_bf16_buffer_push, vkgen_cast_f32_i32_buffer_push,
@@ -5142,78 +5254,96 @@ typedef vkgen_causal_softmax_push
 #define VKGEN_CAUSAL_SOFTMAX_F16_SPEC_CELLS 10
 #define VKGEN_CAUSAL_SOFTMAX_BF16_SPEC_CELLS 10
 #define VKGEN_CAUSAL_SOFTMAX_LOG_SOFTMAX_SPEC_CELLS 10
-#define VKGEN_CAUSAL_SOFTMAX_SOFTMAX_SPEC_REDUCED_DIMS 11
-#define VKGEN_CAUSAL_SOFTMAX_F32_SPEC_REDUCED_DIMS 11
-#define VKGEN_CAUSAL_SOFTMAX_WIDTH_SPEC_REDUCED_DIMS 11
-#define VKGEN_CAUSAL_SOFTMAX_TEXTURE3D_SPEC_REDUCED_DIMS 11
-#define VKGEN_CAUSAL_SOFTMAX_HEIGHT_SPEC_REDUCED_DIMS 11
-#define VKGEN_CAUSAL_SOFTMAX_CHANNELS_SPEC_REDUCED_DIMS 11
-#define VKGEN_CAUSAL_SOFTMAX_F16_SPEC_REDUCED_DIMS 11
-#define VKGEN_CAUSAL_SOFTMAX_BF16_SPEC_REDUCED_DIMS 11
-#define VKGEN_CAUSAL_SOFTMAX_LOG_SOFTMAX_SPEC_REDUCED_DIMS 11
-#define VKGEN_CAUSAL_SOFTMAX_SOFTMAX_SPEC_RAGGED_DIMS 12
-#define VKGEN_CAUSAL_SOFTMAX_F32_SPEC_RAGGED_DIMS 12
-#define VKGEN_CAUSAL_SOFTMAX_WIDTH_SPEC_RAGGED_DIMS 12
-#define VKGEN_CAUSAL_SOFTMAX_TEXTURE3D_SPEC_RAGGED_DIMS 12
-#define VKGEN_CAUSAL_SOFTMAX_HEIGHT_SPEC_RAGGED_DIMS 12
-#define VKGEN_CAUSAL_SOFTMAX_CHANNELS_SPEC_RAGGED_DIMS 12
-#define VKGEN_CAUSAL_SOFTMAX_F16_SPEC_RAGGED_DIMS 12
-#define VKGEN_CAUSAL_SOFTMAX_BF16_SPEC_RAGGED_DIMS 12
-#define VKGEN_CAUSAL_SOFTMAX_LOG_SOFTMAX_SPEC_RAGGED_DIMS 12
-#define VKGEN_CAUSAL_SOFTMAX_SOFTMAX_SPEC_THREAD_BITS 13
-#define VKGEN_CAUSAL_SOFTMAX_F32_SPEC_THREAD_BITS 13
-#define VKGEN_CAUSAL_SOFTMAX_WIDTH_SPEC_THREAD_BITS 13
-#define VKGEN_CAUSAL_SOFTMAX_TEXTURE3D_SPEC_THREAD_BITS 13
-#define VKGEN_CAUSAL_SOFTMAX_HEIGHT_SPEC_THREAD_BITS 13
-#define VKGEN_CAUSAL_SOFTMAX_CHANNELS_SPEC_THREAD_BITS 13
-#define VKGEN_CAUSAL_SOFTMAX_F16_SPEC_THREAD_BITS 13
-#define VKGEN_CAUSAL_SOFTMAX_BF16_SPEC_THREAD_BITS 13
-#define VKGEN_CAUSAL_SOFTMAX_LOG_SOFTMAX_SPEC_THREAD_BITS 13
-#define VKGEN_CAUSAL_SOFTMAX_SOFTMAX_SPEC_THREAD_SHIFTS 14
-#define VKGEN_CAUSAL_SOFTMAX_F32_SPEC_THREAD_SHIFTS 14
-#define VKGEN_CAUSAL_SOFTMAX_WIDTH_SPEC_THREAD_SHIFTS 14
-#define VKGEN_CAUSAL_SOFTMAX_TEXTURE3D_SPEC_THREAD_SHIFTS 14
-#define VKGEN_CAUSAL_SOFTMAX_HEIGHT_SPEC_THREAD_SHIFTS 14
-#define VKGEN_CAUSAL_SOFTMAX_CHANNELS_SPEC_THREAD_SHIFTS 14
-#define VKGEN_CAUSAL_SOFTMAX_F16_SPEC_THREAD_SHIFTS 14
-#define VKGEN_CAUSAL_SOFTMAX_BF16_SPEC_THREAD_SHIFTS 14
-#define VKGEN_CAUSAL_SOFTMAX_LOG_SOFTMAX_SPEC_THREAD_SHIFTS 14
-#define VKGEN_CAUSAL_SOFTMAX_SOFTMAX_SPEC_PACK_COUNTS 15
-#define VKGEN_CAUSAL_SOFTMAX_F32_SPEC_PACK_COUNTS 15
-#define VKGEN_CAUSAL_SOFTMAX_WIDTH_SPEC_PACK_COUNTS 15
-#define VKGEN_CAUSAL_SOFTMAX_TEXTURE3D_SPEC_PACK_COUNTS 15
-#define VKGEN_CAUSAL_SOFTMAX_HEIGHT_SPEC_PACK_COUNTS 15
-#define VKGEN_CAUSAL_SOFTMAX_CHANNELS_SPEC_PACK_COUNTS 15
-#define VKGEN_CAUSAL_SOFTMAX_F16_SPEC_PACK_COUNTS 15
-#define VKGEN_CAUSAL_SOFTMAX_BF16_SPEC_PACK_COUNTS 15
-#define VKGEN_CAUSAL_SOFTMAX_LOG_SOFTMAX_SPEC_PACK_COUNTS 15
-#define VKGEN_CAUSAL_SOFTMAX_SOFTMAX_SPEC_OUT_DIMS 16
-#define VKGEN_CAUSAL_SOFTMAX_F32_SPEC_OUT_DIMS 16
-#define VKGEN_CAUSAL_SOFTMAX_WIDTH_SPEC_OUT_DIMS 16
-#define VKGEN_CAUSAL_SOFTMAX_TEXTURE3D_SPEC_OUT_DIMS 16
-#define VKGEN_CAUSAL_SOFTMAX_HEIGHT_SPEC_OUT_DIMS 16
-#define VKGEN_CAUSAL_SOFTMAX_CHANNELS_SPEC_OUT_DIMS 16
-#define VKGEN_CAUSAL_SOFTMAX_F16_SPEC_OUT_DIMS 16
-#define VKGEN_CAUSAL_SOFTMAX_BF16_SPEC_OUT_DIMS 16
-#define VKGEN_CAUSAL_SOFTMAX_LOG_SOFTMAX_SPEC_OUT_DIMS 16
-#define VKGEN_CAUSAL_SOFTMAX_SOFTMAX_SPEC_LANE_GAP 17
-#define VKGEN_CAUSAL_SOFTMAX_F32_SPEC_LANE_GAP 17
-#define VKGEN_CAUSAL_SOFTMAX_WIDTH_SPEC_LANE_GAP 17
-#define VKGEN_CAUSAL_SOFTMAX_TEXTURE3D_SPEC_LANE_GAP 17
-#define VKGEN_CAUSAL_SOFTMAX_HEIGHT_SPEC_LANE_GAP 17
-#define VKGEN_CAUSAL_SOFTMAX_CHANNELS_SPEC_LANE_GAP 17
-#define VKGEN_CAUSAL_SOFTMAX_F16_SPEC_LANE_GAP 17
-#define VKGEN_CAUSAL_SOFTMAX_BF16_SPEC_LANE_GAP 17
-#define VKGEN_CAUSAL_SOFTMAX_LOG_SOFTMAX_SPEC_LANE_GAP 17
-#define VKGEN_CAUSAL_SOFTMAX_SOFTMAX_SPEC_RESULT_CELLS 18
-#define VKGEN_CAUSAL_SOFTMAX_F32_SPEC_RESULT_CELLS 18
-#define VKGEN_CAUSAL_SOFTMAX_WIDTH_SPEC_RESULT_CELLS 18
-#define VKGEN_CAUSAL_SOFTMAX_TEXTURE3D_SPEC_RESULT_CELLS 18
-#define VKGEN_CAUSAL_SOFTMAX_HEIGHT_SPEC_RESULT_CELLS 18
-#define VKGEN_CAUSAL_SOFTMAX_CHANNELS_SPEC_RESULT_CELLS 18
-#define VKGEN_CAUSAL_SOFTMAX_F16_SPEC_RESULT_CELLS 18
-#define VKGEN_CAUSAL_SOFTMAX_BF16_SPEC_RESULT_CELLS 18
-#define VKGEN_CAUSAL_SOFTMAX_LOG_SOFTMAX_SPEC_RESULT_CELLS 18
+#define VKGEN_CAUSAL_SOFTMAX_SOFTMAX_SPEC_FIRST_OPERAND_DIMS 11
+#define VKGEN_CAUSAL_SOFTMAX_F32_SPEC_FIRST_OPERAND_DIMS 11
+#define VKGEN_CAUSAL_SOFTMAX_WIDTH_SPEC_FIRST_OPERAND_DIMS 11
+#define VKGEN_CAUSAL_SOFTMAX_TEXTURE3D_SPEC_FIRST_OPERAND_DIMS 11
+#define VKGEN_CAUSAL_SOFTMAX_HEIGHT_SPEC_FIRST_OPERAND_DIMS 11
+#define VKGEN_CAUSAL_SOFTMAX_CHANNELS_SPEC_FIRST_OPERAND_DIMS 11
+#define VKGEN_CAUSAL_SOFTMAX_F16_SPEC_FIRST_OPERAND_DIMS 11
+#define VKGEN_CAUSAL_SOFTMAX_BF16_SPEC_FIRST_OPERAND_DIMS 11
+#define VKGEN_CAUSAL_SOFTMAX_LOG_SOFTMAX_SPEC_FIRST_OPERAND_DIMS 11
+#define VKGEN_CAUSAL_SOFTMAX_SOFTMAX_SPEC_LAST_OPERAND_DIMS 12
+#define VKGEN_CAUSAL_SOFTMAX_F32_SPEC_LAST_OPERAND_DIMS 12
+#define VKGEN_CAUSAL_SOFTMAX_WIDTH_SPEC_LAST_OPERAND_DIMS 12
+#define VKGEN_CAUSAL_SOFTMAX_TEXTURE3D_SPEC_LAST_OPERAND_DIMS 12
+#define VKGEN_CAUSAL_SOFTMAX_HEIGHT_SPEC_LAST_OPERAND_DIMS 12
+#define VKGEN_CAUSAL_SOFTMAX_CHANNELS_SPEC_LAST_OPERAND_DIMS 12
+#define VKGEN_CAUSAL_SOFTMAX_F16_SPEC_LAST_OPERAND_DIMS 12
+#define VKGEN_CAUSAL_SOFTMAX_BF16_SPEC_LAST_OPERAND_DIMS 12
+#define VKGEN_CAUSAL_SOFTMAX_LOG_SOFTMAX_SPEC_LAST_OPERAND_DIMS 12
+#define VKGEN_CAUSAL_SOFTMAX_SOFTMAX_SPEC_REDUCED_DIMS 13
+#define VKGEN_CAUSAL_SOFTMAX_F32_SPEC_REDUCED_DIMS 13
+#define VKGEN_CAUSAL_SOFTMAX_WIDTH_SPEC_REDUCED_DIMS 13
+#define VKGEN_CAUSAL_SOFTMAX_TEXTURE3D_SPEC_REDUCED_DIMS 13
+#define VKGEN_CAUSAL_SOFTMAX_HEIGHT_SPEC_REDUCED_DIMS 13
+#define VKGEN_CAUSAL_SOFTMAX_CHANNELS_SPEC_REDUCED_DIMS 13
+#define VKGEN_CAUSAL_SOFTMAX_F16_SPEC_REDUCED_DIMS 13
+#define VKGEN_CAUSAL_SOFTMAX_BF16_SPEC_REDUCED_DIMS 13
+#define VKGEN_CAUSAL_SOFTMAX_LOG_SOFTMAX_SPEC_REDUCED_DIMS 13
+#define VKGEN_CAUSAL_SOFTMAX_SOFTMAX_SPEC_RAGGED_DIMS 14
+#define VKGEN_CAUSAL_SOFTMAX_F32_SPEC_RAGGED_DIMS 14
+#define VKGEN_CAUSAL_SOFTMAX_WIDTH_SPEC_RAGGED_DIMS 14
+#define VKGEN_CAUSAL_SOFTMAX_TEXTURE3D_SPEC_RAGGED_DIMS 14
+#define VKGEN_CAUSAL_SOFTMAX_HEIGHT_SPEC_RAGGED_DIMS 14
+#define VKGEN_CAUSAL_SOFTMAX_CHANNELS_SPEC_RAGGED_DIMS 14
+#define VKGEN_CAUSAL_SOFTMAX_F16_SPEC_RAGGED_DIMS 14
+#define VKGEN_CAUSAL_SOFTMAX_BF16_SPEC_RAGGED_DIMS 14
+#define VKGEN_CAUSAL_SOFTMAX_LOG_SOFTMAX_SPEC_RAGGED_DIMS 14
+#define VKGEN_CAUSAL_SOFTMAX_SOFTMAX_SPEC_THREAD_BITS 15
+#define VKGEN_CAUSAL_SOFTMAX_F32_SPEC_THREAD_BITS 15
+#define VKGEN_CAUSAL_SOFTMAX_WIDTH_SPEC_THREAD_BITS 15
+#define VKGEN_CAUSAL_SOFTMAX_TEXTURE3D_SPEC_THREAD_BITS 15
+#define VKGEN_CAUSAL_SOFTMAX_HEIGHT_SPEC_THREAD_BITS 15
+#define VKGEN_CAUSAL_SOFTMAX_CHANNELS_SPEC_THREAD_BITS 15
+#define VKGEN_CAUSAL_SOFTMAX_F16_SPEC_THREAD_BITS 15
+#define VKGEN_CAUSAL_SOFTMAX_BF16_SPEC_THREAD_BITS 15
+#define VKGEN_CAUSAL_SOFTMAX_LOG_SOFTMAX_SPEC_THREAD_BITS 15
+#define VKGEN_CAUSAL_SOFTMAX_SOFTMAX_SPEC_THREAD_SHIFTS 16
+#define VKGEN_CAUSAL_SOFTMAX_F32_SPEC_THREAD_SHIFTS 16
+#define VKGEN_CAUSAL_SOFTMAX_WIDTH_SPEC_THREAD_SHIFTS 16
+#define VKGEN_CAUSAL_SOFTMAX_TEXTURE3D_SPEC_THREAD_SHIFTS 16
+#define VKGEN_CAUSAL_SOFTMAX_HEIGHT_SPEC_THREAD_SHIFTS 16
+#define VKGEN_CAUSAL_SOFTMAX_CHANNELS_SPEC_THREAD_SHIFTS 16
+#define VKGEN_CAUSAL_SOFTMAX_F16_SPEC_THREAD_SHIFTS 16
+#define VKGEN_CAUSAL_SOFTMAX_BF16_SPEC_THREAD_SHIFTS 16
+#define VKGEN_CAUSAL_SOFTMAX_LOG_SOFTMAX_SPEC_THREAD_SHIFTS 16
+#define VKGEN_CAUSAL_SOFTMAX_SOFTMAX_SPEC_PACK_COUNTS 17
+#define VKGEN_CAUSAL_SOFTMAX_F32_SPEC_PACK_COUNTS 17
+#define VKGEN_CAUSAL_SOFTMAX_WIDTH_SPEC_PACK_COUNTS 17
+#define VKGEN_CAUSAL_SOFTMAX_TEXTURE3D_SPEC_PACK_COUNTS 17
+#define VKGEN_CAUSAL_SOFTMAX_HEIGHT_SPEC_PACK_COUNTS 17
+#define VKGEN_CAUSAL_SOFTMAX_CHANNELS_SPEC_PACK_COUNTS 17
+#define VKGEN_CAUSAL_SOFTMAX_F16_SPEC_PACK_COUNTS 17
+#define VKGEN_CAUSAL_SOFTMAX_BF16_SPEC_PACK_COUNTS 17
+#define VKGEN_CAUSAL_SOFTMAX_LOG_SOFTMAX_SPEC_PACK_COUNTS 17
+#define VKGEN_CAUSAL_SOFTMAX_SOFTMAX_SPEC_OUT_DIMS 18
+#define VKGEN_CAUSAL_SOFTMAX_F32_SPEC_OUT_DIMS 18
+#define VKGEN_CAUSAL_SOFTMAX_WIDTH_SPEC_OUT_DIMS 18
+#define VKGEN_CAUSAL_SOFTMAX_TEXTURE3D_SPEC_OUT_DIMS 18
+#define VKGEN_CAUSAL_SOFTMAX_HEIGHT_SPEC_OUT_DIMS 18
+#define VKGEN_CAUSAL_SOFTMAX_CHANNELS_SPEC_OUT_DIMS 18
+#define VKGEN_CAUSAL_SOFTMAX_F16_SPEC_OUT_DIMS 18
+#define VKGEN_CAUSAL_SOFTMAX_BF16_SPEC_OUT_DIMS 18
+#define VKGEN_CAUSAL_SOFTMAX_LOG_SOFTMAX_SPEC_OUT_DIMS 18
+#define VKGEN_CAUSAL_SOFTMAX_SOFTMAX_SPEC_LANE_GAP 19
+#define VKGEN_CAUSAL_SOFTMAX_F32_SPEC_LANE_GAP 19
+#define VKGEN_CAUSAL_SOFTMAX_WIDTH_SPEC_LANE_GAP 19
+#define VKGEN_CAUSAL_SOFTMAX_TEXTURE3D_SPEC_LANE_GAP 19
+#define VKGEN_CAUSAL_SOFTMAX_HEIGHT_SPEC_LANE_GAP 19
+#define VKGEN_CAUSAL_SOFTMAX_CHANNELS_SPEC_LANE_GAP 19
+#define VKGEN_CAUSAL_SOFTMAX_F16_SPEC_LANE_GAP 19
+#define VKGEN_CAUSAL_SOFTMAX_BF16_SPEC_LANE_GAP 19
+#define VKGEN_CAUSAL_SOFTMAX_LOG_SOFTMAX_SPEC_LANE_GAP 19
+#define VKGEN_CAUSAL_SOFTMAX_SOFTMAX_SPEC_RESULT_CELLS 20
+#define VKGEN_CAUSAL_SOFTMAX_F32_SPEC_RESULT_CELLS 20
+#define VKGEN_CAUSAL_SOFTMAX_WIDTH_SPEC_RESULT_CELLS 20
+#define VKGEN_CAUSAL_SOFTMAX_TEXTURE3D_SPEC_RESULT_CELLS 20
+#define VKGEN_CAUSAL_SOFTMAX_HEIGHT_SPEC_RESULT_CELLS 20
+#define VKGEN_CAUSAL_SOFTMAX_CHANNELS_SPEC_RESULT_CELLS 20
+#define VKGEN_CAUSAL_SOFTMAX_F16_SPEC_RESULT_CELLS 20
+#define VKGEN_CAUSAL_SOFTMAX_BF16_SPEC_RESULT_CELLS 20
+#define VKGEN_CAUSAL_SOFTMAX_LOG_SOFTMAX_SPEC_RESULT_CELLS 20
 
 typedef vkgen_causal_softmax_buffer_push
   vkgen_causal_softmax_softmax_f32_buffer_push, vkgen_causal_softmax_softmax_f16_buffer_push,
@@ -5361,6 +5491,14 @@ typedef vkgen_clamp_push
 #define VKGEN_CLAMP_F16_SPEC_ITEM_DIM 4
 #define VKGEN_CLAMP_BF16_SPEC_ITEM_DIM 4
 #define VKGEN_CLAMP_I32_SPEC_ITEM_DIM 4
+#define VKGEN_CLAMP_F32_SPEC_RAGGED_DIMS 5
+#define VKGEN_CLAMP_WIDTH_SPEC_RAGGED_DIMS 5
+#define VKGEN_CLAMP_TEXTURE3D_SPEC_RAGGED_DIMS 5
+#define VKGEN_CLAMP_HEIGHT_SPEC_RAGGED_DIMS 5
+#define VKGEN_CLAMP_CHANNELS_SPEC_RAGGED_DIMS 5
+#define VKGEN_CLAMP_F16_SPEC_RAGGED_DIMS 5
+#define VKGEN_CLAMP_BF16_SPEC_RAGGED_DIMS 5
+#define VKGEN_CLAMP_I32_SPEC_RAGGED_DIMS 5
 
 typedef vkgen_clamp_f32_buffer_push
   vkgen_clamp_buffer_push, vkgen_clamp_f16_buffer_push, vkgen_clamp_bf16_buffer_push;
@@ -5504,6 +5642,20 @@ typedef vkgen_compare_push
 #define VKGEN_COMPARE_LE_SPEC_ITEM_DIM 4
 #define VKGEN_COMPARE_GT_SPEC_ITEM_DIM 4
 #define VKGEN_COMPARE_GE_SPEC_ITEM_DIM 4
+#define VKGEN_COMPARE_EQ_SPEC_RAGGED_DIMS 5
+#define VKGEN_COMPARE_F32_SPEC_RAGGED_DIMS 5
+#define VKGEN_COMPARE_WIDTH_SPEC_RAGGED_DIMS 5
+#define VKGEN_COMPARE_TEXTURE3D_SPEC_RAGGED_DIMS 5
+#define VKGEN_COMPARE_HEIGHT_SPEC_RAGGED_DIMS 5
+#define VKGEN_COMPARE_CHANNELS_SPEC_RAGGED_DIMS 5
+#define VKGEN_COMPARE_F16_SPEC_RAGGED_DIMS 5
+#define VKGEN_COMPARE_BF16_SPEC_RAGGED_DIMS 5
+#define VKGEN_COMPARE_I32_SPEC_RAGGED_DIMS 5
+#define VKGEN_COMPARE_NE_SPEC_RAGGED_DIMS 5
+#define VKGEN_COMPARE_LT_SPEC_RAGGED_DIMS 5
+#define VKGEN_COMPARE_LE_SPEC_RAGGED_DIMS 5
+#define VKGEN_COMPARE_GT_SPEC_RAGGED_DIMS 5
+#define VKGEN_COMPARE_GE_SPEC_RAGGED_DIMS 5
 
 typedef vkgen_compare_buffer_push
   vkgen_compare_eq_f32_buffer_push, vkgen_compare_eq_f16_buffer_push, vkgen_compare_eq_bf16_buffer_push,
@@ -6611,6 +6763,17 @@ typedef vkgen_fill_push
 #define VKGEN_FILL_I8_SPEC_ITEM_DIM 4
 #define VKGEN_FILL_U8_SPEC_ITEM_DIM 4
 #define VKGEN_FILL_BOOL_SPEC_ITEM_DIM 4
+#define VKGEN_FILL_F32_SPEC_RAGGED_DIMS 5
+#define VKGEN_FILL_WIDTH_SPEC_RAGGED_DIMS 5
+#define VKGEN_FILL_TEXTURE3D_SPEC_RAGGED_DIMS 5
+#define VKGEN_FILL_HEIGHT_SPEC_RAGGED_DIMS 5
+#define VKGEN_FILL_CHANNELS_SPEC_RAGGED_DIMS 5
+#define VKGEN_FILL_F16_SPEC_RAGGED_DIMS 5
+#define VKGEN_FILL_BF16_SPEC_RAGGED_DIMS 5
+#define VKGEN_FILL_I32_SPEC_RAGGED_DIMS 5
+#define VKGEN_FILL_I8_SPEC_RAGGED_DIMS 5
+#define VKGEN_FILL_U8_SPEC_RAGGED_DIMS 5
+#define VKGEN_FILL_BOOL_SPEC_RAGGED_DIMS 5
 
 typedef vkgen_fill_f32_buffer_push
   vkgen_fill_buffer_push, vkgen_fill_f16_buffer_push, vkgen_fill_bf16_buffer_push;
@@ -6750,6 +6913,13 @@ typedef vkgen_geglu_push
 #define VKGEN_GEGLU_CHANNELS_SPEC_ITEM_DIM 4
 #define VKGEN_GEGLU_F16_SPEC_ITEM_DIM 4
 #define VKGEN_GEGLU_BF16_SPEC_ITEM_DIM 4
+#define VKGEN_GEGLU_F32_SPEC_RAGGED_DIMS 5
+#define VKGEN_GEGLU_WIDTH_SPEC_RAGGED_DIMS 5
+#define VKGEN_GEGLU_TEXTURE3D_SPEC_RAGGED_DIMS 5
+#define VKGEN_GEGLU_HEIGHT_SPEC_RAGGED_DIMS 5
+#define VKGEN_GEGLU_CHANNELS_SPEC_RAGGED_DIMS 5
+#define VKGEN_GEGLU_F16_SPEC_RAGGED_DIMS 5
+#define VKGEN_GEGLU_BF16_SPEC_RAGGED_DIMS 5
 
 typedef vkgen_geglu_buffer_push
   vkgen_geglu_f32_buffer_push, vkgen_geglu_f16_buffer_push, vkgen_geglu_bf16_buffer_push;
@@ -6965,72 +7135,83 @@ typedef vkgen_layer_norm_push
 #define VKGEN_LAYER_NORM_CHANNELS_SPEC_CELLS 10
 #define VKGEN_LAYER_NORM_F16_SPEC_CELLS 10
 #define VKGEN_LAYER_NORM_BF16_SPEC_CELLS 10
-#define VKGEN_LAYER_NORM_F32_SPEC_REDUCED_DIMS 11
-#define VKGEN_LAYER_NORM_WIDTH_SPEC_REDUCED_DIMS 11
-#define VKGEN_LAYER_NORM_TEXTURE3D_SPEC_REDUCED_DIMS 11
-#define VKGEN_LAYER_NORM_HEIGHT_SPEC_REDUCED_DIMS 11
-#define VKGEN_LAYER_NORM_CHANNELS_SPEC_REDUCED_DIMS 11
-#define VKGEN_LAYER_NORM_F16_SPEC_REDUCED_DIMS 11
-#define VKGEN_LAYER_NORM_BF16_SPEC_REDUCED_DIMS 11
-#define VKGEN_LAYER_NORM_F32_SPEC_RAGGED_DIMS 12
-#define VKGEN_LAYER_NORM_WIDTH_SPEC_RAGGED_DIMS 12
-#define VKGEN_LAYER_NORM_TEXTURE3D_SPEC_RAGGED_DIMS 12
-#define VKGEN_LAYER_NORM_HEIGHT_SPEC_RAGGED_DIMS 12
-#define VKGEN_LAYER_NORM_CHANNELS_SPEC_RAGGED_DIMS 12
-#define VKGEN_LAYER_NORM_F16_SPEC_RAGGED_DIMS 12
-#define VKGEN_LAYER_NORM_BF16_SPEC_RAGGED_DIMS 12
-#define VKGEN_LAYER_NORM_F32_SPEC_THREAD_BITS 13
-#define VKGEN_LAYER_NORM_WIDTH_SPEC_THREAD_BITS 13
-#define VKGEN_LAYER_NORM_TEXTURE3D_SPEC_THREAD_BITS 13
-#define VKGEN_LAYER_NORM_HEIGHT_SPEC_THREAD_BITS 13
-#define VKGEN_LAYER_NORM_CHANNELS_SPEC_THREAD_BITS 13
-#define VKGEN_LAYER_NORM_F16_SPEC_THREAD_BITS 13
-#define VKGEN_LAYER_NORM_BF16_SPEC_THREAD_BITS 13
-#define VKGEN_LAYER_NORM_F32_SPEC_THREAD_SHIFTS 14
-#define VKGEN_LAYER_NORM_WIDTH_SPEC_THREAD_SHIFTS 14
-#define VKGEN_LAYER_NORM_TEXTURE3D_SPEC_THREAD_SHIFTS 14
-#define VKGEN_LAYER_NORM_HEIGHT_SPEC_THREAD_SHIFTS 14
-#define VKGEN_LAYER_NORM_CHANNELS_SPEC_THREAD_SHIFTS 14
-#define VKGEN_LAYER_NORM_F16_SPEC_THREAD_SHIFTS 14
-#define VKGEN_LAYER_NORM_BF16_SPEC_THREAD_SHIFTS 14
-#define VKGEN_LAYER_NORM_F32_SPEC_PACK_COUNTS 15
-#define VKGEN_LAYER_NORM_WIDTH_SPEC_PACK_COUNTS 15
-#define VKGEN_LAYER_NORM_TEXTURE3D_SPEC_PACK_COUNTS 15
-#define VKGEN_LAYER_NORM_HEIGHT_SPEC_PACK_COUNTS 15
-#define VKGEN_LAYER_NORM_CHANNELS_SPEC_PACK_COUNTS 15
-#define VKGEN_LAYER_NORM_F16_SPEC_PACK_COUNTS 15
-#define VKGEN_LAYER_NORM_BF16_SPEC_PACK_COUNTS 15
-#define VKGEN_LAYER_NORM_F32_SPEC_OUT_DIMS 16
-#define VKGEN_LAYER_NORM_WIDTH_SPEC_OUT_DIMS 16
-#define VKGEN_LAYER_NORM_TEXTURE3D_SPEC_OUT_DIMS 16
-#define VKGEN_LAYER_NORM_HEIGHT_SPEC_OUT_DIMS 16
-#define VKGEN_LAYER_NORM_CHANNELS_SPEC_OUT_DIMS 16
-#define VKGEN_LAYER_NORM_F16_SPEC_OUT_DIMS 16
-#define VKGEN_LAYER_NORM_BF16_SPEC_OUT_DIMS 16
-#define VKGEN_LAYER_NORM_F32_SPEC_LANE_GAP 17
-#define VKGEN_LAYER_NORM_WIDTH_SPEC_LANE_GAP 17
-#define VKGEN_LAYER_NORM_TEXTURE3D_SPEC_LANE_GAP 17
-#define VKGEN_LAYER_NORM_HEIGHT_SPEC_LANE_GAP 17
-#define VKGEN_LAYER_NORM_CHANNELS_SPEC_LANE_GAP 17
-#define VKGEN_LAYER_NORM_F16_SPEC_LANE_GAP 17
-#define VKGEN_LAYER_NORM_BF16_SPEC_LANE_GAP 17
-#define VKGEN_LAYER_NORM_F32_SPEC_RESULT_CELLS 18
-#define VKGEN_LAYER_NORM_WIDTH_SPEC_RESULT_CELLS 18
-#define VKGEN_LAYER_NORM_TEXTURE3D_SPEC_RESULT_CELLS 18
-#define VKGEN_LAYER_NORM_HEIGHT_SPEC_RESULT_CELLS 18
-#define VKGEN_LAYER_NORM_CHANNELS_SPEC_RESULT_CELLS 18
-#define VKGEN_LAYER_NORM_F16_SPEC_RESULT_CELLS 18
-#define VKGEN_LAYER_NORM_BF16_SPEC_RESULT_CELLS 18
-#define VKGEN_LAYER_NORM_F32_SPEC_LEFT_OUT 19
-#define VKGEN_LAYER_NORM_WIDTH_SPEC_LEFT_OUT 19
-#define VKGEN_LAYER_NORM_TEXTURE3D_SPEC_LEFT_OUT 19
-#define VKGEN_LAYER_NORM_BUFFER_SPEC_LEFT_OUT 19
-#define VKGEN_LAYER_NORM_WHOLE_SPEC_LEFT_OUT 19
-#define VKGEN_LAYER_NORM_SPLIT_SPEC_LEFT_OUT 19
-#define VKGEN_LAYER_NORM_HEIGHT_SPEC_LEFT_OUT 19
-#define VKGEN_LAYER_NORM_CHANNELS_SPEC_LEFT_OUT 19
-#define VKGEN_LAYER_NORM_F16_SPEC_LEFT_OUT 19
-#define VKGEN_LAYER_NORM_BF16_SPEC_LEFT_OUT 19
+#define VKGEN_LAYER_NORM_F32_SPEC_FIRST_OPERAND_DIMS 11
+#define VKGEN_LAYER_NORM_WIDTH_SPEC_FIRST_OPERAND_DIMS 11
+#define VKGEN_LAYER_NORM_TEXTURE3D_SPEC_FIRST_OPERAND_DIMS 11
+#define VKGEN_LAYER_NORM_HEIGHT_SPEC_FIRST_OPERAND_DIMS 11
+#define VKGEN_LAYER_NORM_CHANNELS_SPEC_FIRST_OPERAND_DIMS 11
+#define VKGEN_LAYER_NORM_F16_SPEC_FIRST_OPERAND_DIMS 11
+#define VKGEN_LAYER_NORM_BF16_SPEC_FIRST_OPERAND_DIMS 11
+#define VKGEN_LAYER_NORM_F32_SPEC_LAST_OPERAND_DIMS 12
+#define VKGEN_LAYER_NORM_WIDTH_SPEC_LAST_OPERAND_DIMS 12
+#define VKGEN_LAYER_NORM_TEXTURE3D_SPEC_LAST_OPERAND_DIMS 12
+#define VKGEN_LAYER_NORM_HEIGHT_SPEC_LAST_OPERAND_DIMS 12
+#define VKGEN_LAYER_NORM_CHANNELS_SPEC_LAST_OPERAND_DIMS 12
+#define VKGEN_LAYER_NORM_F16_SPEC_LAST_OPERAND_DIMS 12
+#define VKGEN_LAYER_NORM_BF16_SPEC_LAST_OPERAND_DIMS 12
+#define VKGEN_LAYER_NORM_F32_SPEC_REDUCED_DIMS 13
+#define VKGEN_LAYER_NORM_WIDTH_SPEC_REDUCED_DIMS 13
+#define VKGEN_LAYER_NORM_TEXTURE3D_SPEC_REDUCED_DIMS 13
+#define VKGEN_LAYER_NORM_HEIGHT_SPEC_REDUCED_DIMS 13
+#define VKGEN_LAYER_NORM_CHANNELS_SPEC_REDUCED_DIMS 13
+#define VKGEN_LAYER_NORM_F16_SPEC_REDUCED_DIMS 13
+#define VKGEN_LAYER_NORM_BF16_SPEC_REDUCED_DIMS 13
+#define VKGEN_LAYER_NORM_F32_SPEC_RAGGED_DIMS 14
+#define VKGEN_LAYER_NORM_WIDTH_SPEC_RAGGED_DIMS 14
+#define VKGEN_LAYER_NORM_TEXTURE3D_SPEC_RAGGED_DIMS 14
+#define VKGEN_LAYER_NORM_HEIGHT_SPEC_RAGGED_DIMS 14
+#define VKGEN_LAYER_NORM_CHANNELS_SPEC_RAGGED_DIMS 14
+#define VKGEN_LAYER_NORM_F16_SPEC_RAGGED_DIMS 14
+#define VKGEN_LAYER_NORM_BF16_SPEC_RAGGED_DIMS 14
+#define VKGEN_LAYER_NORM_F32_SPEC_THREAD_BITS 15
+#define VKGEN_LAYER_NORM_WIDTH_SPEC_THREAD_BITS 15
+#define VKGEN_LAYER_NORM_TEXTURE3D_SPEC_THREAD_BITS 15
+#define VKGEN_LAYER_NORM_HEIGHT_SPEC_THREAD_BITS 15
+#define VKGEN_LAYER_NORM_CHANNELS_SPEC_THREAD_BITS 15
+#define VKGEN_LAYER_NORM_F16_SPEC_THREAD_BITS 15
+#define VKGEN_LAYER_NORM_BF16_SPEC_THREAD_BITS 15
+#define VKGEN_LAYER_NORM_F32_SPEC_THREAD_SHIFTS 16
+#define VKGEN_LAYER_NORM_WIDTH_SPEC_THREAD_SHIFTS 16
+#define VKGEN_LAYER_NORM_TEXTURE3D_SPEC_THREAD_SHIFTS 16
+#define VKGEN_LAYER_NORM_HEIGHT_SPEC_THREAD_SHIFTS 16
+#define VKGEN_LAYER_NORM_CHANNELS_SPEC_THREAD_SHIFTS 16
+#define VKGEN_LAYER_NORM_F16_SPEC_THREAD_SHIFTS 16
+#define VKGEN_LAYER_NORM_BF16_SPEC_THREAD_SHIFTS 16
+#define VKGEN_LAYER_NORM_F32_SPEC_PACK_COUNTS 17
+#define VKGEN_LAYER_NORM_WIDTH_SPEC_PACK_COUNTS 17
+#define VKGEN_LAYER_NORM_TEXTURE3D_SPEC_PACK_COUNTS 17
+#define VKGEN_LAYER_NORM_HEIGHT_SPEC_PACK_COUNTS 17
+#define VKGEN_LAYER_NORM_CHANNELS_SPEC_PACK_COUNTS 17
+#define VKGEN_LAYER_NORM_F16_SPEC_PACK_COUNTS 17
+#define VKGEN_LAYER_NORM_BF16_SPEC_PACK_COUNTS 17
+#define VKGEN_LAYER_NORM_F32_SPEC_OUT_DIMS 18
+#define VKGEN_LAYER_NORM_WIDTH_SPEC_OUT_DIMS 18
+#define VKGEN_LAYER_NORM_TEXTURE3D_SPEC_OUT_DIMS 18
+#define VKGEN_LAYER_NORM_HEIGHT_SPEC_OUT_DIMS 18
+#define VKGEN_LAYER_NORM_CHANNELS_SPEC_OUT_DIMS 18
+#define VKGEN_LAYER_NORM_F16_SPEC_OUT_DIMS 18
+#define VKGEN_LAYER_NORM_BF16_SPEC_OUT_DIMS 18
+#define VKGEN_LAYER_NORM_F32_SPEC_LANE_GAP 19
+#define VKGEN_LAYER_NORM_WIDTH_SPEC_LANE_GAP 19
+#define VKGEN_LAYER_NORM_TEXTURE3D_SPEC_LANE_GAP 19
+#define VKGEN_LAYER_NORM_HEIGHT_SPEC_LANE_GAP 19
+#define VKGEN_LAYER_NORM_CHANNELS_SPEC_LANE_GAP 19
+#define VKGEN_LAYER_NORM_F16_SPEC_LANE_GAP 19
+#define VKGEN_LAYER_NORM_BF16_SPEC_LANE_GAP 19
+#define VKGEN_LAYER_NORM_F32_SPEC_RESULT_CELLS 20
+#define VKGEN_LAYER_NORM_WIDTH_SPEC_RESULT_CELLS 20
+#define VKGEN_LAYER_NORM_TEXTURE3D_SPEC_RESULT_CELLS 20
+#define VKGEN_LAYER_NORM_HEIGHT_SPEC_RESULT_CELLS 20
+#define VKGEN_LAYER_NORM_CHANNELS_SPEC_RESULT_CELLS 20
+#define VKGEN_LAYER_NORM_F16_SPEC_RESULT_CELLS 20
+#define VKGEN_LAYER_NORM_BF16_SPEC_RESULT_CELLS 20
+#define VKGEN_LAYER_NORM_F32_SPEC_LEFT_OUT 21
+#define VKGEN_LAYER_NORM_WIDTH_SPEC_LEFT_OUT 21
+#define VKGEN_LAYER_NORM_TEXTURE3D_SPEC_LEFT_OUT 21
+#define VKGEN_LAYER_NORM_HEIGHT_SPEC_LEFT_OUT 21
+#define VKGEN_LAYER_NORM_CHANNELS_SPEC_LEFT_OUT 21
+#define VKGEN_LAYER_NORM_F16_SPEC_LEFT_OUT 21
+#define VKGEN_LAYER_NORM_BF16_SPEC_LEFT_OUT 21
 
 typedef vkgen_layer_norm_buffer_push
   vkgen_layer_norm_whole_push, vkgen_layer_norm_split_push,
@@ -7086,6 +7267,9 @@ typedef vkgen_layer_norm_buffer_push
 #define VKGEN_LAYER_NORM_SPLIT_SPEC_SURE_ITEMS 18
 #define VKGEN_LAYER_NORM_F16_SPEC_SURE_ITEMS 18
 #define VKGEN_LAYER_NORM_BF16_SPEC_SURE_ITEMS 18
+#define VKGEN_LAYER_NORM_BUFFER_SPEC_LEFT_OUT 19
+#define VKGEN_LAYER_NORM_WHOLE_SPEC_LEFT_OUT 19
+#define VKGEN_LAYER_NORM_SPLIT_SPEC_LEFT_OUT 19
 #define VKGEN_LAYER_NORM_F32_SPEC_SPILLED_0 20
 #define VKGEN_LAYER_NORM_BUFFER_SPEC_SPILLED_0 20
 #define VKGEN_LAYER_NORM_WHOLE_SPEC_SPILLED_0 20
@@ -7177,6 +7361,13 @@ typedef vkgen_leaky_relu_push
 #define VKGEN_LEAKY_RELU_CHANNELS_SPEC_ITEM_DIM 4
 #define VKGEN_LEAKY_RELU_F16_SPEC_ITEM_DIM 4
 #define VKGEN_LEAKY_RELU_BF16_SPEC_ITEM_DIM 4
+#define VKGEN_LEAKY_RELU_F32_SPEC_RAGGED_DIMS 5
+#define VKGEN_LEAKY_RELU_WIDTH_SPEC_RAGGED_DIMS 5
+#define VKGEN_LEAKY_RELU_TEXTURE3D_SPEC_RAGGED_DIMS 5
+#define VKGEN_LEAKY_RELU_HEIGHT_SPEC_RAGGED_DIMS 5
+#define VKGEN_LEAKY_RELU_CHANNELS_SPEC_RAGGED_DIMS 5
+#define VKGEN_LEAKY_RELU_F16_SPEC_RAGGED_DIMS 5
+#define VKGEN_LEAKY_RELU_BF16_SPEC_RAGGED_DIMS 5
 
 typedef vkgen_leaky_relu_buffer_push
   vkgen_leaky_relu_f32_buffer_push, vkgen_leaky_relu_f16_buffer_push, vkgen_leaky_relu_bf16_buffer_push;
@@ -7814,62 +8005,76 @@ typedef vkgen_log_softmax_push
 #define VKGEN_LOG_SOFTMAX_CHANNELS_SPEC_CELLS 10
 #define VKGEN_LOG_SOFTMAX_F16_SPEC_CELLS 10
 #define VKGEN_LOG_SOFTMAX_BF16_SPEC_CELLS 10
-#define VKGEN_LOG_SOFTMAX_F32_SPEC_REDUCED_DIMS 11
-#define VKGEN_LOG_SOFTMAX_WIDTH_SPEC_REDUCED_DIMS 11
-#define VKGEN_LOG_SOFTMAX_TEXTURE3D_SPEC_REDUCED_DIMS 11
-#define VKGEN_LOG_SOFTMAX_HEIGHT_SPEC_REDUCED_DIMS 11
-#define VKGEN_LOG_SOFTMAX_CHANNELS_SPEC_REDUCED_DIMS 11
-#define VKGEN_LOG_SOFTMAX_F16_SPEC_REDUCED_DIMS 11
-#define VKGEN_LOG_SOFTMAX_BF16_SPEC_REDUCED_DIMS 11
-#define VKGEN_LOG_SOFTMAX_F32_SPEC_RAGGED_DIMS 12
-#define VKGEN_LOG_SOFTMAX_WIDTH_SPEC_RAGGED_DIMS 12
-#define VKGEN_LOG_SOFTMAX_TEXTURE3D_SPEC_RAGGED_DIMS 12
-#define VKGEN_LOG_SOFTMAX_HEIGHT_SPEC_RAGGED_DIMS 12
-#define VKGEN_LOG_SOFTMAX_CHANNELS_SPEC_RAGGED_DIMS 12
-#define VKGEN_LOG_SOFTMAX_F16_SPEC_RAGGED_DIMS 12
-#define VKGEN_LOG_SOFTMAX_BF16_SPEC_RAGGED_DIMS 12
-#define VKGEN_LOG_SOFTMAX_F32_SPEC_THREAD_BITS 13
-#define VKGEN_LOG_SOFTMAX_WIDTH_SPEC_THREAD_BITS 13
-#define VKGEN_LOG_SOFTMAX_TEXTURE3D_SPEC_THREAD_BITS 13
-#define VKGEN_LOG_SOFTMAX_HEIGHT_SPEC_THREAD_BITS 13
-#define VKGEN_LOG_SOFTMAX_CHANNELS_SPEC_THREAD_BITS 13
-#define VKGEN_LOG_SOFTMAX_F16_SPEC_THREAD_BITS 13
-#define VKGEN_LOG_SOFTMAX_BF16_SPEC_THREAD_BITS 13
-#define VKGEN_LOG_SOFTMAX_F32_SPEC_THREAD_SHIFTS 14
-#define VKGEN_LOG_SOFTMAX_WIDTH_SPEC_THREAD_SHIFTS 14
-#define VKGEN_LOG_SOFTMAX_TEXTURE3D_SPEC_THREAD_SHIFTS 14
-#define VKGEN_LOG_SOFTMAX_HEIGHT_SPEC_THREAD_SHIFTS 14
-#define VKGEN_LOG_SOFTMAX_CHANNELS_SPEC_THREAD_SHIFTS 14
-#define VKGEN_LOG_SOFTMAX_F16_SPEC_THREAD_SHIFTS 14
-#define VKGEN_LOG_SOFTMAX_BF16_SPEC_THREAD_SHIFTS 14
-#define VKGEN_LOG_SOFTMAX_F32_SPEC_PACK_COUNTS 15
-#define VKGEN_LOG_SOFTMAX_WIDTH_SPEC_PACK_COUNTS 15
-#define VKGEN_LOG_SOFTMAX_TEXTURE3D_SPEC_PACK_COUNTS 15
-#define VKGEN_LOG_SOFTMAX_HEIGHT_SPEC_PACK_COUNTS 15
-#define VKGEN_LOG_SOFTMAX_CHANNELS_SPEC_PACK_COUNTS 15
-#define VKGEN_LOG_SOFTMAX_F16_SPEC_PACK_COUNTS 15
-#define VKGEN_LOG_SOFTMAX_BF16_SPEC_PACK_COUNTS 15
-#define VKGEN_LOG_SOFTMAX_F32_SPEC_OUT_DIMS 16
-#define VKGEN_LOG_SOFTMAX_WIDTH_SPEC_OUT_DIMS 16
-#define VKGEN_LOG_SOFTMAX_TEXTURE3D_SPEC_OUT_DIMS 16
-#define VKGEN_LOG_SOFTMAX_HEIGHT_SPEC_OUT_DIMS 16
-#define VKGEN_LOG_SOFTMAX_CHANNELS_SPEC_OUT_DIMS 16
-#define VKGEN_LOG_SOFTMAX_F16_SPEC_OUT_DIMS 16
-#define VKGEN_LOG_SOFTMAX_BF16_SPEC_OUT_DIMS 16
-#define VKGEN_LOG_SOFTMAX_F32_SPEC_LANE_GAP 17
-#define VKGEN_LOG_SOFTMAX_WIDTH_SPEC_LANE_GAP 17
-#define VKGEN_LOG_SOFTMAX_TEXTURE3D_SPEC_LANE_GAP 17
-#define VKGEN_LOG_SOFTMAX_HEIGHT_SPEC_LANE_GAP 17
-#define VKGEN_LOG_SOFTMAX_CHANNELS_SPEC_LANE_GAP 17
-#define VKGEN_LOG_SOFTMAX_F16_SPEC_LANE_GAP 17
-#define VKGEN_LOG_SOFTMAX_BF16_SPEC_LANE_GAP 17
-#define VKGEN_LOG_SOFTMAX_F32_SPEC_RESULT_CELLS 18
-#define VKGEN_LOG_SOFTMAX_WIDTH_SPEC_RESULT_CELLS 18
-#define VKGEN_LOG_SOFTMAX_TEXTURE3D_SPEC_RESULT_CELLS 18
-#define VKGEN_LOG_SOFTMAX_HEIGHT_SPEC_RESULT_CELLS 18
-#define VKGEN_LOG_SOFTMAX_CHANNELS_SPEC_RESULT_CELLS 18
-#define VKGEN_LOG_SOFTMAX_F16_SPEC_RESULT_CELLS 18
-#define VKGEN_LOG_SOFTMAX_BF16_SPEC_RESULT_CELLS 18
+#define VKGEN_LOG_SOFTMAX_F32_SPEC_FIRST_OPERAND_DIMS 11
+#define VKGEN_LOG_SOFTMAX_WIDTH_SPEC_FIRST_OPERAND_DIMS 11
+#define VKGEN_LOG_SOFTMAX_TEXTURE3D_SPEC_FIRST_OPERAND_DIMS 11
+#define VKGEN_LOG_SOFTMAX_HEIGHT_SPEC_FIRST_OPERAND_DIMS 11
+#define VKGEN_LOG_SOFTMAX_CHANNELS_SPEC_FIRST_OPERAND_DIMS 11
+#define VKGEN_LOG_SOFTMAX_F16_SPEC_FIRST_OPERAND_DIMS 11
+#define VKGEN_LOG_SOFTMAX_BF16_SPEC_FIRST_OPERAND_DIMS 11
+#define VKGEN_LOG_SOFTMAX_F32_SPEC_LAST_OPERAND_DIMS 12
+#define VKGEN_LOG_SOFTMAX_WIDTH_SPEC_LAST_OPERAND_DIMS 12
+#define VKGEN_LOG_SOFTMAX_TEXTURE3D_SPEC_LAST_OPERAND_DIMS 12
+#define VKGEN_LOG_SOFTMAX_HEIGHT_SPEC_LAST_OPERAND_DIMS 12
+#define VKGEN_LOG_SOFTMAX_CHANNELS_SPEC_LAST_OPERAND_DIMS 12
+#define VKGEN_LOG_SOFTMAX_F16_SPEC_LAST_OPERAND_DIMS 12
+#define VKGEN_LOG_SOFTMAX_BF16_SPEC_LAST_OPERAND_DIMS 12
+#define VKGEN_LOG_SOFTMAX_F32_SPEC_REDUCED_DIMS 13
+#define VKGEN_LOG_SOFTMAX_WIDTH_SPEC_REDUCED_DIMS 13
+#define VKGEN_LOG_SOFTMAX_TEXTURE3D_SPEC_REDUCED_DIMS 13
+#define VKGEN_LOG_SOFTMAX_HEIGHT_SPEC_REDUCED_DIMS 13
+#define VKGEN_LOG_SOFTMAX_CHANNELS_SPEC_REDUCED_DIMS 13
+#define VKGEN_LOG_SOFTMAX_F16_SPEC_REDUCED_DIMS 13
+#define VKGEN_LOG_SOFTMAX_BF16_SPEC_REDUCED_DIMS 13
+#define VKGEN_LOG_SOFTMAX_F32_SPEC_RAGGED_DIMS 14
+#define VKGEN_LOG_SOFTMAX_WIDTH_SPEC_RAGGED_DIMS 14
+#define VKGEN_LOG_SOFTMAX_TEXTURE3D_SPEC_RAGGED_DIMS 14
+#define VKGEN_LOG_SOFTMAX_HEIGHT_SPEC_RAGGED_DIMS 14
+#define VKGEN_LOG_SOFTMAX_CHANNELS_SPEC_RAGGED_DIMS 14
+#define VKGEN_LOG_SOFTMAX_F16_SPEC_RAGGED_DIMS 14
+#define VKGEN_LOG_SOFTMAX_BF16_SPEC_RAGGED_DIMS 14
+#define VKGEN_LOG_SOFTMAX_F32_SPEC_THREAD_BITS 15
+#define VKGEN_LOG_SOFTMAX_WIDTH_SPEC_THREAD_BITS 15
+#define VKGEN_LOG_SOFTMAX_TEXTURE3D_SPEC_THREAD_BITS 15
+#define VKGEN_LOG_SOFTMAX_HEIGHT_SPEC_THREAD_BITS 15
+#define VKGEN_LOG_SOFTMAX_CHANNELS_SPEC_THREAD_BITS 15
+#define VKGEN_LOG_SOFTMAX_F16_SPEC_THREAD_BITS 15
+#define VKGEN_LOG_SOFTMAX_BF16_SPEC_THREAD_BITS 15
+#define VKGEN_LOG_SOFTMAX_F32_SPEC_THREAD_SHIFTS 16
+#define VKGEN_LOG_SOFTMAX_WIDTH_SPEC_THREAD_SHIFTS 16
+#define VKGEN_LOG_SOFTMAX_TEXTURE3D_SPEC_THREAD_SHIFTS 16
+#define VKGEN_LOG_SOFTMAX_HEIGHT_SPEC_THREAD_SHIFTS 16
+#define VKGEN_LOG_SOFTMAX_CHANNELS_SPEC_THREAD_SHIFTS 16
+#define VKGEN_LOG_SOFTMAX_F16_SPEC_THREAD_SHIFTS 16
+#define VKGEN_LOG_SOFTMAX_BF16_SPEC_THREAD_SHIFTS 16
+#define VKGEN_LOG_SOFTMAX_F32_SPEC_PACK_COUNTS 17
+#define VKGEN_LOG_SOFTMAX_WIDTH_SPEC_PACK_COUNTS 17
+#define VKGEN_LOG_SOFTMAX_TEXTURE3D_SPEC_PACK_COUNTS 17
+#define VKGEN_LOG_SOFTMAX_HEIGHT_SPEC_PACK_COUNTS 17
+#define VKGEN_LOG_SOFTMAX_CHANNELS_SPEC_PACK_COUNTS 17
+#define VKGEN_LOG_SOFTMAX_F16_SPEC_PACK_COUNTS 17
+#define VKGEN_LOG_SOFTMAX_BF16_SPEC_PACK_COUNTS 17
+#define VKGEN_LOG_SOFTMAX_F32_SPEC_OUT_DIMS 18
+#define VKGEN_LOG_SOFTMAX_WIDTH_SPEC_OUT_DIMS 18
+#define VKGEN_LOG_SOFTMAX_TEXTURE3D_SPEC_OUT_DIMS 18
+#define VKGEN_LOG_SOFTMAX_HEIGHT_SPEC_OUT_DIMS 18
+#define VKGEN_LOG_SOFTMAX_CHANNELS_SPEC_OUT_DIMS 18
+#define VKGEN_LOG_SOFTMAX_F16_SPEC_OUT_DIMS 18
+#define VKGEN_LOG_SOFTMAX_BF16_SPEC_OUT_DIMS 18
+#define VKGEN_LOG_SOFTMAX_F32_SPEC_LANE_GAP 19
+#define VKGEN_LOG_SOFTMAX_WIDTH_SPEC_LANE_GAP 19
+#define VKGEN_LOG_SOFTMAX_TEXTURE3D_SPEC_LANE_GAP 19
+#define VKGEN_LOG_SOFTMAX_HEIGHT_SPEC_LANE_GAP 19
+#define VKGEN_LOG_SOFTMAX_CHANNELS_SPEC_LANE_GAP 19
+#define VKGEN_LOG_SOFTMAX_F16_SPEC_LANE_GAP 19
+#define VKGEN_LOG_SOFTMAX_BF16_SPEC_LANE_GAP 19
+#define VKGEN_LOG_SOFTMAX_F32_SPEC_RESULT_CELLS 20
+#define VKGEN_LOG_SOFTMAX_WIDTH_SPEC_RESULT_CELLS 20
+#define VKGEN_LOG_SOFTMAX_TEXTURE3D_SPEC_RESULT_CELLS 20
+#define VKGEN_LOG_SOFTMAX_HEIGHT_SPEC_RESULT_CELLS 20
+#define VKGEN_LOG_SOFTMAX_CHANNELS_SPEC_RESULT_CELLS 20
+#define VKGEN_LOG_SOFTMAX_F16_SPEC_RESULT_CELLS 20
+#define VKGEN_LOG_SOFTMAX_BF16_SPEC_RESULT_CELLS 20
 
 typedef vkgen_log_softmax_buffer_push
   vkgen_log_softmax_f32_buffer_push, vkgen_log_softmax_f16_buffer_push, vkgen_log_softmax_bf16_buffer_push;
@@ -8016,78 +8221,96 @@ typedef vkgen_masked_softmax_push
 #define VKGEN_MASKED_SOFTMAX_F16_SPEC_CELLS 10
 #define VKGEN_MASKED_SOFTMAX_BF16_SPEC_CELLS 10
 #define VKGEN_MASKED_SOFTMAX_LOG_SOFTMAX_SPEC_CELLS 10
-#define VKGEN_MASKED_SOFTMAX_SOFTMAX_SPEC_REDUCED_DIMS 11
-#define VKGEN_MASKED_SOFTMAX_F32_SPEC_REDUCED_DIMS 11
-#define VKGEN_MASKED_SOFTMAX_WIDTH_SPEC_REDUCED_DIMS 11
-#define VKGEN_MASKED_SOFTMAX_TEXTURE3D_SPEC_REDUCED_DIMS 11
-#define VKGEN_MASKED_SOFTMAX_HEIGHT_SPEC_REDUCED_DIMS 11
-#define VKGEN_MASKED_SOFTMAX_CHANNELS_SPEC_REDUCED_DIMS 11
-#define VKGEN_MASKED_SOFTMAX_F16_SPEC_REDUCED_DIMS 11
-#define VKGEN_MASKED_SOFTMAX_BF16_SPEC_REDUCED_DIMS 11
-#define VKGEN_MASKED_SOFTMAX_LOG_SOFTMAX_SPEC_REDUCED_DIMS 11
-#define VKGEN_MASKED_SOFTMAX_SOFTMAX_SPEC_RAGGED_DIMS 12
-#define VKGEN_MASKED_SOFTMAX_F32_SPEC_RAGGED_DIMS 12
-#define VKGEN_MASKED_SOFTMAX_WIDTH_SPEC_RAGGED_DIMS 12
-#define VKGEN_MASKED_SOFTMAX_TEXTURE3D_SPEC_RAGGED_DIMS 12
-#define VKGEN_MASKED_SOFTMAX_HEIGHT_SPEC_RAGGED_DIMS 12
-#define VKGEN_MASKED_SOFTMAX_CHANNELS_SPEC_RAGGED_DIMS 12
-#define VKGEN_MASKED_SOFTMAX_F16_SPEC_RAGGED_DIMS 12
-#define VKGEN_MASKED_SOFTMAX_BF16_SPEC_RAGGED_DIMS 12
-#define VKGEN_MASKED_SOFTMAX_LOG_SOFTMAX_SPEC_RAGGED_DIMS 12
-#define VKGEN_MASKED_SOFTMAX_SOFTMAX_SPEC_THREAD_BITS 13
-#define VKGEN_MASKED_SOFTMAX_F32_SPEC_THREAD_BITS 13
-#define VKGEN_MASKED_SOFTMAX_WIDTH_SPEC_THREAD_BITS 13
-#define VKGEN_MASKED_SOFTMAX_TEXTURE3D_SPEC_THREAD_BITS 13
-#define VKGEN_MASKED_SOFTMAX_HEIGHT_SPEC_THREAD_BITS 13
-#define VKGEN_MASKED_SOFTMAX_CHANNELS_SPEC_THREAD_BITS 13
-#define VKGEN_MASKED_SOFTMAX_F16_SPEC_THREAD_BITS 13
-#define VKGEN_MASKED_SOFTMAX_BF16_SPEC_THREAD_BITS 13
-#define VKGEN_MASKED_SOFTMAX_LOG_SOFTMAX_SPEC_THREAD_BITS 13
-#define VKGEN_MASKED_SOFTMAX_SOFTMAX_SPEC_THREAD_SHIFTS 14
-#define VKGEN_MASKED_SOFTMAX_F32_SPEC_THREAD_SHIFTS 14
-#define VKGEN_MASKED_SOFTMAX_WIDTH_SPEC_THREAD_SHIFTS 14
-#define VKGEN_MASKED_SOFTMAX_TEXTURE3D_SPEC_THREAD_SHIFTS 14
-#define VKGEN_MASKED_SOFTMAX_HEIGHT_SPEC_THREAD_SHIFTS 14
-#define VKGEN_MASKED_SOFTMAX_CHANNELS_SPEC_THREAD_SHIFTS 14
-#define VKGEN_MASKED_SOFTMAX_F16_SPEC_THREAD_SHIFTS 14
-#define VKGEN_MASKED_SOFTMAX_BF16_SPEC_THREAD_SHIFTS 14
-#define VKGEN_MASKED_SOFTMAX_LOG_SOFTMAX_SPEC_THREAD_SHIFTS 14
-#define VKGEN_MASKED_SOFTMAX_SOFTMAX_SPEC_PACK_COUNTS 15
-#define VKGEN_MASKED_SOFTMAX_F32_SPEC_PACK_COUNTS 15
-#define VKGEN_MASKED_SOFTMAX_WIDTH_SPEC_PACK_COUNTS 15
-#define VKGEN_MASKED_SOFTMAX_TEXTURE3D_SPEC_PACK_COUNTS 15
-#define VKGEN_MASKED_SOFTMAX_HEIGHT_SPEC_PACK_COUNTS 15
-#define VKGEN_MASKED_SOFTMAX_CHANNELS_SPEC_PACK_COUNTS 15
-#define VKGEN_MASKED_SOFTMAX_F16_SPEC_PACK_COUNTS 15
-#define VKGEN_MASKED_SOFTMAX_BF16_SPEC_PACK_COUNTS 15
-#define VKGEN_MASKED_SOFTMAX_LOG_SOFTMAX_SPEC_PACK_COUNTS 15
-#define VKGEN_MASKED_SOFTMAX_SOFTMAX_SPEC_OUT_DIMS 16
-#define VKGEN_MASKED_SOFTMAX_F32_SPEC_OUT_DIMS 16
-#define VKGEN_MASKED_SOFTMAX_WIDTH_SPEC_OUT_DIMS 16
-#define VKGEN_MASKED_SOFTMAX_TEXTURE3D_SPEC_OUT_DIMS 16
-#define VKGEN_MASKED_SOFTMAX_HEIGHT_SPEC_OUT_DIMS 16
-#define VKGEN_MASKED_SOFTMAX_CHANNELS_SPEC_OUT_DIMS 16
-#define VKGEN_MASKED_SOFTMAX_F16_SPEC_OUT_DIMS 16
-#define VKGEN_MASKED_SOFTMAX_BF16_SPEC_OUT_DIMS 16
-#define VKGEN_MASKED_SOFTMAX_LOG_SOFTMAX_SPEC_OUT_DIMS 16
-#define VKGEN_MASKED_SOFTMAX_SOFTMAX_SPEC_LANE_GAP 17
-#define VKGEN_MASKED_SOFTMAX_F32_SPEC_LANE_GAP 17
-#define VKGEN_MASKED_SOFTMAX_WIDTH_SPEC_LANE_GAP 17
-#define VKGEN_MASKED_SOFTMAX_TEXTURE3D_SPEC_LANE_GAP 17
-#define VKGEN_MASKED_SOFTMAX_HEIGHT_SPEC_LANE_GAP 17
-#define VKGEN_MASKED_SOFTMAX_CHANNELS_SPEC_LANE_GAP 17
-#define VKGEN_MASKED_SOFTMAX_F16_SPEC_LANE_GAP 17
-#define VKGEN_MASKED_SOFTMAX_BF16_SPEC_LANE_GAP 17
-#define VKGEN_MASKED_SOFTMAX_LOG_SOFTMAX_SPEC_LANE_GAP 17
-#define VKGEN_MASKED_SOFTMAX_SOFTMAX_SPEC_RESULT_CELLS 18
-#define VKGEN_MASKED_SOFTMAX_F32_SPEC_RESULT_CELLS 18
-#define VKGEN_MASKED_SOFTMAX_WIDTH_SPEC_RESULT_CELLS 18
-#define VKGEN_MASKED_SOFTMAX_TEXTURE3D_SPEC_RESULT_CELLS 18
-#define VKGEN_MASKED_SOFTMAX_HEIGHT_SPEC_RESULT_CELLS 18
-#define VKGEN_MASKED_SOFTMAX_CHANNELS_SPEC_RESULT_CELLS 18
-#define VKGEN_MASKED_SOFTMAX_F16_SPEC_RESULT_CELLS 18
-#define VKGEN_MASKED_SOFTMAX_BF16_SPEC_RESULT_CELLS 18
-#define VKGEN_MASKED_SOFTMAX_LOG_SOFTMAX_SPEC_RESULT_CELLS 18
+#define VKGEN_MASKED_SOFTMAX_SOFTMAX_SPEC_FIRST_OPERAND_DIMS 11
+#define VKGEN_MASKED_SOFTMAX_F32_SPEC_FIRST_OPERAND_DIMS 11
+#define VKGEN_MASKED_SOFTMAX_WIDTH_SPEC_FIRST_OPERAND_DIMS 11
+#define VKGEN_MASKED_SOFTMAX_TEXTURE3D_SPEC_FIRST_OPERAND_DIMS 11
+#define VKGEN_MASKED_SOFTMAX_HEIGHT_SPEC_FIRST_OPERAND_DIMS 11
+#define VKGEN_MASKED_SOFTMAX_CHANNELS_SPEC_FIRST_OPERAND_DIMS 11
+#define VKGEN_MASKED_SOFTMAX_F16_SPEC_FIRST_OPERAND_DIMS 11
+#define VKGEN_MASKED_SOFTMAX_BF16_SPEC_FIRST_OPERAND_DIMS 11
+#define VKGEN_MASKED_SOFTMAX_LOG_SOFTMAX_SPEC_FIRST_OPERAND_DIMS 11
+#define VKGEN_MASKED_SOFTMAX_SOFTMAX_SPEC_LAST_OPERAND_DIMS 12
+#define VKGEN_MASKED_SOFTMAX_F32_SPEC_LAST_OPERAND_DIMS 12
+#define VKGEN_MASKED_SOFTMAX_WIDTH_SPEC_LAST_OPERAND_DIMS 12
+#define VKGEN_MASKED_SOFTMAX_TEXTURE3D_SPEC_LAST_OPERAND_DIMS 12
+#define VKGEN_MASKED_SOFTMAX_HEIGHT_SPEC_LAST_OPERAND_DIMS 12
+#define VKGEN_MASKED_SOFTMAX_CHANNELS_SPEC_LAST_OPERAND_DIMS 12
+#define VKGEN_MASKED_SOFTMAX_F16_SPEC_LAST_OPERAND_DIMS 12
+#define VKGEN_MASKED_SOFTMAX_BF16_SPEC_LAST_OPERAND_DIMS 12
+#define VKGEN_MASKED_SOFTMAX_LOG_SOFTMAX_SPEC_LAST_OPERAND_DIMS 12
+#define VKGEN_MASKED_SOFTMAX_SOFTMAX_SPEC_REDUCED_DIMS 13
+#define VKGEN_MASKED_SOFTMAX_F32_SPEC_REDUCED_DIMS 13
+#define VKGEN_MASKED_SOFTMAX_WIDTH_SPEC_REDUCED_DIMS 13
+#define VKGEN_MASKED_SOFTMAX_TEXTURE3D_SPEC_REDUCED_DIMS 13
+#define VKGEN_MASKED_SOFTMAX_HEIGHT_SPEC_REDUCED_DIMS 13
+#define VKGEN_MASKED_SOFTMAX_CHANNELS_SPEC_REDUCED_DIMS 13
+#define VKGEN_MASKED_SOFTMAX_F16_SPEC_REDUCED_DIMS 13
+#define VKGEN_MASKED_SOFTMAX_BF16_SPEC_REDUCED_DIMS 13
+#define VKGEN_MASKED_SOFTMAX_LOG_SOFTMAX_SPEC_REDUCED_DIMS 13
+#define VKGEN_MASKED_SOFTMAX_SOFTMAX_SPEC_RAGGED_DIMS 14
+#define VKGEN_MASKED_SOFTMAX_F32_SPEC_RAGGED_DIMS 14
+#define VKGEN_MASKED_SOFTMAX_WIDTH_SPEC_RAGGED_DIMS 14
+#define VKGEN_MASKED_SOFTMAX_TEXTURE3D_SPEC_RAGGED_DIMS 14
+#define VKGEN_MASKED_SOFTMAX_HEIGHT_SPEC_RAGGED_DIMS 14
+#define VKGEN_MASKED_SOFTMAX_CHANNELS_SPEC_RAGGED_DIMS 14
+#define VKGEN_MASKED_SOFTMAX_F16_SPEC_RAGGED_DIMS 14
+#define VKGEN_MASKED_SOFTMAX_BF16_SPEC_RAGGED_DIMS 14
+#define VKGEN_MASKED_SOFTMAX_LOG_SOFTMAX_SPEC_RAGGED_DIMS 14
+#define VKGEN_MASKED_SOFTMAX_SOFTMAX_SPEC_THREAD_BITS 15
+#define VKGEN_MASKED_SOFTMAX_F32_SPEC_THREAD_BITS 15
+#define VKGEN_MASKED_SOFTMAX_WIDTH_SPEC_THREAD_BITS 15
+#define VKGEN_MASKED_SOFTMAX_TEXTURE3D_SPEC_THREAD_BITS 15
+#define VKGEN_MASKED_SOFTMAX_HEIGHT_SPEC_THREAD_BITS 15
+#define VKGEN_MASKED_SOFTMAX_CHANNELS_SPEC_THREAD_BITS 15
+#define VKGEN_MASKED_SOFTMAX_F16_SPEC_THREAD_BITS 15
+#define VKGEN_MASKED_SOFTMAX_BF16_SPEC_THREAD_BITS 15
+#define VKGEN_MASKED_SOFTMAX_LOG_SOFTMAX_SPEC_THREAD_BITS 15
+#define VKGEN_MASKED_SOFTMAX_SOFTMAX_SPEC_THREAD_SHIFTS 16
+#define VKGEN_MASKED_SOFTMAX_F32_SPEC_THREAD_SHIFTS 16
+#define VKGEN_MASKED_SOFTMAX_WIDTH_SPEC_THREAD_SHIFTS 16
+#define VKGEN_MASKED_SOFTMAX_TEXTURE3D_SPEC_THREAD_SHIFTS 16
+#define VKGEN_MASKED_SOFTMAX_HEIGHT_SPEC_THREAD_SHIFTS 16
+#define VKGEN_MASKED_SOFTMAX_CHANNELS_SPEC_THREAD_SHIFTS 16
+#define VKGEN_MASKED_SOFTMAX_F16_SPEC_THREAD_SHIFTS 16
+#define VKGEN_MASKED_SOFTMAX_BF16_SPEC_THREAD_SHIFTS 16
+#define VKGEN_MASKED_SOFTMAX_LOG_SOFTMAX_SPEC_THREAD_SHIFTS 16
+#define VKGEN_MASKED_SOFTMAX_SOFTMAX_SPEC_PACK_COUNTS 17
+#define VKGEN_MASKED_SOFTMAX_F32_SPEC_PACK_COUNTS 17
+#define VKGEN_MASKED_SOFTMAX_WIDTH_SPEC_PACK_COUNTS 17
+#define VKGEN_MASKED_SOFTMAX_TEXTURE3D_SPEC_PACK_COUNTS 17
+#define VKGEN_MASKED_SOFTMAX_HEIGHT_SPEC_PACK_COUNTS 17
+#define VKGEN_MASKED_SOFTMAX_CHANNELS_SPEC_PACK_COUNTS 17
+#define VKGEN_MASKED_SOFTMAX_F16_SPEC_PACK_COUNTS 17
+#define VKGEN_MASKED_SOFTMAX_BF16_SPEC_PACK_COUNTS 17
+#define VKGEN_MASKED_SOFTMAX_LOG_SOFTMAX_SPEC_PACK_COUNTS 17
+#define VKGEN_MASKED_SOFTMAX_SOFTMAX_SPEC_OUT_DIMS 18
+#define VKGEN_MASKED_SOFTMAX_F32_SPEC_OUT_DIMS 18
+#define VKGEN_MASKED_SOFTMAX_WIDTH_SPEC_OUT_DIMS 18
+#define VKGEN_MASKED_SOFTMAX_TEXTURE3D_SPEC_OUT_DIMS 18
+#define VKGEN_MASKED_SOFTMAX_HEIGHT_SPEC_OUT_DIMS 18
+#define VKGEN_MASKED_SOFTMAX_CHANNELS_SPEC_OUT_DIMS 18
+#define VKGEN_MASKED_SOFTMAX_F16_SPEC_OUT_DIMS 18
+#define VKGEN_MASKED_SOFTMAX_BF16_SPEC_OUT_DIMS 18
+#define VKGEN_MASKED_SOFTMAX_LOG_SOFTMAX_SPEC_OUT_DIMS 18
+#define VKGEN_MASKED_SOFTMAX_SOFTMAX_SPEC_LANE_GAP 19
+#define VKGEN_MASKED_SOFTMAX_F32_SPEC_LANE_GAP 19
+#define VKGEN_MASKED_SOFTMAX_WIDTH_SPEC_LANE_GAP 19
+#define VKGEN_MASKED_SOFTMAX_TEXTURE3D_SPEC_LANE_GAP 19
+#define VKGEN_MASKED_SOFTMAX_HEIGHT_SPEC_LANE_GAP 19
+#define VKGEN_MASKED_SOFTMAX_CHANNELS_SPEC_LANE_GAP 19
+#define VKGEN_MASKED_SOFTMAX_F16_SPEC_LANE_GAP 19
+#define VKGEN_MASKED_SOFTMAX_BF16_SPEC_LANE_GAP 19
+#define VKGEN_MASKED_SOFTMAX_LOG_SOFTMAX_SPEC_LANE_GAP 19
+#define VKGEN_MASKED_SOFTMAX_SOFTMAX_SPEC_RESULT_CELLS 20
+#define VKGEN_MASKED_SOFTMAX_F32_SPEC_RESULT_CELLS 20
+#define VKGEN_MASKED_SOFTMAX_WIDTH_SPEC_RESULT_CELLS 20
+#define VKGEN_MASKED_SOFTMAX_TEXTURE3D_SPEC_RESULT_CELLS 20
+#define VKGEN_MASKED_SOFTMAX_HEIGHT_SPEC_RESULT_CELLS 20
+#define VKGEN_MASKED_SOFTMAX_CHANNELS_SPEC_RESULT_CELLS 20
+#define VKGEN_MASKED_SOFTMAX_F16_SPEC_RESULT_CELLS 20
+#define VKGEN_MASKED_SOFTMAX_BF16_SPEC_RESULT_CELLS 20
+#define VKGEN_MASKED_SOFTMAX_LOG_SOFTMAX_SPEC_RESULT_CELLS 20
 
 typedef vkgen_masked_softmax_buffer_push
   vkgen_masked_softmax_softmax_f32_buffer_push, vkgen_masked_softmax_softmax_f16_buffer_push,
@@ -9371,70 +9594,83 @@ typedef vkgen_rms_norm_push
 #define VKGEN_RMS_NORM_CHANNELS_SPEC_CELLS 10
 #define VKGEN_RMS_NORM_F16_SPEC_CELLS 10
 #define VKGEN_RMS_NORM_BF16_SPEC_CELLS 10
-#define VKGEN_RMS_NORM_F32_SPEC_REDUCED_DIMS 11
-#define VKGEN_RMS_NORM_WIDTH_SPEC_REDUCED_DIMS 11
-#define VKGEN_RMS_NORM_TEXTURE3D_SPEC_REDUCED_DIMS 11
-#define VKGEN_RMS_NORM_HEIGHT_SPEC_REDUCED_DIMS 11
-#define VKGEN_RMS_NORM_CHANNELS_SPEC_REDUCED_DIMS 11
-#define VKGEN_RMS_NORM_F16_SPEC_REDUCED_DIMS 11
-#define VKGEN_RMS_NORM_BF16_SPEC_REDUCED_DIMS 11
-#define VKGEN_RMS_NORM_F32_SPEC_RAGGED_DIMS 12
-#define VKGEN_RMS_NORM_WIDTH_SPEC_RAGGED_DIMS 12
-#define VKGEN_RMS_NORM_TEXTURE3D_SPEC_RAGGED_DIMS 12
-#define VKGEN_RMS_NORM_HEIGHT_SPEC_RAGGED_DIMS 12
-#define VKGEN_RMS_NORM_CHANNELS_SPEC_RAGGED_DIMS 12
-#define VKGEN_RMS_NORM_F16_SPEC_RAGGED_DIMS 12
-#define VKGEN_RMS_NORM_BF16_SPEC_RAGGED_DIMS 12
-#define VKGEN_RMS_NORM_F32_SPEC_THREAD_BITS 13
-#define VKGEN_RMS_NORM_WIDTH_SPEC_THREAD_BITS 13
-#define VKGEN_RMS_NORM_TEXTURE3D_SPEC_THREAD_BITS 13
-#define VKGEN_RMS_NORM_HEIGHT_SPEC_THREAD_BITS 13
-#define VKGEN_RMS_NORM_CHANNELS_SPEC_THREAD_BITS 13
-#define VKGEN_RMS_NORM_F16_SPEC_THREAD_BITS 13
-#define VKGEN_RMS_NORM_BF16_SPEC_THREAD_BITS 13
-#define VKGEN_RMS_NORM_F32_SPEC_THREAD_SHIFTS 14
-#define VKGEN_RMS_NORM_WIDTH_SPEC_THREAD_SHIFTS 14
-#define VKGEN_RMS_NORM_TEXTURE3D_SPEC_THREAD_SHIFTS 14
-#define VKGEN_RMS_NORM_HEIGHT_SPEC_THREAD_SHIFTS 14
-#define VKGEN_RMS_NORM_CHANNELS_SPEC_THREAD_SHIFTS 14
-#define VKGEN_RMS_NORM_F16_SPEC_THREAD_SHIFTS 14
-#define VKGEN_RMS_NORM_BF16_SPEC_THREAD_SHIFTS 14
-#define VKGEN_RMS_NORM_F32_SPEC_PACK_COUNTS 15
-#define VKGEN_RMS_NORM_WIDTH_SPEC_PACK_COUNTS 15
-#define VKGEN_RMS_NORM_TEXTURE3D_SPEC_PACK_COUNTS 15
-#define VKGEN_RMS_NORM_HEIGHT_SPEC_PACK_COUNTS 15
-#define VKGEN_RMS_NORM_CHANNELS_SPEC_PACK_COUNTS 15
-#define VKGEN_RMS_NORM_F16_SPEC_PACK_COUNTS 15
-#define VKGEN_RMS_NORM_BF16_SPEC_PACK_COUNTS 15
-#define VKGEN_RMS_NORM_F32_SPEC_OUT_DIMS 16
-#define VKGEN_RMS_NORM_WIDTH_SPEC_OUT_DIMS 16
-#define VKGEN_RMS_NORM_TEXTURE3D_SPEC_OUT_DIMS 16
-#define VKGEN_RMS_NORM_HEIGHT_SPEC_OUT_DIMS 16
-#define VKGEN_RMS_NORM_CHANNELS_SPEC_OUT_DIMS 16
-#define VKGEN_RMS_NORM_F16_SPEC_OUT_DIMS 16
-#define VKGEN_RMS_NORM_BF16_SPEC_OUT_DIMS 16
-#define VKGEN_RMS_NORM_F32_SPEC_LANE_GAP 17
-#define VKGEN_RMS_NORM_WIDTH_SPEC_LANE_GAP 17
-#define VKGEN_RMS_NORM_TEXTURE3D_SPEC_LANE_GAP 17
-#define VKGEN_RMS_NORM_HEIGHT_SPEC_LANE_GAP 17
-#define VKGEN_RMS_NORM_CHANNELS_SPEC_LANE_GAP 17
-#define VKGEN_RMS_NORM_F16_SPEC_LANE_GAP 17
-#define VKGEN_RMS_NORM_BF16_SPEC_LANE_GAP 17
-#define VKGEN_RMS_NORM_F32_SPEC_RESULT_CELLS 18
-#define VKGEN_RMS_NORM_WIDTH_SPEC_RESULT_CELLS 18
-#define VKGEN_RMS_NORM_TEXTURE3D_SPEC_RESULT_CELLS 18
-#define VKGEN_RMS_NORM_HEIGHT_SPEC_RESULT_CELLS 18
-#define VKGEN_RMS_NORM_CHANNELS_SPEC_RESULT_CELLS 18
-#define VKGEN_RMS_NORM_F16_SPEC_RESULT_CELLS 18
-#define VKGEN_RMS_NORM_BF16_SPEC_RESULT_CELLS 18
-#define VKGEN_RMS_NORM_F32_SPEC_LEFT_OUT 19
-#define VKGEN_RMS_NORM_WIDTH_SPEC_LEFT_OUT 19
-#define VKGEN_RMS_NORM_TEXTURE3D_SPEC_LEFT_OUT 19
-#define VKGEN_RMS_NORM_BUFFER_SPEC_LEFT_OUT 19
-#define VKGEN_RMS_NORM_HEIGHT_SPEC_LEFT_OUT 19
-#define VKGEN_RMS_NORM_CHANNELS_SPEC_LEFT_OUT 19
-#define VKGEN_RMS_NORM_F16_SPEC_LEFT_OUT 19
-#define VKGEN_RMS_NORM_BF16_SPEC_LEFT_OUT 19
+#define VKGEN_RMS_NORM_F32_SPEC_FIRST_OPERAND_DIMS 11
+#define VKGEN_RMS_NORM_WIDTH_SPEC_FIRST_OPERAND_DIMS 11
+#define VKGEN_RMS_NORM_TEXTURE3D_SPEC_FIRST_OPERAND_DIMS 11
+#define VKGEN_RMS_NORM_HEIGHT_SPEC_FIRST_OPERAND_DIMS 11
+#define VKGEN_RMS_NORM_CHANNELS_SPEC_FIRST_OPERAND_DIMS 11
+#define VKGEN_RMS_NORM_F16_SPEC_FIRST_OPERAND_DIMS 11
+#define VKGEN_RMS_NORM_BF16_SPEC_FIRST_OPERAND_DIMS 11
+#define VKGEN_RMS_NORM_F32_SPEC_LAST_OPERAND_DIMS 12
+#define VKGEN_RMS_NORM_WIDTH_SPEC_LAST_OPERAND_DIMS 12
+#define VKGEN_RMS_NORM_TEXTURE3D_SPEC_LAST_OPERAND_DIMS 12
+#define VKGEN_RMS_NORM_HEIGHT_SPEC_LAST_OPERAND_DIMS 12
+#define VKGEN_RMS_NORM_CHANNELS_SPEC_LAST_OPERAND_DIMS 12
+#define VKGEN_RMS_NORM_F16_SPEC_LAST_OPERAND_DIMS 12
+#define VKGEN_RMS_NORM_BF16_SPEC_LAST_OPERAND_DIMS 12
+#define VKGEN_RMS_NORM_F32_SPEC_REDUCED_DIMS 13
+#define VKGEN_RMS_NORM_WIDTH_SPEC_REDUCED_DIMS 13
+#define VKGEN_RMS_NORM_TEXTURE3D_SPEC_REDUCED_DIMS 13
+#define VKGEN_RMS_NORM_HEIGHT_SPEC_REDUCED_DIMS 13
+#define VKGEN_RMS_NORM_CHANNELS_SPEC_REDUCED_DIMS 13
+#define VKGEN_RMS_NORM_F16_SPEC_REDUCED_DIMS 13
+#define VKGEN_RMS_NORM_BF16_SPEC_REDUCED_DIMS 13
+#define VKGEN_RMS_NORM_F32_SPEC_RAGGED_DIMS 14
+#define VKGEN_RMS_NORM_WIDTH_SPEC_RAGGED_DIMS 14
+#define VKGEN_RMS_NORM_TEXTURE3D_SPEC_RAGGED_DIMS 14
+#define VKGEN_RMS_NORM_HEIGHT_SPEC_RAGGED_DIMS 14
+#define VKGEN_RMS_NORM_CHANNELS_SPEC_RAGGED_DIMS 14
+#define VKGEN_RMS_NORM_F16_SPEC_RAGGED_DIMS 14
+#define VKGEN_RMS_NORM_BF16_SPEC_RAGGED_DIMS 14
+#define VKGEN_RMS_NORM_F32_SPEC_THREAD_BITS 15
+#define VKGEN_RMS_NORM_WIDTH_SPEC_THREAD_BITS 15
+#define VKGEN_RMS_NORM_TEXTURE3D_SPEC_THREAD_BITS 15
+#define VKGEN_RMS_NORM_HEIGHT_SPEC_THREAD_BITS 15
+#define VKGEN_RMS_NORM_CHANNELS_SPEC_THREAD_BITS 15
+#define VKGEN_RMS_NORM_F16_SPEC_THREAD_BITS 15
+#define VKGEN_RMS_NORM_BF16_SPEC_THREAD_BITS 15
+#define VKGEN_RMS_NORM_F32_SPEC_THREAD_SHIFTS 16
+#define VKGEN_RMS_NORM_WIDTH_SPEC_THREAD_SHIFTS 16
+#define VKGEN_RMS_NORM_TEXTURE3D_SPEC_THREAD_SHIFTS 16
+#define VKGEN_RMS_NORM_HEIGHT_SPEC_THREAD_SHIFTS 16
+#define VKGEN_RMS_NORM_CHANNELS_SPEC_THREAD_SHIFTS 16
+#define VKGEN_RMS_NORM_F16_SPEC_THREAD_SHIFTS 16
+#define VKGEN_RMS_NORM_BF16_SPEC_THREAD_SHIFTS 16
+#define VKGEN_RMS_NORM_F32_SPEC_PACK_COUNTS 17
+#define VKGEN_RMS_NORM_WIDTH_SPEC_PACK_COUNTS 17
+#define VKGEN_RMS_NORM_TEXTURE3D_SPEC_PACK_COUNTS 17
+#define VKGEN_RMS_NORM_HEIGHT_SPEC_PACK_COUNTS 17
+#define VKGEN_RMS_NORM_CHANNELS_SPEC_PACK_COUNTS 17
+#define VKGEN_RMS_NORM_F16_SPEC_PACK_COUNTS 17
+#define VKGEN_RMS_NORM_BF16_SPEC_PACK_COUNTS 17
+#define VKGEN_RMS_NORM_F32_SPEC_OUT_DIMS 18
+#define VKGEN_RMS_NORM_WIDTH_SPEC_OUT_DIMS 18
+#define VKGEN_RMS_NORM_TEXTURE3D_SPEC_OUT_DIMS 18
+#define VKGEN_RMS_NORM_HEIGHT_SPEC_OUT_DIMS 18
+#define VKGEN_RMS_NORM_CHANNELS_SPEC_OUT_DIMS 18
+#define VKGEN_RMS_NORM_F16_SPEC_OUT_DIMS 18
+#define VKGEN_RMS_NORM_BF16_SPEC_OUT_DIMS 18
+#define VKGEN_RMS_NORM_F32_SPEC_LANE_GAP 19
+#define VKGEN_RMS_NORM_WIDTH_SPEC_LANE_GAP 19
+#define VKGEN_RMS_NORM_TEXTURE3D_SPEC_LANE_GAP 19
+#define VKGEN_RMS_NORM_HEIGHT_SPEC_LANE_GAP 19
+#define VKGEN_RMS_NORM_CHANNELS_SPEC_LANE_GAP 19
+#define VKGEN_RMS_NORM_F16_SPEC_LANE_GAP 19
+#define VKGEN_RMS_NORM_BF16_SPEC_LANE_GAP 19
+#define VKGEN_RMS_NORM_F32_SPEC_RESULT_CELLS 20
+#define VKGEN_RMS_NORM_WIDTH_SPEC_RESULT_CELLS 20
+#define VKGEN_RMS_NORM_TEXTURE3D_SPEC_RESULT_CELLS 20
+#define VKGEN_RMS_NORM_HEIGHT_SPEC_RESULT_CELLS 20
+#define VKGEN_RMS_NORM_CHANNELS_SPEC_RESULT_CELLS 20
+#define VKGEN_RMS_NORM_F16_SPEC_RESULT_CELLS 20
+#define VKGEN_RMS_NORM_BF16_SPEC_RESULT_CELLS 20
+#define VKGEN_RMS_NORM_F32_SPEC_LEFT_OUT 21
+#define VKGEN_RMS_NORM_WIDTH_SPEC_LEFT_OUT 21
+#define VKGEN_RMS_NORM_TEXTURE3D_SPEC_LEFT_OUT 21
+#define VKGEN_RMS_NORM_HEIGHT_SPEC_LEFT_OUT 21
+#define VKGEN_RMS_NORM_CHANNELS_SPEC_LEFT_OUT 21
+#define VKGEN_RMS_NORM_F16_SPEC_LEFT_OUT 21
+#define VKGEN_RMS_NORM_BF16_SPEC_LEFT_OUT 21
 
 typedef vkgen_rms_norm_buffer_push
   vkgen_rms_norm_f32_buffer_push, vkgen_rms_norm_f16_buffer_push, vkgen_rms_norm_bf16_buffer_push;
@@ -9471,6 +9707,7 @@ typedef vkgen_rms_norm_buffer_push
 #define VKGEN_RMS_NORM_BUFFER_SPEC_SURE_ITEMS 18
 #define VKGEN_RMS_NORM_F16_SPEC_SURE_ITEMS 18
 #define VKGEN_RMS_NORM_BF16_SPEC_SURE_ITEMS 18
+#define VKGEN_RMS_NORM_BUFFER_SPEC_LEFT_OUT 19
 #define VKGEN_RMS_NORM_F32_SPEC_SPILLED_0 20
 #define VKGEN_RMS_NORM_BUFFER_SPEC_SPILLED_0 20
 #define VKGEN_RMS_NORM_F16_SPEC_SPILLED_0 20
@@ -9578,62 +9815,76 @@ typedef vkgen_rope_push
 #define VKGEN_ROPE_CHANNELS_SPEC_CELLS 10
 #define VKGEN_ROPE_F16_SPEC_CELLS 10
 #define VKGEN_ROPE_BF16_SPEC_CELLS 10
-#define VKGEN_ROPE_F32_SPEC_REDUCED_DIMS 11
-#define VKGEN_ROPE_WIDTH_SPEC_REDUCED_DIMS 11
-#define VKGEN_ROPE_TEXTURE3D_SPEC_REDUCED_DIMS 11
-#define VKGEN_ROPE_HEIGHT_SPEC_REDUCED_DIMS 11
-#define VKGEN_ROPE_CHANNELS_SPEC_REDUCED_DIMS 11
-#define VKGEN_ROPE_F16_SPEC_REDUCED_DIMS 11
-#define VKGEN_ROPE_BF16_SPEC_REDUCED_DIMS 11
-#define VKGEN_ROPE_F32_SPEC_RAGGED_DIMS 12
-#define VKGEN_ROPE_WIDTH_SPEC_RAGGED_DIMS 12
-#define VKGEN_ROPE_TEXTURE3D_SPEC_RAGGED_DIMS 12
-#define VKGEN_ROPE_HEIGHT_SPEC_RAGGED_DIMS 12
-#define VKGEN_ROPE_CHANNELS_SPEC_RAGGED_DIMS 12
-#define VKGEN_ROPE_F16_SPEC_RAGGED_DIMS 12
-#define VKGEN_ROPE_BF16_SPEC_RAGGED_DIMS 12
-#define VKGEN_ROPE_F32_SPEC_THREAD_BITS 13
-#define VKGEN_ROPE_WIDTH_SPEC_THREAD_BITS 13
-#define VKGEN_ROPE_TEXTURE3D_SPEC_THREAD_BITS 13
-#define VKGEN_ROPE_HEIGHT_SPEC_THREAD_BITS 13
-#define VKGEN_ROPE_CHANNELS_SPEC_THREAD_BITS 13
-#define VKGEN_ROPE_F16_SPEC_THREAD_BITS 13
-#define VKGEN_ROPE_BF16_SPEC_THREAD_BITS 13
-#define VKGEN_ROPE_F32_SPEC_THREAD_SHIFTS 14
-#define VKGEN_ROPE_WIDTH_SPEC_THREAD_SHIFTS 14
-#define VKGEN_ROPE_TEXTURE3D_SPEC_THREAD_SHIFTS 14
-#define VKGEN_ROPE_HEIGHT_SPEC_THREAD_SHIFTS 14
-#define VKGEN_ROPE_CHANNELS_SPEC_THREAD_SHIFTS 14
-#define VKGEN_ROPE_F16_SPEC_THREAD_SHIFTS 14
-#define VKGEN_ROPE_BF16_SPEC_THREAD_SHIFTS 14
-#define VKGEN_ROPE_F32_SPEC_PACK_COUNTS 15
-#define VKGEN_ROPE_WIDTH_SPEC_PACK_COUNTS 15
-#define VKGEN_ROPE_TEXTURE3D_SPEC_PACK_COUNTS 15
-#define VKGEN_ROPE_HEIGHT_SPEC_PACK_COUNTS 15
-#define VKGEN_ROPE_CHANNELS_SPEC_PACK_COUNTS 15
-#define VKGEN_ROPE_F16_SPEC_PACK_COUNTS 15
-#define VKGEN_ROPE_BF16_SPEC_PACK_COUNTS 15
-#define VKGEN_ROPE_F32_SPEC_OUT_DIMS 16
-#define VKGEN_ROPE_WIDTH_SPEC_OUT_DIMS 16
-#define VKGEN_ROPE_TEXTURE3D_SPEC_OUT_DIMS 16
-#define VKGEN_ROPE_HEIGHT_SPEC_OUT_DIMS 16
-#define VKGEN_ROPE_CHANNELS_SPEC_OUT_DIMS 16
-#define VKGEN_ROPE_F16_SPEC_OUT_DIMS 16
-#define VKGEN_ROPE_BF16_SPEC_OUT_DIMS 16
-#define VKGEN_ROPE_F32_SPEC_LANE_GAP 17
-#define VKGEN_ROPE_WIDTH_SPEC_LANE_GAP 17
-#define VKGEN_ROPE_TEXTURE3D_SPEC_LANE_GAP 17
-#define VKGEN_ROPE_HEIGHT_SPEC_LANE_GAP 17
-#define VKGEN_ROPE_CHANNELS_SPEC_LANE_GAP 17
-#define VKGEN_ROPE_F16_SPEC_LANE_GAP 17
-#define VKGEN_ROPE_BF16_SPEC_LANE_GAP 17
-#define VKGEN_ROPE_F32_SPEC_RESULT_CELLS 18
-#define VKGEN_ROPE_WIDTH_SPEC_RESULT_CELLS 18
-#define VKGEN_ROPE_TEXTURE3D_SPEC_RESULT_CELLS 18
-#define VKGEN_ROPE_HEIGHT_SPEC_RESULT_CELLS 18
-#define VKGEN_ROPE_CHANNELS_SPEC_RESULT_CELLS 18
-#define VKGEN_ROPE_F16_SPEC_RESULT_CELLS 18
-#define VKGEN_ROPE_BF16_SPEC_RESULT_CELLS 18
+#define VKGEN_ROPE_F32_SPEC_FIRST_OPERAND_DIMS 11
+#define VKGEN_ROPE_WIDTH_SPEC_FIRST_OPERAND_DIMS 11
+#define VKGEN_ROPE_TEXTURE3D_SPEC_FIRST_OPERAND_DIMS 11
+#define VKGEN_ROPE_HEIGHT_SPEC_FIRST_OPERAND_DIMS 11
+#define VKGEN_ROPE_CHANNELS_SPEC_FIRST_OPERAND_DIMS 11
+#define VKGEN_ROPE_F16_SPEC_FIRST_OPERAND_DIMS 11
+#define VKGEN_ROPE_BF16_SPEC_FIRST_OPERAND_DIMS 11
+#define VKGEN_ROPE_F32_SPEC_LAST_OPERAND_DIMS 12
+#define VKGEN_ROPE_WIDTH_SPEC_LAST_OPERAND_DIMS 12
+#define VKGEN_ROPE_TEXTURE3D_SPEC_LAST_OPERAND_DIMS 12
+#define VKGEN_ROPE_HEIGHT_SPEC_LAST_OPERAND_DIMS 12
+#define VKGEN_ROPE_CHANNELS_SPEC_LAST_OPERAND_DIMS 12
+#define VKGEN_ROPE_F16_SPEC_LAST_OPERAND_DIMS 12
+#define VKGEN_ROPE_BF16_SPEC_LAST_OPERAND_DIMS 12
+#define VKGEN_ROPE_F32_SPEC_REDUCED_DIMS 13
+#define VKGEN_ROPE_WIDTH_SPEC_REDUCED_DIMS 13
+#define VKGEN_ROPE_TEXTURE3D_SPEC_REDUCED_DIMS 13
+#define VKGEN_ROPE_HEIGHT_SPEC_REDUCED_DIMS 13
+#define VKGEN_ROPE_CHANNELS_SPEC_REDUCED_DIMS 13
+#define VKGEN_ROPE_F16_SPEC_REDUCED_DIMS 13
+#define VKGEN_ROPE_BF16_SPEC_REDUCED_DIMS 13
+#define VKGEN_ROPE_F32_SPEC_RAGGED_DIMS 14
+#define VKGEN_ROPE_WIDTH_SPEC_RAGGED_DIMS 14
+#define VKGEN_ROPE_TEXTURE3D_SPEC_RAGGED_DIMS 14
+#define VKGEN_ROPE_HEIGHT_SPEC_RAGGED_DIMS 14
+#define VKGEN_ROPE_CHANNELS_SPEC_RAGGED_DIMS 14
+#define VKGEN_ROPE_F16_SPEC_RAGGED_DIMS 14
+#define VKGEN_ROPE_BF16_SPEC_RAGGED_DIMS 14
+#define VKGEN_ROPE_F32_SPEC_THREAD_BITS 15
+#define VKGEN_ROPE_WIDTH_SPEC_THREAD_BITS 15
+#define VKGEN_ROPE_TEXTURE3D_SPEC_THREAD_BITS 15
+#define VKGEN_ROPE_HEIGHT_SPEC_THREAD_BITS 15
+#define VKGEN_ROPE_CHANNELS_SPEC_THREAD_BITS 15
+#define VKGEN_ROPE_F16_SPEC_THREAD_BITS 15
+#define VKGEN_ROPE_BF16_SPEC_THREAD_BITS 15
+#define VKGEN_ROPE_F32_SPEC_THREAD_SHIFTS 16
+#define VKGEN_ROPE_WIDTH_SPEC_THREAD_SHIFTS 16
+#define VKGEN_ROPE_TEXTURE3D_SPEC_THREAD_SHIFTS 16
+#define VKGEN_ROPE_HEIGHT_SPEC_THREAD_SHIFTS 16
+#define VKGEN_ROPE_CHANNELS_SPEC_THREAD_SHIFTS 16
+#define VKGEN_ROPE_F16_SPEC_THREAD_SHIFTS 16
+#define VKGEN_ROPE_BF16_SPEC_THREAD_SHIFTS 16
+#define VKGEN_ROPE_F32_SPEC_PACK_COUNTS 17
+#define VKGEN_ROPE_WIDTH_SPEC_PACK_COUNTS 17
+#define VKGEN_ROPE_TEXTURE3D_SPEC_PACK_COUNTS 17
+#define VKGEN_ROPE_HEIGHT_SPEC_PACK_COUNTS 17
+#define VKGEN_ROPE_CHANNELS_SPEC_PACK_COUNTS 17
+#define VKGEN_ROPE_F16_SPEC_PACK_COUNTS 17
+#define VKGEN_ROPE_BF16_SPEC_PACK_COUNTS 17
+#define VKGEN_ROPE_F32_SPEC_OUT_DIMS 18
+#define VKGEN_ROPE_WIDTH_SPEC_OUT_DIMS 18
+#define VKGEN_ROPE_TEXTURE3D_SPEC_OUT_DIMS 18
+#define VKGEN_ROPE_HEIGHT_SPEC_OUT_DIMS 18
+#define VKGEN_ROPE_CHANNELS_SPEC_OUT_DIMS 18
+#define VKGEN_ROPE_F16_SPEC_OUT_DIMS 18
+#define VKGEN_ROPE_BF16_SPEC_OUT_DIMS 18
+#define VKGEN_ROPE_F32_SPEC_LANE_GAP 19
+#define VKGEN_ROPE_WIDTH_SPEC_LANE_GAP 19
+#define VKGEN_ROPE_TEXTURE3D_SPEC_LANE_GAP 19
+#define VKGEN_ROPE_HEIGHT_SPEC_LANE_GAP 19
+#define VKGEN_ROPE_CHANNELS_SPEC_LANE_GAP 19
+#define VKGEN_ROPE_F16_SPEC_LANE_GAP 19
+#define VKGEN_ROPE_BF16_SPEC_LANE_GAP 19
+#define VKGEN_ROPE_F32_SPEC_RESULT_CELLS 20
+#define VKGEN_ROPE_WIDTH_SPEC_RESULT_CELLS 20
+#define VKGEN_ROPE_TEXTURE3D_SPEC_RESULT_CELLS 20
+#define VKGEN_ROPE_HEIGHT_SPEC_RESULT_CELLS 20
+#define VKGEN_ROPE_CHANNELS_SPEC_RESULT_CELLS 20
+#define VKGEN_ROPE_F16_SPEC_RESULT_CELLS 20
+#define VKGEN_ROPE_BF16_SPEC_RESULT_CELLS 20
 
 typedef vkgen_rope_buffer_push
   vkgen_rope_whole_push, vkgen_rope_split_push, vkgen_rope_f32_buffer_whole_push,
@@ -9875,62 +10126,76 @@ typedef vkgen_rope_halves_push
 #define VKGEN_ROPE_HALVES_CHANNELS_SPEC_CELLS 10
 #define VKGEN_ROPE_HALVES_F16_SPEC_CELLS 10
 #define VKGEN_ROPE_HALVES_BF16_SPEC_CELLS 10
-#define VKGEN_ROPE_HALVES_F32_SPEC_REDUCED_DIMS 11
-#define VKGEN_ROPE_HALVES_WIDTH_SPEC_REDUCED_DIMS 11
-#define VKGEN_ROPE_HALVES_TEXTURE3D_SPEC_REDUCED_DIMS 11
-#define VKGEN_ROPE_HALVES_HEIGHT_SPEC_REDUCED_DIMS 11
-#define VKGEN_ROPE_HALVES_CHANNELS_SPEC_REDUCED_DIMS 11
-#define VKGEN_ROPE_HALVES_F16_SPEC_REDUCED_DIMS 11
-#define VKGEN_ROPE_HALVES_BF16_SPEC_REDUCED_DIMS 11
-#define VKGEN_ROPE_HALVES_F32_SPEC_RAGGED_DIMS 12
-#define VKGEN_ROPE_HALVES_WIDTH_SPEC_RAGGED_DIMS 12
-#define VKGEN_ROPE_HALVES_TEXTURE3D_SPEC_RAGGED_DIMS 12
-#define VKGEN_ROPE_HALVES_HEIGHT_SPEC_RAGGED_DIMS 12
-#define VKGEN_ROPE_HALVES_CHANNELS_SPEC_RAGGED_DIMS 12
-#define VKGEN_ROPE_HALVES_F16_SPEC_RAGGED_DIMS 12
-#define VKGEN_ROPE_HALVES_BF16_SPEC_RAGGED_DIMS 12
-#define VKGEN_ROPE_HALVES_F32_SPEC_THREAD_BITS 13
-#define VKGEN_ROPE_HALVES_WIDTH_SPEC_THREAD_BITS 13
-#define VKGEN_ROPE_HALVES_TEXTURE3D_SPEC_THREAD_BITS 13
-#define VKGEN_ROPE_HALVES_HEIGHT_SPEC_THREAD_BITS 13
-#define VKGEN_ROPE_HALVES_CHANNELS_SPEC_THREAD_BITS 13
-#define VKGEN_ROPE_HALVES_F16_SPEC_THREAD_BITS 13
-#define VKGEN_ROPE_HALVES_BF16_SPEC_THREAD_BITS 13
-#define VKGEN_ROPE_HALVES_F32_SPEC_THREAD_SHIFTS 14
-#define VKGEN_ROPE_HALVES_WIDTH_SPEC_THREAD_SHIFTS 14
-#define VKGEN_ROPE_HALVES_TEXTURE3D_SPEC_THREAD_SHIFTS 14
-#define VKGEN_ROPE_HALVES_HEIGHT_SPEC_THREAD_SHIFTS 14
-#define VKGEN_ROPE_HALVES_CHANNELS_SPEC_THREAD_SHIFTS 14
-#define VKGEN_ROPE_HALVES_F16_SPEC_THREAD_SHIFTS 14
-#define VKGEN_ROPE_HALVES_BF16_SPEC_THREAD_SHIFTS 14
-#define VKGEN_ROPE_HALVES_F32_SPEC_PACK_COUNTS 15
-#define VKGEN_ROPE_HALVES_WIDTH_SPEC_PACK_COUNTS 15
-#define VKGEN_ROPE_HALVES_TEXTURE3D_SPEC_PACK_COUNTS 15
-#define VKGEN_ROPE_HALVES_HEIGHT_SPEC_PACK_COUNTS 15
-#define VKGEN_ROPE_HALVES_CHANNELS_SPEC_PACK_COUNTS 15
-#define VKGEN_ROPE_HALVES_F16_SPEC_PACK_COUNTS 15
-#define VKGEN_ROPE_HALVES_BF16_SPEC_PACK_COUNTS 15
-#define VKGEN_ROPE_HALVES_F32_SPEC_OUT_DIMS 16
-#define VKGEN_ROPE_HALVES_WIDTH_SPEC_OUT_DIMS 16
-#define VKGEN_ROPE_HALVES_TEXTURE3D_SPEC_OUT_DIMS 16
-#define VKGEN_ROPE_HALVES_HEIGHT_SPEC_OUT_DIMS 16
-#define VKGEN_ROPE_HALVES_CHANNELS_SPEC_OUT_DIMS 16
-#define VKGEN_ROPE_HALVES_F16_SPEC_OUT_DIMS 16
-#define VKGEN_ROPE_HALVES_BF16_SPEC_OUT_DIMS 16
-#define VKGEN_ROPE_HALVES_F32_SPEC_LANE_GAP 17
-#define VKGEN_ROPE_HALVES_WIDTH_SPEC_LANE_GAP 17
-#define VKGEN_ROPE_HALVES_TEXTURE3D_SPEC_LANE_GAP 17
-#define VKGEN_ROPE_HALVES_HEIGHT_SPEC_LANE_GAP 17
-#define VKGEN_ROPE_HALVES_CHANNELS_SPEC_LANE_GAP 17
-#define VKGEN_ROPE_HALVES_F16_SPEC_LANE_GAP 17
-#define VKGEN_ROPE_HALVES_BF16_SPEC_LANE_GAP 17
-#define VKGEN_ROPE_HALVES_F32_SPEC_RESULT_CELLS 18
-#define VKGEN_ROPE_HALVES_WIDTH_SPEC_RESULT_CELLS 18
-#define VKGEN_ROPE_HALVES_TEXTURE3D_SPEC_RESULT_CELLS 18
-#define VKGEN_ROPE_HALVES_HEIGHT_SPEC_RESULT_CELLS 18
-#define VKGEN_ROPE_HALVES_CHANNELS_SPEC_RESULT_CELLS 18
-#define VKGEN_ROPE_HALVES_F16_SPEC_RESULT_CELLS 18
-#define VKGEN_ROPE_HALVES_BF16_SPEC_RESULT_CELLS 18
+#define VKGEN_ROPE_HALVES_F32_SPEC_FIRST_OPERAND_DIMS 11
+#define VKGEN_ROPE_HALVES_WIDTH_SPEC_FIRST_OPERAND_DIMS 11
+#define VKGEN_ROPE_HALVES_TEXTURE3D_SPEC_FIRST_OPERAND_DIMS 11
+#define VKGEN_ROPE_HALVES_HEIGHT_SPEC_FIRST_OPERAND_DIMS 11
+#define VKGEN_ROPE_HALVES_CHANNELS_SPEC_FIRST_OPERAND_DIMS 11
+#define VKGEN_ROPE_HALVES_F16_SPEC_FIRST_OPERAND_DIMS 11
+#define VKGEN_ROPE_HALVES_BF16_SPEC_FIRST_OPERAND_DIMS 11
+#define VKGEN_ROPE_HALVES_F32_SPEC_LAST_OPERAND_DIMS 12
+#define VKGEN_ROPE_HALVES_WIDTH_SPEC_LAST_OPERAND_DIMS 12
+#define VKGEN_ROPE_HALVES_TEXTURE3D_SPEC_LAST_OPERAND_DIMS 12
+#define VKGEN_ROPE_HALVES_HEIGHT_SPEC_LAST_OPERAND_DIMS 12
+#define VKGEN_ROPE_HALVES_CHANNELS_SPEC_LAST_OPERAND_DIMS 12
+#define VKGEN_ROPE_HALVES_F16_SPEC_LAST_OPERAND_DIMS 12
+#define VKGEN_ROPE_HALVES_BF16_SPEC_LAST_OPERAND_DIMS 12
+#define VKGEN_ROPE_HALVES_F32_SPEC_REDUCED_DIMS 13
+#define VKGEN_ROPE_HALVES_WIDTH_SPEC_REDUCED_DIMS 13
+#define VKGEN_ROPE_HALVES_TEXTURE3D_SPEC_REDUCED_DIMS 13
+#define VKGEN_ROPE_HALVES_HEIGHT_SPEC_REDUCED_DIMS 13
+#define VKGEN_ROPE_HALVES_CHANNELS_SPEC_REDUCED_DIMS 13
+#define VKGEN_ROPE_HALVES_F16_SPEC_REDUCED_DIMS 13
+#define VKGEN_ROPE_HALVES_BF16_SPEC_REDUCED_DIMS 13
+#define VKGEN_ROPE_HALVES_F32_SPEC_RAGGED_DIMS 14
+#define VKGEN_ROPE_HALVES_WIDTH_SPEC_RAGGED_DIMS 14
+#define VKGEN_ROPE_HALVES_TEXTURE3D_SPEC_RAGGED_DIMS 14
+#define VKGEN_ROPE_HALVES_HEIGHT_SPEC_RAGGED_DIMS 14
+#define VKGEN_ROPE_HALVES_CHANNELS_SPEC_RAGGED_DIMS 14
+#define VKGEN_ROPE_HALVES_F16_SPEC_RAGGED_DIMS 14
+#define VKGEN_ROPE_HALVES_BF16_SPEC_RAGGED_DIMS 14
+#define VKGEN_ROPE_HALVES_F32_SPEC_THREAD_BITS 15
+#define VKGEN_ROPE_HALVES_WIDTH_SPEC_THREAD_BITS 15
+#define VKGEN_ROPE_HALVES_TEXTURE3D_SPEC_THREAD_BITS 15
+#define VKGEN_ROPE_HALVES_HEIGHT_SPEC_THREAD_BITS 15
+#define VKGEN_ROPE_HALVES_CHANNELS_SPEC_THREAD_BITS 15
+#define VKGEN_ROPE_HALVES_F16_SPEC_THREAD_BITS 15
+#define VKGEN_ROPE_HALVES_BF16_SPEC_THREAD_BITS 15
+#define VKGEN_ROPE_HALVES_F32_SPEC_THREAD_SHIFTS 16
+#define VKGEN_ROPE_HALVES_WIDTH_SPEC_THREAD_SHIFTS 16
+#define VKGEN_ROPE_HALVES_TEXTURE3D_SPEC_THREAD_SHIFTS 16
+#define VKGEN_ROPE_HALVES_HEIGHT_SPEC_THREAD_SHIFTS 16
+#define VKGEN_ROPE_HALVES_CHANNELS_SPEC_THREAD_SHIFTS 16
+#define VKGEN_ROPE_HALVES_F16_SPEC_THREAD_SHIFTS 16
+#define VKGEN_ROPE_HALVES_BF16_SPEC_THREAD_SHIFTS 16
+#define VKGEN_ROPE_HALVES_F32_SPEC_PACK_COUNTS 17
+#define VKGEN_ROPE_HALVES_WIDTH_SPEC_PACK_COUNTS 17
+#define VKGEN_ROPE_HALVES_TEXTURE3D_SPEC_PACK_COUNTS 17
+#define VKGEN_ROPE_HALVES_HEIGHT_SPEC_PACK_COUNTS 17
+#define VKGEN_ROPE_HALVES_CHANNELS_SPEC_PACK_COUNTS 17
+#define VKGEN_ROPE_HALVES_F16_SPEC_PACK_COUNTS 17
+#define VKGEN_ROPE_HALVES_BF16_SPEC_PACK_COUNTS 17
+#define VKGEN_ROPE_HALVES_F32_SPEC_OUT_DIMS 18
+#define VKGEN_ROPE_HALVES_WIDTH_SPEC_OUT_DIMS 18
+#define VKGEN_ROPE_HALVES_TEXTURE3D_SPEC_OUT_DIMS 18
+#define VKGEN_ROPE_HALVES_HEIGHT_SPEC_OUT_DIMS 18
+#define VKGEN_ROPE_HALVES_CHANNELS_SPEC_OUT_DIMS 18
+#define VKGEN_ROPE_HALVES_F16_SPEC_OUT_DIMS 18
+#define VKGEN_ROPE_HALVES_BF16_SPEC_OUT_DIMS 18
+#define VKGEN_ROPE_HALVES_F32_SPEC_LANE_GAP 19
+#define VKGEN_ROPE_HALVES_WIDTH_SPEC_LANE_GAP 19
+#define VKGEN_ROPE_HALVES_TEXTURE3D_SPEC_LANE_GAP 19
+#define VKGEN_ROPE_HALVES_HEIGHT_SPEC_LANE_GAP 19
+#define VKGEN_ROPE_HALVES_CHANNELS_SPEC_LANE_GAP 19
+#define VKGEN_ROPE_HALVES_F16_SPEC_LANE_GAP 19
+#define VKGEN_ROPE_HALVES_BF16_SPEC_LANE_GAP 19
+#define VKGEN_ROPE_HALVES_F32_SPEC_RESULT_CELLS 20
+#define VKGEN_ROPE_HALVES_WIDTH_SPEC_RESULT_CELLS 20
+#define VKGEN_ROPE_HALVES_TEXTURE3D_SPEC_RESULT_CELLS 20
+#define VKGEN_ROPE_HALVES_HEIGHT_SPEC_RESULT_CELLS 20
+#define VKGEN_ROPE_HALVES_CHANNELS_SPEC_RESULT_CELLS 20
+#define VKGEN_ROPE_HALVES_F16_SPEC_RESULT_CELLS 20
+#define VKGEN_ROPE_HALVES_BF16_SPEC_RESULT_CELLS 20
 
 typedef vkgen_rope_halves_buffer_push
   vkgen_rope_halves_whole_push, vkgen_rope_halves_split_push,
@@ -10157,62 +10422,76 @@ typedef vkgen_softmax_push
 #define VKGEN_SOFTMAX_CHANNELS_SPEC_CELLS 10
 #define VKGEN_SOFTMAX_F16_SPEC_CELLS 10
 #define VKGEN_SOFTMAX_BF16_SPEC_CELLS 10
-#define VKGEN_SOFTMAX_F32_SPEC_REDUCED_DIMS 11
-#define VKGEN_SOFTMAX_WIDTH_SPEC_REDUCED_DIMS 11
-#define VKGEN_SOFTMAX_TEXTURE3D_SPEC_REDUCED_DIMS 11
-#define VKGEN_SOFTMAX_HEIGHT_SPEC_REDUCED_DIMS 11
-#define VKGEN_SOFTMAX_CHANNELS_SPEC_REDUCED_DIMS 11
-#define VKGEN_SOFTMAX_F16_SPEC_REDUCED_DIMS 11
-#define VKGEN_SOFTMAX_BF16_SPEC_REDUCED_DIMS 11
-#define VKGEN_SOFTMAX_F32_SPEC_RAGGED_DIMS 12
-#define VKGEN_SOFTMAX_WIDTH_SPEC_RAGGED_DIMS 12
-#define VKGEN_SOFTMAX_TEXTURE3D_SPEC_RAGGED_DIMS 12
-#define VKGEN_SOFTMAX_HEIGHT_SPEC_RAGGED_DIMS 12
-#define VKGEN_SOFTMAX_CHANNELS_SPEC_RAGGED_DIMS 12
-#define VKGEN_SOFTMAX_F16_SPEC_RAGGED_DIMS 12
-#define VKGEN_SOFTMAX_BF16_SPEC_RAGGED_DIMS 12
-#define VKGEN_SOFTMAX_F32_SPEC_THREAD_BITS 13
-#define VKGEN_SOFTMAX_WIDTH_SPEC_THREAD_BITS 13
-#define VKGEN_SOFTMAX_TEXTURE3D_SPEC_THREAD_BITS 13
-#define VKGEN_SOFTMAX_HEIGHT_SPEC_THREAD_BITS 13
-#define VKGEN_SOFTMAX_CHANNELS_SPEC_THREAD_BITS 13
-#define VKGEN_SOFTMAX_F16_SPEC_THREAD_BITS 13
-#define VKGEN_SOFTMAX_BF16_SPEC_THREAD_BITS 13
-#define VKGEN_SOFTMAX_F32_SPEC_THREAD_SHIFTS 14
-#define VKGEN_SOFTMAX_WIDTH_SPEC_THREAD_SHIFTS 14
-#define VKGEN_SOFTMAX_TEXTURE3D_SPEC_THREAD_SHIFTS 14
-#define VKGEN_SOFTMAX_HEIGHT_SPEC_THREAD_SHIFTS 14
-#define VKGEN_SOFTMAX_CHANNELS_SPEC_THREAD_SHIFTS 14
-#define VKGEN_SOFTMAX_F16_SPEC_THREAD_SHIFTS 14
-#define VKGEN_SOFTMAX_BF16_SPEC_THREAD_SHIFTS 14
-#define VKGEN_SOFTMAX_F32_SPEC_PACK_COUNTS 15
-#define VKGEN_SOFTMAX_WIDTH_SPEC_PACK_COUNTS 15
-#define VKGEN_SOFTMAX_TEXTURE3D_SPEC_PACK_COUNTS 15
-#define VKGEN_SOFTMAX_HEIGHT_SPEC_PACK_COUNTS 15
-#define VKGEN_SOFTMAX_CHANNELS_SPEC_PACK_COUNTS 15
-#define VKGEN_SOFTMAX_F16_SPEC_PACK_COUNTS 15
-#define VKGEN_SOFTMAX_BF16_SPEC_PACK_COUNTS 15
-#define VKGEN_SOFTMAX_F32_SPEC_OUT_DIMS 16
-#define VKGEN_SOFTMAX_WIDTH_SPEC_OUT_DIMS 16
-#define VKGEN_SOFTMAX_TEXTURE3D_SPEC_OUT_DIMS 16
-#define VKGEN_SOFTMAX_HEIGHT_SPEC_OUT_DIMS 16
-#define VKGEN_SOFTMAX_CHANNELS_SPEC_OUT_DIMS 16
-#define VKGEN_SOFTMAX_F16_SPEC_OUT_DIMS 16
-#define VKGEN_SOFTMAX_BF16_SPEC_OUT_DIMS 16
-#define VKGEN_SOFTMAX_F32_SPEC_LANE_GAP 17
-#define VKGEN_SOFTMAX_WIDTH_SPEC_LANE_GAP 17
-#define VKGEN_SOFTMAX_TEXTURE3D_SPEC_LANE_GAP 17
-#define VKGEN_SOFTMAX_HEIGHT_SPEC_LANE_GAP 17
-#define VKGEN_SOFTMAX_CHANNELS_SPEC_LANE_GAP 17
-#define VKGEN_SOFTMAX_F16_SPEC_LANE_GAP 17
-#define VKGEN_SOFTMAX_BF16_SPEC_LANE_GAP 17
-#define VKGEN_SOFTMAX_F32_SPEC_RESULT_CELLS 18
-#define VKGEN_SOFTMAX_WIDTH_SPEC_RESULT_CELLS 18
-#define VKGEN_SOFTMAX_TEXTURE3D_SPEC_RESULT_CELLS 18
-#define VKGEN_SOFTMAX_HEIGHT_SPEC_RESULT_CELLS 18
-#define VKGEN_SOFTMAX_CHANNELS_SPEC_RESULT_CELLS 18
-#define VKGEN_SOFTMAX_F16_SPEC_RESULT_CELLS 18
-#define VKGEN_SOFTMAX_BF16_SPEC_RESULT_CELLS 18
+#define VKGEN_SOFTMAX_F32_SPEC_FIRST_OPERAND_DIMS 11
+#define VKGEN_SOFTMAX_WIDTH_SPEC_FIRST_OPERAND_DIMS 11
+#define VKGEN_SOFTMAX_TEXTURE3D_SPEC_FIRST_OPERAND_DIMS 11
+#define VKGEN_SOFTMAX_HEIGHT_SPEC_FIRST_OPERAND_DIMS 11
+#define VKGEN_SOFTMAX_CHANNELS_SPEC_FIRST_OPERAND_DIMS 11
+#define VKGEN_SOFTMAX_F16_SPEC_FIRST_OPERAND_DIMS 11
+#define VKGEN_SOFTMAX_BF16_SPEC_FIRST_OPERAND_DIMS 11
+#define VKGEN_SOFTMAX_F32_SPEC_LAST_OPERAND_DIMS 12
+#define VKGEN_SOFTMAX_WIDTH_SPEC_LAST_OPERAND_DIMS 12
+#define VKGEN_SOFTMAX_TEXTURE3D_SPEC_LAST_OPERAND_DIMS 12
+#define VKGEN_SOFTMAX_HEIGHT_SPEC_LAST_OPERAND_DIMS 12
+#define VKGEN_SOFTMAX_CHANNELS_SPEC_LAST_OPERAND_DIMS 12
+#define VKGEN_SOFTMAX_F16_SPEC_LAST_OPERAND_DIMS 12
+#define VKGEN_SOFTMAX_BF16_SPEC_LAST_OPERAND_DIMS 12
+#define VKGEN_SOFTMAX_F32_SPEC_REDUCED_DIMS 13
+#define VKGEN_SOFTMAX_WIDTH_SPEC_REDUCED_DIMS 13
+#define VKGEN_SOFTMAX_TEXTURE3D_SPEC_REDUCED_DIMS 13
+#define VKGEN_SOFTMAX_HEIGHT_SPEC_REDUCED_DIMS 13
+#define VKGEN_SOFTMAX_CHANNELS_SPEC_REDUCED_DIMS 13
+#define VKGEN_SOFTMAX_F16_SPEC_REDUCED_DIMS 13
+#define VKGEN_SOFTMAX_BF16_SPEC_REDUCED_DIMS 13
+#define VKGEN_SOFTMAX_F32_SPEC_RAGGED_DIMS 14
+#define VKGEN_SOFTMAX_WIDTH_SPEC_RAGGED_DIMS 14
+#define VKGEN_SOFTMAX_TEXTURE3D_SPEC_RAGGED_DIMS 14
+#define VKGEN_SOFTMAX_HEIGHT_SPEC_RAGGED_DIMS 14
+#define VKGEN_SOFTMAX_CHANNELS_SPEC_RAGGED_DIMS 14
+#define VKGEN_SOFTMAX_F16_SPEC_RAGGED_DIMS 14
+#define VKGEN_SOFTMAX_BF16_SPEC_RAGGED_DIMS 14
+#define VKGEN_SOFTMAX_F32_SPEC_THREAD_BITS 15
+#define VKGEN_SOFTMAX_WIDTH_SPEC_THREAD_BITS 15
+#define VKGEN_SOFTMAX_TEXTURE3D_SPEC_THREAD_BITS 15
+#define VKGEN_SOFTMAX_HEIGHT_SPEC_THREAD_BITS 15
+#define VKGEN_SOFTMAX_CHANNELS_SPEC_THREAD_BITS 15
+#define VKGEN_SOFTMAX_F16_SPEC_THREAD_BITS 15
+#define VKGEN_SOFTMAX_BF16_SPEC_THREAD_BITS 15
+#define VKGEN_SOFTMAX_F32_SPEC_THREAD_SHIFTS 16
+#define VKGEN_SOFTMAX_WIDTH_SPEC_THREAD_SHIFTS 16
+#define VKGEN_SOFTMAX_TEXTURE3D_SPEC_THREAD_SHIFTS 16
+#define VKGEN_SOFTMAX_HEIGHT_SPEC_THREAD_SHIFTS 16
+#define VKGEN_SOFTMAX_CHANNELS_SPEC_THREAD_SHIFTS 16
+#define VKGEN_SOFTMAX_F16_SPEC_THREAD_SHIFTS 16
+#define VKGEN_SOFTMAX_BF16_SPEC_THREAD_SHIFTS 16
+#define VKGEN_SOFTMAX_F32_SPEC_PACK_COUNTS 17
+#define VKGEN_SOFTMAX_WIDTH_SPEC_PACK_COUNTS 17
+#define VKGEN_SOFTMAX_TEXTURE3D_SPEC_PACK_COUNTS 17
+#define VKGEN_SOFTMAX_HEIGHT_SPEC_PACK_COUNTS 17
+#define VKGEN_SOFTMAX_CHANNELS_SPEC_PACK_COUNTS 17
+#define VKGEN_SOFTMAX_F16_SPEC_PACK_COUNTS 17
+#define VKGEN_SOFTMAX_BF16_SPEC_PACK_COUNTS 17
+#define VKGEN_SOFTMAX_F32_SPEC_OUT_DIMS 18
+#define VKGEN_SOFTMAX_WIDTH_SPEC_OUT_DIMS 18
+#define VKGEN_SOFTMAX_TEXTURE3D_SPEC_OUT_DIMS 18
+#define VKGEN_SOFTMAX_HEIGHT_SPEC_OUT_DIMS 18
+#define VKGEN_SOFTMAX_CHANNELS_SPEC_OUT_DIMS 18
+#define VKGEN_SOFTMAX_F16_SPEC_OUT_DIMS 18
+#define VKGEN_SOFTMAX_BF16_SPEC_OUT_DIMS 18
+#define VKGEN_SOFTMAX_F32_SPEC_LANE_GAP 19
+#define VKGEN_SOFTMAX_WIDTH_SPEC_LANE_GAP 19
+#define VKGEN_SOFTMAX_TEXTURE3D_SPEC_LANE_GAP 19
+#define VKGEN_SOFTMAX_HEIGHT_SPEC_LANE_GAP 19
+#define VKGEN_SOFTMAX_CHANNELS_SPEC_LANE_GAP 19
+#define VKGEN_SOFTMAX_F16_SPEC_LANE_GAP 19
+#define VKGEN_SOFTMAX_BF16_SPEC_LANE_GAP 19
+#define VKGEN_SOFTMAX_F32_SPEC_RESULT_CELLS 20
+#define VKGEN_SOFTMAX_WIDTH_SPEC_RESULT_CELLS 20
+#define VKGEN_SOFTMAX_TEXTURE3D_SPEC_RESULT_CELLS 20
+#define VKGEN_SOFTMAX_HEIGHT_SPEC_RESULT_CELLS 20
+#define VKGEN_SOFTMAX_CHANNELS_SPEC_RESULT_CELLS 20
+#define VKGEN_SOFTMAX_F16_SPEC_RESULT_CELLS 20
+#define VKGEN_SOFTMAX_BF16_SPEC_RESULT_CELLS 20
 
 typedef vkgen_softmax_buffer_push
   vkgen_softmax_f32_buffer_push, vkgen_softmax_f16_buffer_push, vkgen_softmax_bf16_buffer_push;
@@ -10274,6 +10553,13 @@ typedef vkgen_swiglu_push
 #define VKGEN_SWIGLU_CHANNELS_SPEC_ITEM_DIM 4
 #define VKGEN_SWIGLU_F16_SPEC_ITEM_DIM 4
 #define VKGEN_SWIGLU_BF16_SPEC_ITEM_DIM 4
+#define VKGEN_SWIGLU_F32_SPEC_RAGGED_DIMS 5
+#define VKGEN_SWIGLU_WIDTH_SPEC_RAGGED_DIMS 5
+#define VKGEN_SWIGLU_TEXTURE3D_SPEC_RAGGED_DIMS 5
+#define VKGEN_SWIGLU_HEIGHT_SPEC_RAGGED_DIMS 5
+#define VKGEN_SWIGLU_CHANNELS_SPEC_RAGGED_DIMS 5
+#define VKGEN_SWIGLU_F16_SPEC_RAGGED_DIMS 5
+#define VKGEN_SWIGLU_BF16_SPEC_RAGGED_DIMS 5
 
 typedef vkgen_swiglu_buffer_push
   vkgen_swiglu_f32_buffer_push, vkgen_swiglu_f16_buffer_push, vkgen_swiglu_bf16_buffer_push;
@@ -10446,6 +10732,27 @@ typedef vkgen_unary_push
 #define VKGEN_UNARY_SIN_SPEC_ITEM_DIM 4
 #define VKGEN_UNARY_COS_SPEC_ITEM_DIM 4
 #define VKGEN_UNARY_HARDSWISH_SPEC_ITEM_DIM 4
+#define VKGEN_UNARY_RSQRT_SPEC_RAGGED_DIMS 5
+#define VKGEN_UNARY_F32_SPEC_RAGGED_DIMS 5
+#define VKGEN_UNARY_WIDTH_SPEC_RAGGED_DIMS 5
+#define VKGEN_UNARY_TEXTURE3D_SPEC_RAGGED_DIMS 5
+#define VKGEN_UNARY_HEIGHT_SPEC_RAGGED_DIMS 5
+#define VKGEN_UNARY_CHANNELS_SPEC_RAGGED_DIMS 5
+#define VKGEN_UNARY_F16_SPEC_RAGGED_DIMS 5
+#define VKGEN_UNARY_BF16_SPEC_RAGGED_DIMS 5
+#define VKGEN_UNARY_SQRT_SPEC_RAGGED_DIMS 5
+#define VKGEN_UNARY_EXP_SPEC_RAGGED_DIMS 5
+#define VKGEN_UNARY_ABS_SPEC_RAGGED_DIMS 5
+#define VKGEN_UNARY_NEG_SPEC_RAGGED_DIMS 5
+#define VKGEN_UNARY_RELU_SPEC_RAGGED_DIMS 5
+#define VKGEN_UNARY_SIGMOID_SPEC_RAGGED_DIMS 5
+#define VKGEN_UNARY_TANH_SPEC_RAGGED_DIMS 5
+#define VKGEN_UNARY_GELU_SPEC_RAGGED_DIMS 5
+#define VKGEN_UNARY_SILU_SPEC_RAGGED_DIMS 5
+#define VKGEN_UNARY_LOG_SPEC_RAGGED_DIMS 5
+#define VKGEN_UNARY_SIN_SPEC_RAGGED_DIMS 5
+#define VKGEN_UNARY_COS_SPEC_RAGGED_DIMS 5
+#define VKGEN_UNARY_HARDSWISH_SPEC_RAGGED_DIMS 5
 
 typedef vkgen_unary_buffer_push
   vkgen_unary_rsqrt_f32_buffer_push, vkgen_unary_rsqrt_f16_buffer_push,
@@ -10762,62 +11069,76 @@ typedef vkgen_var_push
 #define VKGEN_VAR_CHANNELS_SPEC_CELLS 10
 #define VKGEN_VAR_F16_SPEC_CELLS 10
 #define VKGEN_VAR_BF16_SPEC_CELLS 10
-#define VKGEN_VAR_F32_SPEC_REDUCED_DIMS 11
-#define VKGEN_VAR_WIDTH_SPEC_REDUCED_DIMS 11
-#define VKGEN_VAR_TEXTURE3D_SPEC_REDUCED_DIMS 11
-#define VKGEN_VAR_HEIGHT_SPEC_REDUCED_DIMS 11
-#define VKGEN_VAR_CHANNELS_SPEC_REDUCED_DIMS 11
-#define VKGEN_VAR_F16_SPEC_REDUCED_DIMS 11
-#define VKGEN_VAR_BF16_SPEC_REDUCED_DIMS 11
-#define VKGEN_VAR_F32_SPEC_RAGGED_DIMS 12
-#define VKGEN_VAR_WIDTH_SPEC_RAGGED_DIMS 12
-#define VKGEN_VAR_TEXTURE3D_SPEC_RAGGED_DIMS 12
-#define VKGEN_VAR_HEIGHT_SPEC_RAGGED_DIMS 12
-#define VKGEN_VAR_CHANNELS_SPEC_RAGGED_DIMS 12
-#define VKGEN_VAR_F16_SPEC_RAGGED_DIMS 12
-#define VKGEN_VAR_BF16_SPEC_RAGGED_DIMS 12
-#define VKGEN_VAR_F32_SPEC_THREAD_BITS 13
-#define VKGEN_VAR_WIDTH_SPEC_THREAD_BITS 13
-#define VKGEN_VAR_TEXTURE3D_SPEC_THREAD_BITS 13
-#define VKGEN_VAR_HEIGHT_SPEC_THREAD_BITS 13
-#define VKGEN_VAR_CHANNELS_SPEC_THREAD_BITS 13
-#define VKGEN_VAR_F16_SPEC_THREAD_BITS 13
-#define VKGEN_VAR_BF16_SPEC_THREAD_BITS 13
-#define VKGEN_VAR_F32_SPEC_THREAD_SHIFTS 14
-#define VKGEN_VAR_WIDTH_SPEC_THREAD_SHIFTS 14
-#define VKGEN_VAR_TEXTURE3D_SPEC_THREAD_SHIFTS 14
-#define VKGEN_VAR_HEIGHT_SPEC_THREAD_SHIFTS 14
-#define VKGEN_VAR_CHANNELS_SPEC_THREAD_SHIFTS 14
-#define VKGEN_VAR_F16_SPEC_THREAD_SHIFTS 14
-#define VKGEN_VAR_BF16_SPEC_THREAD_SHIFTS 14
-#define VKGEN_VAR_F32_SPEC_PACK_COUNTS 15
-#define VKGEN_VAR_WIDTH_SPEC_PACK_COUNTS 15
-#define VKGEN_VAR_TEXTURE3D_SPEC_PACK_COUNTS 15
-#define VKGEN_VAR_HEIGHT_SPEC_PACK_COUNTS 15
-#define VKGEN_VAR_CHANNELS_SPEC_PACK_COUNTS 15
-#define VKGEN_VAR_F16_SPEC_PACK_COUNTS 15
-#define VKGEN_VAR_BF16_SPEC_PACK_COUNTS 15
-#define VKGEN_VAR_F32_SPEC_OUT_DIMS 16
-#define VKGEN_VAR_WIDTH_SPEC_OUT_DIMS 16
-#define VKGEN_VAR_TEXTURE3D_SPEC_OUT_DIMS 16
-#define VKGEN_VAR_HEIGHT_SPEC_OUT_DIMS 16
-#define VKGEN_VAR_CHANNELS_SPEC_OUT_DIMS 16
-#define VKGEN_VAR_F16_SPEC_OUT_DIMS 16
-#define VKGEN_VAR_BF16_SPEC_OUT_DIMS 16
-#define VKGEN_VAR_F32_SPEC_LANE_GAP 17
-#define VKGEN_VAR_WIDTH_SPEC_LANE_GAP 17
-#define VKGEN_VAR_TEXTURE3D_SPEC_LANE_GAP 17
-#define VKGEN_VAR_HEIGHT_SPEC_LANE_GAP 17
-#define VKGEN_VAR_CHANNELS_SPEC_LANE_GAP 17
-#define VKGEN_VAR_F16_SPEC_LANE_GAP 17
-#define VKGEN_VAR_BF16_SPEC_LANE_GAP 17
-#define VKGEN_VAR_F32_SPEC_RESULT_CELLS 18
-#define VKGEN_VAR_WIDTH_SPEC_RESULT_CELLS 18
-#define VKGEN_VAR_TEXTURE3D_SPEC_RESULT_CELLS 18
-#define VKGEN_VAR_HEIGHT_SPEC_RESULT_CELLS 18
-#define VKGEN_VAR_CHANNELS_SPEC_RESULT_CELLS 18
-#define VKGEN_VAR_F16_SPEC_RESULT_CELLS 18
-#define VKGEN_VAR_BF16_SPEC_RESULT_CELLS 18
+#define VKGEN_VAR_F32_SPEC_FIRST_OPERAND_DIMS 11
+#define VKGEN_VAR_WIDTH_SPEC_FIRST_OPERAND_DIMS 11
+#define VKGEN_VAR_TEXTURE3D_SPEC_FIRST_OPERAND_DIMS 11
+#define VKGEN_VAR_HEIGHT_SPEC_FIRST_OPERAND_DIMS 11
+#define VKGEN_VAR_CHANNELS_SPEC_FIRST_OPERAND_DIMS 11
+#define VKGEN_VAR_F16_SPEC_FIRST_OPERAND_DIMS 11
+#define VKGEN_VAR_BF16_SPEC_FIRST_OPERAND_DIMS 11
+#define VKGEN_VAR_F32_SPEC_LAST_OPERAND_DIMS 12
+#define VKGEN_VAR_WIDTH_SPEC_LAST_OPERAND_DIMS 12
+#define VKGEN_VAR_TEXTURE3D_SPEC_LAST_OPERAND_DIMS 12
+#define VKGEN_VAR_HEIGHT_SPEC_LAST_OPERAND_DIMS 12
+#define VKGEN_VAR_CHANNELS_SPEC_LAST_OPERAND_DIMS 12
+#define VKGEN_VAR_F16_SPEC_LAST_OPERAND_DIMS 12
+#define VKGEN_VAR_BF16_SPEC_LAST_OPERAND_DIMS 12
+#define VKGEN_VAR_F32_SPEC_REDUCED_DIMS 13
+#define VKGEN_VAR_WIDTH_SPEC_REDUCED_DIMS 13
+#define VKGEN_VAR_TEXTURE3D_SPEC_REDUCED_DIMS 13
+#define VKGEN_VAR_HEIGHT_SPEC_REDUCED_DIMS 13
+#define VKGEN_VAR_CHANNELS_SPEC_REDUCED_DIMS 13
+#define VKGEN_VAR_F16_SPEC_REDUCED_DIMS 13
+#define VKGEN_VAR_BF16_SPEC_REDUCED_DIMS 13
+#define VKGEN_VAR_F32_SPEC_RAGGED_DIMS 14
+#define VKGEN_VAR_WIDTH_SPEC_RAGGED_DIMS 14
+#define VKGEN_VAR_TEXTURE3D_SPEC_RAGGED_DIMS 14
+#define VKGEN_VAR_HEIGHT_SPEC_RAGGED_DIMS 14
+#define VKGEN_VAR_CHANNELS_SPEC_RAGGED_DIMS 14
+#define VKGEN_VAR_F16_SPEC_RAGGED_DIMS 14
+#define VKGEN_VAR_BF16_SPEC_RAGGED_DIMS 14
+#define VKGEN_VAR_F32_SPEC_THREAD_BITS 15
+#define VKGEN_VAR_WIDTH_SPEC_THREAD_BITS 15
+#define VKGEN_VAR_TEXTURE3D_SPEC_THREAD_BITS 15
+#define VKGEN_VAR_HEIGHT_SPEC_THREAD_BITS 15
+#define VKGEN_VAR_CHANNELS_SPEC_THREAD_BITS 15
+#define VKGEN_VAR_F16_SPEC_THREAD_BITS 15
+#define VKGEN_VAR_BF16_SPEC_THREAD_BITS 15
+#define VKGEN_VAR_F32_SPEC_THREAD_SHIFTS 16
+#define VKGEN_VAR_WIDTH_SPEC_THREAD_SHIFTS 16
+#define VKGEN_VAR_TEXTURE3D_SPEC_THREAD_SHIFTS 16
+#define VKGEN_VAR_HEIGHT_SPEC_THREAD_SHIFTS 16
+#define VKGEN_VAR_CHANNELS_SPEC_THREAD_SHIFTS 16
+#define VKGEN_VAR_F16_SPEC_THREAD_SHIFTS 16
+#define VKGEN_VAR_BF16_SPEC_THREAD_SHIFTS 16
+#define VKGEN_VAR_F32_SPEC_PACK_COUNTS 17
+#define VKGEN_VAR_WIDTH_SPEC_PACK_COUNTS 17
+#define VKGEN_VAR_TEXTURE3D_SPEC_PACK_COUNTS 17
+#define VKGEN_VAR_HEIGHT_SPEC_PACK_COUNTS 17
+#define VKGEN_VAR_CHANNELS_SPEC_PACK_COUNTS 17
+#define VKGEN_VAR_F16_SPEC_PACK_COUNTS 17
+#define VKGEN_VAR_BF16_SPEC_PACK_COUNTS 17
+#define VKGEN_VAR_F32_SPEC_OUT_DIMS 18
+#define VKGEN_VAR_WIDTH_SPEC_OUT_DIMS 18
+#define VKGEN_VAR_TEXTURE3D_SPEC_OUT_DIMS 18
+#define VKGEN_VAR_HEIGHT_SPEC_OUT_DIMS 18
+#define VKGEN_VAR_CHANNELS_SPEC_OUT_DIMS 18
+#define VKGEN_VAR_F16_SPEC_OUT_DIMS 18
+#define VKGEN_VAR_BF16_SPEC_OUT_DIMS 18
+#define VKGEN_VAR_F32_SPEC_LANE_GAP 19
+#define VKGEN_VAR_WIDTH_SPEC_LANE_GAP 19
+#define VKGEN_VAR_TEXTURE3D_SPEC_LANE_GAP 19
+#define VKGEN_VAR_HEIGHT_SPEC_LANE_GAP 19
+#define VKGEN_VAR_CHANNELS_SPEC_LANE_GAP 19
+#define VKGEN_VAR_F16_SPEC_LANE_GAP 19
+#define VKGEN_VAR_BF16_SPEC_LANE_GAP 19
+#define VKGEN_VAR_F32_SPEC_RESULT_CELLS 20
+#define VKGEN_VAR_WIDTH_SPEC_RESULT_CELLS 20
+#define VKGEN_VAR_TEXTURE3D_SPEC_RESULT_CELLS 20
+#define VKGEN_VAR_HEIGHT_SPEC_RESULT_CELLS 20
+#define VKGEN_VAR_CHANNELS_SPEC_RESULT_CELLS 20
+#define VKGEN_VAR_F16_SPEC_RESULT_CELLS 20
+#define VKGEN_VAR_BF16_SPEC_RESULT_CELLS 20
 
 typedef vkgen_var_buffer_push
   vkgen_var_f32_buffer_push, vkgen_var_f16_buffer_push, vkgen_var_bf16_buffer_push;
@@ -10883,6 +11204,14 @@ typedef vkgen_where_push
 #define VKGEN_WHERE_F16_SPEC_ITEM_DIM 4
 #define VKGEN_WHERE_BF16_SPEC_ITEM_DIM 4
 #define VKGEN_WHERE_I32_SPEC_ITEM_DIM 4
+#define VKGEN_WHERE_F32_SPEC_RAGGED_DIMS 5
+#define VKGEN_WHERE_WIDTH_SPEC_RAGGED_DIMS 5
+#define VKGEN_WHERE_TEXTURE3D_SPEC_RAGGED_DIMS 5
+#define VKGEN_WHERE_HEIGHT_SPEC_RAGGED_DIMS 5
+#define VKGEN_WHERE_CHANNELS_SPEC_RAGGED_DIMS 5
+#define VKGEN_WHERE_F16_SPEC_RAGGED_DIMS 5
+#define VKGEN_WHERE_BF16_SPEC_RAGGED_DIMS 5
+#define VKGEN_WHERE_I32_SPEC_RAGGED_DIMS 5
 
 typedef vkgen_where_buffer_push
   vkgen_where_f32_buffer_push, vkgen_where_f16_buffer_push, vkgen_where_bf16_buffer_push,

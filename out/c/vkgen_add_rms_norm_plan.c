@@ -6,7 +6,7 @@
 
 static const vkgen_formula *formula_of(vkgen_add_rms_norm_key key) {
   static const vkgen_formula formulas[] = {
-    {2, 2, 5, 0, true, false, false, 1, 2, 4, 0, {0}},
+    {2, 2, 5, 0, true, false, false, false, 1, 1, 4, 0, {0}},
   };
   (void)key;
   return &formulas[0];

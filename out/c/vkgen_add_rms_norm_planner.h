@@ -146,6 +146,8 @@ static inline vkgen_add_rms_norm_fused_brick_params vkgen_add_rms_norm_fused_bri
   params.brick.rows.SLOTS = 1;
   params.brick.rows.ITEMS = 1;
   params.brick.rows.CELLS = 1;
+  params.brick.FIRST_OPERAND_DIMS = 4294967295;
+  params.brick.LAST_OPERAND_DIMS = 4294967295;
   params.brick.REDUCED_DIMS = 0;
   params.brick.RAGGED_DIMS = 15;
   params.brick.THREAD_BITS = 7;
@@ -162,16 +164,15 @@ static inline vkgen_status vkgen_add_rms_norm_fused_brick_dispatch(
     vkgen_planner *planner, const vkgen_launch *launch, const vkgen_add_rms_norm_fused_brick_params *params) {
   vkgen_dispatch dispatch;
   memset(&dispatch, 0, sizeof dispatch);
-  dispatch.push_size = 52;
+  dispatch.push_size = 44;
   memcpy(&dispatch.push[0], &params->brick.rows.rounds, sizeof params->brick.rows.rounds);
   memcpy(&dispatch.push[1], &params->brick.rows.parts, sizeof params->brick.rows.parts);
   memcpy(&dispatch.push[2], &params->brick.rows.row_count, sizeof params->brick.rows.row_count);
   memcpy(&dispatch.push[3], &params->brick.channel_bricks, sizeof params->brick.channel_bricks);
   memcpy(&dispatch.push[4], &params->brick.sizes, sizeof params->brick.sizes);
   memcpy(&dispatch.push[8], &params->brick.channel_bricks_magic, sizeof params->brick.channel_bricks_magic);
-  memcpy(&dispatch.push[9], &params->brick.operand_dims, sizeof params->brick.operand_dims);
-  memcpy(&dispatch.push[11], &params->s_eps, sizeof params->s_eps);
-  memcpy(&dispatch.push[12], &params->row_length, sizeof params->row_length);
+  memcpy(&dispatch.push[9], &params->s_eps, sizeof params->s_eps);
+  memcpy(&dispatch.push[10], &params->row_length, sizeof params->row_length);
   vkgen_set_constant(&dispatch, 3, &params->brick.rows.PASS);
   vkgen_set_constant(&dispatch, 4, &params->brick.rows.RESIDENT);
   vkgen_set_constant(&dispatch, 5, &params->brick.rows.KEPT_LANES);
@@ -180,15 +181,17 @@ static inline vkgen_status vkgen_add_rms_norm_fused_brick_dispatch(
   vkgen_set_constant(&dispatch, 8, &params->brick.rows.SLOTS);
   vkgen_set_constant(&dispatch, 9, &params->brick.rows.ITEMS);
   vkgen_set_constant(&dispatch, 10, &params->brick.rows.CELLS);
-  vkgen_set_constant(&dispatch, 11, &params->brick.REDUCED_DIMS);
-  vkgen_set_constant(&dispatch, 12, &params->brick.RAGGED_DIMS);
-  vkgen_set_constant(&dispatch, 13, &params->brick.THREAD_BITS);
-  vkgen_set_constant(&dispatch, 14, &params->brick.THREAD_SHIFTS);
-  vkgen_set_constant(&dispatch, 15, &params->brick.PACK_COUNTS);
-  vkgen_set_constant(&dispatch, 16, &params->brick.OUT_DIMS);
-  vkgen_set_constant(&dispatch, 17, &params->brick.LANE_GAP);
-  vkgen_set_constant(&dispatch, 18, &params->brick.RESULT_CELLS);
-  vkgen_set_constant(&dispatch, 19, &params->LEFT_OUT);
+  vkgen_set_constant(&dispatch, 11, &params->brick.FIRST_OPERAND_DIMS);
+  vkgen_set_constant(&dispatch, 12, &params->brick.LAST_OPERAND_DIMS);
+  vkgen_set_constant(&dispatch, 13, &params->brick.REDUCED_DIMS);
+  vkgen_set_constant(&dispatch, 14, &params->brick.RAGGED_DIMS);
+  vkgen_set_constant(&dispatch, 15, &params->brick.THREAD_BITS);
+  vkgen_set_constant(&dispatch, 16, &params->brick.THREAD_SHIFTS);
+  vkgen_set_constant(&dispatch, 17, &params->brick.PACK_COUNTS);
+  vkgen_set_constant(&dispatch, 18, &params->brick.OUT_DIMS);
+  vkgen_set_constant(&dispatch, 19, &params->brick.LANE_GAP);
+  vkgen_set_constant(&dispatch, 20, &params->brick.RESULT_CELLS);
+  vkgen_set_constant(&dispatch, 21, &params->LEFT_OUT);
   return vkgen_planner_append(planner, launch, &dispatch);
 }
 

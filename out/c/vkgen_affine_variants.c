@@ -14,66 +14,66 @@ const char *vkgen_affine_op_name(vkgen_affine_op value) {
 }
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
-VKGEN_EXTERN const uint32_t vkgen_spirv_affine_identity_f32_width_texture3d_de489f627f8f[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_affine_identity_f32_buffer_246258cddec5[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_affine_identity_f32_height_texture3d_0c9fb80f2a15[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_affine_identity_f32_channels_texture3d_725d1c54dbce[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_affine_identity_f16_width_texture3d_6a3ddd6716c0[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_affine_identity_f16_buffer_a7ef1ad64394[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_affine_identity_f16_height_texture3d_4f58f76b26f7[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_affine_identity_f16_channels_texture3d_35fee14ed9f5[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_affine_identity_bf16_width_texture3d_6616725e73cf[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_affine_identity_bf16_buffer_fc22720e3179[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_affine_identity_bf16_height_texture3d_544367c783e1[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_affine_identity_bf16_channels_texture3d_8b42d84e838e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_affine_relu_f32_width_texture3d_2f80870575cd[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_affine_relu_f32_buffer_9281c022216e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_affine_relu_f32_height_texture3d_42747c5b41f5[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_affine_relu_f32_channels_texture3d_ce880026e00f[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_affine_relu_f16_width_texture3d_929809e82337[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_affine_relu_f16_buffer_c7fd4807873e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_affine_relu_f16_height_texture3d_ed6779162cee[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_affine_relu_f16_channels_texture3d_ad60298db39c[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_affine_relu_bf16_width_texture3d_6d465ee92734[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_affine_relu_bf16_buffer_2e9c4933aa26[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_affine_relu_bf16_height_texture3d_69e3952a1061[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_affine_relu_bf16_channels_texture3d_d70ae9262ec6[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_affine_relu6_f32_width_texture3d_279c1f875db7[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_affine_relu6_f32_buffer_c47eff88bbd9[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_affine_relu6_f32_height_texture3d_2d4b998a538e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_affine_relu6_f32_channels_texture3d_52b3de1b1827[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_affine_relu6_f16_width_texture3d_e153a782f30b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_affine_relu6_f16_buffer_53df10662f26[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_affine_relu6_f16_height_texture3d_5339c9280e83[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_affine_relu6_f16_channels_texture3d_ac33ecdd68e3[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_affine_relu6_bf16_width_texture3d_8a2632ff89be[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_affine_relu6_bf16_buffer_e5535ecd40e8[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_affine_relu6_bf16_height_texture3d_62c3ac4ca530[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_affine_relu6_bf16_channels_texture3d_c2c9d0e3b15c[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_affine_silu_f32_width_texture3d_ff17f121461c[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_affine_silu_f32_buffer_4f59898232f7[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_affine_silu_f32_height_texture3d_907727a05122[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_affine_silu_f32_channels_texture3d_fbfb7388792d[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_affine_silu_f16_width_texture3d_0910c19cb95c[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_affine_silu_f16_buffer_66da97a9d569[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_affine_silu_f16_height_texture3d_9d29e388e499[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_affine_silu_f16_channels_texture3d_56d16b1028ac[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_affine_silu_bf16_width_texture3d_4412df31eb43[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_affine_silu_bf16_buffer_46e0cfcf98e2[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_affine_silu_bf16_height_texture3d_e08c485985f7[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_affine_silu_bf16_channels_texture3d_c961648d56c4[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_affine_hardswish_f32_width_texture3d_520e80da7943[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_affine_hardswish_f32_buffer_8321ae9e9229[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_affine_hardswish_f32_height_texture3d_e0709cde9680[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_affine_hardswish_f32_channels_texture3d_5e9af32a5368[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_affine_hardswish_f16_width_texture3d_42cbb409ffe3[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_affine_hardswish_f16_buffer_cb88c8519e2b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_affine_hardswish_f16_height_texture3d_47572cef9072[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_affine_hardswish_f16_channels_texture3d_ffd03228b873[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_affine_hardswish_bf16_width_texture3d_b1ec01b7434f[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_affine_hardswish_bf16_buffer_a04ffc02ab2a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_affine_hardswish_bf16_height_texture3d_fd1599c49316[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_affine_hardswish_bf16_channels_texture3d_973461d042af[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_affine_identity_f32_width_texture3d_313b0c7ff190[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_affine_identity_f32_buffer_3b54f776b700[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_affine_identity_f32_height_texture3d_fe87236ad459[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_affine_identity_f32_channels_texture3d_860a1b89c2a1[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_affine_identity_f16_width_texture3d_75ce2857714e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_affine_identity_f16_buffer_d26c26937d15[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_affine_identity_f16_height_texture3d_20e47f2e676e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_affine_identity_f16_channels_texture3d_f8754f28d271[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_affine_identity_bf16_width_texture3d_08ebfb1c6b58[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_affine_identity_bf16_buffer_61c449fe694e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_affine_identity_bf16_height_texture3d_1fe11e3bbcde[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_affine_identity_bf16_channels_texture3d_a9e036084563[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_affine_relu_f32_width_texture3d_22c5b74f3205[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_affine_relu_f32_buffer_32fe6e9f2ef1[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_affine_relu_f32_height_texture3d_5588c8c37854[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_affine_relu_f32_channels_texture3d_654f5b9302d2[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_affine_relu_f16_width_texture3d_b11431dc5b78[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_affine_relu_f16_buffer_6040a7bfe221[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_affine_relu_f16_height_texture3d_3c7d1b75a846[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_affine_relu_f16_channels_texture3d_52ab88a06e43[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_affine_relu_bf16_width_texture3d_174b8656de1e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_affine_relu_bf16_buffer_78058c24608b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_affine_relu_bf16_height_texture3d_fc616511b6c0[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_affine_relu_bf16_channels_texture3d_3dbdaa040089[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_affine_relu6_f32_width_texture3d_bc5d1916fb7c[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_affine_relu6_f32_buffer_2f9551b25377[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_affine_relu6_f32_height_texture3d_a0bf63008545[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_affine_relu6_f32_channels_texture3d_25f6c82c7688[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_affine_relu6_f16_width_texture3d_168b003766b5[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_affine_relu6_f16_buffer_477d2cf06d2a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_affine_relu6_f16_height_texture3d_a4ed6829669a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_affine_relu6_f16_channels_texture3d_e428395713cf[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_affine_relu6_bf16_width_texture3d_10952d560836[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_affine_relu6_bf16_buffer_31952a193d96[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_affine_relu6_bf16_height_texture3d_e01917be1d0b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_affine_relu6_bf16_channels_texture3d_b874acd2d3e5[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_affine_silu_f32_width_texture3d_ad5008e04179[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_affine_silu_f32_buffer_1c4a132972bb[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_affine_silu_f32_height_texture3d_d9b6da681aa2[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_affine_silu_f32_channels_texture3d_6b8548776edd[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_affine_silu_f16_width_texture3d_1b7e7095a41b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_affine_silu_f16_buffer_c79663aac9fc[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_affine_silu_f16_height_texture3d_fda400296e3d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_affine_silu_f16_channels_texture3d_9c6bb8683539[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_affine_silu_bf16_width_texture3d_64231f5deb99[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_affine_silu_bf16_buffer_b8be3e1b4cc4[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_affine_silu_bf16_height_texture3d_395a8f93544f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_affine_silu_bf16_channels_texture3d_4d5ffddbbb13[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_affine_hardswish_f32_width_texture3d_5c14ce596ffe[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_affine_hardswish_f32_buffer_8ebd69ae9780[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_affine_hardswish_f32_height_texture3d_be1fc2373646[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_affine_hardswish_f32_channels_texture3d_37d690bebc8e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_affine_hardswish_f16_width_texture3d_061454bd290c[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_affine_hardswish_f16_buffer_643c7c472c92[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_affine_hardswish_f16_height_texture3d_c9767fa554ba[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_affine_hardswish_f16_channels_texture3d_89a88c78a01a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_affine_hardswish_bf16_width_texture3d_6af47d546722[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_affine_hardswish_bf16_buffer_bb80900fa29e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_affine_hardswish_bf16_height_texture3d_03a1ee48751f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_affine_hardswish_bf16_channels_texture3d_964c84d856dc[];
 
 // name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_0[] = {
@@ -86,6 +86,7 @@ static const vkgen_binding bindings_0[] = {
 static const vkgen_spec_constant constants_0[] = {
   {"ITEMS", 3, 4, 0x4},  // uint 4
   {"ITEM_DIM", 4, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 5, 4, 0xf},  // uint 15
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -129,6 +130,7 @@ static const vkgen_binding bindings_2[] = {
 static const vkgen_spec_constant constants_2[] = {
   {"ITEMS", 3, 4, 0x4},  // uint 4
   {"ITEM_DIM", 4, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 5, 4, 0xf},  // uint 15
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -142,6 +144,7 @@ static const vkgen_binding bindings_3[] = {
 static const vkgen_spec_constant constants_3[] = {
   {"ITEMS", 3, 4, 0x4},  // uint 4
   {"ITEM_DIM", 4, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 5, 4, 0xf},  // uint 15
 };
 
 static int64_t shared_memory_0(uint32_t count, const uint32_t *ids, const uint32_t *values) {
@@ -155,13 +158,13 @@ static int64_t shared_memory_0(uint32_t count, const uint32_t *ids, const uint32
 // bindings, push size, specialization constants, local size and its ids, shared memory;
 // its function, the grid rule, inputs, outputs
 static const vkgen_interface interfaces[] = {
-  {bindings_0, 4, 72, constants_0, 2, {128, 1, 1}, {0, -1, -1}, 0,
+  {bindings_0, 4, 72, constants_0, 3, {128, 1, 1}, {0, -1, -1}, 0,
    NULL, NULL, NULL, 0, NULL, 0},
   {bindings_1, 4, 128, constants_1, 19, {128, 1, 1}, {0, -1, -1}, 4,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
-  {bindings_2, 4, 72, constants_2, 2, {128, 1, 1}, {0, -1, -1}, 0,
+  {bindings_2, 4, 72, constants_2, 3, {128, 1, 1}, {0, -1, -1}, 0,
    NULL, NULL, NULL, 0, NULL, 0},
-  {bindings_3, 4, 72, constants_3, 2, {128, 1, 1}, {0, -1, -1}, 0,
+  {bindings_3, 4, 72, constants_3, 3, {128, 1, 1}, {0, -1, -1}, 0,
    NULL, NULL, NULL, 0, NULL, 0},
 };
 
@@ -177,125 +180,125 @@ static const vkgen_requirements requirements[] = {
 
 VKGEN_EXTERN const vkgen_variant vkgen_affine_variants[];
 const vkgen_variant vkgen_affine_variants[] = {
-  {"affine_identity_f32_width_texture3d", vkgen_spirv_affine_identity_f32_width_texture3d_de489f627f8f, 7632,
+  {"affine_identity_f32_width_texture3d", vkgen_spirv_affine_identity_f32_width_texture3d_313b0c7ff190, 8228,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"affine_identity_f32_buffer", vkgen_spirv_affine_identity_f32_buffer_246258cddec5, 39476,
+  {"affine_identity_f32_buffer", vkgen_spirv_affine_identity_f32_buffer_3b54f776b700, 33108,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"affine_identity_f32_height_texture3d", vkgen_spirv_affine_identity_f32_height_texture3d_0c9fb80f2a15, 7632,
+  {"affine_identity_f32_height_texture3d", vkgen_spirv_affine_identity_f32_height_texture3d_fe87236ad459, 8228,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"affine_identity_f32_channels_texture3d", vkgen_spirv_affine_identity_f32_channels_texture3d_725d1c54dbce, 7632,
+  {"affine_identity_f32_channels_texture3d", vkgen_spirv_affine_identity_f32_channels_texture3d_860a1b89c2a1, 8228,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"affine_identity_f16_width_texture3d", vkgen_spirv_affine_identity_f16_width_texture3d_6a3ddd6716c0, 9492,
+  {"affine_identity_f16_width_texture3d", vkgen_spirv_affine_identity_f16_width_texture3d_75ce2857714e, 10136,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"affine_identity_f16_buffer", vkgen_spirv_affine_identity_f16_buffer_a7ef1ad64394, 42176,
+  {"affine_identity_f16_buffer", vkgen_spirv_affine_identity_f16_buffer_d26c26937d15, 35860,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"affine_identity_f16_height_texture3d", vkgen_spirv_affine_identity_f16_height_texture3d_4f58f76b26f7, 9492,
+  {"affine_identity_f16_height_texture3d", vkgen_spirv_affine_identity_f16_height_texture3d_20e47f2e676e, 10136,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"affine_identity_f16_channels_texture3d", vkgen_spirv_affine_identity_f16_channels_texture3d_35fee14ed9f5, 9492,
+  {"affine_identity_f16_channels_texture3d", vkgen_spirv_affine_identity_f16_channels_texture3d_f8754f28d271, 10136,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"affine_identity_bf16_width_texture3d", vkgen_spirv_affine_identity_bf16_width_texture3d_6616725e73cf, 8580,
+  {"affine_identity_bf16_width_texture3d", vkgen_spirv_affine_identity_bf16_width_texture3d_08ebfb1c6b58, 9176,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"affine_identity_bf16_buffer", vkgen_spirv_affine_identity_bf16_buffer_fc22720e3179, 40896,
+  {"affine_identity_bf16_buffer", vkgen_spirv_affine_identity_bf16_buffer_61c449fe694e, 34512,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"affine_identity_bf16_height_texture3d", vkgen_spirv_affine_identity_bf16_height_texture3d_544367c783e1, 8580,
+  {"affine_identity_bf16_height_texture3d", vkgen_spirv_affine_identity_bf16_height_texture3d_1fe11e3bbcde, 9176,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"affine_identity_bf16_channels_texture3d", vkgen_spirv_affine_identity_bf16_channels_texture3d_8b42d84e838e, 8580,
+  {"affine_identity_bf16_channels_texture3d", vkgen_spirv_affine_identity_bf16_channels_texture3d_a9e036084563, 9176,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"affine_relu_f32_width_texture3d", vkgen_spirv_affine_relu_f32_width_texture3d_2f80870575cd, 7796,
+  {"affine_relu_f32_width_texture3d", vkgen_spirv_affine_relu_f32_width_texture3d_22c5b74f3205, 8392,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"affine_relu_f32_buffer", vkgen_spirv_affine_relu_f32_buffer_9281c022216e, 39640,
+  {"affine_relu_f32_buffer", vkgen_spirv_affine_relu_f32_buffer_32fe6e9f2ef1, 33272,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"affine_relu_f32_height_texture3d", vkgen_spirv_affine_relu_f32_height_texture3d_42747c5b41f5, 7796,
+  {"affine_relu_f32_height_texture3d", vkgen_spirv_affine_relu_f32_height_texture3d_5588c8c37854, 8392,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"affine_relu_f32_channels_texture3d", vkgen_spirv_affine_relu_f32_channels_texture3d_ce880026e00f, 7796,
+  {"affine_relu_f32_channels_texture3d", vkgen_spirv_affine_relu_f32_channels_texture3d_654f5b9302d2, 8392,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"affine_relu_f16_width_texture3d", vkgen_spirv_affine_relu_f16_width_texture3d_929809e82337, 9656,
+  {"affine_relu_f16_width_texture3d", vkgen_spirv_affine_relu_f16_width_texture3d_b11431dc5b78, 10300,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"affine_relu_f16_buffer", vkgen_spirv_affine_relu_f16_buffer_c7fd4807873e, 42340,
+  {"affine_relu_f16_buffer", vkgen_spirv_affine_relu_f16_buffer_6040a7bfe221, 36024,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"affine_relu_f16_height_texture3d", vkgen_spirv_affine_relu_f16_height_texture3d_ed6779162cee, 9656,
+  {"affine_relu_f16_height_texture3d", vkgen_spirv_affine_relu_f16_height_texture3d_3c7d1b75a846, 10300,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"affine_relu_f16_channels_texture3d", vkgen_spirv_affine_relu_f16_channels_texture3d_ad60298db39c, 9656,
+  {"affine_relu_f16_channels_texture3d", vkgen_spirv_affine_relu_f16_channels_texture3d_52ab88a06e43, 10300,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"affine_relu_bf16_width_texture3d", vkgen_spirv_affine_relu_bf16_width_texture3d_6d465ee92734, 8744,
+  {"affine_relu_bf16_width_texture3d", vkgen_spirv_affine_relu_bf16_width_texture3d_174b8656de1e, 9340,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"affine_relu_bf16_buffer", vkgen_spirv_affine_relu_bf16_buffer_2e9c4933aa26, 41060,
+  {"affine_relu_bf16_buffer", vkgen_spirv_affine_relu_bf16_buffer_78058c24608b, 34676,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"affine_relu_bf16_height_texture3d", vkgen_spirv_affine_relu_bf16_height_texture3d_69e3952a1061, 8744,
+  {"affine_relu_bf16_height_texture3d", vkgen_spirv_affine_relu_bf16_height_texture3d_fc616511b6c0, 9340,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"affine_relu_bf16_channels_texture3d", vkgen_spirv_affine_relu_bf16_channels_texture3d_d70ae9262ec6, 8744,
+  {"affine_relu_bf16_channels_texture3d", vkgen_spirv_affine_relu_bf16_channels_texture3d_3dbdaa040089, 9340,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"affine_relu6_f32_width_texture3d", vkgen_spirv_affine_relu6_f32_width_texture3d_279c1f875db7, 8200,
+  {"affine_relu6_f32_width_texture3d", vkgen_spirv_affine_relu6_f32_width_texture3d_bc5d1916fb7c, 8796,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"affine_relu6_f32_buffer", vkgen_spirv_affine_relu6_f32_buffer_c47eff88bbd9, 40044,
+  {"affine_relu6_f32_buffer", vkgen_spirv_affine_relu6_f32_buffer_2f9551b25377, 33676,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"affine_relu6_f32_height_texture3d", vkgen_spirv_affine_relu6_f32_height_texture3d_2d4b998a538e, 8200,
+  {"affine_relu6_f32_height_texture3d", vkgen_spirv_affine_relu6_f32_height_texture3d_a0bf63008545, 8796,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"affine_relu6_f32_channels_texture3d", vkgen_spirv_affine_relu6_f32_channels_texture3d_52b3de1b1827, 8200,
+  {"affine_relu6_f32_channels_texture3d", vkgen_spirv_affine_relu6_f32_channels_texture3d_25f6c82c7688, 8796,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"affine_relu6_f16_width_texture3d", vkgen_spirv_affine_relu6_f16_width_texture3d_e153a782f30b, 10044,
+  {"affine_relu6_f16_width_texture3d", vkgen_spirv_affine_relu6_f16_width_texture3d_168b003766b5, 10688,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"affine_relu6_f16_buffer", vkgen_spirv_affine_relu6_f16_buffer_53df10662f26, 42712,
+  {"affine_relu6_f16_buffer", vkgen_spirv_affine_relu6_f16_buffer_477d2cf06d2a, 36396,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"affine_relu6_f16_height_texture3d", vkgen_spirv_affine_relu6_f16_height_texture3d_5339c9280e83, 10044,
+  {"affine_relu6_f16_height_texture3d", vkgen_spirv_affine_relu6_f16_height_texture3d_a4ed6829669a, 10688,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"affine_relu6_f16_channels_texture3d", vkgen_spirv_affine_relu6_f16_channels_texture3d_ac33ecdd68e3, 10044,
+  {"affine_relu6_f16_channels_texture3d", vkgen_spirv_affine_relu6_f16_channels_texture3d_e428395713cf, 10688,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"affine_relu6_bf16_width_texture3d", vkgen_spirv_affine_relu6_bf16_width_texture3d_8a2632ff89be, 9132,
+  {"affine_relu6_bf16_width_texture3d", vkgen_spirv_affine_relu6_bf16_width_texture3d_10952d560836, 9728,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"affine_relu6_bf16_buffer", vkgen_spirv_affine_relu6_bf16_buffer_e5535ecd40e8, 41448,
+  {"affine_relu6_bf16_buffer", vkgen_spirv_affine_relu6_bf16_buffer_31952a193d96, 35064,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"affine_relu6_bf16_height_texture3d", vkgen_spirv_affine_relu6_bf16_height_texture3d_62c3ac4ca530, 9132,
+  {"affine_relu6_bf16_height_texture3d", vkgen_spirv_affine_relu6_bf16_height_texture3d_e01917be1d0b, 9728,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"affine_relu6_bf16_channels_texture3d", vkgen_spirv_affine_relu6_bf16_channels_texture3d_c2c9d0e3b15c, 9132,
+  {"affine_relu6_bf16_channels_texture3d", vkgen_spirv_affine_relu6_bf16_channels_texture3d_b874acd2d3e5, 9728,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"affine_silu_f32_width_texture3d", vkgen_spirv_affine_silu_f32_width_texture3d_ff17f121461c, 8116,
+  {"affine_silu_f32_width_texture3d", vkgen_spirv_affine_silu_f32_width_texture3d_ad5008e04179, 8712,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"affine_silu_f32_buffer", vkgen_spirv_affine_silu_f32_buffer_4f59898232f7, 39960,
+  {"affine_silu_f32_buffer", vkgen_spirv_affine_silu_f32_buffer_1c4a132972bb, 33592,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"affine_silu_f32_height_texture3d", vkgen_spirv_affine_silu_f32_height_texture3d_907727a05122, 8116,
+  {"affine_silu_f32_height_texture3d", vkgen_spirv_affine_silu_f32_height_texture3d_d9b6da681aa2, 8712,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"affine_silu_f32_channels_texture3d", vkgen_spirv_affine_silu_f32_channels_texture3d_fbfb7388792d, 8116,
+  {"affine_silu_f32_channels_texture3d", vkgen_spirv_affine_silu_f32_channels_texture3d_6b8548776edd, 8712,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"affine_silu_f16_width_texture3d", vkgen_spirv_affine_silu_f16_width_texture3d_0910c19cb95c, 9944,
+  {"affine_silu_f16_width_texture3d", vkgen_spirv_affine_silu_f16_width_texture3d_1b7e7095a41b, 10588,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"affine_silu_f16_buffer", vkgen_spirv_affine_silu_f16_buffer_66da97a9d569, 42612,
+  {"affine_silu_f16_buffer", vkgen_spirv_affine_silu_f16_buffer_c79663aac9fc, 36296,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"affine_silu_f16_height_texture3d", vkgen_spirv_affine_silu_f16_height_texture3d_9d29e388e499, 9944,
+  {"affine_silu_f16_height_texture3d", vkgen_spirv_affine_silu_f16_height_texture3d_fda400296e3d, 10588,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"affine_silu_f16_channels_texture3d", vkgen_spirv_affine_silu_f16_channels_texture3d_56d16b1028ac, 9944,
+  {"affine_silu_f16_channels_texture3d", vkgen_spirv_affine_silu_f16_channels_texture3d_9c6bb8683539, 10588,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"affine_silu_bf16_width_texture3d", vkgen_spirv_affine_silu_bf16_width_texture3d_4412df31eb43, 9032,
+  {"affine_silu_bf16_width_texture3d", vkgen_spirv_affine_silu_bf16_width_texture3d_64231f5deb99, 9628,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"affine_silu_bf16_buffer", vkgen_spirv_affine_silu_bf16_buffer_46e0cfcf98e2, 41348,
+  {"affine_silu_bf16_buffer", vkgen_spirv_affine_silu_bf16_buffer_b8be3e1b4cc4, 34964,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"affine_silu_bf16_height_texture3d", vkgen_spirv_affine_silu_bf16_height_texture3d_e08c485985f7, 9032,
+  {"affine_silu_bf16_height_texture3d", vkgen_spirv_affine_silu_bf16_height_texture3d_395a8f93544f, 9628,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"affine_silu_bf16_channels_texture3d", vkgen_spirv_affine_silu_bf16_channels_texture3d_c961648d56c4, 9032,
+  {"affine_silu_bf16_channels_texture3d", vkgen_spirv_affine_silu_bf16_channels_texture3d_4d5ffddbbb13, 9628,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"affine_hardswish_f32_width_texture3d", vkgen_spirv_affine_hardswish_f32_width_texture3d_520e80da7943, 8484,
+  {"affine_hardswish_f32_width_texture3d", vkgen_spirv_affine_hardswish_f32_width_texture3d_5c14ce596ffe, 9080,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"affine_hardswish_f32_buffer", vkgen_spirv_affine_hardswish_f32_buffer_8321ae9e9229, 40328,
+  {"affine_hardswish_f32_buffer", vkgen_spirv_affine_hardswish_f32_buffer_8ebd69ae9780, 33960,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"affine_hardswish_f32_height_texture3d", vkgen_spirv_affine_hardswish_f32_height_texture3d_e0709cde9680, 8484,
+  {"affine_hardswish_f32_height_texture3d", vkgen_spirv_affine_hardswish_f32_height_texture3d_be1fc2373646, 9080,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"affine_hardswish_f32_channels_texture3d", vkgen_spirv_affine_hardswish_f32_channels_texture3d_5e9af32a5368, 8484,
+  {"affine_hardswish_f32_channels_texture3d", vkgen_spirv_affine_hardswish_f32_channels_texture3d_37d690bebc8e, 9080,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"affine_hardswish_f16_width_texture3d", vkgen_spirv_affine_hardswish_f16_width_texture3d_42cbb409ffe3, 10328,
+  {"affine_hardswish_f16_width_texture3d", vkgen_spirv_affine_hardswish_f16_width_texture3d_061454bd290c, 10972,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"affine_hardswish_f16_buffer", vkgen_spirv_affine_hardswish_f16_buffer_cb88c8519e2b, 42996,
+  {"affine_hardswish_f16_buffer", vkgen_spirv_affine_hardswish_f16_buffer_643c7c472c92, 36680,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"affine_hardswish_f16_height_texture3d", vkgen_spirv_affine_hardswish_f16_height_texture3d_47572cef9072, 10328,
+  {"affine_hardswish_f16_height_texture3d", vkgen_spirv_affine_hardswish_f16_height_texture3d_c9767fa554ba, 10972,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"affine_hardswish_f16_channels_texture3d", vkgen_spirv_affine_hardswish_f16_channels_texture3d_ffd03228b873, 10328,
+  {"affine_hardswish_f16_channels_texture3d", vkgen_spirv_affine_hardswish_f16_channels_texture3d_89a88c78a01a, 10972,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"affine_hardswish_bf16_width_texture3d", vkgen_spirv_affine_hardswish_bf16_width_texture3d_b1ec01b7434f, 9416,
+  {"affine_hardswish_bf16_width_texture3d", vkgen_spirv_affine_hardswish_bf16_width_texture3d_6af47d546722, 10012,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"affine_hardswish_bf16_buffer", vkgen_spirv_affine_hardswish_bf16_buffer_a04ffc02ab2a, 41732,
+  {"affine_hardswish_bf16_buffer", vkgen_spirv_affine_hardswish_bf16_buffer_bb80900fa29e, 35348,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"affine_hardswish_bf16_height_texture3d", vkgen_spirv_affine_hardswish_bf16_height_texture3d_fd1599c49316, 9416,
+  {"affine_hardswish_bf16_height_texture3d", vkgen_spirv_affine_hardswish_bf16_height_texture3d_03a1ee48751f, 10012,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"affine_hardswish_bf16_channels_texture3d", vkgen_spirv_affine_hardswish_bf16_channels_texture3d_973461d042af, 9416,
+  {"affine_hardswish_bf16_channels_texture3d", vkgen_spirv_affine_hardswish_bf16_channels_texture3d_964c84d856dc, 10012,
    0x20, "main", &interfaces[3], &requirements[0]},
 };
 

@@ -6,7 +6,7 @@
 
 static const vkgen_formula *formula_of(vkgen_argmax_key key) {
   static const vkgen_formula formulas[] = {
-    {0, 1, 2, 0, true, true, true, 1, 1, 8, 0, {0}},
+    {0, 1, 2, 0, true, true, true, false, 1, 1, 8, 0, {0}},
   };
   (void)key;
   return &formulas[0];

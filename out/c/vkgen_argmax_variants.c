@@ -3,22 +3,22 @@
 #include "vkgen.h"
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f32_width_texture3d_f8cfda996a50[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f32_buffer_6580d6765b46[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f32_height_texture3d_4b52b65b8154[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f32_channels_texture3d_e1b50a87e0a1[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f16_width_texture3d_e6c9462f3ab6[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f16_buffer_84bcd1bed467[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f16_height_texture3d_bffe50972b6b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f16_channels_texture3d_b6aa03568be0[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_bf16_width_texture3d_a943b7b8ab3d[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_bf16_buffer_5f85d54ca695[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_bf16_height_texture3d_3c20205ce0da[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_bf16_channels_texture3d_ddcf8d1430f1[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_i32_width_texture3d_d64cee140fc6[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_i32_buffer_c0dcea2ddeb9[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_i32_height_texture3d_5f91c473a064[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_i32_channels_texture3d_7df5f31f5ef6[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f32_width_texture3d_0ad24050e12a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f32_buffer_e0a09059e73f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f32_height_texture3d_abb50179407f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f32_channels_texture3d_1f7cee3fdf2b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f16_width_texture3d_f2a868f6d574[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f16_buffer_edddf4b6f070[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f16_height_texture3d_92d51cc8a81b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f16_channels_texture3d_375266603cc9[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_bf16_width_texture3d_3fba718e464e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_bf16_buffer_1259cef64312[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_bf16_height_texture3d_97093b490489[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_bf16_channels_texture3d_ea3a5c50a86b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_i32_width_texture3d_ab401bcd0861[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_i32_buffer_8b51db59691f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_i32_height_texture3d_3e761afb244e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_i32_channels_texture3d_7ccb198ea50b[];
 
 // name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_0[] = {
@@ -36,14 +36,16 @@ static const vkgen_spec_constant constants_0[] = {
   {"SLOTS", 8, 4, 0x1},  // uint 1
   {"ITEMS", 9, 4, 0x1},  // uint 1
   {"CELLS", 10, 4, 0x1},  // uint 1
-  {"REDUCED_DIMS", 11, 4, 0x0},  // uint 0
-  {"RAGGED_DIMS", 12, 4, 0xf},  // uint 15
-  {"THREAD_BITS", 13, 4, 0x7},  // uint 7
-  {"THREAD_SHIFTS", 14, 4, 0x0},  // uint 0
-  {"PACK_COUNTS", 15, 4, 0x1010101},  // uint 16843009
-  {"OUT_DIMS", 16, 4, 0x3020100},  // uint 50462976
-  {"LANE_GAP", 17, 4, 0x1},  // uint 1
-  {"RESULT_CELLS", 18, 4, 0x1},  // uint 1
+  {"FIRST_OPERAND_DIMS", 11, 4, 0xffffffff},  // uint 4294967295
+  {"LAST_OPERAND_DIMS", 12, 4, 0xffffffff},  // uint 4294967295
+  {"REDUCED_DIMS", 13, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 14, 4, 0xf},  // uint 15
+  {"THREAD_BITS", 15, 4, 0x7},  // uint 7
+  {"THREAD_SHIFTS", 16, 4, 0x0},  // uint 0
+  {"PACK_COUNTS", 17, 4, 0x1010101},  // uint 16843009
+  {"OUT_DIMS", 18, 4, 0x3020100},  // uint 50462976
+  {"LANE_GAP", 19, 4, 0x1},  // uint 1
+  {"RESULT_CELLS", 20, 4, 0x1},  // uint 1
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -76,7 +78,7 @@ static const vkgen_spec_constant constants_1[] = {
 
 static int64_t shared_memory_0(uint32_t count, const uint32_t *ids, const uint32_t *values) {
   int64_t v[7];
-  v[0] = vkgen_grid_constant(count, ids, values, 18, 1);
+  v[0] = vkgen_grid_constant(count, ids, values, 20, 1);
   v[1] = vkgen_grid_wrap_unsigned(v[0], 32);
   v[2] = vkgen_grid_mul(v[1], 4);
   v[3] = vkgen_grid_constant(count, ids, values, 10, 1);
@@ -97,7 +99,7 @@ static int64_t shared_memory_1(uint32_t count, const uint32_t *ids, const uint32
 // bindings, push size, specialization constants, local size and its ids, shared memory;
 // its function, the grid rule, inputs, outputs
 static const vkgen_interface interfaces[] = {
-  {bindings_0, 3, 44, constants_0, 16, {128, 1, 1}, {0, -1, -1}, 12,
+  {bindings_0, 3, 36, constants_0, 18, {128, 1, 1}, {0, -1, -1}, 12,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
   {bindings_1, 3, 128, constants_1, 18, {128, 1, 1}, {0, -1, -1}, 8,
    shared_memory_1, NULL, NULL, 0, NULL, 0},
@@ -115,37 +117,37 @@ static const vkgen_requirements requirements[] = {
 
 VKGEN_EXTERN const vkgen_variant vkgen_argmax_variants[];
 const vkgen_variant vkgen_argmax_variants[] = {
-  {"argmax_f32_width_texture3d", vkgen_spirv_argmax_f32_width_texture3d_f8cfda996a50, 21460,
+  {"argmax_f32_width_texture3d", vkgen_spirv_argmax_f32_width_texture3d_0ad24050e12a, 20596,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmax_f32_buffer", vkgen_spirv_argmax_f32_buffer_6580d6765b46, 45616,
+  {"argmax_f32_buffer", vkgen_spirv_argmax_f32_buffer_e0a09059e73f, 26684,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"argmax_f32_height_texture3d", vkgen_spirv_argmax_f32_height_texture3d_4b52b65b8154, 21508,
+  {"argmax_f32_height_texture3d", vkgen_spirv_argmax_f32_height_texture3d_abb50179407f, 20644,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmax_f32_channels_texture3d", vkgen_spirv_argmax_f32_channels_texture3d_e1b50a87e0a1, 21528,
+  {"argmax_f32_channels_texture3d", vkgen_spirv_argmax_f32_channels_texture3d_1f7cee3fdf2b, 20664,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmax_f16_width_texture3d", vkgen_spirv_argmax_f16_width_texture3d_e6c9462f3ab6, 23628,
+  {"argmax_f16_width_texture3d", vkgen_spirv_argmax_f16_width_texture3d_f2a868f6d574, 21144,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmax_f16_buffer", vkgen_spirv_argmax_f16_buffer_84bcd1bed467, 48764,
+  {"argmax_f16_buffer", vkgen_spirv_argmax_f16_buffer_edddf4b6f070, 28236,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"argmax_f16_height_texture3d", vkgen_spirv_argmax_f16_height_texture3d_bffe50972b6b, 23676,
+  {"argmax_f16_height_texture3d", vkgen_spirv_argmax_f16_height_texture3d_92d51cc8a81b, 21192,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmax_f16_channels_texture3d", vkgen_spirv_argmax_f16_channels_texture3d_b6aa03568be0, 23696,
+  {"argmax_f16_channels_texture3d", vkgen_spirv_argmax_f16_channels_texture3d_375266603cc9, 21212,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmax_bf16_width_texture3d", vkgen_spirv_argmax_bf16_width_texture3d_a943b7b8ab3d, 22824,
+  {"argmax_bf16_width_texture3d", vkgen_spirv_argmax_bf16_width_texture3d_3fba718e464e, 21728,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmax_bf16_buffer", vkgen_spirv_argmax_bf16_buffer_5f85d54ca695, 47184,
+  {"argmax_bf16_buffer", vkgen_spirv_argmax_bf16_buffer_1259cef64312, 27992,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"argmax_bf16_height_texture3d", vkgen_spirv_argmax_bf16_height_texture3d_3c20205ce0da, 22872,
+  {"argmax_bf16_height_texture3d", vkgen_spirv_argmax_bf16_height_texture3d_97093b490489, 21776,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmax_bf16_channels_texture3d", vkgen_spirv_argmax_bf16_channels_texture3d_ddcf8d1430f1, 22892,
+  {"argmax_bf16_channels_texture3d", vkgen_spirv_argmax_bf16_channels_texture3d_ea3a5c50a86b, 21796,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmax_i32_width_texture3d", vkgen_spirv_argmax_i32_width_texture3d_d64cee140fc6, 21096,
+  {"argmax_i32_width_texture3d", vkgen_spirv_argmax_i32_width_texture3d_ab401bcd0861, 20232,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmax_i32_buffer", vkgen_spirv_argmax_i32_buffer_c0dcea2ddeb9, 45280,
+  {"argmax_i32_buffer", vkgen_spirv_argmax_i32_buffer_8b51db59691f, 26348,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"argmax_i32_height_texture3d", vkgen_spirv_argmax_i32_height_texture3d_5f91c473a064, 21144,
+  {"argmax_i32_height_texture3d", vkgen_spirv_argmax_i32_height_texture3d_3e761afb244e, 20280,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmax_i32_channels_texture3d", vkgen_spirv_argmax_i32_channels_texture3d_7df5f31f5ef6, 21164,
+  {"argmax_i32_channels_texture3d", vkgen_spirv_argmax_i32_channels_texture3d_7ccb198ea50b, 20300,
    0x20, "main", &interfaces[0], &requirements[0]},
 };
 

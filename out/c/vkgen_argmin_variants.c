@@ -3,22 +3,22 @@
 #include "vkgen.h"
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f32_width_texture3d_a9bc2aedf057[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f32_buffer_3a0de6c09bd8[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f32_height_texture3d_90b8f93c3b32[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f32_channels_texture3d_5527a76f53f2[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f16_width_texture3d_d40073653668[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f16_buffer_114435af5e84[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f16_height_texture3d_bcc6150d1248[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f16_channels_texture3d_dd734117153a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_bf16_width_texture3d_29c9012f3988[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_bf16_buffer_d71494bb1446[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_bf16_height_texture3d_151f93033f94[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_bf16_channels_texture3d_9235f51ea92e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_i32_width_texture3d_9b6e9e7fdae1[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_i32_buffer_86a7be7de893[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_i32_height_texture3d_512f3ca8b93f[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_i32_channels_texture3d_cacb1041fed6[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f32_width_texture3d_10b4db9c9fe4[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f32_buffer_5dad58149834[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f32_height_texture3d_e286196e5e62[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f32_channels_texture3d_4a41195a778e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f16_width_texture3d_4b57ec5d2d6f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f16_buffer_061045e9a7e5[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f16_height_texture3d_c81e7395998f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f16_channels_texture3d_a49d53f80089[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_bf16_width_texture3d_2641c671d8a4[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_bf16_buffer_9bbf69b895a8[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_bf16_height_texture3d_caf5994faa50[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_bf16_channels_texture3d_18a9f8873e30[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_i32_width_texture3d_ff90802397a4[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_i32_buffer_e949be15415e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_i32_height_texture3d_f26876d12e0c[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_i32_channels_texture3d_5c489d1b47a9[];
 
 // name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_0[] = {
@@ -36,14 +36,16 @@ static const vkgen_spec_constant constants_0[] = {
   {"SLOTS", 8, 4, 0x1},  // uint 1
   {"ITEMS", 9, 4, 0x1},  // uint 1
   {"CELLS", 10, 4, 0x1},  // uint 1
-  {"REDUCED_DIMS", 11, 4, 0x0},  // uint 0
-  {"RAGGED_DIMS", 12, 4, 0xf},  // uint 15
-  {"THREAD_BITS", 13, 4, 0x7},  // uint 7
-  {"THREAD_SHIFTS", 14, 4, 0x0},  // uint 0
-  {"PACK_COUNTS", 15, 4, 0x1010101},  // uint 16843009
-  {"OUT_DIMS", 16, 4, 0x3020100},  // uint 50462976
-  {"LANE_GAP", 17, 4, 0x1},  // uint 1
-  {"RESULT_CELLS", 18, 4, 0x1},  // uint 1
+  {"FIRST_OPERAND_DIMS", 11, 4, 0xffffffff},  // uint 4294967295
+  {"LAST_OPERAND_DIMS", 12, 4, 0xffffffff},  // uint 4294967295
+  {"REDUCED_DIMS", 13, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 14, 4, 0xf},  // uint 15
+  {"THREAD_BITS", 15, 4, 0x7},  // uint 7
+  {"THREAD_SHIFTS", 16, 4, 0x0},  // uint 0
+  {"PACK_COUNTS", 17, 4, 0x1010101},  // uint 16843009
+  {"OUT_DIMS", 18, 4, 0x3020100},  // uint 50462976
+  {"LANE_GAP", 19, 4, 0x1},  // uint 1
+  {"RESULT_CELLS", 20, 4, 0x1},  // uint 1
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -76,7 +78,7 @@ static const vkgen_spec_constant constants_1[] = {
 
 static int64_t shared_memory_0(uint32_t count, const uint32_t *ids, const uint32_t *values) {
   int64_t v[7];
-  v[0] = vkgen_grid_constant(count, ids, values, 18, 1);
+  v[0] = vkgen_grid_constant(count, ids, values, 20, 1);
   v[1] = vkgen_grid_wrap_unsigned(v[0], 32);
   v[2] = vkgen_grid_mul(v[1], 4);
   v[3] = vkgen_grid_constant(count, ids, values, 10, 1);
@@ -97,7 +99,7 @@ static int64_t shared_memory_1(uint32_t count, const uint32_t *ids, const uint32
 // bindings, push size, specialization constants, local size and its ids, shared memory;
 // its function, the grid rule, inputs, outputs
 static const vkgen_interface interfaces[] = {
-  {bindings_0, 3, 44, constants_0, 16, {128, 1, 1}, {0, -1, -1}, 12,
+  {bindings_0, 3, 36, constants_0, 18, {128, 1, 1}, {0, -1, -1}, 12,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
   {bindings_1, 3, 128, constants_1, 18, {128, 1, 1}, {0, -1, -1}, 8,
    shared_memory_1, NULL, NULL, 0, NULL, 0},
@@ -115,37 +117,37 @@ static const vkgen_requirements requirements[] = {
 
 VKGEN_EXTERN const vkgen_variant vkgen_argmin_variants[];
 const vkgen_variant vkgen_argmin_variants[] = {
-  {"argmin_f32_width_texture3d", vkgen_spirv_argmin_f32_width_texture3d_a9bc2aedf057, 21508,
+  {"argmin_f32_width_texture3d", vkgen_spirv_argmin_f32_width_texture3d_10b4db9c9fe4, 20644,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmin_f32_buffer", vkgen_spirv_argmin_f32_buffer_3a0de6c09bd8, 45676,
+  {"argmin_f32_buffer", vkgen_spirv_argmin_f32_buffer_5dad58149834, 26744,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"argmin_f32_height_texture3d", vkgen_spirv_argmin_f32_height_texture3d_90b8f93c3b32, 21556,
+  {"argmin_f32_height_texture3d", vkgen_spirv_argmin_f32_height_texture3d_e286196e5e62, 20692,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmin_f32_channels_texture3d", vkgen_spirv_argmin_f32_channels_texture3d_5527a76f53f2, 21576,
+  {"argmin_f32_channels_texture3d", vkgen_spirv_argmin_f32_channels_texture3d_4a41195a778e, 20712,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmin_f16_width_texture3d", vkgen_spirv_argmin_f16_width_texture3d_d40073653668, 23676,
+  {"argmin_f16_width_texture3d", vkgen_spirv_argmin_f16_width_texture3d_4b57ec5d2d6f, 21192,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmin_f16_buffer", vkgen_spirv_argmin_f16_buffer_114435af5e84, 48812,
+  {"argmin_f16_buffer", vkgen_spirv_argmin_f16_buffer_061045e9a7e5, 28284,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"argmin_f16_height_texture3d", vkgen_spirv_argmin_f16_height_texture3d_bcc6150d1248, 23724,
+  {"argmin_f16_height_texture3d", vkgen_spirv_argmin_f16_height_texture3d_c81e7395998f, 21240,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmin_f16_channels_texture3d", vkgen_spirv_argmin_f16_channels_texture3d_dd734117153a, 23744,
+  {"argmin_f16_channels_texture3d", vkgen_spirv_argmin_f16_channels_texture3d_a49d53f80089, 21260,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmin_bf16_width_texture3d", vkgen_spirv_argmin_bf16_width_texture3d_29c9012f3988, 22872,
+  {"argmin_bf16_width_texture3d", vkgen_spirv_argmin_bf16_width_texture3d_2641c671d8a4, 21776,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmin_bf16_buffer", vkgen_spirv_argmin_bf16_buffer_d71494bb1446, 47232,
+  {"argmin_bf16_buffer", vkgen_spirv_argmin_bf16_buffer_9bbf69b895a8, 28052,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"argmin_bf16_height_texture3d", vkgen_spirv_argmin_bf16_height_texture3d_151f93033f94, 22920,
+  {"argmin_bf16_height_texture3d", vkgen_spirv_argmin_bf16_height_texture3d_caf5994faa50, 21824,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmin_bf16_channels_texture3d", vkgen_spirv_argmin_bf16_channels_texture3d_9235f51ea92e, 22940,
+  {"argmin_bf16_channels_texture3d", vkgen_spirv_argmin_bf16_channels_texture3d_18a9f8873e30, 21844,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmin_i32_width_texture3d", vkgen_spirv_argmin_i32_width_texture3d_9b6e9e7fdae1, 21112,
+  {"argmin_i32_width_texture3d", vkgen_spirv_argmin_i32_width_texture3d_ff90802397a4, 20248,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmin_i32_buffer", vkgen_spirv_argmin_i32_buffer_86a7be7de893, 45296,
+  {"argmin_i32_buffer", vkgen_spirv_argmin_i32_buffer_e949be15415e, 26364,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"argmin_i32_height_texture3d", vkgen_spirv_argmin_i32_height_texture3d_512f3ca8b93f, 21160,
+  {"argmin_i32_height_texture3d", vkgen_spirv_argmin_i32_height_texture3d_f26876d12e0c, 20296,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmin_i32_channels_texture3d", vkgen_spirv_argmin_i32_channels_texture3d_cacb1041fed6, 21180,
+  {"argmin_i32_channels_texture3d", vkgen_spirv_argmin_i32_channels_texture3d_5c489d1b47a9, 20316,
    0x20, "main", &interfaces[0], &requirements[0]},
 };
 

@@ -68,6 +68,7 @@ static inline vkgen_binary_fused_texels_params vkgen_binary_fused_texels_default
   memset(&params, 0, sizeof params);
   params.texels.bricks.ITEMS = 4;
   params.texels.bricks.ITEM_DIM = 0;
+  params.texels.RAGGED_DIMS = 15;
   return params;
 }
 
@@ -87,6 +88,7 @@ static inline vkgen_status vkgen_binary_fused_texels_dispatch(
   memcpy(&dispatch.push[18], &params->s_alpha, sizeof params->s_alpha);
   vkgen_set_constant(&dispatch, 3, &params->texels.bricks.ITEMS);
   vkgen_set_constant(&dispatch, 4, &params->texels.bricks.ITEM_DIM);
+  vkgen_set_constant(&dispatch, 5, &params->texels.RAGGED_DIMS);
   return vkgen_planner_append(planner, launch, &dispatch);
 }
 

@@ -16,110 +16,110 @@ const char *vkgen_binary_scalar_op_name(vkgen_binary_scalar_op value) {
 }
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_add_f32_width_texture3d_73a075caafa8[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_add_f32_buffer_856288984875[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_add_f32_height_texture3d_0f2ce986ce67[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_add_f32_channels_texture3d_d3629417df6e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_add_f16_width_texture3d_7af14daccaf8[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_add_f16_buffer_e638aa6c6397[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_add_f16_height_texture3d_099438f6f917[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_add_f16_channels_texture3d_734da661c3a3[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_add_bf16_width_texture3d_0dd900b371e0[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_add_bf16_buffer_3ab07c91a9cc[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_add_bf16_height_texture3d_6c5ce23c62a6[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_add_bf16_channels_texture3d_e758b65ac6e6[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_add_i32_width_texture3d_050f11c0bdd7[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_add_i32_buffer_7454df3ecb4b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_add_i32_height_texture3d_9fe0a62b36f6[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_add_i32_channels_texture3d_f77041ff42ec[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_sub_f32_width_texture3d_d32c0e3d46aa[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_sub_f32_buffer_fcb3d1c276fa[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_sub_f32_height_texture3d_0dfb6b4ebaa8[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_sub_f32_channels_texture3d_349a7bedba65[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_sub_f16_width_texture3d_904fbcd69183[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_sub_f16_buffer_968a9b4cd824[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_sub_f16_height_texture3d_c410d29ab886[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_sub_f16_channels_texture3d_26a29847a362[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_sub_bf16_width_texture3d_3d72702ae522[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_sub_bf16_buffer_b5d1acfbbcc6[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_sub_bf16_height_texture3d_9dd309151f47[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_sub_bf16_channels_texture3d_14b19952f04d[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_sub_i32_width_texture3d_b39ff2bcf499[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_sub_i32_buffer_e7e0103c6773[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_sub_i32_height_texture3d_aa8750aca2a3[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_sub_i32_channels_texture3d_a942f70c1317[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_rsub_f32_width_texture3d_5b3d65defef4[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_rsub_f32_buffer_1013256b6d18[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_rsub_f32_height_texture3d_bdd0d75966c9[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_rsub_f32_channels_texture3d_89f89272b0f2[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_rsub_f16_width_texture3d_09e236555d48[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_rsub_f16_buffer_d7dd9d575e56[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_rsub_f16_height_texture3d_9897f985ca8b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_rsub_f16_channels_texture3d_8c1bffe121fa[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_rsub_bf16_width_texture3d_bb1eb1e182cb[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_rsub_bf16_buffer_8dbb165afb80[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_rsub_bf16_height_texture3d_0981aafd2ff7[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_rsub_bf16_channels_texture3d_5ea41349453e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_rsub_i32_width_texture3d_1fd1dc292c3f[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_rsub_i32_buffer_3cf0efb67713[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_rsub_i32_height_texture3d_103837e24932[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_rsub_i32_channels_texture3d_1c1be53b1846[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_mul_f32_width_texture3d_e201518cf221[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_mul_f32_buffer_dedda2620821[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_mul_f32_height_texture3d_631d490a0835[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_mul_f32_channels_texture3d_8281d254a8dc[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_mul_f16_width_texture3d_aed00ea80d73[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_mul_f16_buffer_9fb79f255901[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_mul_f16_height_texture3d_d775ffd72b98[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_mul_f16_channels_texture3d_10dcb3039313[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_mul_bf16_width_texture3d_f5b6c3d82176[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_mul_bf16_buffer_eff4926a5897[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_mul_bf16_height_texture3d_164a3672f102[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_mul_bf16_channels_texture3d_1972f78d04d2[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_mul_i32_width_texture3d_112d673be8d1[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_mul_i32_buffer_1f0025d7287f[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_mul_i32_height_texture3d_7f186b200461[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_mul_i32_channels_texture3d_a96af79a0aaa[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_div_f32_width_texture3d_3e9a23e6f43e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_div_f32_buffer_03f633ea4d88[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_div_f32_height_texture3d_b28ad3c953b9[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_div_f32_channels_texture3d_87078ef74855[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_div_f16_width_texture3d_5b67480309e7[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_div_f16_buffer_69658f5024ca[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_div_f16_height_texture3d_c8fa7dde6277[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_div_f16_channels_texture3d_817fbb0d6860[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_div_bf16_width_texture3d_81aed75db048[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_div_bf16_buffer_0d40fcbdad8c[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_div_bf16_height_texture3d_3b6f9190c62d[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_div_bf16_channels_texture3d_ef22df9e6bdd[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_rdiv_f32_width_texture3d_b7afdf9178ba[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_rdiv_f32_buffer_98d5ebdef39d[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_rdiv_f32_height_texture3d_f27ce6796d20[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_rdiv_f32_channels_texture3d_800b68aba56b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_rdiv_f16_width_texture3d_061e69218824[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_rdiv_f16_buffer_d0c704056b71[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_rdiv_f16_height_texture3d_95dbb636dc04[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_rdiv_f16_channels_texture3d_9a662e12b738[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_rdiv_bf16_width_texture3d_1dfcf2226565[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_rdiv_bf16_buffer_a27ccb170c7e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_rdiv_bf16_height_texture3d_92ab97240100[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_rdiv_bf16_channels_texture3d_03c049fddc87[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_pow_f32_width_texture3d_dea59ecb54b7[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_pow_f32_buffer_7f5dc5a06f7c[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_pow_f32_height_texture3d_79b25329420b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_pow_f32_channels_texture3d_ffed3e112204[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_pow_f16_width_texture3d_d6b788e78126[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_pow_f16_buffer_d8285447cd42[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_pow_f16_height_texture3d_06977b5ac879[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_pow_f16_channels_texture3d_8bef01d17442[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_pow_bf16_width_texture3d_b627da039ee3[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_pow_bf16_buffer_661cbb2bd475[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_pow_bf16_height_texture3d_12c262b863f0[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_pow_bf16_channels_texture3d_41996c2b91e1[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_pow_i32_width_texture3d_fcdf2c446ccc[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_pow_i32_buffer_95a46c07fdcd[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_pow_i32_height_texture3d_39233c276728[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_pow_i32_channels_texture3d_b956e92ad040[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_add_f32_width_texture3d_0cbd7a5db031[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_add_f32_buffer_95492a08fb0a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_add_f32_height_texture3d_7567a3c326fd[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_add_f32_channels_texture3d_551429be717c[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_add_f16_width_texture3d_899ccfe60ddf[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_add_f16_buffer_fc62fd702362[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_add_f16_height_texture3d_8e60098f9129[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_add_f16_channels_texture3d_2f85651a8eb4[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_add_bf16_width_texture3d_4a74871f1eaa[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_add_bf16_buffer_01f08fdd22c6[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_add_bf16_height_texture3d_a6720c680660[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_add_bf16_channels_texture3d_600543a29db1[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_add_i32_width_texture3d_db9364db0f07[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_add_i32_buffer_b91afeb1b6d7[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_add_i32_height_texture3d_f1db9706015a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_add_i32_channels_texture3d_48c02fcbafb0[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_sub_f32_width_texture3d_08e454466341[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_sub_f32_buffer_d093d6f5a262[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_sub_f32_height_texture3d_9a451a4141e3[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_sub_f32_channels_texture3d_29134ccb599e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_sub_f16_width_texture3d_23e9bf2e9df9[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_sub_f16_buffer_83aa7cc57b08[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_sub_f16_height_texture3d_69be06943952[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_sub_f16_channels_texture3d_2387a17329c5[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_sub_bf16_width_texture3d_887e52c5005f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_sub_bf16_buffer_219b982f355a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_sub_bf16_height_texture3d_f7c06218fb55[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_sub_bf16_channels_texture3d_f0255d428579[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_sub_i32_width_texture3d_6211fa8465d7[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_sub_i32_buffer_5c6d3fe69a13[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_sub_i32_height_texture3d_ed65744d76b7[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_sub_i32_channels_texture3d_fff82cc54d8e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_rsub_f32_width_texture3d_72c924d66ca6[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_rsub_f32_buffer_398d2e495da6[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_rsub_f32_height_texture3d_f9c08ee01dce[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_rsub_f32_channels_texture3d_9c1f7f250ac9[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_rsub_f16_width_texture3d_80b77dbe7477[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_rsub_f16_buffer_f67895e8a85e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_rsub_f16_height_texture3d_73ea1da3d1f2[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_rsub_f16_channels_texture3d_b3f93441cdb2[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_rsub_bf16_width_texture3d_a96135f04f65[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_rsub_bf16_buffer_e7cda9b96bca[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_rsub_bf16_height_texture3d_7fc68c510932[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_rsub_bf16_channels_texture3d_659f4c4340ff[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_rsub_i32_width_texture3d_345ed671661c[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_rsub_i32_buffer_fe9508642928[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_rsub_i32_height_texture3d_543f02d7860b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_rsub_i32_channels_texture3d_b7a4a726005d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_mul_f32_width_texture3d_365b7a2b9d69[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_mul_f32_buffer_0f313db019ec[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_mul_f32_height_texture3d_8f8834d650ed[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_mul_f32_channels_texture3d_7d904d652bdb[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_mul_f16_width_texture3d_5c1f76293dfc[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_mul_f16_buffer_8063f550934e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_mul_f16_height_texture3d_60d57bbf352f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_mul_f16_channels_texture3d_7f7af2722cd8[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_mul_bf16_width_texture3d_59539b3abb41[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_mul_bf16_buffer_d48a53cde6fd[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_mul_bf16_height_texture3d_c44306072543[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_mul_bf16_channels_texture3d_363e98e4eb72[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_mul_i32_width_texture3d_0b7abd887708[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_mul_i32_buffer_78db8e0172ea[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_mul_i32_height_texture3d_d9aced5ed003[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_mul_i32_channels_texture3d_c4a266788010[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_div_f32_width_texture3d_f5f7d4956d78[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_div_f32_buffer_1a1ea45da14a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_div_f32_height_texture3d_4ef54c83097d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_div_f32_channels_texture3d_613144c3de1d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_div_f16_width_texture3d_36003ab0d4f4[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_div_f16_buffer_380a0864ff03[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_div_f16_height_texture3d_3b0a3f4d1e25[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_div_f16_channels_texture3d_4d5c0e5b90b6[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_div_bf16_width_texture3d_1a52c738fc15[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_div_bf16_buffer_c5bbbf60440a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_div_bf16_height_texture3d_8ec140631384[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_div_bf16_channels_texture3d_2f5d8adc83ca[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_rdiv_f32_width_texture3d_9095694d22fd[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_rdiv_f32_buffer_c9eb8ece9d85[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_rdiv_f32_height_texture3d_4d84d2b88a54[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_rdiv_f32_channels_texture3d_018985f13b17[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_rdiv_f16_width_texture3d_8acd6851bec7[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_rdiv_f16_buffer_661d2e3b1508[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_rdiv_f16_height_texture3d_ae53a28dc6df[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_rdiv_f16_channels_texture3d_8f68b82c8d16[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_rdiv_bf16_width_texture3d_39e87436f398[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_rdiv_bf16_buffer_e0574f1ab705[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_rdiv_bf16_height_texture3d_fc388d9c6dcc[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_rdiv_bf16_channels_texture3d_157a13d65a1a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_pow_f32_width_texture3d_cbb234173a91[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_pow_f32_buffer_a2d0ed73d32f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_pow_f32_height_texture3d_d87c789dff6d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_pow_f32_channels_texture3d_33346a263b17[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_pow_f16_width_texture3d_48fff6b21383[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_pow_f16_buffer_52ae1f38682b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_pow_f16_height_texture3d_91c066aece57[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_pow_f16_channels_texture3d_2c12831b8cb1[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_pow_bf16_width_texture3d_021028dc8a95[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_pow_bf16_buffer_86960b25b85b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_pow_bf16_height_texture3d_835f56e54461[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_pow_bf16_channels_texture3d_37b9582df9fc[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_pow_i32_width_texture3d_80792c871fa1[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_pow_i32_buffer_faba36d42782[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_pow_i32_height_texture3d_b5c951db7023[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_pow_i32_channels_texture3d_56d7a3902cee[];
 
 // name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_0[] = {
@@ -130,6 +130,7 @@ static const vkgen_binding bindings_0[] = {
 static const vkgen_spec_constant constants_0[] = {
   {"ITEMS", 3, 4, 0x4},  // uint 4
   {"ITEM_DIM", 4, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 5, 4, 0xf},  // uint 15
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -163,6 +164,7 @@ static const vkgen_binding bindings_2[] = {
 static const vkgen_spec_constant constants_2[] = {
   {"ITEMS", 3, 4, 0x4},  // uint 4
   {"ITEM_DIM", 4, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 5, 4, 0xf},  // uint 15
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -174,6 +176,7 @@ static const vkgen_binding bindings_3[] = {
 static const vkgen_spec_constant constants_3[] = {
   {"ITEMS", 3, 4, 0x4},  // uint 4
   {"ITEM_DIM", 4, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 5, 4, 0xf},  // uint 15
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -185,6 +188,7 @@ static const vkgen_binding bindings_4[] = {
 static const vkgen_spec_constant constants_4[] = {
   {"ITEMS", 3, 4, 0x4},  // uint 4
   {"ITEM_DIM", 4, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 5, 4, 0xf},  // uint 15
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -220,15 +224,15 @@ static int64_t shared_memory_0(uint32_t count, const uint32_t *ids, const uint32
 // bindings, push size, specialization constants, local size and its ids, shared memory;
 // its function, the grid rule, inputs, outputs
 static const vkgen_interface interfaces[] = {
-  {bindings_0, 2, 76, constants_0, 2, {128, 1, 1}, {0, -1, -1}, 0,
+  {bindings_0, 2, 76, constants_0, 3, {128, 1, 1}, {0, -1, -1}, 0,
    NULL, NULL, NULL, 0, NULL, 0},
   {bindings_1, 2, 100, constants_1, 13, {128, 1, 1}, {0, -1, -1}, 4,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
-  {bindings_2, 2, 76, constants_2, 2, {128, 1, 1}, {0, -1, -1}, 0,
+  {bindings_2, 2, 76, constants_2, 3, {128, 1, 1}, {0, -1, -1}, 0,
    NULL, NULL, NULL, 0, NULL, 0},
-  {bindings_3, 2, 76, constants_3, 2, {128, 1, 1}, {0, -1, -1}, 0,
+  {bindings_3, 2, 76, constants_3, 3, {128, 1, 1}, {0, -1, -1}, 0,
    NULL, NULL, NULL, 0, NULL, 0},
-  {bindings_4, 2, 76, constants_4, 2, {128, 1, 1}, {0, -1, -1}, 0,
+  {bindings_4, 2, 76, constants_4, 3, {128, 1, 1}, {0, -1, -1}, 0,
    NULL, NULL, NULL, 0, NULL, 0},
   {bindings_5, 2, 100, constants_5, 13, {128, 1, 1}, {0, -1, -1}, 4,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
@@ -246,213 +250,213 @@ static const vkgen_requirements requirements[] = {
 
 VKGEN_EXTERN const vkgen_variant vkgen_binary_scalar_variants[];
 const vkgen_variant vkgen_binary_scalar_variants[] = {
-  {"binary_scalar_add_f32_width_texture3d", vkgen_spirv_binary_scalar_add_f32_width_texture3d_73a075caafa8, 5596,
+  {"binary_scalar_add_f32_width_texture3d", vkgen_spirv_binary_scalar_add_f32_width_texture3d_0cbd7a5db031, 6192,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_scalar_add_f32_buffer", vkgen_spirv_binary_scalar_add_f32_buffer_856288984875, 29344,
+  {"binary_scalar_add_f32_buffer", vkgen_spirv_binary_scalar_add_f32_buffer_95492a08fb0a, 29396,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"binary_scalar_add_f32_height_texture3d", vkgen_spirv_binary_scalar_add_f32_height_texture3d_0f2ce986ce67, 5596,
+  {"binary_scalar_add_f32_height_texture3d", vkgen_spirv_binary_scalar_add_f32_height_texture3d_7567a3c326fd, 6192,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_scalar_add_f32_channels_texture3d", vkgen_spirv_binary_scalar_add_f32_channels_texture3d_d3629417df6e, 5596,
+  {"binary_scalar_add_f32_channels_texture3d", vkgen_spirv_binary_scalar_add_f32_channels_texture3d_551429be717c, 6192,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_scalar_add_f16_width_texture3d", vkgen_spirv_binary_scalar_add_f16_width_texture3d_7af14daccaf8, 7456,
+  {"binary_scalar_add_f16_width_texture3d", vkgen_spirv_binary_scalar_add_f16_width_texture3d_899ccfe60ddf, 8100,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"binary_scalar_add_f16_buffer", vkgen_spirv_binary_scalar_add_f16_buffer_e638aa6c6397, 31980,
+  {"binary_scalar_add_f16_buffer", vkgen_spirv_binary_scalar_add_f16_buffer_fc62fd702362, 32100,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"binary_scalar_add_f16_height_texture3d", vkgen_spirv_binary_scalar_add_f16_height_texture3d_099438f6f917, 7456,
+  {"binary_scalar_add_f16_height_texture3d", vkgen_spirv_binary_scalar_add_f16_height_texture3d_8e60098f9129, 8100,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"binary_scalar_add_f16_channels_texture3d", vkgen_spirv_binary_scalar_add_f16_channels_texture3d_734da661c3a3, 7456,
+  {"binary_scalar_add_f16_channels_texture3d", vkgen_spirv_binary_scalar_add_f16_channels_texture3d_2f85651a8eb4, 8100,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"binary_scalar_add_bf16_width_texture3d", vkgen_spirv_binary_scalar_add_bf16_width_texture3d_0dd900b371e0, 6536,
+  {"binary_scalar_add_bf16_width_texture3d", vkgen_spirv_binary_scalar_add_bf16_width_texture3d_4a74871f1eaa, 7132,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_scalar_add_bf16_buffer", vkgen_spirv_binary_scalar_add_bf16_buffer_3ab07c91a9cc, 30700,
+  {"binary_scalar_add_bf16_buffer", vkgen_spirv_binary_scalar_add_bf16_buffer_01f08fdd22c6, 30752,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"binary_scalar_add_bf16_height_texture3d", vkgen_spirv_binary_scalar_add_bf16_height_texture3d_6c5ce23c62a6, 6536,
+  {"binary_scalar_add_bf16_height_texture3d", vkgen_spirv_binary_scalar_add_bf16_height_texture3d_a6720c680660, 7132,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_scalar_add_bf16_channels_texture3d", vkgen_spirv_binary_scalar_add_bf16_channels_texture3d_e758b65ac6e6, 6536,
+  {"binary_scalar_add_bf16_channels_texture3d", vkgen_spirv_binary_scalar_add_bf16_channels_texture3d_600543a29db1, 7132,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_scalar_add_i32_width_texture3d", vkgen_spirv_binary_scalar_add_i32_width_texture3d_050f11c0bdd7, 5556,
+  {"binary_scalar_add_i32_width_texture3d", vkgen_spirv_binary_scalar_add_i32_width_texture3d_db9364db0f07, 6152,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"binary_scalar_add_i32_buffer", vkgen_spirv_binary_scalar_add_i32_buffer_7454df3ecb4b, 29320,
+  {"binary_scalar_add_i32_buffer", vkgen_spirv_binary_scalar_add_i32_buffer_b91afeb1b6d7, 29372,
    0x20, "main", &interfaces[5], &requirements[0]},
-  {"binary_scalar_add_i32_height_texture3d", vkgen_spirv_binary_scalar_add_i32_height_texture3d_9fe0a62b36f6, 5556,
+  {"binary_scalar_add_i32_height_texture3d", vkgen_spirv_binary_scalar_add_i32_height_texture3d_f1db9706015a, 6152,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"binary_scalar_add_i32_channels_texture3d", vkgen_spirv_binary_scalar_add_i32_channels_texture3d_f77041ff42ec, 5556,
+  {"binary_scalar_add_i32_channels_texture3d", vkgen_spirv_binary_scalar_add_i32_channels_texture3d_48c02fcbafb0, 6152,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"binary_scalar_sub_f32_width_texture3d", vkgen_spirv_binary_scalar_sub_f32_width_texture3d_d32c0e3d46aa, 5596,
+  {"binary_scalar_sub_f32_width_texture3d", vkgen_spirv_binary_scalar_sub_f32_width_texture3d_08e454466341, 6192,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_scalar_sub_f32_buffer", vkgen_spirv_binary_scalar_sub_f32_buffer_fcb3d1c276fa, 29344,
+  {"binary_scalar_sub_f32_buffer", vkgen_spirv_binary_scalar_sub_f32_buffer_d093d6f5a262, 29396,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"binary_scalar_sub_f32_height_texture3d", vkgen_spirv_binary_scalar_sub_f32_height_texture3d_0dfb6b4ebaa8, 5596,
+  {"binary_scalar_sub_f32_height_texture3d", vkgen_spirv_binary_scalar_sub_f32_height_texture3d_9a451a4141e3, 6192,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_scalar_sub_f32_channels_texture3d", vkgen_spirv_binary_scalar_sub_f32_channels_texture3d_349a7bedba65, 5596,
+  {"binary_scalar_sub_f32_channels_texture3d", vkgen_spirv_binary_scalar_sub_f32_channels_texture3d_29134ccb599e, 6192,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_scalar_sub_f16_width_texture3d", vkgen_spirv_binary_scalar_sub_f16_width_texture3d_904fbcd69183, 7456,
+  {"binary_scalar_sub_f16_width_texture3d", vkgen_spirv_binary_scalar_sub_f16_width_texture3d_23e9bf2e9df9, 8100,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"binary_scalar_sub_f16_buffer", vkgen_spirv_binary_scalar_sub_f16_buffer_968a9b4cd824, 31980,
+  {"binary_scalar_sub_f16_buffer", vkgen_spirv_binary_scalar_sub_f16_buffer_83aa7cc57b08, 32100,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"binary_scalar_sub_f16_height_texture3d", vkgen_spirv_binary_scalar_sub_f16_height_texture3d_c410d29ab886, 7456,
+  {"binary_scalar_sub_f16_height_texture3d", vkgen_spirv_binary_scalar_sub_f16_height_texture3d_69be06943952, 8100,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"binary_scalar_sub_f16_channels_texture3d", vkgen_spirv_binary_scalar_sub_f16_channels_texture3d_26a29847a362, 7456,
+  {"binary_scalar_sub_f16_channels_texture3d", vkgen_spirv_binary_scalar_sub_f16_channels_texture3d_2387a17329c5, 8100,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"binary_scalar_sub_bf16_width_texture3d", vkgen_spirv_binary_scalar_sub_bf16_width_texture3d_3d72702ae522, 6536,
+  {"binary_scalar_sub_bf16_width_texture3d", vkgen_spirv_binary_scalar_sub_bf16_width_texture3d_887e52c5005f, 7132,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_scalar_sub_bf16_buffer", vkgen_spirv_binary_scalar_sub_bf16_buffer_b5d1acfbbcc6, 30700,
+  {"binary_scalar_sub_bf16_buffer", vkgen_spirv_binary_scalar_sub_bf16_buffer_219b982f355a, 30752,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"binary_scalar_sub_bf16_height_texture3d", vkgen_spirv_binary_scalar_sub_bf16_height_texture3d_9dd309151f47, 6536,
+  {"binary_scalar_sub_bf16_height_texture3d", vkgen_spirv_binary_scalar_sub_bf16_height_texture3d_f7c06218fb55, 7132,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_scalar_sub_bf16_channels_texture3d", vkgen_spirv_binary_scalar_sub_bf16_channels_texture3d_14b19952f04d, 6536,
+  {"binary_scalar_sub_bf16_channels_texture3d", vkgen_spirv_binary_scalar_sub_bf16_channels_texture3d_f0255d428579, 7132,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_scalar_sub_i32_width_texture3d", vkgen_spirv_binary_scalar_sub_i32_width_texture3d_b39ff2bcf499, 5556,
+  {"binary_scalar_sub_i32_width_texture3d", vkgen_spirv_binary_scalar_sub_i32_width_texture3d_6211fa8465d7, 6152,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"binary_scalar_sub_i32_buffer", vkgen_spirv_binary_scalar_sub_i32_buffer_e7e0103c6773, 29320,
+  {"binary_scalar_sub_i32_buffer", vkgen_spirv_binary_scalar_sub_i32_buffer_5c6d3fe69a13, 29372,
    0x20, "main", &interfaces[5], &requirements[0]},
-  {"binary_scalar_sub_i32_height_texture3d", vkgen_spirv_binary_scalar_sub_i32_height_texture3d_aa8750aca2a3, 5556,
+  {"binary_scalar_sub_i32_height_texture3d", vkgen_spirv_binary_scalar_sub_i32_height_texture3d_ed65744d76b7, 6152,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"binary_scalar_sub_i32_channels_texture3d", vkgen_spirv_binary_scalar_sub_i32_channels_texture3d_a942f70c1317, 5556,
+  {"binary_scalar_sub_i32_channels_texture3d", vkgen_spirv_binary_scalar_sub_i32_channels_texture3d_fff82cc54d8e, 6152,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"binary_scalar_rsub_f32_width_texture3d", vkgen_spirv_binary_scalar_rsub_f32_width_texture3d_5b3d65defef4, 5596,
+  {"binary_scalar_rsub_f32_width_texture3d", vkgen_spirv_binary_scalar_rsub_f32_width_texture3d_72c924d66ca6, 6192,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_scalar_rsub_f32_buffer", vkgen_spirv_binary_scalar_rsub_f32_buffer_1013256b6d18, 29344,
+  {"binary_scalar_rsub_f32_buffer", vkgen_spirv_binary_scalar_rsub_f32_buffer_398d2e495da6, 29396,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"binary_scalar_rsub_f32_height_texture3d", vkgen_spirv_binary_scalar_rsub_f32_height_texture3d_bdd0d75966c9, 5596,
+  {"binary_scalar_rsub_f32_height_texture3d", vkgen_spirv_binary_scalar_rsub_f32_height_texture3d_f9c08ee01dce, 6192,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_scalar_rsub_f32_channels_texture3d", vkgen_spirv_binary_scalar_rsub_f32_channels_texture3d_89f89272b0f2, 5596,
+  {"binary_scalar_rsub_f32_channels_texture3d", vkgen_spirv_binary_scalar_rsub_f32_channels_texture3d_9c1f7f250ac9, 6192,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_scalar_rsub_f16_width_texture3d", vkgen_spirv_binary_scalar_rsub_f16_width_texture3d_09e236555d48, 7456,
+  {"binary_scalar_rsub_f16_width_texture3d", vkgen_spirv_binary_scalar_rsub_f16_width_texture3d_80b77dbe7477, 8100,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"binary_scalar_rsub_f16_buffer", vkgen_spirv_binary_scalar_rsub_f16_buffer_d7dd9d575e56, 31980,
+  {"binary_scalar_rsub_f16_buffer", vkgen_spirv_binary_scalar_rsub_f16_buffer_f67895e8a85e, 32100,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"binary_scalar_rsub_f16_height_texture3d", vkgen_spirv_binary_scalar_rsub_f16_height_texture3d_9897f985ca8b, 7456,
+  {"binary_scalar_rsub_f16_height_texture3d", vkgen_spirv_binary_scalar_rsub_f16_height_texture3d_73ea1da3d1f2, 8100,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"binary_scalar_rsub_f16_channels_texture3d", vkgen_spirv_binary_scalar_rsub_f16_channels_texture3d_8c1bffe121fa, 7456,
+  {"binary_scalar_rsub_f16_channels_texture3d", vkgen_spirv_binary_scalar_rsub_f16_channels_texture3d_b3f93441cdb2, 8100,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"binary_scalar_rsub_bf16_width_texture3d", vkgen_spirv_binary_scalar_rsub_bf16_width_texture3d_bb1eb1e182cb, 6536,
+  {"binary_scalar_rsub_bf16_width_texture3d", vkgen_spirv_binary_scalar_rsub_bf16_width_texture3d_a96135f04f65, 7132,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_scalar_rsub_bf16_buffer", vkgen_spirv_binary_scalar_rsub_bf16_buffer_8dbb165afb80, 30700,
+  {"binary_scalar_rsub_bf16_buffer", vkgen_spirv_binary_scalar_rsub_bf16_buffer_e7cda9b96bca, 30752,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"binary_scalar_rsub_bf16_height_texture3d", vkgen_spirv_binary_scalar_rsub_bf16_height_texture3d_0981aafd2ff7, 6536,
+  {"binary_scalar_rsub_bf16_height_texture3d", vkgen_spirv_binary_scalar_rsub_bf16_height_texture3d_7fc68c510932, 7132,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_scalar_rsub_bf16_channels_texture3d", vkgen_spirv_binary_scalar_rsub_bf16_channels_texture3d_5ea41349453e, 6536,
+  {"binary_scalar_rsub_bf16_channels_texture3d", vkgen_spirv_binary_scalar_rsub_bf16_channels_texture3d_659f4c4340ff, 7132,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_scalar_rsub_i32_width_texture3d", vkgen_spirv_binary_scalar_rsub_i32_width_texture3d_1fd1dc292c3f, 5556,
+  {"binary_scalar_rsub_i32_width_texture3d", vkgen_spirv_binary_scalar_rsub_i32_width_texture3d_345ed671661c, 6152,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"binary_scalar_rsub_i32_buffer", vkgen_spirv_binary_scalar_rsub_i32_buffer_3cf0efb67713, 29320,
+  {"binary_scalar_rsub_i32_buffer", vkgen_spirv_binary_scalar_rsub_i32_buffer_fe9508642928, 29372,
    0x20, "main", &interfaces[5], &requirements[0]},
-  {"binary_scalar_rsub_i32_height_texture3d", vkgen_spirv_binary_scalar_rsub_i32_height_texture3d_103837e24932, 5556,
+  {"binary_scalar_rsub_i32_height_texture3d", vkgen_spirv_binary_scalar_rsub_i32_height_texture3d_543f02d7860b, 6152,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"binary_scalar_rsub_i32_channels_texture3d", vkgen_spirv_binary_scalar_rsub_i32_channels_texture3d_1c1be53b1846, 5556,
+  {"binary_scalar_rsub_i32_channels_texture3d", vkgen_spirv_binary_scalar_rsub_i32_channels_texture3d_b7a4a726005d, 6152,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"binary_scalar_mul_f32_width_texture3d", vkgen_spirv_binary_scalar_mul_f32_width_texture3d_e201518cf221, 5596,
+  {"binary_scalar_mul_f32_width_texture3d", vkgen_spirv_binary_scalar_mul_f32_width_texture3d_365b7a2b9d69, 6192,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_scalar_mul_f32_buffer", vkgen_spirv_binary_scalar_mul_f32_buffer_dedda2620821, 29344,
+  {"binary_scalar_mul_f32_buffer", vkgen_spirv_binary_scalar_mul_f32_buffer_0f313db019ec, 29396,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"binary_scalar_mul_f32_height_texture3d", vkgen_spirv_binary_scalar_mul_f32_height_texture3d_631d490a0835, 5596,
+  {"binary_scalar_mul_f32_height_texture3d", vkgen_spirv_binary_scalar_mul_f32_height_texture3d_8f8834d650ed, 6192,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_scalar_mul_f32_channels_texture3d", vkgen_spirv_binary_scalar_mul_f32_channels_texture3d_8281d254a8dc, 5596,
+  {"binary_scalar_mul_f32_channels_texture3d", vkgen_spirv_binary_scalar_mul_f32_channels_texture3d_7d904d652bdb, 6192,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_scalar_mul_f16_width_texture3d", vkgen_spirv_binary_scalar_mul_f16_width_texture3d_aed00ea80d73, 7456,
+  {"binary_scalar_mul_f16_width_texture3d", vkgen_spirv_binary_scalar_mul_f16_width_texture3d_5c1f76293dfc, 8100,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"binary_scalar_mul_f16_buffer", vkgen_spirv_binary_scalar_mul_f16_buffer_9fb79f255901, 31980,
+  {"binary_scalar_mul_f16_buffer", vkgen_spirv_binary_scalar_mul_f16_buffer_8063f550934e, 32100,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"binary_scalar_mul_f16_height_texture3d", vkgen_spirv_binary_scalar_mul_f16_height_texture3d_d775ffd72b98, 7456,
+  {"binary_scalar_mul_f16_height_texture3d", vkgen_spirv_binary_scalar_mul_f16_height_texture3d_60d57bbf352f, 8100,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"binary_scalar_mul_f16_channels_texture3d", vkgen_spirv_binary_scalar_mul_f16_channels_texture3d_10dcb3039313, 7456,
+  {"binary_scalar_mul_f16_channels_texture3d", vkgen_spirv_binary_scalar_mul_f16_channels_texture3d_7f7af2722cd8, 8100,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"binary_scalar_mul_bf16_width_texture3d", vkgen_spirv_binary_scalar_mul_bf16_width_texture3d_f5b6c3d82176, 6536,
+  {"binary_scalar_mul_bf16_width_texture3d", vkgen_spirv_binary_scalar_mul_bf16_width_texture3d_59539b3abb41, 7132,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_scalar_mul_bf16_buffer", vkgen_spirv_binary_scalar_mul_bf16_buffer_eff4926a5897, 30700,
+  {"binary_scalar_mul_bf16_buffer", vkgen_spirv_binary_scalar_mul_bf16_buffer_d48a53cde6fd, 30752,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"binary_scalar_mul_bf16_height_texture3d", vkgen_spirv_binary_scalar_mul_bf16_height_texture3d_164a3672f102, 6536,
+  {"binary_scalar_mul_bf16_height_texture3d", vkgen_spirv_binary_scalar_mul_bf16_height_texture3d_c44306072543, 7132,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_scalar_mul_bf16_channels_texture3d", vkgen_spirv_binary_scalar_mul_bf16_channels_texture3d_1972f78d04d2, 6536,
+  {"binary_scalar_mul_bf16_channels_texture3d", vkgen_spirv_binary_scalar_mul_bf16_channels_texture3d_363e98e4eb72, 7132,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_scalar_mul_i32_width_texture3d", vkgen_spirv_binary_scalar_mul_i32_width_texture3d_112d673be8d1, 5556,
+  {"binary_scalar_mul_i32_width_texture3d", vkgen_spirv_binary_scalar_mul_i32_width_texture3d_0b7abd887708, 6152,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"binary_scalar_mul_i32_buffer", vkgen_spirv_binary_scalar_mul_i32_buffer_1f0025d7287f, 29320,
+  {"binary_scalar_mul_i32_buffer", vkgen_spirv_binary_scalar_mul_i32_buffer_78db8e0172ea, 29372,
    0x20, "main", &interfaces[5], &requirements[0]},
-  {"binary_scalar_mul_i32_height_texture3d", vkgen_spirv_binary_scalar_mul_i32_height_texture3d_7f186b200461, 5556,
+  {"binary_scalar_mul_i32_height_texture3d", vkgen_spirv_binary_scalar_mul_i32_height_texture3d_d9aced5ed003, 6152,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"binary_scalar_mul_i32_channels_texture3d", vkgen_spirv_binary_scalar_mul_i32_channels_texture3d_a96af79a0aaa, 5556,
+  {"binary_scalar_mul_i32_channels_texture3d", vkgen_spirv_binary_scalar_mul_i32_channels_texture3d_c4a266788010, 6152,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"binary_scalar_div_f32_width_texture3d", vkgen_spirv_binary_scalar_div_f32_width_texture3d_3e9a23e6f43e, 5740,
+  {"binary_scalar_div_f32_width_texture3d", vkgen_spirv_binary_scalar_div_f32_width_texture3d_f5f7d4956d78, 6336,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_scalar_div_f32_buffer", vkgen_spirv_binary_scalar_div_f32_buffer_03f633ea4d88, 29488,
+  {"binary_scalar_div_f32_buffer", vkgen_spirv_binary_scalar_div_f32_buffer_1a1ea45da14a, 29540,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"binary_scalar_div_f32_height_texture3d", vkgen_spirv_binary_scalar_div_f32_height_texture3d_b28ad3c953b9, 5740,
+  {"binary_scalar_div_f32_height_texture3d", vkgen_spirv_binary_scalar_div_f32_height_texture3d_4ef54c83097d, 6336,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_scalar_div_f32_channels_texture3d", vkgen_spirv_binary_scalar_div_f32_channels_texture3d_87078ef74855, 5740,
+  {"binary_scalar_div_f32_channels_texture3d", vkgen_spirv_binary_scalar_div_f32_channels_texture3d_613144c3de1d, 6336,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_scalar_div_f16_width_texture3d", vkgen_spirv_binary_scalar_div_f16_width_texture3d_5b67480309e7, 7600,
+  {"binary_scalar_div_f16_width_texture3d", vkgen_spirv_binary_scalar_div_f16_width_texture3d_36003ab0d4f4, 8244,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"binary_scalar_div_f16_buffer", vkgen_spirv_binary_scalar_div_f16_buffer_69658f5024ca, 32124,
+  {"binary_scalar_div_f16_buffer", vkgen_spirv_binary_scalar_div_f16_buffer_380a0864ff03, 32244,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"binary_scalar_div_f16_height_texture3d", vkgen_spirv_binary_scalar_div_f16_height_texture3d_c8fa7dde6277, 7600,
+  {"binary_scalar_div_f16_height_texture3d", vkgen_spirv_binary_scalar_div_f16_height_texture3d_3b0a3f4d1e25, 8244,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"binary_scalar_div_f16_channels_texture3d", vkgen_spirv_binary_scalar_div_f16_channels_texture3d_817fbb0d6860, 7600,
+  {"binary_scalar_div_f16_channels_texture3d", vkgen_spirv_binary_scalar_div_f16_channels_texture3d_4d5c0e5b90b6, 8244,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"binary_scalar_div_bf16_width_texture3d", vkgen_spirv_binary_scalar_div_bf16_width_texture3d_81aed75db048, 6680,
+  {"binary_scalar_div_bf16_width_texture3d", vkgen_spirv_binary_scalar_div_bf16_width_texture3d_1a52c738fc15, 7276,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_scalar_div_bf16_buffer", vkgen_spirv_binary_scalar_div_bf16_buffer_0d40fcbdad8c, 30844,
+  {"binary_scalar_div_bf16_buffer", vkgen_spirv_binary_scalar_div_bf16_buffer_c5bbbf60440a, 30896,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"binary_scalar_div_bf16_height_texture3d", vkgen_spirv_binary_scalar_div_bf16_height_texture3d_3b6f9190c62d, 6680,
+  {"binary_scalar_div_bf16_height_texture3d", vkgen_spirv_binary_scalar_div_bf16_height_texture3d_8ec140631384, 7276,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_scalar_div_bf16_channels_texture3d", vkgen_spirv_binary_scalar_div_bf16_channels_texture3d_ef22df9e6bdd, 6680,
+  {"binary_scalar_div_bf16_channels_texture3d", vkgen_spirv_binary_scalar_div_bf16_channels_texture3d_2f5d8adc83ca, 7276,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_scalar_rdiv_f32_width_texture3d", vkgen_spirv_binary_scalar_rdiv_f32_width_texture3d_b7afdf9178ba, 5740,
+  {"binary_scalar_rdiv_f32_width_texture3d", vkgen_spirv_binary_scalar_rdiv_f32_width_texture3d_9095694d22fd, 6336,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_scalar_rdiv_f32_buffer", vkgen_spirv_binary_scalar_rdiv_f32_buffer_98d5ebdef39d, 29488,
+  {"binary_scalar_rdiv_f32_buffer", vkgen_spirv_binary_scalar_rdiv_f32_buffer_c9eb8ece9d85, 29540,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"binary_scalar_rdiv_f32_height_texture3d", vkgen_spirv_binary_scalar_rdiv_f32_height_texture3d_f27ce6796d20, 5740,
+  {"binary_scalar_rdiv_f32_height_texture3d", vkgen_spirv_binary_scalar_rdiv_f32_height_texture3d_4d84d2b88a54, 6336,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_scalar_rdiv_f32_channels_texture3d", vkgen_spirv_binary_scalar_rdiv_f32_channels_texture3d_800b68aba56b, 5740,
+  {"binary_scalar_rdiv_f32_channels_texture3d", vkgen_spirv_binary_scalar_rdiv_f32_channels_texture3d_018985f13b17, 6336,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_scalar_rdiv_f16_width_texture3d", vkgen_spirv_binary_scalar_rdiv_f16_width_texture3d_061e69218824, 7600,
+  {"binary_scalar_rdiv_f16_width_texture3d", vkgen_spirv_binary_scalar_rdiv_f16_width_texture3d_8acd6851bec7, 8244,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"binary_scalar_rdiv_f16_buffer", vkgen_spirv_binary_scalar_rdiv_f16_buffer_d0c704056b71, 32124,
+  {"binary_scalar_rdiv_f16_buffer", vkgen_spirv_binary_scalar_rdiv_f16_buffer_661d2e3b1508, 32244,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"binary_scalar_rdiv_f16_height_texture3d", vkgen_spirv_binary_scalar_rdiv_f16_height_texture3d_95dbb636dc04, 7600,
+  {"binary_scalar_rdiv_f16_height_texture3d", vkgen_spirv_binary_scalar_rdiv_f16_height_texture3d_ae53a28dc6df, 8244,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"binary_scalar_rdiv_f16_channels_texture3d", vkgen_spirv_binary_scalar_rdiv_f16_channels_texture3d_9a662e12b738, 7600,
+  {"binary_scalar_rdiv_f16_channels_texture3d", vkgen_spirv_binary_scalar_rdiv_f16_channels_texture3d_8f68b82c8d16, 8244,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"binary_scalar_rdiv_bf16_width_texture3d", vkgen_spirv_binary_scalar_rdiv_bf16_width_texture3d_1dfcf2226565, 6680,
+  {"binary_scalar_rdiv_bf16_width_texture3d", vkgen_spirv_binary_scalar_rdiv_bf16_width_texture3d_39e87436f398, 7276,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_scalar_rdiv_bf16_buffer", vkgen_spirv_binary_scalar_rdiv_bf16_buffer_a27ccb170c7e, 30844,
+  {"binary_scalar_rdiv_bf16_buffer", vkgen_spirv_binary_scalar_rdiv_bf16_buffer_e0574f1ab705, 30896,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"binary_scalar_rdiv_bf16_height_texture3d", vkgen_spirv_binary_scalar_rdiv_bf16_height_texture3d_92ab97240100, 6680,
+  {"binary_scalar_rdiv_bf16_height_texture3d", vkgen_spirv_binary_scalar_rdiv_bf16_height_texture3d_fc388d9c6dcc, 7276,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_scalar_rdiv_bf16_channels_texture3d", vkgen_spirv_binary_scalar_rdiv_bf16_channels_texture3d_03c049fddc87, 6680,
+  {"binary_scalar_rdiv_bf16_channels_texture3d", vkgen_spirv_binary_scalar_rdiv_bf16_channels_texture3d_157a13d65a1a, 7276,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_scalar_pow_f32_width_texture3d", vkgen_spirv_binary_scalar_pow_f32_width_texture3d_dea59ecb54b7, 10308,
+  {"binary_scalar_pow_f32_width_texture3d", vkgen_spirv_binary_scalar_pow_f32_width_texture3d_cbb234173a91, 10904,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_scalar_pow_f32_buffer", vkgen_spirv_binary_scalar_pow_f32_buffer_7f5dc5a06f7c, 34056,
+  {"binary_scalar_pow_f32_buffer", vkgen_spirv_binary_scalar_pow_f32_buffer_a2d0ed73d32f, 34108,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"binary_scalar_pow_f32_height_texture3d", vkgen_spirv_binary_scalar_pow_f32_height_texture3d_79b25329420b, 10308,
+  {"binary_scalar_pow_f32_height_texture3d", vkgen_spirv_binary_scalar_pow_f32_height_texture3d_d87c789dff6d, 10904,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_scalar_pow_f32_channels_texture3d", vkgen_spirv_binary_scalar_pow_f32_channels_texture3d_ffed3e112204, 10308,
+  {"binary_scalar_pow_f32_channels_texture3d", vkgen_spirv_binary_scalar_pow_f32_channels_texture3d_33346a263b17, 10904,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_scalar_pow_f16_width_texture3d", vkgen_spirv_binary_scalar_pow_f16_width_texture3d_d6b788e78126, 9796,
+  {"binary_scalar_pow_f16_width_texture3d", vkgen_spirv_binary_scalar_pow_f16_width_texture3d_48fff6b21383, 10440,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"binary_scalar_pow_f16_buffer", vkgen_spirv_binary_scalar_pow_f16_buffer_d8285447cd42, 34320,
+  {"binary_scalar_pow_f16_buffer", vkgen_spirv_binary_scalar_pow_f16_buffer_52ae1f38682b, 34440,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"binary_scalar_pow_f16_height_texture3d", vkgen_spirv_binary_scalar_pow_f16_height_texture3d_06977b5ac879, 9796,
+  {"binary_scalar_pow_f16_height_texture3d", vkgen_spirv_binary_scalar_pow_f16_height_texture3d_91c066aece57, 10440,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"binary_scalar_pow_f16_channels_texture3d", vkgen_spirv_binary_scalar_pow_f16_channels_texture3d_8bef01d17442, 9796,
+  {"binary_scalar_pow_f16_channels_texture3d", vkgen_spirv_binary_scalar_pow_f16_channels_texture3d_2c12831b8cb1, 10440,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"binary_scalar_pow_bf16_width_texture3d", vkgen_spirv_binary_scalar_pow_bf16_width_texture3d_b627da039ee3, 8908,
+  {"binary_scalar_pow_bf16_width_texture3d", vkgen_spirv_binary_scalar_pow_bf16_width_texture3d_021028dc8a95, 9504,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_scalar_pow_bf16_buffer", vkgen_spirv_binary_scalar_pow_bf16_buffer_661cbb2bd475, 33072,
+  {"binary_scalar_pow_bf16_buffer", vkgen_spirv_binary_scalar_pow_bf16_buffer_86960b25b85b, 33124,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"binary_scalar_pow_bf16_height_texture3d", vkgen_spirv_binary_scalar_pow_bf16_height_texture3d_12c262b863f0, 8908,
+  {"binary_scalar_pow_bf16_height_texture3d", vkgen_spirv_binary_scalar_pow_bf16_height_texture3d_835f56e54461, 9504,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_scalar_pow_bf16_channels_texture3d", vkgen_spirv_binary_scalar_pow_bf16_channels_texture3d_41996c2b91e1, 8908,
+  {"binary_scalar_pow_bf16_channels_texture3d", vkgen_spirv_binary_scalar_pow_bf16_channels_texture3d_37b9582df9fc, 9504,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_scalar_pow_i32_width_texture3d", vkgen_spirv_binary_scalar_pow_i32_width_texture3d_fcdf2c446ccc, 6236,
+  {"binary_scalar_pow_i32_width_texture3d", vkgen_spirv_binary_scalar_pow_i32_width_texture3d_80792c871fa1, 6832,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"binary_scalar_pow_i32_buffer", vkgen_spirv_binary_scalar_pow_i32_buffer_95a46c07fdcd, 30000,
+  {"binary_scalar_pow_i32_buffer", vkgen_spirv_binary_scalar_pow_i32_buffer_faba36d42782, 30052,
    0x20, "main", &interfaces[5], &requirements[0]},
-  {"binary_scalar_pow_i32_height_texture3d", vkgen_spirv_binary_scalar_pow_i32_height_texture3d_39233c276728, 6236,
+  {"binary_scalar_pow_i32_height_texture3d", vkgen_spirv_binary_scalar_pow_i32_height_texture3d_b5c951db7023, 6832,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"binary_scalar_pow_i32_channels_texture3d", vkgen_spirv_binary_scalar_pow_i32_channels_texture3d_b956e92ad040, 6236,
+  {"binary_scalar_pow_i32_channels_texture3d", vkgen_spirv_binary_scalar_pow_i32_channels_texture3d_56d7a3902cee, 6832,
    0x20, "main", &interfaces[4], &requirements[0]},
 };
 

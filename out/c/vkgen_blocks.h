@@ -72,10 +72,11 @@ VKGEN_CHECK_OFFSET(vkgen_causal_softmax_log_softmax_t_scratch_element, stage_2, 
 VKGEN_CHECK_OFFSET(vkgen_causal_softmax_log_softmax_t_scratch_element, stage_2.sum, 4);
 VKGEN_CHECK_SIZE(vkgen_causal_softmax_log_softmax_t_scratch_element, 8);
 
-// 8 bytes, one element of t_scratch, for variants such as layer_norm_f32_width_texture3d
+// 12 bytes, one element of t_scratch, for variants such as layer_norm_f32_width_texture3d
 typedef struct vkgen_layer_norm_t_scratch_element {
   struct {
     float sum_x;
+    int32_t sum_x_count;
   } stage_1;
   struct {
     float sum;
@@ -83,9 +84,10 @@ typedef struct vkgen_layer_norm_t_scratch_element {
 } vkgen_layer_norm_t_scratch_element;
 VKGEN_CHECK_OFFSET(vkgen_layer_norm_t_scratch_element, stage_1, 0);
 VKGEN_CHECK_OFFSET(vkgen_layer_norm_t_scratch_element, stage_1.sum_x, 0);
-VKGEN_CHECK_OFFSET(vkgen_layer_norm_t_scratch_element, stage_2, 4);
-VKGEN_CHECK_OFFSET(vkgen_layer_norm_t_scratch_element, stage_2.sum, 4);
-VKGEN_CHECK_SIZE(vkgen_layer_norm_t_scratch_element, 8);
+VKGEN_CHECK_OFFSET(vkgen_layer_norm_t_scratch_element, stage_1.sum_x_count, 4);
+VKGEN_CHECK_OFFSET(vkgen_layer_norm_t_scratch_element, stage_2, 8);
+VKGEN_CHECK_OFFSET(vkgen_layer_norm_t_scratch_element, stage_2.sum, 8);
+VKGEN_CHECK_SIZE(vkgen_layer_norm_t_scratch_element, 12);
 
 // 8 bytes, one element of t_scratch
 typedef struct vkgen_log_softmax_t_scratch_element {
@@ -181,10 +183,11 @@ VKGEN_CHECK_OFFSET(vkgen_softmax_t_scratch_element, stage_2, 4);
 VKGEN_CHECK_OFFSET(vkgen_softmax_t_scratch_element, stage_2.sum_e, 4);
 VKGEN_CHECK_SIZE(vkgen_softmax_t_scratch_element, 8);
 
-// 8 bytes, one element of t_scratch
+// 12 bytes, one element of t_scratch
 typedef struct vkgen_var_t_scratch_element {
   struct {
     float sum_x;
+    int32_t sum_x_count;
   } stage_1;
   struct {
     float sum;
@@ -192,9 +195,10 @@ typedef struct vkgen_var_t_scratch_element {
 } vkgen_var_t_scratch_element;
 VKGEN_CHECK_OFFSET(vkgen_var_t_scratch_element, stage_1, 0);
 VKGEN_CHECK_OFFSET(vkgen_var_t_scratch_element, stage_1.sum_x, 0);
-VKGEN_CHECK_OFFSET(vkgen_var_t_scratch_element, stage_2, 4);
-VKGEN_CHECK_OFFSET(vkgen_var_t_scratch_element, stage_2.sum, 4);
-VKGEN_CHECK_SIZE(vkgen_var_t_scratch_element, 8);
+VKGEN_CHECK_OFFSET(vkgen_var_t_scratch_element, stage_1.sum_x_count, 4);
+VKGEN_CHECK_OFFSET(vkgen_var_t_scratch_element, stage_2, 8);
+VKGEN_CHECK_OFFSET(vkgen_var_t_scratch_element, stage_2.sum, 8);
+VKGEN_CHECK_SIZE(vkgen_var_t_scratch_element, 12);
 
 // ---- The same by axis value and by variant ---------------------------------------------------------------
 //

@@ -6,7 +6,7 @@
 
 static const vkgen_formula *formula_of(vkgen_causal_softmax_key key) {
   static const vkgen_formula formulas[] = {
-    {1, 1, 2, 2, true, true, false, 2, 1, 8, 2, {-1, -2}},
+    {1, 1, 2, 2, true, true, false, true, 2, 1, 8, 2, {-1, -2}},
   };
   (void)key;
   return &formulas[0];

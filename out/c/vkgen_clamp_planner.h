@@ -71,6 +71,7 @@ static inline vkgen_clamp_fused_texels_params vkgen_clamp_fused_texels_defaults(
   memset(&params, 0, sizeof params);
   params.texels.bricks.ITEMS = 4;
   params.texels.bricks.ITEM_DIM = 0;
+  params.texels.RAGGED_DIMS = 15;
   return params;
 }
 
@@ -91,6 +92,7 @@ static inline vkgen_status vkgen_clamp_fused_texels_dispatch(
   memcpy(&dispatch.push[19], &params->s_max, sizeof params->s_max);
   vkgen_set_constant(&dispatch, 3, &params->texels.bricks.ITEMS);
   vkgen_set_constant(&dispatch, 4, &params->texels.bricks.ITEM_DIM);
+  vkgen_set_constant(&dispatch, 5, &params->texels.RAGGED_DIMS);
   return vkgen_planner_append(planner, launch, &dispatch);
 }
 

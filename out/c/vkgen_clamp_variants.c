@@ -3,22 +3,22 @@
 #include "vkgen.h"
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
-VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_f32_width_texture3d_4aec71b3b695[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_f32_buffer_527b975454d6[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_f32_height_texture3d_01d87267659b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_f32_channels_texture3d_1acacaea43fa[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_f16_width_texture3d_37445714b197[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_f16_buffer_4e17148a25f9[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_f16_height_texture3d_9eef9ed46c08[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_f16_channels_texture3d_1263147c7569[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_bf16_width_texture3d_76f456eb390e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_bf16_buffer_0ead7bb8c284[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_bf16_height_texture3d_3f2cafa31df3[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_bf16_channels_texture3d_a85f8788a883[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_i32_width_texture3d_de7d1cfda830[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_i32_buffer_7d49600e8371[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_i32_height_texture3d_e315583927e1[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_i32_channels_texture3d_d09663e5d611[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_f32_width_texture3d_fa8e8dc99738[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_f32_buffer_a8f4908b5af7[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_f32_height_texture3d_fe6aa1b75443[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_f32_channels_texture3d_f43631c30198[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_f16_width_texture3d_d607475fa222[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_f16_buffer_8e7f0768ac96[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_f16_height_texture3d_92d324edbb78[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_f16_channels_texture3d_69018874dae8[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_bf16_width_texture3d_edb3af59f93b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_bf16_buffer_2ebece579d59[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_bf16_height_texture3d_29f973207ec0[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_bf16_channels_texture3d_3c9c679ee209[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_i32_width_texture3d_6a96c7a8e226[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_i32_buffer_4a1d34ab9ff0[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_i32_height_texture3d_e623b3607bde[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_i32_channels_texture3d_dabd2789d10a[];
 
 // name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_0[] = {
@@ -29,6 +29,7 @@ static const vkgen_binding bindings_0[] = {
 static const vkgen_spec_constant constants_0[] = {
   {"ITEMS", 3, 4, 0x4},  // uint 4
   {"ITEM_DIM", 4, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 5, 4, 0xf},  // uint 15
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -62,6 +63,7 @@ static const vkgen_binding bindings_2[] = {
 static const vkgen_spec_constant constants_2[] = {
   {"ITEMS", 3, 4, 0x4},  // uint 4
   {"ITEM_DIM", 4, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 5, 4, 0xf},  // uint 15
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -73,6 +75,7 @@ static const vkgen_binding bindings_3[] = {
 static const vkgen_spec_constant constants_3[] = {
   {"ITEMS", 3, 4, 0x4},  // uint 4
   {"ITEM_DIM", 4, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 5, 4, 0xf},  // uint 15
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -84,6 +87,7 @@ static const vkgen_binding bindings_4[] = {
 static const vkgen_spec_constant constants_4[] = {
   {"ITEMS", 3, 4, 0x4},  // uint 4
   {"ITEM_DIM", 4, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 5, 4, 0xf},  // uint 15
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -119,15 +123,15 @@ static int64_t shared_memory_0(uint32_t count, const uint32_t *ids, const uint32
 // bindings, push size, specialization constants, local size and its ids, shared memory;
 // its function, the grid rule, inputs, outputs
 static const vkgen_interface interfaces[] = {
-  {bindings_0, 2, 80, constants_0, 2, {128, 1, 1}, {0, -1, -1}, 0,
+  {bindings_0, 2, 80, constants_0, 3, {128, 1, 1}, {0, -1, -1}, 0,
    NULL, NULL, NULL, 0, NULL, 0},
   {bindings_1, 2, 104, constants_1, 13, {128, 1, 1}, {0, -1, -1}, 4,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
-  {bindings_2, 2, 80, constants_2, 2, {128, 1, 1}, {0, -1, -1}, 0,
+  {bindings_2, 2, 80, constants_2, 3, {128, 1, 1}, {0, -1, -1}, 0,
    NULL, NULL, NULL, 0, NULL, 0},
-  {bindings_3, 2, 80, constants_3, 2, {128, 1, 1}, {0, -1, -1}, 0,
+  {bindings_3, 2, 80, constants_3, 3, {128, 1, 1}, {0, -1, -1}, 0,
    NULL, NULL, NULL, 0, NULL, 0},
-  {bindings_4, 2, 80, constants_4, 2, {128, 1, 1}, {0, -1, -1}, 0,
+  {bindings_4, 2, 80, constants_4, 3, {128, 1, 1}, {0, -1, -1}, 0,
    NULL, NULL, NULL, 0, NULL, 0},
   {bindings_5, 2, 104, constants_5, 13, {128, 1, 1}, {0, -1, -1}, 4,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
@@ -145,37 +149,37 @@ static const vkgen_requirements requirements[] = {
 
 VKGEN_EXTERN const vkgen_variant vkgen_clamp_variants[];
 const vkgen_variant vkgen_clamp_variants[] = {
-  {"clamp_f32_width_texture3d", vkgen_spirv_clamp_f32_width_texture3d_4aec71b3b695, 6176,
+  {"clamp_f32_width_texture3d", vkgen_spirv_clamp_f32_width_texture3d_fa8e8dc99738, 6772,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"clamp_f32_buffer", vkgen_spirv_clamp_f32_buffer_527b975454d6, 29924,
+  {"clamp_f32_buffer", vkgen_spirv_clamp_f32_buffer_a8f4908b5af7, 29976,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"clamp_f32_height_texture3d", vkgen_spirv_clamp_f32_height_texture3d_01d87267659b, 6176,
+  {"clamp_f32_height_texture3d", vkgen_spirv_clamp_f32_height_texture3d_fe6aa1b75443, 6772,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"clamp_f32_channels_texture3d", vkgen_spirv_clamp_f32_channels_texture3d_1acacaea43fa, 6176,
+  {"clamp_f32_channels_texture3d", vkgen_spirv_clamp_f32_channels_texture3d_f43631c30198, 6772,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"clamp_f16_width_texture3d", vkgen_spirv_clamp_f16_width_texture3d_37445714b197, 8020,
+  {"clamp_f16_width_texture3d", vkgen_spirv_clamp_f16_width_texture3d_d607475fa222, 8664,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"clamp_f16_buffer", vkgen_spirv_clamp_f16_buffer_4e17148a25f9, 32544,
+  {"clamp_f16_buffer", vkgen_spirv_clamp_f16_buffer_8e7f0768ac96, 32664,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"clamp_f16_height_texture3d", vkgen_spirv_clamp_f16_height_texture3d_9eef9ed46c08, 8020,
+  {"clamp_f16_height_texture3d", vkgen_spirv_clamp_f16_height_texture3d_92d324edbb78, 8664,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"clamp_f16_channels_texture3d", vkgen_spirv_clamp_f16_channels_texture3d_1263147c7569, 8020,
+  {"clamp_f16_channels_texture3d", vkgen_spirv_clamp_f16_channels_texture3d_69018874dae8, 8664,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"clamp_bf16_width_texture3d", vkgen_spirv_clamp_bf16_width_texture3d_76f456eb390e, 7100,
+  {"clamp_bf16_width_texture3d", vkgen_spirv_clamp_bf16_width_texture3d_edb3af59f93b, 7696,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"clamp_bf16_buffer", vkgen_spirv_clamp_bf16_buffer_0ead7bb8c284, 31264,
+  {"clamp_bf16_buffer", vkgen_spirv_clamp_bf16_buffer_2ebece579d59, 31316,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"clamp_bf16_height_texture3d", vkgen_spirv_clamp_bf16_height_texture3d_3f2cafa31df3, 7100,
+  {"clamp_bf16_height_texture3d", vkgen_spirv_clamp_bf16_height_texture3d_29f973207ec0, 7696,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"clamp_bf16_channels_texture3d", vkgen_spirv_clamp_bf16_channels_texture3d_a85f8788a883, 7100,
+  {"clamp_bf16_channels_texture3d", vkgen_spirv_clamp_bf16_channels_texture3d_3c9c679ee209, 7696,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"clamp_i32_width_texture3d", vkgen_spirv_clamp_i32_width_texture3d_de7d1cfda830, 5668,
+  {"clamp_i32_width_texture3d", vkgen_spirv_clamp_i32_width_texture3d_6a96c7a8e226, 6264,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"clamp_i32_buffer", vkgen_spirv_clamp_i32_buffer_7d49600e8371, 29432,
+  {"clamp_i32_buffer", vkgen_spirv_clamp_i32_buffer_4a1d34ab9ff0, 29484,
    0x20, "main", &interfaces[5], &requirements[0]},
-  {"clamp_i32_height_texture3d", vkgen_spirv_clamp_i32_height_texture3d_e315583927e1, 5668,
+  {"clamp_i32_height_texture3d", vkgen_spirv_clamp_i32_height_texture3d_e623b3607bde, 6264,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"clamp_i32_channels_texture3d", vkgen_spirv_clamp_i32_channels_texture3d_d09663e5d611, 5668,
+  {"clamp_i32_channels_texture3d", vkgen_spirv_clamp_i32_channels_texture3d_dabd2789d10a, 6264,
    0x20, "main", &interfaces[4], &requirements[0]},
 };
 

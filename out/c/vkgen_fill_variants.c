@@ -3,33 +3,33 @@
 #include "vkgen.h"
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
-VKGEN_EXTERN const uint32_t vkgen_spirv_fill_f32_width_texture3d_b9354d190b87[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_fill_f32_buffer_3b4fbce07ded[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_fill_f32_height_texture3d_cec880384c07[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_fill_f32_channels_texture3d_9022f42f1c2b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_fill_f16_width_texture3d_1b04ea1c044b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_fill_f16_buffer_1ae88442a78a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_fill_f16_height_texture3d_c0e606c8240b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_fill_f16_channels_texture3d_c62a0f6544fb[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_fill_bf16_width_texture3d_398710a1cbcc[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_fill_bf16_buffer_8a4e4fe43a93[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_fill_bf16_height_texture3d_049038a88563[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_fill_bf16_channels_texture3d_d8b8c102e735[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_fill_i32_width_texture3d_468b9cb4845e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_fill_i32_buffer_82d34f5effc6[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_fill_i32_height_texture3d_e162ee4a3786[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_fill_i32_channels_texture3d_b6e0e9f938ac[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_fill_i8_width_texture3d_8d8e804b64ea[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_fill_i8_buffer_db83263f0469[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_fill_i8_height_texture3d_f0ea9f2f13bb[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_fill_i8_channels_texture3d_2e173ffb5c33[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_fill_u8_width_texture3d_036fea5c3551[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_fill_u8_height_texture3d_f89653016181[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_fill_u8_channels_texture3d_fb6735dc4386[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_fill_bool_width_texture3d_5d40cda56783[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_fill_bool_buffer_fa305bf7ab32[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_fill_bool_height_texture3d_f2334d03aff4[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_fill_bool_channels_texture3d_1af0432b92ad[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_fill_f32_width_texture3d_a9539969ebcf[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_fill_f32_buffer_f8ce26c07ab5[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_fill_f32_height_texture3d_c3bd7cbba863[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_fill_f32_channels_texture3d_239a33080713[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_fill_f16_width_texture3d_a5ec8e4dc8f7[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_fill_f16_buffer_07ae665bec9a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_fill_f16_height_texture3d_3593cd0e1686[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_fill_f16_channels_texture3d_0a3cd3b19d77[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_fill_bf16_width_texture3d_53d1be7619e4[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_fill_bf16_buffer_487fb8b51e41[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_fill_bf16_height_texture3d_99a4e1ee93a1[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_fill_bf16_channels_texture3d_2f2fbf936b10[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_fill_i32_width_texture3d_02a04b6cf8c9[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_fill_i32_buffer_f66057596872[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_fill_i32_height_texture3d_fd6d0a57be39[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_fill_i32_channels_texture3d_44b42234b7ca[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_fill_i8_width_texture3d_a049a45b084d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_fill_i8_buffer_96935e289971[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_fill_i8_height_texture3d_185cb2e46c3c[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_fill_i8_channels_texture3d_8de5264d7562[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_fill_u8_width_texture3d_0629d70c3313[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_fill_u8_height_texture3d_79af81aef9a5[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_fill_u8_channels_texture3d_96f712c74d2d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_fill_bool_width_texture3d_b6b77adc5687[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_fill_bool_buffer_cdb44263755d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_fill_bool_height_texture3d_3ad677771741[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_fill_bool_channels_texture3d_fb677e3c9c84[];
 
 // name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_0[] = {
@@ -39,6 +39,7 @@ static const vkgen_binding bindings_0[] = {
 static const vkgen_spec_constant constants_0[] = {
   {"ITEMS", 3, 4, 0x4},  // uint 4
   {"ITEM_DIM", 4, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 5, 4, 0xf},  // uint 15
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -70,6 +71,7 @@ static const vkgen_binding bindings_2[] = {
 static const vkgen_spec_constant constants_2[] = {
   {"ITEMS", 3, 4, 0x4},  // uint 4
   {"ITEM_DIM", 4, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 5, 4, 0xf},  // uint 15
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -80,6 +82,7 @@ static const vkgen_binding bindings_3[] = {
 static const vkgen_spec_constant constants_3[] = {
   {"ITEMS", 3, 4, 0x4},  // uint 4
   {"ITEM_DIM", 4, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 5, 4, 0xf},  // uint 15
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -90,6 +93,7 @@ static const vkgen_binding bindings_4[] = {
 static const vkgen_spec_constant constants_4[] = {
   {"ITEMS", 3, 4, 0x4},  // uint 4
   {"ITEM_DIM", 4, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 5, 4, 0xf},  // uint 15
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -121,6 +125,7 @@ static const vkgen_binding bindings_6[] = {
 static const vkgen_spec_constant constants_6[] = {
   {"ITEMS", 3, 4, 0x4},  // uint 4
   {"ITEM_DIM", 4, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 5, 4, 0xf},  // uint 15
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -131,6 +136,7 @@ static const vkgen_binding bindings_7[] = {
 static const vkgen_spec_constant constants_7[] = {
   {"ITEMS", 3, 4, 0x4},  // uint 4
   {"ITEM_DIM", 4, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 5, 4, 0xf},  // uint 15
 };
 
 static int64_t shared_memory_0(uint32_t count, const uint32_t *ids, const uint32_t *values) {
@@ -144,21 +150,21 @@ static int64_t shared_memory_0(uint32_t count, const uint32_t *ids, const uint32
 // bindings, push size, specialization constants, local size and its ids, shared memory;
 // its function, the grid rule, inputs, outputs
 static const vkgen_interface interfaces[] = {
-  {bindings_0, 1, 76, constants_0, 2, {128, 1, 1}, {0, -1, -1}, 0,
+  {bindings_0, 1, 76, constants_0, 3, {128, 1, 1}, {0, -1, -1}, 0,
    NULL, NULL, NULL, 0, NULL, 0},
   {bindings_1, 1, 72, constants_1, 13, {128, 1, 1}, {0, -1, -1}, 4,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
-  {bindings_2, 1, 76, constants_2, 2, {128, 1, 1}, {0, -1, -1}, 0,
+  {bindings_2, 1, 76, constants_2, 3, {128, 1, 1}, {0, -1, -1}, 0,
    NULL, NULL, NULL, 0, NULL, 0},
-  {bindings_3, 1, 76, constants_3, 2, {128, 1, 1}, {0, -1, -1}, 0,
+  {bindings_3, 1, 76, constants_3, 3, {128, 1, 1}, {0, -1, -1}, 0,
    NULL, NULL, NULL, 0, NULL, 0},
-  {bindings_4, 1, 76, constants_4, 2, {128, 1, 1}, {0, -1, -1}, 0,
+  {bindings_4, 1, 76, constants_4, 3, {128, 1, 1}, {0, -1, -1}, 0,
    NULL, NULL, NULL, 0, NULL, 0},
   {bindings_5, 1, 72, constants_5, 13, {128, 1, 1}, {0, -1, -1}, 4,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
-  {bindings_6, 1, 76, constants_6, 2, {128, 1, 1}, {0, -1, -1}, 0,
+  {bindings_6, 1, 76, constants_6, 3, {128, 1, 1}, {0, -1, -1}, 0,
    NULL, NULL, NULL, 0, NULL, 0},
-  {bindings_7, 1, 76, constants_7, 2, {128, 1, 1}, {0, -1, -1}, 0,
+  {bindings_7, 1, 76, constants_7, 3, {128, 1, 1}, {0, -1, -1}, 0,
    NULL, NULL, NULL, 0, NULL, 0},
 };
 
@@ -182,61 +188,61 @@ static const vkgen_requirements requirements[] = {
 
 VKGEN_EXTERN const vkgen_variant vkgen_fill_variants[];
 const vkgen_variant vkgen_fill_variants[] = {
-  {"fill_f32_width_texture3d", vkgen_spirv_fill_f32_width_texture3d_b9354d190b87, 3964,
+  {"fill_f32_width_texture3d", vkgen_spirv_fill_f32_width_texture3d_a9539969ebcf, 4400,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"fill_f32_buffer", vkgen_spirv_fill_f32_buffer_3b4fbce07ded, 15720,
+  {"fill_f32_buffer", vkgen_spirv_fill_f32_buffer_f8ce26c07ab5, 15656,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"fill_f32_height_texture3d", vkgen_spirv_fill_f32_height_texture3d_cec880384c07, 3964,
+  {"fill_f32_height_texture3d", vkgen_spirv_fill_f32_height_texture3d_c3bd7cbba863, 4400,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"fill_f32_channels_texture3d", vkgen_spirv_fill_f32_channels_texture3d_9022f42f1c2b, 3964,
+  {"fill_f32_channels_texture3d", vkgen_spirv_fill_f32_channels_texture3d_239a33080713, 4400,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"fill_f16_width_texture3d", vkgen_spirv_fill_f16_width_texture3d_1b04ea1c044b, 5824,
+  {"fill_f16_width_texture3d", vkgen_spirv_fill_f16_width_texture3d_a5ec8e4dc8f7, 6308,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"fill_f16_buffer", vkgen_spirv_fill_f16_buffer_1ae88442a78a, 17572,
+  {"fill_f16_buffer", vkgen_spirv_fill_f16_buffer_07ae665bec9a, 17576,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"fill_f16_height_texture3d", vkgen_spirv_fill_f16_height_texture3d_c0e606c8240b, 5824,
+  {"fill_f16_height_texture3d", vkgen_spirv_fill_f16_height_texture3d_3593cd0e1686, 6308,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"fill_f16_channels_texture3d", vkgen_spirv_fill_f16_channels_texture3d_c62a0f6544fb, 5824,
+  {"fill_f16_channels_texture3d", vkgen_spirv_fill_f16_channels_texture3d_0a3cd3b19d77, 6308,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"fill_bf16_width_texture3d", vkgen_spirv_fill_bf16_width_texture3d_398710a1cbcc, 4872,
+  {"fill_bf16_width_texture3d", vkgen_spirv_fill_bf16_width_texture3d_53d1be7619e4, 5308,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"fill_bf16_buffer", vkgen_spirv_fill_bf16_buffer_8a4e4fe43a93, 16448,
+  {"fill_bf16_buffer", vkgen_spirv_fill_bf16_buffer_487fb8b51e41, 16384,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"fill_bf16_height_texture3d", vkgen_spirv_fill_bf16_height_texture3d_049038a88563, 4872,
+  {"fill_bf16_height_texture3d", vkgen_spirv_fill_bf16_height_texture3d_99a4e1ee93a1, 5308,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"fill_bf16_channels_texture3d", vkgen_spirv_fill_bf16_channels_texture3d_d8b8c102e735, 4872,
+  {"fill_bf16_channels_texture3d", vkgen_spirv_fill_bf16_channels_texture3d_2f2fbf936b10, 5308,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"fill_i32_width_texture3d", vkgen_spirv_fill_i32_width_texture3d_468b9cb4845e, 3936,
+  {"fill_i32_width_texture3d", vkgen_spirv_fill_i32_width_texture3d_02a04b6cf8c9, 4372,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"fill_i32_buffer", vkgen_spirv_fill_i32_buffer_82d34f5effc6, 15708,
+  {"fill_i32_buffer", vkgen_spirv_fill_i32_buffer_f66057596872, 15644,
    0x20, "main", &interfaces[5], &requirements[0]},
-  {"fill_i32_height_texture3d", vkgen_spirv_fill_i32_height_texture3d_e162ee4a3786, 3936,
+  {"fill_i32_height_texture3d", vkgen_spirv_fill_i32_height_texture3d_fd6d0a57be39, 4372,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"fill_i32_channels_texture3d", vkgen_spirv_fill_i32_channels_texture3d_b6e0e9f938ac, 3936,
+  {"fill_i32_channels_texture3d", vkgen_spirv_fill_i32_channels_texture3d_44b42234b7ca, 4372,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"fill_i8_width_texture3d", vkgen_spirv_fill_i8_width_texture3d_8d8e804b64ea, 4036,
+  {"fill_i8_width_texture3d", vkgen_spirv_fill_i8_width_texture3d_a049a45b084d, 4472,
    0x20, "main", &interfaces[6], &requirements[0]},
-  {"fill_i8_buffer", vkgen_spirv_fill_i8_buffer_db83263f0469, 15824,
+  {"fill_i8_buffer", vkgen_spirv_fill_i8_buffer_96935e289971, 15760,
    0x20, "main", &interfaces[5], &requirements[2]},
-  {"fill_i8_height_texture3d", vkgen_spirv_fill_i8_height_texture3d_f0ea9f2f13bb, 4036,
+  {"fill_i8_height_texture3d", vkgen_spirv_fill_i8_height_texture3d_185cb2e46c3c, 4472,
    0x20, "main", &interfaces[6], &requirements[0]},
-  {"fill_i8_channels_texture3d", vkgen_spirv_fill_i8_channels_texture3d_2e173ffb5c33, 4036,
+  {"fill_i8_channels_texture3d", vkgen_spirv_fill_i8_channels_texture3d_8de5264d7562, 4472,
    0x20, "main", &interfaces[6], &requirements[0]},
-  {"fill_u8_width_texture3d", vkgen_spirv_fill_u8_width_texture3d_036fea5c3551, 3988,
+  {"fill_u8_width_texture3d", vkgen_spirv_fill_u8_width_texture3d_0629d70c3313, 4424,
    0x20, "main", &interfaces[7], &requirements[0]},
-  {"fill_u8_buffer", vkgen_spirv_fill_i8_buffer_db83263f0469, 15824,
+  {"fill_u8_buffer", vkgen_spirv_fill_i8_buffer_96935e289971, 15760,
    0x20, "main", &interfaces[5], &requirements[2]},
-  {"fill_u8_height_texture3d", vkgen_spirv_fill_u8_height_texture3d_f89653016181, 3988,
+  {"fill_u8_height_texture3d", vkgen_spirv_fill_u8_height_texture3d_79af81aef9a5, 4424,
    0x20, "main", &interfaces[7], &requirements[0]},
-  {"fill_u8_channels_texture3d", vkgen_spirv_fill_u8_channels_texture3d_fb6735dc4386, 3988,
+  {"fill_u8_channels_texture3d", vkgen_spirv_fill_u8_channels_texture3d_96f712c74d2d, 4424,
    0x20, "main", &interfaces[7], &requirements[0]},
-  {"fill_bool_width_texture3d", vkgen_spirv_fill_bool_width_texture3d_5d40cda56783, 4016,
+  {"fill_bool_width_texture3d", vkgen_spirv_fill_bool_width_texture3d_b6b77adc5687, 4452,
    0x20, "main", &interfaces[7], &requirements[0]},
-  {"fill_bool_buffer", vkgen_spirv_fill_bool_buffer_fa305bf7ab32, 15852,
+  {"fill_bool_buffer", vkgen_spirv_fill_bool_buffer_cdb44263755d, 15788,
    0x20, "main", &interfaces[5], &requirements[2]},
-  {"fill_bool_height_texture3d", vkgen_spirv_fill_bool_height_texture3d_f2334d03aff4, 4016,
+  {"fill_bool_height_texture3d", vkgen_spirv_fill_bool_height_texture3d_3ad677771741, 4452,
    0x20, "main", &interfaces[7], &requirements[0]},
-  {"fill_bool_channels_texture3d", vkgen_spirv_fill_bool_channels_texture3d_1af0432b92ad, 4016,
+  {"fill_bool_channels_texture3d", vkgen_spirv_fill_bool_channels_texture3d_fb677e3c9c84, 4452,
    0x20, "main", &interfaces[7], &requirements[0]},
 };
 

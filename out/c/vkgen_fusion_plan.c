@@ -117,6 +117,7 @@ static vkgen_status fuse_rows(vkgen_planner *planner, const vkgen_formula *formu
   vkgen_row_job *job = &fusion->job;
   job->operands = &fusion->operands;
   job->stages = formula->stages;
+  job->is_online = formula->is_online;
   job->held_values = formula->held_values;
   job->partial_bytes = formula->partial_bytes;
   job->can_split = split && formula->stages > 0 && can_bind(planner, fusion);
@@ -125,8 +126,8 @@ static vkgen_status fuse_rows(vkgen_planner *planner, const vkgen_formula *formu
   if (rows->parts > 1) {
     launch->variant = split->variant;
     memcpy(launch->operands, split->operands, sizeof launch->operands);
-    fusion->pass_count = formula->stages + 1;
-    rows->PASS = 1;
+    fusion->pass_count = formula->stages + 1 - formula->is_online;
+    rows->PASS = 1 + formula->is_online;
     return vkgen_reserve_scratch(planner, (uint64_t)rows->parts * rows->row_count * formula->partial_bytes);
   }
 
@@ -175,9 +176,9 @@ vkgen_status vkgen_fuse(vkgen_planner *planner, const vkgen_formula_call *call, 
 void vkgen_advance(const vkgen_planner *planner, uint32_t pass, vkgen_launch *launch, vkgen_fusion *fusion) {
   if (pass > 0) {
     vkgen_rows_params *rows = fusion->kernel == VKGEN_FUSED_WORDS ? &fusion->words.rows : &fusion->brick.rows;
-    if (pass == fusion->job.stages && fusion->operands.element_outputs == 0) {
+    if (pass + 1 == fusion->pass_count && fusion->operands.element_outputs == 0) {
       plan_rows(planner, fusion->parts, launch, fusion);
     }
-    rows->PASS = pass + 1;
+    rows->PASS = pass + 1 + fusion->job.is_online;
   }
 }

@@ -8,7 +8,8 @@ typedef struct vkgen_formula {
   bool has_rows;
   bool needs_elements; /* an empty row has no result */
   bool reads_position;
-  uint32_t stages, held_values, partial_bytes; /* as in vkgen_row_job */
+  bool is_online; /* this and the next three are as in vkgen_row_job */
+  uint32_t stages, held_values, partial_bytes;
   uint32_t index_count;
   int32_t indices[VKGEN_MAX_OPERANDS]; /* each d of index(d) */
 } vkgen_formula;

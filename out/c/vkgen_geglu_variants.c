@@ -3,18 +3,18 @@
 #include "vkgen.h"
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
-VKGEN_EXTERN const uint32_t vkgen_spirv_geglu_f32_width_texture3d_d4066f436fc9[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_geglu_f32_buffer_a980977b0879[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_geglu_f32_height_texture3d_52238f6d3cd8[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_geglu_f32_channels_texture3d_080f1525eee9[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_geglu_f16_width_texture3d_d911878ecd14[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_geglu_f16_buffer_7d96f57a6f99[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_geglu_f16_height_texture3d_e9a8fd909a60[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_geglu_f16_channels_texture3d_df653ec4e1f8[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_geglu_bf16_width_texture3d_6d87d7dbdf9e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_geglu_bf16_buffer_f44a1d4eff85[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_geglu_bf16_height_texture3d_7867578d2ce5[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_geglu_bf16_channels_texture3d_6ae86732c0e1[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_geglu_f32_width_texture3d_af9223a7b79b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_geglu_f32_buffer_4d986c114439[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_geglu_f32_height_texture3d_0be0644a931c[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_geglu_f32_channels_texture3d_ec639d7cae06[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_geglu_f16_width_texture3d_fe35a3ad12a2[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_geglu_f16_buffer_55bf6c0df9e0[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_geglu_f16_height_texture3d_9e8d3022a06b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_geglu_f16_channels_texture3d_d90233b0ef93[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_geglu_bf16_width_texture3d_249f2743131a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_geglu_bf16_buffer_a0138876bfd1[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_geglu_bf16_height_texture3d_c009d75f28d9[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_geglu_bf16_channels_texture3d_d5c884e6dbf1[];
 
 // name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_0[] = {
@@ -26,6 +26,7 @@ static const vkgen_binding bindings_0[] = {
 static const vkgen_spec_constant constants_0[] = {
   {"ITEMS", 3, 4, 0x4},  // uint 4
   {"ITEM_DIM", 4, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 5, 4, 0xf},  // uint 15
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -61,6 +62,7 @@ static const vkgen_binding bindings_2[] = {
 static const vkgen_spec_constant constants_2[] = {
   {"ITEMS", 3, 4, 0x4},  // uint 4
   {"ITEM_DIM", 4, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 5, 4, 0xf},  // uint 15
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -73,6 +75,7 @@ static const vkgen_binding bindings_3[] = {
 static const vkgen_spec_constant constants_3[] = {
   {"ITEMS", 3, 4, 0x4},  // uint 4
   {"ITEM_DIM", 4, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 5, 4, 0xf},  // uint 15
 };
 
 static int64_t shared_memory_0(uint32_t count, const uint32_t *ids, const uint32_t *values) {
@@ -86,13 +89,13 @@ static int64_t shared_memory_0(uint32_t count, const uint32_t *ids, const uint32
 // bindings, push size, specialization constants, local size and its ids, shared memory;
 // its function, the grid rule, inputs, outputs
 static const vkgen_interface interfaces[] = {
-  {bindings_0, 3, 72, constants_0, 2, {128, 1, 1}, {0, -1, -1}, 0,
+  {bindings_0, 3, 72, constants_0, 3, {128, 1, 1}, {0, -1, -1}, 0,
    NULL, NULL, NULL, 0, NULL, 0},
   {bindings_1, 3, 124, constants_1, 13, {128, 1, 1}, {0, -1, -1}, 4,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
-  {bindings_2, 3, 72, constants_2, 2, {128, 1, 1}, {0, -1, -1}, 0,
+  {bindings_2, 3, 72, constants_2, 3, {128, 1, 1}, {0, -1, -1}, 0,
    NULL, NULL, NULL, 0, NULL, 0},
-  {bindings_3, 3, 72, constants_3, 2, {128, 1, 1}, {0, -1, -1}, 0,
+  {bindings_3, 3, 72, constants_3, 3, {128, 1, 1}, {0, -1, -1}, 0,
    NULL, NULL, NULL, 0, NULL, 0},
 };
 
@@ -108,29 +111,29 @@ static const vkgen_requirements requirements[] = {
 
 VKGEN_EXTERN const vkgen_variant vkgen_geglu_variants[];
 const vkgen_variant vkgen_geglu_variants[] = {
-  {"geglu_f32_width_texture3d", vkgen_spirv_geglu_f32_width_texture3d_d4066f436fc9, 7468,
+  {"geglu_f32_width_texture3d", vkgen_spirv_geglu_f32_width_texture3d_af9223a7b79b, 8064,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"geglu_f32_buffer", vkgen_spirv_geglu_f32_buffer_a980977b0879, 31200,
+  {"geglu_f32_buffer", vkgen_spirv_geglu_f32_buffer_4d986c114439, 31252,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"geglu_f32_height_texture3d", vkgen_spirv_geglu_f32_height_texture3d_52238f6d3cd8, 7468,
+  {"geglu_f32_height_texture3d", vkgen_spirv_geglu_f32_height_texture3d_0be0644a931c, 8064,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"geglu_f32_channels_texture3d", vkgen_spirv_geglu_f32_channels_texture3d_080f1525eee9, 7468,
+  {"geglu_f32_channels_texture3d", vkgen_spirv_geglu_f32_channels_texture3d_ec639d7cae06, 8064,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"geglu_f16_width_texture3d", vkgen_spirv_geglu_f16_width_texture3d_d911878ecd14, 9312,
+  {"geglu_f16_width_texture3d", vkgen_spirv_geglu_f16_width_texture3d_fe35a3ad12a2, 9956,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"geglu_f16_buffer", vkgen_spirv_geglu_f16_buffer_7d96f57a6f99, 33852,
+  {"geglu_f16_buffer", vkgen_spirv_geglu_f16_buffer_55bf6c0df9e0, 33972,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"geglu_f16_height_texture3d", vkgen_spirv_geglu_f16_height_texture3d_e9a8fd909a60, 9312,
+  {"geglu_f16_height_texture3d", vkgen_spirv_geglu_f16_height_texture3d_9e8d3022a06b, 9956,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"geglu_f16_channels_texture3d", vkgen_spirv_geglu_f16_channels_texture3d_df653ec4e1f8, 9312,
+  {"geglu_f16_channels_texture3d", vkgen_spirv_geglu_f16_channels_texture3d_d90233b0ef93, 9956,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"geglu_bf16_width_texture3d", vkgen_spirv_geglu_bf16_width_texture3d_6d87d7dbdf9e, 8396,
+  {"geglu_bf16_width_texture3d", vkgen_spirv_geglu_bf16_width_texture3d_249f2743131a, 8992,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"geglu_bf16_buffer", vkgen_spirv_geglu_bf16_buffer_f44a1d4eff85, 32572,
+  {"geglu_bf16_buffer", vkgen_spirv_geglu_bf16_buffer_a0138876bfd1, 32624,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"geglu_bf16_height_texture3d", vkgen_spirv_geglu_bf16_height_texture3d_7867578d2ce5, 8396,
+  {"geglu_bf16_height_texture3d", vkgen_spirv_geglu_bf16_height_texture3d_c009d75f28d9, 8992,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"geglu_bf16_channels_texture3d", vkgen_spirv_geglu_bf16_channels_texture3d_6ae86732c0e1, 8396,
+  {"geglu_bf16_channels_texture3d", vkgen_spirv_geglu_bf16_channels_texture3d_d5c884e6dbf1, 8992,
    0x20, "main", &interfaces[3], &requirements[0]},
 };
 

@@ -4,19 +4,19 @@
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
 VKGEN_EXTERN const uint32_t vkgen_spirv_index_select_f32_width_texture3d_33259a88347f[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_index_select_f32_buffer_ffed63f8bda9[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_index_select_f32_buffer_ad8112f2a1ff[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_index_select_f32_height_texture3d_f29e15ce9286[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_index_select_f32_channels_texture3d_a902274f454c[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_index_select_f16_width_texture3d_6508af753dc9[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_index_select_f16_buffer_807f84a95f66[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_index_select_f16_buffer_662e91ad6f93[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_index_select_f16_height_texture3d_a6a7307078bc[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_index_select_f16_channels_texture3d_f00153b09d41[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_index_select_bf16_width_texture3d_7187c4a1f509[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_index_select_bf16_buffer_3dd7443c0ad5[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_index_select_bf16_buffer_fd1503b51ae0[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_index_select_bf16_height_texture3d_63ed6e651d85[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_index_select_bf16_channels_texture3d_0366854bc4cc[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_index_select_i32_width_texture3d_fb7b3fee01a2[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_index_select_i32_buffer_7e06b0f145b8[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_index_select_i32_buffer_e072eab099f2[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_index_select_i32_height_texture3d_cb5f649e1f3a[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_index_select_i32_channels_texture3d_b022e6082a73[];
 
@@ -124,7 +124,7 @@ VKGEN_EXTERN const vkgen_variant vkgen_index_select_variants[];
 const vkgen_variant vkgen_index_select_variants[] = {
   {"index_select_f32_width_texture3d", vkgen_spirv_index_select_f32_width_texture3d_33259a88347f, 8024,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"index_select_f32_buffer", vkgen_spirv_index_select_f32_buffer_ffed63f8bda9, 5284,
+  {"index_select_f32_buffer", vkgen_spirv_index_select_f32_buffer_ad8112f2a1ff, 5284,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"index_select_f32_height_texture3d", vkgen_spirv_index_select_f32_height_texture3d_f29e15ce9286, 8024,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -132,7 +132,7 @@ const vkgen_variant vkgen_index_select_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"index_select_f16_width_texture3d", vkgen_spirv_index_select_f16_width_texture3d_6508af753dc9, 9016,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"index_select_f16_buffer", vkgen_spirv_index_select_f16_buffer_807f84a95f66, 5964,
+  {"index_select_f16_buffer", vkgen_spirv_index_select_f16_buffer_662e91ad6f93, 5964,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"index_select_f16_height_texture3d", vkgen_spirv_index_select_f16_height_texture3d_a6a7307078bc, 9016,
    0x20, "main", &interfaces[2], &requirements[0]},
@@ -140,7 +140,7 @@ const vkgen_variant vkgen_index_select_variants[] = {
    0x20, "main", &interfaces[2], &requirements[0]},
   {"index_select_bf16_width_texture3d", vkgen_spirv_index_select_bf16_width_texture3d_7187c4a1f509, 8180,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"index_select_bf16_buffer", vkgen_spirv_index_select_bf16_buffer_3dd7443c0ad5, 5652,
+  {"index_select_bf16_buffer", vkgen_spirv_index_select_bf16_buffer_fd1503b51ae0, 5652,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"index_select_bf16_height_texture3d", vkgen_spirv_index_select_bf16_height_texture3d_63ed6e651d85, 8180,
    0x20, "main", &interfaces[3], &requirements[0]},
@@ -148,7 +148,7 @@ const vkgen_variant vkgen_index_select_variants[] = {
    0x20, "main", &interfaces[3], &requirements[0]},
   {"index_select_i32_width_texture3d", vkgen_spirv_index_select_i32_width_texture3d_fb7b3fee01a2, 7980,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"index_select_i32_buffer", vkgen_spirv_index_select_i32_buffer_7e06b0f145b8, 5284,
+  {"index_select_i32_buffer", vkgen_spirv_index_select_i32_buffer_e072eab099f2, 5284,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"index_select_i32_height_texture3d", vkgen_spirv_index_select_i32_height_texture3d_cb5f649e1f3a, 7980,
    0x20, "main", &interfaces[4], &requirements[0]},

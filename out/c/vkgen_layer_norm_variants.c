@@ -11,21 +11,21 @@ const char *vkgen_layer_norm_row_name(vkgen_layer_norm_row value) {
 }
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
-VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f32_width_texture3d_5d3fa0bdc3e9[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f32_buffer_whole_144fab631a8d[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f32_buffer_split_a474becefa73[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f32_height_texture3d_d57eb4b10d9e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f32_channels_texture3d_a1830bbaff25[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f16_width_texture3d_b6b168005d28[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f16_buffer_whole_c282934bce9f[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f16_buffer_split_2affec9802d4[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f16_height_texture3d_9e187db7bff9[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f16_channels_texture3d_70aa4c7cdbd1[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_bf16_width_texture3d_e4bec48e129b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_bf16_buffer_whole_835a582ce695[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_bf16_buffer_split_01732fa8bbf4[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_bf16_height_texture3d_e6e160b53910[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_bf16_channels_texture3d_62f1b79f9df4[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f32_width_texture3d_f6d68c881efc[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f32_buffer_whole_f2139431af9d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f32_buffer_split_2c590a1d6e89[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f32_height_texture3d_21097454ba0b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f32_channels_texture3d_cc50357fd813[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f16_width_texture3d_6ca9a2a141eb[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f16_buffer_whole_b1f1a6ff86ad[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f16_buffer_split_d029406a9ecf[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f16_height_texture3d_e93a6e6c94a4[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f16_channels_texture3d_16c175af5477[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_bf16_width_texture3d_27ad6e4e823c[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_bf16_buffer_whole_571770cf2098[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_bf16_buffer_split_5d30604b3dc4[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_bf16_height_texture3d_8610ad96b981[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_bf16_channels_texture3d_c317c2ee47e0[];
 
 // name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_0[] = {
@@ -45,15 +45,17 @@ static const vkgen_spec_constant constants_0[] = {
   {"SLOTS", 8, 4, 0x1},  // uint 1
   {"ITEMS", 9, 4, 0x1},  // uint 1
   {"CELLS", 10, 4, 0x1},  // uint 1
-  {"REDUCED_DIMS", 11, 4, 0x0},  // uint 0
-  {"RAGGED_DIMS", 12, 4, 0xf},  // uint 15
-  {"THREAD_BITS", 13, 4, 0x7},  // uint 7
-  {"THREAD_SHIFTS", 14, 4, 0x0},  // uint 0
-  {"PACK_COUNTS", 15, 4, 0x1010101},  // uint 16843009
-  {"OUT_DIMS", 16, 4, 0x3020100},  // uint 50462976
-  {"LANE_GAP", 17, 4, 0x1},  // uint 1
-  {"RESULT_CELLS", 18, 4, 0x1},  // uint 1
-  {"LEFT_OUT", 19, 4, 0x0},  // uint 0
+  {"FIRST_OPERAND_DIMS", 11, 4, 0xffffffff},  // uint 4294967295
+  {"LAST_OPERAND_DIMS", 12, 4, 0xffffffff},  // uint 4294967295
+  {"REDUCED_DIMS", 13, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 14, 4, 0xf},  // uint 15
+  {"THREAD_BITS", 15, 4, 0x7},  // uint 7
+  {"THREAD_SHIFTS", 16, 4, 0x0},  // uint 0
+  {"PACK_COUNTS", 17, 4, 0x1010101},  // uint 16843009
+  {"OUT_DIMS", 18, 4, 0x3020100},  // uint 50462976
+  {"LANE_GAP", 19, 4, 0x1},  // uint 1
+  {"RESULT_CELLS", 20, 4, 0x1},  // uint 1
+  {"LEFT_OUT", 21, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -153,15 +155,17 @@ static const vkgen_spec_constant constants_3[] = {
   {"SLOTS", 8, 4, 0x1},  // uint 1
   {"ITEMS", 9, 4, 0x1},  // uint 1
   {"CELLS", 10, 4, 0x1},  // uint 1
-  {"REDUCED_DIMS", 11, 4, 0x0},  // uint 0
-  {"RAGGED_DIMS", 12, 4, 0xf},  // uint 15
-  {"THREAD_BITS", 13, 4, 0x7},  // uint 7
-  {"THREAD_SHIFTS", 14, 4, 0x0},  // uint 0
-  {"PACK_COUNTS", 15, 4, 0x1010101},  // uint 16843009
-  {"OUT_DIMS", 16, 4, 0x3020100},  // uint 50462976
-  {"LANE_GAP", 17, 4, 0x1},  // uint 1
-  {"RESULT_CELLS", 18, 4, 0x1},  // uint 1
-  {"LEFT_OUT", 19, 4, 0x0},  // uint 0
+  {"FIRST_OPERAND_DIMS", 11, 4, 0xffffffff},  // uint 4294967295
+  {"LAST_OPERAND_DIMS", 12, 4, 0xffffffff},  // uint 4294967295
+  {"REDUCED_DIMS", 13, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 14, 4, 0xf},  // uint 15
+  {"THREAD_BITS", 15, 4, 0x7},  // uint 7
+  {"THREAD_SHIFTS", 16, 4, 0x0},  // uint 0
+  {"PACK_COUNTS", 17, 4, 0x1010101},  // uint 16843009
+  {"OUT_DIMS", 18, 4, 0x3020100},  // uint 50462976
+  {"LANE_GAP", 19, 4, 0x1},  // uint 1
+  {"RESULT_CELLS", 20, 4, 0x1},  // uint 1
+  {"LEFT_OUT", 21, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -182,51 +186,55 @@ static const vkgen_spec_constant constants_4[] = {
   {"SLOTS", 8, 4, 0x1},  // uint 1
   {"ITEMS", 9, 4, 0x1},  // uint 1
   {"CELLS", 10, 4, 0x1},  // uint 1
-  {"REDUCED_DIMS", 11, 4, 0x0},  // uint 0
-  {"RAGGED_DIMS", 12, 4, 0xf},  // uint 15
-  {"THREAD_BITS", 13, 4, 0x7},  // uint 7
-  {"THREAD_SHIFTS", 14, 4, 0x0},  // uint 0
-  {"PACK_COUNTS", 15, 4, 0x1010101},  // uint 16843009
-  {"OUT_DIMS", 16, 4, 0x3020100},  // uint 50462976
-  {"LANE_GAP", 17, 4, 0x1},  // uint 1
-  {"RESULT_CELLS", 18, 4, 0x1},  // uint 1
-  {"LEFT_OUT", 19, 4, 0x0},  // uint 0
+  {"FIRST_OPERAND_DIMS", 11, 4, 0xffffffff},  // uint 4294967295
+  {"LAST_OPERAND_DIMS", 12, 4, 0xffffffff},  // uint 4294967295
+  {"REDUCED_DIMS", 13, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 14, 4, 0xf},  // uint 15
+  {"THREAD_BITS", 15, 4, 0x7},  // uint 7
+  {"THREAD_SHIFTS", 16, 4, 0x0},  // uint 0
+  {"PACK_COUNTS", 17, 4, 0x1010101},  // uint 16843009
+  {"OUT_DIMS", 18, 4, 0x3020100},  // uint 50462976
+  {"LANE_GAP", 19, 4, 0x1},  // uint 1
+  {"RESULT_CELLS", 20, 4, 0x1},  // uint 1
+  {"LEFT_OUT", 21, 4, 0x0},  // uint 0
 };
 
 static int64_t shared_memory_0(uint32_t count, const uint32_t *ids, const uint32_t *values) {
-  int64_t v[8];
-  v[0] = vkgen_grid_constant(count, ids, values, 18, 1);
+  int64_t v[9];
+  v[0] = vkgen_grid_constant(count, ids, values, 20, 1);
   v[1] = vkgen_grid_wrap_unsigned(v[0], 32);
   v[2] = vkgen_grid_mul(v[1], 4);
   v[3] = vkgen_grid_constant(count, ids, values, 10, 1);
   v[4] = vkgen_grid_wrap_unsigned(v[3], 32);
-  v[5] = vkgen_grid_mul(v[4], 4);
+  v[5] = vkgen_grid_mul(v[4], 8);
   v[6] = vkgen_grid_add(v[2], v[5]);
-  v[7] = vkgen_grid_add(v[6], v[5]);
-  return v[7];
+  v[7] = vkgen_grid_mul(v[4], 4);
+  v[8] = vkgen_grid_add(v[6], v[7]);
+  return v[8];
 }
 
 static int64_t shared_memory_1(uint32_t count, const uint32_t *ids, const uint32_t *values) {
-  int64_t v[4];
+  int64_t v[5];
   v[0] = vkgen_grid_constant(count, ids, values, 10, 1);
   v[1] = vkgen_grid_wrap_unsigned(v[0], 32);
-  v[2] = vkgen_grid_mul(v[1], 4);
-  v[3] = vkgen_grid_add(v[2], v[2]);
-  return v[3];
+  v[2] = vkgen_grid_mul(v[1], 8);
+  v[3] = vkgen_grid_mul(v[1], 4);
+  v[4] = vkgen_grid_add(v[2], v[3]);
+  return v[4];
 }
 
 // bindings, push size, specialization constants, local size and its ids, shared memory;
 // its function, the grid rule, inputs, outputs
 static const vkgen_interface interfaces[] = {
-  {bindings_0, 5, 52, constants_0, 17, {128, 1, 1}, {0, -1, -1}, 12,
+  {bindings_0, 5, 44, constants_0, 19, {128, 1, 1}, {0, -1, -1}, 16,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
-  {bindings_1, 4, 128, constants_1, 28, {128, 1, 1}, {0, -1, -1}, 8,
+  {bindings_1, 4, 128, constants_1, 28, {128, 1, 1}, {0, -1, -1}, 12,
    shared_memory_1, NULL, NULL, 0, NULL, 0},
-  {bindings_2, 5, 128, constants_2, 28, {128, 1, 1}, {0, -1, -1}, 8,
+  {bindings_2, 5, 128, constants_2, 28, {128, 1, 1}, {0, -1, -1}, 12,
    shared_memory_1, NULL, NULL, 0, NULL, 0},
-  {bindings_3, 5, 52, constants_3, 17, {128, 1, 1}, {0, -1, -1}, 12,
+  {bindings_3, 5, 44, constants_3, 19, {128, 1, 1}, {0, -1, -1}, 16,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
-  {bindings_4, 5, 52, constants_4, 17, {128, 1, 1}, {0, -1, -1}, 12,
+  {bindings_4, 5, 44, constants_4, 19, {128, 1, 1}, {0, -1, -1}, 16,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
 };
 
@@ -242,35 +250,35 @@ static const vkgen_requirements requirements[] = {
 
 VKGEN_EXTERN const vkgen_variant vkgen_layer_norm_variants[];
 const vkgen_variant vkgen_layer_norm_variants[] = {
-  {"layer_norm_f32_width_texture3d", vkgen_spirv_layer_norm_f32_width_texture3d_5d3fa0bdc3e9, 38436,
+  {"layer_norm_f32_width_texture3d", vkgen_spirv_layer_norm_f32_width_texture3d_f6d68c881efc, 40540,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"layer_norm_f32_buffer_whole", vkgen_spirv_layer_norm_f32_buffer_whole_144fab631a8d, 60728,
+  {"layer_norm_f32_buffer_whole", vkgen_spirv_layer_norm_f32_buffer_whole_f2139431af9d, 52732,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"layer_norm_f32_buffer_split", vkgen_spirv_layer_norm_f32_buffer_split_a474becefa73, 90128,
+  {"layer_norm_f32_buffer_split", vkgen_spirv_layer_norm_f32_buffer_split_2c590a1d6e89, 56576,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"layer_norm_f32_height_texture3d", vkgen_spirv_layer_norm_f32_height_texture3d_d57eb4b10d9e, 38436,
+  {"layer_norm_f32_height_texture3d", vkgen_spirv_layer_norm_f32_height_texture3d_21097454ba0b, 40540,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"layer_norm_f32_channels_texture3d", vkgen_spirv_layer_norm_f32_channels_texture3d_a1830bbaff25, 38436,
+  {"layer_norm_f32_channels_texture3d", vkgen_spirv_layer_norm_f32_channels_texture3d_cc50357fd813, 40540,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"layer_norm_f16_width_texture3d", vkgen_spirv_layer_norm_f16_width_texture3d_b6b168005d28, 40280,
+  {"layer_norm_f16_width_texture3d", vkgen_spirv_layer_norm_f16_width_texture3d_6ca9a2a141eb, 42432,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"layer_norm_f16_buffer_whole", vkgen_spirv_layer_norm_f16_buffer_whole_c282934bce9f, 66908,
+  {"layer_norm_f16_buffer_whole", vkgen_spirv_layer_norm_f16_buffer_whole_b1f1a6ff86ad, 58964,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"layer_norm_f16_buffer_split", vkgen_spirv_layer_norm_f16_buffer_split_2affec9802d4, 96308,
+  {"layer_norm_f16_buffer_split", vkgen_spirv_layer_norm_f16_buffer_split_d029406a9ecf, 62808,
    0x20, "main", &interfaces[2], &requirements[1]},
-  {"layer_norm_f16_height_texture3d", vkgen_spirv_layer_norm_f16_height_texture3d_9e187db7bff9, 40280,
+  {"layer_norm_f16_height_texture3d", vkgen_spirv_layer_norm_f16_height_texture3d_e93a6e6c94a4, 42432,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"layer_norm_f16_channels_texture3d", vkgen_spirv_layer_norm_f16_channels_texture3d_70aa4c7cdbd1, 40280,
+  {"layer_norm_f16_channels_texture3d", vkgen_spirv_layer_norm_f16_channels_texture3d_16c175af5477, 42432,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"layer_norm_bf16_width_texture3d", vkgen_spirv_layer_norm_bf16_width_texture3d_e4bec48e129b, 39400,
+  {"layer_norm_bf16_width_texture3d", vkgen_spirv_layer_norm_bf16_width_texture3d_27ad6e4e823c, 41504,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"layer_norm_bf16_buffer_whole", vkgen_spirv_layer_norm_bf16_buffer_whole_835a582ce695, 65184,
+  {"layer_norm_bf16_buffer_whole", vkgen_spirv_layer_norm_bf16_buffer_whole_571770cf2098, 57172,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"layer_norm_bf16_buffer_split", vkgen_spirv_layer_norm_bf16_buffer_split_01732fa8bbf4, 94584,
+  {"layer_norm_bf16_buffer_split", vkgen_spirv_layer_norm_bf16_buffer_split_5d30604b3dc4, 61016,
    0x20, "main", &interfaces[2], &requirements[1]},
-  {"layer_norm_bf16_height_texture3d", vkgen_spirv_layer_norm_bf16_height_texture3d_e6e160b53910, 39400,
+  {"layer_norm_bf16_height_texture3d", vkgen_spirv_layer_norm_bf16_height_texture3d_8610ad96b981, 41504,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"layer_norm_bf16_channels_texture3d", vkgen_spirv_layer_norm_bf16_channels_texture3d_62f1b79f9df4, 39400,
+  {"layer_norm_bf16_channels_texture3d", vkgen_spirv_layer_norm_bf16_channels_texture3d_c317c2ee47e0, 41504,
    0x20, "main", &interfaces[4], &requirements[0]},
 };
 

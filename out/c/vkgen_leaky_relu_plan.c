@@ -6,7 +6,7 @@
 
 static const vkgen_formula *formula_of(vkgen_leaky_relu_key key) {
   static const vkgen_formula formulas[] = {
-    {1, 1, 2, 0, false, false, false, 0, 1, 0, 0, {0}},
+    {1, 1, 2, 0, false, false, false, false, 0, 1, 0, 0, {0}},
   };
   (void)key;
   return &formulas[0];

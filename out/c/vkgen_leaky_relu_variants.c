@@ -3,18 +3,18 @@
 #include "vkgen.h"
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
-VKGEN_EXTERN const uint32_t vkgen_spirv_leaky_relu_f32_width_texture3d_c63fe4d2f21e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_leaky_relu_f32_buffer_24ad91d1049b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_leaky_relu_f32_height_texture3d_34ec535cc8e1[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_leaky_relu_f32_channels_texture3d_adf72a338ef0[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_leaky_relu_f16_width_texture3d_26e60e4e2f11[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_leaky_relu_f16_buffer_0a04a030ce95[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_leaky_relu_f16_height_texture3d_f96281674243[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_leaky_relu_f16_channels_texture3d_830c600cf6ab[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_leaky_relu_bf16_width_texture3d_6a57f54fd83d[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_leaky_relu_bf16_buffer_4b5a561e4d71[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_leaky_relu_bf16_height_texture3d_d5d0aaf06378[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_leaky_relu_bf16_channels_texture3d_1255b2b1fc70[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_leaky_relu_f32_width_texture3d_9ac03ebecb68[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_leaky_relu_f32_buffer_3a6345e9c937[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_leaky_relu_f32_height_texture3d_7f9d86ca04d8[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_leaky_relu_f32_channels_texture3d_6daf6b93a6cb[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_leaky_relu_f16_width_texture3d_733e8daa4019[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_leaky_relu_f16_buffer_989eec2bae98[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_leaky_relu_f16_height_texture3d_c3d4e58645c7[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_leaky_relu_f16_channels_texture3d_265a7492f93d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_leaky_relu_bf16_width_texture3d_66c8b8edc8cb[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_leaky_relu_bf16_buffer_4a885a576210[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_leaky_relu_bf16_height_texture3d_1f6fc58c474e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_leaky_relu_bf16_channels_texture3d_651e248dedcc[];
 
 // name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_0[] = {
@@ -25,6 +25,7 @@ static const vkgen_binding bindings_0[] = {
 static const vkgen_spec_constant constants_0[] = {
   {"ITEMS", 3, 4, 0x4},  // uint 4
   {"ITEM_DIM", 4, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 5, 4, 0xf},  // uint 15
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -58,6 +59,7 @@ static const vkgen_binding bindings_2[] = {
 static const vkgen_spec_constant constants_2[] = {
   {"ITEMS", 3, 4, 0x4},  // uint 4
   {"ITEM_DIM", 4, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 5, 4, 0xf},  // uint 15
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -69,6 +71,7 @@ static const vkgen_binding bindings_3[] = {
 static const vkgen_spec_constant constants_3[] = {
   {"ITEMS", 3, 4, 0x4},  // uint 4
   {"ITEM_DIM", 4, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 5, 4, 0xf},  // uint 15
 };
 
 static int64_t shared_memory_0(uint32_t count, const uint32_t *ids, const uint32_t *values) {
@@ -82,13 +85,13 @@ static int64_t shared_memory_0(uint32_t count, const uint32_t *ids, const uint32
 // bindings, push size, specialization constants, local size and its ids, shared memory;
 // its function, the grid rule, inputs, outputs
 static const vkgen_interface interfaces[] = {
-  {bindings_0, 2, 76, constants_0, 2, {128, 1, 1}, {0, -1, -1}, 0,
+  {bindings_0, 2, 76, constants_0, 3, {128, 1, 1}, {0, -1, -1}, 0,
    NULL, NULL, NULL, 0, NULL, 0},
   {bindings_1, 2, 100, constants_1, 13, {128, 1, 1}, {0, -1, -1}, 4,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
-  {bindings_2, 2, 76, constants_2, 2, {128, 1, 1}, {0, -1, -1}, 0,
+  {bindings_2, 2, 76, constants_2, 3, {128, 1, 1}, {0, -1, -1}, 0,
    NULL, NULL, NULL, 0, NULL, 0},
-  {bindings_3, 2, 76, constants_3, 2, {128, 1, 1}, {0, -1, -1}, 0,
+  {bindings_3, 2, 76, constants_3, 3, {128, 1, 1}, {0, -1, -1}, 0,
    NULL, NULL, NULL, 0, NULL, 0},
 };
 
@@ -104,29 +107,29 @@ static const vkgen_requirements requirements[] = {
 
 VKGEN_EXTERN const vkgen_variant vkgen_leaky_relu_variants[];
 const vkgen_variant vkgen_leaky_relu_variants[] = {
-  {"leaky_relu_f32_width_texture3d", vkgen_spirv_leaky_relu_f32_width_texture3d_c63fe4d2f21e, 5796,
+  {"leaky_relu_f32_width_texture3d", vkgen_spirv_leaky_relu_f32_width_texture3d_9ac03ebecb68, 6392,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"leaky_relu_f32_buffer", vkgen_spirv_leaky_relu_f32_buffer_24ad91d1049b, 29544,
+  {"leaky_relu_f32_buffer", vkgen_spirv_leaky_relu_f32_buffer_3a6345e9c937, 29596,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"leaky_relu_f32_height_texture3d", vkgen_spirv_leaky_relu_f32_height_texture3d_34ec535cc8e1, 5796,
+  {"leaky_relu_f32_height_texture3d", vkgen_spirv_leaky_relu_f32_height_texture3d_7f9d86ca04d8, 6392,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"leaky_relu_f32_channels_texture3d", vkgen_spirv_leaky_relu_f32_channels_texture3d_adf72a338ef0, 5796,
+  {"leaky_relu_f32_channels_texture3d", vkgen_spirv_leaky_relu_f32_channels_texture3d_6daf6b93a6cb, 6392,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"leaky_relu_f16_width_texture3d", vkgen_spirv_leaky_relu_f16_width_texture3d_26e60e4e2f11, 7640,
+  {"leaky_relu_f16_width_texture3d", vkgen_spirv_leaky_relu_f16_width_texture3d_733e8daa4019, 8284,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"leaky_relu_f16_buffer", vkgen_spirv_leaky_relu_f16_buffer_0a04a030ce95, 32148,
+  {"leaky_relu_f16_buffer", vkgen_spirv_leaky_relu_f16_buffer_989eec2bae98, 32268,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"leaky_relu_f16_height_texture3d", vkgen_spirv_leaky_relu_f16_height_texture3d_f96281674243, 7640,
+  {"leaky_relu_f16_height_texture3d", vkgen_spirv_leaky_relu_f16_height_texture3d_c3d4e58645c7, 8284,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"leaky_relu_f16_channels_texture3d", vkgen_spirv_leaky_relu_f16_channels_texture3d_830c600cf6ab, 7640,
+  {"leaky_relu_f16_channels_texture3d", vkgen_spirv_leaky_relu_f16_channels_texture3d_265a7492f93d, 8284,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"leaky_relu_bf16_width_texture3d", vkgen_spirv_leaky_relu_bf16_width_texture3d_6a57f54fd83d, 6720,
+  {"leaky_relu_bf16_width_texture3d", vkgen_spirv_leaky_relu_bf16_width_texture3d_66c8b8edc8cb, 7316,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"leaky_relu_bf16_buffer", vkgen_spirv_leaky_relu_bf16_buffer_4b5a561e4d71, 30884,
+  {"leaky_relu_bf16_buffer", vkgen_spirv_leaky_relu_bf16_buffer_4a885a576210, 30936,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"leaky_relu_bf16_height_texture3d", vkgen_spirv_leaky_relu_bf16_height_texture3d_d5d0aaf06378, 6720,
+  {"leaky_relu_bf16_height_texture3d", vkgen_spirv_leaky_relu_bf16_height_texture3d_1f6fc58c474e, 7316,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"leaky_relu_bf16_channels_texture3d", vkgen_spirv_leaky_relu_bf16_channels_texture3d_1255b2b1fc70, 6720,
+  {"leaky_relu_bf16_channels_texture3d", vkgen_spirv_leaky_relu_bf16_channels_texture3d_651e248dedcc, 7316,
    0x20, "main", &interfaces[3], &requirements[0]},
 };
 

@@ -6,7 +6,7 @@
 /* Lines under this size waste most of a cache line when they lie apart. */
 static const uint32_t SHORT_LINE_BYTES = 32;
 /* Lines that start or end inside a word are written by words only from this size on. */
-static const uint32_t RAGGED_LINE_BYTES = 256;
+static const uint32_t RAGGED_LINE_BYTES = 64;
 /* Threads side by side can read this many runs of an input at once, with no need to stage it. */
 static const uint32_t DIRECT_RUNS = 8;
 /* And a thread can read this many bytes side by side, as they stay in the cache. */
@@ -15,7 +15,8 @@ static const uint32_t DIRECT_BYTES = 16;
 static const uint32_t SHORT_SIDE = 8;
 /* It leaves little of its last tile empty if it is a multiple of this. */
 static const uint32_t EVEN_SIDE = 64;
-/* A side z up to this size is better left to run on into y, if together they make runs of the second size. */
+/* A side z up to this size is better left to run on into y, if together they make runs of the second size.
+ * Bytes are not: idle threads cost them more than short runs do. */
 static const uint32_t SHORT_Z = 32, LONG_RUN = 128;
 /* From this rank on, the index arithmetic of narrow elements is worth sharing between layers, given so many of them. */
 static const uint32_t LAYERED_RANK = 3, LEAST_LAYER_SETS = 4;
@@ -110,14 +111,15 @@ static bool runs_on_into_y(const tile_side *z, const tile_side *y) {
 
 /* Deals the dims from `first` on to the sides y and z, so that each runs as far as it can through contiguous memory.
  * A side that cannot run on, but would leave much of its last tile empty, takes other dims to fill it. */
-static void deal_dims(const vkgen_walk *walk, uint32_t first, tile_side *y, tile_side *z) {
+static void deal_dims(const map_job *job, uint32_t first, tile_side *y, tile_side *z) {
+  const vkgen_walk *walk = &job->walk;
   for (uint32_t dealt = first; dealt < walk->rank; dealt++) {
     tile_side *shorter = y->size < z->size ? y : z, *longer = y->size < z->size ? z : y;
     const uint32_t taken = dims_before(first) | y->dims | z->dims;
     const uint32_t next = vkgen_fastest_dim(walk, shorter->operand, dims_before(first) | shorter->dims);
     const bool runs_on = next < walk->rank && !(taken & VKGEN_DIM_BIT(next));
-    const bool ragged =
-        shorter->size > SHORT_SIDE && shorter->size % EVEN_SIDE != 0 && !(shorter == z && runs_on_into_y(z, y));
+    const bool stays_short = shorter == z && job->element_bytes > 1 && runs_on_into_y(z, y);
+    const bool ragged = shorter->size > SHORT_SIDE && shorter->size % EVEN_SIDE != 0 && !stays_short;
     tile_side *side = runs_on || ragged ? shorter : longer;
     const uint32_t dim = vkgen_fastest_dim(walk, side->operand, taken);
     extend_side(side, walk, dim < walk->rank ? dim : vkgen_fastest_dim(walk, OUT, taken));
@@ -149,7 +151,7 @@ static uint32_t plan_crossed_tiles(map_job *job, uint32_t first, uint32_t staged
   tile_side y, z;
   begin_side(&y, staged);
   begin_side(&z, OUT);
-  deal_dims(&job->walk, first, &y, &z);
+  deal_dims(job, first, &y, &z);
   job->walk.rank = first;
   vkgen_append_dims(&job->walk, &y.walk);
   vkgen_append_dims(&job->walk, &z.walk);
@@ -278,4 +280,9 @@ void vkgen_map_textures(const vkgen_planner *planner, const vkgen_operands *oper
   params->bricks.ITEMS = vkgen_max(1, TEXEL_ITEMS >> vkgen_ceil_log2(vkgen_ceil_div(inputs, most_inputs)));
   params->bricks.ITEM_DIM = vkgen_spread_items(&params->bricks, params->bricks.ITEMS, VKGEN_ALL_DIMS);
   vkgen_count_bricks(planner, &params->bricks, launch);
+  uint32_t overhang = 0;
+  for (uint32_t dim = 0; dim < 4; dim++) {
+    overhang |= params->bricks.sizes[dim] % params->bricks.brick_size[dim];
+  }
+  params->RAGGED_DIMS = overhang ? VKGEN_ALL_DIMS : 0;
 }

@@ -121,6 +121,7 @@ static inline vkgen_status vkgen_map_move_dispatch(
 typedef struct vkgen_map_texels_params {
   vkgen_bricks_params bricks;
   uint32_t operand_dims[2];
+  uint32_t RAGGED_DIMS;
 } vkgen_map_texels_params;
 
 static inline vkgen_map_texels_params vkgen_map_texels_defaults(void) {
@@ -128,6 +129,7 @@ static inline vkgen_map_texels_params vkgen_map_texels_defaults(void) {
   memset(&params, 0, sizeof params);
   params.bricks.ITEMS = 4;
   params.bricks.ITEM_DIM = 0;
+  params.RAGGED_DIMS = 15;
   return params;
 }
 
@@ -146,6 +148,7 @@ static inline vkgen_status vkgen_map_texels_dispatch(
   memcpy(&dispatch.push[16], &params->operand_dims, sizeof params->operand_dims);
   vkgen_set_constant(&dispatch, 3, &params->bricks.ITEMS);
   vkgen_set_constant(&dispatch, 4, &params->bricks.ITEM_DIM);
+  vkgen_set_constant(&dispatch, 5, &params->RAGGED_DIMS);
   return vkgen_planner_append(planner, launch, &dispatch);
 }
 

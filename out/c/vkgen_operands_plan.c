@@ -87,7 +87,12 @@ uint32_t vkgen_to_whcn_dims(uint32_t dims, uint32_t rank) {
 }
 
 void vkgen_encode_operand_dims(const vkgen_operands *operands, uint32_t sets[VKGEN_MAX_OPERANDS / 8]) {
+  uint32_t long_dims = 0;
+  for (uint32_t dim = 0; dim < operands->shape.rank; dim++) {
+    long_dims |= operands->shape.sizes[dim] != 1 ? VKGEN_DIM_BIT(dim) : 0;
+  }
   for (uint32_t operand = 0; operand < operands->count; operand++) {
-    sets[operand / 8] |= vkgen_to_whcn_dims(operands->views[operand].dims, operands->shape.rank) << operand % 8 * 4;
+    const uint32_t broadcast = vkgen_to_whcn_dims(long_dims & ~operands->views[operand].dims, operands->shape.rank);
+    sets[operand / 8] |= (~broadcast & 15) << operand % 8 * 4;
   }
 }

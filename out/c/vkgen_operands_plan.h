@@ -12,7 +12,7 @@ typedef struct vkgen_operand_view {
 } vkgen_operand_view;
 
 typedef struct vkgen_operands {
-  vkgen_tensor shape; /* also has their storage and packing */
+  vkgen_tensor shape;                                /* also has their storage and packing */
   uint32_t element_outputs, outputs, tensors, count; /* where each kind ends */
   uint32_t widest;                                   /* the bytes of the largest element */
   vkgen_operand_view views[VKGEN_MAX_OPERANDS];

@@ -4,19 +4,19 @@
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
 VKGEN_EXTERN const uint32_t vkgen_spirv_pad_f32_width_texture3d_611dca1ad201[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_pad_f32_buffer_498ce128710f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_pad_f32_buffer_34e6c8e802a1[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_pad_f32_height_texture3d_ee17c46c6f5c[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_pad_f32_channels_texture3d_3b7daacd617f[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_pad_f16_width_texture3d_fa4981a1d99d[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_pad_f16_buffer_4f76e05c0ae5[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_pad_f16_buffer_b283e4af87ba[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_pad_f16_height_texture3d_35a1d7fb379c[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_pad_f16_channels_texture3d_c56b83478277[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_pad_bf16_width_texture3d_8752201ebeae[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_pad_bf16_buffer_8d5efcaa1b20[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_pad_bf16_buffer_846381f80aaf[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_pad_bf16_height_texture3d_0511097c55e0[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_pad_bf16_channels_texture3d_34eb802daa71[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_pad_i32_width_texture3d_d4c966ee021e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_pad_i32_buffer_52e320145dfe[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_pad_i32_buffer_0341f5f76489[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_pad_i32_height_texture3d_b6487080a3a4[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_pad_i32_channels_texture3d_1b1d7f04bdcf[];
 
@@ -119,7 +119,7 @@ VKGEN_EXTERN const vkgen_variant vkgen_pad_variants[];
 const vkgen_variant vkgen_pad_variants[] = {
   {"pad_f32_width_texture3d", vkgen_spirv_pad_f32_width_texture3d_611dca1ad201, 5740,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"pad_f32_buffer", vkgen_spirv_pad_f32_buffer_498ce128710f, 4516,
+  {"pad_f32_buffer", vkgen_spirv_pad_f32_buffer_34e6c8e802a1, 4516,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"pad_f32_height_texture3d", vkgen_spirv_pad_f32_height_texture3d_ee17c46c6f5c, 5740,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -127,7 +127,7 @@ const vkgen_variant vkgen_pad_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"pad_f16_width_texture3d", vkgen_spirv_pad_f16_width_texture3d_fa4981a1d99d, 6732,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"pad_f16_buffer", vkgen_spirv_pad_f16_buffer_4f76e05c0ae5, 5164,
+  {"pad_f16_buffer", vkgen_spirv_pad_f16_buffer_b283e4af87ba, 5164,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"pad_f16_height_texture3d", vkgen_spirv_pad_f16_height_texture3d_35a1d7fb379c, 6732,
    0x20, "main", &interfaces[2], &requirements[0]},
@@ -135,7 +135,7 @@ const vkgen_variant vkgen_pad_variants[] = {
    0x20, "main", &interfaces[2], &requirements[0]},
   {"pad_bf16_width_texture3d", vkgen_spirv_pad_bf16_width_texture3d_8752201ebeae, 5896,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"pad_bf16_buffer", vkgen_spirv_pad_bf16_buffer_8d5efcaa1b20, 4852,
+  {"pad_bf16_buffer", vkgen_spirv_pad_bf16_buffer_846381f80aaf, 4852,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"pad_bf16_height_texture3d", vkgen_spirv_pad_bf16_height_texture3d_0511097c55e0, 5896,
    0x20, "main", &interfaces[3], &requirements[0]},
@@ -143,7 +143,7 @@ const vkgen_variant vkgen_pad_variants[] = {
    0x20, "main", &interfaces[3], &requirements[0]},
   {"pad_i32_width_texture3d", vkgen_spirv_pad_i32_width_texture3d_d4c966ee021e, 5696,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"pad_i32_buffer", vkgen_spirv_pad_i32_buffer_52e320145dfe, 4516,
+  {"pad_i32_buffer", vkgen_spirv_pad_i32_buffer_0341f5f76489, 4516,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"pad_i32_height_texture3d", vkgen_spirv_pad_i32_height_texture3d_b6487080a3a4, 5696,
    0x20, "main", &interfaces[4], &requirements[0]},

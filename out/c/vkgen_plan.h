@@ -140,8 +140,8 @@ typedef struct vkgen_dispatch {
   uint32_t push_size; /* bytes */
   uint32_t push[VKGEN_MAX_PUSH_WORDS];
 
-  /* Four bytes each, the local size among them. They hold a strategy, a rank and a tile shape but no sizes:
-   * cache pipelines by variant and spec_values. */
+  /* Four bytes each, the local size among them. They hold a strategy, a rank and a tile shape, and strides only where
+   * the push constants have no room: cache pipelines by variant and spec_values. */
   uint32_t spec_count;
   uint32_t spec_ids[VKGEN_MAX_SPEC_CONSTANTS];
   uint32_t spec_values[VKGEN_MAX_SPEC_CONSTANTS];

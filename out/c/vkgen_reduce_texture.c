@@ -65,6 +65,10 @@ static void arrange_threads(texture_pass *pass, uint32_t thread_bits, uint32_t p
     pass->bricks.ITEM_DIM = out_packed;
     pass->bricks.ITEMS = pass->OUTPUTS = 4;
     pass->CELLS *= 4;
+  } else if (out_packed == packed && pass->count < LOADS) {
+    pass->bricks.ITEM_DIM = vkgen_spread_items(bricks, LOADS, VKGEN_ALL_DIMS & ~reduced);
+    pass->bricks.ITEMS = pass->OUTPUTS = LOADS;
+    pass->CELLS *= LOADS;
   } else if (reduced != 0) {
     pass->bricks.ITEM_DIM = vkgen_spread_items(bricks, LOADS, reduced);
   } else {

@@ -6,7 +6,7 @@
 
 static const vkgen_formula *formula_of(vkgen_rms_norm_key key) {
   static const vkgen_formula formulas[] = {
-    {1, 1, 3, 0, true, false, false, 1, 1, 4, 0, {0}},
+    {1, 1, 3, 0, true, false, false, false, 1, 1, 4, 0, {0}},
   };
   (void)key;
   return &formulas[0];

@@ -3,18 +3,18 @@
 #include "vkgen.h"
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
-VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f32_width_texture3d_56c163e35e1e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f32_buffer_f5ef7e8405fa[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f32_height_texture3d_683a9f7bbe84[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f32_channels_texture3d_67a34eabdf91[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f16_width_texture3d_54b4c11301e1[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f16_buffer_32af43b5b42a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f16_height_texture3d_9cc20a03f3a2[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f16_channels_texture3d_78551f3e7fc1[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_bf16_width_texture3d_cda1ef57cf60[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_bf16_buffer_6285b00e2112[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_bf16_height_texture3d_d4bc7eef1459[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_bf16_channels_texture3d_5abe97a632d4[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f32_width_texture3d_1895a427040e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f32_buffer_1fbb22cbfade[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f32_height_texture3d_b317cc7c2d4e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f32_channels_texture3d_ab56d23c0ed0[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f16_width_texture3d_d44778b250a5[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f16_buffer_dede24a4bab5[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f16_height_texture3d_44a959ee24da[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f16_channels_texture3d_08717231a4e8[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_bf16_width_texture3d_77273a251f13[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_bf16_buffer_214184f51cb5[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_bf16_height_texture3d_b031f8458bc9[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_bf16_channels_texture3d_742c3080ec3c[];
 
 // name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_0[] = {
@@ -33,15 +33,17 @@ static const vkgen_spec_constant constants_0[] = {
   {"SLOTS", 8, 4, 0x1},  // uint 1
   {"ITEMS", 9, 4, 0x1},  // uint 1
   {"CELLS", 10, 4, 0x1},  // uint 1
-  {"REDUCED_DIMS", 11, 4, 0x0},  // uint 0
-  {"RAGGED_DIMS", 12, 4, 0xf},  // uint 15
-  {"THREAD_BITS", 13, 4, 0x7},  // uint 7
-  {"THREAD_SHIFTS", 14, 4, 0x0},  // uint 0
-  {"PACK_COUNTS", 15, 4, 0x1010101},  // uint 16843009
-  {"OUT_DIMS", 16, 4, 0x3020100},  // uint 50462976
-  {"LANE_GAP", 17, 4, 0x1},  // uint 1
-  {"RESULT_CELLS", 18, 4, 0x1},  // uint 1
-  {"LEFT_OUT", 19, 4, 0x0},  // uint 0
+  {"FIRST_OPERAND_DIMS", 11, 4, 0xffffffff},  // uint 4294967295
+  {"LAST_OPERAND_DIMS", 12, 4, 0xffffffff},  // uint 4294967295
+  {"REDUCED_DIMS", 13, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 14, 4, 0xf},  // uint 15
+  {"THREAD_BITS", 15, 4, 0x7},  // uint 7
+  {"THREAD_SHIFTS", 16, 4, 0x0},  // uint 0
+  {"PACK_COUNTS", 17, 4, 0x1010101},  // uint 16843009
+  {"OUT_DIMS", 18, 4, 0x3020100},  // uint 50462976
+  {"LANE_GAP", 19, 4, 0x1},  // uint 1
+  {"RESULT_CELLS", 20, 4, 0x1},  // uint 1
+  {"LEFT_OUT", 21, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -93,15 +95,17 @@ static const vkgen_spec_constant constants_2[] = {
   {"SLOTS", 8, 4, 0x1},  // uint 1
   {"ITEMS", 9, 4, 0x1},  // uint 1
   {"CELLS", 10, 4, 0x1},  // uint 1
-  {"REDUCED_DIMS", 11, 4, 0x0},  // uint 0
-  {"RAGGED_DIMS", 12, 4, 0xf},  // uint 15
-  {"THREAD_BITS", 13, 4, 0x7},  // uint 7
-  {"THREAD_SHIFTS", 14, 4, 0x0},  // uint 0
-  {"PACK_COUNTS", 15, 4, 0x1010101},  // uint 16843009
-  {"OUT_DIMS", 16, 4, 0x3020100},  // uint 50462976
-  {"LANE_GAP", 17, 4, 0x1},  // uint 1
-  {"RESULT_CELLS", 18, 4, 0x1},  // uint 1
-  {"LEFT_OUT", 19, 4, 0x0},  // uint 0
+  {"FIRST_OPERAND_DIMS", 11, 4, 0xffffffff},  // uint 4294967295
+  {"LAST_OPERAND_DIMS", 12, 4, 0xffffffff},  // uint 4294967295
+  {"REDUCED_DIMS", 13, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 14, 4, 0xf},  // uint 15
+  {"THREAD_BITS", 15, 4, 0x7},  // uint 7
+  {"THREAD_SHIFTS", 16, 4, 0x0},  // uint 0
+  {"PACK_COUNTS", 17, 4, 0x1010101},  // uint 16843009
+  {"OUT_DIMS", 18, 4, 0x3020100},  // uint 50462976
+  {"LANE_GAP", 19, 4, 0x1},  // uint 1
+  {"RESULT_CELLS", 20, 4, 0x1},  // uint 1
+  {"LEFT_OUT", 21, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -121,20 +125,22 @@ static const vkgen_spec_constant constants_3[] = {
   {"SLOTS", 8, 4, 0x1},  // uint 1
   {"ITEMS", 9, 4, 0x1},  // uint 1
   {"CELLS", 10, 4, 0x1},  // uint 1
-  {"REDUCED_DIMS", 11, 4, 0x0},  // uint 0
-  {"RAGGED_DIMS", 12, 4, 0xf},  // uint 15
-  {"THREAD_BITS", 13, 4, 0x7},  // uint 7
-  {"THREAD_SHIFTS", 14, 4, 0x0},  // uint 0
-  {"PACK_COUNTS", 15, 4, 0x1010101},  // uint 16843009
-  {"OUT_DIMS", 16, 4, 0x3020100},  // uint 50462976
-  {"LANE_GAP", 17, 4, 0x1},  // uint 1
-  {"RESULT_CELLS", 18, 4, 0x1},  // uint 1
-  {"LEFT_OUT", 19, 4, 0x0},  // uint 0
+  {"FIRST_OPERAND_DIMS", 11, 4, 0xffffffff},  // uint 4294967295
+  {"LAST_OPERAND_DIMS", 12, 4, 0xffffffff},  // uint 4294967295
+  {"REDUCED_DIMS", 13, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 14, 4, 0xf},  // uint 15
+  {"THREAD_BITS", 15, 4, 0x7},  // uint 7
+  {"THREAD_SHIFTS", 16, 4, 0x0},  // uint 0
+  {"PACK_COUNTS", 17, 4, 0x1010101},  // uint 16843009
+  {"OUT_DIMS", 18, 4, 0x3020100},  // uint 50462976
+  {"LANE_GAP", 19, 4, 0x1},  // uint 1
+  {"RESULT_CELLS", 20, 4, 0x1},  // uint 1
+  {"LEFT_OUT", 21, 4, 0x0},  // uint 0
 };
 
 static int64_t shared_memory_0(uint32_t count, const uint32_t *ids, const uint32_t *values) {
   int64_t v[7];
-  v[0] = vkgen_grid_constant(count, ids, values, 18, 1);
+  v[0] = vkgen_grid_constant(count, ids, values, 20, 1);
   v[1] = vkgen_grid_wrap_unsigned(v[0], 32);
   v[2] = vkgen_grid_mul(v[1], 4);
   v[3] = vkgen_grid_constant(count, ids, values, 10, 1);
@@ -155,13 +161,13 @@ static int64_t shared_memory_1(uint32_t count, const uint32_t *ids, const uint32
 // bindings, push size, specialization constants, local size and its ids, shared memory;
 // its function, the grid rule, inputs, outputs
 static const vkgen_interface interfaces[] = {
-  {bindings_0, 4, 52, constants_0, 17, {128, 1, 1}, {0, -1, -1}, 8,
+  {bindings_0, 4, 44, constants_0, 19, {128, 1, 1}, {0, -1, -1}, 8,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
   {bindings_1, 4, 128, constants_1, 21, {128, 1, 1}, {0, -1, -1}, 4,
    shared_memory_1, NULL, NULL, 0, NULL, 0},
-  {bindings_2, 4, 52, constants_2, 17, {128, 1, 1}, {0, -1, -1}, 8,
+  {bindings_2, 4, 44, constants_2, 19, {128, 1, 1}, {0, -1, -1}, 8,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
-  {bindings_3, 4, 52, constants_3, 17, {128, 1, 1}, {0, -1, -1}, 8,
+  {bindings_3, 4, 44, constants_3, 19, {128, 1, 1}, {0, -1, -1}, 8,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
 };
 
@@ -177,29 +183,29 @@ static const vkgen_requirements requirements[] = {
 
 VKGEN_EXTERN const vkgen_variant vkgen_rms_norm_variants[];
 const vkgen_variant vkgen_rms_norm_variants[] = {
-  {"rms_norm_f32_width_texture3d", vkgen_spirv_rms_norm_f32_width_texture3d_56c163e35e1e, 24148,
+  {"rms_norm_f32_width_texture3d", vkgen_spirv_rms_norm_f32_width_texture3d_1895a427040e, 23112,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"rms_norm_f32_buffer", vkgen_spirv_rms_norm_f32_buffer_f5ef7e8405fa, 56076,
+  {"rms_norm_f32_buffer", vkgen_spirv_rms_norm_f32_buffer_1fbb22cbfade, 35888,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"rms_norm_f32_height_texture3d", vkgen_spirv_rms_norm_f32_height_texture3d_683a9f7bbe84, 24148,
+  {"rms_norm_f32_height_texture3d", vkgen_spirv_rms_norm_f32_height_texture3d_b317cc7c2d4e, 23112,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"rms_norm_f32_channels_texture3d", vkgen_spirv_rms_norm_f32_channels_texture3d_67a34eabdf91, 24148,
+  {"rms_norm_f32_channels_texture3d", vkgen_spirv_rms_norm_f32_channels_texture3d_ab56d23c0ed0, 23112,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"rms_norm_f16_width_texture3d", vkgen_spirv_rms_norm_f16_width_texture3d_54b4c11301e1, 25992,
+  {"rms_norm_f16_width_texture3d", vkgen_spirv_rms_norm_f16_width_texture3d_d44778b250a5, 25004,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"rms_norm_f16_buffer", vkgen_spirv_rms_norm_f16_buffer_32af43b5b42a, 60192,
+  {"rms_norm_f16_buffer", vkgen_spirv_rms_norm_f16_buffer_dede24a4bab5, 40056,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"rms_norm_f16_height_texture3d", vkgen_spirv_rms_norm_f16_height_texture3d_9cc20a03f3a2, 25992,
+  {"rms_norm_f16_height_texture3d", vkgen_spirv_rms_norm_f16_height_texture3d_44a959ee24da, 25004,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"rms_norm_f16_channels_texture3d", vkgen_spirv_rms_norm_f16_channels_texture3d_78551f3e7fc1, 25992,
+  {"rms_norm_f16_channels_texture3d", vkgen_spirv_rms_norm_f16_channels_texture3d_08717231a4e8, 25004,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"rms_norm_bf16_width_texture3d", vkgen_spirv_rms_norm_bf16_width_texture3d_cda1ef57cf60, 25096,
+  {"rms_norm_bf16_width_texture3d", vkgen_spirv_rms_norm_bf16_width_texture3d_77273a251f13, 24060,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"rms_norm_bf16_buffer", vkgen_spirv_rms_norm_bf16_buffer_6285b00e2112, 58604,
+  {"rms_norm_bf16_buffer", vkgen_spirv_rms_norm_bf16_buffer_214184f51cb5, 38400,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"rms_norm_bf16_height_texture3d", vkgen_spirv_rms_norm_bf16_height_texture3d_d4bc7eef1459, 25096,
+  {"rms_norm_bf16_height_texture3d", vkgen_spirv_rms_norm_bf16_height_texture3d_b031f8458bc9, 24060,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"rms_norm_bf16_channels_texture3d", vkgen_spirv_rms_norm_bf16_channels_texture3d_5abe97a632d4, 25096,
+  {"rms_norm_bf16_channels_texture3d", vkgen_spirv_rms_norm_bf16_channels_texture3d_742c3080ec3c, 24060,
    0x20, "main", &interfaces[3], &requirements[0]},
 };
 

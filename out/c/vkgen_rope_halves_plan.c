@@ -6,7 +6,7 @@
 
 static const vkgen_formula *formula_of(vkgen_rope_halves_key key) {
   static const vkgen_formula formulas[] = {
-    {1, 1, 4, 2, true, false, false, 1, 1, 8, 1, {-2}},
+    {1, 1, 4, 2, true, false, false, false, 1, 2, 8, 1, {-2}},
   };
   (void)key;
   return &formulas[0];

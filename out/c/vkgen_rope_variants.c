@@ -11,21 +11,21 @@ const char *vkgen_rope_row_name(vkgen_rope_row value) {
 }
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
-VKGEN_EXTERN const uint32_t vkgen_spirv_rope_f32_width_texture3d_39cd51a40981[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rope_f32_buffer_whole_ee56ccadabc8[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rope_f32_buffer_split_a34864d6ea78[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rope_f32_height_texture3d_9b9c69c81859[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rope_f32_channels_texture3d_6310955305ff[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rope_f16_width_texture3d_3c2e5493da83[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rope_f16_buffer_whole_af46582c67ee[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rope_f16_buffer_split_cebfd7c0a8a5[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rope_f16_height_texture3d_f43abd01ccf7[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rope_f16_channels_texture3d_24b7460f8a5a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rope_bf16_width_texture3d_04f6d74d058e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rope_bf16_buffer_whole_38897e359352[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rope_bf16_buffer_split_ed8afe86ed21[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rope_bf16_height_texture3d_ea2562582932[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rope_bf16_channels_texture3d_35e2e91e38bd[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rope_f32_width_texture3d_7a283aacc462[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rope_f32_buffer_whole_316be1320ed3[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rope_f32_buffer_split_352395ba1387[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rope_f32_height_texture3d_dc19514e2f49[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rope_f32_channels_texture3d_b644e51b3807[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rope_f16_width_texture3d_20edae2dcb77[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rope_f16_buffer_whole_961a22bd04f2[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rope_f16_buffer_split_f5676f4bf870[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rope_f16_height_texture3d_7ca4f108f067[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rope_f16_channels_texture3d_d0f431432aaa[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rope_bf16_width_texture3d_ce925e7c0d97[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rope_bf16_buffer_whole_00806d5a2d47[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rope_bf16_buffer_split_0bcd3e00352f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rope_bf16_height_texture3d_61ab0fcde84f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rope_bf16_channels_texture3d_d3f9d7628ec1[];
 
 // name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_0[] = {
@@ -45,14 +45,16 @@ static const vkgen_spec_constant constants_0[] = {
   {"SLOTS", 8, 4, 0x1},  // uint 1
   {"ITEMS", 9, 4, 0x1},  // uint 1
   {"CELLS", 10, 4, 0x1},  // uint 1
-  {"REDUCED_DIMS", 11, 4, 0x0},  // uint 0
-  {"RAGGED_DIMS", 12, 4, 0xf},  // uint 15
-  {"THREAD_BITS", 13, 4, 0x7},  // uint 7
-  {"THREAD_SHIFTS", 14, 4, 0x0},  // uint 0
-  {"PACK_COUNTS", 15, 4, 0x1010101},  // uint 16843009
-  {"OUT_DIMS", 16, 4, 0x3020100},  // uint 50462976
-  {"LANE_GAP", 17, 4, 0x1},  // uint 1
-  {"RESULT_CELLS", 18, 4, 0x1},  // uint 1
+  {"FIRST_OPERAND_DIMS", 11, 4, 0xffffffff},  // uint 4294967295
+  {"LAST_OPERAND_DIMS", 12, 4, 0xffffffff},  // uint 4294967295
+  {"REDUCED_DIMS", 13, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 14, 4, 0xf},  // uint 15
+  {"THREAD_BITS", 15, 4, 0x7},  // uint 7
+  {"THREAD_SHIFTS", 16, 4, 0x0},  // uint 0
+  {"PACK_COUNTS", 17, 4, 0x1010101},  // uint 16843009
+  {"OUT_DIMS", 18, 4, 0x3020100},  // uint 50462976
+  {"LANE_GAP", 19, 4, 0x1},  // uint 1
+  {"RESULT_CELLS", 20, 4, 0x1},  // uint 1
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -160,14 +162,16 @@ static const vkgen_spec_constant constants_3[] = {
   {"SLOTS", 8, 4, 0x1},  // uint 1
   {"ITEMS", 9, 4, 0x1},  // uint 1
   {"CELLS", 10, 4, 0x1},  // uint 1
-  {"REDUCED_DIMS", 11, 4, 0x0},  // uint 0
-  {"RAGGED_DIMS", 12, 4, 0xf},  // uint 15
-  {"THREAD_BITS", 13, 4, 0x7},  // uint 7
-  {"THREAD_SHIFTS", 14, 4, 0x0},  // uint 0
-  {"PACK_COUNTS", 15, 4, 0x1010101},  // uint 16843009
-  {"OUT_DIMS", 16, 4, 0x3020100},  // uint 50462976
-  {"LANE_GAP", 17, 4, 0x1},  // uint 1
-  {"RESULT_CELLS", 18, 4, 0x1},  // uint 1
+  {"FIRST_OPERAND_DIMS", 11, 4, 0xffffffff},  // uint 4294967295
+  {"LAST_OPERAND_DIMS", 12, 4, 0xffffffff},  // uint 4294967295
+  {"REDUCED_DIMS", 13, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 14, 4, 0xf},  // uint 15
+  {"THREAD_BITS", 15, 4, 0x7},  // uint 7
+  {"THREAD_SHIFTS", 16, 4, 0x0},  // uint 0
+  {"PACK_COUNTS", 17, 4, 0x1010101},  // uint 16843009
+  {"OUT_DIMS", 18, 4, 0x3020100},  // uint 50462976
+  {"LANE_GAP", 19, 4, 0x1},  // uint 1
+  {"RESULT_CELLS", 20, 4, 0x1},  // uint 1
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -188,19 +192,21 @@ static const vkgen_spec_constant constants_4[] = {
   {"SLOTS", 8, 4, 0x1},  // uint 1
   {"ITEMS", 9, 4, 0x1},  // uint 1
   {"CELLS", 10, 4, 0x1},  // uint 1
-  {"REDUCED_DIMS", 11, 4, 0x0},  // uint 0
-  {"RAGGED_DIMS", 12, 4, 0xf},  // uint 15
-  {"THREAD_BITS", 13, 4, 0x7},  // uint 7
-  {"THREAD_SHIFTS", 14, 4, 0x0},  // uint 0
-  {"PACK_COUNTS", 15, 4, 0x1010101},  // uint 16843009
-  {"OUT_DIMS", 16, 4, 0x3020100},  // uint 50462976
-  {"LANE_GAP", 17, 4, 0x1},  // uint 1
-  {"RESULT_CELLS", 18, 4, 0x1},  // uint 1
+  {"FIRST_OPERAND_DIMS", 11, 4, 0xffffffff},  // uint 4294967295
+  {"LAST_OPERAND_DIMS", 12, 4, 0xffffffff},  // uint 4294967295
+  {"REDUCED_DIMS", 13, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 14, 4, 0xf},  // uint 15
+  {"THREAD_BITS", 15, 4, 0x7},  // uint 7
+  {"THREAD_SHIFTS", 16, 4, 0x0},  // uint 0
+  {"PACK_COUNTS", 17, 4, 0x1010101},  // uint 16843009
+  {"OUT_DIMS", 18, 4, 0x3020100},  // uint 50462976
+  {"LANE_GAP", 19, 4, 0x1},  // uint 1
+  {"RESULT_CELLS", 20, 4, 0x1},  // uint 1
 };
 
 static int64_t shared_memory_0(uint32_t count, const uint32_t *ids, const uint32_t *values) {
   int64_t v[7];
-  v[0] = vkgen_grid_constant(count, ids, values, 18, 1);
+  v[0] = vkgen_grid_constant(count, ids, values, 20, 1);
   v[1] = vkgen_grid_wrap_unsigned(v[0], 32);
   v[2] = vkgen_grid_mul(v[1], 4);
   v[3] = vkgen_grid_constant(count, ids, values, 10, 1);
@@ -221,15 +227,15 @@ static int64_t shared_memory_1(uint32_t count, const uint32_t *ids, const uint32
 // bindings, push size, specialization constants, local size and its ids, shared memory;
 // its function, the grid rule, inputs, outputs
 static const vkgen_interface interfaces[] = {
-  {bindings_0, 5, 44, constants_0, 16, {128, 1, 1}, {0, -1, -1}, 12,
+  {bindings_0, 5, 36, constants_0, 18, {128, 1, 1}, {0, -1, -1}, 12,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
   {bindings_1, 4, 128, constants_1, 32, {128, 1, 1}, {0, -1, -1}, 8,
    shared_memory_1, NULL, NULL, 0, NULL, 0},
   {bindings_2, 5, 128, constants_2, 32, {128, 1, 1}, {0, -1, -1}, 8,
    shared_memory_1, NULL, NULL, 0, NULL, 0},
-  {bindings_3, 5, 44, constants_3, 16, {128, 1, 1}, {0, -1, -1}, 12,
+  {bindings_3, 5, 36, constants_3, 18, {128, 1, 1}, {0, -1, -1}, 12,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
-  {bindings_4, 5, 44, constants_4, 16, {128, 1, 1}, {0, -1, -1}, 12,
+  {bindings_4, 5, 36, constants_4, 18, {128, 1, 1}, {0, -1, -1}, 12,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
 };
 
@@ -245,35 +251,35 @@ static const vkgen_requirements requirements[] = {
 
 VKGEN_EXTERN const vkgen_variant vkgen_rope_variants[];
 const vkgen_variant vkgen_rope_variants[] = {
-  {"rope_f32_width_texture3d", vkgen_spirv_rope_f32_width_texture3d_39cd51a40981, 27024,
+  {"rope_f32_width_texture3d", vkgen_spirv_rope_f32_width_texture3d_7a283aacc462, 26392,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"rope_f32_buffer_whole", vkgen_spirv_rope_f32_buffer_whole_ee56ccadabc8, 43292,
+  {"rope_f32_buffer_whole", vkgen_spirv_rope_f32_buffer_whole_316be1320ed3, 35872,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"rope_f32_buffer_split", vkgen_spirv_rope_f32_buffer_split_a34864d6ea78, 58388,
+  {"rope_f32_buffer_split", vkgen_spirv_rope_f32_buffer_split_352395ba1387, 37852,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"rope_f32_height_texture3d", vkgen_spirv_rope_f32_height_texture3d_9b9c69c81859, 27120,
+  {"rope_f32_height_texture3d", vkgen_spirv_rope_f32_height_texture3d_dc19514e2f49, 26488,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"rope_f32_channels_texture3d", vkgen_spirv_rope_f32_channels_texture3d_6310955305ff, 27160,
+  {"rope_f32_channels_texture3d", vkgen_spirv_rope_f32_channels_texture3d_b644e51b3807, 26528,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"rope_f16_width_texture3d", vkgen_spirv_rope_f16_width_texture3d_3c2e5493da83, 29520,
+  {"rope_f16_width_texture3d", vkgen_spirv_rope_f16_width_texture3d_20edae2dcb77, 28428,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"rope_f16_buffer_whole", vkgen_spirv_rope_f16_buffer_whole_af46582c67ee, 53112,
+  {"rope_f16_buffer_whole", vkgen_spirv_rope_f16_buffer_whole_961a22bd04f2, 45172,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"rope_f16_buffer_split", vkgen_spirv_rope_f16_buffer_split_cebfd7c0a8a5, 68208,
+  {"rope_f16_buffer_split", vkgen_spirv_rope_f16_buffer_split_f5676f4bf870, 47152,
    0x20, "main", &interfaces[2], &requirements[1]},
-  {"rope_f16_height_texture3d", vkgen_spirv_rope_f16_height_texture3d_f43abd01ccf7, 29616,
+  {"rope_f16_height_texture3d", vkgen_spirv_rope_f16_height_texture3d_7ca4f108f067, 28524,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"rope_f16_channels_texture3d", vkgen_spirv_rope_f16_channels_texture3d_24b7460f8a5a, 29656,
+  {"rope_f16_channels_texture3d", vkgen_spirv_rope_f16_channels_texture3d_d0f431432aaa, 28564,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"rope_bf16_width_texture3d", vkgen_spirv_rope_bf16_width_texture3d_04f6d74d058e, 30088,
+  {"rope_bf16_width_texture3d", vkgen_spirv_rope_bf16_width_texture3d_ce925e7c0d97, 27696,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"rope_bf16_buffer_whole", vkgen_spirv_rope_bf16_buffer_whole_38897e359352, 53112,
+  {"rope_bf16_buffer_whole", vkgen_spirv_rope_bf16_buffer_whole_00806d5a2d47, 43900,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"rope_bf16_buffer_split", vkgen_spirv_rope_bf16_buffer_split_ed8afe86ed21, 68208,
+  {"rope_bf16_buffer_split", vkgen_spirv_rope_bf16_buffer_split_0bcd3e00352f, 45880,
    0x20, "main", &interfaces[2], &requirements[1]},
-  {"rope_bf16_height_texture3d", vkgen_spirv_rope_bf16_height_texture3d_ea2562582932, 30184,
+  {"rope_bf16_height_texture3d", vkgen_spirv_rope_bf16_height_texture3d_61ab0fcde84f, 27792,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"rope_bf16_channels_texture3d", vkgen_spirv_rope_bf16_channels_texture3d_35e2e91e38bd, 30224,
+  {"rope_bf16_channels_texture3d", vkgen_spirv_rope_bf16_channels_texture3d_d3f9d7628ec1, 27832,
    0x20, "main", &interfaces[4], &requirements[0]},
 };
 

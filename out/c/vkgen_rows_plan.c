@@ -5,37 +5,50 @@
 
 /* The bytes that a thread should have in flight, and the most loads of one input that may take. */
 static const uint32_t FLIGHT_BYTES = 64, MOST_LOADS = 16;
-/* The values that a thread can keep for its elements, with many registers and with few, and its most rows. */
-static const uint32_t HELD_VALUES = 32, FEW_HELD_VALUES = 16, MOST_ROWS = 8, FEW_ROWS = 4;
+/* The values that a thread keeps for its elements as a rule and at the most, from at most so many loads. */
+static const uint32_t HELD_VALUES = 32, MOST_HELD_VALUES = 64, MOST_HELD_LOADS = 48;
+/* With few registers: the values of all inputs, and the packs that may hold them. */
+static const uint32_t FEW_VALUES = 16, FEW_PACKS = 4;
+/* A thread's most rows, with many registers and with few. */
+static const uint32_t MOST_ROWS = 8, FEW_ROWS = 4;
 /* log2 of the rounds that a worker should have, and of the threads that keep a large device busy. */
 static const uint32_t ROUND_BITS = 2, BUSY_THREAD_BITS = 19;
-/* With fewer threads than this a large device would idle, so long rows are cut into parts, to make the second figure. */
+/* With fewer threads than this a large device would idle, so long rows are cut into parts, to make the second figure.
+ */
 static const uint32_t FEW_THREADS = 1u << 17, WANTED_THREADS = 1u << 18;
 static const uint32_t ROUNDS_PER_PART = 2;
-/* Up to so many rounds, or elements in all, further passes cost more than they save. */
-static const uint32_t SINGLE_PASS_ROUNDS = 8, SINGLE_PASS_COUNT = 4096;
+/* Up to so many rounds, or elements for a workgroup, further passes cost more than they save. */
+static const uint32_t SINGLE_PASS_ROUNDS = 8, SINGLE_PASS_COUNT = 16384;
 /* Each workgroup of a later pass combines all the parts of its rows: a worker should have at most this many. */
 static const uint32_t PARTS_PER_WORKER = 8;
 static const uint32_t WORKERS_PER_BAND = 32; /* as stage.glsl has it */
 
 static uint32_t device_thread_bits(const vkgen_planner *planner) {
   const vkgen_device *limits = planner->limits;
-  const uint32_t threads = vkgen_min(limits->max_compute_work_group_invocations, limits->max_compute_work_group_size[0]);
+  const uint32_t threads =
+      vkgen_min(limits->max_compute_work_group_invocations, limits->max_compute_work_group_size[0]);
   return vkgen_has_few_registers(planner) ? planner->thread_bits : vkgen_ceil_log2(threads / 2 + 1);
 }
 
+static uint32_t power_of_two_within(uint32_t most) { return 1u << vkgen_ceil_log2(most / 2 + 1); }
+
 vkgen_row_budget vkgen_budget_rows(const vkgen_planner *planner, const vkgen_row_job *job, uint32_t lanes,
                                    uint32_t most_thread_bits) {
-  const bool is_small = vkgen_has_few_registers(planner);
-  const uint32_t inputs = job->operands->tensors - job->operands->outputs;
-  const uint32_t values = is_small ? FEW_HELD_VALUES / vkgen_max(1, inputs) : HELD_VALUES / job->held_values;
-  const uint32_t pack_bytes = lanes * vkgen_max(vkgen_input_bytes(job->operands), 1);
   vkgen_row_budget budget;
   budget.most_thread_bits = vkgen_min(most_thread_bits, device_thread_bits(planner));
   budget.thread_bits = vkgen_min(planner->thread_bits, budget.most_thread_bits);
-  budget.most_packs = 1u << vkgen_ceil_log2(vkgen_min(values / lanes, is_small ? FEW_ROWS : values) / 2 + 1);
-  budget.packs = vkgen_min(1u << vkgen_ceil_log2(vkgen_min(FLIGHT_BYTES / pack_bytes, MOST_LOADS)), budget.most_packs);
-  budget.most_rows = is_small ? FEW_ROWS : MOST_ROWS;
+  if (vkgen_has_few_registers(planner)) {
+    const uint32_t inputs = vkgen_max(1, job->operands->tensors - job->operands->outputs);
+    budget.most_packs = budget.resident_packs = power_of_two_within(vkgen_min(FEW_VALUES / inputs / lanes, FEW_PACKS));
+    budget.most_rows = FEW_ROWS;
+  } else {
+    const uint32_t pack_values = job->held_values * lanes;
+    budget.resident_packs = power_of_two_within(vkgen_min(HELD_VALUES / pack_values, MOST_LOADS));
+    budget.most_packs = vkgen_max(1, vkgen_min(MOST_HELD_VALUES / pack_values, MOST_HELD_LOADS));
+    budget.most_rows = MOST_ROWS;
+  }
+  const uint32_t pack_bytes = lanes * vkgen_max(vkgen_input_bytes(job->operands), 1);
+  budget.packs = vkgen_min(1u << vkgen_ceil_log2(FLIGHT_BYTES / pack_bytes), budget.resident_packs);
   return budget;
 }
 
@@ -49,23 +62,29 @@ uint32_t vkgen_combining_workers(const vkgen_row_budget *budget, uint32_t saved_
   return vkgen_min(vkgen_less_by(vkgen_ceil_log2(saved_parts), 1), budget->thread_bits);
 }
 
-static uint32_t slot_rows(const vkgen_rows_params *params, uint32_t lanes) { return params->KEPT_LANES ? lanes : 1; }
+uint32_t vkgen_rereading_workers(uint32_t bits, uint32_t most_bits, uint32_t teams) {
+  while (bits < most_bits && (uint64_t)teams * PARTS_PER_WORKER << 2 * bits < FEW_THREADS) {
+    bits++;
+  }
+  return bits;
+}
 
-uint32_t vkgen_count_slots(const vkgen_row_budget *budget, const vkgen_rows_params *params, uint32_t lanes,
-                           uint32_t teams) {
+uint32_t vkgen_count_slots(const vkgen_rows_params *params, uint32_t most_packs, uint32_t most_slots, uint32_t teams) {
   uint32_t slots = 1;
-  while (params->rounds == 1 && 2 * slots * params->ITEMS <= budget->packs &&
-         2 * slots * slot_rows(params, lanes) <= budget->most_rows && 2 * slots * params->TEAMS <= teams) {
+  while (params->rounds == 1 && 2 * slots * params->ITEMS <= most_packs && 2 * slots <= most_slots &&
+         2 * slots * params->TEAMS <= teams) {
     slots *= 2;
   }
   return slots;
 }
 
 static uint32_t count_parts(const vkgen_planner *planner, const vkgen_row_job *job, uint32_t groups,
-                            const vkgen_rows_params *params) {
+                            uint32_t group_rows, const vkgen_rows_params *params) {
+  const uint32_t group_count =
+      vkgen_count_along(job->operands, job->reduced) * vkgen_min(group_rows, params->row_count);
   const uint64_t threads = (uint64_t)groups * params->TEAMS * params->WORKERS;
   if (!job->can_split || job->stages == 0 || threads >= FEW_THREADS || params->rounds <= SINGLE_PASS_ROUNDS ||
-      vkgen_count(&job->operands->shape) <= SINGLE_PASS_COUNT) {
+      group_count <= SINGLE_PASS_COUNT) {
     return 1;
   }
   const uint32_t scratch_bytes = planner->limits->max_storage_buffer_range / VKGEN_WORD_BYTES * VKGEN_WORD_BYTES;
@@ -80,9 +99,10 @@ static uint32_t count_parts(const vkgen_planner *planner, const vkgen_row_job *j
 bool vkgen_finish_rows(const vkgen_planner *planner, const vkgen_row_job *job, uint32_t saved_parts, uint32_t lanes,
                        uint32_t groups, uint32_t other_bytes, vkgen_rows_params *params) {
   const uint32_t pitch = params->WORKERS + vkgen_ceil_div(params->WORKERS, WORKERS_PER_BAND);
-  params->CELLS = params->WORKERS > 1 ? params->SLOTS * slot_rows(params, lanes) * params->TEAMS * pitch : 1;
+  const uint32_t group_rows = params->SLOTS * (params->KEPT_LANES ? lanes : 1) * params->TEAMS;
+  params->CELLS = params->WORKERS > 1 ? group_rows * pitch : 1;
   params->RESIDENT = params->rounds == 1;
   params->row_count = vkgen_count_along(job->operands, ~job->reduced);
-  params->parts = saved_parts ? saved_parts : count_parts(planner, job, groups, params);
+  params->parts = saved_parts ? saved_parts : count_parts(planner, job, groups, group_rows, params);
   return (uint64_t)params->CELLS * job->partial_bytes + other_bytes <= planner->limits->max_compute_shared_memory_size;
 }

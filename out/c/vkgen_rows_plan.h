@@ -7,6 +7,7 @@ typedef struct vkgen_row_job {
   uint32_t reduced; /* a set of dims */
   bool keepdim;
   uint32_t stages;
+  bool is_online;         /* the second stage is read with the first, and the first has no pass of its own */
   uint32_t held_values;   /* for each element, what a resident row keeps from one stage to the next */
   uint32_t partial_bytes; /* of a row's partial results, over all stages */
   bool can_split;         /* a variant with a scratch buffer can run */
@@ -23,14 +24,14 @@ void vkgen_plan_texture_rows(const vkgen_planner *planner, const vkgen_row_job *
 /* ---- What the two share ---- */
 
 typedef struct vkgen_row_budget {
-  uint32_t thread_bits, most_thread_bits; /* log2 of the threads in a workgroup: as a rule, and for a long row */
-  uint32_t packs, most_packs;             /* for each thread: as a rule, and to keep a row resident */
-  uint32_t most_rows;                     /* for each thread */
+  uint32_t thread_bits, most_thread_bits;     /* log2 of the threads in a workgroup: as a rule, and for a long row */
+  uint32_t packs, resident_packs, most_packs; /* for each thread: in flight, kept as a rule, and kept at the most */
+  uint32_t most_rows;
 } vkgen_row_budget;
 
 /* Whether a row that is not resident is read more than once. */
 static inline bool vkgen_rereads(const vkgen_row_job *job) {
-  return job->stages + (job->operands->element_outputs > 0) > 1;
+  return job->stages - job->is_online + (job->operands->element_outputs > 0) > 1;
 }
 
 /* With at most 2^most_thread_bits threads, and packs of so many lanes. */
@@ -43,9 +44,12 @@ uint32_t vkgen_streaming_workers(const vkgen_row_budget *budget, uint32_t row_pa
 /* log2 of the workers that combine a row's saved parts. */
 uint32_t vkgen_combining_workers(const vkgen_row_budget *budget, uint32_t saved_parts);
 
-/* Given ITEMS, WORKERS, KEPT_LANES and `rounds`, and the teams that all rows need. */
-uint32_t vkgen_count_slots(const vkgen_row_budget *budget, const vkgen_rows_params *params, uint32_t lanes,
-                           uint32_t teams);
+/* The same for rows that are read again, from `bits` up: more where the parts of so few rows would not fill a device.
+ */
+uint32_t vkgen_rereading_workers(uint32_t bits, uint32_t most_bits, uint32_t teams);
+
+/* For at most so many packs and slots, given ITEMS, TEAMS and `rounds`, and the teams that all rows need. */
+uint32_t vkgen_count_slots(const vkgen_rows_params *params, uint32_t most_packs, uint32_t most_slots, uint32_t teams);
 
 /* Sets the rest of the parameters, given the shape of a workgroup and `rounds`. `groups` cover the rows once.
  * False if that shape takes too much shared memory, with `other_bytes` besides the workers' cells. */

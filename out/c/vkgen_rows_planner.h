@@ -130,7 +130,8 @@ typedef struct vkgen_rows_brick_params {
   uint32_t channel_bricks;
   uint32_t sizes[4];
   uint32_t channel_bricks_magic;
-  uint32_t operand_dims[2];
+  uint32_t FIRST_OPERAND_DIMS;
+  uint32_t LAST_OPERAND_DIMS;
   uint32_t REDUCED_DIMS;
   uint32_t RAGGED_DIMS;
   uint32_t THREAD_BITS;
@@ -152,6 +153,8 @@ static inline vkgen_rows_brick_params vkgen_rows_brick_defaults(void) {
   params.rows.SLOTS = 1;
   params.rows.ITEMS = 1;
   params.rows.CELLS = 1;
+  params.FIRST_OPERAND_DIMS = 4294967295;
+  params.LAST_OPERAND_DIMS = 4294967295;
   params.REDUCED_DIMS = 0;
   params.RAGGED_DIMS = 15;
   params.THREAD_BITS = 7;
@@ -167,14 +170,13 @@ static inline vkgen_status vkgen_rows_brick_dispatch(
     vkgen_planner *planner, const vkgen_launch *launch, const vkgen_rows_brick_params *params) {
   vkgen_dispatch dispatch;
   memset(&dispatch, 0, sizeof dispatch);
-  dispatch.push_size = 44;
+  dispatch.push_size = 36;
   memcpy(&dispatch.push[0], &params->rows.rounds, sizeof params->rows.rounds);
   memcpy(&dispatch.push[1], &params->rows.parts, sizeof params->rows.parts);
   memcpy(&dispatch.push[2], &params->rows.row_count, sizeof params->rows.row_count);
   memcpy(&dispatch.push[3], &params->channel_bricks, sizeof params->channel_bricks);
   memcpy(&dispatch.push[4], &params->sizes, sizeof params->sizes);
   memcpy(&dispatch.push[8], &params->channel_bricks_magic, sizeof params->channel_bricks_magic);
-  memcpy(&dispatch.push[9], &params->operand_dims, sizeof params->operand_dims);
   vkgen_set_constant(&dispatch, 3, &params->rows.PASS);
   vkgen_set_constant(&dispatch, 4, &params->rows.RESIDENT);
   vkgen_set_constant(&dispatch, 5, &params->rows.KEPT_LANES);
@@ -183,14 +185,16 @@ static inline vkgen_status vkgen_rows_brick_dispatch(
   vkgen_set_constant(&dispatch, 8, &params->rows.SLOTS);
   vkgen_set_constant(&dispatch, 9, &params->rows.ITEMS);
   vkgen_set_constant(&dispatch, 10, &params->rows.CELLS);
-  vkgen_set_constant(&dispatch, 11, &params->REDUCED_DIMS);
-  vkgen_set_constant(&dispatch, 12, &params->RAGGED_DIMS);
-  vkgen_set_constant(&dispatch, 13, &params->THREAD_BITS);
-  vkgen_set_constant(&dispatch, 14, &params->THREAD_SHIFTS);
-  vkgen_set_constant(&dispatch, 15, &params->PACK_COUNTS);
-  vkgen_set_constant(&dispatch, 16, &params->OUT_DIMS);
-  vkgen_set_constant(&dispatch, 17, &params->LANE_GAP);
-  vkgen_set_constant(&dispatch, 18, &params->RESULT_CELLS);
+  vkgen_set_constant(&dispatch, 11, &params->FIRST_OPERAND_DIMS);
+  vkgen_set_constant(&dispatch, 12, &params->LAST_OPERAND_DIMS);
+  vkgen_set_constant(&dispatch, 13, &params->REDUCED_DIMS);
+  vkgen_set_constant(&dispatch, 14, &params->RAGGED_DIMS);
+  vkgen_set_constant(&dispatch, 15, &params->THREAD_BITS);
+  vkgen_set_constant(&dispatch, 16, &params->THREAD_SHIFTS);
+  vkgen_set_constant(&dispatch, 17, &params->PACK_COUNTS);
+  vkgen_set_constant(&dispatch, 18, &params->OUT_DIMS);
+  vkgen_set_constant(&dispatch, 19, &params->LANE_GAP);
+  vkgen_set_constant(&dispatch, 20, &params->RESULT_CELLS);
   return vkgen_planner_append(planner, launch, &dispatch);
 }
 

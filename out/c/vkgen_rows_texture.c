@@ -5,7 +5,7 @@
 
 /* Images are tiled in memory, so threads side by side should cover a patch. log2 of its bytes along x and of its texels
  * along y: as a rule, and at the least. */
-static const uint32_t PATCH[2] = {6, 2}, LEAST_PATCH[2] = {5, 1};
+static const uint32_t PATCH_X = 6, PATCH_Y = 2, LEAST_PATCH_X = 5, LEAST_PATCH_Y = 1;
 /* A patch that is wider than this many bits of threads is counted down first. */
 static const uint32_t WIDE_BITS = 3;
 /* Halving this many steps along a dim leaves few threads idle, even if their number is odd. */
@@ -58,14 +58,15 @@ static uint32_t dim_to_halve(const uint32_t *steps, uint32_t dims) {
 }
 
 /* A texel of a row output must lie within one workgroup, whatever the limit. */
-static brick begin_brick(const texture_job *job, const uint32_t *patch, uint32_t most_bits) {
+static brick begin_brick(const texture_job *job, bool is_narrow, uint32_t most_bits) {
   brick brick = job->single;
   const uint32_t gathered = job->out_packed == job->packed ? VKGEN_NO_DIM : job->out_packed;
   while (gathered != VKGEN_NO_DIM && brick.steps[gathered] > 1 && 1u << brick.bits[gathered] < LANES) {
     grow(job, &brick, gathered);
   }
   for (uint32_t dim = 0; dim < 2; dim++) {
-    const uint32_t bits = dim == 0 ? vkgen_less_by(patch[0], job->texel_bits) : patch[1];
+    const uint32_t x_bits = vkgen_less_by(is_narrow ? LEAST_PATCH_X : PATCH_X, job->texel_bits);
+    const uint32_t bits = dim == 0 ? x_bits : is_narrow ? LEAST_PATCH_Y : PATCH_Y;
     while (brick.steps[dim] > 1 && brick.bits[dim] < bits && brick.total_bits < most_bits) {
       grow(job, &brick, dim);
     }
@@ -80,26 +81,43 @@ static void add_workers(const texture_job *job, brick *brick, uint32_t packs, ui
   }
 }
 
-static bool keep_resident(const texture_job *job, const vkgen_row_budget *budget, const uint32_t *patch, brick *brick) {
-  *brick = begin_brick(job, patch, budget->thread_bits);
-  add_workers(job, brick, job->kept & VKGEN_DIM_BIT(job->packed) ? budget->most_packs : budget->packs,
-              budget->thread_bits);
-  add_workers(job, brick, budget->most_packs, budget->most_thread_bits);
-  return steps_along(brick, job->reduced) <= budget->most_packs;
+/* Whether a brick with such a patch, and so many threads, keeps a row in so many packs. */
+static bool keeps_row(const texture_job *job, const vkgen_row_budget *budget, bool is_narrow, uint32_t thread_bits,
+                      uint32_t packs, brick *brick) {
+  *brick = begin_brick(job, is_narrow, budget->thread_bits);
+  add_workers(job, brick, budget->resident_packs, vkgen_min(thread_bits, budget->most_thread_bits));
+  return steps_along(brick, job->reduced) <= packs;
+}
+
+/* A larger workgroup cannot load while it computes, which only wide elements leave it the time for. */
+static bool keep_resident(const texture_job *job, const vkgen_row_budget *budget, brick *brick) {
+  const uint32_t usual = budget->thread_bits, between = (budget->resident_packs + budget->most_packs) / 2;
+  const bool is_wide = job->job->operands->widest == sizeof(uint32_t);
+  return keeps_row(job, budget, false, usual, between, brick) ||
+         keeps_row(job, budget, false, usual + 1, budget->resident_packs, brick) ||
+         keeps_row(job, budget, false, usual, budget->most_packs, brick) ||
+         keeps_row(job, budget, true, usual + 1, is_wide ? budget->most_packs : budget->resident_packs, brick);
 }
 
 /* Gives the most items that a thread may take. */
 static uint32_t choose_workers(const texture_job *job, const vkgen_row_budget *budget, brick *brick) {
   const bool rereads = vkgen_rereads(job->job);
-  if (rereads && (keep_resident(job, budget, PATCH, brick) || keep_resident(job, budget, LEAST_PATCH, brick))) {
+  if (rereads && keep_resident(job, budget, brick)) {
     return budget->most_packs;
   }
-  *brick = begin_brick(job, PATCH, budget->thread_bits);
-  const uint32_t row_packs = steps_along(&job->single, job->reduced);
-  const uint32_t wanted = vkgen_streaming_workers(budget, row_packs, steps_along(&job->single, job->kept));
-  const uint32_t for_wanted = brick->total_bits + vkgen_less_by(wanted, brick->worker_bits);
-  add_workers(job, brick, 1, rereads ? budget->most_thread_bits : vkgen_min(for_wanted, budget->thread_bits));
-  return budget->packs;
+  *brick = begin_brick(job, false, budget->thread_bits);
+  if ((rereads || job->job->is_online) && job->kept & VKGEN_DIM_BIT(1) && brick->bits[1] == PATCH_Y &&
+      brick->steps[1] > 1 && brick->total_bits < budget->thread_bits) {
+    grow(job, brick, 1); /* fewer workers, as each has work of its own for a row */
+  }
+  const uint32_t row_packs = steps_along(&job->single, job->reduced), teams = steps_along(&job->single, job->kept);
+  const uint32_t team_bits = brick->total_bits - brick->worker_bits;
+  const uint32_t usual = vkgen_less_by(budget->thread_bits, team_bits);
+  const uint32_t most = vkgen_less_by(budget->most_thread_bits, team_bits);
+  const uint32_t wanted = rereads ? vkgen_rereading_workers(usual, most, teams)
+                                  : vkgen_min(vkgen_streaming_workers(budget, row_packs, teams), usual);
+  add_workers(job, brick, 1, team_bits + wanted);
+  return job->job->is_online ? budget->resident_packs : budget->packs;
 }
 
 /* Deals a thread's packs to a set of dims: all its steps if they are few enough, else a power of two. */
@@ -140,8 +158,9 @@ static void arrange(const texture_job *job, const vkgen_row_budget *budget, uint
   vkgen_rows_params *rows = &params->rows;
   uint32_t counts[4] = {1, 1, 1, 1}, most_items = 1;
   if (saved_parts) {
-    *brick = begin_brick(job, LEAST_PATCH, 0);
-    while (brick->worker_bits < vkgen_combining_workers(budget, saved_parts) && brick->total_bits < budget->thread_bits) {
+    *brick = begin_brick(job, true, 0);
+    while (brick->worker_bits < vkgen_combining_workers(budget, saved_parts) &&
+           brick->total_bits < budget->thread_bits) {
       grow(job, brick, dim_to_halve(brick->steps, job->reduced));
     }
   } else {
@@ -155,7 +174,8 @@ static void arrange(const texture_job *job, const vkgen_row_budget *budget, uint
   rows->TEAMS = 1u << (brick->total_bits - brick->worker_bits);
   rows->ITEMS = deal_packs(brick, job->reduced, most_items, counts);
   rows->rounds = steps_along(brick, job->reduced);
-  const uint32_t slots = vkgen_count_slots(budget, rows, LANES, steps_along(&job->single, job->kept));
+  const uint32_t most_slots = budget->most_rows / (rows->KEPT_LANES ? LANES : 1);
+  const uint32_t slots = vkgen_count_slots(rows, budget->packs, most_slots, steps_along(&job->single, job->kept));
   rows->SLOTS = deal_packs(brick, job->kept, slots, counts);
   encode_brick(job, brick, counts, params);
 }
@@ -168,7 +188,10 @@ static void describe(const vkgen_row_job *rows, texture_job *job, vkgen_rows_bri
   job->packed = (uint32_t)shape->packing;
   job->texel_bits = vkgen_ceil_log2(LANES * operands->widest);
   vkgen_to_whcn(shape->sizes, shape->rank, 1, params->sizes);
-  vkgen_encode_operand_dims(operands, params->operand_dims);
+  uint32_t sets[VKGEN_MAX_OPERANDS / 8] = {0};
+  vkgen_encode_operand_dims(operands, sets);
+  params->FIRST_OPERAND_DIMS = sets[0];
+  params->LAST_OPERAND_DIMS = sets[1];
 
   const uint32_t reduced = vkgen_to_whcn_dims(rows->reduced, shape->rank);
   params->OUT_DIMS = VKGEN_NO_DIM * 0x01010101u;
@@ -182,7 +205,8 @@ static void describe(const vkgen_row_job *rows, texture_job *job, vkgen_rows_bri
     out_dim += rows->keepdim || !(reduced & VKGEN_DIM_BIT(dim));
   }
   job->kept = VKGEN_ALL_DIMS & ~job->reduced;
-  job->out_packed = operands->outputs > operands->element_outputs ? vkgen_byte(params->OUT_DIMS, job->packed) : VKGEN_NO_DIM;
+  job->out_packed =
+      operands->outputs > operands->element_outputs ? vkgen_byte(params->OUT_DIMS, job->packed) : VKGEN_NO_DIM;
   params->REDUCED_DIMS = job->reduced;
   params->rows.KEPT_LANES = job->kept >> job->packed & 1;
 }

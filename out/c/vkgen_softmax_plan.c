@@ -6,7 +6,7 @@
 
 static const vkgen_formula *formula_of(vkgen_softmax_key key) {
   static const vkgen_formula formulas[] = {
-    {1, 1, 2, 0, true, true, false, 2, 1, 8, 0, {0}},
+    {1, 1, 2, 0, true, true, false, true, 2, 1, 8, 0, {0}},
   };
   (void)key;
   return &formulas[0];

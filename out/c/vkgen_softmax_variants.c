@@ -3,18 +3,18 @@
 #include "vkgen.h"
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
-VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f32_width_texture3d_70f8de2b2467[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f32_buffer_a8015b494557[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f32_height_texture3d_45e54e42b171[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f32_channels_texture3d_ee8b161699e9[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f16_width_texture3d_14cc2dc9eedd[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f16_buffer_927fe280257b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f16_height_texture3d_fe91f009a660[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f16_channels_texture3d_cf15c85fb90c[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_bf16_width_texture3d_6e7ed94732b3[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_bf16_buffer_e7057dddf5a1[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_bf16_height_texture3d_20927f4a637a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_bf16_channels_texture3d_3b487c5c8db1[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f32_width_texture3d_c94ee3394ab1[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f32_buffer_84398710157c[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f32_height_texture3d_f8597ff348c5[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f32_channels_texture3d_1fdba10ceb31[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f16_width_texture3d_23bc3cd56e9e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f16_buffer_54cd8dd2c8df[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f16_height_texture3d_838071c2a7b9[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f16_channels_texture3d_abc63bc8239e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_bf16_width_texture3d_71b55a923b2a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_bf16_buffer_25323876272d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_bf16_height_texture3d_a1ab325a9d67[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_bf16_channels_texture3d_5f274c3c7ebd[];
 
 // name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_0[] = {
@@ -32,14 +32,16 @@ static const vkgen_spec_constant constants_0[] = {
   {"SLOTS", 8, 4, 0x1},  // uint 1
   {"ITEMS", 9, 4, 0x1},  // uint 1
   {"CELLS", 10, 4, 0x1},  // uint 1
-  {"REDUCED_DIMS", 11, 4, 0x0},  // uint 0
-  {"RAGGED_DIMS", 12, 4, 0xf},  // uint 15
-  {"THREAD_BITS", 13, 4, 0x7},  // uint 7
-  {"THREAD_SHIFTS", 14, 4, 0x0},  // uint 0
-  {"PACK_COUNTS", 15, 4, 0x1010101},  // uint 16843009
-  {"OUT_DIMS", 16, 4, 0x3020100},  // uint 50462976
-  {"LANE_GAP", 17, 4, 0x1},  // uint 1
-  {"RESULT_CELLS", 18, 4, 0x1},  // uint 1
+  {"FIRST_OPERAND_DIMS", 11, 4, 0xffffffff},  // uint 4294967295
+  {"LAST_OPERAND_DIMS", 12, 4, 0xffffffff},  // uint 4294967295
+  {"REDUCED_DIMS", 13, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 14, 4, 0xf},  // uint 15
+  {"THREAD_BITS", 15, 4, 0x7},  // uint 7
+  {"THREAD_SHIFTS", 16, 4, 0x0},  // uint 0
+  {"PACK_COUNTS", 17, 4, 0x1010101},  // uint 16843009
+  {"OUT_DIMS", 18, 4, 0x3020100},  // uint 50462976
+  {"LANE_GAP", 19, 4, 0x1},  // uint 1
+  {"RESULT_CELLS", 20, 4, 0x1},  // uint 1
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -84,14 +86,16 @@ static const vkgen_spec_constant constants_2[] = {
   {"SLOTS", 8, 4, 0x1},  // uint 1
   {"ITEMS", 9, 4, 0x1},  // uint 1
   {"CELLS", 10, 4, 0x1},  // uint 1
-  {"REDUCED_DIMS", 11, 4, 0x0},  // uint 0
-  {"RAGGED_DIMS", 12, 4, 0xf},  // uint 15
-  {"THREAD_BITS", 13, 4, 0x7},  // uint 7
-  {"THREAD_SHIFTS", 14, 4, 0x0},  // uint 0
-  {"PACK_COUNTS", 15, 4, 0x1010101},  // uint 16843009
-  {"OUT_DIMS", 16, 4, 0x3020100},  // uint 50462976
-  {"LANE_GAP", 17, 4, 0x1},  // uint 1
-  {"RESULT_CELLS", 18, 4, 0x1},  // uint 1
+  {"FIRST_OPERAND_DIMS", 11, 4, 0xffffffff},  // uint 4294967295
+  {"LAST_OPERAND_DIMS", 12, 4, 0xffffffff},  // uint 4294967295
+  {"REDUCED_DIMS", 13, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 14, 4, 0xf},  // uint 15
+  {"THREAD_BITS", 15, 4, 0x7},  // uint 7
+  {"THREAD_SHIFTS", 16, 4, 0x0},  // uint 0
+  {"PACK_COUNTS", 17, 4, 0x1010101},  // uint 16843009
+  {"OUT_DIMS", 18, 4, 0x3020100},  // uint 50462976
+  {"LANE_GAP", 19, 4, 0x1},  // uint 1
+  {"RESULT_CELLS", 20, 4, 0x1},  // uint 1
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -110,19 +114,21 @@ static const vkgen_spec_constant constants_3[] = {
   {"SLOTS", 8, 4, 0x1},  // uint 1
   {"ITEMS", 9, 4, 0x1},  // uint 1
   {"CELLS", 10, 4, 0x1},  // uint 1
-  {"REDUCED_DIMS", 11, 4, 0x0},  // uint 0
-  {"RAGGED_DIMS", 12, 4, 0xf},  // uint 15
-  {"THREAD_BITS", 13, 4, 0x7},  // uint 7
-  {"THREAD_SHIFTS", 14, 4, 0x0},  // uint 0
-  {"PACK_COUNTS", 15, 4, 0x1010101},  // uint 16843009
-  {"OUT_DIMS", 16, 4, 0x3020100},  // uint 50462976
-  {"LANE_GAP", 17, 4, 0x1},  // uint 1
-  {"RESULT_CELLS", 18, 4, 0x1},  // uint 1
+  {"FIRST_OPERAND_DIMS", 11, 4, 0xffffffff},  // uint 4294967295
+  {"LAST_OPERAND_DIMS", 12, 4, 0xffffffff},  // uint 4294967295
+  {"REDUCED_DIMS", 13, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 14, 4, 0xf},  // uint 15
+  {"THREAD_BITS", 15, 4, 0x7},  // uint 7
+  {"THREAD_SHIFTS", 16, 4, 0x0},  // uint 0
+  {"PACK_COUNTS", 17, 4, 0x1010101},  // uint 16843009
+  {"OUT_DIMS", 18, 4, 0x3020100},  // uint 50462976
+  {"LANE_GAP", 19, 4, 0x1},  // uint 1
+  {"RESULT_CELLS", 20, 4, 0x1},  // uint 1
 };
 
 static int64_t shared_memory_0(uint32_t count, const uint32_t *ids, const uint32_t *values) {
   int64_t v[8];
-  v[0] = vkgen_grid_constant(count, ids, values, 18, 1);
+  v[0] = vkgen_grid_constant(count, ids, values, 20, 1);
   v[1] = vkgen_grid_wrap_unsigned(v[0], 32);
   v[2] = vkgen_grid_mul(v[1], 4);
   v[3] = vkgen_grid_constant(count, ids, values, 10, 1);
@@ -145,13 +151,13 @@ static int64_t shared_memory_1(uint32_t count, const uint32_t *ids, const uint32
 // bindings, push size, specialization constants, local size and its ids, shared memory;
 // its function, the grid rule, inputs, outputs
 static const vkgen_interface interfaces[] = {
-  {bindings_0, 3, 44, constants_0, 16, {128, 1, 1}, {0, -1, -1}, 12,
+  {bindings_0, 3, 36, constants_0, 18, {128, 1, 1}, {0, -1, -1}, 12,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
   {bindings_1, 3, 108, constants_1, 16, {128, 1, 1}, {0, -1, -1}, 8,
    shared_memory_1, NULL, NULL, 0, NULL, 0},
-  {bindings_2, 3, 44, constants_2, 16, {128, 1, 1}, {0, -1, -1}, 12,
+  {bindings_2, 3, 36, constants_2, 18, {128, 1, 1}, {0, -1, -1}, 12,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
-  {bindings_3, 3, 44, constants_3, 16, {128, 1, 1}, {0, -1, -1}, 12,
+  {bindings_3, 3, 36, constants_3, 18, {128, 1, 1}, {0, -1, -1}, 12,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
 };
 
@@ -167,29 +173,29 @@ static const vkgen_requirements requirements[] = {
 
 VKGEN_EXTERN const vkgen_variant vkgen_softmax_variants[];
 const vkgen_variant vkgen_softmax_variants[] = {
-  {"softmax_f32_width_texture3d", vkgen_spirv_softmax_f32_width_texture3d_70f8de2b2467, 33300,
+  {"softmax_f32_width_texture3d", vkgen_spirv_softmax_f32_width_texture3d_c94ee3394ab1, 35440,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"softmax_f32_buffer", vkgen_spirv_softmax_f32_buffer_a8015b494557, 66216,
+  {"softmax_f32_buffer", vkgen_spirv_softmax_f32_buffer_84398710157c, 51352,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"softmax_f32_height_texture3d", vkgen_spirv_softmax_f32_height_texture3d_45e54e42b171, 33300,
+  {"softmax_f32_height_texture3d", vkgen_spirv_softmax_f32_height_texture3d_f8597ff348c5, 35440,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"softmax_f32_channels_texture3d", vkgen_spirv_softmax_f32_channels_texture3d_ee8b161699e9, 33300,
+  {"softmax_f32_channels_texture3d", vkgen_spirv_softmax_f32_channels_texture3d_1fdba10ceb31, 35440,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"softmax_f16_width_texture3d", vkgen_spirv_softmax_f16_width_texture3d_14cc2dc9eedd, 35112,
+  {"softmax_f16_width_texture3d", vkgen_spirv_softmax_f16_width_texture3d_23bc3cd56e9e, 37300,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"softmax_f16_buffer", vkgen_spirv_softmax_f16_buffer_927fe280257b, 69924,
+  {"softmax_f16_buffer", vkgen_spirv_softmax_f16_buffer_54cd8dd2c8df, 55128,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"softmax_f16_height_texture3d", vkgen_spirv_softmax_f16_height_texture3d_fe91f009a660, 35112,
+  {"softmax_f16_height_texture3d", vkgen_spirv_softmax_f16_height_texture3d_838071c2a7b9, 37300,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"softmax_f16_channels_texture3d", vkgen_spirv_softmax_f16_channels_texture3d_cf15c85fb90c, 35112,
+  {"softmax_f16_channels_texture3d", vkgen_spirv_softmax_f16_channels_texture3d_abc63bc8239e, 37300,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"softmax_bf16_width_texture3d", vkgen_spirv_softmax_bf16_width_texture3d_6e7ed94732b3, 34232,
+  {"softmax_bf16_width_texture3d", vkgen_spirv_softmax_bf16_width_texture3d_71b55a923b2a, 36372,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"softmax_bf16_buffer", vkgen_spirv_softmax_bf16_buffer_e7057dddf5a1, 68216,
+  {"softmax_bf16_buffer", vkgen_spirv_softmax_bf16_buffer_25323876272d, 53352,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"softmax_bf16_height_texture3d", vkgen_spirv_softmax_bf16_height_texture3d_20927f4a637a, 34232,
+  {"softmax_bf16_height_texture3d", vkgen_spirv_softmax_bf16_height_texture3d_a1ab325a9d67, 36372,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"softmax_bf16_channels_texture3d", vkgen_spirv_softmax_bf16_channels_texture3d_3b487c5c8db1, 34232,
+  {"softmax_bf16_channels_texture3d", vkgen_spirv_softmax_bf16_channels_texture3d_5f274c3c7ebd, 36372,
    0x20, "main", &interfaces[3], &requirements[0]},
 };
 

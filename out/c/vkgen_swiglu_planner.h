@@ -65,6 +65,7 @@ static inline vkgen_swiglu_fused_texels_params vkgen_swiglu_fused_texels_default
   memset(&params, 0, sizeof params);
   params.texels.bricks.ITEMS = 4;
   params.texels.bricks.ITEM_DIM = 0;
+  params.texels.RAGGED_DIMS = 15;
   return params;
 }
 
@@ -83,6 +84,7 @@ static inline vkgen_status vkgen_swiglu_fused_texels_dispatch(
   memcpy(&dispatch.push[16], &params->texels.operand_dims, sizeof params->texels.operand_dims);
   vkgen_set_constant(&dispatch, 3, &params->texels.bricks.ITEMS);
   vkgen_set_constant(&dispatch, 4, &params->texels.bricks.ITEM_DIM);
+  vkgen_set_constant(&dispatch, 5, &params->texels.RAGGED_DIMS);
   return vkgen_planner_append(planner, launch, &dispatch);
 }
 

@@ -3,18 +3,18 @@
 #include "vkgen.h"
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
-VKGEN_EXTERN const uint32_t vkgen_spirv_swiglu_f32_width_texture3d_f07439b814f2[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_swiglu_f32_buffer_b50b4ec2d3bb[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_swiglu_f32_height_texture3d_ddc6c1eeef33[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_swiglu_f32_channels_texture3d_cbaf45516f64[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_swiglu_f16_width_texture3d_c299c45cc490[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_swiglu_f16_buffer_dde7c975dbda[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_swiglu_f16_height_texture3d_7fb3f4253a01[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_swiglu_f16_channels_texture3d_6eb3034b42af[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_swiglu_bf16_width_texture3d_0d52053cbe34[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_swiglu_bf16_buffer_81dc641cb32c[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_swiglu_bf16_height_texture3d_37f97deb60c3[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_swiglu_bf16_channels_texture3d_fbd344b6747b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_swiglu_f32_width_texture3d_ecf5555f8185[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_swiglu_f32_buffer_0e66a5e4d344[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_swiglu_f32_height_texture3d_041fff8e669c[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_swiglu_f32_channels_texture3d_8ab969f24014[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_swiglu_f16_width_texture3d_57ae457f172f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_swiglu_f16_buffer_38dcbeff2d99[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_swiglu_f16_height_texture3d_9ba0c11345cc[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_swiglu_f16_channels_texture3d_0df033b47214[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_swiglu_bf16_width_texture3d_eae6c623c76b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_swiglu_bf16_buffer_787ff87de164[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_swiglu_bf16_height_texture3d_58b0e05a7958[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_swiglu_bf16_channels_texture3d_beb1686707d0[];
 
 // name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_0[] = {
@@ -26,6 +26,7 @@ static const vkgen_binding bindings_0[] = {
 static const vkgen_spec_constant constants_0[] = {
   {"ITEMS", 3, 4, 0x4},  // uint 4
   {"ITEM_DIM", 4, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 5, 4, 0xf},  // uint 15
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -61,6 +62,7 @@ static const vkgen_binding bindings_2[] = {
 static const vkgen_spec_constant constants_2[] = {
   {"ITEMS", 3, 4, 0x4},  // uint 4
   {"ITEM_DIM", 4, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 5, 4, 0xf},  // uint 15
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -73,6 +75,7 @@ static const vkgen_binding bindings_3[] = {
 static const vkgen_spec_constant constants_3[] = {
   {"ITEMS", 3, 4, 0x4},  // uint 4
   {"ITEM_DIM", 4, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 5, 4, 0xf},  // uint 15
 };
 
 static int64_t shared_memory_0(uint32_t count, const uint32_t *ids, const uint32_t *values) {
@@ -86,13 +89,13 @@ static int64_t shared_memory_0(uint32_t count, const uint32_t *ids, const uint32
 // bindings, push size, specialization constants, local size and its ids, shared memory;
 // its function, the grid rule, inputs, outputs
 static const vkgen_interface interfaces[] = {
-  {bindings_0, 3, 72, constants_0, 2, {128, 1, 1}, {0, -1, -1}, 0,
+  {bindings_0, 3, 72, constants_0, 3, {128, 1, 1}, {0, -1, -1}, 0,
    NULL, NULL, NULL, 0, NULL, 0},
   {bindings_1, 3, 124, constants_1, 13, {128, 1, 1}, {0, -1, -1}, 4,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
-  {bindings_2, 3, 72, constants_2, 2, {128, 1, 1}, {0, -1, -1}, 0,
+  {bindings_2, 3, 72, constants_2, 3, {128, 1, 1}, {0, -1, -1}, 0,
    NULL, NULL, NULL, 0, NULL, 0},
-  {bindings_3, 3, 72, constants_3, 2, {128, 1, 1}, {0, -1, -1}, 0,
+  {bindings_3, 3, 72, constants_3, 3, {128, 1, 1}, {0, -1, -1}, 0,
    NULL, NULL, NULL, 0, NULL, 0},
 };
 
@@ -108,29 +111,29 @@ static const vkgen_requirements requirements[] = {
 
 VKGEN_EXTERN const vkgen_variant vkgen_swiglu_variants[];
 const vkgen_variant vkgen_swiglu_variants[] = {
-  {"swiglu_f32_width_texture3d", vkgen_spirv_swiglu_f32_width_texture3d_f07439b814f2, 7012,
+  {"swiglu_f32_width_texture3d", vkgen_spirv_swiglu_f32_width_texture3d_ecf5555f8185, 7608,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"swiglu_f32_buffer", vkgen_spirv_swiglu_f32_buffer_b50b4ec2d3bb, 30744,
+  {"swiglu_f32_buffer", vkgen_spirv_swiglu_f32_buffer_0e66a5e4d344, 30796,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"swiglu_f32_height_texture3d", vkgen_spirv_swiglu_f32_height_texture3d_ddc6c1eeef33, 7012,
+  {"swiglu_f32_height_texture3d", vkgen_spirv_swiglu_f32_height_texture3d_041fff8e669c, 7608,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"swiglu_f32_channels_texture3d", vkgen_spirv_swiglu_f32_channels_texture3d_cbaf45516f64, 7012,
+  {"swiglu_f32_channels_texture3d", vkgen_spirv_swiglu_f32_channels_texture3d_8ab969f24014, 7608,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"swiglu_f16_width_texture3d", vkgen_spirv_swiglu_f16_width_texture3d_c299c45cc490, 8840,
+  {"swiglu_f16_width_texture3d", vkgen_spirv_swiglu_f16_width_texture3d_57ae457f172f, 9484,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"swiglu_f16_buffer", vkgen_spirv_swiglu_f16_buffer_dde7c975dbda, 33364,
+  {"swiglu_f16_buffer", vkgen_spirv_swiglu_f16_buffer_38dcbeff2d99, 33484,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"swiglu_f16_height_texture3d", vkgen_spirv_swiglu_f16_height_texture3d_7fb3f4253a01, 8840,
+  {"swiglu_f16_height_texture3d", vkgen_spirv_swiglu_f16_height_texture3d_9ba0c11345cc, 9484,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"swiglu_f16_channels_texture3d", vkgen_spirv_swiglu_f16_channels_texture3d_6eb3034b42af, 8840,
+  {"swiglu_f16_channels_texture3d", vkgen_spirv_swiglu_f16_channels_texture3d_0df033b47214, 9484,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"swiglu_bf16_width_texture3d", vkgen_spirv_swiglu_bf16_width_texture3d_0d52053cbe34, 7924,
+  {"swiglu_bf16_width_texture3d", vkgen_spirv_swiglu_bf16_width_texture3d_eae6c623c76b, 8520,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"swiglu_bf16_buffer", vkgen_spirv_swiglu_bf16_buffer_81dc641cb32c, 32100,
+  {"swiglu_bf16_buffer", vkgen_spirv_swiglu_bf16_buffer_787ff87de164, 32152,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"swiglu_bf16_height_texture3d", vkgen_spirv_swiglu_bf16_height_texture3d_37f97deb60c3, 7924,
+  {"swiglu_bf16_height_texture3d", vkgen_spirv_swiglu_bf16_height_texture3d_58b0e05a7958, 8520,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"swiglu_bf16_channels_texture3d", vkgen_spirv_swiglu_bf16_channels_texture3d_fbd344b6747b, 7924,
+  {"swiglu_bf16_channels_texture3d", vkgen_spirv_swiglu_bf16_channels_texture3d_beb1686707d0, 8520,
    0x20, "main", &interfaces[3], &requirements[0]},
 };
 

@@ -6,7 +6,7 @@
 
 static const vkgen_formula *formula_of(vkgen_var_key key) {
   static const vkgen_formula formulas[] = {
-    {0, 1, 2, 0, true, false, false, 2, 1, 8, 0, {0}},
+    {0, 1, 2, 0, true, false, false, true, 2, 1, 12, 0, {0}},
   };
   (void)key;
   return &formulas[0];

@@ -3,18 +3,18 @@
 #include "vkgen.h"
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
-VKGEN_EXTERN const uint32_t vkgen_spirv_var_f32_width_texture3d_4fa042a3b9a2[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_var_f32_buffer_1e1df86dcc8a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_var_f32_height_texture3d_5e9909ecab8c[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_var_f32_channels_texture3d_6f075334449a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_var_f16_width_texture3d_aa99cd5e115f[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_var_f16_buffer_7d9f88392874[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_var_f16_height_texture3d_a2793dec5a92[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_var_f16_channels_texture3d_a0c985c06022[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_var_bf16_width_texture3d_4ab08e9cdcaa[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_var_bf16_buffer_47956485d5f1[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_var_bf16_height_texture3d_57f6e5ddb744[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_var_bf16_channels_texture3d_21793af280a5[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_var_f32_width_texture3d_4b85a98de05a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_var_f32_buffer_55a9148a3e86[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_var_f32_height_texture3d_1c52d095f3a7[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_var_f32_channels_texture3d_50c08e5a3b1f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_var_f16_width_texture3d_76a062d916ff[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_var_f16_buffer_b01148d054ec[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_var_f16_height_texture3d_f7ad3de982ca[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_var_f16_channels_texture3d_424b9f35a6ab[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_var_bf16_width_texture3d_8a6249542ed7[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_var_bf16_buffer_0ce9504f554c[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_var_bf16_height_texture3d_04a5070d3884[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_var_bf16_channels_texture3d_d281fa00f035[];
 
 // name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_0[] = {
@@ -32,14 +32,16 @@ static const vkgen_spec_constant constants_0[] = {
   {"SLOTS", 8, 4, 0x1},  // uint 1
   {"ITEMS", 9, 4, 0x1},  // uint 1
   {"CELLS", 10, 4, 0x1},  // uint 1
-  {"REDUCED_DIMS", 11, 4, 0x0},  // uint 0
-  {"RAGGED_DIMS", 12, 4, 0xf},  // uint 15
-  {"THREAD_BITS", 13, 4, 0x7},  // uint 7
-  {"THREAD_SHIFTS", 14, 4, 0x0},  // uint 0
-  {"PACK_COUNTS", 15, 4, 0x1010101},  // uint 16843009
-  {"OUT_DIMS", 16, 4, 0x3020100},  // uint 50462976
-  {"LANE_GAP", 17, 4, 0x1},  // uint 1
-  {"RESULT_CELLS", 18, 4, 0x1},  // uint 1
+  {"FIRST_OPERAND_DIMS", 11, 4, 0xffffffff},  // uint 4294967295
+  {"LAST_OPERAND_DIMS", 12, 4, 0xffffffff},  // uint 4294967295
+  {"REDUCED_DIMS", 13, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 14, 4, 0xf},  // uint 15
+  {"THREAD_BITS", 15, 4, 0x7},  // uint 7
+  {"THREAD_SHIFTS", 16, 4, 0x0},  // uint 0
+  {"PACK_COUNTS", 17, 4, 0x1010101},  // uint 16843009
+  {"OUT_DIMS", 18, 4, 0x3020100},  // uint 50462976
+  {"LANE_GAP", 19, 4, 0x1},  // uint 1
+  {"RESULT_CELLS", 20, 4, 0x1},  // uint 1
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -84,14 +86,16 @@ static const vkgen_spec_constant constants_2[] = {
   {"SLOTS", 8, 4, 0x1},  // uint 1
   {"ITEMS", 9, 4, 0x1},  // uint 1
   {"CELLS", 10, 4, 0x1},  // uint 1
-  {"REDUCED_DIMS", 11, 4, 0x0},  // uint 0
-  {"RAGGED_DIMS", 12, 4, 0xf},  // uint 15
-  {"THREAD_BITS", 13, 4, 0x7},  // uint 7
-  {"THREAD_SHIFTS", 14, 4, 0x0},  // uint 0
-  {"PACK_COUNTS", 15, 4, 0x1010101},  // uint 16843009
-  {"OUT_DIMS", 16, 4, 0x3020100},  // uint 50462976
-  {"LANE_GAP", 17, 4, 0x1},  // uint 1
-  {"RESULT_CELLS", 18, 4, 0x1},  // uint 1
+  {"FIRST_OPERAND_DIMS", 11, 4, 0xffffffff},  // uint 4294967295
+  {"LAST_OPERAND_DIMS", 12, 4, 0xffffffff},  // uint 4294967295
+  {"REDUCED_DIMS", 13, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 14, 4, 0xf},  // uint 15
+  {"THREAD_BITS", 15, 4, 0x7},  // uint 7
+  {"THREAD_SHIFTS", 16, 4, 0x0},  // uint 0
+  {"PACK_COUNTS", 17, 4, 0x1010101},  // uint 16843009
+  {"OUT_DIMS", 18, 4, 0x3020100},  // uint 50462976
+  {"LANE_GAP", 19, 4, 0x1},  // uint 1
+  {"RESULT_CELLS", 20, 4, 0x1},  // uint 1
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -110,48 +114,52 @@ static const vkgen_spec_constant constants_3[] = {
   {"SLOTS", 8, 4, 0x1},  // uint 1
   {"ITEMS", 9, 4, 0x1},  // uint 1
   {"CELLS", 10, 4, 0x1},  // uint 1
-  {"REDUCED_DIMS", 11, 4, 0x0},  // uint 0
-  {"RAGGED_DIMS", 12, 4, 0xf},  // uint 15
-  {"THREAD_BITS", 13, 4, 0x7},  // uint 7
-  {"THREAD_SHIFTS", 14, 4, 0x0},  // uint 0
-  {"PACK_COUNTS", 15, 4, 0x1010101},  // uint 16843009
-  {"OUT_DIMS", 16, 4, 0x3020100},  // uint 50462976
-  {"LANE_GAP", 17, 4, 0x1},  // uint 1
-  {"RESULT_CELLS", 18, 4, 0x1},  // uint 1
+  {"FIRST_OPERAND_DIMS", 11, 4, 0xffffffff},  // uint 4294967295
+  {"LAST_OPERAND_DIMS", 12, 4, 0xffffffff},  // uint 4294967295
+  {"REDUCED_DIMS", 13, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 14, 4, 0xf},  // uint 15
+  {"THREAD_BITS", 15, 4, 0x7},  // uint 7
+  {"THREAD_SHIFTS", 16, 4, 0x0},  // uint 0
+  {"PACK_COUNTS", 17, 4, 0x1010101},  // uint 16843009
+  {"OUT_DIMS", 18, 4, 0x3020100},  // uint 50462976
+  {"LANE_GAP", 19, 4, 0x1},  // uint 1
+  {"RESULT_CELLS", 20, 4, 0x1},  // uint 1
 };
 
 static int64_t shared_memory_0(uint32_t count, const uint32_t *ids, const uint32_t *values) {
-  int64_t v[8];
-  v[0] = vkgen_grid_constant(count, ids, values, 18, 1);
+  int64_t v[9];
+  v[0] = vkgen_grid_constant(count, ids, values, 20, 1);
   v[1] = vkgen_grid_wrap_unsigned(v[0], 32);
   v[2] = vkgen_grid_mul(v[1], 4);
   v[3] = vkgen_grid_constant(count, ids, values, 10, 1);
   v[4] = vkgen_grid_wrap_unsigned(v[3], 32);
-  v[5] = vkgen_grid_mul(v[4], 4);
+  v[5] = vkgen_grid_mul(v[4], 8);
   v[6] = vkgen_grid_add(v[2], v[5]);
-  v[7] = vkgen_grid_add(v[6], v[5]);
-  return v[7];
+  v[7] = vkgen_grid_mul(v[4], 4);
+  v[8] = vkgen_grid_add(v[6], v[7]);
+  return v[8];
 }
 
 static int64_t shared_memory_1(uint32_t count, const uint32_t *ids, const uint32_t *values) {
-  int64_t v[4];
+  int64_t v[5];
   v[0] = vkgen_grid_constant(count, ids, values, 10, 1);
   v[1] = vkgen_grid_wrap_unsigned(v[0], 32);
-  v[2] = vkgen_grid_mul(v[1], 4);
-  v[3] = vkgen_grid_add(v[2], v[2]);
-  return v[3];
+  v[2] = vkgen_grid_mul(v[1], 8);
+  v[3] = vkgen_grid_mul(v[1], 4);
+  v[4] = vkgen_grid_add(v[2], v[3]);
+  return v[4];
 }
 
 // bindings, push size, specialization constants, local size and its ids, shared memory;
 // its function, the grid rule, inputs, outputs
 static const vkgen_interface interfaces[] = {
-  {bindings_0, 3, 52, constants_0, 16, {128, 1, 1}, {0, -1, -1}, 12,
+  {bindings_0, 3, 44, constants_0, 18, {128, 1, 1}, {0, -1, -1}, 16,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
-  {bindings_1, 3, 116, constants_1, 16, {128, 1, 1}, {0, -1, -1}, 8,
+  {bindings_1, 3, 116, constants_1, 16, {128, 1, 1}, {0, -1, -1}, 12,
    shared_memory_1, NULL, NULL, 0, NULL, 0},
-  {bindings_2, 3, 52, constants_2, 16, {128, 1, 1}, {0, -1, -1}, 12,
+  {bindings_2, 3, 44, constants_2, 18, {128, 1, 1}, {0, -1, -1}, 16,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
-  {bindings_3, 3, 52, constants_3, 16, {128, 1, 1}, {0, -1, -1}, 12,
+  {bindings_3, 3, 44, constants_3, 18, {128, 1, 1}, {0, -1, -1}, 16,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
 };
 
@@ -167,29 +175,29 @@ static const vkgen_requirements requirements[] = {
 
 VKGEN_EXTERN const vkgen_variant vkgen_var_variants[];
 const vkgen_variant vkgen_var_variants[] = {
-  {"var_f32_width_texture3d", vkgen_spirv_var_f32_width_texture3d_4fa042a3b9a2, 30440,
+  {"var_f32_width_texture3d", vkgen_spirv_var_f32_width_texture3d_4b85a98de05a, 32012,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"var_f32_buffer", vkgen_spirv_var_f32_buffer_1e1df86dcc8a, 58000,
+  {"var_f32_buffer", vkgen_spirv_var_f32_buffer_55a9148a3e86, 41728,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"var_f32_height_texture3d", vkgen_spirv_var_f32_height_texture3d_5e9909ecab8c, 30440,
+  {"var_f32_height_texture3d", vkgen_spirv_var_f32_height_texture3d_1c52d095f3a7, 32012,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"var_f32_channels_texture3d", vkgen_spirv_var_f32_channels_texture3d_6f075334449a, 30440,
+  {"var_f32_channels_texture3d", vkgen_spirv_var_f32_channels_texture3d_50c08e5a3b1f, 32012,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"var_f16_width_texture3d", vkgen_spirv_var_f16_width_texture3d_aa99cd5e115f, 32300,
+  {"var_f16_width_texture3d", vkgen_spirv_var_f16_width_texture3d_76a062d916ff, 33920,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"var_f16_buffer", vkgen_spirv_var_f16_buffer_7d9f88392874, 61312,
+  {"var_f16_buffer", vkgen_spirv_var_f16_buffer_b01148d054ec, 45108,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"var_f16_height_texture3d", vkgen_spirv_var_f16_height_texture3d_a2793dec5a92, 32300,
+  {"var_f16_height_texture3d", vkgen_spirv_var_f16_height_texture3d_f7ad3de982ca, 33920,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"var_f16_channels_texture3d", vkgen_spirv_var_f16_channels_texture3d_a0c985c06022, 32300,
+  {"var_f16_channels_texture3d", vkgen_spirv_var_f16_channels_texture3d_424b9f35a6ab, 33920,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"var_bf16_width_texture3d", vkgen_spirv_var_bf16_width_texture3d_4ab08e9cdcaa, 31400,
+  {"var_bf16_width_texture3d", vkgen_spirv_var_bf16_width_texture3d_8a6249542ed7, 32972,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"var_bf16_buffer", vkgen_spirv_var_bf16_buffer_47956485d5f1, 59828,
+  {"var_bf16_buffer", vkgen_spirv_var_bf16_buffer_0ce9504f554c, 43556,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"var_bf16_height_texture3d", vkgen_spirv_var_bf16_height_texture3d_57f6e5ddb744, 31400,
+  {"var_bf16_height_texture3d", vkgen_spirv_var_bf16_height_texture3d_04a5070d3884, 32972,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"var_bf16_channels_texture3d", vkgen_spirv_var_bf16_channels_texture3d_21793af280a5, 31400,
+  {"var_bf16_channels_texture3d", vkgen_spirv_var_bf16_channels_texture3d_d281fa00f035, 32972,
    0x20, "main", &interfaces[3], &requirements[0]},
 };
 

@@ -3,22 +3,22 @@
 #include "vkgen.h"
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
-VKGEN_EXTERN const uint32_t vkgen_spirv_where_f32_width_texture3d_19244e2ff96b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_where_f32_buffer_f8ba0f1c9db5[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_where_f32_height_texture3d_ca106e8a4285[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_where_f32_channels_texture3d_fc96fd2b24cb[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_where_f16_width_texture3d_85eb72bc2e81[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_where_f16_buffer_254dd9802030[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_where_f16_height_texture3d_c13a249cc599[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_where_f16_channels_texture3d_4aff620d4acb[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_where_bf16_width_texture3d_73b1be54fd64[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_where_bf16_buffer_921cc472b3a0[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_where_bf16_height_texture3d_68981ea69b2e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_where_bf16_channels_texture3d_1fef936d8d97[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_where_i32_width_texture3d_b922af8cb5ca[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_where_i32_buffer_c401c9d73d11[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_where_i32_height_texture3d_3a4b6768cea4[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_where_i32_channels_texture3d_992c3fb839f3[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_where_f32_width_texture3d_eac1a4754645[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_where_f32_buffer_3607487fa8db[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_where_f32_height_texture3d_9ba87c545150[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_where_f32_channels_texture3d_e6feeae42788[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_where_f16_width_texture3d_6f5cf2b59430[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_where_f16_buffer_6ae1672ff455[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_where_f16_height_texture3d_d77d0cb4e986[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_where_f16_channels_texture3d_9cf8bc1196d0[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_where_bf16_width_texture3d_4dfbb954a390[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_where_bf16_buffer_ad53c1716d0f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_where_bf16_height_texture3d_803a7c409631[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_where_bf16_channels_texture3d_cbcf33200698[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_where_i32_width_texture3d_bdbecf90b8e7[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_where_i32_buffer_bfa7d9d15b2c[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_where_i32_height_texture3d_bd9c8cce0718[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_where_i32_channels_texture3d_df87696c7f5c[];
 
 // name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_0[] = {
@@ -31,6 +31,7 @@ static const vkgen_binding bindings_0[] = {
 static const vkgen_spec_constant constants_0[] = {
   {"ITEMS", 3, 4, 0x4},  // uint 4
   {"ITEM_DIM", 4, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 5, 4, 0xf},  // uint 15
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -74,6 +75,7 @@ static const vkgen_binding bindings_2[] = {
 static const vkgen_spec_constant constants_2[] = {
   {"ITEMS", 3, 4, 0x4},  // uint 4
   {"ITEM_DIM", 4, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 5, 4, 0xf},  // uint 15
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -87,6 +89,7 @@ static const vkgen_binding bindings_3[] = {
 static const vkgen_spec_constant constants_3[] = {
   {"ITEMS", 3, 4, 0x4},  // uint 4
   {"ITEM_DIM", 4, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 5, 4, 0xf},  // uint 15
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -100,6 +103,7 @@ static const vkgen_binding bindings_4[] = {
 static const vkgen_spec_constant constants_4[] = {
   {"ITEMS", 3, 4, 0x4},  // uint 4
   {"ITEM_DIM", 4, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 5, 4, 0xf},  // uint 15
 };
 
 static int64_t shared_memory_0(uint32_t count, const uint32_t *ids, const uint32_t *values) {
@@ -113,15 +117,15 @@ static int64_t shared_memory_0(uint32_t count, const uint32_t *ids, const uint32
 // bindings, push size, specialization constants, local size and its ids, shared memory;
 // its function, the grid rule, inputs, outputs
 static const vkgen_interface interfaces[] = {
-  {bindings_0, 4, 72, constants_0, 2, {128, 1, 1}, {0, -1, -1}, 0,
+  {bindings_0, 4, 72, constants_0, 3, {128, 1, 1}, {0, -1, -1}, 0,
    NULL, NULL, NULL, 0, NULL, 0},
   {bindings_1, 4, 128, constants_1, 19, {128, 1, 1}, {0, -1, -1}, 4,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
-  {bindings_2, 4, 72, constants_2, 2, {128, 1, 1}, {0, -1, -1}, 0,
+  {bindings_2, 4, 72, constants_2, 3, {128, 1, 1}, {0, -1, -1}, 0,
    NULL, NULL, NULL, 0, NULL, 0},
-  {bindings_3, 4, 72, constants_3, 2, {128, 1, 1}, {0, -1, -1}, 0,
+  {bindings_3, 4, 72, constants_3, 3, {128, 1, 1}, {0, -1, -1}, 0,
    NULL, NULL, NULL, 0, NULL, 0},
-  {bindings_4, 4, 72, constants_4, 2, {128, 1, 1}, {0, -1, -1}, 0,
+  {bindings_4, 4, 72, constants_4, 3, {128, 1, 1}, {0, -1, -1}, 0,
    NULL, NULL, NULL, 0, NULL, 0},
 };
 
@@ -149,37 +153,37 @@ static const vkgen_requirements requirements[] = {
 
 VKGEN_EXTERN const vkgen_variant vkgen_where_variants[];
 const vkgen_variant vkgen_where_variants[] = {
-  {"where_f32_width_texture3d", vkgen_spirv_where_f32_width_texture3d_19244e2ff96b, 7908,
+  {"where_f32_width_texture3d", vkgen_spirv_where_f32_width_texture3d_eac1a4754645, 8240,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"where_f32_buffer", vkgen_spirv_where_f32_buffer_f8ba0f1c9db5, 40244,
+  {"where_f32_buffer", vkgen_spirv_where_f32_buffer_3607487fa8db, 33580,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"where_f32_height_texture3d", vkgen_spirv_where_f32_height_texture3d_ca106e8a4285, 7908,
+  {"where_f32_height_texture3d", vkgen_spirv_where_f32_height_texture3d_9ba87c545150, 8240,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"where_f32_channels_texture3d", vkgen_spirv_where_f32_channels_texture3d_fc96fd2b24cb, 7908,
+  {"where_f32_channels_texture3d", vkgen_spirv_where_f32_channels_texture3d_e6feeae42788, 8240,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"where_f16_width_texture3d", vkgen_spirv_where_f16_width_texture3d_85eb72bc2e81, 9604,
+  {"where_f16_width_texture3d", vkgen_spirv_where_f16_width_texture3d_6f5cf2b59430, 10148,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"where_f16_buffer", vkgen_spirv_where_f16_buffer_254dd9802030, 43956,
+  {"where_f16_buffer", vkgen_spirv_where_f16_buffer_6ae1672ff455, 37496,
    0x20, "main", &interfaces[1], &requirements[2]},
-  {"where_f16_height_texture3d", vkgen_spirv_where_f16_height_texture3d_c13a249cc599, 9604,
+  {"where_f16_height_texture3d", vkgen_spirv_where_f16_height_texture3d_d77d0cb4e986, 10148,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"where_f16_channels_texture3d", vkgen_spirv_where_f16_channels_texture3d_4aff620d4acb, 9604,
+  {"where_f16_channels_texture3d", vkgen_spirv_where_f16_channels_texture3d_9cf8bc1196d0, 10148,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"where_bf16_width_texture3d", vkgen_spirv_where_bf16_width_texture3d_73b1be54fd64, 8756,
+  {"where_bf16_width_texture3d", vkgen_spirv_where_bf16_width_texture3d_4dfbb954a390, 9120,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"where_bf16_buffer", vkgen_spirv_where_bf16_buffer_921cc472b3a0, 42424,
+  {"where_bf16_buffer", vkgen_spirv_where_bf16_buffer_ad53c1716d0f, 35764,
    0x20, "main", &interfaces[1], &requirements[2]},
-  {"where_bf16_height_texture3d", vkgen_spirv_where_bf16_height_texture3d_68981ea69b2e, 8756,
+  {"where_bf16_height_texture3d", vkgen_spirv_where_bf16_height_texture3d_803a7c409631, 9120,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"where_bf16_channels_texture3d", vkgen_spirv_where_bf16_channels_texture3d_1fef936d8d97, 8756,
+  {"where_bf16_channels_texture3d", vkgen_spirv_where_bf16_channels_texture3d_cbcf33200698, 9120,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"where_i32_width_texture3d", vkgen_spirv_where_i32_width_texture3d_b922af8cb5ca, 7892,
+  {"where_i32_width_texture3d", vkgen_spirv_where_i32_width_texture3d_bdbecf90b8e7, 8212,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"where_i32_buffer", vkgen_spirv_where_i32_buffer_c401c9d73d11, 40244,
+  {"where_i32_buffer", vkgen_spirv_where_i32_buffer_bfa7d9d15b2c, 33568,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"where_i32_height_texture3d", vkgen_spirv_where_i32_height_texture3d_3a4b6768cea4, 7892,
+  {"where_i32_height_texture3d", vkgen_spirv_where_i32_height_texture3d_bd9c8cce0718, 8212,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"where_i32_channels_texture3d", vkgen_spirv_where_i32_channels_texture3d_992c3fb839f3, 7892,
+  {"where_i32_channels_texture3d", vkgen_spirv_where_i32_channels_texture3d_df87696c7f5c, 8212,
    0x20, "main", &interfaces[4], &requirements[0]},
 };
 

@@ -20,6 +20,7 @@ layout(set = 0, binding = 3) uniform sampler3D t_shift;
 
 layout(constant_id = 3) const uint ITEMS = 4;
 layout(constant_id = 4) const uint ITEM_DIM = 0;
+layout(constant_id = 5) const uint RAGGED_DIMS = 15;
 
 layout(push_constant) uniform Push {
   uvec4 sizes;

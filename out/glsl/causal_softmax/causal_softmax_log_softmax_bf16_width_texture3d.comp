@@ -11,6 +11,7 @@
 
 #include "lib/compare.glsl"
 #include "lib/math.glsl"
+#include "lib/moments.glsl"
 #include "lib/special.glsl"
 
 struct Element {
@@ -98,6 +99,15 @@ void finish_2(Partial2 partial, inout Row row) {
   row.log_sum = log_sum;
 }
 
+Row estimate(Partial1 partial, Row row) {
+  row.amax_scores = from_rank(partial.amax_scores_rank);
+  return row;
+}
+
+Partial2 move_2(Partial2 partial, Partial1 from, Partial1 to) {
+  return Partial2(moved_exponentials(partial.sum, from_rank(from.amax_scores_rank), from_rank(to.amax_scores_rank)));
+}
+
 void element_outputs(Element element, Row row, precise out float result) {
   float shifted = element.shifted;
   float log_sum = row.log_sum;
@@ -122,14 +132,16 @@ layout(constant_id = 7) const uint WORKERS = 1;
 layout(constant_id = 8) const uint SLOTS = 1;
 layout(constant_id = 9) const uint ITEMS = 1;
 layout(constant_id = 10) const uint CELLS = 1;
-layout(constant_id = 11) const uint REDUCED_DIMS = 0;
-layout(constant_id = 12) const uint RAGGED_DIMS = 15;
-layout(constant_id = 13) const uint THREAD_BITS = 7;
-layout(constant_id = 14) const uint THREAD_SHIFTS = 0;
-layout(constant_id = 15) const uint PACK_COUNTS = 16843009;
-layout(constant_id = 16) const uint OUT_DIMS = 50462976;
-layout(constant_id = 17) const uint LANE_GAP = 1;
-layout(constant_id = 18) const uint RESULT_CELLS = 1;
+layout(constant_id = 11) const uint FIRST_OPERAND_DIMS = 4294967295;
+layout(constant_id = 12) const uint LAST_OPERAND_DIMS = 4294967295;
+layout(constant_id = 13) const uint REDUCED_DIMS = 0;
+layout(constant_id = 14) const uint RAGGED_DIMS = 15;
+layout(constant_id = 15) const uint THREAD_BITS = 7;
+layout(constant_id = 16) const uint THREAD_SHIFTS = 0;
+layout(constant_id = 17) const uint PACK_COUNTS = 16843009;
+layout(constant_id = 18) const uint OUT_DIMS = 50462976;
+layout(constant_id = 19) const uint LANE_GAP = 1;
+layout(constant_id = 20) const uint RESULT_CELLS = 1;
 
 layout(push_constant) uniform Push {
   uint rounds;
@@ -138,7 +150,6 @@ layout(push_constant) uniform Push {
   uint channel_bricks;
   uvec4 sizes;
   uint channel_bricks_magic;
-  uint operand_dims[2];
   float s_scale;
   float s_offset;
 };
@@ -190,6 +201,7 @@ void apply(uint i, Row row) {
 void apply_to_row(uint row) {
 }
 
+#include "shared/rows/online.glsl"
 #define STAGE 1
 #include "shared/rows/stage.glsl"
 #define STAGE 2

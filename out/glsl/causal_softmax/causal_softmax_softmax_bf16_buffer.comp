@@ -12,6 +12,7 @@
 
 #include "lib/compare.glsl"
 #include "lib/math.glsl"
+#include "lib/moments.glsl"
 
 struct Element {
   int index_minus_1;
@@ -94,6 +95,15 @@ Partial2 combine_2(Partial2 a, Partial2 b) {
 void finish_2(Partial2 partial, inout Row row) {
   float sum_e = partial.sum_e;
   row.sum_e = sum_e;
+}
+
+Row estimate(Partial1 partial, Row row) {
+  row.amax_scores = from_rank(partial.amax_scores_rank);
+  return row;
+}
+
+Partial2 move_2(Partial2 partial, Partial1 from, Partial1 to) {
+  return Partial2(moved_exponentials(partial.sum_e, from_rank(from.amax_scores_rank), from_rank(to.amax_scores_rank)));
 }
 
 void element_outputs(Element element, Row row, out float result) {
@@ -216,6 +226,7 @@ void apply(uint i, Row row) {
 void apply_to_row(uint row) {
 }
 
+#include "shared/rows/online.glsl"
 #define STAGE 1
 #include "shared/rows/stage.glsl"
 #define STAGE 2

@@ -10,6 +10,7 @@
 // out = deviation * rsqrt(mean(deviation * deviation) + eps) * weight + bias
 
 #include "lib/math.glsl"
+#include "lib/moments.glsl"
 
 struct Element {
   float x;
@@ -42,19 +43,20 @@ Row new_row(float eps, int count) {
 
 struct Partial1 {
   float sum_x;
+  int sum_x_count;
 };
 
 Partial1 start_1() {
-  return Partial1(0.0);
+  return Partial1(0.0, 0);
 }
 
 Partial1 terms_1(inout Element element, Row row, int position) {
   float x = element.x;
-  return Partial1(x);
+  return Partial1(x, 1);
 }
 
 Partial1 combine_1(Partial1 a, Partial1 b) {
-  return Partial1(a.sum_x + b.sum_x);
+  return Partial1(a.sum_x + b.sum_x, a.sum_x_count + b.sum_x_count);
 }
 
 void finish_1(Partial1 partial, inout Row row) {
@@ -91,6 +93,16 @@ void finish_2(Partial2 partial, inout Row row) {
   float eps = row.eps;
   precise float rsqrt = inverse_square_root(true_divide(sum, float(count)) + eps);
   row.rsqrt = rsqrt;
+}
+
+Row estimate(Partial1 partial, Row row) {
+  row.quotient = partial.sum_x / float(max(partial.sum_x_count, 1));
+  return row;
+}
+
+Partial2 move_2(Partial2 partial, Partial1 from, Partial1 to) {
+  return Partial2(
+      moved_squares(partial.sum, from.sum_x_count, from.sum_x / float(max(from.sum_x_count, 1)), to.sum_x / float(max(to.sum_x_count, 1))));
 }
 
 void element_outputs(Element element, Row row, precise out float result) {
@@ -216,6 +228,7 @@ void apply(uint i, Row row) {
 void apply_to_row(uint row) {
 }
 
+#include "shared/rows/online.glsl"
 #define STAGE 1
 #include "shared/rows/stage.glsl"
 #define STAGE 2

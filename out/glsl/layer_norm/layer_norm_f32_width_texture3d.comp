@@ -9,6 +9,7 @@
 // out = deviation * rsqrt(mean(deviation * deviation) + eps) * weight + bias
 
 #include "lib/math.glsl"
+#include "lib/moments.glsl"
 
 struct Element {
   float x;
@@ -41,19 +42,20 @@ Row new_row(float eps, int count) {
 
 struct Partial1 {
   float sum_x;
+  int sum_x_count;
 };
 
 Partial1 start_1() {
-  return Partial1(0.0);
+  return Partial1(0.0, 0);
 }
 
 Partial1 terms_1(inout Element element, Row row, int position) {
   float x = element.x;
-  return Partial1(x);
+  return Partial1(x, 1);
 }
 
 Partial1 combine_1(Partial1 a, Partial1 b) {
-  return Partial1(a.sum_x + b.sum_x);
+  return Partial1(a.sum_x + b.sum_x, a.sum_x_count + b.sum_x_count);
 }
 
 void finish_1(Partial1 partial, inout Row row) {
@@ -92,6 +94,16 @@ void finish_2(Partial2 partial, inout Row row) {
   row.rsqrt = rsqrt;
 }
 
+Row estimate(Partial1 partial, Row row) {
+  row.quotient = partial.sum_x / float(max(partial.sum_x_count, 1));
+  return row;
+}
+
+Partial2 move_2(Partial2 partial, Partial1 from, Partial1 to) {
+  return Partial2(
+      moved_squares(partial.sum, from.sum_x_count, from.sum_x / float(max(from.sum_x_count, 1)), to.sum_x / float(max(to.sum_x_count, 1))));
+}
+
 void element_outputs(Element element, Row row, precise out float result) {
   float deviation = element.deviation;
   float rsqrt = row.rsqrt;
@@ -120,15 +132,17 @@ layout(constant_id = 7) const uint WORKERS = 1;
 layout(constant_id = 8) const uint SLOTS = 1;
 layout(constant_id = 9) const uint ITEMS = 1;
 layout(constant_id = 10) const uint CELLS = 1;
-layout(constant_id = 11) const uint REDUCED_DIMS = 0;
-layout(constant_id = 12) const uint RAGGED_DIMS = 15;
-layout(constant_id = 13) const uint THREAD_BITS = 7;
-layout(constant_id = 14) const uint THREAD_SHIFTS = 0;
-layout(constant_id = 15) const uint PACK_COUNTS = 16843009;
-layout(constant_id = 16) const uint OUT_DIMS = 50462976;
-layout(constant_id = 17) const uint LANE_GAP = 1;
-layout(constant_id = 18) const uint RESULT_CELLS = 1;
-layout(constant_id = 19) const uint LEFT_OUT = 0;
+layout(constant_id = 11) const uint FIRST_OPERAND_DIMS = 4294967295;
+layout(constant_id = 12) const uint LAST_OPERAND_DIMS = 4294967295;
+layout(constant_id = 13) const uint REDUCED_DIMS = 0;
+layout(constant_id = 14) const uint RAGGED_DIMS = 15;
+layout(constant_id = 15) const uint THREAD_BITS = 7;
+layout(constant_id = 16) const uint THREAD_SHIFTS = 0;
+layout(constant_id = 17) const uint PACK_COUNTS = 16843009;
+layout(constant_id = 18) const uint OUT_DIMS = 50462976;
+layout(constant_id = 19) const uint LANE_GAP = 1;
+layout(constant_id = 20) const uint RESULT_CELLS = 1;
+layout(constant_id = 21) const uint LEFT_OUT = 0;
 
 layout(push_constant) uniform Push {
   uint rounds;
@@ -137,7 +151,6 @@ layout(push_constant) uniform Push {
   uint channel_bricks;
   uvec4 sizes;
   uint channel_bricks_magic;
-  uint operand_dims[2];
   float s_eps;
   int row_length;
 };
@@ -189,6 +202,7 @@ void apply(uint i, Row row) {
 void apply_to_row(uint row) {
 }
 
+#include "shared/rows/online.glsl"
 #define STAGE 1
 #include "shared/rows/stage.glsl"
 #define STAGE 2

@@ -10,6 +10,7 @@
 
 #include "lib/compare.glsl"
 #include "lib/math.glsl"
+#include "lib/moments.glsl"
 #include "lib/special.glsl"
 
 struct Element {
@@ -80,6 +81,15 @@ void finish_2(Partial2 partial, inout Row row) {
   float sum = partial.sum;
   float log_sum = logarithm(sum);
   row.log_sum = log_sum;
+}
+
+Row estimate(Partial1 partial, Row row) {
+  row.amax_x = from_rank(partial.amax_x_rank);
+  return row;
+}
+
+Partial2 move_2(Partial2 partial, Partial1 from, Partial1 to) {
+  return Partial2(moved_exponentials(partial.sum, from_rank(from.amax_x_rank), from_rank(to.amax_x_rank)));
 }
 
 void element_outputs(Element element, Row row, precise out float result) {
@@ -179,6 +189,7 @@ void apply(uint i, Row row) {
 void apply_to_row(uint row) {
 }
 
+#include "shared/rows/online.glsl"
 #define STAGE 1
 #include "shared/rows/stage.glsl"
 #define STAGE 2

@@ -12,6 +12,7 @@
 
 #include "lib/compare.glsl"
 #include "lib/math.glsl"
+#include "lib/moments.glsl"
 #include "lib/special.glsl"
 
 struct Element {
@@ -91,6 +92,15 @@ void finish_2(Partial2 partial, inout Row row) {
   float sum = partial.sum;
   float log_sum = logarithm(sum);
   row.log_sum = log_sum;
+}
+
+Row estimate(Partial1 partial, Row row) {
+  row.amax_scores = from_rank(partial.amax_scores_rank);
+  return row;
+}
+
+Partial2 move_2(Partial2 partial, Partial1 from, Partial1 to) {
+  return Partial2(moved_exponentials(partial.sum, from_rank(from.amax_scores_rank), from_rank(to.amax_scores_rank)));
 }
 
 void element_outputs(Element element, Row row, precise out float result) {
@@ -201,6 +211,7 @@ void apply(uint i, Row row) {
 void apply_to_row(uint row) {
 }
 
+#include "shared/rows/online.glsl"
 #define STAGE 1
 #include "shared/rows/stage.glsl"
 #define STAGE 2

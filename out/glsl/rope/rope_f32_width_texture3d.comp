@@ -100,14 +100,16 @@ layout(constant_id = 7) const uint WORKERS = 1;
 layout(constant_id = 8) const uint SLOTS = 1;
 layout(constant_id = 9) const uint ITEMS = 1;
 layout(constant_id = 10) const uint CELLS = 1;
-layout(constant_id = 11) const uint REDUCED_DIMS = 0;
-layout(constant_id = 12) const uint RAGGED_DIMS = 15;
-layout(constant_id = 13) const uint THREAD_BITS = 7;
-layout(constant_id = 14) const uint THREAD_SHIFTS = 0;
-layout(constant_id = 15) const uint PACK_COUNTS = 16843009;
-layout(constant_id = 16) const uint OUT_DIMS = 50462976;
-layout(constant_id = 17) const uint LANE_GAP = 1;
-layout(constant_id = 18) const uint RESULT_CELLS = 1;
+layout(constant_id = 11) const uint FIRST_OPERAND_DIMS = 4294967295;
+layout(constant_id = 12) const uint LAST_OPERAND_DIMS = 4294967295;
+layout(constant_id = 13) const uint REDUCED_DIMS = 0;
+layout(constant_id = 14) const uint RAGGED_DIMS = 15;
+layout(constant_id = 15) const uint THREAD_BITS = 7;
+layout(constant_id = 16) const uint THREAD_SHIFTS = 0;
+layout(constant_id = 17) const uint PACK_COUNTS = 16843009;
+layout(constant_id = 18) const uint OUT_DIMS = 50462976;
+layout(constant_id = 19) const uint LANE_GAP = 1;
+layout(constant_id = 20) const uint RESULT_CELLS = 1;
 
 layout(push_constant) uniform Push {
   uint rounds;
@@ -116,7 +118,6 @@ layout(push_constant) uniform Push {
   uint channel_bricks;
   uvec4 sizes;
   uint channel_bricks_magic;
-  uint operand_dims[2];
 };
 
 const uint T_OUT = 0, T_X = 1, T_COS = 2, T_SIN = 3, T_1_FROM_END = 4;

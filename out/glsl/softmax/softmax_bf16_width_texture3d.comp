@@ -10,6 +10,7 @@
 
 #include "lib/compare.glsl"
 #include "lib/math.glsl"
+#include "lib/moments.glsl"
 
 struct Element {
   float x;
@@ -79,6 +80,15 @@ void finish_2(Partial2 partial, inout Row row) {
   row.sum_e = sum_e;
 }
 
+Row estimate(Partial1 partial, Row row) {
+  row.amax_x = from_rank(partial.amax_x_rank);
+  return row;
+}
+
+Partial2 move_2(Partial2 partial, Partial1 from, Partial1 to) {
+  return Partial2(moved_exponentials(partial.sum_e, from_rank(from.amax_x_rank), from_rank(to.amax_x_rank)));
+}
+
 void element_outputs(Element element, Row row, out float result) {
   float e = element.e;
   float sum_e = row.sum_e;
@@ -103,14 +113,16 @@ layout(constant_id = 7) const uint WORKERS = 1;
 layout(constant_id = 8) const uint SLOTS = 1;
 layout(constant_id = 9) const uint ITEMS = 1;
 layout(constant_id = 10) const uint CELLS = 1;
-layout(constant_id = 11) const uint REDUCED_DIMS = 0;
-layout(constant_id = 12) const uint RAGGED_DIMS = 15;
-layout(constant_id = 13) const uint THREAD_BITS = 7;
-layout(constant_id = 14) const uint THREAD_SHIFTS = 0;
-layout(constant_id = 15) const uint PACK_COUNTS = 16843009;
-layout(constant_id = 16) const uint OUT_DIMS = 50462976;
-layout(constant_id = 17) const uint LANE_GAP = 1;
-layout(constant_id = 18) const uint RESULT_CELLS = 1;
+layout(constant_id = 11) const uint FIRST_OPERAND_DIMS = 4294967295;
+layout(constant_id = 12) const uint LAST_OPERAND_DIMS = 4294967295;
+layout(constant_id = 13) const uint REDUCED_DIMS = 0;
+layout(constant_id = 14) const uint RAGGED_DIMS = 15;
+layout(constant_id = 15) const uint THREAD_BITS = 7;
+layout(constant_id = 16) const uint THREAD_SHIFTS = 0;
+layout(constant_id = 17) const uint PACK_COUNTS = 16843009;
+layout(constant_id = 18) const uint OUT_DIMS = 50462976;
+layout(constant_id = 19) const uint LANE_GAP = 1;
+layout(constant_id = 20) const uint RESULT_CELLS = 1;
 
 layout(push_constant) uniform Push {
   uint rounds;
@@ -119,7 +131,6 @@ layout(push_constant) uniform Push {
   uint channel_bricks;
   uvec4 sizes;
   uint channel_bricks_magic;
-  uint operand_dims[2];
 };
 
 const uint T_OUT = 0, T_X = 1;
@@ -167,6 +178,7 @@ void apply(uint i, Row row) {
 void apply_to_row(uint row) {
 }
 
+#include "shared/rows/online.glsl"
 #define STAGE 1
 #include "shared/rows/stage.glsl"
 #define STAGE 2

@@ -9,6 +9,7 @@
 // sum((x - mean(x)) ** 2) / relu(sum(1) - correction)
 
 #include "lib/math.glsl"
+#include "lib/moments.glsl"
 
 struct Element {
   float x;
@@ -37,19 +38,20 @@ Row new_row(float correction, int count) {
 
 struct Partial1 {
   float sum_x;
+  int sum_x_count;
 };
 
 Partial1 start_1() {
-  return Partial1(0.0);
+  return Partial1(0.0, 0);
 }
 
 Partial1 terms_1(inout Element element, Row row, int position) {
   float x = element.x;
-  return Partial1(x);
+  return Partial1(x, 1);
 }
 
 Partial1 combine_1(Partial1 a, Partial1 b) {
-  return Partial1(a.sum_x + b.sum_x);
+  return Partial1(a.sum_x + b.sum_x, a.sum_x_count + b.sum_x_count);
 }
 
 void finish_1(Partial1 partial, inout Row row) {
@@ -84,6 +86,16 @@ void finish_2(Partial2 partial, inout Row row) {
   float relu_value = row.relu_value;
   float result = true_divide(sum, relu_value);
   row.result = result;
+}
+
+Row estimate(Partial1 partial, Row row) {
+  row.quotient = partial.sum_x / float(max(partial.sum_x_count, 1));
+  return row;
+}
+
+Partial2 move_2(Partial2 partial, Partial1 from, Partial1 to) {
+  return Partial2(
+      moved_squares(partial.sum, from.sum_x_count, from.sum_x / float(max(from.sum_x_count, 1)), to.sum_x / float(max(to.sum_x_count, 1))));
 }
 
 void row_outputs(Row row, out float result) {
@@ -189,6 +201,7 @@ void apply_to_row(uint row) {
   values[row][T_OUT] = floatBitsToUint(result_out);
 }
 
+#include "shared/rows/online.glsl"
 #define STAGE 1
 #include "shared/rows/stage.glsl"
 #define STAGE 2

@@ -29,7 +29,8 @@ class Plan:
         ways = [{name: value for name, value, _ in way} for way in self.ways]
         limits = {**guaranteed(target), **self._limits}
         fusion = self.family.fusion
-        if fusion and limits.get(_BUFFERS) == fusion.any_kernel.outline.tensors:
-            limits[_BUFFERS] += 1  # where the scratch buffer is one too many, the plan takes variants that have none
+        if fusion and (buffers := limits[_BUFFERS]).most == fusion.any_kernel.outline.tensors:
+            # Where the scratch buffer is one too many, the plan takes variants that have none.
+            limits[_BUFFERS] = buffers._replace(most=buffers.most + 1)
         examination = Examination(limits, ways)
         return examination, repr(examination)

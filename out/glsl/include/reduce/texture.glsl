@@ -63,15 +63,15 @@ Value fold(Values v) {
   return combine(combine(v.x, v.y), combine(v.z, v.w));
 }
 
-// Gathers the output's texels from the lanes of the results.
+// Gathers the output's texels from the lanes of the results. Where the packed dim stays, each result is one.
 void store_results(uvec4 first, Values results[OUTPUTS]) {
   uvec4 out_sizes = reorder(sizes, out_dims, 1);
-  [[unroll]] for (uint lane = 0; lane < (PACKED_DIM == MOVES ? 4 : 1); lane++) {
-    Values texel = results[0];
+  [[unroll]] for (uint lane = 0; lane < (PACKED_DIM == MOVES ? 4 : PACKED_DIM == STAYS ? OUTPUTS : 1); lane++) {
+    Values texel = results[PACKED_DIM == STAYS ? lane : 0];
     [[unroll]] for (uint i = 0; i < (PACKED_DIM == STAYS ? 0 : OUTPUTS); i++) {
       texel[i] = PACKED_DIM == FOLDS ? fold(results[i]) : results[i][lane];
     }
-    uvec4 index = reorder(first + lane * PACKING, out_dims, 0);
+    uvec4 index = reorder(PACKED_DIM == STAYS ? item_index(first, lane) : first + lane * PACKING, out_dims, 0);
     if (inside(index, out_sizes)) {
       store(index, out_sizes, texel);
     }

@@ -26,7 +26,7 @@ void main() {
   round_outputs(0, OUTPUTS, VALUES);
   [[unroll]] for (uint item = 0; item < ITEMS; item++) {
     uvec4 index = item_index(first, item);
-    if (inside(index, sizes)) {
+    if (RAGGED_DIMS == 0 || inside(index, sizes)) {
       store_lanes(index, item * 4);
     }
   }

@@ -55,8 +55,8 @@ uint stage_index(uvec3 cell) {
 
 uint element_offset(uint operand, uvec3 index) {
   const uint first_y_dim = uint(TILE_X > 1);
-  return origin_of(operand) + walk(operand, index.x, 0, first_y_dim) + walk(operand, index.y, first_y_dim, FIRST_Z_DIM) +
-    walk(operand, index.z, FIRST_Z_DIM, RANK);
+  return origin_of(operand) + walk(operand, index.x, 0, first_y_dim) +
+    walk(operand, index.y, first_y_dim, FIRST_Z_DIM) + walk(operand, index.z, FIRST_Z_DIM, RANK);
 }
 
 // From the order in which a staged input was read to the order in which the output is written.

@@ -34,7 +34,8 @@ bool packs_to_nearest() {
 // An f16 must have been rounded, unless the device packs to nearest.
 uint narrow(uint format, uint bits) {
   float x = uintBitsToFloat(bits);
-  return format == F16 ? packHalf2x16(vec2(x, 0)) : format == BF16 ? to_bf16(x) : bits & ~0u >> (32 - bit_width(format));
+  uint low_bits = bits & ~0u >> (32 - bit_width(format));
+  return format == F16 ? packHalf2x16(vec2(x, 0)) : format == BF16 ? to_bf16(x) : low_bits;
 }
 
 // The word that starts `skip` bits into `low` and runs on into `high`. Words have `width` bits: 32, 64 or 128.

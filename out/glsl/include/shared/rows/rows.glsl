@@ -17,17 +17,21 @@ const uint SLOT_ROWS = KEPT_LANES ? LANES : 1, ROWS = SLOTS * SLOT_ROWS;
 
 #include "../operands/operands.glsl"
 
-uint worker, team, part;
 Row rows[ROWS];
-bool is_element[VALUES]; // not padding, and not past the row's end
 uint held_inputs = 0;
+bool runs_backwards = PASS % 2 == 1;
 
-// The layout's.
+// The layout's place_thread sets these.
+uint worker, team, part;
+bool has_row[ROWS];
+uint row_numbers[ROWS]; // among all the rows; the nearest where the thread has none
+
+// And its load_pack this: not padding, and not past the row's end.
+bool is_element[VALUES];
+
 void load_pack(uint round, uint pack, uint operands);
-void store_pack(uint round, uint pack);
+void store_pack(uint pack);
 void store_rows();
-bool has_row(uint row);
-uint row_number(uint row); // among all the rows; the nearest where the thread has none
 
 // The formula's. Each sets outputs in `values`.
 void apply(uint i, Row row);
@@ -37,9 +41,9 @@ uint row_of(uint i) {
   return i / (ITEMS * LANES) * SLOT_ROWS + i % SLOT_ROWS;
 }
 
-// Every other stage runs backwards, and so starts with what is still in the cache.
-uint round_at(uint turn, uint stage) {
-  return RESIDENT ? 0 : stage % 2 == 1 ? turn : rounds - 1 - turn;
+// Every other reading of a row runs backwards, and so starts with what is still in the cache.
+uint round_at(uint turn) {
+  return RESIDENT ? 0 : runs_backwards ? rounds - 1 - turn : turn;
 }
 
 // `inputs` has a bit for each operand that the stage reads.
@@ -61,14 +65,13 @@ void write_outputs(uint inputs) {
     return;
   }
   for (uint turn = part; ELEMENT_OUTPUTS > 0 && (RESIDENT || turn < rounds); turn += parts) {
-    uint round = round_at(turn, STAGES + 1);
-    load_round(round, inputs);
+    load_round(round_at(turn), inputs);
     [[unroll]] for (uint i = 0; i < VALUES; i++) {
       apply(i, rows[row_of(i)]);
     }
     round_outputs(0, ELEMENT_OUTPUTS, VALUES);
     [[unroll]] for (uint pack = 0; pack < PACKS; pack++) {
-      store_pack(round, pack);
+      store_pack(pack);
     }
     if (RESIDENT) {
       break;

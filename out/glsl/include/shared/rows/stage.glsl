@@ -10,9 +10,25 @@
 #define COMBINE NUMBERED(combine_, STAGE)
 #define FINISH NUMBERED(finish_, STAGE)
 #define SHARED NUMBERED(shared_, STAGE)
-#define SAVED(row, part) t_scratch[(part) * row_count + row_number(row)].NUMBERED(stage_, STAGE)
+#define MEMBER NUMBERED(stage_, STAGE)
+#define SAVED(row, part) t_scratch[(part) * row_count + row_numbers[row]]
 
 shared PARTIAL SHARED[CELLS];
+
+// A few cells at a time, since a compiler that sees them all would load them all at once, and spill.
+PARTIAL NUMBERED(combine_cells_, STAGE)(uint first, uint count, uint gap) {
+  const uint AT_ONCE = 8;
+  PARTIAL partial = START();
+  [[dont_unroll]] for (uint done = 0; done < count; done += AT_ONCE) {
+    [[unroll]] for (uint cell = 0; cell < min(count, AT_ONCE); cell++) {
+      partial = COMBINE(partial, SHARED[first + (done + cell) * gap]);
+    }
+    if (count <= AT_ONCE) {
+      break;
+    }
+  }
+  return partial;
+}
 
 // Gives each worker its team's results. A row's cells are first combined in bands, by as few threads as that takes.
 // The order is fixed, so results repeat from run to run.
@@ -24,25 +40,17 @@ void combine_workers(inout PARTIAL partials[ROWS]) {
   barrier();
   for (uint band = gl_LocalInvocationIndex; band < ROWS * TEAMS * BANDS; band += TEAMS * WORKERS) {
     uint first = band / BANDS * PITCH + band % BANDS;
-    PARTIAL partial = SHARED[first];
-    for (uint cell = BANDS; cell < WORKERS; cell += BANDS) {
-      partial = COMBINE(partial, SHARED[first + cell]);
-    }
-    SHARED[first] = partial;
+    SHARED[first] = NUMBERED(combine_cells_, STAGE)(first, WORKERS / BANDS, BANDS);
   }
   barrier();
   [[unroll]] for (uint row = 0; row < ROWS; row++) {
-    uint first = (row * TEAMS + team) * PITCH;
-    partials[row] = SHARED[first];
-    for (uint band = 1; band < BANDS; band++) {
-      partials[row] = COMBINE(partials[row], SHARED[first + band]);
-    }
+    partials[row] = NUMBERED(combine_cells_, STAGE)((row * TEAMS + team) * PITCH, BANDS, 1);
   }
 }
 
 void read_elements(inout PARTIAL partials[ROWS], uint inputs) {
   for (uint turn = part; RESIDENT || turn < rounds; turn += parts) {
-    load_round(round_at(turn, STAGE), inputs);
+    load_round(round_at(turn), inputs);
     [[unroll]] for (uint i = 0; i < VALUES; i++) {
       uint row = row_of(i);
       Element element = element_at(i, rows[row], STAGE);
@@ -52,38 +60,61 @@ void read_elements(inout PARTIAL partials[ROWS], uint inputs) {
     if (RESIDENT) {
       break;
     }
+#if defined(ONLINE) && STAGE == 1
+    follow_round(partials);
+#endif
   }
   held_inputs |= inputs;
+  runs_backwards = !runs_backwards;
 }
 
 void NUMBERED(reduce_, STAGE)(uint inputs) {
-  if (PASS != ALL_PASSES && PASS < STAGE) {
-    return;
-  }
-  PARTIAL partials[ROWS];
-  [[unroll]] for (uint row = 0; row < ROWS; row++) {
-    partials[row] = START();
-  }
-  if (PASS <= STAGE) {
-    read_elements(partials, inputs);
-  }
-#ifdef HAS_SCRATCH
-  for (uint saved = worker; PASS > STAGE && saved < parts; saved += WORKERS) {
+#if defined(ONLINE) && STAGE == 1
+  const uint OWN_PASS = 2;
+  start_online();
+#else
+  const uint OWN_PASS = STAGE;
+#endif
+  if (PASS == ALL_PASSES || PASS >= OWN_PASS) {
+    PARTIAL partials[ROWS];
+    bool reads = PASS <= OWN_PASS;
     [[unroll]] for (uint row = 0; row < ROWS; row++) {
-      partials[row] = COMBINE(partials[row], SAVED(row, saved));
-    }
-  }
+      partials[row] = START();
+#if defined(ONLINE) && STAGE == 2
+      if (PASS <= OWN_PASS && !RESIDENT) {
+        partials[row] = move_2(own_2[row], own_1[row], team_1[row]);
+        reads = false;
+      }
 #endif
-  if (WORKERS > 1) {
-    combine_workers(partials);
-  }
-  [[unroll]] for (uint row = 0; row < ROWS; row++) {
+    }
+    if (reads) {
+      read_elements(partials, inputs);
+    }
 #ifdef HAS_SCRATCH
-    if (PASS == STAGE && worker == 0 && has_row(row)) {
-      SAVED(row, part) = partials[row];
+    for (uint saved = worker; PASS > OWN_PASS && saved < parts; saved += WORKERS) {
+      [[unroll]] for (uint row = 0; row < ROWS; row++) {
+        PARTIAL partial = SAVED(row, saved).MEMBER;
+#if defined(ONLINE) && STAGE == 2
+        partial = move_2(partial, SAVED(row, saved).stage_1, team_1[row]);
+#endif
+        partials[row] = COMBINE(partials[row], partial);
+      }
     }
 #endif
-    FINISH(partials[row], rows[row]);
+    if (WORKERS > 1) {
+      combine_workers(partials);
+    }
+    [[unroll]] for (uint row = 0; row < ROWS; row++) {
+#ifdef HAS_SCRATCH
+      if (PASS == OWN_PASS && worker == 0 && has_row[row]) {
+        SAVED(row, part).MEMBER = partials[row];
+      }
+#endif
+#if defined(ONLINE) && STAGE == 1
+      team_1[row] = partials[row];
+#endif
+      FINISH(partials[row], rows[row]);
+    }
   }
 }
 

@@ -6,52 +6,47 @@
 // each dim. Along the reduced dims, a workgroup's index counts the parts.
 
 const uint LANES = 4;
+uvec2 operand_dims = uvec2(FIRST_OPERAND_DIMS, LAST_OPERAND_DIMS);
 
 #include "rows.glsl"
 #include "../bricks/texels.glsl"
 
-#define REDUCED unpack_dims(REDUCED_DIMS)
-#define KEPT not(REDUCED)
-
 shared uint results[RESULT_CELLS];
 
-uvec4 first_index;
+uvec4 row_indices[ROWS], pack_indices[PACKS];
 
-// The elements that the threads cover at once.
-uvec4 span() {
-  return uvec4(1) << (unpack_bytes(THREAD_BITS) + 2 * PACKING);
-}
-
-uvec4 brick_size() {
-  return span() * unpack_bytes(PACK_COUNTS);
-}
-
-void place_thread() {
-  uvec4 threads = uvec4(1) << unpack_bytes(THREAD_BITS);
-  uvec4 thread = uvec4(gl_LocalInvocationIndex) >> unpack_bytes(THREAD_SHIFTS) & (threads - 1);
-  worker = flatten(thread, threads, REDUCED);
-  team = flatten(thread, threads, KEPT);
-  part = PASS == ALL_PASSES ? 0 : flatten(brick_index(), uvec4(1), REDUCED);
-  first_index = mix(uvec4(0), brick_index() * brick_size(), KEPT) + (thread << (2 * PACKING));
-}
-
-uvec4 slot_index(uint slot) {
-  return first_index + unflatten(slot, unpack_bytes(PACK_COUNTS), KEPT) * span();
-}
-
-uvec4 pack_index(uint round, uint pack) {
-  uvec4 corner = RESIDENT ? uvec4(0) : unflatten(round, (sizes + brick_size() - 1) / brick_size(), REDUCED);
-  return slot_index(pack / ITEMS) + corner * brick_size() +
-    unflatten(pack % ITEMS, unpack_bytes(PACK_COUNTS), REDUCED) * span();
-}
+// The elements that the threads cover at once, and that all their packs do.
+#define SPAN (uvec4(1) << (unpack_bytes(THREAD_BITS) + 2 * PACKING))
+#define BRICK_SIZE (SPAN * unpack_bytes(PACK_COUNTS))
 
 // Only along the RAGGED_DIMS do bricks hang over the tensor's edge.
 bool is_within(uvec4 index, uint dims) {
   return all(mix(bvec4(true), lessThan(index, sizes), unpack_dims(dims & RAGGED_DIMS)));
 }
 
+void place_thread() {
+  uvec4 threads = uvec4(1) << unpack_bytes(THREAD_BITS), brick = brick_index();
+  uvec4 thread = uvec4(gl_LocalInvocationIndex) >> unpack_bytes(THREAD_SHIFTS) & (threads - 1);
+  bvec4 reduced = unpack_dims(REDUCED_DIMS), kept = not(reduced);
+  worker = flatten(thread, threads, reduced);
+  team = flatten(thread, threads, kept);
+  part = PASS == ALL_PASSES ? 0 : flatten(brick, uvec4(1), reduced);
+
+  uvec4 first = mix(uvec4(0), brick * BRICK_SIZE, kept) + (thread << (2 * PACKING));
+  [[unroll]] for (uint row = 0; row < ROWS; row++) {
+    uvec4 slot = unflatten(row / SLOT_ROWS, unpack_bytes(PACK_COUNTS), kept);
+    row_indices[row] = first + slot * SPAN + row % SLOT_ROWS * PACKING;
+    has_row[row] = is_within(row_indices[row], ~REDUCED_DIMS);
+    row_numbers[row] = flatten(min(row_indices[row], sizes - 1), sizes, kept);
+  }
+}
+
 void load_pack(uint round, uint pack, uint operands) {
-  uvec4 index = pack_index(round, pack);
+  bvec4 reduced = unpack_dims(REDUCED_DIMS);
+  uvec4 brick_size = BRICK_SIZE, corner = unflatten(round, (sizes + brick_size - 1) / brick_size, reduced) * brick_size;
+  uvec4 item = unflatten(pack % ITEMS, unpack_bytes(PACK_COUNTS), reduced);
+  uvec4 index = row_indices[pack / ITEMS * SLOT_ROWS] + item * SPAN + (RESIDENT ? uvec4(0) : corner);
+  pack_indices[pack] = index;
   [[unroll]] for (uint lane = 0; lane < LANES; lane++) {
     is_element[pack * LANES + lane] = is_within(index + lane * PACKING, REDUCED_DIMS);
   }
@@ -62,23 +57,10 @@ void load_pack(uint round, uint pack, uint operands) {
   }
 }
 
-void store_pack(uint round, uint pack) {
-  uvec4 index = pack_index(round, pack);
-  if (is_within(index, ~0u)) {
-    store_lanes(index, pack * LANES);
+void store_pack(uint pack) {
+  if (is_within(pack_indices[pack], ~0u)) {
+    store_lanes(pack_indices[pack], pack * LANES);
   }
-}
-
-uvec4 row_index(uint row) {
-  return slot_index(row / SLOT_ROWS) + row % SLOT_ROWS * PACKING;
-}
-
-bool has_row(uint row) {
-  return is_within(row_index(row), ~REDUCED_DIMS);
-}
-
-uint row_number(uint row) {
-  return flatten(min(row_index(row), sizes - 1), sizes, KEPT);
 }
 
 // Without the reduced dims, an output may pack another dim than the inputs do: byte d of OUT_DIMS names the dim that
@@ -95,11 +77,11 @@ void store_rows() {
     }
     barrier();
     [[unroll]] for (uint row = 0; row < ROWS; row++) {
-      uvec4 index = reorder(row_index(row), OUT_DIMS, 0);
-      if (worker == 0 && part == 0 && has_row(row) && along(PACKING, index) % 4 == 0) {
+      uvec4 index = reorder(row_indices[row], OUT_DIMS, 0);
+      if (worker == 0 && part == 0 && has_row[row] && along(PACKING, index) % 4 == 0) {
         uvec4 cells = min(row * TEAMS + team + LANE * LANE_GAP, RESULT_CELLS - 1);
         uvec4 bits = uvec4(results[cells.x], results[cells.y], results[cells.z], results[cells.w]);
-        write_texel(operand, index, reorder(sizes, OUT_DIMS, 1), bits);
+        write_texel(operand, index, reorder(sizes, OUT_DIMS, 1), bits, true);
       }
     }
   }

@@ -7,26 +7,35 @@
 
 // The table has the shifts, each operand's first element, the magic numbers, and each operand's steps.
 // What the push constants have no room for comes as specialization constants.
-uint table_word(uint i) {
 #ifdef SPILLED_WORDS
-  const uint spilled[] = {SPILLED_WORDS};
-  if (i >= table.length()) {
-    return spilled[i - table.length()];
+uint spilled[] = {SPILLED_WORDS};
+
+uint[table.length() + spilled.length()] join_table() {
+  uint words[table.length() + spilled.length()];
+  [[unroll]] for (uint i = 0; i < table.length(); i++) {
+    words[i] = table[i];
   }
-#endif
-  return table[i];
+  [[unroll]] for (uint i = 0; i < spilled.length(); i++) {
+    words[table.length() + i] = spilled[i];
+  }
+  return words;
 }
 
+uint whole_table[] = join_table();
+#else
+#define whole_table table
+#endif
+
 uint origin_of(uint operand) {
-  return table_word(1 + operand);
+  return whole_table[1 + operand];
 }
 
 uint step_of(uint operand, uint dim) {
-  return table_word(OPERANDS + RANK + operand * RANK + dim);
+  return whole_table[OPERANDS + RANK + operand * RANK + dim];
 }
 
 uint divide_by_dim(uint index, uint dim) {
-  return divide(index, table_word(1 + OPERANDS + dim), (table[0] >> (5 * dim)) & 31u);
+  return divide(index, whole_table[1 + OPERANDS + dim], (table[0] >> (5 * dim)) & 31u);
 }
 
 // The operand's offset at `index`, which counts through the dims from `first` up to `end`.

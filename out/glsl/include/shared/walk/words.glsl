@@ -14,6 +14,8 @@ uint access_of(uint operand) {
   return ACCESSES >> (2 * operand) & 3u;
 }
 
+const uint ALL_LANES = (1u << LANES) - 1;
+
 struct Word {
   int start; // the column of lane 0, which may lie before the line
   uint line_length;
@@ -25,8 +27,10 @@ uint nearest_column(Word word, uint lane) {
   return word.is_whole ? word.start + lane : uint(clamp(word.start + int(lane), 0, int(word.line_length) - 1));
 }
 
-bool in_line(Word word, uint lane) {
-  return word.is_whole || word.start + lane < word.line_length;
+// A bit for each lane that is within the line.
+uint lanes_in_line(Word word) {
+  uint end = uint(clamp(int(word.line_length) - word.start, 0, int(LANES)));
+  return word.is_whole ? ALL_LANES : ALL_LANES << max(-word.start, 0) & ~(ALL_LANES << end) & ALL_LANES;
 }
 
 // `line` is the offset of the line's first element. The lanes go to the values from `first` on.
@@ -43,7 +47,8 @@ void load_lanes(uint operand, uint line, uint stride, Word word, uint first) {
   }
   [[unroll]] for (uint lane = 0; lane < LANES; lane++) {
     if (!by_word) {
-      bits = uvec4(load_element(operand, line + nearest_column(word, lane) * (access == REPEATED ? 0 : stride)));
+      uint column = operand < TENSORS ? nearest_column(word, lane) : word.start + lane;
+      bits = uvec4(load_element(operand, line + column * (access == REPEATED ? 0 : stride)));
     }
     values[first + lane][operand] = get_lane(format, bits, by_word ? lane : 0);
   }
@@ -57,18 +62,19 @@ uvec4 pack_lanes(uint operand, uint first) {
     if (format != F16) {
       bits[lane * width / 32] |= narrow(format, value) << (lane * width % 32);
     } else if (lane % 2 == 1) {
-      bits[lane / 2] = packHalf2x16(uintBitsToFloat(uvec2(values[first + lane - 1][operand], value)));
+      bits[lane / 2] = packHalf2x16(uintBitsToFloat(uvec2(values[first + lane / 2 * 2][operand], value)));
     }
   }
   return bits;
 }
 
 void store_lanes(uint operand, uint line, uint stride, Word word, uint first) {
-  if (access_of(operand) == DIRECT && in_line(word, 0) && in_line(word, LANES - 1)) {
+  uint lanes = lanes_in_line(word);
+  if (access_of(operand) == DIRECT && lanes == ALL_LANES) {
     store_word(operand, (line + word.start) / LANES, pack_lanes(operand, first));
   } else {
     [[unroll]] for (uint lane = 0; lane < LANES; lane++) {
-      if (in_line(word, lane)) {
+      if (bool(lanes & 1u << lane)) {
         uint bits = narrow(format_of(operand), values[first + lane][operand]);
         store_element(operand, line + (word.start + lane) * stride, bits);
       }
