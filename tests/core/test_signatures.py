@@ -41,6 +41,10 @@ PLAN = "vkgen_status vkgen_k_plan(vkgen_planner *planner, const vkgen_k_call *ca
         ("push: {count: uint8}", "2: error: a push constant cannot be of type 'uint8'; did you mean 'uint'?"),
         ("constants: {A: [X, Y], B: [Y, X]}", "2: error: 'Y' would have two meanings"),
         ("push: {N: uint}\nconstants: {N: 1}", "3: error: the block already has a 'N'"),
+        (
+            "inputs: [x]\naxes: {op: [a]}\nconstants: {M: [OP_A, OP_B]}",
+            "the C name VKGEN_K_OP_A would have two meanings",
+        ),
         ("blocks: {b: {base: a}}", "2: error: no block 'a' comes before this one"),
         ("uses: loop", "templates/loop/strategy.yaml:1: error: the strategy 'loop' uses itself"),
     ],

@@ -110,12 +110,12 @@ class Symbols:
                 raise _clash(name, source, owner)
 
     def lower(self, family: Family, *words: str) -> str:
-        return self._claim(family, "_".join([self.prefix, *map(identifier, words)]))
+        return self.claim(family, "_".join([self.prefix, *map(identifier, words)]))
 
     def upper(self, family: Family, *words: str) -> str:
-        return self._claim(family, "_".join([self.prefix, *map(identifier, words)]).upper())
+        return self.claim(family, "_".join([self.prefix, *map(identifier, words)]).upper())
 
-    def _claim(self, family: Family, name: str) -> str:
+    def claim(self, family: Family, name: str) -> str:
         while self._owners.get(name) is family:
             name += "_"
         if name in self._owners:

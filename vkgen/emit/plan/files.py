@@ -119,8 +119,10 @@ def _claim_names(calls: Iterable[CCall], symbols: Symbols, core: str) -> None:
         names = [call.plan_function, *(f"{call.stem}_{word}" for word in (*words, *call.operation.plan_params))]
         for block in family.code.blocks:
             names += _block_names(block, symbols.prefix)
+            stem = block_stem(block, symbols.prefix).upper()
+            names += dict.fromkeys(f"{stem}_{each}" for constant in block.constants for each in constant.enumerators)
         for name in names:
-            if name in taken or symbols.lower(family, name.removeprefix(f"{symbols.prefix}_")).lower() != name.lower():
+            if name in taken or symbols.claim(family, name) != name:
                 raise fault(f"the C name {name} would have two meanings; rename the family or an axis", family.location)
 
 
