@@ -40,8 +40,8 @@ def keep_running(run: Callable[[Inputs], None], request: Request, out: Path, pre
                 print_diagnostics(error.diagnostics)
             except (OSError, FilterError) as error:
                 print_diagnostics([Diagnostic(str(error))])
+            written = [*out.glob("[!.]*")]  # before the message, after which the user may remove them
             say("Watching for changes; Ctrl-C ends it")
-            written = [*out.glob("[!.]*")]
             for changes in events:
                 if not all(map(os.path.exists, written)):
                     break
