@@ -1,4 +1,4 @@
-doc: x with mean 0 and variance 1 along dims, times weight, plus bias.
+doc: x with mean 0 and variance 1 along dims, times weight, plus bias. dims, not the weight, stands for PyTorch's normalized_shape.
 inputs:
   x: dtype
   weight: {default: 1}

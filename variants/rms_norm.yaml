@@ -1,4 +1,4 @@
-doc: x over its root mean square along dims, times weight.
+doc: x over its root mean square along dims, times weight. dims, not the weight, stands for PyTorch's normalized_shape.
 inputs:
   x: dtype
   weight: {default: 1}

@@ -396,7 +396,8 @@ vkgen_status vkgen_index_select_shape(const vkgen_tensor *x, const vkgen_tensor 
 vkgen_status vkgen_plan_index_select(const vkgen_device *device, const vkgen_tensor *x, const vkgen_tensor *index,
                                      const vkgen_index_select_args *args, const vkgen_tensor *out, vkgen_plan *plan);
 
-/* layer_norm: x with mean 0 and variance 1 along dims, times weight, plus bias.
+/* layer_norm: x with mean 0 and variance 1 along dims, times weight, plus bias. dims, not the weight, stands for
+ * PyTorch's normalized_shape.
  *   x: any strides
  *   weight: any strides, may be NULL
  *   bias: any strides, may be NULL
@@ -549,7 +550,8 @@ vkgen_status vkgen_plan_reduce(const vkgen_device *device, vkgen_reduce_op op, c
                                const vkgen_reduce_args *args, const vkgen_tensor *c, const vkgen_tensor *out,
                                vkgen_plan *plan);
 
-/* rms_norm: x over its root mean square along dims, times weight.
+/* rms_norm: x over its root mean square along dims, times weight. dims, not the weight, stands for PyTorch's
+ * normalized_shape.
  *   x: any strides
  *   weight: any strides, may be NULL
  *   out: any strides, may be x itself, may be weight itself

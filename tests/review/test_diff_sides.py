@@ -91,14 +91,14 @@ def test_includes_in_a_submodule(scale, git, has_output):
 @pytest.mark.parametrize("has_output", [False, True])
 @pytest.mark.parametrize("folder", ["templates", "variants"])
 def test_a_folder_linked_to_a_sibling(scale, git, folder, has_output):
-    (scale.root / folder).rename(scale.root.parent / "shared")
-    (scale.root / folder).symlink_to("../shared")
+    (scale.root / folder).rename(scale.root.parent / "common")
+    (scale.root / folder).symlink_to("../common")
     if has_output:
-        scale.build("-I", "../shared")
+        scale.build("-I", "../common")
     git.commit()
-    scale.run("diff", "--exit-code", "-I", "../shared")
+    scale.run("diff", "--exit-code", "-I", "../common")
     edit(scale)
-    shows_the_edit(scale, "-I", "../shared")
+    shows_the_edit(scale, "-I", "../common")
 
 
 @pytest.mark.parametrize(("old", "expr"), [("HEAD", "x / 3"), ("HEAD", "x"), ("out", "x / 3")])
