@@ -11,21 +11,21 @@ const char *vkgen_add_rms_norm_row_name(vkgen_add_rms_norm_row value) {
 }
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
-VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f32_width_texture3d_cbb759b149c8[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f32_buffer_whole_ed0f7e7a88f4[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f32_buffer_split_c7f6d2068c98[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f32_height_texture3d_00be016a336b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f32_channels_texture3d_8eb653315ec0[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f16_width_texture3d_ebf6e7f8bf48[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f16_buffer_whole_64af554f8513[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f16_buffer_split_a2bed7a99ac0[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f16_height_texture3d_82db3213e441[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f16_channels_texture3d_4903c97f712a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_bf16_width_texture3d_ddae084f1780[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_bf16_buffer_whole_98d73ddaa4c9[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_bf16_buffer_split_116d827396e6[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_bf16_height_texture3d_90526c2347d4[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_bf16_channels_texture3d_5026784878b3[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f32_width_texture3d_1e2408da62f6[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f32_buffer_whole_a34b3c8560eb[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f32_buffer_split_d75a48c271d0[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f32_height_texture3d_c25f79b4d0cb[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f32_channels_texture3d_c989c5ab4aaa[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f16_width_texture3d_cf393c944967[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f16_buffer_whole_2044d988359f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f16_buffer_split_5ea01610974c[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f16_height_texture3d_224b53abadcc[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f16_channels_texture3d_246f0337c340[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_bf16_width_texture3d_69be0ab353d1[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_bf16_buffer_whole_1a9f3c1d5f02[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_bf16_buffer_split_6b68ac042477[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_bf16_height_texture3d_6c41a437cfa1[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_bf16_channels_texture3d_3045a3c412e9[];
 
 // name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_0[] = {
@@ -41,22 +41,23 @@ static const vkgen_spec_constant constants_0[] = {
   {"PASS", 3, 4, 0x0},  // uint 0
   {"RESIDENT", 4, 4, 0x1},  // bool true
   {"KEPT_LANES", 5, 4, 0x0},  // bool false
-  {"TEAMS", 6, 4, 0x80},  // uint 128
-  {"WORKERS", 7, 4, 0x1},  // uint 1
-  {"SLOTS", 8, 4, 0x1},  // uint 1
-  {"ITEMS", 9, 4, 0x1},  // uint 1
-  {"CELLS", 10, 4, 0x1},  // uint 1
-  {"FIRST_OPERAND_DIMS", 11, 4, 0xffffffff},  // uint 4294967295
-  {"LAST_OPERAND_DIMS", 12, 4, 0xffffffff},  // uint 4294967295
-  {"REDUCED_DIMS", 13, 4, 0x0},  // uint 0
-  {"RAGGED_DIMS", 14, 4, 0xf},  // uint 15
-  {"THREAD_BITS", 15, 4, 0x7},  // uint 7
-  {"THREAD_SHIFTS", 16, 4, 0x0},  // uint 0
-  {"PACK_COUNTS", 17, 4, 0x1010101},  // uint 16843009
-  {"OUT_DIMS", 18, 4, 0x3020100},  // uint 50462976
-  {"LANE_GAP", 19, 4, 0x1},  // uint 1
-  {"RESULT_CELLS", 20, 4, 0x1},  // uint 1
-  {"LEFT_OUT", 21, 4, 0x0},  // uint 0
+  {"FEW_REGISTERS", 6, 4, 0x0},  // bool false
+  {"TEAMS", 7, 4, 0x80},  // uint 128
+  {"WORKERS", 8, 4, 0x1},  // uint 1
+  {"SLOTS", 9, 4, 0x1},  // uint 1
+  {"ITEMS", 10, 4, 0x1},  // uint 1
+  {"CELLS", 11, 4, 0x1},  // uint 1
+  {"FIRST_OPERAND_DIMS", 12, 4, 0xffffffff},  // uint 4294967295
+  {"LAST_OPERAND_DIMS", 13, 4, 0xffffffff},  // uint 4294967295
+  {"REDUCED_DIMS", 14, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 15, 4, 0xf},  // uint 15
+  {"THREAD_BITS", 16, 4, 0x7},  // uint 7
+  {"THREAD_SHIFTS", 17, 4, 0x0},  // uint 0
+  {"PACK_COUNTS", 18, 4, 0x1010101},  // uint 16843009
+  {"OUT_DIMS", 19, 4, 0x3020100},  // uint 50462976
+  {"LANE_GAP", 20, 4, 0x1},  // uint 1
+  {"RESULT_CELLS", 21, 4, 0x1},  // uint 1
+  {"LEFT_OUT", 22, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -72,38 +73,39 @@ static const vkgen_spec_constant constants_1[] = {
   {"PASS", 3, 4, 0x0},  // uint 0
   {"RESIDENT", 4, 4, 0x1},  // bool true
   {"KEPT_LANES", 5, 4, 0x0},  // bool false
-  {"TEAMS", 6, 4, 0x80},  // uint 128
-  {"WORKERS", 7, 4, 0x1},  // uint 1
-  {"SLOTS", 8, 4, 0x1},  // uint 1
-  {"ITEMS", 9, 4, 0x1},  // uint 1
-  {"CELLS", 10, 4, 0x1},  // uint 1
-  {"RANK", 11, 4, 0x1},  // uint 1
-  {"REDUCED_RANK", 12, 4, 0x1},  // uint 1
-  {"LEADER", 13, 4, 0x0},  // uint 0
-  {"LANES", 14, 4, 0x1},  // uint 1
-  {"ACCESSES", 15, 4, 0x0},  // uint 0
-  {"RAGGED", 16, 4, 0x0},  // bool false
-  {"NEIGHBOURS", 17, 4, 0x1},  // uint 1
-  {"SURE_ITEMS", 18, 4, 0x0},  // uint 0
-  {"LEFT_OUT", 19, 4, 0x0},  // uint 0
-  {"SPILLED_0", 20, 4, 0x0},  // uint 0
-  {"SPILLED_1", 21, 4, 0x0},  // uint 0
-  {"SPILLED_2", 22, 4, 0x0},  // uint 0
-  {"SPILLED_3", 23, 4, 0x0},  // uint 0
-  {"SPILLED_4", 24, 4, 0x0},  // uint 0
-  {"SPILLED_5", 25, 4, 0x0},  // uint 0
-  {"SPILLED_6", 26, 4, 0x0},  // uint 0
-  {"SPILLED_7", 27, 4, 0x0},  // uint 0
-  {"SPILLED_8", 28, 4, 0x0},  // uint 0
-  {"SPILLED_9", 29, 4, 0x0},  // uint 0
-  {"SPILLED_10", 30, 4, 0x0},  // uint 0
-  {"SPILLED_11", 31, 4, 0x0},  // uint 0
-  {"SPILLED_12", 32, 4, 0x0},  // uint 0
-  {"SPILLED_13", 33, 4, 0x0},  // uint 0
-  {"SPILLED_14", 34, 4, 0x0},  // uint 0
-  {"SPILLED_15", 35, 4, 0x0},  // uint 0
-  {"SPILLED_16", 36, 4, 0x0},  // uint 0
-  {"SPILLED_17", 37, 4, 0x0},  // uint 0
+  {"FEW_REGISTERS", 6, 4, 0x0},  // bool false
+  {"TEAMS", 7, 4, 0x80},  // uint 128
+  {"WORKERS", 8, 4, 0x1},  // uint 1
+  {"SLOTS", 9, 4, 0x1},  // uint 1
+  {"ITEMS", 10, 4, 0x1},  // uint 1
+  {"CELLS", 11, 4, 0x1},  // uint 1
+  {"RANK", 12, 4, 0x1},  // uint 1
+  {"REDUCED_RANK", 13, 4, 0x1},  // uint 1
+  {"LEADER", 14, 4, 0x0},  // uint 0
+  {"LANES", 15, 4, 0x1},  // uint 1
+  {"ACCESSES", 16, 4, 0x0},  // uint 0
+  {"RAGGED", 17, 4, 0x0},  // bool false
+  {"NEIGHBOURS", 18, 4, 0x1},  // uint 1
+  {"SURE_ITEMS", 19, 4, 0x0},  // uint 0
+  {"LEFT_OUT", 20, 4, 0x0},  // uint 0
+  {"SPILLED_0", 21, 4, 0x0},  // uint 0
+  {"SPILLED_1", 22, 4, 0x0},  // uint 0
+  {"SPILLED_2", 23, 4, 0x0},  // uint 0
+  {"SPILLED_3", 24, 4, 0x0},  // uint 0
+  {"SPILLED_4", 25, 4, 0x0},  // uint 0
+  {"SPILLED_5", 26, 4, 0x0},  // uint 0
+  {"SPILLED_6", 27, 4, 0x0},  // uint 0
+  {"SPILLED_7", 28, 4, 0x0},  // uint 0
+  {"SPILLED_8", 29, 4, 0x0},  // uint 0
+  {"SPILLED_9", 30, 4, 0x0},  // uint 0
+  {"SPILLED_10", 31, 4, 0x0},  // uint 0
+  {"SPILLED_11", 32, 4, 0x0},  // uint 0
+  {"SPILLED_12", 33, 4, 0x0},  // uint 0
+  {"SPILLED_13", 34, 4, 0x0},  // uint 0
+  {"SPILLED_14", 35, 4, 0x0},  // uint 0
+  {"SPILLED_15", 36, 4, 0x0},  // uint 0
+  {"SPILLED_16", 37, 4, 0x0},  // uint 0
+  {"SPILLED_17", 38, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -120,38 +122,39 @@ static const vkgen_spec_constant constants_2[] = {
   {"PASS", 3, 4, 0x0},  // uint 0
   {"RESIDENT", 4, 4, 0x1},  // bool true
   {"KEPT_LANES", 5, 4, 0x0},  // bool false
-  {"TEAMS", 6, 4, 0x80},  // uint 128
-  {"WORKERS", 7, 4, 0x1},  // uint 1
-  {"SLOTS", 8, 4, 0x1},  // uint 1
-  {"ITEMS", 9, 4, 0x1},  // uint 1
-  {"CELLS", 10, 4, 0x1},  // uint 1
-  {"RANK", 11, 4, 0x1},  // uint 1
-  {"REDUCED_RANK", 12, 4, 0x1},  // uint 1
-  {"LEADER", 13, 4, 0x0},  // uint 0
-  {"LANES", 14, 4, 0x1},  // uint 1
-  {"ACCESSES", 15, 4, 0x0},  // uint 0
-  {"RAGGED", 16, 4, 0x0},  // bool false
-  {"NEIGHBOURS", 17, 4, 0x1},  // uint 1
-  {"SURE_ITEMS", 18, 4, 0x0},  // uint 0
-  {"LEFT_OUT", 19, 4, 0x0},  // uint 0
-  {"SPILLED_0", 20, 4, 0x0},  // uint 0
-  {"SPILLED_1", 21, 4, 0x0},  // uint 0
-  {"SPILLED_2", 22, 4, 0x0},  // uint 0
-  {"SPILLED_3", 23, 4, 0x0},  // uint 0
-  {"SPILLED_4", 24, 4, 0x0},  // uint 0
-  {"SPILLED_5", 25, 4, 0x0},  // uint 0
-  {"SPILLED_6", 26, 4, 0x0},  // uint 0
-  {"SPILLED_7", 27, 4, 0x0},  // uint 0
-  {"SPILLED_8", 28, 4, 0x0},  // uint 0
-  {"SPILLED_9", 29, 4, 0x0},  // uint 0
-  {"SPILLED_10", 30, 4, 0x0},  // uint 0
-  {"SPILLED_11", 31, 4, 0x0},  // uint 0
-  {"SPILLED_12", 32, 4, 0x0},  // uint 0
-  {"SPILLED_13", 33, 4, 0x0},  // uint 0
-  {"SPILLED_14", 34, 4, 0x0},  // uint 0
-  {"SPILLED_15", 35, 4, 0x0},  // uint 0
-  {"SPILLED_16", 36, 4, 0x0},  // uint 0
-  {"SPILLED_17", 37, 4, 0x0},  // uint 0
+  {"FEW_REGISTERS", 6, 4, 0x0},  // bool false
+  {"TEAMS", 7, 4, 0x80},  // uint 128
+  {"WORKERS", 8, 4, 0x1},  // uint 1
+  {"SLOTS", 9, 4, 0x1},  // uint 1
+  {"ITEMS", 10, 4, 0x1},  // uint 1
+  {"CELLS", 11, 4, 0x1},  // uint 1
+  {"RANK", 12, 4, 0x1},  // uint 1
+  {"REDUCED_RANK", 13, 4, 0x1},  // uint 1
+  {"LEADER", 14, 4, 0x0},  // uint 0
+  {"LANES", 15, 4, 0x1},  // uint 1
+  {"ACCESSES", 16, 4, 0x0},  // uint 0
+  {"RAGGED", 17, 4, 0x0},  // bool false
+  {"NEIGHBOURS", 18, 4, 0x1},  // uint 1
+  {"SURE_ITEMS", 19, 4, 0x0},  // uint 0
+  {"LEFT_OUT", 20, 4, 0x0},  // uint 0
+  {"SPILLED_0", 21, 4, 0x0},  // uint 0
+  {"SPILLED_1", 22, 4, 0x0},  // uint 0
+  {"SPILLED_2", 23, 4, 0x0},  // uint 0
+  {"SPILLED_3", 24, 4, 0x0},  // uint 0
+  {"SPILLED_4", 25, 4, 0x0},  // uint 0
+  {"SPILLED_5", 26, 4, 0x0},  // uint 0
+  {"SPILLED_6", 27, 4, 0x0},  // uint 0
+  {"SPILLED_7", 28, 4, 0x0},  // uint 0
+  {"SPILLED_8", 29, 4, 0x0},  // uint 0
+  {"SPILLED_9", 30, 4, 0x0},  // uint 0
+  {"SPILLED_10", 31, 4, 0x0},  // uint 0
+  {"SPILLED_11", 32, 4, 0x0},  // uint 0
+  {"SPILLED_12", 33, 4, 0x0},  // uint 0
+  {"SPILLED_13", 34, 4, 0x0},  // uint 0
+  {"SPILLED_14", 35, 4, 0x0},  // uint 0
+  {"SPILLED_15", 36, 4, 0x0},  // uint 0
+  {"SPILLED_16", 37, 4, 0x0},  // uint 0
+  {"SPILLED_17", 38, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -168,22 +171,23 @@ static const vkgen_spec_constant constants_3[] = {
   {"PASS", 3, 4, 0x0},  // uint 0
   {"RESIDENT", 4, 4, 0x1},  // bool true
   {"KEPT_LANES", 5, 4, 0x0},  // bool false
-  {"TEAMS", 6, 4, 0x80},  // uint 128
-  {"WORKERS", 7, 4, 0x1},  // uint 1
-  {"SLOTS", 8, 4, 0x1},  // uint 1
-  {"ITEMS", 9, 4, 0x1},  // uint 1
-  {"CELLS", 10, 4, 0x1},  // uint 1
-  {"FIRST_OPERAND_DIMS", 11, 4, 0xffffffff},  // uint 4294967295
-  {"LAST_OPERAND_DIMS", 12, 4, 0xffffffff},  // uint 4294967295
-  {"REDUCED_DIMS", 13, 4, 0x0},  // uint 0
-  {"RAGGED_DIMS", 14, 4, 0xf},  // uint 15
-  {"THREAD_BITS", 15, 4, 0x7},  // uint 7
-  {"THREAD_SHIFTS", 16, 4, 0x0},  // uint 0
-  {"PACK_COUNTS", 17, 4, 0x1010101},  // uint 16843009
-  {"OUT_DIMS", 18, 4, 0x3020100},  // uint 50462976
-  {"LANE_GAP", 19, 4, 0x1},  // uint 1
-  {"RESULT_CELLS", 20, 4, 0x1},  // uint 1
-  {"LEFT_OUT", 21, 4, 0x0},  // uint 0
+  {"FEW_REGISTERS", 6, 4, 0x0},  // bool false
+  {"TEAMS", 7, 4, 0x80},  // uint 128
+  {"WORKERS", 8, 4, 0x1},  // uint 1
+  {"SLOTS", 9, 4, 0x1},  // uint 1
+  {"ITEMS", 10, 4, 0x1},  // uint 1
+  {"CELLS", 11, 4, 0x1},  // uint 1
+  {"FIRST_OPERAND_DIMS", 12, 4, 0xffffffff},  // uint 4294967295
+  {"LAST_OPERAND_DIMS", 13, 4, 0xffffffff},  // uint 4294967295
+  {"REDUCED_DIMS", 14, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 15, 4, 0xf},  // uint 15
+  {"THREAD_BITS", 16, 4, 0x7},  // uint 7
+  {"THREAD_SHIFTS", 17, 4, 0x0},  // uint 0
+  {"PACK_COUNTS", 18, 4, 0x1010101},  // uint 16843009
+  {"OUT_DIMS", 19, 4, 0x3020100},  // uint 50462976
+  {"LANE_GAP", 20, 4, 0x1},  // uint 1
+  {"RESULT_CELLS", 21, 4, 0x1},  // uint 1
+  {"LEFT_OUT", 22, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -200,30 +204,31 @@ static const vkgen_spec_constant constants_4[] = {
   {"PASS", 3, 4, 0x0},  // uint 0
   {"RESIDENT", 4, 4, 0x1},  // bool true
   {"KEPT_LANES", 5, 4, 0x0},  // bool false
-  {"TEAMS", 6, 4, 0x80},  // uint 128
-  {"WORKERS", 7, 4, 0x1},  // uint 1
-  {"SLOTS", 8, 4, 0x1},  // uint 1
-  {"ITEMS", 9, 4, 0x1},  // uint 1
-  {"CELLS", 10, 4, 0x1},  // uint 1
-  {"FIRST_OPERAND_DIMS", 11, 4, 0xffffffff},  // uint 4294967295
-  {"LAST_OPERAND_DIMS", 12, 4, 0xffffffff},  // uint 4294967295
-  {"REDUCED_DIMS", 13, 4, 0x0},  // uint 0
-  {"RAGGED_DIMS", 14, 4, 0xf},  // uint 15
-  {"THREAD_BITS", 15, 4, 0x7},  // uint 7
-  {"THREAD_SHIFTS", 16, 4, 0x0},  // uint 0
-  {"PACK_COUNTS", 17, 4, 0x1010101},  // uint 16843009
-  {"OUT_DIMS", 18, 4, 0x3020100},  // uint 50462976
-  {"LANE_GAP", 19, 4, 0x1},  // uint 1
-  {"RESULT_CELLS", 20, 4, 0x1},  // uint 1
-  {"LEFT_OUT", 21, 4, 0x0},  // uint 0
+  {"FEW_REGISTERS", 6, 4, 0x0},  // bool false
+  {"TEAMS", 7, 4, 0x80},  // uint 128
+  {"WORKERS", 8, 4, 0x1},  // uint 1
+  {"SLOTS", 9, 4, 0x1},  // uint 1
+  {"ITEMS", 10, 4, 0x1},  // uint 1
+  {"CELLS", 11, 4, 0x1},  // uint 1
+  {"FIRST_OPERAND_DIMS", 12, 4, 0xffffffff},  // uint 4294967295
+  {"LAST_OPERAND_DIMS", 13, 4, 0xffffffff},  // uint 4294967295
+  {"REDUCED_DIMS", 14, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 15, 4, 0xf},  // uint 15
+  {"THREAD_BITS", 16, 4, 0x7},  // uint 7
+  {"THREAD_SHIFTS", 17, 4, 0x0},  // uint 0
+  {"PACK_COUNTS", 18, 4, 0x1010101},  // uint 16843009
+  {"OUT_DIMS", 19, 4, 0x3020100},  // uint 50462976
+  {"LANE_GAP", 20, 4, 0x1},  // uint 1
+  {"RESULT_CELLS", 21, 4, 0x1},  // uint 1
+  {"LEFT_OUT", 22, 4, 0x0},  // uint 0
 };
 
 static int64_t shared_memory_0(uint32_t count, const uint32_t *ids, const uint32_t *values) {
   int64_t v[7];
-  v[0] = vkgen_grid_constant(count, ids, values, 20, 1);
+  v[0] = vkgen_grid_constant(count, ids, values, 21, 1);
   v[1] = vkgen_grid_wrap_unsigned(v[0], 32);
   v[2] = vkgen_grid_mul(v[1], 4);
-  v[3] = vkgen_grid_constant(count, ids, values, 10, 1);
+  v[3] = vkgen_grid_constant(count, ids, values, 11, 1);
   v[4] = vkgen_grid_wrap_unsigned(v[3], 32);
   v[5] = vkgen_grid_mul(v[4], 4);
   v[6] = vkgen_grid_add(v[2], v[5]);
@@ -232,7 +237,7 @@ static int64_t shared_memory_0(uint32_t count, const uint32_t *ids, const uint32
 
 static int64_t shared_memory_1(uint32_t count, const uint32_t *ids, const uint32_t *values) {
   int64_t v[3];
-  v[0] = vkgen_grid_constant(count, ids, values, 10, 1);
+  v[0] = vkgen_grid_constant(count, ids, values, 11, 1);
   v[1] = vkgen_grid_wrap_unsigned(v[0], 32);
   v[2] = vkgen_grid_mul(v[1], 4);
   return v[2];
@@ -241,15 +246,15 @@ static int64_t shared_memory_1(uint32_t count, const uint32_t *ids, const uint32
 // bindings, push size, specialization constants, local size and its ids, shared memory;
 // its function, the grid rule, inputs, outputs
 static const vkgen_interface interfaces[] = {
-  {bindings_0, 6, 44, constants_0, 19, {128, 1, 1}, {0, -1, -1}, 8,
+  {bindings_0, 6, 44, constants_0, 20, {128, 1, 1}, {0, -1, -1}, 8,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
-  {bindings_1, 5, 128, constants_1, 35, {128, 1, 1}, {0, -1, -1}, 4,
+  {bindings_1, 5, 128, constants_1, 36, {128, 1, 1}, {0, -1, -1}, 4,
    shared_memory_1, NULL, NULL, 0, NULL, 0},
-  {bindings_2, 6, 128, constants_2, 35, {128, 1, 1}, {0, -1, -1}, 4,
+  {bindings_2, 6, 128, constants_2, 36, {128, 1, 1}, {0, -1, -1}, 4,
    shared_memory_1, NULL, NULL, 0, NULL, 0},
-  {bindings_3, 6, 44, constants_3, 19, {128, 1, 1}, {0, -1, -1}, 8,
+  {bindings_3, 6, 44, constants_3, 20, {128, 1, 1}, {0, -1, -1}, 8,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
-  {bindings_4, 6, 44, constants_4, 19, {128, 1, 1}, {0, -1, -1}, 8,
+  {bindings_4, 6, 44, constants_4, 20, {128, 1, 1}, {0, -1, -1}, 8,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
 };
 
@@ -265,35 +270,35 @@ static const vkgen_requirements requirements[] = {
 
 VKGEN_EXTERN const vkgen_variant vkgen_add_rms_norm_variants[];
 const vkgen_variant vkgen_add_rms_norm_variants[] = {
-  {"add_rms_norm_f32_width_texture3d", vkgen_spirv_add_rms_norm_f32_width_texture3d_cbb759b149c8, 26136,
+  {"add_rms_norm_f32_width_texture3d", vkgen_spirv_add_rms_norm_f32_width_texture3d_1e2408da62f6, 27076,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"add_rms_norm_f32_buffer_whole", vkgen_spirv_add_rms_norm_f32_buffer_whole_ed0f7e7a88f4, 36680,
+  {"add_rms_norm_f32_buffer_whole", vkgen_spirv_add_rms_norm_f32_buffer_whole_a34b3c8560eb, 37620,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"add_rms_norm_f32_buffer_split", vkgen_spirv_add_rms_norm_f32_buffer_split_c7f6d2068c98, 38476,
+  {"add_rms_norm_f32_buffer_split", vkgen_spirv_add_rms_norm_f32_buffer_split_d75a48c271d0, 39416,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"add_rms_norm_f32_height_texture3d", vkgen_spirv_add_rms_norm_f32_height_texture3d_00be016a336b, 26136,
+  {"add_rms_norm_f32_height_texture3d", vkgen_spirv_add_rms_norm_f32_height_texture3d_c25f79b4d0cb, 27076,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"add_rms_norm_f32_channels_texture3d", vkgen_spirv_add_rms_norm_f32_channels_texture3d_8eb653315ec0, 26136,
+  {"add_rms_norm_f32_channels_texture3d", vkgen_spirv_add_rms_norm_f32_channels_texture3d_c989c5ab4aaa, 27076,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"add_rms_norm_f16_width_texture3d", vkgen_spirv_add_rms_norm_f16_width_texture3d_ebf6e7f8bf48, 28744,
+  {"add_rms_norm_f16_width_texture3d", vkgen_spirv_add_rms_norm_f16_width_texture3d_cf393c944967, 29548,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"add_rms_norm_f16_buffer_whole", vkgen_spirv_add_rms_norm_f16_buffer_whole_64af554f8513, 42476,
+  {"add_rms_norm_f16_buffer_whole", vkgen_spirv_add_rms_norm_f16_buffer_whole_2044d988359f, 42768,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"add_rms_norm_f16_buffer_split", vkgen_spirv_add_rms_norm_f16_buffer_split_a2bed7a99ac0, 44272,
+  {"add_rms_norm_f16_buffer_split", vkgen_spirv_add_rms_norm_f16_buffer_split_5ea01610974c, 44564,
    0x20, "main", &interfaces[2], &requirements[1]},
-  {"add_rms_norm_f16_height_texture3d", vkgen_spirv_add_rms_norm_f16_height_texture3d_82db3213e441, 28744,
+  {"add_rms_norm_f16_height_texture3d", vkgen_spirv_add_rms_norm_f16_height_texture3d_224b53abadcc, 29548,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"add_rms_norm_f16_channels_texture3d", vkgen_spirv_add_rms_norm_f16_channels_texture3d_4903c97f712a, 28744,
+  {"add_rms_norm_f16_channels_texture3d", vkgen_spirv_add_rms_norm_f16_channels_texture3d_246f0337c340, 29548,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"add_rms_norm_bf16_width_texture3d", vkgen_spirv_add_rms_norm_bf16_width_texture3d_ddae084f1780, 27920,
+  {"add_rms_norm_bf16_width_texture3d", vkgen_spirv_add_rms_norm_bf16_width_texture3d_69be0ab353d1, 28860,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"add_rms_norm_bf16_buffer_whole", vkgen_spirv_add_rms_norm_bf16_buffer_whole_98d73ddaa4c9, 40396,
+  {"add_rms_norm_bf16_buffer_whole", vkgen_spirv_add_rms_norm_bf16_buffer_whole_1a9f3c1d5f02, 41336,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"add_rms_norm_bf16_buffer_split", vkgen_spirv_add_rms_norm_bf16_buffer_split_116d827396e6, 42192,
+  {"add_rms_norm_bf16_buffer_split", vkgen_spirv_add_rms_norm_bf16_buffer_split_6b68ac042477, 43132,
    0x20, "main", &interfaces[2], &requirements[1]},
-  {"add_rms_norm_bf16_height_texture3d", vkgen_spirv_add_rms_norm_bf16_height_texture3d_90526c2347d4, 27920,
+  {"add_rms_norm_bf16_height_texture3d", vkgen_spirv_add_rms_norm_bf16_height_texture3d_6c41a437cfa1, 28860,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"add_rms_norm_bf16_channels_texture3d", vkgen_spirv_add_rms_norm_bf16_channels_texture3d_5026784878b3, 27920,
+  {"add_rms_norm_bf16_channels_texture3d", vkgen_spirv_add_rms_norm_bf16_channels_texture3d_3045a3c412e9, 28860,
    0x20, "main", &interfaces[4], &requirements[0]},
 };
 

@@ -3,22 +3,22 @@
 #include "vkgen.h"
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f32_width_texture3d_0ad24050e12a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f32_buffer_e0a09059e73f[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f32_height_texture3d_abb50179407f[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f32_channels_texture3d_1f7cee3fdf2b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f16_width_texture3d_f2a868f6d574[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f16_buffer_edddf4b6f070[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f16_height_texture3d_92d51cc8a81b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f16_channels_texture3d_375266603cc9[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_bf16_width_texture3d_3fba718e464e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_bf16_buffer_1259cef64312[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_bf16_height_texture3d_97093b490489[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_bf16_channels_texture3d_ea3a5c50a86b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_i32_width_texture3d_ab401bcd0861[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_i32_buffer_8b51db59691f[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_i32_height_texture3d_3e761afb244e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_i32_channels_texture3d_7ccb198ea50b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f32_width_texture3d_645914de994f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f32_buffer_c0c0ae4ed828[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f32_height_texture3d_d0af4d48ac43[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f32_channels_texture3d_be3f9e5ae944[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f16_width_texture3d_e986a51ee387[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f16_buffer_9d935bc2b658[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f16_height_texture3d_077566bbe1a0[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f16_channels_texture3d_2b2cddfc2535[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_bf16_width_texture3d_4f8f378483dd[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_bf16_buffer_60dfe7f5a098[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_bf16_height_texture3d_2e1ccc8eae50[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_bf16_channels_texture3d_05307b240b04[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_i32_width_texture3d_3db7e8876e93[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_i32_buffer_d0bccec25039[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_i32_height_texture3d_b4fbbe73715c[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_i32_channels_texture3d_f9995adb0133[];
 
 // name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_0[] = {
@@ -31,21 +31,22 @@ static const vkgen_spec_constant constants_0[] = {
   {"PASS", 3, 4, 0x0},  // uint 0
   {"RESIDENT", 4, 4, 0x1},  // bool true
   {"KEPT_LANES", 5, 4, 0x0},  // bool false
-  {"TEAMS", 6, 4, 0x80},  // uint 128
-  {"WORKERS", 7, 4, 0x1},  // uint 1
-  {"SLOTS", 8, 4, 0x1},  // uint 1
-  {"ITEMS", 9, 4, 0x1},  // uint 1
-  {"CELLS", 10, 4, 0x1},  // uint 1
-  {"FIRST_OPERAND_DIMS", 11, 4, 0xffffffff},  // uint 4294967295
-  {"LAST_OPERAND_DIMS", 12, 4, 0xffffffff},  // uint 4294967295
-  {"REDUCED_DIMS", 13, 4, 0x0},  // uint 0
-  {"RAGGED_DIMS", 14, 4, 0xf},  // uint 15
-  {"THREAD_BITS", 15, 4, 0x7},  // uint 7
-  {"THREAD_SHIFTS", 16, 4, 0x0},  // uint 0
-  {"PACK_COUNTS", 17, 4, 0x1010101},  // uint 16843009
-  {"OUT_DIMS", 18, 4, 0x3020100},  // uint 50462976
-  {"LANE_GAP", 19, 4, 0x1},  // uint 1
-  {"RESULT_CELLS", 20, 4, 0x1},  // uint 1
+  {"FEW_REGISTERS", 6, 4, 0x0},  // bool false
+  {"TEAMS", 7, 4, 0x80},  // uint 128
+  {"WORKERS", 8, 4, 0x1},  // uint 1
+  {"SLOTS", 9, 4, 0x1},  // uint 1
+  {"ITEMS", 10, 4, 0x1},  // uint 1
+  {"CELLS", 11, 4, 0x1},  // uint 1
+  {"FIRST_OPERAND_DIMS", 12, 4, 0xffffffff},  // uint 4294967295
+  {"LAST_OPERAND_DIMS", 13, 4, 0xffffffff},  // uint 4294967295
+  {"REDUCED_DIMS", 14, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 15, 4, 0xf},  // uint 15
+  {"THREAD_BITS", 16, 4, 0x7},  // uint 7
+  {"THREAD_SHIFTS", 17, 4, 0x0},  // uint 0
+  {"PACK_COUNTS", 18, 4, 0x1010101},  // uint 16843009
+  {"OUT_DIMS", 19, 4, 0x3020100},  // uint 50462976
+  {"LANE_GAP", 20, 4, 0x1},  // uint 1
+  {"RESULT_CELLS", 21, 4, 0x1},  // uint 1
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -59,29 +60,30 @@ static const vkgen_spec_constant constants_1[] = {
   {"PASS", 3, 4, 0x0},  // uint 0
   {"RESIDENT", 4, 4, 0x1},  // bool true
   {"KEPT_LANES", 5, 4, 0x0},  // bool false
-  {"TEAMS", 6, 4, 0x80},  // uint 128
-  {"WORKERS", 7, 4, 0x1},  // uint 1
-  {"SLOTS", 8, 4, 0x1},  // uint 1
-  {"ITEMS", 9, 4, 0x1},  // uint 1
-  {"CELLS", 10, 4, 0x1},  // uint 1
-  {"RANK", 11, 4, 0x1},  // uint 1
-  {"REDUCED_RANK", 12, 4, 0x1},  // uint 1
-  {"LEADER", 13, 4, 0x0},  // uint 0
-  {"LANES", 14, 4, 0x1},  // uint 1
-  {"ACCESSES", 15, 4, 0x0},  // uint 0
-  {"RAGGED", 16, 4, 0x0},  // bool false
-  {"NEIGHBOURS", 17, 4, 0x1},  // uint 1
-  {"SURE_ITEMS", 18, 4, 0x0},  // uint 0
-  {"SPILLED_0", 19, 4, 0x0},  // uint 0
-  {"SPILLED_1", 20, 4, 0x0},  // uint 0
+  {"FEW_REGISTERS", 6, 4, 0x0},  // bool false
+  {"TEAMS", 7, 4, 0x80},  // uint 128
+  {"WORKERS", 8, 4, 0x1},  // uint 1
+  {"SLOTS", 9, 4, 0x1},  // uint 1
+  {"ITEMS", 10, 4, 0x1},  // uint 1
+  {"CELLS", 11, 4, 0x1},  // uint 1
+  {"RANK", 12, 4, 0x1},  // uint 1
+  {"REDUCED_RANK", 13, 4, 0x1},  // uint 1
+  {"LEADER", 14, 4, 0x0},  // uint 0
+  {"LANES", 15, 4, 0x1},  // uint 1
+  {"ACCESSES", 16, 4, 0x0},  // uint 0
+  {"RAGGED", 17, 4, 0x0},  // bool false
+  {"NEIGHBOURS", 18, 4, 0x1},  // uint 1
+  {"SURE_ITEMS", 19, 4, 0x0},  // uint 0
+  {"SPILLED_0", 20, 4, 0x0},  // uint 0
+  {"SPILLED_1", 21, 4, 0x0},  // uint 0
 };
 
 static int64_t shared_memory_0(uint32_t count, const uint32_t *ids, const uint32_t *values) {
   int64_t v[7];
-  v[0] = vkgen_grid_constant(count, ids, values, 20, 1);
+  v[0] = vkgen_grid_constant(count, ids, values, 21, 1);
   v[1] = vkgen_grid_wrap_unsigned(v[0], 32);
   v[2] = vkgen_grid_mul(v[1], 4);
-  v[3] = vkgen_grid_constant(count, ids, values, 10, 1);
+  v[3] = vkgen_grid_constant(count, ids, values, 11, 1);
   v[4] = vkgen_grid_wrap_unsigned(v[3], 32);
   v[5] = vkgen_grid_mul(v[4], 8);
   v[6] = vkgen_grid_add(v[2], v[5]);
@@ -90,7 +92,7 @@ static int64_t shared_memory_0(uint32_t count, const uint32_t *ids, const uint32
 
 static int64_t shared_memory_1(uint32_t count, const uint32_t *ids, const uint32_t *values) {
   int64_t v[3];
-  v[0] = vkgen_grid_constant(count, ids, values, 10, 1);
+  v[0] = vkgen_grid_constant(count, ids, values, 11, 1);
   v[1] = vkgen_grid_wrap_unsigned(v[0], 32);
   v[2] = vkgen_grid_mul(v[1], 8);
   return v[2];
@@ -99,9 +101,9 @@ static int64_t shared_memory_1(uint32_t count, const uint32_t *ids, const uint32
 // bindings, push size, specialization constants, local size and its ids, shared memory;
 // its function, the grid rule, inputs, outputs
 static const vkgen_interface interfaces[] = {
-  {bindings_0, 3, 36, constants_0, 18, {128, 1, 1}, {0, -1, -1}, 12,
+  {bindings_0, 3, 36, constants_0, 19, {128, 1, 1}, {0, -1, -1}, 12,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
-  {bindings_1, 3, 128, constants_1, 18, {128, 1, 1}, {0, -1, -1}, 8,
+  {bindings_1, 3, 128, constants_1, 19, {128, 1, 1}, {0, -1, -1}, 8,
    shared_memory_1, NULL, NULL, 0, NULL, 0},
 };
 
@@ -117,37 +119,37 @@ static const vkgen_requirements requirements[] = {
 
 VKGEN_EXTERN const vkgen_variant vkgen_argmax_variants[];
 const vkgen_variant vkgen_argmax_variants[] = {
-  {"argmax_f32_width_texture3d", vkgen_spirv_argmax_f32_width_texture3d_0ad24050e12a, 20596,
+  {"argmax_f32_width_texture3d", vkgen_spirv_argmax_f32_width_texture3d_645914de994f, 23424,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmax_f32_buffer", vkgen_spirv_argmax_f32_buffer_e0a09059e73f, 26684,
+  {"argmax_f32_buffer", vkgen_spirv_argmax_f32_buffer_c0c0ae4ed828, 29512,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"argmax_f32_height_texture3d", vkgen_spirv_argmax_f32_height_texture3d_abb50179407f, 20644,
+  {"argmax_f32_height_texture3d", vkgen_spirv_argmax_f32_height_texture3d_d0af4d48ac43, 23472,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmax_f32_channels_texture3d", vkgen_spirv_argmax_f32_channels_texture3d_1f7cee3fdf2b, 20664,
+  {"argmax_f32_channels_texture3d", vkgen_spirv_argmax_f32_channels_texture3d_be3f9e5ae944, 23492,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmax_f16_width_texture3d", vkgen_spirv_argmax_f16_width_texture3d_f2a868f6d574, 21144,
+  {"argmax_f16_width_texture3d", vkgen_spirv_argmax_f16_width_texture3d_e986a51ee387, 25848,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmax_f16_buffer", vkgen_spirv_argmax_f16_buffer_edddf4b6f070, 28236,
+  {"argmax_f16_buffer", vkgen_spirv_argmax_f16_buffer_9d935bc2b658, 32488,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"argmax_f16_height_texture3d", vkgen_spirv_argmax_f16_height_texture3d_92d51cc8a81b, 21192,
+  {"argmax_f16_height_texture3d", vkgen_spirv_argmax_f16_height_texture3d_077566bbe1a0, 25896,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmax_f16_channels_texture3d", vkgen_spirv_argmax_f16_channels_texture3d_375266603cc9, 21212,
+  {"argmax_f16_channels_texture3d", vkgen_spirv_argmax_f16_channels_texture3d_2b2cddfc2535, 25916,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmax_bf16_width_texture3d", vkgen_spirv_argmax_bf16_width_texture3d_3fba718e464e, 21728,
+  {"argmax_bf16_width_texture3d", vkgen_spirv_argmax_bf16_width_texture3d_4f8f378483dd, 24788,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmax_bf16_buffer", vkgen_spirv_argmax_bf16_buffer_1259cef64312, 27992,
+  {"argmax_bf16_buffer", vkgen_spirv_argmax_bf16_buffer_60dfe7f5a098, 31064,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"argmax_bf16_height_texture3d", vkgen_spirv_argmax_bf16_height_texture3d_97093b490489, 21776,
+  {"argmax_bf16_height_texture3d", vkgen_spirv_argmax_bf16_height_texture3d_2e1ccc8eae50, 24836,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmax_bf16_channels_texture3d", vkgen_spirv_argmax_bf16_channels_texture3d_ea3a5c50a86b, 21796,
+  {"argmax_bf16_channels_texture3d", vkgen_spirv_argmax_bf16_channels_texture3d_05307b240b04, 24856,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmax_i32_width_texture3d", vkgen_spirv_argmax_i32_width_texture3d_ab401bcd0861, 20232,
+  {"argmax_i32_width_texture3d", vkgen_spirv_argmax_i32_width_texture3d_3db7e8876e93, 23060,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmax_i32_buffer", vkgen_spirv_argmax_i32_buffer_8b51db59691f, 26348,
+  {"argmax_i32_buffer", vkgen_spirv_argmax_i32_buffer_d0bccec25039, 29176,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"argmax_i32_height_texture3d", vkgen_spirv_argmax_i32_height_texture3d_3e761afb244e, 20280,
+  {"argmax_i32_height_texture3d", vkgen_spirv_argmax_i32_height_texture3d_b4fbbe73715c, 23108,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmax_i32_channels_texture3d", vkgen_spirv_argmax_i32_channels_texture3d_7ccb198ea50b, 20300,
+  {"argmax_i32_channels_texture3d", vkgen_spirv_argmax_i32_channels_texture3d_f9995adb0133, 23128,
    0x20, "main", &interfaces[0], &requirements[0]},
 };
 

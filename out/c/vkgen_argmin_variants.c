@@ -3,22 +3,22 @@
 #include "vkgen.h"
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f32_width_texture3d_10b4db9c9fe4[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f32_buffer_5dad58149834[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f32_height_texture3d_e286196e5e62[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f32_channels_texture3d_4a41195a778e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f16_width_texture3d_4b57ec5d2d6f[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f16_buffer_061045e9a7e5[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f16_height_texture3d_c81e7395998f[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f16_channels_texture3d_a49d53f80089[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_bf16_width_texture3d_2641c671d8a4[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_bf16_buffer_9bbf69b895a8[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_bf16_height_texture3d_caf5994faa50[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_bf16_channels_texture3d_18a9f8873e30[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_i32_width_texture3d_ff90802397a4[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_i32_buffer_e949be15415e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_i32_height_texture3d_f26876d12e0c[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_i32_channels_texture3d_5c489d1b47a9[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f32_width_texture3d_2d3e6caf2a6d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f32_buffer_139d4c90755d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f32_height_texture3d_918180d0ba60[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f32_channels_texture3d_409a0f431af4[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f16_width_texture3d_91af4623c72e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f16_buffer_dcf07d4f7339[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f16_height_texture3d_f1198a115205[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f16_channels_texture3d_4993b6416546[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_bf16_width_texture3d_06b7d8e7bd0d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_bf16_buffer_4804e69e8ae4[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_bf16_height_texture3d_57d8d13e9546[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_bf16_channels_texture3d_fff84a9e3a6a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_i32_width_texture3d_1fbf33f8976a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_i32_buffer_b53ba7a3c3e6[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_i32_height_texture3d_af1654f65f2d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_i32_channels_texture3d_ae650d7b4e02[];
 
 // name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_0[] = {
@@ -31,21 +31,22 @@ static const vkgen_spec_constant constants_0[] = {
   {"PASS", 3, 4, 0x0},  // uint 0
   {"RESIDENT", 4, 4, 0x1},  // bool true
   {"KEPT_LANES", 5, 4, 0x0},  // bool false
-  {"TEAMS", 6, 4, 0x80},  // uint 128
-  {"WORKERS", 7, 4, 0x1},  // uint 1
-  {"SLOTS", 8, 4, 0x1},  // uint 1
-  {"ITEMS", 9, 4, 0x1},  // uint 1
-  {"CELLS", 10, 4, 0x1},  // uint 1
-  {"FIRST_OPERAND_DIMS", 11, 4, 0xffffffff},  // uint 4294967295
-  {"LAST_OPERAND_DIMS", 12, 4, 0xffffffff},  // uint 4294967295
-  {"REDUCED_DIMS", 13, 4, 0x0},  // uint 0
-  {"RAGGED_DIMS", 14, 4, 0xf},  // uint 15
-  {"THREAD_BITS", 15, 4, 0x7},  // uint 7
-  {"THREAD_SHIFTS", 16, 4, 0x0},  // uint 0
-  {"PACK_COUNTS", 17, 4, 0x1010101},  // uint 16843009
-  {"OUT_DIMS", 18, 4, 0x3020100},  // uint 50462976
-  {"LANE_GAP", 19, 4, 0x1},  // uint 1
-  {"RESULT_CELLS", 20, 4, 0x1},  // uint 1
+  {"FEW_REGISTERS", 6, 4, 0x0},  // bool false
+  {"TEAMS", 7, 4, 0x80},  // uint 128
+  {"WORKERS", 8, 4, 0x1},  // uint 1
+  {"SLOTS", 9, 4, 0x1},  // uint 1
+  {"ITEMS", 10, 4, 0x1},  // uint 1
+  {"CELLS", 11, 4, 0x1},  // uint 1
+  {"FIRST_OPERAND_DIMS", 12, 4, 0xffffffff},  // uint 4294967295
+  {"LAST_OPERAND_DIMS", 13, 4, 0xffffffff},  // uint 4294967295
+  {"REDUCED_DIMS", 14, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 15, 4, 0xf},  // uint 15
+  {"THREAD_BITS", 16, 4, 0x7},  // uint 7
+  {"THREAD_SHIFTS", 17, 4, 0x0},  // uint 0
+  {"PACK_COUNTS", 18, 4, 0x1010101},  // uint 16843009
+  {"OUT_DIMS", 19, 4, 0x3020100},  // uint 50462976
+  {"LANE_GAP", 20, 4, 0x1},  // uint 1
+  {"RESULT_CELLS", 21, 4, 0x1},  // uint 1
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -59,29 +60,30 @@ static const vkgen_spec_constant constants_1[] = {
   {"PASS", 3, 4, 0x0},  // uint 0
   {"RESIDENT", 4, 4, 0x1},  // bool true
   {"KEPT_LANES", 5, 4, 0x0},  // bool false
-  {"TEAMS", 6, 4, 0x80},  // uint 128
-  {"WORKERS", 7, 4, 0x1},  // uint 1
-  {"SLOTS", 8, 4, 0x1},  // uint 1
-  {"ITEMS", 9, 4, 0x1},  // uint 1
-  {"CELLS", 10, 4, 0x1},  // uint 1
-  {"RANK", 11, 4, 0x1},  // uint 1
-  {"REDUCED_RANK", 12, 4, 0x1},  // uint 1
-  {"LEADER", 13, 4, 0x0},  // uint 0
-  {"LANES", 14, 4, 0x1},  // uint 1
-  {"ACCESSES", 15, 4, 0x0},  // uint 0
-  {"RAGGED", 16, 4, 0x0},  // bool false
-  {"NEIGHBOURS", 17, 4, 0x1},  // uint 1
-  {"SURE_ITEMS", 18, 4, 0x0},  // uint 0
-  {"SPILLED_0", 19, 4, 0x0},  // uint 0
-  {"SPILLED_1", 20, 4, 0x0},  // uint 0
+  {"FEW_REGISTERS", 6, 4, 0x0},  // bool false
+  {"TEAMS", 7, 4, 0x80},  // uint 128
+  {"WORKERS", 8, 4, 0x1},  // uint 1
+  {"SLOTS", 9, 4, 0x1},  // uint 1
+  {"ITEMS", 10, 4, 0x1},  // uint 1
+  {"CELLS", 11, 4, 0x1},  // uint 1
+  {"RANK", 12, 4, 0x1},  // uint 1
+  {"REDUCED_RANK", 13, 4, 0x1},  // uint 1
+  {"LEADER", 14, 4, 0x0},  // uint 0
+  {"LANES", 15, 4, 0x1},  // uint 1
+  {"ACCESSES", 16, 4, 0x0},  // uint 0
+  {"RAGGED", 17, 4, 0x0},  // bool false
+  {"NEIGHBOURS", 18, 4, 0x1},  // uint 1
+  {"SURE_ITEMS", 19, 4, 0x0},  // uint 0
+  {"SPILLED_0", 20, 4, 0x0},  // uint 0
+  {"SPILLED_1", 21, 4, 0x0},  // uint 0
 };
 
 static int64_t shared_memory_0(uint32_t count, const uint32_t *ids, const uint32_t *values) {
   int64_t v[7];
-  v[0] = vkgen_grid_constant(count, ids, values, 20, 1);
+  v[0] = vkgen_grid_constant(count, ids, values, 21, 1);
   v[1] = vkgen_grid_wrap_unsigned(v[0], 32);
   v[2] = vkgen_grid_mul(v[1], 4);
-  v[3] = vkgen_grid_constant(count, ids, values, 10, 1);
+  v[3] = vkgen_grid_constant(count, ids, values, 11, 1);
   v[4] = vkgen_grid_wrap_unsigned(v[3], 32);
   v[5] = vkgen_grid_mul(v[4], 8);
   v[6] = vkgen_grid_add(v[2], v[5]);
@@ -90,7 +92,7 @@ static int64_t shared_memory_0(uint32_t count, const uint32_t *ids, const uint32
 
 static int64_t shared_memory_1(uint32_t count, const uint32_t *ids, const uint32_t *values) {
   int64_t v[3];
-  v[0] = vkgen_grid_constant(count, ids, values, 10, 1);
+  v[0] = vkgen_grid_constant(count, ids, values, 11, 1);
   v[1] = vkgen_grid_wrap_unsigned(v[0], 32);
   v[2] = vkgen_grid_mul(v[1], 8);
   return v[2];
@@ -99,9 +101,9 @@ static int64_t shared_memory_1(uint32_t count, const uint32_t *ids, const uint32
 // bindings, push size, specialization constants, local size and its ids, shared memory;
 // its function, the grid rule, inputs, outputs
 static const vkgen_interface interfaces[] = {
-  {bindings_0, 3, 36, constants_0, 18, {128, 1, 1}, {0, -1, -1}, 12,
+  {bindings_0, 3, 36, constants_0, 19, {128, 1, 1}, {0, -1, -1}, 12,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
-  {bindings_1, 3, 128, constants_1, 18, {128, 1, 1}, {0, -1, -1}, 8,
+  {bindings_1, 3, 128, constants_1, 19, {128, 1, 1}, {0, -1, -1}, 8,
    shared_memory_1, NULL, NULL, 0, NULL, 0},
 };
 
@@ -117,37 +119,37 @@ static const vkgen_requirements requirements[] = {
 
 VKGEN_EXTERN const vkgen_variant vkgen_argmin_variants[];
 const vkgen_variant vkgen_argmin_variants[] = {
-  {"argmin_f32_width_texture3d", vkgen_spirv_argmin_f32_width_texture3d_10b4db9c9fe4, 20644,
+  {"argmin_f32_width_texture3d", vkgen_spirv_argmin_f32_width_texture3d_2d3e6caf2a6d, 23472,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmin_f32_buffer", vkgen_spirv_argmin_f32_buffer_5dad58149834, 26744,
+  {"argmin_f32_buffer", vkgen_spirv_argmin_f32_buffer_139d4c90755d, 29572,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"argmin_f32_height_texture3d", vkgen_spirv_argmin_f32_height_texture3d_e286196e5e62, 20692,
+  {"argmin_f32_height_texture3d", vkgen_spirv_argmin_f32_height_texture3d_918180d0ba60, 23520,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmin_f32_channels_texture3d", vkgen_spirv_argmin_f32_channels_texture3d_4a41195a778e, 20712,
+  {"argmin_f32_channels_texture3d", vkgen_spirv_argmin_f32_channels_texture3d_409a0f431af4, 23540,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmin_f16_width_texture3d", vkgen_spirv_argmin_f16_width_texture3d_4b57ec5d2d6f, 21192,
+  {"argmin_f16_width_texture3d", vkgen_spirv_argmin_f16_width_texture3d_91af4623c72e, 25896,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmin_f16_buffer", vkgen_spirv_argmin_f16_buffer_061045e9a7e5, 28284,
+  {"argmin_f16_buffer", vkgen_spirv_argmin_f16_buffer_dcf07d4f7339, 32536,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"argmin_f16_height_texture3d", vkgen_spirv_argmin_f16_height_texture3d_c81e7395998f, 21240,
+  {"argmin_f16_height_texture3d", vkgen_spirv_argmin_f16_height_texture3d_f1198a115205, 25944,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmin_f16_channels_texture3d", vkgen_spirv_argmin_f16_channels_texture3d_a49d53f80089, 21260,
+  {"argmin_f16_channels_texture3d", vkgen_spirv_argmin_f16_channels_texture3d_4993b6416546, 25964,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmin_bf16_width_texture3d", vkgen_spirv_argmin_bf16_width_texture3d_2641c671d8a4, 21776,
+  {"argmin_bf16_width_texture3d", vkgen_spirv_argmin_bf16_width_texture3d_06b7d8e7bd0d, 24836,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmin_bf16_buffer", vkgen_spirv_argmin_bf16_buffer_9bbf69b895a8, 28052,
+  {"argmin_bf16_buffer", vkgen_spirv_argmin_bf16_buffer_4804e69e8ae4, 31112,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"argmin_bf16_height_texture3d", vkgen_spirv_argmin_bf16_height_texture3d_caf5994faa50, 21824,
+  {"argmin_bf16_height_texture3d", vkgen_spirv_argmin_bf16_height_texture3d_57d8d13e9546, 24884,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmin_bf16_channels_texture3d", vkgen_spirv_argmin_bf16_channels_texture3d_18a9f8873e30, 21844,
+  {"argmin_bf16_channels_texture3d", vkgen_spirv_argmin_bf16_channels_texture3d_fff84a9e3a6a, 24904,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmin_i32_width_texture3d", vkgen_spirv_argmin_i32_width_texture3d_ff90802397a4, 20248,
+  {"argmin_i32_width_texture3d", vkgen_spirv_argmin_i32_width_texture3d_1fbf33f8976a, 23076,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmin_i32_buffer", vkgen_spirv_argmin_i32_buffer_e949be15415e, 26364,
+  {"argmin_i32_buffer", vkgen_spirv_argmin_i32_buffer_b53ba7a3c3e6, 29192,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"argmin_i32_height_texture3d", vkgen_spirv_argmin_i32_height_texture3d_f26876d12e0c, 20296,
+  {"argmin_i32_height_texture3d", vkgen_spirv_argmin_i32_height_texture3d_af1654f65f2d, 23124,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmin_i32_channels_texture3d", vkgen_spirv_argmin_i32_channels_texture3d_5c489d1b47a9, 20316,
+  {"argmin_i32_channels_texture3d", vkgen_spirv_argmin_i32_channels_texture3d_ae650d7b4e02, 23144,
    0x20, "main", &interfaces[0], &requirements[0]},
 };
 

@@ -11,30 +11,30 @@ const char *vkgen_causal_softmax_op_name(vkgen_causal_softmax_op value) {
 }
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_f32_width_texture3d_aea8fb328627[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_f32_buffer_c4ea7509ad65[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_f32_height_texture3d_777f8d234e7f[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_f32_channels_texture3d_9f3c36a74b32[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_f16_width_texture3d_dfa205681f84[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_f16_buffer_9c48d981a4a4[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_f16_height_texture3d_b4efad37f129[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_f16_channels_texture3d_730d6a6246b9[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_bf16_width_texture3d_b2b1a3619354[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_bf16_buffer_5fd3553fe827[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_bf16_height_texture3d_d666e6218450[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_bf16_channels_texture3d_46aa2ea9d6c1[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_f32_width_texture3d_fea556c84115[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_f32_buffer_1b0df4f814b0[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_f32_height_texture3d_953b351b233a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_f32_channels_texture3d_3675f74cc526[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_f16_width_texture3d_c5670337fa02[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_f16_buffer_d2fc9157dedf[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_f16_height_texture3d_1cd6694c36ea[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_f16_channels_texture3d_f27abd87e499[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_bf16_width_texture3d_df9afb66d261[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_bf16_buffer_805481d5fb5b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_bf16_height_texture3d_e7b7514c463b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_bf16_channels_texture3d_6173dfa3b236[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_f32_width_texture3d_1cf85b82189e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_f32_buffer_24143794975a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_f32_height_texture3d_f8f6a3eccf4e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_f32_channels_texture3d_f39a70baae8c[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_f16_width_texture3d_d0884c7e4eff[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_f16_buffer_606aa82c2621[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_f16_height_texture3d_f4674ad2d06c[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_f16_channels_texture3d_2987eed4322e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_bf16_width_texture3d_d0e79665a277[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_bf16_buffer_7416cfc78eab[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_bf16_height_texture3d_fc1da11d913d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_bf16_channels_texture3d_941f06414f0c[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_f32_width_texture3d_b71ff616329d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_f32_buffer_b3ee3a44026b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_f32_height_texture3d_b8c46df17f06[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_f32_channels_texture3d_61d1ca40e86b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_f16_width_texture3d_2cfd7aa9326f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_f16_buffer_b1228986ae1f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_f16_height_texture3d_d5df31cd2158[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_f16_channels_texture3d_c834a47ee1f8[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_bf16_width_texture3d_18e0de9fbaf0[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_bf16_buffer_be8a62cf7c3d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_bf16_height_texture3d_0b0772abea95[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_bf16_channels_texture3d_5a94c46a84a7[];
 
 // name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_0[] = {
@@ -47,21 +47,22 @@ static const vkgen_spec_constant constants_0[] = {
   {"PASS", 3, 4, 0x0},  // uint 0
   {"RESIDENT", 4, 4, 0x1},  // bool true
   {"KEPT_LANES", 5, 4, 0x0},  // bool false
-  {"TEAMS", 6, 4, 0x80},  // uint 128
-  {"WORKERS", 7, 4, 0x1},  // uint 1
-  {"SLOTS", 8, 4, 0x1},  // uint 1
-  {"ITEMS", 9, 4, 0x1},  // uint 1
-  {"CELLS", 10, 4, 0x1},  // uint 1
-  {"FIRST_OPERAND_DIMS", 11, 4, 0xffffffff},  // uint 4294967295
-  {"LAST_OPERAND_DIMS", 12, 4, 0xffffffff},  // uint 4294967295
-  {"REDUCED_DIMS", 13, 4, 0x0},  // uint 0
-  {"RAGGED_DIMS", 14, 4, 0xf},  // uint 15
-  {"THREAD_BITS", 15, 4, 0x7},  // uint 7
-  {"THREAD_SHIFTS", 16, 4, 0x0},  // uint 0
-  {"PACK_COUNTS", 17, 4, 0x1010101},  // uint 16843009
-  {"OUT_DIMS", 18, 4, 0x3020100},  // uint 50462976
-  {"LANE_GAP", 19, 4, 0x1},  // uint 1
-  {"RESULT_CELLS", 20, 4, 0x1},  // uint 1
+  {"FEW_REGISTERS", 6, 4, 0x0},  // bool false
+  {"TEAMS", 7, 4, 0x80},  // uint 128
+  {"WORKERS", 8, 4, 0x1},  // uint 1
+  {"SLOTS", 9, 4, 0x1},  // uint 1
+  {"ITEMS", 10, 4, 0x1},  // uint 1
+  {"CELLS", 11, 4, 0x1},  // uint 1
+  {"FIRST_OPERAND_DIMS", 12, 4, 0xffffffff},  // uint 4294967295
+  {"LAST_OPERAND_DIMS", 13, 4, 0xffffffff},  // uint 4294967295
+  {"REDUCED_DIMS", 14, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 15, 4, 0xf},  // uint 15
+  {"THREAD_BITS", 16, 4, 0x7},  // uint 7
+  {"THREAD_SHIFTS", 17, 4, 0x0},  // uint 0
+  {"PACK_COUNTS", 18, 4, 0x1010101},  // uint 16843009
+  {"OUT_DIMS", 19, 4, 0x3020100},  // uint 50462976
+  {"LANE_GAP", 20, 4, 0x1},  // uint 1
+  {"RESULT_CELLS", 21, 4, 0x1},  // uint 1
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -75,30 +76,31 @@ static const vkgen_spec_constant constants_1[] = {
   {"PASS", 3, 4, 0x0},  // uint 0
   {"RESIDENT", 4, 4, 0x1},  // bool true
   {"KEPT_LANES", 5, 4, 0x0},  // bool false
-  {"TEAMS", 6, 4, 0x80},  // uint 128
-  {"WORKERS", 7, 4, 0x1},  // uint 1
-  {"SLOTS", 8, 4, 0x1},  // uint 1
-  {"ITEMS", 9, 4, 0x1},  // uint 1
-  {"CELLS", 10, 4, 0x1},  // uint 1
-  {"RANK", 11, 4, 0x1},  // uint 1
-  {"REDUCED_RANK", 12, 4, 0x1},  // uint 1
-  {"LEADER", 13, 4, 0x0},  // uint 0
-  {"LANES", 14, 4, 0x1},  // uint 1
-  {"ACCESSES", 15, 4, 0x0},  // uint 0
-  {"RAGGED", 16, 4, 0x0},  // bool false
-  {"NEIGHBOURS", 17, 4, 0x1},  // uint 1
-  {"SURE_ITEMS", 18, 4, 0x0},  // uint 0
-  {"SPILLED_0", 19, 4, 0x0},  // uint 0
-  {"SPILLED_1", 20, 4, 0x0},  // uint 0
-  {"SPILLED_2", 21, 4, 0x0},  // uint 0
-  {"SPILLED_3", 22, 4, 0x0},  // uint 0
-  {"SPILLED_4", 23, 4, 0x0},  // uint 0
-  {"SPILLED_5", 24, 4, 0x0},  // uint 0
-  {"SPILLED_6", 25, 4, 0x0},  // uint 0
-  {"SPILLED_7", 26, 4, 0x0},  // uint 0
-  {"SPILLED_8", 27, 4, 0x0},  // uint 0
-  {"SPILLED_9", 28, 4, 0x0},  // uint 0
-  {"SPILLED_10", 29, 4, 0x0},  // uint 0
+  {"FEW_REGISTERS", 6, 4, 0x0},  // bool false
+  {"TEAMS", 7, 4, 0x80},  // uint 128
+  {"WORKERS", 8, 4, 0x1},  // uint 1
+  {"SLOTS", 9, 4, 0x1},  // uint 1
+  {"ITEMS", 10, 4, 0x1},  // uint 1
+  {"CELLS", 11, 4, 0x1},  // uint 1
+  {"RANK", 12, 4, 0x1},  // uint 1
+  {"REDUCED_RANK", 13, 4, 0x1},  // uint 1
+  {"LEADER", 14, 4, 0x0},  // uint 0
+  {"LANES", 15, 4, 0x1},  // uint 1
+  {"ACCESSES", 16, 4, 0x0},  // uint 0
+  {"RAGGED", 17, 4, 0x0},  // bool false
+  {"NEIGHBOURS", 18, 4, 0x1},  // uint 1
+  {"SURE_ITEMS", 19, 4, 0x0},  // uint 0
+  {"SPILLED_0", 20, 4, 0x0},  // uint 0
+  {"SPILLED_1", 21, 4, 0x0},  // uint 0
+  {"SPILLED_2", 22, 4, 0x0},  // uint 0
+  {"SPILLED_3", 23, 4, 0x0},  // uint 0
+  {"SPILLED_4", 24, 4, 0x0},  // uint 0
+  {"SPILLED_5", 25, 4, 0x0},  // uint 0
+  {"SPILLED_6", 26, 4, 0x0},  // uint 0
+  {"SPILLED_7", 27, 4, 0x0},  // uint 0
+  {"SPILLED_8", 28, 4, 0x0},  // uint 0
+  {"SPILLED_9", 29, 4, 0x0},  // uint 0
+  {"SPILLED_10", 30, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -112,21 +114,22 @@ static const vkgen_spec_constant constants_2[] = {
   {"PASS", 3, 4, 0x0},  // uint 0
   {"RESIDENT", 4, 4, 0x1},  // bool true
   {"KEPT_LANES", 5, 4, 0x0},  // bool false
-  {"TEAMS", 6, 4, 0x80},  // uint 128
-  {"WORKERS", 7, 4, 0x1},  // uint 1
-  {"SLOTS", 8, 4, 0x1},  // uint 1
-  {"ITEMS", 9, 4, 0x1},  // uint 1
-  {"CELLS", 10, 4, 0x1},  // uint 1
-  {"FIRST_OPERAND_DIMS", 11, 4, 0xffffffff},  // uint 4294967295
-  {"LAST_OPERAND_DIMS", 12, 4, 0xffffffff},  // uint 4294967295
-  {"REDUCED_DIMS", 13, 4, 0x0},  // uint 0
-  {"RAGGED_DIMS", 14, 4, 0xf},  // uint 15
-  {"THREAD_BITS", 15, 4, 0x7},  // uint 7
-  {"THREAD_SHIFTS", 16, 4, 0x0},  // uint 0
-  {"PACK_COUNTS", 17, 4, 0x1010101},  // uint 16843009
-  {"OUT_DIMS", 18, 4, 0x3020100},  // uint 50462976
-  {"LANE_GAP", 19, 4, 0x1},  // uint 1
-  {"RESULT_CELLS", 20, 4, 0x1},  // uint 1
+  {"FEW_REGISTERS", 6, 4, 0x0},  // bool false
+  {"TEAMS", 7, 4, 0x80},  // uint 128
+  {"WORKERS", 8, 4, 0x1},  // uint 1
+  {"SLOTS", 9, 4, 0x1},  // uint 1
+  {"ITEMS", 10, 4, 0x1},  // uint 1
+  {"CELLS", 11, 4, 0x1},  // uint 1
+  {"FIRST_OPERAND_DIMS", 12, 4, 0xffffffff},  // uint 4294967295
+  {"LAST_OPERAND_DIMS", 13, 4, 0xffffffff},  // uint 4294967295
+  {"REDUCED_DIMS", 14, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 15, 4, 0xf},  // uint 15
+  {"THREAD_BITS", 16, 4, 0x7},  // uint 7
+  {"THREAD_SHIFTS", 17, 4, 0x0},  // uint 0
+  {"PACK_COUNTS", 18, 4, 0x1010101},  // uint 16843009
+  {"OUT_DIMS", 19, 4, 0x3020100},  // uint 50462976
+  {"LANE_GAP", 20, 4, 0x1},  // uint 1
+  {"RESULT_CELLS", 21, 4, 0x1},  // uint 1
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -140,29 +143,30 @@ static const vkgen_spec_constant constants_3[] = {
   {"PASS", 3, 4, 0x0},  // uint 0
   {"RESIDENT", 4, 4, 0x1},  // bool true
   {"KEPT_LANES", 5, 4, 0x0},  // bool false
-  {"TEAMS", 6, 4, 0x80},  // uint 128
-  {"WORKERS", 7, 4, 0x1},  // uint 1
-  {"SLOTS", 8, 4, 0x1},  // uint 1
-  {"ITEMS", 9, 4, 0x1},  // uint 1
-  {"CELLS", 10, 4, 0x1},  // uint 1
-  {"FIRST_OPERAND_DIMS", 11, 4, 0xffffffff},  // uint 4294967295
-  {"LAST_OPERAND_DIMS", 12, 4, 0xffffffff},  // uint 4294967295
-  {"REDUCED_DIMS", 13, 4, 0x0},  // uint 0
-  {"RAGGED_DIMS", 14, 4, 0xf},  // uint 15
-  {"THREAD_BITS", 15, 4, 0x7},  // uint 7
-  {"THREAD_SHIFTS", 16, 4, 0x0},  // uint 0
-  {"PACK_COUNTS", 17, 4, 0x1010101},  // uint 16843009
-  {"OUT_DIMS", 18, 4, 0x3020100},  // uint 50462976
-  {"LANE_GAP", 19, 4, 0x1},  // uint 1
-  {"RESULT_CELLS", 20, 4, 0x1},  // uint 1
+  {"FEW_REGISTERS", 6, 4, 0x0},  // bool false
+  {"TEAMS", 7, 4, 0x80},  // uint 128
+  {"WORKERS", 8, 4, 0x1},  // uint 1
+  {"SLOTS", 9, 4, 0x1},  // uint 1
+  {"ITEMS", 10, 4, 0x1},  // uint 1
+  {"CELLS", 11, 4, 0x1},  // uint 1
+  {"FIRST_OPERAND_DIMS", 12, 4, 0xffffffff},  // uint 4294967295
+  {"LAST_OPERAND_DIMS", 13, 4, 0xffffffff},  // uint 4294967295
+  {"REDUCED_DIMS", 14, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 15, 4, 0xf},  // uint 15
+  {"THREAD_BITS", 16, 4, 0x7},  // uint 7
+  {"THREAD_SHIFTS", 17, 4, 0x0},  // uint 0
+  {"PACK_COUNTS", 18, 4, 0x1010101},  // uint 16843009
+  {"OUT_DIMS", 19, 4, 0x3020100},  // uint 50462976
+  {"LANE_GAP", 20, 4, 0x1},  // uint 1
+  {"RESULT_CELLS", 21, 4, 0x1},  // uint 1
 };
 
 static int64_t shared_memory_0(uint32_t count, const uint32_t *ids, const uint32_t *values) {
   int64_t v[8];
-  v[0] = vkgen_grid_constant(count, ids, values, 20, 1);
+  v[0] = vkgen_grid_constant(count, ids, values, 21, 1);
   v[1] = vkgen_grid_wrap_unsigned(v[0], 32);
   v[2] = vkgen_grid_mul(v[1], 4);
-  v[3] = vkgen_grid_constant(count, ids, values, 10, 1);
+  v[3] = vkgen_grid_constant(count, ids, values, 11, 1);
   v[4] = vkgen_grid_wrap_unsigned(v[3], 32);
   v[5] = vkgen_grid_mul(v[4], 4);
   v[6] = vkgen_grid_add(v[2], v[5]);
@@ -172,7 +176,7 @@ static int64_t shared_memory_0(uint32_t count, const uint32_t *ids, const uint32
 
 static int64_t shared_memory_1(uint32_t count, const uint32_t *ids, const uint32_t *values) {
   int64_t v[4];
-  v[0] = vkgen_grid_constant(count, ids, values, 10, 1);
+  v[0] = vkgen_grid_constant(count, ids, values, 11, 1);
   v[1] = vkgen_grid_wrap_unsigned(v[0], 32);
   v[2] = vkgen_grid_mul(v[1], 4);
   v[3] = vkgen_grid_add(v[2], v[2]);
@@ -182,13 +186,13 @@ static int64_t shared_memory_1(uint32_t count, const uint32_t *ids, const uint32
 // bindings, push size, specialization constants, local size and its ids, shared memory;
 // its function, the grid rule, inputs, outputs
 static const vkgen_interface interfaces[] = {
-  {bindings_0, 3, 44, constants_0, 18, {128, 1, 1}, {0, -1, -1}, 12,
+  {bindings_0, 3, 44, constants_0, 19, {128, 1, 1}, {0, -1, -1}, 12,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
-  {bindings_1, 3, 128, constants_1, 27, {128, 1, 1}, {0, -1, -1}, 8,
+  {bindings_1, 3, 128, constants_1, 28, {128, 1, 1}, {0, -1, -1}, 8,
    shared_memory_1, NULL, NULL, 0, NULL, 0},
-  {bindings_2, 3, 44, constants_2, 18, {128, 1, 1}, {0, -1, -1}, 12,
+  {bindings_2, 3, 44, constants_2, 19, {128, 1, 1}, {0, -1, -1}, 12,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
-  {bindings_3, 3, 44, constants_3, 18, {128, 1, 1}, {0, -1, -1}, 12,
+  {bindings_3, 3, 44, constants_3, 19, {128, 1, 1}, {0, -1, -1}, 12,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
 };
 
@@ -204,53 +208,53 @@ static const vkgen_requirements requirements[] = {
 
 VKGEN_EXTERN const vkgen_variant vkgen_causal_softmax_variants[];
 const vkgen_variant vkgen_causal_softmax_variants[] = {
-  {"causal_softmax_softmax_f32_width_texture3d", vkgen_spirv_causal_softmax_softmax_f32_width_texture3d_aea8fb328627, 44408,
+  {"causal_softmax_softmax_f32_width_texture3d", vkgen_spirv_causal_softmax_softmax_f32_width_texture3d_1cf85b82189e, 46324,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"causal_softmax_softmax_f32_buffer", vkgen_spirv_causal_softmax_softmax_f32_buffer_c4ea7509ad65, 55904,
+  {"causal_softmax_softmax_f32_buffer", vkgen_spirv_causal_softmax_softmax_f32_buffer_24143794975a, 57820,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"causal_softmax_softmax_f32_height_texture3d", vkgen_spirv_causal_softmax_softmax_f32_height_texture3d_777f8d234e7f, 44696,
+  {"causal_softmax_softmax_f32_height_texture3d", vkgen_spirv_causal_softmax_softmax_f32_height_texture3d_f8f6a3eccf4e, 46612,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"causal_softmax_softmax_f32_channels_texture3d", vkgen_spirv_causal_softmax_softmax_f32_channels_texture3d_9f3c36a74b32, 44816,
+  {"causal_softmax_softmax_f32_channels_texture3d", vkgen_spirv_causal_softmax_softmax_f32_channels_texture3d_f39a70baae8c, 46732,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"causal_softmax_softmax_f16_width_texture3d", vkgen_spirv_causal_softmax_softmax_f16_width_texture3d_dfa205681f84, 46400,
+  {"causal_softmax_softmax_f16_width_texture3d", vkgen_spirv_causal_softmax_softmax_f16_width_texture3d_d0884c7e4eff, 48800,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"causal_softmax_softmax_f16_buffer", vkgen_spirv_causal_softmax_softmax_f16_buffer_9c48d981a4a4, 63788,
+  {"causal_softmax_softmax_f16_buffer", vkgen_spirv_causal_softmax_softmax_f16_buffer_606aa82c2621, 65740,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"causal_softmax_softmax_f16_height_texture3d", vkgen_spirv_causal_softmax_softmax_f16_height_texture3d_b4efad37f129, 46688,
+  {"causal_softmax_softmax_f16_height_texture3d", vkgen_spirv_causal_softmax_softmax_f16_height_texture3d_f4674ad2d06c, 49088,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"causal_softmax_softmax_f16_channels_texture3d", vkgen_spirv_causal_softmax_softmax_f16_channels_texture3d_730d6a6246b9, 46808,
+  {"causal_softmax_softmax_f16_channels_texture3d", vkgen_spirv_causal_softmax_softmax_f16_channels_texture3d_2987eed4322e, 49208,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"causal_softmax_softmax_bf16_width_texture3d", vkgen_spirv_causal_softmax_softmax_bf16_width_texture3d_b2b1a3619354, 45664,
+  {"causal_softmax_softmax_bf16_width_texture3d", vkgen_spirv_causal_softmax_softmax_bf16_width_texture3d_d0e79665a277, 49208,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"causal_softmax_softmax_bf16_buffer", vkgen_spirv_causal_softmax_softmax_bf16_buffer_5fd3553fe827, 62504,
+  {"causal_softmax_softmax_bf16_buffer", vkgen_spirv_causal_softmax_softmax_bf16_buffer_7416cfc78eab, 65740,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"causal_softmax_softmax_bf16_height_texture3d", vkgen_spirv_causal_softmax_softmax_bf16_height_texture3d_d666e6218450, 45952,
+  {"causal_softmax_softmax_bf16_height_texture3d", vkgen_spirv_causal_softmax_softmax_bf16_height_texture3d_fc1da11d913d, 49496,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"causal_softmax_softmax_bf16_channels_texture3d", vkgen_spirv_causal_softmax_softmax_bf16_channels_texture3d_46aa2ea9d6c1, 46072,
+  {"causal_softmax_softmax_bf16_channels_texture3d", vkgen_spirv_causal_softmax_softmax_bf16_channels_texture3d_941f06414f0c, 49616,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"causal_softmax_log_softmax_f32_width_texture3d", vkgen_spirv_causal_softmax_log_softmax_f32_width_texture3d_fea556c84115, 45096,
+  {"causal_softmax_log_softmax_f32_width_texture3d", vkgen_spirv_causal_softmax_log_softmax_f32_width_texture3d_b71ff616329d, 47012,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"causal_softmax_log_softmax_f32_buffer", vkgen_spirv_causal_softmax_log_softmax_f32_buffer_1b0df4f814b0, 56592,
+  {"causal_softmax_log_softmax_f32_buffer", vkgen_spirv_causal_softmax_log_softmax_f32_buffer_b3ee3a44026b, 58508,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"causal_softmax_log_softmax_f32_height_texture3d", vkgen_spirv_causal_softmax_log_softmax_f32_height_texture3d_953b351b233a, 45384,
+  {"causal_softmax_log_softmax_f32_height_texture3d", vkgen_spirv_causal_softmax_log_softmax_f32_height_texture3d_b8c46df17f06, 47300,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"causal_softmax_log_softmax_f32_channels_texture3d", vkgen_spirv_causal_softmax_log_softmax_f32_channels_texture3d_3675f74cc526, 45504,
+  {"causal_softmax_log_softmax_f32_channels_texture3d", vkgen_spirv_causal_softmax_log_softmax_f32_channels_texture3d_61d1ca40e86b, 47420,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"causal_softmax_log_softmax_f16_width_texture3d", vkgen_spirv_causal_softmax_log_softmax_f16_width_texture3d_c5670337fa02, 47088,
+  {"causal_softmax_log_softmax_f16_width_texture3d", vkgen_spirv_causal_softmax_log_softmax_f16_width_texture3d_2cfd7aa9326f, 49488,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"causal_softmax_log_softmax_f16_buffer", vkgen_spirv_causal_softmax_log_softmax_f16_buffer_d2fc9157dedf, 64476,
+  {"causal_softmax_log_softmax_f16_buffer", vkgen_spirv_causal_softmax_log_softmax_f16_buffer_b1228986ae1f, 66428,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"causal_softmax_log_softmax_f16_height_texture3d", vkgen_spirv_causal_softmax_log_softmax_f16_height_texture3d_1cd6694c36ea, 47376,
+  {"causal_softmax_log_softmax_f16_height_texture3d", vkgen_spirv_causal_softmax_log_softmax_f16_height_texture3d_d5df31cd2158, 49776,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"causal_softmax_log_softmax_f16_channels_texture3d", vkgen_spirv_causal_softmax_log_softmax_f16_channels_texture3d_f27abd87e499, 47496,
+  {"causal_softmax_log_softmax_f16_channels_texture3d", vkgen_spirv_causal_softmax_log_softmax_f16_channels_texture3d_c834a47ee1f8, 49896,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"causal_softmax_log_softmax_bf16_width_texture3d", vkgen_spirv_causal_softmax_log_softmax_bf16_width_texture3d_df9afb66d261, 46352,
+  {"causal_softmax_log_softmax_bf16_width_texture3d", vkgen_spirv_causal_softmax_log_softmax_bf16_width_texture3d_18e0de9fbaf0, 49896,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"causal_softmax_log_softmax_bf16_buffer", vkgen_spirv_causal_softmax_log_softmax_bf16_buffer_805481d5fb5b, 63192,
+  {"causal_softmax_log_softmax_bf16_buffer", vkgen_spirv_causal_softmax_log_softmax_bf16_buffer_be8a62cf7c3d, 66428,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"causal_softmax_log_softmax_bf16_height_texture3d", vkgen_spirv_causal_softmax_log_softmax_bf16_height_texture3d_e7b7514c463b, 46640,
+  {"causal_softmax_log_softmax_bf16_height_texture3d", vkgen_spirv_causal_softmax_log_softmax_bf16_height_texture3d_0b0772abea95, 50184,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"causal_softmax_log_softmax_bf16_channels_texture3d", vkgen_spirv_causal_softmax_log_softmax_bf16_channels_texture3d_6173dfa3b236, 46760,
+  {"causal_softmax_log_softmax_bf16_channels_texture3d", vkgen_spirv_causal_softmax_log_softmax_bf16_channels_texture3d_5a94c46a84a7, 50304,
    0x20, "main", &interfaces[3], &requirements[0]},
 };
 

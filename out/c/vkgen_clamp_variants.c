@@ -3,22 +3,22 @@
 #include "vkgen.h"
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
-VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_f32_width_texture3d_fa8e8dc99738[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_f32_buffer_a8f4908b5af7[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_f32_height_texture3d_fe6aa1b75443[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_f32_channels_texture3d_f43631c30198[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_f16_width_texture3d_d607475fa222[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_f16_buffer_8e7f0768ac96[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_f16_height_texture3d_92d324edbb78[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_f16_channels_texture3d_69018874dae8[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_bf16_width_texture3d_edb3af59f93b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_bf16_buffer_2ebece579d59[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_bf16_height_texture3d_29f973207ec0[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_bf16_channels_texture3d_3c9c679ee209[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_i32_width_texture3d_6a96c7a8e226[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_i32_buffer_4a1d34ab9ff0[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_i32_height_texture3d_e623b3607bde[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_i32_channels_texture3d_dabd2789d10a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_f32_width_texture3d_69c28b12bc37[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_f32_buffer_793deb43be0c[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_f32_height_texture3d_aa9ac489b3fb[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_f32_channels_texture3d_711074644cca[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_f16_width_texture3d_2956d5e3626e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_f16_buffer_e2bb0a37e5f6[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_f16_height_texture3d_f37babcaaf8c[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_f16_channels_texture3d_379ca8dd29cc[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_bf16_width_texture3d_ef45b5d984c8[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_bf16_buffer_fc3093a4c18b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_bf16_height_texture3d_083e9372a2b3[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_bf16_channels_texture3d_e84748dfbb23[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_i32_width_texture3d_74d18e4face4[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_i32_buffer_128a280d07aa[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_i32_height_texture3d_d24b7fabf83d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_i32_channels_texture3d_8d483c117d2e[];
 
 // name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_0[] = {
@@ -149,37 +149,37 @@ static const vkgen_requirements requirements[] = {
 
 VKGEN_EXTERN const vkgen_variant vkgen_clamp_variants[];
 const vkgen_variant vkgen_clamp_variants[] = {
-  {"clamp_f32_width_texture3d", vkgen_spirv_clamp_f32_width_texture3d_fa8e8dc99738, 6772,
+  {"clamp_f32_width_texture3d", vkgen_spirv_clamp_f32_width_texture3d_69c28b12bc37, 6772,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"clamp_f32_buffer", vkgen_spirv_clamp_f32_buffer_a8f4908b5af7, 29976,
+  {"clamp_f32_buffer", vkgen_spirv_clamp_f32_buffer_793deb43be0c, 29976,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"clamp_f32_height_texture3d", vkgen_spirv_clamp_f32_height_texture3d_fe6aa1b75443, 6772,
+  {"clamp_f32_height_texture3d", vkgen_spirv_clamp_f32_height_texture3d_aa9ac489b3fb, 6772,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"clamp_f32_channels_texture3d", vkgen_spirv_clamp_f32_channels_texture3d_f43631c30198, 6772,
+  {"clamp_f32_channels_texture3d", vkgen_spirv_clamp_f32_channels_texture3d_711074644cca, 6772,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"clamp_f16_width_texture3d", vkgen_spirv_clamp_f16_width_texture3d_d607475fa222, 8664,
+  {"clamp_f16_width_texture3d", vkgen_spirv_clamp_f16_width_texture3d_2956d5e3626e, 8872,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"clamp_f16_buffer", vkgen_spirv_clamp_f16_buffer_8e7f0768ac96, 32664,
+  {"clamp_f16_buffer", vkgen_spirv_clamp_f16_buffer_e2bb0a37e5f6, 32440,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"clamp_f16_height_texture3d", vkgen_spirv_clamp_f16_height_texture3d_92d324edbb78, 8664,
+  {"clamp_f16_height_texture3d", vkgen_spirv_clamp_f16_height_texture3d_f37babcaaf8c, 8872,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"clamp_f16_channels_texture3d", vkgen_spirv_clamp_f16_channels_texture3d_69018874dae8, 8664,
+  {"clamp_f16_channels_texture3d", vkgen_spirv_clamp_f16_channels_texture3d_379ca8dd29cc, 8872,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"clamp_bf16_width_texture3d", vkgen_spirv_clamp_bf16_width_texture3d_edb3af59f93b, 7696,
+  {"clamp_bf16_width_texture3d", vkgen_spirv_clamp_bf16_width_texture3d_ef45b5d984c8, 7696,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"clamp_bf16_buffer", vkgen_spirv_clamp_bf16_buffer_2ebece579d59, 31316,
+  {"clamp_bf16_buffer", vkgen_spirv_clamp_bf16_buffer_fc3093a4c18b, 31316,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"clamp_bf16_height_texture3d", vkgen_spirv_clamp_bf16_height_texture3d_29f973207ec0, 7696,
+  {"clamp_bf16_height_texture3d", vkgen_spirv_clamp_bf16_height_texture3d_083e9372a2b3, 7696,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"clamp_bf16_channels_texture3d", vkgen_spirv_clamp_bf16_channels_texture3d_3c9c679ee209, 7696,
+  {"clamp_bf16_channels_texture3d", vkgen_spirv_clamp_bf16_channels_texture3d_e84748dfbb23, 7696,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"clamp_i32_width_texture3d", vkgen_spirv_clamp_i32_width_texture3d_6a96c7a8e226, 6264,
+  {"clamp_i32_width_texture3d", vkgen_spirv_clamp_i32_width_texture3d_74d18e4face4, 6264,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"clamp_i32_buffer", vkgen_spirv_clamp_i32_buffer_4a1d34ab9ff0, 29484,
+  {"clamp_i32_buffer", vkgen_spirv_clamp_i32_buffer_128a280d07aa, 29484,
    0x20, "main", &interfaces[5], &requirements[0]},
-  {"clamp_i32_height_texture3d", vkgen_spirv_clamp_i32_height_texture3d_e623b3607bde, 6264,
+  {"clamp_i32_height_texture3d", vkgen_spirv_clamp_i32_height_texture3d_d24b7fabf83d, 6264,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"clamp_i32_channels_texture3d", vkgen_spirv_clamp_i32_channels_texture3d_dabd2789d10a, 6264,
+  {"clamp_i32_channels_texture3d", vkgen_spirv_clamp_i32_channels_texture3d_8d483c117d2e, 6264,
    0x20, "main", &interfaces[4], &requirements[0]},
 };
 

@@ -47,13 +47,13 @@ VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f16_texture3d_single_coopera
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_f16_texture3d_partial_portable_24a240334ea5[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_f16_texture3d_partial_cooperative_508a4b3ffea9[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f16_texture3d_final_6b04f172df23[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f16_buffer_single_portable_bfafbfe0fc79[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f16_buffer_single_depthwise_3ef5580b1a50[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f16_buffer_single_cooperative_315757dc75b7[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f16_buffer_single_portable_564ae63bd542[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f16_buffer_single_depthwise_834b660d52a0[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f16_buffer_single_cooperative_dadb06d6a8e6[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_f16_buffer_partial_portable_3d99cbb42dd6[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_f16_buffer_partial_depthwise_bfab6d0ae848[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_f16_buffer_partial_cooperative_3aeb7d50512b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f16_buffer_final_6866d97b872d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f16_buffer_final_e73a78fd72f9[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_bf16_texture3d_single_portable_4dcd8deb8f0b[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_bf16_texture3d_single_depthwise_adbf8e8f60e8[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_bf16_texture3d_partial_portable_0b8d30db364d[];
@@ -75,10 +75,10 @@ VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f16_texture3d_single_portabl
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f16_texture3d_single_depthwise_b8f767e67309[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f16_texture3d_single_cooperative_a318f2212a5b[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f16_texture3d_final_68ffb5b422d4[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f16_buffer_single_portable_db0e33694157[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f16_buffer_single_depthwise_cee777d6c585[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f16_buffer_single_cooperative_f162004e04e8[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f16_buffer_final_44b4ea7702b7[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f16_buffer_single_portable_9a96f9563837[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f16_buffer_single_depthwise_ad8e2341a3c3[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f16_buffer_single_cooperative_4f3721d081ac[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f16_buffer_final_91f811459c87[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_bf16_texture3d_single_portable_c03764c38d09[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_bf16_texture3d_single_depthwise_03e2cf1b4337[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_bf16_texture3d_final_923004da8f17[];
@@ -96,10 +96,10 @@ VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f16_texture3d_single_portab
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f16_texture3d_single_depthwise_dd297f1151fb[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f16_texture3d_single_cooperative_bd0a85377651[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f16_texture3d_final_46f11e61bf1a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f16_buffer_single_portable_18d46be3fe18[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f16_buffer_single_depthwise_6345d6384eab[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f16_buffer_single_cooperative_35bc10bc5df9[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f16_buffer_final_9475b7187e25[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f16_buffer_single_portable_64be8e975cc3[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f16_buffer_single_depthwise_5ed19eaf3d96[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f16_buffer_single_cooperative_5e43d7cadcb9[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f16_buffer_final_d10d706965cf[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_bf16_texture3d_single_portable_f923ea56bc28[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_bf16_texture3d_single_depthwise_897e6ba6c06b[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_bf16_texture3d_final_529e920782c8[];
@@ -117,10 +117,10 @@ VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f16_texture3d_single_portable
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f16_texture3d_single_depthwise_f1afa6854834[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f16_texture3d_single_cooperative_ff91d4032b68[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f16_texture3d_final_db624e15b097[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f16_buffer_single_portable_2c34cb325f69[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f16_buffer_single_depthwise_151e570a9a77[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f16_buffer_single_cooperative_b8f89fd03913[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f16_buffer_final_ba49bbd805dc[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f16_buffer_single_portable_79cdf55b393c[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f16_buffer_single_depthwise_08ccfdcf650b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f16_buffer_single_cooperative_f0e3082dcc2a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f16_buffer_final_ebea3bd75ec0[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_bf16_texture3d_single_portable_3500e962cb20[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_bf16_texture3d_single_depthwise_1aed86fb250c[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_bf16_texture3d_final_02e539154419[];
@@ -138,10 +138,10 @@ VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f16_texture3d_single_por
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f16_texture3d_single_depthwise_1890f0ae2d5d[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f16_texture3d_single_cooperative_0418db9fecc7[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f16_texture3d_final_c5c78c538507[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f16_buffer_single_portable_a950f066167c[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f16_buffer_single_depthwise_391980309978[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f16_buffer_single_cooperative_e3362e75432e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f16_buffer_final_2cb1af807f3a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f16_buffer_single_portable_af1b3ef8068f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f16_buffer_single_depthwise_0909afeb4f87[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f16_buffer_single_cooperative_854a062387ff[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f16_buffer_final_49863250a517[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_bf16_texture3d_single_portable_c65c024bb767[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_bf16_texture3d_single_depthwise_5a7ddb5a9ecb[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_bf16_texture3d_final_20283850d4c5[];
@@ -1739,11 +1739,11 @@ const vkgen_variant vkgen_conv2d_variants[] = {
    0x20, "main", &interfaces[13], &requirements[2]},
   {"conv2d_none_f16_texture3d_final", vkgen_spirv_conv2d_none_f16_texture3d_final_6b04f172df23, 13776,
    0x20, "main", &interfaces[14], &requirements[1]},
-  {"conv2d_none_f16_buffer_single_portable", vkgen_spirv_conv2d_none_f16_buffer_single_portable_bfafbfe0fc79, 81020,
+  {"conv2d_none_f16_buffer_single_portable", vkgen_spirv_conv2d_none_f16_buffer_single_portable_564ae63bd542, 80908,
    0x20, "main", &interfaces[15], &requirements[1]},
-  {"conv2d_none_f16_buffer_single_depthwise", vkgen_spirv_conv2d_none_f16_buffer_single_depthwise_3ef5580b1a50, 28300,
+  {"conv2d_none_f16_buffer_single_depthwise", vkgen_spirv_conv2d_none_f16_buffer_single_depthwise_834b660d52a0, 28172,
    0x20, "main", &interfaces[5], &requirements[1]},
-  {"conv2d_none_f16_buffer_single_cooperative", vkgen_spirv_conv2d_none_f16_buffer_single_cooperative_315757dc75b7, 75412,
+  {"conv2d_none_f16_buffer_single_cooperative", vkgen_spirv_conv2d_none_f16_buffer_single_cooperative_dadb06d6a8e6, 75300,
    0x20, "main", &interfaces[16], &requirements[2]},
   {"conv2d_f16_buffer_partial_portable", vkgen_spirv_conv2d_f16_buffer_partial_portable_3d99cbb42dd6, 76188,
    0x20, "main", &interfaces[17], &requirements[1]},
@@ -1751,7 +1751,7 @@ const vkgen_variant vkgen_conv2d_variants[] = {
    0x20, "main", &interfaces[7], &requirements[1]},
   {"conv2d_f16_buffer_partial_cooperative", vkgen_spirv_conv2d_f16_buffer_partial_cooperative_3aeb7d50512b, 70572,
    0x20, "main", &interfaces[18], &requirements[2]},
-  {"conv2d_none_f16_buffer_final", vkgen_spirv_conv2d_none_f16_buffer_final_6866d97b872d, 15108,
+  {"conv2d_none_f16_buffer_final", vkgen_spirv_conv2d_none_f16_buffer_final_e73a78fd72f9, 14996,
    0x20, "main", &interfaces[8], &requirements[1]},
   {"conv2d_none_bf16_texture3d_single_portable", vkgen_spirv_conv2d_none_bf16_texture3d_single_portable_4dcd8deb8f0b, 78708,
    0x20, "main", &interfaces[19], &requirements[1]},
@@ -1795,13 +1795,13 @@ const vkgen_variant vkgen_conv2d_variants[] = {
    0x20, "main", &interfaces[11], &requirements[2]},
   {"conv2d_relu_f16_texture3d_final", vkgen_spirv_conv2d_relu_f16_texture3d_final_68ffb5b422d4, 15248,
    0x20, "main", &interfaces[14], &requirements[1]},
-  {"conv2d_relu_f16_buffer_single_portable", vkgen_spirv_conv2d_relu_f16_buffer_single_portable_db0e33694157, 82492,
+  {"conv2d_relu_f16_buffer_single_portable", vkgen_spirv_conv2d_relu_f16_buffer_single_portable_9a96f9563837, 82380,
    0x20, "main", &interfaces[15], &requirements[1]},
-  {"conv2d_relu_f16_buffer_single_depthwise", vkgen_spirv_conv2d_relu_f16_buffer_single_depthwise_cee777d6c585, 29772,
+  {"conv2d_relu_f16_buffer_single_depthwise", vkgen_spirv_conv2d_relu_f16_buffer_single_depthwise_ad8e2341a3c3, 29644,
    0x20, "main", &interfaces[5], &requirements[1]},
-  {"conv2d_relu_f16_buffer_single_cooperative", vkgen_spirv_conv2d_relu_f16_buffer_single_cooperative_f162004e04e8, 76884,
+  {"conv2d_relu_f16_buffer_single_cooperative", vkgen_spirv_conv2d_relu_f16_buffer_single_cooperative_4f3721d081ac, 76772,
    0x20, "main", &interfaces[16], &requirements[2]},
-  {"conv2d_relu_f16_buffer_final", vkgen_spirv_conv2d_relu_f16_buffer_final_44b4ea7702b7, 16580,
+  {"conv2d_relu_f16_buffer_final", vkgen_spirv_conv2d_relu_f16_buffer_final_91f811459c87, 16468,
    0x20, "main", &interfaces[8], &requirements[1]},
   {"conv2d_relu_bf16_texture3d_single_portable", vkgen_spirv_conv2d_relu_bf16_texture3d_single_portable_c03764c38d09, 80196,
    0x20, "main", &interfaces[19], &requirements[1]},
@@ -1837,13 +1837,13 @@ const vkgen_variant vkgen_conv2d_variants[] = {
    0x20, "main", &interfaces[11], &requirements[2]},
   {"conv2d_relu6_f16_texture3d_final", vkgen_spirv_conv2d_relu6_f16_texture3d_final_46f11e61bf1a, 16300,
    0x20, "main", &interfaces[14], &requirements[1]},
-  {"conv2d_relu6_f16_buffer_single_portable", vkgen_spirv_conv2d_relu6_f16_buffer_single_portable_18d46be3fe18, 83544,
+  {"conv2d_relu6_f16_buffer_single_portable", vkgen_spirv_conv2d_relu6_f16_buffer_single_portable_64be8e975cc3, 83432,
    0x20, "main", &interfaces[15], &requirements[1]},
-  {"conv2d_relu6_f16_buffer_single_depthwise", vkgen_spirv_conv2d_relu6_f16_buffer_single_depthwise_6345d6384eab, 30824,
+  {"conv2d_relu6_f16_buffer_single_depthwise", vkgen_spirv_conv2d_relu6_f16_buffer_single_depthwise_5ed19eaf3d96, 30696,
    0x20, "main", &interfaces[5], &requirements[1]},
-  {"conv2d_relu6_f16_buffer_single_cooperative", vkgen_spirv_conv2d_relu6_f16_buffer_single_cooperative_35bc10bc5df9, 77936,
+  {"conv2d_relu6_f16_buffer_single_cooperative", vkgen_spirv_conv2d_relu6_f16_buffer_single_cooperative_5e43d7cadcb9, 77824,
    0x20, "main", &interfaces[16], &requirements[2]},
-  {"conv2d_relu6_f16_buffer_final", vkgen_spirv_conv2d_relu6_f16_buffer_final_9475b7187e25, 17632,
+  {"conv2d_relu6_f16_buffer_final", vkgen_spirv_conv2d_relu6_f16_buffer_final_d10d706965cf, 17520,
    0x20, "main", &interfaces[8], &requirements[1]},
   {"conv2d_relu6_bf16_texture3d_single_portable", vkgen_spirv_conv2d_relu6_bf16_texture3d_single_portable_f923ea56bc28, 81232,
    0x20, "main", &interfaces[19], &requirements[1]},
@@ -1879,13 +1879,13 @@ const vkgen_variant vkgen_conv2d_variants[] = {
    0x20, "main", &interfaces[30], &requirements[2]},
   {"conv2d_add_f16_texture3d_final", vkgen_spirv_conv2d_add_f16_texture3d_final_db624e15b097, 14964,
    0x20, "main", &interfaces[31], &requirements[1]},
-  {"conv2d_add_f16_buffer_single_portable", vkgen_spirv_conv2d_add_f16_buffer_single_portable_2c34cb325f69, 83260,
+  {"conv2d_add_f16_buffer_single_portable", vkgen_spirv_conv2d_add_f16_buffer_single_portable_79cdf55b393c, 83148,
    0x20, "main", &interfaces[32], &requirements[1]},
-  {"conv2d_add_f16_buffer_single_depthwise", vkgen_spirv_conv2d_add_f16_buffer_single_depthwise_151e570a9a77, 30552,
+  {"conv2d_add_f16_buffer_single_depthwise", vkgen_spirv_conv2d_add_f16_buffer_single_depthwise_08ccfdcf650b, 30424,
    0x20, "main", &interfaces[26], &requirements[1]},
-  {"conv2d_add_f16_buffer_single_cooperative", vkgen_spirv_conv2d_add_f16_buffer_single_cooperative_b8f89fd03913, 77660,
+  {"conv2d_add_f16_buffer_single_cooperative", vkgen_spirv_conv2d_add_f16_buffer_single_cooperative_f0e3082dcc2a, 77548,
    0x20, "main", &interfaces[33], &requirements[2]},
-  {"conv2d_add_f16_buffer_final", vkgen_spirv_conv2d_add_f16_buffer_final_ba49bbd805dc, 17360,
+  {"conv2d_add_f16_buffer_final", vkgen_spirv_conv2d_add_f16_buffer_final_ebea3bd75ec0, 17248,
    0x20, "main", &interfaces[27], &requirements[1]},
   {"conv2d_add_bf16_texture3d_single_portable", vkgen_spirv_conv2d_add_bf16_texture3d_single_portable_3500e962cb20, 80084,
    0x20, "main", &interfaces[34], &requirements[1]},
@@ -1921,13 +1921,13 @@ const vkgen_variant vkgen_conv2d_variants[] = {
    0x20, "main", &interfaces[30], &requirements[2]},
   {"conv2d_add_relu_f16_texture3d_final", vkgen_spirv_conv2d_add_relu_f16_texture3d_final_c5c78c538507, 15828,
    0x20, "main", &interfaces[31], &requirements[1]},
-  {"conv2d_add_relu_f16_buffer_single_portable", vkgen_spirv_conv2d_add_relu_f16_buffer_single_portable_a950f066167c, 84124,
+  {"conv2d_add_relu_f16_buffer_single_portable", vkgen_spirv_conv2d_add_relu_f16_buffer_single_portable_af1b3ef8068f, 84012,
    0x20, "main", &interfaces[32], &requirements[1]},
-  {"conv2d_add_relu_f16_buffer_single_depthwise", vkgen_spirv_conv2d_add_relu_f16_buffer_single_depthwise_391980309978, 31416,
+  {"conv2d_add_relu_f16_buffer_single_depthwise", vkgen_spirv_conv2d_add_relu_f16_buffer_single_depthwise_0909afeb4f87, 31288,
    0x20, "main", &interfaces[26], &requirements[1]},
-  {"conv2d_add_relu_f16_buffer_single_cooperative", vkgen_spirv_conv2d_add_relu_f16_buffer_single_cooperative_e3362e75432e, 78524,
+  {"conv2d_add_relu_f16_buffer_single_cooperative", vkgen_spirv_conv2d_add_relu_f16_buffer_single_cooperative_854a062387ff, 78412,
    0x20, "main", &interfaces[33], &requirements[2]},
-  {"conv2d_add_relu_f16_buffer_final", vkgen_spirv_conv2d_add_relu_f16_buffer_final_2cb1af807f3a, 18224,
+  {"conv2d_add_relu_f16_buffer_final", vkgen_spirv_conv2d_add_relu_f16_buffer_final_49863250a517, 18112,
    0x20, "main", &interfaces[27], &requirements[1]},
   {"conv2d_add_relu_bf16_texture3d_single_portable", vkgen_spirv_conv2d_add_relu_bf16_texture3d_single_portable_c65c024bb767, 80964,
    0x20, "main", &interfaces[34], &requirements[1]},

@@ -3,18 +3,18 @@
 #include "vkgen.h"
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
-VKGEN_EXTERN const uint32_t vkgen_spirv_geglu_f32_width_texture3d_af9223a7b79b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_geglu_f32_buffer_4d986c114439[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_geglu_f32_height_texture3d_0be0644a931c[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_geglu_f32_channels_texture3d_ec639d7cae06[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_geglu_f16_width_texture3d_fe35a3ad12a2[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_geglu_f16_buffer_55bf6c0df9e0[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_geglu_f16_height_texture3d_9e8d3022a06b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_geglu_f16_channels_texture3d_d90233b0ef93[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_geglu_bf16_width_texture3d_249f2743131a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_geglu_bf16_buffer_a0138876bfd1[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_geglu_bf16_height_texture3d_c009d75f28d9[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_geglu_bf16_channels_texture3d_d5c884e6dbf1[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_geglu_f32_width_texture3d_f7de92863776[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_geglu_f32_buffer_756567c78b1f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_geglu_f32_height_texture3d_b7774a11f3ba[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_geglu_f32_channels_texture3d_46151b55bedc[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_geglu_f16_width_texture3d_756cd7de2e21[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_geglu_f16_buffer_5e7b2f6ceeda[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_geglu_f16_height_texture3d_f88bdecad3f6[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_geglu_f16_channels_texture3d_2d864bf8754b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_geglu_bf16_width_texture3d_b95dc53df5e5[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_geglu_bf16_buffer_15baa925d393[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_geglu_bf16_height_texture3d_65e8793d9780[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_geglu_bf16_channels_texture3d_760da48ae6cb[];
 
 // name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_0[] = {
@@ -111,29 +111,29 @@ static const vkgen_requirements requirements[] = {
 
 VKGEN_EXTERN const vkgen_variant vkgen_geglu_variants[];
 const vkgen_variant vkgen_geglu_variants[] = {
-  {"geglu_f32_width_texture3d", vkgen_spirv_geglu_f32_width_texture3d_af9223a7b79b, 8064,
+  {"geglu_f32_width_texture3d", vkgen_spirv_geglu_f32_width_texture3d_f7de92863776, 8064,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"geglu_f32_buffer", vkgen_spirv_geglu_f32_buffer_4d986c114439, 31252,
+  {"geglu_f32_buffer", vkgen_spirv_geglu_f32_buffer_756567c78b1f, 31252,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"geglu_f32_height_texture3d", vkgen_spirv_geglu_f32_height_texture3d_0be0644a931c, 8064,
+  {"geglu_f32_height_texture3d", vkgen_spirv_geglu_f32_height_texture3d_b7774a11f3ba, 8064,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"geglu_f32_channels_texture3d", vkgen_spirv_geglu_f32_channels_texture3d_ec639d7cae06, 8064,
+  {"geglu_f32_channels_texture3d", vkgen_spirv_geglu_f32_channels_texture3d_46151b55bedc, 8064,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"geglu_f16_width_texture3d", vkgen_spirv_geglu_f16_width_texture3d_fe35a3ad12a2, 9956,
+  {"geglu_f16_width_texture3d", vkgen_spirv_geglu_f16_width_texture3d_756cd7de2e21, 10164,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"geglu_f16_buffer", vkgen_spirv_geglu_f16_buffer_55bf6c0df9e0, 33972,
+  {"geglu_f16_buffer", vkgen_spirv_geglu_f16_buffer_5e7b2f6ceeda, 33748,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"geglu_f16_height_texture3d", vkgen_spirv_geglu_f16_height_texture3d_9e8d3022a06b, 9956,
+  {"geglu_f16_height_texture3d", vkgen_spirv_geglu_f16_height_texture3d_f88bdecad3f6, 10164,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"geglu_f16_channels_texture3d", vkgen_spirv_geglu_f16_channels_texture3d_d90233b0ef93, 9956,
+  {"geglu_f16_channels_texture3d", vkgen_spirv_geglu_f16_channels_texture3d_2d864bf8754b, 10164,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"geglu_bf16_width_texture3d", vkgen_spirv_geglu_bf16_width_texture3d_249f2743131a, 8992,
+  {"geglu_bf16_width_texture3d", vkgen_spirv_geglu_bf16_width_texture3d_b95dc53df5e5, 8992,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"geglu_bf16_buffer", vkgen_spirv_geglu_bf16_buffer_a0138876bfd1, 32624,
+  {"geglu_bf16_buffer", vkgen_spirv_geglu_bf16_buffer_15baa925d393, 32624,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"geglu_bf16_height_texture3d", vkgen_spirv_geglu_bf16_height_texture3d_c009d75f28d9, 8992,
+  {"geglu_bf16_height_texture3d", vkgen_spirv_geglu_bf16_height_texture3d_65e8793d9780, 8992,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"geglu_bf16_channels_texture3d", vkgen_spirv_geglu_bf16_channels_texture3d_d5c884e6dbf1, 8992,
+  {"geglu_bf16_channels_texture3d", vkgen_spirv_geglu_bf16_channels_texture3d_760da48ae6cb, 8992,
    0x20, "main", &interfaces[3], &requirements[0]},
 };
 

@@ -11,21 +11,21 @@ const char *vkgen_layer_norm_row_name(vkgen_layer_norm_row value) {
 }
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
-VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f32_width_texture3d_f6d68c881efc[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f32_buffer_whole_f2139431af9d[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f32_buffer_split_2c590a1d6e89[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f32_height_texture3d_21097454ba0b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f32_channels_texture3d_cc50357fd813[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f16_width_texture3d_6ca9a2a141eb[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f16_buffer_whole_b1f1a6ff86ad[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f16_buffer_split_d029406a9ecf[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f16_height_texture3d_e93a6e6c94a4[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f16_channels_texture3d_16c175af5477[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_bf16_width_texture3d_27ad6e4e823c[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_bf16_buffer_whole_571770cf2098[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_bf16_buffer_split_5d30604b3dc4[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_bf16_height_texture3d_8610ad96b981[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_bf16_channels_texture3d_c317c2ee47e0[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f32_width_texture3d_82a2095c601e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f32_buffer_whole_5ddb53cadfcf[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f32_buffer_split_6ea39f996156[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f32_height_texture3d_63eb2e8ee83b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f32_channels_texture3d_07f4ea719c8d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f16_width_texture3d_3d84f06be11b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f16_buffer_whole_bf19ed86f554[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f16_buffer_split_5b84a9013235[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f16_height_texture3d_5b443712fe27[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f16_channels_texture3d_e03cd1f3e5a2[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_bf16_width_texture3d_43657ec25085[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_bf16_buffer_whole_b305252c62fd[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_bf16_buffer_split_645140e8f8d4[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_bf16_height_texture3d_f4b5521a430d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_bf16_channels_texture3d_916f951e54f0[];
 
 // name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_0[] = {
@@ -40,22 +40,23 @@ static const vkgen_spec_constant constants_0[] = {
   {"PASS", 3, 4, 0x0},  // uint 0
   {"RESIDENT", 4, 4, 0x1},  // bool true
   {"KEPT_LANES", 5, 4, 0x0},  // bool false
-  {"TEAMS", 6, 4, 0x80},  // uint 128
-  {"WORKERS", 7, 4, 0x1},  // uint 1
-  {"SLOTS", 8, 4, 0x1},  // uint 1
-  {"ITEMS", 9, 4, 0x1},  // uint 1
-  {"CELLS", 10, 4, 0x1},  // uint 1
-  {"FIRST_OPERAND_DIMS", 11, 4, 0xffffffff},  // uint 4294967295
-  {"LAST_OPERAND_DIMS", 12, 4, 0xffffffff},  // uint 4294967295
-  {"REDUCED_DIMS", 13, 4, 0x0},  // uint 0
-  {"RAGGED_DIMS", 14, 4, 0xf},  // uint 15
-  {"THREAD_BITS", 15, 4, 0x7},  // uint 7
-  {"THREAD_SHIFTS", 16, 4, 0x0},  // uint 0
-  {"PACK_COUNTS", 17, 4, 0x1010101},  // uint 16843009
-  {"OUT_DIMS", 18, 4, 0x3020100},  // uint 50462976
-  {"LANE_GAP", 19, 4, 0x1},  // uint 1
-  {"RESULT_CELLS", 20, 4, 0x1},  // uint 1
-  {"LEFT_OUT", 21, 4, 0x0},  // uint 0
+  {"FEW_REGISTERS", 6, 4, 0x0},  // bool false
+  {"TEAMS", 7, 4, 0x80},  // uint 128
+  {"WORKERS", 8, 4, 0x1},  // uint 1
+  {"SLOTS", 9, 4, 0x1},  // uint 1
+  {"ITEMS", 10, 4, 0x1},  // uint 1
+  {"CELLS", 11, 4, 0x1},  // uint 1
+  {"FIRST_OPERAND_DIMS", 12, 4, 0xffffffff},  // uint 4294967295
+  {"LAST_OPERAND_DIMS", 13, 4, 0xffffffff},  // uint 4294967295
+  {"REDUCED_DIMS", 14, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 15, 4, 0xf},  // uint 15
+  {"THREAD_BITS", 16, 4, 0x7},  // uint 7
+  {"THREAD_SHIFTS", 17, 4, 0x0},  // uint 0
+  {"PACK_COUNTS", 18, 4, 0x1010101},  // uint 16843009
+  {"OUT_DIMS", 19, 4, 0x3020100},  // uint 50462976
+  {"LANE_GAP", 20, 4, 0x1},  // uint 1
+  {"RESULT_CELLS", 21, 4, 0x1},  // uint 1
+  {"LEFT_OUT", 22, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -70,31 +71,32 @@ static const vkgen_spec_constant constants_1[] = {
   {"PASS", 3, 4, 0x0},  // uint 0
   {"RESIDENT", 4, 4, 0x1},  // bool true
   {"KEPT_LANES", 5, 4, 0x0},  // bool false
-  {"TEAMS", 6, 4, 0x80},  // uint 128
-  {"WORKERS", 7, 4, 0x1},  // uint 1
-  {"SLOTS", 8, 4, 0x1},  // uint 1
-  {"ITEMS", 9, 4, 0x1},  // uint 1
-  {"CELLS", 10, 4, 0x1},  // uint 1
-  {"RANK", 11, 4, 0x1},  // uint 1
-  {"REDUCED_RANK", 12, 4, 0x1},  // uint 1
-  {"LEADER", 13, 4, 0x0},  // uint 0
-  {"LANES", 14, 4, 0x1},  // uint 1
-  {"ACCESSES", 15, 4, 0x0},  // uint 0
-  {"RAGGED", 16, 4, 0x0},  // bool false
-  {"NEIGHBOURS", 17, 4, 0x1},  // uint 1
-  {"SURE_ITEMS", 18, 4, 0x0},  // uint 0
-  {"LEFT_OUT", 19, 4, 0x0},  // uint 0
-  {"SPILLED_0", 20, 4, 0x0},  // uint 0
-  {"SPILLED_1", 21, 4, 0x0},  // uint 0
-  {"SPILLED_2", 22, 4, 0x0},  // uint 0
-  {"SPILLED_3", 23, 4, 0x0},  // uint 0
-  {"SPILLED_4", 24, 4, 0x0},  // uint 0
-  {"SPILLED_5", 25, 4, 0x0},  // uint 0
-  {"SPILLED_6", 26, 4, 0x0},  // uint 0
-  {"SPILLED_7", 27, 4, 0x0},  // uint 0
-  {"SPILLED_8", 28, 4, 0x0},  // uint 0
-  {"SPILLED_9", 29, 4, 0x0},  // uint 0
-  {"SPILLED_10", 30, 4, 0x0},  // uint 0
+  {"FEW_REGISTERS", 6, 4, 0x0},  // bool false
+  {"TEAMS", 7, 4, 0x80},  // uint 128
+  {"WORKERS", 8, 4, 0x1},  // uint 1
+  {"SLOTS", 9, 4, 0x1},  // uint 1
+  {"ITEMS", 10, 4, 0x1},  // uint 1
+  {"CELLS", 11, 4, 0x1},  // uint 1
+  {"RANK", 12, 4, 0x1},  // uint 1
+  {"REDUCED_RANK", 13, 4, 0x1},  // uint 1
+  {"LEADER", 14, 4, 0x0},  // uint 0
+  {"LANES", 15, 4, 0x1},  // uint 1
+  {"ACCESSES", 16, 4, 0x0},  // uint 0
+  {"RAGGED", 17, 4, 0x0},  // bool false
+  {"NEIGHBOURS", 18, 4, 0x1},  // uint 1
+  {"SURE_ITEMS", 19, 4, 0x0},  // uint 0
+  {"LEFT_OUT", 20, 4, 0x0},  // uint 0
+  {"SPILLED_0", 21, 4, 0x0},  // uint 0
+  {"SPILLED_1", 22, 4, 0x0},  // uint 0
+  {"SPILLED_2", 23, 4, 0x0},  // uint 0
+  {"SPILLED_3", 24, 4, 0x0},  // uint 0
+  {"SPILLED_4", 25, 4, 0x0},  // uint 0
+  {"SPILLED_5", 26, 4, 0x0},  // uint 0
+  {"SPILLED_6", 27, 4, 0x0},  // uint 0
+  {"SPILLED_7", 28, 4, 0x0},  // uint 0
+  {"SPILLED_8", 29, 4, 0x0},  // uint 0
+  {"SPILLED_9", 30, 4, 0x0},  // uint 0
+  {"SPILLED_10", 31, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -110,31 +112,32 @@ static const vkgen_spec_constant constants_2[] = {
   {"PASS", 3, 4, 0x0},  // uint 0
   {"RESIDENT", 4, 4, 0x1},  // bool true
   {"KEPT_LANES", 5, 4, 0x0},  // bool false
-  {"TEAMS", 6, 4, 0x80},  // uint 128
-  {"WORKERS", 7, 4, 0x1},  // uint 1
-  {"SLOTS", 8, 4, 0x1},  // uint 1
-  {"ITEMS", 9, 4, 0x1},  // uint 1
-  {"CELLS", 10, 4, 0x1},  // uint 1
-  {"RANK", 11, 4, 0x1},  // uint 1
-  {"REDUCED_RANK", 12, 4, 0x1},  // uint 1
-  {"LEADER", 13, 4, 0x0},  // uint 0
-  {"LANES", 14, 4, 0x1},  // uint 1
-  {"ACCESSES", 15, 4, 0x0},  // uint 0
-  {"RAGGED", 16, 4, 0x0},  // bool false
-  {"NEIGHBOURS", 17, 4, 0x1},  // uint 1
-  {"SURE_ITEMS", 18, 4, 0x0},  // uint 0
-  {"LEFT_OUT", 19, 4, 0x0},  // uint 0
-  {"SPILLED_0", 20, 4, 0x0},  // uint 0
-  {"SPILLED_1", 21, 4, 0x0},  // uint 0
-  {"SPILLED_2", 22, 4, 0x0},  // uint 0
-  {"SPILLED_3", 23, 4, 0x0},  // uint 0
-  {"SPILLED_4", 24, 4, 0x0},  // uint 0
-  {"SPILLED_5", 25, 4, 0x0},  // uint 0
-  {"SPILLED_6", 26, 4, 0x0},  // uint 0
-  {"SPILLED_7", 27, 4, 0x0},  // uint 0
-  {"SPILLED_8", 28, 4, 0x0},  // uint 0
-  {"SPILLED_9", 29, 4, 0x0},  // uint 0
-  {"SPILLED_10", 30, 4, 0x0},  // uint 0
+  {"FEW_REGISTERS", 6, 4, 0x0},  // bool false
+  {"TEAMS", 7, 4, 0x80},  // uint 128
+  {"WORKERS", 8, 4, 0x1},  // uint 1
+  {"SLOTS", 9, 4, 0x1},  // uint 1
+  {"ITEMS", 10, 4, 0x1},  // uint 1
+  {"CELLS", 11, 4, 0x1},  // uint 1
+  {"RANK", 12, 4, 0x1},  // uint 1
+  {"REDUCED_RANK", 13, 4, 0x1},  // uint 1
+  {"LEADER", 14, 4, 0x0},  // uint 0
+  {"LANES", 15, 4, 0x1},  // uint 1
+  {"ACCESSES", 16, 4, 0x0},  // uint 0
+  {"RAGGED", 17, 4, 0x0},  // bool false
+  {"NEIGHBOURS", 18, 4, 0x1},  // uint 1
+  {"SURE_ITEMS", 19, 4, 0x0},  // uint 0
+  {"LEFT_OUT", 20, 4, 0x0},  // uint 0
+  {"SPILLED_0", 21, 4, 0x0},  // uint 0
+  {"SPILLED_1", 22, 4, 0x0},  // uint 0
+  {"SPILLED_2", 23, 4, 0x0},  // uint 0
+  {"SPILLED_3", 24, 4, 0x0},  // uint 0
+  {"SPILLED_4", 25, 4, 0x0},  // uint 0
+  {"SPILLED_5", 26, 4, 0x0},  // uint 0
+  {"SPILLED_6", 27, 4, 0x0},  // uint 0
+  {"SPILLED_7", 28, 4, 0x0},  // uint 0
+  {"SPILLED_8", 29, 4, 0x0},  // uint 0
+  {"SPILLED_9", 30, 4, 0x0},  // uint 0
+  {"SPILLED_10", 31, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -150,22 +153,23 @@ static const vkgen_spec_constant constants_3[] = {
   {"PASS", 3, 4, 0x0},  // uint 0
   {"RESIDENT", 4, 4, 0x1},  // bool true
   {"KEPT_LANES", 5, 4, 0x0},  // bool false
-  {"TEAMS", 6, 4, 0x80},  // uint 128
-  {"WORKERS", 7, 4, 0x1},  // uint 1
-  {"SLOTS", 8, 4, 0x1},  // uint 1
-  {"ITEMS", 9, 4, 0x1},  // uint 1
-  {"CELLS", 10, 4, 0x1},  // uint 1
-  {"FIRST_OPERAND_DIMS", 11, 4, 0xffffffff},  // uint 4294967295
-  {"LAST_OPERAND_DIMS", 12, 4, 0xffffffff},  // uint 4294967295
-  {"REDUCED_DIMS", 13, 4, 0x0},  // uint 0
-  {"RAGGED_DIMS", 14, 4, 0xf},  // uint 15
-  {"THREAD_BITS", 15, 4, 0x7},  // uint 7
-  {"THREAD_SHIFTS", 16, 4, 0x0},  // uint 0
-  {"PACK_COUNTS", 17, 4, 0x1010101},  // uint 16843009
-  {"OUT_DIMS", 18, 4, 0x3020100},  // uint 50462976
-  {"LANE_GAP", 19, 4, 0x1},  // uint 1
-  {"RESULT_CELLS", 20, 4, 0x1},  // uint 1
-  {"LEFT_OUT", 21, 4, 0x0},  // uint 0
+  {"FEW_REGISTERS", 6, 4, 0x0},  // bool false
+  {"TEAMS", 7, 4, 0x80},  // uint 128
+  {"WORKERS", 8, 4, 0x1},  // uint 1
+  {"SLOTS", 9, 4, 0x1},  // uint 1
+  {"ITEMS", 10, 4, 0x1},  // uint 1
+  {"CELLS", 11, 4, 0x1},  // uint 1
+  {"FIRST_OPERAND_DIMS", 12, 4, 0xffffffff},  // uint 4294967295
+  {"LAST_OPERAND_DIMS", 13, 4, 0xffffffff},  // uint 4294967295
+  {"REDUCED_DIMS", 14, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 15, 4, 0xf},  // uint 15
+  {"THREAD_BITS", 16, 4, 0x7},  // uint 7
+  {"THREAD_SHIFTS", 17, 4, 0x0},  // uint 0
+  {"PACK_COUNTS", 18, 4, 0x1010101},  // uint 16843009
+  {"OUT_DIMS", 19, 4, 0x3020100},  // uint 50462976
+  {"LANE_GAP", 20, 4, 0x1},  // uint 1
+  {"RESULT_CELLS", 21, 4, 0x1},  // uint 1
+  {"LEFT_OUT", 22, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -181,30 +185,31 @@ static const vkgen_spec_constant constants_4[] = {
   {"PASS", 3, 4, 0x0},  // uint 0
   {"RESIDENT", 4, 4, 0x1},  // bool true
   {"KEPT_LANES", 5, 4, 0x0},  // bool false
-  {"TEAMS", 6, 4, 0x80},  // uint 128
-  {"WORKERS", 7, 4, 0x1},  // uint 1
-  {"SLOTS", 8, 4, 0x1},  // uint 1
-  {"ITEMS", 9, 4, 0x1},  // uint 1
-  {"CELLS", 10, 4, 0x1},  // uint 1
-  {"FIRST_OPERAND_DIMS", 11, 4, 0xffffffff},  // uint 4294967295
-  {"LAST_OPERAND_DIMS", 12, 4, 0xffffffff},  // uint 4294967295
-  {"REDUCED_DIMS", 13, 4, 0x0},  // uint 0
-  {"RAGGED_DIMS", 14, 4, 0xf},  // uint 15
-  {"THREAD_BITS", 15, 4, 0x7},  // uint 7
-  {"THREAD_SHIFTS", 16, 4, 0x0},  // uint 0
-  {"PACK_COUNTS", 17, 4, 0x1010101},  // uint 16843009
-  {"OUT_DIMS", 18, 4, 0x3020100},  // uint 50462976
-  {"LANE_GAP", 19, 4, 0x1},  // uint 1
-  {"RESULT_CELLS", 20, 4, 0x1},  // uint 1
-  {"LEFT_OUT", 21, 4, 0x0},  // uint 0
+  {"FEW_REGISTERS", 6, 4, 0x0},  // bool false
+  {"TEAMS", 7, 4, 0x80},  // uint 128
+  {"WORKERS", 8, 4, 0x1},  // uint 1
+  {"SLOTS", 9, 4, 0x1},  // uint 1
+  {"ITEMS", 10, 4, 0x1},  // uint 1
+  {"CELLS", 11, 4, 0x1},  // uint 1
+  {"FIRST_OPERAND_DIMS", 12, 4, 0xffffffff},  // uint 4294967295
+  {"LAST_OPERAND_DIMS", 13, 4, 0xffffffff},  // uint 4294967295
+  {"REDUCED_DIMS", 14, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 15, 4, 0xf},  // uint 15
+  {"THREAD_BITS", 16, 4, 0x7},  // uint 7
+  {"THREAD_SHIFTS", 17, 4, 0x0},  // uint 0
+  {"PACK_COUNTS", 18, 4, 0x1010101},  // uint 16843009
+  {"OUT_DIMS", 19, 4, 0x3020100},  // uint 50462976
+  {"LANE_GAP", 20, 4, 0x1},  // uint 1
+  {"RESULT_CELLS", 21, 4, 0x1},  // uint 1
+  {"LEFT_OUT", 22, 4, 0x0},  // uint 0
 };
 
 static int64_t shared_memory_0(uint32_t count, const uint32_t *ids, const uint32_t *values) {
   int64_t v[9];
-  v[0] = vkgen_grid_constant(count, ids, values, 20, 1);
+  v[0] = vkgen_grid_constant(count, ids, values, 21, 1);
   v[1] = vkgen_grid_wrap_unsigned(v[0], 32);
   v[2] = vkgen_grid_mul(v[1], 4);
-  v[3] = vkgen_grid_constant(count, ids, values, 10, 1);
+  v[3] = vkgen_grid_constant(count, ids, values, 11, 1);
   v[4] = vkgen_grid_wrap_unsigned(v[3], 32);
   v[5] = vkgen_grid_mul(v[4], 8);
   v[6] = vkgen_grid_add(v[2], v[5]);
@@ -215,7 +220,7 @@ static int64_t shared_memory_0(uint32_t count, const uint32_t *ids, const uint32
 
 static int64_t shared_memory_1(uint32_t count, const uint32_t *ids, const uint32_t *values) {
   int64_t v[5];
-  v[0] = vkgen_grid_constant(count, ids, values, 10, 1);
+  v[0] = vkgen_grid_constant(count, ids, values, 11, 1);
   v[1] = vkgen_grid_wrap_unsigned(v[0], 32);
   v[2] = vkgen_grid_mul(v[1], 8);
   v[3] = vkgen_grid_mul(v[1], 4);
@@ -226,15 +231,15 @@ static int64_t shared_memory_1(uint32_t count, const uint32_t *ids, const uint32
 // bindings, push size, specialization constants, local size and its ids, shared memory;
 // its function, the grid rule, inputs, outputs
 static const vkgen_interface interfaces[] = {
-  {bindings_0, 5, 44, constants_0, 19, {128, 1, 1}, {0, -1, -1}, 16,
+  {bindings_0, 5, 44, constants_0, 20, {128, 1, 1}, {0, -1, -1}, 16,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
-  {bindings_1, 4, 128, constants_1, 28, {128, 1, 1}, {0, -1, -1}, 12,
+  {bindings_1, 4, 128, constants_1, 29, {128, 1, 1}, {0, -1, -1}, 12,
    shared_memory_1, NULL, NULL, 0, NULL, 0},
-  {bindings_2, 5, 128, constants_2, 28, {128, 1, 1}, {0, -1, -1}, 12,
+  {bindings_2, 5, 128, constants_2, 29, {128, 1, 1}, {0, -1, -1}, 12,
    shared_memory_1, NULL, NULL, 0, NULL, 0},
-  {bindings_3, 5, 44, constants_3, 19, {128, 1, 1}, {0, -1, -1}, 16,
+  {bindings_3, 5, 44, constants_3, 20, {128, 1, 1}, {0, -1, -1}, 16,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
-  {bindings_4, 5, 44, constants_4, 19, {128, 1, 1}, {0, -1, -1}, 16,
+  {bindings_4, 5, 44, constants_4, 20, {128, 1, 1}, {0, -1, -1}, 16,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
 };
 
@@ -250,35 +255,35 @@ static const vkgen_requirements requirements[] = {
 
 VKGEN_EXTERN const vkgen_variant vkgen_layer_norm_variants[];
 const vkgen_variant vkgen_layer_norm_variants[] = {
-  {"layer_norm_f32_width_texture3d", vkgen_spirv_layer_norm_f32_width_texture3d_f6d68c881efc, 40540,
+  {"layer_norm_f32_width_texture3d", vkgen_spirv_layer_norm_f32_width_texture3d_82a2095c601e, 42840,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"layer_norm_f32_buffer_whole", vkgen_spirv_layer_norm_f32_buffer_whole_f2139431af9d, 52732,
+  {"layer_norm_f32_buffer_whole", vkgen_spirv_layer_norm_f32_buffer_whole_5ddb53cadfcf, 55032,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"layer_norm_f32_buffer_split", vkgen_spirv_layer_norm_f32_buffer_split_2c590a1d6e89, 56576,
+  {"layer_norm_f32_buffer_split", vkgen_spirv_layer_norm_f32_buffer_split_6ea39f996156, 58876,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"layer_norm_f32_height_texture3d", vkgen_spirv_layer_norm_f32_height_texture3d_21097454ba0b, 40540,
+  {"layer_norm_f32_height_texture3d", vkgen_spirv_layer_norm_f32_height_texture3d_63eb2e8ee83b, 42840,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"layer_norm_f32_channels_texture3d", vkgen_spirv_layer_norm_f32_channels_texture3d_cc50357fd813, 40540,
+  {"layer_norm_f32_channels_texture3d", vkgen_spirv_layer_norm_f32_channels_texture3d_07f4ea719c8d, 42840,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"layer_norm_f16_width_texture3d", vkgen_spirv_layer_norm_f16_width_texture3d_6ca9a2a141eb, 42432,
+  {"layer_norm_f16_width_texture3d", vkgen_spirv_layer_norm_f16_width_texture3d_3d84f06be11b, 44940,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"layer_norm_f16_buffer_whole", vkgen_spirv_layer_norm_f16_buffer_whole_b1f1a6ff86ad, 58964,
+  {"layer_norm_f16_buffer_whole", vkgen_spirv_layer_norm_f16_buffer_whole_bf19ed86f554, 61040,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"layer_norm_f16_buffer_split", vkgen_spirv_layer_norm_f16_buffer_split_d029406a9ecf, 62808,
+  {"layer_norm_f16_buffer_split", vkgen_spirv_layer_norm_f16_buffer_split_5b84a9013235, 64884,
    0x20, "main", &interfaces[2], &requirements[1]},
-  {"layer_norm_f16_height_texture3d", vkgen_spirv_layer_norm_f16_height_texture3d_e93a6e6c94a4, 42432,
+  {"layer_norm_f16_height_texture3d", vkgen_spirv_layer_norm_f16_height_texture3d_5b443712fe27, 44940,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"layer_norm_f16_channels_texture3d", vkgen_spirv_layer_norm_f16_channels_texture3d_16c175af5477, 42432,
+  {"layer_norm_f16_channels_texture3d", vkgen_spirv_layer_norm_f16_channels_texture3d_e03cd1f3e5a2, 44940,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"layer_norm_bf16_width_texture3d", vkgen_spirv_layer_norm_bf16_width_texture3d_27ad6e4e823c, 41504,
+  {"layer_norm_bf16_width_texture3d", vkgen_spirv_layer_norm_bf16_width_texture3d_43657ec25085, 43804,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"layer_norm_bf16_buffer_whole", vkgen_spirv_layer_norm_bf16_buffer_whole_571770cf2098, 57172,
+  {"layer_norm_bf16_buffer_whole", vkgen_spirv_layer_norm_bf16_buffer_whole_b305252c62fd, 59472,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"layer_norm_bf16_buffer_split", vkgen_spirv_layer_norm_bf16_buffer_split_5d30604b3dc4, 61016,
+  {"layer_norm_bf16_buffer_split", vkgen_spirv_layer_norm_bf16_buffer_split_645140e8f8d4, 63316,
    0x20, "main", &interfaces[2], &requirements[1]},
-  {"layer_norm_bf16_height_texture3d", vkgen_spirv_layer_norm_bf16_height_texture3d_8610ad96b981, 41504,
+  {"layer_norm_bf16_height_texture3d", vkgen_spirv_layer_norm_bf16_height_texture3d_f4b5521a430d, 43804,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"layer_norm_bf16_channels_texture3d", vkgen_spirv_layer_norm_bf16_channels_texture3d_c317c2ee47e0, 41504,
+  {"layer_norm_bf16_channels_texture3d", vkgen_spirv_layer_norm_bf16_channels_texture3d_916f951e54f0, 43804,
    0x20, "main", &interfaces[4], &requirements[0]},
 };
 

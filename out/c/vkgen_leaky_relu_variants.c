@@ -3,18 +3,18 @@
 #include "vkgen.h"
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
-VKGEN_EXTERN const uint32_t vkgen_spirv_leaky_relu_f32_width_texture3d_9ac03ebecb68[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_leaky_relu_f32_buffer_3a6345e9c937[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_leaky_relu_f32_height_texture3d_7f9d86ca04d8[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_leaky_relu_f32_channels_texture3d_6daf6b93a6cb[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_leaky_relu_f16_width_texture3d_733e8daa4019[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_leaky_relu_f16_buffer_989eec2bae98[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_leaky_relu_f16_height_texture3d_c3d4e58645c7[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_leaky_relu_f16_channels_texture3d_265a7492f93d[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_leaky_relu_bf16_width_texture3d_66c8b8edc8cb[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_leaky_relu_bf16_buffer_4a885a576210[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_leaky_relu_bf16_height_texture3d_1f6fc58c474e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_leaky_relu_bf16_channels_texture3d_651e248dedcc[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_leaky_relu_f32_width_texture3d_54b6e856bcf6[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_leaky_relu_f32_buffer_3538bf68e2ff[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_leaky_relu_f32_height_texture3d_7ece05c98567[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_leaky_relu_f32_channels_texture3d_c07c9bef1619[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_leaky_relu_f16_width_texture3d_a8e0dc2b16c6[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_leaky_relu_f16_buffer_397d68a10d01[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_leaky_relu_f16_height_texture3d_97e27d2e6078[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_leaky_relu_f16_channels_texture3d_af42cfcf8786[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_leaky_relu_bf16_width_texture3d_94039d608d51[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_leaky_relu_bf16_buffer_1e6f7797d3c3[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_leaky_relu_bf16_height_texture3d_d1ed9ec35f30[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_leaky_relu_bf16_channels_texture3d_38e3d21f8f39[];
 
 // name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_0[] = {
@@ -107,29 +107,29 @@ static const vkgen_requirements requirements[] = {
 
 VKGEN_EXTERN const vkgen_variant vkgen_leaky_relu_variants[];
 const vkgen_variant vkgen_leaky_relu_variants[] = {
-  {"leaky_relu_f32_width_texture3d", vkgen_spirv_leaky_relu_f32_width_texture3d_9ac03ebecb68, 6392,
+  {"leaky_relu_f32_width_texture3d", vkgen_spirv_leaky_relu_f32_width_texture3d_54b6e856bcf6, 6392,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"leaky_relu_f32_buffer", vkgen_spirv_leaky_relu_f32_buffer_3a6345e9c937, 29596,
+  {"leaky_relu_f32_buffer", vkgen_spirv_leaky_relu_f32_buffer_3538bf68e2ff, 29596,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"leaky_relu_f32_height_texture3d", vkgen_spirv_leaky_relu_f32_height_texture3d_7f9d86ca04d8, 6392,
+  {"leaky_relu_f32_height_texture3d", vkgen_spirv_leaky_relu_f32_height_texture3d_7ece05c98567, 6392,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"leaky_relu_f32_channels_texture3d", vkgen_spirv_leaky_relu_f32_channels_texture3d_6daf6b93a6cb, 6392,
+  {"leaky_relu_f32_channels_texture3d", vkgen_spirv_leaky_relu_f32_channels_texture3d_c07c9bef1619, 6392,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"leaky_relu_f16_width_texture3d", vkgen_spirv_leaky_relu_f16_width_texture3d_733e8daa4019, 8284,
+  {"leaky_relu_f16_width_texture3d", vkgen_spirv_leaky_relu_f16_width_texture3d_a8e0dc2b16c6, 8492,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"leaky_relu_f16_buffer", vkgen_spirv_leaky_relu_f16_buffer_989eec2bae98, 32268,
+  {"leaky_relu_f16_buffer", vkgen_spirv_leaky_relu_f16_buffer_397d68a10d01, 32044,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"leaky_relu_f16_height_texture3d", vkgen_spirv_leaky_relu_f16_height_texture3d_c3d4e58645c7, 8284,
+  {"leaky_relu_f16_height_texture3d", vkgen_spirv_leaky_relu_f16_height_texture3d_97e27d2e6078, 8492,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"leaky_relu_f16_channels_texture3d", vkgen_spirv_leaky_relu_f16_channels_texture3d_265a7492f93d, 8284,
+  {"leaky_relu_f16_channels_texture3d", vkgen_spirv_leaky_relu_f16_channels_texture3d_af42cfcf8786, 8492,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"leaky_relu_bf16_width_texture3d", vkgen_spirv_leaky_relu_bf16_width_texture3d_66c8b8edc8cb, 7316,
+  {"leaky_relu_bf16_width_texture3d", vkgen_spirv_leaky_relu_bf16_width_texture3d_94039d608d51, 7316,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"leaky_relu_bf16_buffer", vkgen_spirv_leaky_relu_bf16_buffer_4a885a576210, 30936,
+  {"leaky_relu_bf16_buffer", vkgen_spirv_leaky_relu_bf16_buffer_1e6f7797d3c3, 30936,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"leaky_relu_bf16_height_texture3d", vkgen_spirv_leaky_relu_bf16_height_texture3d_1f6fc58c474e, 7316,
+  {"leaky_relu_bf16_height_texture3d", vkgen_spirv_leaky_relu_bf16_height_texture3d_d1ed9ec35f30, 7316,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"leaky_relu_bf16_channels_texture3d", vkgen_spirv_leaky_relu_bf16_channels_texture3d_651e248dedcc, 7316,
+  {"leaky_relu_bf16_channels_texture3d", vkgen_spirv_leaky_relu_bf16_channels_texture3d_38e3d21f8f39, 7316,
    0x20, "main", &interfaces[3], &requirements[0]},
 };
 

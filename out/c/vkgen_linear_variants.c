@@ -52,11 +52,11 @@ VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_plain_f16_texture3d_single_c
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_plain_f16_texture3d_partial_portable_a799640c9232[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_plain_f16_texture3d_partial_cooperative_c2bcf800d4ce[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_f16_texture3d_final_6b04f172df23[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_plain_f16_buffer_single_portable_94218a398998[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_plain_f16_buffer_single_cooperative_72fc783ebc86[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_plain_f16_buffer_single_portable_04ed5889edac[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_plain_f16_buffer_single_cooperative_516d4ded3249[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_plain_f16_buffer_partial_portable_2bae52817486[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_plain_f16_buffer_partial_cooperative_bbc208680708[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_f16_buffer_final_6866d97b872d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_f16_buffer_final_e73a78fd72f9[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_plain_bf16_texture3d_single_portable_a517f9b38ad5[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_plain_bf16_texture3d_partial_portable_3f930ca146ae[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_bf16_texture3d_final_9c1185f02333[];
@@ -67,8 +67,8 @@ VKGEN_EXTERN const uint32_t vkgen_spirv_linear_plain_bf16_buffer_partial_coopera
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_bf16_buffer_final_19e68ea59f00[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_q8_0_f32_buffer_single_portable_83292035dc22[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_q8_0_f32_buffer_partial_portable_77687f974eb2[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_q8_0_f16_buffer_single_portable_363176eb6441[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_q8_0_f16_buffer_single_cooperative_bc8ff8a1adb5[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_q8_0_f16_buffer_single_portable_9bead0c3523a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_q8_0_f16_buffer_single_cooperative_37311ac3e5d1[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_q8_0_f16_buffer_partial_portable_ada958aca9a4[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_q8_0_f16_buffer_partial_cooperative_ad7949bfb3ff[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_q8_0_bf16_buffer_single_portable_ee2798675dcb[];
@@ -77,8 +77,8 @@ VKGEN_EXTERN const uint32_t vkgen_spirv_linear_q8_0_bf16_buffer_partial_portable
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_q8_0_bf16_buffer_partial_cooperative_cdcb1dd3f34a[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_q4_0_f32_buffer_single_portable_7c40c8ca950e[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_q4_0_f32_buffer_partial_portable_938f55a22ea1[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_q4_0_f16_buffer_single_portable_db7142307509[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_q4_0_f16_buffer_single_cooperative_49231272663e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_q4_0_f16_buffer_single_portable_fe05fa4bbd60[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_q4_0_f16_buffer_single_cooperative_4c909c5bae7d[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_q4_0_f16_buffer_partial_portable_0c2579fbf6ff[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_q4_0_f16_buffer_partial_cooperative_fe91dbc13dab[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_q4_0_bf16_buffer_single_portable_15a1f21a3b6b[];
@@ -87,8 +87,8 @@ VKGEN_EXTERN const uint32_t vkgen_spirv_linear_q4_0_bf16_buffer_partial_portable
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_q4_0_bf16_buffer_partial_cooperative_d777c8f35bfe[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_int8_f32_buffer_single_portable_9fcd55b2b14c[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_int8_f32_buffer_partial_portable_c03d28ba8628[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_int8_f16_buffer_single_portable_3a5c2fdc869c[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_int8_f16_buffer_single_cooperative_820a94b449df[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_int8_f16_buffer_single_portable_98f5792feabe[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_int8_f16_buffer_single_cooperative_ac0bc93c5692[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_int8_f16_buffer_partial_portable_71fbbac87aab[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_int8_f16_buffer_partial_cooperative_3ef4daf0f29f[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_int8_bf16_buffer_single_portable_052c35fafcf1[];
@@ -102,27 +102,27 @@ VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_f32_buffer_final_b2487efbf7b
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_plain_f16_texture3d_single_portable_d49d52bd0dfc[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_plain_f16_texture3d_single_cooperative_c906b1d93a1f[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_f16_texture3d_final_68ffb5b422d4[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_plain_f16_buffer_single_portable_3d176a5281b8[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_plain_f16_buffer_single_cooperative_f078288a1e93[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_f16_buffer_final_44b4ea7702b7[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_plain_f16_buffer_single_portable_8a042eae9cf3[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_plain_f16_buffer_single_cooperative_836589ba485a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_f16_buffer_final_91f811459c87[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_plain_bf16_texture3d_single_portable_b87007bef31d[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_bf16_texture3d_final_923004da8f17[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_plain_bf16_buffer_single_portable_5d6838046256[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_plain_bf16_buffer_single_cooperative_f68a00feca8c[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_bf16_buffer_final_a7da7aaff066[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_q8_0_f32_buffer_single_portable_44b1d58f64f9[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_q8_0_f16_buffer_single_portable_a7427169b4bc[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_q8_0_f16_buffer_single_cooperative_d9cdbf41db99[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_q8_0_f16_buffer_single_portable_5cc9a5facf84[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_q8_0_f16_buffer_single_cooperative_2ded6aecbcbf[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_q8_0_bf16_buffer_single_portable_ffbc53816551[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_q8_0_bf16_buffer_single_cooperative_95c1dd9fe362[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_q4_0_f32_buffer_single_portable_5d0eef7c22a3[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_q4_0_f16_buffer_single_portable_2c71a09e7707[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_q4_0_f16_buffer_single_cooperative_51b0b91dfe7b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_q4_0_f16_buffer_single_portable_372b7c8927a8[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_q4_0_f16_buffer_single_cooperative_93022659d145[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_q4_0_bf16_buffer_single_portable_63a5ba1445c9[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_q4_0_bf16_buffer_single_cooperative_3a5885a0a8c0[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_int8_f32_buffer_single_portable_09d0a5c0116c[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_int8_f16_buffer_single_portable_70edb49d1040[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_int8_f16_buffer_single_cooperative_935f488daa61[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_int8_f16_buffer_single_portable_7f114a7b722c[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_int8_f16_buffer_single_cooperative_35f987a8d546[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_int8_bf16_buffer_single_portable_6ac96516dac8[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_int8_bf16_buffer_single_cooperative_a86c2d9bf8a0[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_plain_f32_texture3d_single_portable_cfca59c2b48e[];
@@ -132,27 +132,27 @@ VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_f32_buffer_final_00e21a31a3c
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_plain_f16_texture3d_single_portable_46a5322b94d7[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_plain_f16_texture3d_single_cooperative_59fc158999e6[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_f16_texture3d_final_002c29a1c067[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_plain_f16_buffer_single_portable_7f0c50be4bab[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_plain_f16_buffer_single_cooperative_35f5e72c654c[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_f16_buffer_final_7080afeb21e3[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_plain_f16_buffer_single_portable_1ba62ca88c3b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_plain_f16_buffer_single_cooperative_4f9b422ed98f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_f16_buffer_final_fa45b23ba057[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_plain_bf16_texture3d_single_portable_0c06debb12c4[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_bf16_texture3d_final_f00f9d2360fd[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_plain_bf16_buffer_single_portable_a231efbf7fdd[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_plain_bf16_buffer_single_cooperative_205e153fd5b5[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_bf16_buffer_final_5c0b52772f81[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_q8_0_f32_buffer_single_portable_7366aa067998[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_q8_0_f16_buffer_single_portable_ca6dea2196cb[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_q8_0_f16_buffer_single_cooperative_61b352e048be[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_q8_0_f16_buffer_single_portable_1d97971fe48b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_q8_0_f16_buffer_single_cooperative_ec7483be4a49[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_q8_0_bf16_buffer_single_portable_5d94d2d65d0d[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_q8_0_bf16_buffer_single_cooperative_d44610b000ce[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_q4_0_f32_buffer_single_portable_1c1f3eaf53d0[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_q4_0_f16_buffer_single_portable_932438e8df21[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_q4_0_f16_buffer_single_cooperative_f634608395a0[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_q4_0_f16_buffer_single_portable_74ed11d28b2c[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_q4_0_f16_buffer_single_cooperative_e2ee5cadd175[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_q4_0_bf16_buffer_single_portable_3a270de14d33[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_q4_0_bf16_buffer_single_cooperative_32028402fe1d[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_int8_f32_buffer_single_portable_c9c6e756ca3c[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_int8_f16_buffer_single_portable_fa9bc0c0c22d[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_int8_f16_buffer_single_cooperative_9589fb7b31b1[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_int8_f16_buffer_single_portable_6b2a09158d76[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_int8_f16_buffer_single_cooperative_32ff80c5ae69[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_int8_bf16_buffer_single_portable_b5d30c24e549[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_int8_bf16_buffer_single_cooperative_7f5467454efd[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_plain_f32_texture3d_single_portable_14c367f7229c[];
@@ -162,27 +162,27 @@ VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_f32_buffer_final_190fed2ef5b
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_plain_f16_texture3d_single_portable_9b9aed0ebdac[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_plain_f16_texture3d_single_cooperative_5b92e7fa038e[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_f16_texture3d_final_cb9202ae220a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_plain_f16_buffer_single_portable_c079ceb417a6[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_plain_f16_buffer_single_cooperative_c240f1356e11[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_f16_buffer_final_9ac5c92460d7[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_plain_f16_buffer_single_portable_d76cfb44c385[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_plain_f16_buffer_single_cooperative_f8d5a21a574f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_f16_buffer_final_8910bd70b89c[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_plain_bf16_texture3d_single_portable_ab823939f6ef[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_bf16_texture3d_final_ae995df610a0[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_plain_bf16_buffer_single_portable_941c700a3bf8[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_plain_bf16_buffer_single_cooperative_f693ee3ef8ce[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_bf16_buffer_final_2ee39ae860fd[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_q8_0_f32_buffer_single_portable_bcd58aa5e5b1[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_q8_0_f16_buffer_single_portable_26d85ae821cb[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_q8_0_f16_buffer_single_cooperative_19b7d42daa58[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_q8_0_f16_buffer_single_portable_aca332c59899[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_q8_0_f16_buffer_single_cooperative_6af9f48bb3bf[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_q8_0_bf16_buffer_single_portable_4f97915c3df8[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_q8_0_bf16_buffer_single_cooperative_9e08e4d250a7[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_q4_0_f32_buffer_single_portable_51237e0bd37d[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_q4_0_f16_buffer_single_portable_51131f87ec7b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_q4_0_f16_buffer_single_cooperative_47bf71a57042[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_q4_0_f16_buffer_single_portable_0e8653983532[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_q4_0_f16_buffer_single_cooperative_2a479535c730[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_q4_0_bf16_buffer_single_portable_9948b7335831[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_q4_0_bf16_buffer_single_cooperative_8f894b074a22[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_int8_f32_buffer_single_portable_24de2b8ffa03[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_int8_f16_buffer_single_portable_c5edac34f1dd[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_int8_f16_buffer_single_cooperative_e712b5a25366[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_int8_f16_buffer_single_portable_ff85468a44ee[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_int8_f16_buffer_single_cooperative_051da21c648a[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_int8_bf16_buffer_single_portable_fdfdbdb02c20[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_int8_bf16_buffer_single_cooperative_dc06d5d3fb69[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_plain_f32_texture3d_single_portable_dc1d03e50816[];
@@ -192,27 +192,27 @@ VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_f32_buffer_final_3f8a4ba494ff
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_plain_f16_texture3d_single_portable_73243181dab9[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_plain_f16_texture3d_single_cooperative_bc5f61640eb1[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_f16_texture3d_final_db624e15b097[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_plain_f16_buffer_single_portable_2f70232948d4[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_plain_f16_buffer_single_cooperative_be4678afdfb6[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_f16_buffer_final_ba49bbd805dc[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_plain_f16_buffer_single_portable_4238451cf41d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_plain_f16_buffer_single_cooperative_75cb73a2cede[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_f16_buffer_final_ebea3bd75ec0[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_plain_bf16_texture3d_single_portable_5841e60253a4[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_bf16_texture3d_final_02e539154419[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_plain_bf16_buffer_single_portable_363940867e28[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_plain_bf16_buffer_single_cooperative_110a6554c604[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_bf16_buffer_final_b80d35277815[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_q8_0_f32_buffer_single_portable_3699032e43b2[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_q8_0_f16_buffer_single_portable_a363de35d592[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_q8_0_f16_buffer_single_cooperative_aebef91aa7c8[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_q8_0_f16_buffer_single_portable_be3bb76ed420[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_q8_0_f16_buffer_single_cooperative_d8d7c28e6c56[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_q8_0_bf16_buffer_single_portable_328238d3796c[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_q8_0_bf16_buffer_single_cooperative_1af2a8106f3e[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_q4_0_f32_buffer_single_portable_d0991685602d[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_q4_0_f16_buffer_single_portable_8104862f98e2[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_q4_0_f16_buffer_single_cooperative_da007a808e6f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_q4_0_f16_buffer_single_portable_d7470e39fd44[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_q4_0_f16_buffer_single_cooperative_6892a11fcdb2[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_q4_0_bf16_buffer_single_portable_371dba4b8307[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_q4_0_bf16_buffer_single_cooperative_a7d9f6515787[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_int8_f32_buffer_single_portable_e7eee5b1847d[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_int8_f16_buffer_single_portable_e9d95d94c400[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_int8_f16_buffer_single_cooperative_ffe14f3a1e60[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_int8_f16_buffer_single_portable_d4064fad948e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_int8_f16_buffer_single_cooperative_9c12b82befe1[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_int8_bf16_buffer_single_portable_2eeee4f7620c[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_int8_bf16_buffer_single_cooperative_83a161279858[];
 
@@ -1659,15 +1659,15 @@ const vkgen_variant vkgen_linear_variants[] = {
    0x20, "main", &interfaces[9], &requirements[2]},
   {"linear_none_f16_texture3d_final", vkgen_spirv_linear_none_f16_texture3d_final_6b04f172df23, 13776,
    0x20, "main", &interfaces[10], &requirements[1]},
-  {"linear_none_plain_f16_buffer_single_portable", vkgen_spirv_linear_none_plain_f16_buffer_single_portable_94218a398998, 77564,
+  {"linear_none_plain_f16_buffer_single_portable", vkgen_spirv_linear_none_plain_f16_buffer_single_portable_04ed5889edac, 77452,
    0x20, "main", &interfaces[11], &requirements[1]},
-  {"linear_none_plain_f16_buffer_single_cooperative", vkgen_spirv_linear_none_plain_f16_buffer_single_cooperative_72fc783ebc86, 71956,
+  {"linear_none_plain_f16_buffer_single_cooperative", vkgen_spirv_linear_none_plain_f16_buffer_single_cooperative_516d4ded3249, 71844,
    0x20, "main", &interfaces[12], &requirements[2]},
   {"linear_plain_f16_buffer_partial_portable", vkgen_spirv_linear_plain_f16_buffer_partial_portable_2bae52817486, 72732,
    0x20, "main", &interfaces[13], &requirements[1]},
   {"linear_plain_f16_buffer_partial_cooperative", vkgen_spirv_linear_plain_f16_buffer_partial_cooperative_bbc208680708, 67116,
    0x20, "main", &interfaces[14], &requirements[2]},
-  {"linear_none_f16_buffer_final", vkgen_spirv_linear_none_f16_buffer_final_6866d97b872d, 15108,
+  {"linear_none_f16_buffer_final", vkgen_spirv_linear_none_f16_buffer_final_e73a78fd72f9, 14996,
    0x20, "main", &interfaces[5], &requirements[1]},
   {"linear_none_plain_bf16_texture3d_single_portable", vkgen_spirv_linear_none_plain_bf16_texture3d_single_portable_a517f9b38ad5, 75252,
    0x20, "main", &interfaces[15], &requirements[1]},
@@ -1689,9 +1689,9 @@ const vkgen_variant vkgen_linear_variants[] = {
    0x20, "main", &interfaces[17], &requirements[0]},
   {"linear_q8_0_f32_buffer_partial_portable", vkgen_spirv_linear_q8_0_f32_buffer_partial_portable_77687f974eb2, 80828,
    0x20, "main", &interfaces[18], &requirements[0]},
-  {"linear_none_q8_0_f16_buffer_single_portable", vkgen_spirv_linear_none_q8_0_f16_buffer_single_portable_363176eb6441, 86408,
+  {"linear_none_q8_0_f16_buffer_single_portable", vkgen_spirv_linear_none_q8_0_f16_buffer_single_portable_9bead0c3523a, 86296,
    0x20, "main", &interfaces[17], &requirements[1]},
-  {"linear_none_q8_0_f16_buffer_single_cooperative", vkgen_spirv_linear_none_q8_0_f16_buffer_single_cooperative_bc8ff8a1adb5, 80796,
+  {"linear_none_q8_0_f16_buffer_single_cooperative", vkgen_spirv_linear_none_q8_0_f16_buffer_single_cooperative_37311ac3e5d1, 80684,
    0x20, "main", &interfaces[19], &requirements[2]},
   {"linear_q8_0_f16_buffer_partial_portable", vkgen_spirv_linear_q8_0_f16_buffer_partial_portable_ada958aca9a4, 81760,
    0x20, "main", &interfaces[18], &requirements[1]},
@@ -1709,9 +1709,9 @@ const vkgen_variant vkgen_linear_variants[] = {
    0x20, "main", &interfaces[17], &requirements[0]},
   {"linear_q4_0_f32_buffer_partial_portable", vkgen_spirv_linear_q4_0_f32_buffer_partial_portable_938f55a22ea1, 80844,
    0x20, "main", &interfaces[18], &requirements[0]},
-  {"linear_none_q4_0_f16_buffer_single_portable", vkgen_spirv_linear_none_q4_0_f16_buffer_single_portable_db7142307509, 86424,
+  {"linear_none_q4_0_f16_buffer_single_portable", vkgen_spirv_linear_none_q4_0_f16_buffer_single_portable_fe05fa4bbd60, 86312,
    0x20, "main", &interfaces[17], &requirements[1]},
-  {"linear_none_q4_0_f16_buffer_single_cooperative", vkgen_spirv_linear_none_q4_0_f16_buffer_single_cooperative_49231272663e, 80812,
+  {"linear_none_q4_0_f16_buffer_single_cooperative", vkgen_spirv_linear_none_q4_0_f16_buffer_single_cooperative_4c909c5bae7d, 80700,
    0x20, "main", &interfaces[19], &requirements[2]},
   {"linear_q4_0_f16_buffer_partial_portable", vkgen_spirv_linear_q4_0_f16_buffer_partial_portable_0c2579fbf6ff, 81776,
    0x20, "main", &interfaces[18], &requirements[1]},
@@ -1729,9 +1729,9 @@ const vkgen_variant vkgen_linear_variants[] = {
    0x20, "main", &interfaces[21], &requirements[0]},
   {"linear_int8_f32_buffer_partial_portable", vkgen_spirv_linear_int8_f32_buffer_partial_portable_c03d28ba8628, 81104,
    0x20, "main", &interfaces[22], &requirements[0]},
-  {"linear_none_int8_f16_buffer_single_portable", vkgen_spirv_linear_none_int8_f16_buffer_single_portable_3a5c2fdc869c, 86700,
+  {"linear_none_int8_f16_buffer_single_portable", vkgen_spirv_linear_none_int8_f16_buffer_single_portable_98f5792feabe, 86588,
    0x20, "main", &interfaces[21], &requirements[1]},
-  {"linear_none_int8_f16_buffer_single_cooperative", vkgen_spirv_linear_none_int8_f16_buffer_single_cooperative_820a94b449df, 81092,
+  {"linear_none_int8_f16_buffer_single_cooperative", vkgen_spirv_linear_none_int8_f16_buffer_single_cooperative_ac0bc93c5692, 80980,
    0x20, "main", &interfaces[23], &requirements[2]},
   {"linear_int8_f16_buffer_partial_portable", vkgen_spirv_linear_int8_f16_buffer_partial_portable_71fbbac87aab, 82052,
    0x20, "main", &interfaces[22], &requirements[1]},
@@ -1759,11 +1759,11 @@ const vkgen_variant vkgen_linear_variants[] = {
    0x20, "main", &interfaces[7], &requirements[2]},
   {"linear_relu_f16_texture3d_final", vkgen_spirv_linear_relu_f16_texture3d_final_68ffb5b422d4, 15248,
    0x20, "main", &interfaces[10], &requirements[1]},
-  {"linear_relu_plain_f16_buffer_single_portable", vkgen_spirv_linear_relu_plain_f16_buffer_single_portable_3d176a5281b8, 79036,
+  {"linear_relu_plain_f16_buffer_single_portable", vkgen_spirv_linear_relu_plain_f16_buffer_single_portable_8a042eae9cf3, 78924,
    0x20, "main", &interfaces[11], &requirements[1]},
-  {"linear_relu_plain_f16_buffer_single_cooperative", vkgen_spirv_linear_relu_plain_f16_buffer_single_cooperative_f078288a1e93, 73428,
+  {"linear_relu_plain_f16_buffer_single_cooperative", vkgen_spirv_linear_relu_plain_f16_buffer_single_cooperative_836589ba485a, 73316,
    0x20, "main", &interfaces[12], &requirements[2]},
-  {"linear_relu_f16_buffer_final", vkgen_spirv_linear_relu_f16_buffer_final_44b4ea7702b7, 16580,
+  {"linear_relu_f16_buffer_final", vkgen_spirv_linear_relu_f16_buffer_final_91f811459c87, 16468,
    0x20, "main", &interfaces[5], &requirements[1]},
   {"linear_relu_plain_bf16_texture3d_single_portable", vkgen_spirv_linear_relu_plain_bf16_texture3d_single_portable_b87007bef31d, 76740,
    0x20, "main", &interfaces[15], &requirements[1]},
@@ -1777,9 +1777,9 @@ const vkgen_variant vkgen_linear_variants[] = {
    0x20, "main", &interfaces[5], &requirements[1]},
   {"linear_relu_q8_0_f32_buffer_single_portable", vkgen_spirv_linear_relu_q8_0_f32_buffer_single_portable_44b1d58f64f9, 83856,
    0x20, "main", &interfaces[17], &requirements[0]},
-  {"linear_relu_q8_0_f16_buffer_single_portable", vkgen_spirv_linear_relu_q8_0_f16_buffer_single_portable_a7427169b4bc, 87880,
+  {"linear_relu_q8_0_f16_buffer_single_portable", vkgen_spirv_linear_relu_q8_0_f16_buffer_single_portable_5cc9a5facf84, 87768,
    0x20, "main", &interfaces[17], &requirements[1]},
-  {"linear_relu_q8_0_f16_buffer_single_cooperative", vkgen_spirv_linear_relu_q8_0_f16_buffer_single_cooperative_d9cdbf41db99, 82268,
+  {"linear_relu_q8_0_f16_buffer_single_cooperative", vkgen_spirv_linear_relu_q8_0_f16_buffer_single_cooperative_2ded6aecbcbf, 82156,
    0x20, "main", &interfaces[19], &requirements[2]},
   {"linear_relu_q8_0_bf16_buffer_single_portable", vkgen_spirv_linear_relu_q8_0_bf16_buffer_single_portable_ffbc53816551, 86648,
    0x20, "main", &interfaces[17], &requirements[1]},
@@ -1787,9 +1787,9 @@ const vkgen_variant vkgen_linear_variants[] = {
    0x20, "main", &interfaces[19], &requirements[3]},
   {"linear_relu_q4_0_f32_buffer_single_portable", vkgen_spirv_linear_relu_q4_0_f32_buffer_single_portable_5d0eef7c22a3, 83872,
    0x20, "main", &interfaces[17], &requirements[0]},
-  {"linear_relu_q4_0_f16_buffer_single_portable", vkgen_spirv_linear_relu_q4_0_f16_buffer_single_portable_2c71a09e7707, 87896,
+  {"linear_relu_q4_0_f16_buffer_single_portable", vkgen_spirv_linear_relu_q4_0_f16_buffer_single_portable_372b7c8927a8, 87784,
    0x20, "main", &interfaces[17], &requirements[1]},
-  {"linear_relu_q4_0_f16_buffer_single_cooperative", vkgen_spirv_linear_relu_q4_0_f16_buffer_single_cooperative_51b0b91dfe7b, 82284,
+  {"linear_relu_q4_0_f16_buffer_single_cooperative", vkgen_spirv_linear_relu_q4_0_f16_buffer_single_cooperative_93022659d145, 82172,
    0x20, "main", &interfaces[19], &requirements[2]},
   {"linear_relu_q4_0_bf16_buffer_single_portable", vkgen_spirv_linear_relu_q4_0_bf16_buffer_single_portable_63a5ba1445c9, 86664,
    0x20, "main", &interfaces[17], &requirements[1]},
@@ -1797,9 +1797,9 @@ const vkgen_variant vkgen_linear_variants[] = {
    0x20, "main", &interfaces[19], &requirements[3]},
   {"linear_relu_int8_f32_buffer_single_portable", vkgen_spirv_linear_relu_int8_f32_buffer_single_portable_09d0a5c0116c, 84132,
    0x20, "main", &interfaces[21], &requirements[0]},
-  {"linear_relu_int8_f16_buffer_single_portable", vkgen_spirv_linear_relu_int8_f16_buffer_single_portable_70edb49d1040, 88172,
+  {"linear_relu_int8_f16_buffer_single_portable", vkgen_spirv_linear_relu_int8_f16_buffer_single_portable_7f114a7b722c, 88060,
    0x20, "main", &interfaces[21], &requirements[1]},
-  {"linear_relu_int8_f16_buffer_single_cooperative", vkgen_spirv_linear_relu_int8_f16_buffer_single_cooperative_935f488daa61, 82564,
+  {"linear_relu_int8_f16_buffer_single_cooperative", vkgen_spirv_linear_relu_int8_f16_buffer_single_cooperative_35f987a8d546, 82452,
    0x20, "main", &interfaces[23], &requirements[2]},
   {"linear_relu_int8_bf16_buffer_single_portable", vkgen_spirv_linear_relu_int8_bf16_buffer_single_portable_6ac96516dac8, 86940,
    0x20, "main", &interfaces[21], &requirements[1]},
@@ -1819,11 +1819,11 @@ const vkgen_variant vkgen_linear_variants[] = {
    0x20, "main", &interfaces[7], &requirements[2]},
   {"linear_gelu_f16_texture3d_final", vkgen_spirv_linear_gelu_f16_texture3d_final_002c29a1c067, 16584,
    0x20, "main", &interfaces[10], &requirements[1]},
-  {"linear_gelu_plain_f16_buffer_single_portable", vkgen_spirv_linear_gelu_plain_f16_buffer_single_portable_7f0c50be4bab, 80356,
+  {"linear_gelu_plain_f16_buffer_single_portable", vkgen_spirv_linear_gelu_plain_f16_buffer_single_portable_1ba62ca88c3b, 80244,
    0x20, "main", &interfaces[11], &requirements[1]},
-  {"linear_gelu_plain_f16_buffer_single_cooperative", vkgen_spirv_linear_gelu_plain_f16_buffer_single_cooperative_35f5e72c654c, 74748,
+  {"linear_gelu_plain_f16_buffer_single_cooperative", vkgen_spirv_linear_gelu_plain_f16_buffer_single_cooperative_4f9b422ed98f, 74636,
    0x20, "main", &interfaces[12], &requirements[2]},
-  {"linear_gelu_f16_buffer_final", vkgen_spirv_linear_gelu_f16_buffer_final_7080afeb21e3, 17916,
+  {"linear_gelu_f16_buffer_final", vkgen_spirv_linear_gelu_f16_buffer_final_fa45b23ba057, 17804,
    0x20, "main", &interfaces[5], &requirements[1]},
   {"linear_gelu_plain_bf16_texture3d_single_portable", vkgen_spirv_linear_gelu_plain_bf16_texture3d_single_portable_0c06debb12c4, 78060,
    0x20, "main", &interfaces[15], &requirements[1]},
@@ -1837,9 +1837,9 @@ const vkgen_variant vkgen_linear_variants[] = {
    0x20, "main", &interfaces[5], &requirements[1]},
   {"linear_gelu_q8_0_f32_buffer_single_portable", vkgen_spirv_linear_gelu_q8_0_f32_buffer_single_portable_7366aa067998, 85352,
    0x20, "main", &interfaces[17], &requirements[0]},
-  {"linear_gelu_q8_0_f16_buffer_single_portable", vkgen_spirv_linear_gelu_q8_0_f16_buffer_single_portable_ca6dea2196cb, 89200,
+  {"linear_gelu_q8_0_f16_buffer_single_portable", vkgen_spirv_linear_gelu_q8_0_f16_buffer_single_portable_1d97971fe48b, 89088,
    0x20, "main", &interfaces[17], &requirements[1]},
-  {"linear_gelu_q8_0_f16_buffer_single_cooperative", vkgen_spirv_linear_gelu_q8_0_f16_buffer_single_cooperative_61b352e048be, 83588,
+  {"linear_gelu_q8_0_f16_buffer_single_cooperative", vkgen_spirv_linear_gelu_q8_0_f16_buffer_single_cooperative_ec7483be4a49, 83476,
    0x20, "main", &interfaces[19], &requirements[2]},
   {"linear_gelu_q8_0_bf16_buffer_single_portable", vkgen_spirv_linear_gelu_q8_0_bf16_buffer_single_portable_5d94d2d65d0d, 87968,
    0x20, "main", &interfaces[17], &requirements[1]},
@@ -1847,9 +1847,9 @@ const vkgen_variant vkgen_linear_variants[] = {
    0x20, "main", &interfaces[19], &requirements[3]},
   {"linear_gelu_q4_0_f32_buffer_single_portable", vkgen_spirv_linear_gelu_q4_0_f32_buffer_single_portable_1c1f3eaf53d0, 85368,
    0x20, "main", &interfaces[17], &requirements[0]},
-  {"linear_gelu_q4_0_f16_buffer_single_portable", vkgen_spirv_linear_gelu_q4_0_f16_buffer_single_portable_932438e8df21, 89216,
+  {"linear_gelu_q4_0_f16_buffer_single_portable", vkgen_spirv_linear_gelu_q4_0_f16_buffer_single_portable_74ed11d28b2c, 89104,
    0x20, "main", &interfaces[17], &requirements[1]},
-  {"linear_gelu_q4_0_f16_buffer_single_cooperative", vkgen_spirv_linear_gelu_q4_0_f16_buffer_single_cooperative_f634608395a0, 83604,
+  {"linear_gelu_q4_0_f16_buffer_single_cooperative", vkgen_spirv_linear_gelu_q4_0_f16_buffer_single_cooperative_e2ee5cadd175, 83492,
    0x20, "main", &interfaces[19], &requirements[2]},
   {"linear_gelu_q4_0_bf16_buffer_single_portable", vkgen_spirv_linear_gelu_q4_0_bf16_buffer_single_portable_3a270de14d33, 87984,
    0x20, "main", &interfaces[17], &requirements[1]},
@@ -1857,9 +1857,9 @@ const vkgen_variant vkgen_linear_variants[] = {
    0x20, "main", &interfaces[19], &requirements[3]},
   {"linear_gelu_int8_f32_buffer_single_portable", vkgen_spirv_linear_gelu_int8_f32_buffer_single_portable_c9c6e756ca3c, 85628,
    0x20, "main", &interfaces[21], &requirements[0]},
-  {"linear_gelu_int8_f16_buffer_single_portable", vkgen_spirv_linear_gelu_int8_f16_buffer_single_portable_fa9bc0c0c22d, 89492,
+  {"linear_gelu_int8_f16_buffer_single_portable", vkgen_spirv_linear_gelu_int8_f16_buffer_single_portable_6b2a09158d76, 89380,
    0x20, "main", &interfaces[21], &requirements[1]},
-  {"linear_gelu_int8_f16_buffer_single_cooperative", vkgen_spirv_linear_gelu_int8_f16_buffer_single_cooperative_9589fb7b31b1, 83884,
+  {"linear_gelu_int8_f16_buffer_single_cooperative", vkgen_spirv_linear_gelu_int8_f16_buffer_single_cooperative_32ff80c5ae69, 83772,
    0x20, "main", &interfaces[23], &requirements[2]},
   {"linear_gelu_int8_bf16_buffer_single_portable", vkgen_spirv_linear_gelu_int8_bf16_buffer_single_portable_b5d30c24e549, 88260,
    0x20, "main", &interfaces[21], &requirements[1]},
@@ -1879,11 +1879,11 @@ const vkgen_variant vkgen_linear_variants[] = {
    0x20, "main", &interfaces[7], &requirements[2]},
   {"linear_silu_f16_texture3d_final", vkgen_spirv_linear_silu_f16_texture3d_final_cb9202ae220a, 16244,
    0x20, "main", &interfaces[10], &requirements[1]},
-  {"linear_silu_plain_f16_buffer_single_portable", vkgen_spirv_linear_silu_plain_f16_buffer_single_portable_c079ceb417a6, 80016,
+  {"linear_silu_plain_f16_buffer_single_portable", vkgen_spirv_linear_silu_plain_f16_buffer_single_portable_d76cfb44c385, 79904,
    0x20, "main", &interfaces[11], &requirements[1]},
-  {"linear_silu_plain_f16_buffer_single_cooperative", vkgen_spirv_linear_silu_plain_f16_buffer_single_cooperative_c240f1356e11, 74408,
+  {"linear_silu_plain_f16_buffer_single_cooperative", vkgen_spirv_linear_silu_plain_f16_buffer_single_cooperative_f8d5a21a574f, 74296,
    0x20, "main", &interfaces[12], &requirements[2]},
-  {"linear_silu_f16_buffer_final", vkgen_spirv_linear_silu_f16_buffer_final_9ac5c92460d7, 17576,
+  {"linear_silu_f16_buffer_final", vkgen_spirv_linear_silu_f16_buffer_final_8910bd70b89c, 17464,
    0x20, "main", &interfaces[5], &requirements[1]},
   {"linear_silu_plain_bf16_texture3d_single_portable", vkgen_spirv_linear_silu_plain_bf16_texture3d_single_portable_ab823939f6ef, 77520,
    0x20, "main", &interfaces[15], &requirements[1]},
@@ -1897,9 +1897,9 @@ const vkgen_variant vkgen_linear_variants[] = {
    0x20, "main", &interfaces[5], &requirements[1]},
   {"linear_silu_q8_0_f32_buffer_single_portable", vkgen_spirv_linear_silu_q8_0_f32_buffer_single_portable_bcd58aa5e5b1, 85012,
    0x20, "main", &interfaces[17], &requirements[0]},
-  {"linear_silu_q8_0_f16_buffer_single_portable", vkgen_spirv_linear_silu_q8_0_f16_buffer_single_portable_26d85ae821cb, 88860,
+  {"linear_silu_q8_0_f16_buffer_single_portable", vkgen_spirv_linear_silu_q8_0_f16_buffer_single_portable_aca332c59899, 88748,
    0x20, "main", &interfaces[17], &requirements[1]},
-  {"linear_silu_q8_0_f16_buffer_single_cooperative", vkgen_spirv_linear_silu_q8_0_f16_buffer_single_cooperative_19b7d42daa58, 83248,
+  {"linear_silu_q8_0_f16_buffer_single_cooperative", vkgen_spirv_linear_silu_q8_0_f16_buffer_single_cooperative_6af9f48bb3bf, 83136,
    0x20, "main", &interfaces[19], &requirements[2]},
   {"linear_silu_q8_0_bf16_buffer_single_portable", vkgen_spirv_linear_silu_q8_0_bf16_buffer_single_portable_4f97915c3df8, 87428,
    0x20, "main", &interfaces[17], &requirements[1]},
@@ -1907,9 +1907,9 @@ const vkgen_variant vkgen_linear_variants[] = {
    0x20, "main", &interfaces[19], &requirements[3]},
   {"linear_silu_q4_0_f32_buffer_single_portable", vkgen_spirv_linear_silu_q4_0_f32_buffer_single_portable_51237e0bd37d, 85028,
    0x20, "main", &interfaces[17], &requirements[0]},
-  {"linear_silu_q4_0_f16_buffer_single_portable", vkgen_spirv_linear_silu_q4_0_f16_buffer_single_portable_51131f87ec7b, 88876,
+  {"linear_silu_q4_0_f16_buffer_single_portable", vkgen_spirv_linear_silu_q4_0_f16_buffer_single_portable_0e8653983532, 88764,
    0x20, "main", &interfaces[17], &requirements[1]},
-  {"linear_silu_q4_0_f16_buffer_single_cooperative", vkgen_spirv_linear_silu_q4_0_f16_buffer_single_cooperative_47bf71a57042, 83264,
+  {"linear_silu_q4_0_f16_buffer_single_cooperative", vkgen_spirv_linear_silu_q4_0_f16_buffer_single_cooperative_2a479535c730, 83152,
    0x20, "main", &interfaces[19], &requirements[2]},
   {"linear_silu_q4_0_bf16_buffer_single_portable", vkgen_spirv_linear_silu_q4_0_bf16_buffer_single_portable_9948b7335831, 87444,
    0x20, "main", &interfaces[17], &requirements[1]},
@@ -1917,9 +1917,9 @@ const vkgen_variant vkgen_linear_variants[] = {
    0x20, "main", &interfaces[19], &requirements[3]},
   {"linear_silu_int8_f32_buffer_single_portable", vkgen_spirv_linear_silu_int8_f32_buffer_single_portable_24de2b8ffa03, 85288,
    0x20, "main", &interfaces[21], &requirements[0]},
-  {"linear_silu_int8_f16_buffer_single_portable", vkgen_spirv_linear_silu_int8_f16_buffer_single_portable_c5edac34f1dd, 89152,
+  {"linear_silu_int8_f16_buffer_single_portable", vkgen_spirv_linear_silu_int8_f16_buffer_single_portable_ff85468a44ee, 89040,
    0x20, "main", &interfaces[21], &requirements[1]},
-  {"linear_silu_int8_f16_buffer_single_cooperative", vkgen_spirv_linear_silu_int8_f16_buffer_single_cooperative_e712b5a25366, 83544,
+  {"linear_silu_int8_f16_buffer_single_cooperative", vkgen_spirv_linear_silu_int8_f16_buffer_single_cooperative_051da21c648a, 83432,
    0x20, "main", &interfaces[23], &requirements[2]},
   {"linear_silu_int8_bf16_buffer_single_portable", vkgen_spirv_linear_silu_int8_bf16_buffer_single_portable_fdfdbdb02c20, 87720,
    0x20, "main", &interfaces[21], &requirements[1]},
@@ -1939,11 +1939,11 @@ const vkgen_variant vkgen_linear_variants[] = {
    0x20, "main", &interfaces[30], &requirements[2]},
   {"linear_add_f16_texture3d_final", vkgen_spirv_linear_add_f16_texture3d_final_db624e15b097, 14964,
    0x20, "main", &interfaces[31], &requirements[1]},
-  {"linear_add_plain_f16_buffer_single_portable", vkgen_spirv_linear_add_plain_f16_buffer_single_portable_2f70232948d4, 79804,
+  {"linear_add_plain_f16_buffer_single_portable", vkgen_spirv_linear_add_plain_f16_buffer_single_portable_4238451cf41d, 79692,
    0x20, "main", &interfaces[32], &requirements[1]},
-  {"linear_add_plain_f16_buffer_single_cooperative", vkgen_spirv_linear_add_plain_f16_buffer_single_cooperative_be4678afdfb6, 74204,
+  {"linear_add_plain_f16_buffer_single_cooperative", vkgen_spirv_linear_add_plain_f16_buffer_single_cooperative_75cb73a2cede, 74092,
    0x20, "main", &interfaces[33], &requirements[2]},
-  {"linear_add_f16_buffer_final", vkgen_spirv_linear_add_f16_buffer_final_ba49bbd805dc, 17360,
+  {"linear_add_f16_buffer_final", vkgen_spirv_linear_add_f16_buffer_final_ebea3bd75ec0, 17248,
    0x20, "main", &interfaces[28], &requirements[1]},
   {"linear_add_plain_bf16_texture3d_single_portable", vkgen_spirv_linear_add_plain_bf16_texture3d_single_portable_5841e60253a4, 76628,
    0x20, "main", &interfaces[34], &requirements[1]},
@@ -1957,9 +1957,9 @@ const vkgen_variant vkgen_linear_variants[] = {
    0x20, "main", &interfaces[28], &requirements[1]},
   {"linear_add_q8_0_f32_buffer_single_portable", vkgen_spirv_linear_add_q8_0_f32_buffer_single_portable_3699032e43b2, 84352,
    0x20, "main", &interfaces[36], &requirements[0]},
-  {"linear_add_q8_0_f16_buffer_single_portable", vkgen_spirv_linear_add_q8_0_f16_buffer_single_portable_a363de35d592, 88648,
+  {"linear_add_q8_0_f16_buffer_single_portable", vkgen_spirv_linear_add_q8_0_f16_buffer_single_portable_be3bb76ed420, 88536,
    0x20, "main", &interfaces[36], &requirements[1]},
-  {"linear_add_q8_0_f16_buffer_single_cooperative", vkgen_spirv_linear_add_q8_0_f16_buffer_single_cooperative_aebef91aa7c8, 83044,
+  {"linear_add_q8_0_f16_buffer_single_cooperative", vkgen_spirv_linear_add_q8_0_f16_buffer_single_cooperative_d8d7c28e6c56, 82932,
    0x20, "main", &interfaces[37], &requirements[2]},
   {"linear_add_q8_0_bf16_buffer_single_portable", vkgen_spirv_linear_add_q8_0_bf16_buffer_single_portable_328238d3796c, 87400,
    0x20, "main", &interfaces[36], &requirements[1]},
@@ -1967,9 +1967,9 @@ const vkgen_variant vkgen_linear_variants[] = {
    0x20, "main", &interfaces[37], &requirements[3]},
   {"linear_add_q4_0_f32_buffer_single_portable", vkgen_spirv_linear_add_q4_0_f32_buffer_single_portable_d0991685602d, 84368,
    0x20, "main", &interfaces[36], &requirements[0]},
-  {"linear_add_q4_0_f16_buffer_single_portable", vkgen_spirv_linear_add_q4_0_f16_buffer_single_portable_8104862f98e2, 88664,
+  {"linear_add_q4_0_f16_buffer_single_portable", vkgen_spirv_linear_add_q4_0_f16_buffer_single_portable_d7470e39fd44, 88552,
    0x20, "main", &interfaces[36], &requirements[1]},
-  {"linear_add_q4_0_f16_buffer_single_cooperative", vkgen_spirv_linear_add_q4_0_f16_buffer_single_cooperative_da007a808e6f, 83060,
+  {"linear_add_q4_0_f16_buffer_single_cooperative", vkgen_spirv_linear_add_q4_0_f16_buffer_single_cooperative_6892a11fcdb2, 82948,
    0x20, "main", &interfaces[37], &requirements[2]},
   {"linear_add_q4_0_bf16_buffer_single_portable", vkgen_spirv_linear_add_q4_0_bf16_buffer_single_portable_371dba4b8307, 87416,
    0x20, "main", &interfaces[36], &requirements[1]},
@@ -1977,9 +1977,9 @@ const vkgen_variant vkgen_linear_variants[] = {
    0x20, "main", &interfaces[37], &requirements[3]},
   {"linear_add_int8_f32_buffer_single_portable", vkgen_spirv_linear_add_int8_f32_buffer_single_portable_e7eee5b1847d, 84628,
    0x20, "main", &interfaces[38], &requirements[0]},
-  {"linear_add_int8_f16_buffer_single_portable", vkgen_spirv_linear_add_int8_f16_buffer_single_portable_e9d95d94c400, 88940,
+  {"linear_add_int8_f16_buffer_single_portable", vkgen_spirv_linear_add_int8_f16_buffer_single_portable_d4064fad948e, 88828,
    0x20, "main", &interfaces[38], &requirements[1]},
-  {"linear_add_int8_f16_buffer_single_cooperative", vkgen_spirv_linear_add_int8_f16_buffer_single_cooperative_ffe14f3a1e60, 83340,
+  {"linear_add_int8_f16_buffer_single_cooperative", vkgen_spirv_linear_add_int8_f16_buffer_single_cooperative_9c12b82befe1, 83228,
    0x20, "main", &interfaces[39], &requirements[2]},
   {"linear_add_int8_bf16_buffer_single_portable", vkgen_spirv_linear_add_int8_bf16_buffer_single_portable_2eeee4f7620c, 87692,
    0x20, "main", &interfaces[38], &requirements[1]},

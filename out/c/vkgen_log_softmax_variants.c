@@ -3,18 +3,18 @@
 #include "vkgen.h"
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
-VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_f32_width_texture3d_d85756ab9618[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_f32_buffer_073888d82d3e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_f32_height_texture3d_31a65ac9fbbb[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_f32_channels_texture3d_49014bbd99ce[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_f16_width_texture3d_e3d6a54ce80e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_f16_buffer_8db606f5e11b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_f16_height_texture3d_94d347a1cde4[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_f16_channels_texture3d_0557b2390651[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_bf16_width_texture3d_3462c0b1debb[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_bf16_buffer_46107d4a4beb[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_bf16_height_texture3d_2ec16589411e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_bf16_channels_texture3d_25a87c04a7fe[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_f32_width_texture3d_d78874868e79[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_f32_buffer_0fa3f48357dc[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_f32_height_texture3d_010239eaa7f3[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_f32_channels_texture3d_e6a0f16859b8[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_f16_width_texture3d_a368e4445535[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_f16_buffer_696e90bf2a37[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_f16_height_texture3d_159293955367[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_f16_channels_texture3d_cbabedb6eea9[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_bf16_width_texture3d_cd52ac8310ec[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_bf16_buffer_3b1d9e837844[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_bf16_height_texture3d_44d30ff0f803[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_bf16_channels_texture3d_72265096e361[];
 
 // name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_0[] = {
@@ -27,21 +27,22 @@ static const vkgen_spec_constant constants_0[] = {
   {"PASS", 3, 4, 0x0},  // uint 0
   {"RESIDENT", 4, 4, 0x1},  // bool true
   {"KEPT_LANES", 5, 4, 0x0},  // bool false
-  {"TEAMS", 6, 4, 0x80},  // uint 128
-  {"WORKERS", 7, 4, 0x1},  // uint 1
-  {"SLOTS", 8, 4, 0x1},  // uint 1
-  {"ITEMS", 9, 4, 0x1},  // uint 1
-  {"CELLS", 10, 4, 0x1},  // uint 1
-  {"FIRST_OPERAND_DIMS", 11, 4, 0xffffffff},  // uint 4294967295
-  {"LAST_OPERAND_DIMS", 12, 4, 0xffffffff},  // uint 4294967295
-  {"REDUCED_DIMS", 13, 4, 0x0},  // uint 0
-  {"RAGGED_DIMS", 14, 4, 0xf},  // uint 15
-  {"THREAD_BITS", 15, 4, 0x7},  // uint 7
-  {"THREAD_SHIFTS", 16, 4, 0x0},  // uint 0
-  {"PACK_COUNTS", 17, 4, 0x1010101},  // uint 16843009
-  {"OUT_DIMS", 18, 4, 0x3020100},  // uint 50462976
-  {"LANE_GAP", 19, 4, 0x1},  // uint 1
-  {"RESULT_CELLS", 20, 4, 0x1},  // uint 1
+  {"FEW_REGISTERS", 6, 4, 0x0},  // bool false
+  {"TEAMS", 7, 4, 0x80},  // uint 128
+  {"WORKERS", 8, 4, 0x1},  // uint 1
+  {"SLOTS", 9, 4, 0x1},  // uint 1
+  {"ITEMS", 10, 4, 0x1},  // uint 1
+  {"CELLS", 11, 4, 0x1},  // uint 1
+  {"FIRST_OPERAND_DIMS", 12, 4, 0xffffffff},  // uint 4294967295
+  {"LAST_OPERAND_DIMS", 13, 4, 0xffffffff},  // uint 4294967295
+  {"REDUCED_DIMS", 14, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 15, 4, 0xf},  // uint 15
+  {"THREAD_BITS", 16, 4, 0x7},  // uint 7
+  {"THREAD_SHIFTS", 17, 4, 0x0},  // uint 0
+  {"PACK_COUNTS", 18, 4, 0x1010101},  // uint 16843009
+  {"OUT_DIMS", 19, 4, 0x3020100},  // uint 50462976
+  {"LANE_GAP", 20, 4, 0x1},  // uint 1
+  {"RESULT_CELLS", 21, 4, 0x1},  // uint 1
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -55,19 +56,20 @@ static const vkgen_spec_constant constants_1[] = {
   {"PASS", 3, 4, 0x0},  // uint 0
   {"RESIDENT", 4, 4, 0x1},  // bool true
   {"KEPT_LANES", 5, 4, 0x0},  // bool false
-  {"TEAMS", 6, 4, 0x80},  // uint 128
-  {"WORKERS", 7, 4, 0x1},  // uint 1
-  {"SLOTS", 8, 4, 0x1},  // uint 1
-  {"ITEMS", 9, 4, 0x1},  // uint 1
-  {"CELLS", 10, 4, 0x1},  // uint 1
-  {"RANK", 11, 4, 0x1},  // uint 1
-  {"REDUCED_RANK", 12, 4, 0x1},  // uint 1
-  {"LEADER", 13, 4, 0x0},  // uint 0
-  {"LANES", 14, 4, 0x1},  // uint 1
-  {"ACCESSES", 15, 4, 0x0},  // uint 0
-  {"RAGGED", 16, 4, 0x0},  // bool false
-  {"NEIGHBOURS", 17, 4, 0x1},  // uint 1
-  {"SURE_ITEMS", 18, 4, 0x0},  // uint 0
+  {"FEW_REGISTERS", 6, 4, 0x0},  // bool false
+  {"TEAMS", 7, 4, 0x80},  // uint 128
+  {"WORKERS", 8, 4, 0x1},  // uint 1
+  {"SLOTS", 9, 4, 0x1},  // uint 1
+  {"ITEMS", 10, 4, 0x1},  // uint 1
+  {"CELLS", 11, 4, 0x1},  // uint 1
+  {"RANK", 12, 4, 0x1},  // uint 1
+  {"REDUCED_RANK", 13, 4, 0x1},  // uint 1
+  {"LEADER", 14, 4, 0x0},  // uint 0
+  {"LANES", 15, 4, 0x1},  // uint 1
+  {"ACCESSES", 16, 4, 0x0},  // uint 0
+  {"RAGGED", 17, 4, 0x0},  // bool false
+  {"NEIGHBOURS", 18, 4, 0x1},  // uint 1
+  {"SURE_ITEMS", 19, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -81,21 +83,22 @@ static const vkgen_spec_constant constants_2[] = {
   {"PASS", 3, 4, 0x0},  // uint 0
   {"RESIDENT", 4, 4, 0x1},  // bool true
   {"KEPT_LANES", 5, 4, 0x0},  // bool false
-  {"TEAMS", 6, 4, 0x80},  // uint 128
-  {"WORKERS", 7, 4, 0x1},  // uint 1
-  {"SLOTS", 8, 4, 0x1},  // uint 1
-  {"ITEMS", 9, 4, 0x1},  // uint 1
-  {"CELLS", 10, 4, 0x1},  // uint 1
-  {"FIRST_OPERAND_DIMS", 11, 4, 0xffffffff},  // uint 4294967295
-  {"LAST_OPERAND_DIMS", 12, 4, 0xffffffff},  // uint 4294967295
-  {"REDUCED_DIMS", 13, 4, 0x0},  // uint 0
-  {"RAGGED_DIMS", 14, 4, 0xf},  // uint 15
-  {"THREAD_BITS", 15, 4, 0x7},  // uint 7
-  {"THREAD_SHIFTS", 16, 4, 0x0},  // uint 0
-  {"PACK_COUNTS", 17, 4, 0x1010101},  // uint 16843009
-  {"OUT_DIMS", 18, 4, 0x3020100},  // uint 50462976
-  {"LANE_GAP", 19, 4, 0x1},  // uint 1
-  {"RESULT_CELLS", 20, 4, 0x1},  // uint 1
+  {"FEW_REGISTERS", 6, 4, 0x0},  // bool false
+  {"TEAMS", 7, 4, 0x80},  // uint 128
+  {"WORKERS", 8, 4, 0x1},  // uint 1
+  {"SLOTS", 9, 4, 0x1},  // uint 1
+  {"ITEMS", 10, 4, 0x1},  // uint 1
+  {"CELLS", 11, 4, 0x1},  // uint 1
+  {"FIRST_OPERAND_DIMS", 12, 4, 0xffffffff},  // uint 4294967295
+  {"LAST_OPERAND_DIMS", 13, 4, 0xffffffff},  // uint 4294967295
+  {"REDUCED_DIMS", 14, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 15, 4, 0xf},  // uint 15
+  {"THREAD_BITS", 16, 4, 0x7},  // uint 7
+  {"THREAD_SHIFTS", 17, 4, 0x0},  // uint 0
+  {"PACK_COUNTS", 18, 4, 0x1010101},  // uint 16843009
+  {"OUT_DIMS", 19, 4, 0x3020100},  // uint 50462976
+  {"LANE_GAP", 20, 4, 0x1},  // uint 1
+  {"RESULT_CELLS", 21, 4, 0x1},  // uint 1
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -109,29 +112,30 @@ static const vkgen_spec_constant constants_3[] = {
   {"PASS", 3, 4, 0x0},  // uint 0
   {"RESIDENT", 4, 4, 0x1},  // bool true
   {"KEPT_LANES", 5, 4, 0x0},  // bool false
-  {"TEAMS", 6, 4, 0x80},  // uint 128
-  {"WORKERS", 7, 4, 0x1},  // uint 1
-  {"SLOTS", 8, 4, 0x1},  // uint 1
-  {"ITEMS", 9, 4, 0x1},  // uint 1
-  {"CELLS", 10, 4, 0x1},  // uint 1
-  {"FIRST_OPERAND_DIMS", 11, 4, 0xffffffff},  // uint 4294967295
-  {"LAST_OPERAND_DIMS", 12, 4, 0xffffffff},  // uint 4294967295
-  {"REDUCED_DIMS", 13, 4, 0x0},  // uint 0
-  {"RAGGED_DIMS", 14, 4, 0xf},  // uint 15
-  {"THREAD_BITS", 15, 4, 0x7},  // uint 7
-  {"THREAD_SHIFTS", 16, 4, 0x0},  // uint 0
-  {"PACK_COUNTS", 17, 4, 0x1010101},  // uint 16843009
-  {"OUT_DIMS", 18, 4, 0x3020100},  // uint 50462976
-  {"LANE_GAP", 19, 4, 0x1},  // uint 1
-  {"RESULT_CELLS", 20, 4, 0x1},  // uint 1
+  {"FEW_REGISTERS", 6, 4, 0x0},  // bool false
+  {"TEAMS", 7, 4, 0x80},  // uint 128
+  {"WORKERS", 8, 4, 0x1},  // uint 1
+  {"SLOTS", 9, 4, 0x1},  // uint 1
+  {"ITEMS", 10, 4, 0x1},  // uint 1
+  {"CELLS", 11, 4, 0x1},  // uint 1
+  {"FIRST_OPERAND_DIMS", 12, 4, 0xffffffff},  // uint 4294967295
+  {"LAST_OPERAND_DIMS", 13, 4, 0xffffffff},  // uint 4294967295
+  {"REDUCED_DIMS", 14, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 15, 4, 0xf},  // uint 15
+  {"THREAD_BITS", 16, 4, 0x7},  // uint 7
+  {"THREAD_SHIFTS", 17, 4, 0x0},  // uint 0
+  {"PACK_COUNTS", 18, 4, 0x1010101},  // uint 16843009
+  {"OUT_DIMS", 19, 4, 0x3020100},  // uint 50462976
+  {"LANE_GAP", 20, 4, 0x1},  // uint 1
+  {"RESULT_CELLS", 21, 4, 0x1},  // uint 1
 };
 
 static int64_t shared_memory_0(uint32_t count, const uint32_t *ids, const uint32_t *values) {
   int64_t v[8];
-  v[0] = vkgen_grid_constant(count, ids, values, 20, 1);
+  v[0] = vkgen_grid_constant(count, ids, values, 21, 1);
   v[1] = vkgen_grid_wrap_unsigned(v[0], 32);
   v[2] = vkgen_grid_mul(v[1], 4);
-  v[3] = vkgen_grid_constant(count, ids, values, 10, 1);
+  v[3] = vkgen_grid_constant(count, ids, values, 11, 1);
   v[4] = vkgen_grid_wrap_unsigned(v[3], 32);
   v[5] = vkgen_grid_mul(v[4], 4);
   v[6] = vkgen_grid_add(v[2], v[5]);
@@ -141,7 +145,7 @@ static int64_t shared_memory_0(uint32_t count, const uint32_t *ids, const uint32
 
 static int64_t shared_memory_1(uint32_t count, const uint32_t *ids, const uint32_t *values) {
   int64_t v[4];
-  v[0] = vkgen_grid_constant(count, ids, values, 10, 1);
+  v[0] = vkgen_grid_constant(count, ids, values, 11, 1);
   v[1] = vkgen_grid_wrap_unsigned(v[0], 32);
   v[2] = vkgen_grid_mul(v[1], 4);
   v[3] = vkgen_grid_add(v[2], v[2]);
@@ -151,13 +155,13 @@ static int64_t shared_memory_1(uint32_t count, const uint32_t *ids, const uint32
 // bindings, push size, specialization constants, local size and its ids, shared memory;
 // its function, the grid rule, inputs, outputs
 static const vkgen_interface interfaces[] = {
-  {bindings_0, 3, 36, constants_0, 18, {128, 1, 1}, {0, -1, -1}, 12,
+  {bindings_0, 3, 36, constants_0, 19, {128, 1, 1}, {0, -1, -1}, 12,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
-  {bindings_1, 3, 108, constants_1, 16, {128, 1, 1}, {0, -1, -1}, 8,
+  {bindings_1, 3, 108, constants_1, 17, {128, 1, 1}, {0, -1, -1}, 8,
    shared_memory_1, NULL, NULL, 0, NULL, 0},
-  {bindings_2, 3, 36, constants_2, 18, {128, 1, 1}, {0, -1, -1}, 12,
+  {bindings_2, 3, 36, constants_2, 19, {128, 1, 1}, {0, -1, -1}, 12,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
-  {bindings_3, 3, 36, constants_3, 18, {128, 1, 1}, {0, -1, -1}, 12,
+  {bindings_3, 3, 36, constants_3, 19, {128, 1, 1}, {0, -1, -1}, 12,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
 };
 
@@ -173,29 +177,29 @@ static const vkgen_requirements requirements[] = {
 
 VKGEN_EXTERN const vkgen_variant vkgen_log_softmax_variants[];
 const vkgen_variant vkgen_log_softmax_variants[] = {
-  {"log_softmax_f32_width_texture3d", vkgen_spirv_log_softmax_f32_width_texture3d_d85756ab9618, 36128,
+  {"log_softmax_f32_width_texture3d", vkgen_spirv_log_softmax_f32_width_texture3d_d78874868e79, 38044,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"log_softmax_f32_buffer", vkgen_spirv_log_softmax_f32_buffer_073888d82d3e, 52040,
+  {"log_softmax_f32_buffer", vkgen_spirv_log_softmax_f32_buffer_0fa3f48357dc, 53956,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"log_softmax_f32_height_texture3d", vkgen_spirv_log_softmax_f32_height_texture3d_31a65ac9fbbb, 36128,
+  {"log_softmax_f32_height_texture3d", vkgen_spirv_log_softmax_f32_height_texture3d_010239eaa7f3, 38044,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"log_softmax_f32_channels_texture3d", vkgen_spirv_log_softmax_f32_channels_texture3d_49014bbd99ce, 36128,
+  {"log_softmax_f32_channels_texture3d", vkgen_spirv_log_softmax_f32_channels_texture3d_e6a0f16859b8, 38044,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"log_softmax_f16_width_texture3d", vkgen_spirv_log_softmax_f16_width_texture3d_e3d6a54ce80e, 37988,
+  {"log_softmax_f16_width_texture3d", vkgen_spirv_log_softmax_f16_width_texture3d_a368e4445535, 40112,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"log_softmax_f16_buffer", vkgen_spirv_log_softmax_f16_buffer_8db606f5e11b, 55816,
+  {"log_softmax_f16_buffer", vkgen_spirv_log_softmax_f16_buffer_696e90bf2a37, 57508,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"log_softmax_f16_height_texture3d", vkgen_spirv_log_softmax_f16_height_texture3d_94d347a1cde4, 37988,
+  {"log_softmax_f16_height_texture3d", vkgen_spirv_log_softmax_f16_height_texture3d_159293955367, 40112,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"log_softmax_f16_channels_texture3d", vkgen_spirv_log_softmax_f16_channels_texture3d_0557b2390651, 37988,
+  {"log_softmax_f16_channels_texture3d", vkgen_spirv_log_softmax_f16_channels_texture3d_cbabedb6eea9, 40112,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"log_softmax_bf16_width_texture3d", vkgen_spirv_log_softmax_bf16_width_texture3d_3462c0b1debb, 37060,
+  {"log_softmax_bf16_width_texture3d", vkgen_spirv_log_softmax_bf16_width_texture3d_cd52ac8310ec, 38976,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"log_softmax_bf16_buffer", vkgen_spirv_log_softmax_bf16_buffer_46107d4a4beb, 54040,
+  {"log_softmax_bf16_buffer", vkgen_spirv_log_softmax_bf16_buffer_3b1d9e837844, 55956,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"log_softmax_bf16_height_texture3d", vkgen_spirv_log_softmax_bf16_height_texture3d_2ec16589411e, 37060,
+  {"log_softmax_bf16_height_texture3d", vkgen_spirv_log_softmax_bf16_height_texture3d_44d30ff0f803, 38976,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"log_softmax_bf16_channels_texture3d", vkgen_spirv_log_softmax_bf16_channels_texture3d_25a87c04a7fe, 37060,
+  {"log_softmax_bf16_channels_texture3d", vkgen_spirv_log_softmax_bf16_channels_texture3d_72265096e361, 38976,
    0x20, "main", &interfaces[3], &requirements[0]},
 };
 

@@ -11,30 +11,30 @@ const char *vkgen_masked_softmax_op_name(vkgen_masked_softmax_op value) {
 }
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_f32_width_texture3d_b7e09f000e64[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_f32_buffer_2f5062e56c44[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_f32_height_texture3d_cd48598b074d[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_f32_channels_texture3d_cbeeaf191e2c[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_f16_width_texture3d_35eb9c359ff6[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_f16_buffer_b00372e8a36a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_f16_height_texture3d_56fcc44e8539[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_f16_channels_texture3d_a453adb2fc38[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_bf16_width_texture3d_9d302391bb39[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_bf16_buffer_5be319534ae2[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_bf16_height_texture3d_a1c1863159f4[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_bf16_channels_texture3d_03454472668b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_f32_width_texture3d_2d439ee2906e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_f32_buffer_04ec6362f08d[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_f32_height_texture3d_23174b10a9a0[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_f32_channels_texture3d_0be1e0904078[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_f16_width_texture3d_01e255cfcbe2[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_f16_buffer_e5a0ff3d60ec[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_f16_height_texture3d_41b727a33c95[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_f16_channels_texture3d_2f011b0d508e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_bf16_width_texture3d_822ae07290c7[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_bf16_buffer_00d52289c3bd[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_bf16_height_texture3d_0fa8d39cfdb9[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_bf16_channels_texture3d_c36cf16aca38[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_f32_width_texture3d_8e713fb1e457[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_f32_buffer_17c492e12dce[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_f32_height_texture3d_0e38576d2b64[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_f32_channels_texture3d_cad8583f1fa6[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_f16_width_texture3d_f54eef8375e9[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_f16_buffer_f26f95faaabc[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_f16_height_texture3d_4fd3e0582d01[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_f16_channels_texture3d_ecff22c6b4f5[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_bf16_width_texture3d_444e65e782ba[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_bf16_buffer_9c0dc9440075[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_bf16_height_texture3d_c45933e03b8e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_bf16_channels_texture3d_9ad9dc83a731[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_f32_width_texture3d_1cf9d1818904[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_f32_buffer_1772c66a13c3[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_f32_height_texture3d_6fffc65f9dca[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_f32_channels_texture3d_d5a1d28a27bd[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_f16_width_texture3d_3c5e9fe23277[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_f16_buffer_dbe0de42de56[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_f16_height_texture3d_9c9a0cb253a5[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_f16_channels_texture3d_84217c5ea317[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_bf16_width_texture3d_c89dab1a41a7[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_bf16_buffer_171946a5ada1[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_bf16_height_texture3d_730ef85d471a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_bf16_channels_texture3d_b882a619e5a3[];
 
 // name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_0[] = {
@@ -48,21 +48,22 @@ static const vkgen_spec_constant constants_0[] = {
   {"PASS", 3, 4, 0x0},  // uint 0
   {"RESIDENT", 4, 4, 0x1},  // bool true
   {"KEPT_LANES", 5, 4, 0x0},  // bool false
-  {"TEAMS", 6, 4, 0x80},  // uint 128
-  {"WORKERS", 7, 4, 0x1},  // uint 1
-  {"SLOTS", 8, 4, 0x1},  // uint 1
-  {"ITEMS", 9, 4, 0x1},  // uint 1
-  {"CELLS", 10, 4, 0x1},  // uint 1
-  {"FIRST_OPERAND_DIMS", 11, 4, 0xffffffff},  // uint 4294967295
-  {"LAST_OPERAND_DIMS", 12, 4, 0xffffffff},  // uint 4294967295
-  {"REDUCED_DIMS", 13, 4, 0x0},  // uint 0
-  {"RAGGED_DIMS", 14, 4, 0xf},  // uint 15
-  {"THREAD_BITS", 15, 4, 0x7},  // uint 7
-  {"THREAD_SHIFTS", 16, 4, 0x0},  // uint 0
-  {"PACK_COUNTS", 17, 4, 0x1010101},  // uint 16843009
-  {"OUT_DIMS", 18, 4, 0x3020100},  // uint 50462976
-  {"LANE_GAP", 19, 4, 0x1},  // uint 1
-  {"RESULT_CELLS", 20, 4, 0x1},  // uint 1
+  {"FEW_REGISTERS", 6, 4, 0x0},  // bool false
+  {"TEAMS", 7, 4, 0x80},  // uint 128
+  {"WORKERS", 8, 4, 0x1},  // uint 1
+  {"SLOTS", 9, 4, 0x1},  // uint 1
+  {"ITEMS", 10, 4, 0x1},  // uint 1
+  {"CELLS", 11, 4, 0x1},  // uint 1
+  {"FIRST_OPERAND_DIMS", 12, 4, 0xffffffff},  // uint 4294967295
+  {"LAST_OPERAND_DIMS", 13, 4, 0xffffffff},  // uint 4294967295
+  {"REDUCED_DIMS", 14, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 15, 4, 0xf},  // uint 15
+  {"THREAD_BITS", 16, 4, 0x7},  // uint 7
+  {"THREAD_SHIFTS", 17, 4, 0x0},  // uint 0
+  {"PACK_COUNTS", 18, 4, 0x1010101},  // uint 16843009
+  {"OUT_DIMS", 19, 4, 0x3020100},  // uint 50462976
+  {"LANE_GAP", 20, 4, 0x1},  // uint 1
+  {"RESULT_CELLS", 21, 4, 0x1},  // uint 1
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -77,22 +78,23 @@ static const vkgen_spec_constant constants_1[] = {
   {"PASS", 3, 4, 0x0},  // uint 0
   {"RESIDENT", 4, 4, 0x1},  // bool true
   {"KEPT_LANES", 5, 4, 0x0},  // bool false
-  {"TEAMS", 6, 4, 0x80},  // uint 128
-  {"WORKERS", 7, 4, 0x1},  // uint 1
-  {"SLOTS", 8, 4, 0x1},  // uint 1
-  {"ITEMS", 9, 4, 0x1},  // uint 1
-  {"CELLS", 10, 4, 0x1},  // uint 1
-  {"RANK", 11, 4, 0x1},  // uint 1
-  {"REDUCED_RANK", 12, 4, 0x1},  // uint 1
-  {"LEADER", 13, 4, 0x0},  // uint 0
-  {"LANES", 14, 4, 0x1},  // uint 1
-  {"ACCESSES", 15, 4, 0x0},  // uint 0
-  {"RAGGED", 16, 4, 0x0},  // bool false
-  {"NEIGHBOURS", 17, 4, 0x1},  // uint 1
-  {"SURE_ITEMS", 18, 4, 0x0},  // uint 0
-  {"SPILLED_0", 19, 4, 0x0},  // uint 0
-  {"SPILLED_1", 20, 4, 0x0},  // uint 0
-  {"SPILLED_2", 21, 4, 0x0},  // uint 0
+  {"FEW_REGISTERS", 6, 4, 0x0},  // bool false
+  {"TEAMS", 7, 4, 0x80},  // uint 128
+  {"WORKERS", 8, 4, 0x1},  // uint 1
+  {"SLOTS", 9, 4, 0x1},  // uint 1
+  {"ITEMS", 10, 4, 0x1},  // uint 1
+  {"CELLS", 11, 4, 0x1},  // uint 1
+  {"RANK", 12, 4, 0x1},  // uint 1
+  {"REDUCED_RANK", 13, 4, 0x1},  // uint 1
+  {"LEADER", 14, 4, 0x0},  // uint 0
+  {"LANES", 15, 4, 0x1},  // uint 1
+  {"ACCESSES", 16, 4, 0x0},  // uint 0
+  {"RAGGED", 17, 4, 0x0},  // bool false
+  {"NEIGHBOURS", 18, 4, 0x1},  // uint 1
+  {"SURE_ITEMS", 19, 4, 0x0},  // uint 0
+  {"SPILLED_0", 20, 4, 0x0},  // uint 0
+  {"SPILLED_1", 21, 4, 0x0},  // uint 0
+  {"SPILLED_2", 22, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -107,21 +109,22 @@ static const vkgen_spec_constant constants_2[] = {
   {"PASS", 3, 4, 0x0},  // uint 0
   {"RESIDENT", 4, 4, 0x1},  // bool true
   {"KEPT_LANES", 5, 4, 0x0},  // bool false
-  {"TEAMS", 6, 4, 0x80},  // uint 128
-  {"WORKERS", 7, 4, 0x1},  // uint 1
-  {"SLOTS", 8, 4, 0x1},  // uint 1
-  {"ITEMS", 9, 4, 0x1},  // uint 1
-  {"CELLS", 10, 4, 0x1},  // uint 1
-  {"FIRST_OPERAND_DIMS", 11, 4, 0xffffffff},  // uint 4294967295
-  {"LAST_OPERAND_DIMS", 12, 4, 0xffffffff},  // uint 4294967295
-  {"REDUCED_DIMS", 13, 4, 0x0},  // uint 0
-  {"RAGGED_DIMS", 14, 4, 0xf},  // uint 15
-  {"THREAD_BITS", 15, 4, 0x7},  // uint 7
-  {"THREAD_SHIFTS", 16, 4, 0x0},  // uint 0
-  {"PACK_COUNTS", 17, 4, 0x1010101},  // uint 16843009
-  {"OUT_DIMS", 18, 4, 0x3020100},  // uint 50462976
-  {"LANE_GAP", 19, 4, 0x1},  // uint 1
-  {"RESULT_CELLS", 20, 4, 0x1},  // uint 1
+  {"FEW_REGISTERS", 6, 4, 0x0},  // bool false
+  {"TEAMS", 7, 4, 0x80},  // uint 128
+  {"WORKERS", 8, 4, 0x1},  // uint 1
+  {"SLOTS", 9, 4, 0x1},  // uint 1
+  {"ITEMS", 10, 4, 0x1},  // uint 1
+  {"CELLS", 11, 4, 0x1},  // uint 1
+  {"FIRST_OPERAND_DIMS", 12, 4, 0xffffffff},  // uint 4294967295
+  {"LAST_OPERAND_DIMS", 13, 4, 0xffffffff},  // uint 4294967295
+  {"REDUCED_DIMS", 14, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 15, 4, 0xf},  // uint 15
+  {"THREAD_BITS", 16, 4, 0x7},  // uint 7
+  {"THREAD_SHIFTS", 17, 4, 0x0},  // uint 0
+  {"PACK_COUNTS", 18, 4, 0x1010101},  // uint 16843009
+  {"OUT_DIMS", 19, 4, 0x3020100},  // uint 50462976
+  {"LANE_GAP", 20, 4, 0x1},  // uint 1
+  {"RESULT_CELLS", 21, 4, 0x1},  // uint 1
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -136,29 +139,30 @@ static const vkgen_spec_constant constants_3[] = {
   {"PASS", 3, 4, 0x0},  // uint 0
   {"RESIDENT", 4, 4, 0x1},  // bool true
   {"KEPT_LANES", 5, 4, 0x0},  // bool false
-  {"TEAMS", 6, 4, 0x80},  // uint 128
-  {"WORKERS", 7, 4, 0x1},  // uint 1
-  {"SLOTS", 8, 4, 0x1},  // uint 1
-  {"ITEMS", 9, 4, 0x1},  // uint 1
-  {"CELLS", 10, 4, 0x1},  // uint 1
-  {"FIRST_OPERAND_DIMS", 11, 4, 0xffffffff},  // uint 4294967295
-  {"LAST_OPERAND_DIMS", 12, 4, 0xffffffff},  // uint 4294967295
-  {"REDUCED_DIMS", 13, 4, 0x0},  // uint 0
-  {"RAGGED_DIMS", 14, 4, 0xf},  // uint 15
-  {"THREAD_BITS", 15, 4, 0x7},  // uint 7
-  {"THREAD_SHIFTS", 16, 4, 0x0},  // uint 0
-  {"PACK_COUNTS", 17, 4, 0x1010101},  // uint 16843009
-  {"OUT_DIMS", 18, 4, 0x3020100},  // uint 50462976
-  {"LANE_GAP", 19, 4, 0x1},  // uint 1
-  {"RESULT_CELLS", 20, 4, 0x1},  // uint 1
+  {"FEW_REGISTERS", 6, 4, 0x0},  // bool false
+  {"TEAMS", 7, 4, 0x80},  // uint 128
+  {"WORKERS", 8, 4, 0x1},  // uint 1
+  {"SLOTS", 9, 4, 0x1},  // uint 1
+  {"ITEMS", 10, 4, 0x1},  // uint 1
+  {"CELLS", 11, 4, 0x1},  // uint 1
+  {"FIRST_OPERAND_DIMS", 12, 4, 0xffffffff},  // uint 4294967295
+  {"LAST_OPERAND_DIMS", 13, 4, 0xffffffff},  // uint 4294967295
+  {"REDUCED_DIMS", 14, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 15, 4, 0xf},  // uint 15
+  {"THREAD_BITS", 16, 4, 0x7},  // uint 7
+  {"THREAD_SHIFTS", 17, 4, 0x0},  // uint 0
+  {"PACK_COUNTS", 18, 4, 0x1010101},  // uint 16843009
+  {"OUT_DIMS", 19, 4, 0x3020100},  // uint 50462976
+  {"LANE_GAP", 20, 4, 0x1},  // uint 1
+  {"RESULT_CELLS", 21, 4, 0x1},  // uint 1
 };
 
 static int64_t shared_memory_0(uint32_t count, const uint32_t *ids, const uint32_t *values) {
   int64_t v[8];
-  v[0] = vkgen_grid_constant(count, ids, values, 20, 1);
+  v[0] = vkgen_grid_constant(count, ids, values, 21, 1);
   v[1] = vkgen_grid_wrap_unsigned(v[0], 32);
   v[2] = vkgen_grid_mul(v[1], 4);
-  v[3] = vkgen_grid_constant(count, ids, values, 10, 1);
+  v[3] = vkgen_grid_constant(count, ids, values, 11, 1);
   v[4] = vkgen_grid_wrap_unsigned(v[3], 32);
   v[5] = vkgen_grid_mul(v[4], 4);
   v[6] = vkgen_grid_add(v[2], v[5]);
@@ -168,7 +172,7 @@ static int64_t shared_memory_0(uint32_t count, const uint32_t *ids, const uint32
 
 static int64_t shared_memory_1(uint32_t count, const uint32_t *ids, const uint32_t *values) {
   int64_t v[4];
-  v[0] = vkgen_grid_constant(count, ids, values, 10, 1);
+  v[0] = vkgen_grid_constant(count, ids, values, 11, 1);
   v[1] = vkgen_grid_wrap_unsigned(v[0], 32);
   v[2] = vkgen_grid_mul(v[1], 4);
   v[3] = vkgen_grid_add(v[2], v[2]);
@@ -178,13 +182,13 @@ static int64_t shared_memory_1(uint32_t count, const uint32_t *ids, const uint32
 // bindings, push size, specialization constants, local size and its ids, shared memory;
 // its function, the grid rule, inputs, outputs
 static const vkgen_interface interfaces[] = {
-  {bindings_0, 4, 40, constants_0, 18, {128, 1, 1}, {0, -1, -1}, 12,
+  {bindings_0, 4, 40, constants_0, 19, {128, 1, 1}, {0, -1, -1}, 12,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
-  {bindings_1, 4, 128, constants_1, 19, {128, 1, 1}, {0, -1, -1}, 8,
+  {bindings_1, 4, 128, constants_1, 20, {128, 1, 1}, {0, -1, -1}, 8,
    shared_memory_1, NULL, NULL, 0, NULL, 0},
-  {bindings_2, 4, 40, constants_2, 18, {128, 1, 1}, {0, -1, -1}, 12,
+  {bindings_2, 4, 40, constants_2, 19, {128, 1, 1}, {0, -1, -1}, 12,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
-  {bindings_3, 4, 40, constants_3, 18, {128, 1, 1}, {0, -1, -1}, 12,
+  {bindings_3, 4, 40, constants_3, 19, {128, 1, 1}, {0, -1, -1}, 12,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
 };
 
@@ -212,53 +216,53 @@ static const vkgen_requirements requirements[] = {
 
 VKGEN_EXTERN const vkgen_variant vkgen_masked_softmax_variants[];
 const vkgen_variant vkgen_masked_softmax_variants[] = {
-  {"masked_softmax_softmax_f32_width_texture3d", vkgen_spirv_masked_softmax_softmax_f32_width_texture3d_b7e09f000e64, 40632,
+  {"masked_softmax_softmax_f32_width_texture3d", vkgen_spirv_masked_softmax_softmax_f32_width_texture3d_8e713fb1e457, 44160,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"masked_softmax_softmax_f32_buffer", vkgen_spirv_masked_softmax_softmax_f32_buffer_2f5062e56c44, 61148,
+  {"masked_softmax_softmax_f32_buffer", vkgen_spirv_masked_softmax_softmax_f32_buffer_17c492e12dce, 64384,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"masked_softmax_softmax_f32_height_texture3d", vkgen_spirv_masked_softmax_softmax_f32_height_texture3d_cd48598b074d, 40632,
+  {"masked_softmax_softmax_f32_height_texture3d", vkgen_spirv_masked_softmax_softmax_f32_height_texture3d_0e38576d2b64, 44160,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"masked_softmax_softmax_f32_channels_texture3d", vkgen_spirv_masked_softmax_softmax_f32_channels_texture3d_cbeeaf191e2c, 40632,
+  {"masked_softmax_softmax_f32_channels_texture3d", vkgen_spirv_masked_softmax_softmax_f32_channels_texture3d_cad8583f1fa6, 44160,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"masked_softmax_softmax_f16_width_texture3d", vkgen_spirv_masked_softmax_softmax_f16_width_texture3d_35eb9c359ff6, 42220,
+  {"masked_softmax_softmax_f16_width_texture3d", vkgen_spirv_masked_softmax_softmax_f16_width_texture3d_f54eef8375e9, 44620,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"masked_softmax_softmax_f16_buffer", vkgen_spirv_masked_softmax_softmax_f16_buffer_b00372e8a36a, 64084,
+  {"masked_softmax_softmax_f16_buffer", vkgen_spirv_masked_softmax_softmax_f16_buffer_f26f95faaabc, 66036,
    0x20, "main", &interfaces[1], &requirements[2]},
-  {"masked_softmax_softmax_f16_height_texture3d", vkgen_spirv_masked_softmax_softmax_f16_height_texture3d_56fcc44e8539, 42220,
+  {"masked_softmax_softmax_f16_height_texture3d", vkgen_spirv_masked_softmax_softmax_f16_height_texture3d_4fd3e0582d01, 44620,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"masked_softmax_softmax_f16_channels_texture3d", vkgen_spirv_masked_softmax_softmax_f16_channels_texture3d_a453adb2fc38, 42220,
+  {"masked_softmax_softmax_f16_channels_texture3d", vkgen_spirv_masked_softmax_softmax_f16_channels_texture3d_ecff22c6b4f5, 44620,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"masked_softmax_softmax_bf16_width_texture3d", vkgen_spirv_masked_softmax_softmax_bf16_width_texture3d_9d302391bb39, 41420,
+  {"masked_softmax_softmax_bf16_width_texture3d", vkgen_spirv_masked_softmax_softmax_bf16_width_texture3d_444e65e782ba, 44964,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"masked_softmax_softmax_bf16_buffer", vkgen_spirv_masked_softmax_softmax_bf16_buffer_5be319534ae2, 62800,
+  {"masked_softmax_softmax_bf16_buffer", vkgen_spirv_masked_softmax_softmax_bf16_buffer_9c0dc9440075, 66036,
    0x20, "main", &interfaces[1], &requirements[2]},
-  {"masked_softmax_softmax_bf16_height_texture3d", vkgen_spirv_masked_softmax_softmax_bf16_height_texture3d_a1c1863159f4, 41420,
+  {"masked_softmax_softmax_bf16_height_texture3d", vkgen_spirv_masked_softmax_softmax_bf16_height_texture3d_c45933e03b8e, 44964,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"masked_softmax_softmax_bf16_channels_texture3d", vkgen_spirv_masked_softmax_softmax_bf16_channels_texture3d_03454472668b, 41420,
+  {"masked_softmax_softmax_bf16_channels_texture3d", vkgen_spirv_masked_softmax_softmax_bf16_channels_texture3d_9ad9dc83a731, 44964,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"masked_softmax_log_softmax_f32_width_texture3d", vkgen_spirv_masked_softmax_log_softmax_f32_width_texture3d_2d439ee2906e, 41320,
+  {"masked_softmax_log_softmax_f32_width_texture3d", vkgen_spirv_masked_softmax_log_softmax_f32_width_texture3d_1cf9d1818904, 44848,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"masked_softmax_log_softmax_f32_buffer", vkgen_spirv_masked_softmax_log_softmax_f32_buffer_04ec6362f08d, 61836,
+  {"masked_softmax_log_softmax_f32_buffer", vkgen_spirv_masked_softmax_log_softmax_f32_buffer_1772c66a13c3, 65072,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"masked_softmax_log_softmax_f32_height_texture3d", vkgen_spirv_masked_softmax_log_softmax_f32_height_texture3d_23174b10a9a0, 41320,
+  {"masked_softmax_log_softmax_f32_height_texture3d", vkgen_spirv_masked_softmax_log_softmax_f32_height_texture3d_6fffc65f9dca, 44848,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"masked_softmax_log_softmax_f32_channels_texture3d", vkgen_spirv_masked_softmax_log_softmax_f32_channels_texture3d_0be1e0904078, 41320,
+  {"masked_softmax_log_softmax_f32_channels_texture3d", vkgen_spirv_masked_softmax_log_softmax_f32_channels_texture3d_d5a1d28a27bd, 44848,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"masked_softmax_log_softmax_f16_width_texture3d", vkgen_spirv_masked_softmax_log_softmax_f16_width_texture3d_01e255cfcbe2, 42908,
+  {"masked_softmax_log_softmax_f16_width_texture3d", vkgen_spirv_masked_softmax_log_softmax_f16_width_texture3d_3c5e9fe23277, 45308,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"masked_softmax_log_softmax_f16_buffer", vkgen_spirv_masked_softmax_log_softmax_f16_buffer_e5a0ff3d60ec, 64772,
+  {"masked_softmax_log_softmax_f16_buffer", vkgen_spirv_masked_softmax_log_softmax_f16_buffer_dbe0de42de56, 66724,
    0x20, "main", &interfaces[1], &requirements[2]},
-  {"masked_softmax_log_softmax_f16_height_texture3d", vkgen_spirv_masked_softmax_log_softmax_f16_height_texture3d_41b727a33c95, 42908,
+  {"masked_softmax_log_softmax_f16_height_texture3d", vkgen_spirv_masked_softmax_log_softmax_f16_height_texture3d_9c9a0cb253a5, 45308,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"masked_softmax_log_softmax_f16_channels_texture3d", vkgen_spirv_masked_softmax_log_softmax_f16_channels_texture3d_2f011b0d508e, 42908,
+  {"masked_softmax_log_softmax_f16_channels_texture3d", vkgen_spirv_masked_softmax_log_softmax_f16_channels_texture3d_84217c5ea317, 45308,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"masked_softmax_log_softmax_bf16_width_texture3d", vkgen_spirv_masked_softmax_log_softmax_bf16_width_texture3d_822ae07290c7, 42108,
+  {"masked_softmax_log_softmax_bf16_width_texture3d", vkgen_spirv_masked_softmax_log_softmax_bf16_width_texture3d_c89dab1a41a7, 45652,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"masked_softmax_log_softmax_bf16_buffer", vkgen_spirv_masked_softmax_log_softmax_bf16_buffer_00d52289c3bd, 63488,
+  {"masked_softmax_log_softmax_bf16_buffer", vkgen_spirv_masked_softmax_log_softmax_bf16_buffer_171946a5ada1, 66724,
    0x20, "main", &interfaces[1], &requirements[2]},
-  {"masked_softmax_log_softmax_bf16_height_texture3d", vkgen_spirv_masked_softmax_log_softmax_bf16_height_texture3d_0fa8d39cfdb9, 42108,
+  {"masked_softmax_log_softmax_bf16_height_texture3d", vkgen_spirv_masked_softmax_log_softmax_bf16_height_texture3d_730ef85d471a, 45652,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"masked_softmax_log_softmax_bf16_channels_texture3d", vkgen_spirv_masked_softmax_log_softmax_bf16_channels_texture3d_c36cf16aca38, 42108,
+  {"masked_softmax_log_softmax_bf16_channels_texture3d", vkgen_spirv_masked_softmax_log_softmax_bf16_channels_texture3d_b882a619e5a3, 45652,
    0x20, "main", &interfaces[3], &requirements[0]},
 };
 

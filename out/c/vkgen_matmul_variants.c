@@ -31,11 +31,11 @@ VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f16_texture3d_single_cooperative_
 VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f16_texture3d_partial_portable_d57499c8af2a[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f16_texture3d_partial_cooperative_899ee1793e4e[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f16_texture3d_final_9402bbfcf57e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f16_buffer_single_portable_937cd1d8d6a6[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f16_buffer_single_cooperative_bb43aabdbe18[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f16_buffer_single_portable_f4c88ea143f4[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f16_buffer_single_cooperative_55202ee50943[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f16_buffer_partial_portable_f9c2d61cd81c[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f16_buffer_partial_cooperative_aae93b4e40df[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f16_buffer_final_9fca3587a524[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f16_buffer_final_f1b6903b2825[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_bf16_texture3d_single_portable_928a0ffc62c0[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_bf16_texture3d_partial_portable_bce539c1578c[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_bf16_texture3d_final_7fdbf5f7761d[];
@@ -713,15 +713,15 @@ const vkgen_variant vkgen_matmul_variants[] = {
    0x20, "main", &interfaces[9], &requirements[1]},
   {"matmul_f16_texture3d_final", vkgen_spirv_matmul_f16_texture3d_final_9402bbfcf57e, 11256,
    0x20, "main", &interfaces[10], &requirements[0]},
-  {"matmul_f16_buffer_single_portable", vkgen_spirv_matmul_f16_buffer_single_portable_937cd1d8d6a6, 75496,
+  {"matmul_f16_buffer_single_portable", vkgen_spirv_matmul_f16_buffer_single_portable_f4c88ea143f4, 75384,
    0x20, "main", &interfaces[11], &requirements[2]},
-  {"matmul_f16_buffer_single_cooperative", vkgen_spirv_matmul_f16_buffer_single_cooperative_bb43aabdbe18, 69880,
+  {"matmul_f16_buffer_single_cooperative", vkgen_spirv_matmul_f16_buffer_single_cooperative_55202ee50943, 69768,
    0x20, "main", &interfaces[12], &requirements[3]},
   {"matmul_f16_buffer_partial_portable", vkgen_spirv_matmul_f16_buffer_partial_portable_f9c2d61cd81c, 72708,
    0x20, "main", &interfaces[13], &requirements[2]},
   {"matmul_f16_buffer_partial_cooperative", vkgen_spirv_matmul_f16_buffer_partial_cooperative_aae93b4e40df, 67092,
    0x20, "main", &interfaces[14], &requirements[3]},
-  {"matmul_f16_buffer_final", vkgen_spirv_matmul_f16_buffer_final_9fca3587a524, 12724,
+  {"matmul_f16_buffer_final", vkgen_spirv_matmul_f16_buffer_final_f1b6903b2825, 12612,
    0x20, "main", &interfaces[5], &requirements[2]},
   {"matmul_bf16_texture3d_single_portable", vkgen_spirv_matmul_bf16_texture3d_single_portable_928a0ffc62c0, 72280,
    0x20, "main", &interfaces[15], &requirements[0]},

@@ -3,18 +3,18 @@
 #include "vkgen.h"
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
-VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f32_width_texture3d_1895a427040e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f32_buffer_1fbb22cbfade[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f32_height_texture3d_b317cc7c2d4e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f32_channels_texture3d_ab56d23c0ed0[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f16_width_texture3d_d44778b250a5[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f16_buffer_dede24a4bab5[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f16_height_texture3d_44a959ee24da[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f16_channels_texture3d_08717231a4e8[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_bf16_width_texture3d_77273a251f13[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_bf16_buffer_214184f51cb5[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_bf16_height_texture3d_b031f8458bc9[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_bf16_channels_texture3d_742c3080ec3c[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f32_width_texture3d_1579cafed03f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f32_buffer_39f2218d8f35[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f32_height_texture3d_cfed11a687e6[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f32_channels_texture3d_67b144a7e907[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f16_width_texture3d_3b5e03f43df6[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f16_buffer_c3308221b78a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f16_height_texture3d_681a0ba93fa2[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f16_channels_texture3d_53cfa6d5427b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_bf16_width_texture3d_c2185b1402c2[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_bf16_buffer_2aaf0bab1100[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_bf16_height_texture3d_b9c33f5ba646[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_bf16_channels_texture3d_c84a4a8aa4f0[];
 
 // name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_0[] = {
@@ -28,22 +28,23 @@ static const vkgen_spec_constant constants_0[] = {
   {"PASS", 3, 4, 0x0},  // uint 0
   {"RESIDENT", 4, 4, 0x1},  // bool true
   {"KEPT_LANES", 5, 4, 0x0},  // bool false
-  {"TEAMS", 6, 4, 0x80},  // uint 128
-  {"WORKERS", 7, 4, 0x1},  // uint 1
-  {"SLOTS", 8, 4, 0x1},  // uint 1
-  {"ITEMS", 9, 4, 0x1},  // uint 1
-  {"CELLS", 10, 4, 0x1},  // uint 1
-  {"FIRST_OPERAND_DIMS", 11, 4, 0xffffffff},  // uint 4294967295
-  {"LAST_OPERAND_DIMS", 12, 4, 0xffffffff},  // uint 4294967295
-  {"REDUCED_DIMS", 13, 4, 0x0},  // uint 0
-  {"RAGGED_DIMS", 14, 4, 0xf},  // uint 15
-  {"THREAD_BITS", 15, 4, 0x7},  // uint 7
-  {"THREAD_SHIFTS", 16, 4, 0x0},  // uint 0
-  {"PACK_COUNTS", 17, 4, 0x1010101},  // uint 16843009
-  {"OUT_DIMS", 18, 4, 0x3020100},  // uint 50462976
-  {"LANE_GAP", 19, 4, 0x1},  // uint 1
-  {"RESULT_CELLS", 20, 4, 0x1},  // uint 1
-  {"LEFT_OUT", 21, 4, 0x0},  // uint 0
+  {"FEW_REGISTERS", 6, 4, 0x0},  // bool false
+  {"TEAMS", 7, 4, 0x80},  // uint 128
+  {"WORKERS", 8, 4, 0x1},  // uint 1
+  {"SLOTS", 9, 4, 0x1},  // uint 1
+  {"ITEMS", 10, 4, 0x1},  // uint 1
+  {"CELLS", 11, 4, 0x1},  // uint 1
+  {"FIRST_OPERAND_DIMS", 12, 4, 0xffffffff},  // uint 4294967295
+  {"LAST_OPERAND_DIMS", 13, 4, 0xffffffff},  // uint 4294967295
+  {"REDUCED_DIMS", 14, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 15, 4, 0xf},  // uint 15
+  {"THREAD_BITS", 16, 4, 0x7},  // uint 7
+  {"THREAD_SHIFTS", 17, 4, 0x0},  // uint 0
+  {"PACK_COUNTS", 18, 4, 0x1010101},  // uint 16843009
+  {"OUT_DIMS", 19, 4, 0x3020100},  // uint 50462976
+  {"LANE_GAP", 20, 4, 0x1},  // uint 1
+  {"RESULT_CELLS", 21, 4, 0x1},  // uint 1
+  {"LEFT_OUT", 22, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -58,24 +59,25 @@ static const vkgen_spec_constant constants_1[] = {
   {"PASS", 3, 4, 0x0},  // uint 0
   {"RESIDENT", 4, 4, 0x1},  // bool true
   {"KEPT_LANES", 5, 4, 0x0},  // bool false
-  {"TEAMS", 6, 4, 0x80},  // uint 128
-  {"WORKERS", 7, 4, 0x1},  // uint 1
-  {"SLOTS", 8, 4, 0x1},  // uint 1
-  {"ITEMS", 9, 4, 0x1},  // uint 1
-  {"CELLS", 10, 4, 0x1},  // uint 1
-  {"RANK", 11, 4, 0x1},  // uint 1
-  {"REDUCED_RANK", 12, 4, 0x1},  // uint 1
-  {"LEADER", 13, 4, 0x0},  // uint 0
-  {"LANES", 14, 4, 0x1},  // uint 1
-  {"ACCESSES", 15, 4, 0x0},  // uint 0
-  {"RAGGED", 16, 4, 0x0},  // bool false
-  {"NEIGHBOURS", 17, 4, 0x1},  // uint 1
-  {"SURE_ITEMS", 18, 4, 0x0},  // uint 0
-  {"LEFT_OUT", 19, 4, 0x0},  // uint 0
-  {"SPILLED_0", 20, 4, 0x0},  // uint 0
-  {"SPILLED_1", 21, 4, 0x0},  // uint 0
-  {"SPILLED_2", 22, 4, 0x0},  // uint 0
-  {"SPILLED_3", 23, 4, 0x0},  // uint 0
+  {"FEW_REGISTERS", 6, 4, 0x0},  // bool false
+  {"TEAMS", 7, 4, 0x80},  // uint 128
+  {"WORKERS", 8, 4, 0x1},  // uint 1
+  {"SLOTS", 9, 4, 0x1},  // uint 1
+  {"ITEMS", 10, 4, 0x1},  // uint 1
+  {"CELLS", 11, 4, 0x1},  // uint 1
+  {"RANK", 12, 4, 0x1},  // uint 1
+  {"REDUCED_RANK", 13, 4, 0x1},  // uint 1
+  {"LEADER", 14, 4, 0x0},  // uint 0
+  {"LANES", 15, 4, 0x1},  // uint 1
+  {"ACCESSES", 16, 4, 0x0},  // uint 0
+  {"RAGGED", 17, 4, 0x0},  // bool false
+  {"NEIGHBOURS", 18, 4, 0x1},  // uint 1
+  {"SURE_ITEMS", 19, 4, 0x0},  // uint 0
+  {"LEFT_OUT", 20, 4, 0x0},  // uint 0
+  {"SPILLED_0", 21, 4, 0x0},  // uint 0
+  {"SPILLED_1", 22, 4, 0x0},  // uint 0
+  {"SPILLED_2", 23, 4, 0x0},  // uint 0
+  {"SPILLED_3", 24, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -90,22 +92,23 @@ static const vkgen_spec_constant constants_2[] = {
   {"PASS", 3, 4, 0x0},  // uint 0
   {"RESIDENT", 4, 4, 0x1},  // bool true
   {"KEPT_LANES", 5, 4, 0x0},  // bool false
-  {"TEAMS", 6, 4, 0x80},  // uint 128
-  {"WORKERS", 7, 4, 0x1},  // uint 1
-  {"SLOTS", 8, 4, 0x1},  // uint 1
-  {"ITEMS", 9, 4, 0x1},  // uint 1
-  {"CELLS", 10, 4, 0x1},  // uint 1
-  {"FIRST_OPERAND_DIMS", 11, 4, 0xffffffff},  // uint 4294967295
-  {"LAST_OPERAND_DIMS", 12, 4, 0xffffffff},  // uint 4294967295
-  {"REDUCED_DIMS", 13, 4, 0x0},  // uint 0
-  {"RAGGED_DIMS", 14, 4, 0xf},  // uint 15
-  {"THREAD_BITS", 15, 4, 0x7},  // uint 7
-  {"THREAD_SHIFTS", 16, 4, 0x0},  // uint 0
-  {"PACK_COUNTS", 17, 4, 0x1010101},  // uint 16843009
-  {"OUT_DIMS", 18, 4, 0x3020100},  // uint 50462976
-  {"LANE_GAP", 19, 4, 0x1},  // uint 1
-  {"RESULT_CELLS", 20, 4, 0x1},  // uint 1
-  {"LEFT_OUT", 21, 4, 0x0},  // uint 0
+  {"FEW_REGISTERS", 6, 4, 0x0},  // bool false
+  {"TEAMS", 7, 4, 0x80},  // uint 128
+  {"WORKERS", 8, 4, 0x1},  // uint 1
+  {"SLOTS", 9, 4, 0x1},  // uint 1
+  {"ITEMS", 10, 4, 0x1},  // uint 1
+  {"CELLS", 11, 4, 0x1},  // uint 1
+  {"FIRST_OPERAND_DIMS", 12, 4, 0xffffffff},  // uint 4294967295
+  {"LAST_OPERAND_DIMS", 13, 4, 0xffffffff},  // uint 4294967295
+  {"REDUCED_DIMS", 14, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 15, 4, 0xf},  // uint 15
+  {"THREAD_BITS", 16, 4, 0x7},  // uint 7
+  {"THREAD_SHIFTS", 17, 4, 0x0},  // uint 0
+  {"PACK_COUNTS", 18, 4, 0x1010101},  // uint 16843009
+  {"OUT_DIMS", 19, 4, 0x3020100},  // uint 50462976
+  {"LANE_GAP", 20, 4, 0x1},  // uint 1
+  {"RESULT_CELLS", 21, 4, 0x1},  // uint 1
+  {"LEFT_OUT", 22, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -120,30 +123,31 @@ static const vkgen_spec_constant constants_3[] = {
   {"PASS", 3, 4, 0x0},  // uint 0
   {"RESIDENT", 4, 4, 0x1},  // bool true
   {"KEPT_LANES", 5, 4, 0x0},  // bool false
-  {"TEAMS", 6, 4, 0x80},  // uint 128
-  {"WORKERS", 7, 4, 0x1},  // uint 1
-  {"SLOTS", 8, 4, 0x1},  // uint 1
-  {"ITEMS", 9, 4, 0x1},  // uint 1
-  {"CELLS", 10, 4, 0x1},  // uint 1
-  {"FIRST_OPERAND_DIMS", 11, 4, 0xffffffff},  // uint 4294967295
-  {"LAST_OPERAND_DIMS", 12, 4, 0xffffffff},  // uint 4294967295
-  {"REDUCED_DIMS", 13, 4, 0x0},  // uint 0
-  {"RAGGED_DIMS", 14, 4, 0xf},  // uint 15
-  {"THREAD_BITS", 15, 4, 0x7},  // uint 7
-  {"THREAD_SHIFTS", 16, 4, 0x0},  // uint 0
-  {"PACK_COUNTS", 17, 4, 0x1010101},  // uint 16843009
-  {"OUT_DIMS", 18, 4, 0x3020100},  // uint 50462976
-  {"LANE_GAP", 19, 4, 0x1},  // uint 1
-  {"RESULT_CELLS", 20, 4, 0x1},  // uint 1
-  {"LEFT_OUT", 21, 4, 0x0},  // uint 0
+  {"FEW_REGISTERS", 6, 4, 0x0},  // bool false
+  {"TEAMS", 7, 4, 0x80},  // uint 128
+  {"WORKERS", 8, 4, 0x1},  // uint 1
+  {"SLOTS", 9, 4, 0x1},  // uint 1
+  {"ITEMS", 10, 4, 0x1},  // uint 1
+  {"CELLS", 11, 4, 0x1},  // uint 1
+  {"FIRST_OPERAND_DIMS", 12, 4, 0xffffffff},  // uint 4294967295
+  {"LAST_OPERAND_DIMS", 13, 4, 0xffffffff},  // uint 4294967295
+  {"REDUCED_DIMS", 14, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 15, 4, 0xf},  // uint 15
+  {"THREAD_BITS", 16, 4, 0x7},  // uint 7
+  {"THREAD_SHIFTS", 17, 4, 0x0},  // uint 0
+  {"PACK_COUNTS", 18, 4, 0x1010101},  // uint 16843009
+  {"OUT_DIMS", 19, 4, 0x3020100},  // uint 50462976
+  {"LANE_GAP", 20, 4, 0x1},  // uint 1
+  {"RESULT_CELLS", 21, 4, 0x1},  // uint 1
+  {"LEFT_OUT", 22, 4, 0x0},  // uint 0
 };
 
 static int64_t shared_memory_0(uint32_t count, const uint32_t *ids, const uint32_t *values) {
   int64_t v[7];
-  v[0] = vkgen_grid_constant(count, ids, values, 20, 1);
+  v[0] = vkgen_grid_constant(count, ids, values, 21, 1);
   v[1] = vkgen_grid_wrap_unsigned(v[0], 32);
   v[2] = vkgen_grid_mul(v[1], 4);
-  v[3] = vkgen_grid_constant(count, ids, values, 10, 1);
+  v[3] = vkgen_grid_constant(count, ids, values, 11, 1);
   v[4] = vkgen_grid_wrap_unsigned(v[3], 32);
   v[5] = vkgen_grid_mul(v[4], 4);
   v[6] = vkgen_grid_add(v[2], v[5]);
@@ -152,7 +156,7 @@ static int64_t shared_memory_0(uint32_t count, const uint32_t *ids, const uint32
 
 static int64_t shared_memory_1(uint32_t count, const uint32_t *ids, const uint32_t *values) {
   int64_t v[3];
-  v[0] = vkgen_grid_constant(count, ids, values, 10, 1);
+  v[0] = vkgen_grid_constant(count, ids, values, 11, 1);
   v[1] = vkgen_grid_wrap_unsigned(v[0], 32);
   v[2] = vkgen_grid_mul(v[1], 4);
   return v[2];
@@ -161,13 +165,13 @@ static int64_t shared_memory_1(uint32_t count, const uint32_t *ids, const uint32
 // bindings, push size, specialization constants, local size and its ids, shared memory;
 // its function, the grid rule, inputs, outputs
 static const vkgen_interface interfaces[] = {
-  {bindings_0, 4, 44, constants_0, 19, {128, 1, 1}, {0, -1, -1}, 8,
+  {bindings_0, 4, 44, constants_0, 20, {128, 1, 1}, {0, -1, -1}, 8,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
-  {bindings_1, 4, 128, constants_1, 21, {128, 1, 1}, {0, -1, -1}, 4,
+  {bindings_1, 4, 128, constants_1, 22, {128, 1, 1}, {0, -1, -1}, 4,
    shared_memory_1, NULL, NULL, 0, NULL, 0},
-  {bindings_2, 4, 44, constants_2, 19, {128, 1, 1}, {0, -1, -1}, 8,
+  {bindings_2, 4, 44, constants_2, 20, {128, 1, 1}, {0, -1, -1}, 8,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
-  {bindings_3, 4, 44, constants_3, 19, {128, 1, 1}, {0, -1, -1}, 8,
+  {bindings_3, 4, 44, constants_3, 20, {128, 1, 1}, {0, -1, -1}, 8,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
 };
 
@@ -183,29 +187,29 @@ static const vkgen_requirements requirements[] = {
 
 VKGEN_EXTERN const vkgen_variant vkgen_rms_norm_variants[];
 const vkgen_variant vkgen_rms_norm_variants[] = {
-  {"rms_norm_f32_width_texture3d", vkgen_spirv_rms_norm_f32_width_texture3d_1895a427040e, 23112,
+  {"rms_norm_f32_width_texture3d", vkgen_spirv_rms_norm_f32_width_texture3d_1579cafed03f, 24052,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"rms_norm_f32_buffer", vkgen_spirv_rms_norm_f32_buffer_1fbb22cbfade, 35888,
+  {"rms_norm_f32_buffer", vkgen_spirv_rms_norm_f32_buffer_39f2218d8f35, 36828,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"rms_norm_f32_height_texture3d", vkgen_spirv_rms_norm_f32_height_texture3d_b317cc7c2d4e, 23112,
+  {"rms_norm_f32_height_texture3d", vkgen_spirv_rms_norm_f32_height_texture3d_cfed11a687e6, 24052,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"rms_norm_f32_channels_texture3d", vkgen_spirv_rms_norm_f32_channels_texture3d_ab56d23c0ed0, 23112,
+  {"rms_norm_f32_channels_texture3d", vkgen_spirv_rms_norm_f32_channels_texture3d_67b144a7e907, 24052,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"rms_norm_f16_width_texture3d", vkgen_spirv_rms_norm_f16_width_texture3d_d44778b250a5, 25004,
+  {"rms_norm_f16_width_texture3d", vkgen_spirv_rms_norm_f16_width_texture3d_3b5e03f43df6, 26152,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"rms_norm_f16_buffer", vkgen_spirv_rms_norm_f16_buffer_dede24a4bab5, 40056,
+  {"rms_norm_f16_buffer", vkgen_spirv_rms_norm_f16_buffer_c3308221b78a, 40772,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"rms_norm_f16_height_texture3d", vkgen_spirv_rms_norm_f16_height_texture3d_44a959ee24da, 25004,
+  {"rms_norm_f16_height_texture3d", vkgen_spirv_rms_norm_f16_height_texture3d_681a0ba93fa2, 26152,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"rms_norm_f16_channels_texture3d", vkgen_spirv_rms_norm_f16_channels_texture3d_08717231a4e8, 25004,
+  {"rms_norm_f16_channels_texture3d", vkgen_spirv_rms_norm_f16_channels_texture3d_53cfa6d5427b, 26152,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"rms_norm_bf16_width_texture3d", vkgen_spirv_rms_norm_bf16_width_texture3d_77273a251f13, 24060,
+  {"rms_norm_bf16_width_texture3d", vkgen_spirv_rms_norm_bf16_width_texture3d_c2185b1402c2, 25000,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"rms_norm_bf16_buffer", vkgen_spirv_rms_norm_bf16_buffer_214184f51cb5, 38400,
+  {"rms_norm_bf16_buffer", vkgen_spirv_rms_norm_bf16_buffer_2aaf0bab1100, 39340,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"rms_norm_bf16_height_texture3d", vkgen_spirv_rms_norm_bf16_height_texture3d_b031f8458bc9, 24060,
+  {"rms_norm_bf16_height_texture3d", vkgen_spirv_rms_norm_bf16_height_texture3d_b9c33f5ba646, 25000,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"rms_norm_bf16_channels_texture3d", vkgen_spirv_rms_norm_bf16_channels_texture3d_742c3080ec3c, 24060,
+  {"rms_norm_bf16_channels_texture3d", vkgen_spirv_rms_norm_bf16_channels_texture3d_c84a4a8aa4f0, 25000,
    0x20, "main", &interfaces[3], &requirements[0]},
 };
 

@@ -11,21 +11,21 @@ const char *vkgen_rope_row_name(vkgen_rope_row value) {
 }
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
-VKGEN_EXTERN const uint32_t vkgen_spirv_rope_f32_width_texture3d_7a283aacc462[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rope_f32_buffer_whole_316be1320ed3[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rope_f32_buffer_split_352395ba1387[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rope_f32_height_texture3d_dc19514e2f49[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rope_f32_channels_texture3d_b644e51b3807[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rope_f16_width_texture3d_20edae2dcb77[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rope_f16_buffer_whole_961a22bd04f2[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rope_f16_buffer_split_f5676f4bf870[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rope_f16_height_texture3d_7ca4f108f067[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rope_f16_channels_texture3d_d0f431432aaa[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rope_bf16_width_texture3d_ce925e7c0d97[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rope_bf16_buffer_whole_00806d5a2d47[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rope_bf16_buffer_split_0bcd3e00352f[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rope_bf16_height_texture3d_61ab0fcde84f[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rope_bf16_channels_texture3d_d3f9d7628ec1[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rope_f32_width_texture3d_74587fd256ac[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rope_f32_buffer_whole_524e1527e1a1[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rope_f32_buffer_split_94a4e85ac0c0[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rope_f32_height_texture3d_6226e58bacfc[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rope_f32_channels_texture3d_c81b5de025e4[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rope_f16_width_texture3d_278cc885f8f4[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rope_f16_buffer_whole_118d59565a27[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rope_f16_buffer_split_0a877bc3f90b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rope_f16_height_texture3d_f3ea5e757902[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rope_f16_channels_texture3d_049e8451e1cd[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rope_bf16_width_texture3d_113a14005619[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rope_bf16_buffer_whole_8e5394a3ac9e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rope_bf16_buffer_split_346e9e516622[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rope_bf16_height_texture3d_54dff5269ac9[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rope_bf16_channels_texture3d_92e5c19f6d91[];
 
 // name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_0[] = {
@@ -40,21 +40,22 @@ static const vkgen_spec_constant constants_0[] = {
   {"PASS", 3, 4, 0x0},  // uint 0
   {"RESIDENT", 4, 4, 0x1},  // bool true
   {"KEPT_LANES", 5, 4, 0x0},  // bool false
-  {"TEAMS", 6, 4, 0x80},  // uint 128
-  {"WORKERS", 7, 4, 0x1},  // uint 1
-  {"SLOTS", 8, 4, 0x1},  // uint 1
-  {"ITEMS", 9, 4, 0x1},  // uint 1
-  {"CELLS", 10, 4, 0x1},  // uint 1
-  {"FIRST_OPERAND_DIMS", 11, 4, 0xffffffff},  // uint 4294967295
-  {"LAST_OPERAND_DIMS", 12, 4, 0xffffffff},  // uint 4294967295
-  {"REDUCED_DIMS", 13, 4, 0x0},  // uint 0
-  {"RAGGED_DIMS", 14, 4, 0xf},  // uint 15
-  {"THREAD_BITS", 15, 4, 0x7},  // uint 7
-  {"THREAD_SHIFTS", 16, 4, 0x0},  // uint 0
-  {"PACK_COUNTS", 17, 4, 0x1010101},  // uint 16843009
-  {"OUT_DIMS", 18, 4, 0x3020100},  // uint 50462976
-  {"LANE_GAP", 19, 4, 0x1},  // uint 1
-  {"RESULT_CELLS", 20, 4, 0x1},  // uint 1
+  {"FEW_REGISTERS", 6, 4, 0x0},  // bool false
+  {"TEAMS", 7, 4, 0x80},  // uint 128
+  {"WORKERS", 8, 4, 0x1},  // uint 1
+  {"SLOTS", 9, 4, 0x1},  // uint 1
+  {"ITEMS", 10, 4, 0x1},  // uint 1
+  {"CELLS", 11, 4, 0x1},  // uint 1
+  {"FIRST_OPERAND_DIMS", 12, 4, 0xffffffff},  // uint 4294967295
+  {"LAST_OPERAND_DIMS", 13, 4, 0xffffffff},  // uint 4294967295
+  {"REDUCED_DIMS", 14, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 15, 4, 0xf},  // uint 15
+  {"THREAD_BITS", 16, 4, 0x7},  // uint 7
+  {"THREAD_SHIFTS", 17, 4, 0x0},  // uint 0
+  {"PACK_COUNTS", 18, 4, 0x1010101},  // uint 16843009
+  {"OUT_DIMS", 19, 4, 0x3020100},  // uint 50462976
+  {"LANE_GAP", 20, 4, 0x1},  // uint 1
+  {"RESULT_CELLS", 21, 4, 0x1},  // uint 1
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -69,35 +70,36 @@ static const vkgen_spec_constant constants_1[] = {
   {"PASS", 3, 4, 0x0},  // uint 0
   {"RESIDENT", 4, 4, 0x1},  // bool true
   {"KEPT_LANES", 5, 4, 0x0},  // bool false
-  {"TEAMS", 6, 4, 0x80},  // uint 128
-  {"WORKERS", 7, 4, 0x1},  // uint 1
-  {"SLOTS", 8, 4, 0x1},  // uint 1
-  {"ITEMS", 9, 4, 0x1},  // uint 1
-  {"CELLS", 10, 4, 0x1},  // uint 1
-  {"RANK", 11, 4, 0x1},  // uint 1
-  {"REDUCED_RANK", 12, 4, 0x1},  // uint 1
-  {"LEADER", 13, 4, 0x0},  // uint 0
-  {"LANES", 14, 4, 0x1},  // uint 1
-  {"ACCESSES", 15, 4, 0x0},  // uint 0
-  {"RAGGED", 16, 4, 0x0},  // bool false
-  {"NEIGHBOURS", 17, 4, 0x1},  // uint 1
-  {"SURE_ITEMS", 18, 4, 0x0},  // uint 0
-  {"SPILLED_0", 19, 4, 0x0},  // uint 0
-  {"SPILLED_1", 20, 4, 0x0},  // uint 0
-  {"SPILLED_2", 21, 4, 0x0},  // uint 0
-  {"SPILLED_3", 22, 4, 0x0},  // uint 0
-  {"SPILLED_4", 23, 4, 0x0},  // uint 0
-  {"SPILLED_5", 24, 4, 0x0},  // uint 0
-  {"SPILLED_6", 25, 4, 0x0},  // uint 0
-  {"SPILLED_7", 26, 4, 0x0},  // uint 0
-  {"SPILLED_8", 27, 4, 0x0},  // uint 0
-  {"SPILLED_9", 28, 4, 0x0},  // uint 0
-  {"SPILLED_10", 29, 4, 0x0},  // uint 0
-  {"SPILLED_11", 30, 4, 0x0},  // uint 0
-  {"SPILLED_12", 31, 4, 0x0},  // uint 0
-  {"SPILLED_13", 32, 4, 0x0},  // uint 0
-  {"SPILLED_14", 33, 4, 0x0},  // uint 0
-  {"SPILLED_15", 34, 4, 0x0},  // uint 0
+  {"FEW_REGISTERS", 6, 4, 0x0},  // bool false
+  {"TEAMS", 7, 4, 0x80},  // uint 128
+  {"WORKERS", 8, 4, 0x1},  // uint 1
+  {"SLOTS", 9, 4, 0x1},  // uint 1
+  {"ITEMS", 10, 4, 0x1},  // uint 1
+  {"CELLS", 11, 4, 0x1},  // uint 1
+  {"RANK", 12, 4, 0x1},  // uint 1
+  {"REDUCED_RANK", 13, 4, 0x1},  // uint 1
+  {"LEADER", 14, 4, 0x0},  // uint 0
+  {"LANES", 15, 4, 0x1},  // uint 1
+  {"ACCESSES", 16, 4, 0x0},  // uint 0
+  {"RAGGED", 17, 4, 0x0},  // bool false
+  {"NEIGHBOURS", 18, 4, 0x1},  // uint 1
+  {"SURE_ITEMS", 19, 4, 0x0},  // uint 0
+  {"SPILLED_0", 20, 4, 0x0},  // uint 0
+  {"SPILLED_1", 21, 4, 0x0},  // uint 0
+  {"SPILLED_2", 22, 4, 0x0},  // uint 0
+  {"SPILLED_3", 23, 4, 0x0},  // uint 0
+  {"SPILLED_4", 24, 4, 0x0},  // uint 0
+  {"SPILLED_5", 25, 4, 0x0},  // uint 0
+  {"SPILLED_6", 26, 4, 0x0},  // uint 0
+  {"SPILLED_7", 27, 4, 0x0},  // uint 0
+  {"SPILLED_8", 28, 4, 0x0},  // uint 0
+  {"SPILLED_9", 29, 4, 0x0},  // uint 0
+  {"SPILLED_10", 30, 4, 0x0},  // uint 0
+  {"SPILLED_11", 31, 4, 0x0},  // uint 0
+  {"SPILLED_12", 32, 4, 0x0},  // uint 0
+  {"SPILLED_13", 33, 4, 0x0},  // uint 0
+  {"SPILLED_14", 34, 4, 0x0},  // uint 0
+  {"SPILLED_15", 35, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -113,35 +115,36 @@ static const vkgen_spec_constant constants_2[] = {
   {"PASS", 3, 4, 0x0},  // uint 0
   {"RESIDENT", 4, 4, 0x1},  // bool true
   {"KEPT_LANES", 5, 4, 0x0},  // bool false
-  {"TEAMS", 6, 4, 0x80},  // uint 128
-  {"WORKERS", 7, 4, 0x1},  // uint 1
-  {"SLOTS", 8, 4, 0x1},  // uint 1
-  {"ITEMS", 9, 4, 0x1},  // uint 1
-  {"CELLS", 10, 4, 0x1},  // uint 1
-  {"RANK", 11, 4, 0x1},  // uint 1
-  {"REDUCED_RANK", 12, 4, 0x1},  // uint 1
-  {"LEADER", 13, 4, 0x0},  // uint 0
-  {"LANES", 14, 4, 0x1},  // uint 1
-  {"ACCESSES", 15, 4, 0x0},  // uint 0
-  {"RAGGED", 16, 4, 0x0},  // bool false
-  {"NEIGHBOURS", 17, 4, 0x1},  // uint 1
-  {"SURE_ITEMS", 18, 4, 0x0},  // uint 0
-  {"SPILLED_0", 19, 4, 0x0},  // uint 0
-  {"SPILLED_1", 20, 4, 0x0},  // uint 0
-  {"SPILLED_2", 21, 4, 0x0},  // uint 0
-  {"SPILLED_3", 22, 4, 0x0},  // uint 0
-  {"SPILLED_4", 23, 4, 0x0},  // uint 0
-  {"SPILLED_5", 24, 4, 0x0},  // uint 0
-  {"SPILLED_6", 25, 4, 0x0},  // uint 0
-  {"SPILLED_7", 26, 4, 0x0},  // uint 0
-  {"SPILLED_8", 27, 4, 0x0},  // uint 0
-  {"SPILLED_9", 28, 4, 0x0},  // uint 0
-  {"SPILLED_10", 29, 4, 0x0},  // uint 0
-  {"SPILLED_11", 30, 4, 0x0},  // uint 0
-  {"SPILLED_12", 31, 4, 0x0},  // uint 0
-  {"SPILLED_13", 32, 4, 0x0},  // uint 0
-  {"SPILLED_14", 33, 4, 0x0},  // uint 0
-  {"SPILLED_15", 34, 4, 0x0},  // uint 0
+  {"FEW_REGISTERS", 6, 4, 0x0},  // bool false
+  {"TEAMS", 7, 4, 0x80},  // uint 128
+  {"WORKERS", 8, 4, 0x1},  // uint 1
+  {"SLOTS", 9, 4, 0x1},  // uint 1
+  {"ITEMS", 10, 4, 0x1},  // uint 1
+  {"CELLS", 11, 4, 0x1},  // uint 1
+  {"RANK", 12, 4, 0x1},  // uint 1
+  {"REDUCED_RANK", 13, 4, 0x1},  // uint 1
+  {"LEADER", 14, 4, 0x0},  // uint 0
+  {"LANES", 15, 4, 0x1},  // uint 1
+  {"ACCESSES", 16, 4, 0x0},  // uint 0
+  {"RAGGED", 17, 4, 0x0},  // bool false
+  {"NEIGHBOURS", 18, 4, 0x1},  // uint 1
+  {"SURE_ITEMS", 19, 4, 0x0},  // uint 0
+  {"SPILLED_0", 20, 4, 0x0},  // uint 0
+  {"SPILLED_1", 21, 4, 0x0},  // uint 0
+  {"SPILLED_2", 22, 4, 0x0},  // uint 0
+  {"SPILLED_3", 23, 4, 0x0},  // uint 0
+  {"SPILLED_4", 24, 4, 0x0},  // uint 0
+  {"SPILLED_5", 25, 4, 0x0},  // uint 0
+  {"SPILLED_6", 26, 4, 0x0},  // uint 0
+  {"SPILLED_7", 27, 4, 0x0},  // uint 0
+  {"SPILLED_8", 28, 4, 0x0},  // uint 0
+  {"SPILLED_9", 29, 4, 0x0},  // uint 0
+  {"SPILLED_10", 30, 4, 0x0},  // uint 0
+  {"SPILLED_11", 31, 4, 0x0},  // uint 0
+  {"SPILLED_12", 32, 4, 0x0},  // uint 0
+  {"SPILLED_13", 33, 4, 0x0},  // uint 0
+  {"SPILLED_14", 34, 4, 0x0},  // uint 0
+  {"SPILLED_15", 35, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -157,21 +160,22 @@ static const vkgen_spec_constant constants_3[] = {
   {"PASS", 3, 4, 0x0},  // uint 0
   {"RESIDENT", 4, 4, 0x1},  // bool true
   {"KEPT_LANES", 5, 4, 0x0},  // bool false
-  {"TEAMS", 6, 4, 0x80},  // uint 128
-  {"WORKERS", 7, 4, 0x1},  // uint 1
-  {"SLOTS", 8, 4, 0x1},  // uint 1
-  {"ITEMS", 9, 4, 0x1},  // uint 1
-  {"CELLS", 10, 4, 0x1},  // uint 1
-  {"FIRST_OPERAND_DIMS", 11, 4, 0xffffffff},  // uint 4294967295
-  {"LAST_OPERAND_DIMS", 12, 4, 0xffffffff},  // uint 4294967295
-  {"REDUCED_DIMS", 13, 4, 0x0},  // uint 0
-  {"RAGGED_DIMS", 14, 4, 0xf},  // uint 15
-  {"THREAD_BITS", 15, 4, 0x7},  // uint 7
-  {"THREAD_SHIFTS", 16, 4, 0x0},  // uint 0
-  {"PACK_COUNTS", 17, 4, 0x1010101},  // uint 16843009
-  {"OUT_DIMS", 18, 4, 0x3020100},  // uint 50462976
-  {"LANE_GAP", 19, 4, 0x1},  // uint 1
-  {"RESULT_CELLS", 20, 4, 0x1},  // uint 1
+  {"FEW_REGISTERS", 6, 4, 0x0},  // bool false
+  {"TEAMS", 7, 4, 0x80},  // uint 128
+  {"WORKERS", 8, 4, 0x1},  // uint 1
+  {"SLOTS", 9, 4, 0x1},  // uint 1
+  {"ITEMS", 10, 4, 0x1},  // uint 1
+  {"CELLS", 11, 4, 0x1},  // uint 1
+  {"FIRST_OPERAND_DIMS", 12, 4, 0xffffffff},  // uint 4294967295
+  {"LAST_OPERAND_DIMS", 13, 4, 0xffffffff},  // uint 4294967295
+  {"REDUCED_DIMS", 14, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 15, 4, 0xf},  // uint 15
+  {"THREAD_BITS", 16, 4, 0x7},  // uint 7
+  {"THREAD_SHIFTS", 17, 4, 0x0},  // uint 0
+  {"PACK_COUNTS", 18, 4, 0x1010101},  // uint 16843009
+  {"OUT_DIMS", 19, 4, 0x3020100},  // uint 50462976
+  {"LANE_GAP", 20, 4, 0x1},  // uint 1
+  {"RESULT_CELLS", 21, 4, 0x1},  // uint 1
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -187,29 +191,30 @@ static const vkgen_spec_constant constants_4[] = {
   {"PASS", 3, 4, 0x0},  // uint 0
   {"RESIDENT", 4, 4, 0x1},  // bool true
   {"KEPT_LANES", 5, 4, 0x0},  // bool false
-  {"TEAMS", 6, 4, 0x80},  // uint 128
-  {"WORKERS", 7, 4, 0x1},  // uint 1
-  {"SLOTS", 8, 4, 0x1},  // uint 1
-  {"ITEMS", 9, 4, 0x1},  // uint 1
-  {"CELLS", 10, 4, 0x1},  // uint 1
-  {"FIRST_OPERAND_DIMS", 11, 4, 0xffffffff},  // uint 4294967295
-  {"LAST_OPERAND_DIMS", 12, 4, 0xffffffff},  // uint 4294967295
-  {"REDUCED_DIMS", 13, 4, 0x0},  // uint 0
-  {"RAGGED_DIMS", 14, 4, 0xf},  // uint 15
-  {"THREAD_BITS", 15, 4, 0x7},  // uint 7
-  {"THREAD_SHIFTS", 16, 4, 0x0},  // uint 0
-  {"PACK_COUNTS", 17, 4, 0x1010101},  // uint 16843009
-  {"OUT_DIMS", 18, 4, 0x3020100},  // uint 50462976
-  {"LANE_GAP", 19, 4, 0x1},  // uint 1
-  {"RESULT_CELLS", 20, 4, 0x1},  // uint 1
+  {"FEW_REGISTERS", 6, 4, 0x0},  // bool false
+  {"TEAMS", 7, 4, 0x80},  // uint 128
+  {"WORKERS", 8, 4, 0x1},  // uint 1
+  {"SLOTS", 9, 4, 0x1},  // uint 1
+  {"ITEMS", 10, 4, 0x1},  // uint 1
+  {"CELLS", 11, 4, 0x1},  // uint 1
+  {"FIRST_OPERAND_DIMS", 12, 4, 0xffffffff},  // uint 4294967295
+  {"LAST_OPERAND_DIMS", 13, 4, 0xffffffff},  // uint 4294967295
+  {"REDUCED_DIMS", 14, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 15, 4, 0xf},  // uint 15
+  {"THREAD_BITS", 16, 4, 0x7},  // uint 7
+  {"THREAD_SHIFTS", 17, 4, 0x0},  // uint 0
+  {"PACK_COUNTS", 18, 4, 0x1010101},  // uint 16843009
+  {"OUT_DIMS", 19, 4, 0x3020100},  // uint 50462976
+  {"LANE_GAP", 20, 4, 0x1},  // uint 1
+  {"RESULT_CELLS", 21, 4, 0x1},  // uint 1
 };
 
 static int64_t shared_memory_0(uint32_t count, const uint32_t *ids, const uint32_t *values) {
   int64_t v[7];
-  v[0] = vkgen_grid_constant(count, ids, values, 20, 1);
+  v[0] = vkgen_grid_constant(count, ids, values, 21, 1);
   v[1] = vkgen_grid_wrap_unsigned(v[0], 32);
   v[2] = vkgen_grid_mul(v[1], 4);
-  v[3] = vkgen_grid_constant(count, ids, values, 10, 1);
+  v[3] = vkgen_grid_constant(count, ids, values, 11, 1);
   v[4] = vkgen_grid_wrap_unsigned(v[3], 32);
   v[5] = vkgen_grid_mul(v[4], 8);
   v[6] = vkgen_grid_add(v[2], v[5]);
@@ -218,7 +223,7 @@ static int64_t shared_memory_0(uint32_t count, const uint32_t *ids, const uint32
 
 static int64_t shared_memory_1(uint32_t count, const uint32_t *ids, const uint32_t *values) {
   int64_t v[3];
-  v[0] = vkgen_grid_constant(count, ids, values, 10, 1);
+  v[0] = vkgen_grid_constant(count, ids, values, 11, 1);
   v[1] = vkgen_grid_wrap_unsigned(v[0], 32);
   v[2] = vkgen_grid_mul(v[1], 8);
   return v[2];
@@ -227,15 +232,15 @@ static int64_t shared_memory_1(uint32_t count, const uint32_t *ids, const uint32
 // bindings, push size, specialization constants, local size and its ids, shared memory;
 // its function, the grid rule, inputs, outputs
 static const vkgen_interface interfaces[] = {
-  {bindings_0, 5, 36, constants_0, 18, {128, 1, 1}, {0, -1, -1}, 12,
+  {bindings_0, 5, 36, constants_0, 19, {128, 1, 1}, {0, -1, -1}, 12,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
-  {bindings_1, 4, 128, constants_1, 32, {128, 1, 1}, {0, -1, -1}, 8,
+  {bindings_1, 4, 128, constants_1, 33, {128, 1, 1}, {0, -1, -1}, 8,
    shared_memory_1, NULL, NULL, 0, NULL, 0},
-  {bindings_2, 5, 128, constants_2, 32, {128, 1, 1}, {0, -1, -1}, 8,
+  {bindings_2, 5, 128, constants_2, 33, {128, 1, 1}, {0, -1, -1}, 8,
    shared_memory_1, NULL, NULL, 0, NULL, 0},
-  {bindings_3, 5, 36, constants_3, 18, {128, 1, 1}, {0, -1, -1}, 12,
+  {bindings_3, 5, 36, constants_3, 19, {128, 1, 1}, {0, -1, -1}, 12,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
-  {bindings_4, 5, 36, constants_4, 18, {128, 1, 1}, {0, -1, -1}, 12,
+  {bindings_4, 5, 36, constants_4, 19, {128, 1, 1}, {0, -1, -1}, 12,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
 };
 
@@ -251,35 +256,35 @@ static const vkgen_requirements requirements[] = {
 
 VKGEN_EXTERN const vkgen_variant vkgen_rope_variants[];
 const vkgen_variant vkgen_rope_variants[] = {
-  {"rope_f32_width_texture3d", vkgen_spirv_rope_f32_width_texture3d_7a283aacc462, 26392,
+  {"rope_f32_width_texture3d", vkgen_spirv_rope_f32_width_texture3d_74587fd256ac, 27780,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"rope_f32_buffer_whole", vkgen_spirv_rope_f32_buffer_whole_316be1320ed3, 35872,
+  {"rope_f32_buffer_whole", vkgen_spirv_rope_f32_buffer_whole_524e1527e1a1, 37260,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"rope_f32_buffer_split", vkgen_spirv_rope_f32_buffer_split_352395ba1387, 37852,
+  {"rope_f32_buffer_split", vkgen_spirv_rope_f32_buffer_split_94a4e85ac0c0, 39240,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"rope_f32_height_texture3d", vkgen_spirv_rope_f32_height_texture3d_dc19514e2f49, 26488,
+  {"rope_f32_height_texture3d", vkgen_spirv_rope_f32_height_texture3d_6226e58bacfc, 27876,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"rope_f32_channels_texture3d", vkgen_spirv_rope_f32_channels_texture3d_b644e51b3807, 26528,
+  {"rope_f32_channels_texture3d", vkgen_spirv_rope_f32_channels_texture3d_c81b5de025e4, 27916,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"rope_f16_width_texture3d", vkgen_spirv_rope_f16_width_texture3d_20edae2dcb77, 28428,
+  {"rope_f16_width_texture3d", vkgen_spirv_rope_f16_width_texture3d_278cc885f8f4, 30532,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"rope_f16_buffer_whole", vkgen_spirv_rope_f16_buffer_whole_961a22bd04f2, 45172,
+  {"rope_f16_buffer_whole", vkgen_spirv_rope_f16_buffer_whole_118d59565a27, 46828,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"rope_f16_buffer_split", vkgen_spirv_rope_f16_buffer_split_f5676f4bf870, 47152,
+  {"rope_f16_buffer_split", vkgen_spirv_rope_f16_buffer_split_0a877bc3f90b, 48808,
    0x20, "main", &interfaces[2], &requirements[1]},
-  {"rope_f16_height_texture3d", vkgen_spirv_rope_f16_height_texture3d_7ca4f108f067, 28524,
+  {"rope_f16_height_texture3d", vkgen_spirv_rope_f16_height_texture3d_f3ea5e757902, 30628,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"rope_f16_channels_texture3d", vkgen_spirv_rope_f16_channels_texture3d_d0f431432aaa, 28564,
+  {"rope_f16_channels_texture3d", vkgen_spirv_rope_f16_channels_texture3d_049e8451e1cd, 30668,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"rope_bf16_width_texture3d", vkgen_spirv_rope_bf16_width_texture3d_ce925e7c0d97, 27696,
+  {"rope_bf16_width_texture3d", vkgen_spirv_rope_bf16_width_texture3d_113a14005619, 30944,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"rope_bf16_buffer_whole", vkgen_spirv_rope_bf16_buffer_whole_00806d5a2d47, 43900,
+  {"rope_bf16_buffer_whole", vkgen_spirv_rope_bf16_buffer_whole_8e5394a3ac9e, 46828,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"rope_bf16_buffer_split", vkgen_spirv_rope_bf16_buffer_split_0bcd3e00352f, 45880,
+  {"rope_bf16_buffer_split", vkgen_spirv_rope_bf16_buffer_split_346e9e516622, 48808,
    0x20, "main", &interfaces[2], &requirements[1]},
-  {"rope_bf16_height_texture3d", vkgen_spirv_rope_bf16_height_texture3d_61ab0fcde84f, 27792,
+  {"rope_bf16_height_texture3d", vkgen_spirv_rope_bf16_height_texture3d_54dff5269ac9, 31040,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"rope_bf16_channels_texture3d", vkgen_spirv_rope_bf16_channels_texture3d_d3f9d7628ec1, 27832,
+  {"rope_bf16_channels_texture3d", vkgen_spirv_rope_bf16_channels_texture3d_92e5c19f6d91, 31080,
    0x20, "main", &interfaces[4], &requirements[0]},
 };
 

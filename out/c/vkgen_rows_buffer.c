@@ -6,6 +6,9 @@
 /* Lines that start or end inside a word are read by words only from this size on: where a row is written, and
  * elsewhere. */
 static const uint32_t RAGGED_ROW_BYTES = 4096, RAGGED_LINE_BYTES = 128;
+/* Along a row, they are also only for kernels with this many inputs, each counted once for a stage and for the output.
+ * With more, NVIDIA's compiler leaves all values in memory. */
+static const uint32_t RAGGED_INPUTS = 6;
 /* Across rows, words that straddle are better than elements only with this many lanes. */
 static const uint32_t STRADDLING_LANES = 8;
 /* Threads side by side should take this stretch of a row, unless that leaves each no more than so many elements. The
@@ -90,7 +93,9 @@ static bool try_words(buffer_job *job, bool kept_lanes, uint32_t lanes, vkgen_ta
   job->kept_lanes = kept_lanes;
   job->lines = vkgen_cut_lines(&job->walk, dim, operands, kept_lanes ? VKGEN_NO_LEADER : job->leader, lanes, table);
   const uint32_t ragged_bytes = kept_lanes || operands->element_outputs == 0 ? RAGGED_LINE_BYTES : RAGGED_ROW_BYTES;
-  bool suits = !job->lines.is_ragged || job->lines.length >= ragged_bytes / operands->widest;
+  const uint32_t readings = job->job->stages + (operands->element_outputs > 0);
+  const bool is_simple = kept_lanes || (operands->tensors - operands->outputs) * readings <= RAGGED_INPUTS;
+  bool suits = !job->lines.is_ragged || (is_simple && job->lines.length >= ragged_bytes / operands->widest);
   for (uint32_t operand = 0; operand < operands->tensors; operand++) {
     const uint32_t access = vkgen_access(&job->lines, operand);
     const bool may_straddle = operand >= operands->outputs && (!kept_lanes || lanes >= STRADDLING_LANES);

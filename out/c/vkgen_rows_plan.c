@@ -101,6 +101,7 @@ bool vkgen_finish_rows(const vkgen_planner *planner, const vkgen_row_job *job, u
   const uint32_t pitch = params->WORKERS + vkgen_ceil_div(params->WORKERS, WORKERS_PER_BAND);
   const uint32_t group_rows = params->SLOTS * (params->KEPT_LANES ? lanes : 1) * params->TEAMS;
   params->CELLS = params->WORKERS > 1 ? group_rows * pitch : 1;
+  params->FEW_REGISTERS = vkgen_has_few_registers(planner);
   params->RESIDENT = params->rounds == 1;
   params->row_count = vkgen_count_along(job->operands, ~job->reduced);
   params->parts = saved_parts ? saved_parts : count_parts(planner, job, groups, group_rows, params);

@@ -16,6 +16,7 @@ typedef struct vkgen_rows_params {
   uint32_t PASS;
   uint32_t RESIDENT;
   uint32_t KEPT_LANES;
+  uint32_t FEW_REGISTERS;
   uint32_t TEAMS;
   uint32_t WORKERS;
   uint32_t SLOTS;
@@ -29,6 +30,7 @@ static inline vkgen_rows_params vkgen_rows_defaults(void) {
   params.PASS = 0;
   params.RESIDENT = true;
   params.KEPT_LANES = false;
+  params.FEW_REGISTERS = false;
   params.TEAMS = 128;
   params.WORKERS = 1;
   params.SLOTS = 1;
@@ -48,11 +50,12 @@ static inline vkgen_status vkgen_rows_dispatch(
   vkgen_set_constant(&dispatch, 3, &params->PASS);
   vkgen_set_constant(&dispatch, 4, &params->RESIDENT);
   vkgen_set_constant(&dispatch, 5, &params->KEPT_LANES);
-  vkgen_set_constant(&dispatch, 6, &params->TEAMS);
-  vkgen_set_constant(&dispatch, 7, &params->WORKERS);
-  vkgen_set_constant(&dispatch, 8, &params->SLOTS);
-  vkgen_set_constant(&dispatch, 9, &params->ITEMS);
-  vkgen_set_constant(&dispatch, 10, &params->CELLS);
+  vkgen_set_constant(&dispatch, 6, &params->FEW_REGISTERS);
+  vkgen_set_constant(&dispatch, 7, &params->TEAMS);
+  vkgen_set_constant(&dispatch, 8, &params->WORKERS);
+  vkgen_set_constant(&dispatch, 9, &params->SLOTS);
+  vkgen_set_constant(&dispatch, 10, &params->ITEMS);
+  vkgen_set_constant(&dispatch, 11, &params->CELLS);
   return vkgen_planner_append(planner, launch, &dispatch);
 }
 
@@ -78,6 +81,7 @@ static inline vkgen_rows_words_params vkgen_rows_words_defaults(void) {
   params.rows.PASS = 0;
   params.rows.RESIDENT = true;
   params.rows.KEPT_LANES = false;
+  params.rows.FEW_REGISTERS = false;
   params.rows.TEAMS = 128;
   params.rows.WORKERS = 1;
   params.rows.SLOTS = 1;
@@ -109,19 +113,20 @@ static inline vkgen_status vkgen_rows_words_dispatch(
   vkgen_set_constant(&dispatch, 3, &params->rows.PASS);
   vkgen_set_constant(&dispatch, 4, &params->rows.RESIDENT);
   vkgen_set_constant(&dispatch, 5, &params->rows.KEPT_LANES);
-  vkgen_set_constant(&dispatch, 6, &params->rows.TEAMS);
-  vkgen_set_constant(&dispatch, 7, &params->rows.WORKERS);
-  vkgen_set_constant(&dispatch, 8, &params->rows.SLOTS);
-  vkgen_set_constant(&dispatch, 9, &params->rows.ITEMS);
-  vkgen_set_constant(&dispatch, 10, &params->rows.CELLS);
-  vkgen_set_constant(&dispatch, 11, &params->RANK);
-  vkgen_set_constant(&dispatch, 12, &params->REDUCED_RANK);
-  vkgen_set_constant(&dispatch, 13, &params->LEADER);
-  vkgen_set_constant(&dispatch, 14, &params->LANES);
-  vkgen_set_constant(&dispatch, 15, &params->ACCESSES);
-  vkgen_set_constant(&dispatch, 16, &params->RAGGED);
-  vkgen_set_constant(&dispatch, 17, &params->NEIGHBOURS);
-  vkgen_set_constant(&dispatch, 18, &params->SURE_ITEMS);
+  vkgen_set_constant(&dispatch, 6, &params->rows.FEW_REGISTERS);
+  vkgen_set_constant(&dispatch, 7, &params->rows.TEAMS);
+  vkgen_set_constant(&dispatch, 8, &params->rows.WORKERS);
+  vkgen_set_constant(&dispatch, 9, &params->rows.SLOTS);
+  vkgen_set_constant(&dispatch, 10, &params->rows.ITEMS);
+  vkgen_set_constant(&dispatch, 11, &params->rows.CELLS);
+  vkgen_set_constant(&dispatch, 12, &params->RANK);
+  vkgen_set_constant(&dispatch, 13, &params->REDUCED_RANK);
+  vkgen_set_constant(&dispatch, 14, &params->LEADER);
+  vkgen_set_constant(&dispatch, 15, &params->LANES);
+  vkgen_set_constant(&dispatch, 16, &params->ACCESSES);
+  vkgen_set_constant(&dispatch, 17, &params->RAGGED);
+  vkgen_set_constant(&dispatch, 18, &params->NEIGHBOURS);
+  vkgen_set_constant(&dispatch, 19, &params->SURE_ITEMS);
   return vkgen_planner_append(planner, launch, &dispatch);
 }
 
@@ -148,6 +153,7 @@ static inline vkgen_rows_brick_params vkgen_rows_brick_defaults(void) {
   params.rows.PASS = 0;
   params.rows.RESIDENT = true;
   params.rows.KEPT_LANES = false;
+  params.rows.FEW_REGISTERS = false;
   params.rows.TEAMS = 128;
   params.rows.WORKERS = 1;
   params.rows.SLOTS = 1;
@@ -180,21 +186,22 @@ static inline vkgen_status vkgen_rows_brick_dispatch(
   vkgen_set_constant(&dispatch, 3, &params->rows.PASS);
   vkgen_set_constant(&dispatch, 4, &params->rows.RESIDENT);
   vkgen_set_constant(&dispatch, 5, &params->rows.KEPT_LANES);
-  vkgen_set_constant(&dispatch, 6, &params->rows.TEAMS);
-  vkgen_set_constant(&dispatch, 7, &params->rows.WORKERS);
-  vkgen_set_constant(&dispatch, 8, &params->rows.SLOTS);
-  vkgen_set_constant(&dispatch, 9, &params->rows.ITEMS);
-  vkgen_set_constant(&dispatch, 10, &params->rows.CELLS);
-  vkgen_set_constant(&dispatch, 11, &params->FIRST_OPERAND_DIMS);
-  vkgen_set_constant(&dispatch, 12, &params->LAST_OPERAND_DIMS);
-  vkgen_set_constant(&dispatch, 13, &params->REDUCED_DIMS);
-  vkgen_set_constant(&dispatch, 14, &params->RAGGED_DIMS);
-  vkgen_set_constant(&dispatch, 15, &params->THREAD_BITS);
-  vkgen_set_constant(&dispatch, 16, &params->THREAD_SHIFTS);
-  vkgen_set_constant(&dispatch, 17, &params->PACK_COUNTS);
-  vkgen_set_constant(&dispatch, 18, &params->OUT_DIMS);
-  vkgen_set_constant(&dispatch, 19, &params->LANE_GAP);
-  vkgen_set_constant(&dispatch, 20, &params->RESULT_CELLS);
+  vkgen_set_constant(&dispatch, 6, &params->rows.FEW_REGISTERS);
+  vkgen_set_constant(&dispatch, 7, &params->rows.TEAMS);
+  vkgen_set_constant(&dispatch, 8, &params->rows.WORKERS);
+  vkgen_set_constant(&dispatch, 9, &params->rows.SLOTS);
+  vkgen_set_constant(&dispatch, 10, &params->rows.ITEMS);
+  vkgen_set_constant(&dispatch, 11, &params->rows.CELLS);
+  vkgen_set_constant(&dispatch, 12, &params->FIRST_OPERAND_DIMS);
+  vkgen_set_constant(&dispatch, 13, &params->LAST_OPERAND_DIMS);
+  vkgen_set_constant(&dispatch, 14, &params->REDUCED_DIMS);
+  vkgen_set_constant(&dispatch, 15, &params->RAGGED_DIMS);
+  vkgen_set_constant(&dispatch, 16, &params->THREAD_BITS);
+  vkgen_set_constant(&dispatch, 17, &params->THREAD_SHIFTS);
+  vkgen_set_constant(&dispatch, 18, &params->PACK_COUNTS);
+  vkgen_set_constant(&dispatch, 19, &params->OUT_DIMS);
+  vkgen_set_constant(&dispatch, 20, &params->LANE_GAP);
+  vkgen_set_constant(&dispatch, 21, &params->RESULT_CELLS);
   return vkgen_planner_append(planner, launch, &dispatch);
 }
 

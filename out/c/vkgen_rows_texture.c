@@ -6,6 +6,8 @@
 /* Images are tiled in memory, so threads side by side should cover a patch. log2 of its bytes along x and of its texels
  * along y: as a rule, and at the least. */
 static const uint32_t PATCH_X = 6, PATCH_Y = 2, LEAST_PATCH_X = 5, LEAST_PATCH_Y = 1;
+/* Rows of up to so many rounds take the least patch, so that they are still in the cache when they are read again. */
+static const uint32_t CACHED_ROUNDS = 4;
 /* A patch that is wider than this many bits of threads is counted down first. */
 static const uint32_t WIDE_BITS = 3;
 /* Halving this many steps along a dim leaves few threads idle, even if their number is odd. */
@@ -104,6 +106,9 @@ static uint32_t choose_workers(const texture_job *job, const vkgen_row_budget *b
   const bool rereads = vkgen_rereads(job->job);
   if (rereads && keep_resident(job, budget, brick)) {
     return budget->most_packs;
+  }
+  if (rereads && keeps_row(job, budget, true, budget->thread_bits + 1, CACHED_ROUNDS * budget->resident_packs, brick)) {
+    return budget->resident_packs;
   }
   *brick = begin_brick(job, false, budget->thread_bits);
   if ((rereads || job->job->is_online) && job->kept & VKGEN_DIM_BIT(1) && brick->bits[1] == PATCH_Y &&

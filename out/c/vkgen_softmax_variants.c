@@ -3,18 +3,18 @@
 #include "vkgen.h"
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
-VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f32_width_texture3d_c94ee3394ab1[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f32_buffer_84398710157c[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f32_height_texture3d_f8597ff348c5[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f32_channels_texture3d_1fdba10ceb31[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f16_width_texture3d_23bc3cd56e9e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f16_buffer_54cd8dd2c8df[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f16_height_texture3d_838071c2a7b9[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f16_channels_texture3d_abc63bc8239e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_bf16_width_texture3d_71b55a923b2a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_bf16_buffer_25323876272d[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_bf16_height_texture3d_a1ab325a9d67[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_bf16_channels_texture3d_5f274c3c7ebd[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f32_width_texture3d_0fbbd49bff89[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f32_buffer_7c8a3e7d9d26[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f32_height_texture3d_b77f205f3881[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f32_channels_texture3d_b65bbbb0b3db[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f16_width_texture3d_ff125d067529[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f16_buffer_e72ec93222fd[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f16_height_texture3d_67335b3c8aa1[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f16_channels_texture3d_2dedefad4a0f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_bf16_width_texture3d_1624283861e6[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_bf16_buffer_84fd60357fbb[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_bf16_height_texture3d_e06e47b7a064[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_bf16_channels_texture3d_2cbc7783ebb8[];
 
 // name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_0[] = {
@@ -27,21 +27,22 @@ static const vkgen_spec_constant constants_0[] = {
   {"PASS", 3, 4, 0x0},  // uint 0
   {"RESIDENT", 4, 4, 0x1},  // bool true
   {"KEPT_LANES", 5, 4, 0x0},  // bool false
-  {"TEAMS", 6, 4, 0x80},  // uint 128
-  {"WORKERS", 7, 4, 0x1},  // uint 1
-  {"SLOTS", 8, 4, 0x1},  // uint 1
-  {"ITEMS", 9, 4, 0x1},  // uint 1
-  {"CELLS", 10, 4, 0x1},  // uint 1
-  {"FIRST_OPERAND_DIMS", 11, 4, 0xffffffff},  // uint 4294967295
-  {"LAST_OPERAND_DIMS", 12, 4, 0xffffffff},  // uint 4294967295
-  {"REDUCED_DIMS", 13, 4, 0x0},  // uint 0
-  {"RAGGED_DIMS", 14, 4, 0xf},  // uint 15
-  {"THREAD_BITS", 15, 4, 0x7},  // uint 7
-  {"THREAD_SHIFTS", 16, 4, 0x0},  // uint 0
-  {"PACK_COUNTS", 17, 4, 0x1010101},  // uint 16843009
-  {"OUT_DIMS", 18, 4, 0x3020100},  // uint 50462976
-  {"LANE_GAP", 19, 4, 0x1},  // uint 1
-  {"RESULT_CELLS", 20, 4, 0x1},  // uint 1
+  {"FEW_REGISTERS", 6, 4, 0x0},  // bool false
+  {"TEAMS", 7, 4, 0x80},  // uint 128
+  {"WORKERS", 8, 4, 0x1},  // uint 1
+  {"SLOTS", 9, 4, 0x1},  // uint 1
+  {"ITEMS", 10, 4, 0x1},  // uint 1
+  {"CELLS", 11, 4, 0x1},  // uint 1
+  {"FIRST_OPERAND_DIMS", 12, 4, 0xffffffff},  // uint 4294967295
+  {"LAST_OPERAND_DIMS", 13, 4, 0xffffffff},  // uint 4294967295
+  {"REDUCED_DIMS", 14, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 15, 4, 0xf},  // uint 15
+  {"THREAD_BITS", 16, 4, 0x7},  // uint 7
+  {"THREAD_SHIFTS", 17, 4, 0x0},  // uint 0
+  {"PACK_COUNTS", 18, 4, 0x1010101},  // uint 16843009
+  {"OUT_DIMS", 19, 4, 0x3020100},  // uint 50462976
+  {"LANE_GAP", 20, 4, 0x1},  // uint 1
+  {"RESULT_CELLS", 21, 4, 0x1},  // uint 1
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -55,19 +56,20 @@ static const vkgen_spec_constant constants_1[] = {
   {"PASS", 3, 4, 0x0},  // uint 0
   {"RESIDENT", 4, 4, 0x1},  // bool true
   {"KEPT_LANES", 5, 4, 0x0},  // bool false
-  {"TEAMS", 6, 4, 0x80},  // uint 128
-  {"WORKERS", 7, 4, 0x1},  // uint 1
-  {"SLOTS", 8, 4, 0x1},  // uint 1
-  {"ITEMS", 9, 4, 0x1},  // uint 1
-  {"CELLS", 10, 4, 0x1},  // uint 1
-  {"RANK", 11, 4, 0x1},  // uint 1
-  {"REDUCED_RANK", 12, 4, 0x1},  // uint 1
-  {"LEADER", 13, 4, 0x0},  // uint 0
-  {"LANES", 14, 4, 0x1},  // uint 1
-  {"ACCESSES", 15, 4, 0x0},  // uint 0
-  {"RAGGED", 16, 4, 0x0},  // bool false
-  {"NEIGHBOURS", 17, 4, 0x1},  // uint 1
-  {"SURE_ITEMS", 18, 4, 0x0},  // uint 0
+  {"FEW_REGISTERS", 6, 4, 0x0},  // bool false
+  {"TEAMS", 7, 4, 0x80},  // uint 128
+  {"WORKERS", 8, 4, 0x1},  // uint 1
+  {"SLOTS", 9, 4, 0x1},  // uint 1
+  {"ITEMS", 10, 4, 0x1},  // uint 1
+  {"CELLS", 11, 4, 0x1},  // uint 1
+  {"RANK", 12, 4, 0x1},  // uint 1
+  {"REDUCED_RANK", 13, 4, 0x1},  // uint 1
+  {"LEADER", 14, 4, 0x0},  // uint 0
+  {"LANES", 15, 4, 0x1},  // uint 1
+  {"ACCESSES", 16, 4, 0x0},  // uint 0
+  {"RAGGED", 17, 4, 0x0},  // bool false
+  {"NEIGHBOURS", 18, 4, 0x1},  // uint 1
+  {"SURE_ITEMS", 19, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -81,21 +83,22 @@ static const vkgen_spec_constant constants_2[] = {
   {"PASS", 3, 4, 0x0},  // uint 0
   {"RESIDENT", 4, 4, 0x1},  // bool true
   {"KEPT_LANES", 5, 4, 0x0},  // bool false
-  {"TEAMS", 6, 4, 0x80},  // uint 128
-  {"WORKERS", 7, 4, 0x1},  // uint 1
-  {"SLOTS", 8, 4, 0x1},  // uint 1
-  {"ITEMS", 9, 4, 0x1},  // uint 1
-  {"CELLS", 10, 4, 0x1},  // uint 1
-  {"FIRST_OPERAND_DIMS", 11, 4, 0xffffffff},  // uint 4294967295
-  {"LAST_OPERAND_DIMS", 12, 4, 0xffffffff},  // uint 4294967295
-  {"REDUCED_DIMS", 13, 4, 0x0},  // uint 0
-  {"RAGGED_DIMS", 14, 4, 0xf},  // uint 15
-  {"THREAD_BITS", 15, 4, 0x7},  // uint 7
-  {"THREAD_SHIFTS", 16, 4, 0x0},  // uint 0
-  {"PACK_COUNTS", 17, 4, 0x1010101},  // uint 16843009
-  {"OUT_DIMS", 18, 4, 0x3020100},  // uint 50462976
-  {"LANE_GAP", 19, 4, 0x1},  // uint 1
-  {"RESULT_CELLS", 20, 4, 0x1},  // uint 1
+  {"FEW_REGISTERS", 6, 4, 0x0},  // bool false
+  {"TEAMS", 7, 4, 0x80},  // uint 128
+  {"WORKERS", 8, 4, 0x1},  // uint 1
+  {"SLOTS", 9, 4, 0x1},  // uint 1
+  {"ITEMS", 10, 4, 0x1},  // uint 1
+  {"CELLS", 11, 4, 0x1},  // uint 1
+  {"FIRST_OPERAND_DIMS", 12, 4, 0xffffffff},  // uint 4294967295
+  {"LAST_OPERAND_DIMS", 13, 4, 0xffffffff},  // uint 4294967295
+  {"REDUCED_DIMS", 14, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 15, 4, 0xf},  // uint 15
+  {"THREAD_BITS", 16, 4, 0x7},  // uint 7
+  {"THREAD_SHIFTS", 17, 4, 0x0},  // uint 0
+  {"PACK_COUNTS", 18, 4, 0x1010101},  // uint 16843009
+  {"OUT_DIMS", 19, 4, 0x3020100},  // uint 50462976
+  {"LANE_GAP", 20, 4, 0x1},  // uint 1
+  {"RESULT_CELLS", 21, 4, 0x1},  // uint 1
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -109,29 +112,30 @@ static const vkgen_spec_constant constants_3[] = {
   {"PASS", 3, 4, 0x0},  // uint 0
   {"RESIDENT", 4, 4, 0x1},  // bool true
   {"KEPT_LANES", 5, 4, 0x0},  // bool false
-  {"TEAMS", 6, 4, 0x80},  // uint 128
-  {"WORKERS", 7, 4, 0x1},  // uint 1
-  {"SLOTS", 8, 4, 0x1},  // uint 1
-  {"ITEMS", 9, 4, 0x1},  // uint 1
-  {"CELLS", 10, 4, 0x1},  // uint 1
-  {"FIRST_OPERAND_DIMS", 11, 4, 0xffffffff},  // uint 4294967295
-  {"LAST_OPERAND_DIMS", 12, 4, 0xffffffff},  // uint 4294967295
-  {"REDUCED_DIMS", 13, 4, 0x0},  // uint 0
-  {"RAGGED_DIMS", 14, 4, 0xf},  // uint 15
-  {"THREAD_BITS", 15, 4, 0x7},  // uint 7
-  {"THREAD_SHIFTS", 16, 4, 0x0},  // uint 0
-  {"PACK_COUNTS", 17, 4, 0x1010101},  // uint 16843009
-  {"OUT_DIMS", 18, 4, 0x3020100},  // uint 50462976
-  {"LANE_GAP", 19, 4, 0x1},  // uint 1
-  {"RESULT_CELLS", 20, 4, 0x1},  // uint 1
+  {"FEW_REGISTERS", 6, 4, 0x0},  // bool false
+  {"TEAMS", 7, 4, 0x80},  // uint 128
+  {"WORKERS", 8, 4, 0x1},  // uint 1
+  {"SLOTS", 9, 4, 0x1},  // uint 1
+  {"ITEMS", 10, 4, 0x1},  // uint 1
+  {"CELLS", 11, 4, 0x1},  // uint 1
+  {"FIRST_OPERAND_DIMS", 12, 4, 0xffffffff},  // uint 4294967295
+  {"LAST_OPERAND_DIMS", 13, 4, 0xffffffff},  // uint 4294967295
+  {"REDUCED_DIMS", 14, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 15, 4, 0xf},  // uint 15
+  {"THREAD_BITS", 16, 4, 0x7},  // uint 7
+  {"THREAD_SHIFTS", 17, 4, 0x0},  // uint 0
+  {"PACK_COUNTS", 18, 4, 0x1010101},  // uint 16843009
+  {"OUT_DIMS", 19, 4, 0x3020100},  // uint 50462976
+  {"LANE_GAP", 20, 4, 0x1},  // uint 1
+  {"RESULT_CELLS", 21, 4, 0x1},  // uint 1
 };
 
 static int64_t shared_memory_0(uint32_t count, const uint32_t *ids, const uint32_t *values) {
   int64_t v[8];
-  v[0] = vkgen_grid_constant(count, ids, values, 20, 1);
+  v[0] = vkgen_grid_constant(count, ids, values, 21, 1);
   v[1] = vkgen_grid_wrap_unsigned(v[0], 32);
   v[2] = vkgen_grid_mul(v[1], 4);
-  v[3] = vkgen_grid_constant(count, ids, values, 10, 1);
+  v[3] = vkgen_grid_constant(count, ids, values, 11, 1);
   v[4] = vkgen_grid_wrap_unsigned(v[3], 32);
   v[5] = vkgen_grid_mul(v[4], 4);
   v[6] = vkgen_grid_add(v[2], v[5]);
@@ -141,7 +145,7 @@ static int64_t shared_memory_0(uint32_t count, const uint32_t *ids, const uint32
 
 static int64_t shared_memory_1(uint32_t count, const uint32_t *ids, const uint32_t *values) {
   int64_t v[4];
-  v[0] = vkgen_grid_constant(count, ids, values, 10, 1);
+  v[0] = vkgen_grid_constant(count, ids, values, 11, 1);
   v[1] = vkgen_grid_wrap_unsigned(v[0], 32);
   v[2] = vkgen_grid_mul(v[1], 4);
   v[3] = vkgen_grid_add(v[2], v[2]);
@@ -151,13 +155,13 @@ static int64_t shared_memory_1(uint32_t count, const uint32_t *ids, const uint32
 // bindings, push size, specialization constants, local size and its ids, shared memory;
 // its function, the grid rule, inputs, outputs
 static const vkgen_interface interfaces[] = {
-  {bindings_0, 3, 36, constants_0, 18, {128, 1, 1}, {0, -1, -1}, 12,
+  {bindings_0, 3, 36, constants_0, 19, {128, 1, 1}, {0, -1, -1}, 12,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
-  {bindings_1, 3, 108, constants_1, 16, {128, 1, 1}, {0, -1, -1}, 8,
+  {bindings_1, 3, 108, constants_1, 17, {128, 1, 1}, {0, -1, -1}, 8,
    shared_memory_1, NULL, NULL, 0, NULL, 0},
-  {bindings_2, 3, 36, constants_2, 18, {128, 1, 1}, {0, -1, -1}, 12,
+  {bindings_2, 3, 36, constants_2, 19, {128, 1, 1}, {0, -1, -1}, 12,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
-  {bindings_3, 3, 36, constants_3, 18, {128, 1, 1}, {0, -1, -1}, 12,
+  {bindings_3, 3, 36, constants_3, 19, {128, 1, 1}, {0, -1, -1}, 12,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
 };
 
@@ -173,29 +177,29 @@ static const vkgen_requirements requirements[] = {
 
 VKGEN_EXTERN const vkgen_variant vkgen_softmax_variants[];
 const vkgen_variant vkgen_softmax_variants[] = {
-  {"softmax_f32_width_texture3d", vkgen_spirv_softmax_f32_width_texture3d_c94ee3394ab1, 35440,
+  {"softmax_f32_width_texture3d", vkgen_spirv_softmax_f32_width_texture3d_0fbbd49bff89, 37356,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"softmax_f32_buffer", vkgen_spirv_softmax_f32_buffer_84398710157c, 51352,
+  {"softmax_f32_buffer", vkgen_spirv_softmax_f32_buffer_7c8a3e7d9d26, 53268,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"softmax_f32_height_texture3d", vkgen_spirv_softmax_f32_height_texture3d_f8597ff348c5, 35440,
+  {"softmax_f32_height_texture3d", vkgen_spirv_softmax_f32_height_texture3d_b77f205f3881, 37356,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"softmax_f32_channels_texture3d", vkgen_spirv_softmax_f32_channels_texture3d_1fdba10ceb31, 35440,
+  {"softmax_f32_channels_texture3d", vkgen_spirv_softmax_f32_channels_texture3d_b65bbbb0b3db, 37356,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"softmax_f16_width_texture3d", vkgen_spirv_softmax_f16_width_texture3d_23bc3cd56e9e, 37300,
+  {"softmax_f16_width_texture3d", vkgen_spirv_softmax_f16_width_texture3d_ff125d067529, 39424,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"softmax_f16_buffer", vkgen_spirv_softmax_f16_buffer_54cd8dd2c8df, 55128,
+  {"softmax_f16_buffer", vkgen_spirv_softmax_f16_buffer_e72ec93222fd, 56820,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"softmax_f16_height_texture3d", vkgen_spirv_softmax_f16_height_texture3d_838071c2a7b9, 37300,
+  {"softmax_f16_height_texture3d", vkgen_spirv_softmax_f16_height_texture3d_67335b3c8aa1, 39424,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"softmax_f16_channels_texture3d", vkgen_spirv_softmax_f16_channels_texture3d_abc63bc8239e, 37300,
+  {"softmax_f16_channels_texture3d", vkgen_spirv_softmax_f16_channels_texture3d_2dedefad4a0f, 39424,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"softmax_bf16_width_texture3d", vkgen_spirv_softmax_bf16_width_texture3d_71b55a923b2a, 36372,
+  {"softmax_bf16_width_texture3d", vkgen_spirv_softmax_bf16_width_texture3d_1624283861e6, 38288,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"softmax_bf16_buffer", vkgen_spirv_softmax_bf16_buffer_25323876272d, 53352,
+  {"softmax_bf16_buffer", vkgen_spirv_softmax_bf16_buffer_84fd60357fbb, 55268,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"softmax_bf16_height_texture3d", vkgen_spirv_softmax_bf16_height_texture3d_a1ab325a9d67, 36372,
+  {"softmax_bf16_height_texture3d", vkgen_spirv_softmax_bf16_height_texture3d_e06e47b7a064, 38288,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"softmax_bf16_channels_texture3d", vkgen_spirv_softmax_bf16_channels_texture3d_5f274c3c7ebd, 36372,
+  {"softmax_bf16_channels_texture3d", vkgen_spirv_softmax_bf16_channels_texture3d_2cbc7783ebb8, 38288,
    0x20, "main", &interfaces[3], &requirements[0]},
 };
 

@@ -3,18 +3,18 @@
 #include "vkgen.h"
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
-VKGEN_EXTERN const uint32_t vkgen_spirv_swiglu_f32_width_texture3d_ecf5555f8185[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_swiglu_f32_buffer_0e66a5e4d344[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_swiglu_f32_height_texture3d_041fff8e669c[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_swiglu_f32_channels_texture3d_8ab969f24014[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_swiglu_f16_width_texture3d_57ae457f172f[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_swiglu_f16_buffer_38dcbeff2d99[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_swiglu_f16_height_texture3d_9ba0c11345cc[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_swiglu_f16_channels_texture3d_0df033b47214[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_swiglu_bf16_width_texture3d_eae6c623c76b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_swiglu_bf16_buffer_787ff87de164[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_swiglu_bf16_height_texture3d_58b0e05a7958[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_swiglu_bf16_channels_texture3d_beb1686707d0[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_swiglu_f32_width_texture3d_898ad866de8d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_swiglu_f32_buffer_49e10090d2c2[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_swiglu_f32_height_texture3d_df8dffe40382[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_swiglu_f32_channels_texture3d_134bab13779e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_swiglu_f16_width_texture3d_6b111da6b736[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_swiglu_f16_buffer_fbfe90e4e694[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_swiglu_f16_height_texture3d_e34b5d5cb987[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_swiglu_f16_channels_texture3d_a1507093cb2a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_swiglu_bf16_width_texture3d_4c2023bd45e6[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_swiglu_bf16_buffer_bdbe269e7d3f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_swiglu_bf16_height_texture3d_6a2d2daba837[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_swiglu_bf16_channels_texture3d_d76164eddedd[];
 
 // name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_0[] = {
@@ -111,29 +111,29 @@ static const vkgen_requirements requirements[] = {
 
 VKGEN_EXTERN const vkgen_variant vkgen_swiglu_variants[];
 const vkgen_variant vkgen_swiglu_variants[] = {
-  {"swiglu_f32_width_texture3d", vkgen_spirv_swiglu_f32_width_texture3d_ecf5555f8185, 7608,
+  {"swiglu_f32_width_texture3d", vkgen_spirv_swiglu_f32_width_texture3d_898ad866de8d, 7608,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"swiglu_f32_buffer", vkgen_spirv_swiglu_f32_buffer_0e66a5e4d344, 30796,
+  {"swiglu_f32_buffer", vkgen_spirv_swiglu_f32_buffer_49e10090d2c2, 30796,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"swiglu_f32_height_texture3d", vkgen_spirv_swiglu_f32_height_texture3d_041fff8e669c, 7608,
+  {"swiglu_f32_height_texture3d", vkgen_spirv_swiglu_f32_height_texture3d_df8dffe40382, 7608,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"swiglu_f32_channels_texture3d", vkgen_spirv_swiglu_f32_channels_texture3d_8ab969f24014, 7608,
+  {"swiglu_f32_channels_texture3d", vkgen_spirv_swiglu_f32_channels_texture3d_134bab13779e, 7608,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"swiglu_f16_width_texture3d", vkgen_spirv_swiglu_f16_width_texture3d_57ae457f172f, 9484,
+  {"swiglu_f16_width_texture3d", vkgen_spirv_swiglu_f16_width_texture3d_6b111da6b736, 9692,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"swiglu_f16_buffer", vkgen_spirv_swiglu_f16_buffer_38dcbeff2d99, 33484,
+  {"swiglu_f16_buffer", vkgen_spirv_swiglu_f16_buffer_fbfe90e4e694, 33260,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"swiglu_f16_height_texture3d", vkgen_spirv_swiglu_f16_height_texture3d_9ba0c11345cc, 9484,
+  {"swiglu_f16_height_texture3d", vkgen_spirv_swiglu_f16_height_texture3d_e34b5d5cb987, 9692,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"swiglu_f16_channels_texture3d", vkgen_spirv_swiglu_f16_channels_texture3d_0df033b47214, 9484,
+  {"swiglu_f16_channels_texture3d", vkgen_spirv_swiglu_f16_channels_texture3d_a1507093cb2a, 9692,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"swiglu_bf16_width_texture3d", vkgen_spirv_swiglu_bf16_width_texture3d_eae6c623c76b, 8520,
+  {"swiglu_bf16_width_texture3d", vkgen_spirv_swiglu_bf16_width_texture3d_4c2023bd45e6, 8520,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"swiglu_bf16_buffer", vkgen_spirv_swiglu_bf16_buffer_787ff87de164, 32152,
+  {"swiglu_bf16_buffer", vkgen_spirv_swiglu_bf16_buffer_bdbe269e7d3f, 32152,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"swiglu_bf16_height_texture3d", vkgen_spirv_swiglu_bf16_height_texture3d_58b0e05a7958, 8520,
+  {"swiglu_bf16_height_texture3d", vkgen_spirv_swiglu_bf16_height_texture3d_6a2d2daba837, 8520,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"swiglu_bf16_channels_texture3d", vkgen_spirv_swiglu_bf16_channels_texture3d_beb1686707d0, 8520,
+  {"swiglu_bf16_channels_texture3d", vkgen_spirv_swiglu_bf16_channels_texture3d_d76164eddedd, 8520,
    0x20, "main", &interfaces[3], &requirements[0]},
 };
 

@@ -3,18 +3,18 @@
 #include "vkgen.h"
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
-VKGEN_EXTERN const uint32_t vkgen_spirv_var_f32_width_texture3d_4b85a98de05a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_var_f32_buffer_55a9148a3e86[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_var_f32_height_texture3d_1c52d095f3a7[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_var_f32_channels_texture3d_50c08e5a3b1f[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_var_f16_width_texture3d_76a062d916ff[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_var_f16_buffer_b01148d054ec[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_var_f16_height_texture3d_f7ad3de982ca[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_var_f16_channels_texture3d_424b9f35a6ab[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_var_bf16_width_texture3d_8a6249542ed7[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_var_bf16_buffer_0ce9504f554c[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_var_bf16_height_texture3d_04a5070d3884[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_var_bf16_channels_texture3d_d281fa00f035[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_var_f32_width_texture3d_de9e65aca541[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_var_f32_buffer_8428680f3718[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_var_f32_height_texture3d_7860699a5c29[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_var_f32_channels_texture3d_2e7979e463a7[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_var_f16_width_texture3d_afe66bcb6fae[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_var_f16_buffer_9f68cf8fcf54[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_var_f16_height_texture3d_589e93092514[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_var_f16_channels_texture3d_d3c98529432f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_var_bf16_width_texture3d_f43b2b6f1e5d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_var_bf16_buffer_a70b8254f592[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_var_bf16_height_texture3d_43ef75763d9a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_var_bf16_channels_texture3d_f2d347a2a40c[];
 
 // name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_0[] = {
@@ -27,21 +27,22 @@ static const vkgen_spec_constant constants_0[] = {
   {"PASS", 3, 4, 0x0},  // uint 0
   {"RESIDENT", 4, 4, 0x1},  // bool true
   {"KEPT_LANES", 5, 4, 0x0},  // bool false
-  {"TEAMS", 6, 4, 0x80},  // uint 128
-  {"WORKERS", 7, 4, 0x1},  // uint 1
-  {"SLOTS", 8, 4, 0x1},  // uint 1
-  {"ITEMS", 9, 4, 0x1},  // uint 1
-  {"CELLS", 10, 4, 0x1},  // uint 1
-  {"FIRST_OPERAND_DIMS", 11, 4, 0xffffffff},  // uint 4294967295
-  {"LAST_OPERAND_DIMS", 12, 4, 0xffffffff},  // uint 4294967295
-  {"REDUCED_DIMS", 13, 4, 0x0},  // uint 0
-  {"RAGGED_DIMS", 14, 4, 0xf},  // uint 15
-  {"THREAD_BITS", 15, 4, 0x7},  // uint 7
-  {"THREAD_SHIFTS", 16, 4, 0x0},  // uint 0
-  {"PACK_COUNTS", 17, 4, 0x1010101},  // uint 16843009
-  {"OUT_DIMS", 18, 4, 0x3020100},  // uint 50462976
-  {"LANE_GAP", 19, 4, 0x1},  // uint 1
-  {"RESULT_CELLS", 20, 4, 0x1},  // uint 1
+  {"FEW_REGISTERS", 6, 4, 0x0},  // bool false
+  {"TEAMS", 7, 4, 0x80},  // uint 128
+  {"WORKERS", 8, 4, 0x1},  // uint 1
+  {"SLOTS", 9, 4, 0x1},  // uint 1
+  {"ITEMS", 10, 4, 0x1},  // uint 1
+  {"CELLS", 11, 4, 0x1},  // uint 1
+  {"FIRST_OPERAND_DIMS", 12, 4, 0xffffffff},  // uint 4294967295
+  {"LAST_OPERAND_DIMS", 13, 4, 0xffffffff},  // uint 4294967295
+  {"REDUCED_DIMS", 14, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 15, 4, 0xf},  // uint 15
+  {"THREAD_BITS", 16, 4, 0x7},  // uint 7
+  {"THREAD_SHIFTS", 17, 4, 0x0},  // uint 0
+  {"PACK_COUNTS", 18, 4, 0x1010101},  // uint 16843009
+  {"OUT_DIMS", 19, 4, 0x3020100},  // uint 50462976
+  {"LANE_GAP", 20, 4, 0x1},  // uint 1
+  {"RESULT_CELLS", 21, 4, 0x1},  // uint 1
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -55,19 +56,20 @@ static const vkgen_spec_constant constants_1[] = {
   {"PASS", 3, 4, 0x0},  // uint 0
   {"RESIDENT", 4, 4, 0x1},  // bool true
   {"KEPT_LANES", 5, 4, 0x0},  // bool false
-  {"TEAMS", 6, 4, 0x80},  // uint 128
-  {"WORKERS", 7, 4, 0x1},  // uint 1
-  {"SLOTS", 8, 4, 0x1},  // uint 1
-  {"ITEMS", 9, 4, 0x1},  // uint 1
-  {"CELLS", 10, 4, 0x1},  // uint 1
-  {"RANK", 11, 4, 0x1},  // uint 1
-  {"REDUCED_RANK", 12, 4, 0x1},  // uint 1
-  {"LEADER", 13, 4, 0x0},  // uint 0
-  {"LANES", 14, 4, 0x1},  // uint 1
-  {"ACCESSES", 15, 4, 0x0},  // uint 0
-  {"RAGGED", 16, 4, 0x0},  // bool false
-  {"NEIGHBOURS", 17, 4, 0x1},  // uint 1
-  {"SURE_ITEMS", 18, 4, 0x0},  // uint 0
+  {"FEW_REGISTERS", 6, 4, 0x0},  // bool false
+  {"TEAMS", 7, 4, 0x80},  // uint 128
+  {"WORKERS", 8, 4, 0x1},  // uint 1
+  {"SLOTS", 9, 4, 0x1},  // uint 1
+  {"ITEMS", 10, 4, 0x1},  // uint 1
+  {"CELLS", 11, 4, 0x1},  // uint 1
+  {"RANK", 12, 4, 0x1},  // uint 1
+  {"REDUCED_RANK", 13, 4, 0x1},  // uint 1
+  {"LEADER", 14, 4, 0x0},  // uint 0
+  {"LANES", 15, 4, 0x1},  // uint 1
+  {"ACCESSES", 16, 4, 0x0},  // uint 0
+  {"RAGGED", 17, 4, 0x0},  // bool false
+  {"NEIGHBOURS", 18, 4, 0x1},  // uint 1
+  {"SURE_ITEMS", 19, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -81,21 +83,22 @@ static const vkgen_spec_constant constants_2[] = {
   {"PASS", 3, 4, 0x0},  // uint 0
   {"RESIDENT", 4, 4, 0x1},  // bool true
   {"KEPT_LANES", 5, 4, 0x0},  // bool false
-  {"TEAMS", 6, 4, 0x80},  // uint 128
-  {"WORKERS", 7, 4, 0x1},  // uint 1
-  {"SLOTS", 8, 4, 0x1},  // uint 1
-  {"ITEMS", 9, 4, 0x1},  // uint 1
-  {"CELLS", 10, 4, 0x1},  // uint 1
-  {"FIRST_OPERAND_DIMS", 11, 4, 0xffffffff},  // uint 4294967295
-  {"LAST_OPERAND_DIMS", 12, 4, 0xffffffff},  // uint 4294967295
-  {"REDUCED_DIMS", 13, 4, 0x0},  // uint 0
-  {"RAGGED_DIMS", 14, 4, 0xf},  // uint 15
-  {"THREAD_BITS", 15, 4, 0x7},  // uint 7
-  {"THREAD_SHIFTS", 16, 4, 0x0},  // uint 0
-  {"PACK_COUNTS", 17, 4, 0x1010101},  // uint 16843009
-  {"OUT_DIMS", 18, 4, 0x3020100},  // uint 50462976
-  {"LANE_GAP", 19, 4, 0x1},  // uint 1
-  {"RESULT_CELLS", 20, 4, 0x1},  // uint 1
+  {"FEW_REGISTERS", 6, 4, 0x0},  // bool false
+  {"TEAMS", 7, 4, 0x80},  // uint 128
+  {"WORKERS", 8, 4, 0x1},  // uint 1
+  {"SLOTS", 9, 4, 0x1},  // uint 1
+  {"ITEMS", 10, 4, 0x1},  // uint 1
+  {"CELLS", 11, 4, 0x1},  // uint 1
+  {"FIRST_OPERAND_DIMS", 12, 4, 0xffffffff},  // uint 4294967295
+  {"LAST_OPERAND_DIMS", 13, 4, 0xffffffff},  // uint 4294967295
+  {"REDUCED_DIMS", 14, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 15, 4, 0xf},  // uint 15
+  {"THREAD_BITS", 16, 4, 0x7},  // uint 7
+  {"THREAD_SHIFTS", 17, 4, 0x0},  // uint 0
+  {"PACK_COUNTS", 18, 4, 0x1010101},  // uint 16843009
+  {"OUT_DIMS", 19, 4, 0x3020100},  // uint 50462976
+  {"LANE_GAP", 20, 4, 0x1},  // uint 1
+  {"RESULT_CELLS", 21, 4, 0x1},  // uint 1
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -109,29 +112,30 @@ static const vkgen_spec_constant constants_3[] = {
   {"PASS", 3, 4, 0x0},  // uint 0
   {"RESIDENT", 4, 4, 0x1},  // bool true
   {"KEPT_LANES", 5, 4, 0x0},  // bool false
-  {"TEAMS", 6, 4, 0x80},  // uint 128
-  {"WORKERS", 7, 4, 0x1},  // uint 1
-  {"SLOTS", 8, 4, 0x1},  // uint 1
-  {"ITEMS", 9, 4, 0x1},  // uint 1
-  {"CELLS", 10, 4, 0x1},  // uint 1
-  {"FIRST_OPERAND_DIMS", 11, 4, 0xffffffff},  // uint 4294967295
-  {"LAST_OPERAND_DIMS", 12, 4, 0xffffffff},  // uint 4294967295
-  {"REDUCED_DIMS", 13, 4, 0x0},  // uint 0
-  {"RAGGED_DIMS", 14, 4, 0xf},  // uint 15
-  {"THREAD_BITS", 15, 4, 0x7},  // uint 7
-  {"THREAD_SHIFTS", 16, 4, 0x0},  // uint 0
-  {"PACK_COUNTS", 17, 4, 0x1010101},  // uint 16843009
-  {"OUT_DIMS", 18, 4, 0x3020100},  // uint 50462976
-  {"LANE_GAP", 19, 4, 0x1},  // uint 1
-  {"RESULT_CELLS", 20, 4, 0x1},  // uint 1
+  {"FEW_REGISTERS", 6, 4, 0x0},  // bool false
+  {"TEAMS", 7, 4, 0x80},  // uint 128
+  {"WORKERS", 8, 4, 0x1},  // uint 1
+  {"SLOTS", 9, 4, 0x1},  // uint 1
+  {"ITEMS", 10, 4, 0x1},  // uint 1
+  {"CELLS", 11, 4, 0x1},  // uint 1
+  {"FIRST_OPERAND_DIMS", 12, 4, 0xffffffff},  // uint 4294967295
+  {"LAST_OPERAND_DIMS", 13, 4, 0xffffffff},  // uint 4294967295
+  {"REDUCED_DIMS", 14, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 15, 4, 0xf},  // uint 15
+  {"THREAD_BITS", 16, 4, 0x7},  // uint 7
+  {"THREAD_SHIFTS", 17, 4, 0x0},  // uint 0
+  {"PACK_COUNTS", 18, 4, 0x1010101},  // uint 16843009
+  {"OUT_DIMS", 19, 4, 0x3020100},  // uint 50462976
+  {"LANE_GAP", 20, 4, 0x1},  // uint 1
+  {"RESULT_CELLS", 21, 4, 0x1},  // uint 1
 };
 
 static int64_t shared_memory_0(uint32_t count, const uint32_t *ids, const uint32_t *values) {
   int64_t v[9];
-  v[0] = vkgen_grid_constant(count, ids, values, 20, 1);
+  v[0] = vkgen_grid_constant(count, ids, values, 21, 1);
   v[1] = vkgen_grid_wrap_unsigned(v[0], 32);
   v[2] = vkgen_grid_mul(v[1], 4);
-  v[3] = vkgen_grid_constant(count, ids, values, 10, 1);
+  v[3] = vkgen_grid_constant(count, ids, values, 11, 1);
   v[4] = vkgen_grid_wrap_unsigned(v[3], 32);
   v[5] = vkgen_grid_mul(v[4], 8);
   v[6] = vkgen_grid_add(v[2], v[5]);
@@ -142,7 +146,7 @@ static int64_t shared_memory_0(uint32_t count, const uint32_t *ids, const uint32
 
 static int64_t shared_memory_1(uint32_t count, const uint32_t *ids, const uint32_t *values) {
   int64_t v[5];
-  v[0] = vkgen_grid_constant(count, ids, values, 10, 1);
+  v[0] = vkgen_grid_constant(count, ids, values, 11, 1);
   v[1] = vkgen_grid_wrap_unsigned(v[0], 32);
   v[2] = vkgen_grid_mul(v[1], 8);
   v[3] = vkgen_grid_mul(v[1], 4);
@@ -153,13 +157,13 @@ static int64_t shared_memory_1(uint32_t count, const uint32_t *ids, const uint32
 // bindings, push size, specialization constants, local size and its ids, shared memory;
 // its function, the grid rule, inputs, outputs
 static const vkgen_interface interfaces[] = {
-  {bindings_0, 3, 44, constants_0, 18, {128, 1, 1}, {0, -1, -1}, 16,
+  {bindings_0, 3, 44, constants_0, 19, {128, 1, 1}, {0, -1, -1}, 16,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
-  {bindings_1, 3, 116, constants_1, 16, {128, 1, 1}, {0, -1, -1}, 12,
+  {bindings_1, 3, 116, constants_1, 17, {128, 1, 1}, {0, -1, -1}, 12,
    shared_memory_1, NULL, NULL, 0, NULL, 0},
-  {bindings_2, 3, 44, constants_2, 18, {128, 1, 1}, {0, -1, -1}, 16,
+  {bindings_2, 3, 44, constants_2, 19, {128, 1, 1}, {0, -1, -1}, 16,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
-  {bindings_3, 3, 44, constants_3, 18, {128, 1, 1}, {0, -1, -1}, 16,
+  {bindings_3, 3, 44, constants_3, 19, {128, 1, 1}, {0, -1, -1}, 16,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
 };
 
@@ -175,29 +179,29 @@ static const vkgen_requirements requirements[] = {
 
 VKGEN_EXTERN const vkgen_variant vkgen_var_variants[];
 const vkgen_variant vkgen_var_variants[] = {
-  {"var_f32_width_texture3d", vkgen_spirv_var_f32_width_texture3d_4b85a98de05a, 32012,
+  {"var_f32_width_texture3d", vkgen_spirv_var_f32_width_texture3d_de9e65aca541, 34312,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"var_f32_buffer", vkgen_spirv_var_f32_buffer_55a9148a3e86, 41728,
+  {"var_f32_buffer", vkgen_spirv_var_f32_buffer_8428680f3718, 44028,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"var_f32_height_texture3d", vkgen_spirv_var_f32_height_texture3d_1c52d095f3a7, 32012,
+  {"var_f32_height_texture3d", vkgen_spirv_var_f32_height_texture3d_7860699a5c29, 34312,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"var_f32_channels_texture3d", vkgen_spirv_var_f32_channels_texture3d_50c08e5a3b1f, 32012,
+  {"var_f32_channels_texture3d", vkgen_spirv_var_f32_channels_texture3d_2e7979e463a7, 34312,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"var_f16_width_texture3d", vkgen_spirv_var_f16_width_texture3d_76a062d916ff, 33920,
+  {"var_f16_width_texture3d", vkgen_spirv_var_f16_width_texture3d_afe66bcb6fae, 36428,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"var_f16_buffer", vkgen_spirv_var_f16_buffer_b01148d054ec, 45108,
+  {"var_f16_buffer", vkgen_spirv_var_f16_buffer_9f68cf8fcf54, 47184,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"var_f16_height_texture3d", vkgen_spirv_var_f16_height_texture3d_f7ad3de982ca, 33920,
+  {"var_f16_height_texture3d", vkgen_spirv_var_f16_height_texture3d_589e93092514, 36428,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"var_f16_channels_texture3d", vkgen_spirv_var_f16_channels_texture3d_424b9f35a6ab, 33920,
+  {"var_f16_channels_texture3d", vkgen_spirv_var_f16_channels_texture3d_d3c98529432f, 36428,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"var_bf16_width_texture3d", vkgen_spirv_var_bf16_width_texture3d_8a6249542ed7, 32972,
+  {"var_bf16_width_texture3d", vkgen_spirv_var_bf16_width_texture3d_f43b2b6f1e5d, 35272,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"var_bf16_buffer", vkgen_spirv_var_bf16_buffer_0ce9504f554c, 43556,
+  {"var_bf16_buffer", vkgen_spirv_var_bf16_buffer_a70b8254f592, 45856,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"var_bf16_height_texture3d", vkgen_spirv_var_bf16_height_texture3d_04a5070d3884, 32972,
+  {"var_bf16_height_texture3d", vkgen_spirv_var_bf16_height_texture3d_43ef75763d9a, 35272,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"var_bf16_channels_texture3d", vkgen_spirv_var_bf16_channels_texture3d_d281fa00f035, 32972,
+  {"var_bf16_channels_texture3d", vkgen_spirv_var_bf16_channels_texture3d_f2d347a2a40c, 35272,
    0x20, "main", &interfaces[3], &requirements[0]},
 };
 

@@ -3,22 +3,22 @@
 #include "vkgen.h"
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
-VKGEN_EXTERN const uint32_t vkgen_spirv_where_f32_width_texture3d_eac1a4754645[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_where_f32_buffer_3607487fa8db[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_where_f32_height_texture3d_9ba87c545150[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_where_f32_channels_texture3d_e6feeae42788[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_where_f16_width_texture3d_6f5cf2b59430[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_where_f16_buffer_6ae1672ff455[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_where_f16_height_texture3d_d77d0cb4e986[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_where_f16_channels_texture3d_9cf8bc1196d0[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_where_bf16_width_texture3d_4dfbb954a390[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_where_bf16_buffer_ad53c1716d0f[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_where_bf16_height_texture3d_803a7c409631[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_where_bf16_channels_texture3d_cbcf33200698[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_where_i32_width_texture3d_bdbecf90b8e7[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_where_i32_buffer_bfa7d9d15b2c[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_where_i32_height_texture3d_bd9c8cce0718[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_where_i32_channels_texture3d_df87696c7f5c[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_where_f32_width_texture3d_c1cea5a4b353[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_where_f32_buffer_4bbac773f048[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_where_f32_height_texture3d_9b6255a09592[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_where_f32_channels_texture3d_0ca80fe7fd95[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_where_f16_width_texture3d_c1218394151f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_where_f16_buffer_b3272bc529cd[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_where_f16_height_texture3d_057c48066be6[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_where_f16_channels_texture3d_3091b262c450[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_where_bf16_width_texture3d_156cd89d8025[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_where_bf16_buffer_317dc57caded[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_where_bf16_height_texture3d_0e5be47db180[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_where_bf16_channels_texture3d_17c55cd13b10[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_where_i32_width_texture3d_15aa43346895[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_where_i32_buffer_b733e85520a4[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_where_i32_height_texture3d_376355161d6c[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_where_i32_channels_texture3d_0ba05918c41b[];
 
 // name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_0[] = {
@@ -153,37 +153,37 @@ static const vkgen_requirements requirements[] = {
 
 VKGEN_EXTERN const vkgen_variant vkgen_where_variants[];
 const vkgen_variant vkgen_where_variants[] = {
-  {"where_f32_width_texture3d", vkgen_spirv_where_f32_width_texture3d_eac1a4754645, 8240,
+  {"where_f32_width_texture3d", vkgen_spirv_where_f32_width_texture3d_c1cea5a4b353, 8504,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"where_f32_buffer", vkgen_spirv_where_f32_buffer_3607487fa8db, 33580,
+  {"where_f32_buffer", vkgen_spirv_where_f32_buffer_4bbac773f048, 33844,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"where_f32_height_texture3d", vkgen_spirv_where_f32_height_texture3d_9ba87c545150, 8240,
+  {"where_f32_height_texture3d", vkgen_spirv_where_f32_height_texture3d_9b6255a09592, 8504,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"where_f32_channels_texture3d", vkgen_spirv_where_f32_channels_texture3d_e6feeae42788, 8240,
+  {"where_f32_channels_texture3d", vkgen_spirv_where_f32_channels_texture3d_0ca80fe7fd95, 8504,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"where_f16_width_texture3d", vkgen_spirv_where_f16_width_texture3d_6f5cf2b59430, 10148,
+  {"where_f16_width_texture3d", vkgen_spirv_where_f16_width_texture3d_c1218394151f, 10456,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"where_f16_buffer", vkgen_spirv_where_f16_buffer_6ae1672ff455, 37496,
+  {"where_f16_buffer", vkgen_spirv_where_f16_buffer_b3272bc529cd, 37372,
    0x20, "main", &interfaces[1], &requirements[2]},
-  {"where_f16_height_texture3d", vkgen_spirv_where_f16_height_texture3d_d77d0cb4e986, 10148,
+  {"where_f16_height_texture3d", vkgen_spirv_where_f16_height_texture3d_057c48066be6, 10456,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"where_f16_channels_texture3d", vkgen_spirv_where_f16_channels_texture3d_9cf8bc1196d0, 10148,
+  {"where_f16_channels_texture3d", vkgen_spirv_where_f16_channels_texture3d_3091b262c450, 10456,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"where_bf16_width_texture3d", vkgen_spirv_where_bf16_width_texture3d_4dfbb954a390, 9120,
+  {"where_bf16_width_texture3d", vkgen_spirv_where_bf16_width_texture3d_156cd89d8025, 9352,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"where_bf16_buffer", vkgen_spirv_where_bf16_buffer_ad53c1716d0f, 35764,
+  {"where_bf16_buffer", vkgen_spirv_where_bf16_buffer_317dc57caded, 35996,
    0x20, "main", &interfaces[1], &requirements[2]},
-  {"where_bf16_height_texture3d", vkgen_spirv_where_bf16_height_texture3d_803a7c409631, 9120,
+  {"where_bf16_height_texture3d", vkgen_spirv_where_bf16_height_texture3d_0e5be47db180, 9352,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"where_bf16_channels_texture3d", vkgen_spirv_where_bf16_channels_texture3d_cbcf33200698, 9120,
+  {"where_bf16_channels_texture3d", vkgen_spirv_where_bf16_channels_texture3d_17c55cd13b10, 9352,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"where_i32_width_texture3d", vkgen_spirv_where_i32_width_texture3d_bdbecf90b8e7, 8212,
+  {"where_i32_width_texture3d", vkgen_spirv_where_i32_width_texture3d_15aa43346895, 8488,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"where_i32_buffer", vkgen_spirv_where_i32_buffer_bfa7d9d15b2c, 33568,
+  {"where_i32_buffer", vkgen_spirv_where_i32_buffer_b733e85520a4, 33844,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"where_i32_height_texture3d", vkgen_spirv_where_i32_height_texture3d_bd9c8cce0718, 8212,
+  {"where_i32_height_texture3d", vkgen_spirv_where_i32_height_texture3d_376355161d6c, 8488,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"where_i32_channels_texture3d", vkgen_spirv_where_i32_channels_texture3d_df87696c7f5c, 8212,
+  {"where_i32_channels_texture3d", vkgen_spirv_where_i32_channels_texture3d_0ba05918c41b, 8488,
    0x20, "main", &interfaces[4], &requirements[0]},
 };
 

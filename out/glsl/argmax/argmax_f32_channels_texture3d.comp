@@ -68,21 +68,22 @@ layout(set = 0, binding = 2, std430) buffer t_scratch_block { Partials t_scratch
 layout(constant_id = 3) const uint PASS = 0;
 layout(constant_id = 4) const bool RESIDENT = true;
 layout(constant_id = 5) const bool KEPT_LANES = false;
-layout(constant_id = 6) const uint TEAMS = 128;
-layout(constant_id = 7) const uint WORKERS = 1;
-layout(constant_id = 8) const uint SLOTS = 1;
-layout(constant_id = 9) const uint ITEMS = 1;
-layout(constant_id = 10) const uint CELLS = 1;
-layout(constant_id = 11) const uint FIRST_OPERAND_DIMS = 4294967295;
-layout(constant_id = 12) const uint LAST_OPERAND_DIMS = 4294967295;
-layout(constant_id = 13) const uint REDUCED_DIMS = 0;
-layout(constant_id = 14) const uint RAGGED_DIMS = 15;
-layout(constant_id = 15) const uint THREAD_BITS = 7;
-layout(constant_id = 16) const uint THREAD_SHIFTS = 0;
-layout(constant_id = 17) const uint PACK_COUNTS = 16843009;
-layout(constant_id = 18) const uint OUT_DIMS = 50462976;
-layout(constant_id = 19) const uint LANE_GAP = 1;
-layout(constant_id = 20) const uint RESULT_CELLS = 1;
+layout(constant_id = 6) const bool FEW_REGISTERS = false;
+layout(constant_id = 7) const uint TEAMS = 128;
+layout(constant_id = 8) const uint WORKERS = 1;
+layout(constant_id = 9) const uint SLOTS = 1;
+layout(constant_id = 10) const uint ITEMS = 1;
+layout(constant_id = 11) const uint CELLS = 1;
+layout(constant_id = 12) const uint FIRST_OPERAND_DIMS = 4294967295;
+layout(constant_id = 13) const uint LAST_OPERAND_DIMS = 4294967295;
+layout(constant_id = 14) const uint REDUCED_DIMS = 0;
+layout(constant_id = 15) const uint RAGGED_DIMS = 15;
+layout(constant_id = 16) const uint THREAD_BITS = 7;
+layout(constant_id = 17) const uint THREAD_SHIFTS = 0;
+layout(constant_id = 18) const uint PACK_COUNTS = 16843009;
+layout(constant_id = 19) const uint OUT_DIMS = 50462976;
+layout(constant_id = 20) const uint LANE_GAP = 1;
+layout(constant_id = 21) const uint RESULT_CELLS = 1;
 
 layout(push_constant) uniform Push {
   uint rounds;

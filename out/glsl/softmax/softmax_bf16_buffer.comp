@@ -113,19 +113,20 @@ layout(set = 0, binding = 2, std430) buffer t_scratch_block { Partials t_scratch
 layout(constant_id = 3) const uint PASS = 0;
 layout(constant_id = 4) const bool RESIDENT = true;
 layout(constant_id = 5) const bool KEPT_LANES = false;
-layout(constant_id = 6) const uint TEAMS = 128;
-layout(constant_id = 7) const uint WORKERS = 1;
-layout(constant_id = 8) const uint SLOTS = 1;
-layout(constant_id = 9) const uint ITEMS = 1;
-layout(constant_id = 10) const uint CELLS = 1;
-layout(constant_id = 11) const uint RANK = 1;
-layout(constant_id = 12) const uint REDUCED_RANK = 1;
-layout(constant_id = 13) const uint LEADER = 0;
-layout(constant_id = 14) const uint LANES = 1;
-layout(constant_id = 15) const uint ACCESSES = 0;
-layout(constant_id = 16) const bool RAGGED = false;
-layout(constant_id = 17) const uint NEIGHBOURS = 1;
-layout(constant_id = 18) const uint SURE_ITEMS = 0;
+layout(constant_id = 6) const bool FEW_REGISTERS = false;
+layout(constant_id = 7) const uint TEAMS = 128;
+layout(constant_id = 8) const uint WORKERS = 1;
+layout(constant_id = 9) const uint SLOTS = 1;
+layout(constant_id = 10) const uint ITEMS = 1;
+layout(constant_id = 11) const uint CELLS = 1;
+layout(constant_id = 12) const uint RANK = 1;
+layout(constant_id = 13) const uint REDUCED_RANK = 1;
+layout(constant_id = 14) const uint LEADER = 0;
+layout(constant_id = 15) const uint LANES = 1;
+layout(constant_id = 16) const uint ACCESSES = 0;
+layout(constant_id = 17) const bool RAGGED = false;
+layout(constant_id = 18) const uint NEIGHBOURS = 1;
+layout(constant_id = 19) const uint SURE_ITEMS = 0;
 
 layout(push_constant) uniform Push {
   uint rounds;

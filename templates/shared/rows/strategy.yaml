@@ -10,6 +10,7 @@ constants:
   PASS: 0
   RESIDENT: true
   KEPT_LANES: false
+  FEW_REGISTERS: false
   TEAMS: 128
   WORKERS: 1
   SLOTS: 1

@@ -26,11 +26,15 @@ void load_lanes(uint operand, uvec4 index, uint first) {
   values[first + 3][operand] = bits.w;
 }
 
+bool stores_round() {
+  return returns_nearest();
+}
+
 // A value that the image's format holds exactly, as a store need not round or wrap any other.
 uvec4 fit_texel(uint format, uvec4 bits) {
   vec4 v = uintBitsToFloat(bits);
   if (format == F16) {
-    return floatBitsToUint(vec4(unpackHalf2x16(packHalf2x16(v.xy)), unpackHalf2x16(packHalf2x16(v.zw))));
+    return floatBitsToUint(through_f16(v));
   }
   uint unused = 32 - bit_width(format);
   bool is_signed = format == I8 || format == I16;

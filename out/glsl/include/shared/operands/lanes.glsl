@@ -25,10 +25,25 @@ uint get_lane(uint format, uvec4 word, uint lane) {
 
 // Most devices round to nearest even as they pack f16, though Vulkan lets them truncate. This asks the device itself,
 // with operands that no compiler knows: two ties, an overflow, and a subnormal just past a tie.
+#define OPAQUE_ZERO (gl_NumWorkGroups.z >> 31)
+#define F16_PROBE uintBitsToFloat(uvec4(0x3F803000u, 0x3F801000u, 0x477FF000u, 0x34200001u) | OPAQUE_ZERO)
+
+uvec2 pack_f16(vec4 v) {
+  return uvec2(packHalf2x16(v.xy), packHalf2x16(v.zw));
+}
+
+// There and back, in a way that a compiler cannot drop.
+vec4 through_f16(vec4 v) {
+  uvec2 pairs = pack_f16(v) | OPAQUE_ZERO;
+  return vec4(unpackHalf2x16(pairs.x), unpackHalf2x16(pairs.y));
+}
+
 bool packs_to_nearest() {
-  vec4 probe = uintBitsToFloat(uvec4(0x3F803000u, 0x3F801000u, 0x477FF000u, 0x34200001u) | gl_NumWorkGroups.z >> 31);
-  vec4 rounded = vec4(unpackHalf2x16(packHalf2x16(probe.xy)), unpackHalf2x16(packHalf2x16(probe.zw)));
-  return floatBitsToUint(rounded) == uvec4(0x3F804000u, 0x3F800000u, INF_BITS, 0x34400000u);
+  return pack_f16(F16_PROBE) == uvec2(0x3C003C02u, 0x00037C00u);
+}
+
+bool returns_nearest() {
+  return floatBitsToUint(through_f16(F16_PROBE)) == uvec4(0x3F804000u, 0x3F800000u, INF_BITS, 0x34400000u);
 }
 
 // An f16 must have been rounded, unless the device packs to nearest.

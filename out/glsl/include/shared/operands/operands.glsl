@@ -10,20 +10,15 @@ uint format_of(uint operand);
 
 uint values[VALUES][OPERANDS];
 
-// Comes between the formula and the stores. The loop runs at most once, but a compiler cannot tell: it would turn a
-// branch into a choice between both sides' results, and so always round.
+// Whether the layout's stores round f16 to nearest even by themselves.
+bool stores_round();
+
+// Comes between the formula and the stores.
 void round_outputs(uint first, uint end, uint count) {
-  bool has_f16 = false;
   [[unroll]] for (uint operand = first; operand < end; operand++) {
-    has_f16 = has_f16 || format_of(operand) == F16;
-  }
-  if (has_f16) {
-    [[dont_unroll]] for (uint left = packs_to_nearest() ? 0 : 1 + (gl_NumWorkGroups.z >> 31); left > 0; left--) {
+    [[dont_flatten]] if (format_of(operand) == F16 && !stores_round()) {
       [[unroll]] for (uint i = 0; i < count; i++) {
-        [[unroll]] for (uint operand = first; operand < end; operand++) {
-          uint rounded = floatBitsToUint(round_to_f16(uintBitsToFloat(values[i][operand])));
-          values[i][operand] = format_of(operand) == F16 ? rounded : values[i][operand];
-        }
+        values[i][operand] = floatBitsToUint(round_to_f16(uintBitsToFloat(values[i][operand])));
       }
     }
   }

@@ -15,16 +15,19 @@
 
 shared PARTIAL SHARED[CELLS];
 
-// A few cells at a time, since a compiler that sees them all would load them all at once, and spill.
+// With FEW_REGISTERS a few cells at a time, since a compiler that sees them all would load them all at once, and spill.
 PARTIAL NUMBERED(combine_cells_, STAGE)(uint first, uint count, uint gap) {
-  const uint AT_ONCE = 8;
+  const uint AT_ONCE = 4;
   PARTIAL partial = START();
-  [[dont_unroll]] for (uint done = 0; done < count; done += AT_ONCE) {
-    [[unroll]] for (uint cell = 0; cell < min(count, AT_ONCE); cell++) {
-      partial = COMBINE(partial, SHARED[first + (done + cell) * gap]);
+  if (FEW_REGISTERS && count > AT_ONCE) {
+    [[dont_unroll]] for (uint done = 0; done < count; done += AT_ONCE) {
+      [[unroll]] for (uint cell = 0; cell < AT_ONCE; cell++) {
+        partial = COMBINE(partial, SHARED[first + (done + cell) * gap]);
+      }
     }
-    if (count <= AT_ONCE) {
-      break;
+  } else {
+    for (uint cell = 0; cell < count; cell++) {
+      partial = COMBINE(partial, SHARED[first + cell * gap]);
     }
   }
   return partial;

@@ -54,6 +54,10 @@ void load_lanes(uint operand, uint line, uint stride, Word word, uint first) {
   }
 }
 
+bool stores_round() {
+  return packs_to_nearest();
+}
+
 uvec4 pack_lanes(uint operand, uint first) {
   uint format = format_of(operand), width = bit_width(format);
   uvec4 bits = uvec4(0);
