@@ -3,22 +3,22 @@
 #include "vkgen.h"
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f32_width_texture3d_645914de994f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f32_width_texture3d_164c5a9abb1b[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f32_buffer_c0c0ae4ed828[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f32_height_texture3d_d0af4d48ac43[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f32_channels_texture3d_be3f9e5ae944[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f16_width_texture3d_e986a51ee387[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f32_height_texture3d_11f44af907b4[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f32_channels_texture3d_1f66d4902bd1[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f16_width_texture3d_147f917a5cbb[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f16_buffer_9d935bc2b658[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f16_height_texture3d_077566bbe1a0[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f16_channels_texture3d_2b2cddfc2535[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_bf16_width_texture3d_4f8f378483dd[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f16_height_texture3d_15e617716a57[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f16_channels_texture3d_81779441c6ae[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_bf16_width_texture3d_7016739bd208[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_bf16_buffer_60dfe7f5a098[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_bf16_height_texture3d_2e1ccc8eae50[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_bf16_channels_texture3d_05307b240b04[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_i32_width_texture3d_3db7e8876e93[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_bf16_height_texture3d_05ac2fb7f230[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_bf16_channels_texture3d_914092dae0f7[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_i32_width_texture3d_676f43466ebd[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_i32_buffer_d0bccec25039[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_i32_height_texture3d_b4fbbe73715c[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_i32_channels_texture3d_f9995adb0133[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_i32_height_texture3d_8d11acd197f0[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_i32_channels_texture3d_43f2febcc505[];
 
 // name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_0[] = {
@@ -119,37 +119,37 @@ static const vkgen_requirements requirements[] = {
 
 VKGEN_EXTERN const vkgen_variant vkgen_argmax_variants[];
 const vkgen_variant vkgen_argmax_variants[] = {
-  {"argmax_f32_width_texture3d", vkgen_spirv_argmax_f32_width_texture3d_645914de994f, 23424,
+  {"argmax_f32_width_texture3d", vkgen_spirv_argmax_f32_width_texture3d_164c5a9abb1b, 23448,
    0x20, "main", &interfaces[0], &requirements[0]},
   {"argmax_f32_buffer", vkgen_spirv_argmax_f32_buffer_c0c0ae4ed828, 29512,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"argmax_f32_height_texture3d", vkgen_spirv_argmax_f32_height_texture3d_d0af4d48ac43, 23472,
+  {"argmax_f32_height_texture3d", vkgen_spirv_argmax_f32_height_texture3d_11f44af907b4, 23496,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmax_f32_channels_texture3d", vkgen_spirv_argmax_f32_channels_texture3d_be3f9e5ae944, 23492,
+  {"argmax_f32_channels_texture3d", vkgen_spirv_argmax_f32_channels_texture3d_1f66d4902bd1, 23516,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmax_f16_width_texture3d", vkgen_spirv_argmax_f16_width_texture3d_e986a51ee387, 25848,
+  {"argmax_f16_width_texture3d", vkgen_spirv_argmax_f16_width_texture3d_147f917a5cbb, 25872,
    0x20, "main", &interfaces[0], &requirements[0]},
   {"argmax_f16_buffer", vkgen_spirv_argmax_f16_buffer_9d935bc2b658, 32488,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"argmax_f16_height_texture3d", vkgen_spirv_argmax_f16_height_texture3d_077566bbe1a0, 25896,
+  {"argmax_f16_height_texture3d", vkgen_spirv_argmax_f16_height_texture3d_15e617716a57, 25920,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmax_f16_channels_texture3d", vkgen_spirv_argmax_f16_channels_texture3d_2b2cddfc2535, 25916,
+  {"argmax_f16_channels_texture3d", vkgen_spirv_argmax_f16_channels_texture3d_81779441c6ae, 25940,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmax_bf16_width_texture3d", vkgen_spirv_argmax_bf16_width_texture3d_4f8f378483dd, 24788,
+  {"argmax_bf16_width_texture3d", vkgen_spirv_argmax_bf16_width_texture3d_7016739bd208, 24812,
    0x20, "main", &interfaces[0], &requirements[0]},
   {"argmax_bf16_buffer", vkgen_spirv_argmax_bf16_buffer_60dfe7f5a098, 31064,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"argmax_bf16_height_texture3d", vkgen_spirv_argmax_bf16_height_texture3d_2e1ccc8eae50, 24836,
+  {"argmax_bf16_height_texture3d", vkgen_spirv_argmax_bf16_height_texture3d_05ac2fb7f230, 24860,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmax_bf16_channels_texture3d", vkgen_spirv_argmax_bf16_channels_texture3d_05307b240b04, 24856,
+  {"argmax_bf16_channels_texture3d", vkgen_spirv_argmax_bf16_channels_texture3d_914092dae0f7, 24880,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmax_i32_width_texture3d", vkgen_spirv_argmax_i32_width_texture3d_3db7e8876e93, 23060,
+  {"argmax_i32_width_texture3d", vkgen_spirv_argmax_i32_width_texture3d_676f43466ebd, 23084,
    0x20, "main", &interfaces[0], &requirements[0]},
   {"argmax_i32_buffer", vkgen_spirv_argmax_i32_buffer_d0bccec25039, 29176,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"argmax_i32_height_texture3d", vkgen_spirv_argmax_i32_height_texture3d_b4fbbe73715c, 23108,
+  {"argmax_i32_height_texture3d", vkgen_spirv_argmax_i32_height_texture3d_8d11acd197f0, 23132,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmax_i32_channels_texture3d", vkgen_spirv_argmax_i32_channels_texture3d_f9995adb0133, 23128,
+  {"argmax_i32_channels_texture3d", vkgen_spirv_argmax_i32_channels_texture3d_43f2febcc505, 23152,
    0x20, "main", &interfaces[0], &requirements[0]},
 };
 

@@ -3,22 +3,22 @@
 #include "vkgen.h"
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f32_width_texture3d_2d3e6caf2a6d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f32_width_texture3d_91b1f48db656[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f32_buffer_139d4c90755d[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f32_height_texture3d_918180d0ba60[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f32_channels_texture3d_409a0f431af4[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f16_width_texture3d_91af4623c72e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f32_height_texture3d_556d266440b1[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f32_channels_texture3d_faa3cc8c2457[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f16_width_texture3d_54348c79046a[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f16_buffer_dcf07d4f7339[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f16_height_texture3d_f1198a115205[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f16_channels_texture3d_4993b6416546[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_bf16_width_texture3d_06b7d8e7bd0d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f16_height_texture3d_0a0492b4fa23[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f16_channels_texture3d_558aa6a911c9[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_bf16_width_texture3d_7fdddfe18829[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_bf16_buffer_4804e69e8ae4[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_bf16_height_texture3d_57d8d13e9546[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_bf16_channels_texture3d_fff84a9e3a6a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_i32_width_texture3d_1fbf33f8976a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_bf16_height_texture3d_e21da96527ae[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_bf16_channels_texture3d_a1d6c8054c65[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_i32_width_texture3d_ce0e9adf723a[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_i32_buffer_b53ba7a3c3e6[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_i32_height_texture3d_af1654f65f2d[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_i32_channels_texture3d_ae650d7b4e02[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_i32_height_texture3d_23c135b213f1[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_i32_channels_texture3d_0b96991f1389[];
 
 // name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_0[] = {
@@ -119,37 +119,37 @@ static const vkgen_requirements requirements[] = {
 
 VKGEN_EXTERN const vkgen_variant vkgen_argmin_variants[];
 const vkgen_variant vkgen_argmin_variants[] = {
-  {"argmin_f32_width_texture3d", vkgen_spirv_argmin_f32_width_texture3d_2d3e6caf2a6d, 23472,
+  {"argmin_f32_width_texture3d", vkgen_spirv_argmin_f32_width_texture3d_91b1f48db656, 23496,
    0x20, "main", &interfaces[0], &requirements[0]},
   {"argmin_f32_buffer", vkgen_spirv_argmin_f32_buffer_139d4c90755d, 29572,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"argmin_f32_height_texture3d", vkgen_spirv_argmin_f32_height_texture3d_918180d0ba60, 23520,
+  {"argmin_f32_height_texture3d", vkgen_spirv_argmin_f32_height_texture3d_556d266440b1, 23544,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmin_f32_channels_texture3d", vkgen_spirv_argmin_f32_channels_texture3d_409a0f431af4, 23540,
+  {"argmin_f32_channels_texture3d", vkgen_spirv_argmin_f32_channels_texture3d_faa3cc8c2457, 23564,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmin_f16_width_texture3d", vkgen_spirv_argmin_f16_width_texture3d_91af4623c72e, 25896,
+  {"argmin_f16_width_texture3d", vkgen_spirv_argmin_f16_width_texture3d_54348c79046a, 25920,
    0x20, "main", &interfaces[0], &requirements[0]},
   {"argmin_f16_buffer", vkgen_spirv_argmin_f16_buffer_dcf07d4f7339, 32536,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"argmin_f16_height_texture3d", vkgen_spirv_argmin_f16_height_texture3d_f1198a115205, 25944,
+  {"argmin_f16_height_texture3d", vkgen_spirv_argmin_f16_height_texture3d_0a0492b4fa23, 25968,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmin_f16_channels_texture3d", vkgen_spirv_argmin_f16_channels_texture3d_4993b6416546, 25964,
+  {"argmin_f16_channels_texture3d", vkgen_spirv_argmin_f16_channels_texture3d_558aa6a911c9, 25988,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmin_bf16_width_texture3d", vkgen_spirv_argmin_bf16_width_texture3d_06b7d8e7bd0d, 24836,
+  {"argmin_bf16_width_texture3d", vkgen_spirv_argmin_bf16_width_texture3d_7fdddfe18829, 24860,
    0x20, "main", &interfaces[0], &requirements[0]},
   {"argmin_bf16_buffer", vkgen_spirv_argmin_bf16_buffer_4804e69e8ae4, 31112,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"argmin_bf16_height_texture3d", vkgen_spirv_argmin_bf16_height_texture3d_57d8d13e9546, 24884,
+  {"argmin_bf16_height_texture3d", vkgen_spirv_argmin_bf16_height_texture3d_e21da96527ae, 24908,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmin_bf16_channels_texture3d", vkgen_spirv_argmin_bf16_channels_texture3d_fff84a9e3a6a, 24904,
+  {"argmin_bf16_channels_texture3d", vkgen_spirv_argmin_bf16_channels_texture3d_a1d6c8054c65, 24928,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmin_i32_width_texture3d", vkgen_spirv_argmin_i32_width_texture3d_1fbf33f8976a, 23076,
+  {"argmin_i32_width_texture3d", vkgen_spirv_argmin_i32_width_texture3d_ce0e9adf723a, 23100,
    0x20, "main", &interfaces[0], &requirements[0]},
   {"argmin_i32_buffer", vkgen_spirv_argmin_i32_buffer_b53ba7a3c3e6, 29192,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"argmin_i32_height_texture3d", vkgen_spirv_argmin_i32_height_texture3d_af1654f65f2d, 23124,
+  {"argmin_i32_height_texture3d", vkgen_spirv_argmin_i32_height_texture3d_23c135b213f1, 23148,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmin_i32_channels_texture3d", vkgen_spirv_argmin_i32_channels_texture3d_ae650d7b4e02, 23144,
+  {"argmin_i32_channels_texture3d", vkgen_spirv_argmin_i32_channels_texture3d_0b96991f1389, 23168,
    0x20, "main", &interfaces[0], &requirements[0]},
 };
 

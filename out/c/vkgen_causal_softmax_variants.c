@@ -11,30 +11,30 @@ const char *vkgen_causal_softmax_op_name(vkgen_causal_softmax_op value) {
 }
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_f32_width_texture3d_1cf85b82189e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_f32_width_texture3d_fdc100f9a820[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_f32_buffer_24143794975a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_f32_height_texture3d_f8f6a3eccf4e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_f32_channels_texture3d_f39a70baae8c[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_f16_width_texture3d_d0884c7e4eff[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_f32_height_texture3d_80879cb66635[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_f32_channels_texture3d_98722237ab8c[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_f16_width_texture3d_d0c8a51ce848[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_f16_buffer_606aa82c2621[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_f16_height_texture3d_f4674ad2d06c[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_f16_channels_texture3d_2987eed4322e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_bf16_width_texture3d_d0e79665a277[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_f16_height_texture3d_55b53c970e65[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_f16_channels_texture3d_c1af9b021966[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_bf16_width_texture3d_7c9af6dbda29[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_bf16_buffer_7416cfc78eab[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_bf16_height_texture3d_fc1da11d913d[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_bf16_channels_texture3d_941f06414f0c[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_f32_width_texture3d_b71ff616329d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_bf16_height_texture3d_f5f2b891fbf4[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_bf16_channels_texture3d_6e42a7c67db7[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_f32_width_texture3d_4393db677f32[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_f32_buffer_b3ee3a44026b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_f32_height_texture3d_b8c46df17f06[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_f32_channels_texture3d_61d1ca40e86b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_f16_width_texture3d_2cfd7aa9326f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_f32_height_texture3d_ac85ee7563e6[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_f32_channels_texture3d_343225905d2d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_f16_width_texture3d_e177df9c76f5[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_f16_buffer_b1228986ae1f[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_f16_height_texture3d_d5df31cd2158[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_f16_channels_texture3d_c834a47ee1f8[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_bf16_width_texture3d_18e0de9fbaf0[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_f16_height_texture3d_2be6b9eb568c[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_f16_channels_texture3d_a43bf27f404d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_bf16_width_texture3d_dce74732e1c0[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_bf16_buffer_be8a62cf7c3d[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_bf16_height_texture3d_0b0772abea95[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_bf16_channels_texture3d_5a94c46a84a7[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_bf16_height_texture3d_ba0dc45e83fe[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_bf16_channels_texture3d_ca8edc65e07e[];
 
 // name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_0[] = {
@@ -208,53 +208,53 @@ static const vkgen_requirements requirements[] = {
 
 VKGEN_EXTERN const vkgen_variant vkgen_causal_softmax_variants[];
 const vkgen_variant vkgen_causal_softmax_variants[] = {
-  {"causal_softmax_softmax_f32_width_texture3d", vkgen_spirv_causal_softmax_softmax_f32_width_texture3d_1cf85b82189e, 46324,
+  {"causal_softmax_softmax_f32_width_texture3d", vkgen_spirv_causal_softmax_softmax_f32_width_texture3d_fdc100f9a820, 46324,
    0x20, "main", &interfaces[0], &requirements[0]},
   {"causal_softmax_softmax_f32_buffer", vkgen_spirv_causal_softmax_softmax_f32_buffer_24143794975a, 57820,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"causal_softmax_softmax_f32_height_texture3d", vkgen_spirv_causal_softmax_softmax_f32_height_texture3d_f8f6a3eccf4e, 46612,
+  {"causal_softmax_softmax_f32_height_texture3d", vkgen_spirv_causal_softmax_softmax_f32_height_texture3d_80879cb66635, 46612,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"causal_softmax_softmax_f32_channels_texture3d", vkgen_spirv_causal_softmax_softmax_f32_channels_texture3d_f39a70baae8c, 46732,
+  {"causal_softmax_softmax_f32_channels_texture3d", vkgen_spirv_causal_softmax_softmax_f32_channels_texture3d_98722237ab8c, 46732,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"causal_softmax_softmax_f16_width_texture3d", vkgen_spirv_causal_softmax_softmax_f16_width_texture3d_d0884c7e4eff, 48800,
+  {"causal_softmax_softmax_f16_width_texture3d", vkgen_spirv_causal_softmax_softmax_f16_width_texture3d_d0c8a51ce848, 48800,
    0x20, "main", &interfaces[2], &requirements[0]},
   {"causal_softmax_softmax_f16_buffer", vkgen_spirv_causal_softmax_softmax_f16_buffer_606aa82c2621, 65740,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"causal_softmax_softmax_f16_height_texture3d", vkgen_spirv_causal_softmax_softmax_f16_height_texture3d_f4674ad2d06c, 49088,
+  {"causal_softmax_softmax_f16_height_texture3d", vkgen_spirv_causal_softmax_softmax_f16_height_texture3d_55b53c970e65, 49088,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"causal_softmax_softmax_f16_channels_texture3d", vkgen_spirv_causal_softmax_softmax_f16_channels_texture3d_2987eed4322e, 49208,
+  {"causal_softmax_softmax_f16_channels_texture3d", vkgen_spirv_causal_softmax_softmax_f16_channels_texture3d_c1af9b021966, 49208,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"causal_softmax_softmax_bf16_width_texture3d", vkgen_spirv_causal_softmax_softmax_bf16_width_texture3d_d0e79665a277, 49208,
+  {"causal_softmax_softmax_bf16_width_texture3d", vkgen_spirv_causal_softmax_softmax_bf16_width_texture3d_7c9af6dbda29, 49208,
    0x20, "main", &interfaces[3], &requirements[0]},
   {"causal_softmax_softmax_bf16_buffer", vkgen_spirv_causal_softmax_softmax_bf16_buffer_7416cfc78eab, 65740,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"causal_softmax_softmax_bf16_height_texture3d", vkgen_spirv_causal_softmax_softmax_bf16_height_texture3d_fc1da11d913d, 49496,
+  {"causal_softmax_softmax_bf16_height_texture3d", vkgen_spirv_causal_softmax_softmax_bf16_height_texture3d_f5f2b891fbf4, 49496,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"causal_softmax_softmax_bf16_channels_texture3d", vkgen_spirv_causal_softmax_softmax_bf16_channels_texture3d_941f06414f0c, 49616,
+  {"causal_softmax_softmax_bf16_channels_texture3d", vkgen_spirv_causal_softmax_softmax_bf16_channels_texture3d_6e42a7c67db7, 49616,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"causal_softmax_log_softmax_f32_width_texture3d", vkgen_spirv_causal_softmax_log_softmax_f32_width_texture3d_b71ff616329d, 47012,
+  {"causal_softmax_log_softmax_f32_width_texture3d", vkgen_spirv_causal_softmax_log_softmax_f32_width_texture3d_4393db677f32, 47012,
    0x20, "main", &interfaces[0], &requirements[0]},
   {"causal_softmax_log_softmax_f32_buffer", vkgen_spirv_causal_softmax_log_softmax_f32_buffer_b3ee3a44026b, 58508,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"causal_softmax_log_softmax_f32_height_texture3d", vkgen_spirv_causal_softmax_log_softmax_f32_height_texture3d_b8c46df17f06, 47300,
+  {"causal_softmax_log_softmax_f32_height_texture3d", vkgen_spirv_causal_softmax_log_softmax_f32_height_texture3d_ac85ee7563e6, 47300,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"causal_softmax_log_softmax_f32_channels_texture3d", vkgen_spirv_causal_softmax_log_softmax_f32_channels_texture3d_61d1ca40e86b, 47420,
+  {"causal_softmax_log_softmax_f32_channels_texture3d", vkgen_spirv_causal_softmax_log_softmax_f32_channels_texture3d_343225905d2d, 47420,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"causal_softmax_log_softmax_f16_width_texture3d", vkgen_spirv_causal_softmax_log_softmax_f16_width_texture3d_2cfd7aa9326f, 49488,
+  {"causal_softmax_log_softmax_f16_width_texture3d", vkgen_spirv_causal_softmax_log_softmax_f16_width_texture3d_e177df9c76f5, 49488,
    0x20, "main", &interfaces[2], &requirements[0]},
   {"causal_softmax_log_softmax_f16_buffer", vkgen_spirv_causal_softmax_log_softmax_f16_buffer_b1228986ae1f, 66428,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"causal_softmax_log_softmax_f16_height_texture3d", vkgen_spirv_causal_softmax_log_softmax_f16_height_texture3d_d5df31cd2158, 49776,
+  {"causal_softmax_log_softmax_f16_height_texture3d", vkgen_spirv_causal_softmax_log_softmax_f16_height_texture3d_2be6b9eb568c, 49776,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"causal_softmax_log_softmax_f16_channels_texture3d", vkgen_spirv_causal_softmax_log_softmax_f16_channels_texture3d_c834a47ee1f8, 49896,
+  {"causal_softmax_log_softmax_f16_channels_texture3d", vkgen_spirv_causal_softmax_log_softmax_f16_channels_texture3d_a43bf27f404d, 49896,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"causal_softmax_log_softmax_bf16_width_texture3d", vkgen_spirv_causal_softmax_log_softmax_bf16_width_texture3d_18e0de9fbaf0, 49896,
+  {"causal_softmax_log_softmax_bf16_width_texture3d", vkgen_spirv_causal_softmax_log_softmax_bf16_width_texture3d_dce74732e1c0, 49896,
    0x20, "main", &interfaces[3], &requirements[0]},
   {"causal_softmax_log_softmax_bf16_buffer", vkgen_spirv_causal_softmax_log_softmax_bf16_buffer_be8a62cf7c3d, 66428,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"causal_softmax_log_softmax_bf16_height_texture3d", vkgen_spirv_causal_softmax_log_softmax_bf16_height_texture3d_0b0772abea95, 50184,
+  {"causal_softmax_log_softmax_bf16_height_texture3d", vkgen_spirv_causal_softmax_log_softmax_bf16_height_texture3d_ba0dc45e83fe, 50184,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"causal_softmax_log_softmax_bf16_channels_texture3d", vkgen_spirv_causal_softmax_log_softmax_bf16_channels_texture3d_5a94c46a84a7, 50304,
+  {"causal_softmax_log_softmax_bf16_channels_texture3d", vkgen_spirv_causal_softmax_log_softmax_bf16_channels_texture3d_ca8edc65e07e, 50304,
    0x20, "main", &interfaces[3], &requirements[0]},
 };
 

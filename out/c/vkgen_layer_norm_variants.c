@@ -11,21 +11,21 @@ const char *vkgen_layer_norm_row_name(vkgen_layer_norm_row value) {
 }
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
-VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f32_width_texture3d_82a2095c601e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f32_width_texture3d_4915cffe316d[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f32_buffer_whole_5ddb53cadfcf[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f32_buffer_split_6ea39f996156[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f32_height_texture3d_63eb2e8ee83b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f32_channels_texture3d_07f4ea719c8d[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f16_width_texture3d_3d84f06be11b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f32_height_texture3d_da5d93a44a27[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f32_channels_texture3d_cd97aa085fbf[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f16_width_texture3d_8a881717ab6d[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f16_buffer_whole_bf19ed86f554[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f16_buffer_split_5b84a9013235[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f16_height_texture3d_5b443712fe27[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f16_channels_texture3d_e03cd1f3e5a2[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_bf16_width_texture3d_43657ec25085[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f16_height_texture3d_bf0f9eb48b4f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f16_channels_texture3d_83299b00966d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_bf16_width_texture3d_ed28aa9a2b04[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_bf16_buffer_whole_b305252c62fd[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_bf16_buffer_split_645140e8f8d4[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_bf16_height_texture3d_f4b5521a430d[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_bf16_channels_texture3d_916f951e54f0[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_bf16_height_texture3d_89adcbfd3a57[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_bf16_channels_texture3d_3b1ea1002752[];
 
 // name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_0[] = {
@@ -255,35 +255,35 @@ static const vkgen_requirements requirements[] = {
 
 VKGEN_EXTERN const vkgen_variant vkgen_layer_norm_variants[];
 const vkgen_variant vkgen_layer_norm_variants[] = {
-  {"layer_norm_f32_width_texture3d", vkgen_spirv_layer_norm_f32_width_texture3d_82a2095c601e, 42840,
+  {"layer_norm_f32_width_texture3d", vkgen_spirv_layer_norm_f32_width_texture3d_4915cffe316d, 42840,
    0x20, "main", &interfaces[0], &requirements[0]},
   {"layer_norm_f32_buffer_whole", vkgen_spirv_layer_norm_f32_buffer_whole_5ddb53cadfcf, 55032,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"layer_norm_f32_buffer_split", vkgen_spirv_layer_norm_f32_buffer_split_6ea39f996156, 58876,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"layer_norm_f32_height_texture3d", vkgen_spirv_layer_norm_f32_height_texture3d_63eb2e8ee83b, 42840,
+  {"layer_norm_f32_height_texture3d", vkgen_spirv_layer_norm_f32_height_texture3d_da5d93a44a27, 42840,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"layer_norm_f32_channels_texture3d", vkgen_spirv_layer_norm_f32_channels_texture3d_07f4ea719c8d, 42840,
+  {"layer_norm_f32_channels_texture3d", vkgen_spirv_layer_norm_f32_channels_texture3d_cd97aa085fbf, 42840,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"layer_norm_f16_width_texture3d", vkgen_spirv_layer_norm_f16_width_texture3d_3d84f06be11b, 44940,
+  {"layer_norm_f16_width_texture3d", vkgen_spirv_layer_norm_f16_width_texture3d_8a881717ab6d, 44940,
    0x20, "main", &interfaces[3], &requirements[0]},
   {"layer_norm_f16_buffer_whole", vkgen_spirv_layer_norm_f16_buffer_whole_bf19ed86f554, 61040,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"layer_norm_f16_buffer_split", vkgen_spirv_layer_norm_f16_buffer_split_5b84a9013235, 64884,
    0x20, "main", &interfaces[2], &requirements[1]},
-  {"layer_norm_f16_height_texture3d", vkgen_spirv_layer_norm_f16_height_texture3d_5b443712fe27, 44940,
+  {"layer_norm_f16_height_texture3d", vkgen_spirv_layer_norm_f16_height_texture3d_bf0f9eb48b4f, 44940,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"layer_norm_f16_channels_texture3d", vkgen_spirv_layer_norm_f16_channels_texture3d_e03cd1f3e5a2, 44940,
+  {"layer_norm_f16_channels_texture3d", vkgen_spirv_layer_norm_f16_channels_texture3d_83299b00966d, 44940,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"layer_norm_bf16_width_texture3d", vkgen_spirv_layer_norm_bf16_width_texture3d_43657ec25085, 43804,
+  {"layer_norm_bf16_width_texture3d", vkgen_spirv_layer_norm_bf16_width_texture3d_ed28aa9a2b04, 43804,
    0x20, "main", &interfaces[4], &requirements[0]},
   {"layer_norm_bf16_buffer_whole", vkgen_spirv_layer_norm_bf16_buffer_whole_b305252c62fd, 59472,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"layer_norm_bf16_buffer_split", vkgen_spirv_layer_norm_bf16_buffer_split_645140e8f8d4, 63316,
    0x20, "main", &interfaces[2], &requirements[1]},
-  {"layer_norm_bf16_height_texture3d", vkgen_spirv_layer_norm_bf16_height_texture3d_f4b5521a430d, 43804,
+  {"layer_norm_bf16_height_texture3d", vkgen_spirv_layer_norm_bf16_height_texture3d_89adcbfd3a57, 43804,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"layer_norm_bf16_channels_texture3d", vkgen_spirv_layer_norm_bf16_channels_texture3d_916f951e54f0, 43804,
+  {"layer_norm_bf16_channels_texture3d", vkgen_spirv_layer_norm_bf16_channels_texture3d_3b1ea1002752, 43804,
    0x20, "main", &interfaces[4], &requirements[0]},
 };
 

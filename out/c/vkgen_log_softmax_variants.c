@@ -3,18 +3,18 @@
 #include "vkgen.h"
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
-VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_f32_width_texture3d_d78874868e79[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_f32_width_texture3d_b9514ed7cfc8[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_f32_buffer_0fa3f48357dc[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_f32_height_texture3d_010239eaa7f3[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_f32_channels_texture3d_e6a0f16859b8[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_f16_width_texture3d_a368e4445535[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_f32_height_texture3d_95a04693203b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_f32_channels_texture3d_b5831fa7c30f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_f16_width_texture3d_e96b8dd716b7[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_f16_buffer_696e90bf2a37[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_f16_height_texture3d_159293955367[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_f16_channels_texture3d_cbabedb6eea9[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_bf16_width_texture3d_cd52ac8310ec[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_f16_height_texture3d_c411a0142df7[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_f16_channels_texture3d_2ca5675701f1[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_bf16_width_texture3d_122842f3ccfb[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_bf16_buffer_3b1d9e837844[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_bf16_height_texture3d_44d30ff0f803[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_bf16_channels_texture3d_72265096e361[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_bf16_height_texture3d_3d8d1e9bbbfb[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_bf16_channels_texture3d_2f0f61fd49d9[];
 
 // name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_0[] = {
@@ -177,29 +177,29 @@ static const vkgen_requirements requirements[] = {
 
 VKGEN_EXTERN const vkgen_variant vkgen_log_softmax_variants[];
 const vkgen_variant vkgen_log_softmax_variants[] = {
-  {"log_softmax_f32_width_texture3d", vkgen_spirv_log_softmax_f32_width_texture3d_d78874868e79, 38044,
+  {"log_softmax_f32_width_texture3d", vkgen_spirv_log_softmax_f32_width_texture3d_b9514ed7cfc8, 38044,
    0x20, "main", &interfaces[0], &requirements[0]},
   {"log_softmax_f32_buffer", vkgen_spirv_log_softmax_f32_buffer_0fa3f48357dc, 53956,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"log_softmax_f32_height_texture3d", vkgen_spirv_log_softmax_f32_height_texture3d_010239eaa7f3, 38044,
+  {"log_softmax_f32_height_texture3d", vkgen_spirv_log_softmax_f32_height_texture3d_95a04693203b, 38044,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"log_softmax_f32_channels_texture3d", vkgen_spirv_log_softmax_f32_channels_texture3d_e6a0f16859b8, 38044,
+  {"log_softmax_f32_channels_texture3d", vkgen_spirv_log_softmax_f32_channels_texture3d_b5831fa7c30f, 38044,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"log_softmax_f16_width_texture3d", vkgen_spirv_log_softmax_f16_width_texture3d_a368e4445535, 40112,
+  {"log_softmax_f16_width_texture3d", vkgen_spirv_log_softmax_f16_width_texture3d_e96b8dd716b7, 40112,
    0x20, "main", &interfaces[2], &requirements[0]},
   {"log_softmax_f16_buffer", vkgen_spirv_log_softmax_f16_buffer_696e90bf2a37, 57508,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"log_softmax_f16_height_texture3d", vkgen_spirv_log_softmax_f16_height_texture3d_159293955367, 40112,
+  {"log_softmax_f16_height_texture3d", vkgen_spirv_log_softmax_f16_height_texture3d_c411a0142df7, 40112,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"log_softmax_f16_channels_texture3d", vkgen_spirv_log_softmax_f16_channels_texture3d_cbabedb6eea9, 40112,
+  {"log_softmax_f16_channels_texture3d", vkgen_spirv_log_softmax_f16_channels_texture3d_2ca5675701f1, 40112,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"log_softmax_bf16_width_texture3d", vkgen_spirv_log_softmax_bf16_width_texture3d_cd52ac8310ec, 38976,
+  {"log_softmax_bf16_width_texture3d", vkgen_spirv_log_softmax_bf16_width_texture3d_122842f3ccfb, 38976,
    0x20, "main", &interfaces[3], &requirements[0]},
   {"log_softmax_bf16_buffer", vkgen_spirv_log_softmax_bf16_buffer_3b1d9e837844, 55956,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"log_softmax_bf16_height_texture3d", vkgen_spirv_log_softmax_bf16_height_texture3d_44d30ff0f803, 38976,
+  {"log_softmax_bf16_height_texture3d", vkgen_spirv_log_softmax_bf16_height_texture3d_3d8d1e9bbbfb, 38976,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"log_softmax_bf16_channels_texture3d", vkgen_spirv_log_softmax_bf16_channels_texture3d_72265096e361, 38976,
+  {"log_softmax_bf16_channels_texture3d", vkgen_spirv_log_softmax_bf16_channels_texture3d_2f0f61fd49d9, 38976,
    0x20, "main", &interfaces[3], &requirements[0]},
 };
 

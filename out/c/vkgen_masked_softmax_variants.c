@@ -11,30 +11,30 @@ const char *vkgen_masked_softmax_op_name(vkgen_masked_softmax_op value) {
 }
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_f32_width_texture3d_8e713fb1e457[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_f32_width_texture3d_7e47b45b70f6[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_f32_buffer_17c492e12dce[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_f32_height_texture3d_0e38576d2b64[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_f32_channels_texture3d_cad8583f1fa6[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_f16_width_texture3d_f54eef8375e9[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_f32_height_texture3d_3f1259a0c290[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_f32_channels_texture3d_1f593ad310a3[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_f16_width_texture3d_de4cfddc38fa[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_f16_buffer_f26f95faaabc[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_f16_height_texture3d_4fd3e0582d01[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_f16_channels_texture3d_ecff22c6b4f5[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_bf16_width_texture3d_444e65e782ba[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_f16_height_texture3d_aafef2d65931[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_f16_channels_texture3d_bb23dc5c7bce[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_bf16_width_texture3d_47460b131935[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_bf16_buffer_9c0dc9440075[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_bf16_height_texture3d_c45933e03b8e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_bf16_channels_texture3d_9ad9dc83a731[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_f32_width_texture3d_1cf9d1818904[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_bf16_height_texture3d_a48c1f1794ed[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_bf16_channels_texture3d_f2a88efcfdf1[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_f32_width_texture3d_77542d2949c8[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_f32_buffer_1772c66a13c3[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_f32_height_texture3d_6fffc65f9dca[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_f32_channels_texture3d_d5a1d28a27bd[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_f16_width_texture3d_3c5e9fe23277[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_f32_height_texture3d_72f859235546[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_f32_channels_texture3d_2f738e386f19[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_f16_width_texture3d_aaa4d5e41b42[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_f16_buffer_dbe0de42de56[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_f16_height_texture3d_9c9a0cb253a5[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_f16_channels_texture3d_84217c5ea317[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_bf16_width_texture3d_c89dab1a41a7[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_f16_height_texture3d_a2d0a139f05f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_f16_channels_texture3d_fb2b89e93cc9[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_bf16_width_texture3d_3a8fa1976568[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_bf16_buffer_171946a5ada1[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_bf16_height_texture3d_730ef85d471a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_bf16_channels_texture3d_b882a619e5a3[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_bf16_height_texture3d_4be3d1f9e820[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_bf16_channels_texture3d_81afc96ad779[];
 
 // name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_0[] = {
@@ -216,53 +216,53 @@ static const vkgen_requirements requirements[] = {
 
 VKGEN_EXTERN const vkgen_variant vkgen_masked_softmax_variants[];
 const vkgen_variant vkgen_masked_softmax_variants[] = {
-  {"masked_softmax_softmax_f32_width_texture3d", vkgen_spirv_masked_softmax_softmax_f32_width_texture3d_8e713fb1e457, 44160,
+  {"masked_softmax_softmax_f32_width_texture3d", vkgen_spirv_masked_softmax_softmax_f32_width_texture3d_7e47b45b70f6, 44160,
    0x20, "main", &interfaces[0], &requirements[0]},
   {"masked_softmax_softmax_f32_buffer", vkgen_spirv_masked_softmax_softmax_f32_buffer_17c492e12dce, 64384,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"masked_softmax_softmax_f32_height_texture3d", vkgen_spirv_masked_softmax_softmax_f32_height_texture3d_0e38576d2b64, 44160,
+  {"masked_softmax_softmax_f32_height_texture3d", vkgen_spirv_masked_softmax_softmax_f32_height_texture3d_3f1259a0c290, 44160,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"masked_softmax_softmax_f32_channels_texture3d", vkgen_spirv_masked_softmax_softmax_f32_channels_texture3d_cad8583f1fa6, 44160,
+  {"masked_softmax_softmax_f32_channels_texture3d", vkgen_spirv_masked_softmax_softmax_f32_channels_texture3d_1f593ad310a3, 44160,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"masked_softmax_softmax_f16_width_texture3d", vkgen_spirv_masked_softmax_softmax_f16_width_texture3d_f54eef8375e9, 44620,
+  {"masked_softmax_softmax_f16_width_texture3d", vkgen_spirv_masked_softmax_softmax_f16_width_texture3d_de4cfddc38fa, 44620,
    0x20, "main", &interfaces[2], &requirements[0]},
   {"masked_softmax_softmax_f16_buffer", vkgen_spirv_masked_softmax_softmax_f16_buffer_f26f95faaabc, 66036,
    0x20, "main", &interfaces[1], &requirements[2]},
-  {"masked_softmax_softmax_f16_height_texture3d", vkgen_spirv_masked_softmax_softmax_f16_height_texture3d_4fd3e0582d01, 44620,
+  {"masked_softmax_softmax_f16_height_texture3d", vkgen_spirv_masked_softmax_softmax_f16_height_texture3d_aafef2d65931, 44620,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"masked_softmax_softmax_f16_channels_texture3d", vkgen_spirv_masked_softmax_softmax_f16_channels_texture3d_ecff22c6b4f5, 44620,
+  {"masked_softmax_softmax_f16_channels_texture3d", vkgen_spirv_masked_softmax_softmax_f16_channels_texture3d_bb23dc5c7bce, 44620,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"masked_softmax_softmax_bf16_width_texture3d", vkgen_spirv_masked_softmax_softmax_bf16_width_texture3d_444e65e782ba, 44964,
+  {"masked_softmax_softmax_bf16_width_texture3d", vkgen_spirv_masked_softmax_softmax_bf16_width_texture3d_47460b131935, 44964,
    0x20, "main", &interfaces[3], &requirements[0]},
   {"masked_softmax_softmax_bf16_buffer", vkgen_spirv_masked_softmax_softmax_bf16_buffer_9c0dc9440075, 66036,
    0x20, "main", &interfaces[1], &requirements[2]},
-  {"masked_softmax_softmax_bf16_height_texture3d", vkgen_spirv_masked_softmax_softmax_bf16_height_texture3d_c45933e03b8e, 44964,
+  {"masked_softmax_softmax_bf16_height_texture3d", vkgen_spirv_masked_softmax_softmax_bf16_height_texture3d_a48c1f1794ed, 44964,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"masked_softmax_softmax_bf16_channels_texture3d", vkgen_spirv_masked_softmax_softmax_bf16_channels_texture3d_9ad9dc83a731, 44964,
+  {"masked_softmax_softmax_bf16_channels_texture3d", vkgen_spirv_masked_softmax_softmax_bf16_channels_texture3d_f2a88efcfdf1, 44964,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"masked_softmax_log_softmax_f32_width_texture3d", vkgen_spirv_masked_softmax_log_softmax_f32_width_texture3d_1cf9d1818904, 44848,
+  {"masked_softmax_log_softmax_f32_width_texture3d", vkgen_spirv_masked_softmax_log_softmax_f32_width_texture3d_77542d2949c8, 44848,
    0x20, "main", &interfaces[0], &requirements[0]},
   {"masked_softmax_log_softmax_f32_buffer", vkgen_spirv_masked_softmax_log_softmax_f32_buffer_1772c66a13c3, 65072,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"masked_softmax_log_softmax_f32_height_texture3d", vkgen_spirv_masked_softmax_log_softmax_f32_height_texture3d_6fffc65f9dca, 44848,
+  {"masked_softmax_log_softmax_f32_height_texture3d", vkgen_spirv_masked_softmax_log_softmax_f32_height_texture3d_72f859235546, 44848,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"masked_softmax_log_softmax_f32_channels_texture3d", vkgen_spirv_masked_softmax_log_softmax_f32_channels_texture3d_d5a1d28a27bd, 44848,
+  {"masked_softmax_log_softmax_f32_channels_texture3d", vkgen_spirv_masked_softmax_log_softmax_f32_channels_texture3d_2f738e386f19, 44848,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"masked_softmax_log_softmax_f16_width_texture3d", vkgen_spirv_masked_softmax_log_softmax_f16_width_texture3d_3c5e9fe23277, 45308,
+  {"masked_softmax_log_softmax_f16_width_texture3d", vkgen_spirv_masked_softmax_log_softmax_f16_width_texture3d_aaa4d5e41b42, 45308,
    0x20, "main", &interfaces[2], &requirements[0]},
   {"masked_softmax_log_softmax_f16_buffer", vkgen_spirv_masked_softmax_log_softmax_f16_buffer_dbe0de42de56, 66724,
    0x20, "main", &interfaces[1], &requirements[2]},
-  {"masked_softmax_log_softmax_f16_height_texture3d", vkgen_spirv_masked_softmax_log_softmax_f16_height_texture3d_9c9a0cb253a5, 45308,
+  {"masked_softmax_log_softmax_f16_height_texture3d", vkgen_spirv_masked_softmax_log_softmax_f16_height_texture3d_a2d0a139f05f, 45308,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"masked_softmax_log_softmax_f16_channels_texture3d", vkgen_spirv_masked_softmax_log_softmax_f16_channels_texture3d_84217c5ea317, 45308,
+  {"masked_softmax_log_softmax_f16_channels_texture3d", vkgen_spirv_masked_softmax_log_softmax_f16_channels_texture3d_fb2b89e93cc9, 45308,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"masked_softmax_log_softmax_bf16_width_texture3d", vkgen_spirv_masked_softmax_log_softmax_bf16_width_texture3d_c89dab1a41a7, 45652,
+  {"masked_softmax_log_softmax_bf16_width_texture3d", vkgen_spirv_masked_softmax_log_softmax_bf16_width_texture3d_3a8fa1976568, 45652,
    0x20, "main", &interfaces[3], &requirements[0]},
   {"masked_softmax_log_softmax_bf16_buffer", vkgen_spirv_masked_softmax_log_softmax_bf16_buffer_171946a5ada1, 66724,
    0x20, "main", &interfaces[1], &requirements[2]},
-  {"masked_softmax_log_softmax_bf16_height_texture3d", vkgen_spirv_masked_softmax_log_softmax_bf16_height_texture3d_730ef85d471a, 45652,
+  {"masked_softmax_log_softmax_bf16_height_texture3d", vkgen_spirv_masked_softmax_log_softmax_bf16_height_texture3d_4be3d1f9e820, 45652,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"masked_softmax_log_softmax_bf16_channels_texture3d", vkgen_spirv_masked_softmax_log_softmax_bf16_channels_texture3d_b882a619e5a3, 45652,
+  {"masked_softmax_log_softmax_bf16_channels_texture3d", vkgen_spirv_masked_softmax_log_softmax_bf16_channels_texture3d_81afc96ad779, 45652,
    0x20, "main", &interfaces[3], &requirements[0]},
 };
 

@@ -3,18 +3,18 @@
 #include "vkgen.h"
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
-VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f32_width_texture3d_1579cafed03f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f32_width_texture3d_21783d1cb43a[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f32_buffer_39f2218d8f35[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f32_height_texture3d_cfed11a687e6[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f32_channels_texture3d_67b144a7e907[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f16_width_texture3d_3b5e03f43df6[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f32_height_texture3d_0c83c34a88ea[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f32_channels_texture3d_77c7f516de62[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f16_width_texture3d_dc6ccde5df09[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f16_buffer_c3308221b78a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f16_height_texture3d_681a0ba93fa2[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f16_channels_texture3d_53cfa6d5427b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_bf16_width_texture3d_c2185b1402c2[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f16_height_texture3d_72e41c8c08d1[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f16_channels_texture3d_a26419d35ad2[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_bf16_width_texture3d_98d7fc88ab7e[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_bf16_buffer_2aaf0bab1100[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_bf16_height_texture3d_b9c33f5ba646[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_bf16_channels_texture3d_c84a4a8aa4f0[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_bf16_height_texture3d_40b578a0320a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_bf16_channels_texture3d_3a6daf741a7b[];
 
 // name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_0[] = {
@@ -187,29 +187,29 @@ static const vkgen_requirements requirements[] = {
 
 VKGEN_EXTERN const vkgen_variant vkgen_rms_norm_variants[];
 const vkgen_variant vkgen_rms_norm_variants[] = {
-  {"rms_norm_f32_width_texture3d", vkgen_spirv_rms_norm_f32_width_texture3d_1579cafed03f, 24052,
+  {"rms_norm_f32_width_texture3d", vkgen_spirv_rms_norm_f32_width_texture3d_21783d1cb43a, 24052,
    0x20, "main", &interfaces[0], &requirements[0]},
   {"rms_norm_f32_buffer", vkgen_spirv_rms_norm_f32_buffer_39f2218d8f35, 36828,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"rms_norm_f32_height_texture3d", vkgen_spirv_rms_norm_f32_height_texture3d_cfed11a687e6, 24052,
+  {"rms_norm_f32_height_texture3d", vkgen_spirv_rms_norm_f32_height_texture3d_0c83c34a88ea, 24052,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"rms_norm_f32_channels_texture3d", vkgen_spirv_rms_norm_f32_channels_texture3d_67b144a7e907, 24052,
+  {"rms_norm_f32_channels_texture3d", vkgen_spirv_rms_norm_f32_channels_texture3d_77c7f516de62, 24052,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"rms_norm_f16_width_texture3d", vkgen_spirv_rms_norm_f16_width_texture3d_3b5e03f43df6, 26152,
+  {"rms_norm_f16_width_texture3d", vkgen_spirv_rms_norm_f16_width_texture3d_dc6ccde5df09, 26152,
    0x20, "main", &interfaces[2], &requirements[0]},
   {"rms_norm_f16_buffer", vkgen_spirv_rms_norm_f16_buffer_c3308221b78a, 40772,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"rms_norm_f16_height_texture3d", vkgen_spirv_rms_norm_f16_height_texture3d_681a0ba93fa2, 26152,
+  {"rms_norm_f16_height_texture3d", vkgen_spirv_rms_norm_f16_height_texture3d_72e41c8c08d1, 26152,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"rms_norm_f16_channels_texture3d", vkgen_spirv_rms_norm_f16_channels_texture3d_53cfa6d5427b, 26152,
+  {"rms_norm_f16_channels_texture3d", vkgen_spirv_rms_norm_f16_channels_texture3d_a26419d35ad2, 26152,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"rms_norm_bf16_width_texture3d", vkgen_spirv_rms_norm_bf16_width_texture3d_c2185b1402c2, 25000,
+  {"rms_norm_bf16_width_texture3d", vkgen_spirv_rms_norm_bf16_width_texture3d_98d7fc88ab7e, 25000,
    0x20, "main", &interfaces[3], &requirements[0]},
   {"rms_norm_bf16_buffer", vkgen_spirv_rms_norm_bf16_buffer_2aaf0bab1100, 39340,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"rms_norm_bf16_height_texture3d", vkgen_spirv_rms_norm_bf16_height_texture3d_b9c33f5ba646, 25000,
+  {"rms_norm_bf16_height_texture3d", vkgen_spirv_rms_norm_bf16_height_texture3d_40b578a0320a, 25000,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"rms_norm_bf16_channels_texture3d", vkgen_spirv_rms_norm_bf16_channels_texture3d_c84a4a8aa4f0, 25000,
+  {"rms_norm_bf16_channels_texture3d", vkgen_spirv_rms_norm_bf16_channels_texture3d_3a6daf741a7b, 25000,
    0x20, "main", &interfaces[3], &requirements[0]},
 };
 

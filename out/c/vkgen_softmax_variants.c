@@ -3,18 +3,18 @@
 #include "vkgen.h"
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
-VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f32_width_texture3d_0fbbd49bff89[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f32_width_texture3d_9890f8c6d32b[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f32_buffer_7c8a3e7d9d26[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f32_height_texture3d_b77f205f3881[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f32_channels_texture3d_b65bbbb0b3db[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f16_width_texture3d_ff125d067529[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f32_height_texture3d_a04414630219[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f32_channels_texture3d_c87e8a7f0350[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f16_width_texture3d_01df4c916344[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f16_buffer_e72ec93222fd[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f16_height_texture3d_67335b3c8aa1[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f16_channels_texture3d_2dedefad4a0f[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_bf16_width_texture3d_1624283861e6[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f16_height_texture3d_99401eb4eece[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f16_channels_texture3d_8ac946a61357[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_bf16_width_texture3d_03efd6171c4c[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_bf16_buffer_84fd60357fbb[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_bf16_height_texture3d_e06e47b7a064[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_bf16_channels_texture3d_2cbc7783ebb8[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_bf16_height_texture3d_55a50a18e713[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_bf16_channels_texture3d_57747d4086f1[];
 
 // name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_0[] = {
@@ -177,29 +177,29 @@ static const vkgen_requirements requirements[] = {
 
 VKGEN_EXTERN const vkgen_variant vkgen_softmax_variants[];
 const vkgen_variant vkgen_softmax_variants[] = {
-  {"softmax_f32_width_texture3d", vkgen_spirv_softmax_f32_width_texture3d_0fbbd49bff89, 37356,
+  {"softmax_f32_width_texture3d", vkgen_spirv_softmax_f32_width_texture3d_9890f8c6d32b, 37356,
    0x20, "main", &interfaces[0], &requirements[0]},
   {"softmax_f32_buffer", vkgen_spirv_softmax_f32_buffer_7c8a3e7d9d26, 53268,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"softmax_f32_height_texture3d", vkgen_spirv_softmax_f32_height_texture3d_b77f205f3881, 37356,
+  {"softmax_f32_height_texture3d", vkgen_spirv_softmax_f32_height_texture3d_a04414630219, 37356,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"softmax_f32_channels_texture3d", vkgen_spirv_softmax_f32_channels_texture3d_b65bbbb0b3db, 37356,
+  {"softmax_f32_channels_texture3d", vkgen_spirv_softmax_f32_channels_texture3d_c87e8a7f0350, 37356,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"softmax_f16_width_texture3d", vkgen_spirv_softmax_f16_width_texture3d_ff125d067529, 39424,
+  {"softmax_f16_width_texture3d", vkgen_spirv_softmax_f16_width_texture3d_01df4c916344, 39424,
    0x20, "main", &interfaces[2], &requirements[0]},
   {"softmax_f16_buffer", vkgen_spirv_softmax_f16_buffer_e72ec93222fd, 56820,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"softmax_f16_height_texture3d", vkgen_spirv_softmax_f16_height_texture3d_67335b3c8aa1, 39424,
+  {"softmax_f16_height_texture3d", vkgen_spirv_softmax_f16_height_texture3d_99401eb4eece, 39424,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"softmax_f16_channels_texture3d", vkgen_spirv_softmax_f16_channels_texture3d_2dedefad4a0f, 39424,
+  {"softmax_f16_channels_texture3d", vkgen_spirv_softmax_f16_channels_texture3d_8ac946a61357, 39424,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"softmax_bf16_width_texture3d", vkgen_spirv_softmax_bf16_width_texture3d_1624283861e6, 38288,
+  {"softmax_bf16_width_texture3d", vkgen_spirv_softmax_bf16_width_texture3d_03efd6171c4c, 38288,
    0x20, "main", &interfaces[3], &requirements[0]},
   {"softmax_bf16_buffer", vkgen_spirv_softmax_bf16_buffer_84fd60357fbb, 55268,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"softmax_bf16_height_texture3d", vkgen_spirv_softmax_bf16_height_texture3d_e06e47b7a064, 38288,
+  {"softmax_bf16_height_texture3d", vkgen_spirv_softmax_bf16_height_texture3d_55a50a18e713, 38288,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"softmax_bf16_channels_texture3d", vkgen_spirv_softmax_bf16_channels_texture3d_2cbc7783ebb8, 38288,
+  {"softmax_bf16_channels_texture3d", vkgen_spirv_softmax_bf16_channels_texture3d_57747d4086f1, 38288,
    0x20, "main", &interfaces[3], &requirements[0]},
 };
 

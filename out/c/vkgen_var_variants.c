@@ -3,18 +3,18 @@
 #include "vkgen.h"
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
-VKGEN_EXTERN const uint32_t vkgen_spirv_var_f32_width_texture3d_de9e65aca541[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_var_f32_width_texture3d_fe64adf0b5be[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_var_f32_buffer_8428680f3718[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_var_f32_height_texture3d_7860699a5c29[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_var_f32_channels_texture3d_2e7979e463a7[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_var_f16_width_texture3d_afe66bcb6fae[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_var_f32_height_texture3d_239e3a440831[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_var_f32_channels_texture3d_ef7fecb5ef5a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_var_f16_width_texture3d_a629b0722f12[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_var_f16_buffer_9f68cf8fcf54[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_var_f16_height_texture3d_589e93092514[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_var_f16_channels_texture3d_d3c98529432f[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_var_bf16_width_texture3d_f43b2b6f1e5d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_var_f16_height_texture3d_c969b2cb0ffe[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_var_f16_channels_texture3d_05f60de10b8e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_var_bf16_width_texture3d_c75f13a13d36[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_var_bf16_buffer_a70b8254f592[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_var_bf16_height_texture3d_43ef75763d9a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_var_bf16_channels_texture3d_f2d347a2a40c[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_var_bf16_height_texture3d_71d4b11daaad[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_var_bf16_channels_texture3d_9cf4e64505c2[];
 
 // name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_0[] = {
@@ -179,29 +179,29 @@ static const vkgen_requirements requirements[] = {
 
 VKGEN_EXTERN const vkgen_variant vkgen_var_variants[];
 const vkgen_variant vkgen_var_variants[] = {
-  {"var_f32_width_texture3d", vkgen_spirv_var_f32_width_texture3d_de9e65aca541, 34312,
+  {"var_f32_width_texture3d", vkgen_spirv_var_f32_width_texture3d_fe64adf0b5be, 34336,
    0x20, "main", &interfaces[0], &requirements[0]},
   {"var_f32_buffer", vkgen_spirv_var_f32_buffer_8428680f3718, 44028,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"var_f32_height_texture3d", vkgen_spirv_var_f32_height_texture3d_7860699a5c29, 34312,
+  {"var_f32_height_texture3d", vkgen_spirv_var_f32_height_texture3d_239e3a440831, 34336,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"var_f32_channels_texture3d", vkgen_spirv_var_f32_channels_texture3d_2e7979e463a7, 34312,
+  {"var_f32_channels_texture3d", vkgen_spirv_var_f32_channels_texture3d_ef7fecb5ef5a, 34336,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"var_f16_width_texture3d", vkgen_spirv_var_f16_width_texture3d_afe66bcb6fae, 36428,
+  {"var_f16_width_texture3d", vkgen_spirv_var_f16_width_texture3d_a629b0722f12, 36452,
    0x20, "main", &interfaces[2], &requirements[0]},
   {"var_f16_buffer", vkgen_spirv_var_f16_buffer_9f68cf8fcf54, 47184,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"var_f16_height_texture3d", vkgen_spirv_var_f16_height_texture3d_589e93092514, 36428,
+  {"var_f16_height_texture3d", vkgen_spirv_var_f16_height_texture3d_c969b2cb0ffe, 36452,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"var_f16_channels_texture3d", vkgen_spirv_var_f16_channels_texture3d_d3c98529432f, 36428,
+  {"var_f16_channels_texture3d", vkgen_spirv_var_f16_channels_texture3d_05f60de10b8e, 36452,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"var_bf16_width_texture3d", vkgen_spirv_var_bf16_width_texture3d_f43b2b6f1e5d, 35272,
+  {"var_bf16_width_texture3d", vkgen_spirv_var_bf16_width_texture3d_c75f13a13d36, 35296,
    0x20, "main", &interfaces[3], &requirements[0]},
   {"var_bf16_buffer", vkgen_spirv_var_bf16_buffer_a70b8254f592, 45856,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"var_bf16_height_texture3d", vkgen_spirv_var_bf16_height_texture3d_43ef75763d9a, 35272,
+  {"var_bf16_height_texture3d", vkgen_spirv_var_bf16_height_texture3d_71d4b11daaad, 35296,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"var_bf16_channels_texture3d", vkgen_spirv_var_bf16_channels_texture3d_f2d347a2a40c, 35272,
+  {"var_bf16_channels_texture3d", vkgen_spirv_var_bf16_channels_texture3d_9cf4e64505c2, 35296,
    0x20, "main", &interfaces[3], &requirements[0]},
 };
 

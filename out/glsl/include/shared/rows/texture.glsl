@@ -79,7 +79,9 @@ void store_rows() {
     [[unroll]] for (uint row = 0; row < ROWS; row++) {
       uvec4 index = reorder(row_indices[row], OUT_DIMS, 0);
       if (worker == 0 && part == 0 && has_row[row] && along(PACKING, index) % 4 == 0) {
-        uvec4 cells = min(row * TEAMS + team + LANE * LANE_GAP, RESULT_CELLS - 1);
+        // Not LANE * LANE_GAP, which the validation layer specializes into an invalid module.
+        uvec4 gaps = uvec4(0, LANE_GAP, 2 * LANE_GAP, 3 * LANE_GAP);
+        uvec4 cells = min(row * TEAMS + team + gaps, RESULT_CELLS - 1);
         uvec4 bits = uvec4(results[cells.x], results[cells.y], results[cells.z], results[cells.w]);
         write_texel(operand, index, reorder(sizes, OUT_DIMS, 1), bits, true);
       }
