@@ -182,7 +182,6 @@ def test_removed_variants_come_first_and_an_appended_value_breaks_nothing(commit
 def test_one_line_of_the_library_s_binary_template(project, git):
     template = "templates/vkgen/shared/fusion/fused.comp.j2"  # a project's file comes before the library's
     shutil.copytree(REPOSITORY / "templates/shared/fusion", (project.root / template).parent)
-    shutil.copytree(REPOSITORY / "templates/binary", project.root / "templates/binary")
     project.write({"variants/binary.yaml": (REPOSITORY / "variants/binary.yaml").read_bytes()})
     project.build("--optimize", "none")
     git.commit()
