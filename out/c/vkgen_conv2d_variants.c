@@ -32,21 +32,22 @@ const char *vkgen_conv2d_method_name(vkgen_conv2d_method value) {
 }
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f32_texture3d_single_portable_cf75f750576e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f32_texture3d_single_portable_09c1d9898205[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f32_texture3d_single_depthwise_13c9c9c0775a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_f32_texture3d_partial_portable_c1867a4b8127[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_f32_texture3d_partial_portable_8297c49297f1[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f32_texture3d_final_a49e320550de[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f32_buffer_single_portable_9505e8202b57[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f32_buffer_single_portable_23cae97e327d[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f32_buffer_single_depthwise_e9819ce51638[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_f32_buffer_partial_portable_fac75d2f0ae6[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_f32_buffer_partial_portable_ecb55dfeb2b4[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_f32_buffer_partial_depthwise_103c10b71e47[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f32_buffer_final_a26b3243b8cb[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f16_texture3d_single_portable_872fe3cf819d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f16_texture3d_single_portable_a9af32b01e08[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f16_texture3d_single_depthwise_ed6b7dc76aa0[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f16_texture3d_single_cooperative_5e89a5d6a959[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_f16_texture3d_partial_portable_24a240334ea5[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_f16_texture3d_partial_cooperative_508a4b3ffea9[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f16_texture3d_single_cooperative_1cbdf9e03c4e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_f16_texture3d_partial_portable_a3a5128fb75e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_f16_texture3d_partial_cooperative_16f3776bffb7[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f16_texture3d_final_6b04f172df23[];
+<<<<<<< HEAD
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f16_buffer_single_portable_564ae63bd542[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f16_buffer_single_depthwise_834b660d52a0[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f16_buffer_single_cooperative_dadb06d6a8e6[];
@@ -55,99 +56,141 @@ VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_f16_buffer_partial_depthwise_bfab
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_f16_buffer_partial_cooperative_3aeb7d50512b[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f16_buffer_final_e73a78fd72f9[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_bf16_texture3d_single_portable_4dcd8deb8f0b[];
+=======
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f16_buffer_single_portable_e5a8d2898e41[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f16_buffer_single_depthwise_3ef5580b1a50[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f16_buffer_single_cooperative_51429c82d946[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_f16_buffer_partial_portable_8acbbf27ba85[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_f16_buffer_partial_depthwise_bfab6d0ae848[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_f16_buffer_partial_cooperative_40f2e71c2c8f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f16_buffer_final_6866d97b872d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_bf16_texture3d_single_portable_7d9918418765[];
+>>>>>>> 5ab4f25 (Gather texels in turn where registers are few, and verify the products sooner)
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_bf16_texture3d_single_depthwise_adbf8e8f60e8[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_bf16_texture3d_partial_portable_0b8d30db364d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_bf16_texture3d_partial_portable_ed01b4fa234d[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_bf16_texture3d_final_9c1185f02333[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_bf16_buffer_single_portable_ea0bc7818d22[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_bf16_buffer_single_portable_396984cc4f17[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_bf16_buffer_single_depthwise_1b39d169b99f[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_bf16_buffer_single_cooperative_0929a52520ba[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_bf16_buffer_partial_portable_bce1330af0ba[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_bf16_buffer_single_cooperative_2306a8f685bf[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_bf16_buffer_partial_portable_b0b8a03adc35[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_bf16_buffer_partial_depthwise_ad209ab86542[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_bf16_buffer_partial_cooperative_b9b588b82766[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_bf16_buffer_partial_cooperative_96bb2bf89dc0[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_bf16_buffer_final_19e68ea59f00[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f32_texture3d_single_portable_6adc8aa9b6e3[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f32_texture3d_single_portable_f72e8d7418bb[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f32_texture3d_single_depthwise_5f7fe17037d1[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f32_texture3d_final_84c2239ec022[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f32_buffer_single_portable_1ce14d2ac6a3[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f32_buffer_single_portable_03b93cc72c29[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f32_buffer_single_depthwise_892638816c9a[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f32_buffer_final_b2487efbf7b3[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f16_texture3d_single_portable_fd62777ec927[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f16_texture3d_single_portable_71de1c8bcd72[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f16_texture3d_single_depthwise_b8f767e67309[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f16_texture3d_single_cooperative_a318f2212a5b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f16_texture3d_single_cooperative_4e18c0463116[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f16_texture3d_final_68ffb5b422d4[];
+<<<<<<< HEAD
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f16_buffer_single_portable_9a96f9563837[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f16_buffer_single_depthwise_ad8e2341a3c3[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f16_buffer_single_cooperative_4f3721d081ac[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f16_buffer_final_91f811459c87[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_bf16_texture3d_single_portable_c03764c38d09[];
+=======
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f16_buffer_single_portable_275800b730e1[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f16_buffer_single_depthwise_cee777d6c585[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f16_buffer_single_cooperative_76f2326453e2[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f16_buffer_final_44b4ea7702b7[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_bf16_texture3d_single_portable_2365b5f11023[];
+>>>>>>> 5ab4f25 (Gather texels in turn where registers are few, and verify the products sooner)
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_bf16_texture3d_single_depthwise_03e2cf1b4337[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_bf16_texture3d_final_923004da8f17[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_bf16_buffer_single_portable_a3983cf3f135[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_bf16_buffer_single_portable_481942f59774[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_bf16_buffer_single_depthwise_5f876a377e01[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_bf16_buffer_single_cooperative_cacc4fe1d261[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_bf16_buffer_single_cooperative_7cc48b176c0a[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_bf16_buffer_final_a7da7aaff066[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f32_texture3d_single_portable_a5f7d0cd2282[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f32_texture3d_single_portable_81acd92a0891[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f32_texture3d_single_depthwise_be48f522e888[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f32_texture3d_final_2bae00a5b38e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f32_buffer_single_portable_fc21e3645be5[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f32_buffer_single_portable_c2a4c2a0ba01[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f32_buffer_single_depthwise_4a6feb37315f[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f32_buffer_final_2e399131ffc5[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f16_texture3d_single_portable_21e20bae22ee[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f16_texture3d_single_portable_dcfaec332897[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f16_texture3d_single_depthwise_dd297f1151fb[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f16_texture3d_single_cooperative_bd0a85377651[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f16_texture3d_single_cooperative_e6e1622f19fa[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f16_texture3d_final_46f11e61bf1a[];
+<<<<<<< HEAD
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f16_buffer_single_portable_64be8e975cc3[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f16_buffer_single_depthwise_5ed19eaf3d96[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f16_buffer_single_cooperative_5e43d7cadcb9[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f16_buffer_final_d10d706965cf[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_bf16_texture3d_single_portable_f923ea56bc28[];
+=======
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f16_buffer_single_portable_126c45b64997[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f16_buffer_single_depthwise_6345d6384eab[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f16_buffer_single_cooperative_dee66523133b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f16_buffer_final_9475b7187e25[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_bf16_texture3d_single_portable_bc76f079fc6c[];
+>>>>>>> 5ab4f25 (Gather texels in turn where registers are few, and verify the products sooner)
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_bf16_texture3d_single_depthwise_897e6ba6c06b[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_bf16_texture3d_final_529e920782c8[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_bf16_buffer_single_portable_6652cc80f829[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_bf16_buffer_single_portable_9be94e6edc98[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_bf16_buffer_single_depthwise_b0f950fe43e2[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_bf16_buffer_single_cooperative_440c098abaca[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_bf16_buffer_single_cooperative_786db4a4ee4a[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_bf16_buffer_final_57c58c49ca1e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f32_texture3d_single_portable_4a955eeb6042[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f32_texture3d_single_portable_27b16d64381c[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f32_texture3d_single_depthwise_26647cb8d9b2[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f32_texture3d_final_9ba42737b301[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f32_buffer_single_portable_97123152e725[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f32_buffer_single_portable_17bc41f4994b[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f32_buffer_single_depthwise_3799f0bfbf0e[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f32_buffer_final_3f8a4ba494ff[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f16_texture3d_single_portable_57a68f43ee96[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f16_texture3d_single_portable_7193140ec648[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f16_texture3d_single_depthwise_f1afa6854834[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f16_texture3d_single_cooperative_ff91d4032b68[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f16_texture3d_single_cooperative_c752a0e7e3b0[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f16_texture3d_final_db624e15b097[];
+<<<<<<< HEAD
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f16_buffer_single_portable_79cdf55b393c[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f16_buffer_single_depthwise_08ccfdcf650b[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f16_buffer_single_cooperative_f0e3082dcc2a[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f16_buffer_final_ebea3bd75ec0[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_bf16_texture3d_single_portable_3500e962cb20[];
+=======
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f16_buffer_single_portable_2fd4f387eef5[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f16_buffer_single_depthwise_151e570a9a77[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f16_buffer_single_cooperative_1f17acb2e8e7[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f16_buffer_final_ba49bbd805dc[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_bf16_texture3d_single_portable_cf4f28058c9a[];
+>>>>>>> 5ab4f25 (Gather texels in turn where registers are few, and verify the products sooner)
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_bf16_texture3d_single_depthwise_1aed86fb250c[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_bf16_texture3d_final_02e539154419[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_bf16_buffer_single_portable_fca2bbc98501[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_bf16_buffer_single_portable_92f6916a1c49[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_bf16_buffer_single_depthwise_a88852d368ea[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_bf16_buffer_single_cooperative_9635df3d22b1[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_bf16_buffer_single_cooperative_15c76b2d8801[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_bf16_buffer_final_b80d35277815[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f32_texture3d_single_portable_f2a30f1d5229[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f32_texture3d_single_portable_719ea84e8be3[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f32_texture3d_single_depthwise_2f5b71f9fcd0[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f32_texture3d_final_389f72f12d81[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f32_buffer_single_portable_fd77c25accc0[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f32_buffer_single_portable_7bcc573e4a71[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f32_buffer_single_depthwise_e87d65886a7a[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f32_buffer_final_bf4935c1ff41[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f16_texture3d_single_portable_73f12d845bb8[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f16_texture3d_single_portable_4d051dc252de[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f16_texture3d_single_depthwise_1890f0ae2d5d[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f16_texture3d_single_cooperative_0418db9fecc7[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f16_texture3d_single_cooperative_501b33e3d66e[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f16_texture3d_final_c5c78c538507[];
+<<<<<<< HEAD
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f16_buffer_single_portable_af1b3ef8068f[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f16_buffer_single_depthwise_0909afeb4f87[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f16_buffer_single_cooperative_854a062387ff[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f16_buffer_final_49863250a517[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_bf16_texture3d_single_portable_c65c024bb767[];
+=======
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f16_buffer_single_portable_7c82e9ef123f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f16_buffer_single_depthwise_391980309978[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f16_buffer_single_cooperative_fb427a981005[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f16_buffer_final_2cb1af807f3a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_bf16_texture3d_single_portable_e3885f8da9ae[];
+>>>>>>> 5ab4f25 (Gather texels in turn where registers are few, and verify the products sooner)
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_bf16_texture3d_single_depthwise_5a7ddb5a9ecb[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_bf16_texture3d_final_20283850d4c5[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_bf16_buffer_single_portable_3d35bc33be19[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_bf16_buffer_single_portable_e92ce95c08bd[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_bf16_buffer_single_depthwise_c74bfc140c56[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_bf16_buffer_single_cooperative_1de1bb09de6d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_bf16_buffer_single_cooperative_97e05987a6b4[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_bf16_buffer_final_509a731219df[];
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -1709,237 +1752,277 @@ static const vkgen_requirements requirements[] = {
 
 VKGEN_EXTERN const vkgen_variant vkgen_conv2d_variants[];
 const vkgen_variant vkgen_conv2d_variants[] = {
-  {"conv2d_none_f32_texture3d_single_portable", vkgen_spirv_conv2d_none_f32_texture3d_single_portable_cf75f750576e, 75948,
+  {"conv2d_none_f32_texture3d_single_portable", vkgen_spirv_conv2d_none_f32_texture3d_single_portable_09c1d9898205, 78004,
    0x20, "main", &interfaces[0], &requirements[0]},
   {"conv2d_none_f32_texture3d_single_depthwise", vkgen_spirv_conv2d_none_f32_texture3d_single_depthwise_13c9c9c0775a, 24260,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"conv2d_f32_texture3d_partial_portable", vkgen_spirv_conv2d_f32_texture3d_partial_portable_c1867a4b8127, 75160,
+  {"conv2d_f32_texture3d_partial_portable", vkgen_spirv_conv2d_f32_texture3d_partial_portable_8297c49297f1, 77216,
    0x20, "main", &interfaces[2], &requirements[0]},
   {"conv2d_none_f32_texture3d_final", vkgen_spirv_conv2d_none_f32_texture3d_final_a49e320550de, 11320,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"conv2d_none_f32_buffer_single_portable", vkgen_spirv_conv2d_none_f32_buffer_single_portable_9505e8202b57, 76812,
+  {"conv2d_none_f32_buffer_single_portable", vkgen_spirv_conv2d_none_f32_buffer_single_portable_23cae97e327d, 78868,
    0x20, "main", &interfaces[4], &requirements[0]},
   {"conv2d_none_f32_buffer_single_depthwise", vkgen_spirv_conv2d_none_f32_buffer_single_depthwise_e9819ce51638, 24568,
    0x20, "main", &interfaces[5], &requirements[0]},
-  {"conv2d_f32_buffer_partial_portable", vkgen_spirv_conv2d_f32_buffer_partial_portable_fac75d2f0ae6, 75272,
+  {"conv2d_f32_buffer_partial_portable", vkgen_spirv_conv2d_f32_buffer_partial_portable_ecb55dfeb2b4, 77328,
    0x20, "main", &interfaces[6], &requirements[0]},
   {"conv2d_f32_buffer_partial_depthwise", vkgen_spirv_conv2d_f32_buffer_partial_depthwise_103c10b71e47, 23040,
    0x20, "main", &interfaces[7], &requirements[0]},
   {"conv2d_none_f32_buffer_final", vkgen_spirv_conv2d_none_f32_buffer_final_a26b3243b8cb, 11456,
    0x20, "main", &interfaces[8], &requirements[0]},
-  {"conv2d_none_f16_texture3d_single_portable", vkgen_spirv_conv2d_none_f16_texture3d_single_portable_872fe3cf819d, 79896,
+  {"conv2d_none_f16_texture3d_single_portable", vkgen_spirv_conv2d_none_f16_texture3d_single_portable_a9af32b01e08, 81952,
    0x20, "main", &interfaces[9], &requirements[1]},
   {"conv2d_none_f16_texture3d_single_depthwise", vkgen_spirv_conv2d_none_f16_texture3d_single_depthwise_ed6b7dc76aa0, 26732,
    0x20, "main", &interfaces[10], &requirements[1]},
-  {"conv2d_none_f16_texture3d_single_cooperative", vkgen_spirv_conv2d_none_f16_texture3d_single_cooperative_5e89a5d6a959, 74144,
+  {"conv2d_none_f16_texture3d_single_cooperative", vkgen_spirv_conv2d_none_f16_texture3d_single_cooperative_1cbdf9e03c4e, 76200,
    0x20, "main", &interfaces[11], &requirements[2]},
-  {"conv2d_f16_texture3d_partial_portable", vkgen_spirv_conv2d_f16_texture3d_partial_portable_24a240334ea5, 76968,
+  {"conv2d_f16_texture3d_partial_portable", vkgen_spirv_conv2d_f16_texture3d_partial_portable_a3a5128fb75e, 79024,
    0x20, "main", &interfaces[12], &requirements[1]},
-  {"conv2d_f16_texture3d_partial_cooperative", vkgen_spirv_conv2d_f16_texture3d_partial_cooperative_508a4b3ffea9, 71184,
+  {"conv2d_f16_texture3d_partial_cooperative", vkgen_spirv_conv2d_f16_texture3d_partial_cooperative_16f3776bffb7, 73240,
    0x20, "main", &interfaces[13], &requirements[2]},
   {"conv2d_none_f16_texture3d_final", vkgen_spirv_conv2d_none_f16_texture3d_final_6b04f172df23, 13776,
    0x20, "main", &interfaces[14], &requirements[1]},
+<<<<<<< HEAD
   {"conv2d_none_f16_buffer_single_portable", vkgen_spirv_conv2d_none_f16_buffer_single_portable_564ae63bd542, 80908,
+=======
+  {"conv2d_none_f16_buffer_single_portable", vkgen_spirv_conv2d_none_f16_buffer_single_portable_e5a8d2898e41, 83076,
+>>>>>>> 5ab4f25 (Gather texels in turn where registers are few, and verify the products sooner)
    0x20, "main", &interfaces[15], &requirements[1]},
   {"conv2d_none_f16_buffer_single_depthwise", vkgen_spirv_conv2d_none_f16_buffer_single_depthwise_834b660d52a0, 28172,
    0x20, "main", &interfaces[5], &requirements[1]},
+<<<<<<< HEAD
   {"conv2d_none_f16_buffer_single_cooperative", vkgen_spirv_conv2d_none_f16_buffer_single_cooperative_dadb06d6a8e6, 75300,
+=======
+  {"conv2d_none_f16_buffer_single_cooperative", vkgen_spirv_conv2d_none_f16_buffer_single_cooperative_51429c82d946, 77468,
+>>>>>>> 5ab4f25 (Gather texels in turn where registers are few, and verify the products sooner)
    0x20, "main", &interfaces[16], &requirements[2]},
-  {"conv2d_f16_buffer_partial_portable", vkgen_spirv_conv2d_f16_buffer_partial_portable_3d99cbb42dd6, 76188,
+  {"conv2d_f16_buffer_partial_portable", vkgen_spirv_conv2d_f16_buffer_partial_portable_8acbbf27ba85, 78244,
    0x20, "main", &interfaces[17], &requirements[1]},
   {"conv2d_f16_buffer_partial_depthwise", vkgen_spirv_conv2d_f16_buffer_partial_depthwise_bfab6d0ae848, 23636,
    0x20, "main", &interfaces[7], &requirements[1]},
-  {"conv2d_f16_buffer_partial_cooperative", vkgen_spirv_conv2d_f16_buffer_partial_cooperative_3aeb7d50512b, 70572,
+  {"conv2d_f16_buffer_partial_cooperative", vkgen_spirv_conv2d_f16_buffer_partial_cooperative_40f2e71c2c8f, 72628,
    0x20, "main", &interfaces[18], &requirements[2]},
   {"conv2d_none_f16_buffer_final", vkgen_spirv_conv2d_none_f16_buffer_final_e73a78fd72f9, 14996,
    0x20, "main", &interfaces[8], &requirements[1]},
-  {"conv2d_none_bf16_texture3d_single_portable", vkgen_spirv_conv2d_none_bf16_texture3d_single_portable_4dcd8deb8f0b, 78708,
+  {"conv2d_none_bf16_texture3d_single_portable", vkgen_spirv_conv2d_none_bf16_texture3d_single_portable_7d9918418765, 80764,
    0x20, "main", &interfaces[19], &requirements[1]},
   {"conv2d_none_bf16_texture3d_single_depthwise", vkgen_spirv_conv2d_none_bf16_texture3d_single_depthwise_adbf8e8f60e8, 26752,
    0x20, "main", &interfaces[20], &requirements[1]},
-  {"conv2d_bf16_texture3d_partial_portable", vkgen_spirv_conv2d_bf16_texture3d_partial_portable_0b8d30db364d, 75980,
+  {"conv2d_bf16_texture3d_partial_portable", vkgen_spirv_conv2d_bf16_texture3d_partial_portable_ed01b4fa234d, 78036,
    0x20, "main", &interfaces[12], &requirements[1]},
   {"conv2d_none_bf16_texture3d_final", vkgen_spirv_conv2d_none_bf16_texture3d_final_9c1185f02333, 13544,
    0x20, "main", &interfaces[21], &requirements[1]},
-  {"conv2d_none_bf16_buffer_single_portable", vkgen_spirv_conv2d_none_bf16_buffer_single_portable_ea0bc7818d22, 79588,
+  {"conv2d_none_bf16_buffer_single_portable", vkgen_spirv_conv2d_none_bf16_buffer_single_portable_396984cc4f17, 81644,
    0x20, "main", &interfaces[15], &requirements[1]},
   {"conv2d_none_bf16_buffer_single_depthwise", vkgen_spirv_conv2d_none_bf16_buffer_single_depthwise_1b39d169b99f, 26856,
    0x20, "main", &interfaces[5], &requirements[1]},
-  {"conv2d_none_bf16_buffer_single_cooperative", vkgen_spirv_conv2d_none_bf16_buffer_single_cooperative_0929a52520ba, 74104,
+  {"conv2d_none_bf16_buffer_single_cooperative", vkgen_spirv_conv2d_none_bf16_buffer_single_cooperative_2306a8f685bf, 76160,
    0x20, "main", &interfaces[16], &requirements[3]},
-  {"conv2d_bf16_buffer_partial_portable", vkgen_spirv_conv2d_bf16_buffer_partial_portable_bce1330af0ba, 76124,
+  {"conv2d_bf16_buffer_partial_portable", vkgen_spirv_conv2d_bf16_buffer_partial_portable_b0b8a03adc35, 78180,
    0x20, "main", &interfaces[17], &requirements[1]},
   {"conv2d_bf16_buffer_partial_depthwise", vkgen_spirv_conv2d_bf16_buffer_partial_depthwise_ad209ab86542, 23596,
    0x20, "main", &interfaces[7], &requirements[1]},
-  {"conv2d_bf16_buffer_partial_cooperative", vkgen_spirv_conv2d_bf16_buffer_partial_cooperative_b9b588b82766, 70632,
+  {"conv2d_bf16_buffer_partial_cooperative", vkgen_spirv_conv2d_bf16_buffer_partial_cooperative_96bb2bf89dc0, 72688,
    0x20, "main", &interfaces[18], &requirements[3]},
   {"conv2d_none_bf16_buffer_final", vkgen_spirv_conv2d_none_bf16_buffer_final_19e68ea59f00, 13664,
    0x20, "main", &interfaces[8], &requirements[1]},
-  {"conv2d_relu_f32_texture3d_single_portable", vkgen_spirv_conv2d_relu_f32_texture3d_single_portable_6adc8aa9b6e3, 77436,
+  {"conv2d_relu_f32_texture3d_single_portable", vkgen_spirv_conv2d_relu_f32_texture3d_single_portable_f72e8d7418bb, 79492,
    0x20, "main", &interfaces[0], &requirements[0]},
   {"conv2d_relu_f32_texture3d_single_depthwise", vkgen_spirv_conv2d_relu_f32_texture3d_single_depthwise_5f7fe17037d1, 25748,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"conv2d_relu_f32_texture3d_final", vkgen_spirv_conv2d_relu_f32_texture3d_final_84c2239ec022, 12824,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"conv2d_relu_f32_buffer_single_portable", vkgen_spirv_conv2d_relu_f32_buffer_single_portable_1ce14d2ac6a3, 78300,
+  {"conv2d_relu_f32_buffer_single_portable", vkgen_spirv_conv2d_relu_f32_buffer_single_portable_03b93cc72c29, 80356,
    0x20, "main", &interfaces[4], &requirements[0]},
   {"conv2d_relu_f32_buffer_single_depthwise", vkgen_spirv_conv2d_relu_f32_buffer_single_depthwise_892638816c9a, 26056,
    0x20, "main", &interfaces[5], &requirements[0]},
   {"conv2d_relu_f32_buffer_final", vkgen_spirv_conv2d_relu_f32_buffer_final_b2487efbf7b3, 12960,
    0x20, "main", &interfaces[8], &requirements[0]},
-  {"conv2d_relu_f16_texture3d_single_portable", vkgen_spirv_conv2d_relu_f16_texture3d_single_portable_fd62777ec927, 81368,
+  {"conv2d_relu_f16_texture3d_single_portable", vkgen_spirv_conv2d_relu_f16_texture3d_single_portable_71de1c8bcd72, 83424,
    0x20, "main", &interfaces[9], &requirements[1]},
   {"conv2d_relu_f16_texture3d_single_depthwise", vkgen_spirv_conv2d_relu_f16_texture3d_single_depthwise_b8f767e67309, 28204,
    0x20, "main", &interfaces[10], &requirements[1]},
-  {"conv2d_relu_f16_texture3d_single_cooperative", vkgen_spirv_conv2d_relu_f16_texture3d_single_cooperative_a318f2212a5b, 75616,
+  {"conv2d_relu_f16_texture3d_single_cooperative", vkgen_spirv_conv2d_relu_f16_texture3d_single_cooperative_4e18c0463116, 77672,
    0x20, "main", &interfaces[11], &requirements[2]},
   {"conv2d_relu_f16_texture3d_final", vkgen_spirv_conv2d_relu_f16_texture3d_final_68ffb5b422d4, 15248,
    0x20, "main", &interfaces[14], &requirements[1]},
+<<<<<<< HEAD
   {"conv2d_relu_f16_buffer_single_portable", vkgen_spirv_conv2d_relu_f16_buffer_single_portable_9a96f9563837, 82380,
+=======
+  {"conv2d_relu_f16_buffer_single_portable", vkgen_spirv_conv2d_relu_f16_buffer_single_portable_275800b730e1, 84548,
+>>>>>>> 5ab4f25 (Gather texels in turn where registers are few, and verify the products sooner)
    0x20, "main", &interfaces[15], &requirements[1]},
   {"conv2d_relu_f16_buffer_single_depthwise", vkgen_spirv_conv2d_relu_f16_buffer_single_depthwise_ad8e2341a3c3, 29644,
    0x20, "main", &interfaces[5], &requirements[1]},
+<<<<<<< HEAD
   {"conv2d_relu_f16_buffer_single_cooperative", vkgen_spirv_conv2d_relu_f16_buffer_single_cooperative_4f3721d081ac, 76772,
+=======
+  {"conv2d_relu_f16_buffer_single_cooperative", vkgen_spirv_conv2d_relu_f16_buffer_single_cooperative_76f2326453e2, 78940,
+>>>>>>> 5ab4f25 (Gather texels in turn where registers are few, and verify the products sooner)
    0x20, "main", &interfaces[16], &requirements[2]},
   {"conv2d_relu_f16_buffer_final", vkgen_spirv_conv2d_relu_f16_buffer_final_91f811459c87, 16468,
    0x20, "main", &interfaces[8], &requirements[1]},
-  {"conv2d_relu_bf16_texture3d_single_portable", vkgen_spirv_conv2d_relu_bf16_texture3d_single_portable_c03764c38d09, 80196,
+  {"conv2d_relu_bf16_texture3d_single_portable", vkgen_spirv_conv2d_relu_bf16_texture3d_single_portable_2365b5f11023, 82252,
    0x20, "main", &interfaces[19], &requirements[1]},
   {"conv2d_relu_bf16_texture3d_single_depthwise", vkgen_spirv_conv2d_relu_bf16_texture3d_single_depthwise_03e2cf1b4337, 28240,
    0x20, "main", &interfaces[20], &requirements[1]},
   {"conv2d_relu_bf16_texture3d_final", vkgen_spirv_conv2d_relu_bf16_texture3d_final_923004da8f17, 15032,
    0x20, "main", &interfaces[21], &requirements[1]},
-  {"conv2d_relu_bf16_buffer_single_portable", vkgen_spirv_conv2d_relu_bf16_buffer_single_portable_a3983cf3f135, 81076,
+  {"conv2d_relu_bf16_buffer_single_portable", vkgen_spirv_conv2d_relu_bf16_buffer_single_portable_481942f59774, 83132,
    0x20, "main", &interfaces[15], &requirements[1]},
   {"conv2d_relu_bf16_buffer_single_depthwise", vkgen_spirv_conv2d_relu_bf16_buffer_single_depthwise_5f876a377e01, 28344,
    0x20, "main", &interfaces[5], &requirements[1]},
-  {"conv2d_relu_bf16_buffer_single_cooperative", vkgen_spirv_conv2d_relu_bf16_buffer_single_cooperative_cacc4fe1d261, 75592,
+  {"conv2d_relu_bf16_buffer_single_cooperative", vkgen_spirv_conv2d_relu_bf16_buffer_single_cooperative_7cc48b176c0a, 77648,
    0x20, "main", &interfaces[16], &requirements[3]},
   {"conv2d_relu_bf16_buffer_final", vkgen_spirv_conv2d_relu_bf16_buffer_final_a7da7aaff066, 15152,
    0x20, "main", &interfaces[8], &requirements[1]},
-  {"conv2d_relu6_f32_texture3d_single_portable", vkgen_spirv_conv2d_relu6_f32_texture3d_single_portable_a5f7d0cd2282, 78472,
+  {"conv2d_relu6_f32_texture3d_single_portable", vkgen_spirv_conv2d_relu6_f32_texture3d_single_portable_81acd92a0891, 80528,
    0x20, "main", &interfaces[0], &requirements[0]},
   {"conv2d_relu6_f32_texture3d_single_depthwise", vkgen_spirv_conv2d_relu6_f32_texture3d_single_depthwise_be48f522e888, 26784,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"conv2d_relu6_f32_texture3d_final", vkgen_spirv_conv2d_relu6_f32_texture3d_final_2bae00a5b38e, 13860,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"conv2d_relu6_f32_buffer_single_portable", vkgen_spirv_conv2d_relu6_f32_buffer_single_portable_fc21e3645be5, 79336,
+  {"conv2d_relu6_f32_buffer_single_portable", vkgen_spirv_conv2d_relu6_f32_buffer_single_portable_c2a4c2a0ba01, 81392,
    0x20, "main", &interfaces[4], &requirements[0]},
   {"conv2d_relu6_f32_buffer_single_depthwise", vkgen_spirv_conv2d_relu6_f32_buffer_single_depthwise_4a6feb37315f, 27092,
    0x20, "main", &interfaces[5], &requirements[0]},
   {"conv2d_relu6_f32_buffer_final", vkgen_spirv_conv2d_relu6_f32_buffer_final_2e399131ffc5, 13996,
    0x20, "main", &interfaces[8], &requirements[0]},
-  {"conv2d_relu6_f16_texture3d_single_portable", vkgen_spirv_conv2d_relu6_f16_texture3d_single_portable_21e20bae22ee, 82420,
+  {"conv2d_relu6_f16_texture3d_single_portable", vkgen_spirv_conv2d_relu6_f16_texture3d_single_portable_dcfaec332897, 84476,
    0x20, "main", &interfaces[9], &requirements[1]},
   {"conv2d_relu6_f16_texture3d_single_depthwise", vkgen_spirv_conv2d_relu6_f16_texture3d_single_depthwise_dd297f1151fb, 29256,
    0x20, "main", &interfaces[10], &requirements[1]},
-  {"conv2d_relu6_f16_texture3d_single_cooperative", vkgen_spirv_conv2d_relu6_f16_texture3d_single_cooperative_bd0a85377651, 76668,
+  {"conv2d_relu6_f16_texture3d_single_cooperative", vkgen_spirv_conv2d_relu6_f16_texture3d_single_cooperative_e6e1622f19fa, 78724,
    0x20, "main", &interfaces[11], &requirements[2]},
   {"conv2d_relu6_f16_texture3d_final", vkgen_spirv_conv2d_relu6_f16_texture3d_final_46f11e61bf1a, 16300,
    0x20, "main", &interfaces[14], &requirements[1]},
+<<<<<<< HEAD
   {"conv2d_relu6_f16_buffer_single_portable", vkgen_spirv_conv2d_relu6_f16_buffer_single_portable_64be8e975cc3, 83432,
+=======
+  {"conv2d_relu6_f16_buffer_single_portable", vkgen_spirv_conv2d_relu6_f16_buffer_single_portable_126c45b64997, 85600,
+>>>>>>> 5ab4f25 (Gather texels in turn where registers are few, and verify the products sooner)
    0x20, "main", &interfaces[15], &requirements[1]},
   {"conv2d_relu6_f16_buffer_single_depthwise", vkgen_spirv_conv2d_relu6_f16_buffer_single_depthwise_5ed19eaf3d96, 30696,
    0x20, "main", &interfaces[5], &requirements[1]},
+<<<<<<< HEAD
   {"conv2d_relu6_f16_buffer_single_cooperative", vkgen_spirv_conv2d_relu6_f16_buffer_single_cooperative_5e43d7cadcb9, 77824,
+=======
+  {"conv2d_relu6_f16_buffer_single_cooperative", vkgen_spirv_conv2d_relu6_f16_buffer_single_cooperative_dee66523133b, 79992,
+>>>>>>> 5ab4f25 (Gather texels in turn where registers are few, and verify the products sooner)
    0x20, "main", &interfaces[16], &requirements[2]},
   {"conv2d_relu6_f16_buffer_final", vkgen_spirv_conv2d_relu6_f16_buffer_final_d10d706965cf, 17520,
    0x20, "main", &interfaces[8], &requirements[1]},
-  {"conv2d_relu6_bf16_texture3d_single_portable", vkgen_spirv_conv2d_relu6_bf16_texture3d_single_portable_f923ea56bc28, 81232,
+  {"conv2d_relu6_bf16_texture3d_single_portable", vkgen_spirv_conv2d_relu6_bf16_texture3d_single_portable_bc76f079fc6c, 83288,
    0x20, "main", &interfaces[19], &requirements[1]},
   {"conv2d_relu6_bf16_texture3d_single_depthwise", vkgen_spirv_conv2d_relu6_bf16_texture3d_single_depthwise_897e6ba6c06b, 29276,
    0x20, "main", &interfaces[20], &requirements[1]},
   {"conv2d_relu6_bf16_texture3d_final", vkgen_spirv_conv2d_relu6_bf16_texture3d_final_529e920782c8, 16068,
    0x20, "main", &interfaces[21], &requirements[1]},
-  {"conv2d_relu6_bf16_buffer_single_portable", vkgen_spirv_conv2d_relu6_bf16_buffer_single_portable_6652cc80f829, 82112,
+  {"conv2d_relu6_bf16_buffer_single_portable", vkgen_spirv_conv2d_relu6_bf16_buffer_single_portable_9be94e6edc98, 84168,
    0x20, "main", &interfaces[15], &requirements[1]},
   {"conv2d_relu6_bf16_buffer_single_depthwise", vkgen_spirv_conv2d_relu6_bf16_buffer_single_depthwise_b0f950fe43e2, 29380,
    0x20, "main", &interfaces[5], &requirements[1]},
-  {"conv2d_relu6_bf16_buffer_single_cooperative", vkgen_spirv_conv2d_relu6_bf16_buffer_single_cooperative_440c098abaca, 76628,
+  {"conv2d_relu6_bf16_buffer_single_cooperative", vkgen_spirv_conv2d_relu6_bf16_buffer_single_cooperative_786db4a4ee4a, 78684,
    0x20, "main", &interfaces[16], &requirements[3]},
   {"conv2d_relu6_bf16_buffer_final", vkgen_spirv_conv2d_relu6_bf16_buffer_final_57c58c49ca1e, 16188,
    0x20, "main", &interfaces[8], &requirements[1]},
-  {"conv2d_add_f32_texture3d_single_portable", vkgen_spirv_conv2d_add_f32_texture3d_single_portable_4a955eeb6042, 77072,
+  {"conv2d_add_f32_texture3d_single_portable", vkgen_spirv_conv2d_add_f32_texture3d_single_portable_27b16d64381c, 79128,
    0x20, "main", &interfaces[22], &requirements[0]},
   {"conv2d_add_f32_texture3d_single_depthwise", vkgen_spirv_conv2d_add_f32_texture3d_single_depthwise_26647cb8d9b2, 25384,
    0x20, "main", &interfaces[23], &requirements[0]},
   {"conv2d_add_f32_texture3d_final", vkgen_spirv_conv2d_add_f32_texture3d_final_9ba42737b301, 12524,
    0x20, "main", &interfaces[24], &requirements[0]},
-  {"conv2d_add_f32_buffer_single_portable", vkgen_spirv_conv2d_add_f32_buffer_single_portable_97123152e725, 78796,
+  {"conv2d_add_f32_buffer_single_portable", vkgen_spirv_conv2d_add_f32_buffer_single_portable_17bc41f4994b, 80852,
    0x20, "main", &interfaces[25], &requirements[0]},
   {"conv2d_add_f32_buffer_single_depthwise", vkgen_spirv_conv2d_add_f32_buffer_single_depthwise_3799f0bfbf0e, 26564,
    0x20, "main", &interfaces[26], &requirements[0]},
   {"conv2d_add_f32_buffer_final", vkgen_spirv_conv2d_add_f32_buffer_final_3f8a4ba494ff, 13468,
    0x20, "main", &interfaces[27], &requirements[0]},
-  {"conv2d_add_f16_texture3d_single_portable", vkgen_spirv_conv2d_add_f16_texture3d_single_portable_57a68f43ee96, 81020,
+  {"conv2d_add_f16_texture3d_single_portable", vkgen_spirv_conv2d_add_f16_texture3d_single_portable_7193140ec648, 83076,
    0x20, "main", &interfaces[28], &requirements[1]},
   {"conv2d_add_f16_texture3d_single_depthwise", vkgen_spirv_conv2d_add_f16_texture3d_single_depthwise_f1afa6854834, 27856,
    0x20, "main", &interfaces[29], &requirements[1]},
-  {"conv2d_add_f16_texture3d_single_cooperative", vkgen_spirv_conv2d_add_f16_texture3d_single_cooperative_ff91d4032b68, 75272,
+  {"conv2d_add_f16_texture3d_single_cooperative", vkgen_spirv_conv2d_add_f16_texture3d_single_cooperative_c752a0e7e3b0, 77328,
    0x20, "main", &interfaces[30], &requirements[2]},
   {"conv2d_add_f16_texture3d_final", vkgen_spirv_conv2d_add_f16_texture3d_final_db624e15b097, 14964,
    0x20, "main", &interfaces[31], &requirements[1]},
+<<<<<<< HEAD
   {"conv2d_add_f16_buffer_single_portable", vkgen_spirv_conv2d_add_f16_buffer_single_portable_79cdf55b393c, 83148,
+=======
+  {"conv2d_add_f16_buffer_single_portable", vkgen_spirv_conv2d_add_f16_buffer_single_portable_2fd4f387eef5, 85316,
+>>>>>>> 5ab4f25 (Gather texels in turn where registers are few, and verify the products sooner)
    0x20, "main", &interfaces[32], &requirements[1]},
   {"conv2d_add_f16_buffer_single_depthwise", vkgen_spirv_conv2d_add_f16_buffer_single_depthwise_08ccfdcf650b, 30424,
    0x20, "main", &interfaces[26], &requirements[1]},
+<<<<<<< HEAD
   {"conv2d_add_f16_buffer_single_cooperative", vkgen_spirv_conv2d_add_f16_buffer_single_cooperative_f0e3082dcc2a, 77548,
+=======
+  {"conv2d_add_f16_buffer_single_cooperative", vkgen_spirv_conv2d_add_f16_buffer_single_cooperative_1f17acb2e8e7, 79716,
+>>>>>>> 5ab4f25 (Gather texels in turn where registers are few, and verify the products sooner)
    0x20, "main", &interfaces[33], &requirements[2]},
   {"conv2d_add_f16_buffer_final", vkgen_spirv_conv2d_add_f16_buffer_final_ebea3bd75ec0, 17248,
    0x20, "main", &interfaces[27], &requirements[1]},
-  {"conv2d_add_bf16_texture3d_single_portable", vkgen_spirv_conv2d_add_bf16_texture3d_single_portable_3500e962cb20, 80084,
+  {"conv2d_add_bf16_texture3d_single_portable", vkgen_spirv_conv2d_add_bf16_texture3d_single_portable_cf4f28058c9a, 82140,
    0x20, "main", &interfaces[34], &requirements[1]},
   {"conv2d_add_bf16_texture3d_single_depthwise", vkgen_spirv_conv2d_add_bf16_texture3d_single_depthwise_1aed86fb250c, 27940,
    0x20, "main", &interfaces[35], &requirements[1]},
   {"conv2d_add_bf16_texture3d_final", vkgen_spirv_conv2d_add_bf16_texture3d_final_02e539154419, 14984,
    0x20, "main", &interfaces[36], &requirements[1]},
-  {"conv2d_add_bf16_buffer_single_portable", vkgen_spirv_conv2d_add_bf16_buffer_single_portable_fca2bbc98501, 81828,
+  {"conv2d_add_bf16_buffer_single_portable", vkgen_spirv_conv2d_add_bf16_buffer_single_portable_92f6916a1c49, 83884,
    0x20, "main", &interfaces[32], &requirements[1]},
   {"conv2d_add_bf16_buffer_single_depthwise", vkgen_spirv_conv2d_add_bf16_buffer_single_depthwise_a88852d368ea, 29108,
    0x20, "main", &interfaces[26], &requirements[1]},
-  {"conv2d_add_bf16_buffer_single_cooperative", vkgen_spirv_conv2d_add_bf16_buffer_single_cooperative_9635df3d22b1, 76352,
+  {"conv2d_add_bf16_buffer_single_cooperative", vkgen_spirv_conv2d_add_bf16_buffer_single_cooperative_15c76b2d8801, 78408,
    0x20, "main", &interfaces[33], &requirements[3]},
   {"conv2d_add_bf16_buffer_final", vkgen_spirv_conv2d_add_bf16_buffer_final_b80d35277815, 15916,
    0x20, "main", &interfaces[27], &requirements[1]},
-  {"conv2d_add_relu_f32_texture3d_single_portable", vkgen_spirv_conv2d_add_relu_f32_texture3d_single_portable_f2a30f1d5229, 77952,
+  {"conv2d_add_relu_f32_texture3d_single_portable", vkgen_spirv_conv2d_add_relu_f32_texture3d_single_portable_719ea84e8be3, 80008,
    0x20, "main", &interfaces[22], &requirements[0]},
   {"conv2d_add_relu_f32_texture3d_single_depthwise", vkgen_spirv_conv2d_add_relu_f32_texture3d_single_depthwise_2f5b71f9fcd0, 26264,
    0x20, "main", &interfaces[23], &requirements[0]},
   {"conv2d_add_relu_f32_texture3d_final", vkgen_spirv_conv2d_add_relu_f32_texture3d_final_389f72f12d81, 13404,
    0x20, "main", &interfaces[24], &requirements[0]},
-  {"conv2d_add_relu_f32_buffer_single_portable", vkgen_spirv_conv2d_add_relu_f32_buffer_single_portable_fd77c25accc0, 79676,
+  {"conv2d_add_relu_f32_buffer_single_portable", vkgen_spirv_conv2d_add_relu_f32_buffer_single_portable_7bcc573e4a71, 81732,
    0x20, "main", &interfaces[25], &requirements[0]},
   {"conv2d_add_relu_f32_buffer_single_depthwise", vkgen_spirv_conv2d_add_relu_f32_buffer_single_depthwise_e87d65886a7a, 27444,
    0x20, "main", &interfaces[26], &requirements[0]},
   {"conv2d_add_relu_f32_buffer_final", vkgen_spirv_conv2d_add_relu_f32_buffer_final_bf4935c1ff41, 14348,
    0x20, "main", &interfaces[27], &requirements[0]},
-  {"conv2d_add_relu_f16_texture3d_single_portable", vkgen_spirv_conv2d_add_relu_f16_texture3d_single_portable_73f12d845bb8, 81884,
+  {"conv2d_add_relu_f16_texture3d_single_portable", vkgen_spirv_conv2d_add_relu_f16_texture3d_single_portable_4d051dc252de, 83940,
    0x20, "main", &interfaces[28], &requirements[1]},
   {"conv2d_add_relu_f16_texture3d_single_depthwise", vkgen_spirv_conv2d_add_relu_f16_texture3d_single_depthwise_1890f0ae2d5d, 28720,
    0x20, "main", &interfaces[29], &requirements[1]},
-  {"conv2d_add_relu_f16_texture3d_single_cooperative", vkgen_spirv_conv2d_add_relu_f16_texture3d_single_cooperative_0418db9fecc7, 76136,
+  {"conv2d_add_relu_f16_texture3d_single_cooperative", vkgen_spirv_conv2d_add_relu_f16_texture3d_single_cooperative_501b33e3d66e, 78192,
    0x20, "main", &interfaces[30], &requirements[2]},
   {"conv2d_add_relu_f16_texture3d_final", vkgen_spirv_conv2d_add_relu_f16_texture3d_final_c5c78c538507, 15828,
    0x20, "main", &interfaces[31], &requirements[1]},
+<<<<<<< HEAD
   {"conv2d_add_relu_f16_buffer_single_portable", vkgen_spirv_conv2d_add_relu_f16_buffer_single_portable_af1b3ef8068f, 84012,
+=======
+  {"conv2d_add_relu_f16_buffer_single_portable", vkgen_spirv_conv2d_add_relu_f16_buffer_single_portable_7c82e9ef123f, 86180,
+>>>>>>> 5ab4f25 (Gather texels in turn where registers are few, and verify the products sooner)
    0x20, "main", &interfaces[32], &requirements[1]},
   {"conv2d_add_relu_f16_buffer_single_depthwise", vkgen_spirv_conv2d_add_relu_f16_buffer_single_depthwise_0909afeb4f87, 31288,
    0x20, "main", &interfaces[26], &requirements[1]},
+<<<<<<< HEAD
   {"conv2d_add_relu_f16_buffer_single_cooperative", vkgen_spirv_conv2d_add_relu_f16_buffer_single_cooperative_854a062387ff, 78412,
+=======
+  {"conv2d_add_relu_f16_buffer_single_cooperative", vkgen_spirv_conv2d_add_relu_f16_buffer_single_cooperative_fb427a981005, 80580,
+>>>>>>> 5ab4f25 (Gather texels in turn where registers are few, and verify the products sooner)
    0x20, "main", &interfaces[33], &requirements[2]},
   {"conv2d_add_relu_f16_buffer_final", vkgen_spirv_conv2d_add_relu_f16_buffer_final_49863250a517, 18112,
    0x20, "main", &interfaces[27], &requirements[1]},
-  {"conv2d_add_relu_bf16_texture3d_single_portable", vkgen_spirv_conv2d_add_relu_bf16_texture3d_single_portable_c65c024bb767, 80964,
+  {"conv2d_add_relu_bf16_texture3d_single_portable", vkgen_spirv_conv2d_add_relu_bf16_texture3d_single_portable_e3885f8da9ae, 83020,
    0x20, "main", &interfaces[34], &requirements[1]},
   {"conv2d_add_relu_bf16_texture3d_single_depthwise", vkgen_spirv_conv2d_add_relu_bf16_texture3d_single_depthwise_5a7ddb5a9ecb, 28820,
    0x20, "main", &interfaces[35], &requirements[1]},
   {"conv2d_add_relu_bf16_texture3d_final", vkgen_spirv_conv2d_add_relu_bf16_texture3d_final_20283850d4c5, 15864,
    0x20, "main", &interfaces[36], &requirements[1]},
-  {"conv2d_add_relu_bf16_buffer_single_portable", vkgen_spirv_conv2d_add_relu_bf16_buffer_single_portable_3d35bc33be19, 82708,
+  {"conv2d_add_relu_bf16_buffer_single_portable", vkgen_spirv_conv2d_add_relu_bf16_buffer_single_portable_e92ce95c08bd, 84764,
    0x20, "main", &interfaces[32], &requirements[1]},
   {"conv2d_add_relu_bf16_buffer_single_depthwise", vkgen_spirv_conv2d_add_relu_bf16_buffer_single_depthwise_c74bfc140c56, 29988,
    0x20, "main", &interfaces[26], &requirements[1]},
-  {"conv2d_add_relu_bf16_buffer_single_cooperative", vkgen_spirv_conv2d_add_relu_bf16_buffer_single_cooperative_1de1bb09de6d, 77232,
+  {"conv2d_add_relu_bf16_buffer_single_cooperative", vkgen_spirv_conv2d_add_relu_bf16_buffer_single_cooperative_97e05987a6b4, 79288,
    0x20, "main", &interfaces[33], &requirements[3]},
   {"conv2d_add_relu_bf16_buffer_final", vkgen_spirv_conv2d_add_relu_bf16_buffer_final_509a731219df, 16796,
    0x20, "main", &interfaces[27], &requirements[1]},

@@ -41,17 +41,18 @@ const char *vkgen_linear_method_name(vkgen_linear_method value) {
 }
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_plain_f32_texture3d_single_portable_67dcb86c9897[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_plain_f32_texture3d_partial_portable_b76ca057724f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_plain_f32_texture3d_single_portable_4ff949f964b9[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_plain_f32_texture3d_partial_portable_aef28e7ecb46[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_f32_texture3d_final_a49e320550de[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_plain_f32_buffer_single_portable_9108f5ce91e8[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_plain_f32_buffer_partial_portable_d5b274f36a3c[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_plain_f32_buffer_single_portable_787fe284f36c[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_plain_f32_buffer_partial_portable_bdd723049a57[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_f32_buffer_final_a26b3243b8cb[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_plain_f16_texture3d_single_portable_42a35a6d0aa5[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_plain_f16_texture3d_single_cooperative_623b6240d177[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_plain_f16_texture3d_partial_portable_a799640c9232[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_plain_f16_texture3d_partial_cooperative_c2bcf800d4ce[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_plain_f16_texture3d_single_portable_17aaf6b6142c[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_plain_f16_texture3d_single_cooperative_2c7dee3f7d43[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_plain_f16_texture3d_partial_portable_578d152da47d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_plain_f16_texture3d_partial_cooperative_bf45a73920fb[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_f16_texture3d_final_6b04f172df23[];
+<<<<<<< HEAD
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_plain_f16_buffer_single_portable_04ed5889edac[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_plain_f16_buffer_single_cooperative_516d4ded3249[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_plain_f16_buffer_partial_portable_2bae52817486[];
@@ -59,12 +60,22 @@ VKGEN_EXTERN const uint32_t vkgen_spirv_linear_plain_f16_buffer_partial_cooperat
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_f16_buffer_final_e73a78fd72f9[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_plain_bf16_texture3d_single_portable_a517f9b38ad5[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_plain_bf16_texture3d_partial_portable_3f930ca146ae[];
+=======
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_plain_f16_buffer_single_portable_54c95a08c085[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_plain_f16_buffer_single_cooperative_c5eee3875f47[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_plain_f16_buffer_partial_portable_e2e20a544e6b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_plain_f16_buffer_partial_cooperative_9053f7bbf2fc[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_f16_buffer_final_6866d97b872d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_plain_bf16_texture3d_single_portable_318108681e69[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_plain_bf16_texture3d_partial_portable_f2742e085544[];
+>>>>>>> 5ab4f25 (Gather texels in turn where registers are few, and verify the products sooner)
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_bf16_texture3d_final_9c1185f02333[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_plain_bf16_buffer_single_portable_c92fbc579b45[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_plain_bf16_buffer_single_cooperative_13e842762667[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_plain_bf16_buffer_partial_portable_a8c3fe13260a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_plain_bf16_buffer_partial_cooperative_04ae6e03a690[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_plain_bf16_buffer_single_portable_c891d7f5d34b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_plain_bf16_buffer_single_cooperative_d7198791d94f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_plain_bf16_buffer_partial_portable_299dadaa33db[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_plain_bf16_buffer_partial_cooperative_0a1df4d0eac6[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_bf16_buffer_final_19e68ea59f00[];
+<<<<<<< HEAD
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_q8_0_f32_buffer_single_portable_83292035dc22[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_q8_0_f32_buffer_partial_portable_77687f974eb2[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_q8_0_f16_buffer_single_portable_9bead0c3523a[];
@@ -96,20 +107,61 @@ VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_int8_bf16_buffer_single_coop
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_int8_bf16_buffer_partial_portable_be4cf21e0cf6[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_int8_bf16_buffer_partial_cooperative_b4007cb23dae[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_plain_f32_texture3d_single_portable_ae1fc3e702e8[];
+=======
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_q8_0_f32_buffer_single_portable_62831b2af5f8[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_q8_0_f32_buffer_partial_portable_0278316a7571[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_q8_0_f16_buffer_single_portable_1b80da864f99[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_q8_0_f16_buffer_single_cooperative_1de921288e8a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_q8_0_f16_buffer_partial_portable_894e13b22f9c[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_q8_0_f16_buffer_partial_cooperative_981e7e58b6db[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_q8_0_bf16_buffer_single_portable_a9e315f13076[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_q8_0_bf16_buffer_single_cooperative_df269a8f8692[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_q8_0_bf16_buffer_partial_portable_a5319c4cdb26[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_q8_0_bf16_buffer_partial_cooperative_ee5ba984e747[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_q4_0_f32_buffer_single_portable_802c01b5a98c[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_q4_0_f32_buffer_partial_portable_1eaffefc9a5a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_q4_0_f16_buffer_single_portable_cf341acf9874[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_q4_0_f16_buffer_single_cooperative_ddf94552dfe7[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_q4_0_f16_buffer_partial_portable_7f640353471d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_q4_0_f16_buffer_partial_cooperative_b60239ba8189[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_q4_0_bf16_buffer_single_portable_b9d321e503c9[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_q4_0_bf16_buffer_single_cooperative_0f6927b5fb14[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_q4_0_bf16_buffer_partial_portable_3250fceae0d3[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_q4_0_bf16_buffer_partial_cooperative_35a181ca72e4[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_int8_f32_buffer_single_portable_27da7fd1b1ef[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_int8_f32_buffer_partial_portable_e944ba006271[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_int8_f16_buffer_single_portable_48cb978fe8d6[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_int8_f16_buffer_single_cooperative_924f0ba39a8a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_int8_f16_buffer_partial_portable_1602623550e6[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_int8_f16_buffer_partial_cooperative_50dcc3d8811e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_int8_bf16_buffer_single_portable_3169c16480b2[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_int8_bf16_buffer_single_cooperative_6de027361799[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_int8_bf16_buffer_partial_portable_d8e7788f7ee3[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_int8_bf16_buffer_partial_cooperative_b6dca4dbfae5[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_plain_f32_texture3d_single_portable_4873af6f07d9[];
+>>>>>>> 5ab4f25 (Gather texels in turn where registers are few, and verify the products sooner)
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_f32_texture3d_final_84c2239ec022[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_plain_f32_buffer_single_portable_49ce493c20bd[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_plain_f32_buffer_single_portable_15e901b8f984[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_f32_buffer_final_b2487efbf7b3[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_plain_f16_texture3d_single_portable_d49d52bd0dfc[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_plain_f16_texture3d_single_cooperative_c906b1d93a1f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_plain_f16_texture3d_single_portable_dd63630a7fea[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_plain_f16_texture3d_single_cooperative_355e2da3c4fa[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_f16_texture3d_final_68ffb5b422d4[];
+<<<<<<< HEAD
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_plain_f16_buffer_single_portable_8a042eae9cf3[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_plain_f16_buffer_single_cooperative_836589ba485a[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_f16_buffer_final_91f811459c87[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_plain_bf16_texture3d_single_portable_b87007bef31d[];
+=======
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_plain_f16_buffer_single_portable_d1dd7539a4ac[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_plain_f16_buffer_single_cooperative_14f7d595aa8a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_f16_buffer_final_44b4ea7702b7[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_plain_bf16_texture3d_single_portable_bb9e850c43f7[];
+>>>>>>> 5ab4f25 (Gather texels in turn where registers are few, and verify the products sooner)
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_bf16_texture3d_final_923004da8f17[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_plain_bf16_buffer_single_portable_5d6838046256[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_plain_bf16_buffer_single_cooperative_f68a00feca8c[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_plain_bf16_buffer_single_portable_52bc8f0aeb13[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_plain_bf16_buffer_single_cooperative_554d73ab7b10[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_bf16_buffer_final_a7da7aaff066[];
+<<<<<<< HEAD
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_q8_0_f32_buffer_single_portable_44b1d58f64f9[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_q8_0_f16_buffer_single_portable_5cc9a5facf84[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_q8_0_f16_buffer_single_cooperative_2ded6aecbcbf[];
@@ -126,20 +178,46 @@ VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_int8_f16_buffer_single_coope
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_int8_bf16_buffer_single_portable_6ac96516dac8[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_int8_bf16_buffer_single_cooperative_a86c2d9bf8a0[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_plain_f32_texture3d_single_portable_cfca59c2b48e[];
+=======
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_q8_0_f32_buffer_single_portable_02c09839a402[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_q8_0_f16_buffer_single_portable_59b6c90e0ab8[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_q8_0_f16_buffer_single_cooperative_e45f057ad87d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_q8_0_bf16_buffer_single_portable_0d2cc72e80db[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_q8_0_bf16_buffer_single_cooperative_5beb6ef7abb8[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_q4_0_f32_buffer_single_portable_7aa6c9789815[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_q4_0_f16_buffer_single_portable_91e80cae7918[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_q4_0_f16_buffer_single_cooperative_ee6dd813edcd[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_q4_0_bf16_buffer_single_portable_d2f7fdb72d0c[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_q4_0_bf16_buffer_single_cooperative_3995d291ed23[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_int8_f32_buffer_single_portable_b7e0f2ee65b9[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_int8_f16_buffer_single_portable_68e807e47b37[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_int8_f16_buffer_single_cooperative_74882e036e65[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_int8_bf16_buffer_single_portable_0ab21c75271f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_int8_bf16_buffer_single_cooperative_35fd115ac119[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_plain_f32_texture3d_single_portable_0c0d95822913[];
+>>>>>>> 5ab4f25 (Gather texels in turn where registers are few, and verify the products sooner)
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_f32_texture3d_final_09257df798df[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_plain_f32_buffer_single_portable_70556784ade9[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_plain_f32_buffer_single_portable_64c66a14b39f[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_f32_buffer_final_00e21a31a3ca[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_plain_f16_texture3d_single_portable_46a5322b94d7[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_plain_f16_texture3d_single_cooperative_59fc158999e6[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_plain_f16_texture3d_single_portable_fea50da5d0cd[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_plain_f16_texture3d_single_cooperative_02bbb2a7ecff[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_f16_texture3d_final_002c29a1c067[];
+<<<<<<< HEAD
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_plain_f16_buffer_single_portable_1ba62ca88c3b[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_plain_f16_buffer_single_cooperative_4f9b422ed98f[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_f16_buffer_final_fa45b23ba057[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_plain_bf16_texture3d_single_portable_0c06debb12c4[];
+=======
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_plain_f16_buffer_single_portable_032bb84220bb[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_plain_f16_buffer_single_cooperative_2cd2de38536d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_f16_buffer_final_7080afeb21e3[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_plain_bf16_texture3d_single_portable_d5c4d6a60a8a[];
+>>>>>>> 5ab4f25 (Gather texels in turn where registers are few, and verify the products sooner)
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_bf16_texture3d_final_f00f9d2360fd[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_plain_bf16_buffer_single_portable_a231efbf7fdd[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_plain_bf16_buffer_single_cooperative_205e153fd5b5[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_plain_bf16_buffer_single_portable_1f00e03e89f8[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_plain_bf16_buffer_single_cooperative_e6523b4a84f6[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_bf16_buffer_final_5c0b52772f81[];
+<<<<<<< HEAD
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_q8_0_f32_buffer_single_portable_7366aa067998[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_q8_0_f16_buffer_single_portable_1d97971fe48b[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_q8_0_f16_buffer_single_cooperative_ec7483be4a49[];
@@ -156,20 +234,46 @@ VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_int8_f16_buffer_single_coope
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_int8_bf16_buffer_single_portable_b5d30c24e549[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_int8_bf16_buffer_single_cooperative_7f5467454efd[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_plain_f32_texture3d_single_portable_14c367f7229c[];
+=======
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_q8_0_f32_buffer_single_portable_0a2aefa5064e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_q8_0_f16_buffer_single_portable_2cd63720c35e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_q8_0_f16_buffer_single_cooperative_82236e4ddd2e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_q8_0_bf16_buffer_single_portable_0cefd3439260[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_q8_0_bf16_buffer_single_cooperative_307717c37c5d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_q4_0_f32_buffer_single_portable_23d0d2d8f468[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_q4_0_f16_buffer_single_portable_3e181e74a789[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_q4_0_f16_buffer_single_cooperative_097fcdaa4ed1[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_q4_0_bf16_buffer_single_portable_1f5855e7c34b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_q4_0_bf16_buffer_single_cooperative_cb830fff20d9[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_int8_f32_buffer_single_portable_1010ab7c3328[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_int8_f16_buffer_single_portable_bebe2b51a1d5[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_int8_f16_buffer_single_cooperative_63f1bd4b026b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_int8_bf16_buffer_single_portable_42955a9b19d7[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_int8_bf16_buffer_single_cooperative_78e5a9050f53[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_plain_f32_texture3d_single_portable_eebcfb022140[];
+>>>>>>> 5ab4f25 (Gather texels in turn where registers are few, and verify the products sooner)
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_f32_texture3d_final_4fa163edfe05[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_plain_f32_buffer_single_portable_6ce9c4b0218c[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_plain_f32_buffer_single_portable_aaaf6959e2ba[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_f32_buffer_final_190fed2ef5be[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_plain_f16_texture3d_single_portable_9b9aed0ebdac[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_plain_f16_texture3d_single_cooperative_5b92e7fa038e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_plain_f16_texture3d_single_portable_37099d8f896d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_plain_f16_texture3d_single_cooperative_a99a79f5183e[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_f16_texture3d_final_cb9202ae220a[];
+<<<<<<< HEAD
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_plain_f16_buffer_single_portable_d76cfb44c385[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_plain_f16_buffer_single_cooperative_f8d5a21a574f[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_f16_buffer_final_8910bd70b89c[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_plain_bf16_texture3d_single_portable_ab823939f6ef[];
+=======
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_plain_f16_buffer_single_portable_0187e26b4292[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_plain_f16_buffer_single_cooperative_95a2cfe1333e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_f16_buffer_final_9ac5c92460d7[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_plain_bf16_texture3d_single_portable_7329c0d800b0[];
+>>>>>>> 5ab4f25 (Gather texels in turn where registers are few, and verify the products sooner)
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_bf16_texture3d_final_ae995df610a0[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_plain_bf16_buffer_single_portable_941c700a3bf8[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_plain_bf16_buffer_single_cooperative_f693ee3ef8ce[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_plain_bf16_buffer_single_portable_e79fb3ea62fa[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_plain_bf16_buffer_single_cooperative_365af274db97[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_bf16_buffer_final_2ee39ae860fd[];
+<<<<<<< HEAD
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_q8_0_f32_buffer_single_portable_bcd58aa5e5b1[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_q8_0_f16_buffer_single_portable_aca332c59899[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_q8_0_f16_buffer_single_cooperative_6af9f48bb3bf[];
@@ -186,20 +290,46 @@ VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_int8_f16_buffer_single_coope
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_int8_bf16_buffer_single_portable_fdfdbdb02c20[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_int8_bf16_buffer_single_cooperative_dc06d5d3fb69[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_plain_f32_texture3d_single_portable_dc1d03e50816[];
+=======
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_q8_0_f32_buffer_single_portable_52f93c0dfbbe[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_q8_0_f16_buffer_single_portable_9c3223e35ae9[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_q8_0_f16_buffer_single_cooperative_0d419fd19d47[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_q8_0_bf16_buffer_single_portable_b8ad7a115c51[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_q8_0_bf16_buffer_single_cooperative_3dbe0f5fa788[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_q4_0_f32_buffer_single_portable_09f29ad41781[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_q4_0_f16_buffer_single_portable_d2e2eee324a6[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_q4_0_f16_buffer_single_cooperative_8755f0746925[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_q4_0_bf16_buffer_single_portable_7506fe2a24a3[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_q4_0_bf16_buffer_single_cooperative_c6d2561a8a4a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_int8_f32_buffer_single_portable_ec6d3e1f362e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_int8_f16_buffer_single_portable_ceed08bba507[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_int8_f16_buffer_single_cooperative_81a51d3d8985[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_int8_bf16_buffer_single_portable_cf5700e2d53f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_int8_bf16_buffer_single_cooperative_646b4a725ea5[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_plain_f32_texture3d_single_portable_876f78178dd5[];
+>>>>>>> 5ab4f25 (Gather texels in turn where registers are few, and verify the products sooner)
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_f32_texture3d_final_9ba42737b301[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_plain_f32_buffer_single_portable_4b6eea422036[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_plain_f32_buffer_single_portable_01509a877c0d[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_f32_buffer_final_3f8a4ba494ff[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_plain_f16_texture3d_single_portable_73243181dab9[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_plain_f16_texture3d_single_cooperative_bc5f61640eb1[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_plain_f16_texture3d_single_portable_b513fdb6dedf[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_plain_f16_texture3d_single_cooperative_0dd2f680ef79[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_f16_texture3d_final_db624e15b097[];
+<<<<<<< HEAD
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_plain_f16_buffer_single_portable_4238451cf41d[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_plain_f16_buffer_single_cooperative_75cb73a2cede[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_f16_buffer_final_ebea3bd75ec0[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_plain_bf16_texture3d_single_portable_5841e60253a4[];
+=======
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_plain_f16_buffer_single_portable_fa415396efb4[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_plain_f16_buffer_single_cooperative_8cbc7a0968db[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_f16_buffer_final_ba49bbd805dc[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_plain_bf16_texture3d_single_portable_68a93f6c387f[];
+>>>>>>> 5ab4f25 (Gather texels in turn where registers are few, and verify the products sooner)
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_bf16_texture3d_final_02e539154419[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_plain_bf16_buffer_single_portable_363940867e28[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_plain_bf16_buffer_single_cooperative_110a6554c604[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_plain_bf16_buffer_single_portable_aebf99684c9a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_plain_bf16_buffer_single_cooperative_dea138ec5b50[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_bf16_buffer_final_b80d35277815[];
+<<<<<<< HEAD
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_q8_0_f32_buffer_single_portable_3699032e43b2[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_q8_0_f16_buffer_single_portable_be3bb76ed420[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_q8_0_f16_buffer_single_cooperative_d8d7c28e6c56[];
@@ -215,6 +345,23 @@ VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_int8_f16_buffer_single_portab
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_int8_f16_buffer_single_cooperative_9c12b82befe1[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_int8_bf16_buffer_single_portable_2eeee4f7620c[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_int8_bf16_buffer_single_cooperative_83a161279858[];
+=======
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_q8_0_f32_buffer_single_portable_1c245529a5b3[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_q8_0_f16_buffer_single_portable_ff8cb77d55c5[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_q8_0_f16_buffer_single_cooperative_92f1eec2e859[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_q8_0_bf16_buffer_single_portable_64512774e6dd[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_q8_0_bf16_buffer_single_cooperative_fe45a5b3dc82[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_q4_0_f32_buffer_single_portable_f6c455467e59[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_q4_0_f16_buffer_single_portable_38e61df95742[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_q4_0_f16_buffer_single_cooperative_ceb152b43caf[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_q4_0_bf16_buffer_single_portable_bcb1f0eee39c[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_q4_0_bf16_buffer_single_cooperative_e035d443ede4[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_int8_f32_buffer_single_portable_6fe9a57cbdde[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_int8_f16_buffer_single_portable_08e3e360ddde[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_int8_f16_buffer_single_cooperative_34c938ea9517[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_int8_bf16_buffer_single_portable_83fcefef602d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_int8_bf16_buffer_single_cooperative_52080f89b12e[];
+>>>>>>> 5ab4f25 (Gather texels in turn where registers are few, and verify the products sooner)
 
 // name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_0[] = {
@@ -1637,353 +1784,473 @@ static const vkgen_requirements requirements[] = {
 
 VKGEN_EXTERN const vkgen_variant vkgen_linear_variants[];
 const vkgen_variant vkgen_linear_variants[] = {
-  {"linear_none_plain_f32_texture3d_single_portable", vkgen_spirv_linear_none_plain_f32_texture3d_single_portable_67dcb86c9897, 72492,
+  {"linear_none_plain_f32_texture3d_single_portable", vkgen_spirv_linear_none_plain_f32_texture3d_single_portable_4ff949f964b9, 74548,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"linear_plain_f32_texture3d_partial_portable", vkgen_spirv_linear_plain_f32_texture3d_partial_portable_b76ca057724f, 71704,
+  {"linear_plain_f32_texture3d_partial_portable", vkgen_spirv_linear_plain_f32_texture3d_partial_portable_aef28e7ecb46, 73760,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"linear_none_f32_texture3d_final", vkgen_spirv_linear_none_f32_texture3d_final_a49e320550de, 11320,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"linear_none_plain_f32_buffer_single_portable", vkgen_spirv_linear_none_plain_f32_buffer_single_portable_9108f5ce91e8, 73356,
+  {"linear_none_plain_f32_buffer_single_portable", vkgen_spirv_linear_none_plain_f32_buffer_single_portable_787fe284f36c, 75412,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"linear_plain_f32_buffer_partial_portable", vkgen_spirv_linear_plain_f32_buffer_partial_portable_d5b274f36a3c, 71816,
+  {"linear_plain_f32_buffer_partial_portable", vkgen_spirv_linear_plain_f32_buffer_partial_portable_bdd723049a57, 73872,
    0x20, "main", &interfaces[4], &requirements[0]},
   {"linear_none_f32_buffer_final", vkgen_spirv_linear_none_f32_buffer_final_a26b3243b8cb, 11456,
    0x20, "main", &interfaces[5], &requirements[0]},
-  {"linear_none_plain_f16_texture3d_single_portable", vkgen_spirv_linear_none_plain_f16_texture3d_single_portable_42a35a6d0aa5, 76440,
+  {"linear_none_plain_f16_texture3d_single_portable", vkgen_spirv_linear_none_plain_f16_texture3d_single_portable_17aaf6b6142c, 78496,
    0x20, "main", &interfaces[6], &requirements[1]},
-  {"linear_none_plain_f16_texture3d_single_cooperative", vkgen_spirv_linear_none_plain_f16_texture3d_single_cooperative_623b6240d177, 70688,
+  {"linear_none_plain_f16_texture3d_single_cooperative", vkgen_spirv_linear_none_plain_f16_texture3d_single_cooperative_2c7dee3f7d43, 72744,
    0x20, "main", &interfaces[7], &requirements[2]},
-  {"linear_plain_f16_texture3d_partial_portable", vkgen_spirv_linear_plain_f16_texture3d_partial_portable_a799640c9232, 73512,
+  {"linear_plain_f16_texture3d_partial_portable", vkgen_spirv_linear_plain_f16_texture3d_partial_portable_578d152da47d, 75568,
    0x20, "main", &interfaces[8], &requirements[1]},
-  {"linear_plain_f16_texture3d_partial_cooperative", vkgen_spirv_linear_plain_f16_texture3d_partial_cooperative_c2bcf800d4ce, 67728,
+  {"linear_plain_f16_texture3d_partial_cooperative", vkgen_spirv_linear_plain_f16_texture3d_partial_cooperative_bf45a73920fb, 69784,
    0x20, "main", &interfaces[9], &requirements[2]},
   {"linear_none_f16_texture3d_final", vkgen_spirv_linear_none_f16_texture3d_final_6b04f172df23, 13776,
    0x20, "main", &interfaces[10], &requirements[1]},
+<<<<<<< HEAD
   {"linear_none_plain_f16_buffer_single_portable", vkgen_spirv_linear_none_plain_f16_buffer_single_portable_04ed5889edac, 77452,
    0x20, "main", &interfaces[11], &requirements[1]},
   {"linear_none_plain_f16_buffer_single_cooperative", vkgen_spirv_linear_none_plain_f16_buffer_single_cooperative_516d4ded3249, 71844,
+=======
+  {"linear_none_plain_f16_buffer_single_portable", vkgen_spirv_linear_none_plain_f16_buffer_single_portable_54c95a08c085, 79620,
+   0x20, "main", &interfaces[11], &requirements[1]},
+  {"linear_none_plain_f16_buffer_single_cooperative", vkgen_spirv_linear_none_plain_f16_buffer_single_cooperative_c5eee3875f47, 74012,
+>>>>>>> 5ab4f25 (Gather texels in turn where registers are few, and verify the products sooner)
    0x20, "main", &interfaces[12], &requirements[2]},
-  {"linear_plain_f16_buffer_partial_portable", vkgen_spirv_linear_plain_f16_buffer_partial_portable_2bae52817486, 72732,
+  {"linear_plain_f16_buffer_partial_portable", vkgen_spirv_linear_plain_f16_buffer_partial_portable_e2e20a544e6b, 74788,
    0x20, "main", &interfaces[13], &requirements[1]},
-  {"linear_plain_f16_buffer_partial_cooperative", vkgen_spirv_linear_plain_f16_buffer_partial_cooperative_bbc208680708, 67116,
+  {"linear_plain_f16_buffer_partial_cooperative", vkgen_spirv_linear_plain_f16_buffer_partial_cooperative_9053f7bbf2fc, 69172,
    0x20, "main", &interfaces[14], &requirements[2]},
   {"linear_none_f16_buffer_final", vkgen_spirv_linear_none_f16_buffer_final_e73a78fd72f9, 14996,
    0x20, "main", &interfaces[5], &requirements[1]},
-  {"linear_none_plain_bf16_texture3d_single_portable", vkgen_spirv_linear_none_plain_bf16_texture3d_single_portable_a517f9b38ad5, 75252,
+  {"linear_none_plain_bf16_texture3d_single_portable", vkgen_spirv_linear_none_plain_bf16_texture3d_single_portable_318108681e69, 77308,
    0x20, "main", &interfaces[15], &requirements[1]},
-  {"linear_plain_bf16_texture3d_partial_portable", vkgen_spirv_linear_plain_bf16_texture3d_partial_portable_3f930ca146ae, 72524,
+  {"linear_plain_bf16_texture3d_partial_portable", vkgen_spirv_linear_plain_bf16_texture3d_partial_portable_f2742e085544, 74580,
    0x20, "main", &interfaces[8], &requirements[1]},
   {"linear_none_bf16_texture3d_final", vkgen_spirv_linear_none_bf16_texture3d_final_9c1185f02333, 13544,
    0x20, "main", &interfaces[16], &requirements[1]},
-  {"linear_none_plain_bf16_buffer_single_portable", vkgen_spirv_linear_none_plain_bf16_buffer_single_portable_c92fbc579b45, 76132,
+  {"linear_none_plain_bf16_buffer_single_portable", vkgen_spirv_linear_none_plain_bf16_buffer_single_portable_c891d7f5d34b, 78188,
    0x20, "main", &interfaces[11], &requirements[1]},
-  {"linear_none_plain_bf16_buffer_single_cooperative", vkgen_spirv_linear_none_plain_bf16_buffer_single_cooperative_13e842762667, 70648,
+  {"linear_none_plain_bf16_buffer_single_cooperative", vkgen_spirv_linear_none_plain_bf16_buffer_single_cooperative_d7198791d94f, 72704,
    0x20, "main", &interfaces[12], &requirements[3]},
-  {"linear_plain_bf16_buffer_partial_portable", vkgen_spirv_linear_plain_bf16_buffer_partial_portable_a8c3fe13260a, 72668,
+  {"linear_plain_bf16_buffer_partial_portable", vkgen_spirv_linear_plain_bf16_buffer_partial_portable_299dadaa33db, 74724,
    0x20, "main", &interfaces[13], &requirements[1]},
-  {"linear_plain_bf16_buffer_partial_cooperative", vkgen_spirv_linear_plain_bf16_buffer_partial_cooperative_04ae6e03a690, 67176,
+  {"linear_plain_bf16_buffer_partial_cooperative", vkgen_spirv_linear_plain_bf16_buffer_partial_cooperative_0a1df4d0eac6, 69232,
    0x20, "main", &interfaces[14], &requirements[3]},
   {"linear_none_bf16_buffer_final", vkgen_spirv_linear_none_bf16_buffer_final_19e68ea59f00, 13664,
    0x20, "main", &interfaces[5], &requirements[1]},
-  {"linear_none_q8_0_f32_buffer_single_portable", vkgen_spirv_linear_none_q8_0_f32_buffer_single_portable_83292035dc22, 82368,
+  {"linear_none_q8_0_f32_buffer_single_portable", vkgen_spirv_linear_none_q8_0_f32_buffer_single_portable_62831b2af5f8, 84424,
    0x20, "main", &interfaces[17], &requirements[0]},
-  {"linear_q8_0_f32_buffer_partial_portable", vkgen_spirv_linear_q8_0_f32_buffer_partial_portable_77687f974eb2, 80828,
+  {"linear_q8_0_f32_buffer_partial_portable", vkgen_spirv_linear_q8_0_f32_buffer_partial_portable_0278316a7571, 82884,
    0x20, "main", &interfaces[18], &requirements[0]},
+<<<<<<< HEAD
   {"linear_none_q8_0_f16_buffer_single_portable", vkgen_spirv_linear_none_q8_0_f16_buffer_single_portable_9bead0c3523a, 86296,
    0x20, "main", &interfaces[17], &requirements[1]},
   {"linear_none_q8_0_f16_buffer_single_cooperative", vkgen_spirv_linear_none_q8_0_f16_buffer_single_cooperative_37311ac3e5d1, 80684,
-   0x20, "main", &interfaces[19], &requirements[2]},
-  {"linear_q8_0_f16_buffer_partial_portable", vkgen_spirv_linear_q8_0_f16_buffer_partial_portable_ada958aca9a4, 81760,
-   0x20, "main", &interfaces[18], &requirements[1]},
-  {"linear_q8_0_f16_buffer_partial_cooperative", vkgen_spirv_linear_q8_0_f16_buffer_partial_cooperative_ad7949bfb3ff, 76140,
-   0x20, "main", &interfaces[20], &requirements[2]},
-  {"linear_none_q8_0_bf16_buffer_single_portable", vkgen_spirv_linear_none_q8_0_bf16_buffer_single_portable_ee2798675dcb, 85160,
+=======
+  {"linear_none_q8_0_f16_buffer_single_portable", vkgen_spirv_linear_none_q8_0_f16_buffer_single_portable_1b80da864f99, 88464,
    0x20, "main", &interfaces[17], &requirements[1]},
-  {"linear_none_q8_0_bf16_buffer_single_cooperative", vkgen_spirv_linear_none_q8_0_bf16_buffer_single_cooperative_3b030935730c, 79656,
-   0x20, "main", &interfaces[19], &requirements[3]},
-  {"linear_q8_0_bf16_buffer_partial_portable", vkgen_spirv_linear_q8_0_bf16_buffer_partial_portable_c2a6f5b68dcc, 81856,
+  {"linear_none_q8_0_f16_buffer_single_cooperative", vkgen_spirv_linear_none_q8_0_f16_buffer_single_cooperative_1de921288e8a, 82852,
+>>>>>>> 5ab4f25 (Gather texels in turn where registers are few, and verify the products sooner)
+   0x20, "main", &interfaces[19], &requirements[2]},
+  {"linear_q8_0_f16_buffer_partial_portable", vkgen_spirv_linear_q8_0_f16_buffer_partial_portable_894e13b22f9c, 83816,
    0x20, "main", &interfaces[18], &requirements[1]},
-  {"linear_q8_0_bf16_buffer_partial_cooperative", vkgen_spirv_linear_q8_0_bf16_buffer_partial_cooperative_cdcb1dd3f34a, 76344,
+  {"linear_q8_0_f16_buffer_partial_cooperative", vkgen_spirv_linear_q8_0_f16_buffer_partial_cooperative_981e7e58b6db, 78196,
+   0x20, "main", &interfaces[20], &requirements[2]},
+  {"linear_none_q8_0_bf16_buffer_single_portable", vkgen_spirv_linear_none_q8_0_bf16_buffer_single_portable_a9e315f13076, 87216,
+   0x20, "main", &interfaces[17], &requirements[1]},
+  {"linear_none_q8_0_bf16_buffer_single_cooperative", vkgen_spirv_linear_none_q8_0_bf16_buffer_single_cooperative_df269a8f8692, 81712,
+   0x20, "main", &interfaces[19], &requirements[3]},
+  {"linear_q8_0_bf16_buffer_partial_portable", vkgen_spirv_linear_q8_0_bf16_buffer_partial_portable_a5319c4cdb26, 83912,
+   0x20, "main", &interfaces[18], &requirements[1]},
+  {"linear_q8_0_bf16_buffer_partial_cooperative", vkgen_spirv_linear_q8_0_bf16_buffer_partial_cooperative_ee5ba984e747, 78400,
    0x20, "main", &interfaces[20], &requirements[3]},
-  {"linear_none_q4_0_f32_buffer_single_portable", vkgen_spirv_linear_none_q4_0_f32_buffer_single_portable_7c40c8ca950e, 82384,
+  {"linear_none_q4_0_f32_buffer_single_portable", vkgen_spirv_linear_none_q4_0_f32_buffer_single_portable_802c01b5a98c, 84440,
    0x20, "main", &interfaces[17], &requirements[0]},
-  {"linear_q4_0_f32_buffer_partial_portable", vkgen_spirv_linear_q4_0_f32_buffer_partial_portable_938f55a22ea1, 80844,
+  {"linear_q4_0_f32_buffer_partial_portable", vkgen_spirv_linear_q4_0_f32_buffer_partial_portable_1eaffefc9a5a, 82900,
    0x20, "main", &interfaces[18], &requirements[0]},
+<<<<<<< HEAD
   {"linear_none_q4_0_f16_buffer_single_portable", vkgen_spirv_linear_none_q4_0_f16_buffer_single_portable_fe05fa4bbd60, 86312,
    0x20, "main", &interfaces[17], &requirements[1]},
   {"linear_none_q4_0_f16_buffer_single_cooperative", vkgen_spirv_linear_none_q4_0_f16_buffer_single_cooperative_4c909c5bae7d, 80700,
-   0x20, "main", &interfaces[19], &requirements[2]},
-  {"linear_q4_0_f16_buffer_partial_portable", vkgen_spirv_linear_q4_0_f16_buffer_partial_portable_0c2579fbf6ff, 81776,
-   0x20, "main", &interfaces[18], &requirements[1]},
-  {"linear_q4_0_f16_buffer_partial_cooperative", vkgen_spirv_linear_q4_0_f16_buffer_partial_cooperative_fe91dbc13dab, 76156,
-   0x20, "main", &interfaces[20], &requirements[2]},
-  {"linear_none_q4_0_bf16_buffer_single_portable", vkgen_spirv_linear_none_q4_0_bf16_buffer_single_portable_15a1f21a3b6b, 85176,
+=======
+  {"linear_none_q4_0_f16_buffer_single_portable", vkgen_spirv_linear_none_q4_0_f16_buffer_single_portable_cf341acf9874, 88480,
    0x20, "main", &interfaces[17], &requirements[1]},
-  {"linear_none_q4_0_bf16_buffer_single_cooperative", vkgen_spirv_linear_none_q4_0_bf16_buffer_single_cooperative_44b6cc686dd6, 79672,
-   0x20, "main", &interfaces[19], &requirements[3]},
-  {"linear_q4_0_bf16_buffer_partial_portable", vkgen_spirv_linear_q4_0_bf16_buffer_partial_portable_58db7071c7b8, 81872,
+  {"linear_none_q4_0_f16_buffer_single_cooperative", vkgen_spirv_linear_none_q4_0_f16_buffer_single_cooperative_ddf94552dfe7, 82868,
+>>>>>>> 5ab4f25 (Gather texels in turn where registers are few, and verify the products sooner)
+   0x20, "main", &interfaces[19], &requirements[2]},
+  {"linear_q4_0_f16_buffer_partial_portable", vkgen_spirv_linear_q4_0_f16_buffer_partial_portable_7f640353471d, 83832,
    0x20, "main", &interfaces[18], &requirements[1]},
-  {"linear_q4_0_bf16_buffer_partial_cooperative", vkgen_spirv_linear_q4_0_bf16_buffer_partial_cooperative_d777c8f35bfe, 76360,
+  {"linear_q4_0_f16_buffer_partial_cooperative", vkgen_spirv_linear_q4_0_f16_buffer_partial_cooperative_b60239ba8189, 78212,
+   0x20, "main", &interfaces[20], &requirements[2]},
+  {"linear_none_q4_0_bf16_buffer_single_portable", vkgen_spirv_linear_none_q4_0_bf16_buffer_single_portable_b9d321e503c9, 87232,
+   0x20, "main", &interfaces[17], &requirements[1]},
+  {"linear_none_q4_0_bf16_buffer_single_cooperative", vkgen_spirv_linear_none_q4_0_bf16_buffer_single_cooperative_0f6927b5fb14, 81728,
+   0x20, "main", &interfaces[19], &requirements[3]},
+  {"linear_q4_0_bf16_buffer_partial_portable", vkgen_spirv_linear_q4_0_bf16_buffer_partial_portable_3250fceae0d3, 83928,
+   0x20, "main", &interfaces[18], &requirements[1]},
+  {"linear_q4_0_bf16_buffer_partial_cooperative", vkgen_spirv_linear_q4_0_bf16_buffer_partial_cooperative_35a181ca72e4, 78416,
    0x20, "main", &interfaces[20], &requirements[3]},
-  {"linear_none_int8_f32_buffer_single_portable", vkgen_spirv_linear_none_int8_f32_buffer_single_portable_9fcd55b2b14c, 82644,
+  {"linear_none_int8_f32_buffer_single_portable", vkgen_spirv_linear_none_int8_f32_buffer_single_portable_27da7fd1b1ef, 84700,
    0x20, "main", &interfaces[21], &requirements[0]},
-  {"linear_int8_f32_buffer_partial_portable", vkgen_spirv_linear_int8_f32_buffer_partial_portable_c03d28ba8628, 81104,
+  {"linear_int8_f32_buffer_partial_portable", vkgen_spirv_linear_int8_f32_buffer_partial_portable_e944ba006271, 83160,
    0x20, "main", &interfaces[22], &requirements[0]},
+<<<<<<< HEAD
   {"linear_none_int8_f16_buffer_single_portable", vkgen_spirv_linear_none_int8_f16_buffer_single_portable_98f5792feabe, 86588,
    0x20, "main", &interfaces[21], &requirements[1]},
   {"linear_none_int8_f16_buffer_single_cooperative", vkgen_spirv_linear_none_int8_f16_buffer_single_cooperative_ac0bc93c5692, 80980,
-   0x20, "main", &interfaces[23], &requirements[2]},
-  {"linear_int8_f16_buffer_partial_portable", vkgen_spirv_linear_int8_f16_buffer_partial_portable_71fbbac87aab, 82052,
-   0x20, "main", &interfaces[22], &requirements[1]},
-  {"linear_int8_f16_buffer_partial_cooperative", vkgen_spirv_linear_int8_f16_buffer_partial_cooperative_3ef4daf0f29f, 76436,
-   0x20, "main", &interfaces[24], &requirements[2]},
-  {"linear_none_int8_bf16_buffer_single_portable", vkgen_spirv_linear_none_int8_bf16_buffer_single_portable_052c35fafcf1, 85452,
+=======
+  {"linear_none_int8_f16_buffer_single_portable", vkgen_spirv_linear_none_int8_f16_buffer_single_portable_48cb978fe8d6, 88756,
    0x20, "main", &interfaces[21], &requirements[1]},
-  {"linear_none_int8_bf16_buffer_single_cooperative", vkgen_spirv_linear_none_int8_bf16_buffer_single_cooperative_f8e5c54d5fd1, 79952,
-   0x20, "main", &interfaces[23], &requirements[3]},
-  {"linear_int8_bf16_buffer_partial_portable", vkgen_spirv_linear_int8_bf16_buffer_partial_portable_be4cf21e0cf6, 82148,
+  {"linear_none_int8_f16_buffer_single_cooperative", vkgen_spirv_linear_none_int8_f16_buffer_single_cooperative_924f0ba39a8a, 83148,
+>>>>>>> 5ab4f25 (Gather texels in turn where registers are few, and verify the products sooner)
+   0x20, "main", &interfaces[23], &requirements[2]},
+  {"linear_int8_f16_buffer_partial_portable", vkgen_spirv_linear_int8_f16_buffer_partial_portable_1602623550e6, 84108,
    0x20, "main", &interfaces[22], &requirements[1]},
-  {"linear_int8_bf16_buffer_partial_cooperative", vkgen_spirv_linear_int8_bf16_buffer_partial_cooperative_b4007cb23dae, 76640,
+  {"linear_int8_f16_buffer_partial_cooperative", vkgen_spirv_linear_int8_f16_buffer_partial_cooperative_50dcc3d8811e, 78492,
+   0x20, "main", &interfaces[24], &requirements[2]},
+  {"linear_none_int8_bf16_buffer_single_portable", vkgen_spirv_linear_none_int8_bf16_buffer_single_portable_3169c16480b2, 87508,
+   0x20, "main", &interfaces[21], &requirements[1]},
+  {"linear_none_int8_bf16_buffer_single_cooperative", vkgen_spirv_linear_none_int8_bf16_buffer_single_cooperative_6de027361799, 82008,
+   0x20, "main", &interfaces[23], &requirements[3]},
+  {"linear_int8_bf16_buffer_partial_portable", vkgen_spirv_linear_int8_bf16_buffer_partial_portable_d8e7788f7ee3, 84204,
+   0x20, "main", &interfaces[22], &requirements[1]},
+  {"linear_int8_bf16_buffer_partial_cooperative", vkgen_spirv_linear_int8_bf16_buffer_partial_cooperative_b6dca4dbfae5, 78696,
    0x20, "main", &interfaces[24], &requirements[3]},
-  {"linear_relu_plain_f32_texture3d_single_portable", vkgen_spirv_linear_relu_plain_f32_texture3d_single_portable_ae1fc3e702e8, 73980,
+  {"linear_relu_plain_f32_texture3d_single_portable", vkgen_spirv_linear_relu_plain_f32_texture3d_single_portable_4873af6f07d9, 76036,
    0x20, "main", &interfaces[0], &requirements[0]},
   {"linear_relu_f32_texture3d_final", vkgen_spirv_linear_relu_f32_texture3d_final_84c2239ec022, 12824,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"linear_relu_plain_f32_buffer_single_portable", vkgen_spirv_linear_relu_plain_f32_buffer_single_portable_49ce493c20bd, 74844,
+  {"linear_relu_plain_f32_buffer_single_portable", vkgen_spirv_linear_relu_plain_f32_buffer_single_portable_15e901b8f984, 76900,
    0x20, "main", &interfaces[3], &requirements[0]},
   {"linear_relu_f32_buffer_final", vkgen_spirv_linear_relu_f32_buffer_final_b2487efbf7b3, 12960,
    0x20, "main", &interfaces[5], &requirements[0]},
-  {"linear_relu_plain_f16_texture3d_single_portable", vkgen_spirv_linear_relu_plain_f16_texture3d_single_portable_d49d52bd0dfc, 77912,
+  {"linear_relu_plain_f16_texture3d_single_portable", vkgen_spirv_linear_relu_plain_f16_texture3d_single_portable_dd63630a7fea, 79968,
    0x20, "main", &interfaces[6], &requirements[1]},
-  {"linear_relu_plain_f16_texture3d_single_cooperative", vkgen_spirv_linear_relu_plain_f16_texture3d_single_cooperative_c906b1d93a1f, 72160,
+  {"linear_relu_plain_f16_texture3d_single_cooperative", vkgen_spirv_linear_relu_plain_f16_texture3d_single_cooperative_355e2da3c4fa, 74216,
    0x20, "main", &interfaces[7], &requirements[2]},
   {"linear_relu_f16_texture3d_final", vkgen_spirv_linear_relu_f16_texture3d_final_68ffb5b422d4, 15248,
    0x20, "main", &interfaces[10], &requirements[1]},
+<<<<<<< HEAD
   {"linear_relu_plain_f16_buffer_single_portable", vkgen_spirv_linear_relu_plain_f16_buffer_single_portable_8a042eae9cf3, 78924,
    0x20, "main", &interfaces[11], &requirements[1]},
   {"linear_relu_plain_f16_buffer_single_cooperative", vkgen_spirv_linear_relu_plain_f16_buffer_single_cooperative_836589ba485a, 73316,
+=======
+  {"linear_relu_plain_f16_buffer_single_portable", vkgen_spirv_linear_relu_plain_f16_buffer_single_portable_d1dd7539a4ac, 81092,
+   0x20, "main", &interfaces[11], &requirements[1]},
+  {"linear_relu_plain_f16_buffer_single_cooperative", vkgen_spirv_linear_relu_plain_f16_buffer_single_cooperative_14f7d595aa8a, 75484,
+>>>>>>> 5ab4f25 (Gather texels in turn where registers are few, and verify the products sooner)
    0x20, "main", &interfaces[12], &requirements[2]},
   {"linear_relu_f16_buffer_final", vkgen_spirv_linear_relu_f16_buffer_final_91f811459c87, 16468,
    0x20, "main", &interfaces[5], &requirements[1]},
-  {"linear_relu_plain_bf16_texture3d_single_portable", vkgen_spirv_linear_relu_plain_bf16_texture3d_single_portable_b87007bef31d, 76740,
+  {"linear_relu_plain_bf16_texture3d_single_portable", vkgen_spirv_linear_relu_plain_bf16_texture3d_single_portable_bb9e850c43f7, 78796,
    0x20, "main", &interfaces[15], &requirements[1]},
   {"linear_relu_bf16_texture3d_final", vkgen_spirv_linear_relu_bf16_texture3d_final_923004da8f17, 15032,
    0x20, "main", &interfaces[16], &requirements[1]},
-  {"linear_relu_plain_bf16_buffer_single_portable", vkgen_spirv_linear_relu_plain_bf16_buffer_single_portable_5d6838046256, 77620,
+  {"linear_relu_plain_bf16_buffer_single_portable", vkgen_spirv_linear_relu_plain_bf16_buffer_single_portable_52bc8f0aeb13, 79676,
    0x20, "main", &interfaces[11], &requirements[1]},
-  {"linear_relu_plain_bf16_buffer_single_cooperative", vkgen_spirv_linear_relu_plain_bf16_buffer_single_cooperative_f68a00feca8c, 72136,
+  {"linear_relu_plain_bf16_buffer_single_cooperative", vkgen_spirv_linear_relu_plain_bf16_buffer_single_cooperative_554d73ab7b10, 74192,
    0x20, "main", &interfaces[12], &requirements[3]},
   {"linear_relu_bf16_buffer_final", vkgen_spirv_linear_relu_bf16_buffer_final_a7da7aaff066, 15152,
    0x20, "main", &interfaces[5], &requirements[1]},
-  {"linear_relu_q8_0_f32_buffer_single_portable", vkgen_spirv_linear_relu_q8_0_f32_buffer_single_portable_44b1d58f64f9, 83856,
+  {"linear_relu_q8_0_f32_buffer_single_portable", vkgen_spirv_linear_relu_q8_0_f32_buffer_single_portable_02c09839a402, 85912,
    0x20, "main", &interfaces[17], &requirements[0]},
+<<<<<<< HEAD
   {"linear_relu_q8_0_f16_buffer_single_portable", vkgen_spirv_linear_relu_q8_0_f16_buffer_single_portable_5cc9a5facf84, 87768,
    0x20, "main", &interfaces[17], &requirements[1]},
   {"linear_relu_q8_0_f16_buffer_single_cooperative", vkgen_spirv_linear_relu_q8_0_f16_buffer_single_cooperative_2ded6aecbcbf, 82156,
-   0x20, "main", &interfaces[19], &requirements[2]},
-  {"linear_relu_q8_0_bf16_buffer_single_portable", vkgen_spirv_linear_relu_q8_0_bf16_buffer_single_portable_ffbc53816551, 86648,
+=======
+  {"linear_relu_q8_0_f16_buffer_single_portable", vkgen_spirv_linear_relu_q8_0_f16_buffer_single_portable_59b6c90e0ab8, 89936,
    0x20, "main", &interfaces[17], &requirements[1]},
-  {"linear_relu_q8_0_bf16_buffer_single_cooperative", vkgen_spirv_linear_relu_q8_0_bf16_buffer_single_cooperative_95c1dd9fe362, 81144,
+  {"linear_relu_q8_0_f16_buffer_single_cooperative", vkgen_spirv_linear_relu_q8_0_f16_buffer_single_cooperative_e45f057ad87d, 84324,
+>>>>>>> 5ab4f25 (Gather texels in turn where registers are few, and verify the products sooner)
+   0x20, "main", &interfaces[19], &requirements[2]},
+  {"linear_relu_q8_0_bf16_buffer_single_portable", vkgen_spirv_linear_relu_q8_0_bf16_buffer_single_portable_0d2cc72e80db, 88704,
+   0x20, "main", &interfaces[17], &requirements[1]},
+  {"linear_relu_q8_0_bf16_buffer_single_cooperative", vkgen_spirv_linear_relu_q8_0_bf16_buffer_single_cooperative_5beb6ef7abb8, 83200,
    0x20, "main", &interfaces[19], &requirements[3]},
-  {"linear_relu_q4_0_f32_buffer_single_portable", vkgen_spirv_linear_relu_q4_0_f32_buffer_single_portable_5d0eef7c22a3, 83872,
+  {"linear_relu_q4_0_f32_buffer_single_portable", vkgen_spirv_linear_relu_q4_0_f32_buffer_single_portable_7aa6c9789815, 85928,
    0x20, "main", &interfaces[17], &requirements[0]},
+<<<<<<< HEAD
   {"linear_relu_q4_0_f16_buffer_single_portable", vkgen_spirv_linear_relu_q4_0_f16_buffer_single_portable_372b7c8927a8, 87784,
    0x20, "main", &interfaces[17], &requirements[1]},
   {"linear_relu_q4_0_f16_buffer_single_cooperative", vkgen_spirv_linear_relu_q4_0_f16_buffer_single_cooperative_93022659d145, 82172,
-   0x20, "main", &interfaces[19], &requirements[2]},
-  {"linear_relu_q4_0_bf16_buffer_single_portable", vkgen_spirv_linear_relu_q4_0_bf16_buffer_single_portable_63a5ba1445c9, 86664,
+=======
+  {"linear_relu_q4_0_f16_buffer_single_portable", vkgen_spirv_linear_relu_q4_0_f16_buffer_single_portable_91e80cae7918, 89952,
    0x20, "main", &interfaces[17], &requirements[1]},
-  {"linear_relu_q4_0_bf16_buffer_single_cooperative", vkgen_spirv_linear_relu_q4_0_bf16_buffer_single_cooperative_3a5885a0a8c0, 81160,
+  {"linear_relu_q4_0_f16_buffer_single_cooperative", vkgen_spirv_linear_relu_q4_0_f16_buffer_single_cooperative_ee6dd813edcd, 84340,
+>>>>>>> 5ab4f25 (Gather texels in turn where registers are few, and verify the products sooner)
+   0x20, "main", &interfaces[19], &requirements[2]},
+  {"linear_relu_q4_0_bf16_buffer_single_portable", vkgen_spirv_linear_relu_q4_0_bf16_buffer_single_portable_d2f7fdb72d0c, 88720,
+   0x20, "main", &interfaces[17], &requirements[1]},
+  {"linear_relu_q4_0_bf16_buffer_single_cooperative", vkgen_spirv_linear_relu_q4_0_bf16_buffer_single_cooperative_3995d291ed23, 83216,
    0x20, "main", &interfaces[19], &requirements[3]},
-  {"linear_relu_int8_f32_buffer_single_portable", vkgen_spirv_linear_relu_int8_f32_buffer_single_portable_09d0a5c0116c, 84132,
+  {"linear_relu_int8_f32_buffer_single_portable", vkgen_spirv_linear_relu_int8_f32_buffer_single_portable_b7e0f2ee65b9, 86188,
    0x20, "main", &interfaces[21], &requirements[0]},
+<<<<<<< HEAD
   {"linear_relu_int8_f16_buffer_single_portable", vkgen_spirv_linear_relu_int8_f16_buffer_single_portable_7f114a7b722c, 88060,
    0x20, "main", &interfaces[21], &requirements[1]},
   {"linear_relu_int8_f16_buffer_single_cooperative", vkgen_spirv_linear_relu_int8_f16_buffer_single_cooperative_35f987a8d546, 82452,
-   0x20, "main", &interfaces[23], &requirements[2]},
-  {"linear_relu_int8_bf16_buffer_single_portable", vkgen_spirv_linear_relu_int8_bf16_buffer_single_portable_6ac96516dac8, 86940,
+=======
+  {"linear_relu_int8_f16_buffer_single_portable", vkgen_spirv_linear_relu_int8_f16_buffer_single_portable_68e807e47b37, 90228,
    0x20, "main", &interfaces[21], &requirements[1]},
-  {"linear_relu_int8_bf16_buffer_single_cooperative", vkgen_spirv_linear_relu_int8_bf16_buffer_single_cooperative_a86c2d9bf8a0, 81440,
+  {"linear_relu_int8_f16_buffer_single_cooperative", vkgen_spirv_linear_relu_int8_f16_buffer_single_cooperative_74882e036e65, 84620,
+>>>>>>> 5ab4f25 (Gather texels in turn where registers are few, and verify the products sooner)
+   0x20, "main", &interfaces[23], &requirements[2]},
+  {"linear_relu_int8_bf16_buffer_single_portable", vkgen_spirv_linear_relu_int8_bf16_buffer_single_portable_0ab21c75271f, 88996,
+   0x20, "main", &interfaces[21], &requirements[1]},
+  {"linear_relu_int8_bf16_buffer_single_cooperative", vkgen_spirv_linear_relu_int8_bf16_buffer_single_cooperative_35fd115ac119, 83496,
    0x20, "main", &interfaces[23], &requirements[3]},
-  {"linear_gelu_plain_f32_texture3d_single_portable", vkgen_spirv_linear_gelu_plain_f32_texture3d_single_portable_cfca59c2b48e, 75476,
+  {"linear_gelu_plain_f32_texture3d_single_portable", vkgen_spirv_linear_gelu_plain_f32_texture3d_single_portable_0c0d95822913, 77532,
    0x20, "main", &interfaces[0], &requirements[0]},
   {"linear_gelu_f32_texture3d_final", vkgen_spirv_linear_gelu_f32_texture3d_final_09257df798df, 14336,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"linear_gelu_plain_f32_buffer_single_portable", vkgen_spirv_linear_gelu_plain_f32_buffer_single_portable_70556784ade9, 76340,
+  {"linear_gelu_plain_f32_buffer_single_portable", vkgen_spirv_linear_gelu_plain_f32_buffer_single_portable_64c66a14b39f, 78396,
    0x20, "main", &interfaces[3], &requirements[0]},
   {"linear_gelu_f32_buffer_final", vkgen_spirv_linear_gelu_f32_buffer_final_00e21a31a3ca, 14472,
    0x20, "main", &interfaces[5], &requirements[0]},
-  {"linear_gelu_plain_f16_texture3d_single_portable", vkgen_spirv_linear_gelu_plain_f16_texture3d_single_portable_46a5322b94d7, 79232,
+  {"linear_gelu_plain_f16_texture3d_single_portable", vkgen_spirv_linear_gelu_plain_f16_texture3d_single_portable_fea50da5d0cd, 81288,
    0x20, "main", &interfaces[6], &requirements[1]},
-  {"linear_gelu_plain_f16_texture3d_single_cooperative", vkgen_spirv_linear_gelu_plain_f16_texture3d_single_cooperative_59fc158999e6, 73480,
+  {"linear_gelu_plain_f16_texture3d_single_cooperative", vkgen_spirv_linear_gelu_plain_f16_texture3d_single_cooperative_02bbb2a7ecff, 75536,
    0x20, "main", &interfaces[7], &requirements[2]},
   {"linear_gelu_f16_texture3d_final", vkgen_spirv_linear_gelu_f16_texture3d_final_002c29a1c067, 16584,
    0x20, "main", &interfaces[10], &requirements[1]},
+<<<<<<< HEAD
   {"linear_gelu_plain_f16_buffer_single_portable", vkgen_spirv_linear_gelu_plain_f16_buffer_single_portable_1ba62ca88c3b, 80244,
    0x20, "main", &interfaces[11], &requirements[1]},
   {"linear_gelu_plain_f16_buffer_single_cooperative", vkgen_spirv_linear_gelu_plain_f16_buffer_single_cooperative_4f9b422ed98f, 74636,
+=======
+  {"linear_gelu_plain_f16_buffer_single_portable", vkgen_spirv_linear_gelu_plain_f16_buffer_single_portable_032bb84220bb, 82412,
+   0x20, "main", &interfaces[11], &requirements[1]},
+  {"linear_gelu_plain_f16_buffer_single_cooperative", vkgen_spirv_linear_gelu_plain_f16_buffer_single_cooperative_2cd2de38536d, 76804,
+>>>>>>> 5ab4f25 (Gather texels in turn where registers are few, and verify the products sooner)
    0x20, "main", &interfaces[12], &requirements[2]},
   {"linear_gelu_f16_buffer_final", vkgen_spirv_linear_gelu_f16_buffer_final_fa45b23ba057, 17804,
    0x20, "main", &interfaces[5], &requirements[1]},
-  {"linear_gelu_plain_bf16_texture3d_single_portable", vkgen_spirv_linear_gelu_plain_bf16_texture3d_single_portable_0c06debb12c4, 78060,
+  {"linear_gelu_plain_bf16_texture3d_single_portable", vkgen_spirv_linear_gelu_plain_bf16_texture3d_single_portable_d5c4d6a60a8a, 80116,
    0x20, "main", &interfaces[15], &requirements[1]},
   {"linear_gelu_bf16_texture3d_final", vkgen_spirv_linear_gelu_bf16_texture3d_final_f00f9d2360fd, 16368,
    0x20, "main", &interfaces[16], &requirements[1]},
-  {"linear_gelu_plain_bf16_buffer_single_portable", vkgen_spirv_linear_gelu_plain_bf16_buffer_single_portable_a231efbf7fdd, 78940,
+  {"linear_gelu_plain_bf16_buffer_single_portable", vkgen_spirv_linear_gelu_plain_bf16_buffer_single_portable_1f00e03e89f8, 80996,
    0x20, "main", &interfaces[11], &requirements[1]},
-  {"linear_gelu_plain_bf16_buffer_single_cooperative", vkgen_spirv_linear_gelu_plain_bf16_buffer_single_cooperative_205e153fd5b5, 73456,
+  {"linear_gelu_plain_bf16_buffer_single_cooperative", vkgen_spirv_linear_gelu_plain_bf16_buffer_single_cooperative_e6523b4a84f6, 75512,
    0x20, "main", &interfaces[12], &requirements[3]},
   {"linear_gelu_bf16_buffer_final", vkgen_spirv_linear_gelu_bf16_buffer_final_5c0b52772f81, 16488,
    0x20, "main", &interfaces[5], &requirements[1]},
-  {"linear_gelu_q8_0_f32_buffer_single_portable", vkgen_spirv_linear_gelu_q8_0_f32_buffer_single_portable_7366aa067998, 85352,
+  {"linear_gelu_q8_0_f32_buffer_single_portable", vkgen_spirv_linear_gelu_q8_0_f32_buffer_single_portable_0a2aefa5064e, 87408,
    0x20, "main", &interfaces[17], &requirements[0]},
+<<<<<<< HEAD
   {"linear_gelu_q8_0_f16_buffer_single_portable", vkgen_spirv_linear_gelu_q8_0_f16_buffer_single_portable_1d97971fe48b, 89088,
    0x20, "main", &interfaces[17], &requirements[1]},
   {"linear_gelu_q8_0_f16_buffer_single_cooperative", vkgen_spirv_linear_gelu_q8_0_f16_buffer_single_cooperative_ec7483be4a49, 83476,
-   0x20, "main", &interfaces[19], &requirements[2]},
-  {"linear_gelu_q8_0_bf16_buffer_single_portable", vkgen_spirv_linear_gelu_q8_0_bf16_buffer_single_portable_5d94d2d65d0d, 87968,
+=======
+  {"linear_gelu_q8_0_f16_buffer_single_portable", vkgen_spirv_linear_gelu_q8_0_f16_buffer_single_portable_2cd63720c35e, 91256,
    0x20, "main", &interfaces[17], &requirements[1]},
-  {"linear_gelu_q8_0_bf16_buffer_single_cooperative", vkgen_spirv_linear_gelu_q8_0_bf16_buffer_single_cooperative_d44610b000ce, 82464,
+  {"linear_gelu_q8_0_f16_buffer_single_cooperative", vkgen_spirv_linear_gelu_q8_0_f16_buffer_single_cooperative_82236e4ddd2e, 85644,
+>>>>>>> 5ab4f25 (Gather texels in turn where registers are few, and verify the products sooner)
+   0x20, "main", &interfaces[19], &requirements[2]},
+  {"linear_gelu_q8_0_bf16_buffer_single_portable", vkgen_spirv_linear_gelu_q8_0_bf16_buffer_single_portable_0cefd3439260, 90024,
+   0x20, "main", &interfaces[17], &requirements[1]},
+  {"linear_gelu_q8_0_bf16_buffer_single_cooperative", vkgen_spirv_linear_gelu_q8_0_bf16_buffer_single_cooperative_307717c37c5d, 84520,
    0x20, "main", &interfaces[19], &requirements[3]},
-  {"linear_gelu_q4_0_f32_buffer_single_portable", vkgen_spirv_linear_gelu_q4_0_f32_buffer_single_portable_1c1f3eaf53d0, 85368,
+  {"linear_gelu_q4_0_f32_buffer_single_portable", vkgen_spirv_linear_gelu_q4_0_f32_buffer_single_portable_23d0d2d8f468, 87424,
    0x20, "main", &interfaces[17], &requirements[0]},
+<<<<<<< HEAD
   {"linear_gelu_q4_0_f16_buffer_single_portable", vkgen_spirv_linear_gelu_q4_0_f16_buffer_single_portable_74ed11d28b2c, 89104,
    0x20, "main", &interfaces[17], &requirements[1]},
   {"linear_gelu_q4_0_f16_buffer_single_cooperative", vkgen_spirv_linear_gelu_q4_0_f16_buffer_single_cooperative_e2ee5cadd175, 83492,
-   0x20, "main", &interfaces[19], &requirements[2]},
-  {"linear_gelu_q4_0_bf16_buffer_single_portable", vkgen_spirv_linear_gelu_q4_0_bf16_buffer_single_portable_3a270de14d33, 87984,
+=======
+  {"linear_gelu_q4_0_f16_buffer_single_portable", vkgen_spirv_linear_gelu_q4_0_f16_buffer_single_portable_3e181e74a789, 91272,
    0x20, "main", &interfaces[17], &requirements[1]},
-  {"linear_gelu_q4_0_bf16_buffer_single_cooperative", vkgen_spirv_linear_gelu_q4_0_bf16_buffer_single_cooperative_32028402fe1d, 82480,
+  {"linear_gelu_q4_0_f16_buffer_single_cooperative", vkgen_spirv_linear_gelu_q4_0_f16_buffer_single_cooperative_097fcdaa4ed1, 85660,
+>>>>>>> 5ab4f25 (Gather texels in turn where registers are few, and verify the products sooner)
+   0x20, "main", &interfaces[19], &requirements[2]},
+  {"linear_gelu_q4_0_bf16_buffer_single_portable", vkgen_spirv_linear_gelu_q4_0_bf16_buffer_single_portable_1f5855e7c34b, 90040,
+   0x20, "main", &interfaces[17], &requirements[1]},
+  {"linear_gelu_q4_0_bf16_buffer_single_cooperative", vkgen_spirv_linear_gelu_q4_0_bf16_buffer_single_cooperative_cb830fff20d9, 84536,
    0x20, "main", &interfaces[19], &requirements[3]},
-  {"linear_gelu_int8_f32_buffer_single_portable", vkgen_spirv_linear_gelu_int8_f32_buffer_single_portable_c9c6e756ca3c, 85628,
+  {"linear_gelu_int8_f32_buffer_single_portable", vkgen_spirv_linear_gelu_int8_f32_buffer_single_portable_1010ab7c3328, 87684,
    0x20, "main", &interfaces[21], &requirements[0]},
+<<<<<<< HEAD
   {"linear_gelu_int8_f16_buffer_single_portable", vkgen_spirv_linear_gelu_int8_f16_buffer_single_portable_6b2a09158d76, 89380,
    0x20, "main", &interfaces[21], &requirements[1]},
   {"linear_gelu_int8_f16_buffer_single_cooperative", vkgen_spirv_linear_gelu_int8_f16_buffer_single_cooperative_32ff80c5ae69, 83772,
-   0x20, "main", &interfaces[23], &requirements[2]},
-  {"linear_gelu_int8_bf16_buffer_single_portable", vkgen_spirv_linear_gelu_int8_bf16_buffer_single_portable_b5d30c24e549, 88260,
+=======
+  {"linear_gelu_int8_f16_buffer_single_portable", vkgen_spirv_linear_gelu_int8_f16_buffer_single_portable_bebe2b51a1d5, 91548,
    0x20, "main", &interfaces[21], &requirements[1]},
-  {"linear_gelu_int8_bf16_buffer_single_cooperative", vkgen_spirv_linear_gelu_int8_bf16_buffer_single_cooperative_7f5467454efd, 82760,
+  {"linear_gelu_int8_f16_buffer_single_cooperative", vkgen_spirv_linear_gelu_int8_f16_buffer_single_cooperative_63f1bd4b026b, 85940,
+>>>>>>> 5ab4f25 (Gather texels in turn where registers are few, and verify the products sooner)
+   0x20, "main", &interfaces[23], &requirements[2]},
+  {"linear_gelu_int8_bf16_buffer_single_portable", vkgen_spirv_linear_gelu_int8_bf16_buffer_single_portable_42955a9b19d7, 90316,
+   0x20, "main", &interfaces[21], &requirements[1]},
+  {"linear_gelu_int8_bf16_buffer_single_cooperative", vkgen_spirv_linear_gelu_int8_bf16_buffer_single_cooperative_78e5a9050f53, 84816,
    0x20, "main", &interfaces[23], &requirements[3]},
-  {"linear_silu_plain_f32_texture3d_single_portable", vkgen_spirv_linear_silu_plain_f32_texture3d_single_portable_14c367f7229c, 75136,
+  {"linear_silu_plain_f32_texture3d_single_portable", vkgen_spirv_linear_silu_plain_f32_texture3d_single_portable_eebcfb022140, 77192,
    0x20, "main", &interfaces[0], &requirements[0]},
   {"linear_silu_f32_texture3d_final", vkgen_spirv_linear_silu_f32_texture3d_final_4fa163edfe05, 13996,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"linear_silu_plain_f32_buffer_single_portable", vkgen_spirv_linear_silu_plain_f32_buffer_single_portable_6ce9c4b0218c, 76000,
+  {"linear_silu_plain_f32_buffer_single_portable", vkgen_spirv_linear_silu_plain_f32_buffer_single_portable_aaaf6959e2ba, 78056,
    0x20, "main", &interfaces[3], &requirements[0]},
   {"linear_silu_f32_buffer_final", vkgen_spirv_linear_silu_f32_buffer_final_190fed2ef5be, 14132,
    0x20, "main", &interfaces[5], &requirements[0]},
-  {"linear_silu_plain_f16_texture3d_single_portable", vkgen_spirv_linear_silu_plain_f16_texture3d_single_portable_9b9aed0ebdac, 78892,
+  {"linear_silu_plain_f16_texture3d_single_portable", vkgen_spirv_linear_silu_plain_f16_texture3d_single_portable_37099d8f896d, 80948,
    0x20, "main", &interfaces[6], &requirements[1]},
-  {"linear_silu_plain_f16_texture3d_single_cooperative", vkgen_spirv_linear_silu_plain_f16_texture3d_single_cooperative_5b92e7fa038e, 73140,
+  {"linear_silu_plain_f16_texture3d_single_cooperative", vkgen_spirv_linear_silu_plain_f16_texture3d_single_cooperative_a99a79f5183e, 75196,
    0x20, "main", &interfaces[7], &requirements[2]},
   {"linear_silu_f16_texture3d_final", vkgen_spirv_linear_silu_f16_texture3d_final_cb9202ae220a, 16244,
    0x20, "main", &interfaces[10], &requirements[1]},
+<<<<<<< HEAD
   {"linear_silu_plain_f16_buffer_single_portable", vkgen_spirv_linear_silu_plain_f16_buffer_single_portable_d76cfb44c385, 79904,
    0x20, "main", &interfaces[11], &requirements[1]},
   {"linear_silu_plain_f16_buffer_single_cooperative", vkgen_spirv_linear_silu_plain_f16_buffer_single_cooperative_f8d5a21a574f, 74296,
+=======
+  {"linear_silu_plain_f16_buffer_single_portable", vkgen_spirv_linear_silu_plain_f16_buffer_single_portable_0187e26b4292, 82072,
+   0x20, "main", &interfaces[11], &requirements[1]},
+  {"linear_silu_plain_f16_buffer_single_cooperative", vkgen_spirv_linear_silu_plain_f16_buffer_single_cooperative_95a2cfe1333e, 76464,
+>>>>>>> 5ab4f25 (Gather texels in turn where registers are few, and verify the products sooner)
    0x20, "main", &interfaces[12], &requirements[2]},
   {"linear_silu_f16_buffer_final", vkgen_spirv_linear_silu_f16_buffer_final_8910bd70b89c, 17464,
    0x20, "main", &interfaces[5], &requirements[1]},
-  {"linear_silu_plain_bf16_texture3d_single_portable", vkgen_spirv_linear_silu_plain_bf16_texture3d_single_portable_ab823939f6ef, 77520,
+  {"linear_silu_plain_bf16_texture3d_single_portable", vkgen_spirv_linear_silu_plain_bf16_texture3d_single_portable_7329c0d800b0, 79576,
    0x20, "main", &interfaces[15], &requirements[1]},
   {"linear_silu_bf16_texture3d_final", vkgen_spirv_linear_silu_bf16_texture3d_final_ae995df610a0, 15828,
    0x20, "main", &interfaces[16], &requirements[1]},
-  {"linear_silu_plain_bf16_buffer_single_portable", vkgen_spirv_linear_silu_plain_bf16_buffer_single_portable_941c700a3bf8, 78400,
+  {"linear_silu_plain_bf16_buffer_single_portable", vkgen_spirv_linear_silu_plain_bf16_buffer_single_portable_e79fb3ea62fa, 80456,
    0x20, "main", &interfaces[11], &requirements[1]},
-  {"linear_silu_plain_bf16_buffer_single_cooperative", vkgen_spirv_linear_silu_plain_bf16_buffer_single_cooperative_f693ee3ef8ce, 72916,
+  {"linear_silu_plain_bf16_buffer_single_cooperative", vkgen_spirv_linear_silu_plain_bf16_buffer_single_cooperative_365af274db97, 74972,
    0x20, "main", &interfaces[12], &requirements[3]},
   {"linear_silu_bf16_buffer_final", vkgen_spirv_linear_silu_bf16_buffer_final_2ee39ae860fd, 15948,
    0x20, "main", &interfaces[5], &requirements[1]},
-  {"linear_silu_q8_0_f32_buffer_single_portable", vkgen_spirv_linear_silu_q8_0_f32_buffer_single_portable_bcd58aa5e5b1, 85012,
+  {"linear_silu_q8_0_f32_buffer_single_portable", vkgen_spirv_linear_silu_q8_0_f32_buffer_single_portable_52f93c0dfbbe, 87068,
    0x20, "main", &interfaces[17], &requirements[0]},
+<<<<<<< HEAD
   {"linear_silu_q8_0_f16_buffer_single_portable", vkgen_spirv_linear_silu_q8_0_f16_buffer_single_portable_aca332c59899, 88748,
    0x20, "main", &interfaces[17], &requirements[1]},
   {"linear_silu_q8_0_f16_buffer_single_cooperative", vkgen_spirv_linear_silu_q8_0_f16_buffer_single_cooperative_6af9f48bb3bf, 83136,
-   0x20, "main", &interfaces[19], &requirements[2]},
-  {"linear_silu_q8_0_bf16_buffer_single_portable", vkgen_spirv_linear_silu_q8_0_bf16_buffer_single_portable_4f97915c3df8, 87428,
+=======
+  {"linear_silu_q8_0_f16_buffer_single_portable", vkgen_spirv_linear_silu_q8_0_f16_buffer_single_portable_9c3223e35ae9, 90916,
    0x20, "main", &interfaces[17], &requirements[1]},
-  {"linear_silu_q8_0_bf16_buffer_single_cooperative", vkgen_spirv_linear_silu_q8_0_bf16_buffer_single_cooperative_9e08e4d250a7, 81924,
+  {"linear_silu_q8_0_f16_buffer_single_cooperative", vkgen_spirv_linear_silu_q8_0_f16_buffer_single_cooperative_0d419fd19d47, 85304,
+>>>>>>> 5ab4f25 (Gather texels in turn where registers are few, and verify the products sooner)
+   0x20, "main", &interfaces[19], &requirements[2]},
+  {"linear_silu_q8_0_bf16_buffer_single_portable", vkgen_spirv_linear_silu_q8_0_bf16_buffer_single_portable_b8ad7a115c51, 89484,
+   0x20, "main", &interfaces[17], &requirements[1]},
+  {"linear_silu_q8_0_bf16_buffer_single_cooperative", vkgen_spirv_linear_silu_q8_0_bf16_buffer_single_cooperative_3dbe0f5fa788, 83980,
    0x20, "main", &interfaces[19], &requirements[3]},
-  {"linear_silu_q4_0_f32_buffer_single_portable", vkgen_spirv_linear_silu_q4_0_f32_buffer_single_portable_51237e0bd37d, 85028,
+  {"linear_silu_q4_0_f32_buffer_single_portable", vkgen_spirv_linear_silu_q4_0_f32_buffer_single_portable_09f29ad41781, 87084,
    0x20, "main", &interfaces[17], &requirements[0]},
+<<<<<<< HEAD
   {"linear_silu_q4_0_f16_buffer_single_portable", vkgen_spirv_linear_silu_q4_0_f16_buffer_single_portable_0e8653983532, 88764,
    0x20, "main", &interfaces[17], &requirements[1]},
   {"linear_silu_q4_0_f16_buffer_single_cooperative", vkgen_spirv_linear_silu_q4_0_f16_buffer_single_cooperative_2a479535c730, 83152,
-   0x20, "main", &interfaces[19], &requirements[2]},
-  {"linear_silu_q4_0_bf16_buffer_single_portable", vkgen_spirv_linear_silu_q4_0_bf16_buffer_single_portable_9948b7335831, 87444,
+=======
+  {"linear_silu_q4_0_f16_buffer_single_portable", vkgen_spirv_linear_silu_q4_0_f16_buffer_single_portable_d2e2eee324a6, 90932,
    0x20, "main", &interfaces[17], &requirements[1]},
-  {"linear_silu_q4_0_bf16_buffer_single_cooperative", vkgen_spirv_linear_silu_q4_0_bf16_buffer_single_cooperative_8f894b074a22, 81940,
+  {"linear_silu_q4_0_f16_buffer_single_cooperative", vkgen_spirv_linear_silu_q4_0_f16_buffer_single_cooperative_8755f0746925, 85320,
+>>>>>>> 5ab4f25 (Gather texels in turn where registers are few, and verify the products sooner)
+   0x20, "main", &interfaces[19], &requirements[2]},
+  {"linear_silu_q4_0_bf16_buffer_single_portable", vkgen_spirv_linear_silu_q4_0_bf16_buffer_single_portable_7506fe2a24a3, 89500,
+   0x20, "main", &interfaces[17], &requirements[1]},
+  {"linear_silu_q4_0_bf16_buffer_single_cooperative", vkgen_spirv_linear_silu_q4_0_bf16_buffer_single_cooperative_c6d2561a8a4a, 83996,
    0x20, "main", &interfaces[19], &requirements[3]},
-  {"linear_silu_int8_f32_buffer_single_portable", vkgen_spirv_linear_silu_int8_f32_buffer_single_portable_24de2b8ffa03, 85288,
+  {"linear_silu_int8_f32_buffer_single_portable", vkgen_spirv_linear_silu_int8_f32_buffer_single_portable_ec6d3e1f362e, 87344,
    0x20, "main", &interfaces[21], &requirements[0]},
+<<<<<<< HEAD
   {"linear_silu_int8_f16_buffer_single_portable", vkgen_spirv_linear_silu_int8_f16_buffer_single_portable_ff85468a44ee, 89040,
    0x20, "main", &interfaces[21], &requirements[1]},
   {"linear_silu_int8_f16_buffer_single_cooperative", vkgen_spirv_linear_silu_int8_f16_buffer_single_cooperative_051da21c648a, 83432,
-   0x20, "main", &interfaces[23], &requirements[2]},
-  {"linear_silu_int8_bf16_buffer_single_portable", vkgen_spirv_linear_silu_int8_bf16_buffer_single_portable_fdfdbdb02c20, 87720,
+=======
+  {"linear_silu_int8_f16_buffer_single_portable", vkgen_spirv_linear_silu_int8_f16_buffer_single_portable_ceed08bba507, 91208,
    0x20, "main", &interfaces[21], &requirements[1]},
-  {"linear_silu_int8_bf16_buffer_single_cooperative", vkgen_spirv_linear_silu_int8_bf16_buffer_single_cooperative_dc06d5d3fb69, 82220,
+  {"linear_silu_int8_f16_buffer_single_cooperative", vkgen_spirv_linear_silu_int8_f16_buffer_single_cooperative_81a51d3d8985, 85600,
+>>>>>>> 5ab4f25 (Gather texels in turn where registers are few, and verify the products sooner)
+   0x20, "main", &interfaces[23], &requirements[2]},
+  {"linear_silu_int8_bf16_buffer_single_portable", vkgen_spirv_linear_silu_int8_bf16_buffer_single_portable_cf5700e2d53f, 89776,
+   0x20, "main", &interfaces[21], &requirements[1]},
+  {"linear_silu_int8_bf16_buffer_single_cooperative", vkgen_spirv_linear_silu_int8_bf16_buffer_single_cooperative_646b4a725ea5, 84276,
    0x20, "main", &interfaces[23], &requirements[3]},
-  {"linear_add_plain_f32_texture3d_single_portable", vkgen_spirv_linear_add_plain_f32_texture3d_single_portable_dc1d03e50816, 73616,
+  {"linear_add_plain_f32_texture3d_single_portable", vkgen_spirv_linear_add_plain_f32_texture3d_single_portable_876f78178dd5, 75672,
    0x20, "main", &interfaces[25], &requirements[0]},
   {"linear_add_f32_texture3d_final", vkgen_spirv_linear_add_f32_texture3d_final_9ba42737b301, 12524,
    0x20, "main", &interfaces[26], &requirements[0]},
-  {"linear_add_plain_f32_buffer_single_portable", vkgen_spirv_linear_add_plain_f32_buffer_single_portable_4b6eea422036, 75340,
+  {"linear_add_plain_f32_buffer_single_portable", vkgen_spirv_linear_add_plain_f32_buffer_single_portable_01509a877c0d, 77396,
    0x20, "main", &interfaces[27], &requirements[0]},
   {"linear_add_f32_buffer_final", vkgen_spirv_linear_add_f32_buffer_final_3f8a4ba494ff, 13468,
    0x20, "main", &interfaces[28], &requirements[0]},
-  {"linear_add_plain_f16_texture3d_single_portable", vkgen_spirv_linear_add_plain_f16_texture3d_single_portable_73243181dab9, 77564,
+  {"linear_add_plain_f16_texture3d_single_portable", vkgen_spirv_linear_add_plain_f16_texture3d_single_portable_b513fdb6dedf, 79620,
    0x20, "main", &interfaces[29], &requirements[1]},
-  {"linear_add_plain_f16_texture3d_single_cooperative", vkgen_spirv_linear_add_plain_f16_texture3d_single_cooperative_bc5f61640eb1, 71816,
+  {"linear_add_plain_f16_texture3d_single_cooperative", vkgen_spirv_linear_add_plain_f16_texture3d_single_cooperative_0dd2f680ef79, 73872,
    0x20, "main", &interfaces[30], &requirements[2]},
   {"linear_add_f16_texture3d_final", vkgen_spirv_linear_add_f16_texture3d_final_db624e15b097, 14964,
    0x20, "main", &interfaces[31], &requirements[1]},
+<<<<<<< HEAD
   {"linear_add_plain_f16_buffer_single_portable", vkgen_spirv_linear_add_plain_f16_buffer_single_portable_4238451cf41d, 79692,
    0x20, "main", &interfaces[32], &requirements[1]},
   {"linear_add_plain_f16_buffer_single_cooperative", vkgen_spirv_linear_add_plain_f16_buffer_single_cooperative_75cb73a2cede, 74092,
+=======
+  {"linear_add_plain_f16_buffer_single_portable", vkgen_spirv_linear_add_plain_f16_buffer_single_portable_fa415396efb4, 81860,
+   0x20, "main", &interfaces[32], &requirements[1]},
+  {"linear_add_plain_f16_buffer_single_cooperative", vkgen_spirv_linear_add_plain_f16_buffer_single_cooperative_8cbc7a0968db, 76260,
+>>>>>>> 5ab4f25 (Gather texels in turn where registers are few, and verify the products sooner)
    0x20, "main", &interfaces[33], &requirements[2]},
   {"linear_add_f16_buffer_final", vkgen_spirv_linear_add_f16_buffer_final_ebea3bd75ec0, 17248,
    0x20, "main", &interfaces[28], &requirements[1]},
-  {"linear_add_plain_bf16_texture3d_single_portable", vkgen_spirv_linear_add_plain_bf16_texture3d_single_portable_5841e60253a4, 76628,
+  {"linear_add_plain_bf16_texture3d_single_portable", vkgen_spirv_linear_add_plain_bf16_texture3d_single_portable_68a93f6c387f, 78684,
    0x20, "main", &interfaces[34], &requirements[1]},
   {"linear_add_bf16_texture3d_final", vkgen_spirv_linear_add_bf16_texture3d_final_02e539154419, 14984,
    0x20, "main", &interfaces[35], &requirements[1]},
-  {"linear_add_plain_bf16_buffer_single_portable", vkgen_spirv_linear_add_plain_bf16_buffer_single_portable_363940867e28, 78372,
+  {"linear_add_plain_bf16_buffer_single_portable", vkgen_spirv_linear_add_plain_bf16_buffer_single_portable_aebf99684c9a, 80428,
    0x20, "main", &interfaces[32], &requirements[1]},
-  {"linear_add_plain_bf16_buffer_single_cooperative", vkgen_spirv_linear_add_plain_bf16_buffer_single_cooperative_110a6554c604, 72896,
+  {"linear_add_plain_bf16_buffer_single_cooperative", vkgen_spirv_linear_add_plain_bf16_buffer_single_cooperative_dea138ec5b50, 74952,
    0x20, "main", &interfaces[33], &requirements[3]},
   {"linear_add_bf16_buffer_final", vkgen_spirv_linear_add_bf16_buffer_final_b80d35277815, 15916,
    0x20, "main", &interfaces[28], &requirements[1]},
-  {"linear_add_q8_0_f32_buffer_single_portable", vkgen_spirv_linear_add_q8_0_f32_buffer_single_portable_3699032e43b2, 84352,
+  {"linear_add_q8_0_f32_buffer_single_portable", vkgen_spirv_linear_add_q8_0_f32_buffer_single_portable_1c245529a5b3, 86408,
    0x20, "main", &interfaces[36], &requirements[0]},
+<<<<<<< HEAD
   {"linear_add_q8_0_f16_buffer_single_portable", vkgen_spirv_linear_add_q8_0_f16_buffer_single_portable_be3bb76ed420, 88536,
    0x20, "main", &interfaces[36], &requirements[1]},
   {"linear_add_q8_0_f16_buffer_single_cooperative", vkgen_spirv_linear_add_q8_0_f16_buffer_single_cooperative_d8d7c28e6c56, 82932,
-   0x20, "main", &interfaces[37], &requirements[2]},
-  {"linear_add_q8_0_bf16_buffer_single_portable", vkgen_spirv_linear_add_q8_0_bf16_buffer_single_portable_328238d3796c, 87400,
+=======
+  {"linear_add_q8_0_f16_buffer_single_portable", vkgen_spirv_linear_add_q8_0_f16_buffer_single_portable_ff8cb77d55c5, 90704,
    0x20, "main", &interfaces[36], &requirements[1]},
-  {"linear_add_q8_0_bf16_buffer_single_cooperative", vkgen_spirv_linear_add_q8_0_bf16_buffer_single_cooperative_1af2a8106f3e, 81904,
+  {"linear_add_q8_0_f16_buffer_single_cooperative", vkgen_spirv_linear_add_q8_0_f16_buffer_single_cooperative_92f1eec2e859, 85100,
+>>>>>>> 5ab4f25 (Gather texels in turn where registers are few, and verify the products sooner)
+   0x20, "main", &interfaces[37], &requirements[2]},
+  {"linear_add_q8_0_bf16_buffer_single_portable", vkgen_spirv_linear_add_q8_0_bf16_buffer_single_portable_64512774e6dd, 89456,
+   0x20, "main", &interfaces[36], &requirements[1]},
+  {"linear_add_q8_0_bf16_buffer_single_cooperative", vkgen_spirv_linear_add_q8_0_bf16_buffer_single_cooperative_fe45a5b3dc82, 83960,
    0x20, "main", &interfaces[37], &requirements[3]},
-  {"linear_add_q4_0_f32_buffer_single_portable", vkgen_spirv_linear_add_q4_0_f32_buffer_single_portable_d0991685602d, 84368,
+  {"linear_add_q4_0_f32_buffer_single_portable", vkgen_spirv_linear_add_q4_0_f32_buffer_single_portable_f6c455467e59, 86424,
    0x20, "main", &interfaces[36], &requirements[0]},
+<<<<<<< HEAD
   {"linear_add_q4_0_f16_buffer_single_portable", vkgen_spirv_linear_add_q4_0_f16_buffer_single_portable_d7470e39fd44, 88552,
    0x20, "main", &interfaces[36], &requirements[1]},
   {"linear_add_q4_0_f16_buffer_single_cooperative", vkgen_spirv_linear_add_q4_0_f16_buffer_single_cooperative_6892a11fcdb2, 82948,
-   0x20, "main", &interfaces[37], &requirements[2]},
-  {"linear_add_q4_0_bf16_buffer_single_portable", vkgen_spirv_linear_add_q4_0_bf16_buffer_single_portable_371dba4b8307, 87416,
+=======
+  {"linear_add_q4_0_f16_buffer_single_portable", vkgen_spirv_linear_add_q4_0_f16_buffer_single_portable_38e61df95742, 90720,
    0x20, "main", &interfaces[36], &requirements[1]},
-  {"linear_add_q4_0_bf16_buffer_single_cooperative", vkgen_spirv_linear_add_q4_0_bf16_buffer_single_cooperative_a7d9f6515787, 81920,
+  {"linear_add_q4_0_f16_buffer_single_cooperative", vkgen_spirv_linear_add_q4_0_f16_buffer_single_cooperative_ceb152b43caf, 85116,
+>>>>>>> 5ab4f25 (Gather texels in turn where registers are few, and verify the products sooner)
+   0x20, "main", &interfaces[37], &requirements[2]},
+  {"linear_add_q4_0_bf16_buffer_single_portable", vkgen_spirv_linear_add_q4_0_bf16_buffer_single_portable_bcb1f0eee39c, 89472,
+   0x20, "main", &interfaces[36], &requirements[1]},
+  {"linear_add_q4_0_bf16_buffer_single_cooperative", vkgen_spirv_linear_add_q4_0_bf16_buffer_single_cooperative_e035d443ede4, 83976,
    0x20, "main", &interfaces[37], &requirements[3]},
-  {"linear_add_int8_f32_buffer_single_portable", vkgen_spirv_linear_add_int8_f32_buffer_single_portable_e7eee5b1847d, 84628,
+  {"linear_add_int8_f32_buffer_single_portable", vkgen_spirv_linear_add_int8_f32_buffer_single_portable_6fe9a57cbdde, 86684,
    0x20, "main", &interfaces[38], &requirements[0]},
+<<<<<<< HEAD
   {"linear_add_int8_f16_buffer_single_portable", vkgen_spirv_linear_add_int8_f16_buffer_single_portable_d4064fad948e, 88828,
    0x20, "main", &interfaces[38], &requirements[1]},
   {"linear_add_int8_f16_buffer_single_cooperative", vkgen_spirv_linear_add_int8_f16_buffer_single_cooperative_9c12b82befe1, 83228,
-   0x20, "main", &interfaces[39], &requirements[2]},
-  {"linear_add_int8_bf16_buffer_single_portable", vkgen_spirv_linear_add_int8_bf16_buffer_single_portable_2eeee4f7620c, 87692,
+=======
+  {"linear_add_int8_f16_buffer_single_portable", vkgen_spirv_linear_add_int8_f16_buffer_single_portable_08e3e360ddde, 90996,
    0x20, "main", &interfaces[38], &requirements[1]},
-  {"linear_add_int8_bf16_buffer_single_cooperative", vkgen_spirv_linear_add_int8_bf16_buffer_single_cooperative_83a161279858, 82200,
+  {"linear_add_int8_f16_buffer_single_cooperative", vkgen_spirv_linear_add_int8_f16_buffer_single_cooperative_34c938ea9517, 85396,
+>>>>>>> 5ab4f25 (Gather texels in turn where registers are few, and verify the products sooner)
+   0x20, "main", &interfaces[39], &requirements[2]},
+  {"linear_add_int8_bf16_buffer_single_portable", vkgen_spirv_linear_add_int8_bf16_buffer_single_portable_83fcefef602d, 89748,
+   0x20, "main", &interfaces[38], &requirements[1]},
+  {"linear_add_int8_bf16_buffer_single_cooperative", vkgen_spirv_linear_add_int8_bf16_buffer_single_cooperative_52080f89b12e, 84256,
    0x20, "main", &interfaces[39], &requirements[3]},
 };
 

@@ -20,17 +20,18 @@ const char *vkgen_matmul_method_name(vkgen_matmul_method value) {
 }
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
-VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f32_texture3d_single_portable_b496cbd4a4f4[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f32_texture3d_partial_portable_f913ec8da79a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f32_texture3d_single_portable_f0fe47db8a4d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f32_texture3d_partial_portable_7135c6c74892[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f32_texture3d_final_7f5d68e20c77[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f32_buffer_single_portable_ec671572eb24[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f32_buffer_partial_portable_09f8d5865696[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f32_buffer_single_portable_97f402853c27[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f32_buffer_partial_portable_a40aecdb64e3[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f32_buffer_final_8ce1e2acfcc1[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f16_texture3d_single_portable_a8aaedea8b6d[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f16_texture3d_single_cooperative_823cc94cd097[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f16_texture3d_partial_portable_d57499c8af2a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f16_texture3d_partial_cooperative_899ee1793e4e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f16_texture3d_single_portable_b110ded30201[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f16_texture3d_single_cooperative_28c9a8c32590[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f16_texture3d_partial_portable_1b45885dc271[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f16_texture3d_partial_cooperative_80a12221e409[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f16_texture3d_final_9402bbfcf57e[];
+<<<<<<< HEAD
 VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f16_buffer_single_portable_f4c88ea143f4[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f16_buffer_single_cooperative_55202ee50943[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f16_buffer_partial_portable_f9c2d61cd81c[];
@@ -38,11 +39,20 @@ VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f16_buffer_partial_cooperative_aa
 VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f16_buffer_final_f1b6903b2825[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_bf16_texture3d_single_portable_928a0ffc62c0[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_bf16_texture3d_partial_portable_bce539c1578c[];
+=======
+VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f16_buffer_single_portable_b0e64a3c4a87[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f16_buffer_single_cooperative_f345eba71f21[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f16_buffer_partial_portable_dc180d9f80c9[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f16_buffer_partial_cooperative_cd6f40d478ca[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f16_buffer_final_9fca3587a524[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_bf16_texture3d_single_portable_e53da03c756b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_bf16_texture3d_partial_portable_383aa8281056[];
+>>>>>>> 5ab4f25 (Gather texels in turn where registers are few, and verify the products sooner)
 VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_bf16_texture3d_final_7fdbf5f7761d[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_bf16_buffer_single_portable_98e074f4b213[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_bf16_buffer_single_cooperative_02f297ca5bf8[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_bf16_buffer_partial_portable_87c0ae42d1f6[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_bf16_buffer_partial_cooperative_90b85a90b947[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_bf16_buffer_single_portable_baa921bd4f45[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_bf16_buffer_single_cooperative_4580c7cc3f37[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_bf16_buffer_partial_portable_d1f4b15e7ef4[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_bf16_buffer_partial_cooperative_abdcfbffad3c[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_bf16_buffer_final_f64b4fde6313[];
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -691,51 +701,57 @@ static const vkgen_requirements requirements[] = {
 
 VKGEN_EXTERN const vkgen_variant vkgen_matmul_variants[];
 const vkgen_variant vkgen_matmul_variants[] = {
-  {"matmul_f32_texture3d_single_portable", vkgen_spirv_matmul_f32_texture3d_single_portable_b496cbd4a4f4, 70104,
+  {"matmul_f32_texture3d_single_portable", vkgen_spirv_matmul_f32_texture3d_single_portable_f0fe47db8a4d, 72160,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"matmul_f32_texture3d_partial_portable", vkgen_spirv_matmul_f32_texture3d_partial_portable_f913ec8da79a, 70904,
+  {"matmul_f32_texture3d_partial_portable", vkgen_spirv_matmul_f32_texture3d_partial_portable_7135c6c74892, 72960,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"matmul_f32_texture3d_final", vkgen_spirv_matmul_f32_texture3d_final_7f5d68e20c77, 9588,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"matmul_f32_buffer_single_portable", vkgen_spirv_matmul_f32_buffer_single_portable_ec671572eb24, 71776,
+  {"matmul_f32_buffer_single_portable", vkgen_spirv_matmul_f32_buffer_single_portable_97f402853c27, 73832,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"matmul_f32_buffer_partial_portable", vkgen_spirv_matmul_f32_buffer_partial_portable_09f8d5865696, 71792,
+  {"matmul_f32_buffer_partial_portable", vkgen_spirv_matmul_f32_buffer_partial_portable_a40aecdb64e3, 73848,
    0x20, "main", &interfaces[4], &requirements[0]},
   {"matmul_f32_buffer_final", vkgen_spirv_matmul_f32_buffer_final_8ce1e2acfcc1, 9756,
    0x20, "main", &interfaces[5], &requirements[0]},
-  {"matmul_f16_texture3d_single_portable", vkgen_spirv_matmul_f16_texture3d_single_portable_a8aaedea8b6d, 73476,
+  {"matmul_f16_texture3d_single_portable", vkgen_spirv_matmul_f16_texture3d_single_portable_b110ded30201, 75532,
    0x20, "main", &interfaces[6], &requirements[0]},
-  {"matmul_f16_texture3d_single_cooperative", vkgen_spirv_matmul_f16_texture3d_single_cooperative_823cc94cd097, 67712,
+  {"matmul_f16_texture3d_single_cooperative", vkgen_spirv_matmul_f16_texture3d_single_cooperative_28c9a8c32590, 69768,
    0x20, "main", &interfaces[7], &requirements[1]},
-  {"matmul_f16_texture3d_partial_portable", vkgen_spirv_matmul_f16_texture3d_partial_portable_d57499c8af2a, 72624,
+  {"matmul_f16_texture3d_partial_portable", vkgen_spirv_matmul_f16_texture3d_partial_portable_1b45885dc271, 74680,
    0x20, "main", &interfaces[8], &requirements[0]},
-  {"matmul_f16_texture3d_partial_cooperative", vkgen_spirv_matmul_f16_texture3d_partial_cooperative_899ee1793e4e, 66836,
+  {"matmul_f16_texture3d_partial_cooperative", vkgen_spirv_matmul_f16_texture3d_partial_cooperative_80a12221e409, 68892,
    0x20, "main", &interfaces[9], &requirements[1]},
   {"matmul_f16_texture3d_final", vkgen_spirv_matmul_f16_texture3d_final_9402bbfcf57e, 11256,
    0x20, "main", &interfaces[10], &requirements[0]},
+<<<<<<< HEAD
   {"matmul_f16_buffer_single_portable", vkgen_spirv_matmul_f16_buffer_single_portable_f4c88ea143f4, 75384,
    0x20, "main", &interfaces[11], &requirements[2]},
   {"matmul_f16_buffer_single_cooperative", vkgen_spirv_matmul_f16_buffer_single_cooperative_55202ee50943, 69768,
+=======
+  {"matmul_f16_buffer_single_portable", vkgen_spirv_matmul_f16_buffer_single_portable_b0e64a3c4a87, 77552,
+   0x20, "main", &interfaces[11], &requirements[2]},
+  {"matmul_f16_buffer_single_cooperative", vkgen_spirv_matmul_f16_buffer_single_cooperative_f345eba71f21, 71936,
+>>>>>>> 5ab4f25 (Gather texels in turn where registers are few, and verify the products sooner)
    0x20, "main", &interfaces[12], &requirements[3]},
-  {"matmul_f16_buffer_partial_portable", vkgen_spirv_matmul_f16_buffer_partial_portable_f9c2d61cd81c, 72708,
+  {"matmul_f16_buffer_partial_portable", vkgen_spirv_matmul_f16_buffer_partial_portable_dc180d9f80c9, 74764,
    0x20, "main", &interfaces[13], &requirements[2]},
-  {"matmul_f16_buffer_partial_cooperative", vkgen_spirv_matmul_f16_buffer_partial_cooperative_aae93b4e40df, 67092,
+  {"matmul_f16_buffer_partial_cooperative", vkgen_spirv_matmul_f16_buffer_partial_cooperative_cd6f40d478ca, 69148,
    0x20, "main", &interfaces[14], &requirements[3]},
   {"matmul_f16_buffer_final", vkgen_spirv_matmul_f16_buffer_final_f1b6903b2825, 12612,
    0x20, "main", &interfaces[5], &requirements[2]},
-  {"matmul_bf16_texture3d_single_portable", vkgen_spirv_matmul_bf16_texture3d_single_portable_928a0ffc62c0, 72280,
+  {"matmul_bf16_texture3d_single_portable", vkgen_spirv_matmul_bf16_texture3d_single_portable_e53da03c756b, 74336,
    0x20, "main", &interfaces[15], &requirements[0]},
-  {"matmul_bf16_texture3d_partial_portable", vkgen_spirv_matmul_bf16_texture3d_partial_portable_bce539c1578c, 71620,
+  {"matmul_bf16_texture3d_partial_portable", vkgen_spirv_matmul_bf16_texture3d_partial_portable_383aa8281056, 73676,
    0x20, "main", &interfaces[8], &requirements[0]},
   {"matmul_bf16_texture3d_final", vkgen_spirv_matmul_bf16_texture3d_final_7fdbf5f7761d, 11080,
    0x20, "main", &interfaces[16], &requirements[0]},
-  {"matmul_bf16_buffer_single_portable", vkgen_spirv_matmul_bf16_buffer_single_portable_98e074f4b213, 74072,
+  {"matmul_bf16_buffer_single_portable", vkgen_spirv_matmul_bf16_buffer_single_portable_baa921bd4f45, 76128,
    0x20, "main", &interfaces[11], &requirements[2]},
-  {"matmul_bf16_buffer_single_cooperative", vkgen_spirv_matmul_bf16_buffer_single_cooperative_02f297ca5bf8, 68580,
+  {"matmul_bf16_buffer_single_cooperative", vkgen_spirv_matmul_bf16_buffer_single_cooperative_4580c7cc3f37, 70636,
    0x20, "main", &interfaces[12], &requirements[4]},
-  {"matmul_bf16_buffer_partial_portable", vkgen_spirv_matmul_bf16_buffer_partial_portable_87c0ae42d1f6, 72644,
+  {"matmul_bf16_buffer_partial_portable", vkgen_spirv_matmul_bf16_buffer_partial_portable_d1f4b15e7ef4, 74700,
    0x20, "main", &interfaces[13], &requirements[2]},
-  {"matmul_bf16_buffer_partial_cooperative", vkgen_spirv_matmul_bf16_buffer_partial_cooperative_90b85a90b947, 67152,
+  {"matmul_bf16_buffer_partial_cooperative", vkgen_spirv_matmul_bf16_buffer_partial_cooperative_abdcfbffad3c, 69208,
    0x20, "main", &interfaces[14], &requirements[4]},
   {"matmul_bf16_buffer_final", vkgen_spirv_matmul_bf16_buffer_final_f64b4fde6313, 11336,
    0x20, "main", &interfaces[5], &requirements[2]},

@@ -3,8 +3,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from vkgen.device.checks import special
-from vkgen.device.checks.products import DEEP, formula_reads, in_turn, suite_number, sums_of_products, through_formula
+from vkgen.device.checks import products, special
 
 BLOCK = 32
 
@@ -19,13 +18,13 @@ def _dequantised(weight, scale, block_bytes):
 
 
 def reference(x, weight, bias, scale, residual, block_bytes, formula):
-    y = sums_of_products(np.matmul, x, _dequantised(weight, scale, block_bytes).T, x.shape[-1], bias)
-    return through_formula(formula, y=y, residual=residual)
+    y = products.sums_of_products(np.matmul, x, _dequantised(weight, scale, block_bytes).T, x.shape[-1], bias)
+    return products.through_formula(formula, y=y, residual=residual)
 
 
 def values(call, name, count, random, special):
     """Scales are finite."""
-    is_deep = call.tensors["x"].shape[-1] > DEEP and call.tensors["out"].size < 1000
+    is_deep = call.tensors["x"].shape[-1] > products.DEEP and call.tensors["out"].size < 1000
 
     def scales(count):
         return random.choice([-1, 1, 2], count) if is_deep else random.uniform(-0.1, 0.1, count)
@@ -54,7 +53,7 @@ def _call(draw, x, outputs, bias=True, make=None):
         gap, skipped = (draw.integer(0, 9) * (2 if block_bytes else 1) for _ in range(2))
         weight = weight.strided([row + gap, 1], skipped) if make else weight
     make = make or draw.tensor
-    has_residual = "residual" in formula_reads(draw.params["formula"], ["y", "residual"])
+    has_residual = "residual" in products.formula_reads(draw.params["formula"], ["y", "residual"])
     return draw.dense(
         x=make("x", (*leading, depth)),
         weight=weight,
@@ -71,35 +70,39 @@ def _is_plain(draw):
 
 def cases(draw):
     """Every suite has a case for each of its variants. The edges are shared out."""
-    if not (draw.is_buffer or _is_plain(draw) or suite_number(draw) % 3 == 0):
-        return  # the other packings have the same variants
+    if not (products.is_first_of_packings(draw) or _is_plain(draw)):
+        return
     # Rows enough for cooperative matrices, and few enough that a device without them takes the smallest kernel.
     if draw.is_buffer:
-        [(x, outputs)] = in_turn(draw, [((8, 64), 24), ((7, 45), 19), ((2, 4, 40), 12)])
+        [(x, outputs)] = products.in_turn(draw, [((8, 64), 24), ((7, 45), 19), ((2, 4, 40), 12)])
     else:
         x, outputs = (8, 1, 40) if draw.axes["packing"] == "channels" else (8, 40), 13
     call = _call(draw, x, outputs)
-    yield special(call.in_place(out="residual") if "residual" in call.tensors else call, suite_number(draw) % 2 == 1)
+    yield special(
+        call.in_place(out="residual") if "residual" in call.tensors else call, products.suite_number(draw) % 2 == 1
+    )
     if draw.dtype != "f32" and {"residual", "scale"} & call.tensors.keys():  # a minimal device takes two passes
         yield _call(draw, (1, 70), 9)
     yield _call(draw, (3, 0), 6)
-    if not _is_plain(draw):
+    if _is_plain(draw) and draw.axes.get("packing") == "channels":  # batches share texels, which takes two passes
+        yield _call(draw, (3, 2, 40), 9)
+    if not (products.is_first_of_packings(draw) and _is_plain(draw)):
         return
     yield _call(draw, (0, 32), 6)
     yield _call(draw, (17, 4099 if draw.is_buffer else min(2003, draw.limits["maxImageDimension3D"])), 19, bias=False)
     yield _call(
         draw,
-        *in_turn(draw, [((300,), 67), ((1, 30_011), 5), ((3, 256), 40)] if draw.is_buffer else [((2, 1, 70), 9)])[0],
+        *products.in_turn(
+            draw, [((300,), 67), ((1, 30_011), 5), ((3, 256), 40)] if draw.is_buffer else [((2, 1, 70), 9)]
+        )[0],
     )
-    if (
-        draw.is_buffer and draw.limits["maxComputeSharedMemorySize"] > 32768
-    ):  # enough tiles for the largest to be chosen
+    if draw.is_buffer and products.is_large_gpu(draw):  # enough tiles for the largest to be chosen
         yield _call(draw, (1400, 128), 1500)
         yield _call(draw, (1, 2016), 9000)
 
 
 def random_case(draw):
-    if not _is_plain(draw) and draw.chance(0.9):
+    if products.skips_random_case(draw, _is_plain(draw)):
         return None
     rows, outputs, depth = (draw.one_of(1, 2, 4, 7, 16, 33, 64, draw.integer(1, 150)) for _ in range(3))
     batches = [draw.integer(1, 3) for _ in range(draw.integer(0, 4 if draw.is_buffer else 2))]

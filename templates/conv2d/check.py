@@ -4,8 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from vkgen.device.checks import special
-from vkgen.device.checks.products import DEEP, formula_reads, in_turn, suite_number, sums_of_products, through_formula
+from vkgen.device.checks import products, special
 
 
 def reference(x, weight, bias, residual, stride, padding, dilation, groups, formula):
@@ -24,14 +23,14 @@ def reference(x, weight, bias, residual, stride, padding, dilation, groups, form
             )
         return total.reshape(*x.shape[:-3], len(weight), height, width)
 
-    y = sums_of_products(
+    y = products.sums_of_products(
         convolve, x, weight, math.prod(weight.shape[1:]), None if bias is None else bias[:, None, None]
     )
-    return through_formula(formula, y=y, residual=residual)
+    return products.through_formula(formula, y=y, residual=residual)
 
 
 def values(call, name, count, random, special):
-    is_deep = math.prod(call.tensors["weight"].shape[1:]) > DEEP and call.tensors["out"].size < 1000
+    is_deep = math.prod(call.tensors["weight"].shape[1:]) > products.DEEP and call.tensors["out"].size < 1000
     return random.integers(-3, 4, count) if is_deep else None
 
 
@@ -39,7 +38,7 @@ def _call(draw, x, weight, bias=True, make=None, **given):
     make = make or draw.tensor
     call = draw.dense(x=make("x", x), weight=make("weight", weight), bias=weight[:1] if bias else None, **given)
     shape = call.tensors["out"].shape
-    has_residual = "residual" in formula_reads(draw.params["formula"], ["y", "residual"])
+    has_residual = "residual" in products.formula_reads(draw.params["formula"], ["y", "residual"])
     return call.changed(out=make("out", shape), residual=make("residual", shape) if has_residual else None)
 
 
@@ -71,9 +70,9 @@ def cases(draw):
         _call(draw, (2, 3, 9, 7), (6, 1, 2, 3), stride=(2, 1), dilation=(2, 1), padding=(0, 1), groups=3),
         _call(draw, (2, 5, 30, 16), (5, 1, 3, 3), padding=(1, 1), groups=5),
     ]
-    for call in *in_turn(draw, windows), *in_turn(draw, depthwise):
+    for call in *products.in_turn(draw, windows), *products.in_turn(draw, depthwise):
         yield special(
-            call.in_place(out="residual") if "residual" in call.tensors else call, suite_number(draw) % 2 == 1
+            call.in_place(out="residual") if "residual" in call.tensors else call, products.suite_number(draw) % 2 == 1
         )
     if "residual" in call.tensors and draw.dtype != "f32":
         yield _call(draw, (2, 16, 1, 1), (8, 16, 1, 1))
@@ -81,15 +80,16 @@ def cases(draw):
     if not _is_plain(draw):
         return
     yield _call(draw, (0, 3, 4, 4), (2, 3, 1, 1))
-    yield _call(draw, (1, 240, 4, 4), (19, 240, 3, 3), bias=False, make=last, padding=(1, 1))
-    if draw.limits["maxComputeSharedMemorySize"] > 32768:  # enough outputs for the largest tiles to be chosen
-        [make] = in_turn(draw, [last, None])
+    if products.is_first_of_packings(draw):
+        yield _call(draw, (1, 240, 4, 4), (19, 240, 3, 3), bias=False, make=last, padding=(1, 1))
+    if products.is_large_gpu(draw):  # enough outputs for the largest tiles to be chosen
+        [make] = products.in_turn(draw, [last, None])
         yield _call(draw, (4, 16, 64, 64), (128, 16, 3, 3), make=make, padding=(1, 1))
         yield _call(draw, (2, 96, 58, 60), (96, 1, 3, 3), make=make, padding=(1, 1), groups=96)
 
 
 def random_case(draw):
-    if not _is_plain(draw) and draw.chance(0.9):
+    if products.skips_random_case(draw, _is_plain(draw)):
         return None
     groups = draw.one_of(1, 1, 2, 3, 8)
     inputs, outputs = draw.one_of(1, 1, 3, 8, 16), draw.one_of(1, 2, 4, 7, 24)

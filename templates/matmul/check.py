@@ -1,15 +1,14 @@
 import numpy as np
 
-from vkgen.device.checks import special
-from vkgen.device.checks.products import DEEP, in_turn, sums_of_products
+from vkgen.device.checks import products, special
 
 
 def reference(a, b):
-    return sums_of_products(np.matmul, a, b, a.shape[-1])
+    return products.sums_of_products(np.matmul, a, b, a.shape[-1])
 
 
 def values(call, name, count, random, special):
-    is_deep = call.tensors["a"].shape[-1] > DEEP and call.tensors["out"].size < 1000
+    is_deep = call.tensors["a"].shape[-1] > products.DEEP and call.tensors["out"].size < 1000
     return random.integers(-3, 4, count) if is_deep else None
 
 
@@ -31,23 +30,24 @@ def cases(draw):
         odd.changed(**{name: _transposed(tensor) for name, tensor in odd.tensors.items()}),
     ]
     vectors = [((45,), (3, 2, 45, 67)), ((2, 70, 64), (64,)), ((4, 3, 40), (4, 40, 72)), ((33,), (33,))]
-    yield from in_turn(draw, tiles, 2 if draw.is_buffer else 1)
-    yield from (draw.dense(a=a, b=b) for a, b in in_turn(draw, vectors))
+    yield from products.in_turn(draw, tiles, 2 if draw.is_buffer else 1)
+    yield from (draw.dense(a=a, b=b) for a, b in products.in_turn(draw, vectors))
     yield draw.dense(a=(2, 0), b=(0, 3))
     yield draw.dense(a=(0, 3), b=(3, 2))
     deep = 4099 if draw.is_buffer else min(2003, draw.limits["maxImageDimension3D"])
-    yield draw.dense(a=(17, deep), b=(deep, 19))
+    if products.is_first_of_packings(draw):
+        yield draw.dense(a=(17, deep), b=(deep, 19))
     if draw.is_buffer:
-        yield from in_turn(
+        yield from products.in_turn(
             draw, [draw.views(a=(2, 1, 3, 2, 5, 7), b=(3, 1, 2, 7, 6)), draw.dense(a=(1, 30_011), b=(30_011, 5))]
         )
-    if (
-        draw.is_buffer and draw.limits["maxComputeSharedMemorySize"] > 32768
-    ):  # enough tiles for the largest to be chosen
+    if draw.is_buffer and products.is_large_gpu(draw):  # enough tiles for the largest to be chosen
         yield draw.dense(a=(1400, 96), b=(96, 1500))
 
 
 def random_case(draw):
+    if products.skips_random_case(draw):
+        return None
     rows, columns, depth = (draw.one_of(1, 2, 4, 7, 16, 33, 64, draw.integer(1, 150)) for _ in range(3))
     batches = [draw.integer(1, 3) for _ in range(draw.integer(0, 4 if draw.is_buffer else 2))]
 

@@ -81,3 +81,18 @@ def suite_number(draw: Draw) -> int:
 def in_turn(draw: Draw, choices: Sequence[T], count: int = 1) -> list[T]:
     """This suite's share of them. A software driver takes far longer to compile a kernel than to run it."""
     return [choices[(suite_number(draw) * count + at) % len(choices)] for at in range(count)]
+
+
+def is_large_gpu(draw: Draw) -> bool:
+    """By the planner's own rule. It gets larger tiles, and compiles quickly."""
+    return bool(draw.limits["maxComputeSharedMemorySize"] > 32768)
+
+
+def skips_random_case(draw: Draw, is_plain: bool = True) -> bool:
+    """Most random cases need a pipeline of their own, so only large GPUs run one at every turn."""
+    return not draw.chance((1 if is_large_gpu(draw) else 0.25) * (1 if is_plain else 0.1))
+
+
+def is_first_of_packings(draw: Draw) -> bool:
+    """Whether this suite stands for the three packings, which have the same variants."""
+    return draw.is_buffer or suite_number(draw) % len(PACKED_DIM) == 0

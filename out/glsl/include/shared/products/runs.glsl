@@ -35,20 +35,34 @@ Line find_line(uint side, uint in_tile) {
   return Line(line_start(side, index), index);
 }
 
-// An element to each uint of `low` and `high`.
-Fetched gather_run(uint side, Line line, uint k) {
+// Four elements of a run, one to each uint. It sets their bits in `lanes`.
+uvec4 gather_quad(uint side, Line line, uint k, uint first_lane, inout uint lanes) {
   uint packing = side == A ? A_PACKING : B_PACKING;
-  uvec4 elements[2] = {uvec4(0), uvec4(0)};
-  uint lanes = 0;
-  [[unroll]] for (uint lane = 0; lane < LANES; lane++) {
-    ivec3 place = line.start + line_step(side, k, lane);
-    bool real = (WHOLE_STEPS || k + lane < depth) && !is_padding(side, place);
+  uvec4 elements;
+  [[unroll]] for (uint i = 0; i < 4; i++) {
+    ivec3 place = line.start + line_step(side, k, first_lane + i);
+    bool real = (WHOLE_STEPS || k + first_lane + i < depth) && !is_padding(side, place);
     place = real ? place : ivec3(0);
-    elements[lane / 4][lane % 4] = is_texture(side) ? read_texel(side, texel_at(packing, place))[place[packing] & 3]
-                                                    : read_element(side, place.z);
-    lanes |= uint(real) << lane;
+    elements[i] = is_texture(side) ? read_texel(side, texel_at(packing, place))[place[packing] & 3]
+                                   : read_element(side, place.z);
+    lanes |= uint(real) << first_lane + i;
   }
-  return Fetched(elements[0], elements[1], uvec4(0), 0, lanes, 0);
+  return elements;
+}
+
+Fetched gather_run(uint side, Line line, uint k) {
+  uvec4 low = uvec4(0), high = uvec4(0);
+  uint lanes = 0;
+  if (LANES > 4 && HAS_FEW_REGISTERS && is_texture(side)) { // eight texels in flight would spill
+    [[dont_unroll]] for (uint first = 0; first < LANES; first += 4) {
+      low = high;
+      high = gather_quad(side, line, k, first, lanes);
+    }
+  } else {
+    low = gather_quad(side, line, k, 0, lanes);
+    high = LANES > 4 ? gather_quad(side, line, k, 4, lanes) : high;
+  }
+  return Fetched(low, high, uvec4(0), 0, lanes, 0);
 }
 
 // What is not real is read from place 0, so that no load needs a branch.
