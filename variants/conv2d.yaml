@@ -63,8 +63,9 @@ blocks:
       DEPTH_ORDER: [TAPS_FIRST, CHANNELS_FIRST] # which of them changes from one depth to the next
       X_IS_FLAT: false # all pixels are evenly spaced in a buffer, and for x each is a window
       OUT_IS_FLAT: false
-      UNROLLED: 1 # taps, in the depthwise kernel
-      QUAD_DIM: 0 # of the depthwise kernel: 0, 1 or 2 for W, H or C
+      OWN_PIXELS: 1 # these three for the depthwise kernel
+      UNROLLED: 1 # taps
+      QUAD_DIM: 0 # 0, 1 or 2 for W, H or C
 
 check: conv2d/check.py
 bench:

@@ -28,6 +28,7 @@ typedef struct vkgen_conv2d_windows_params {
   uint32_t DEPTH_ORDER;
   uint32_t X_IS_FLAT;
   uint32_t OUT_IS_FLAT;
+  uint32_t OWN_PIXELS;
   uint32_t UNROLLED;
   uint32_t QUAD_DIM;
 } vkgen_conv2d_windows_params;
@@ -63,6 +64,7 @@ static inline vkgen_conv2d_windows_params vkgen_conv2d_windows_defaults(void) {
   params.DEPTH_ORDER = VKGEN_CONV2D_WINDOWS_TAPS_FIRST;
   params.X_IS_FLAT = false;
   params.OUT_IS_FLAT = false;
+  params.OWN_PIXELS = 1;
   params.UNROLLED = 1;
   params.QUAD_DIM = 0;
   return params;
@@ -112,8 +114,9 @@ static inline vkgen_status vkgen_conv2d_windows_dispatch(
   vkgen_set_constant(&dispatch, 28, &params->DEPTH_ORDER);
   vkgen_set_constant(&dispatch, 29, &params->X_IS_FLAT);
   vkgen_set_constant(&dispatch, 30, &params->OUT_IS_FLAT);
-  vkgen_set_constant(&dispatch, 31, &params->UNROLLED);
-  vkgen_set_constant(&dispatch, 32, &params->QUAD_DIM);
+  vkgen_set_constant(&dispatch, 31, &params->OWN_PIXELS);
+  vkgen_set_constant(&dispatch, 32, &params->UNROLLED);
+  vkgen_set_constant(&dispatch, 33, &params->QUAD_DIM);
   return vkgen_planner_append(planner, launch, &dispatch);
 }
 

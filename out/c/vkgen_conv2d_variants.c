@@ -32,165 +32,122 @@ const char *vkgen_conv2d_method_name(vkgen_conv2d_method value) {
 }
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f32_texture3d_single_portable_09c1d9898205[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f32_texture3d_single_depthwise_13c9c9c0775a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_f32_texture3d_partial_portable_8297c49297f1[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f32_texture3d_single_portable_f4f8ec163f60[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f32_texture3d_single_depthwise_c2b604c18afd[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_f32_texture3d_partial_portable_a78734ebcfd5[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f32_texture3d_final_a49e320550de[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f32_buffer_single_portable_23cae97e327d[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f32_buffer_single_depthwise_e9819ce51638[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_f32_buffer_partial_portable_ecb55dfeb2b4[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_f32_buffer_partial_depthwise_103c10b71e47[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f32_buffer_single_portable_38af496871c2[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f32_buffer_single_depthwise_d5b4b2ada45e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_f32_buffer_partial_portable_85dc54f95352[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_f32_buffer_partial_depthwise_577dbdec517f[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f32_buffer_final_a26b3243b8cb[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f16_texture3d_single_portable_a9af32b01e08[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f16_texture3d_single_depthwise_ed6b7dc76aa0[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f16_texture3d_single_cooperative_1cbdf9e03c4e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_f16_texture3d_partial_portable_a3a5128fb75e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_f16_texture3d_partial_cooperative_16f3776bffb7[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f16_texture3d_single_portable_4c030d8de0fe[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f16_texture3d_single_depthwise_58844534e9c2[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f16_texture3d_single_cooperative_8dce0ca7106e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_f16_texture3d_partial_portable_d93b62450586[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_f16_texture3d_partial_cooperative_7457d3258374[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f16_texture3d_final_6b04f172df23[];
-<<<<<<< HEAD
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f16_buffer_single_portable_564ae63bd542[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f16_buffer_single_depthwise_834b660d52a0[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f16_buffer_single_cooperative_dadb06d6a8e6[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_f16_buffer_partial_portable_3d99cbb42dd6[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_f16_buffer_partial_depthwise_bfab6d0ae848[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_f16_buffer_partial_cooperative_3aeb7d50512b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f16_buffer_single_portable_21e39ead3847[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f16_buffer_single_depthwise_645e01c6e428[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f16_buffer_single_cooperative_bdc0671a0a6e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_f16_buffer_partial_portable_395009ca2da8[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_f16_buffer_partial_depthwise_4f06b76d6578[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_f16_buffer_partial_cooperative_a00c728aac33[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f16_buffer_final_e73a78fd72f9[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_bf16_texture3d_single_portable_4dcd8deb8f0b[];
-=======
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f16_buffer_single_portable_e5a8d2898e41[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f16_buffer_single_depthwise_3ef5580b1a50[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f16_buffer_single_cooperative_51429c82d946[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_f16_buffer_partial_portable_8acbbf27ba85[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_f16_buffer_partial_depthwise_bfab6d0ae848[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_f16_buffer_partial_cooperative_40f2e71c2c8f[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f16_buffer_final_6866d97b872d[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_bf16_texture3d_single_portable_7d9918418765[];
->>>>>>> 5ab4f25 (Gather texels in turn where registers are few, and verify the products sooner)
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_bf16_texture3d_single_depthwise_adbf8e8f60e8[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_bf16_texture3d_partial_portable_ed01b4fa234d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_bf16_texture3d_single_portable_bf29112e7654[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_bf16_texture3d_single_depthwise_4a99537bc2f5[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_bf16_texture3d_partial_portable_5892fab61b52[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_bf16_texture3d_final_9c1185f02333[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_bf16_buffer_single_portable_396984cc4f17[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_bf16_buffer_single_depthwise_1b39d169b99f[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_bf16_buffer_single_cooperative_2306a8f685bf[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_bf16_buffer_partial_portable_b0b8a03adc35[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_bf16_buffer_partial_depthwise_ad209ab86542[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_bf16_buffer_partial_cooperative_96bb2bf89dc0[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_bf16_buffer_single_portable_88eb17a962ba[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_bf16_buffer_single_depthwise_db1e3cdbf8b9[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_bf16_buffer_single_cooperative_ee438174bc70[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_bf16_buffer_partial_portable_ec7a0896a218[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_bf16_buffer_partial_depthwise_7cd64b0d8984[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_bf16_buffer_partial_cooperative_89034d1a74f3[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_bf16_buffer_final_19e68ea59f00[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f32_texture3d_single_portable_f72e8d7418bb[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f32_texture3d_single_depthwise_5f7fe17037d1[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f32_texture3d_single_portable_7a7d101a94fa[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f32_texture3d_single_depthwise_63164996e11d[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f32_texture3d_final_84c2239ec022[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f32_buffer_single_portable_03b93cc72c29[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f32_buffer_single_depthwise_892638816c9a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f32_buffer_single_portable_ea44f483c8dd[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f32_buffer_single_depthwise_aea35cc39426[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f32_buffer_final_b2487efbf7b3[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f16_texture3d_single_portable_71de1c8bcd72[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f16_texture3d_single_depthwise_b8f767e67309[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f16_texture3d_single_cooperative_4e18c0463116[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f16_texture3d_single_portable_825d149877d8[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f16_texture3d_single_depthwise_d33cc211db74[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f16_texture3d_single_cooperative_73c69b98e5f4[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f16_texture3d_final_68ffb5b422d4[];
-<<<<<<< HEAD
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f16_buffer_single_portable_9a96f9563837[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f16_buffer_single_depthwise_ad8e2341a3c3[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f16_buffer_single_cooperative_4f3721d081ac[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f16_buffer_single_portable_a5e50681ed8e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f16_buffer_single_depthwise_48894958df4b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f16_buffer_single_cooperative_41fe28acd3e8[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f16_buffer_final_91f811459c87[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_bf16_texture3d_single_portable_c03764c38d09[];
-=======
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f16_buffer_single_portable_275800b730e1[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f16_buffer_single_depthwise_cee777d6c585[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f16_buffer_single_cooperative_76f2326453e2[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f16_buffer_final_44b4ea7702b7[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_bf16_texture3d_single_portable_2365b5f11023[];
->>>>>>> 5ab4f25 (Gather texels in turn where registers are few, and verify the products sooner)
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_bf16_texture3d_single_depthwise_03e2cf1b4337[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_bf16_texture3d_single_portable_55ec86536916[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_bf16_texture3d_single_depthwise_8c62b29592e7[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_bf16_texture3d_final_923004da8f17[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_bf16_buffer_single_portable_481942f59774[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_bf16_buffer_single_depthwise_5f876a377e01[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_bf16_buffer_single_cooperative_7cc48b176c0a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_bf16_buffer_single_portable_4f104a8753d8[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_bf16_buffer_single_depthwise_6c509d2eb139[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_bf16_buffer_single_cooperative_6b4ac25adc3a[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_bf16_buffer_final_a7da7aaff066[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f32_texture3d_single_portable_81acd92a0891[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f32_texture3d_single_depthwise_be48f522e888[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f32_texture3d_single_portable_e532f77a9b43[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f32_texture3d_single_depthwise_245ba71a2b8f[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f32_texture3d_final_2bae00a5b38e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f32_buffer_single_portable_c2a4c2a0ba01[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f32_buffer_single_depthwise_4a6feb37315f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f32_buffer_single_portable_190e9c2c1224[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f32_buffer_single_depthwise_bce6cc40c7d1[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f32_buffer_final_2e399131ffc5[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f16_texture3d_single_portable_dcfaec332897[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f16_texture3d_single_depthwise_dd297f1151fb[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f16_texture3d_single_cooperative_e6e1622f19fa[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f16_texture3d_single_portable_060e33c25d03[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f16_texture3d_single_depthwise_73650a9e4abe[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f16_texture3d_single_cooperative_7c9a0982cac6[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f16_texture3d_final_46f11e61bf1a[];
-<<<<<<< HEAD
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f16_buffer_single_portable_64be8e975cc3[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f16_buffer_single_depthwise_5ed19eaf3d96[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f16_buffer_single_cooperative_5e43d7cadcb9[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f16_buffer_single_portable_948c9c5b442c[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f16_buffer_single_depthwise_3b173381f931[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f16_buffer_single_cooperative_015311668512[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f16_buffer_final_d10d706965cf[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_bf16_texture3d_single_portable_f923ea56bc28[];
-=======
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f16_buffer_single_portable_126c45b64997[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f16_buffer_single_depthwise_6345d6384eab[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f16_buffer_single_cooperative_dee66523133b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f16_buffer_final_9475b7187e25[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_bf16_texture3d_single_portable_bc76f079fc6c[];
->>>>>>> 5ab4f25 (Gather texels in turn where registers are few, and verify the products sooner)
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_bf16_texture3d_single_depthwise_897e6ba6c06b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_bf16_texture3d_single_portable_cd5ba0232390[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_bf16_texture3d_single_depthwise_4f96cd8e0408[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_bf16_texture3d_final_529e920782c8[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_bf16_buffer_single_portable_9be94e6edc98[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_bf16_buffer_single_depthwise_b0f950fe43e2[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_bf16_buffer_single_cooperative_786db4a4ee4a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_bf16_buffer_single_portable_0768637607e5[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_bf16_buffer_single_depthwise_f8448ddef0b0[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_bf16_buffer_single_cooperative_8db2c23be66e[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_bf16_buffer_final_57c58c49ca1e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f32_texture3d_single_portable_27b16d64381c[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f32_texture3d_single_depthwise_26647cb8d9b2[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f32_texture3d_single_portable_3f340e5e7dd8[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f32_texture3d_single_depthwise_6fe7867c7888[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f32_texture3d_final_9ba42737b301[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f32_buffer_single_portable_17bc41f4994b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f32_buffer_single_depthwise_3799f0bfbf0e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f32_buffer_single_portable_b5172b7bb7da[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f32_buffer_single_depthwise_a2eaf0859fa3[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f32_buffer_final_3f8a4ba494ff[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f16_texture3d_single_portable_7193140ec648[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f16_texture3d_single_depthwise_f1afa6854834[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f16_texture3d_single_cooperative_c752a0e7e3b0[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f16_texture3d_single_portable_e41e18ce18e6[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f16_texture3d_single_depthwise_8f489e49083a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f16_texture3d_single_cooperative_5caff5342b4f[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f16_texture3d_final_db624e15b097[];
-<<<<<<< HEAD
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f16_buffer_single_portable_79cdf55b393c[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f16_buffer_single_depthwise_08ccfdcf650b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f16_buffer_single_cooperative_f0e3082dcc2a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f16_buffer_single_portable_0c33f2039c9a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f16_buffer_single_depthwise_d4c31af8d072[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f16_buffer_single_cooperative_16f422131713[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f16_buffer_final_ebea3bd75ec0[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_bf16_texture3d_single_portable_3500e962cb20[];
-=======
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f16_buffer_single_portable_2fd4f387eef5[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f16_buffer_single_depthwise_151e570a9a77[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f16_buffer_single_cooperative_1f17acb2e8e7[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f16_buffer_final_ba49bbd805dc[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_bf16_texture3d_single_portable_cf4f28058c9a[];
->>>>>>> 5ab4f25 (Gather texels in turn where registers are few, and verify the products sooner)
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_bf16_texture3d_single_depthwise_1aed86fb250c[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_bf16_texture3d_single_portable_33f9f60b773d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_bf16_texture3d_single_depthwise_7deb69b4ff84[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_bf16_texture3d_final_02e539154419[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_bf16_buffer_single_portable_92f6916a1c49[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_bf16_buffer_single_depthwise_a88852d368ea[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_bf16_buffer_single_cooperative_15c76b2d8801[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_bf16_buffer_single_portable_75c5bc9af6e8[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_bf16_buffer_single_depthwise_74be6c6dd4e2[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_bf16_buffer_single_cooperative_a2cb217d1027[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_bf16_buffer_final_b80d35277815[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f32_texture3d_single_portable_719ea84e8be3[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f32_texture3d_single_depthwise_2f5b71f9fcd0[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f32_texture3d_single_portable_ef86043a932e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f32_texture3d_single_depthwise_18b1256134da[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f32_texture3d_final_389f72f12d81[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f32_buffer_single_portable_7bcc573e4a71[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f32_buffer_single_depthwise_e87d65886a7a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f32_buffer_single_portable_34d6c4acc562[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f32_buffer_single_depthwise_8c28b4945ace[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f32_buffer_final_bf4935c1ff41[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f16_texture3d_single_portable_4d051dc252de[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f16_texture3d_single_depthwise_1890f0ae2d5d[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f16_texture3d_single_cooperative_501b33e3d66e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f16_texture3d_single_portable_7ef8243809ab[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f16_texture3d_single_depthwise_b869664dbb6d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f16_texture3d_single_cooperative_f92883c39806[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f16_texture3d_final_c5c78c538507[];
-<<<<<<< HEAD
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f16_buffer_single_portable_af1b3ef8068f[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f16_buffer_single_depthwise_0909afeb4f87[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f16_buffer_single_cooperative_854a062387ff[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f16_buffer_single_portable_92aacfe1d155[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f16_buffer_single_depthwise_09b40548c46f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f16_buffer_single_cooperative_c3ddf8b7e3be[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f16_buffer_final_49863250a517[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_bf16_texture3d_single_portable_c65c024bb767[];
-=======
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f16_buffer_single_portable_7c82e9ef123f[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f16_buffer_single_depthwise_391980309978[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f16_buffer_single_cooperative_fb427a981005[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f16_buffer_final_2cb1af807f3a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_bf16_texture3d_single_portable_e3885f8da9ae[];
->>>>>>> 5ab4f25 (Gather texels in turn where registers are few, and verify the products sooner)
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_bf16_texture3d_single_depthwise_5a7ddb5a9ecb[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_bf16_texture3d_single_portable_a99c1f1de04e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_bf16_texture3d_single_depthwise_012ea19586ec[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_bf16_texture3d_final_20283850d4c5[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_bf16_buffer_single_portable_e92ce95c08bd[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_bf16_buffer_single_depthwise_c74bfc140c56[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_bf16_buffer_single_cooperative_97e05987a6b4[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_bf16_buffer_single_portable_6461485fde82[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_bf16_buffer_single_depthwise_4cadbbb21459[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_bf16_buffer_single_cooperative_b34c2ae23712[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_bf16_buffer_final_509a731219df[];
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -230,8 +187,9 @@ static const vkgen_spec_constant constants_0[] = {
   {"DEPTH_ORDER", 28, 4, 0x0},  // uint 0
   {"X_IS_FLAT", 29, 4, 0x0},  // bool false
   {"OUT_IS_FLAT", 30, 4, 0x0},  // bool false
-  {"UNROLLED", 31, 4, 0x1},  // uint 1
-  {"QUAD_DIM", 32, 4, 0x0},  // uint 0
+  {"OWN_PIXELS", 31, 4, 0x1},  // uint 1
+  {"UNROLLED", 32, 4, 0x1},  // uint 1
+  {"QUAD_DIM", 33, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -271,8 +229,9 @@ static const vkgen_spec_constant constants_1[] = {
   {"DEPTH_ORDER", 28, 4, 0x0},  // uint 0
   {"X_IS_FLAT", 29, 4, 0x0},  // bool false
   {"OUT_IS_FLAT", 30, 4, 0x0},  // bool false
-  {"UNROLLED", 31, 4, 0x1},  // uint 1
-  {"QUAD_DIM", 32, 4, 0x0},  // uint 0
+  {"OWN_PIXELS", 31, 4, 0x1},  // uint 1
+  {"UNROLLED", 32, 4, 0x1},  // uint 1
+  {"QUAD_DIM", 33, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -311,8 +270,9 @@ static const vkgen_spec_constant constants_2[] = {
   {"DEPTH_ORDER", 28, 4, 0x0},  // uint 0
   {"X_IS_FLAT", 29, 4, 0x0},  // bool false
   {"OUT_IS_FLAT", 30, 4, 0x0},  // bool false
-  {"UNROLLED", 31, 4, 0x1},  // uint 1
-  {"QUAD_DIM", 32, 4, 0x0},  // uint 0
+  {"OWN_PIXELS", 31, 4, 0x1},  // uint 1
+  {"UNROLLED", 32, 4, 0x1},  // uint 1
+  {"QUAD_DIM", 33, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -364,8 +324,9 @@ static const vkgen_spec_constant constants_4[] = {
   {"DEPTH_ORDER", 28, 4, 0x0},  // uint 0
   {"X_IS_FLAT", 29, 4, 0x0},  // bool false
   {"OUT_IS_FLAT", 30, 4, 0x0},  // bool false
-  {"UNROLLED", 31, 4, 0x1},  // uint 1
-  {"QUAD_DIM", 32, 4, 0x0},  // uint 0
+  {"OWN_PIXELS", 31, 4, 0x1},  // uint 1
+  {"UNROLLED", 32, 4, 0x1},  // uint 1
+  {"QUAD_DIM", 33, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -405,8 +366,9 @@ static const vkgen_spec_constant constants_5[] = {
   {"DEPTH_ORDER", 28, 4, 0x0},  // uint 0
   {"X_IS_FLAT", 29, 4, 0x0},  // bool false
   {"OUT_IS_FLAT", 30, 4, 0x0},  // bool false
-  {"UNROLLED", 31, 4, 0x1},  // uint 1
-  {"QUAD_DIM", 32, 4, 0x0},  // uint 0
+  {"OWN_PIXELS", 31, 4, 0x1},  // uint 1
+  {"UNROLLED", 32, 4, 0x1},  // uint 1
+  {"QUAD_DIM", 33, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -445,8 +407,9 @@ static const vkgen_spec_constant constants_6[] = {
   {"DEPTH_ORDER", 28, 4, 0x0},  // uint 0
   {"X_IS_FLAT", 29, 4, 0x0},  // bool false
   {"OUT_IS_FLAT", 30, 4, 0x0},  // bool false
-  {"UNROLLED", 31, 4, 0x1},  // uint 1
-  {"QUAD_DIM", 32, 4, 0x0},  // uint 0
+  {"OWN_PIXELS", 31, 4, 0x1},  // uint 1
+  {"UNROLLED", 32, 4, 0x1},  // uint 1
+  {"QUAD_DIM", 33, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -485,8 +448,9 @@ static const vkgen_spec_constant constants_7[] = {
   {"DEPTH_ORDER", 28, 4, 0x0},  // uint 0
   {"X_IS_FLAT", 29, 4, 0x0},  // bool false
   {"OUT_IS_FLAT", 30, 4, 0x0},  // bool false
-  {"UNROLLED", 31, 4, 0x1},  // uint 1
-  {"QUAD_DIM", 32, 4, 0x0},  // uint 0
+  {"OWN_PIXELS", 31, 4, 0x1},  // uint 1
+  {"UNROLLED", 32, 4, 0x1},  // uint 1
+  {"QUAD_DIM", 33, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -538,8 +502,9 @@ static const vkgen_spec_constant constants_9[] = {
   {"DEPTH_ORDER", 28, 4, 0x0},  // uint 0
   {"X_IS_FLAT", 29, 4, 0x0},  // bool false
   {"OUT_IS_FLAT", 30, 4, 0x0},  // bool false
-  {"UNROLLED", 31, 4, 0x1},  // uint 1
-  {"QUAD_DIM", 32, 4, 0x0},  // uint 0
+  {"OWN_PIXELS", 31, 4, 0x1},  // uint 1
+  {"UNROLLED", 32, 4, 0x1},  // uint 1
+  {"QUAD_DIM", 33, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -579,8 +544,9 @@ static const vkgen_spec_constant constants_10[] = {
   {"DEPTH_ORDER", 28, 4, 0x0},  // uint 0
   {"X_IS_FLAT", 29, 4, 0x0},  // bool false
   {"OUT_IS_FLAT", 30, 4, 0x0},  // bool false
-  {"UNROLLED", 31, 4, 0x1},  // uint 1
-  {"QUAD_DIM", 32, 4, 0x0},  // uint 0
+  {"OWN_PIXELS", 31, 4, 0x1},  // uint 1
+  {"UNROLLED", 32, 4, 0x1},  // uint 1
+  {"QUAD_DIM", 33, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -620,8 +586,9 @@ static const vkgen_spec_constant constants_11[] = {
   {"DEPTH_ORDER", 28, 4, 0x0},  // uint 0
   {"X_IS_FLAT", 29, 4, 0x0},  // bool false
   {"OUT_IS_FLAT", 30, 4, 0x0},  // bool false
-  {"UNROLLED", 31, 4, 0x1},  // uint 1
-  {"QUAD_DIM", 32, 4, 0x0},  // uint 0
+  {"OWN_PIXELS", 31, 4, 0x1},  // uint 1
+  {"UNROLLED", 32, 4, 0x1},  // uint 1
+  {"QUAD_DIM", 33, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -660,8 +627,9 @@ static const vkgen_spec_constant constants_12[] = {
   {"DEPTH_ORDER", 28, 4, 0x0},  // uint 0
   {"X_IS_FLAT", 29, 4, 0x0},  // bool false
   {"OUT_IS_FLAT", 30, 4, 0x0},  // bool false
-  {"UNROLLED", 31, 4, 0x1},  // uint 1
-  {"QUAD_DIM", 32, 4, 0x0},  // uint 0
+  {"OWN_PIXELS", 31, 4, 0x1},  // uint 1
+  {"UNROLLED", 32, 4, 0x1},  // uint 1
+  {"QUAD_DIM", 33, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -700,8 +668,9 @@ static const vkgen_spec_constant constants_13[] = {
   {"DEPTH_ORDER", 28, 4, 0x0},  // uint 0
   {"X_IS_FLAT", 29, 4, 0x0},  // bool false
   {"OUT_IS_FLAT", 30, 4, 0x0},  // bool false
-  {"UNROLLED", 31, 4, 0x1},  // uint 1
-  {"QUAD_DIM", 32, 4, 0x0},  // uint 0
+  {"OWN_PIXELS", 31, 4, 0x1},  // uint 1
+  {"UNROLLED", 32, 4, 0x1},  // uint 1
+  {"QUAD_DIM", 33, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -753,8 +722,9 @@ static const vkgen_spec_constant constants_15[] = {
   {"DEPTH_ORDER", 28, 4, 0x0},  // uint 0
   {"X_IS_FLAT", 29, 4, 0x0},  // bool false
   {"OUT_IS_FLAT", 30, 4, 0x0},  // bool false
-  {"UNROLLED", 31, 4, 0x1},  // uint 1
-  {"QUAD_DIM", 32, 4, 0x0},  // uint 0
+  {"OWN_PIXELS", 31, 4, 0x1},  // uint 1
+  {"UNROLLED", 32, 4, 0x1},  // uint 1
+  {"QUAD_DIM", 33, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -794,8 +764,9 @@ static const vkgen_spec_constant constants_16[] = {
   {"DEPTH_ORDER", 28, 4, 0x0},  // uint 0
   {"X_IS_FLAT", 29, 4, 0x0},  // bool false
   {"OUT_IS_FLAT", 30, 4, 0x0},  // bool false
-  {"UNROLLED", 31, 4, 0x1},  // uint 1
-  {"QUAD_DIM", 32, 4, 0x0},  // uint 0
+  {"OWN_PIXELS", 31, 4, 0x1},  // uint 1
+  {"UNROLLED", 32, 4, 0x1},  // uint 1
+  {"QUAD_DIM", 33, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -834,8 +805,9 @@ static const vkgen_spec_constant constants_17[] = {
   {"DEPTH_ORDER", 28, 4, 0x0},  // uint 0
   {"X_IS_FLAT", 29, 4, 0x0},  // bool false
   {"OUT_IS_FLAT", 30, 4, 0x0},  // bool false
-  {"UNROLLED", 31, 4, 0x1},  // uint 1
-  {"QUAD_DIM", 32, 4, 0x0},  // uint 0
+  {"OWN_PIXELS", 31, 4, 0x1},  // uint 1
+  {"UNROLLED", 32, 4, 0x1},  // uint 1
+  {"QUAD_DIM", 33, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -874,8 +846,9 @@ static const vkgen_spec_constant constants_18[] = {
   {"DEPTH_ORDER", 28, 4, 0x0},  // uint 0
   {"X_IS_FLAT", 29, 4, 0x0},  // bool false
   {"OUT_IS_FLAT", 30, 4, 0x0},  // bool false
-  {"UNROLLED", 31, 4, 0x1},  // uint 1
-  {"QUAD_DIM", 32, 4, 0x0},  // uint 0
+  {"OWN_PIXELS", 31, 4, 0x1},  // uint 1
+  {"UNROLLED", 32, 4, 0x1},  // uint 1
+  {"QUAD_DIM", 33, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -915,8 +888,9 @@ static const vkgen_spec_constant constants_19[] = {
   {"DEPTH_ORDER", 28, 4, 0x0},  // uint 0
   {"X_IS_FLAT", 29, 4, 0x0},  // bool false
   {"OUT_IS_FLAT", 30, 4, 0x0},  // bool false
-  {"UNROLLED", 31, 4, 0x1},  // uint 1
-  {"QUAD_DIM", 32, 4, 0x0},  // uint 0
+  {"OWN_PIXELS", 31, 4, 0x1},  // uint 1
+  {"UNROLLED", 32, 4, 0x1},  // uint 1
+  {"QUAD_DIM", 33, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -956,8 +930,9 @@ static const vkgen_spec_constant constants_20[] = {
   {"DEPTH_ORDER", 28, 4, 0x0},  // uint 0
   {"X_IS_FLAT", 29, 4, 0x0},  // bool false
   {"OUT_IS_FLAT", 30, 4, 0x0},  // bool false
-  {"UNROLLED", 31, 4, 0x1},  // uint 1
-  {"QUAD_DIM", 32, 4, 0x0},  // uint 0
+  {"OWN_PIXELS", 31, 4, 0x1},  // uint 1
+  {"UNROLLED", 32, 4, 0x1},  // uint 1
+  {"QUAD_DIM", 33, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -1010,8 +985,9 @@ static const vkgen_spec_constant constants_22[] = {
   {"DEPTH_ORDER", 28, 4, 0x0},  // uint 0
   {"X_IS_FLAT", 29, 4, 0x0},  // bool false
   {"OUT_IS_FLAT", 30, 4, 0x0},  // bool false
-  {"UNROLLED", 31, 4, 0x1},  // uint 1
-  {"QUAD_DIM", 32, 4, 0x0},  // uint 0
+  {"OWN_PIXELS", 31, 4, 0x1},  // uint 1
+  {"UNROLLED", 32, 4, 0x1},  // uint 1
+  {"QUAD_DIM", 33, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -1052,8 +1028,9 @@ static const vkgen_spec_constant constants_23[] = {
   {"DEPTH_ORDER", 28, 4, 0x0},  // uint 0
   {"X_IS_FLAT", 29, 4, 0x0},  // bool false
   {"OUT_IS_FLAT", 30, 4, 0x0},  // bool false
-  {"UNROLLED", 31, 4, 0x1},  // uint 1
-  {"QUAD_DIM", 32, 4, 0x0},  // uint 0
+  {"OWN_PIXELS", 31, 4, 0x1},  // uint 1
+  {"UNROLLED", 32, 4, 0x1},  // uint 1
+  {"QUAD_DIM", 33, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -1107,8 +1084,9 @@ static const vkgen_spec_constant constants_25[] = {
   {"DEPTH_ORDER", 28, 4, 0x0},  // uint 0
   {"X_IS_FLAT", 29, 4, 0x0},  // bool false
   {"OUT_IS_FLAT", 30, 4, 0x0},  // bool false
-  {"UNROLLED", 31, 4, 0x1},  // uint 1
-  {"QUAD_DIM", 32, 4, 0x0},  // uint 0
+  {"OWN_PIXELS", 31, 4, 0x1},  // uint 1
+  {"UNROLLED", 32, 4, 0x1},  // uint 1
+  {"QUAD_DIM", 33, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -1149,8 +1127,9 @@ static const vkgen_spec_constant constants_26[] = {
   {"DEPTH_ORDER", 28, 4, 0x0},  // uint 0
   {"X_IS_FLAT", 29, 4, 0x0},  // bool false
   {"OUT_IS_FLAT", 30, 4, 0x0},  // bool false
-  {"UNROLLED", 31, 4, 0x1},  // uint 1
-  {"QUAD_DIM", 32, 4, 0x0},  // uint 0
+  {"OWN_PIXELS", 31, 4, 0x1},  // uint 1
+  {"UNROLLED", 32, 4, 0x1},  // uint 1
+  {"QUAD_DIM", 33, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -1204,8 +1183,9 @@ static const vkgen_spec_constant constants_28[] = {
   {"DEPTH_ORDER", 28, 4, 0x0},  // uint 0
   {"X_IS_FLAT", 29, 4, 0x0},  // bool false
   {"OUT_IS_FLAT", 30, 4, 0x0},  // bool false
-  {"UNROLLED", 31, 4, 0x1},  // uint 1
-  {"QUAD_DIM", 32, 4, 0x0},  // uint 0
+  {"OWN_PIXELS", 31, 4, 0x1},  // uint 1
+  {"UNROLLED", 32, 4, 0x1},  // uint 1
+  {"QUAD_DIM", 33, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -1246,8 +1226,9 @@ static const vkgen_spec_constant constants_29[] = {
   {"DEPTH_ORDER", 28, 4, 0x0},  // uint 0
   {"X_IS_FLAT", 29, 4, 0x0},  // bool false
   {"OUT_IS_FLAT", 30, 4, 0x0},  // bool false
-  {"UNROLLED", 31, 4, 0x1},  // uint 1
-  {"QUAD_DIM", 32, 4, 0x0},  // uint 0
+  {"OWN_PIXELS", 31, 4, 0x1},  // uint 1
+  {"UNROLLED", 32, 4, 0x1},  // uint 1
+  {"QUAD_DIM", 33, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -1288,8 +1269,9 @@ static const vkgen_spec_constant constants_30[] = {
   {"DEPTH_ORDER", 28, 4, 0x0},  // uint 0
   {"X_IS_FLAT", 29, 4, 0x0},  // bool false
   {"OUT_IS_FLAT", 30, 4, 0x0},  // bool false
-  {"UNROLLED", 31, 4, 0x1},  // uint 1
-  {"QUAD_DIM", 32, 4, 0x0},  // uint 0
+  {"OWN_PIXELS", 31, 4, 0x1},  // uint 1
+  {"UNROLLED", 32, 4, 0x1},  // uint 1
+  {"QUAD_DIM", 33, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -1343,8 +1325,9 @@ static const vkgen_spec_constant constants_32[] = {
   {"DEPTH_ORDER", 28, 4, 0x0},  // uint 0
   {"X_IS_FLAT", 29, 4, 0x0},  // bool false
   {"OUT_IS_FLAT", 30, 4, 0x0},  // bool false
-  {"UNROLLED", 31, 4, 0x1},  // uint 1
-  {"QUAD_DIM", 32, 4, 0x0},  // uint 0
+  {"OWN_PIXELS", 31, 4, 0x1},  // uint 1
+  {"UNROLLED", 32, 4, 0x1},  // uint 1
+  {"QUAD_DIM", 33, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -1385,8 +1368,9 @@ static const vkgen_spec_constant constants_33[] = {
   {"DEPTH_ORDER", 28, 4, 0x0},  // uint 0
   {"X_IS_FLAT", 29, 4, 0x0},  // bool false
   {"OUT_IS_FLAT", 30, 4, 0x0},  // bool false
-  {"UNROLLED", 31, 4, 0x1},  // uint 1
-  {"QUAD_DIM", 32, 4, 0x0},  // uint 0
+  {"OWN_PIXELS", 31, 4, 0x1},  // uint 1
+  {"UNROLLED", 32, 4, 0x1},  // uint 1
+  {"QUAD_DIM", 33, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -1427,8 +1411,9 @@ static const vkgen_spec_constant constants_34[] = {
   {"DEPTH_ORDER", 28, 4, 0x0},  // uint 0
   {"X_IS_FLAT", 29, 4, 0x0},  // bool false
   {"OUT_IS_FLAT", 30, 4, 0x0},  // bool false
-  {"UNROLLED", 31, 4, 0x1},  // uint 1
-  {"QUAD_DIM", 32, 4, 0x0},  // uint 0
+  {"OWN_PIXELS", 31, 4, 0x1},  // uint 1
+  {"UNROLLED", 32, 4, 0x1},  // uint 1
+  {"QUAD_DIM", 33, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -1469,8 +1454,9 @@ static const vkgen_spec_constant constants_35[] = {
   {"DEPTH_ORDER", 28, 4, 0x0},  // uint 0
   {"X_IS_FLAT", 29, 4, 0x0},  // bool false
   {"OUT_IS_FLAT", 30, 4, 0x0},  // bool false
-  {"UNROLLED", 31, 4, 0x1},  // uint 1
-  {"QUAD_DIM", 32, 4, 0x0},  // uint 0
+  {"OWN_PIXELS", 31, 4, 0x1},  // uint 1
+  {"UNROLLED", 32, 4, 0x1},  // uint 1
+  {"QUAD_DIM", 33, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -1636,77 +1622,77 @@ static int64_t shared_memory_2(uint32_t count, const uint32_t *ids, const uint32
 // bindings, push size, specialization constants, local size and its ids, shared memory;
 // its function, the grid rule, inputs, outputs
 static const vkgen_interface interfaces[] = {
-  {bindings_0, 4, 128, constants_0, 30, {64, 1, 1}, {0, -1, -1}, 8708,
+  {bindings_0, 4, 128, constants_0, 31, {64, 1, 1}, {0, -1, -1}, 8708,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
-  {bindings_1, 4, 128, constants_1, 30, {128, 1, 1}, {0, -1, -1}, 0,
+  {bindings_1, 4, 128, constants_1, 31, {128, 1, 1}, {0, -1, -1}, 0,
    NULL, NULL, NULL, 0, NULL, 0},
-  {bindings_2, 3, 128, constants_2, 30, {64, 1, 1}, {0, -1, -1}, 8708,
+  {bindings_2, 3, 128, constants_2, 31, {64, 1, 1}, {0, -1, -1}, 8708,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
   {bindings_3, 3, 96, constants_3, 2, {128, 1, 1}, {0, -1, -1}, 0,
    NULL, NULL, NULL, 0, NULL, 0},
-  {bindings_4, 4, 128, constants_4, 30, {64, 1, 1}, {0, -1, -1}, 8708,
+  {bindings_4, 4, 128, constants_4, 31, {64, 1, 1}, {0, -1, -1}, 8708,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
-  {bindings_5, 4, 128, constants_5, 30, {128, 1, 1}, {0, -1, -1}, 0,
+  {bindings_5, 4, 128, constants_5, 31, {128, 1, 1}, {0, -1, -1}, 0,
    NULL, NULL, NULL, 0, NULL, 0},
-  {bindings_6, 3, 128, constants_6, 30, {64, 1, 1}, {0, -1, -1}, 8708,
+  {bindings_6, 3, 128, constants_6, 31, {64, 1, 1}, {0, -1, -1}, 8708,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
-  {bindings_7, 3, 128, constants_7, 30, {128, 1, 1}, {0, -1, -1}, 0,
+  {bindings_7, 3, 128, constants_7, 31, {128, 1, 1}, {0, -1, -1}, 0,
    NULL, NULL, NULL, 0, NULL, 0},
   {bindings_8, 3, 96, constants_8, 2, {128, 1, 1}, {0, -1, -1}, 0,
    NULL, NULL, NULL, 0, NULL, 0},
-  {bindings_9, 4, 128, constants_9, 30, {64, 1, 1}, {0, -1, -1}, 8708,
+  {bindings_9, 4, 128, constants_9, 31, {64, 1, 1}, {0, -1, -1}, 8708,
    shared_memory_1, NULL, NULL, 0, NULL, 0},
-  {bindings_10, 4, 128, constants_10, 30, {128, 1, 1}, {0, -1, -1}, 0,
+  {bindings_10, 4, 128, constants_10, 31, {128, 1, 1}, {0, -1, -1}, 0,
    NULL, NULL, NULL, 0, NULL, 0},
-  {bindings_11, 4, 128, constants_11, 30, {64, 1, 1}, {0, -1, -1}, 5136,
+  {bindings_11, 4, 128, constants_11, 31, {64, 1, 1}, {0, -1, -1}, 5136,
    shared_memory_2, NULL, NULL, 0, NULL, 0},
-  {bindings_12, 3, 128, constants_12, 30, {64, 1, 1}, {0, -1, -1}, 8708,
+  {bindings_12, 3, 128, constants_12, 31, {64, 1, 1}, {0, -1, -1}, 8708,
    shared_memory_1, NULL, NULL, 0, NULL, 0},
-  {bindings_13, 3, 128, constants_13, 30, {64, 1, 1}, {0, -1, -1}, 5136,
+  {bindings_13, 3, 128, constants_13, 31, {64, 1, 1}, {0, -1, -1}, 5136,
    shared_memory_2, NULL, NULL, 0, NULL, 0},
   {bindings_14, 3, 96, constants_14, 2, {128, 1, 1}, {0, -1, -1}, 0,
    NULL, NULL, NULL, 0, NULL, 0},
-  {bindings_15, 4, 128, constants_15, 30, {64, 1, 1}, {0, -1, -1}, 8708,
+  {bindings_15, 4, 128, constants_15, 31, {64, 1, 1}, {0, -1, -1}, 8708,
    shared_memory_1, NULL, NULL, 0, NULL, 0},
-  {bindings_16, 4, 128, constants_16, 30, {64, 1, 1}, {0, -1, -1}, 5136,
+  {bindings_16, 4, 128, constants_16, 31, {64, 1, 1}, {0, -1, -1}, 5136,
    shared_memory_2, NULL, NULL, 0, NULL, 0},
-  {bindings_17, 3, 128, constants_17, 30, {64, 1, 1}, {0, -1, -1}, 8708,
+  {bindings_17, 3, 128, constants_17, 31, {64, 1, 1}, {0, -1, -1}, 8708,
    shared_memory_1, NULL, NULL, 0, NULL, 0},
-  {bindings_18, 3, 128, constants_18, 30, {64, 1, 1}, {0, -1, -1}, 5136,
+  {bindings_18, 3, 128, constants_18, 31, {64, 1, 1}, {0, -1, -1}, 5136,
    shared_memory_2, NULL, NULL, 0, NULL, 0},
-  {bindings_19, 4, 128, constants_19, 30, {64, 1, 1}, {0, -1, -1}, 8708,
+  {bindings_19, 4, 128, constants_19, 31, {64, 1, 1}, {0, -1, -1}, 8708,
    shared_memory_1, NULL, NULL, 0, NULL, 0},
-  {bindings_20, 4, 128, constants_20, 30, {128, 1, 1}, {0, -1, -1}, 0,
+  {bindings_20, 4, 128, constants_20, 31, {128, 1, 1}, {0, -1, -1}, 0,
    NULL, NULL, NULL, 0, NULL, 0},
   {bindings_21, 3, 96, constants_21, 2, {128, 1, 1}, {0, -1, -1}, 0,
    NULL, NULL, NULL, 0, NULL, 0},
-  {bindings_22, 5, 128, constants_22, 30, {64, 1, 1}, {0, -1, -1}, 8708,
+  {bindings_22, 5, 128, constants_22, 31, {64, 1, 1}, {0, -1, -1}, 8708,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
-  {bindings_23, 5, 128, constants_23, 30, {128, 1, 1}, {0, -1, -1}, 0,
+  {bindings_23, 5, 128, constants_23, 31, {128, 1, 1}, {0, -1, -1}, 0,
    NULL, NULL, NULL, 0, NULL, 0},
   {bindings_24, 4, 96, constants_24, 2, {128, 1, 1}, {0, -1, -1}, 0,
    NULL, NULL, NULL, 0, NULL, 0},
-  {bindings_25, 5, 128, constants_25, 30, {64, 1, 1}, {0, -1, -1}, 8708,
+  {bindings_25, 5, 128, constants_25, 31, {64, 1, 1}, {0, -1, -1}, 8708,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
-  {bindings_26, 5, 128, constants_26, 30, {128, 1, 1}, {0, -1, -1}, 0,
+  {bindings_26, 5, 128, constants_26, 31, {128, 1, 1}, {0, -1, -1}, 0,
    NULL, NULL, NULL, 0, NULL, 0},
   {bindings_27, 4, 96, constants_27, 2, {128, 1, 1}, {0, -1, -1}, 0,
    NULL, NULL, NULL, 0, NULL, 0},
-  {bindings_28, 5, 128, constants_28, 30, {64, 1, 1}, {0, -1, -1}, 8708,
+  {bindings_28, 5, 128, constants_28, 31, {64, 1, 1}, {0, -1, -1}, 8708,
    shared_memory_1, NULL, NULL, 0, NULL, 0},
-  {bindings_29, 5, 128, constants_29, 30, {128, 1, 1}, {0, -1, -1}, 0,
+  {bindings_29, 5, 128, constants_29, 31, {128, 1, 1}, {0, -1, -1}, 0,
    NULL, NULL, NULL, 0, NULL, 0},
-  {bindings_30, 5, 128, constants_30, 30, {64, 1, 1}, {0, -1, -1}, 5136,
+  {bindings_30, 5, 128, constants_30, 31, {64, 1, 1}, {0, -1, -1}, 5136,
    shared_memory_2, NULL, NULL, 0, NULL, 0},
   {bindings_31, 4, 96, constants_31, 2, {128, 1, 1}, {0, -1, -1}, 0,
    NULL, NULL, NULL, 0, NULL, 0},
-  {bindings_32, 5, 128, constants_32, 30, {64, 1, 1}, {0, -1, -1}, 8708,
+  {bindings_32, 5, 128, constants_32, 31, {64, 1, 1}, {0, -1, -1}, 8708,
    shared_memory_1, NULL, NULL, 0, NULL, 0},
-  {bindings_33, 5, 128, constants_33, 30, {64, 1, 1}, {0, -1, -1}, 5136,
+  {bindings_33, 5, 128, constants_33, 31, {64, 1, 1}, {0, -1, -1}, 5136,
    shared_memory_2, NULL, NULL, 0, NULL, 0},
-  {bindings_34, 5, 128, constants_34, 30, {64, 1, 1}, {0, -1, -1}, 8708,
+  {bindings_34, 5, 128, constants_34, 31, {64, 1, 1}, {0, -1, -1}, 8708,
    shared_memory_1, NULL, NULL, 0, NULL, 0},
-  {bindings_35, 5, 128, constants_35, 30, {128, 1, 1}, {0, -1, -1}, 0,
+  {bindings_35, 5, 128, constants_35, 31, {128, 1, 1}, {0, -1, -1}, 0,
    NULL, NULL, NULL, 0, NULL, 0},
   {bindings_36, 4, 96, constants_36, 2, {128, 1, 1}, {0, -1, -1}, 0,
    NULL, NULL, NULL, 0, NULL, 0},
@@ -1752,277 +1738,237 @@ static const vkgen_requirements requirements[] = {
 
 VKGEN_EXTERN const vkgen_variant vkgen_conv2d_variants[];
 const vkgen_variant vkgen_conv2d_variants[] = {
-  {"conv2d_none_f32_texture3d_single_portable", vkgen_spirv_conv2d_none_f32_texture3d_single_portable_09c1d9898205, 78004,
+  {"conv2d_none_f32_texture3d_single_portable", vkgen_spirv_conv2d_none_f32_texture3d_single_portable_f4f8ec163f60, 77848,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"conv2d_none_f32_texture3d_single_depthwise", vkgen_spirv_conv2d_none_f32_texture3d_single_depthwise_13c9c9c0775a, 24260,
+  {"conv2d_none_f32_texture3d_single_depthwise", vkgen_spirv_conv2d_none_f32_texture3d_single_depthwise_c2b604c18afd, 24312,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"conv2d_f32_texture3d_partial_portable", vkgen_spirv_conv2d_f32_texture3d_partial_portable_8297c49297f1, 77216,
+  {"conv2d_f32_texture3d_partial_portable", vkgen_spirv_conv2d_f32_texture3d_partial_portable_a78734ebcfd5, 77060,
    0x20, "main", &interfaces[2], &requirements[0]},
   {"conv2d_none_f32_texture3d_final", vkgen_spirv_conv2d_none_f32_texture3d_final_a49e320550de, 11320,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"conv2d_none_f32_buffer_single_portable", vkgen_spirv_conv2d_none_f32_buffer_single_portable_23cae97e327d, 78868,
+  {"conv2d_none_f32_buffer_single_portable", vkgen_spirv_conv2d_none_f32_buffer_single_portable_38af496871c2, 78712,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"conv2d_none_f32_buffer_single_depthwise", vkgen_spirv_conv2d_none_f32_buffer_single_depthwise_e9819ce51638, 24568,
+  {"conv2d_none_f32_buffer_single_depthwise", vkgen_spirv_conv2d_none_f32_buffer_single_depthwise_d5b4b2ada45e, 24620,
    0x20, "main", &interfaces[5], &requirements[0]},
-  {"conv2d_f32_buffer_partial_portable", vkgen_spirv_conv2d_f32_buffer_partial_portable_ecb55dfeb2b4, 77328,
+  {"conv2d_f32_buffer_partial_portable", vkgen_spirv_conv2d_f32_buffer_partial_portable_85dc54f95352, 77172,
    0x20, "main", &interfaces[6], &requirements[0]},
-  {"conv2d_f32_buffer_partial_depthwise", vkgen_spirv_conv2d_f32_buffer_partial_depthwise_103c10b71e47, 23040,
+  {"conv2d_f32_buffer_partial_depthwise", vkgen_spirv_conv2d_f32_buffer_partial_depthwise_577dbdec517f, 23092,
    0x20, "main", &interfaces[7], &requirements[0]},
   {"conv2d_none_f32_buffer_final", vkgen_spirv_conv2d_none_f32_buffer_final_a26b3243b8cb, 11456,
    0x20, "main", &interfaces[8], &requirements[0]},
-  {"conv2d_none_f16_texture3d_single_portable", vkgen_spirv_conv2d_none_f16_texture3d_single_portable_a9af32b01e08, 81952,
+  {"conv2d_none_f16_texture3d_single_portable", vkgen_spirv_conv2d_none_f16_texture3d_single_portable_4c030d8de0fe, 81796,
    0x20, "main", &interfaces[9], &requirements[1]},
-  {"conv2d_none_f16_texture3d_single_depthwise", vkgen_spirv_conv2d_none_f16_texture3d_single_depthwise_ed6b7dc76aa0, 26732,
+  {"conv2d_none_f16_texture3d_single_depthwise", vkgen_spirv_conv2d_none_f16_texture3d_single_depthwise_58844534e9c2, 26784,
    0x20, "main", &interfaces[10], &requirements[1]},
-  {"conv2d_none_f16_texture3d_single_cooperative", vkgen_spirv_conv2d_none_f16_texture3d_single_cooperative_1cbdf9e03c4e, 76200,
+  {"conv2d_none_f16_texture3d_single_cooperative", vkgen_spirv_conv2d_none_f16_texture3d_single_cooperative_8dce0ca7106e, 76044,
    0x20, "main", &interfaces[11], &requirements[2]},
-  {"conv2d_f16_texture3d_partial_portable", vkgen_spirv_conv2d_f16_texture3d_partial_portable_a3a5128fb75e, 79024,
+  {"conv2d_f16_texture3d_partial_portable", vkgen_spirv_conv2d_f16_texture3d_partial_portable_d93b62450586, 78868,
    0x20, "main", &interfaces[12], &requirements[1]},
-  {"conv2d_f16_texture3d_partial_cooperative", vkgen_spirv_conv2d_f16_texture3d_partial_cooperative_16f3776bffb7, 73240,
+  {"conv2d_f16_texture3d_partial_cooperative", vkgen_spirv_conv2d_f16_texture3d_partial_cooperative_7457d3258374, 73084,
    0x20, "main", &interfaces[13], &requirements[2]},
   {"conv2d_none_f16_texture3d_final", vkgen_spirv_conv2d_none_f16_texture3d_final_6b04f172df23, 13776,
    0x20, "main", &interfaces[14], &requirements[1]},
-<<<<<<< HEAD
-  {"conv2d_none_f16_buffer_single_portable", vkgen_spirv_conv2d_none_f16_buffer_single_portable_564ae63bd542, 80908,
-=======
-  {"conv2d_none_f16_buffer_single_portable", vkgen_spirv_conv2d_none_f16_buffer_single_portable_e5a8d2898e41, 83076,
->>>>>>> 5ab4f25 (Gather texels in turn where registers are few, and verify the products sooner)
+  {"conv2d_none_f16_buffer_single_portable", vkgen_spirv_conv2d_none_f16_buffer_single_portable_21e39ead3847, 82808,
    0x20, "main", &interfaces[15], &requirements[1]},
-  {"conv2d_none_f16_buffer_single_depthwise", vkgen_spirv_conv2d_none_f16_buffer_single_depthwise_834b660d52a0, 28172,
+  {"conv2d_none_f16_buffer_single_depthwise", vkgen_spirv_conv2d_none_f16_buffer_single_depthwise_645e01c6e428, 28224,
    0x20, "main", &interfaces[5], &requirements[1]},
-<<<<<<< HEAD
-  {"conv2d_none_f16_buffer_single_cooperative", vkgen_spirv_conv2d_none_f16_buffer_single_cooperative_dadb06d6a8e6, 75300,
-=======
-  {"conv2d_none_f16_buffer_single_cooperative", vkgen_spirv_conv2d_none_f16_buffer_single_cooperative_51429c82d946, 77468,
->>>>>>> 5ab4f25 (Gather texels in turn where registers are few, and verify the products sooner)
+  {"conv2d_none_f16_buffer_single_cooperative", vkgen_spirv_conv2d_none_f16_buffer_single_cooperative_bdc0671a0a6e, 77200,
    0x20, "main", &interfaces[16], &requirements[2]},
-  {"conv2d_f16_buffer_partial_portable", vkgen_spirv_conv2d_f16_buffer_partial_portable_8acbbf27ba85, 78244,
+  {"conv2d_f16_buffer_partial_portable", vkgen_spirv_conv2d_f16_buffer_partial_portable_395009ca2da8, 78088,
    0x20, "main", &interfaces[17], &requirements[1]},
-  {"conv2d_f16_buffer_partial_depthwise", vkgen_spirv_conv2d_f16_buffer_partial_depthwise_bfab6d0ae848, 23636,
+  {"conv2d_f16_buffer_partial_depthwise", vkgen_spirv_conv2d_f16_buffer_partial_depthwise_4f06b76d6578, 23688,
    0x20, "main", &interfaces[7], &requirements[1]},
-  {"conv2d_f16_buffer_partial_cooperative", vkgen_spirv_conv2d_f16_buffer_partial_cooperative_40f2e71c2c8f, 72628,
+  {"conv2d_f16_buffer_partial_cooperative", vkgen_spirv_conv2d_f16_buffer_partial_cooperative_a00c728aac33, 72472,
    0x20, "main", &interfaces[18], &requirements[2]},
   {"conv2d_none_f16_buffer_final", vkgen_spirv_conv2d_none_f16_buffer_final_e73a78fd72f9, 14996,
    0x20, "main", &interfaces[8], &requirements[1]},
-  {"conv2d_none_bf16_texture3d_single_portable", vkgen_spirv_conv2d_none_bf16_texture3d_single_portable_7d9918418765, 80764,
+  {"conv2d_none_bf16_texture3d_single_portable", vkgen_spirv_conv2d_none_bf16_texture3d_single_portable_bf29112e7654, 80608,
    0x20, "main", &interfaces[19], &requirements[1]},
-  {"conv2d_none_bf16_texture3d_single_depthwise", vkgen_spirv_conv2d_none_bf16_texture3d_single_depthwise_adbf8e8f60e8, 26752,
+  {"conv2d_none_bf16_texture3d_single_depthwise", vkgen_spirv_conv2d_none_bf16_texture3d_single_depthwise_4a99537bc2f5, 26804,
    0x20, "main", &interfaces[20], &requirements[1]},
-  {"conv2d_bf16_texture3d_partial_portable", vkgen_spirv_conv2d_bf16_texture3d_partial_portable_ed01b4fa234d, 78036,
+  {"conv2d_bf16_texture3d_partial_portable", vkgen_spirv_conv2d_bf16_texture3d_partial_portable_5892fab61b52, 77880,
    0x20, "main", &interfaces[12], &requirements[1]},
   {"conv2d_none_bf16_texture3d_final", vkgen_spirv_conv2d_none_bf16_texture3d_final_9c1185f02333, 13544,
    0x20, "main", &interfaces[21], &requirements[1]},
-  {"conv2d_none_bf16_buffer_single_portable", vkgen_spirv_conv2d_none_bf16_buffer_single_portable_396984cc4f17, 81644,
+  {"conv2d_none_bf16_buffer_single_portable", vkgen_spirv_conv2d_none_bf16_buffer_single_portable_88eb17a962ba, 81488,
    0x20, "main", &interfaces[15], &requirements[1]},
-  {"conv2d_none_bf16_buffer_single_depthwise", vkgen_spirv_conv2d_none_bf16_buffer_single_depthwise_1b39d169b99f, 26856,
+  {"conv2d_none_bf16_buffer_single_depthwise", vkgen_spirv_conv2d_none_bf16_buffer_single_depthwise_db1e3cdbf8b9, 26908,
    0x20, "main", &interfaces[5], &requirements[1]},
-  {"conv2d_none_bf16_buffer_single_cooperative", vkgen_spirv_conv2d_none_bf16_buffer_single_cooperative_2306a8f685bf, 76160,
+  {"conv2d_none_bf16_buffer_single_cooperative", vkgen_spirv_conv2d_none_bf16_buffer_single_cooperative_ee438174bc70, 76004,
    0x20, "main", &interfaces[16], &requirements[3]},
-  {"conv2d_bf16_buffer_partial_portable", vkgen_spirv_conv2d_bf16_buffer_partial_portable_b0b8a03adc35, 78180,
+  {"conv2d_bf16_buffer_partial_portable", vkgen_spirv_conv2d_bf16_buffer_partial_portable_ec7a0896a218, 78024,
    0x20, "main", &interfaces[17], &requirements[1]},
-  {"conv2d_bf16_buffer_partial_depthwise", vkgen_spirv_conv2d_bf16_buffer_partial_depthwise_ad209ab86542, 23596,
+  {"conv2d_bf16_buffer_partial_depthwise", vkgen_spirv_conv2d_bf16_buffer_partial_depthwise_7cd64b0d8984, 23648,
    0x20, "main", &interfaces[7], &requirements[1]},
-  {"conv2d_bf16_buffer_partial_cooperative", vkgen_spirv_conv2d_bf16_buffer_partial_cooperative_96bb2bf89dc0, 72688,
+  {"conv2d_bf16_buffer_partial_cooperative", vkgen_spirv_conv2d_bf16_buffer_partial_cooperative_89034d1a74f3, 72532,
    0x20, "main", &interfaces[18], &requirements[3]},
   {"conv2d_none_bf16_buffer_final", vkgen_spirv_conv2d_none_bf16_buffer_final_19e68ea59f00, 13664,
    0x20, "main", &interfaces[8], &requirements[1]},
-  {"conv2d_relu_f32_texture3d_single_portable", vkgen_spirv_conv2d_relu_f32_texture3d_single_portable_f72e8d7418bb, 79492,
+  {"conv2d_relu_f32_texture3d_single_portable", vkgen_spirv_conv2d_relu_f32_texture3d_single_portable_7a7d101a94fa, 79336,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"conv2d_relu_f32_texture3d_single_depthwise", vkgen_spirv_conv2d_relu_f32_texture3d_single_depthwise_5f7fe17037d1, 25748,
+  {"conv2d_relu_f32_texture3d_single_depthwise", vkgen_spirv_conv2d_relu_f32_texture3d_single_depthwise_63164996e11d, 25800,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"conv2d_relu_f32_texture3d_final", vkgen_spirv_conv2d_relu_f32_texture3d_final_84c2239ec022, 12824,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"conv2d_relu_f32_buffer_single_portable", vkgen_spirv_conv2d_relu_f32_buffer_single_portable_03b93cc72c29, 80356,
+  {"conv2d_relu_f32_buffer_single_portable", vkgen_spirv_conv2d_relu_f32_buffer_single_portable_ea44f483c8dd, 80200,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"conv2d_relu_f32_buffer_single_depthwise", vkgen_spirv_conv2d_relu_f32_buffer_single_depthwise_892638816c9a, 26056,
+  {"conv2d_relu_f32_buffer_single_depthwise", vkgen_spirv_conv2d_relu_f32_buffer_single_depthwise_aea35cc39426, 26108,
    0x20, "main", &interfaces[5], &requirements[0]},
   {"conv2d_relu_f32_buffer_final", vkgen_spirv_conv2d_relu_f32_buffer_final_b2487efbf7b3, 12960,
    0x20, "main", &interfaces[8], &requirements[0]},
-  {"conv2d_relu_f16_texture3d_single_portable", vkgen_spirv_conv2d_relu_f16_texture3d_single_portable_71de1c8bcd72, 83424,
+  {"conv2d_relu_f16_texture3d_single_portable", vkgen_spirv_conv2d_relu_f16_texture3d_single_portable_825d149877d8, 83268,
    0x20, "main", &interfaces[9], &requirements[1]},
-  {"conv2d_relu_f16_texture3d_single_depthwise", vkgen_spirv_conv2d_relu_f16_texture3d_single_depthwise_b8f767e67309, 28204,
+  {"conv2d_relu_f16_texture3d_single_depthwise", vkgen_spirv_conv2d_relu_f16_texture3d_single_depthwise_d33cc211db74, 28256,
    0x20, "main", &interfaces[10], &requirements[1]},
-  {"conv2d_relu_f16_texture3d_single_cooperative", vkgen_spirv_conv2d_relu_f16_texture3d_single_cooperative_4e18c0463116, 77672,
+  {"conv2d_relu_f16_texture3d_single_cooperative", vkgen_spirv_conv2d_relu_f16_texture3d_single_cooperative_73c69b98e5f4, 77516,
    0x20, "main", &interfaces[11], &requirements[2]},
   {"conv2d_relu_f16_texture3d_final", vkgen_spirv_conv2d_relu_f16_texture3d_final_68ffb5b422d4, 15248,
    0x20, "main", &interfaces[14], &requirements[1]},
-<<<<<<< HEAD
-  {"conv2d_relu_f16_buffer_single_portable", vkgen_spirv_conv2d_relu_f16_buffer_single_portable_9a96f9563837, 82380,
-=======
-  {"conv2d_relu_f16_buffer_single_portable", vkgen_spirv_conv2d_relu_f16_buffer_single_portable_275800b730e1, 84548,
->>>>>>> 5ab4f25 (Gather texels in turn where registers are few, and verify the products sooner)
+  {"conv2d_relu_f16_buffer_single_portable", vkgen_spirv_conv2d_relu_f16_buffer_single_portable_a5e50681ed8e, 84280,
    0x20, "main", &interfaces[15], &requirements[1]},
-  {"conv2d_relu_f16_buffer_single_depthwise", vkgen_spirv_conv2d_relu_f16_buffer_single_depthwise_ad8e2341a3c3, 29644,
+  {"conv2d_relu_f16_buffer_single_depthwise", vkgen_spirv_conv2d_relu_f16_buffer_single_depthwise_48894958df4b, 29696,
    0x20, "main", &interfaces[5], &requirements[1]},
-<<<<<<< HEAD
-  {"conv2d_relu_f16_buffer_single_cooperative", vkgen_spirv_conv2d_relu_f16_buffer_single_cooperative_4f3721d081ac, 76772,
-=======
-  {"conv2d_relu_f16_buffer_single_cooperative", vkgen_spirv_conv2d_relu_f16_buffer_single_cooperative_76f2326453e2, 78940,
->>>>>>> 5ab4f25 (Gather texels in turn where registers are few, and verify the products sooner)
+  {"conv2d_relu_f16_buffer_single_cooperative", vkgen_spirv_conv2d_relu_f16_buffer_single_cooperative_41fe28acd3e8, 78672,
    0x20, "main", &interfaces[16], &requirements[2]},
   {"conv2d_relu_f16_buffer_final", vkgen_spirv_conv2d_relu_f16_buffer_final_91f811459c87, 16468,
    0x20, "main", &interfaces[8], &requirements[1]},
-  {"conv2d_relu_bf16_texture3d_single_portable", vkgen_spirv_conv2d_relu_bf16_texture3d_single_portable_2365b5f11023, 82252,
+  {"conv2d_relu_bf16_texture3d_single_portable", vkgen_spirv_conv2d_relu_bf16_texture3d_single_portable_55ec86536916, 82096,
    0x20, "main", &interfaces[19], &requirements[1]},
-  {"conv2d_relu_bf16_texture3d_single_depthwise", vkgen_spirv_conv2d_relu_bf16_texture3d_single_depthwise_03e2cf1b4337, 28240,
+  {"conv2d_relu_bf16_texture3d_single_depthwise", vkgen_spirv_conv2d_relu_bf16_texture3d_single_depthwise_8c62b29592e7, 28292,
    0x20, "main", &interfaces[20], &requirements[1]},
   {"conv2d_relu_bf16_texture3d_final", vkgen_spirv_conv2d_relu_bf16_texture3d_final_923004da8f17, 15032,
    0x20, "main", &interfaces[21], &requirements[1]},
-  {"conv2d_relu_bf16_buffer_single_portable", vkgen_spirv_conv2d_relu_bf16_buffer_single_portable_481942f59774, 83132,
+  {"conv2d_relu_bf16_buffer_single_portable", vkgen_spirv_conv2d_relu_bf16_buffer_single_portable_4f104a8753d8, 82976,
    0x20, "main", &interfaces[15], &requirements[1]},
-  {"conv2d_relu_bf16_buffer_single_depthwise", vkgen_spirv_conv2d_relu_bf16_buffer_single_depthwise_5f876a377e01, 28344,
+  {"conv2d_relu_bf16_buffer_single_depthwise", vkgen_spirv_conv2d_relu_bf16_buffer_single_depthwise_6c509d2eb139, 28396,
    0x20, "main", &interfaces[5], &requirements[1]},
-  {"conv2d_relu_bf16_buffer_single_cooperative", vkgen_spirv_conv2d_relu_bf16_buffer_single_cooperative_7cc48b176c0a, 77648,
+  {"conv2d_relu_bf16_buffer_single_cooperative", vkgen_spirv_conv2d_relu_bf16_buffer_single_cooperative_6b4ac25adc3a, 77492,
    0x20, "main", &interfaces[16], &requirements[3]},
   {"conv2d_relu_bf16_buffer_final", vkgen_spirv_conv2d_relu_bf16_buffer_final_a7da7aaff066, 15152,
    0x20, "main", &interfaces[8], &requirements[1]},
-  {"conv2d_relu6_f32_texture3d_single_portable", vkgen_spirv_conv2d_relu6_f32_texture3d_single_portable_81acd92a0891, 80528,
+  {"conv2d_relu6_f32_texture3d_single_portable", vkgen_spirv_conv2d_relu6_f32_texture3d_single_portable_e532f77a9b43, 80372,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"conv2d_relu6_f32_texture3d_single_depthwise", vkgen_spirv_conv2d_relu6_f32_texture3d_single_depthwise_be48f522e888, 26784,
+  {"conv2d_relu6_f32_texture3d_single_depthwise", vkgen_spirv_conv2d_relu6_f32_texture3d_single_depthwise_245ba71a2b8f, 26836,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"conv2d_relu6_f32_texture3d_final", vkgen_spirv_conv2d_relu6_f32_texture3d_final_2bae00a5b38e, 13860,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"conv2d_relu6_f32_buffer_single_portable", vkgen_spirv_conv2d_relu6_f32_buffer_single_portable_c2a4c2a0ba01, 81392,
+  {"conv2d_relu6_f32_buffer_single_portable", vkgen_spirv_conv2d_relu6_f32_buffer_single_portable_190e9c2c1224, 81236,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"conv2d_relu6_f32_buffer_single_depthwise", vkgen_spirv_conv2d_relu6_f32_buffer_single_depthwise_4a6feb37315f, 27092,
+  {"conv2d_relu6_f32_buffer_single_depthwise", vkgen_spirv_conv2d_relu6_f32_buffer_single_depthwise_bce6cc40c7d1, 27144,
    0x20, "main", &interfaces[5], &requirements[0]},
   {"conv2d_relu6_f32_buffer_final", vkgen_spirv_conv2d_relu6_f32_buffer_final_2e399131ffc5, 13996,
    0x20, "main", &interfaces[8], &requirements[0]},
-  {"conv2d_relu6_f16_texture3d_single_portable", vkgen_spirv_conv2d_relu6_f16_texture3d_single_portable_dcfaec332897, 84476,
+  {"conv2d_relu6_f16_texture3d_single_portable", vkgen_spirv_conv2d_relu6_f16_texture3d_single_portable_060e33c25d03, 84320,
    0x20, "main", &interfaces[9], &requirements[1]},
-  {"conv2d_relu6_f16_texture3d_single_depthwise", vkgen_spirv_conv2d_relu6_f16_texture3d_single_depthwise_dd297f1151fb, 29256,
+  {"conv2d_relu6_f16_texture3d_single_depthwise", vkgen_spirv_conv2d_relu6_f16_texture3d_single_depthwise_73650a9e4abe, 29308,
    0x20, "main", &interfaces[10], &requirements[1]},
-  {"conv2d_relu6_f16_texture3d_single_cooperative", vkgen_spirv_conv2d_relu6_f16_texture3d_single_cooperative_e6e1622f19fa, 78724,
+  {"conv2d_relu6_f16_texture3d_single_cooperative", vkgen_spirv_conv2d_relu6_f16_texture3d_single_cooperative_7c9a0982cac6, 78568,
    0x20, "main", &interfaces[11], &requirements[2]},
   {"conv2d_relu6_f16_texture3d_final", vkgen_spirv_conv2d_relu6_f16_texture3d_final_46f11e61bf1a, 16300,
    0x20, "main", &interfaces[14], &requirements[1]},
-<<<<<<< HEAD
-  {"conv2d_relu6_f16_buffer_single_portable", vkgen_spirv_conv2d_relu6_f16_buffer_single_portable_64be8e975cc3, 83432,
-=======
-  {"conv2d_relu6_f16_buffer_single_portable", vkgen_spirv_conv2d_relu6_f16_buffer_single_portable_126c45b64997, 85600,
->>>>>>> 5ab4f25 (Gather texels in turn where registers are few, and verify the products sooner)
+  {"conv2d_relu6_f16_buffer_single_portable", vkgen_spirv_conv2d_relu6_f16_buffer_single_portable_948c9c5b442c, 85332,
    0x20, "main", &interfaces[15], &requirements[1]},
-  {"conv2d_relu6_f16_buffer_single_depthwise", vkgen_spirv_conv2d_relu6_f16_buffer_single_depthwise_5ed19eaf3d96, 30696,
+  {"conv2d_relu6_f16_buffer_single_depthwise", vkgen_spirv_conv2d_relu6_f16_buffer_single_depthwise_3b173381f931, 30748,
    0x20, "main", &interfaces[5], &requirements[1]},
-<<<<<<< HEAD
-  {"conv2d_relu6_f16_buffer_single_cooperative", vkgen_spirv_conv2d_relu6_f16_buffer_single_cooperative_5e43d7cadcb9, 77824,
-=======
-  {"conv2d_relu6_f16_buffer_single_cooperative", vkgen_spirv_conv2d_relu6_f16_buffer_single_cooperative_dee66523133b, 79992,
->>>>>>> 5ab4f25 (Gather texels in turn where registers are few, and verify the products sooner)
+  {"conv2d_relu6_f16_buffer_single_cooperative", vkgen_spirv_conv2d_relu6_f16_buffer_single_cooperative_015311668512, 79724,
    0x20, "main", &interfaces[16], &requirements[2]},
   {"conv2d_relu6_f16_buffer_final", vkgen_spirv_conv2d_relu6_f16_buffer_final_d10d706965cf, 17520,
    0x20, "main", &interfaces[8], &requirements[1]},
-  {"conv2d_relu6_bf16_texture3d_single_portable", vkgen_spirv_conv2d_relu6_bf16_texture3d_single_portable_bc76f079fc6c, 83288,
+  {"conv2d_relu6_bf16_texture3d_single_portable", vkgen_spirv_conv2d_relu6_bf16_texture3d_single_portable_cd5ba0232390, 83132,
    0x20, "main", &interfaces[19], &requirements[1]},
-  {"conv2d_relu6_bf16_texture3d_single_depthwise", vkgen_spirv_conv2d_relu6_bf16_texture3d_single_depthwise_897e6ba6c06b, 29276,
+  {"conv2d_relu6_bf16_texture3d_single_depthwise", vkgen_spirv_conv2d_relu6_bf16_texture3d_single_depthwise_4f96cd8e0408, 29328,
    0x20, "main", &interfaces[20], &requirements[1]},
   {"conv2d_relu6_bf16_texture3d_final", vkgen_spirv_conv2d_relu6_bf16_texture3d_final_529e920782c8, 16068,
    0x20, "main", &interfaces[21], &requirements[1]},
-  {"conv2d_relu6_bf16_buffer_single_portable", vkgen_spirv_conv2d_relu6_bf16_buffer_single_portable_9be94e6edc98, 84168,
+  {"conv2d_relu6_bf16_buffer_single_portable", vkgen_spirv_conv2d_relu6_bf16_buffer_single_portable_0768637607e5, 84012,
    0x20, "main", &interfaces[15], &requirements[1]},
-  {"conv2d_relu6_bf16_buffer_single_depthwise", vkgen_spirv_conv2d_relu6_bf16_buffer_single_depthwise_b0f950fe43e2, 29380,
+  {"conv2d_relu6_bf16_buffer_single_depthwise", vkgen_spirv_conv2d_relu6_bf16_buffer_single_depthwise_f8448ddef0b0, 29432,
    0x20, "main", &interfaces[5], &requirements[1]},
-  {"conv2d_relu6_bf16_buffer_single_cooperative", vkgen_spirv_conv2d_relu6_bf16_buffer_single_cooperative_786db4a4ee4a, 78684,
+  {"conv2d_relu6_bf16_buffer_single_cooperative", vkgen_spirv_conv2d_relu6_bf16_buffer_single_cooperative_8db2c23be66e, 78528,
    0x20, "main", &interfaces[16], &requirements[3]},
   {"conv2d_relu6_bf16_buffer_final", vkgen_spirv_conv2d_relu6_bf16_buffer_final_57c58c49ca1e, 16188,
    0x20, "main", &interfaces[8], &requirements[1]},
-  {"conv2d_add_f32_texture3d_single_portable", vkgen_spirv_conv2d_add_f32_texture3d_single_portable_27b16d64381c, 79128,
+  {"conv2d_add_f32_texture3d_single_portable", vkgen_spirv_conv2d_add_f32_texture3d_single_portable_3f340e5e7dd8, 78972,
    0x20, "main", &interfaces[22], &requirements[0]},
-  {"conv2d_add_f32_texture3d_single_depthwise", vkgen_spirv_conv2d_add_f32_texture3d_single_depthwise_26647cb8d9b2, 25384,
+  {"conv2d_add_f32_texture3d_single_depthwise", vkgen_spirv_conv2d_add_f32_texture3d_single_depthwise_6fe7867c7888, 25436,
    0x20, "main", &interfaces[23], &requirements[0]},
   {"conv2d_add_f32_texture3d_final", vkgen_spirv_conv2d_add_f32_texture3d_final_9ba42737b301, 12524,
    0x20, "main", &interfaces[24], &requirements[0]},
-  {"conv2d_add_f32_buffer_single_portable", vkgen_spirv_conv2d_add_f32_buffer_single_portable_17bc41f4994b, 80852,
+  {"conv2d_add_f32_buffer_single_portable", vkgen_spirv_conv2d_add_f32_buffer_single_portable_b5172b7bb7da, 80696,
    0x20, "main", &interfaces[25], &requirements[0]},
-  {"conv2d_add_f32_buffer_single_depthwise", vkgen_spirv_conv2d_add_f32_buffer_single_depthwise_3799f0bfbf0e, 26564,
+  {"conv2d_add_f32_buffer_single_depthwise", vkgen_spirv_conv2d_add_f32_buffer_single_depthwise_a2eaf0859fa3, 26616,
    0x20, "main", &interfaces[26], &requirements[0]},
   {"conv2d_add_f32_buffer_final", vkgen_spirv_conv2d_add_f32_buffer_final_3f8a4ba494ff, 13468,
    0x20, "main", &interfaces[27], &requirements[0]},
-  {"conv2d_add_f16_texture3d_single_portable", vkgen_spirv_conv2d_add_f16_texture3d_single_portable_7193140ec648, 83076,
+  {"conv2d_add_f16_texture3d_single_portable", vkgen_spirv_conv2d_add_f16_texture3d_single_portable_e41e18ce18e6, 82920,
    0x20, "main", &interfaces[28], &requirements[1]},
-  {"conv2d_add_f16_texture3d_single_depthwise", vkgen_spirv_conv2d_add_f16_texture3d_single_depthwise_f1afa6854834, 27856,
+  {"conv2d_add_f16_texture3d_single_depthwise", vkgen_spirv_conv2d_add_f16_texture3d_single_depthwise_8f489e49083a, 27908,
    0x20, "main", &interfaces[29], &requirements[1]},
-  {"conv2d_add_f16_texture3d_single_cooperative", vkgen_spirv_conv2d_add_f16_texture3d_single_cooperative_c752a0e7e3b0, 77328,
+  {"conv2d_add_f16_texture3d_single_cooperative", vkgen_spirv_conv2d_add_f16_texture3d_single_cooperative_5caff5342b4f, 77172,
    0x20, "main", &interfaces[30], &requirements[2]},
   {"conv2d_add_f16_texture3d_final", vkgen_spirv_conv2d_add_f16_texture3d_final_db624e15b097, 14964,
    0x20, "main", &interfaces[31], &requirements[1]},
-<<<<<<< HEAD
-  {"conv2d_add_f16_buffer_single_portable", vkgen_spirv_conv2d_add_f16_buffer_single_portable_79cdf55b393c, 83148,
-=======
-  {"conv2d_add_f16_buffer_single_portable", vkgen_spirv_conv2d_add_f16_buffer_single_portable_2fd4f387eef5, 85316,
->>>>>>> 5ab4f25 (Gather texels in turn where registers are few, and verify the products sooner)
+  {"conv2d_add_f16_buffer_single_portable", vkgen_spirv_conv2d_add_f16_buffer_single_portable_0c33f2039c9a, 85048,
    0x20, "main", &interfaces[32], &requirements[1]},
-  {"conv2d_add_f16_buffer_single_depthwise", vkgen_spirv_conv2d_add_f16_buffer_single_depthwise_08ccfdcf650b, 30424,
+  {"conv2d_add_f16_buffer_single_depthwise", vkgen_spirv_conv2d_add_f16_buffer_single_depthwise_d4c31af8d072, 30476,
    0x20, "main", &interfaces[26], &requirements[1]},
-<<<<<<< HEAD
-  {"conv2d_add_f16_buffer_single_cooperative", vkgen_spirv_conv2d_add_f16_buffer_single_cooperative_f0e3082dcc2a, 77548,
-=======
-  {"conv2d_add_f16_buffer_single_cooperative", vkgen_spirv_conv2d_add_f16_buffer_single_cooperative_1f17acb2e8e7, 79716,
->>>>>>> 5ab4f25 (Gather texels in turn where registers are few, and verify the products sooner)
+  {"conv2d_add_f16_buffer_single_cooperative", vkgen_spirv_conv2d_add_f16_buffer_single_cooperative_16f422131713, 79448,
    0x20, "main", &interfaces[33], &requirements[2]},
   {"conv2d_add_f16_buffer_final", vkgen_spirv_conv2d_add_f16_buffer_final_ebea3bd75ec0, 17248,
    0x20, "main", &interfaces[27], &requirements[1]},
-  {"conv2d_add_bf16_texture3d_single_portable", vkgen_spirv_conv2d_add_bf16_texture3d_single_portable_cf4f28058c9a, 82140,
+  {"conv2d_add_bf16_texture3d_single_portable", vkgen_spirv_conv2d_add_bf16_texture3d_single_portable_33f9f60b773d, 81984,
    0x20, "main", &interfaces[34], &requirements[1]},
-  {"conv2d_add_bf16_texture3d_single_depthwise", vkgen_spirv_conv2d_add_bf16_texture3d_single_depthwise_1aed86fb250c, 27940,
+  {"conv2d_add_bf16_texture3d_single_depthwise", vkgen_spirv_conv2d_add_bf16_texture3d_single_depthwise_7deb69b4ff84, 27992,
    0x20, "main", &interfaces[35], &requirements[1]},
   {"conv2d_add_bf16_texture3d_final", vkgen_spirv_conv2d_add_bf16_texture3d_final_02e539154419, 14984,
    0x20, "main", &interfaces[36], &requirements[1]},
-  {"conv2d_add_bf16_buffer_single_portable", vkgen_spirv_conv2d_add_bf16_buffer_single_portable_92f6916a1c49, 83884,
+  {"conv2d_add_bf16_buffer_single_portable", vkgen_spirv_conv2d_add_bf16_buffer_single_portable_75c5bc9af6e8, 83728,
    0x20, "main", &interfaces[32], &requirements[1]},
-  {"conv2d_add_bf16_buffer_single_depthwise", vkgen_spirv_conv2d_add_bf16_buffer_single_depthwise_a88852d368ea, 29108,
+  {"conv2d_add_bf16_buffer_single_depthwise", vkgen_spirv_conv2d_add_bf16_buffer_single_depthwise_74be6c6dd4e2, 29160,
    0x20, "main", &interfaces[26], &requirements[1]},
-  {"conv2d_add_bf16_buffer_single_cooperative", vkgen_spirv_conv2d_add_bf16_buffer_single_cooperative_15c76b2d8801, 78408,
+  {"conv2d_add_bf16_buffer_single_cooperative", vkgen_spirv_conv2d_add_bf16_buffer_single_cooperative_a2cb217d1027, 78252,
    0x20, "main", &interfaces[33], &requirements[3]},
   {"conv2d_add_bf16_buffer_final", vkgen_spirv_conv2d_add_bf16_buffer_final_b80d35277815, 15916,
    0x20, "main", &interfaces[27], &requirements[1]},
-  {"conv2d_add_relu_f32_texture3d_single_portable", vkgen_spirv_conv2d_add_relu_f32_texture3d_single_portable_719ea84e8be3, 80008,
+  {"conv2d_add_relu_f32_texture3d_single_portable", vkgen_spirv_conv2d_add_relu_f32_texture3d_single_portable_ef86043a932e, 79852,
    0x20, "main", &interfaces[22], &requirements[0]},
-  {"conv2d_add_relu_f32_texture3d_single_depthwise", vkgen_spirv_conv2d_add_relu_f32_texture3d_single_depthwise_2f5b71f9fcd0, 26264,
+  {"conv2d_add_relu_f32_texture3d_single_depthwise", vkgen_spirv_conv2d_add_relu_f32_texture3d_single_depthwise_18b1256134da, 26316,
    0x20, "main", &interfaces[23], &requirements[0]},
   {"conv2d_add_relu_f32_texture3d_final", vkgen_spirv_conv2d_add_relu_f32_texture3d_final_389f72f12d81, 13404,
    0x20, "main", &interfaces[24], &requirements[0]},
-  {"conv2d_add_relu_f32_buffer_single_portable", vkgen_spirv_conv2d_add_relu_f32_buffer_single_portable_7bcc573e4a71, 81732,
+  {"conv2d_add_relu_f32_buffer_single_portable", vkgen_spirv_conv2d_add_relu_f32_buffer_single_portable_34d6c4acc562, 81576,
    0x20, "main", &interfaces[25], &requirements[0]},
-  {"conv2d_add_relu_f32_buffer_single_depthwise", vkgen_spirv_conv2d_add_relu_f32_buffer_single_depthwise_e87d65886a7a, 27444,
+  {"conv2d_add_relu_f32_buffer_single_depthwise", vkgen_spirv_conv2d_add_relu_f32_buffer_single_depthwise_8c28b4945ace, 27496,
    0x20, "main", &interfaces[26], &requirements[0]},
   {"conv2d_add_relu_f32_buffer_final", vkgen_spirv_conv2d_add_relu_f32_buffer_final_bf4935c1ff41, 14348,
    0x20, "main", &interfaces[27], &requirements[0]},
-  {"conv2d_add_relu_f16_texture3d_single_portable", vkgen_spirv_conv2d_add_relu_f16_texture3d_single_portable_4d051dc252de, 83940,
+  {"conv2d_add_relu_f16_texture3d_single_portable", vkgen_spirv_conv2d_add_relu_f16_texture3d_single_portable_7ef8243809ab, 83784,
    0x20, "main", &interfaces[28], &requirements[1]},
-  {"conv2d_add_relu_f16_texture3d_single_depthwise", vkgen_spirv_conv2d_add_relu_f16_texture3d_single_depthwise_1890f0ae2d5d, 28720,
+  {"conv2d_add_relu_f16_texture3d_single_depthwise", vkgen_spirv_conv2d_add_relu_f16_texture3d_single_depthwise_b869664dbb6d, 28772,
    0x20, "main", &interfaces[29], &requirements[1]},
-  {"conv2d_add_relu_f16_texture3d_single_cooperative", vkgen_spirv_conv2d_add_relu_f16_texture3d_single_cooperative_501b33e3d66e, 78192,
+  {"conv2d_add_relu_f16_texture3d_single_cooperative", vkgen_spirv_conv2d_add_relu_f16_texture3d_single_cooperative_f92883c39806, 78036,
    0x20, "main", &interfaces[30], &requirements[2]},
   {"conv2d_add_relu_f16_texture3d_final", vkgen_spirv_conv2d_add_relu_f16_texture3d_final_c5c78c538507, 15828,
    0x20, "main", &interfaces[31], &requirements[1]},
-<<<<<<< HEAD
-  {"conv2d_add_relu_f16_buffer_single_portable", vkgen_spirv_conv2d_add_relu_f16_buffer_single_portable_af1b3ef8068f, 84012,
-=======
-  {"conv2d_add_relu_f16_buffer_single_portable", vkgen_spirv_conv2d_add_relu_f16_buffer_single_portable_7c82e9ef123f, 86180,
->>>>>>> 5ab4f25 (Gather texels in turn where registers are few, and verify the products sooner)
+  {"conv2d_add_relu_f16_buffer_single_portable", vkgen_spirv_conv2d_add_relu_f16_buffer_single_portable_92aacfe1d155, 85912,
    0x20, "main", &interfaces[32], &requirements[1]},
-  {"conv2d_add_relu_f16_buffer_single_depthwise", vkgen_spirv_conv2d_add_relu_f16_buffer_single_depthwise_0909afeb4f87, 31288,
+  {"conv2d_add_relu_f16_buffer_single_depthwise", vkgen_spirv_conv2d_add_relu_f16_buffer_single_depthwise_09b40548c46f, 31340,
    0x20, "main", &interfaces[26], &requirements[1]},
-<<<<<<< HEAD
-  {"conv2d_add_relu_f16_buffer_single_cooperative", vkgen_spirv_conv2d_add_relu_f16_buffer_single_cooperative_854a062387ff, 78412,
-=======
-  {"conv2d_add_relu_f16_buffer_single_cooperative", vkgen_spirv_conv2d_add_relu_f16_buffer_single_cooperative_fb427a981005, 80580,
->>>>>>> 5ab4f25 (Gather texels in turn where registers are few, and verify the products sooner)
+  {"conv2d_add_relu_f16_buffer_single_cooperative", vkgen_spirv_conv2d_add_relu_f16_buffer_single_cooperative_c3ddf8b7e3be, 80312,
    0x20, "main", &interfaces[33], &requirements[2]},
   {"conv2d_add_relu_f16_buffer_final", vkgen_spirv_conv2d_add_relu_f16_buffer_final_49863250a517, 18112,
    0x20, "main", &interfaces[27], &requirements[1]},
-  {"conv2d_add_relu_bf16_texture3d_single_portable", vkgen_spirv_conv2d_add_relu_bf16_texture3d_single_portable_e3885f8da9ae, 83020,
+  {"conv2d_add_relu_bf16_texture3d_single_portable", vkgen_spirv_conv2d_add_relu_bf16_texture3d_single_portable_a99c1f1de04e, 82864,
    0x20, "main", &interfaces[34], &requirements[1]},
-  {"conv2d_add_relu_bf16_texture3d_single_depthwise", vkgen_spirv_conv2d_add_relu_bf16_texture3d_single_depthwise_5a7ddb5a9ecb, 28820,
+  {"conv2d_add_relu_bf16_texture3d_single_depthwise", vkgen_spirv_conv2d_add_relu_bf16_texture3d_single_depthwise_012ea19586ec, 28872,
    0x20, "main", &interfaces[35], &requirements[1]},
   {"conv2d_add_relu_bf16_texture3d_final", vkgen_spirv_conv2d_add_relu_bf16_texture3d_final_20283850d4c5, 15864,
    0x20, "main", &interfaces[36], &requirements[1]},
-  {"conv2d_add_relu_bf16_buffer_single_portable", vkgen_spirv_conv2d_add_relu_bf16_buffer_single_portable_e92ce95c08bd, 84764,
+  {"conv2d_add_relu_bf16_buffer_single_portable", vkgen_spirv_conv2d_add_relu_bf16_buffer_single_portable_6461485fde82, 84608,
    0x20, "main", &interfaces[32], &requirements[1]},
-  {"conv2d_add_relu_bf16_buffer_single_depthwise", vkgen_spirv_conv2d_add_relu_bf16_buffer_single_depthwise_c74bfc140c56, 29988,
+  {"conv2d_add_relu_bf16_buffer_single_depthwise", vkgen_spirv_conv2d_add_relu_bf16_buffer_single_depthwise_4cadbbb21459, 30040,
    0x20, "main", &interfaces[26], &requirements[1]},
-  {"conv2d_add_relu_bf16_buffer_single_cooperative", vkgen_spirv_conv2d_add_relu_bf16_buffer_single_cooperative_97e05987a6b4, 79288,
+  {"conv2d_add_relu_bf16_buffer_single_cooperative", vkgen_spirv_conv2d_add_relu_bf16_buffer_single_cooperative_b34c2ae23712, 79132,
    0x20, "main", &interfaces[33], &requirements[3]},
   {"conv2d_add_relu_bf16_buffer_final", vkgen_spirv_conv2d_add_relu_bf16_buffer_final_509a731219df, 16796,
    0x20, "main", &interfaces[27], &requirements[1]},

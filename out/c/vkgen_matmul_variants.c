@@ -20,39 +20,29 @@ const char *vkgen_matmul_method_name(vkgen_matmul_method value) {
 }
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
-VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f32_texture3d_single_portable_f0fe47db8a4d[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f32_texture3d_partial_portable_7135c6c74892[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f32_texture3d_single_portable_0e3dcd73c391[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f32_texture3d_partial_portable_5a81291da29b[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f32_texture3d_final_7f5d68e20c77[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f32_buffer_single_portable_97f402853c27[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f32_buffer_partial_portable_a40aecdb64e3[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f32_buffer_single_portable_060df789f97a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f32_buffer_partial_portable_89edbf12b348[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f32_buffer_final_8ce1e2acfcc1[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f16_texture3d_single_portable_b110ded30201[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f16_texture3d_single_cooperative_28c9a8c32590[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f16_texture3d_partial_portable_1b45885dc271[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f16_texture3d_partial_cooperative_80a12221e409[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f16_texture3d_single_portable_1bd466e16dc6[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f16_texture3d_single_cooperative_cdf6948e6021[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f16_texture3d_partial_portable_311d1db821bd[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f16_texture3d_partial_cooperative_e7af4b1613af[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f16_texture3d_final_9402bbfcf57e[];
-<<<<<<< HEAD
-VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f16_buffer_single_portable_f4c88ea143f4[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f16_buffer_single_cooperative_55202ee50943[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f16_buffer_partial_portable_f9c2d61cd81c[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f16_buffer_partial_cooperative_aae93b4e40df[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f16_buffer_single_portable_6841707c6b42[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f16_buffer_single_cooperative_28247e7ccdf5[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f16_buffer_partial_portable_f12483a65f3a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f16_buffer_partial_cooperative_e5969a1b6832[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f16_buffer_final_f1b6903b2825[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_bf16_texture3d_single_portable_928a0ffc62c0[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_bf16_texture3d_partial_portable_bce539c1578c[];
-=======
-VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f16_buffer_single_portable_b0e64a3c4a87[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f16_buffer_single_cooperative_f345eba71f21[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f16_buffer_partial_portable_dc180d9f80c9[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f16_buffer_partial_cooperative_cd6f40d478ca[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f16_buffer_final_9fca3587a524[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_bf16_texture3d_single_portable_e53da03c756b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_bf16_texture3d_partial_portable_383aa8281056[];
->>>>>>> 5ab4f25 (Gather texels in turn where registers are few, and verify the products sooner)
+VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_bf16_texture3d_single_portable_be615bec96fd[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_bf16_texture3d_partial_portable_0435ce95b408[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_bf16_texture3d_final_7fdbf5f7761d[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_bf16_buffer_single_portable_baa921bd4f45[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_bf16_buffer_single_cooperative_4580c7cc3f37[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_bf16_buffer_partial_portable_d1f4b15e7ef4[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_bf16_buffer_partial_cooperative_abdcfbffad3c[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_bf16_buffer_single_portable_d7ca7a11b344[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_bf16_buffer_single_cooperative_861e6117adb2[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_bf16_buffer_partial_portable_83c553e11f04[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_bf16_buffer_partial_cooperative_04846bc95e81[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_bf16_buffer_final_f64b4fde6313[];
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -701,57 +691,51 @@ static const vkgen_requirements requirements[] = {
 
 VKGEN_EXTERN const vkgen_variant vkgen_matmul_variants[];
 const vkgen_variant vkgen_matmul_variants[] = {
-  {"matmul_f32_texture3d_single_portable", vkgen_spirv_matmul_f32_texture3d_single_portable_f0fe47db8a4d, 72160,
+  {"matmul_f32_texture3d_single_portable", vkgen_spirv_matmul_f32_texture3d_single_portable_0e3dcd73c391, 71952,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"matmul_f32_texture3d_partial_portable", vkgen_spirv_matmul_f32_texture3d_partial_portable_7135c6c74892, 72960,
+  {"matmul_f32_texture3d_partial_portable", vkgen_spirv_matmul_f32_texture3d_partial_portable_5a81291da29b, 72752,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"matmul_f32_texture3d_final", vkgen_spirv_matmul_f32_texture3d_final_7f5d68e20c77, 9588,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"matmul_f32_buffer_single_portable", vkgen_spirv_matmul_f32_buffer_single_portable_97f402853c27, 73832,
+  {"matmul_f32_buffer_single_portable", vkgen_spirv_matmul_f32_buffer_single_portable_060df789f97a, 73624,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"matmul_f32_buffer_partial_portable", vkgen_spirv_matmul_f32_buffer_partial_portable_a40aecdb64e3, 73848,
+  {"matmul_f32_buffer_partial_portable", vkgen_spirv_matmul_f32_buffer_partial_portable_89edbf12b348, 73640,
    0x20, "main", &interfaces[4], &requirements[0]},
   {"matmul_f32_buffer_final", vkgen_spirv_matmul_f32_buffer_final_8ce1e2acfcc1, 9756,
    0x20, "main", &interfaces[5], &requirements[0]},
-  {"matmul_f16_texture3d_single_portable", vkgen_spirv_matmul_f16_texture3d_single_portable_b110ded30201, 75532,
+  {"matmul_f16_texture3d_single_portable", vkgen_spirv_matmul_f16_texture3d_single_portable_1bd466e16dc6, 75324,
    0x20, "main", &interfaces[6], &requirements[0]},
-  {"matmul_f16_texture3d_single_cooperative", vkgen_spirv_matmul_f16_texture3d_single_cooperative_28c9a8c32590, 69768,
+  {"matmul_f16_texture3d_single_cooperative", vkgen_spirv_matmul_f16_texture3d_single_cooperative_cdf6948e6021, 69560,
    0x20, "main", &interfaces[7], &requirements[1]},
-  {"matmul_f16_texture3d_partial_portable", vkgen_spirv_matmul_f16_texture3d_partial_portable_1b45885dc271, 74680,
+  {"matmul_f16_texture3d_partial_portable", vkgen_spirv_matmul_f16_texture3d_partial_portable_311d1db821bd, 74472,
    0x20, "main", &interfaces[8], &requirements[0]},
-  {"matmul_f16_texture3d_partial_cooperative", vkgen_spirv_matmul_f16_texture3d_partial_cooperative_80a12221e409, 68892,
+  {"matmul_f16_texture3d_partial_cooperative", vkgen_spirv_matmul_f16_texture3d_partial_cooperative_e7af4b1613af, 68684,
    0x20, "main", &interfaces[9], &requirements[1]},
   {"matmul_f16_texture3d_final", vkgen_spirv_matmul_f16_texture3d_final_9402bbfcf57e, 11256,
    0x20, "main", &interfaces[10], &requirements[0]},
-<<<<<<< HEAD
-  {"matmul_f16_buffer_single_portable", vkgen_spirv_matmul_f16_buffer_single_portable_f4c88ea143f4, 75384,
+  {"matmul_f16_buffer_single_portable", vkgen_spirv_matmul_f16_buffer_single_portable_6841707c6b42, 77232,
    0x20, "main", &interfaces[11], &requirements[2]},
-  {"matmul_f16_buffer_single_cooperative", vkgen_spirv_matmul_f16_buffer_single_cooperative_55202ee50943, 69768,
-=======
-  {"matmul_f16_buffer_single_portable", vkgen_spirv_matmul_f16_buffer_single_portable_b0e64a3c4a87, 77552,
-   0x20, "main", &interfaces[11], &requirements[2]},
-  {"matmul_f16_buffer_single_cooperative", vkgen_spirv_matmul_f16_buffer_single_cooperative_f345eba71f21, 71936,
->>>>>>> 5ab4f25 (Gather texels in turn where registers are few, and verify the products sooner)
+  {"matmul_f16_buffer_single_cooperative", vkgen_spirv_matmul_f16_buffer_single_cooperative_28247e7ccdf5, 71616,
    0x20, "main", &interfaces[12], &requirements[3]},
-  {"matmul_f16_buffer_partial_portable", vkgen_spirv_matmul_f16_buffer_partial_portable_dc180d9f80c9, 74764,
+  {"matmul_f16_buffer_partial_portable", vkgen_spirv_matmul_f16_buffer_partial_portable_f12483a65f3a, 74556,
    0x20, "main", &interfaces[13], &requirements[2]},
-  {"matmul_f16_buffer_partial_cooperative", vkgen_spirv_matmul_f16_buffer_partial_cooperative_cd6f40d478ca, 69148,
+  {"matmul_f16_buffer_partial_cooperative", vkgen_spirv_matmul_f16_buffer_partial_cooperative_e5969a1b6832, 68940,
    0x20, "main", &interfaces[14], &requirements[3]},
   {"matmul_f16_buffer_final", vkgen_spirv_matmul_f16_buffer_final_f1b6903b2825, 12612,
    0x20, "main", &interfaces[5], &requirements[2]},
-  {"matmul_bf16_texture3d_single_portable", vkgen_spirv_matmul_bf16_texture3d_single_portable_e53da03c756b, 74336,
+  {"matmul_bf16_texture3d_single_portable", vkgen_spirv_matmul_bf16_texture3d_single_portable_be615bec96fd, 74128,
    0x20, "main", &interfaces[15], &requirements[0]},
-  {"matmul_bf16_texture3d_partial_portable", vkgen_spirv_matmul_bf16_texture3d_partial_portable_383aa8281056, 73676,
+  {"matmul_bf16_texture3d_partial_portable", vkgen_spirv_matmul_bf16_texture3d_partial_portable_0435ce95b408, 73468,
    0x20, "main", &interfaces[8], &requirements[0]},
   {"matmul_bf16_texture3d_final", vkgen_spirv_matmul_bf16_texture3d_final_7fdbf5f7761d, 11080,
    0x20, "main", &interfaces[16], &requirements[0]},
-  {"matmul_bf16_buffer_single_portable", vkgen_spirv_matmul_bf16_buffer_single_portable_baa921bd4f45, 76128,
+  {"matmul_bf16_buffer_single_portable", vkgen_spirv_matmul_bf16_buffer_single_portable_d7ca7a11b344, 75920,
    0x20, "main", &interfaces[11], &requirements[2]},
-  {"matmul_bf16_buffer_single_cooperative", vkgen_spirv_matmul_bf16_buffer_single_cooperative_4580c7cc3f37, 70636,
+  {"matmul_bf16_buffer_single_cooperative", vkgen_spirv_matmul_bf16_buffer_single_cooperative_861e6117adb2, 70428,
    0x20, "main", &interfaces[12], &requirements[4]},
-  {"matmul_bf16_buffer_partial_portable", vkgen_spirv_matmul_bf16_buffer_partial_portable_d1f4b15e7ef4, 74700,
+  {"matmul_bf16_buffer_partial_portable", vkgen_spirv_matmul_bf16_buffer_partial_portable_83c553e11f04, 74492,
    0x20, "main", &interfaces[13], &requirements[2]},
-  {"matmul_bf16_buffer_partial_cooperative", vkgen_spirv_matmul_bf16_buffer_partial_cooperative_abdcfbffad3c, 69208,
+  {"matmul_bf16_buffer_partial_cooperative", vkgen_spirv_matmul_bf16_buffer_partial_cooperative_04846bc95e81, 69000,
    0x20, "main", &interfaces[14], &requirements[4]},
   {"matmul_bf16_buffer_final", vkgen_spirv_matmul_bf16_buffer_final_f64b4fde6313, 11336,
    0x20, "main", &interfaces[5], &requirements[2]},

@@ -116,7 +116,7 @@ uint32_t vkgen_conv2d_depthwise_groups(const vkgen_conv2d_windows_params *params
   uint32_t counts[] = {params->out_size[0], params->out_size[1], products->batches * products->columns};
   const uint32_t item_dim = params->QUAD_DIM == H ? W : H;
   counts[params->QUAD_DIM] = vkgen_ceil_div(counts[params->QUAD_DIM], VKGEN_QUAD);
-  counts[item_dim] = vkgen_ceil_div(counts[item_dim], products->OWN_ROWS);
+  counts[item_dim] = vkgen_ceil_div(counts[item_dim], params->OWN_PIXELS);
   return vkgen_ceil_div(counts[W] * counts[H] * counts[C] * (products->rows / pixels), products->THREADS);
 }
 
@@ -133,7 +133,7 @@ bool vkgen_conv2d_as_depthwise(const vkgen_planner *planner, const vkgen_conv2d_
 
   /* A thread takes several pixels only if that leaves enough threads. Loops are unrolled for all taps, or a row. */
   const uint32_t wanted = vkgen_ceil_div(vkgen_count(out), is_roomy ? 1u << 18 : 1u << 12);
-  products->OWN_ROWS = vkgen_min(is_roomy ? 4 : wastes_lanes ? 1 : 2, 1u << vkgen_ceil_log2(wanted));
+  params->OWN_PIXELS = vkgen_min(is_roomy ? 4 : wastes_lanes ? 1 : 2, 1u << vkgen_ceil_log2(wanted));
   const bool unrolls_row = params->WINDOW_X <= (is_roomy ? 7u : 3u) && (is_roomy || !wastes_lanes);
   params->UNROLLED = is_roomy && taps <= MOST_UNROLLED_TAPS ? taps : unrolls_row ? params->WINDOW_X : 1;
   products->THREADS = 128;

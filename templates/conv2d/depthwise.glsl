@@ -1,5 +1,5 @@
 // A convolution in which each output channel reads one input channel. A thread computes a quad along QUAD_DIM, at
-// OWN_ROWS pixels in a line. Once the loops are unrolled, the loads that their windows share are made once.
+// OWN_PIXELS pixels in a line. Once the loops are unrolled, the loads that their windows share are made once.
 
 const uint ITEM_DIM = QUAD_DIM == 1 ? 0 : 1;
 const bool LANES_ARE_CHANNELS = QUAD_DIM == 2;
@@ -30,7 +30,7 @@ vec4 read_weights(ivec4 channels, uint tap) {
 
 // The thread's first output. Neighbours follow the output's memory: the quads' dim, then W, H and C.
 ivec4 first_output(ivec4 sizes) {
-  uvec4 shape = 1 + 3 * unit(QUAD_DIM) + (OWN_ROWS - 1) * unit(ITEM_DIM), counts = (sizes + shape - 1) / shape;
+  uvec4 shape = 1 + 3 * unit(QUAD_DIM) + (OWN_PIXELS - 1) * unit(ITEM_DIM), counts = (sizes + shape - 1) / shape;
   uvec4 first;
   first.w = group_index() * THREADS + gl_LocalInvocationIndex;
   [[unroll]] for (uint turn = 0; turn < 3; turn++) {
@@ -50,8 +50,8 @@ void main() {
   ivec4 channels = min(first.z + ivec4(0, 1, 2, 3) * int(LANES_ARE_CHANNELS), sizes.z - 1);
   ivec4 sources = A_ACCESS == ALONG_WORDS || columns == 1 ? channels : channels / int(columns);
   ivec2 corner = window_corner(first.xy), pitch = ivec2(WINDOW_STEP_X, WINDOW_STEP_Y);
-  vec4 sums[OWN_ROWS];
-  [[unroll]] for (uint item = 0; item < OWN_ROWS; item++) {
+  vec4 sums[OWN_PIXELS];
+  [[unroll]] for (uint item = 0; item < OWN_PIXELS; item++) {
     sums[item] = vec4(0);
   }
   for (uint turn = 0; turn < TAPS / UNROLLED; turn++) {
@@ -59,7 +59,7 @@ void main() {
     [[unroll]] for (uint tap = 0; tap < UNROLLED; tap++) {
       vec4 weights = read_weights(channels, first_tap + tap);
       ivec2 start = corner + tap_offset(first_tap);
-      [[unroll]] for (uint item = 0; item < OWN_ROWS; item++) {
+      [[unroll]] for (uint item = 0; item < OWN_PIXELS; item++) {
         [[unroll]] for (uint lane = 0; lane < 4; lane++) {
           ivec2 offset = (int(item) * unit(ITEM_DIM).xy + int(lane) * unit(QUAD_DIM).xy) * pitch + tap_offset(tap);
           sums[item][lane] = fma(read_input(start + offset, sources, first.w, lane), weights[lane], sums[item][lane]);
@@ -68,8 +68,8 @@ void main() {
     }
   }
 
-  Quad quads[OWN_ROWS];
-  [[unroll]] for (uint item = 0; item < OWN_ROWS; item++) {
+  Quad quads[OWN_PIXELS];
+  [[unroll]] for (uint item = 0; item < OWN_PIXELS; item++) {
     ivec4 start = first + int(item) * unit(ITEM_DIM);
     quads[item].count = start[ITEM_DIM] < sizes[ITEM_DIM] ? min(sizes[QUAD_DIM] - start[QUAD_DIM], 4) : 0;
     quads[item].biases = channels;
@@ -80,7 +80,7 @@ void main() {
     }
     sums[item] = finish_quad(quads[item], sums[item]);
   }
-  [[unroll]] for (uint item = 0; item < OWN_ROWS; item++) {
+  [[unroll]] for (uint item = 0; item < OWN_PIXELS; item++) {
     write_quad(quads[item], sums[item]);
   }
 }

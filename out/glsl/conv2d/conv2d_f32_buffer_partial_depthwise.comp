@@ -47,8 +47,9 @@ layout(constant_id = 27) const bool IS_PADDED = false;
 layout(constant_id = 28) const uint DEPTH_ORDER = TAPS_FIRST;
 layout(constant_id = 29) const bool X_IS_FLAT = false;
 layout(constant_id = 30) const bool OUT_IS_FLAT = false;
-layout(constant_id = 31) const uint UNROLLED = 1;
-layout(constant_id = 32) const uint QUAD_DIM = 0;
+layout(constant_id = 31) const uint OWN_PIXELS = 1;
+layout(constant_id = 32) const uint UNROLLED = 1;
+layout(constant_id = 33) const uint QUAD_DIM = 0;
 
 layout(push_constant) uniform Push {
   uint rows;

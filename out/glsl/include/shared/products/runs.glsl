@@ -35,34 +35,31 @@ Line find_line(uint side, uint in_tile) {
   return Line(line_start(side, index), index);
 }
 
-// Four elements of a run, one to each uint. It sets their bits in `lanes`.
-uvec4 gather_quad(uint side, Line line, uint k, uint first_lane, inout uint lanes) {
+// Shifts an element into the last lane of the run, which has one to each uint of `low` and `high`.
+void gather_lane(uint side, Line line, uint k, uint lane, inout Fetched run) {
   uint packing = side == A ? A_PACKING : B_PACKING;
-  uvec4 elements;
-  [[unroll]] for (uint i = 0; i < 4; i++) {
-    ivec3 place = line.start + line_step(side, k, first_lane + i);
-    bool real = (WHOLE_STEPS || k + first_lane + i < depth) && !is_padding(side, place);
-    place = real ? place : ivec3(0);
-    elements[i] = is_texture(side) ? read_texel(side, texel_at(packing, place))[place[packing] & 3]
-                                   : read_element(side, place.z);
-    lanes |= uint(real) << first_lane + i;
-  }
-  return elements;
+  ivec3 place = line.start + line_step(side, k, lane);
+  bool real = (WHOLE_STEPS || k + lane < depth) && !is_padding(side, place);
+  place = real ? place : ivec3(0);
+  uint element = is_texture(side) ? read_texel(side, texel_at(packing, place))[place[packing] & 3]
+                                  : read_element(side, place.z);
+  run.low = uvec4(run.low.yzw, LANES > 4 ? run.high.x : element);
+  run.high = uvec4(run.high.yzw, element);
+  run.lanes |= uint(real) << lane;
 }
 
 Fetched gather_run(uint side, Line line, uint k) {
-  uvec4 low = uvec4(0), high = uvec4(0);
-  uint lanes = 0;
-  if (LANES > 4 && HAS_FEW_REGISTERS && is_texture(side)) { // eight texels in flight would spill
-    [[dont_unroll]] for (uint first = 0; first < LANES; first += 4) {
-      low = high;
-      high = gather_quad(side, line, k, first, lanes);
+  Fetched run = Fetched(uvec4(0), uvec4(0), uvec4(0), 0, 0, 0);
+  if (HAS_FEW_REGISTERS && is_texture(side)) { // a texel in flight for each lane would spill
+    [[dont_unroll]] for (uint lane = 0; lane < LANES; lane++) {
+      gather_lane(side, line, k, lane, run);
     }
   } else {
-    low = gather_quad(side, line, k, 0, lanes);
-    high = LANES > 4 ? gather_quad(side, line, k, 4, lanes) : high;
+    [[unroll]] for (uint lane = 0; lane < LANES; lane++) {
+      gather_lane(side, line, k, lane, run);
+    }
   }
-  return Fetched(low, high, uvec4(0), 0, lanes, 0);
+  return run;
 }
 
 // What is not real is read from place 0, so that no load needs a branch.
