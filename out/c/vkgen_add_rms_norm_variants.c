@@ -11,21 +11,21 @@ const char *vkgen_add_rms_norm_row_name(vkgen_add_rms_norm_row value) {
 }
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
-VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f32_width_texture3d_e1e30d7d36e4[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f32_buffer_whole_a34b3c8560eb[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f32_buffer_split_d75a48c271d0[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f32_height_texture3d_2a8114000688[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f32_channels_texture3d_08c5d4d7553a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f16_width_texture3d_f7cd66ad9059[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f16_buffer_whole_2044d988359f[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f16_buffer_split_5ea01610974c[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f16_height_texture3d_81aee3371537[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f16_channels_texture3d_1aedb778c074[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_bf16_width_texture3d_bb62929ce178[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_bf16_buffer_whole_1a9f3c1d5f02[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_bf16_buffer_split_6b68ac042477[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_bf16_height_texture3d_182d682849fc[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_bf16_channels_texture3d_c1158f7452d4[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f32_width_texture3d_a541ff72f0e2[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f32_buffer_whole_eb6b04662bad[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f32_buffer_split_630a0dba07dd[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f32_height_texture3d_43c1534a5d35[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f32_channels_texture3d_dd271b5698d5[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f16_width_texture3d_54596af84355[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f16_buffer_whole_20ff9056e65d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f16_buffer_split_1706784548c6[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f16_height_texture3d_34e2cd3ca4a7[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f16_channels_texture3d_e7d7f04543bc[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_bf16_width_texture3d_319e4662f9a3[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_bf16_buffer_whole_f64f439ef977[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_bf16_buffer_split_55a0cb25967d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_bf16_height_texture3d_e89f291c91f7[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_bf16_channels_texture3d_4ff0867f81e2[];
 
 // name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_0[] = {
@@ -270,35 +270,35 @@ static const vkgen_requirements requirements[] = {
 
 VKGEN_EXTERN const vkgen_variant vkgen_add_rms_norm_variants[];
 const vkgen_variant vkgen_add_rms_norm_variants[] = {
-  {"add_rms_norm_f32_width_texture3d", vkgen_spirv_add_rms_norm_f32_width_texture3d_e1e30d7d36e4, 27076,
+  {"add_rms_norm_f32_width_texture3d", vkgen_spirv_add_rms_norm_f32_width_texture3d_a541ff72f0e2, 27392,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"add_rms_norm_f32_buffer_whole", vkgen_spirv_add_rms_norm_f32_buffer_whole_a34b3c8560eb, 37620,
+  {"add_rms_norm_f32_buffer_whole", vkgen_spirv_add_rms_norm_f32_buffer_whole_eb6b04662bad, 37936,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"add_rms_norm_f32_buffer_split", vkgen_spirv_add_rms_norm_f32_buffer_split_d75a48c271d0, 39416,
+  {"add_rms_norm_f32_buffer_split", vkgen_spirv_add_rms_norm_f32_buffer_split_630a0dba07dd, 39732,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"add_rms_norm_f32_height_texture3d", vkgen_spirv_add_rms_norm_f32_height_texture3d_2a8114000688, 27076,
+  {"add_rms_norm_f32_height_texture3d", vkgen_spirv_add_rms_norm_f32_height_texture3d_43c1534a5d35, 27392,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"add_rms_norm_f32_channels_texture3d", vkgen_spirv_add_rms_norm_f32_channels_texture3d_08c5d4d7553a, 27076,
+  {"add_rms_norm_f32_channels_texture3d", vkgen_spirv_add_rms_norm_f32_channels_texture3d_dd271b5698d5, 27392,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"add_rms_norm_f16_width_texture3d", vkgen_spirv_add_rms_norm_f16_width_texture3d_f7cd66ad9059, 29548,
+  {"add_rms_norm_f16_width_texture3d", vkgen_spirv_add_rms_norm_f16_width_texture3d_54596af84355, 29864,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"add_rms_norm_f16_buffer_whole", vkgen_spirv_add_rms_norm_f16_buffer_whole_2044d988359f, 42768,
+  {"add_rms_norm_f16_buffer_whole", vkgen_spirv_add_rms_norm_f16_buffer_whole_20ff9056e65d, 43084,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"add_rms_norm_f16_buffer_split", vkgen_spirv_add_rms_norm_f16_buffer_split_5ea01610974c, 44564,
+  {"add_rms_norm_f16_buffer_split", vkgen_spirv_add_rms_norm_f16_buffer_split_1706784548c6, 44880,
    0x20, "main", &interfaces[2], &requirements[1]},
-  {"add_rms_norm_f16_height_texture3d", vkgen_spirv_add_rms_norm_f16_height_texture3d_81aee3371537, 29548,
+  {"add_rms_norm_f16_height_texture3d", vkgen_spirv_add_rms_norm_f16_height_texture3d_34e2cd3ca4a7, 29864,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"add_rms_norm_f16_channels_texture3d", vkgen_spirv_add_rms_norm_f16_channels_texture3d_1aedb778c074, 29548,
+  {"add_rms_norm_f16_channels_texture3d", vkgen_spirv_add_rms_norm_f16_channels_texture3d_e7d7f04543bc, 29864,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"add_rms_norm_bf16_width_texture3d", vkgen_spirv_add_rms_norm_bf16_width_texture3d_bb62929ce178, 28860,
+  {"add_rms_norm_bf16_width_texture3d", vkgen_spirv_add_rms_norm_bf16_width_texture3d_319e4662f9a3, 29176,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"add_rms_norm_bf16_buffer_whole", vkgen_spirv_add_rms_norm_bf16_buffer_whole_1a9f3c1d5f02, 41336,
+  {"add_rms_norm_bf16_buffer_whole", vkgen_spirv_add_rms_norm_bf16_buffer_whole_f64f439ef977, 41652,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"add_rms_norm_bf16_buffer_split", vkgen_spirv_add_rms_norm_bf16_buffer_split_6b68ac042477, 43132,
+  {"add_rms_norm_bf16_buffer_split", vkgen_spirv_add_rms_norm_bf16_buffer_split_55a0cb25967d, 43448,
    0x20, "main", &interfaces[2], &requirements[1]},
-  {"add_rms_norm_bf16_height_texture3d", vkgen_spirv_add_rms_norm_bf16_height_texture3d_182d682849fc, 28860,
+  {"add_rms_norm_bf16_height_texture3d", vkgen_spirv_add_rms_norm_bf16_height_texture3d_e89f291c91f7, 29176,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"add_rms_norm_bf16_channels_texture3d", vkgen_spirv_add_rms_norm_bf16_channels_texture3d_c1158f7452d4, 28860,
+  {"add_rms_norm_bf16_channels_texture3d", vkgen_spirv_add_rms_norm_bf16_channels_texture3d_4ff0867f81e2, 29176,
    0x20, "main", &interfaces[4], &requirements[0]},
 };
 

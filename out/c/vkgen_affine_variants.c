@@ -62,18 +62,18 @@ VKGEN_EXTERN const uint32_t vkgen_spirv_affine_silu_bf16_width_texture3d_aab23c6
 VKGEN_EXTERN const uint32_t vkgen_spirv_affine_silu_bf16_buffer_f47e0567893f[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_affine_silu_bf16_height_texture3d_d85a347418b4[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_affine_silu_bf16_channels_texture3d_c835690246ff[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_affine_hardswish_f32_width_texture3d_4b5a5252cc10[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_affine_hardswish_f32_buffer_4bafd2da126a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_affine_hardswish_f32_height_texture3d_d75802e9becd[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_affine_hardswish_f32_channels_texture3d_25537d976dcc[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_affine_hardswish_f16_width_texture3d_22c6ce067a93[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_affine_hardswish_f16_buffer_ce2ec4de4717[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_affine_hardswish_f16_height_texture3d_0fea4164d784[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_affine_hardswish_f16_channels_texture3d_bfc095c4a57c[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_affine_hardswish_bf16_width_texture3d_03958cf7ba02[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_affine_hardswish_bf16_buffer_cdbf988e329e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_affine_hardswish_bf16_height_texture3d_8938e9a8db66[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_affine_hardswish_bf16_channels_texture3d_1d6a7cd8de0a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_affine_hardswish_f32_width_texture3d_74c15465700f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_affine_hardswish_f32_buffer_729643436626[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_affine_hardswish_f32_height_texture3d_6208c1868b88[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_affine_hardswish_f32_channels_texture3d_9a95fd7a87eb[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_affine_hardswish_f16_width_texture3d_eadf4035e93f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_affine_hardswish_f16_buffer_57fe3fe878c8[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_affine_hardswish_f16_height_texture3d_794416a08943[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_affine_hardswish_f16_channels_texture3d_d21706b8f584[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_affine_hardswish_bf16_width_texture3d_9eabc5c442e4[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_affine_hardswish_bf16_buffer_20deda905964[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_affine_hardswish_bf16_height_texture3d_e2360331c555[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_affine_hardswish_bf16_channels_texture3d_f27f189f3a0a[];
 
 // name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_0[] = {
@@ -276,29 +276,29 @@ const vkgen_variant vkgen_affine_variants[] = {
    0x20, "main", &interfaces[3], &requirements[0]},
   {"affine_silu_bf16_channels_texture3d", vkgen_spirv_affine_silu_bf16_channels_texture3d_c835690246ff, 9628,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"affine_hardswish_f32_width_texture3d", vkgen_spirv_affine_hardswish_f32_width_texture3d_4b5a5252cc10, 9080,
+  {"affine_hardswish_f32_width_texture3d", vkgen_spirv_affine_hardswish_f32_width_texture3d_74c15465700f, 9380,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"affine_hardswish_f32_buffer", vkgen_spirv_affine_hardswish_f32_buffer_4bafd2da126a, 33960,
+  {"affine_hardswish_f32_buffer", vkgen_spirv_affine_hardswish_f32_buffer_729643436626, 34260,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"affine_hardswish_f32_height_texture3d", vkgen_spirv_affine_hardswish_f32_height_texture3d_d75802e9becd, 9080,
+  {"affine_hardswish_f32_height_texture3d", vkgen_spirv_affine_hardswish_f32_height_texture3d_6208c1868b88, 9380,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"affine_hardswish_f32_channels_texture3d", vkgen_spirv_affine_hardswish_f32_channels_texture3d_25537d976dcc, 9080,
+  {"affine_hardswish_f32_channels_texture3d", vkgen_spirv_affine_hardswish_f32_channels_texture3d_9a95fd7a87eb, 9380,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"affine_hardswish_f16_width_texture3d", vkgen_spirv_affine_hardswish_f16_width_texture3d_22c6ce067a93, 11180,
+  {"affine_hardswish_f16_width_texture3d", vkgen_spirv_affine_hardswish_f16_width_texture3d_eadf4035e93f, 11480,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"affine_hardswish_f16_buffer", vkgen_spirv_affine_hardswish_f16_buffer_ce2ec4de4717, 36456,
+  {"affine_hardswish_f16_buffer", vkgen_spirv_affine_hardswish_f16_buffer_57fe3fe878c8, 36756,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"affine_hardswish_f16_height_texture3d", vkgen_spirv_affine_hardswish_f16_height_texture3d_0fea4164d784, 11180,
+  {"affine_hardswish_f16_height_texture3d", vkgen_spirv_affine_hardswish_f16_height_texture3d_794416a08943, 11480,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"affine_hardswish_f16_channels_texture3d", vkgen_spirv_affine_hardswish_f16_channels_texture3d_bfc095c4a57c, 11180,
+  {"affine_hardswish_f16_channels_texture3d", vkgen_spirv_affine_hardswish_f16_channels_texture3d_d21706b8f584, 11480,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"affine_hardswish_bf16_width_texture3d", vkgen_spirv_affine_hardswish_bf16_width_texture3d_03958cf7ba02, 10012,
+  {"affine_hardswish_bf16_width_texture3d", vkgen_spirv_affine_hardswish_bf16_width_texture3d_9eabc5c442e4, 10312,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"affine_hardswish_bf16_buffer", vkgen_spirv_affine_hardswish_bf16_buffer_cdbf988e329e, 35348,
+  {"affine_hardswish_bf16_buffer", vkgen_spirv_affine_hardswish_bf16_buffer_20deda905964, 35648,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"affine_hardswish_bf16_height_texture3d", vkgen_spirv_affine_hardswish_bf16_height_texture3d_8938e9a8db66, 10012,
+  {"affine_hardswish_bf16_height_texture3d", vkgen_spirv_affine_hardswish_bf16_height_texture3d_e2360331c555, 10312,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"affine_hardswish_bf16_channels_texture3d", vkgen_spirv_affine_hardswish_bf16_channels_texture3d_1d6a7cd8de0a, 10012,
+  {"affine_hardswish_bf16_channels_texture3d", vkgen_spirv_affine_hardswish_bf16_channels_texture3d_f27f189f3a0a, 10312,
    0x20, "main", &interfaces[3], &requirements[0]},
 };
 

@@ -11,18 +11,18 @@ const char *vkgen_causal_softmax_op_name(vkgen_causal_softmax_op value) {
 }
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_f32_width_texture3d_fdc100f9a820[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_f32_buffer_24143794975a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_f32_height_texture3d_80879cb66635[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_f32_channels_texture3d_98722237ab8c[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_f16_width_texture3d_d0c8a51ce848[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_f16_buffer_606aa82c2621[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_f16_height_texture3d_55b53c970e65[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_f16_channels_texture3d_c1af9b021966[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_bf16_width_texture3d_7c9af6dbda29[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_bf16_buffer_7416cfc78eab[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_bf16_height_texture3d_f5f2b891fbf4[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_bf16_channels_texture3d_6e42a7c67db7[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_f32_width_texture3d_b4ad847c3b25[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_f32_buffer_39e87d356016[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_f32_height_texture3d_69dc963e884a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_f32_channels_texture3d_c4e4ac29ea74[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_f16_width_texture3d_7d105889b07a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_f16_buffer_64fe5912031b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_f16_height_texture3d_3af8f83ba879[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_f16_channels_texture3d_59bb00bf10ad[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_bf16_width_texture3d_929e73d6139f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_bf16_buffer_c0157321045a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_bf16_height_texture3d_a456956a4762[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_bf16_channels_texture3d_b32c9834a677[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_f32_width_texture3d_4393db677f32[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_f32_buffer_b3ee3a44026b[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_f32_height_texture3d_ac85ee7563e6[];
@@ -208,29 +208,29 @@ static const vkgen_requirements requirements[] = {
 
 VKGEN_EXTERN const vkgen_variant vkgen_causal_softmax_variants[];
 const vkgen_variant vkgen_causal_softmax_variants[] = {
-  {"causal_softmax_softmax_f32_width_texture3d", vkgen_spirv_causal_softmax_softmax_f32_width_texture3d_fdc100f9a820, 46324,
+  {"causal_softmax_softmax_f32_width_texture3d", vkgen_spirv_causal_softmax_softmax_f32_width_texture3d_b4ad847c3b25, 46624,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"causal_softmax_softmax_f32_buffer", vkgen_spirv_causal_softmax_softmax_f32_buffer_24143794975a, 57820,
+  {"causal_softmax_softmax_f32_buffer", vkgen_spirv_causal_softmax_softmax_f32_buffer_39e87d356016, 58120,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"causal_softmax_softmax_f32_height_texture3d", vkgen_spirv_causal_softmax_softmax_f32_height_texture3d_80879cb66635, 46612,
+  {"causal_softmax_softmax_f32_height_texture3d", vkgen_spirv_causal_softmax_softmax_f32_height_texture3d_69dc963e884a, 46912,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"causal_softmax_softmax_f32_channels_texture3d", vkgen_spirv_causal_softmax_softmax_f32_channels_texture3d_98722237ab8c, 46732,
+  {"causal_softmax_softmax_f32_channels_texture3d", vkgen_spirv_causal_softmax_softmax_f32_channels_texture3d_c4e4ac29ea74, 47032,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"causal_softmax_softmax_f16_width_texture3d", vkgen_spirv_causal_softmax_softmax_f16_width_texture3d_d0c8a51ce848, 48800,
+  {"causal_softmax_softmax_f16_width_texture3d", vkgen_spirv_causal_softmax_softmax_f16_width_texture3d_7d105889b07a, 49100,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"causal_softmax_softmax_f16_buffer", vkgen_spirv_causal_softmax_softmax_f16_buffer_606aa82c2621, 65740,
+  {"causal_softmax_softmax_f16_buffer", vkgen_spirv_causal_softmax_softmax_f16_buffer_64fe5912031b, 66040,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"causal_softmax_softmax_f16_height_texture3d", vkgen_spirv_causal_softmax_softmax_f16_height_texture3d_55b53c970e65, 49088,
+  {"causal_softmax_softmax_f16_height_texture3d", vkgen_spirv_causal_softmax_softmax_f16_height_texture3d_3af8f83ba879, 49388,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"causal_softmax_softmax_f16_channels_texture3d", vkgen_spirv_causal_softmax_softmax_f16_channels_texture3d_c1af9b021966, 49208,
+  {"causal_softmax_softmax_f16_channels_texture3d", vkgen_spirv_causal_softmax_softmax_f16_channels_texture3d_59bb00bf10ad, 49508,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"causal_softmax_softmax_bf16_width_texture3d", vkgen_spirv_causal_softmax_softmax_bf16_width_texture3d_7c9af6dbda29, 49208,
+  {"causal_softmax_softmax_bf16_width_texture3d", vkgen_spirv_causal_softmax_softmax_bf16_width_texture3d_929e73d6139f, 49508,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"causal_softmax_softmax_bf16_buffer", vkgen_spirv_causal_softmax_softmax_bf16_buffer_7416cfc78eab, 65740,
+  {"causal_softmax_softmax_bf16_buffer", vkgen_spirv_causal_softmax_softmax_bf16_buffer_c0157321045a, 66040,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"causal_softmax_softmax_bf16_height_texture3d", vkgen_spirv_causal_softmax_softmax_bf16_height_texture3d_f5f2b891fbf4, 49496,
+  {"causal_softmax_softmax_bf16_height_texture3d", vkgen_spirv_causal_softmax_softmax_bf16_height_texture3d_a456956a4762, 49796,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"causal_softmax_softmax_bf16_channels_texture3d", vkgen_spirv_causal_softmax_softmax_bf16_channels_texture3d_6e42a7c67db7, 49616,
+  {"causal_softmax_softmax_bf16_channels_texture3d", vkgen_spirv_causal_softmax_softmax_bf16_channels_texture3d_b32c9834a677, 49916,
    0x20, "main", &interfaces[3], &requirements[0]},
   {"causal_softmax_log_softmax_f32_width_texture3d", vkgen_spirv_causal_softmax_log_softmax_f32_width_texture3d_4393db677f32, 47012,
    0x20, "main", &interfaces[0], &requirements[0]},

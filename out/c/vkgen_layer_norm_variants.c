@@ -11,21 +11,21 @@ const char *vkgen_layer_norm_row_name(vkgen_layer_norm_row value) {
 }
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
-VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f32_width_texture3d_4915cffe316d[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f32_buffer_whole_5ddb53cadfcf[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f32_buffer_split_6ea39f996156[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f32_height_texture3d_da5d93a44a27[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f32_channels_texture3d_cd97aa085fbf[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f16_width_texture3d_8a881717ab6d[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f16_buffer_whole_bf19ed86f554[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f16_buffer_split_5b84a9013235[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f16_height_texture3d_bf0f9eb48b4f[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f16_channels_texture3d_83299b00966d[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_bf16_width_texture3d_ed28aa9a2b04[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_bf16_buffer_whole_b305252c62fd[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_bf16_buffer_split_645140e8f8d4[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_bf16_height_texture3d_89adcbfd3a57[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_bf16_channels_texture3d_3b1ea1002752[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f32_width_texture3d_c6d20314fa0a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f32_buffer_whole_2a2908493391[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f32_buffer_split_52302f04d354[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f32_height_texture3d_3d800ac666c0[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f32_channels_texture3d_f7cf0e4f6883[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f16_width_texture3d_3c2493470024[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f16_buffer_whole_82a2767d7bf9[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f16_buffer_split_10f2a101b9ee[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f16_height_texture3d_b7f0474ecf4f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f16_channels_texture3d_99eede27940a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_bf16_width_texture3d_c9b886c25ea9[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_bf16_buffer_whole_a4e5cd2a7330[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_bf16_buffer_split_fad9e98dc4af[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_bf16_height_texture3d_9b8f7829d068[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_bf16_channels_texture3d_c0d03d880420[];
 
 // name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_0[] = {
@@ -255,35 +255,35 @@ static const vkgen_requirements requirements[] = {
 
 VKGEN_EXTERN const vkgen_variant vkgen_layer_norm_variants[];
 const vkgen_variant vkgen_layer_norm_variants[] = {
-  {"layer_norm_f32_width_texture3d", vkgen_spirv_layer_norm_f32_width_texture3d_4915cffe316d, 42840,
+  {"layer_norm_f32_width_texture3d", vkgen_spirv_layer_norm_f32_width_texture3d_c6d20314fa0a, 43472,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"layer_norm_f32_buffer_whole", vkgen_spirv_layer_norm_f32_buffer_whole_5ddb53cadfcf, 55032,
+  {"layer_norm_f32_buffer_whole", vkgen_spirv_layer_norm_f32_buffer_whole_2a2908493391, 55680,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"layer_norm_f32_buffer_split", vkgen_spirv_layer_norm_f32_buffer_split_6ea39f996156, 58876,
+  {"layer_norm_f32_buffer_split", vkgen_spirv_layer_norm_f32_buffer_split_52302f04d354, 59508,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"layer_norm_f32_height_texture3d", vkgen_spirv_layer_norm_f32_height_texture3d_da5d93a44a27, 42840,
+  {"layer_norm_f32_height_texture3d", vkgen_spirv_layer_norm_f32_height_texture3d_3d800ac666c0, 43472,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"layer_norm_f32_channels_texture3d", vkgen_spirv_layer_norm_f32_channels_texture3d_cd97aa085fbf, 42840,
+  {"layer_norm_f32_channels_texture3d", vkgen_spirv_layer_norm_f32_channels_texture3d_f7cf0e4f6883, 43472,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"layer_norm_f16_width_texture3d", vkgen_spirv_layer_norm_f16_width_texture3d_8a881717ab6d, 44940,
+  {"layer_norm_f16_width_texture3d", vkgen_spirv_layer_norm_f16_width_texture3d_3c2493470024, 45572,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"layer_norm_f16_buffer_whole", vkgen_spirv_layer_norm_f16_buffer_whole_bf19ed86f554, 61040,
+  {"layer_norm_f16_buffer_whole", vkgen_spirv_layer_norm_f16_buffer_whole_82a2767d7bf9, 61688,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"layer_norm_f16_buffer_split", vkgen_spirv_layer_norm_f16_buffer_split_5b84a9013235, 64884,
+  {"layer_norm_f16_buffer_split", vkgen_spirv_layer_norm_f16_buffer_split_10f2a101b9ee, 65516,
    0x20, "main", &interfaces[2], &requirements[1]},
-  {"layer_norm_f16_height_texture3d", vkgen_spirv_layer_norm_f16_height_texture3d_bf0f9eb48b4f, 44940,
+  {"layer_norm_f16_height_texture3d", vkgen_spirv_layer_norm_f16_height_texture3d_b7f0474ecf4f, 45572,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"layer_norm_f16_channels_texture3d", vkgen_spirv_layer_norm_f16_channels_texture3d_83299b00966d, 44940,
+  {"layer_norm_f16_channels_texture3d", vkgen_spirv_layer_norm_f16_channels_texture3d_99eede27940a, 45572,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"layer_norm_bf16_width_texture3d", vkgen_spirv_layer_norm_bf16_width_texture3d_ed28aa9a2b04, 43804,
+  {"layer_norm_bf16_width_texture3d", vkgen_spirv_layer_norm_bf16_width_texture3d_c9b886c25ea9, 44436,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"layer_norm_bf16_buffer_whole", vkgen_spirv_layer_norm_bf16_buffer_whole_b305252c62fd, 59472,
+  {"layer_norm_bf16_buffer_whole", vkgen_spirv_layer_norm_bf16_buffer_whole_a4e5cd2a7330, 60120,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"layer_norm_bf16_buffer_split", vkgen_spirv_layer_norm_bf16_buffer_split_645140e8f8d4, 63316,
+  {"layer_norm_bf16_buffer_split", vkgen_spirv_layer_norm_bf16_buffer_split_fad9e98dc4af, 63948,
    0x20, "main", &interfaces[2], &requirements[1]},
-  {"layer_norm_bf16_height_texture3d", vkgen_spirv_layer_norm_bf16_height_texture3d_89adcbfd3a57, 43804,
+  {"layer_norm_bf16_height_texture3d", vkgen_spirv_layer_norm_bf16_height_texture3d_9b8f7829d068, 44436,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"layer_norm_bf16_channels_texture3d", vkgen_spirv_layer_norm_bf16_channels_texture3d_3b1ea1002752, 43804,
+  {"layer_norm_bf16_channels_texture3d", vkgen_spirv_layer_norm_bf16_channels_texture3d_c0d03d880420, 44436,
    0x20, "main", &interfaces[4], &requirements[0]},
 };
 

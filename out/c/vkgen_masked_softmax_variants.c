@@ -11,18 +11,18 @@ const char *vkgen_masked_softmax_op_name(vkgen_masked_softmax_op value) {
 }
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_f32_width_texture3d_7e47b45b70f6[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_f32_buffer_17c492e12dce[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_f32_height_texture3d_3f1259a0c290[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_f32_channels_texture3d_1f593ad310a3[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_f16_width_texture3d_de4cfddc38fa[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_f16_buffer_f26f95faaabc[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_f16_height_texture3d_aafef2d65931[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_f16_channels_texture3d_bb23dc5c7bce[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_bf16_width_texture3d_47460b131935[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_bf16_buffer_9c0dc9440075[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_bf16_height_texture3d_a48c1f1794ed[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_bf16_channels_texture3d_f2a88efcfdf1[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_f32_width_texture3d_59cf1b3e2808[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_f32_buffer_bae9bf85d6d1[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_f32_height_texture3d_e23be936508c[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_f32_channels_texture3d_56a83a250be2[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_f16_width_texture3d_994cb9f87f7e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_f16_buffer_fa7f5523b6d3[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_f16_height_texture3d_8669d7e5cc23[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_f16_channels_texture3d_80a0215ab5f6[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_bf16_width_texture3d_f8a304c3f665[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_bf16_buffer_e030db232137[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_bf16_height_texture3d_c38733d154f4[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_bf16_channels_texture3d_b70853acd894[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_f32_width_texture3d_77542d2949c8[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_f32_buffer_1772c66a13c3[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_f32_height_texture3d_72f859235546[];
@@ -216,29 +216,29 @@ static const vkgen_requirements requirements[] = {
 
 VKGEN_EXTERN const vkgen_variant vkgen_masked_softmax_variants[];
 const vkgen_variant vkgen_masked_softmax_variants[] = {
-  {"masked_softmax_softmax_f32_width_texture3d", vkgen_spirv_masked_softmax_softmax_f32_width_texture3d_7e47b45b70f6, 44160,
+  {"masked_softmax_softmax_f32_width_texture3d", vkgen_spirv_masked_softmax_softmax_f32_width_texture3d_59cf1b3e2808, 44460,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"masked_softmax_softmax_f32_buffer", vkgen_spirv_masked_softmax_softmax_f32_buffer_17c492e12dce, 64384,
+  {"masked_softmax_softmax_f32_buffer", vkgen_spirv_masked_softmax_softmax_f32_buffer_bae9bf85d6d1, 64684,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"masked_softmax_softmax_f32_height_texture3d", vkgen_spirv_masked_softmax_softmax_f32_height_texture3d_3f1259a0c290, 44160,
+  {"masked_softmax_softmax_f32_height_texture3d", vkgen_spirv_masked_softmax_softmax_f32_height_texture3d_e23be936508c, 44460,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"masked_softmax_softmax_f32_channels_texture3d", vkgen_spirv_masked_softmax_softmax_f32_channels_texture3d_1f593ad310a3, 44160,
+  {"masked_softmax_softmax_f32_channels_texture3d", vkgen_spirv_masked_softmax_softmax_f32_channels_texture3d_56a83a250be2, 44460,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"masked_softmax_softmax_f16_width_texture3d", vkgen_spirv_masked_softmax_softmax_f16_width_texture3d_de4cfddc38fa, 44620,
+  {"masked_softmax_softmax_f16_width_texture3d", vkgen_spirv_masked_softmax_softmax_f16_width_texture3d_994cb9f87f7e, 44920,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"masked_softmax_softmax_f16_buffer", vkgen_spirv_masked_softmax_softmax_f16_buffer_f26f95faaabc, 66036,
+  {"masked_softmax_softmax_f16_buffer", vkgen_spirv_masked_softmax_softmax_f16_buffer_fa7f5523b6d3, 66336,
    0x20, "main", &interfaces[1], &requirements[2]},
-  {"masked_softmax_softmax_f16_height_texture3d", vkgen_spirv_masked_softmax_softmax_f16_height_texture3d_aafef2d65931, 44620,
+  {"masked_softmax_softmax_f16_height_texture3d", vkgen_spirv_masked_softmax_softmax_f16_height_texture3d_8669d7e5cc23, 44920,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"masked_softmax_softmax_f16_channels_texture3d", vkgen_spirv_masked_softmax_softmax_f16_channels_texture3d_bb23dc5c7bce, 44620,
+  {"masked_softmax_softmax_f16_channels_texture3d", vkgen_spirv_masked_softmax_softmax_f16_channels_texture3d_80a0215ab5f6, 44920,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"masked_softmax_softmax_bf16_width_texture3d", vkgen_spirv_masked_softmax_softmax_bf16_width_texture3d_47460b131935, 44964,
+  {"masked_softmax_softmax_bf16_width_texture3d", vkgen_spirv_masked_softmax_softmax_bf16_width_texture3d_f8a304c3f665, 45264,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"masked_softmax_softmax_bf16_buffer", vkgen_spirv_masked_softmax_softmax_bf16_buffer_9c0dc9440075, 66036,
+  {"masked_softmax_softmax_bf16_buffer", vkgen_spirv_masked_softmax_softmax_bf16_buffer_e030db232137, 66336,
    0x20, "main", &interfaces[1], &requirements[2]},
-  {"masked_softmax_softmax_bf16_height_texture3d", vkgen_spirv_masked_softmax_softmax_bf16_height_texture3d_a48c1f1794ed, 44964,
+  {"masked_softmax_softmax_bf16_height_texture3d", vkgen_spirv_masked_softmax_softmax_bf16_height_texture3d_c38733d154f4, 45264,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"masked_softmax_softmax_bf16_channels_texture3d", vkgen_spirv_masked_softmax_softmax_bf16_channels_texture3d_f2a88efcfdf1, 44964,
+  {"masked_softmax_softmax_bf16_channels_texture3d", vkgen_spirv_masked_softmax_softmax_bf16_channels_texture3d_b70853acd894, 45264,
    0x20, "main", &interfaces[3], &requirements[0]},
   {"masked_softmax_log_softmax_f32_width_texture3d", vkgen_spirv_masked_softmax_log_softmax_f32_width_texture3d_77542d2949c8, 44848,
    0x20, "main", &interfaces[0], &requirements[0]},

@@ -3,18 +3,18 @@
 #include "vkgen.h"
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
-VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f32_width_texture3d_21783d1cb43a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f32_buffer_39f2218d8f35[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f32_height_texture3d_0c83c34a88ea[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f32_channels_texture3d_77c7f516de62[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f16_width_texture3d_dc6ccde5df09[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f16_buffer_c3308221b78a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f16_height_texture3d_72e41c8c08d1[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f16_channels_texture3d_a26419d35ad2[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_bf16_width_texture3d_98d7fc88ab7e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_bf16_buffer_2aaf0bab1100[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_bf16_height_texture3d_40b578a0320a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_bf16_channels_texture3d_3a6daf741a7b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f32_width_texture3d_18c389eb8824[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f32_buffer_b58209eaa404[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f32_height_texture3d_f5adc3f14ed4[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f32_channels_texture3d_b8c93cd8e9ff[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f16_width_texture3d_c99e9f45ded4[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f16_buffer_93bf899f2103[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f16_height_texture3d_a972f831863e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f16_channels_texture3d_841a06040b4f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_bf16_width_texture3d_ff10a583615b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_bf16_buffer_9c9320b4b56f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_bf16_height_texture3d_aeab92fd8aa3[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_bf16_channels_texture3d_8e9dc89daeda[];
 
 // name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_0[] = {
@@ -187,29 +187,29 @@ static const vkgen_requirements requirements[] = {
 
 VKGEN_EXTERN const vkgen_variant vkgen_rms_norm_variants[];
 const vkgen_variant vkgen_rms_norm_variants[] = {
-  {"rms_norm_f32_width_texture3d", vkgen_spirv_rms_norm_f32_width_texture3d_21783d1cb43a, 24052,
+  {"rms_norm_f32_width_texture3d", vkgen_spirv_rms_norm_f32_width_texture3d_18c389eb8824, 24368,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"rms_norm_f32_buffer", vkgen_spirv_rms_norm_f32_buffer_39f2218d8f35, 36828,
+  {"rms_norm_f32_buffer", vkgen_spirv_rms_norm_f32_buffer_b58209eaa404, 37144,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"rms_norm_f32_height_texture3d", vkgen_spirv_rms_norm_f32_height_texture3d_0c83c34a88ea, 24052,
+  {"rms_norm_f32_height_texture3d", vkgen_spirv_rms_norm_f32_height_texture3d_f5adc3f14ed4, 24368,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"rms_norm_f32_channels_texture3d", vkgen_spirv_rms_norm_f32_channels_texture3d_77c7f516de62, 24052,
+  {"rms_norm_f32_channels_texture3d", vkgen_spirv_rms_norm_f32_channels_texture3d_b8c93cd8e9ff, 24368,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"rms_norm_f16_width_texture3d", vkgen_spirv_rms_norm_f16_width_texture3d_dc6ccde5df09, 26152,
+  {"rms_norm_f16_width_texture3d", vkgen_spirv_rms_norm_f16_width_texture3d_c99e9f45ded4, 26468,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"rms_norm_f16_buffer", vkgen_spirv_rms_norm_f16_buffer_c3308221b78a, 40772,
+  {"rms_norm_f16_buffer", vkgen_spirv_rms_norm_f16_buffer_93bf899f2103, 41088,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"rms_norm_f16_height_texture3d", vkgen_spirv_rms_norm_f16_height_texture3d_72e41c8c08d1, 26152,
+  {"rms_norm_f16_height_texture3d", vkgen_spirv_rms_norm_f16_height_texture3d_a972f831863e, 26468,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"rms_norm_f16_channels_texture3d", vkgen_spirv_rms_norm_f16_channels_texture3d_a26419d35ad2, 26152,
+  {"rms_norm_f16_channels_texture3d", vkgen_spirv_rms_norm_f16_channels_texture3d_841a06040b4f, 26468,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"rms_norm_bf16_width_texture3d", vkgen_spirv_rms_norm_bf16_width_texture3d_98d7fc88ab7e, 25000,
+  {"rms_norm_bf16_width_texture3d", vkgen_spirv_rms_norm_bf16_width_texture3d_ff10a583615b, 25316,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"rms_norm_bf16_buffer", vkgen_spirv_rms_norm_bf16_buffer_2aaf0bab1100, 39340,
+  {"rms_norm_bf16_buffer", vkgen_spirv_rms_norm_bf16_buffer_9c9320b4b56f, 39656,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"rms_norm_bf16_height_texture3d", vkgen_spirv_rms_norm_bf16_height_texture3d_40b578a0320a, 25000,
+  {"rms_norm_bf16_height_texture3d", vkgen_spirv_rms_norm_bf16_height_texture3d_aeab92fd8aa3, 25316,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"rms_norm_bf16_channels_texture3d", vkgen_spirv_rms_norm_bf16_channels_texture3d_3a6daf741a7b, 25000,
+  {"rms_norm_bf16_channels_texture3d", vkgen_spirv_rms_norm_bf16_channels_texture3d_8e9dc89daeda, 25316,
    0x20, "main", &interfaces[3], &requirements[0]},
 };
 

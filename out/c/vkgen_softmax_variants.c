@@ -3,18 +3,18 @@
 #include "vkgen.h"
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
-VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f32_width_texture3d_9890f8c6d32b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f32_buffer_7c8a3e7d9d26[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f32_height_texture3d_a04414630219[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f32_channels_texture3d_c87e8a7f0350[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f16_width_texture3d_01df4c916344[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f16_buffer_e72ec93222fd[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f16_height_texture3d_99401eb4eece[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f16_channels_texture3d_8ac946a61357[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_bf16_width_texture3d_03efd6171c4c[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_bf16_buffer_84fd60357fbb[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_bf16_height_texture3d_55a50a18e713[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_bf16_channels_texture3d_57747d4086f1[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f32_width_texture3d_8a8e665e613f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f32_buffer_f41d7cfe97ed[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f32_height_texture3d_7c7f81d7df5f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f32_channels_texture3d_8849a9605d6a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f16_width_texture3d_a1e4487e1362[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f16_buffer_bed7cf7a4317[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f16_height_texture3d_a955be5f2a7e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f16_channels_texture3d_bcfb4fbbe371[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_bf16_width_texture3d_65d6cd7e5ab6[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_bf16_buffer_b38351d1a23e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_bf16_height_texture3d_8ecd943d0631[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_bf16_channels_texture3d_c13a69371661[];
 
 // name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_0[] = {
@@ -177,29 +177,29 @@ static const vkgen_requirements requirements[] = {
 
 VKGEN_EXTERN const vkgen_variant vkgen_softmax_variants[];
 const vkgen_variant vkgen_softmax_variants[] = {
-  {"softmax_f32_width_texture3d", vkgen_spirv_softmax_f32_width_texture3d_9890f8c6d32b, 37356,
+  {"softmax_f32_width_texture3d", vkgen_spirv_softmax_f32_width_texture3d_8a8e665e613f, 37656,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"softmax_f32_buffer", vkgen_spirv_softmax_f32_buffer_7c8a3e7d9d26, 53268,
+  {"softmax_f32_buffer", vkgen_spirv_softmax_f32_buffer_f41d7cfe97ed, 53568,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"softmax_f32_height_texture3d", vkgen_spirv_softmax_f32_height_texture3d_a04414630219, 37356,
+  {"softmax_f32_height_texture3d", vkgen_spirv_softmax_f32_height_texture3d_7c7f81d7df5f, 37656,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"softmax_f32_channels_texture3d", vkgen_spirv_softmax_f32_channels_texture3d_c87e8a7f0350, 37356,
+  {"softmax_f32_channels_texture3d", vkgen_spirv_softmax_f32_channels_texture3d_8849a9605d6a, 37656,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"softmax_f16_width_texture3d", vkgen_spirv_softmax_f16_width_texture3d_01df4c916344, 39424,
+  {"softmax_f16_width_texture3d", vkgen_spirv_softmax_f16_width_texture3d_a1e4487e1362, 39724,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"softmax_f16_buffer", vkgen_spirv_softmax_f16_buffer_e72ec93222fd, 56820,
+  {"softmax_f16_buffer", vkgen_spirv_softmax_f16_buffer_bed7cf7a4317, 57120,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"softmax_f16_height_texture3d", vkgen_spirv_softmax_f16_height_texture3d_99401eb4eece, 39424,
+  {"softmax_f16_height_texture3d", vkgen_spirv_softmax_f16_height_texture3d_a955be5f2a7e, 39724,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"softmax_f16_channels_texture3d", vkgen_spirv_softmax_f16_channels_texture3d_8ac946a61357, 39424,
+  {"softmax_f16_channels_texture3d", vkgen_spirv_softmax_f16_channels_texture3d_bcfb4fbbe371, 39724,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"softmax_bf16_width_texture3d", vkgen_spirv_softmax_bf16_width_texture3d_03efd6171c4c, 38288,
+  {"softmax_bf16_width_texture3d", vkgen_spirv_softmax_bf16_width_texture3d_65d6cd7e5ab6, 38588,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"softmax_bf16_buffer", vkgen_spirv_softmax_bf16_buffer_84fd60357fbb, 55268,
+  {"softmax_bf16_buffer", vkgen_spirv_softmax_bf16_buffer_b38351d1a23e, 55568,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"softmax_bf16_height_texture3d", vkgen_spirv_softmax_bf16_height_texture3d_55a50a18e713, 38288,
+  {"softmax_bf16_height_texture3d", vkgen_spirv_softmax_bf16_height_texture3d_8ecd943d0631, 38588,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"softmax_bf16_channels_texture3d", vkgen_spirv_softmax_bf16_channels_texture3d_57747d4086f1, 38288,
+  {"softmax_bf16_channels_texture3d", vkgen_spirv_softmax_bf16_channels_texture3d_c13a69371661, 38588,
    0x20, "main", &interfaces[3], &requirements[0]},
 };
 

@@ -179,18 +179,18 @@ VKGEN_EXTERN const uint32_t vkgen_spirv_unary_cos_bf16_width_texture3d_4acd7266b
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_cos_bf16_buffer_c35962c76936[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_cos_bf16_height_texture3d_7986905b0f88[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_cos_bf16_channels_texture3d_0812f93a5547[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_hardswish_f32_width_texture3d_9a41881fd69b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_hardswish_f32_buffer_3935c75da1ad[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_hardswish_f32_height_texture3d_61f09eec70eb[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_hardswish_f32_channels_texture3d_b900320b88cb[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_hardswish_f16_width_texture3d_ae8ee05647b9[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_hardswish_f16_buffer_89e020483b1a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_hardswish_f16_height_texture3d_d64004c47e75[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_hardswish_f16_channels_texture3d_24fec9d8a87d[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_hardswish_bf16_width_texture3d_cdead95491b8[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_hardswish_bf16_buffer_f0b203775ffb[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_hardswish_bf16_height_texture3d_fc4209ded9e8[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_hardswish_bf16_channels_texture3d_1a194773cad6[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_hardswish_f32_width_texture3d_7d8836221f9a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_hardswish_f32_buffer_0904bc12bb51[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_hardswish_f32_height_texture3d_ed5759036f15[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_hardswish_f32_channels_texture3d_071a631dae43[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_hardswish_f16_width_texture3d_58fe584aa7f8[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_hardswish_f16_buffer_6a7695919b3f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_hardswish_f16_height_texture3d_bfae9cfe41aa[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_hardswish_f16_channels_texture3d_c28a7c4a7e0d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_hardswish_bf16_width_texture3d_38413885c538[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_hardswish_bf16_buffer_022874390f0e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_hardswish_bf16_height_texture3d_3679c64d1510[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_hardswish_bf16_channels_texture3d_231fa6141565[];
 
 // name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_0[] = {
@@ -595,29 +595,29 @@ const vkgen_variant vkgen_unary_variants[] = {
    0x20, "main", &interfaces[3], &requirements[0]},
   {"unary_cos_bf16_channels_texture3d", vkgen_spirv_unary_cos_bf16_channels_texture3d_0812f93a5547, 10524,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"unary_hardswish_f32_width_texture3d", vkgen_spirv_unary_hardswish_f32_width_texture3d_9a41881fd69b, 6920,
+  {"unary_hardswish_f32_width_texture3d", vkgen_spirv_unary_hardswish_f32_width_texture3d_7d8836221f9a, 7220,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"unary_hardswish_f32_buffer", vkgen_spirv_unary_hardswish_f32_buffer_3935c75da1ad, 30124,
+  {"unary_hardswish_f32_buffer", vkgen_spirv_unary_hardswish_f32_buffer_0904bc12bb51, 30424,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"unary_hardswish_f32_height_texture3d", vkgen_spirv_unary_hardswish_f32_height_texture3d_61f09eec70eb, 6920,
+  {"unary_hardswish_f32_height_texture3d", vkgen_spirv_unary_hardswish_f32_height_texture3d_ed5759036f15, 7220,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"unary_hardswish_f32_channels_texture3d", vkgen_spirv_unary_hardswish_f32_channels_texture3d_b900320b88cb, 6920,
+  {"unary_hardswish_f32_channels_texture3d", vkgen_spirv_unary_hardswish_f32_channels_texture3d_071a631dae43, 7220,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"unary_hardswish_f16_width_texture3d", vkgen_spirv_unary_hardswish_f16_width_texture3d_ae8ee05647b9, 9020,
+  {"unary_hardswish_f16_width_texture3d", vkgen_spirv_unary_hardswish_f16_width_texture3d_58fe584aa7f8, 9320,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"unary_hardswish_f16_buffer", vkgen_spirv_unary_hardswish_f16_buffer_89e020483b1a, 32572,
+  {"unary_hardswish_f16_buffer", vkgen_spirv_unary_hardswish_f16_buffer_6a7695919b3f, 32872,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"unary_hardswish_f16_height_texture3d", vkgen_spirv_unary_hardswish_f16_height_texture3d_d64004c47e75, 9020,
+  {"unary_hardswish_f16_height_texture3d", vkgen_spirv_unary_hardswish_f16_height_texture3d_bfae9cfe41aa, 9320,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"unary_hardswish_f16_channels_texture3d", vkgen_spirv_unary_hardswish_f16_channels_texture3d_24fec9d8a87d, 9020,
+  {"unary_hardswish_f16_channels_texture3d", vkgen_spirv_unary_hardswish_f16_channels_texture3d_c28a7c4a7e0d, 9320,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"unary_hardswish_bf16_width_texture3d", vkgen_spirv_unary_hardswish_bf16_width_texture3d_cdead95491b8, 7844,
+  {"unary_hardswish_bf16_width_texture3d", vkgen_spirv_unary_hardswish_bf16_width_texture3d_38413885c538, 8144,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"unary_hardswish_bf16_buffer", vkgen_spirv_unary_hardswish_bf16_buffer_f0b203775ffb, 31464,
+  {"unary_hardswish_bf16_buffer", vkgen_spirv_unary_hardswish_bf16_buffer_022874390f0e, 31764,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"unary_hardswish_bf16_height_texture3d", vkgen_spirv_unary_hardswish_bf16_height_texture3d_fc4209ded9e8, 7844,
+  {"unary_hardswish_bf16_height_texture3d", vkgen_spirv_unary_hardswish_bf16_height_texture3d_3679c64d1510, 8144,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"unary_hardswish_bf16_channels_texture3d", vkgen_spirv_unary_hardswish_bf16_channels_texture3d_1a194773cad6, 7844,
+  {"unary_hardswish_bf16_channels_texture3d", vkgen_spirv_unary_hardswish_bf16_channels_texture3d_231fa6141565, 8144,
    0x20, "main", &interfaces[3], &requirements[0]},
 };
 

@@ -3,18 +3,18 @@
 #include "vkgen.h"
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
-VKGEN_EXTERN const uint32_t vkgen_spirv_var_f32_width_texture3d_fe64adf0b5be[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_var_f32_buffer_8428680f3718[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_var_f32_height_texture3d_239e3a440831[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_var_f32_channels_texture3d_ef7fecb5ef5a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_var_f16_width_texture3d_a629b0722f12[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_var_f16_buffer_9f68cf8fcf54[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_var_f16_height_texture3d_c969b2cb0ffe[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_var_f16_channels_texture3d_05f60de10b8e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_var_bf16_width_texture3d_c75f13a13d36[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_var_bf16_buffer_a70b8254f592[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_var_bf16_height_texture3d_71d4b11daaad[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_var_bf16_channels_texture3d_9cf4e64505c2[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_var_f32_width_texture3d_864d70e500fe[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_var_f32_buffer_adba410bf823[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_var_f32_height_texture3d_14665811a75d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_var_f32_channels_texture3d_e7724aef1744[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_var_f16_width_texture3d_ee570b6a3bb0[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_var_f16_buffer_24273aa29aa0[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_var_f16_height_texture3d_00eef8b8c7ff[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_var_f16_channels_texture3d_7f2bcdb9150e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_var_bf16_width_texture3d_6dcdb2bf27f8[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_var_bf16_buffer_0b783a2647ce[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_var_bf16_height_texture3d_a6ab3e1521ef[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_var_bf16_channels_texture3d_b982ee57b513[];
 
 // name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_0[] = {
@@ -179,29 +179,29 @@ static const vkgen_requirements requirements[] = {
 
 VKGEN_EXTERN const vkgen_variant vkgen_var_variants[];
 const vkgen_variant vkgen_var_variants[] = {
-  {"var_f32_width_texture3d", vkgen_spirv_var_f32_width_texture3d_fe64adf0b5be, 34336,
+  {"var_f32_width_texture3d", vkgen_spirv_var_f32_width_texture3d_864d70e500fe, 35000,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"var_f32_buffer", vkgen_spirv_var_f32_buffer_8428680f3718, 44028,
+  {"var_f32_buffer", vkgen_spirv_var_f32_buffer_adba410bf823, 44692,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"var_f32_height_texture3d", vkgen_spirv_var_f32_height_texture3d_239e3a440831, 34336,
+  {"var_f32_height_texture3d", vkgen_spirv_var_f32_height_texture3d_14665811a75d, 35000,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"var_f32_channels_texture3d", vkgen_spirv_var_f32_channels_texture3d_ef7fecb5ef5a, 34336,
+  {"var_f32_channels_texture3d", vkgen_spirv_var_f32_channels_texture3d_e7724aef1744, 35000,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"var_f16_width_texture3d", vkgen_spirv_var_f16_width_texture3d_a629b0722f12, 36452,
+  {"var_f16_width_texture3d", vkgen_spirv_var_f16_width_texture3d_ee570b6a3bb0, 37116,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"var_f16_buffer", vkgen_spirv_var_f16_buffer_9f68cf8fcf54, 47184,
+  {"var_f16_buffer", vkgen_spirv_var_f16_buffer_24273aa29aa0, 47848,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"var_f16_height_texture3d", vkgen_spirv_var_f16_height_texture3d_c969b2cb0ffe, 36452,
+  {"var_f16_height_texture3d", vkgen_spirv_var_f16_height_texture3d_00eef8b8c7ff, 37116,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"var_f16_channels_texture3d", vkgen_spirv_var_f16_channels_texture3d_05f60de10b8e, 36452,
+  {"var_f16_channels_texture3d", vkgen_spirv_var_f16_channels_texture3d_7f2bcdb9150e, 37116,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"var_bf16_width_texture3d", vkgen_spirv_var_bf16_width_texture3d_c75f13a13d36, 35296,
+  {"var_bf16_width_texture3d", vkgen_spirv_var_bf16_width_texture3d_6dcdb2bf27f8, 35960,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"var_bf16_buffer", vkgen_spirv_var_bf16_buffer_a70b8254f592, 45856,
+  {"var_bf16_buffer", vkgen_spirv_var_bf16_buffer_0b783a2647ce, 46520,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"var_bf16_height_texture3d", vkgen_spirv_var_bf16_height_texture3d_71d4b11daaad, 35296,
+  {"var_bf16_height_texture3d", vkgen_spirv_var_bf16_height_texture3d_a6ab3e1521ef, 35960,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"var_bf16_channels_texture3d", vkgen_spirv_var_bf16_channels_texture3d_9cf4e64505c2, 35296,
+  {"var_bf16_channels_texture3d", vkgen_spirv_var_bf16_channels_texture3d_b982ee57b513, 35960,
    0x20, "main", &interfaces[3], &requirements[0]},
 };
 

@@ -153,3 +153,10 @@ def test_gelu_and_tanh_keep_their_relative_precision_where_they_are_small(gpu):
     assert_allclose(gpu.unary("gelu", tail), [x / 2 * erfc(-x / sqrt(2)) for x in tail.tolist()], rtol=3e-5)
     near_zero = np.geomspace(1e-30, 3, 5000, dtype=np.float32)
     assert_allclose(gpu.unary("tanh", -near_zero), np.tanh(-near_zero.astype(float)), rtol=1e-6)
+
+
+@pytest.mark.parametrize("layout", [{}, TEXTURE])
+def test_a_value_over_itself(any_gpu, layout):
+    x = SPECIAL.reshape(-1, 1)
+    assert_allclose(any_gpu.binary("div", x, x, **layout), x / x, rtol=3e-7)
+    assert_allclose(any_gpu.run("softmax", x=x, **layout), np.exp(x - x), rtol=3e-7)

@@ -109,7 +109,7 @@ FUNCTIONS: Mapping[str, Function] = {
     "+": Function({"bool": "{0} || {1}", **_numbers("{0} + {1}")}, "add"),
     "-": Function(_numbers("{0} - {1}"), "subtract"),
     "*": Function({"bool": "{0} && {1}", **_numbers("{0} * {1}")}, "multiply", turns=[[0], [0]]),
-    "/": Function({"float": "true_divide({0}, {1})", "double": "{0} / {1}"}, "divide", 2.5, turns=[[0], ZEROS]),
+    "/": Function(dict.fromkeys(("float", "double"), "true_divide({0}, {1})"), "divide", 2.5, turns=[[0], ZEROS]),
     "//": Function(
         {"int": "floor_divide({0}, {1})", "float": "floor_divide({0}, {1})"},
         "floor_divide",

@@ -54,14 +54,23 @@ float capped_magnitude(float x, float limit) {
   return uintBitsToFloat(min(magnitude_bits(x), floatBitsToUint(limit)));
 }
 
-// Vulkan promises nothing for a divisor over 2^126, whose reciprocal is subnormal.
-float true_divide(float a, float b) {
-  float scale = abs(b) > exp2(126.0) ? 0.25 : 1.0;
-  return (a * scale) / (b * scale);
-}
-
 bool is_positive_finite(float x) {
   return floatBitsToUint(x) - 1u < INF_BITS - 1u;
+}
+
+// Vulkan promises nothing for a divisor over 2^126, whose reciprocal is subnormal. And a driver that sees x / x, as in
+// a softmax over one element, may make it 1 for zero, infinity and NaN too.
+float true_divide(float a, float b) {
+  float scale = abs(b) > exp2(126.0) ? 0.25 : 1.0;
+  bool is_undefined = floatBitsToUint(a) == floatBitsToUint(b) && !is_positive_finite(abs(b));
+  return special_or(is_undefined, NAN_BITS, (a * scale) / (b * scale));
+}
+
+double true_divide(double a, double b) {
+  const uint INF_HIGH_BITS = 0x7FF00000u;
+  uvec2 bits = unpackDouble2x32(b);
+  bool is_undefined = unpackDouble2x32(a) == bits && (b == 0.0 || (bits.y & INF_HIGH_BITS) == INF_HIGH_BITS);
+  return is_undefined ? packDouble2x32(uvec2(1u, INF_HIGH_BITS | 0x80000u)) : a / b;
 }
 
 float square_root(float x) {
