@@ -1,4 +1,4 @@
-"""Regenerates docs/diff.svg: what `vkgen diff` shows on a terminal after one line of the binary template is edited."""
+"""Regenerates docs/diff.svg: what `vkgen diff` shows on a terminal after one formula of `binary` is edited."""
 
 import contextlib
 import os
@@ -17,17 +17,16 @@ from rich.text import Text
 REPOSITORY = Path(__file__).parent.parent
 VKGEN = [sys.executable, "-P", "-m", "vkgen"]
 COLUMNS = 88
-OLD, NEW = "      alpha_bits: uint\n", "      flags: uint\n      alpha_bits: uint\n"
+OLD, NEW = "{formula: a * b}", "{formula: alpha * a * b}"
 
 
 def diff_on_a_terminal(root: Path) -> str:
-    for folder in ("templates", "variants"):
-        shutil.copytree(REPOSITORY / folder, root / folder)
+    (root / "variants").mkdir()
+    family = Path(shutil.copy(REPOSITORY / "variants/binary.yaml", root / "variants"))
     subprocess.run([*VKGEN, "build"], cwd=root, check=True)
-    template = root / "variants/binary.yaml"
     for words in (["init"], ["add", "."], ["-c", "user.name=vkgen", "-c", "user.email=", "commit", "-m", "Start"]):
         subprocess.run(["git", *words], cwd=root, check=True, capture_output=True)
-    template.write_text(template.read_text().replace(OLD, NEW))
+    family.write_text(family.read_text().replace(OLD, NEW))
     screen, terminal = pty.openpty()
     subprocess.Popen([*VKGEN, "diff"], cwd=root, stdout=terminal, env=os.environ | {"COLUMNS": str(COLUMNS)})
     os.close(terminal)

@@ -19,6 +19,8 @@ def pytest_configure():
     # Each would change what the commands under test do or print.
     for name in ("GITHUB_ACTIONS", "VKGEN_COMPILER", "FORCE_COLOR"):
         os.environ.pop(name, None)
+    # Or each of a thousand commands would compile vkgen's source again.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     # A shell's background job ignores SIGINT, and so would the commands that tests interrupt.
     signal.signal(signal.SIGINT, signal.default_int_handler)
 

@@ -261,4 +261,4 @@ def test_a_long_table_folds_rows_that_are_alike(project):
 @pytest.mark.parametrize("columns", [80, 120])
 def test_the_librarys_tables_fit_a_terminal(vkgen, columns):
     lines = vkgen("list", "--grid", cwd=LIBRARY, env={"COLUMNS": columns}).stdout.splitlines()
-    assert max(len(line) for line in lines if "excluded by" not in line) <= columns  # rules wrap only on a terminal
+    assert max(len(line) for line in lines if ": " not in line) <= columns  # legends wrap only on a terminal

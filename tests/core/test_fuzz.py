@@ -15,6 +15,7 @@ from vkgen.render.tidy import tidy
 from vkgen.spec import document, grid
 from vkgen.spec.family import Context, Declaration, read_family
 from vkgen.spec.search import Search
+from vkgen.spec.signature.read import Strategies
 from vkgen.spirv.reader import Binary, SpirvError
 from vkgen.spirv.reflect import reflect
 from vkgen.spirv.requirements import requirements
@@ -68,7 +69,8 @@ def test_variant_loader():
         "%",
         "é",
     ]
-    context = Context(Settings(), Search(Path(), (), Inputs([])), {})
+    search = Search(Path(), (), Inputs([]))
+    context = Context(Settings(), search, {}, Strategies(search))
     for _ in range(ROUNDS):
         with contextlib.suppress(ProjectError):
             text, report = "".join(mutated(rng, seeds[rng.random() < 0.1], pool)), Report()

@@ -15,7 +15,7 @@ PLAN = "vkgen_status vkgen_k_plan(vkgen_planner *planner, const vkgen_k_call *ca
         ("inputs: [x, X]", "2: error: 'X' cannot name a tensor: a tensor has that name"),
         ("inputs: [2x]", "2: error: '2x' cannot name a tensor: it must start with a letter"),
         ("inputs: [scratch]", "2: error: 'scratch' cannot name a tensor: vkgen has that name"),
-        ("inputs: {x: fp6}", "2: error: 'fp6' is no dtype, nor an axis of them; did you mean 'f16'?"),
+        ("inputs: {x: f166}", "2: error: 'f166' is no dtype, nor an axis of them; did you mean 'f16'?"),
         ("inputs: {x: {shap: [N]}}", "2: error: unknown key 'shap'; did you mean 'shape'?"),
         ("inputs: {x: {shape: [N, ...]}}", "2: error: a shape has at most 6 sizes, and `...` only before them"),
         ("inputs: {x: {shape: [N]}}", "error: no required input has `...`, so nothing gives the leading dims of 'out'"),

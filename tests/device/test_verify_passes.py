@@ -44,7 +44,7 @@ def test_the_variants_are_dispatched_and_right(verify, part):
     assert all("bf16" in name and "cooperative" in name for name in verify(*part.split())["unsupported"])
 
 
-@pytest.mark.parametrize("size", [4, 8, 16])
+@pytest.mark.parametrize("size", [4, 16])  # the parts above run at 8
 def test_reductions_at_each_subgroup_size(verify, size):
     report = verify("method=subgroup", "--or", "op=sum", "dtype=f32", env={"LP_NATIVE_VECTOR_WIDTH": 32 * size})
     assert (report["device"]["subgroup_size"], report["unsupported"]) == (size, [])

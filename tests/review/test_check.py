@@ -33,7 +33,7 @@ def missing(project):
 
 
 def orphaned(project):
-    shutil.copy(project.root / SHADER, project.out / "glsl/scale/old.comp")
+    project.edit("variants/scale.yaml", "twice:", "double:")
 
 
 @pytest.mark.parametrize(
@@ -42,7 +42,7 @@ def orphaned(project):
         (stale, f"{SHADER}: error: differs from what the project generates"),
         (edited, f"{SHADER}: error: differs from what the project generates"),
         (missing, f"{SHADER}: error: missing"),
-        (orphaned, "out/glsl/scale/old.comp: error: no longer generated"),
+        (orphaned, f"{SHADER}: error: no longer generated"),
     ],
 )
 @pytest.mark.parametrize("is_clone", [False, True])
@@ -60,6 +60,13 @@ def test_faults_are_named_with_their_fix(scale, damage, message, is_clone):
     assert scale.snapshot(".") == before
     scale.build()
     scale.build("--check")
+
+
+def test_a_stray_copy_is_named_and_kept(scale):
+    scale.build()
+    shutil.copy(scale.root / SHADER, scale.out / "glsl/scale/old.comp")
+    scale.build()
+    assert "out/glsl/scale/old.comp: error: no longer generated, or a copy" in scale.errors("--check")
 
 
 def test_a_project_that_was_never_built(scale):
