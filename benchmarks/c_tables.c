@@ -34,6 +34,10 @@ static bool plan_binary(const Input *in) {
 static bool plan_reduce(const Input *in) {
   return !vkgen_plan_reduce(&device, VKGEN_REDUCE_OP_SUM, &in->a, &in->args, NULL, &in->reduced, &plan).code;
 }
+static bool plan_rms_norm(const Input *in) {
+  const vkgen_rms_norm_args args = vkgen_rms_norm_default_args();
+  return !vkgen_plan_rms_norm(&device, &in->a, &in->bias, &args, &in->a, &plan).code;
+}
 static bool plan_permute(const Input *in) {
   return !vkgen_plan_permute(&device, &in->a, to_nhwc, &in->permuted, &plan).code;
 }
@@ -110,6 +114,7 @@ int main(void) {
     report("plan unary", storage, plan_unary, 20);
     report("plan binary", storage, plan_binary, 20);
     report("plan reduce", storage, plan_reduce, 20);
+    report("plan rms_norm", storage, plan_rms_norm, 20);
     report("plan permute", storage, plan_permute, 20);
     report("plan copy", storage, plan_copy, 20);
   }

@@ -84,7 +84,10 @@ def test_axis_values_keep_their_spelling(load, render):
     ("content", "message"),
     [
         (b"", "1: the file is empty; a family needs at least 'template: NAME.comp.j2', or a 'formula'"),
-        (b"# only a comment\n", "1: the file is empty; a family needs at least 'template: NAME.comp.j2', or a 'formula'"),
+        (
+            b"# only a comment\n",
+            "1: the file is empty; a family needs at least 'template: NAME.comp.j2', or a 'formula'",
+        ),
         ("template: t.comp\n# größe".encode("cp1252"), "2: byte 0xf6 is not UTF-8; save the file as UTF-8"),
         ("template: t.comp".encode("utf-16"), "1: byte 0xff is not UTF-8; save the file as UTF-8"),
         ("template: t.comp".encode("utf-16-le"), "1: control character 0x00 is not text; save the file as UTF-8"),

@@ -81,7 +81,10 @@ def test_a_setting_comes_from_the_value_the_family_the_command_line_then_the_pro
     [
         (T + "axis: {a: [1]}", "2: unknown key 'axis'; did you mean 'axes'?"),
         (T + "axes: {a: [1]}\naxes: {b: [1]}", "3: duplicate key 'axes', first given on line 2; remove or rename one"),
-        ("axes: {a: [1]}", "1: 'template' is missing; a family needs at least 'template: NAME.comp.j2', or a 'formula'"),
+        (
+            "axes: {a: [1]}",
+            "1: 'template' is missing; a family needs at least 'template: NAME.comp.j2', or a 'formula'",
+        ),
         (
             "template: t.glsl",
             "1: cannot tell the shader stage of 't.glsl'; add 'stage: comp', or name the file NAME.comp",
