@@ -27,6 +27,7 @@ UNARY_OPS = {
     "relu": partial(torch.clamp, min=0),
     "gelu": torch.ops.aten.gelu.out,
     "silu": torch.ops.aten.silu.out,
+    "hardswish": torch.ops.aten.hardswish.out,
 }
 
 

@@ -30,7 +30,8 @@ PARTS = [part for name, family in FAMILIES.items() for part in parts(name, famil
 def verify(vkgen, library_out):
     def run(*words, out=library_out, env=None):
         options = "--out", out, "--device", "lavapipe", "--validate", "--json", "-j", "1"
-        report = json.loads(vkgen("verify", *words, *options, env=env).stdout)
+        quick = {"GALLIVM_PERF": "nopt"}  # LLVM's passes take longer than these small cases run; Mesa's own stay on
+        report = json.loads(vkgen("verify", *words, *options, env=quick | (env or {})).stdout)
         assert report["passed"] and report["validated"] and not report["cases_without_variant"]
         assert report["dispatched"] + len(report["unsupported"]) == report["variants"]
         return report
