@@ -2,12 +2,12 @@
 
 import ast
 import functools
-import operator
 import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from vkgen.errors import Location, suggest
+from vkgen.integers import ARITHMETIC
 
 MOST_TOKENS = 200
 LOCAL_SIZE = ("local_size_x", "local_size_y", "local_size_z")
@@ -20,21 +20,6 @@ class GridError(ValueError):
     pass
 
 
-def _divide(a: int, b: int) -> int:
-    """Toward zero, as in C."""
-    return abs(a) // abs(b) * (1 if (a < 0) == (b < 0) else -1)
-
-
-_OPERATIONS: dict[str, Callable[[int, int], int]] = {
-    "add": operator.add,
-    "sub": operator.sub,
-    "mul": operator.mul,
-    "div": _divide,
-    "mod": lambda a, b: a - b * _divide(a, b),
-    "min": min,
-    "max": max,
-    "ceil_div": lambda a, b: -(-a // b),
-}
 _FUNCTIONS = ("min", "max", "ceil_div")
 _OPERATORS = {ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.Div: "div", ast.Mod: "mod"}
 
@@ -54,7 +39,7 @@ class Expression(NamedTuple):
             return self.head
         values = [operand.evaluate(lookup) for operand in self.operands]
         try:
-            result = _OPERATIONS[self.head](*values) if values else lookup(self.head)
+            result = ARITHMETIC[self.head](*values) if values else lookup(self.head)
         except ZeroDivisionError:
             raise GridError("it divides by zero") from None
         if abs(result) > _LARGEST:

@@ -8,23 +8,13 @@ import math
 import operator
 from collections.abc import Callable, Mapping, Sequence
 
+from vkgen.integers import ARITHMETIC
+
 Term = int | str  # a number, or the `$N` of a step
 
 
-def _divide(a: int, b: int) -> int:
-    """Toward zero, as in C."""
-    return abs(a) // abs(b) * (1 if (a < 0) == (b < 0) else -1)
-
-
 OPERATIONS: Mapping[str, Callable[..., int]] = {
-    "add": operator.add,
-    "sub": operator.sub,
-    "mul": operator.mul,
-    "div": _divide,
-    "mod": lambda a, b: a - b * _divide(a, b),
-    "min": min,
-    "max": max,
-    "ceil_div": lambda a, b: -(-a // b),
+    **ARITHMETIC,
     "and": operator.and_,
     "or": operator.or_,
     "xor": operator.xor,
