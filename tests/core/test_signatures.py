@@ -134,3 +134,34 @@ def test_a_family_cannot_take_a_strategys_names(project, name, message):
         "templates/steps/plan.h": "int vkgen_walk_call(void);",
     }
     assert message in project.write(files).errors()
+
+
+def binding_project(project, operand, declaration):
+    family = f"template: k.comp.j2\ninputs: {{x: {operand}}}\ngrid: 1"
+    shader = f"#extension GL_EXT_shader_explicit_arithmetic_types : require\n{declaration}\nvoid main() {{}}"
+    return project.write({"variants/k.yaml": family, "templates/k.comp.j2": shader})
+
+
+@pytest.mark.parametrize(
+    ("operand", "declaration", "message"),
+    [
+        ("f16", 'buffer("t_x", "read", "vec4")', "holds float, but the dtype of x is f16"),
+        ("i64", 'buffer("x", "read", "int")', "holds int, but the dtype of x is i64"),
+        ("bf16", 'buffer("t_x", "read", "float16_t")', "holds float16_t, but the dtype of x is bf16"),
+        ("any", 'buffer("t_x", "read", "float")', "holds float, but the dtype of x is any"),
+        ("{storage: texture3d}", 'tensor("t_x", "read", dtype="i32")', "holds ivec4, but the dtype of x is f32"),
+        ("{storage: texture3d}", 'tensor("t_x", "write", dtype="f16")', "holds rgba16f, but the dtype of x is f32"),
+        ("f32", 'tensor("t_x", "read", dtype="f32")', "is a 3d image, but x is a buffer"),
+    ],
+)
+def test_a_binding_that_would_misread_its_tensor_is_refused(project, operand, declaration, message):
+    errors = binding_project(project, operand, "{{ %s }}" % declaration).errors()  # noqa: UP031
+    assert "variants/k.yaml:2: error: the binding '" in errors and f"of k.comp.j2 {message}" in errors
+
+
+@pytest.mark.parametrize(
+    ("operand", "members"), [("any", "uvec4 t_x[];"), ("f16", "f16vec4 t_x[];"), ("u8", "float16_t d; int8_t q[32];")]
+)
+def test_a_tensor_may_be_viewed_as_words_vectors_or_blocks(project, operand, members):
+    instance = "t_x" * ("t_x" not in members)
+    binding_project(project, operand, f"layout(binding = 0) buffer B {{ {members} }} {instance};").build()

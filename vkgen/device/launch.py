@@ -1,6 +1,6 @@
 """Launches any compute variant by name, from its reflected interface and its `grid` rule."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -16,10 +16,11 @@ from vkgen.device.tensors import Array, Bytes, Tensor
 from vkgen.device.vulkan.gpu import Gpu
 from vkgen.device.vulkan.job import Job
 from vkgen.device.vulkan.shaders import Dispatch
+from vkgen.emit.plan.bindings import buffer_scalars, other_elements
 from vkgen.spec.dtypes import DTYPES
 from vkgen.spirv.grammar import Op
-from vkgen.spirv.interface import Binding, Member
-from vkgen.spirv.layout import shape_of
+from vkgen.spirv.interface import Binding
+from vkgen.spirv.layout import SCALARS
 from vkgen.spirv.reader import Binary
 
 
@@ -117,25 +118,13 @@ def _grid(library: Library, dispatch: Dispatch) -> list[int]:
 
 
 def _check_elements(binding: Binding, tensor: Tensor) -> None:
-    """A buffer of one scalar type takes arrays of that type. Unsigned integers also hold the bits of narrower ones."""
-    scalars = {shape_of(member.type)[0] for member in _leaves(binding.block.members if binding.block else ())}
-    declared = next((dtype for dtype in DTYPES.values() if {dtype.scalar} == scalars and dtype != "bf16"), None)
-    if declared is None or binding.other_blocks:
-        return
-    given = DTYPES[tensor.dtype]
-    if declared.is_float:
-        fits = given is declared
-    else:
-        fits = given.size <= declared.size and not (given.is_float and declared.is_signed)
-        fits &= given.size == declared.size or not declared.is_signed
-    if not fits:
-        problem = f"binding '{binding.name}' holds {declared.scalar} ({declared})"
-        raise PlanError("argument", f"{problem}, but its array is of {tensor.numpy_type.name}")
-
-
-def _leaves(members: Sequence[Member]) -> Iterator[Member]:
-    for member in members:
-        yield from _leaves(member.members) if member.members else [member]
+    """Also refuses an array that is wider than a buffer's one type: NumPy's defaults are 64 bits wide."""
+    dtype, scalars = DTYPES[tensor.dtype], set().union(*buffer_scalars(binding))
+    is_wider = len(scalars) == 1 and SCALARS[min(scalars)][1] < dtype.size
+    if held := min(scalars) if is_wider else other_elements(binding, dtype):
+        raise PlanError(
+            "argument", f"binding '{binding.name}' holds {held}, but its array is of {tensor.numpy_type.name}"
+        )
 
 
 def _place(gpu: Gpu, job: Job, binding: Binding, array: Array, packing: str | None, guard: int) -> tuple[Tensor, Bytes]:
@@ -153,10 +142,9 @@ def _place(gpu: Gpu, job: Job, binding: Binding, array: Array, packing: str | No
     dtype = DTYPES[tensor.dtype]
     if not dims or array.ndim > 4 or any(side > 1 for side in tensor.extents[dims:]):
         raise PlanError("argument", f"binding '{binding.name}' is a {binding.dim} image, which cannot hold {tensor}")
-    if dtype.format is None or binding.format not in (None, dtype.format):
-        raise PlanError(
-            "argument", f"binding '{binding.name}' is an image of {binding.format or 'texels'}, not {dtype}"
-        )
+    if dtype.format is None:
+        raise PlanError("argument", f"binding '{binding.name}' is an image, and none holds {dtype}")
+    _check_elements(binding, tensor)
     if max(tensor.extents) > (limit := getattr(limits, f"maxImageDimension{dims}D")):
         raise PlanError("limit", f"binding '{binding.name}' is past the device's limit of {limit:,} texels a side")
     return tensor, job.add_image(binding.name, tensor.nbytes, dtype.vk_format, tensor.extents[:dims])

@@ -99,8 +99,10 @@ class CFamily:
         rows: dict[tuple[Interface, str | None], int] = {}
         numbers: dict[str, int] = {}
         for (interface, _), _, shaders in self.built.interfaces:
-            # The table does not say what a buffer holds, so more variants can share a row, and a pipeline layout.
-            bindings = tuple(binding._replace(block=None, other_blocks=()) for binding in interface.bindings)
+            # The table does not say what a binding holds, so more variants can share a row, and a pipeline layout.
+            bindings = tuple(
+                each._replace(block=None, other_blocks=(), integer_texels=None) for each in interface.bindings
+            )
             row = interface._replace(bindings=bindings), grid_functions.get(shaders[0].variant.name)
             numbers |= dict.fromkeys((shader.variant.name for shader in shaders), rows.setdefault(row, len(rows)))
         return list(rows), numbers

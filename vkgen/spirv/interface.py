@@ -49,6 +49,7 @@ class Binding(NamedTuple):
     block: Block | None = None  # of a uniform or storage buffer
     other_blocks: tuple[Block, ...] = ()  # of its aliases
     input_attachment_index: int | None = None
+    integer_texels: str | None = None  # "int" or "uint", of such an image that has no format
 
     @classmethod
     def from_json(cls, json: Json) -> Self:

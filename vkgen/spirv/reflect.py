@@ -108,6 +108,7 @@ def merge_aliases(aliases: list[Binding]) -> Binding:
         count=max(counts) if all(counts) else 0,
         dim=next((alias.dim for alias in aliases if alias.dim), None),
         format=next((alias.format for alias in aliases if alias.format), None),
+        integer_texels=next((alias.integer_texels for alias in aliases if alias.dim), None),
         other_blocks=tuple(blocks)[1:],
     )
 
@@ -159,7 +160,10 @@ def _binding(binary: Binary, layouts: Layouts, variable: int) -> Binding:
     if kind not in (Op.TypeImage, Op.TypeSampledImage) or descriptor == "input_attachment":
         return binding
     image = binary.types[operands[0]][1] if kind == Op.TypeSampledImage else operands
-    _, dim, _, arrayed, multisampled, _, image_format = image[:7]
+    scalar, dim, _, arrayed, multisampled, _, image_format = image[:7]
+    lacks_type = not _FORMATS[image_format] and binary.types[scalar][0] == Op.TypeInt
     return binding._replace(
-        dim=_DIMS[dim] + "_ms" * bool(multisampled) + "_array" * bool(arrayed), format=_FORMATS[image_format]
+        dim=_DIMS[dim] + "_ms" * bool(multisampled) + "_array" * bool(arrayed),
+        format=_FORMATS[image_format],
+        integer_texels=layouts.type_name(scalar) if lacks_type else None,
     )

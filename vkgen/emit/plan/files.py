@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from vkgen.emit.c_family import CFamily
 from vkgen.emit.c_names import Symbols, c_string, with_prefix
+from vkgen.emit.plan.bindings import check_bindings
 from vkgen.emit.plan.blocks import block_stem, c_block, check_blocks
 from vkgen.emit.plan.calls import CCall
 from vkgen.emit.plan.fills import push_fills
@@ -117,6 +118,7 @@ def _claim_names(calls: Iterable[CCall], symbols: Symbols, core: str) -> None:
         assert family.code
         words = ["args", "default_args", "shape", "call", "begin", "sizes", "plan", "family"]
         names = [call.plan_function, *(f"{call.stem}_{word}" for word in (*words, *call.operation.plan_params))]
+        names += [name for name, _ in call.words]
         for block in family.code.blocks:
             names += _block_names(block, symbols.prefix)
             stem = block_stem(block, symbols.prefix).upper()
@@ -167,6 +169,8 @@ def _code_files(
             render("plan/fused.c", **fused_plan_variables(call, prefix)),
             code.location,
         )
+    elif call:
+        check_bindings(call.tables.built)
     if call and code.files:
         check_blocks(call.tables.built)
     written_for = _written_for(code.files, call) if call and code.files else None
