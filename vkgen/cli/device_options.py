@@ -29,6 +29,9 @@ def device_faults() -> Iterator[None]:
     """Reports a missing extra, and a device's faults, as a project's."""
     if missing := [name for name in _EXTRA if importlib.util.find_spec(name) is None]:
         raise fault(f"this command needs {', '.join(missing)}", None, "install vkgen with its `device` extra")
+    from vkgen.device.native.crashes import report_crashes
+
+    report_crashes()
     try:
         yield
     except (DeviceError, PlanError) as error:

@@ -18,6 +18,7 @@ from vkgen.device.checks.file import Labels
 from vkgen.device.checks.suites import select
 from vkgen.device.errors import DeviceError, PlanError
 from vkgen.device.guards import fill, poison
+from vkgen.device.native import crashes
 from vkgen.device.runner import Runner
 from vkgen.device.tensors import Picks
 from vkgen.device.verify.check import wrong_value
@@ -45,7 +46,8 @@ def bench(runner: Runner, request: BenchRequest, progress: Callable[[int, int], 
         if workload.mostly_padding and not request.shapes:
             timings.append(Timing(workload, [], skipped="padding multiplies its bytes"))
         else:
-            timings.append(measure(runner, workload, request.seed))
+            with crashes.doing("the crash was in the workload", workload.name):
+                timings.append(measure(runner, workload, request.seed))
         progress(len(timings), len(workloads))
     return Timings(runner.device, max(rate_before, copy_rate(runner, size)), timings, unchecked)
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from vkgen.device.calls import Call
 from vkgen.device.errors import PlanError
+from vkgen.device.native import crashes
 from vkgen.device.native.arguments import packed_arguments
 from vkgen.device.native.library import Library
 from vkgen.device.tensors import Tensor
@@ -76,13 +77,15 @@ class Planner:
         results = call.op.signature.results
         shapes = self.library.ffi.new(f"{self._name('tensor')}[]", len(results) + 1)
         family, in_c, _alive = self.marshal(call)
-        self._check(family.shape(in_c, shapes))
+        with crashes.doing("the family's C crashed while finding the shapes of", call):
+            self._check(family.shape(in_c, shapes))
         return {operand.name: tuple(shapes[at].sizes)[: shapes[at].rank] for at, operand in enumerate(results)}
 
     def plan(self, call: Call) -> Plan:
         plan = self.library.new("plan")
         family, in_c, _alive = self.marshal(call)
-        self._check(family.plan(self._device, in_c, plan), call)
+        with crashes.doing("the family's C crashed while planning", call):
+            self._check(family.plan(self._device, in_c, plan), call)
         names = {self._operand(name): call.holder(name) for name in (*call.tensors, SCRATCH)}
         dispatches = (self._dispatch(plan.dispatches[index], names) for index in range(plan.dispatch_count))
         return Plan(tuple(dispatches), plan.scratch_size)

@@ -18,6 +18,7 @@ from vkgen.device.checks.expected import NoReference
 from vkgen.device.checks.file import CheckFileError
 from vkgen.device.checks.suites import Suite, select, suites_for
 from vkgen.device.errors import DeviceError, PlanError
+from vkgen.device.native import crashes
 from vkgen.device.native.planner import Plan, Planner
 from vkgen.device.runner import Runner
 from vkgen.device.verify.check import check
@@ -82,7 +83,7 @@ def _run_suites(
     try:
         yield from pool.map(partial(_run_in_worker, settings, frozenset(wanted)), suites, chunksize=_SUITES_AT_ONCE)
     except BrokenProcessPool as error:
-        raise DeviceError("the Vulkan driver or a plan's C crashed; narrow the filter to find the variant") from error
+        raise DeviceError("a process crashed or was killed, so the run is not complete") from error
     finally:
         pool.shutdown(cancel_futures=True)
 
@@ -93,6 +94,7 @@ def _run_in_worker(settings: VerifyOptions, wanted: Set[str], suite: Suite) -> T
 
 @cache
 def _worker_runner(settings: VerifyOptions) -> Runner:
+    crashes.report_crashes()
     runner = _open(settings)
     Finalize(runner, runner.close, exitpriority=0)  # workers end without running atexit handlers
     return runner
@@ -117,7 +119,8 @@ def _run_suite(runner: Runner, settings: VerifyOptions, wanted: Set[str], suite:
     try:
         for number, case in _numbered_cases(runner, settings, suite):
             if case:
-                _run_case(runner, settings, wanted, suite, number, case, tally)
+                with crashes.doing("the crash was in the case", f"{suite}/{number}"):
+                    _run_case(runner, settings, wanted, suite, number, case, tally)
     except NoReference as reason:
         return Tally(without_reference={str(reason)})
     except PlanError as error:
