@@ -37,7 +37,7 @@ def test_it_passes_verify_and_runs_in_bench(own):
     assert list(report["unchecked_families"]) == ["arange"]
     timings = json.loads(own.run("bench", *DEVICE, "--size", "1", "--json").stdout)
     assert [(row["name"], row["bytes"], len(row["variants"])) for row in timings["rows"]] == [
-        ("leaky_relu f32 [16,16,32,32]", 2 << 20, 1),
+        ("activation leaky_relu f32 [16,16,32,32]", 2 << 20, 1),
         ("summary f32 [262144]", (1 << 20) + 8, 2),
     ]
     assert all(row["microseconds"] > 0 for row in timings["rows"])
@@ -62,6 +62,21 @@ def test_it_passes_verify_and_runs_in_bench(own):
 def test_a_planted_fault_is_caught(own, file, old, new, message):
     own.edit(file, old, new)
     assert re.search(message, verify(own, status=1))
+
+
+@pytest.mark.parametrize(
+    ("command", "line", "where"),
+    [
+        ("verify -j1", "*(volatile int *)8 = 0;", "the crash was in the case summary/f32/0"),
+        ("verify -j2", "*(volatile int *)8 = 0;", "the crash was in the case summary/f32/0"),
+        ("bench --size 1", "volatile char big[999] = {0}; vkgen_summary_plan(planner, call); big[0]++;", "f32[262144]"),
+    ],
+)
+def test_a_crash_in_a_plan_names_the_call(own, command, line, where):
+    own.edit(PLAN, "  vkgen_launch launch;", f"{line} vkgen_launch launch;")
+    own.build()
+    errors = own.run(*command.split(), "family=summary", "dtype=f32", *DEVICE, status=1).stderr
+    assert "error: the family's C crashed while planning summary" in errors and where in errors
 
 
 def test_shared_memory_is_checked_at_the_planned_constants(own):

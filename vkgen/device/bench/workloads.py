@@ -11,6 +11,7 @@ from vkgen.device.calls import Call
 from vkgen.device.checks.draw import Shape
 from vkgen.device.checks.suites import Suite
 from vkgen.device.native.planner import Planner
+from vkgen.device.shorthands import Shorthands
 from vkgen.device.tensors import Tensor
 
 _PADDED = 1.5
@@ -27,7 +28,8 @@ class Workload:
     def name(self) -> str:
         call, signature = self.call, self.call.op.signature
         chosen = [call.axes[axis] for axis in signature.choices if axis in call.axes]
-        words = chosen if "op" in signature.choices else [call.op.name, *chosen]
+        # The families with a shorthand method have always gone by their ops alone.
+        words = chosen if "op" in signature.choices and call.op.name in vars(Shorthands) else [call.op.name, *chosen]
         first, *others = [call.tensors[name] for name in call.given] or call.tensors.values()
         words += [" to ".join(dict.fromkeys([first.dtype, call.tensors[call.outputs[0]].dtype])), _spell(first.shape)]
         words += [f"with {_spell(other.shape)}" for other in others if other.shape != first.shape]
