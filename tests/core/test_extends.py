@@ -136,3 +136,17 @@ def test_init_on_a_full_disk_leaves_nothing_behind(project):
     assert [path.name for path in project.root.iterdir()] == ["notes.txt"]
     project.run("init", "--minimal", "a/b")
     assert len(project.run("-C", "a/b", "list", "--names").stdout.split()) == 4
+
+
+@pytest.mark.parametrize(
+    ("family", "axis", "message"),
+    [
+        ("reduce", "dtype: [i8]", "dtype=i8: it takes only f32, f16, bf16, i32, f64"),
+        ("reduce", "op: {l2: {formula: sum(a * a)}}", "op=l2: an op here has `start` and `combine`"),
+        ("pool2d", "op: {min: {start: 0.0, finish: a, combine: 'least(a, b)'}}", "op=min: 'least': no matching"),
+    ],
+)
+def test_a_fault_that_an_added_value_brings_is_shown_at_that_value(project, family, axis, message):
+    project.write({"variants/k.yaml": f"extends: vkgen/{family}\naxes:\n  {axis}"})
+    errors = project.errors(message.partition(":")[0], "storage=buffer", "--out", "some")
+    assert f"variants/k.yaml:3: error: the inherited template cannot build {message}" in errors

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from vkgen.errors import Diagnostic
+from vkgen.errors import Diagnostic, Location
 from vkgen.spec.filters import narrowed_axes, spell_axes
 from vkgen.spec.model import Family, Variant
 
@@ -22,10 +22,23 @@ class Tally:
             self._groups.setdefault(key, (each, {}))[1][variant.name] = variant
 
     def diagnostics(self) -> list[Diagnostic]:
-        return [
-            first._replace(notes=(*first.notes, self._reach(list(variants.values()))))
-            for first, variants in self._groups.values()
-        ]
+        return [self._summary(first, list(variants.values())) for first, variants in self._groups.values()]
+
+    def _summary(self, first: Diagnostic, variants: Sequence[Variant]) -> Diagnostic:
+        """A fault in an inherited template is shown at the added value that brings it about, if there is one."""
+        notes, family = (*first.notes, self._reach(variants)), self._families[variants[0].family]
+        inherited = family.inherited_roots
+        if (
+            first.location
+            and first.location.file != family.location.file
+            and variants[0].template.location.file in inherited
+        ):
+            causes = [_added_values(family, each) if each.family == family.name else {} for each in variants]
+            if all(causes) and first.severity == "error":
+                (axis, text), location = next(iter(causes[0].items()))
+                message = f"the inherited template cannot build {axis}={text}: {first.message}"
+                return Diagnostic(message, location, notes=(f"at {first.location}", *notes))
+        return first._replace(notes=notes)
 
     def _reach(self, variants: Sequence[Variant]) -> str:
         names = list(dict.fromkeys(variant.family for variant in variants))
@@ -38,3 +51,8 @@ class Tally:
             scope = spell_axes(narrowed_axes([each.axes for each in variants], [each.axes for each in among]))
         count = "all" if len(variants) == len(among) else f"{len(variants):,} of"
         return f"in {count} {len(among):,} variants{f' ({scope})' if scope else ''}, such as {variants[0].name}"
+
+
+def _added_values(family: Family, variant: Variant) -> dict[tuple[str, str], Location]:
+    places = {(axis, text): family.axes[axis].values[text].location for axis, text in variant.axes.items()}
+    return {value: place for value, place in places.items() if place.file not in family.inherited_roots}
