@@ -125,9 +125,16 @@ def test_flags_that_are_lost_are_named():
     assert [each.name for each in compiles] == ["a", "b.frag", "c.frag"]
     assert messages == [
         "build.log:1: warning: cannot carry over -g, in 2 commands; build with --debug",
-        "build.log:1: warning: cannot carry over -fubo-binding-base vert 4, in 1 command",
-        "build.log:2: warning: cannot carry over --target-spv=spv1.4, in 1 command",
+        "build.log:1: error: cannot carry over -fubo-binding-base vert 4, in 1 command; the modules may differ",
+        "build.log:2: error: cannot carry over --target-spv=spv1.4, in 1 command; the modules may differ",
     ]
+
+
+def test_a_flag_that_changes_modules_is_dropped_only_on_request(project):
+    project.write(TREE | {"build.log": "glslc src/k.comp -fnan-clamp -o k.spv"})
+    assert "import with --drop=-fnan-clamp" in project.run("import", "build.log", status=1).stderr
+    assert not (project.root / "variants").exists()
+    project.run("import", "build.log", "--drop=-fnan-clamp")
 
 
 def test_outputs_of_one_name():

@@ -20,8 +20,9 @@ MOST_CHARACTERS = 256 << 20
 @click.command()
 @click.argument("words", metavar="FILE | --record -- COMMAND...", nargs=-1, required=True)
 @click.option("--record", "is_command", is_flag=True, help="Run COMMAND with a stand-in for glslc that only listens.")
+@click.option("--drop", metavar="FLAG", multiple=True, help="Do without a glslc flag that cannot be carried over.")
 @include_option
-def command(words: tuple[str, ...], is_command: bool, include_paths: tuple[Path, ...]) -> None:
+def command(words: tuple[str, ...], is_command: bool, drop: tuple[str, ...], include_paths: tuple[Path, ...]) -> None:
     """Write variant files for an existing build. Nothing is overwritten.
 
     FILE holds glslc command lines, as a build log does, or is a compile_commands.json. With --record, the stand-in is
@@ -31,7 +32,7 @@ def command(words: tuple[str, ...], is_command: bool, include_paths: tuple[Path,
         raise click.UsageError("give one FILE, or --record before a command")
     report, request = Report(), Request(Path.cwd(), overrides=Overrides(include_paths=include_paths))
     commands = record(words) if is_command else read_commands(_read(words[0]), words[0], request.root, report)
-    compiles = read_compiles(commands, report)
+    compiles = read_compiles(commands, report, drop)
     if not compiles and not report.failed:
         if is_command:
             report.error(f"{words[0]} compiled nothing; start from a clean folder, and name glslc as {PLACEHOLDER}")

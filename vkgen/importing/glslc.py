@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -17,10 +17,15 @@ _LEVELS = {"-O": "performance", "-Os": "size", "-O0": "none"}
 _STAGES = STAGE_NAMES | {"tesscontrol": "tesc", "tesseval": "tese"}
 _SPIRV_OF_TARGET = dict(zip(TARGETS, ("spv1.0", "spv1.3", "spv1.5", "spv1.6", "spv1.6"), strict=True))
 _NO_MODULE = ("-E", "-M", "-MM", "--version", "--help", "-h", "--show-limits")
-_WITHOUT_EFFECT = re.compile(r"-c|-w|-MD|-M[FT].*|-x ?glsl|-fentry-point=main")
+_WITHOUT_EFFECT = re.compile(r"-c|-w|-MD|-M[FT].*|-x ?glsl|-fentry-point=main|-mfmt=bin")
 # These take the next word, or words: a binding base may have a stage before its number.
 _WITH_VALUE = re.compile(r"-[oIDx]|-M[FT]|-flimit-file|-f\w+-binding-base|-fresource-set-binding")
-_INSTEAD = {"-g": "; build with --debug", "-Werror": "; build with --werror"}
+# Without these a module does the same. Any other flag may change that.
+_HARMLESS = {
+    "-g": "build with --debug",
+    "-Werror": "build with --werror",
+    "-mfmt": "the modules are written as binaries",
+}
 
 
 @dataclass(frozen=True)
@@ -36,7 +41,8 @@ class Compile:
     location: Location = field(compare=False)
 
 
-def read_compiles(commands: Iterable[Command], report: Report) -> list[Compile]:
+def read_compiles(commands: Iterable[Command], report: Report, dropped: Collection[str] = ()) -> list[Compile]:
+    """`dropped` names the flags that the user can do without."""
     by_output: dict[Path, Compile] = {}
     lost: dict[str, list[Location]] = {}
     for command in commands:
@@ -46,8 +52,12 @@ def read_compiles(commands: Iterable[Command], report: Report) -> list[Compile]:
                     message = f"{first.location} writes {display(each.output)} too, with other arguments; keep one"
                     raise fault(message, each.location)
     for flag, places in lost.items():
-        count = plural(len(places), "command")
-        report.add(Diagnostic(f"cannot carry over {flag}, in {count}{_INSTEAD.get(flag, '')}", places[0], "warning"))
+        name, message = re.split("[ =]", flag)[0], f"cannot carry over {flag}, in {plural(len(places), 'command')}"
+        if name in _HARMLESS:
+            report.add(Diagnostic(f"{message}; {_HARMLESS[name]}", places[0], "warning"))
+        elif name not in dropped and flag not in dropped:
+            advice = f"if they do not need it, or once their source says the same, import with --drop={name}"
+            report.error(f"{message}; the modules may differ", places[0], advice)
     return _with_distinct_names(list(by_output.values()), report)
 
 
