@@ -59,7 +59,9 @@ def test_a_filter_renames_nothing(project, tmp_path):
     project.build("form=tiled", "--out", "small")
     shutil.rmtree(project.out)
     (project.root / "small").rename(project.out)
-    assert names(project) == {name for name in whole if not re.search("_flat_", name, re.I)} | {"VKGEN_K_FORM_FLAT"}
+    kept = {name for name in whole if not re.search("_flat_", name, re.I)} | {"VKGEN_K_FORM_FLAT"}
+    # These stood for k_add_flat's, which is gone, and the variants that are left differ in them.
+    assert names(project) == kept - {"vkgen_k_push", "vkgen_k_grid", "vkgen_k_sizes_block"}
     assert grid_function(project, "k_add_tiled") == function == "vkgen_k_tiled_grid"
     assert run_c(tmp_path, CALLER, project.out) == "2 3 4 5 5 6 2"
 

@@ -1,7 +1,8 @@
 """What a family's variants may share or differ in: push structs, buffer structs, constant ids and grid functions.
 
 Each has a name in every scope that holds a variant with it: the family, each of its axis values, and the variant. The
-name means what the scope's first variant has. So the names of a variant are the same whatever else is built.
+name means what the scope's first variant has. So the names of a variant are the same whatever else is built. Where a
+filter has removed that first variant and the rest differ, the name is left out: it could mean another than it did.
 """
 
 import functools
@@ -30,6 +31,7 @@ class Scope(NamedTuple):
     stem: str
     groups: Collection[int]  # of the family's interfaces, in the order of its variants
     size: int  # how many variants it gathers; 0 for a variant's own
+    has_first: bool = True  # whether the first variant that it has with no filter is built
 
 
 class CTypedef(NamedTuple):
@@ -102,11 +104,14 @@ class CLayouts:
         variants = [
             Scope(identifier(each.variant.name), [group_of[each.variant.name]], 0) for each in self._built.shaders
         ]
+        filtered = family.unfiltered if len(family.unfiltered) > len(variants) else ()
+        has_first = {value: each.name in group_of for each in reversed(filtered) for value in each.axes.values()}
         values = [
-            Scope(identifier(f"{family.name}_{value}"), dict.fromkeys(found), len(found))
+            Scope(identifier(f"{family.name}_{value}"), dict.fromkeys(found), len(found), has_first.get(value, True))
             for value, found in of_values.items()
         ]
-        whole = Scope(identifier(family.name), range(len(groups)), len(variants))
+        is_first_built = not filtered or filtered[0].name in group_of
+        whole = Scope(identifier(family.name), range(len(groups)), len(variants), is_first_built)
         # A variant's name is its own, even where it reads like an axis value's.
         own = {scope.stem: scope.groups for scope in variants}
         values = [scope._replace(groups=own.get(scope.stem, scope.groups)) for scope in values]
@@ -116,7 +121,10 @@ class CLayouts:
         firsts: dict[tuple[Any, ...], int] = {}
         for group in scope.groups:
             firsts = self._of_groups[group] | firsts
-        return firsts
+        if scope.has_first:
+            return firsts
+        parts = [self._of_groups[group] for group in scope.groups]
+        return {key: first for key, first in firsts.items() if all(each.get(key, first) == first for each in parts)}
 
     def _spell(self, scope: Scope, kind: str, owner: str) -> str:
         start = f"{self._symbols.prefix}_{scope.stem}"
@@ -138,7 +146,7 @@ class CLayouts:
         ]
 
         def fitness(name: str) -> tuple[bool, bool, bool, int]:
-            stem, groups, size = names[name]
+            stem, groups, size, _ = names[name]
             is_alone = all(self._of_groups[group].get((kind, owner), number) == number for group in groups)
             return stem in declaring, stem == identifier(family.name), is_alone, size
 

@@ -89,7 +89,7 @@ def expand(family: Family, rules: Rules, settings: Settings, switches: Switches,
     if not variants and not rules.inclusions and not matrix.is_switched:
         raise fault("the family's rules leave no variant", holes[0].rule.location)
     templates = tuple(dict.fromkeys(variant.template for variant in variants))
-    return replace(family, variants=variants, holes=holes, templates=templates)
+    return replace(family, variants=variants, unfiltered=variants, holes=holes, templates=templates)
 
 
 class _Matrix:

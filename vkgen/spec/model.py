@@ -106,6 +106,7 @@ class Family:
     defines: tuple[Define, ...] = ()  # the project's, then its own
     c_files: tuple[Located, ...] = ()
     variants: tuple[Variant, ...] = ()
+    unfiltered: tuple[Variant, ...] = field(default=(), compare=False, repr=False)  # `variants`, before any filter
     holes: tuple[Hole, ...] = ()
     prelude: tuple[Located, ...] = ()
     include_paths: tuple[Path, ...] = ()  # searched before the project's
