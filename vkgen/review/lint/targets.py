@@ -44,14 +44,16 @@ _GUARANTEED_BY_1_4 = {
     "maxComputeWorkGroupSize[0]": 256,
     "maxComputeWorkGroupSize[1]": 256,
 }
-# Direct3D 11.1 asks as much of every desktop GPU. It has no push constants; Vulkan 1.4's 256 bytes stand for them.
+# From the profile VP_LUNARG_desktop_baseline_2026, in Khronos's Vulkan-Profiles.
 _DESKTOP = {
     "maxPushConstantsSize": 256,
     "maxUniformBufferRange": 65536,
-    "maxPerStageDescriptorUniformBuffers": 14,
-    "maxPerStageDescriptorStorageBuffers": 64,
-    "maxPerStageDescriptorSampledImages": 128,
-    "maxPerStageDescriptorStorageImages": 64,
+    "maxBoundDescriptorSets": 8,
+    "maxPerStageDescriptorUniformBuffers": 31,
+    "maxPerStageDescriptorStorageBuffers": 31,
+    "maxPerStageDescriptorSampledImages": 200,
+    "maxPerStageDescriptorStorageImages": 16,
+    "maxPerStageDescriptorInputAttachments": 7,
     "maxComputeSharedMemorySize": 32768,
     "maxComputeWorkGroupInvocations": 1024,
     "maxComputeWorkGroupSize[0]": 1024,
