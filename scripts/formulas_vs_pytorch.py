@@ -109,6 +109,12 @@ def casts(dtype: Any) -> Iterator[Comparison]:
         yield "cast", {"x": x, "out_dtype": np.dtype(to).name}, lambda x, to=to: x.to(DTYPES[to])
 
 
+def fills(dtype: Any) -> Iterator[Comparison]:
+    values = [*SPECIAL, 0.1] if dtype in FLOATS else [0, 1, 127, *[-128] * (dtype is not np.uint8)]
+    for value in values:
+        yield "fill", {"out": data(np.int32).astype(dtype), "value": value}, lambda out, value=value: out.fill_(value)
+
+
 def as_tensor(array: Any) -> Any:
     """Narrow floats are widened, as the kernels compute in f32 and round once."""
     return torch.from_numpy(array.astype(np.float32 if array.dtype.type in FLOATS else array.dtype))
@@ -128,7 +134,7 @@ def main() -> int:
     parser.add_argument("--device")
     options = parser.parse_args()
     warnings.simplefilter("ignore")
-    groups = [(on_floats, FLOATS), (on_numbers, [*FLOATS, np.int32]), (casts, DTYPES)]
+    groups = [(on_floats, FLOATS), (on_numbers, [*FLOATS, np.int32]), (casts, DTYPES), (fills, DTYPES)]
     calls = faults = 0
     with Runner(options.out, device=options.device) as gpu:
         for family, given, own in (each for group, dtypes in groups for dtype in dtypes for each in group(dtype)):
