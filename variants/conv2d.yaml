@@ -1,7 +1,7 @@
 doc: >-
   y is PyTorch's conv2d of x [N, C, H, W] or [C, H, W], with weight [out channels, C / groups, height, width] and bias,
   summed in f32. out is the epilogue's formula of y and residual, which has the shape and packing of out. stride,
-  padding and dilation are (H, W).
+  padding and dilation are (H, W); padding may also be "valid" or "same".
 inputs:
   x: {packing: any}
   weight: {storage: buffer}
@@ -9,7 +9,11 @@ inputs:
   residual: {packing: any, optional: true}
 outputs:
   out: {packing: any, in_place: residual}
-arguments: {stride: [1, 1], padding: [0, 0], dilation: [1, 1], groups: 1}
+arguments:
+  stride: [1, 1]
+  padding: {default: [0, 0], words: {valid: 0, same: -2147483647}}
+  dilation: [1, 1]
+  groups: 1
 shapes: plan
 strides: any
 

@@ -4,13 +4,20 @@
 /* A window's reach must fit the kernels' signed 32-bit coordinates, with room for the threads that run past the end. */
 static const int64_t MOST_SPAN = 1 << 27;
 
+/* Before and after a side together. As in PyTorch, the odd one of "same" comes after. */
+static int64_t whole_padding(const vkgen_conv2d_call *call, int32_t side) {
+  const int64_t given = call->args.padding[side], reach = vkgen_size(call->weight, side - 2) - 1;
+  return given == VKGEN_CONV2D_PADDING_SAME ? reach * call->args.dilation[side] : 2 * given;
+}
+
 /* Sizes and arguments are (H, W), as in PyTorch. */
 static vkgen_status count_windows(const vkgen_conv2d_call *call, int32_t side, int64_t *count) {
   const vkgen_conv2d_args *args = &call->args;
   VKGEN_REQUIRE(args->stride[side] > 0 && args->dilation[side] > 0, "stride and dilation must be at least 1");
-  VKGEN_REQUIRE(args->padding[side] >= 0, "padding must not be negative");
   VKGEN_REQUIRE(vkgen_size(call->weight, side - 2) > 0, "the weight's height and width must be at least 1");
-  const int64_t padded = vkgen_size(call->x, side - 2) + 2 * (int64_t)args->padding[side];
+  VKGEN_REQUIRE(whole_padding(call, side) >= 0, "padding must not be negative");
+  VKGEN_REQUIRE(args->padding[side] >= 0 || args->stride[side] == 1, "the padding 'same' needs a stride of 1");
+  const int64_t padded = vkgen_size(call->x, side - 2) + whole_padding(call, side);
   const int64_t window = (vkgen_size(call->weight, side - 2) - 1) * args->dilation[side] + 1;
   VKGEN_REQUIRE(window <= padded, "the dilated window is larger than the padded input");
   VKGEN_WITHIN(padded <= MOST_SPAN && args->stride[side] <= MOST_SPAN,
@@ -49,7 +56,7 @@ static bool describe(const vkgen_planner *planner, const vkgen_conv2d_call *call
   for (int32_t dim = 0; dim < 2; dim++) {
     params->in_size[dim] = (uint32_t)vkgen_size(x, -1 - dim);
     params->out_size[dim] = (uint32_t)vkgen_size(out, -1 - dim);
-    params->padding[dim] = args->padding[1 - dim];
+    params->padding[dim] = (int32_t)(whole_padding(call, 1 - dim) / 2);
   }
   params->has_bias = call->bias != NULL;
   params->WINDOW_X = (uint32_t)weight->sizes[3];
@@ -58,7 +65,7 @@ static bool describe(const vkgen_planner *planner, const vkgen_conv2d_call *call
   params->WINDOW_STEP_Y = (uint32_t)args->stride[0];
   params->DILATION_X = (uint32_t)args->dilation[1];
   params->DILATION_Y = (uint32_t)args->dilation[0];
-  params->IS_PADDED = args->padding[0] > 0 || args->padding[1] > 0;
+  params->IS_PADDED = whole_padding(call, 0) > 0 || whole_padding(call, 1) > 0;
 
   vkgen_products_params *products = &params->products;
   products->batches = (uint32_t)args->groups;

@@ -302,13 +302,15 @@ vkgen_status vkgen_plan_compare(const vkgen_device *device, vkgen_compare_op op,
 
 /* conv2d: y is PyTorch's conv2d of x [N, C, H, W] or [C, H, W], with weight [out channels, C / groups, height,
  * width] and bias, summed in f32. out is the epilogue's formula of y and residual, which has the shape
- * and packing of out. stride, padding and dilation are (H, W).
+ * and packing of out. stride, padding and dilation are (H, W); padding may also be "valid" or "same".
  *   x: packing any, any strides
  *   weight: storage buffer, packing width, any strides
  *   bias: storage buffer, packing width, may be NULL
  *   residual: packing any, any strides, may be NULL
  *   out: packing any, any strides, may be residual itself
  */
+#define VKGEN_CONV2D_PADDING_VALID (0)
+#define VKGEN_CONV2D_PADDING_SAME (-2147483647)
 typedef struct vkgen_conv2d_args {
   int32_t stride[2];
   int32_t padding[2];

@@ -9,8 +9,10 @@ from vkgen.device.checks import products, special
 
 def reference(x, weight, bias, residual, stride, padding, dilation, groups, formula):
     def convolve(x, weight):
-        padded = np.pad(x, [(0, 0)] * (x.ndim - 2) + [(each, each) for each in padding])
         spans = [(size - 1) * step + 1 for size, step in zip(weight.shape[2:], dilation, strict=True)]
+        is_same = padding[0] < 0
+        margins = [((span - 1) // 2, span // 2) for span in spans] if is_same else [(each, each) for each in padding]
+        padded = np.pad(x, [(0, 0)] * (x.ndim - 2) + margins)
         height, width = (
             (size - span) // step + 1 for size, span, step in zip(padded.shape[-2:], spans, stride, strict=True)
         )
@@ -103,6 +105,7 @@ def random_case(draw):
     x = (*draw.one_of((), (1,), (2,), (3,)), groups * inputs, *sides)
     make = draw.one_of(draw.any_layout, _channels_last(draw))
     given = {"stride": stride, "padding": padding, "dilation": dilation, "groups": groups}
+    given |= {"stride": 1, "padding": "same"} if draw.chance(0.2) else {}
     return _call(draw, x, (groups * outputs, inputs, *window), draw.chance(0.5), make, **given)
 
 

@@ -53,6 +53,17 @@ def test_a_slice_of_a_cache_needs_no_copy_and_f32_keeps_all_its_bits(gpu):
     assert np.array_equal(gpu.run("matmul", a=queries, b=keys), np.broadcast_to(keys[:, :, 3:4], (2, 3, 1, 21)))
 
 
+@pytest.mark.parametrize(("groups", "storage"), [(1, "buffer"), (2, "buffer"), (1, "texture3d")])
+def test_conv2d_pads_by_pytorchs_words(gpu, groups, storage):
+    x, weight = (RANDOM.integers(-4, 5, shape).astype(np.float32) for shape in [(2, 5, 6), (2, 2 // groups, 2, 2)])
+    given = {"weight": weight, "groups": groups, "storage": storage, "dilation": (1, 3)}
+    by_hand = gpu.run("conv2d", x=np.pad(x, [(0, 0), (0, 1), (1, 2)]), padding="valid", **given)
+    assert by_hand.shape == x.shape and np.array_equal(gpu.run("conv2d", x=x, padding="same", **given), by_hand)
+    for wrong, message in [({"padding": "same", "stride": 2}, "needs a stride of 1"), ({"padding": "sane"}, "'same'")]:
+        with pytest.raises(PlanError, match=message):
+            gpu.run("conv2d", x=x, **given, **wrong)
+
+
 def test_conv2d_by_its_definition(gpu):
     x, weight, bias = (RANDOM.integers(-4, 5, shape).astype(np.float32) for shape in [(4, 6, 7), (6, 2, 2, 3), 6])
     expected = np.zeros((6, 4, 7)) + bias[:, None, None]

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from vkgen.device.errors import PlanError
+from vkgen.errors import suggest
 from vkgen.spec.signature.model import MOST_DIMS, Argument, Signature
 
 _FORMATS = {"real": "d", "bool": "?", "int": "i", "size": "q"}
@@ -22,6 +23,10 @@ def complete_arguments(signature: Signature, given: Mapping[str, Any], rank: int
             value = range(rank)
         if value is None and (value := argument.default) is None:
             raise PlanError("argument", f"the argument '{argument.name}' needs a value")
+        if isinstance(value, str) and (words := dict(argument.words)):
+            if value not in words:
+                raise PlanError("argument", f"{argument.name} cannot be '{value}'{suggest(value, words)}")
+            value = words[value]
         try:
             args[argument.name] = _converted(argument, value, rank)
         except (TypeError, ValueError) as error:

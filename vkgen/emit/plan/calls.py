@@ -68,6 +68,11 @@ class CCall:
         )
         self.arguments = [CArgument(each, self.names[each.name]) for each in signature.arguments]
         self._arguments = {each.declared.name: each for each in self.arguments}
+        self.words = [
+            (f"{self.stem}_{each.name}_{word}".upper(), value)
+            for each in signature.arguments
+            for word, value in each.words
+        ]
         self.has_plan = bool(family.fusion or (family.code and family.code.files))
         self.plan_has_shapes = signature.outputs[0].shape is None
 

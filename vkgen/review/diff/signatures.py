@@ -43,6 +43,8 @@ def _argument_changes(old: dict[str, Argument], new: dict[str, Argument]) -> Ite
             yield True, f"{name}: type {was.type} -> {now.type}"
         elif was.default != now.default:
             yield was.default is not None, f"{name}: default {_shown(was.default)} -> {_shown(now.default)}"
+        elif lost := [word for word, value in was.words if (word, value) not in now.words]:
+            yield True, f"{name}: the words {_shown(lost)} are gone, or stand for other numbers"
     for name, now in new.items():
         if name not in old:
             yield now.default is None, f"{name} is new, with the default {_shown(now.default)}"

@@ -76,7 +76,7 @@ def _source(settings: document.Mapping) -> _Source | None:
 
 def _declared_uniforms(top: document.Mapping, signature: Signature) -> Iterator[Uniform]:
     defaults = as_data(top.entries["scalars"]) if "scalars" in top.entries else {}
-    for name, type, default in signature.arguments:
+    for name, type, default, _ in signature.arguments:
         if type == "real":
             is_infinite = default is not None and math.isinf(float(default))
             yield Uniform("saturating" if is_infinite else "whole" if isinstance(defaults[name], int) else "real", name)

@@ -41,6 +41,7 @@ class Argument(NamedTuple):
     name: str
     type: str  # real, bool, int, dims, int[N], int[rank] or size[rank]
     default: Any = None  # an infinity is text, as JSON has none
+    words: tuple[tuple[str, int], ...] = ()  # that stand for integers
 
     @property
     def element(self) -> str:
@@ -95,12 +96,16 @@ class Signature(NamedTuple):
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Self:
         def build(kind: Any, members: Mapping[str, Any]) -> Any:
-            return kind(**{key: tuple(item) if isinstance(item, list) else item for key, item in members.items()})
+            return kind(**{key: _frozen(item) for key, item in members.items()})
 
         kinds = {"inputs": Operand, "outputs": Operand, "arguments": Argument}
         lists = {key: [build(kind, each) for each in data[key]] for key, kind in kinds.items()}
         signature: Self = build(cls, {**data, **lists})
         return signature
+
+
+def _frozen(value: Any) -> Any:
+    return tuple(map(_frozen, value)) if isinstance(value, list) else value
 
 
 class PushMember(NamedTuple):

@@ -167,7 +167,7 @@ class _Reader:
         for name, node in self._members("arguments", "an argument"):
             given = as_data(node)
             if isinstance(node, document.Mapping):
-                document.check_keys(node, ("type", "default"), self._report)
+                document.check_keys(node, ("type", "default", "words"), self._report)
             else:
                 given = {"type" if isinstance(given, str) else "default": given}
             default = given.get("default")
@@ -181,7 +181,16 @@ class _Reader:
                 raise fault(f"{name} is of type {kind}, which cannot have the default {default}", node.location)
             if kind == "dims":
                 self._claim(count_name(name), f"the count of {name}", node.location)
-            yield argument
+            words = node.entries.get("words") if isinstance(node, document.Mapping) else None
+            yield argument._replace(words=tuple(_words(argument, words)) if words else ())
+
+
+def _words(argument: Argument, node: Node) -> Iterator[tuple[str, int]]:
+    for word, given in as_mapping(node, "words").entries.items():
+        check_name(word, "a word", given.location)
+        if argument.element == "bool" or not _holds(Argument(word, "int"), value := as_data(given)):
+            raise fault("a word stands for a whole number, in an argument of integers", given.location)
+        yield word, value
 
 
 def count_name(argument: str) -> str:
