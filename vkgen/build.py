@@ -2,25 +2,25 @@
 
 import glob
 import os
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from vkgen.caching.edits import family_records, stands_alone
+from vkgen.caching.edits import family_records, has_same_warnings
 from vkgen.caching.stamp import BuildRecord, Edit, Stamp, Summary
 from vkgen.caching.store import make_key
 from vkgen.compiler.choice import Setup
-from vkgen.compiler.shaders import BuiltVariant, compile_families
+from vkgen.compiler.shaders import compile_families
 from vkgen.emit import manifest
 from vkgen.emit.c import c_file_names
-from vkgen.emit.edited import edited_files
-from vkgen.emit.files import Output, is_committed, output_files
+from vkgen.emit.edited import LastOutput, edited_output, keep_output
+from vkgen.emit.files import Output, is_committed, separate_output, with_joined_files
 from vkgen.emit.provenance import RECORD, sources_record
-from vkgen.emit.writer import Files, OutputFolder, bytes_of
-from vkgen.errors import Diagnostic, Location, Report, fault
+from vkgen.emit.writer import Files, OutputFolder, Written, bytes_of
+from vkgen.errors import Diagnostic, Location, ProjectError, Report, fault
 from vkgen.project.inputs import Inputs, display
 from vkgen.project.request import Request
 from vkgen.render.native import NativeFrontEnd
+from vkgen.spec.matrix import MOST_VARIANTS
 from vkgen.spec.outputs import output_plan
 from vkgen.spec.parameters import check_parameters
 from vkgen.spec.project import Part, Project, load_project
@@ -31,51 +31,78 @@ _STRAY = "no longer generated, or a copy; vkgen has no record of writing it, so 
 
 class Generated(NamedTuple):
     project: Project
-    shaders: list[BuiltVariant]
     output: Output
-    record: BuildRecord  # its details are those of the user's own outputs
+    record: BuildRecord  # its details are the keys of `LastOutput`
     compiled: int
 
 
-def generate(request: Request, setup: Setup, inputs: Inputs | None = None, only: Part | None = None) -> Generated:
-    """All of a build, or of these families as if there were no others. Raises with every fault that they have."""
-    report, inputs = Report(), inputs or request.inputs()
-    project = load_project(request, report, inputs.branch(), only)
-    front = NativeFrontEnd(replace(project, inputs=inputs), setup.cache)
-    for family in project.families:
-        check_parameters(replace(project, families=(family,), inputs=front.inputs_of(family.name)), report)
-    shaders, compiled = compile_families(front, project.families, setup, report)
-    output = output_files(project, shaders, setup, report, is_whole=only is None)
-    families = family_records(
-        project.families, shaders, lambda family: front.inputs_of(family.name).fingerprints, output.outlines
-    )
-    record = BuildRecord(project.inputs.fingerprints, families, report.diagnostics, {}, output.custom)
-    return Generated(project, shaders, output, record, compiled)
+def generate(request: Request, setup: Setup, inputs: Inputs | None = None) -> Generated:
+    """All of a build. Raises with every fault that the project has."""
+    report = Report()
+    generated = _generate_families(load_project(request, report, inputs), setup, report)
+    return generated._replace(output=with_joined_files(generated.output, generated.project, setup, report))
+
+
+def _generate_families(project: Project, setup: Setup, report: Report) -> Generated:
+    check_parameters(project, report)
+    shaders, compiled = compile_families(NativeFrontEnd(project, setup.cache), project.families, setup, report)
+    output = separate_output(project, shaders, report)
+    families = family_records(project.families, shaders, lambda family: project.inputs_of(family.name).fingerprints)
+    record = BuildRecord(project.inputs.fingerprints, families, report.diagnostics, {}, {})
+    return Generated(project, output, record, compiled)
 
 
 def build(request: Request, setup: Setup, inputs: Inputs, stamp: Stamp, edit: Edit | None) -> Summary:
-    """After an edit that leaves its families' outlines as they were, the other families are not even read."""
-    out, written, compiled = stamp.out, None, 0
-    folder = OutputFolder(out)
+    folder = OutputFolder(stamp.out)
     folder.check_is_ours()
-    if edit:
-        only = {name: family.variant_files for name, family in edit.families.items()}
-        project, shaders, output, part, compiled = generate(request, setup, inputs, only)
-        with folder.holding(edit.last.states) as is_untouched:
-            if is_untouched and stands_alone(edit, part):
-                files, _, custom = edited_files(project, shaders, output, out, edit.last.details, Report())
-                record = edit.last.with_part(part)._replace(details=custom)
-                written = folder.update(files, edit.last.states, _records(request, out, record, files, is_part=True))
-    if not written:
-        _, _, (files, _, _), record, more = generate(request, setup, inputs)
+    done, compiled = _build_part(request, setup, inputs, folder, edit) if edit else (None, 0)
+    if not done:
+        project, output, record, more = generate(request, setup, inputs)
+        record = record._replace(details=keep_output(setup.cache, output, project))
+        done = record, folder.write(output.files, _records(request, stamp.out, record, output.files))
         compiled += more
-        written = folder.write(files, _records(request, out, record, files))
+    record, ((added, changed, orphans, strays), states) = done
     inputs.fingerprints = record.all_fingerprints()
-    added, changed, orphans, strays = written.changes
     if not strays:  # with them `check` would take a stamp for a pass
-        stamp.save(record._replace(states=written.states))
-    warnings = record.warnings + [Diagnostic(_STRAY, Location(display(out / name)), "warning") for name in strays]
+        stamp.save(record._replace(states=states))
+    warnings = record.warnings + [Diagnostic(_STRAY, Location(display(stamp.out / name)), "warning") for name in strays]
     return Summary(record.summary().variants, warnings, compiled, len(added) + len(changed), len(orphans))
+
+
+def _build_part(
+    request: Request, setup: Setup, inputs: Inputs, folder: OutputFolder, edit: Edit
+) -> tuple[tuple[BuildRecord, Written] | None, int]:
+    """Builds the edited families without reading the others, if that leaves those as they are. Counts its compiles."""
+    report, last = Report(), LastOutput.load(setup.cache, edit.last.details)
+    if not last:
+        return None, 0
+    edit = edit._replace(families={name: edit.last.families[name] for name in last.shares.with_rivals(edit.families)})
+    if not (project := _load_part(request, report, inputs, edit)):
+        return None, 0
+    _, separate, part, compiled = _generate_families(project, setup, report)
+    with folder.holding(edit.last.states) as is_untouched:
+        may_do = (
+            is_untouched
+            and has_same_warnings(edit, part)
+            and edit.last.with_part(part).summary().variants <= MOST_VARIANTS
+        )
+        if not (edited := may_do and edited_output(separate, project, setup, last, folder.path, report)):
+            return None, compiled
+        output, removed = edited
+        record = edit.last.with_part(part._replace(details=keep_output(setup.cache, output, project)))
+        records = _records(request, folder.path, record, output.files, is_part=True)
+        return (record, folder.update(output.files, edit.last.states, records, removed)), compiled
+
+
+def _load_part(request: Request, report: Report, inputs: Inputs, edit: Edit) -> Project | None:
+    """None if their files now declare other families, or have a fault: it may be only that they need another file."""
+    files = {file for each in edit.families.values() for file in each.variant_files}
+    others = {name: each.variant_files[0] for name, each in edit.last.families.items() if name not in edit.families}
+    try:
+        project = load_project(request, report, inputs, Part(files, others))
+    except ProjectError:
+        return None
+    return project if {each.name for each in project.families} == edit.families.keys() and not report.failed else None
 
 
 def _records(request: Request, out: Path, record: BuildRecord, files: Files, is_part: bool = False) -> dict[str, bytes]:
@@ -90,7 +117,7 @@ def _records(request: Request, out: Path, record: BuildRecord, files: Files, is_
 def check(request: Request, setup: Setup, inputs: Inputs, out: Path) -> Summary:
     """Raises unless the folder's committed files are what a build would write. Writes nothing there."""
     generated = generate(request, setup, inputs)
-    plan = output_plan(generated.project.settings.outputs, generated.project.families)
+    plan = output_plan(generated.project.settings.outputs, generated.output.shares.variants())
     ignored = {each.path for each in plan if not each.output.is_committed}
     files = {
         name: content for name, content in generated.output.files.items() if is_committed(name) and name not in ignored
@@ -126,12 +153,13 @@ def compile_shard(request: Request, setup: Setup, inputs: Inputs, number: int, c
 
 def files_for_cmake(request: Request) -> list[tuple[str, str]]:
     """The C and custom files of a build, as "output"; what decides their names, as "input" or "glob"."""
-    report = Report()
-    project = load_project(request, report)
+    report, inputs = Report(), request.inputs()
+    project = load_project(request, report, inputs)
     report.raise_if_failed()
     outputs = [f"c/{name}" for name in c_file_names(project.families, project.settings)]
-    outputs += [each.path for each in output_plan(project.settings.outputs, project.families)]
-    read = project.inputs.fingerprints
+    variants = {family.name: [variant.name for variant in family.variants] for family in project.families}
+    outputs += [each.path for each in output_plan(project.settings.outputs, variants)]
+    read = inputs.fingerprints
     listed = {Path(name) for name in read if name.endswith(os.sep)}
     suffixes = {Path(template.text).suffix for family in project.families for template in family.templates}
     globs = [
@@ -140,5 +168,5 @@ def files_for_cmake(request: Request) -> list[tuple[str, str]]:
         if folder.parent not in listed and folder.name != "variants"
         for suffix in sorted(suffixes)
     ]
-    inputs = [path.as_posix() for path in map(Path, read) if path.is_file()]
-    return [(role, name) for role, names in (("output", outputs), ("input", inputs), ("glob", globs)) for name in names]
+    files = [path.as_posix() for path in map(Path, read) if path.is_file()]
+    return [(role, name) for role, names in (("output", outputs), ("input", files), ("glob", globs)) for name in names]

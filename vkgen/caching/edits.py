@@ -1,6 +1,6 @@
 """What both drivers do to record a build, and to tell whether an edit can be built without the other families."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import groupby
 
 from vkgen.caching.stamp import BuildRecord, Edit, FamilyRecord
@@ -14,7 +14,6 @@ def family_records(
     families: Iterable[Family],
     shaders: Sequence[BuiltVariant],
     fingerprints: Callable[[Family], dict[str, str]],
-    outlines: Mapping[str, str],
 ) -> dict[str, FamilyRecord]:
     firsts = {name: next(group) for name, group in groupby(shaders, lambda shader: shader.variant.family)}
     records = {}
@@ -23,23 +22,17 @@ def family_records(
         dialect = Dialect.of(first.source.text, first.variant.stage, first.variant.target) if first else Dialect()
         files = family.location.file, *family.inherited_roots
         count = len(family.variants)
-        records[family.name] = FamilyRecord(fingerprints(family), outlines[family.name], count, dialect, files)
+        records[family.name] = FamilyRecord(fingerprints(family), count, dialect, files)
     return records
 
 
-def stands_alone(edit: Edit, part: BuildRecord) -> bool:
-    """Whether the edited families, built anew, leave all else as it was: the shared files, and the warnings."""
-    if _outlines(part.families) != _outlines(edit.families):
-        return False
+def has_same_warnings(edit: Edit, part: BuildRecord) -> bool:
+    """Whether the edited families, built anew, leave the whole build's warnings as they were."""
     earlier = set(edit.last.warnings)
     if earlier:
         of_others = _files(edit.last.families.values()) - _files(edit.families.values())
         earlier = {each for each in earlier if not each.location or each.location.file not in of_others}
     return earlier == set(part.warnings)
-
-
-def _outlines(families: Mapping[str, FamilyRecord]) -> dict[str, str]:
-    return {name: family.outline for name, family in families.items()}
 
 
 def _files(families: Iterable[FamilyRecord]) -> set[str]:

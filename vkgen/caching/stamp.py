@@ -29,26 +29,26 @@ class Summary(NamedTuple):
 
 
 class FamilyRecord(NamedTuple):
-    fingerprints: dict[str, str]  # of the files that its GLSL was made from
-    outline: str  # a digest of all that the files which it shares with other families take from it
+    fingerprints: dict[str, str]  # of the files that only some families depend on
     variants: int
     dialect: Dialect
     variant_files: tuple[str, ...]  # enough to read it again
 
 
 class BuildRecord(NamedTuple):
-    fingerprints: dict[str, str]  # of every file that was read for anything but a family's GLSL
+    fingerprints: dict[str, str]  # of the files that any family may depend on
     families: dict[str, FamilyRecord]
     warnings: list[Diagnostic]
     states: dict[str, FileState]  # of the output folder's files
-    details: Any  # the driver's own; plain data, so that reading them imports nothing
+    details: dict[str, Any]  # the driver's own; plain data, so that reading them imports nothing
 
     def summary(self) -> Summary:
         return Summary(sum(family.variants for family in self.families.values()), self.warnings)
 
     def with_part(self, part: "BuildRecord") -> "BuildRecord":
         """After some families were built anew."""
-        return self._replace(fingerprints=self.fingerprints | part.fingerprints, families=self.families | part.families)
+        fingerprints, families = self.fingerprints | part.fingerprints, self.families | part.families
+        return self._replace(fingerprints=fingerprints, families=families, details=self.details | part.details)
 
     def all_fingerprints(self) -> dict[str, str]:
         parts = self.fingerprints, *(family.fingerprints for family in self.families.values())
@@ -56,7 +56,7 @@ class BuildRecord(NamedTuple):
 
 
 class Edit(NamedTuple):
-    """What has changed since a build, if it is no more than the GLSL of some families."""
+    """What has changed since a build, if it is no more than the files of some families."""
 
     last: BuildRecord
     families: Mapping[str, FamilyRecord]  # as they were

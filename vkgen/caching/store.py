@@ -125,3 +125,9 @@ class Cache:
     def save(self, key: str, value: object) -> None:
         """For plain data and named tuples, nested in any way. What was shared stays shared."""
         self.put(key, pickle.dumps(value, pickle.HIGHEST_PROTOCOL))
+
+    def keep(self, value: object) -> str:
+        """Saves a value under a key that follows from it, and gives the key."""
+        entry = pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
+        self.put(key := make_key("kept", code_key(), entry), entry)
+        return key

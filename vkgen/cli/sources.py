@@ -37,7 +37,8 @@ class Sources(NamedTuple):
         settings = Settings(optimize=self.overrides.optimize or Settings().optimize)
         request, inputs = TreeRequest(self.executorch, settings.optimize), TreeInputs()
         tree = load_tree(request, inputs, cache, report)
-        return Project(Path.cwd(), settings, tree.families, inputs), ExecuTorchFrontEnd(request, tree, inputs, cache)
+        project = Project(Path.cwd(), settings, tree.families, inputs, lambda _name: inputs)
+        return project, ExecuTorchFrontEnd(request, tree, inputs, cache)
 
 
 def source_options(handler: Handler) -> Handler:

@@ -1,4 +1,4 @@
-"""The files of `out/c/`."""
+"""The files of `out/c/`: first each family's own, then those that join a section of every family."""
 
 import functools
 import re
@@ -6,36 +6,28 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path, PurePath
 from typing import NamedTuple
 
-import jinja2
-
-from vkgen.emit.bytecode import Bytecode
-from vkgen.emit.c_family import CFamily, binding_row, c_step, default_bits, format_and_size, table_file
+from vkgen.emit.c_family import CFamily, table_file
 from vkgen.emit.c_layouts import CLayouts, program_push
 from vkgen.emit.c_modules import module_file, module_files
-from vkgen.emit.c_names import Symbols, c_string, feature_enumerator, with_prefix
-from vkgen.emit.c_vulkan import vulkan_header
+from vkgen.emit.c_names import Symbols, with_prefix
+from vkgen.emit.c_render import FIRST_LINE, render_file, render_macro, render_text, template_source
+from vkgen.emit.c_vulkan import Demands, family_demands, program_demands, vulkan_header
 from vkgen.emit.catalog import BuiltFamily
 from vkgen.emit.plan.files import plan_file_names, plan_files
-from vkgen.emit.programs import LinkedProgram, stage_bits
+from vkgen.emit.programs import LinkedProgram
 from vkgen.emit.writer import Content
 from vkgen.errors import fault
-from vkgen.project.settings import STAGES, Settings, api_version
+from vkgen.project.settings import Settings
 from vkgen.render import glsl
-from vkgen.render.banner import MARK, banner, comment_text
+from vkgen.render.banner import banner
 from vkgen.render.finder import Finder
-from vkgen.spec.dtypes import DTYPES, TERMS
 from vkgen.spec.model import Family, Located
 from vkgen.spec.names import identifier
 from vkgen.spec.project import Project
-from vkgen.spirv.formats import PROPERTIES, SUBGROUP_OPERATIONS
-from vkgen.spirv.layout import SCALARS
-from vkgen.spirv.requirements import all_features, core_version
-from vkgen.spirv.varyings import vectors
 
-_TEMPLATES = Path(__file__).parent / "c_templates"
-_LIBRARY_FILES = ("vkgen_types.h", "vkgen.h", "vkgen_blocks.h", "vkgen_index.c")
+_TYPES_HEADER = "vkgen_types.h"
+_JOINED_FILES = ("vkgen.h", "vkgen_blocks.h", "vkgen_index.c", "vkgen_vulkan.h")
 _DECODER = "vkgen_unpack.c"
-_VULKAN_HEADER = "vkgen_vulkan.h"
 # Those that the generated C includes, and those that they include in turn.
 _STANDARD_HEADERS = (
     "alloca",
@@ -49,118 +41,122 @@ _STANDARD_HEADERS = (
     "string",
     "strings",
 )
-_LINE = f"// {MARK}. Do not edit.\n"
+
+
+class CSections(NamedTuple):
+    """What a family gives to the joined files."""
+
+    declarations: str
+    other_names: str
+    blocks: str
+    other_block_names: str
+    table: str  # the C name of its array of variants
+    variants: list[str]
+    demands: Demands
+
+
+class CCommon(NamedTuple):
+    """What the programs and the planner give to them."""
+
+    program_structs: str
+    program_tables: str
+    demands: Demands
+    has_planner: bool
+    has_signatures: bool
 
 
 class CFiles(NamedTuple):
-    files: dict[str, Content]  # by name
+    files: dict[str, Content]  # by name; all but the joined ones
+    sections: dict[str, CSections]  # by family
+    common: CCommon
     grid_functions: dict[str, str]  # by variant
-    borrowed_names: dict[str, object]  # by family: those in its tables that can depend on the other families
-
-
-def _source(template: str, prefix: str) -> str:
-    return with_prefix((_TEMPLATES / f"{template}.j2").read_text("utf-8"), prefix)
-
-
-@functools.cache
-def _environment(prefix: str) -> jinja2.Environment:
-    environment = jinja2.Environment(
-        loader=jinja2.FunctionLoader(lambda name: _source(name, prefix)),
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
-        optimized=False,
-        bytecode_cache=Bytecode(prefix),
-    )
-    environment.filters |= {
-        "string": c_string,
-        "comment": comment_text,
-        "feature": feature_enumerator,
-        "core_version": core_version,
-        "api_version": lambda version: f"0x{api_version(version):x}" if version else "0",
-        "subgroup_bits": lambda names: f"0x{sum(SUBGROUP_OPERATIONS[name] for name in names):x}",
-        "property_bits": lambda names: f"0x{sum(PROPERTIES[name] for name in names):x}",
-        "stage_bits": lambda stages: f"0x{stage_bits(stages):x}",
-        "binding_row": lambda binding: binding_row(binding, prefix),
-        "step": lambda step: c_step(step, prefix),
-        "vectors": lambda varyings: list(vectors(varyings or ())),
-        "format_and_size": format_and_size,
-        "default_bits": lambda constant: f"0x{default_bits(constant):x}",
-    }
-    environment.globals |= {
-        "terms": TERMS,
-        "dtypes": DTYPES,
-        "all_features": all_features(),
-        "properties": PROPERTIES,
-        "scalars": SCALARS,
-        "stages": STAGES,
-    }
-    return environment
+    symbols: Symbols
+    plan_outlines: dict[str, str]
 
 
 def c_files(project: Project, built: Sequence[BuiltFamily], programs: Sequence[LinkedProgram]) -> CFiles:
     settings = project.settings
-    prefix = settings.prefix
-
-    def render(template: str, **variables: object) -> bytes:
-        return (
-            _LINE + _environment(prefix).get_template(template).render(variables, is_packed=settings.is_packed)
-        ).encode()
-
+    prefix, render = settings.prefix, functools.partial(render_file, settings)
     if prefix.lower() in _STANDARD_HEADERS:
         raise fault(
             f"the prefix '{prefix}' would make a header that hides C's own <{prefix.lower()}.h>; choose another"
         )
-    fixed = render("vkgen_types.h")
-    headers = "vkgen.h", "vkgen_blocks.h", "vulkan_pipelines", _VULKAN_HEADER, "vulkan_record"
-    texts = fixed.decode(), *(_source(name, prefix) for name in headers)
+    fixed = render(_TYPES_HEADER)
+    headers = "vkgen.h", "family.h", "vkgen_blocks.h", "vulkan_pipelines", "vkgen_vulkan.h", "vulkan_record"
+    texts = fixed.decode(), *(template_source(name, prefix) for name in headers)
     symbols = Symbols(prefix, re.findall(rf"\b{prefix}_\w+", " ".join(texts), re.IGNORECASE))
-    families = [CFamily(each, symbols, settings.is_packed) for each in built]
-    planner = plan_files(families, symbols, render, Finder(project, project.inputs).shown_name)
+    families = [CFamily(each, symbols.of(each.family), settings.is_packed) for each in built]
+    planner, plan_outlines = plan_files(families, symbols, render, Finder(project, project.inputs).shown_name)
     stems = {identifier(each.family.name) for each in built}
-    layouts = [CLayouts(family.built, symbols, family.reserved, stems) for family in families]
+    layouts = [CLayouts(each.built, symbols.of(each.family), each.reserved, stems) for each in families]
     pushes = [program_push(program, symbols) for program in programs if program.push_stages]
-    entries = {
-        shader.variant.name: f"{family.variants}[{at}]"
-        for family in families
-        for at, shader in enumerate(family.shaders)
-    }
-    files: dict[str, Content] = {
-        f"{prefix}_types.h": fixed,
-        f"{prefix}.h": render(
-            "vkgen.h", families=list(zip(families, layouts, strict=True)), pushes=pushes, has_signatures=bool(planner)
-        ),
-        f"{prefix}_blocks.h": render("vkgen_blocks.h", families=layouts),
-        f"{prefix}_index.c": render("vkgen_index.c", families=families, entries=entries, programs=programs),
-    }
+
+    files: dict[str, Content] = {with_prefix(_TYPES_HEADER, prefix): fixed}
+    sections: dict[str, CSections] = {}
     grid_functions: dict[str, str] = {}
-    borrowed_names: dict[str, object] = {}
     for family, layout in zip(families, layouts, strict=True):
+        sections[family.family.name] = _sections(family, layout, settings)
         grid_functions |= layout.grid_functions()
-        rows, row_of = family.interfaces(grid_functions)
-        push_types = {grid.function: grid.push_type for grid in layout.grids}
-        members = [axis.member for axis in family.axes]
-        borrowed_names[family.family.name] = [function for _, function in rows], row_of, push_types, members
-        tables = render("vkgen_variants.c", f=family, rows=rows, row_of=row_of, push_types=push_types)
-        files[table_file(family.family, prefix)] = tables
-        for name, numbers in module_files(family.family, settings):
-            stored = (
-                each for each in family.shaders[numbers.start : numbers.stop] if each.variant.name in family.first_users
-            )
-            modules = {family.arrays[each.module.spirv]: each.module.spirv for each in stored}
-            files[name] = functools.partial(module_file, _LINE, modules, settings)
+        files |= _own_files(family, layout, settings)
     if settings.is_packed:
         files[with_prefix(_DECODER, prefix)] = render(_DECODER)
     files |= planner
-    files |= _hand_written(project, [*files, with_prefix(_VULKAN_HEADER, prefix)])
-    files[with_prefix(_VULKAN_HEADER, prefix)] = render(
-        _VULKAN_HEADER,
+    files |= _hand_written(project, [*files, *joined_file_names(prefix)])
+    common = CCommon(
+        render_macro(settings, "typedefs", pushes),
+        render_text(settings, "programs.c", programs=programs, entries=programs and _entries(sections.values())),
+        program_demands(programs),
         has_planner=f"{prefix}_plan.h" in files,
         has_signatures=bool(planner),
-        **vulkan_header(built, programs)._asdict(),
     )
-    return CFiles(files, grid_functions, borrowed_names)
+    return CFiles(files, sections, common, grid_functions, symbols, plan_outlines)
+
+
+def _sections(family: CFamily, layouts: CLayouts, settings: Settings) -> CSections:
+    return CSections(
+        render_text(settings, "family.h", f=family, layouts=layouts),
+        render_macro(settings, "other_names", layouts, ("push", "grid", "spec")),
+        render_macro(settings, "typedefs", layouts.typedefs("block", "element")),
+        render_macro(settings, "other_names", layouts, ("block", "element")),
+        family.variants,
+        [shader.variant.name for shader in family.shaders],
+        family_demands(family.built),
+    )
+
+
+def _own_files(family: CFamily, layouts: CLayouts, settings: Settings) -> dict[str, Content]:
+    """Each is made only if it is read."""
+    rows, row_of = family.interfaces(layouts.grid_functions())
+    push_types = {grid.function: grid.push_type for grid in layouts.grids}
+    variables = {"f": family, "rows": rows, "row_of": row_of, "push_types": push_types}
+    tables = functools.cache(lambda: render_file(settings, "vkgen_variants.c", **variables))
+    files: dict[str, Content] = {table_file(family.family, settings.prefix): tables}
+    for name, numbers in module_files(family.family, settings):
+        stored = (
+            each for each in family.shaders[numbers.start : numbers.stop] if each.variant.name in family.first_users
+        )
+        modules = {family.arrays[each.module.spirv]: each.module.spirv for each in stored}
+        files[name] = functools.partial(module_file, FIRST_LINE, modules, settings)
+    return files
+
+
+def joined_file_names(prefix: str) -> list[str]:
+    return [with_prefix(name, prefix) for name in _JOINED_FILES]
+
+
+def joined_c_files(settings: Settings, sections: Sequence[CSections], common: CCommon) -> dict[str, bytes]:
+    variables = {
+        "families": sections,
+        "entries": sorted(_entries(sections).items()),
+        **common._asdict(),
+        **vulkan_header([common.demands, *(each.demands for each in sections)])._asdict(),
+    }
+    return {with_prefix(name, settings.prefix): render_file(settings, name, **variables) for name in _JOINED_FILES}
+
+
+def _entries(sections: Iterable[CSections]) -> dict[str, str]:
+    """Each variant, in C."""
+    return {name: f"{each.table}[{at}]" for each in sections for at, name in enumerate(each.variants)}
 
 
 def _copy_name(listed: Located, prefix: str) -> str:
@@ -189,11 +185,10 @@ def _hand_written(project: Project, generated: Iterable[str]) -> dict[str, bytes
 
 
 def c_file_names(families: Sequence[Family], settings: Settings) -> list[str]:
-    """What `c_files` will write, known before anything is compiled."""
+    """Known before anything is compiled."""
     prefix = settings.prefix
-    names = [
-        with_prefix(name, prefix) for name in (*_LIBRARY_FILES, _VULKAN_HEADER, *[_DECODER] * settings.is_packed)
-    ] + plan_file_names(families, prefix)
+    names = [with_prefix(name, prefix) for name in (_TYPES_HEADER, *_JOINED_FILES, *[_DECODER] * settings.is_packed)]
+    names += plan_file_names(families, prefix)
     for family in families:
         names += [table_file(family, prefix), *(name for name, _ in module_files(family, settings))]
         names += [_copy_name(listed, prefix) for listed in family.c_files]

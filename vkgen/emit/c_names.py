@@ -1,6 +1,7 @@
 """Identifiers and literals in the generated C."""
 
 import array
+import copy
 import re
 from collections.abc import Container, Iterable
 
@@ -64,9 +65,18 @@ class Symbols:
     """The library's C names. Within a family a clash gets a trailing `_`; between families it is an error."""
 
     def __init__(self, prefix: str, fixed: Iterable[str]) -> None:
-        self.prefix = prefix
+        self.prefix, self._start = prefix, f"{prefix.lower()}_"
         self._owners: dict[str, Family | None] = dict.fromkeys(fixed)
         self._optional: set[str] = set()
+        self._views: dict[str, Symbols] = {}
+        self.asked: set[str] = set()  # every name that was taken, or looked for, through this object
+
+    def of(self, family: Family) -> "Symbols":
+        """The same names, with the family's own `asked`."""
+        if family.name not in self._views:
+            self._views[family.name] = copy.copy(self)
+            self._views[family.name].asked = set()
+        return self._views[family.name]
 
     def members(self, names: Iterable[str], beside: Container[str] = ()) -> dict[str, str]:
         """For the members of one struct: each name as it is, or with a trailing `_` where C would object.
@@ -89,6 +99,8 @@ class Symbols:
         return chosen
 
     def _is_taken(self, name: str) -> bool:
+        if name.lower().startswith(self._start):  # else it is free in any project
+            self.asked.add(name)
         return name in self._owners or name in self._optional
 
     def offer(self, name: str) -> bool:
@@ -106,6 +118,7 @@ class Symbols:
     def reserve(self, names: Iterable[str], source: str = "vkgen itself") -> None:
         """For vkgen's own names that only some libraries have."""
         for name in names:
+            self.asked.add(name)
             if owner := self._owners.setdefault(name, None):
                 raise _clash(name, source, owner)
 
@@ -118,6 +131,7 @@ class Symbols:
     def claim(self, family: Family, name: str) -> str:
         while self._owners.get(name) is family:
             name += "_"
+        self.of(family).asked.add(name)
         if name in self._owners:
             owner = self._owners[name]
             source = f"the family '{owner.name}' of {owner.location.file}" if owner else "vkgen itself"

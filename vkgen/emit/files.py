@@ -1,23 +1,29 @@
 """Everything that a build puts in the output folder."""
 
-import json
 import re
-from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Mapping, Sequence
+from types import MappingProxyType
+from typing import NamedTuple
 
 from vkgen.caching.spool import Blob
 from vkgen.caching.store import make_key
 from vkgen.compiler.choice import Setup
 from vkgen.compiler.shaders import BuiltVariant
 from vkgen.emit import manifest
-from vkgen.emit.c import c_files
+from vkgen.emit.c import CFiles, c_files, joined_c_files, joined_file_names
+from vkgen.emit.c_modules import module_files
 from vkgen.emit.catalog import BuiltFamily, catalog
+from vkgen.emit.custom import CustomRecord, custom_files
 from vkgen.emit.programs import link
+from vkgen.emit.shares import Common, Share, Shares
 from vkgen.emit.signatures import check_files
-from vkgen.emit.writer import WORK_FOLDER, Content, Files
+from vkgen.emit.writer import WORK_FOLDER, Content
 from vkgen.errors import Report, fault
+from vkgen.project.settings import Settings
 from vkgen.render import glsl
 from vkgen.render.banner import MARK
+from vkgen.render.model import Include
+from vkgen.spec.names import identifier
 from vkgen.spec.outputs import OutputFile, output_plan
 from vkgen.spec.project import Project
 
@@ -39,14 +45,11 @@ glsl/** -linguist-generated
 """
 
 
-# For each output of the user's own, by its path: its name as typed, its piece, its variants, and a digest of it.
-CustomRecord = dict[str, tuple[str, str, Sequence[str], str]]
-
-
 class Output(NamedTuple):
-    files: Files  # by their paths in the output folder
-    outlines: dict[str, str]  # by family; see `FamilyRecord`
-    custom: CustomRecord
+    files: dict[str, Content]  # by their paths in the output folder
+    shares: Shares
+    module: Callable[[str], Blob]  # by the variant's name
+    custom: Mapping[str, CustomRecord] = MappingProxyType({})  # the user's own outputs, by their paths
 
 
 def is_committed(name: str) -> bool:
@@ -54,55 +57,85 @@ def is_committed(name: str) -> bool:
     return not re.fullmatch(r"spirv/.*|c/.*_spirv_[0-9][^/]*\.c", name)
 
 
-def output_files(
-    project: Project, shaders: Sequence[BuiltVariant], setup: Setup, report: Report, is_whole: bool = True
-) -> Output:
-    """Raises if the report holds, or comes to hold, an error. The user's own outputs need the whole project."""
+def separate_output(project: Project, shaders: Sequence[BuiltVariant], report: Report) -> Output:
+    """The files that need no share of another family. Raises if the report holds, or comes to hold, an error."""
     built = catalog(project.families, shaders, report)
     programs = link(project.programs, shaders, report)
     report.raise_if_failed()
     c = c_files(project, built, programs)
-    plan = output_plan(project.settings.outputs, project.families) if is_whole else []
-    ignore_rules = _GITIGNORE + "".join(f"/{each.path}\n" for each in plan if not each.output.is_committed)
-    files: dict[str, Content] = {".gitignore": ignore_rules.encode(), ".gitattributes": _GITATTRIBUTES.encode()}
-    files |= {f"c/{name}": content for name, content in c.files.items()}
-    files |= check_files(project)
-    includes: dict[str, tuple[str, str]] = {}
+    files: dict[str, Content] = {f"c/{name}": content for name, content in c.files.items()} | check_files(project)
+    interface_names: set[str] = set()
+    shares = {each.family.name: _share(each, c, interface_names, project.settings) for each in built}
+    own = {name for each in shares.values() for name in each.files}
+    fixed = [name for name in files if name not in own] + [
+        f"c/{name}" for name in joined_file_names(project.settings.prefix)
+    ]
+    names = c.symbols.asked.union(map(str.lower, fixed))
+    common = Common(c.common, manifest.program_rows(programs), [*filter(is_committed, fixed)], names)
+    includes: dict[str, Include] = {}
     for shader in shaders:
         files[shader.source.path] = shader.source.glsl.read
         files[manifest.spirv_path(shader)] = shader.module.spirv.read
-        for name, (text, _) in shader.source.includes.items():
-            if includes.setdefault(name.lower(), (name, text)) != (name, text):
-                raise fault(f"two different files would both be written as {INCLUDE_FOLDER}/{name}; rename one")
-    files |= {f"{INCLUDE_FOLDER}/{name}": glsl.encode(text) for name, text in includes.values()}
-    record = setup.compiler.record
-    others = sorted(
-        name for name in files if name.startswith(("c/", "checks/", f"{INCLUDE_FOLDER}/")) and is_committed(name)
-    )
-    others += [each.path for each in plan]
-    prefix = project.settings.prefix
-    index = manifest.manifest(built, prefix, record, setup.debug, c.grid_functions, others, programs)
-    files[manifest.NAME] = index
+        includes |= shader.source.includes
+    files |= {f"{INCLUDE_FOLDER}/{name}": glsl.encode(include.text) for name, include in includes.items()}
     modules = {each.variant.name: each.module.spirv for each in shaders}
-    contents, custom = custom_output(project, plan, json.loads(index), modules, report) if plan else ({}, {})
-    outlines = {each.family.name: _outline(each, c.borrowed_names[each.family.name]) for each in built}
-    return Output(files | contents, outlines, custom)
+    return Output(files, Shares(shares, common), modules.__getitem__)
 
 
-def custom_output(
-    project: Project, plan: Sequence[OutputFile], document: Any, modules: Mapping[str, Blob], report: Report
-) -> tuple[dict[str, Content], CustomRecord]:
-    from vkgen.emit.custom import custom_files
+def _share(built: BuiltFamily, c: CFiles, interface_names: set[str], settings: Settings) -> Share:
+    family, shaders = built.family, built.shaders
+    rows, tried = manifest.family_rows(built, c.grid_functions, interface_names)
+    module_c = [f"c/{name}" for name, _ in module_files(family, settings)]
+    values = (f"{family.name}_{value}" for axis in family.axes.values() for value in axis.values)
+    stems = map(identifier, [family.name, *values, *rows.variants])
+    return Share(
+        c.sections[family.name],
+        rows,
+        sorted({(name, include.digest) for each in shaders for name, include in each.source.includes.items()}),
+        [*module_c, *(each.source.path for each in shaders), *map(manifest.spirv_path, shaders)],
+        sum(len(each.module.spirv) for each in shaders),
+        " ".join(sorted({*c.symbols.of(family).asked, *stems, *tried, *map(str.lower, module_c)})),
+        make_key(c.plan_outlines.get(family.name, ""), _outline(built)),
+    )
 
-    files = custom_files(project, plan, document, modules, report)
+
+def _outline(built: BuiltFamily) -> str:
+    """What the programs and the list of copied files take from a family."""
+    family = built.family
+    outline: list[object] = [(each.text, family.root_of(each.location)) for each in family.c_files]
+    outline.append(bool(family.operation and family.operation.check))
+    if "program" in family.node.entries or any(variant.stage != "comp" for variant in family.variants):
+        outline += [family.node, [(each.name, each.stage) for each in family.variants]]
+        outline += [(group.value[0], [each.variant.name for each in group.shaders]) for group in built.interfaces]
+    return repr(outline)
+
+
+def with_joined_files(
+    output: Output,
+    project: Project,
+    setup: Setup,
+    report: Report,
+    still_holds: Callable[[OutputFile], CustomRecord | None] = lambda _file: None,
+) -> Output:
+    """Adds the files that take something from every share, and those of the user's own that do not still hold."""
+    settings, shares = project.settings, output.shares
+    families, common = [*shares.families.values()], shares.common
+    plan = output_plan(settings.outputs, shares.variants())
+    ignore_rules = _GITIGNORE + "".join(f"/{each.path}\n" for each in plan if not each.output.is_committed)
+    files = {".gitignore": ignore_rules.encode(), ".gitattributes": _GITATTRIBUTES.encode()} | output.files
+    joined = joined_c_files(settings, [each.c for each in families], common.c)
+    files |= {f"c/{name}": content for name, content in joined.items()}
+    listed = sorted([*common.files, *include_files(shares)]) + [each.path for each in plan]
+    rows = [each.rows for each in families]
+    index = manifest.manifest(rows, common.programs, settings.prefix, setup.compiler.record, setup.debug, listed)
+    contents, custom = custom_files(project, plan, shares, index, output.module, still_holds, report)
     report.raise_if_failed()
-    record = {path: (output.name, piece, variants, files[path].digest) for path, output, piece, variants in plan}
-    return {path: file.content for path, file in files.items()}, record
+    return output._replace(files=files | {manifest.NAME: index} | contents, custom=custom)
 
 
-def _outline(built: BuiltFamily, borrowed_names: object) -> str:
-    """All that compiling tells of a family, but for the modules themselves."""
-    groups = [(group.value[0], [each.variant.name for each in group.shaders]) for group in built.interfaces]
-    needs = [(each.variant.name, each.module.requirements) for each in built.shaders]
-    includes = sorted({name for each in built.shaders for name in each.source.includes})
-    return make_key(repr((groups, needs, includes, borrowed_names)))
+def include_files(shares: Shares) -> list[str]:
+    includes: dict[str, tuple[str, str]] = {}
+    for name, digest in (each for share in shares.families.values() for each in share.includes):
+        if includes.setdefault(name.lower(), (name, digest)) != (name, digest):
+            raise fault(f"two different files would both be written as {INCLUDE_FOLDER}/{name}; rename one")
+    return [f"{INCLUDE_FOLDER}/{name}" for name, _ in includes.values()]

@@ -1,8 +1,8 @@
 """`manifest.json`."""
 
 import json
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
 
 from vkgen.compiler.shaders import BuiltVariant
 from vkgen.emit.catalog import BuiltFamily
@@ -15,61 +15,75 @@ NAME = "manifest.json"
 _WIDTH = 120
 
 
+class ManifestRows(NamedTuple):
+    """What a family gives to the manifest, as JSON text."""
+
+    family: str
+    interfaces: list[str]
+    variants: dict[str, str]  # by name
+
+
 def spirv_path(shader: BuiltVariant) -> str:
     return f"spirv/{shader.variant.name}.spv"
 
 
+def family_rows(
+    built: BuiltFamily, grid_functions: Mapping[str, str], taken: set[str]
+) -> tuple[ManifestRows, set[str]]:
+    """`grid_functions` gives the C name of each variant's grid rule. Also gives the interface names that it tried."""
+    interfaces, tried = [], set()
+    names: dict[str, str] = {}
+    for (interface, grid), name, shaders in built.interfaces:
+        while name in taken:  # the family `a_b`, and the family `a` with a value `b`
+            tried.add(name)
+            name += "_"
+        tried.add(name)
+        taken.add(name)
+        function = grid_functions.get(shaders[0].variant.name)
+        interfaces.append(_row(name, to_json(interface) | {"grid": list(grid) or None, "grid_function": function}, 4))
+        names |= {shader.variant.name: name for shader in shaders}
+    variants = {shader.variant.name: _variant(shader, names[shader.variant.name]) for shader in built.shaders}
+    return ManifestRows(_row(built.family.name, manifest_entry(built.family), 4), interfaces, variants), tried
+
+
+def program_rows(programs: Iterable[LinkedProgram]) -> list[str]:
+    return [_row(program.name, program.to_json(), 4) for program in programs]
+
+
 def manifest(
-    built: Sequence[BuiltFamily],
+    families: Sequence[ManifestRows],
+    programs: Sequence[str],
     prefix: str,
     compiler: Mapping[str, str],
     debug: bool,
-    grid_functions: Mapping[str, str],
-    files: Sequence[str],
-    programs: Sequence[LinkedProgram],
+    files: Iterable[str],
 ) -> bytes:
-    """`grid_functions` gives the C name of each variant's grid rule. `files` are the other committed files."""
-    interfaces: dict[str, Any] = {}
-    variants = []
-    for each in built:
-        names: dict[str, str] = {}
-        for (interface, grid), name, shaders in each.interfaces:
-            while name in interfaces:  # the family `a_b`, and the family `a` with a value `b`
-                name += "_"
-            function = grid_functions.get(shaders[0].variant.name)
-            interfaces[name] = to_json(interface) | {"grid": list(grid) or None, "grid_function": function}
-            names |= {shader.variant.name: name for shader in shaders}
-        variants += [_variant(shader, names[shader.variant.name]) for shader in each.shaders]
-    document = {
-        "format": FORMAT,
-        "prefix": prefix,
-        "compiler": compiler,
-        "debug": debug,
-        "families": {each.family.name: manifest_entry(each.family) for each in built},
-        "interfaces": interfaces,
-    }
-    if programs:
-        document["programs"] = {program.name: program.to_json() for program in programs}
-    sections = [f'  "{key}": {_layout(value, 2, len(key) + 6)}' for key, value in document.items()]
-    sections.append('  "files": [\n' + ",\n".join(f"    {json.dumps(name)}" for name in files) + "\n  ]")
-    sections.append('  "variants": [\n' + ",\n".join(variants) + "\n  ]")
-    return ("{\n" + ",\n".join(sections) + "\n}\n").encode()
+    """`files` are the other committed files."""
+    settings = {"format": FORMAT, "prefix": prefix, "compiler": compiler, "debug": debug}
+    sections = [
+        *(_row(key, value, 2) for key, value in settings.items()),
+        _mapping("families", [each.family for each in families]),
+        _mapping("interfaces", [row for each in families for row in each.interfaces]),
+        *([_mapping("programs", programs)] if programs else []),
+        _list("files", (f"    {json.dumps(name)}" for name in files)),
+        _list("variants", (entry for each in families for entry in each.variants.values())),
+    ]
+    return "".join(["{\n  ", ",\n  ".join(sections), "\n}\n"]).encode()
 
 
-def with_modules(text: bytes, shaders: Sequence[BuiltVariant]) -> bytes:
-    """A manifest as `manifest` wrote it, with the sizes and digests of these variants, which come in its order."""
-    copied = text.index(b'\n  "variants": [\n')
-    pieces = [text[:copied]]
-    for shader in shaders:
-        path = text.index(f'"spirv": {json.dumps(spirv_path(shader))},\n'.encode(), copied)
-        start = text.index(b'"size"', text.index(b"\n", path))
-        pieces += [text[copied:start], json.dumps(_module_line(shader))[1:-1].encode()]
-        copied = text.index(b",\n", start)
-    return b"".join([*pieces, text[copied:]])
+def _mapping(key: str, rows: Sequence[str]) -> str:
+    if sum(len(row) + 2 for row in rows) + len(key) + 6 < _WIDTH and not any("\n" in row for row in rows):
+        return f'"{key}": {{{", ".join(rows)}}}'
+    return f'"{key}": {{\n    ' + ",\n    ".join(rows) + "\n  }"
 
 
-def _module_line(shader: BuiltVariant) -> dict[str, Any]:
-    return {"size": len(shader.module.spirv), "sha256": shader.module.spirv.sha256}
+def _list(key: str, lines: Iterable[str]) -> str:
+    return f'"{key}": [\n' + ",\n".join(lines) + "\n  ]"
+
+
+def _row(key: str, value: Any, indent: int) -> str:
+    label = f"{json.dumps(key)}: "
+    return label + _layout(value, indent, indent + len(label))
 
 
 def _variant(shader: BuiltVariant, interface: str) -> str:
@@ -79,7 +93,7 @@ def _variant(shader: BuiltVariant, interface: str) -> str:
         {"name": variant.name, "family": variant.family},
         {"axes": variant.axes},
         {"glsl": source.path, "spirv": spirv_path(shader)},
-        _module_line(shader),
+        {"size": len(module.spirv), "sha256": module.spirv.sha256},
         {"stage": variant.stage, "entry_point": "main", "target": variant.target, "optimize": variant.optimize},
         {"interface": interface, **to_json(module.requirements)},
     ]

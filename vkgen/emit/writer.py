@@ -4,7 +4,7 @@ import contextlib
 import os
 import posixpath
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Set
 from dataclasses import dataclass
 from pathlib import Path
 from types import MappingProxyType
@@ -79,14 +79,14 @@ class OutputFolder:
             return any(path.iterdir())
         return os.path.lexists(path)
 
-    def compare(self, files: Files) -> Changes:
-        """What writing these files would do. Changes nothing."""
+    def compare(self, files: Files, kept: Set[str] = frozenset()) -> Changes:
+        """What writing these files would do, beside those that are `kept` as they are. Changes nothing."""
         ledger = self._ledger()
         present = dict(self._entries(self._tops({*files, *ledger})))
         for name in files:
             self._check_room(name, present)
         others = sorted(
-            name for name, entry in present.items() if name not in files and entry.is_file(follow_symlinks=False)
+            name for name in present.keys() - files.keys() - kept if present[name].is_file(follow_symlinks=False)
         )
         orphans = self._written_before(others, ledger)
         return Changes(
@@ -106,17 +106,18 @@ class OutputFolder:
 
         `records` are files for the work folder that, like the index, speak of a finished build.
         """
-        with self._lock() as work:
-            changes = self.compare(files)
-            has_records = all(self._start_of(name, -1) == content for name, content in records.items())
-            if changes.added or changes.changed or changes.orphans or not has_records or self._ledger() != files.keys():
-                with Swap(self.path, work / "staged") as swap:
-                    # The first ledger lets the next build finish what a kill cuts short.
-                    ledgers = [_ledger_text(names) for names in ({*files, *changes.orphans}, {*files})]
-                    self._apply(files, records, changes, swap, ledgers)
-            entries = self._entries(self._tops(files))
-            names = [name for name, _ in entries if name in files or name.partition("/")[0] in self.folders]
-            return Written(changes, {name: file_state(f"{self.path}/{name}") for name in (*names, _LEDGER, *records)})
+        with self._lock():
+            return self._write(files, records, kept=frozenset())
+
+    def _write(self, files: Files, records: Mapping[str, bytes], kept: Set[str]) -> Written:
+        changes, names = self.compare(files, kept), {*files, *kept}
+        has_records = all(self._start_of(name, -1) == content for name, content in records.items())
+        if changes.added or changes.changed or changes.orphans or not has_records or self._ledger() != names:
+            # The first ledger lets the next build finish what a kill cuts short.
+            self._apply(files, records, changes, [_ledger_text(each) for each in ({*names, *changes.orphans}, names)])
+        entries = self._entries(self._tops(names))
+        watched = [name for name, _ in entries if name in names or name.partition("/")[0] in self.folders]
+        return Written(changes, {name: file_state(f"{self.path}/{name}") for name in (*watched, _LEDGER, *records)})
 
     @contextlib.contextmanager
     def holding(self, states: Mapping[str, FileState]) -> Iterator[bool]:
@@ -125,25 +126,34 @@ class OutputFolder:
             yield are_untouched(self.path, {name: states[name] for name in (self.index, _LEDGER)})
 
     def update(
-        self, files: Files, states: Mapping[str, FileState], records: Mapping[str, bytes] = MappingProxyType({})
+        self,
+        files: Files,
+        states: Mapping[str, FileState],
+        records: Mapping[str, bytes] = MappingProxyType({}),
+        removed: Set[str] = frozenset(),
     ) -> Written:
-        """Replaces some files of a folder that one is `holding`, and looks at no other."""
+        """Changes some files of a folder that one is `holding`, and reads no other."""
+        if removed or not files.keys() <= states.keys():
+            return self._write(files, records, kept=self._ledger() - removed)
         changed = [name for name, content in files.items() if not _holds(f"{self.path}/{name}", content)]
         changes = Changes([], changed, [], [])
-        with Swap(self.path, self.path / WORK_FOLDER / "staged") as swap:
-            self._apply(files, records, changes, swap, ledgers=[self._start_of(_LEDGER, -1)])
+        self._apply(files, records, changes, ledgers=[self._start_of(_LEDGER, -1)])
         touched = {*changed, self.index, _LEDGER, *records} | ({*map(posixpath.dirname, changed)} & states.keys())
         return Written(changes, {**states} | {name: file_state(f"{self.path}/{name}") for name in touched})
 
     @contextlib.contextmanager
-    def _lock(self) -> Iterator[Path]:
+    def _lock(self) -> Iterator[None]:
         work = self.path / WORK_FOLDER
         self._refuse_links(WORK_FOLDER, f"{WORK_FOLDER}/lock", f"{WORK_FOLDER}/staged", *self.folders)
         work.mkdir(parents=True, exist_ok=True)
         with FileLock(work / "lock"):
-            yield work
+            yield
 
-    def _apply(
+    def _apply(self, files: Files, records: Mapping[str, bytes], changes: Changes, ledgers: list[bytes]) -> None:
+        with Swap(self.path, self.path / WORK_FOLDER / "staged") as swap:
+            self._swap(files, records, changes, swap, ledgers)
+
+    def _swap(
         self, files: Files, records: Mapping[str, bytes], changes: Changes, swap: Swap, ledgers: list[bytes]
     ) -> None:
         """The last ledger goes in after the files, and any other before them."""

@@ -1,9 +1,8 @@
 """The driver: ExecuTorch's YAML and templates -> render -> compiler -> the folder that its build reads."""
 
-from collections import defaultdict
 from typing import NamedTuple
 
-from vkgen.caching.edits import family_records, stands_alone
+from vkgen.caching.edits import family_records, has_same_warnings
 from vkgen.caching.stamp import BuildRecord, Edit, FamilyRecord, Stamp, Summary
 from vkgen.compiler.choice import Setup
 from vkgen.compiler.processes import Dialect
@@ -35,9 +34,9 @@ def build(request: TreeRequest, setup: Setup, inputs: Inputs, stamp: Stamp, edit
     folder, written, compiled = OutputFolder(stamp.out, registry.NAME, folders=()), None, 0
     if edit:
         files, sections, part, compiled = _generate(request, setup, inputs, edit)
-        record = edit.last.with_part(part)._replace(details=edit.last.details | part.details)
+        record = edit.last.with_part(part)
         with folder.holding(edit.last.states) as is_untouched:
-            if is_untouched and stands_alone(edit, part):
+            if is_untouched and part.families.keys() == edit.families.keys() and has_same_warnings(edit, part):
                 sections = registry.stored_sections(stamp.out / registry.NAME, edit.last.details) | sections
                 written = folder.update(files | {registry.NAME: registry.joined(sections.values())}, edit.last.states)
     if not written:
@@ -64,10 +63,10 @@ def _generate(request: TreeRequest, setup: Setup, inputs: Inputs, edit: Edit | N
     for _, source, module in shaders:
         files[source.path] = source.glsl.read
         files[f"{source.path.removesuffix(SHADER_SUFFIX)}.spv"] = module.spirv.read
-    families = family_records(tree.families, shaders, front.fingerprints, defaultdict(str))
+    families = family_records(tree.families, shaders, front.fingerprints)
     if not edit or _HEADERS in edit.families:
         variant_files = tuple(unit.variant_file for unit in tree.headers)
-        families[_HEADERS] = FamilyRecord(front.header_fingerprints(front.headers), "", 0, Dialect(), variant_files)
+        families[_HEADERS] = FamilyRecord(front.header_fingerprints(front.headers), 0, Dialect(), variant_files)
     sizes = {name: section.sizes for name, section in sections.items()}
     return _Generated(
         files, sections, BuildRecord(shared.fingerprints, families, report.diagnostics, {}, sizes), compiled

@@ -3,7 +3,7 @@
 import functools
 import re
 import time
-from collections.abc import Callable, Iterable, Iterator, Sized
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sized
 from typing import Any
 
 from jinja2 import BaseLoader, StrictUndefined, Template, TemplateError, TemplateSyntaxError, Undefined, nodes
@@ -40,7 +40,7 @@ class _Undefined(StrictUndefined):
         owner, name = self._undefined_obj, self._undefined_name
         if self._undefined_hint or owner is missing or not isinstance(name, str):
             return super()._undefined_message
-        known = owner if isinstance(owner, dict) else getattr(owner, "__dict__", {})
+        known = owner if isinstance(owner, Mapping) else getattr(owner, "__dict__", {})
         subject = f"'{owner}'" if isinstance(owner, str) else "it"
         return f"{subject} has no '{name}'{suggest(name, [key for key in map(str, known) if key[:1] != '_'])}"
 

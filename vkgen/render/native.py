@@ -52,14 +52,13 @@ def _description(family: Family) -> tuple[object, ...]:
 class NativeFrontEnd:
     def __init__(self, project: Project, cache: Cache) -> None:
         self._project, self._cache = project, cache
-        self.inputs_of = functools.cache(lambda _family: project.inputs.branch())  # by the family's name
         self._renderers: dict[str, FamilyRenderer] = {}
 
     def render(self, family: Family) -> list[Source]:
         project = self._project
         description = repr((project.root, project.settings.include_paths, _description(family)))
         return remembered(
-            self._cache, description, self.inputs_of(family.name), lambda inputs: self._render(family, inputs)
+            self._cache, description, project.inputs_of(family.name), lambda inputs: self._render(family, inputs)
         )
 
     def origins(self, family: Family, variant: Variant, path: str) -> Origins:
@@ -78,7 +77,7 @@ class NativeFrontEnd:
 
     def _renderer(self, family: Family) -> "FamilyRenderer":
         if family.name not in self._renderers:
-            self._renderers[family.name] = self._new_renderer(family, self._project.inputs)
+            self._renderers[family.name] = self._new_renderer(family, self._project.inputs_of(family.name))
         return self._renderers[family.name]
 
     def _new_renderer(self, family: Family, inputs: Inputs) -> "FamilyRenderer":

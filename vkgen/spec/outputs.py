@@ -1,13 +1,13 @@
 """The `outputs` of `vkgen.yaml`: files of the user's own, and which variants each is about."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from vkgen.errors import Location, Report, fault, suggest
 from vkgen.spec import document
 from vkgen.spec.document import Node, as_mapping, as_text
-from vkgen.spec.model import Family, Located, Variant
+from vkgen.spec.model import Located
 
 FOLDER = "custom"
 _VARIANTS_PER_PART = 16
@@ -57,14 +57,12 @@ def _read_output(name: str, entry: Node, location: Location, report: Report) -> 
     return Output(name, "".join(fields), Located(as_text(entry, "a template"), entry.location), bool(commit), location)
 
 
-def output_plan(outputs: Sequence[Output], families: Sequence[Family]) -> list[OutputFile]:
-    """Known before anything is compiled."""
+def output_plan(outputs: Sequence[Output], families: Mapping[str, Sequence[str]]) -> list[OutputFile]:
+    """Known before anything is compiled. `families` has the names of each one's variants."""
     files: dict[str, OutputFile] = {}
     for output in outputs:
         for piece, variants in _pieces(output.split, families):
-            file = OutputFile(
-                f"{FOLDER}/{_FIELD.sub(piece, output.name)}", output, piece, [each.name for each in variants]
-            )
+            file = OutputFile(f"{FOLDER}/{_FIELD.sub(piece, output.name)}", output, piece, variants)
             if (other := files.setdefault(file.path.lower(), file)) is not file:
                 raise fault(f"the output '{other.output.name}' is also written as {other.path}", output.location)
     for path, file in files.items():
@@ -74,14 +72,14 @@ def output_plan(outputs: Sequence[Output], families: Sequence[Family]) -> list[O
     return list(files.values())
 
 
-def _pieces(split: str, families: Sequence[Family]) -> Iterator[tuple[str, Sequence[Variant]]]:
+def _pieces(split: str, families: Mapping[str, Sequence[str]]) -> Iterator[tuple[str, Sequence[str]]]:
     if not split:
-        yield "", [variant for family in families for variant in family.variants]
-    for name, variants in ((family.name, family.variants) for family in families if family.variants):
-        if split == "family":
+        yield "", [variant for variants in families.values() for variant in variants]
+    for name, variants in families.items():
+        if split == "family" and variants:
             yield name, variants
         elif split == "part":
             for number, start in enumerate(range(0, len(variants), _VARIANTS_PER_PART)):
                 yield f"{name}_{number}", variants[start : start + _VARIANTS_PER_PART]
         elif split == "variant":
-            yield from ((variant.name, [variant]) for variant in variants)
+            yield from ((variant, [variant]) for variant in variants)

@@ -21,9 +21,9 @@ _LIKENESS = 0.75  # from which one word is taken as a slip for another
 
 
 def check_parameters(project: Project, report: Report) -> None:
-    search = Search(project.root, project.settings.include_paths, project.inputs)
     for family in project.families:
         if family.variants and any(_own_parameters(family)):
+            search = Search(project.root, project.settings.include_paths, project.inputs_of(family.name))
             with report.collect():
                 report.add(*_unread(family, _reads(family, search.preferring(family.include_paths))))
 

@@ -1,14 +1,16 @@
 """Reads a project: `vkgen.yaml` and every variant file."""
 
+import functools
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from vkgen.errors import Location, Report, fault
 from vkgen.project.inputs import Inputs
 from vkgen.project.request import Request
-from vkgen.project.settings import Overrides, Settings
+from vkgen.project.settings import Settings
 from vkgen.spec.declarations import Bases, read_declarations, variant_files
 from vkgen.spec.family import Context, Declaration, read_family
 from vkgen.spec.filters import OR, Filter, FilterError, spell_axes
@@ -21,7 +23,12 @@ from vkgen.spec.settings_file import read_settings
 from vkgen.spec.signature.read import Strategies
 from vkgen.spec.switches import switches
 
-Part = Mapping[str, Iterable[str]]  # families, each with the variant files that it is read from
+
+class Part(NamedTuple):
+    """Some families of a project."""
+
+    variant_files: Iterable[str]  # theirs, and those that they extend
+    others: Mapping[str, str]  # the families to pass over, each with the file that declares it
 
 
 @dataclass(frozen=True)
@@ -29,7 +36,8 @@ class Project:
     root: Path
     settings: Settings
     families: tuple[Family, ...]  # by name
-    inputs: Inputs
+    inputs: Inputs  # for what any family may depend on
+    inputs_of: Callable[[str], Inputs]  # for what only the family of this name does
     programs: tuple[Program, ...] = ()  # whatever a filter has left of their variants
 
     def variants(self) -> Iterator[Variant]:
@@ -54,11 +62,11 @@ class Project:
 
 
 def load_project(request: Request, report: Report, inputs: Inputs | None = None, only: Part | None = None) -> Project:
-    """The variants that the request selects, and every family, or `only` some of a project that is known to be sound.
+    """The variants that the request selects, and every family, or `only` some as if there were no others.
 
     A family with a fault is reported and left out, so that the faults of the others can be found too.
     """
-    project = _read_project(request.root, request.overrides, inputs or request.inputs(), report, only)
+    project = _read_project(request, inputs or request.inputs(), report, only)
     if only is not None:
         return project._matching(request.selection)
     if selection := request.selection:
@@ -69,37 +77,43 @@ def load_project(request: Request, report: Report, inputs: Inputs | None = None,
     return project
 
 
-def _read_project(root: Path, overrides: Overrides, inputs: Inputs, report: Report, only: Part | None) -> Project:
-    settings = read_settings(root, overrides, inputs, report)
+def _read_project(request: Request, all_inputs: Inputs, report: Report, only: Part | None) -> Project:
+    root, inputs, inputs_of = request.root, all_inputs.branch(), functools.cache(lambda _name: all_inputs.branch())
+    settings = read_settings(root, request.overrides, inputs, report)
     declarations: list[Declaration] = []
     paths: Iterable[Path] = variant_files(root / "variants", inputs)
     if only is not None:
-        needed = {Path(os.path.abspath(file)) for files in only.values() for file in files}
+        needed = {Path(os.path.abspath(file)) for file in only.variant_files}
         paths = sorted(path for path in needed if path.is_relative_to(root / "variants"))
     for path in paths:
         with report.collect():
-            declarations += read_declarations(path, root / "templates", inputs, report)
+            declarations += read_declarations(path, root / "templates", all_inputs, report)
     bases = Bases(declarations, inputs, report)
     library: dict[str, list[Located | None]] = {}
     for name, words in settings.library:
         library.setdefault(name, []).append(words)
     # A family that extends its shipped namesake stands in for it.
     extended = {each.name for each in declarations if "extends" in each.node.entries}
-    shipped = [name for name in library if name not in extended and (only is None or name in only)]
-    declarations = [each for each in declarations if only is None or each.name in only] + [*map(bases.shipped, shipped)]
+    others = only.others if only else {}
+    declarations = [each for each in declarations if others.get(each.name) != each.location.file]
+    declarations += [bases.shipped(name) for name in library if name not in extended and name not in others]
     if not declarations and not report.failed:
         raise fault(
             f"no variant files in {root / 'variants'}",
             None,
             "run `vkgen init` to start a project here, or `vkgen -C DIR ...` to use one elsewhere",
         )
-    search = Search(root, settings.include_paths, inputs)
-    context = Context(settings, search, switches(settings), Strategies(search))
+    search = functools.partial(Search, root, settings.include_paths)
+    build_switches, strategies = switches(settings), Strategies(search(inputs))
     families: dict[str, Family] = {}
     variant_count = 0
     for declaration in declarations:
         with report.collect():
-            family = read_family(bases.whole(declaration), context)
+            # Whether a filter is valid depends on the axes of all families.
+            whole, own_inputs = bases.whole(declaration), inputs if request.selection else inputs_of(declaration.name)
+            for file in (whole.location.file, *whole.inherited_roots):
+                own_inputs.read(Path(os.path.abspath(file)))
+            family = read_family(whole, Context(settings, search(own_inputs), build_switches, strategies))
             filters = [words for words in library.get(family.name, ()) if words]
             if filters and len(filters) == len(library[family.name]):
                 family = _narrowed(family, filters)
@@ -112,9 +126,8 @@ def _read_project(root: Path, overrides: Overrides, inputs: Inputs, report: Repo
             raise fault(message, Location(declaration.location.file))
     ordered = tuple(sorted(families.values(), key=lambda family: family.name))
     sound = _without_collisions(ordered, report)
-    return Project(
-        root, settings, sound, inputs, read_programs(sound, context.switches, report) if only is None else ()
-    )
+    programs = () if only else read_programs(sound, build_switches, report)
+    return Project(root, settings, sound, inputs, inputs_of, programs)
 
 
 def _family_collision(declaration: Declaration, other: Family) -> Exception:

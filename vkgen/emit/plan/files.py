@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from vkgen.caching.store import make_key
 from vkgen.emit.c_family import CFamily
 from vkgen.emit.c_names import Symbols, c_string, with_prefix
 from vkgen.emit.plan.bindings import check_bindings
@@ -39,6 +40,11 @@ class Capacity(NamedTuple):
     choices: int
 
 
+def joined_plan_files(prefix: str) -> list[str]:
+    """Those that speak of every family."""
+    return [with_prefix(name, prefix) for name in (HEADER, _TABLE)]
+
+
 def plan_file_names(families: Iterable[Family], prefix: str) -> list[str]:
     planned = [family for family in families if family.operation]
     names = [with_prefix(name, prefix) for name in (HEADER, *_FIXED, _TABLE) if planned]
@@ -53,11 +59,12 @@ def plan_files(
     symbols: Symbols,
     render: Render,
     shown_name: Callable[[Path], str],
-) -> dict[str, bytes]:
+) -> tuple[dict[str, bytes], dict[str, str]]:
+    """The files; and for each family, a digest of all that those which are not its own take from it."""
     prefix = symbols.prefix
     calls = {each.family.name: CCall(each, symbols) for each in tables if each.family.operation}
     if not calls:
-        return {}
+        return {}, {}
     families = [call.tables.family for call in calls.values()]
     codes = _codes(families)
     operands = dict.fromkeys(
@@ -79,7 +86,16 @@ def plan_files(
         for name, content, location in _code_files(code, call, symbols, render, shown_name):
             if files.setdefault(name, content) is not content:
                 raise fault(f"another file is already written as c/{name}; rename this one", location)
-    return files
+    return files, {name: _outline(call, render) for name, call in calls.items()}
+
+
+def _outline(call: CCall, render: Render) -> str:
+    codes = _codes([call.tables.family])
+    header = render(
+        f"plan/{HEADER}", families=[call], capacity=_capacity([call], codes), operands=call.signature.tensors
+    )
+    sources = [(code.name, code.location.file, [file.path for file in code.files]) for code in codes]
+    return make_key(header, repr((sources, call.has_plan)))
 
 
 def _codes(families: Sequence[Family]) -> list[Code]:

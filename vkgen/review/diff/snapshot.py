@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from vkgen.compiler.choice import Setup
 from vkgen.compiler.shaders import compile_families
-from vkgen.emit.c import c_files
+from vkgen.emit.c import c_files, joined_c_files
 from vkgen.emit.catalog import catalog
 from vkgen.emit.programs import link
 from vkgen.emit.writer import Content, bytes_of
@@ -98,7 +98,9 @@ def build_snapshot(label: str, request: Request, setup: Setup) -> Snapshot:
     families = {family.name: family.axis_values() for family in project.families}
     templates = Templates(project, front)
     stages = {program.name: tuple(shader.variant.name for shader in program.shaders) for program in programs}
-    c = {f"c/{name}": content for name, content in c_files(project, built, programs).files.items()}
+    separate = c_files(project, built, programs)
+    joined = joined_c_files(project.settings, [*separate.sections.values()], separate.common)
+    c = {f"c/{name}": content for name, content in (separate.files | joined).items()}
     return Snapshot(
         label,
         settings,
