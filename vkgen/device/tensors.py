@@ -127,12 +127,16 @@ class Tensor:
         return np.ndarray(self.shape, self.numpy_type, memory.data, self.offset * size, strides)
 
 
+def float_type(name: str) -> Any:
+    """NumPy's, or else that of ml_dtypes, which takes half a second to import."""
+    return getattr(np, name, None) or getattr(importlib.import_module("ml_dtypes"), name)
+
+
 @cache
 def _numpy_type(name: str) -> np.dtype[Any]:
     dtype = DTYPES[name]
     kind = "b" if name == "bool" else "f" if dtype.is_float else "i" if dtype.is_signed else "u"
-    # ml_dtypes takes half a second to import.
-    scalar = importlib.import_module("ml_dtypes").bfloat16 if name == "bf16" else f"{kind}{dtype.size}"
+    scalar = float_type("bfloat16") if name == "bf16" else f"{kind}{dtype.size}"
     numpy_type: np.dtype[Any] = np.dtype(scalar)
     return numpy_type
 

@@ -4,23 +4,22 @@ import math
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 
 from vkgen.device.errors import PlanError
-from vkgen.device.tensors import Array
+from vkgen.device.tensors import Array, float_type
 from vkgen.errors import suggest
 from vkgen.spirv.interface import Block, Member, SpecConstant
 from vkgen.spirv.layout import SCALARS, shape_of
 
 # The other narrow floats are given as bit patterns.
-_FLOATS: dict[str, Any] = {
-    "double": np.float64,
-    "float": np.float32,
-    "float16_t": np.float16,
-    "bfloat16_t": ml_dtypes.bfloat16,
-    "floate4m3_t": ml_dtypes.float8_e4m3fn,
-    "floate5m2_t": ml_dtypes.float8_e5m2,
+_FLOATS = {
+    "double": "float64",
+    "float": "float32",
+    "float16_t": "float16",
+    "bfloat16_t": "bfloat16",
+    "floate4m3_t": "float8_e4m3fn",
+    "floate5m2_t": "float8_e5m2",
 }
 
 
@@ -75,7 +74,7 @@ def _numbers(name: str, scalar: str, value: Any, shape: tuple[int, ...]) -> Arra
     _check_shape(name, given, shape)
     if given.dtype.kind not in "OSU":
         with np.errstate(all="ignore"):
-            numbers = given.astype(_FLOATS.get(scalar, integer))
+            numbers = given.astype(float_type(_FLOATS[scalar]) if scalar in _FLOATS else integer)
         if scalar in _FLOATS or np.array_equal(numbers, given):
             return numbers
     raise PlanError("argument", f"'{name}' is of type {scalar}, which cannot hold {value!r}")

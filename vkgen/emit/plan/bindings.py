@@ -1,16 +1,19 @@
 """Whether a binding can hold a tensor, as far as its declared types tell."""
 
 from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
-from vkgen.emit.catalog import BuiltFamily
 from vkgen.errors import fault
 from vkgen.spec.dtypes import DTYPES, STORAGES, DType, canonical
 from vkgen.spec.signature.model import ANY
 from vkgen.spirv.interface import Binding, Member
 from vkgen.spirv.layout import shape_of
 
+if TYPE_CHECKING:
+    from vkgen.emit.catalog import BuiltFamily
 
-def check_bindings(built: BuiltFamily) -> None:
+
+def check_bindings(built: "BuiltFamily") -> None:
     """A binding gets the tensor of its name, whose bits it would misread in silence."""
     family = built.family
     assert family.operation
