@@ -11,16 +11,19 @@ from filelock import FileLock
 
 from vkgen import device
 from vkgen.compiler import toolchain
+from vkgen.project.folders import cache_folder
 
 REPOSITORY = Path(__file__).resolve().parent.parent
 
 
 def pytest_configure():
     # Each would change what the commands under test do or print.
-    for name in ("GITHUB_ACTIONS", "VKGEN_COMPILER", "FORCE_COLOR"):
+    for name in ("GITHUB_ACTIONS", "VKGEN_COMPILER", "VKGEN_JOBS", "FORCE_COLOR"):
         os.environ.pop(name, None)
     # Or each of a thousand commands would compile vkgen's source again.
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    # NumPy's threads spin as it loads, on cores that other tests need.
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
     # A shell's background job ignores SIGINT, and so would the commands that tests interrupt.
     signal.signal(signal.SIGINT, signal.default_int_handler)
 
@@ -41,7 +44,7 @@ def run_vkgen(*args, cwd=None, env=None, status=0, **popen_options):
 
 
 class Project:
-    """A project folder with a compile cache of its own."""
+    """A project folder and its compile cache. A second worker would take longer to start than these builds take."""
 
     def __init__(self, root, cache):
         self.root, self.cache, self.out = root, cache, root / "out"
@@ -64,7 +67,8 @@ class Project:
         return (self.root / name).read_text(encoding="utf-8")
 
     def run(self, *args, env=None, **options):
-        return run_vkgen(*args, cwd=self.root, env={"VKGEN_CACHE_DIR": self.cache, **(env or {})}, **options)
+        env = {"VKGEN_CACHE_DIR": self.cache, "VKGEN_JOBS": 1, **(env or {})}
+        return run_vkgen(*args, cwd=self.root, env=env, **options)
 
     def build(self, *args, **options):
         return self.run("build", *args, **options)
@@ -89,8 +93,10 @@ def vkgen():
 
 
 @pytest.fixture
-def project(tmp_path):
-    return Project(tmp_path / "project", tmp_path / "cache")
+def project(tmp_path, request):
+    """Tests of kernels share the usual cache, which also keeps their compiled C. The others start with an empty one."""
+    is_of_kernels = request.path.parent.name in ("consumers", "device", "kernels")
+    return Project(tmp_path / "project", cache_folder() if is_of_kernels else tmp_path / "cache")
 
 
 @pytest.fixture
@@ -106,15 +112,39 @@ def compiler_prefix():
 
 
 @pytest.fixture(scope="session")
-def library_out(tmp_path_factory):
-    """The shipped library, built into a temporary folder that all workers share."""
+def made_once(tmp_path_factory):
+    """Gives a temporary folder that all workers share, and that the first to ask for it has filled."""
     own = tmp_path_factory.getbasetemp()
     shared = own.parent if "PYTEST_XDIST_WORKER" in os.environ else own
-    out = shared / "shipped" / "out"
-    with FileLock(shared / "shipped.lock"):
-        if not (out / "manifest.json").exists():
-            run_vkgen("build", "--out", out, cwd=REPOSITORY)
-    return out
+
+    def folder(name, fill):
+        with FileLock(shared / f"{name}.lock"):
+            if not (done := shared / f"{name}.done").exists():
+                (shared / name).mkdir(exist_ok=True)
+                fill(shared / name)
+                done.touch()
+        return shared / name
+
+    return folder
+
+
+@pytest.fixture(scope="session")
+def library_out(made_once):
+    """The shipped library. Its C is compiled into the cache here, or each worker would do that."""
+    from vkgen.device.native.library import Library
+
+    def build(folder):
+        run_vkgen("build", "--out", folder / "out", cwd=REPOSITORY)
+        Library(folder / "out")
+
+    return made_once("shipped", build) / "out"
+
+
+@pytest.fixture(scope="session")
+def library_modules(made_once, library_out):
+    """The object files of the library's SPIR-V arrays, which take most of the time of compiling its C."""
+    command = ["gcc", "-std=c99", "-Wall", "-Wextra", "-pedantic", "-Werror", "-c", *library_out.glob("c/*_spirv_*.c")]
+    return list(made_once("modules", lambda folder: subprocess.run(command, cwd=folder, check=True)).iterdir())
 
 
 @pytest.fixture(scope="session")

@@ -59,12 +59,16 @@ def sanitizers():
 
 @pytest.fixture
 def build_program(tmp_path):
-    """Compiles a C file with all of an out/c/ into a program."""
+    """Compiles a C file with all of an out/c/ into a program. Files that have objects in `made` are left out."""
 
-    def build(source, c_folder, flags=(), link_flags=()):
+    def build(source, c_folder, flags=(), link_flags=(), made=()):
         compiler = [os.environ.get("CC", "cc"), "-std=c99", "-I", c_folder]
 
+        ready = {each.stem: each for each in made}
+
         def compile_one(file):
+            if file.stem in ready:
+                return ready[file.stem]
             own_flags = () if "_spirv" in file.name else flags  # they hold data alone
             run_command(*compiler, *own_flags, "-c", file, "-o", tmp_path / f"{file.stem}.o")
             return tmp_path / f"{file.stem}.o"

@@ -15,7 +15,6 @@ from vkgen.caching.spool import Spool
 from vkgen.device import Runner
 from vkgen.emit import packing
 from vkgen.emit.c_modules import module_file
-from vkgen.project.folders import cache_folder
 from vkgen.project.settings import Settings
 
 FUZZER = Path(__file__).with_name("fuzz_unpack.c")
@@ -27,7 +26,6 @@ ONE = "layout(binding = 0) buffer B { int x; };\nvoid main() { x = {{ n }} + {{ 
 @pytest.fixture
 def packed(project, library_out):
     project.write({"vkgen.yaml": "embed: packed\nlibrary: [binary, 'reduce op=sum dtype=f32']"})
-    project.cache = cache_folder()  # which has the library's modules
     project.build()
     return project
 

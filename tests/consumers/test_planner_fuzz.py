@@ -18,7 +18,9 @@ def stored(planner, call):
     return b"".join([*pieces, ffi.buffer(in_c.args, family.args_size)[:]])
 
 
-def test_the_planner_survives_extreme_arguments_under_the_sanitizers(gpu, build_program, sanitizers, run, tmp_path):
+def test_the_planner_survives_extreme_arguments_under_the_sanitizers(
+    gpu, library_modules, build_program, sanitizers, run, tmp_path
+):
     library, choice = gpu.library, random.Random(0)
     with (tmp_path / "calls").open("wb") as file:
         for family in library.ops:
@@ -27,7 +29,8 @@ def test_the_planner_survives_extreme_arguments_under_the_sanitizers(gpu, build_
             calls = [case.call for suite in some for case in suite.cases(gpu.planner, 0, 4) if case]
             file.writelines(stored(gpu.planner, call) for call in choice.sample(calls, min(len(calls), MOST_CALLS)))
 
-    fuzzer = build_program(Path(__file__).with_name("fuzz_planner.c"), library.out / "c", ["-O1", "-g", *sanitizers])
+    source = Path(__file__).with_name("fuzz_planner.c")
+    fuzzer = build_program(source, library.out / "c", ["-O1", "-g", *sanitizers], made=library_modules)
     lines = run(fuzzer, 1, 50_000, tmp_path / "calls").stdout.splitlines()
     assert [line.split()[0] for line in lines] == list(library.ops)
     for line in lines:  # it reached sound plans and each kind of refusal

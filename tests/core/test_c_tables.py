@@ -93,15 +93,17 @@ def key_checks(manifest):
         yield f'if (vkgen_{family}_find(key) != vkgen_find("{variant["name"]}")) return 1; }}'
 
 
-def test_the_librarys_tables_equal_its_manifest_and_modules(library_out, tmp_path):
+def test_the_librarys_tables_equal_its_manifest_and_modules(library_out, library_modules, tmp_path):
     manifest = json.loads((library_out / "manifest.json").read_text())
-    subprocess.run(["gcc", *C99, *STRICT, "-c", *(library_out / "c").glob("*.c")], cwd=tmp_path, check=True)
+    code = [file for file in library_out.glob("c/*.c") if "_spirv_" not in file.name]
+    subprocess.run(["gcc", *C99, *STRICT, "-c", *code], cwd=tmp_path, check=True)
+    objects = [*tmp_path.glob("*.o"), *library_modules]
     (tmp_path / "keys.c").write_text(
         "\n".join(['#include "vkgen.h"', "int main(void) {", *key_checks(manifest), "return 0; }"])
     )
     outputs = []
     for source in (Path(__file__).parent / "dump_tables.c", tmp_path / "keys.c"):
-        subprocess.run(["gcc", f"-I{library_out / 'c'}", source, *tmp_path.glob("*.o")], cwd=tmp_path, check=True)
+        subprocess.run(["gcc", f"-I{library_out / 'c'}", source, *objects], cwd=tmp_path, check=True)
         outputs.append(subprocess.check_output([tmp_path / "a.out"], text=True))
     rows = [json.loads(line) for line in outputs[0].splitlines()]
     assert len(rows) == len(manifest["variants"]) > 700

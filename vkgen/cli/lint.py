@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from vkgen.caching.store import Cache
-from vkgen.cli.options import compiler_option, filters
+from vkgen.cli.options import compiler_option, filters, jobs_option
 from vkgen.cli.sources import Sources, source_options
 from vkgen.cli.terminal import print_diagnostics, progress, say
 from vkgen.compiler.choice import Setup, choose_compiler
@@ -30,7 +30,7 @@ from vkgen.spec.model import LINT_RULES
 @click.option("--ignore", metavar="RULE", multiple=True, type=click.Choice(LINT_RULES), help="Skip this rule.")
 @source_options
 @compiler_option
-@click.option("-j", "--jobs", metavar="N", type=click.IntRange(1, 1024), help="Workers.  [default: all cores]")
+@jobs_option
 def command(
     selection: Filter,
     device: Path | None,

@@ -21,6 +21,15 @@ _FILTER_HELP = f"""
     A FILTER is a name glob, axis=value,value or axis!=value (family too). All must hold; {OR} starts another group.
     """
 
+jobs_option = click.option(
+    "-j",
+    "--jobs",
+    metavar="N",
+    type=click.IntRange(1, 1024),
+    envvar="VKGEN_JOBS",
+    help="Processes.  [default: by the cores]",
+)
+
 
 def filters(handler: Handler) -> Handler:
     """Adds the FILTER arguments, and passes them on as `selection`."""
@@ -99,7 +108,7 @@ def compile_options(handler: Handler) -> Handler:
     """Adds the options that say how to compile, and passes them on as `setup`."""
 
     @compiler_option
-    @click.option("-j", "--jobs", metavar="N", type=click.IntRange(1, 1024), help="Workers.  [default: all cores]")
+    @jobs_option
     @click.option("--debug", is_flag=True, help="Keep names and source in the SPIR-V, for RenderDoc.")
     @click.option("--werror", is_flag=True, help="Treat the compiler's warnings as errors.")
     @functools.wraps(handler)

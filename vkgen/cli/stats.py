@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from vkgen.cli.device_options import chip_option, defaults_option, device_options
-from vkgen.cli.options import filters
+from vkgen.cli.options import filters, jobs_option
 from vkgen.cli.terminal import progress
 from vkgen.spec.filters import Filter
 from vkgen.text import printable
@@ -19,7 +19,7 @@ from vkgen.text import printable
 @defaults_option
 @click.option("--full", is_flag=True, help="Show every row.")
 @click.option("--fail-on", type=click.Choice(["spills"]), help="Exit with 1 if a variant spills.")
-@click.option("-j", "--jobs", metavar="N", type=click.IntRange(1, 64), help="Processes.  [default: the CPUs, up to 8]")
+@jobs_option
 def command(
     selection: Filter,
     out: Path,

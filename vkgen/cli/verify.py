@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from vkgen.cli.device_options import device_options
-from vkgen.cli.options import filters
+from vkgen.cli.options import filters, jobs_option
 from vkgen.cli.terminal import progress
 from vkgen.spec.filters import Filter
 from vkgen.text import printable
@@ -34,7 +34,7 @@ _MOST_JOBS = 8  # each opens the device anew
     help="Random shapes for each op, dtype and layout.  [default: 2]",
 )
 @click.option("--case", metavar="ID", help="Run one case, as a failure names it.")
-@click.option("-j", "--jobs", metavar="N", type=click.IntRange(min=1), help="Processes.  [default: the CPUs, up to 8]")
+@jobs_option
 def command(selection: Filter, as_json: bool, jobs: int | None, **options: Any) -> None:
     """Run kernels on a Vulkan device, and compare their results with their families' references.
 
