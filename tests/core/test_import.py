@@ -102,6 +102,8 @@ def test_any_names_and_macros_come_back(project, monkeypatch, seed):
         "make[1]: Entering directory '/p/b'\n\x1b[32m+ glslc -D N=1 \\\n  ../s/k.comp -ok.spv 2>&1 | tee log\x1b[0m",
         "cd b\n12:01:07 ccache glslc -c -DN=1 -MD -MF k.d -x glsl /p/s/k.comp -o - > k.spv # it's fine",
         '"C:\\Vulkan SDK\\glslc.exe" "-DN=1" --target-spv=spv1.0 s\\k.comp -o b\\k.spv',
+        '[1/2] cmd.exe /C "cd /D b && "C:\\Vulkan SDK\\glslc.exe" -DN=1 ..\\s\\k.comp -o k.spv"',
+        "#12 3.141 /bin/sh -c 'cd b && glslc -DN=1 ../s/k.comp -o k.spv'",
         "-- Found glslc: /bin/glslc\ngen --glslc /bin/glslc s/k.comp\nglslc isn't here\nglslc --version\n"
         "glslc -o - probe.comp\ncd b; glslc -DN=1 ../s/k.comp -o k.spv; glslc -DN=1 ../s/k.comp -o k.spv",
         json.dumps([{"directory": "/p/b", "command": "glslc -DN=1 ../s/k.comp -o k.spv"}, {"command": "cc -c a.c"}]),
@@ -117,6 +119,11 @@ def test_logs_as_builds_write_them(text):
         {"N": "1"},
         [],
     )
+
+
+def test_a_command_that_cannot_be_read_is_named():
+    _, messages = read("$(GLSLC) a.comp -o a.spv\nglslc @arguments.txt")
+    assert messages == [f"build.log:{at}: warning: cannot read a glslc command here; it is left out" for at in (1, 2)]
 
 
 def test_flags_that_are_lost_are_named():

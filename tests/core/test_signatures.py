@@ -165,3 +165,17 @@ def test_a_binding_that_would_misread_its_tensor_is_refused(project, operand, de
 def test_a_tensor_may_be_viewed_as_words_vectors_or_blocks(project, operand, members):
     instance = "t_x" * ("t_x" not in members)
     binding_project(project, operand, f"layout(binding = 0) buffer B {{ {members} }} {instance};").build()
+
+
+@pytest.mark.parametrize(
+    ("yaml", "message"),
+    [
+        ("axes: {dtypes: [f16, f32]}", "no tensor takes its dtype from the axis 'dtypes'"),
+        ("axes: {dtype: [f32], out_dtype: [f16]}", "no tensor takes its dtype from the axis 'out_dtype'"),
+        ("axes: {dtype: [f32, torch.float16]}", "a formula cannot take the dtype 'torch.float16'"),
+        ("dtype: [f16]", "unknown key 'dtype'; an axis goes under 'axes'"),
+        ("axes: {op: {a: {formula: clamp(x, 0, 6)}}}", "inside { }, a value with a comma needs quotes"),
+    ],
+)
+def test_slips_beside_a_formula(load, faults, yaml, message):
+    assert faults(load, f"inputs: [x]\nformula: x\n{yaml}")[0].startswith(f"variants/f.yaml:3: {message}")

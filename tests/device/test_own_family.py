@@ -55,6 +55,9 @@ def test_it_passes_verify_and_runs_in_bench(own):
         (PLAN, "  VKGEN_TRY(vkgen_reserve", "  //", "no scratch was reserved"),
         (PLAN, "local_size[0] = threads", "local_size[1] = 5000", "past maxComputeWorkGroupSize"),
         (PLAN, "vkgen_min(", "vkgen_least(", r"plan.c:2:.* error: .*vkgen_least"),
+        (PLAN, "return vkgen_summary_dispatch", "vkgen_summary_dispatch", r"plan.c:.* error: .*non-void function"),
+        (CHECK, "def ref", "def cases(draw):\n    draw.dense(x=(3,))\ndef ref", "check.py: `cases` must give calls"),
+        (CHECK, "def ref", "exit(0)\ndef ref", "check.py:4: SystemExit"),
         (CHECK, "x.sum()", "x.summ()", r"templates/summary/check.py:5: AttributeError: .* 'summ'"),
         (CHECK, "(x, gain)", "(x, gian)", "takes 'gian', which nothing gives; did you mean 'gain'"),
     ],
@@ -77,6 +80,13 @@ def test_a_crash_in_a_plan_names_the_call(own, command, line, where):
     own.build()
     errors = own.run(*command.split(), "family=summary", "dtype=f32", *DEVICE, status=1).stderr
     assert "error: the family's C crashed while planning summary" in errors and where in errors
+
+
+def test_a_bench_row_that_the_family_refuses_is_named(own):
+    own.edit(FAMILY, "plan:", "bench: [{gain: 2}, {x: [4, 4]}]\nplan:")
+    own.build()
+    errors = own.run("bench", "family=summary", "--size", "1", *DEVICE, status=1).stderr
+    assert "summary needs another `bench` row, as it refuses x: [4, 4]: x must have the shape [N]" in errors
 
 
 def test_shared_memory_is_checked_at_the_planned_constants(own):

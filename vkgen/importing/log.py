@@ -14,6 +14,9 @@ _GLSLC = re.compile(r"(?:[^-=][^=]*[/\\]|[/\\])?glslc(?:\.exe)?", re.IGNORECASE)
 _GLSLANG = re.compile(r"(?:^|[\s/\\])glslang(?:Validator)?(?:\.exe)?\"?\s.*-(?:V|o)\b")
 _MAKE_FOLDER = re.compile(r"make(?:\[\d+\])?: (Entering|Leaving) directory .(.*).$")
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
+_CMD = re.compile(r'.*\bcmd(?:\.exe)?"? /[cC] "(.*)"')  # it does not escape the quotes within
+_DOCKER_STEP = re.compile(r"^#\d+ \d+\.\d+ ")
+_WRITES_A_MODULE = re.compile(r"\bglslc\b(?:.*\W-o\W.*\.spv|\S* @)", re.IGNORECASE)
 _OPERATORS = ("&&", "||", ";", "|", "&")
 
 
@@ -37,7 +40,7 @@ def _of_log(text: str, file: str, folder: Path, report: Report) -> Iterator[Comm
         if line.rstrip().endswith(("\\", " ^")):
             pieces.append(line.rstrip()[:-1])
             continue
-        line, location = "".join([*pieces, line]).strip(), Location(file, start)
+        line, location = _DOCKER_STEP.sub("", "".join([*pieces, line]).strip()), Location(file, start)
         start, pieces = number + 1, []
         if move := _MAKE_FOLDER.search(line):
             folders = [*folders, folder / move[2]] if move[1] == "Entering" else folders[:-1] or folders
@@ -48,7 +51,11 @@ def _of_log(text: str, file: str, folder: Path, report: Report) -> Iterator[Comm
             report.add(Diagnostic("only glslc's commands are read; glslang's are left out", Location(file), "warning"))
         elif "glslc" in line.lower() and not line.startswith("#"):
             with report.collect():
-                yield from _of_words(_split(line, location), folders[-1], location)
+                commands = list(_of_words(_split(line, location), folders[-1], location))
+                is_read = any(not word.startswith("@") for each in commands for word in each.arguments)
+                if not is_read and _WRITES_A_MODULE.search(line):
+                    report.add(Diagnostic("cannot read a glslc command here; it is left out", location, "warning"))
+                yield from commands
 
 
 def _of_database(text: str, file: str, folder: Path, report: Report) -> Iterator[Command]:
@@ -71,7 +78,7 @@ def _of_database(text: str, file: str, folder: Path, report: Report) -> Iterator
 
 
 def _split(line: str, location: Location) -> list[str]:
-    lexer = shlex.shlex(line, posix=True)
+    lexer = shlex.shlex(wrapped[1] if (wrapped := _CMD.fullmatch(line)) else line, posix=True)
     lexer.whitespace_split, lexer.commenters = True, ""
     if re.search(r"glslc\.exe", line, re.IGNORECASE):  # on Windows a backslash separates folders
         lexer.escape, lexer.quotes = "", '"'
@@ -96,6 +103,8 @@ def _of_words(words: Sequence[str], folder: Path, location: Location) -> Iterato
         if "cd" in command[-3:-1] or "(cd" in command[-3:-1]:
             folder /= command[-1].replace("\\", "/")
         for index, word in enumerate(command):
+            if index > 1 and command[index - 1] == "-c" and command[index - 2].endswith("sh"):
+                yield from _of_words(_split(word, location), folder, location)
             # After an option, as in `generator --glslc /bin/glslc`, it is that option's value.
             if _GLSLC.fullmatch(word) and not (index and re.fullmatch(r"--?\w[\w-]*", command[index - 1])):
                 yield Command(command[index + 1 :], folder, location)

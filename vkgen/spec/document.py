@@ -71,6 +71,7 @@ def parse(text: str, file: str, report: Report) -> Node:
             raise fault("YAML does not allow a tab as indentation; use spaces", Location(file, line)) from None
         context = f" ({error.context}, from line {error.context_mark.line + 1})" if error.context_mark else ""
         hint = [_QUOTE_JINJA] if "{{" in lines[line - 1] else []
+        hint += ["a value that holds ': ' needs quotes"] * bool(re.search(r": .*\?.*: ", lines[line - 1][:1000]))
         raise fault(f"invalid YAML: {error.problem}{context}", Location(file, line), *hint) from None
     except yaml.reader.ReaderError as error:
         line = text.encode().count(b"\n", 0, error.position) + 1
@@ -142,6 +143,8 @@ class _Composer:
         for key, value in pairs:
             if not isinstance(key, Scalar):
                 raise fault("a key must be plain text", key.location, _QUOTE_JINJA)
+            if key.plain and is_null(value) and key.text.count(")") > key.text.count("("):
+                raise fault("inside { }, a value with a comma needs quotes", key.location)
             if key.text == "<<" and key.plain:
                 for merged in (as_mapping(item, "what << merges") for item in as_list(value)):
                     for name, node in merged.entries.items():
@@ -199,11 +202,17 @@ def as_mapping(node: Node, what: str) -> Mapping:
     return node
 
 
+def spelling_hints(text: str) -> list[str]:
+    """For a name that YAML has read as one word where several were meant."""
+    hints = {",": "a list is written [a, b]", ":": "a colon needs a space after it"}
+    return [hint for mark, hint in hints.items() if mark in text]
+
+
 def check_keys(mapping: Mapping, known: Collection[str], report: Report) -> None:
     """Keys that start with `x-` are free, as a place for anchors."""
     for key, location in mapping.key_locations.items():
         if key not in known and not key.startswith("x-"):
-            report.error(f"unknown key '{key}'{suggest(key, known)}", location)
+            report.error(f"unknown key '{key}'{suggest(key, known)}", location, *spelling_hints(key))
 
 
 def texts_in(node: Node) -> Iterator[str]:

@@ -12,7 +12,7 @@ from vkgen.spec import document
 from vkgen.spec.axes import CHOICE_KEYS, check_axes, read_axes, read_choices, read_conditions, read_single_value
 from vkgen.spec.defines import read_defines
 from vkgen.spec.document import Node, as_data, as_list, as_mapping, as_text, texts_in
-from vkgen.spec.dtypes import canonical
+from vkgen.spec.dtypes import TERMS, canonical
 from vkgen.spec.expressions import Switches
 from vkgen.spec.filters import spell_axes
 from vkgen.spec.lint_settings import read_lint_settings
@@ -118,7 +118,9 @@ class _Reader:
 
     def family(self) -> Family:
         report, settings = self._report, self._context.settings
-        document.check_keys(self._top, KEYS, report)
+        for key in self._top.entries.keys() & {*TERMS, "op"}:
+            report.error(f"unknown key '{key}'; an axis goes under 'axes'", self._top.key_locations[key])
+        document.check_keys(document.without(self._top, *TERMS, "op"), KEYS, report)
         params, choices = document.EMPTY, read_choices(self._top, report)
         with report.collect():
             params = as_mapping(self._get("params"), "params")

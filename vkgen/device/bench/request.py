@@ -12,6 +12,7 @@ from vkgen.device.checks.suites import Suite, Variants, suites_for
 from vkgen.device.errors import DeviceError, PlanError
 from vkgen.device.runner import Runner
 from vkgen.spec.filters import Filter
+from vkgen.spec.signature.model import Operand
 
 USUAL_SIZE = 1 << 28  # bytes in the largest tensor, where no row gives a shape
 
@@ -56,20 +57,26 @@ def _usual(suites: Sequence[Suite]) -> list[Suite]:
 
 
 def _of_rows(runner: Runner, request: BenchRequest, suites: list[Suite], most: int, size: int) -> Iterator[Workload]:
-    """A family none of whose rows is selected runs on a shape of the usual size."""
+    """A row with no shape, and a family none of whose rows is selected, run on a shape of the usual size."""
     rows = list(workloads.rows_of(runner.planner, suites))
-    for suite, row in rows:
-        yield workloads.of_row(runner.planner, suite, row, most)
     rest = [suite for suite in suites if all(suite.family != other.family for other, _ in rows)]
-    for suite in rest if request.selection and not rows else _usual(rest):
-        first, *_ = runner.library.op(suite.family).signature.tensors.values()
-        shape = workloads.usual_shape(size)
-        if first.shape is not None and not first.has_leading_dims and first.sizes:
-            shape = (round((size / 4) ** (1 / len(first.sizes))),) * len(first.sizes)
+    rows += [(suite, {}) for suite in (rest if request.selection and not rows else _usual(rest))]
+    for suite, row in rows:
+        tensors = runner.library.op(suite.family).signature.tensors
+        has_shape = not tensors.keys().isdisjoint(row)
+        given = row if has_shape else row | _usual_shape(next(iter(tensors.values())), size)
         try:
-            yield workloads.of_row(runner.planner, suite, {first.name: shape}, size)
+            yield workloads.of_row(runner.planner, suite, given, most if has_shape else size)
         except PlanError as error:
-            raise DeviceError(f"{suite.family} needs a `bench` row, as it refuses {list(shape)}: {error}") from error
+            shown = ", ".join(f"{name}: {value}" for name, value in given.items())
+            needed = "another `bench` row" if has_shape else "a `bench` row with shapes"
+            raise DeviceError(f"{suite.family} needs {needed}, as it refuses {shown}: {error}") from error
+
+
+def _usual_shape(first: Operand, size: int) -> dict[str, list[int]]:
+    if first.shape is not None and not first.has_leading_dims and first.sizes:
+        return {first.name: [round((size / 4) ** (1 / len(first.sizes)))] * len(first.sizes)}
+    return {first.name: list(workloads.usual_shape(size))}
 
 
 def _of_shapes(runner: Runner, request: BenchRequest, suites: list[Suite]) -> Iterator[Workload]:

@@ -1,6 +1,7 @@
 """Runs a family's check file, with the defaults for what it leaves out."""
 
 import inspect
+import reprlib
 import traceback
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -22,6 +23,36 @@ from vkgen.errors import suggest
 Labels = Mapping[str, Sequence[Any]]
 
 _SPECIAL_SHARE = 0.25
+
+
+def _is_numbers(result: Any) -> bool:
+    return np.asarray(result.values if isinstance(result, Expected) else result).dtype.kind not in "OSU"
+
+
+def _as_tuple(results: Any) -> tuple[Any, ...]:
+    return results if isinstance(results, tuple) else (results,)
+
+
+_A_CALL = "a call, such as draw.dense(...)", lambda result: isinstance(result, Call)
+_A_NUMBER = "a number", lambda result: np.ndim(result) == 0 and _is_numbers(result)
+# What each function must give, and the test of that.
+_RESULTS: dict[str, tuple[str, Callable[[Any], bool]]] = {
+    "reference": (
+        "numbers for each output, in a tuple if there are several",
+        lambda result: all(map(_is_numbers, _as_tuple(result))),
+    ),
+    "cases": (
+        "calls, as `yield draw.dense(...)` does",
+        lambda result: isinstance(result, Sequence) and all(isinstance(each, Call | Case) for each in result),
+    ),
+    "random_case": ("one call, or None", lambda result: isinstance(result, Call | Case | None)),
+    "workload": _A_CALL,
+    "untuned": _A_CALL,
+    "values": ("numbers, or None", lambda result: result is None or _is_numbers(result)),
+    "moved_bytes": _A_NUMBER,
+    "flops": _A_NUMBER,
+    "sliceable": ("a dict of lists, or None", lambda result: isinstance(result, Mapping | None)),
+}
 
 
 class CheckFileError(DeviceError):
@@ -49,7 +80,7 @@ class CheckFile:
                 yield
         except (NoReference, BrokenRule, PlanError, CheckFileError):
             raise
-        except Exception as error:  # the file's code can raise anything
+        except (Exception, SystemExit) as error:  # the file's code can raise anything
             frames = traceback.walk_tb(error.__traceback__)
             lines = [line for frame, line in frames if frame.f_code.co_filename == self._source]
             line = error.lineno if isinstance(error, SyntaxError) else lines[-1] if lines else None
@@ -60,7 +91,11 @@ class CheckFile:
     def _run(self, name: str, default: Callable[..., Any], *arguments: Any, **keywords: Any) -> Any:
         with self._running():
             result = self._names.get(name, default)(*arguments, **keywords)
-            return list(result) if isinstance(result, Iterator) else result
+            result = list(result) if isinstance(result, Iterator) else result
+            wanted, is_sound = _RESULTS.get(name, ("", lambda _: True))
+            if not is_sound(result):
+                raise CheckFileError(f"{self._source}: `{name}` must give {wanted}, not {reprlib.repr(result)}")
+            return result
 
     def cases(self, draw: Draw) -> list[Case]:
         return [each if isinstance(each, Case) else Case(each) for each in self._run("cases", guesses.cases, draw)]
@@ -82,6 +117,8 @@ class CheckFile:
         drawn = self._run("values", lambda *_: None, call, name, count, random, special)
         with np.errstate(all="ignore"):
             values = ordinary_values(tensor, count, random, special) if drawn is None else np.ravel(drawn)
+            if values.size != count:
+                raise CheckFileError(f"{self._source}: `values` gave {values.size} values for {name}, not {count}")
             return values.astype(tensor.numpy_type)
 
     def moved_bytes(self, call: Call) -> int:
@@ -92,7 +129,11 @@ class CheckFile:
         return int(self._run("flops", lambda _: 0, call))
 
     def sliceable(self, call: Call) -> Labels:
-        return self._run("sliceable", lambda _: {}, call) or {}
+        labels: Labels = self._run("sliceable", lambda _: {}, call) or {}
+        for name, tensor in call.tensors.items():
+            if name in labels and np.shape(np.array(labels[name], object))[:1] != (len(tensor.shape),):
+                raise CheckFileError(f"{self._source}: `sliceable` must give a label for each dim of {name}: {tensor}")
+        return labels
 
     def expected(self, call: Call, read: Callable[[str], Array]) -> list[Expected]:
         """For each output. `read` gives a tensor's values before the op ran."""
@@ -111,9 +152,8 @@ class CheckFile:
         names = [name for name in {*known, *call.given} if takes_all or name in (each.name for each in parameters)]
         with np.errstate(invalid="ignore"):
             given = {name: _widened(call, name, read(name)) if name in call.given else known[name] for name in names}
-        results = self._run("reference", self._names["reference"], **given)
-        results = results if isinstance(results, tuple) else (results,)
-        if len(results) != len(call.outputs) or any(each is None for each in results):
+        results = _as_tuple(self._run("reference", self._names["reference"], **given))
+        if len(results) != len(call.outputs):
             raise CheckFileError(
                 f"{self._source}: `reference` must give a result for each of {', '.join(call.outputs)}"
             )

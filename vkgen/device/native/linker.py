@@ -17,7 +17,7 @@ from vkgen.caching.store import Cache, code_key, make_key
 from vkgen.device.errors import DeviceError
 from vkgen.project.folders import cache_folder
 
-_FLAGS = ("-std=c99", "-O2", "-fPIC", "-Werror=implicit-function-declaration")
+_FLAGS = ("-std=c99", "-O2", "-fPIC", "-Werror=implicit-function-declaration", "-Werror=return-type")
 _STANDARD_HEADERS = ("assert.h", "stdbool.h", "stddef.h", "stdint.h")
 _STANDARD_TYPES = ("bool", "size_t", *(f"{sign}int{bits}_t" for sign in ("", "u") for bits in (8, 16, 32, 64)))
 

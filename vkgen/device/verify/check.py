@@ -7,7 +7,7 @@ import numpy as np
 
 from vkgen.device.calls import Call
 from vkgen.device.checks.expected import Expected
-from vkgen.device.checks.file import CheckFileError, check_file
+from vkgen.device.checks.file import check_file
 from vkgen.device.guards import GUARD_BYTES, first_change, poison
 from vkgen.device.native.planner import SCRATCH, Plan
 from vkgen.device.runner import Runner
@@ -28,8 +28,6 @@ def check(runner: Runner, call: Call, plan: Plan, random: np.random.Generator, s
         for name in call.given:
             tensor = call.tensors[name]
             values = check_file(call.op, runner.library.out).values(call, name, tensor.size, random, special)
-            if values.size != tensor.size:
-                raise CheckFileError(f"`values` gave {values.size} values for {name}, not {tensor.size}")
             tensor.write(memory[call.holder(name)], values.reshape(tensor.shape))
         before = {name: held.copy() for name, held in memory.items()}
         job.run(plan.dispatches, download=memory)

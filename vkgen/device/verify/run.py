@@ -149,7 +149,7 @@ def _run_case(
             elif error.code == "variant" and error.message.startswith("the library has no"):
                 tally.unbuilt.append(name)
             elif error.code == "argument" and case.guessed:
-                tally.refused.append(name)
+                tally.refused[name] = error.message
             elif not (error.code == "limit" and _is_too_large(planner, call)):
                 tally.count(Failure(name, str(call), [], minimal, f"the planner refused it: {error}"))
             continue

@@ -1,6 +1,6 @@
 """What `vkgen verify` was asked and what it found, as values, as text and as JSON."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
@@ -40,7 +40,7 @@ class Tally:
     dispatched: set[str] = field(default_factory=set)
     failures: list[Failure] = field(default_factory=list)
     unbuilt: list[str] = field(default_factory=list)  # cases that need a missing variant, where others of a suite ran
-    refused: list[str] = field(default_factory=list)  # guessed cases that the plan does not take
+    refused: dict[str, str] = field(default_factory=dict)  # guessed cases that the plan does not take, and why
     lacking_features: set[Suite] = field(default_factory=set)
     without_reference: set[str] = field(default_factory=set)  # as the check files put it
     driver_faults: dict[str, str] = field(default_factory=dict)  # cases that only the driver got wrong, and how
@@ -54,7 +54,7 @@ class Tally:
         self.dispatched |= other.dispatched
         self.failures += other.failures
         self.unbuilt += other.unbuilt
-        self.refused += other.refused
+        self.refused |= other.refused
         self.driver_faults |= other.driver_faults
         self.lacking_features |= other.lacking_features
         self.without_reference |= other.without_reference
@@ -89,7 +89,7 @@ class Verdict:
             "unsupported": self.unsupported,
             "unchecked_families": self.unchecked,
             "cases_without_variant": tally.unbuilt,
-            "cases_refused": tally.refused,
+            "cases_refused": list(tally.refused),
             "driver_faults": tally.driver_faults,
             "failures": [{**asdict(failure), "command": repeat(failure)} for failure in tally.failures],
         }
@@ -108,11 +108,8 @@ class Verdict:
             ("The check files have no reference for", sorted(tally.without_reference)),
             ("Not run, as they need a feature that the device lacks", self.unsupported),
             ("Cases not run, as they need a variant that was not built", tally.unbuilt),
-            ("Cases made from the signature alone, which the plan refused", tally.refused),
-            *(
-                (f"Wrong only where the driver is, as {cause}", [n for n, own in excused.items() if own == cause])
-                for cause in dict.fromkeys(excused.values())
-            ),
+            *_by_cause("Cases made from the signature alone, which the plan refused", tally.refused),
+            *_by_cause("Wrong only where the driver is", excused),
         ):
             if names:
                 rest = f" and {len(names) - _MOST_NAMES_LISTED:,} more" if len(names) > _MOST_NAMES_LISTED else ""
@@ -126,3 +123,8 @@ class Verdict:
             f"{len(tally.dispatched):,} of {plural(len(self.variants), 'variant')} dispatched"
         )
         return lines
+
+
+def _by_cause(title: str, causes: Mapping[str, str]) -> Iterator[tuple[str, list[str]]]:
+    for cause in dict.fromkeys(causes.values()):
+        yield f"{title}, as {cause}", [case for case, own in causes.items() if own == cause]

@@ -1,19 +1,19 @@
 """Parses a family's formulas, once for each choice of dtypes."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from vkgen import formula
-from vkgen.errors import fault
+from vkgen.errors import fault, suggest
 from vkgen.formula.code import partial_members
 from vkgen.formula.online import running_sums
 from vkgen.formula.tree import ordered
 from vkgen.spec import document
 from vkgen.spec.document import Scalar, as_data, as_mapping, as_text
-from vkgen.spec.dtypes import DTYPES, DType
+from vkgen.spec.dtypes import DTYPES, DType, canonical
 from vkgen.spec.fusion.model import MOST_OPERANDS, Fusion, Kernel, Outline, Uniform
-from vkgen.spec.model import Family
+from vkgen.spec.model import Axis, Family
 from vkgen.spec.signature.model import Signature
 
 _SOURCE_KEYS = ("formula", "expr")
@@ -28,6 +28,8 @@ def read_fusion(family: Family, signature: Signature, defaults: Mapping[str, flo
     setter, sources = _sources(family)
     decided = {operand.dtype for operand in signature.tensors.values()}
     axes = tuple(axis for axis in family.axes if axis == setter or axis in decided)
+    if not any(source.is_glsl for source in sources.values()):
+        _check_idle_axes(axis for axis in family.axes.values() if axis.name not in axes)
     declared = list(_declared_uniforms(family.node, signature))
     kernels: dict[tuple[str | None, ...], Kernel] = {}
     for variant in family.variants:
@@ -44,6 +46,20 @@ def read_fusion(family: Family, signature: Signature, defaults: Mapping[str, flo
     leaves = (leaf for each in kernels.values() if each.formula for leaf in each.formula.uniform_leaves)
     measures = dict.fromkeys(Uniform(leaf.op, leaf.value) for leaf in leaves if leaf.op != "scalar")
     return Fusion(axes, kernels, (*declared, *measures), defaults)
+
+
+def _check_idle_axes(axes: Iterable[Axis]) -> None:
+    """Their variants would be named for a dtype that they do not have."""
+    for axis in axes:
+        unknown = [text for text in axis.values if canonical("dtype", text) not in DTYPES]
+        if unknown and axis.name == "dtype":
+            problem = f"a formula cannot take the dtype '{unknown[0]}'{suggest(unknown[0], DTYPES)}"
+            raise fault(problem, axis.values[unknown[0]].location)
+        if len(unknown) < len(axis.values):
+            advice = (
+                "call the axis dtype; or call it NAME_dtype and give it to a tensor, as in `outputs: {out: out_dtype}`"
+            )
+            raise fault(f"no tensor takes its dtype from the axis '{axis.name}'", axis.location, advice)
 
 
 def _sources(family: Family) -> tuple[str, dict[str | None, _Source]]:
