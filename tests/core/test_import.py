@@ -106,7 +106,7 @@ def test_any_names_and_macros_come_back(project, monkeypatch, seed):
         "#12 3.141 /bin/sh -c 'cd b && glslc -DN=1 ../s/k.comp -o k.spv'",
         "-- Found glslc: /bin/glslc\ngen --glslc /bin/glslc s/k.comp\nglslc isn't here\nglslc --version\n"
         "glslc -o - probe.comp\ncd b; glslc -DN=1 ../s/k.comp -o k.spv; glslc -DN=1 ../s/k.comp -o k.spv",
-        json.dumps([{"directory": "/p/b", "command": "glslc -DN=1 ../s/k.comp -o k.spv"}, {"command": "cc -c a.c"}]),
+        json.dumps([{"directory": "/p/b", "command": "glslc\xa0-DN=1 ../s/k.comp -o k.spv"}, {"command": "cc -c a.c"}]),
         json.dumps([{"directory": "/p/b", "arguments": ["/bin/glslc", "-DN=1", "../s/k.comp", "-o", "k.spv"]}]),
     ],
 )

@@ -49,13 +49,19 @@ def _of_log(text: str, file: str, folder: Path, report: Report) -> Iterator[Comm
                 folders[-1] /= _split(line, location)[-1]
         elif _GLSLANG.search(line):
             report.add(Diagnostic("only glslc's commands are read; glslang's are left out", Location(file), "warning"))
-        elif "glslc" in line.lower() and not line.startswith("#"):
-            with report.collect():
-                commands = list(_of_words(_split(line, location), folders[-1], location))
-                is_read = any(not word.startswith("@") for each in commands for word in each.arguments)
-                if not is_read and _WRITES_A_MODULE.search(line):
-                    report.add(Diagnostic("cannot read a glslc command here; it is left out", location, "warning"))
-                yield from commands
+        elif not line.startswith("#"):
+            yield from _of_line(line, folders[-1], location, report)
+
+
+def _of_line(line: str, folder: Path, location: Location, report: Report) -> Iterator[Command]:
+    if "glslc" not in line.lower():
+        return
+    with report.collect():
+        commands = list(_of_words(_split(line, location), folder, location))
+        is_read = any(not word.startswith("@") for each in commands for word in each.arguments)
+        if not is_read and _WRITES_A_MODULE.search(line):
+            report.add(Diagnostic("cannot read a glslc command here; it is left out", location, "warning"))
+        yield from commands
 
 
 def _of_database(text: str, file: str, folder: Path, report: Report) -> Iterator[Command]:
@@ -70,9 +76,7 @@ def _of_database(text: str, file: str, folder: Path, report: Report) -> Iterator
             case {"arguments": list(words), **rest} if all(isinstance(word, str) for word in words):
                 yield from _of_words(words, folder / str(rest.get("directory", "")), location)
             case {"command": str(line), **rest}:
-                with report.collect():
-                    words = _split(line, location) if "glslc" in line.lower() else []
-                    yield from _of_words(words, folder / str(rest.get("directory", "")), location)
+                yield from _of_line(line, folder / str(rest.get("directory", "")), location, report)
             case _:
                 raise fault("expected a list of objects, each with 'command' or 'arguments'", location)
 
@@ -80,6 +84,7 @@ def _of_database(text: str, file: str, folder: Path, report: Report) -> Iterator
 def _split(line: str, location: Location) -> list[str]:
     lexer = shlex.shlex(wrapped[1] if (wrapped := _CMD.fullmatch(line)) else line, posix=True)
     lexer.whitespace_split, lexer.commenters = True, ""
+    lexer.whitespace += "\xa0"  # as a log that was copied from a web page has
     if re.search(r"glslc\.exe", line, re.IGNORECASE):  # on Windows a backslash separates folders
         lexer.escape, lexer.quotes = "", '"'
     try:
