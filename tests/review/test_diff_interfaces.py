@@ -108,3 +108,12 @@ def test_a_signature_that_breaks_callers(project, git, old, new, kind, wanted):
         assert wanted in {each["kind"]: each["details"] for each in review["breaking"]}[f"{kind} changed"][0]
     else:
         assert [each["kind"] for each in review["other"]] == ["signatures changed"]
+
+
+def test_all_that_an_edited_formula_changes_is_shown_at_its_line(project, git):
+    project.write({"variants/k.yaml": "inputs: [x]\nformula: x * 2\naxes: {storage: [buffer]}"}).build()
+    git.commit()
+    project.edit("variants/k.yaml", "x * 2", "x * (1 + x)")
+    text = project.run("diff").stdout
+    assert "variants/k.yaml:2" in text and "fused.comp.j2" not in text and "no effect" not in text
+    assert "for a whole family, write family=k" in project.run("lint", "k", status=2).stderr

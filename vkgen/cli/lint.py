@@ -50,7 +50,7 @@ def command(
     project = project.select(selection)
     count = len(list(project.variants()))
     if selection and not count:
-        raise FilterError(f"no variant matches {selection}")
+        raise FilterError(selection.why_empty(family.name for family in project.families))
     plans = [Plan(project, family, limits, ignore) for family in project.families if family.variants]
     with progress("Checking") as update:
         setup = Setup(choose_compiler(compiler, cache), cache, jobs, progress=update)

@@ -60,6 +60,8 @@ def command(selection: Filter, sources: Sources, form: str | None, compiler: str
             click.echo("\n".join(lines) + "\n")
         families = len({variant.family for variant in variants})
         click.echo(f"{plural(len(variants), 'variant')} in {plural(families, 'family', 'families')}")
+        if selection and not variants:
+            click.echo(selection.why_empty(family.name for family in project.families), err=True)
 
 
 def _print_sizes(

@@ -70,6 +70,11 @@ class Filter:
     def matches(self, name: str, family: str, axes: Mapping[str, str], family_axes: Collection[str] = ()) -> bool:
         return not self._groups or any(group.matches(name, family, axes, family_axes) for group in self._groups)
 
+    def why_empty(self, families: Iterable[str]) -> str:
+        """What to say if nothing matches."""
+        meant = next((family for family in families if family in self.words), None)
+        return f"no variant matches {self}" + f"; for a whole family, write family={meant}" * bool(meant)
+
     def check(self, families: Mapping[str, Mapping[str, Collection[str]]]) -> None:
         """Refuses an axis or a value that no family has, since it can only be a slip."""
         known = {"family": dict.fromkeys(families)}

@@ -73,7 +73,7 @@ def load_project(request: Request, report: Report, inputs: Inputs | None = None,
         report.raise_if_failed()  # the filter may name the family that is missing
         project = project.select(selection)
         if not any(project.variants()):
-            raise FilterError(f"no variant matches {selection}")
+            raise FilterError(selection.why_empty(family.name for family in project.families))
     return project
 
 

@@ -88,7 +88,7 @@ def select(library: Library, selection: Filter) -> Selected:
     if unchecked and not variants:
         raise DeviceError("\n".join(["no selected family can be checked", *describe_unchecked(unchecked)]))
     if not variants:
-        raise DeviceError(f"no variant matches {selection}" if selection else "the project has no variant")
+        raise DeviceError(selection.why_empty(axes) if selection else "the project has no variant")
     return Selected(variants, unchecked)
 
 

@@ -142,10 +142,9 @@ class _Locator:
 
         own, other = ("\n".join(each) for each in (lines, (edit.added, edit.removed)[side]))
         knows_other = self._sides[1 - side].templates() is not None
-        parameters = [
-            location
-            for text, location in sorted(templates.parameter_lines(variant.name), key=lambda each: -len(each[0]))
-            if text in own and (knows_other or text not in other)
-        ]
+        typed = sorted(templates.parameter_lines(variant.name), key=lambda each: -len(each[0]))
+        parameters = [location for text, location in typed if text in own and (knows_other or text not in other)]
         suspects = [*candidates, *parameters] if knows_other else [*parameters, *candidates]
+        if knows_other and templates.has_formula(variant.name):  # its GLSL need not read as it does
+            suspects += [location for _, location in typed]
         return next(filter(is_edited, suspects), candidates[0])

@@ -58,6 +58,9 @@ class Templates:
                     line = next((at for at, each in enumerate(typed[first - 1 :], first) if text in each), first)
                     yield text, Location(file, line)
 
+    def has_formula(self, name: str) -> bool:
+        return self._families[self._variants[name].family].fusion is not None
+
     def params(self, family: str, axis: str, value: str) -> Mapping[str, Any]:
         try:
             return self._families[family].axes[axis].values[value].params
