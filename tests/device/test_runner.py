@@ -128,3 +128,16 @@ def test_the_manuals_example(library_out, monkeypatch):
     names = {}
     exec(re.search(r"```python\n(.*?)```", manual, re.DOTALL)[1], names)
     assert_allclose(names["roots"], np.sqrt(names["a"][:, ::-1, 1::2]), rtol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("family", "given", "message"),
+    [
+        ("exp", {}, "that is an `op` of unary"),
+        ("argmax", {"keepdim": "false"}, "'keepdim' is of type bool"),
+        ("softmax", {"in_place": True}, "in_place names an input"),
+    ],
+)
+def test_habits_from_other_libraries_get_a_message(gpu, family, given, message):
+    with pytest.raises(PlanError, match=message):
+        gpu.run(family, x=np.float32([1]), **given)

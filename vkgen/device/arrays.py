@@ -17,8 +17,8 @@ from vkgen.spec.signature.model import ANY, LAYOUT_KINDS, Operand
 
 def term(kind: str, word: str) -> str:
     """The one spelling of a dtype, packing or storage."""
-    if (name := canonical(kind, word)) not in TERMS[kind]:
-        raise PlanError("argument", f"unknown {kind} '{word}'{suggest(word, TERMS[kind])}")
+    if (name := canonical(kind, str(word))) not in TERMS[kind]:
+        raise PlanError("argument", f"unknown {kind} '{word}'{suggest(str(word), TERMS[kind])}")
     return name
 
 
@@ -64,7 +64,9 @@ def call_of(
     shapes = planner.result_shapes(call)
     results = {each.name: words.result(each, shapes[each.name]) for each in signature.results}
     call = call.changed(**{**results, **placed})
-    for output, name in (given.get("in_place") or {}).items():
+    if not isinstance(in_place := given.get("in_place") or {}, Mapping):
+        raise PlanError("argument", 'in_place names an input for each such output, as in {"out": "a"}')
+    for output, name in in_place.items():
         if output not in call.outputs or name not in signature.tensors[output].in_place or name not in tensors:
             raise PlanError("argument", f"this call of {op.name} cannot have {output} in the place of {name}")
         call = call.in_place(**{output: name})

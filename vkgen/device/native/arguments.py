@@ -37,14 +37,10 @@ def complete_arguments(signature: Signature, given: Mapping[str, Any], rank: int
 
 
 def _converted(argument: Argument, value: Any, rank: int) -> Any:
+    if argument.type == "bool":
+        return bool([False, True].index(value))  # not any object's truth: "false" has one too
     if not argument.length:
-        return (
-            float(value)
-            if argument.type == "real"
-            else bool(value)
-            if argument.type == "bool"
-            else operator.index(value)
-        )
+        return float(value) if argument.type == "real" else operator.index(value)
     is_dims = argument.type == "dims"
     wanted = rank if argument.is_per_dim else argument.length
     if np.ndim(value) == 0:

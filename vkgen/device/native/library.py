@@ -52,7 +52,9 @@ class Library:
             return self.ops[name]
         if name in self.manifest["families"]:
             raise PlanError("variant", f"the family {name} {self.why_unplanned()}")
-        raise PlanError("variant", f"the library has no {name} family{suggest(name, self.ops)}")
+        owners = " and ".join(each for each, op in self.ops.items() if name in op.axes.get("op", ()))
+        hint = f"; that is an `op` of {owners}" if owners else suggest(name, self.ops)
+        raise PlanError("variant", f"the library has no {name} family{hint}")
 
     def why_unplanned(self) -> str:
         """What to say of a family that is not among `ops`."""
