@@ -45,6 +45,12 @@ BARRIER = {
     "through_a_global": "uint g = 0; void set() { g = 1; }\n"
     "void main() { if (TID == 0) set();\n if (g == 1) barrier(); //!\n }",
     "through_an_argument": "void f(uint i) { if (i > n) return; //!\n barrier(); }\n void main() { f(0); f(TID); }",
+    "through_two_calls": "void g(uint v, uint i) { cell = v; if (i > n) return; //!\n barrier(); }\n"
+    "void f(uint i, uint v) { g(v, i); }\n void main() { f(0, 0); f(TID, 0); }",
+    "through_an_inout_argument": "void add(inout uint i, uint by) { i += by; }\n"
+    "void main() { uint i = 0; add(i, TID); if (i > n) return; //!\n barrier(); }",
+    "ok_data_beside_the_condition": "void f(uint v, uint i) { cell = v; if (i > n) return; barrier(); }\n"
+    "void main() { f(TID, n); }",
     "through_an_address": "if (data[TID] == 0) return; //!\n barrier();",
     "through_a_texel": "if (texelFetch(image, ivec2(TID, 0), 0).x == 0) return; //!\n barrier();",
     "through_an_array": "uint a[4] = uint[](0, 0, 0, 0); a[TID & 3] = 1;\n if (a[2] == 1) barrier(); //!",

@@ -51,15 +51,21 @@ class Binary:
         self.variables: dict[int, tuple[int, int]] = {}  # id: pointer type, storage class
         self.decorations: dict[Target, dict[int, int]] = {}  # the first operand of each
         self._names: dict[Target, Words] = {}
+        self.strings: dict[int, str] = {}
+        self._code_start = _HEADER_WORDS
         with malformed_as_error():
-            for opcode, operands in self.instructions():
-                if opcode == Op.Function:
-                    break
-                self._declare(opcode, operands)
+            self._declare_all()
 
     def instructions(self, wanted: Container[int] | None = None) -> Iterator[tuple[int, Words]]:
         """The opcode and operands of each, or of those with a wanted opcode."""
-        words, at, last = self._words, _HEADER_WORDS, len(self._words)
+        return self._from(_HEADER_WORDS, wanted)
+
+    def code(self) -> Iterator[tuple[int, Words]]:
+        """The instructions of the functions."""
+        return self._from(self._code_start, None)
+
+    def _from(self, at: int, wanted: Container[int] | None) -> Iterator[tuple[int, Words]]:
+        words, last = self._words, len(self._words)
         while at < last:
             first = words[at]
             end = at + (first >> 16)
@@ -69,30 +75,36 @@ class Binary:
                 yield first & 0xFFFF, words[at + 1 : end]
             at = end
 
-    def _declare(self, opcode: int, operands: Words) -> None:
-        if opcode == Op.Name:  # a constant has its own name first, then that of each `const` which copies it
-            self._names.setdefault(operands[0], operands[1:])
-        elif opcode in _CONSTANTS:
-            self.constants[operands[1]] = opcode, operands[0], operands[2:]
-        elif opcode in _TYPES:
-            self.types[operands[0]] = opcode, operands[1:]
-        elif opcode == Op.Decorate:
-            self.decorations.setdefault(operands[0], {})[operands[1]] = operands[2] if len(operands) > 2 else 1
-        elif opcode == Op.MemberDecorate:
-            member = operands[0], operands[1]
-            self.decorations.setdefault(member, {})[operands[2]] = operands[3] if len(operands) > 3 else 1
-        elif opcode == Op.MemberName:
-            self._names[operands[0], operands[1]] = operands[2:]
-        elif opcode == Op.Variable:
-            self.variables[operands[1]] = operands[0], operands[2]
-        elif opcode == Op.Capability:
-            self.capabilities.append(operands[0])
-        elif opcode == Op.Extension:
-            self.extensions.append(_string(operands))
-        elif opcode in (Op.ExecutionMode, Op.ExecutionModeId):
-            self.execution_modes.setdefault(operands[1], []).append(operands[2:])
-        elif opcode == Op.EntryPoint:
-            self.execution_model = operands[0]
+    def _declare_all(self) -> None:
+        for opcode, operands in self.instructions():
+            if opcode == Op.Function:
+                return
+            self._code_start += 1 + len(operands)
+            if opcode == Op.Name:  # a constant has its own name first, then that of each `const` which copies it
+                self._names.setdefault(operands[0], operands[1:])
+            elif opcode in _CONSTANTS:
+                self.constants[operands[1]] = opcode, operands[0], operands[2:]
+            elif opcode in _TYPES:
+                self.types[operands[0]] = opcode, operands[1:]
+            elif opcode == Op.Decorate:
+                self.decorations.setdefault(operands[0], {})[operands[1]] = operands[2] if len(operands) > 2 else 1
+            elif opcode == Op.MemberDecorate:
+                member = operands[0], operands[1]
+                self.decorations.setdefault(member, {})[operands[2]] = operands[3] if len(operands) > 3 else 1
+            elif opcode == Op.MemberName:
+                self._names[operands[0], operands[1]] = operands[2:]
+            elif opcode == Op.Variable:
+                self.variables[operands[1]] = operands[0], operands[2]
+            elif opcode == Op.Capability:
+                self.capabilities.append(operands[0])
+            elif opcode == Op.Extension:
+                self.extensions.append(_string(operands))
+            elif opcode in (Op.ExecutionMode, Op.ExecutionModeId):
+                self.execution_modes.setdefault(operands[1], []).append(operands[2:])
+            elif opcode == Op.EntryPoint:
+                self.execution_model = operands[0]
+            elif opcode == Op.String:
+                self.strings[operands[0]] = _string(operands[1:])
 
     @functools.cached_property
     def result_types(self) -> dict[int, int]:

@@ -1,7 +1,6 @@
 """The functions of an unoptimised SPIR-V module as control-flow graphs, with the source line of each step."""
 
 import functools
-import struct
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from operator import attrgetter
@@ -12,7 +11,7 @@ from vkgen.spirv.grammar import Decoration, LoopControl, Op, Scope, StorageClass
 from vkgen.spirv.reader import Binary, Words
 
 EXIT = 0  # the label of the block that every return leads to; no SPIR-V id is 0
-_STRUCTURE = frozenset([Op.String, Op.FunctionParameter, Op.Function, Op.Variable, Op.ControlBarrier]) | frozenset(
+_STRUCTURE = frozenset([Op.FunctionParameter, Op.Function, Op.Variable, Op.ControlBarrier]) | frozenset(
     [Op.LoopMerge, Op.SelectionMerge, Op.Label, Op.Branch, Op.BranchConditional, Op.Switch]
 )
 
@@ -116,7 +115,6 @@ class Program:
             if storage in (StorageClass.Uniform, StorageClass.PushConstant)
         }
         self._uniform_vectors: dict[int, str] = {}  # pointers to them, and what is loaded from those
-        self._files: dict[int, str] = {}
         self._function, self._block = Function(), Block(EXIT)
         self._line: Words = (0, 0)
         self._read()
@@ -126,16 +124,16 @@ class Program:
         return next(each for function, each in self.functions.items() if self.binary.name(function) == "main")
 
     def _place(self) -> Place:
-        return self._files.get(self._line[0], ""), self._line[1]
+        return self.binary.strings.get(self._line[0], "").removeprefix("./"), self._line[1]
 
     def _read(self) -> None:
-        for step in self.binary.instructions():
+        for step in self.binary.code():
             opcode, operands = step
             if opcode == Op.Line:
                 self._line = operands
             elif opcode in _STRUCTURE:
                 self._read_structure(opcode, operands)
-            elif self.functions:
+            else:
                 self._block.steps.append(step)
                 if opcode == Op.AccessChain:
                     self._read_access_chain(operands[1], operands[2], operands[3:])
@@ -176,9 +174,6 @@ class Program:
                 self.pointers[operands[1]] = Pointer(operands[1])
         elif opcode == Op.Function:
             self._function = self.functions[operands[1]] = Function()
-        elif opcode == Op.String:
-            text = struct.pack(f"<{len(operands) - 1}I", *operands[1:]).rstrip(b"\0")
-            self._files[operands[0]] = text.decode(errors="replace").removeprefix("./")
         elif opcode == Op.ControlBarrier and self.literals.get(operands[0]) == Scope.Workgroup:
             block.barriers.append(self._place())
             self.has_barrier = True

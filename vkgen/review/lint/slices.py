@@ -16,9 +16,8 @@ class Slice:
         self._program = program
         self._deciders = functools.cache(_deciders)
         self._homes: dict[int, tuple[int, Block]] = {}  # by label: its function's id
-        self._makers: dict[
-            int, list[tuple[int, int]]
-        ] = {}  # the label and number of each step that gives an id a value
+        self._makers: dict[int, list[tuple[int, int]]] = {}  # the label and number of each step that sets an id
+        self._arguments: dict[int, list[int]] = {}  # of the calls that are kept, by a parameter that is not wanted yet
         self._kept: set[tuple[int, int]] = set()
         self._wanted: list[int] = []
         for function_id, function in program.functions.items():
@@ -53,6 +52,7 @@ class Slice:
 
     def _want(self, wanted: int) -> None:
         self.ids.add(wanted)
+        self._wanted += self._arguments.pop(wanted, ())
         if home := self._homes.get(wanted):
             self._want_deciders(wanted)
             self._wanted.append(home[0])
@@ -69,13 +69,21 @@ class Slice:
                 for source in operands[3::2]:
                     self._want_deciders(source)
             elif opcode == Op.FunctionCall:
-                self._wanted += operands[3:]
+                self._keep_arguments(self._program.functions[operands[2]], operands[3:])
                 self._want_deciders(label)
             else:
                 self._wanted += operands
                 if opcode in (Op.Store, Op.ReturnValue):
                     self._want_deciders(label)
                     self._wanted += [label] if wanted in self._program.binary.variables else []
+
+    def _keep_arguments(self, callee: Function, arguments: Words) -> None:
+        """A function with a barrier is often given the very data that no rule needs."""
+        for argument, parameter in zip(arguments, callee.parameters, strict=True):
+            if parameter in self.ids:
+                self._wanted.append(argument)
+            else:
+                self._arguments.setdefault(parameter, []).append(argument)
 
     def _want_of_call(self, wanted: int, operands: Words) -> None:
         _, result, callee, *arguments = operands
