@@ -12,7 +12,7 @@ from vkgen.project.folders import LIBRARY
 from vkgen.project.inputs import Inputs
 from vkgen.project.settings import Settings
 from vkgen.render.tidy import tidy
-from vkgen.spec import document, grid
+from vkgen.spec import document, grid, parser
 from vkgen.spec.family import Context, Declaration, read_family
 from vkgen.spec.search import Search
 from vkgen.spec.signature.read import Strategies
@@ -74,7 +74,7 @@ def test_variant_loader():
     for _ in range(ROUNDS):
         with contextlib.suppress(ProjectError):
             text, report = "".join(mutated(rng, seeds[rng.random() < 0.1], pool)), Report()
-            node = document.as_mapping(document.parse(text, "f.yaml", report), "a variant file")
+            node = document.as_mapping(parser.parse(text, "f.yaml", report), "a variant file")
             report.raise_if_failed()
             family = read_family(Declaration("f", Location("f.yaml", 1), node, Path(), {}), context)
             assert family.variants

@@ -9,7 +9,7 @@ import pytest
 from vkgen import formula
 from vkgen.errors import Location, ProjectError, Report
 from vkgen.formula.reference import evaluate
-from vkgen.spec import document
+from vkgen.spec import document, parser
 from vkgen.spec.dtypes import DTYPES
 
 INPUTS = {"x": DTYPES["f16"], "weight": DTYPES["f32"], "n": DTYPES["i32"], "mask": DTYPES["bool"], "d": DTYPES["f64"]}
@@ -99,7 +99,7 @@ def test_a_position_is_not_rounded_into_16_bits():
 )
 def test_a_fault_is_at_its_line_and_column(tmp_path, text):
     (path := tmp_path / "f.yaml").write_bytes(f"# first\n{text}".encode())
-    node = document.parse(path.read_text(encoding="utf-8"), str(path), Report())
+    node = parser.parse(path.read_text(encoding="utf-8"), str(path), Report())
     while isinstance(node, document.Mapping):
         *_, node = node.entries.values()
     with pytest.raises(ProjectError) as caught:

@@ -15,14 +15,14 @@ def family_records(
     shaders: Sequence[BuiltVariant],
     fingerprints: Callable[[Family], dict[str, str]],
 ) -> dict[str, FamilyRecord]:
-    firsts = {name: next(group) for name, group in groupby(shaders, lambda shader: shader.variant.family)}
+    by_family = {name: [*group] for name, group in groupby(shaders, lambda shader: shader.variant.family)}
     records = {}
     for family in families:
-        first = firsts.get(family.name)
-        dialect = Dialect.of(first.source.text, first.variant.stage, first.variant.target) if first else Dialect()
+        own = by_family.get(family.name, [])
+        dialect = Dialect.of(own[0].source.text, own[0].variant.stage, own[0].variant.target) if own else Dialect()
         files = family.location.file, *family.inherited_roots
-        count = len(family.variants)
-        records[family.name] = FamilyRecord(fingerprints(family), count, dialect, files)
+        size = sum(len(each.module.spirv) for each in own)
+        records[family.name] = FamilyRecord(fingerprints(family), len(family.variants), size, dialect, files)
     return records
 
 

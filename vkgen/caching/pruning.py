@@ -68,12 +68,14 @@ def keep_within_bound(folder: str) -> None:
     """Keys spread evenly over the subfolders, so a sample of those tells a large cache's size in milliseconds."""
     subfolders = _subfolders(folder)
     random.shuffle(subfolders)
-    sample: list[File] = []
-    sampled = 0
-    while sampled < len(subfolders) and len(sample) < _SAMPLE_FILES:
-        sample += _files_in(subfolders[sampled])
-        sampled += 1
-    if sum(file.size for file in sample) * len(subfolders) > bound() * sampled:
+    sizes: list[int] = []
+    fullness = 0.0
+    for sampled, subfolder in enumerate(subfolders, 1):
+        sizes += (file.size for file in _files_in(subfolder))
+        fullness = sum(sizes) * len(subfolders) / sampled / max(bound(), 1)
+        if len(sizes) > _SAMPLE_FILES * min(max(fullness, 0.1), 1):  # far from the bound, a rough estimate will do
+            break
+    if fullness > 1:
         prune(folder, int(bound() * _SHARE_KEPT))
 
 

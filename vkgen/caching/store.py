@@ -81,6 +81,15 @@ class _ValueReader(pickle.Unpickler):
         return found
 
 
+def as_bytes(value: object) -> bytes:
+    """For plain data and named tuples, nested in any way. What was shared stays shared."""
+    return pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
+
+
+def from_bytes(data: bytes) -> Any:
+    return _ValueReader(io.BytesIO(data)).load()
+
+
 class Cache:
     """One file per entry, with a checksum. An entry that is damaged, or could not be written, is a miss."""
 
@@ -109,7 +118,8 @@ class Cache:
         path = self._path(key)
         aside = f"{path}.{os.urandom(6).hex()}"
         try:
-            os.makedirs(os.path.dirname(path), exist_ok=True)
+            if not os.path.isdir(folder := os.path.dirname(path)):
+                os.makedirs(folder, exist_ok=True)
             with open(aside, "wb") as file:
                 file.write(_checksum(key, value) + value)
             os.replace(aside, path)
@@ -120,14 +130,13 @@ class Cache:
     def load(self, key: str) -> Any:
         """What `save` was given, or None. The key must stand for the code of the value's classes too."""
         entry = self.get(key)
-        return None if entry is None else _ValueReader(io.BytesIO(entry)).load()
+        return None if entry is None else from_bytes(entry)
 
     def save(self, key: str, value: object) -> None:
-        """For plain data and named tuples, nested in any way. What was shared stays shared."""
-        self.put(key, pickle.dumps(value, pickle.HIGHEST_PROTOCOL))
+        self.put(key, as_bytes(value))
 
     def keep(self, value: object) -> str:
         """Saves a value under a key that follows from it, and gives the key."""
-        entry = pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
+        entry = as_bytes(value)
         self.put(key := make_key("kept", code_key(), entry), entry)
         return key

@@ -6,19 +6,19 @@ from vkgen.compiler.choice import Setup
 from vkgen.compiler.processes import Dialect, usable_cores
 from vkgen.project.inputs import Inputs
 
-_VARIANTS_PER_WORKER = 6  # for fewer, starting another costs more than it saves
-_USUAL_EDIT = 24  # variants
+_SPIRV_BYTES_PER_WORKER = 30_000  # for less, starting another costs more than it saves
+_USUAL_WORKERS = 4
 
 
 def find_edit(stamp: Stamp, inputs: Inputs, setup: Setup) -> Edit | None:
     """Workers start as soon as it is known that they will be needed: that takes as long as the driver's imports."""
     edit = stamp.edit(inputs)
     if edit and (families := [family for family in edit.families.values() if family.variants]):
-        warm_up(setup, sum(family.variants for family in families), families[0].dialect)
+        count = 1 + sum(family.spirv_bytes for family in families) // _SPIRV_BYTES_PER_WORKER
+        warm_up(setup, min(count, sum(family.variants for family in families)), families[0].dialect)
     return edit if edit and are_untouched(stamp.out, edit.last.states) else None
 
 
-def warm_up(setup: Setup, variants: int = _USUAL_EDIT, dialect: Dialect | None = None) -> None:
+def warm_up(setup: Setup, count: int = _USUAL_WORKERS, dialect: Dialect | None = None) -> None:
     if setup.workers and setup.compiler.is_installed:
-        count = min(1 + variants // _VARIANTS_PER_WORKER, setup.jobs or usable_cores())
-        setup.workers.have_ready(count, dialect or Dialect())
+        setup.workers.have_ready(min(count, setup.jobs or usable_cores()), dialect or Dialect())

@@ -1,11 +1,13 @@
 """What comes back from a compiler worker."""
 
 import functools
-import json
 from typing import NamedTuple, Self
 
-from vkgen.spirv.interface import Block, Interface, to_json
+from vkgen.caching.store import as_bytes, from_bytes
+from vkgen.spirv.interface import Block, Interface
 from vkgen.spirv.requirements import Requirements
+
+_description = functools.lru_cache(maxsize=4096)(from_bytes)  # most of a family's modules have the same one
 
 
 class Module(NamedTuple):
@@ -21,18 +23,12 @@ class Module(NamedTuple):
         return cls(spirv, Interface((), Block(0, ()), (), None, (), 0), Requirements((), (), ()), caveats)
 
     def pack(self) -> bytes:
-        return json.dumps(to_json((self.interface, self.requirements, self.caveats))).encode() + b"\n" + self.spirv
+        return as_bytes((self.spirv, as_bytes(self[1:])))
 
     @classmethod
     def unpack(cls, packed: bytes) -> Self:
-        description, _, spirv = packed.partition(b"\n")
-        return cls(spirv, *_parse_description(description))
-
-
-@functools.lru_cache(maxsize=4096)  # most of a family's modules have the same one
-def _parse_description(description: bytes) -> tuple[Interface, Requirements, tuple[tuple[str, str], ...]]:
-    interface, requirements, caveats = json.loads(description)
-    return Interface.from_json(interface), Requirements.from_json(requirements), tuple(map(tuple, caveats))
+        spirv, description = from_bytes(packed)
+        return cls(spirv, *_description(description))
 
 
 class Compiled(NamedTuple):

@@ -57,11 +57,16 @@ def packed_runs(modules: list[Blob]) -> list[packing.Run]:
     return runs
 
 
+def hex_bytes(data: bytes, form: bytes) -> bytearray:
+    """Each byte in the form, whose third and fourth characters take its digits. No Python loop runs over them."""
+    text, digits = bytearray(form * len(data)), data.hex().encode()
+    text[2 :: len(form)], text[3 :: len(form)] = digits[::2], digits[1::2]
+    return text
+
+
 def c_bytes(data: bytes) -> bytearray:
-    """The lines of a `uint8_t` array, with no Python loop over the bytes."""
-    text = bytearray(b"0x00, " * len(data))
-    digits = data.hex().encode()
-    text[2::6], text[3::6] = digits[::2], digits[1::2]
+    """The lines of a `uint8_t` array."""
+    text = hex_bytes(data, b"0x00, ")
     line = 6 * BYTES_PER_LINE
     text[line - 1 :: line] = b"\n" * (len(text) // line)
     return text.rstrip()

@@ -11,7 +11,7 @@ from jinja2.runtime import Context
 
 from vkgen.caching.spool import Blob
 from vkgen.caching.store import make_key
-from vkgen.emit.c_modules import BYTES_PER_LINE, c_bytes
+from vkgen.emit.c_modules import BYTES_PER_LINE, c_bytes, hex_bytes
 from vkgen.emit.c_names import c_string, c_words
 from vkgen.emit.shares import Shares
 from vkgen.emit.writer import Content
@@ -84,7 +84,7 @@ class _Context(Context):
 
 
 def _spell_string(spirv: bytes) -> bytes:
-    escaped = b"\\x" + spirv.hex("x").encode().replace(b"x", b"\\x")
+    escaped = hex_bytes(spirv, b"\\x00")
     line = 4 * BYTES_PER_LINE
     return b'"%s"' % b'"\n"'.join([escaped[start : start + line] for start in range(0, len(escaped), line)])
 

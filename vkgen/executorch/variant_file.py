@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import yaml
 
 from vkgen.errors import Location, Report, fault, suggest
-from vkgen.spec import document
+from vkgen.spec import parser
 from vkgen.spec.document import Mapping, Node, Scalar, Sequence, as_list, as_mapping, as_text, is_null
 from vkgen.spec.matrix import MOST_VARIANTS
 
@@ -30,7 +30,7 @@ class _Choice(NamedTuple):
 
 def expand(text: str, file: str) -> list[Listing]:
     report = Report()
-    top = as_mapping(document.parse(text, file, report), "the file")
+    top = as_mapping(parser.parse(text, file, report), "the file")
     listings = []
     for template, node in top.entries.items():
         with report.collect():

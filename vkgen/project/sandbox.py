@@ -3,7 +3,7 @@
 import functools
 import re
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sized
+from collections.abc import Callable, Iterable, Iterator, Mapping, MutableMapping, Sized
 from typing import Any
 
 from jinja2 import BaseLoader, StrictUndefined, Template, TemplateError, TemplateSyntaxError, Undefined, nodes
@@ -111,6 +111,10 @@ class Sandbox(SandboxedEnvironment):
         tree.set_environment(self)
         return super().compile(tree, name, filename, **options)
 
+    def make_globals(self, d: MutableMapping[str, Any] | None) -> MutableMapping[str, Any]:
+        """Jinja's own is a ChainMap, which takes long to copy for each render and import."""
+        return self.globals | dict(d) if d else self.globals
+
     def get_template(self, *args: Any, **kwargs: Any) -> Template:
         self._spend(0, _STEPS_PER_INCLUDE)
         return super().get_template(*args, **kwargs)
@@ -131,12 +135,12 @@ class Sandbox(SandboxedEnvironment):
 
     def _metered(self, value: Any) -> Any:
         """Charges for the value as if it were printed. A list that holds another twice pays for it twice."""
-        if isinstance(value, _COLLECTIONS):
+        if isinstance(value, (str, bytes, range)):
+            self._spend(len(value))
+        elif isinstance(value, _COLLECTIONS):
             self._spend(8 * len(value))
             for item in value.values() if isinstance(value, dict) else value:
                 self._metered(item)
-        elif isinstance(value, str | bytes | range):
-            self._spend(len(value))
         return value
 
     def _range(self, *bounds: int) -> range:
@@ -212,9 +216,11 @@ class Sandbox(SandboxedEnvironment):
 
 
 def _extent(value: Any) -> int:
+    if isinstance(value, str):
+        return len(value)
     if isinstance(value, _COLLECTIONS):
         return 8 * len(value) + sum(map(_extent, value.values() if isinstance(value, dict) else value))
-    return len(value) if isinstance(value, Sized) and not isinstance(value, Undefined | Context) else 0
+    return len(value) if isinstance(value, Sized) and not isinstance(value, (Undefined, Context)) else 0
 
 
 def explain(error: Exception, variables: Iterable[str]) -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 from vkgen.errors import Location, Report, fault, suggest
 from vkgen.project.folders import LIBRARY
 from vkgen.project.inputs import Inputs, display
-from vkgen.spec import document
+from vkgen.spec import document, parser
 from vkgen.spec.document import as_mapping, as_text
 from vkgen.spec.family import Declaration
 from vkgen.spec.inherit import inherit
@@ -39,7 +39,7 @@ def read_declarations(path: Path, root: Path, inputs: Inputs, report: Report) ->
     text, file = inputs.read(path), display(path)
     if text is None:
         raise fault("this is not a file; is it a broken link?", Location(file))
-    top = as_mapping(document.parse(text, file, report), "a variant file")
+    top = as_mapping(parser.parse(text, file, report), "a variant file")
     if "families" not in top.entries:
         return [Declaration(path.stem, Location(file, 1), top, root, {})]
     families, shared = as_mapping(top.entries["families"], "families"), document.without(top, "families")

@@ -8,7 +8,7 @@ from typing import Any
 from vkgen.errors import Location, Report, fault, suggest
 from vkgen.project.inputs import Inputs, display
 from vkgen.project.settings import EMBEDDINGS, LEVELS, PREFIX_PATTERN, PREFIX_RULE, TARGETS, Overrides, Settings
-from vkgen.spec import document
+from vkgen.spec import document, parser
 from vkgen.spec.declarations import SUFFIXES, library_files
 from vkgen.spec.defines import literal, read_defines
 from vkgen.spec.document import Node, as_choice, as_list, as_mapping, as_text, texts_in
@@ -60,7 +60,7 @@ def _settings_document(root: Path, inputs: Inputs, report: Report) -> document.M
     if len(found) > 1:
         raise fault("vkgen.yaml and vkgen.yml both exist; keep one", Location(found[1][0]))
     file, text = found[0] if found else ("vkgen.yaml", "")
-    return as_mapping(document.parse(text, file, report), "the settings")
+    return as_mapping(parser.parse(text, file, report), "the settings")
 
 
 def _library(node: Node, inputs: Inputs) -> Iterator[tuple[str, Located | None]]:

@@ -7,7 +7,7 @@ from typing import Any
 
 from vkgen.errors import Location, Report, fault, suggest
 from vkgen.project.inputs import display
-from vkgen.spec import document
+from vkgen.spec import document, parser
 from vkgen.spec.document import Node, as_data, as_list, as_mapping, as_text
 from vkgen.spec.dtypes import canonical
 from vkgen.spec.model import Family
@@ -53,7 +53,7 @@ class Strategies:
 
     def _read(self, path: Path, text: str) -> Code:
         report = Report()
-        top = as_mapping(document.parse(text, display(path), report), "a strategy")
+        top = as_mapping(parser.parse(text, display(path), report), "a strategy")
         document.check_keys(top, CODE_KEYS, report)
         check_name(path.parent.name, "a strategy", top.location)
         code = self.code(path.parent.name, top, lambda _: path.parent, report)
