@@ -33,6 +33,7 @@ PLAN = "vkgen_status vkgen_k_plan(vkgen_planner *planner, const vkgen_k_call *ca
         ("inputs: [x]", "2: error: a family with a signature needs a `grid` rule"),
         ("inputs: [x]\ngrid: 1", "2: error: nothing gives the push constant 'count' a value"),
         ("inputs: [x]\ngrid: 1\nfill: {count: x.sise}", "4: error: in 'x.sise': 'x.sise' has no value here; did you"),
+        ("inputs: [x]\ngrid: 1\nfill: {count: 1, cuont: 2}", "4: error: no variant has a push constant 'cuont'"),
         ("inputs: [x]\noutputs: [y]\ngrid: 1", "2: error: the binding 't_out' has the name of no tensor"),
         (
             "inputs: [x]\npush: {count: uint}\nplan: k.c\nshapes: plan",

@@ -28,12 +28,21 @@ def push_fills(call: CCall) -> tuple[list[list[Assignment]], list[int]]:
     for shader in shaders:
         _check_launch(call, shader)
         firsts.setdefault(shader.module.interface.push_constants, shader)
+    _check_filled_names(call, [member.name for block in firsts for member in block.members])
     numbers = {block: number for number, block in enumerate(firsts)}
     fills = [
         [each for member in block.members for each in _assignments(call, member, shader)]
         for block, shader in firsts.items()
     ]
     return fills, [numbers[shader.module.interface.push_constants] for shader in shaders]
+
+
+def _check_filled_names(call: CCall, members: list[str]) -> None:
+    """A misspelt one would leave the value of the push constant's own name in force."""
+    family = call.tables.family
+    for name, fill in call.operation.fill.items() if len(family.variants) == len(family.unfiltered) else ():
+        if name not in members and fill.location.file == family.location.file:
+            raise fault(f"no variant has a push constant '{name}'{suggest(name, members)}", fill.location)
 
 
 def _error(call: CCall, shader: BuiltVariant, message: str, *notes: str) -> ProjectError:
