@@ -1,39 +1,76 @@
-"""Times each command that reads a project, on generated projects of several sizes."""
+"""Times every command on generated projects of several sizes. `stats` needs Mesa's RADV; see docs/stats.md."""
 
 import argparse
 import subprocess
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
-from make_project import make_project
+from make_project import edit, edit_template, make_other_trees, make_project
 from measure import VKGEN, Cost, measure, print_heading, print_row, typical
 
 RUNS = 3
+FORMULA = "inputs: [x]\nformula: x + 1\naxes: {dtype: [f32], storage: [buffer]}\n"
+
+Rows = Iterator[tuple[str, Cost]]
 
 
-def time_commands(root: Path) -> dict[str, Cost]:
-    def once(line: str) -> Cost:
-        return measure([*VKGEN, "-C", root, *line.split()], cache=root.with_name("cache"))
+def once(root: Path, line: str) -> Cost:
+    return measure([*VKGEN, "-C", root, *line.split()], cache=root.with_name("cache"))
 
-    def usual(line: str) -> Cost:
-        return typical([once(line) for _ in range(RUNS)])
 
+def usual(root: Path, line: str) -> Cost:
+    return typical([once(root, line) for _ in range(RUNS)])
+
+
+def time_project(root: Path) -> Rows:
     def after_an_edit(line: str) -> Cost:
-        template = root / "templates/filter0.comp.j2"
-        template.write_text(template.read_text().replace("BIAS = ", "BIAS = 0.25 + ", 1))
-        return once(line)
+        edit_template(root)
+        return once(root, line)
 
-    costs = {"`build`, cold": once("build"), "`build`, nothing changed": usual("build")}
+    yield "`build`, cold", once(root, "build")
+    yield "`build`, nothing changed", usual(root, "build")
     commit = ["-c", "user.name=bench", "-c", "user.email=bench@example.com", "commit", "-qm", "Start"]
     for arguments in (["init", "-q"], ["add", "."], commit):
         subprocess.run(["git", "-c", "gc.auto=0", *arguments], cwd=root, check=True)
-    for line in ("list", "list --json", "show filter0_relu_3_f32_buffer", "cache", "toolchain"):
-        costs[f"`{line.split(' filter')[0]}`"] = usual(line)
-    costs |= {"`lint`, first": once("lint"), "`diff`, nothing changed": usual("diff")}
+    for line in (
+        "list",
+        "list --json",
+        "list --sizes",
+        "show filter0_relu_3_f32_buffer",
+        "cache",
+        "toolchain",
+        "schema",
+    ):
+        yield f"`{line.split(' filter')[0]}`", usual(root, line)
+    yield "`lint`, first", once(root, "lint")
+    yield "`diff`, nothing changed", usual(root, "diff")
     for line in ("diff", "lint", "build"):
-        costs[f"`{line}`, one template edited"] = typical([after_an_edit(line) for _ in range(RUNS)])
+        yield f"`{line}`, one template edited", typical([after_an_edit(line) for _ in range(RUNS)])
     root.joinpath("out/.gitignore").touch()  # as in a fresh checkout, the last build no longer vouches for out/
-    return costs | {"`build --check`, warm cache": usual("build --check")}
+    yield "`build --check`, warm cache", usual(root, "build --check")
+
+
+def time_devices(root: Path) -> Rows:
+    """`verify` and `bench` run one more variant, of a formula."""
+    (root / "variants/step.yaml").write_text(FORMULA)
+    once(root, "build")
+    yield "`stats`, one family", once(root, "stats --chip navi21 --defaults family=filter0")
+    yield "`verify`, one variant, first", once(root, "verify --device lavapipe family=step")
+    edit(root / "variants/step.yaml", "x + 1", "x + 2")
+    once(root, "build")
+    yield "`verify`, one variant, edited", once(root, "verify --device lavapipe family=step")
+    yield "`bench`, one variant", once(root, "bench --device lavapipe --shape 1024 family=step")
+
+
+def time_other_trees(root: Path) -> Rows:
+    yield "`init`", once(root, "init new")
+    yield "`import`", once(root, "import glslc.log")
+    line = "executorch -i tree -o generated --optimize"
+    yield "`executorch`, cold", once(root, line)
+    yield "`executorch`, nothing changed", usual(root, line)
+    edit(root / "tree/scale0.glsl", "] * ", "] * 3.0 * ")
+    yield "`executorch`, one template edited", once(root, line)
 
 
 def main() -> None:
@@ -43,8 +80,10 @@ def main() -> None:
     columns = []
     for size in sizes:
         with tempfile.TemporaryDirectory() as folder:
-            make_project(Path(folder, "project"), size)
-            columns.append(time_commands(Path(folder, "project")))
+            project, others = Path(folder, "project"), Path(folder, "others")
+            make_project(project, size)
+            make_other_trees(others, size)
+            columns.append(dict([*time_project(project), *time_devices(project), *time_other_trees(others)]))
     print_heading("command", *(f"{size:,} variants" for size in sizes))
     for case in columns[0]:
         print_row(case, *(f"{each[case].seconds:.2f} s" for each in columns))

@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import re
 import shutil
 from itertools import product
 from pathlib import Path
@@ -28,6 +29,23 @@ def make_project(root: Path, variant_count: int) -> None:
             "grid": ["ceil_div(sizes.x * sizes.y * sizes.z * sizes.w, local_size_x)"],
         }
         (root / f"variants/filter{number}.yaml").write_text(json.dumps(family, indent=2))
+
+
+def make_other_trees(root: Path, variant_count: int) -> None:
+    """As many variants of a small shader, 24 to a file: in ExecuTorch's form under `tree/`, and as `glslc.log`."""
+    (root / "tree").mkdir(parents=True)
+    text, lines = (SOURCES / "scale.glsl").read_text(), []
+    for number, first in enumerate(range(0, variant_count, 24)):
+        family, pairs = f"scale{number}", [*product(range(2, 8), range(4))][: variant_count - first]
+        variants = [{"NAME": f"{family}_{scale}_{offset}", "SCALE": scale, "OFFSET": offset} for scale, offset in pairs]
+        defaults = {"SCALE": 1, "OFFSET": 0, "BIAS": number}
+        listing = {"parameter_names_with_default_values": defaults, "shader_variants": variants}
+        (root / f"tree/{family}.yaml").write_text(json.dumps({family: listing}))
+        (root / f"tree/{family}.glsl").write_text(text)
+        (root / f"{family}.comp").write_text(re.sub(r"\$\{(\w+)\}", r"\1", text))
+        command = f"glslc -O {family}.comp -DBIAS={number} -DSCALE={{SCALE}} -DOFFSET={{OFFSET}} -o {{NAME}}.spv\n"
+        lines += map(command.format_map, variants)
+    (root / "glslc.log").write_text("".join(lines))
 
 
 def edit(path: Path, old: str, new: str) -> None:
