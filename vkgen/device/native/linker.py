@@ -1,6 +1,7 @@
 """Compiles `out/c/` into a shared library and opens it through its own headers. Everything is cached by content."""
 
 import os
+import re
 import runpy
 import shlex
 import subprocess
@@ -18,6 +19,7 @@ from vkgen.device.errors import DeviceError
 from vkgen.project.folders import cache_folder
 
 _FLAGS = ("-std=c99", "-O2", "-fPIC", "-Werror=implicit-function-declaration", "-Werror=return-type")
+_MODULES = re.compile(r"_spirv_[0-9]+\.c$")
 _STANDARD_HEADERS = ("assert.h", "stdbool.h", "stddef.h", "stdint.h")
 _STANDARD_TYPES = ("bool", "size_t", *(f"{sign}int{bits}_t" for sign in ("", "u") for bits in (8, 16, 32, 64)))
 
@@ -27,7 +29,12 @@ def load(folder: Path, public_headers: Sequence[str]) -> tuple[Any, Any]:
     cache = Cache(cache_folder())
     compiler = *_compiler(), *_FLAGS, _compile(["--version"])
     headers = make_key(code_key("device"), *compiler, *(file.read_bytes() for file in sorted(folder.glob("*.h"))))
-    keys = {source: make_key(headers, source.read_bytes()) for source in sorted(folder.glob("*.c"))}
+    # Most of the time goes to the files of modules, which include only this header: a changed interface spares them.
+    types = make_key(*compiler, *(file.read_bytes() for file in sorted(folder.glob("*_types.h"))))
+    keys = {
+        source: make_key(types if _MODULES.search(source.name) else headers, source.read_bytes())
+        for source in sorted(folder.glob("*.c"))
+    }
 
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as work:  # Windows keeps a library that is open
 
