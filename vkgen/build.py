@@ -15,7 +15,7 @@ from vkgen.emit.c import c_file_names
 from vkgen.emit.edited import LastOutput, edited_output, keep_output
 from vkgen.emit.files import Output, is_committed, separate_output, with_joined_files
 from vkgen.emit.provenance import RECORD, sources_record
-from vkgen.emit.writer import Files, OutputFolder, Written, bytes_of
+from vkgen.emit.writer import Files, OutputFolder, bytes_of
 from vkgen.errors import Diagnostic, Location, ProjectError, Report, fault
 from vkgen.project.inputs import Inputs, display
 from vkgen.project.request import Request
@@ -32,7 +32,7 @@ _STRAY = "no longer generated, or a copy; vkgen has no record of writing it, so 
 class Generated(NamedTuple):
     project: Project
     output: Output
-    record: BuildRecord  # its details are the keys of `LastOutput`
+    record: BuildRecord
     compiled: int
 
 
@@ -41,6 +41,36 @@ def generate(request: Request, setup: Setup, inputs: Inputs | None = None) -> Ge
     report = Report()
     generated = _generate_families(load_project(request, report, inputs), setup, report)
     return generated._replace(output=with_joined_files(generated.output, generated.project, setup, report))
+
+
+def generate_edited(request: Request, setup: Setup, inputs: Inputs, edit: Edit, out: Path) -> Generated | int:
+    """What differs from the last build in `out`, made without reading the families that the edit does not reach.
+
+    If those could differ too, gives only how many variants it has compiled.
+    """
+    report, last = Report(), LastOutput.load(setup.cache, edit.last.details)
+    if not last:
+        return 0
+    edit = edit._replace(families={name: edit.last.families[name] for name in last.shares.with_rivals(edit.families)})
+    if not (project := _load_part(request, report, inputs, edit)):
+        return 0
+    _, separate, part, compiled = _generate_families(project, setup, report)
+    record = edit.last.with_part(part)
+    if not has_same_warnings(edit, part) or record.summary().variants > MOST_VARIANTS:
+        return compiled
+    output = edited_output(separate, project, setup, last, out, report)
+    return Generated(project, output, record, compiled) if output else compiled
+
+
+def _load_part(request: Request, report: Report, inputs: Inputs, edit: Edit) -> Project | None:
+    """None if their files now declare other families, or have a fault: it may be only that they need another file."""
+    files = {file for each in edit.families.values() for file in each.variant_files}
+    others = {name: each.variant_files[0] for name, each in edit.last.families.items() if name not in edit.families}
+    try:
+        project = load_project(request, report, inputs, Part(files, others))
+    except ProjectError:
+        return None
+    return project if {each.name for each in project.families} == edit.families.keys() and not report.failed else None
 
 
 def _generate_families(project: Project, setup: Setup, report: Report) -> Generated:
@@ -53,56 +83,28 @@ def _generate_families(project: Project, setup: Setup, report: Report) -> Genera
 
 
 def build(request: Request, setup: Setup, inputs: Inputs, stamp: Stamp, edit: Edit | None) -> Summary:
-    folder = OutputFolder(stamp.out)
+    out, folder, written = stamp.out, OutputFolder(stamp.out), None
     folder.check_is_ours()
-    done, compiled = _build_part(request, setup, inputs, folder, edit) if edit else (None, 0)
-    if not done:
+    edited = generate_edited(request, setup, inputs, edit, out) if edit else 0
+    if isinstance(edited, int):
+        compiled = edited
+    else:
+        project, output, record, compiled = edited
+        with folder.holding(record.states) as is_untouched:
+            if is_untouched:
+                records = _records(request, out, record, output.files, is_part=True)
+                written = folder.update(output.files, record.states, records, output.removed)
+    if not written:
         project, output, record, more = generate(request, setup, inputs)
-        record = record._replace(details=keep_output(setup.cache, output, project))
-        done = record, folder.write(output.files, _records(request, stamp.out, record, output.files))
         compiled += more
-    record, ((added, changed, orphans, strays), states) = done
+        written = folder.write(output.files, _records(request, out, record, output.files))
     inputs.fingerprints = record.all_fingerprints()
+    added, changed, orphans, strays = written.changes
     if not strays:  # with them `check` would take a stamp for a pass
-        stamp.save(record._replace(states=states))
-    warnings = record.warnings + [Diagnostic(_STRAY, Location(display(stamp.out / name)), "warning") for name in strays]
+        details = record.details | keep_output(setup.cache, output, project)
+        stamp.save(record._replace(states=written.states, details=details))
+    warnings = record.warnings + [Diagnostic(_STRAY, Location(display(out / name)), "warning") for name in strays]
     return Summary(record.summary().variants, warnings, compiled, len(added) + len(changed), len(orphans))
-
-
-def _build_part(
-    request: Request, setup: Setup, inputs: Inputs, folder: OutputFolder, edit: Edit
-) -> tuple[tuple[BuildRecord, Written] | None, int]:
-    """Builds the edited families without reading the others, if that leaves those as they are. Counts its compiles."""
-    report, last = Report(), LastOutput.load(setup.cache, edit.last.details)
-    if not last:
-        return None, 0
-    edit = edit._replace(families={name: edit.last.families[name] for name in last.shares.with_rivals(edit.families)})
-    if not (project := _load_part(request, report, inputs, edit)):
-        return None, 0
-    _, separate, part, compiled = _generate_families(project, setup, report)
-    with folder.holding(edit.last.states) as is_untouched:
-        may_do = (
-            is_untouched
-            and has_same_warnings(edit, part)
-            and edit.last.with_part(part).summary().variants <= MOST_VARIANTS
-        )
-        if not (edited := may_do and edited_output(separate, project, setup, last, folder.path, report)):
-            return None, compiled
-        output, removed = edited
-        record = edit.last.with_part(part._replace(details=keep_output(setup.cache, output, project)))
-        records = _records(request, folder.path, record, output.files, is_part=True)
-        return (record, folder.update(output.files, edit.last.states, records, removed)), compiled
-
-
-def _load_part(request: Request, report: Report, inputs: Inputs, edit: Edit) -> Project | None:
-    """None if their files now declare other families, or have a fault: it may be only that they need another file."""
-    files = {file for each in edit.families.values() for file in each.variant_files}
-    others = {name: each.variant_files[0] for name, each in edit.last.families.items() if name not in edit.families}
-    try:
-        project = load_project(request, report, inputs, Part(files, others))
-    except ProjectError:
-        return None
-    return project if {each.name for each in project.families} == edit.families.keys() and not report.failed else None
 
 
 def _records(request: Request, out: Path, record: BuildRecord, files: Files, is_part: bool = False) -> dict[str, bytes]:

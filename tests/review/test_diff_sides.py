@@ -295,3 +295,15 @@ def test_a_revision_s_links_and_names_reach_nothing_outside(scale, git, tmp_path
     (scratch := tmp_path / "cache" / "deep" / "tmp").mkdir(parents=True)
     assert "no changes" in scale.run("diff", commit, env={"TMPDIR": scratch}).stdout
     assert not any("escaped" in names for *_, names in os.walk(tmp_path))
+
+
+def test_the_last_build_gives_the_same_review_as_none(committed, git):
+    committed.write({"variants/other.yaml": "extends: scale\naxes: {dtype: [f32]}"}).build()
+    git.commit()
+    committed.edit("variants/other.yaml", "axes:", "exclude: [{op: halve}]\nparams: {workgroup: 32}\naxes:")
+    quick = committed.run("diff", "--format", "json").stdout
+    assert "other_halve_f32" in quick
+    committed.write({"out/glsl/scale/scale_twice_f32.comp": "edited by hand"})
+    assert committed.run("diff", "--format", "json").stdout == quick
+    shutil.rmtree(committed.out)
+    assert committed.run("diff", "--format", "json").stdout == quick

@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from vkgen.caching.store import Cache, FileState, code_key, make_key
+from vkgen.caching.store import FileState, code_key, make_key
+from vkgen.compiler.choice import Setup
 from vkgen.compiler.processes import Dialect
 from vkgen.errors import Diagnostic, plural
 from vkgen.project.inputs import Inputs
@@ -64,10 +65,10 @@ class Edit(NamedTuple):
 
 
 class Stamp:
-    def __init__(self, cache: Cache, out: Path, description: str) -> None:
-        """`description` must hold all that the build depends on, other than the files that it reads."""
-        self._cache, self.out = cache, out
-        self._key = make_key("stamp", code_key(), str(Path.cwd()), str(out), description)
+    def __init__(self, setup: Setup, request: object, out: Path) -> None:
+        """The request's `repr` must hold all else that the build depends on, other than the files that it reads."""
+        self._cache, self.out = setup.cache, out
+        self._key = make_key("stamp", code_key(), str(Path.cwd()), str(out), repr(request), setup.description)
 
     def edit(self, inputs: Inputs) -> Edit | None:
         """By the inputs' contents. It holds only if the output is untouched too."""

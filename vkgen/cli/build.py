@@ -101,7 +101,7 @@ def _output_folder(root: Path, out: Path | None) -> Path:
 def _run(
     request: Request, setup: Setup, inputs: Inputs, out: Path, check: bool, shard: tuple[int, int] | None
 ) -> tuple[Summary, str]:
-    stamp = Stamp(setup.cache, out, repr((request, setup.description)))
+    stamp = Stamp(setup, request, out)
     up_to_date = f"{display(out)} is up to date"
     edit = None if shard else find_edit(stamp, inputs, setup)
     if edit and not edit.families:

@@ -93,7 +93,7 @@ def command(words: tuple[str, ...]) -> None:
         update = stack.enter_context(progress("Compiling"))
         setup = Setup(compiler, cache, flags.nthreads, flags.spv_debug, werror=True, lenient=True, progress=update)
         setup = setup._replace(workers=stack.enter_context(Workers(compiler, cache)))
-        inputs, stamp = TreeInputs(), Stamp(cache, out, repr((request, setup.description)))
+        inputs, stamp = TreeInputs(), Stamp(setup, request, out)
         if (edit := find_edit(stamp, inputs, setup)) and not edit.families:
             summary = edit.last.summary()
         else:

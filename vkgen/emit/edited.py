@@ -40,8 +40,8 @@ def keep_output(cache: Cache, output: Output, project: Project) -> dict[str, str
 
 def edited_output(
     part: Output, project: Project, setup: Setup, last: LastOutput, out: Path, report: Report
-) -> tuple[Output, set[str]] | None:
-    """The files that may differ from those in `out`, and the names of those to remove. None if others could too."""
+) -> Output | None:
+    """What may differ from the files in `out`. None if the other families' files could too."""
     if not (shares := last.shares.with_part(part.shares)):
         return None
     edited = part.shares.families
@@ -76,7 +76,7 @@ def edited_output(
         }
         for each in (last, output)
     )
-    return output, before - after
+    return output._replace(removed=before - after)
 
 
 def _changed_keys(old: str | None, new: str | None) -> set[str]:

@@ -1,7 +1,7 @@
 """Everything that a build puts in the output folder."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence, Set
 from types import MappingProxyType
 from typing import NamedTuple
 
@@ -50,6 +50,7 @@ class Output(NamedTuple):
     shares: Shares
     module: Callable[[str], Blob]  # by the variant's name
     custom: Mapping[str, CustomRecord] = MappingProxyType({})  # the user's own outputs, by their paths
+    removed: Set[str] = frozenset()  # after an edit, when `files` are only those that may differ
 
 
 def is_committed(name: str) -> bool:

@@ -1,5 +1,6 @@
 """`manifest.json`."""
 
+import functools
 import json
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -9,6 +10,7 @@ from vkgen.emit.catalog import BuiltFamily
 from vkgen.emit.programs import LinkedProgram
 from vkgen.emit.signatures import manifest_entry
 from vkgen.spirv.interface import to_json
+from vkgen.spirv.requirements import Requirements
 
 FORMAT = 1
 NAME = "manifest.json"
@@ -89,22 +91,34 @@ def _row(key: str, value: Any, indent: int) -> str:
 def _variant(shader: BuiltVariant, interface: str) -> str:
     """What changes together shares a line, so an edit to a shader's body is one line of diff per variant."""
     variant, source, module = shader
-    lines: list[dict[str, Any]] = [
-        {"name": variant.name, "family": variant.family},
-        {"axes": variant.axes},
-        {"glsl": source.path, "spirv": spirv_path(shader)},
-        {"size": len(module.spirv), "sha256": module.spirv.sha256},
-        {"stage": variant.stage, "entry_point": "main", "target": variant.target, "optimize": variant.optimize},
-        {"interface": interface, **to_json(module.requirements)},
+    lines = [  # names and paths hold nothing that JSON escapes
+        f'"name": "{variant.name}", "family": "{variant.family}"',
+        f'"axes": {json.dumps(variant.axes)}',
+        f'"glsl": "{source.path}", "spirv": "{spirv_path(shader)}"',
+        f'"size": {len(module.spirv)}, "sha256": "{module.spirv.sha256}"',
+        f'"stage": "{variant.stage}", "entry_point": "main", "target": "{variant.target}", '
+        f'"optimize": "{variant.optimize}"',
+        f'"interface": {json.dumps(interface)}, {_needs(module.requirements)}',
     ]
-    return "    {" + ",\n     ".join(json.dumps(line)[1:-1] for line in lines) + "}"
+    return "    {" + ",\n     ".join(lines) + "}"
+
+
+@functools.cache
+def _needs(requirements: Requirements) -> str:
+    return json.dumps(to_json(requirements))[1:-1]
 
 
 def _layout(value: Any, indent: int, column: int) -> str:
     """JSON that stays on one line where it fits, holds nothing nested, or is the binding of a plain array."""
     flat = json.dumps(value)
-    items = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
-    if column + len(flat) < _WIDTH or not any(isinstance(item, dict | list) for item in items):
+    return flat if column + len(flat) < _WIDTH or not isinstance(value, dict | list) else _broken(flat, indent)
+
+
+@functools.lru_cache(maxsize=512)  # interfaces have most of their parts in common
+def _broken(flat: str, indent: int) -> str:
+    value = json.loads(flat)
+    items = value.values() if isinstance(value, dict) else value
+    if not any(isinstance(item, dict | list) for item in items):
         return flat
     if isinstance(value, dict) and "block" in value and flat.count('"offset"') == flat.count('"array": [0'):
         return flat

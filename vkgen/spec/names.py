@@ -1,5 +1,6 @@
 """Names that become file names and C identifiers."""
 
+import functools
 import re
 
 from vkgen.errors import Location, fault
@@ -10,6 +11,7 @@ _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com[0-9]|lpt[0-9])(\..*)?", re.I
 _NOT_IN_IDENTIFIERS = re.compile(r"[^A-Za-z0-9]")
 
 
+@functools.lru_cache(maxsize=1 << 15)  # the C asks for each variant's several times
 def identifier(text: str) -> str:
     return _NOT_IN_IDENTIFIERS.sub("_", text).lower()
 

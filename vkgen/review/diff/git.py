@@ -105,7 +105,7 @@ class Tree:
         contents = {}
         for git_options, wanted in by_repository.items():
             request = "".join(f"{self._entries[path].object}\n" for path in wanted).encode()
-            stream, at = _output(*git_options, "cat-file", "--batch", input=request), 0
+            stream, at = _output(*git_options, "cat-file", "--batch", "--buffer", input=request), 0
             for path in wanted:
                 start = stream.index(b"\n", at) + 1
                 size = stream[at:start].split()[-1]

@@ -6,16 +6,19 @@ import os
 import re
 import shutil
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from vkgen.caching.store import code_key, make_key
+from vkgen.build import generate, generate_edited
+from vkgen.caching.spool import read_part
+from vkgen.caching.stamp import Stamp
+from vkgen.caching.store import are_untouched, code_key, make_key
 from vkgen.compiler.choice import OwnCompiler, Setup
-from vkgen.emit.writer import bytes_of
+from vkgen.emit.writer import Files, bytes_of
 from vkgen.errors import Diagnostic, Location, ProjectError, Report, fault
-from vkgen.project.inputs import display, relative
+from vkgen.project.inputs import Inputs, display, relative
 from vkgen.project.request import Request
 from vkgen.render.native import NativeFrontEnd
 from vkgen.review.diff import git
@@ -24,6 +27,7 @@ from vkgen.review.diff.templates import Templates
 from vkgen.spec.project import load_project
 
 _MANIFEST = "manifest.json"
+_WORKING_TREE = "the working tree"
 
 
 class _Revision(NamedTuple):
@@ -67,8 +71,6 @@ class Sides:
         return [self._whole_output(side) for side in self._resolve(list(names))]
 
     def _whole_output(self, side: _Revision | Path | None) -> Path | None:
-        from vkgen.build import generate
-
         folder = Path(self._cleanup.enter_context(tempfile.TemporaryDirectory(prefix="vkgen-")))
         if isinstance(side, Path):  # a copy, since the old side is behind its sources by design
             return Path(shutil.copytree(side, folder, symlinks=True, dirs_exist_ok=True))
@@ -112,7 +114,7 @@ class Sides:
         if _MANIFEST not in files:
             return None
         try:
-            return self._with_sources(revision, files)
+            return self._with_sources(revision.label, files, lambda: self._checkout(revision.commit))
         except ManifestError as error:
             self.notes.append(f"{revision.label} was rebuilt, as its {self._out}/{_MANIFEST} is of no use: {error}")
             return None
@@ -125,38 +127,59 @@ class Sides:
         files = tree.read(path for path, name in names.items() if _is_compared(name))
         return {names[path]: content for path, content in files.items()}
 
-    def _with_sources(self, revision: _Revision, files: dict[str, bytes]) -> Snapshot:
+    def _with_sources(
+        self, label: str, files: dict[str, bytes], sources: Callable[[], tuple[Request, Inputs]]
+    ) -> Snapshot:
         @functools.cache
         def templates() -> Templates | None:
             with contextlib.suppress(ProjectError, OSError):  # changes then show without their lines
-                request, inputs = self._checkout(revision.commit)
+                request, inputs = sources()
                 project = load_project(request, Report(), inputs)
                 return Templates(project, NativeFrontEnd(project, self._setup.cache))
             return None
 
         def source_text(file: str) -> str | None:
-            request, inputs = self._checkout(revision.commit)
+            request, inputs = sources()
             with contextlib.suppress(ProjectError):
                 return inputs.read(Path(os.path.normpath(request.root / file)))
             return None
 
-        snapshot = read_snapshot(revision.label, files.pop(_MANIFEST), files)
+        snapshot = read_snapshot(label, files.pop(_MANIFEST), files)
         return replace(snapshot, templates=templates, source_text=source_text)
 
     def _fresh(self, side: _Revision | Path | None) -> Snapshot:
         if isinstance(side, Path):
             return read_folder(side)
         if side is None:
-            return build_snapshot("the working tree", self._request, self._setup)
+            return self._from_last_build() or build_snapshot(_WORKING_TREE, self._request, self._setup)
         if not side.commit or not self._has_project(side.commit):
             return Snapshot(side.label)
         try:
-            return self._with_sources(side, self._rebuilt(side.commit))
+            return self._with_sources(side.label, self._rebuilt(side.commit), lambda: self._checkout(side.commit))
         except ProjectError as error:
             # As notes, since their places are not those of the working tree.
             root = f"{display(self._checkout(side.commit)[0].root)}/"
             causes = tuple(str(each).replace(root, "") for each in error.diagnostics[:5])
             raise ProjectError(Diagnostic(f"the project does not build at {side.label}", notes=causes)) from None
+
+    def _from_last_build(self) -> Snapshot | None:
+        """The working tree, as the output folder with what has been edited since."""
+        request, inputs, out = self._request, self._request.inputs(), Path(os.path.abspath(self._out))
+        if not (edit := Stamp(self._setup, request, out).edit(inputs)):
+            return None
+        try:
+            states = {name: state for name, state in edit.last.states.items() if _is_compared(name)}
+            files = {name: read_part(f"{out}/{name}", 0, -1) for name in states if os.path.isfile(f"{out}/{name}")}
+            if not are_untouched(out, states):  # after reading, as a build may be running
+                return None
+            if edit.families:
+                if isinstance(edited := generate_edited(request, self._setup, inputs, edit, out), int):
+                    return None
+                files = {name: content for name, content in files.items() if name not in edited.output.removed}
+                files |= _compared(edited.output.files)
+        except (OSError, ProjectError):  # a whole build tells what matters of it
+            return None
+        return self._with_sources(_WORKING_TREE, files, lambda: (request, inputs))
 
     def _has_project(self, commit: str) -> bool:
         tree = self._tree(commit)
@@ -172,14 +195,8 @@ class Sides:
             fingerprints, kept = entry
             if self._request.inputs().confirm(fingerprints):
                 return dict(kept)
-        from vkgen.build import generate
-
         request, inputs = self._checkout(commit)
-        files = {
-            path: bytes_of(content)
-            for path, content in generate(request, self._setup, inputs).output.files.items()
-            if _is_compared(path)
-        }
+        files = _compared(generate(request, self._setup, inputs).output.files)
         outside = {
             path: digest
             for path, digest in inputs.fingerprints.items()
@@ -206,6 +223,10 @@ class Sides:
 
 def _is_compared(path: str) -> bool:
     return path == _MANIFEST or path.startswith("glsl/") or (path.startswith("c/") and path.endswith(".h"))
+
+
+def _compared(files: Files) -> dict[str, bytes]:
+    return {path: bytes_of(content) for path, content in files.items() if _is_compared(path)}
 
 
 def _other_settings(stored: Snapshot, other: Snapshot) -> list[str]:
