@@ -111,14 +111,8 @@ def _needs(requirements: Requirements) -> str:
 def _layout(value: Any, indent: int, column: int) -> str:
     """JSON that stays on one line where it fits, holds nothing nested, or is the binding of a plain array."""
     flat = json.dumps(value)
-    return flat if column + len(flat) < _WIDTH or not isinstance(value, dict | list) else _broken(flat, indent)
-
-
-@functools.lru_cache(maxsize=512)  # interfaces have most of their parts in common
-def _broken(flat: str, indent: int) -> str:
-    value = json.loads(flat)
-    items = value.values() if isinstance(value, dict) else value
-    if not any(isinstance(item, dict | list) for item in items):
+    items = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    if column + len(flat) < _WIDTH or not any(isinstance(item, dict | list) for item in items):
         return flat
     if isinstance(value, dict) and "block" in value and flat.count('"offset"') == flat.count('"array": [0'):
         return flat
