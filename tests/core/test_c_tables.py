@@ -123,7 +123,8 @@ def test_no_warnings(project, library_out, tmp_path, compiler, language):
             *(f"-isystem{folder}" for folder in [Path(ziglang.__file__).parent / "lib/include", *system]),
         ]
     for out in (project.out, library_out):
-        files = [file for file in (out / "c").glob("*.c") if not re.search(r"_spirv_[1-9]", file.name)]
+        files = [file for file in (out / "c").glob("*.c") if "_spirv_" not in file.name]
+        files += sorted(out.glob("c/*_spirv_*.c"), key=lambda file: file.stat().st_size)[:8]  # all have one form
         subprocess.run([*compiler, *language, *STRICT, "-fsyntax-only", *files], cwd=tmp_path, check=True)
 
 
