@@ -9,12 +9,22 @@ from make_project import edit, edit_template, make_project
 from measure import VKGEN, Cost, measure, print_heading, print_row, typical
 
 RUNS = 5
+
+
+def add_push_constant(root: Path) -> None:
+    template = root / "templates/filter0.comp.j2"
+    edit(template, '"float beta"', f'"float beta", "int extra{template.stat().st_size}"')
+
+
 # Each with what it changes, and how often it is run.
-CASES: dict[str, tuple[Callable[[Path], None], int]] = {
+CASES: dict[str, tuple[Callable[[Path], object], int]] = {
     "cold build": (lambda _root: None, 1),
     "nothing changed": (lambda _root: None, RUNS),
     "one template edited": (edit_template, RUNS),
     "one variant file edited": (lambda root: edit(root / "variants/filter0.yaml", "max(x, ", "max(x, 1"), RUNS),
+    "a push constant added": (add_push_constant, RUNS),
+    "an axis value added": (lambda root: edit(root / "variants/filter1.yaml", '"taps": [', '"taps": [2, '), 1),
+    "`vkgen.yaml` edited": (lambda root: (root / "vkgen.yaml").write_text("# changes nothing"), 1),
     "a comment added to the header": (lambda root: edit(root / "templates/indexing.glsl", "#endif", "//\n#endif"), 1),
 }
 

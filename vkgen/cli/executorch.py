@@ -10,7 +10,7 @@ import click
 
 from vkgen.caching.stamp import Stamp
 from vkgen.caching.store import Cache
-from vkgen.cli.rebuild import find_edit
+from vkgen.cli.rebuild import find_edit, warm_up
 from vkgen.cli.terminal import print_diagnostics, progress, say
 from vkgen.compiler.choice import Setup, choose_compiler, fastest_of_installation
 from vkgen.compiler.processes import Workers
@@ -97,6 +97,8 @@ def command(words: tuple[str, ...]) -> None:
         if (edit := find_edit(stamp, inputs, setup)) and not edit.families:
             summary = edit.last.summary()
         else:
+            if not edit:  # one can start on another core while the tree is read
+                warm_up(setup, 1)
             from vkgen.executorch.build import build
 
             summary = build(request, setup, inputs, stamp, edit)

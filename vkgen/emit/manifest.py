@@ -62,25 +62,26 @@ def manifest(
 ) -> bytes:
     """`files` are the other committed files."""
     settings = {"format": FORMAT, "prefix": prefix, "compiler": compiler, "debug": debug}
-    sections = [
-        *(_row(key, value, 2) for key, value in settings.items()),
-        _mapping("families", [each.family for each in families]),
-        _mapping("interfaces", [row for each in families for row in each.interfaces]),
-        *([_mapping("programs", programs)] if programs else []),
-        _list("files", (f"    {json.dumps(name)}" for name in files)),
-        _list("variants", (entry for each in families for entry in each.variants.values())),
-    ]
-    return "".join(["{\n  ", ",\n  ".join(sections), "\n}\n"]).encode()
+    pieces = [
+        "{\n",
+        *(f"  {_row(key, value, 2)},\n" for key, value in settings.items()),
+    ]  # joined once, being megabytes
+    pieces += _mapping("families", [each.family for each in families])
+    pieces += _mapping("interfaces", [row for each in families for row in each.interfaces])
+    pieces += _mapping("programs", programs) if programs else []
+    pieces += ['  "files": [\n', *_lines(map(json.dumps, files)), "\n  ],\n"]
+    pieces += ['  "variants": [\n', *_lines(row for each in families for row in each.variants.values()), "\n  ]\n}\n"]
+    return "".join(pieces).encode()
 
 
-def _mapping(key: str, rows: Sequence[str]) -> str:
+def _mapping(key: str, rows: Sequence[str]) -> list[str]:
     if sum(len(row) + 2 for row in rows) + len(key) + 6 < _WIDTH and not any("\n" in row for row in rows):
-        return f'"{key}": {{{", ".join(rows)}}}'
-    return f'"{key}": {{\n    ' + ",\n    ".join(rows) + "\n  }"
+        return [f'  "{key}": {{{", ".join(rows)}}},\n']
+    return [f'  "{key}": {{\n', *_lines(rows), "\n  },\n"]
 
 
-def _list(key: str, lines: Iterable[str]) -> str:
-    return f'"{key}": [\n' + ",\n".join(lines) + "\n  ]"
+def _lines(rows: Iterable[str]) -> list[str]:
+    return [piece for row in rows for piece in (",\n", "    ", row)][1:]
 
 
 def _row(key: str, value: Any, indent: int) -> str:
@@ -100,7 +101,7 @@ def _variant(shader: BuiltVariant, interface: str) -> str:
         f'"optimize": "{variant.optimize}"',
         f'"interface": {json.dumps(interface)}, {_needs(module.requirements)}',
     ]
-    return "    {" + ",\n     ".join(lines) + "}"
+    return "{" + ",\n     ".join(lines) + "}"
 
 
 @functools.cache
