@@ -16,6 +16,7 @@ Outcome = Compiled | CompileError
 
 MOST_SECONDS_PER_SHADER = 300
 _LARGEST_BATCH = 8
+_MOST_OUTCOMES = 1000
 
 
 class Pool:
@@ -56,8 +57,8 @@ class Pool:
 
     @property
     def is_full(self) -> bool:
-        """Whether the workers have so much to do that more jobs would only take memory."""
-        return self.pending > 16 * _LARGEST_BATCH * self._size
+        """Whether more jobs would only take memory: the workers have enough, or many outcomes wait for a slow one."""
+        return self.pending > 16 * _LARGEST_BATCH * self._size or len(self._outcomes) > _MOST_OUTCOMES
 
     def submit(self, path: str, text: str, includes: Mapping[str, tuple[str, str]], options: Options) -> str:
         """Starts a compile and gives its key. `includes` holds each file's text and digest by its path."""

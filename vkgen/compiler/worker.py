@@ -1,7 +1,9 @@
 """A process that compiles, optimises, validates and reflects. A compiler crash ends it, and not the build."""
 
 import contextlib
+import ctypes
 import gc
+import itertools
 import os
 import pickle
 import signal
@@ -161,6 +163,12 @@ def _without_line_directives(job: CompileJob) -> CompileJob:
     return job._replace(text=glsl.without_directives(job.text, "line"), includes=includes)
 
 
+def _return_free_memory() -> None:
+    """Warming up leaves over 20 MB free, which jemalloc would keep for ten seconds."""
+    if "LD_PRELOAD" in os.environ and (control := getattr(ctypes.CDLL(None), "mallctl", None)):
+        control(b"arena.4096.purge", None, None, None, ctypes.c_size_t(0))  # that number stands for all arenas
+
+
 def serve() -> None:
     """Reads the tools and the cache, then lists of jobs, from stdin; answers the tools and each job on stdout."""
     gc.set_threshold(100_000)  # reading a module makes many tuples, and no cycles
@@ -179,7 +187,7 @@ def serve() -> None:
             answer(CompileError("load", str(error)))
             return
         answer(None)
-        while True:
+        for batch in itertools.count():
             for job in pickle.load(requests):
                 try:
                     reply: object = job.task(worker.compiler, job) if job.task else worker.run(job)
@@ -188,4 +196,6 @@ def serve() -> None:
                 except OSError as error:
                     reply = CompileError("crash", str(error))
                 answer(reply)
+            if batch == 0:
+                _return_free_memory()
     os._exit(0)
