@@ -32,7 +32,7 @@ def cpu_seconds_of_children() -> float:
     return usage.ru_utime + usage.ru_stime
 
 
-def measure(command: Sequence[str | Path], cache: Path) -> Cost:
+def measure(command: Sequence[str | Path], cache: Path, statuses: Sequence[int] = (0,)) -> Cost:
     samples, ended = [0], threading.Event()
 
     def sample(pid: int) -> None:
@@ -47,7 +47,7 @@ def measure(command: Sequence[str | Path], cache: Path) -> Cost:
         log = process.communicate()[1].decode(errors="replace")
     seconds = time.perf_counter() - started
     ended.set()
-    if process.returncode:
+    if process.returncode not in statuses:
         sys.exit(f"{' '.join(map(str, command))} failed:\n{log}")
     if (others := _cpu_seconds_of_others() - others_before) > 0.05 + seconds / 10:
         print(f"Disturbed: other programs took {others:.1f} s of CPU in a run of {seconds:.1f} s", file=sys.stderr)
