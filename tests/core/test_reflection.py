@@ -43,7 +43,7 @@ def test_bindings_keep_their_names_and_stay_listed_when_unused(project):
             for binding in variant["bindings"]
         ] == [
             (0, 0, "t_out", "storage_image", "write", 1, "3d", "rgba16f"),
-            (0, 1, "t_in", "combined_image_sampler", "read", 3, "2d_array"),
+            (0, 1, "t_in", "combined_image_sampler", "read", 3, "2d_array", "int"),
             (0, 2, "values", "storage_buffer", "read_write", 1),
             (0, 3, "sizes", "uniform_buffer", "read", 1),
             (1, 0, "plain", "sampler", "read", 1),
