@@ -56,6 +56,7 @@ def test_outputs_are_owned_checked_and_tracked(starter):
         ("taken/a", "", "custom/taken cannot be both a file and a folder"),
         ("a", "\n\n{{ variants[0].nme }}", "templates/t.j2:3: error: it has no 'nme'; did you mean 'name'?"),
         ("a", "{{ spirv_words('scale') }}", "templates/t.j2:1: error: no variant is named 'scale'"),
+        ("a", "{{ variants * 100000 }}", "characters for one file"),
         ("a", "{{ spirv_words.__globals__ }}", "unsafe"),
         ("a", "{{ spirv_words(variants[0]) * 100 }}", "more than the limit of 8 copies"),
         ("a", "{% for a in range(999) %}{% for b in range(999) %}{% endfor %}{% endfor %}", "for one file"),

@@ -20,6 +20,7 @@ MOST_CHARACTERS = 16_000_000  # of text built or read, whether or not it is kept
 MOST_SECONDS = 5  # of processor time, for the work that neither count sees, such as searching a long list
 _MOST_BITS = 4096
 _STEPS_PER_INCLUDE = 20
+_CHARACTERS_PER_FIELD = 32  # in a mapping that is no dict, and notes what is read of it
 
 _WIDTH_TAKERS = {"batch", "center", "expandtabs", "indent", "ljust", "rjust", "round", "slice", "to_bytes", "zfill"}
 _MULTIPLIERS = {"expandtabs", "indent", "join", "replace", "translate", "wordwrap"}
@@ -141,6 +142,8 @@ class Sandbox(SandboxedEnvironment):
             self._spend(8 * len(value))
             for item in value.values() if isinstance(value, dict) else value:
                 self._metered(item)
+        elif isinstance(value, Mapping):
+            self._spend(_extent(value))
         return value
 
     def _range(self, *bounds: int) -> range:
@@ -220,7 +223,9 @@ def _extent(value: Any) -> int:
         return len(value)
     if isinstance(value, _COLLECTIONS):
         return 8 * len(value) + sum(map(_extent, value.values() if isinstance(value, dict) else value))
-    return len(value) if isinstance(value, Sized) and not isinstance(value, (Undefined, Context)) else 0
+    if not isinstance(value, Sized) or isinstance(value, (Undefined, Context)):
+        return 0
+    return len(value) * (_CHARACTERS_PER_FIELD if isinstance(value, Mapping) else 1)
 
 
 def explain(error: Exception, variables: Iterable[str]) -> str:
