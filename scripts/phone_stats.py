@@ -11,6 +11,7 @@ from pathlib import Path
 import click
 from debian_packages import unpack
 
+from vkgen.cli.device_options import more_option
 from vkgen.cli.options import filters
 from vkgen.cli.terminal import progress
 from vkgen.device import DeviceError
@@ -60,12 +61,13 @@ def target(gpu: str) -> Target:
 @click.argument("gpu", type=click.Choice([*GPUS]))
 @filters
 @click.option("--out", type=click.Path(path_type=Path), default="out", help="The built folder.  [default: out]")
+@more_option
 @click.option("--json", "as_json", is_flag=True, help="Print the results as JSON.")
 @click.option("-j", "--jobs", type=click.IntRange(1, 64), help="Processes.")
-def main(gpu: str, selection: Filter, out: Path, as_json: bool, jobs: int | None) -> None:
+def main(gpu: str, selection: Filter, out: Path, more: int, as_json: bool, jobs: int | None) -> None:
     try:
         with progress("Building pipelines") as update:
-            costs = report.survey(out, selection, target(gpu), 0, jobs, update)
+            costs = report.survey(out, selection, target(gpu), 0, more, jobs, update)
     except DeviceError as error:
         raise click.ClickException(str(error)) from error
     click.echo(json.dumps(report.as_json(costs)) if as_json else "\n".join(report.as_lines(costs, report.MOST_ROWS)))

@@ -19,6 +19,13 @@ device_option = click.option(
     "--device", metavar="D", help="An index, part of a name, or lavapipe.  [default: the best GPU]"
 )
 chip_option = click.option("--chip", metavar="NAME", help="With no GPU, compile for this AMD chip, such as navi21.")
+more_option = click.option(
+    "--more",
+    type=click.IntRange(0, 1000),
+    default=0,
+    metavar="N",
+    help="Also plan N random small shapes and N large ones for each variant.",
+)
 defaults_option = click.option(
     "--defaults", is_flag=True, help="Leave specialization constants at their defaults, and run no project's code."
 )

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from vkgen.cli.device_options import chip_option, defaults_option, device_options
+from vkgen.cli.device_options import chip_option, defaults_option, device_options, more_option
 from vkgen.cli.options import filters, jobs_option
 from vkgen.cli.terminal import progress
 from vkgen.spec.filters import Filter
@@ -17,6 +17,7 @@ from vkgen.text import printable
 @device_options
 @chip_option
 @defaults_option
+@more_option
 @click.option("--full", is_flag=True, help="Show every row.")
 @click.option("--fail-on", type=click.Choice(["spills"]), help="Exit with 1 if a variant spills.")
 @jobs_option
@@ -28,6 +29,7 @@ def command(
     seed: int,
     as_json: bool,
     defaults: bool,
+    more: int,
     full: bool,
     fail_on: str | None,
     jobs: int | None,
@@ -40,7 +42,9 @@ def command(
     from vkgen.device.stats.driver import Target
 
     with progress("Building pipelines") as update:
-        costs = report.survey(out, selection, Target.chosen(device, chip), None if defaults else seed, jobs, update)
+        costs = report.survey(
+            out, selection, Target.chosen(device, chip), None if defaults else seed, more, jobs, update
+        )
     if as_json:
         click.echo(json.dumps(report.as_json(costs), indent=1))
     else:

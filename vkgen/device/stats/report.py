@@ -42,7 +42,9 @@ class Costs:
         return [each for each in self.built if any(each.cost.spilled)]
 
 
-def survey(out: Path, selection: Filter, target: Target, seed: int | None, jobs: int | None, update: Progress) -> Costs:
+def survey(
+    out: Path, selection: Filter, target: Target, seed: int | None, more: int, jobs: int | None, update: Progress
+) -> Costs:
     if not (out / "manifest.json").is_file():
         raise DeviceError(f"{out} has no manifest.json; run `vkgen build`")
     if message := why_stale(out):
@@ -60,7 +62,7 @@ def survey(out: Path, selection: Filter, target: Target, seed: int | None, jobs:
     if lost := [each.name for each in chosen if each.name not in modules]:
         raise DeviceError(f"{out}/spirv/{lost[0]}.spv is missing, or is not the manifest's; run `vkgen build`")
     with contextlib.closing(Driver(target, *needs(snapshot.variants.values()), Cache(cache_folder()), jobs)) as driver:
-        wanted, skipped = specialize(out, chosen, driver, seed)
+        wanted, skipped = specialize(out, chosen, driver, seed, more)
         measured = measure(wanted, modules, driver, update)
     built = [each for each in measured if not each.failure]
     built.sort(key=lambda each: (each.cost.pressure, each.cost.length), reverse=True)

@@ -40,7 +40,7 @@ class Selection(NamedTuple):
     skipped: dict[str, str]  # each variant's reason
 
 
-def specialize(out: Path, variants: Sequence[Built], driver: Driver, seed: int | None) -> Selection:
+def specialize(out: Path, variants: Sequence[Built], driver: Driver, seed: int | None, more: int = 0) -> Selection:
     """With no seed, no planner is asked and no code of `out` runs."""
     device, skipped = driver.capabilities, {}
     for each in variants:
@@ -53,7 +53,7 @@ def specialize(out: Path, variants: Sequence[Built], driver: Driver, seed: int |
     if seed is not None:
         from vkgen.device.stats.planned import planned
 
-        specs = planned(out, usable, device, seed)
+        specs = planned(out, usable, device, seed, more)
     for each in (each for each in usable if not specs.get(each.name)):
         if excess := unfit_defaults(each, device):
             skipped[each.name] = f"at its defaults {excess}"
