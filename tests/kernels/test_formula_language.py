@@ -28,6 +28,8 @@ def span(text, out="f32", **values):
     ("text", "message"),
     [
         ("x * wieght", "unknown name 'wieght'; did you mean 'weight'?"),
+        ("x * gamma", "True, False, or list it under `inputs` or `scalars`"),
+        ("x * 1e-5f", "a number has no suffix, so write 1e-5"),
         ("rsqr(x)", "unknown function 'rsqr'; did you mean 'rsqrt'?"),
         ("max(x)", "write amax(x) to reduce, or maximum(a, b)"),
         ("exp", "'exp' is a function"),

@@ -3,6 +3,7 @@
 import ast
 import keyword
 import math
+import re
 import warnings
 from collections.abc import Mapping
 
@@ -96,6 +97,8 @@ class _Reader:
                 name for name in [*self._scope, *self._outputs] if keyword.iskeyword(name) and name in line
             ]:
                 message += f"; '{reserved[0]}' is a keyword of Python's, so choose another name"
+            elif number := re.search(r"(?<![\w.])([\d.]+(?:e[-+]?\d+)?)(?:l?f|u)\b", line, re.IGNORECASE):
+                message += f"; a number has no suffix, so write {number[1]}"
             elif "\n" not in self._text.strip() and self._text.count(" = ") > 1:
                 message += "; YAML joins lines unless the value starts with |"
             raise self._fault_at(message, error.lineno or 1, (error.offset or 1) - 1) from None
@@ -174,7 +177,9 @@ class _Reader:
             raise Refused(f"the output '{name}' is read before it is assigned")
         if name in _ARITIES:
             raise Refused(f"'{name}' is a function; call it, as in {name}(x)")
-        raise Refused(f"unknown name '{name}'{suggest(name, [*self._scope, *_CONSTANTS, 'True', 'False'])}")
+        hint = suggest(name, [*self._scope, *_CONSTANTS, "True", "False"])
+        hint += "" if hint.endswith("?") else ", or list it under `inputs` or `scalars`"
+        raise Refused(f"unknown name '{name}'{hint}")
 
     def _call(self, name: str, call: ast.Call, depth: int) -> Node:
         if name not in _ARITIES:
