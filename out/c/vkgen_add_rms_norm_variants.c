@@ -11,21 +11,21 @@ const char *vkgen_add_rms_norm_row_name(vkgen_add_rms_norm_row value) {
 }
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
-VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f32_width_texture3d_a541ff72f0e2[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f32_buffer_whole_eb6b04662bad[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f32_buffer_split_630a0dba07dd[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f32_height_texture3d_43c1534a5d35[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f32_channels_texture3d_dd271b5698d5[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f16_width_texture3d_54596af84355[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f16_buffer_whole_20ff9056e65d[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f16_buffer_split_1706784548c6[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f16_height_texture3d_34e2cd3ca4a7[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f16_channels_texture3d_e7d7f04543bc[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_bf16_width_texture3d_319e4662f9a3[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_bf16_buffer_whole_f64f439ef977[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_bf16_buffer_split_55a0cb25967d[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_bf16_height_texture3d_e89f291c91f7[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_bf16_channels_texture3d_4ff0867f81e2[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f32_width_texture3d_41c578d7c454[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f32_buffer_whole_5e9ffbd46d0b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f32_buffer_split_2efb3ca2880c[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f32_height_texture3d_0ca44404405d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f32_channels_texture3d_ab06b9acfbd7[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f16_width_texture3d_ca4fe368afbc[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f16_buffer_whole_be0187a44d3a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f16_buffer_split_f6536b2464fa[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f16_height_texture3d_6fbddcb3efb0[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f16_channels_texture3d_8b53351bf694[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_bf16_width_texture3d_ce1667c5b92e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_bf16_buffer_whole_c029b83d011a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_bf16_buffer_split_1da91545f2aa[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_bf16_height_texture3d_02e7d316a63f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_bf16_channels_texture3d_f3f7e94cb652[];
 
 // name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_0[] = {
@@ -270,35 +270,35 @@ static const vkgen_requirements requirements[] = {
 
 VKGEN_EXTERN const vkgen_variant vkgen_add_rms_norm_variants[];
 const vkgen_variant vkgen_add_rms_norm_variants[] = {
-  {"add_rms_norm_f32_width_texture3d", vkgen_spirv_add_rms_norm_f32_width_texture3d_a541ff72f0e2, 27392,
+  {"add_rms_norm_f32_width_texture3d", vkgen_spirv_add_rms_norm_f32_width_texture3d_41c578d7c454, 27896,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"add_rms_norm_f32_buffer_whole", vkgen_spirv_add_rms_norm_f32_buffer_whole_eb6b04662bad, 37936,
+  {"add_rms_norm_f32_buffer_whole", vkgen_spirv_add_rms_norm_f32_buffer_whole_5e9ffbd46d0b, 40896,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"add_rms_norm_f32_buffer_split", vkgen_spirv_add_rms_norm_f32_buffer_split_630a0dba07dd, 39732,
+  {"add_rms_norm_f32_buffer_split", vkgen_spirv_add_rms_norm_f32_buffer_split_2efb3ca2880c, 42692,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"add_rms_norm_f32_height_texture3d", vkgen_spirv_add_rms_norm_f32_height_texture3d_43c1534a5d35, 27392,
+  {"add_rms_norm_f32_height_texture3d", vkgen_spirv_add_rms_norm_f32_height_texture3d_0ca44404405d, 27896,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"add_rms_norm_f32_channels_texture3d", vkgen_spirv_add_rms_norm_f32_channels_texture3d_dd271b5698d5, 27392,
+  {"add_rms_norm_f32_channels_texture3d", vkgen_spirv_add_rms_norm_f32_channels_texture3d_ab06b9acfbd7, 27896,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"add_rms_norm_f16_width_texture3d", vkgen_spirv_add_rms_norm_f16_width_texture3d_54596af84355, 29864,
+  {"add_rms_norm_f16_width_texture3d", vkgen_spirv_add_rms_norm_f16_width_texture3d_ca4fe368afbc, 30412,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"add_rms_norm_f16_buffer_whole", vkgen_spirv_add_rms_norm_f16_buffer_whole_20ff9056e65d, 43084,
+  {"add_rms_norm_f16_buffer_whole", vkgen_spirv_add_rms_norm_f16_buffer_whole_be0187a44d3a, 46228,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"add_rms_norm_f16_buffer_split", vkgen_spirv_add_rms_norm_f16_buffer_split_1706784548c6, 44880,
+  {"add_rms_norm_f16_buffer_split", vkgen_spirv_add_rms_norm_f16_buffer_split_f6536b2464fa, 48024,
    0x20, "main", &interfaces[2], &requirements[1]},
-  {"add_rms_norm_f16_height_texture3d", vkgen_spirv_add_rms_norm_f16_height_texture3d_34e2cd3ca4a7, 29864,
+  {"add_rms_norm_f16_height_texture3d", vkgen_spirv_add_rms_norm_f16_height_texture3d_6fbddcb3efb0, 30412,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"add_rms_norm_f16_channels_texture3d", vkgen_spirv_add_rms_norm_f16_channels_texture3d_e7d7f04543bc, 29864,
+  {"add_rms_norm_f16_channels_texture3d", vkgen_spirv_add_rms_norm_f16_channels_texture3d_8b53351bf694, 30412,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"add_rms_norm_bf16_width_texture3d", vkgen_spirv_add_rms_norm_bf16_width_texture3d_319e4662f9a3, 29176,
+  {"add_rms_norm_bf16_width_texture3d", vkgen_spirv_add_rms_norm_bf16_width_texture3d_ce1667c5b92e, 29680,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"add_rms_norm_bf16_buffer_whole", vkgen_spirv_add_rms_norm_bf16_buffer_whole_f64f439ef977, 41652,
+  {"add_rms_norm_bf16_buffer_whole", vkgen_spirv_add_rms_norm_bf16_buffer_whole_c029b83d011a, 44692,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"add_rms_norm_bf16_buffer_split", vkgen_spirv_add_rms_norm_bf16_buffer_split_55a0cb25967d, 43448,
+  {"add_rms_norm_bf16_buffer_split", vkgen_spirv_add_rms_norm_bf16_buffer_split_1da91545f2aa, 46488,
    0x20, "main", &interfaces[2], &requirements[1]},
-  {"add_rms_norm_bf16_height_texture3d", vkgen_spirv_add_rms_norm_bf16_height_texture3d_e89f291c91f7, 29176,
+  {"add_rms_norm_bf16_height_texture3d", vkgen_spirv_add_rms_norm_bf16_height_texture3d_02e7d316a63f, 29680,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"add_rms_norm_bf16_channels_texture3d", vkgen_spirv_add_rms_norm_bf16_channels_texture3d_4ff0867f81e2, 29176,
+  {"add_rms_norm_bf16_channels_texture3d", vkgen_spirv_add_rms_norm_bf16_channels_texture3d_f3f7e94cb652, 29680,
    0x20, "main", &interfaces[4], &requirements[0]},
 };
 

@@ -3,22 +3,22 @@
 #include "vkgen.h"
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f32_width_texture3d_164c5a9abb1b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f32_buffer_c0c0ae4ed828[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f32_height_texture3d_11f44af907b4[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f32_channels_texture3d_1f66d4902bd1[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f16_width_texture3d_147f917a5cbb[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f16_buffer_9d935bc2b658[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f16_height_texture3d_15e617716a57[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f16_channels_texture3d_81779441c6ae[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_bf16_width_texture3d_7016739bd208[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_bf16_buffer_60dfe7f5a098[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_bf16_height_texture3d_05ac2fb7f230[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_bf16_channels_texture3d_914092dae0f7[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_i32_width_texture3d_676f43466ebd[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_i32_buffer_d0bccec25039[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_i32_height_texture3d_8d11acd197f0[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_i32_channels_texture3d_43f2febcc505[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f32_width_texture3d_db27e5c787b8[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f32_buffer_251921e8f47a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f32_height_texture3d_4210ea8ac1c7[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f32_channels_texture3d_db4afa9b9432[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f16_width_texture3d_4f0f767d2194[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f16_buffer_6c1ef3e59a3a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f16_height_texture3d_5c5a6a29970c[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f16_channels_texture3d_b04832194e92[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_bf16_width_texture3d_229b628a3894[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_bf16_buffer_7cb8b99ca538[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_bf16_height_texture3d_96ad23fe1035[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_bf16_channels_texture3d_580d249a5e42[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_i32_width_texture3d_8a04a41bbd32[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_i32_buffer_f3fa44211704[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_i32_height_texture3d_76f21304a289[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_i32_channels_texture3d_30aacece081e[];
 
 // name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_0[] = {
@@ -119,37 +119,37 @@ static const vkgen_requirements requirements[] = {
 
 VKGEN_EXTERN const vkgen_variant vkgen_argmax_variants[];
 const vkgen_variant vkgen_argmax_variants[] = {
-  {"argmax_f32_width_texture3d", vkgen_spirv_argmax_f32_width_texture3d_164c5a9abb1b, 23448,
+  {"argmax_f32_width_texture3d", vkgen_spirv_argmax_f32_width_texture3d_db27e5c787b8, 27472,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmax_f32_buffer", vkgen_spirv_argmax_f32_buffer_c0c0ae4ed828, 29512,
+  {"argmax_f32_buffer", vkgen_spirv_argmax_f32_buffer_251921e8f47a, 40656,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"argmax_f32_height_texture3d", vkgen_spirv_argmax_f32_height_texture3d_11f44af907b4, 23496,
+  {"argmax_f32_height_texture3d", vkgen_spirv_argmax_f32_height_texture3d_4210ea8ac1c7, 27568,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmax_f32_channels_texture3d", vkgen_spirv_argmax_f32_channels_texture3d_1f66d4902bd1, 23516,
+  {"argmax_f32_channels_texture3d", vkgen_spirv_argmax_f32_channels_texture3d_db4afa9b9432, 27608,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmax_f16_width_texture3d", vkgen_spirv_argmax_f16_width_texture3d_147f917a5cbb, 25872,
+  {"argmax_f16_width_texture3d", vkgen_spirv_argmax_f16_width_texture3d_4f0f767d2194, 29972,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmax_f16_buffer", vkgen_spirv_argmax_f16_buffer_9d935bc2b658, 32488,
+  {"argmax_f16_buffer", vkgen_spirv_argmax_f16_buffer_6c1ef3e59a3a, 44648,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"argmax_f16_height_texture3d", vkgen_spirv_argmax_f16_height_texture3d_15e617716a57, 25920,
+  {"argmax_f16_height_texture3d", vkgen_spirv_argmax_f16_height_texture3d_5c5a6a29970c, 30068,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmax_f16_channels_texture3d", vkgen_spirv_argmax_f16_channels_texture3d_81779441c6ae, 25940,
+  {"argmax_f16_channels_texture3d", vkgen_spirv_argmax_f16_channels_texture3d_b04832194e92, 30108,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmax_bf16_width_texture3d", vkgen_spirv_argmax_bf16_width_texture3d_7016739bd208, 24812,
+  {"argmax_bf16_width_texture3d", vkgen_spirv_argmax_bf16_width_texture3d_229b628a3894, 28856,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmax_bf16_buffer", vkgen_spirv_argmax_bf16_buffer_60dfe7f5a098, 31064,
+  {"argmax_bf16_buffer", vkgen_spirv_argmax_bf16_buffer_7cb8b99ca538, 42796,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"argmax_bf16_height_texture3d", vkgen_spirv_argmax_bf16_height_texture3d_05ac2fb7f230, 24860,
+  {"argmax_bf16_height_texture3d", vkgen_spirv_argmax_bf16_height_texture3d_96ad23fe1035, 28952,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmax_bf16_channels_texture3d", vkgen_spirv_argmax_bf16_channels_texture3d_914092dae0f7, 24880,
+  {"argmax_bf16_channels_texture3d", vkgen_spirv_argmax_bf16_channels_texture3d_580d249a5e42, 28992,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmax_i32_width_texture3d", vkgen_spirv_argmax_i32_width_texture3d_676f43466ebd, 23084,
+  {"argmax_i32_width_texture3d", vkgen_spirv_argmax_i32_width_texture3d_8a04a41bbd32, 27196,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmax_i32_buffer", vkgen_spirv_argmax_i32_buffer_d0bccec25039, 29176,
+  {"argmax_i32_buffer", vkgen_spirv_argmax_i32_buffer_f3fa44211704, 40408,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"argmax_i32_height_texture3d", vkgen_spirv_argmax_i32_height_texture3d_8d11acd197f0, 23132,
+  {"argmax_i32_height_texture3d", vkgen_spirv_argmax_i32_height_texture3d_76f21304a289, 27292,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmax_i32_channels_texture3d", vkgen_spirv_argmax_i32_channels_texture3d_43f2febcc505, 23152,
+  {"argmax_i32_channels_texture3d", vkgen_spirv_argmax_i32_channels_texture3d_30aacece081e, 27332,
    0x20, "main", &interfaces[0], &requirements[0]},
 };
 

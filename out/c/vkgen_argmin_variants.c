@@ -3,22 +3,22 @@
 #include "vkgen.h"
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f32_width_texture3d_91b1f48db656[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f32_buffer_139d4c90755d[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f32_height_texture3d_556d266440b1[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f32_channels_texture3d_faa3cc8c2457[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f16_width_texture3d_54348c79046a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f16_buffer_dcf07d4f7339[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f16_height_texture3d_0a0492b4fa23[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f16_channels_texture3d_558aa6a911c9[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_bf16_width_texture3d_7fdddfe18829[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_bf16_buffer_4804e69e8ae4[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_bf16_height_texture3d_e21da96527ae[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_bf16_channels_texture3d_a1d6c8054c65[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_i32_width_texture3d_ce0e9adf723a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_i32_buffer_b53ba7a3c3e6[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_i32_height_texture3d_23c135b213f1[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_i32_channels_texture3d_0b96991f1389[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f32_width_texture3d_2f33d315c12e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f32_buffer_2e9b2ad2bdb4[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f32_height_texture3d_4c64337ce855[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f32_channels_texture3d_447e143311b5[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f16_width_texture3d_8976ebe58afc[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f16_buffer_168c904c34db[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f16_height_texture3d_53fec33dbf8d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f16_channels_texture3d_fedeb3de5adc[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_bf16_width_texture3d_4b658b70a745[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_bf16_buffer_637d9f082392[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_bf16_height_texture3d_9c74704d1c54[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_bf16_channels_texture3d_798ab177ae4d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_i32_width_texture3d_2d5a85ab1dd0[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_i32_buffer_a60260fe2ea7[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_i32_height_texture3d_952228706153[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_i32_channels_texture3d_f173bcdecf64[];
 
 // name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_0[] = {
@@ -119,37 +119,37 @@ static const vkgen_requirements requirements[] = {
 
 VKGEN_EXTERN const vkgen_variant vkgen_argmin_variants[];
 const vkgen_variant vkgen_argmin_variants[] = {
-  {"argmin_f32_width_texture3d", vkgen_spirv_argmin_f32_width_texture3d_91b1f48db656, 23496,
+  {"argmin_f32_width_texture3d", vkgen_spirv_argmin_f32_width_texture3d_2f33d315c12e, 27520,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmin_f32_buffer", vkgen_spirv_argmin_f32_buffer_139d4c90755d, 29572,
+  {"argmin_f32_buffer", vkgen_spirv_argmin_f32_buffer_2e9b2ad2bdb4, 40716,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"argmin_f32_height_texture3d", vkgen_spirv_argmin_f32_height_texture3d_556d266440b1, 23544,
+  {"argmin_f32_height_texture3d", vkgen_spirv_argmin_f32_height_texture3d_4c64337ce855, 27616,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmin_f32_channels_texture3d", vkgen_spirv_argmin_f32_channels_texture3d_faa3cc8c2457, 23564,
+  {"argmin_f32_channels_texture3d", vkgen_spirv_argmin_f32_channels_texture3d_447e143311b5, 27656,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmin_f16_width_texture3d", vkgen_spirv_argmin_f16_width_texture3d_54348c79046a, 25920,
+  {"argmin_f16_width_texture3d", vkgen_spirv_argmin_f16_width_texture3d_8976ebe58afc, 30020,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmin_f16_buffer", vkgen_spirv_argmin_f16_buffer_dcf07d4f7339, 32536,
+  {"argmin_f16_buffer", vkgen_spirv_argmin_f16_buffer_168c904c34db, 44696,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"argmin_f16_height_texture3d", vkgen_spirv_argmin_f16_height_texture3d_0a0492b4fa23, 25968,
+  {"argmin_f16_height_texture3d", vkgen_spirv_argmin_f16_height_texture3d_53fec33dbf8d, 30116,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmin_f16_channels_texture3d", vkgen_spirv_argmin_f16_channels_texture3d_558aa6a911c9, 25988,
+  {"argmin_f16_channels_texture3d", vkgen_spirv_argmin_f16_channels_texture3d_fedeb3de5adc, 30156,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmin_bf16_width_texture3d", vkgen_spirv_argmin_bf16_width_texture3d_7fdddfe18829, 24860,
+  {"argmin_bf16_width_texture3d", vkgen_spirv_argmin_bf16_width_texture3d_4b658b70a745, 28904,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmin_bf16_buffer", vkgen_spirv_argmin_bf16_buffer_4804e69e8ae4, 31112,
+  {"argmin_bf16_buffer", vkgen_spirv_argmin_bf16_buffer_637d9f082392, 42844,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"argmin_bf16_height_texture3d", vkgen_spirv_argmin_bf16_height_texture3d_e21da96527ae, 24908,
+  {"argmin_bf16_height_texture3d", vkgen_spirv_argmin_bf16_height_texture3d_9c74704d1c54, 29000,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmin_bf16_channels_texture3d", vkgen_spirv_argmin_bf16_channels_texture3d_a1d6c8054c65, 24928,
+  {"argmin_bf16_channels_texture3d", vkgen_spirv_argmin_bf16_channels_texture3d_798ab177ae4d, 29040,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmin_i32_width_texture3d", vkgen_spirv_argmin_i32_width_texture3d_ce0e9adf723a, 23100,
+  {"argmin_i32_width_texture3d", vkgen_spirv_argmin_i32_width_texture3d_2d5a85ab1dd0, 27212,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmin_i32_buffer", vkgen_spirv_argmin_i32_buffer_b53ba7a3c3e6, 29192,
+  {"argmin_i32_buffer", vkgen_spirv_argmin_i32_buffer_a60260fe2ea7, 40424,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"argmin_i32_height_texture3d", vkgen_spirv_argmin_i32_height_texture3d_23c135b213f1, 23148,
+  {"argmin_i32_height_texture3d", vkgen_spirv_argmin_i32_height_texture3d_952228706153, 27308,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmin_i32_channels_texture3d", vkgen_spirv_argmin_i32_channels_texture3d_0b96991f1389, 23168,
+  {"argmin_i32_channels_texture3d", vkgen_spirv_argmin_i32_channels_texture3d_f173bcdecf64, 27348,
    0x20, "main", &interfaces[0], &requirements[0]},
 };
 

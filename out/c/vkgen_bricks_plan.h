@@ -8,6 +8,11 @@
 
 static inline uint32_t vkgen_byte(uint32_t bytes, uint32_t dim) { return bytes >> 8 * dim & 255; }
 
+/* The texels that a thread should have in flight. */
+static inline uint32_t vkgen_texel_items(const vkgen_planner *planner) {
+  return vkgen_has_few_registers(planner) ? 2 : 4;
+}
+
 /* Makes a brick of 2^thread_bits threads, given `sizes`. `near_dims` are four along which texels are close in memory,
  * the most important first; NULL stands for the image's x and y. */
 void vkgen_spread_threads(vkgen_bricks_params *bricks, uint32_t thread_bits, uint32_t pitch_bits,

@@ -3,22 +3,22 @@
 #include "vkgen.h"
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
-VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_f32_width_texture3d_69c28b12bc37[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_f32_buffer_793deb43be0c[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_f32_height_texture3d_aa9ac489b3fb[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_f32_channels_texture3d_711074644cca[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_f16_width_texture3d_2956d5e3626e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_f16_buffer_e2bb0a37e5f6[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_f16_height_texture3d_f37babcaaf8c[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_f16_channels_texture3d_379ca8dd29cc[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_bf16_width_texture3d_ef45b5d984c8[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_bf16_buffer_fc3093a4c18b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_bf16_height_texture3d_083e9372a2b3[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_bf16_channels_texture3d_e84748dfbb23[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_i32_width_texture3d_74d18e4face4[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_i32_buffer_128a280d07aa[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_i32_height_texture3d_d24b7fabf83d[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_i32_channels_texture3d_8d483c117d2e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_f32_width_texture3d_9882185177de[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_f32_buffer_f4b42ffaa9fe[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_f32_height_texture3d_ee4e95b1e6b0[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_f32_channels_texture3d_87026fb1423c[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_f16_width_texture3d_d853bb290ff3[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_f16_buffer_99c39758defd[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_f16_height_texture3d_9e92d8d2a63f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_f16_channels_texture3d_ebdb2fa31de7[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_bf16_width_texture3d_06ca11795767[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_bf16_buffer_4001791565c4[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_bf16_height_texture3d_c305c5d57770[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_bf16_channels_texture3d_233a04d7b1c4[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_i32_width_texture3d_dd6abcfd49f6[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_i32_buffer_9e89c5632781[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_i32_height_texture3d_c27ad9f0f683[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_i32_channels_texture3d_0c77a2029978[];
 
 // name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_0[] = {
@@ -149,37 +149,37 @@ static const vkgen_requirements requirements[] = {
 
 VKGEN_EXTERN const vkgen_variant vkgen_clamp_variants[];
 const vkgen_variant vkgen_clamp_variants[] = {
-  {"clamp_f32_width_texture3d", vkgen_spirv_clamp_f32_width_texture3d_69c28b12bc37, 6772,
+  {"clamp_f32_width_texture3d", vkgen_spirv_clamp_f32_width_texture3d_9882185177de, 6812,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"clamp_f32_buffer", vkgen_spirv_clamp_f32_buffer_793deb43be0c, 29976,
+  {"clamp_f32_buffer", vkgen_spirv_clamp_f32_buffer_f4b42ffaa9fe, 30760,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"clamp_f32_height_texture3d", vkgen_spirv_clamp_f32_height_texture3d_aa9ac489b3fb, 6772,
+  {"clamp_f32_height_texture3d", vkgen_spirv_clamp_f32_height_texture3d_ee4e95b1e6b0, 6812,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"clamp_f32_channels_texture3d", vkgen_spirv_clamp_f32_channels_texture3d_711074644cca, 6772,
+  {"clamp_f32_channels_texture3d", vkgen_spirv_clamp_f32_channels_texture3d_87026fb1423c, 6812,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"clamp_f16_width_texture3d", vkgen_spirv_clamp_f16_width_texture3d_2956d5e3626e, 8872,
+  {"clamp_f16_width_texture3d", vkgen_spirv_clamp_f16_width_texture3d_d853bb290ff3, 8956,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"clamp_f16_buffer", vkgen_spirv_clamp_f16_buffer_e2bb0a37e5f6, 32440,
+  {"clamp_f16_buffer", vkgen_spirv_clamp_f16_buffer_99c39758defd, 33336,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"clamp_f16_height_texture3d", vkgen_spirv_clamp_f16_height_texture3d_f37babcaaf8c, 8872,
+  {"clamp_f16_height_texture3d", vkgen_spirv_clamp_f16_height_texture3d_9e92d8d2a63f, 8956,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"clamp_f16_channels_texture3d", vkgen_spirv_clamp_f16_channels_texture3d_379ca8dd29cc, 8872,
+  {"clamp_f16_channels_texture3d", vkgen_spirv_clamp_f16_channels_texture3d_ebdb2fa31de7, 8956,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"clamp_bf16_width_texture3d", vkgen_spirv_clamp_bf16_width_texture3d_ef45b5d984c8, 7696,
+  {"clamp_bf16_width_texture3d", vkgen_spirv_clamp_bf16_width_texture3d_06ca11795767, 7736,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"clamp_bf16_buffer", vkgen_spirv_clamp_bf16_buffer_fc3093a4c18b, 31316,
+  {"clamp_bf16_buffer", vkgen_spirv_clamp_bf16_buffer_4001791565c4, 32144,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"clamp_bf16_height_texture3d", vkgen_spirv_clamp_bf16_height_texture3d_083e9372a2b3, 7696,
+  {"clamp_bf16_height_texture3d", vkgen_spirv_clamp_bf16_height_texture3d_c305c5d57770, 7736,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"clamp_bf16_channels_texture3d", vkgen_spirv_clamp_bf16_channels_texture3d_e84748dfbb23, 7696,
+  {"clamp_bf16_channels_texture3d", vkgen_spirv_clamp_bf16_channels_texture3d_233a04d7b1c4, 7736,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"clamp_i32_width_texture3d", vkgen_spirv_clamp_i32_width_texture3d_74d18e4face4, 6264,
+  {"clamp_i32_width_texture3d", vkgen_spirv_clamp_i32_width_texture3d_dd6abcfd49f6, 6304,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"clamp_i32_buffer", vkgen_spirv_clamp_i32_buffer_128a280d07aa, 29484,
+  {"clamp_i32_buffer", vkgen_spirv_clamp_i32_buffer_9e89c5632781, 30268,
    0x20, "main", &interfaces[5], &requirements[0]},
-  {"clamp_i32_height_texture3d", vkgen_spirv_clamp_i32_height_texture3d_d24b7fabf83d, 6264,
+  {"clamp_i32_height_texture3d", vkgen_spirv_clamp_i32_height_texture3d_c27ad9f0f683, 6304,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"clamp_i32_channels_texture3d", vkgen_spirv_clamp_i32_channels_texture3d_8d483c117d2e, 6264,
+  {"clamp_i32_channels_texture3d", vkgen_spirv_clamp_i32_channels_texture3d_0c77a2029978, 6304,
    0x20, "main", &interfaces[4], &requirements[0]},
 };
 

@@ -32,122 +32,122 @@ const char *vkgen_conv2d_method_name(vkgen_conv2d_method value) {
 }
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f32_texture3d_single_portable_f4f8ec163f60[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f32_texture3d_single_portable_01829110dacc[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f32_texture3d_single_depthwise_c2b604c18afd[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_f32_texture3d_partial_portable_a78734ebcfd5[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_f32_texture3d_partial_portable_b2f32479dd7e[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f32_texture3d_final_a49e320550de[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f32_buffer_single_portable_38af496871c2[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f32_buffer_single_portable_d446603741f3[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f32_buffer_single_depthwise_d5b4b2ada45e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_f32_buffer_partial_portable_85dc54f95352[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_f32_buffer_partial_portable_a2d422c413a7[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_f32_buffer_partial_depthwise_577dbdec517f[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f32_buffer_final_a26b3243b8cb[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f16_texture3d_single_portable_4c030d8de0fe[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f16_texture3d_single_portable_7a3af82e6b31[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f16_texture3d_single_depthwise_58844534e9c2[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f16_texture3d_single_cooperative_8dce0ca7106e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_f16_texture3d_partial_portable_d93b62450586[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_f16_texture3d_partial_cooperative_7457d3258374[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f16_texture3d_single_cooperative_7f8c8564112e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_f16_texture3d_partial_portable_47280885aee6[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_f16_texture3d_partial_cooperative_1c152b7c92ee[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f16_texture3d_final_6b04f172df23[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f16_buffer_single_portable_21e39ead3847[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f16_buffer_single_portable_07591ab8b852[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f16_buffer_single_depthwise_645e01c6e428[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f16_buffer_single_cooperative_bdc0671a0a6e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_f16_buffer_partial_portable_395009ca2da8[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f16_buffer_single_cooperative_a8ebd2fe2477[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_f16_buffer_partial_portable_87a3c02c7fed[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_f16_buffer_partial_depthwise_4f06b76d6578[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_f16_buffer_partial_cooperative_a00c728aac33[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_f16_buffer_partial_cooperative_32f759fc7c32[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f16_buffer_final_e73a78fd72f9[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_bf16_texture3d_single_portable_bf29112e7654[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_bf16_texture3d_single_portable_b2d6dc0e666e[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_bf16_texture3d_single_depthwise_4a99537bc2f5[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_bf16_texture3d_partial_portable_5892fab61b52[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_bf16_texture3d_partial_portable_fe4771ed3c30[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_bf16_texture3d_final_9c1185f02333[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_bf16_buffer_single_portable_88eb17a962ba[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_bf16_buffer_single_portable_11f6794ffbc6[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_bf16_buffer_single_depthwise_db1e3cdbf8b9[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_bf16_buffer_single_cooperative_ee438174bc70[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_bf16_buffer_partial_portable_ec7a0896a218[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_bf16_buffer_single_cooperative_32a100f9c85c[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_bf16_buffer_partial_portable_5580cc3e7544[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_bf16_buffer_partial_depthwise_7cd64b0d8984[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_bf16_buffer_partial_cooperative_89034d1a74f3[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_bf16_buffer_partial_cooperative_a085ad0f6ae5[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_bf16_buffer_final_19e68ea59f00[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f32_texture3d_single_portable_7a7d101a94fa[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f32_texture3d_single_portable_dbf67122b4a0[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f32_texture3d_single_depthwise_63164996e11d[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f32_texture3d_final_84c2239ec022[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f32_buffer_single_portable_ea44f483c8dd[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f32_buffer_single_portable_75cdfb47ff27[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f32_buffer_single_depthwise_aea35cc39426[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f32_buffer_final_b2487efbf7b3[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f16_texture3d_single_portable_825d149877d8[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f16_texture3d_single_portable_2625dd48d6cb[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f16_texture3d_single_depthwise_d33cc211db74[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f16_texture3d_single_cooperative_73c69b98e5f4[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f16_texture3d_single_cooperative_277d0b3904c7[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f16_texture3d_final_68ffb5b422d4[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f16_buffer_single_portable_a5e50681ed8e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f16_buffer_single_portable_8606148ae137[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f16_buffer_single_depthwise_48894958df4b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f16_buffer_single_cooperative_41fe28acd3e8[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f16_buffer_single_cooperative_8dc71900557b[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f16_buffer_final_91f811459c87[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_bf16_texture3d_single_portable_55ec86536916[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_bf16_texture3d_single_portable_8612d4594e5b[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_bf16_texture3d_single_depthwise_8c62b29592e7[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_bf16_texture3d_final_923004da8f17[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_bf16_buffer_single_portable_4f104a8753d8[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_bf16_buffer_single_portable_9c64896543ad[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_bf16_buffer_single_depthwise_6c509d2eb139[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_bf16_buffer_single_cooperative_6b4ac25adc3a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_bf16_buffer_single_cooperative_f0990680382f[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_bf16_buffer_final_a7da7aaff066[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f32_texture3d_single_portable_e532f77a9b43[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f32_texture3d_single_portable_461c3943e370[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f32_texture3d_single_depthwise_245ba71a2b8f[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f32_texture3d_final_2bae00a5b38e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f32_buffer_single_portable_190e9c2c1224[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f32_buffer_single_portable_37df06a01087[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f32_buffer_single_depthwise_bce6cc40c7d1[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f32_buffer_final_2e399131ffc5[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f16_texture3d_single_portable_060e33c25d03[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f16_texture3d_single_portable_0dc0879891da[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f16_texture3d_single_depthwise_73650a9e4abe[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f16_texture3d_single_cooperative_7c9a0982cac6[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f16_texture3d_single_cooperative_00792872506c[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f16_texture3d_final_46f11e61bf1a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f16_buffer_single_portable_948c9c5b442c[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f16_buffer_single_portable_9d95c6660cc1[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f16_buffer_single_depthwise_3b173381f931[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f16_buffer_single_cooperative_015311668512[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f16_buffer_single_cooperative_c1555e7b62ad[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f16_buffer_final_d10d706965cf[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_bf16_texture3d_single_portable_cd5ba0232390[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_bf16_texture3d_single_portable_7d7465a38b70[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_bf16_texture3d_single_depthwise_4f96cd8e0408[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_bf16_texture3d_final_529e920782c8[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_bf16_buffer_single_portable_0768637607e5[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_bf16_buffer_single_portable_add4cc76104d[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_bf16_buffer_single_depthwise_f8448ddef0b0[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_bf16_buffer_single_cooperative_8db2c23be66e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_bf16_buffer_single_cooperative_a723292c2465[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_bf16_buffer_final_57c58c49ca1e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f32_texture3d_single_portable_3f340e5e7dd8[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f32_texture3d_single_portable_c526783eca49[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f32_texture3d_single_depthwise_6fe7867c7888[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f32_texture3d_final_9ba42737b301[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f32_buffer_single_portable_b5172b7bb7da[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f32_buffer_single_portable_efe453ccac1b[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f32_buffer_single_depthwise_a2eaf0859fa3[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f32_buffer_final_3f8a4ba494ff[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f16_texture3d_single_portable_e41e18ce18e6[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f16_texture3d_single_portable_b66ff502257c[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f16_texture3d_single_depthwise_8f489e49083a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f16_texture3d_single_cooperative_5caff5342b4f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f16_texture3d_single_cooperative_9c3a6f9a5c9a[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f16_texture3d_final_db624e15b097[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f16_buffer_single_portable_0c33f2039c9a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f16_buffer_single_portable_adedb9c146fe[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f16_buffer_single_depthwise_d4c31af8d072[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f16_buffer_single_cooperative_16f422131713[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f16_buffer_single_cooperative_bf8af958d3a5[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f16_buffer_final_ebea3bd75ec0[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_bf16_texture3d_single_portable_33f9f60b773d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_bf16_texture3d_single_portable_199122391a0b[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_bf16_texture3d_single_depthwise_7deb69b4ff84[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_bf16_texture3d_final_02e539154419[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_bf16_buffer_single_portable_75c5bc9af6e8[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_bf16_buffer_single_portable_d318e8d51523[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_bf16_buffer_single_depthwise_74be6c6dd4e2[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_bf16_buffer_single_cooperative_a2cb217d1027[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_bf16_buffer_single_cooperative_367880e5bffd[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_bf16_buffer_final_b80d35277815[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f32_texture3d_single_portable_ef86043a932e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f32_texture3d_single_portable_4377224c507f[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f32_texture3d_single_depthwise_18b1256134da[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f32_texture3d_final_389f72f12d81[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f32_buffer_single_portable_34d6c4acc562[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f32_buffer_single_portable_3cfc27638101[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f32_buffer_single_depthwise_8c28b4945ace[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f32_buffer_final_bf4935c1ff41[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f16_texture3d_single_portable_7ef8243809ab[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f16_texture3d_single_portable_df909194dea3[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f16_texture3d_single_depthwise_b869664dbb6d[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f16_texture3d_single_cooperative_f92883c39806[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f16_texture3d_single_cooperative_2d580a3853b3[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f16_texture3d_final_c5c78c538507[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f16_buffer_single_portable_92aacfe1d155[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f16_buffer_single_portable_ba4663b493ea[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f16_buffer_single_depthwise_09b40548c46f[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f16_buffer_single_cooperative_c3ddf8b7e3be[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f16_buffer_single_cooperative_ca72f71cab1d[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f16_buffer_final_49863250a517[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_bf16_texture3d_single_portable_a99c1f1de04e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_bf16_texture3d_single_portable_eb56aa8b4616[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_bf16_texture3d_single_depthwise_012ea19586ec[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_bf16_texture3d_final_20283850d4c5[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_bf16_buffer_single_portable_6461485fde82[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_bf16_buffer_single_portable_c12206df2224[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_bf16_buffer_single_depthwise_4cadbbb21459[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_bf16_buffer_single_cooperative_b34c2ae23712[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_bf16_buffer_single_cooperative_0a4c60731680[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_bf16_buffer_final_509a731219df[];
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -1738,237 +1738,237 @@ static const vkgen_requirements requirements[] = {
 
 VKGEN_EXTERN const vkgen_variant vkgen_conv2d_variants[];
 const vkgen_variant vkgen_conv2d_variants[] = {
-  {"conv2d_none_f32_texture3d_single_portable", vkgen_spirv_conv2d_none_f32_texture3d_single_portable_f4f8ec163f60, 77848,
+  {"conv2d_none_f32_texture3d_single_portable", vkgen_spirv_conv2d_none_f32_texture3d_single_portable_01829110dacc, 77992,
    0x20, "main", &interfaces[0], &requirements[0]},
   {"conv2d_none_f32_texture3d_single_depthwise", vkgen_spirv_conv2d_none_f32_texture3d_single_depthwise_c2b604c18afd, 24312,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"conv2d_f32_texture3d_partial_portable", vkgen_spirv_conv2d_f32_texture3d_partial_portable_a78734ebcfd5, 77060,
+  {"conv2d_f32_texture3d_partial_portable", vkgen_spirv_conv2d_f32_texture3d_partial_portable_b2f32479dd7e, 77204,
    0x20, "main", &interfaces[2], &requirements[0]},
   {"conv2d_none_f32_texture3d_final", vkgen_spirv_conv2d_none_f32_texture3d_final_a49e320550de, 11320,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"conv2d_none_f32_buffer_single_portable", vkgen_spirv_conv2d_none_f32_buffer_single_portable_38af496871c2, 78712,
+  {"conv2d_none_f32_buffer_single_portable", vkgen_spirv_conv2d_none_f32_buffer_single_portable_d446603741f3, 78856,
    0x20, "main", &interfaces[4], &requirements[0]},
   {"conv2d_none_f32_buffer_single_depthwise", vkgen_spirv_conv2d_none_f32_buffer_single_depthwise_d5b4b2ada45e, 24620,
    0x20, "main", &interfaces[5], &requirements[0]},
-  {"conv2d_f32_buffer_partial_portable", vkgen_spirv_conv2d_f32_buffer_partial_portable_85dc54f95352, 77172,
+  {"conv2d_f32_buffer_partial_portable", vkgen_spirv_conv2d_f32_buffer_partial_portable_a2d422c413a7, 77316,
    0x20, "main", &interfaces[6], &requirements[0]},
   {"conv2d_f32_buffer_partial_depthwise", vkgen_spirv_conv2d_f32_buffer_partial_depthwise_577dbdec517f, 23092,
    0x20, "main", &interfaces[7], &requirements[0]},
   {"conv2d_none_f32_buffer_final", vkgen_spirv_conv2d_none_f32_buffer_final_a26b3243b8cb, 11456,
    0x20, "main", &interfaces[8], &requirements[0]},
-  {"conv2d_none_f16_texture3d_single_portable", vkgen_spirv_conv2d_none_f16_texture3d_single_portable_4c030d8de0fe, 81796,
+  {"conv2d_none_f16_texture3d_single_portable", vkgen_spirv_conv2d_none_f16_texture3d_single_portable_7a3af82e6b31, 81940,
    0x20, "main", &interfaces[9], &requirements[1]},
   {"conv2d_none_f16_texture3d_single_depthwise", vkgen_spirv_conv2d_none_f16_texture3d_single_depthwise_58844534e9c2, 26784,
    0x20, "main", &interfaces[10], &requirements[1]},
-  {"conv2d_none_f16_texture3d_single_cooperative", vkgen_spirv_conv2d_none_f16_texture3d_single_cooperative_8dce0ca7106e, 76044,
+  {"conv2d_none_f16_texture3d_single_cooperative", vkgen_spirv_conv2d_none_f16_texture3d_single_cooperative_7f8c8564112e, 76188,
    0x20, "main", &interfaces[11], &requirements[2]},
-  {"conv2d_f16_texture3d_partial_portable", vkgen_spirv_conv2d_f16_texture3d_partial_portable_d93b62450586, 78868,
+  {"conv2d_f16_texture3d_partial_portable", vkgen_spirv_conv2d_f16_texture3d_partial_portable_47280885aee6, 79012,
    0x20, "main", &interfaces[12], &requirements[1]},
-  {"conv2d_f16_texture3d_partial_cooperative", vkgen_spirv_conv2d_f16_texture3d_partial_cooperative_7457d3258374, 73084,
+  {"conv2d_f16_texture3d_partial_cooperative", vkgen_spirv_conv2d_f16_texture3d_partial_cooperative_1c152b7c92ee, 73228,
    0x20, "main", &interfaces[13], &requirements[2]},
   {"conv2d_none_f16_texture3d_final", vkgen_spirv_conv2d_none_f16_texture3d_final_6b04f172df23, 13776,
    0x20, "main", &interfaces[14], &requirements[1]},
-  {"conv2d_none_f16_buffer_single_portable", vkgen_spirv_conv2d_none_f16_buffer_single_portable_21e39ead3847, 82808,
+  {"conv2d_none_f16_buffer_single_portable", vkgen_spirv_conv2d_none_f16_buffer_single_portable_07591ab8b852, 82952,
    0x20, "main", &interfaces[15], &requirements[1]},
   {"conv2d_none_f16_buffer_single_depthwise", vkgen_spirv_conv2d_none_f16_buffer_single_depthwise_645e01c6e428, 28224,
    0x20, "main", &interfaces[5], &requirements[1]},
-  {"conv2d_none_f16_buffer_single_cooperative", vkgen_spirv_conv2d_none_f16_buffer_single_cooperative_bdc0671a0a6e, 77200,
+  {"conv2d_none_f16_buffer_single_cooperative", vkgen_spirv_conv2d_none_f16_buffer_single_cooperative_a8ebd2fe2477, 77344,
    0x20, "main", &interfaces[16], &requirements[2]},
-  {"conv2d_f16_buffer_partial_portable", vkgen_spirv_conv2d_f16_buffer_partial_portable_395009ca2da8, 78088,
+  {"conv2d_f16_buffer_partial_portable", vkgen_spirv_conv2d_f16_buffer_partial_portable_87a3c02c7fed, 78232,
    0x20, "main", &interfaces[17], &requirements[1]},
   {"conv2d_f16_buffer_partial_depthwise", vkgen_spirv_conv2d_f16_buffer_partial_depthwise_4f06b76d6578, 23688,
    0x20, "main", &interfaces[7], &requirements[1]},
-  {"conv2d_f16_buffer_partial_cooperative", vkgen_spirv_conv2d_f16_buffer_partial_cooperative_a00c728aac33, 72472,
+  {"conv2d_f16_buffer_partial_cooperative", vkgen_spirv_conv2d_f16_buffer_partial_cooperative_32f759fc7c32, 72616,
    0x20, "main", &interfaces[18], &requirements[2]},
   {"conv2d_none_f16_buffer_final", vkgen_spirv_conv2d_none_f16_buffer_final_e73a78fd72f9, 14996,
    0x20, "main", &interfaces[8], &requirements[1]},
-  {"conv2d_none_bf16_texture3d_single_portable", vkgen_spirv_conv2d_none_bf16_texture3d_single_portable_bf29112e7654, 80608,
+  {"conv2d_none_bf16_texture3d_single_portable", vkgen_spirv_conv2d_none_bf16_texture3d_single_portable_b2d6dc0e666e, 80752,
    0x20, "main", &interfaces[19], &requirements[1]},
   {"conv2d_none_bf16_texture3d_single_depthwise", vkgen_spirv_conv2d_none_bf16_texture3d_single_depthwise_4a99537bc2f5, 26804,
    0x20, "main", &interfaces[20], &requirements[1]},
-  {"conv2d_bf16_texture3d_partial_portable", vkgen_spirv_conv2d_bf16_texture3d_partial_portable_5892fab61b52, 77880,
+  {"conv2d_bf16_texture3d_partial_portable", vkgen_spirv_conv2d_bf16_texture3d_partial_portable_fe4771ed3c30, 78024,
    0x20, "main", &interfaces[12], &requirements[1]},
   {"conv2d_none_bf16_texture3d_final", vkgen_spirv_conv2d_none_bf16_texture3d_final_9c1185f02333, 13544,
    0x20, "main", &interfaces[21], &requirements[1]},
-  {"conv2d_none_bf16_buffer_single_portable", vkgen_spirv_conv2d_none_bf16_buffer_single_portable_88eb17a962ba, 81488,
+  {"conv2d_none_bf16_buffer_single_portable", vkgen_spirv_conv2d_none_bf16_buffer_single_portable_11f6794ffbc6, 81632,
    0x20, "main", &interfaces[15], &requirements[1]},
   {"conv2d_none_bf16_buffer_single_depthwise", vkgen_spirv_conv2d_none_bf16_buffer_single_depthwise_db1e3cdbf8b9, 26908,
    0x20, "main", &interfaces[5], &requirements[1]},
-  {"conv2d_none_bf16_buffer_single_cooperative", vkgen_spirv_conv2d_none_bf16_buffer_single_cooperative_ee438174bc70, 76004,
+  {"conv2d_none_bf16_buffer_single_cooperative", vkgen_spirv_conv2d_none_bf16_buffer_single_cooperative_32a100f9c85c, 76148,
    0x20, "main", &interfaces[16], &requirements[3]},
-  {"conv2d_bf16_buffer_partial_portable", vkgen_spirv_conv2d_bf16_buffer_partial_portable_ec7a0896a218, 78024,
+  {"conv2d_bf16_buffer_partial_portable", vkgen_spirv_conv2d_bf16_buffer_partial_portable_5580cc3e7544, 78168,
    0x20, "main", &interfaces[17], &requirements[1]},
   {"conv2d_bf16_buffer_partial_depthwise", vkgen_spirv_conv2d_bf16_buffer_partial_depthwise_7cd64b0d8984, 23648,
    0x20, "main", &interfaces[7], &requirements[1]},
-  {"conv2d_bf16_buffer_partial_cooperative", vkgen_spirv_conv2d_bf16_buffer_partial_cooperative_89034d1a74f3, 72532,
+  {"conv2d_bf16_buffer_partial_cooperative", vkgen_spirv_conv2d_bf16_buffer_partial_cooperative_a085ad0f6ae5, 72676,
    0x20, "main", &interfaces[18], &requirements[3]},
   {"conv2d_none_bf16_buffer_final", vkgen_spirv_conv2d_none_bf16_buffer_final_19e68ea59f00, 13664,
    0x20, "main", &interfaces[8], &requirements[1]},
-  {"conv2d_relu_f32_texture3d_single_portable", vkgen_spirv_conv2d_relu_f32_texture3d_single_portable_7a7d101a94fa, 79336,
+  {"conv2d_relu_f32_texture3d_single_portable", vkgen_spirv_conv2d_relu_f32_texture3d_single_portable_dbf67122b4a0, 79480,
    0x20, "main", &interfaces[0], &requirements[0]},
   {"conv2d_relu_f32_texture3d_single_depthwise", vkgen_spirv_conv2d_relu_f32_texture3d_single_depthwise_63164996e11d, 25800,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"conv2d_relu_f32_texture3d_final", vkgen_spirv_conv2d_relu_f32_texture3d_final_84c2239ec022, 12824,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"conv2d_relu_f32_buffer_single_portable", vkgen_spirv_conv2d_relu_f32_buffer_single_portable_ea44f483c8dd, 80200,
+  {"conv2d_relu_f32_buffer_single_portable", vkgen_spirv_conv2d_relu_f32_buffer_single_portable_75cdfb47ff27, 80344,
    0x20, "main", &interfaces[4], &requirements[0]},
   {"conv2d_relu_f32_buffer_single_depthwise", vkgen_spirv_conv2d_relu_f32_buffer_single_depthwise_aea35cc39426, 26108,
    0x20, "main", &interfaces[5], &requirements[0]},
   {"conv2d_relu_f32_buffer_final", vkgen_spirv_conv2d_relu_f32_buffer_final_b2487efbf7b3, 12960,
    0x20, "main", &interfaces[8], &requirements[0]},
-  {"conv2d_relu_f16_texture3d_single_portable", vkgen_spirv_conv2d_relu_f16_texture3d_single_portable_825d149877d8, 83268,
+  {"conv2d_relu_f16_texture3d_single_portable", vkgen_spirv_conv2d_relu_f16_texture3d_single_portable_2625dd48d6cb, 83412,
    0x20, "main", &interfaces[9], &requirements[1]},
   {"conv2d_relu_f16_texture3d_single_depthwise", vkgen_spirv_conv2d_relu_f16_texture3d_single_depthwise_d33cc211db74, 28256,
    0x20, "main", &interfaces[10], &requirements[1]},
-  {"conv2d_relu_f16_texture3d_single_cooperative", vkgen_spirv_conv2d_relu_f16_texture3d_single_cooperative_73c69b98e5f4, 77516,
+  {"conv2d_relu_f16_texture3d_single_cooperative", vkgen_spirv_conv2d_relu_f16_texture3d_single_cooperative_277d0b3904c7, 77660,
    0x20, "main", &interfaces[11], &requirements[2]},
   {"conv2d_relu_f16_texture3d_final", vkgen_spirv_conv2d_relu_f16_texture3d_final_68ffb5b422d4, 15248,
    0x20, "main", &interfaces[14], &requirements[1]},
-  {"conv2d_relu_f16_buffer_single_portable", vkgen_spirv_conv2d_relu_f16_buffer_single_portable_a5e50681ed8e, 84280,
+  {"conv2d_relu_f16_buffer_single_portable", vkgen_spirv_conv2d_relu_f16_buffer_single_portable_8606148ae137, 84424,
    0x20, "main", &interfaces[15], &requirements[1]},
   {"conv2d_relu_f16_buffer_single_depthwise", vkgen_spirv_conv2d_relu_f16_buffer_single_depthwise_48894958df4b, 29696,
    0x20, "main", &interfaces[5], &requirements[1]},
-  {"conv2d_relu_f16_buffer_single_cooperative", vkgen_spirv_conv2d_relu_f16_buffer_single_cooperative_41fe28acd3e8, 78672,
+  {"conv2d_relu_f16_buffer_single_cooperative", vkgen_spirv_conv2d_relu_f16_buffer_single_cooperative_8dc71900557b, 78816,
    0x20, "main", &interfaces[16], &requirements[2]},
   {"conv2d_relu_f16_buffer_final", vkgen_spirv_conv2d_relu_f16_buffer_final_91f811459c87, 16468,
    0x20, "main", &interfaces[8], &requirements[1]},
-  {"conv2d_relu_bf16_texture3d_single_portable", vkgen_spirv_conv2d_relu_bf16_texture3d_single_portable_55ec86536916, 82096,
+  {"conv2d_relu_bf16_texture3d_single_portable", vkgen_spirv_conv2d_relu_bf16_texture3d_single_portable_8612d4594e5b, 82240,
    0x20, "main", &interfaces[19], &requirements[1]},
   {"conv2d_relu_bf16_texture3d_single_depthwise", vkgen_spirv_conv2d_relu_bf16_texture3d_single_depthwise_8c62b29592e7, 28292,
    0x20, "main", &interfaces[20], &requirements[1]},
   {"conv2d_relu_bf16_texture3d_final", vkgen_spirv_conv2d_relu_bf16_texture3d_final_923004da8f17, 15032,
    0x20, "main", &interfaces[21], &requirements[1]},
-  {"conv2d_relu_bf16_buffer_single_portable", vkgen_spirv_conv2d_relu_bf16_buffer_single_portable_4f104a8753d8, 82976,
+  {"conv2d_relu_bf16_buffer_single_portable", vkgen_spirv_conv2d_relu_bf16_buffer_single_portable_9c64896543ad, 83120,
    0x20, "main", &interfaces[15], &requirements[1]},
   {"conv2d_relu_bf16_buffer_single_depthwise", vkgen_spirv_conv2d_relu_bf16_buffer_single_depthwise_6c509d2eb139, 28396,
    0x20, "main", &interfaces[5], &requirements[1]},
-  {"conv2d_relu_bf16_buffer_single_cooperative", vkgen_spirv_conv2d_relu_bf16_buffer_single_cooperative_6b4ac25adc3a, 77492,
+  {"conv2d_relu_bf16_buffer_single_cooperative", vkgen_spirv_conv2d_relu_bf16_buffer_single_cooperative_f0990680382f, 77636,
    0x20, "main", &interfaces[16], &requirements[3]},
   {"conv2d_relu_bf16_buffer_final", vkgen_spirv_conv2d_relu_bf16_buffer_final_a7da7aaff066, 15152,
    0x20, "main", &interfaces[8], &requirements[1]},
-  {"conv2d_relu6_f32_texture3d_single_portable", vkgen_spirv_conv2d_relu6_f32_texture3d_single_portable_e532f77a9b43, 80372,
+  {"conv2d_relu6_f32_texture3d_single_portable", vkgen_spirv_conv2d_relu6_f32_texture3d_single_portable_461c3943e370, 80516,
    0x20, "main", &interfaces[0], &requirements[0]},
   {"conv2d_relu6_f32_texture3d_single_depthwise", vkgen_spirv_conv2d_relu6_f32_texture3d_single_depthwise_245ba71a2b8f, 26836,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"conv2d_relu6_f32_texture3d_final", vkgen_spirv_conv2d_relu6_f32_texture3d_final_2bae00a5b38e, 13860,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"conv2d_relu6_f32_buffer_single_portable", vkgen_spirv_conv2d_relu6_f32_buffer_single_portable_190e9c2c1224, 81236,
+  {"conv2d_relu6_f32_buffer_single_portable", vkgen_spirv_conv2d_relu6_f32_buffer_single_portable_37df06a01087, 81380,
    0x20, "main", &interfaces[4], &requirements[0]},
   {"conv2d_relu6_f32_buffer_single_depthwise", vkgen_spirv_conv2d_relu6_f32_buffer_single_depthwise_bce6cc40c7d1, 27144,
    0x20, "main", &interfaces[5], &requirements[0]},
   {"conv2d_relu6_f32_buffer_final", vkgen_spirv_conv2d_relu6_f32_buffer_final_2e399131ffc5, 13996,
    0x20, "main", &interfaces[8], &requirements[0]},
-  {"conv2d_relu6_f16_texture3d_single_portable", vkgen_spirv_conv2d_relu6_f16_texture3d_single_portable_060e33c25d03, 84320,
+  {"conv2d_relu6_f16_texture3d_single_portable", vkgen_spirv_conv2d_relu6_f16_texture3d_single_portable_0dc0879891da, 84464,
    0x20, "main", &interfaces[9], &requirements[1]},
   {"conv2d_relu6_f16_texture3d_single_depthwise", vkgen_spirv_conv2d_relu6_f16_texture3d_single_depthwise_73650a9e4abe, 29308,
    0x20, "main", &interfaces[10], &requirements[1]},
-  {"conv2d_relu6_f16_texture3d_single_cooperative", vkgen_spirv_conv2d_relu6_f16_texture3d_single_cooperative_7c9a0982cac6, 78568,
+  {"conv2d_relu6_f16_texture3d_single_cooperative", vkgen_spirv_conv2d_relu6_f16_texture3d_single_cooperative_00792872506c, 78712,
    0x20, "main", &interfaces[11], &requirements[2]},
   {"conv2d_relu6_f16_texture3d_final", vkgen_spirv_conv2d_relu6_f16_texture3d_final_46f11e61bf1a, 16300,
    0x20, "main", &interfaces[14], &requirements[1]},
-  {"conv2d_relu6_f16_buffer_single_portable", vkgen_spirv_conv2d_relu6_f16_buffer_single_portable_948c9c5b442c, 85332,
+  {"conv2d_relu6_f16_buffer_single_portable", vkgen_spirv_conv2d_relu6_f16_buffer_single_portable_9d95c6660cc1, 85476,
    0x20, "main", &interfaces[15], &requirements[1]},
   {"conv2d_relu6_f16_buffer_single_depthwise", vkgen_spirv_conv2d_relu6_f16_buffer_single_depthwise_3b173381f931, 30748,
    0x20, "main", &interfaces[5], &requirements[1]},
-  {"conv2d_relu6_f16_buffer_single_cooperative", vkgen_spirv_conv2d_relu6_f16_buffer_single_cooperative_015311668512, 79724,
+  {"conv2d_relu6_f16_buffer_single_cooperative", vkgen_spirv_conv2d_relu6_f16_buffer_single_cooperative_c1555e7b62ad, 79868,
    0x20, "main", &interfaces[16], &requirements[2]},
   {"conv2d_relu6_f16_buffer_final", vkgen_spirv_conv2d_relu6_f16_buffer_final_d10d706965cf, 17520,
    0x20, "main", &interfaces[8], &requirements[1]},
-  {"conv2d_relu6_bf16_texture3d_single_portable", vkgen_spirv_conv2d_relu6_bf16_texture3d_single_portable_cd5ba0232390, 83132,
+  {"conv2d_relu6_bf16_texture3d_single_portable", vkgen_spirv_conv2d_relu6_bf16_texture3d_single_portable_7d7465a38b70, 83276,
    0x20, "main", &interfaces[19], &requirements[1]},
   {"conv2d_relu6_bf16_texture3d_single_depthwise", vkgen_spirv_conv2d_relu6_bf16_texture3d_single_depthwise_4f96cd8e0408, 29328,
    0x20, "main", &interfaces[20], &requirements[1]},
   {"conv2d_relu6_bf16_texture3d_final", vkgen_spirv_conv2d_relu6_bf16_texture3d_final_529e920782c8, 16068,
    0x20, "main", &interfaces[21], &requirements[1]},
-  {"conv2d_relu6_bf16_buffer_single_portable", vkgen_spirv_conv2d_relu6_bf16_buffer_single_portable_0768637607e5, 84012,
+  {"conv2d_relu6_bf16_buffer_single_portable", vkgen_spirv_conv2d_relu6_bf16_buffer_single_portable_add4cc76104d, 84156,
    0x20, "main", &interfaces[15], &requirements[1]},
   {"conv2d_relu6_bf16_buffer_single_depthwise", vkgen_spirv_conv2d_relu6_bf16_buffer_single_depthwise_f8448ddef0b0, 29432,
    0x20, "main", &interfaces[5], &requirements[1]},
-  {"conv2d_relu6_bf16_buffer_single_cooperative", vkgen_spirv_conv2d_relu6_bf16_buffer_single_cooperative_8db2c23be66e, 78528,
+  {"conv2d_relu6_bf16_buffer_single_cooperative", vkgen_spirv_conv2d_relu6_bf16_buffer_single_cooperative_a723292c2465, 78672,
    0x20, "main", &interfaces[16], &requirements[3]},
   {"conv2d_relu6_bf16_buffer_final", vkgen_spirv_conv2d_relu6_bf16_buffer_final_57c58c49ca1e, 16188,
    0x20, "main", &interfaces[8], &requirements[1]},
-  {"conv2d_add_f32_texture3d_single_portable", vkgen_spirv_conv2d_add_f32_texture3d_single_portable_3f340e5e7dd8, 78972,
+  {"conv2d_add_f32_texture3d_single_portable", vkgen_spirv_conv2d_add_f32_texture3d_single_portable_c526783eca49, 79116,
    0x20, "main", &interfaces[22], &requirements[0]},
   {"conv2d_add_f32_texture3d_single_depthwise", vkgen_spirv_conv2d_add_f32_texture3d_single_depthwise_6fe7867c7888, 25436,
    0x20, "main", &interfaces[23], &requirements[0]},
   {"conv2d_add_f32_texture3d_final", vkgen_spirv_conv2d_add_f32_texture3d_final_9ba42737b301, 12524,
    0x20, "main", &interfaces[24], &requirements[0]},
-  {"conv2d_add_f32_buffer_single_portable", vkgen_spirv_conv2d_add_f32_buffer_single_portable_b5172b7bb7da, 80696,
+  {"conv2d_add_f32_buffer_single_portable", vkgen_spirv_conv2d_add_f32_buffer_single_portable_efe453ccac1b, 80840,
    0x20, "main", &interfaces[25], &requirements[0]},
   {"conv2d_add_f32_buffer_single_depthwise", vkgen_spirv_conv2d_add_f32_buffer_single_depthwise_a2eaf0859fa3, 26616,
    0x20, "main", &interfaces[26], &requirements[0]},
   {"conv2d_add_f32_buffer_final", vkgen_spirv_conv2d_add_f32_buffer_final_3f8a4ba494ff, 13468,
    0x20, "main", &interfaces[27], &requirements[0]},
-  {"conv2d_add_f16_texture3d_single_portable", vkgen_spirv_conv2d_add_f16_texture3d_single_portable_e41e18ce18e6, 82920,
+  {"conv2d_add_f16_texture3d_single_portable", vkgen_spirv_conv2d_add_f16_texture3d_single_portable_b66ff502257c, 83064,
    0x20, "main", &interfaces[28], &requirements[1]},
   {"conv2d_add_f16_texture3d_single_depthwise", vkgen_spirv_conv2d_add_f16_texture3d_single_depthwise_8f489e49083a, 27908,
    0x20, "main", &interfaces[29], &requirements[1]},
-  {"conv2d_add_f16_texture3d_single_cooperative", vkgen_spirv_conv2d_add_f16_texture3d_single_cooperative_5caff5342b4f, 77172,
+  {"conv2d_add_f16_texture3d_single_cooperative", vkgen_spirv_conv2d_add_f16_texture3d_single_cooperative_9c3a6f9a5c9a, 77316,
    0x20, "main", &interfaces[30], &requirements[2]},
   {"conv2d_add_f16_texture3d_final", vkgen_spirv_conv2d_add_f16_texture3d_final_db624e15b097, 14964,
    0x20, "main", &interfaces[31], &requirements[1]},
-  {"conv2d_add_f16_buffer_single_portable", vkgen_spirv_conv2d_add_f16_buffer_single_portable_0c33f2039c9a, 85048,
+  {"conv2d_add_f16_buffer_single_portable", vkgen_spirv_conv2d_add_f16_buffer_single_portable_adedb9c146fe, 85192,
    0x20, "main", &interfaces[32], &requirements[1]},
   {"conv2d_add_f16_buffer_single_depthwise", vkgen_spirv_conv2d_add_f16_buffer_single_depthwise_d4c31af8d072, 30476,
    0x20, "main", &interfaces[26], &requirements[1]},
-  {"conv2d_add_f16_buffer_single_cooperative", vkgen_spirv_conv2d_add_f16_buffer_single_cooperative_16f422131713, 79448,
+  {"conv2d_add_f16_buffer_single_cooperative", vkgen_spirv_conv2d_add_f16_buffer_single_cooperative_bf8af958d3a5, 79592,
    0x20, "main", &interfaces[33], &requirements[2]},
   {"conv2d_add_f16_buffer_final", vkgen_spirv_conv2d_add_f16_buffer_final_ebea3bd75ec0, 17248,
    0x20, "main", &interfaces[27], &requirements[1]},
-  {"conv2d_add_bf16_texture3d_single_portable", vkgen_spirv_conv2d_add_bf16_texture3d_single_portable_33f9f60b773d, 81984,
+  {"conv2d_add_bf16_texture3d_single_portable", vkgen_spirv_conv2d_add_bf16_texture3d_single_portable_199122391a0b, 82128,
    0x20, "main", &interfaces[34], &requirements[1]},
   {"conv2d_add_bf16_texture3d_single_depthwise", vkgen_spirv_conv2d_add_bf16_texture3d_single_depthwise_7deb69b4ff84, 27992,
    0x20, "main", &interfaces[35], &requirements[1]},
   {"conv2d_add_bf16_texture3d_final", vkgen_spirv_conv2d_add_bf16_texture3d_final_02e539154419, 14984,
    0x20, "main", &interfaces[36], &requirements[1]},
-  {"conv2d_add_bf16_buffer_single_portable", vkgen_spirv_conv2d_add_bf16_buffer_single_portable_75c5bc9af6e8, 83728,
+  {"conv2d_add_bf16_buffer_single_portable", vkgen_spirv_conv2d_add_bf16_buffer_single_portable_d318e8d51523, 83872,
    0x20, "main", &interfaces[32], &requirements[1]},
   {"conv2d_add_bf16_buffer_single_depthwise", vkgen_spirv_conv2d_add_bf16_buffer_single_depthwise_74be6c6dd4e2, 29160,
    0x20, "main", &interfaces[26], &requirements[1]},
-  {"conv2d_add_bf16_buffer_single_cooperative", vkgen_spirv_conv2d_add_bf16_buffer_single_cooperative_a2cb217d1027, 78252,
+  {"conv2d_add_bf16_buffer_single_cooperative", vkgen_spirv_conv2d_add_bf16_buffer_single_cooperative_367880e5bffd, 78396,
    0x20, "main", &interfaces[33], &requirements[3]},
   {"conv2d_add_bf16_buffer_final", vkgen_spirv_conv2d_add_bf16_buffer_final_b80d35277815, 15916,
    0x20, "main", &interfaces[27], &requirements[1]},
-  {"conv2d_add_relu_f32_texture3d_single_portable", vkgen_spirv_conv2d_add_relu_f32_texture3d_single_portable_ef86043a932e, 79852,
+  {"conv2d_add_relu_f32_texture3d_single_portable", vkgen_spirv_conv2d_add_relu_f32_texture3d_single_portable_4377224c507f, 79996,
    0x20, "main", &interfaces[22], &requirements[0]},
   {"conv2d_add_relu_f32_texture3d_single_depthwise", vkgen_spirv_conv2d_add_relu_f32_texture3d_single_depthwise_18b1256134da, 26316,
    0x20, "main", &interfaces[23], &requirements[0]},
   {"conv2d_add_relu_f32_texture3d_final", vkgen_spirv_conv2d_add_relu_f32_texture3d_final_389f72f12d81, 13404,
    0x20, "main", &interfaces[24], &requirements[0]},
-  {"conv2d_add_relu_f32_buffer_single_portable", vkgen_spirv_conv2d_add_relu_f32_buffer_single_portable_34d6c4acc562, 81576,
+  {"conv2d_add_relu_f32_buffer_single_portable", vkgen_spirv_conv2d_add_relu_f32_buffer_single_portable_3cfc27638101, 81720,
    0x20, "main", &interfaces[25], &requirements[0]},
   {"conv2d_add_relu_f32_buffer_single_depthwise", vkgen_spirv_conv2d_add_relu_f32_buffer_single_depthwise_8c28b4945ace, 27496,
    0x20, "main", &interfaces[26], &requirements[0]},
   {"conv2d_add_relu_f32_buffer_final", vkgen_spirv_conv2d_add_relu_f32_buffer_final_bf4935c1ff41, 14348,
    0x20, "main", &interfaces[27], &requirements[0]},
-  {"conv2d_add_relu_f16_texture3d_single_portable", vkgen_spirv_conv2d_add_relu_f16_texture3d_single_portable_7ef8243809ab, 83784,
+  {"conv2d_add_relu_f16_texture3d_single_portable", vkgen_spirv_conv2d_add_relu_f16_texture3d_single_portable_df909194dea3, 83928,
    0x20, "main", &interfaces[28], &requirements[1]},
   {"conv2d_add_relu_f16_texture3d_single_depthwise", vkgen_spirv_conv2d_add_relu_f16_texture3d_single_depthwise_b869664dbb6d, 28772,
    0x20, "main", &interfaces[29], &requirements[1]},
-  {"conv2d_add_relu_f16_texture3d_single_cooperative", vkgen_spirv_conv2d_add_relu_f16_texture3d_single_cooperative_f92883c39806, 78036,
+  {"conv2d_add_relu_f16_texture3d_single_cooperative", vkgen_spirv_conv2d_add_relu_f16_texture3d_single_cooperative_2d580a3853b3, 78180,
    0x20, "main", &interfaces[30], &requirements[2]},
   {"conv2d_add_relu_f16_texture3d_final", vkgen_spirv_conv2d_add_relu_f16_texture3d_final_c5c78c538507, 15828,
    0x20, "main", &interfaces[31], &requirements[1]},
-  {"conv2d_add_relu_f16_buffer_single_portable", vkgen_spirv_conv2d_add_relu_f16_buffer_single_portable_92aacfe1d155, 85912,
+  {"conv2d_add_relu_f16_buffer_single_portable", vkgen_spirv_conv2d_add_relu_f16_buffer_single_portable_ba4663b493ea, 86056,
    0x20, "main", &interfaces[32], &requirements[1]},
   {"conv2d_add_relu_f16_buffer_single_depthwise", vkgen_spirv_conv2d_add_relu_f16_buffer_single_depthwise_09b40548c46f, 31340,
    0x20, "main", &interfaces[26], &requirements[1]},
-  {"conv2d_add_relu_f16_buffer_single_cooperative", vkgen_spirv_conv2d_add_relu_f16_buffer_single_cooperative_c3ddf8b7e3be, 80312,
+  {"conv2d_add_relu_f16_buffer_single_cooperative", vkgen_spirv_conv2d_add_relu_f16_buffer_single_cooperative_ca72f71cab1d, 80456,
    0x20, "main", &interfaces[33], &requirements[2]},
   {"conv2d_add_relu_f16_buffer_final", vkgen_spirv_conv2d_add_relu_f16_buffer_final_49863250a517, 18112,
    0x20, "main", &interfaces[27], &requirements[1]},
-  {"conv2d_add_relu_bf16_texture3d_single_portable", vkgen_spirv_conv2d_add_relu_bf16_texture3d_single_portable_a99c1f1de04e, 82864,
+  {"conv2d_add_relu_bf16_texture3d_single_portable", vkgen_spirv_conv2d_add_relu_bf16_texture3d_single_portable_eb56aa8b4616, 83008,
    0x20, "main", &interfaces[34], &requirements[1]},
   {"conv2d_add_relu_bf16_texture3d_single_depthwise", vkgen_spirv_conv2d_add_relu_bf16_texture3d_single_depthwise_012ea19586ec, 28872,
    0x20, "main", &interfaces[35], &requirements[1]},
   {"conv2d_add_relu_bf16_texture3d_final", vkgen_spirv_conv2d_add_relu_bf16_texture3d_final_20283850d4c5, 15864,
    0x20, "main", &interfaces[36], &requirements[1]},
-  {"conv2d_add_relu_bf16_buffer_single_portable", vkgen_spirv_conv2d_add_relu_bf16_buffer_single_portable_6461485fde82, 84608,
+  {"conv2d_add_relu_bf16_buffer_single_portable", vkgen_spirv_conv2d_add_relu_bf16_buffer_single_portable_c12206df2224, 84752,
    0x20, "main", &interfaces[32], &requirements[1]},
   {"conv2d_add_relu_bf16_buffer_single_depthwise", vkgen_spirv_conv2d_add_relu_bf16_buffer_single_depthwise_4cadbbb21459, 30040,
    0x20, "main", &interfaces[26], &requirements[1]},
-  {"conv2d_add_relu_bf16_buffer_single_cooperative", vkgen_spirv_conv2d_add_relu_bf16_buffer_single_cooperative_b34c2ae23712, 79132,
+  {"conv2d_add_relu_bf16_buffer_single_cooperative", vkgen_spirv_conv2d_add_relu_bf16_buffer_single_cooperative_0a4c60731680, 79276,
    0x20, "main", &interfaces[33], &requirements[3]},
   {"conv2d_add_relu_bf16_buffer_final", vkgen_spirv_conv2d_add_relu_bf16_buffer_final_509a731219df, 16796,
    0x20, "main", &interfaces[27], &requirements[1]},

@@ -3,18 +3,18 @@
 #include "vkgen.h"
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
-VKGEN_EXTERN const uint32_t vkgen_spirv_geglu_f32_width_texture3d_f7de92863776[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_geglu_f32_buffer_756567c78b1f[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_geglu_f32_height_texture3d_b7774a11f3ba[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_geglu_f32_channels_texture3d_46151b55bedc[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_geglu_f16_width_texture3d_756cd7de2e21[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_geglu_f16_buffer_5e7b2f6ceeda[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_geglu_f16_height_texture3d_f88bdecad3f6[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_geglu_f16_channels_texture3d_2d864bf8754b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_geglu_bf16_width_texture3d_b95dc53df5e5[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_geglu_bf16_buffer_15baa925d393[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_geglu_bf16_height_texture3d_65e8793d9780[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_geglu_bf16_channels_texture3d_760da48ae6cb[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_geglu_f32_width_texture3d_18c3bba2fdff[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_geglu_f32_buffer_a1b39432f343[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_geglu_f32_height_texture3d_b442578db09a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_geglu_f32_channels_texture3d_73ec42d600e8[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_geglu_f16_width_texture3d_c3f9c1e730a2[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_geglu_f16_buffer_586c6a99e70f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_geglu_f16_height_texture3d_0eb0ee2ecc71[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_geglu_f16_channels_texture3d_23dfee2f536b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_geglu_bf16_width_texture3d_5846cf774a4b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_geglu_bf16_buffer_00be29dc3242[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_geglu_bf16_height_texture3d_9892b486f5a3[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_geglu_bf16_channels_texture3d_903311aafb25[];
 
 // name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_0[] = {
@@ -111,29 +111,29 @@ static const vkgen_requirements requirements[] = {
 
 VKGEN_EXTERN const vkgen_variant vkgen_geglu_variants[];
 const vkgen_variant vkgen_geglu_variants[] = {
-  {"geglu_f32_width_texture3d", vkgen_spirv_geglu_f32_width_texture3d_f7de92863776, 8064,
+  {"geglu_f32_width_texture3d", vkgen_spirv_geglu_f32_width_texture3d_18c3bba2fdff, 8124,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"geglu_f32_buffer", vkgen_spirv_geglu_f32_buffer_756567c78b1f, 31252,
+  {"geglu_f32_buffer", vkgen_spirv_geglu_f32_buffer_a1b39432f343, 32004,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"geglu_f32_height_texture3d", vkgen_spirv_geglu_f32_height_texture3d_b7774a11f3ba, 8064,
+  {"geglu_f32_height_texture3d", vkgen_spirv_geglu_f32_height_texture3d_b442578db09a, 8124,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"geglu_f32_channels_texture3d", vkgen_spirv_geglu_f32_channels_texture3d_46151b55bedc, 8064,
+  {"geglu_f32_channels_texture3d", vkgen_spirv_geglu_f32_channels_texture3d_73ec42d600e8, 8124,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"geglu_f16_width_texture3d", vkgen_spirv_geglu_f16_width_texture3d_756cd7de2e21, 10164,
+  {"geglu_f16_width_texture3d", vkgen_spirv_geglu_f16_width_texture3d_c3f9c1e730a2, 10268,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"geglu_f16_buffer", vkgen_spirv_geglu_f16_buffer_5e7b2f6ceeda, 33748,
+  {"geglu_f16_buffer", vkgen_spirv_geglu_f16_buffer_586c6a99e70f, 34612,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"geglu_f16_height_texture3d", vkgen_spirv_geglu_f16_height_texture3d_f88bdecad3f6, 10164,
+  {"geglu_f16_height_texture3d", vkgen_spirv_geglu_f16_height_texture3d_0eb0ee2ecc71, 10268,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"geglu_f16_channels_texture3d", vkgen_spirv_geglu_f16_channels_texture3d_2d864bf8754b, 10164,
+  {"geglu_f16_channels_texture3d", vkgen_spirv_geglu_f16_channels_texture3d_23dfee2f536b, 10268,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"geglu_bf16_width_texture3d", vkgen_spirv_geglu_bf16_width_texture3d_b95dc53df5e5, 8992,
+  {"geglu_bf16_width_texture3d", vkgen_spirv_geglu_bf16_width_texture3d_5846cf774a4b, 9052,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"geglu_bf16_buffer", vkgen_spirv_geglu_bf16_buffer_15baa925d393, 32624,
+  {"geglu_bf16_buffer", vkgen_spirv_geglu_bf16_buffer_00be29dc3242, 33420,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"geglu_bf16_height_texture3d", vkgen_spirv_geglu_bf16_height_texture3d_65e8793d9780, 8992,
+  {"geglu_bf16_height_texture3d", vkgen_spirv_geglu_bf16_height_texture3d_9892b486f5a3, 9052,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"geglu_bf16_channels_texture3d", vkgen_spirv_geglu_bf16_channels_texture3d_760da48ae6cb, 8992,
+  {"geglu_bf16_channels_texture3d", vkgen_spirv_geglu_bf16_channels_texture3d_903311aafb25, 9052,
    0x20, "main", &interfaces[3], &requirements[0]},
 };
 

@@ -3,18 +3,18 @@
 #include "vkgen.h"
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
-VKGEN_EXTERN const uint32_t vkgen_spirv_leaky_relu_f32_width_texture3d_54b6e856bcf6[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_leaky_relu_f32_buffer_3538bf68e2ff[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_leaky_relu_f32_height_texture3d_7ece05c98567[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_leaky_relu_f32_channels_texture3d_c07c9bef1619[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_leaky_relu_f16_width_texture3d_a8e0dc2b16c6[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_leaky_relu_f16_buffer_397d68a10d01[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_leaky_relu_f16_height_texture3d_97e27d2e6078[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_leaky_relu_f16_channels_texture3d_af42cfcf8786[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_leaky_relu_bf16_width_texture3d_94039d608d51[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_leaky_relu_bf16_buffer_1e6f7797d3c3[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_leaky_relu_bf16_height_texture3d_d1ed9ec35f30[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_leaky_relu_bf16_channels_texture3d_38e3d21f8f39[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_leaky_relu_f32_width_texture3d_84eefe7145c7[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_leaky_relu_f32_buffer_415ad167f99b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_leaky_relu_f32_height_texture3d_6f7d52e8539a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_leaky_relu_f32_channels_texture3d_f93bf9a197af[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_leaky_relu_f16_width_texture3d_575b7f1d254c[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_leaky_relu_f16_buffer_d840de9a95ad[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_leaky_relu_f16_height_texture3d_3d97555388a8[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_leaky_relu_f16_channels_texture3d_e167ace66893[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_leaky_relu_bf16_width_texture3d_c0ad71077bf3[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_leaky_relu_bf16_buffer_088fc561aa7f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_leaky_relu_bf16_height_texture3d_f5fd777eb4a8[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_leaky_relu_bf16_channels_texture3d_238da35f86e9[];
 
 // name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_0[] = {
@@ -107,29 +107,29 @@ static const vkgen_requirements requirements[] = {
 
 VKGEN_EXTERN const vkgen_variant vkgen_leaky_relu_variants[];
 const vkgen_variant vkgen_leaky_relu_variants[] = {
-  {"leaky_relu_f32_width_texture3d", vkgen_spirv_leaky_relu_f32_width_texture3d_54b6e856bcf6, 6392,
+  {"leaky_relu_f32_width_texture3d", vkgen_spirv_leaky_relu_f32_width_texture3d_84eefe7145c7, 6432,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"leaky_relu_f32_buffer", vkgen_spirv_leaky_relu_f32_buffer_3538bf68e2ff, 29596,
+  {"leaky_relu_f32_buffer", vkgen_spirv_leaky_relu_f32_buffer_415ad167f99b, 30380,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"leaky_relu_f32_height_texture3d", vkgen_spirv_leaky_relu_f32_height_texture3d_7ece05c98567, 6392,
+  {"leaky_relu_f32_height_texture3d", vkgen_spirv_leaky_relu_f32_height_texture3d_6f7d52e8539a, 6432,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"leaky_relu_f32_channels_texture3d", vkgen_spirv_leaky_relu_f32_channels_texture3d_c07c9bef1619, 6392,
+  {"leaky_relu_f32_channels_texture3d", vkgen_spirv_leaky_relu_f32_channels_texture3d_f93bf9a197af, 6432,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"leaky_relu_f16_width_texture3d", vkgen_spirv_leaky_relu_f16_width_texture3d_a8e0dc2b16c6, 8492,
+  {"leaky_relu_f16_width_texture3d", vkgen_spirv_leaky_relu_f16_width_texture3d_575b7f1d254c, 8576,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"leaky_relu_f16_buffer", vkgen_spirv_leaky_relu_f16_buffer_397d68a10d01, 32044,
+  {"leaky_relu_f16_buffer", vkgen_spirv_leaky_relu_f16_buffer_d840de9a95ad, 32940,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"leaky_relu_f16_height_texture3d", vkgen_spirv_leaky_relu_f16_height_texture3d_97e27d2e6078, 8492,
+  {"leaky_relu_f16_height_texture3d", vkgen_spirv_leaky_relu_f16_height_texture3d_3d97555388a8, 8576,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"leaky_relu_f16_channels_texture3d", vkgen_spirv_leaky_relu_f16_channels_texture3d_af42cfcf8786, 8492,
+  {"leaky_relu_f16_channels_texture3d", vkgen_spirv_leaky_relu_f16_channels_texture3d_e167ace66893, 8576,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"leaky_relu_bf16_width_texture3d", vkgen_spirv_leaky_relu_bf16_width_texture3d_94039d608d51, 7316,
+  {"leaky_relu_bf16_width_texture3d", vkgen_spirv_leaky_relu_bf16_width_texture3d_c0ad71077bf3, 7356,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"leaky_relu_bf16_buffer", vkgen_spirv_leaky_relu_bf16_buffer_1e6f7797d3c3, 30936,
+  {"leaky_relu_bf16_buffer", vkgen_spirv_leaky_relu_bf16_buffer_088fc561aa7f, 31764,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"leaky_relu_bf16_height_texture3d", vkgen_spirv_leaky_relu_bf16_height_texture3d_d1ed9ec35f30, 7316,
+  {"leaky_relu_bf16_height_texture3d", vkgen_spirv_leaky_relu_bf16_height_texture3d_f5fd777eb4a8, 7356,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"leaky_relu_bf16_channels_texture3d", vkgen_spirv_leaky_relu_bf16_channels_texture3d_38e3d21f8f39, 7316,
+  {"leaky_relu_bf16_channels_texture3d", vkgen_spirv_leaky_relu_bf16_channels_texture3d_238da35f86e9, 7356,
    0x20, "main", &interfaces[3], &requirements[0]},
 };
 

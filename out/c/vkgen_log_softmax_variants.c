@@ -3,18 +3,18 @@
 #include "vkgen.h"
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
-VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_f32_width_texture3d_b9514ed7cfc8[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_f32_buffer_0fa3f48357dc[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_f32_height_texture3d_95a04693203b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_f32_channels_texture3d_b5831fa7c30f[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_f16_width_texture3d_e96b8dd716b7[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_f16_buffer_696e90bf2a37[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_f16_height_texture3d_c411a0142df7[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_f16_channels_texture3d_2ca5675701f1[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_bf16_width_texture3d_122842f3ccfb[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_bf16_buffer_3b1d9e837844[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_bf16_height_texture3d_3d8d1e9bbbfb[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_bf16_channels_texture3d_2f0f61fd49d9[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_f32_width_texture3d_fb8d1c1df670[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_f32_buffer_2d61b2a41312[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_f32_height_texture3d_dceb14909fb1[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_f32_channels_texture3d_52d699d95c64[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_f16_width_texture3d_4547413ae6cd[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_f16_buffer_33442c3dcbc0[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_f16_height_texture3d_ec4cc83beea6[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_f16_channels_texture3d_2e257d71b8ba[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_bf16_width_texture3d_003c7ad07d82[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_bf16_buffer_080afcf4526d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_bf16_height_texture3d_5125c7d6379b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_bf16_channels_texture3d_e3d158dd7350[];
 
 // name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_0[] = {
@@ -177,29 +177,29 @@ static const vkgen_requirements requirements[] = {
 
 VKGEN_EXTERN const vkgen_variant vkgen_log_softmax_variants[];
 const vkgen_variant vkgen_log_softmax_variants[] = {
-  {"log_softmax_f32_width_texture3d", vkgen_spirv_log_softmax_f32_width_texture3d_b9514ed7cfc8, 38044,
+  {"log_softmax_f32_width_texture3d", vkgen_spirv_log_softmax_f32_width_texture3d_fb8d1c1df670, 38868,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"log_softmax_f32_buffer", vkgen_spirv_log_softmax_f32_buffer_0fa3f48357dc, 53956,
+  {"log_softmax_f32_buffer", vkgen_spirv_log_softmax_f32_buffer_2d61b2a41312, 57268,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"log_softmax_f32_height_texture3d", vkgen_spirv_log_softmax_f32_height_texture3d_95a04693203b, 38044,
+  {"log_softmax_f32_height_texture3d", vkgen_spirv_log_softmax_f32_height_texture3d_dceb14909fb1, 38868,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"log_softmax_f32_channels_texture3d", vkgen_spirv_log_softmax_f32_channels_texture3d_b5831fa7c30f, 38044,
+  {"log_softmax_f32_channels_texture3d", vkgen_spirv_log_softmax_f32_channels_texture3d_52d699d95c64, 38868,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"log_softmax_f16_width_texture3d", vkgen_spirv_log_softmax_f16_width_texture3d_e96b8dd716b7, 40112,
+  {"log_softmax_f16_width_texture3d", vkgen_spirv_log_softmax_f16_width_texture3d_4547413ae6cd, 40980,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"log_softmax_f16_buffer", vkgen_spirv_log_softmax_f16_buffer_696e90bf2a37, 57508,
+  {"log_softmax_f16_buffer", vkgen_spirv_log_softmax_f16_buffer_33442c3dcbc0, 61048,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"log_softmax_f16_height_texture3d", vkgen_spirv_log_softmax_f16_height_texture3d_c411a0142df7, 40112,
+  {"log_softmax_f16_height_texture3d", vkgen_spirv_log_softmax_f16_height_texture3d_ec4cc83beea6, 40980,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"log_softmax_f16_channels_texture3d", vkgen_spirv_log_softmax_f16_channels_texture3d_2ca5675701f1, 40112,
+  {"log_softmax_f16_channels_texture3d", vkgen_spirv_log_softmax_f16_channels_texture3d_2e257d71b8ba, 40980,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"log_softmax_bf16_width_texture3d", vkgen_spirv_log_softmax_bf16_width_texture3d_122842f3ccfb, 38976,
+  {"log_softmax_bf16_width_texture3d", vkgen_spirv_log_softmax_bf16_width_texture3d_003c7ad07d82, 39800,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"log_softmax_bf16_buffer", vkgen_spirv_log_softmax_bf16_buffer_3b1d9e837844, 55956,
+  {"log_softmax_bf16_buffer", vkgen_spirv_log_softmax_bf16_buffer_080afcf4526d, 59388,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"log_softmax_bf16_height_texture3d", vkgen_spirv_log_softmax_bf16_height_texture3d_3d8d1e9bbbfb, 38976,
+  {"log_softmax_bf16_height_texture3d", vkgen_spirv_log_softmax_bf16_height_texture3d_5125c7d6379b, 39800,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"log_softmax_bf16_channels_texture3d", vkgen_spirv_log_softmax_bf16_channels_texture3d_2f0f61fd49d9, 38976,
+  {"log_softmax_bf16_channels_texture3d", vkgen_spirv_log_softmax_bf16_channels_texture3d_e3d158dd7350, 39800,
    0x20, "main", &interfaces[3], &requirements[0]},
 };
 

@@ -27,6 +27,10 @@ void vkgen_add_row_output(vkgen_operands *operands, const vkgen_tensor *tensor, 
 void vkgen_add_input(vkgen_operands *operands, const vkgen_tensor *tensor);
 void vkgen_add_counter(vkgen_operands *operands, uint32_t dims); /* counts through a set of dims, in row-major order */
 
+static inline uint32_t vkgen_input_count(const vkgen_operands *operands) {
+  return operands->tensors - operands->outputs;
+}
+
 /* The product of the sizes in a set of dims. */
 uint32_t vkgen_count_along(const vkgen_operands *operands, uint32_t dims);
 

@@ -4,7 +4,7 @@
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
 VKGEN_EXTERN const uint32_t vkgen_spirv_permute_f32_width_width_texture3d_26a6f7600214[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_permute_f32_buffer_c6671970b916[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_permute_f32_buffer_035ae7352eac[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_permute_f32_width_height_texture3d_ea566563bcb3[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_permute_f32_width_channels_texture3d_bdd1e8883806[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_permute_f32_height_width_texture3d_9edb7a78ab8f[];
@@ -14,7 +14,7 @@ VKGEN_EXTERN const uint32_t vkgen_spirv_permute_f32_channels_width_texture3d_cb7
 VKGEN_EXTERN const uint32_t vkgen_spirv_permute_f32_channels_height_texture3d_b4ec67edf6fd[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_permute_f32_channels_channels_texture3d_64814203cdc0[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_permute_f16_width_width_texture3d_b389fb23ab53[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_permute_f16_buffer_47b3cac68639[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_permute_f16_buffer_a764f7d37681[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_permute_f16_width_height_texture3d_34d27356d098[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_permute_f16_width_channels_texture3d_245c048a766b[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_permute_f16_height_width_texture3d_6394abfb0c28[];
@@ -42,7 +42,7 @@ VKGEN_EXTERN const uint32_t vkgen_spirv_permute_i32_channels_width_texture3d_ff0
 VKGEN_EXTERN const uint32_t vkgen_spirv_permute_i32_channels_height_texture3d_c272b5dc9c5b[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_permute_i32_channels_channels_texture3d_617a19149f6e[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_permute_i8_width_width_texture3d_7aa72023fa4c[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_permute_i8_buffer_6a8f2899f915[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_permute_i8_buffer_bbb0991022f9[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_permute_i8_width_height_texture3d_968851f05fd6[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_permute_i8_width_channels_texture3d_ee67ecc80ebd[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_permute_i8_height_width_texture3d_7a11463007b3[];
@@ -204,7 +204,7 @@ VKGEN_EXTERN const vkgen_variant vkgen_permute_variants[];
 const vkgen_variant vkgen_permute_variants[] = {
   {"permute_f32_width_width_texture3d", vkgen_spirv_permute_f32_width_width_texture3d_26a6f7600214, 7108,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"permute_f32_buffer", vkgen_spirv_permute_f32_buffer_c6671970b916, 29228,
+  {"permute_f32_buffer", vkgen_spirv_permute_f32_buffer_035ae7352eac, 30012,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"permute_f32_width_height_texture3d", vkgen_spirv_permute_f32_width_height_texture3d_ea566563bcb3, 7164,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -224,7 +224,7 @@ const vkgen_variant vkgen_permute_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"permute_f16_width_width_texture3d", vkgen_spirv_permute_f16_width_width_texture3d_b389fb23ab53, 7108,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"permute_f16_buffer", vkgen_spirv_permute_f16_buffer_47b3cac68639, 29928,
+  {"permute_f16_buffer", vkgen_spirv_permute_f16_buffer_a764f7d37681, 30756,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"permute_f16_width_height_texture3d", vkgen_spirv_permute_f16_width_height_texture3d_34d27356d098, 7164,
    0x20, "main", &interfaces[2], &requirements[0]},
@@ -244,7 +244,7 @@ const vkgen_variant vkgen_permute_variants[] = {
    0x20, "main", &interfaces[2], &requirements[0]},
   {"permute_bf16_width_width_texture3d", vkgen_spirv_permute_bf16_width_width_texture3d_bdf6facee400, 7036,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"permute_bf16_buffer", vkgen_spirv_permute_f16_buffer_47b3cac68639, 29928,
+  {"permute_bf16_buffer", vkgen_spirv_permute_f16_buffer_a764f7d37681, 30756,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"permute_bf16_width_height_texture3d", vkgen_spirv_permute_bf16_width_height_texture3d_6a7406186d5b, 7092,
    0x20, "main", &interfaces[3], &requirements[0]},
@@ -264,7 +264,7 @@ const vkgen_variant vkgen_permute_variants[] = {
    0x20, "main", &interfaces[3], &requirements[0]},
   {"permute_i32_width_width_texture3d", vkgen_spirv_permute_i32_width_width_texture3d_dae88d1739db, 7064,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"permute_i32_buffer", vkgen_spirv_permute_f32_buffer_c6671970b916, 29228,
+  {"permute_i32_buffer", vkgen_spirv_permute_f32_buffer_035ae7352eac, 30012,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"permute_i32_width_height_texture3d", vkgen_spirv_permute_i32_width_height_texture3d_34e9a3393391, 7120,
    0x20, "main", &interfaces[4], &requirements[0]},
@@ -284,7 +284,7 @@ const vkgen_variant vkgen_permute_variants[] = {
    0x20, "main", &interfaces[4], &requirements[0]},
   {"permute_i8_width_width_texture3d", vkgen_spirv_permute_i8_width_width_texture3d_7aa72023fa4c, 7064,
    0x20, "main", &interfaces[5], &requirements[0]},
-  {"permute_i8_buffer", vkgen_spirv_permute_i8_buffer_6a8f2899f915, 30204,
+  {"permute_i8_buffer", vkgen_spirv_permute_i8_buffer_bbb0991022f9, 31024,
    0x20, "main", &interfaces[1], &requirements[2]},
   {"permute_i8_width_height_texture3d", vkgen_spirv_permute_i8_width_height_texture3d_968851f05fd6, 7120,
    0x20, "main", &interfaces[5], &requirements[0]},
@@ -304,7 +304,7 @@ const vkgen_variant vkgen_permute_variants[] = {
    0x20, "main", &interfaces[5], &requirements[0]},
   {"permute_u8_width_width_texture3d", vkgen_spirv_permute_u8_width_width_texture3d_715616e41aa1, 7036,
    0x20, "main", &interfaces[6], &requirements[0]},
-  {"permute_u8_buffer", vkgen_spirv_permute_i8_buffer_6a8f2899f915, 30204,
+  {"permute_u8_buffer", vkgen_spirv_permute_i8_buffer_bbb0991022f9, 31024,
    0x20, "main", &interfaces[1], &requirements[2]},
   {"permute_u8_width_height_texture3d", vkgen_spirv_permute_u8_width_height_texture3d_c67ae81e6de6, 7092,
    0x20, "main", &interfaces[6], &requirements[0]},

@@ -5,8 +5,6 @@
 
 #define TEXEL_BYTES 16 /* in the scratch buffer */
 
-/* What a thread has in flight. */
-static const uint32_t LOADS = 4;
 /* With fewer loads than this, combining the workers costs more than loading. */
 static const uint32_t LOADS_PER_WORKER = 32;
 /* The texels along x and y that a brick should span all the same. */
@@ -21,7 +19,7 @@ static void begin_pass(const vkgen_planner *planner, const vkgen_reduction *redu
   pass->count = reduction->count;
   pass->alpha = reduction->alpha_bits[0];
   pass->beta = reduction->beta_bits[0];
-  pass->bricks.ITEMS = LOADS;
+  pass->bricks.ITEMS = vkgen_texel_items(planner);
   pass->CELLS = 1u << planner->thread_bits;
 }
 
@@ -55,7 +53,7 @@ static void spread_workers(vkgen_bricks_params *bricks, uint32_t thread_bits, ui
 
 static void arrange_threads(texture_pass *pass, uint32_t thread_bits, uint32_t packed, uint32_t reduced) {
   vkgen_bricks_params *bricks = &pass->bricks;
-  const uint32_t out_packed = vkgen_byte(pass->out_dims, packed); /* as a dim of a */
+  const uint32_t loads = bricks->ITEMS, out_packed = vkgen_byte(pass->out_dims, packed); /* as a dim of a */
   pass->PACKED_DIM = out_packed == packed              ? VKGEN_REDUCE_TEXTURE_STAYS
                      : reduced & VKGEN_DIM_BIT(packed) ? VKGEN_REDUCE_TEXTURE_FOLDS
                                                        : VKGEN_REDUCE_TEXTURE_MOVES;
@@ -65,12 +63,12 @@ static void arrange_threads(texture_pass *pass, uint32_t thread_bits, uint32_t p
     pass->bricks.ITEM_DIM = out_packed;
     pass->bricks.ITEMS = pass->OUTPUTS = 4;
     pass->CELLS *= 4;
-  } else if (out_packed == packed && pass->count < LOADS) {
-    pass->bricks.ITEM_DIM = vkgen_spread_items(bricks, LOADS, VKGEN_ALL_DIMS & ~reduced);
-    pass->bricks.ITEMS = pass->OUTPUTS = LOADS;
-    pass->CELLS *= LOADS;
+  } else if (out_packed == packed && pass->count < loads) {
+    pass->bricks.ITEM_DIM = vkgen_spread_items(bricks, loads, VKGEN_ALL_DIMS & ~reduced);
+    pass->bricks.ITEMS = pass->OUTPUTS = loads;
+    pass->CELLS *= loads;
   } else if (reduced != 0) {
-    pass->bricks.ITEM_DIM = vkgen_spread_items(bricks, LOADS, reduced);
+    pass->bricks.ITEM_DIM = vkgen_spread_items(bricks, loads, reduced);
   } else {
     pass->bricks.ITEMS = 1;
   }
@@ -111,7 +109,7 @@ static vkgen_status add_pass(vkgen_planner *planner, const vkgen_reduction *redu
 static vkgen_status add_final_pass(vkgen_planner *planner, const vkgen_reduction *reduction, uint32_t parts) {
   texture_pass pass;
   begin_pass(planner, reduction, reduction->out, &pass);
-  const uint32_t worker_bits = vkgen_min(vkgen_ceil_log2(vkgen_ceil_div(parts, LOADS)), planner->thread_bits);
+  const uint32_t worker_bits = vkgen_min(vkgen_ceil_log2(vkgen_ceil_div(parts, pass.bricks.ITEMS)), planner->thread_bits);
   const uint32_t brick_bits = planner->thread_bits - worker_bits;
   vkgen_spread_threads(&pass.bricks, brick_bits, VKGEN_TEXEL_PITCH(reduction->out->packing), NULL);
   pass.worker_mask = ((1u << worker_bits) - 1) << brick_bits;

@@ -3,7 +3,7 @@
 #line 1 "templates/shared/remap/plan.c"
 /* What a thread has in flight. */
 static const uint32_t WORD_ITEMS = 2;
-static const uint32_t ELEMENT_ITEMS = 8;
+static const uint32_t ELEMENT_ITEMS = 8, FEW_ELEMENT_ITEMS = 2; /* with many registers, and with few */
 
 typedef struct remap_dim {
   int64_t size, x_size, x_stride, shift;
@@ -25,7 +25,8 @@ static uint32_t list_dims(const vkgen_remapping *remap, remap_dim *dims) {
       continue;
     }
     if (rank > 0 && is_copied(inner) && !dim.is_indexed && has_strides &&
-        dim.x_stride == inner->size * inner->x_stride && vkgen_magnitude(dim.shift * inner->size) <= VKGEN_MAX_ELEMENTS) {
+        dim.x_stride == inner->size * inner->x_stride &&
+        vkgen_magnitude(dim.shift * inner->size) <= VKGEN_MAX_ELEMENTS) {
       inner->shift = dim.shift * inner->size;
       inner->x_size *= dim.x_size;
       inner->size *= dim.size;
@@ -51,7 +52,7 @@ static vkgen_status plan_buffers(vkgen_planner *planner, vkgen_launch *launch, c
   }
   const int64_t lanes = VKGEN_WORD_BYTES / vkgen_dtype_size(remap->x->dtype);
   params.WORDS = dims[0].x_stride == 1 && !dims[0].is_indexed && starts % lanes == 0;
-  params.ITEMS = params.WORDS ? WORD_ITEMS : ELEMENT_ITEMS;
+  params.ITEMS = params.WORDS ? WORD_ITEMS : vkgen_has_few_registers(planner) ? FEW_ELEMENT_ITEMS : ELEMENT_ITEMS;
 
   const int64_t unit = params.WORDS ? lanes : 1;
   params.origin = (uint32_t)(remap->x->offset / unit);

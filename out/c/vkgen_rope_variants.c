@@ -11,21 +11,21 @@ const char *vkgen_rope_row_name(vkgen_rope_row value) {
 }
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
-VKGEN_EXTERN const uint32_t vkgen_spirv_rope_f32_width_texture3d_1ee4f73495a6[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rope_f32_buffer_whole_524e1527e1a1[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rope_f32_buffer_split_94a4e85ac0c0[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rope_f32_height_texture3d_68fbe5a895f2[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rope_f32_channels_texture3d_5b56606eb057[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rope_f16_width_texture3d_e77b3e27e817[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rope_f16_buffer_whole_118d59565a27[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rope_f16_buffer_split_0a877bc3f90b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rope_f16_height_texture3d_4b0c5b2c3f2c[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rope_f16_channels_texture3d_a1c0a0696d78[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rope_bf16_width_texture3d_fdd60092c790[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rope_bf16_buffer_whole_8e5394a3ac9e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rope_bf16_buffer_split_346e9e516622[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rope_bf16_height_texture3d_7881f8f6c402[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rope_bf16_channels_texture3d_05f615029f58[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rope_f32_width_texture3d_b251a8a527f0[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rope_f32_buffer_whole_e2714e14692a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rope_f32_buffer_split_995e992132b3[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rope_f32_height_texture3d_d15c9b4c4643[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rope_f32_channels_texture3d_e34a4ef88f5c[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rope_f16_width_texture3d_962ac72a5df0[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rope_f16_buffer_whole_ccb35b477f39[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rope_f16_buffer_split_4ee597143fc0[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rope_f16_height_texture3d_fd99ae57db6a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rope_f16_channels_texture3d_b60509fc9db3[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rope_bf16_width_texture3d_bfe4ce152ec4[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rope_bf16_buffer_whole_3e598443488d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rope_bf16_buffer_split_46fdd0e981c9[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rope_bf16_height_texture3d_a55e89c70eee[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rope_bf16_channels_texture3d_eb26c78ded75[];
 
 // name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_0[] = {
@@ -256,35 +256,35 @@ static const vkgen_requirements requirements[] = {
 
 VKGEN_EXTERN const vkgen_variant vkgen_rope_variants[];
 const vkgen_variant vkgen_rope_variants[] = {
-  {"rope_f32_width_texture3d", vkgen_spirv_rope_f32_width_texture3d_1ee4f73495a6, 27780,
+  {"rope_f32_width_texture3d", vkgen_spirv_rope_f32_width_texture3d_b251a8a527f0, 28260,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"rope_f32_buffer_whole", vkgen_spirv_rope_f32_buffer_whole_524e1527e1a1, 37260,
+  {"rope_f32_buffer_whole", vkgen_spirv_rope_f32_buffer_whole_e2714e14692a, 40228,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"rope_f32_buffer_split", vkgen_spirv_rope_f32_buffer_split_94a4e85ac0c0, 39240,
+  {"rope_f32_buffer_split", vkgen_spirv_rope_f32_buffer_split_995e992132b3, 42208,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"rope_f32_height_texture3d", vkgen_spirv_rope_f32_height_texture3d_68fbe5a895f2, 27876,
+  {"rope_f32_height_texture3d", vkgen_spirv_rope_f32_height_texture3d_d15c9b4c4643, 28356,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"rope_f32_channels_texture3d", vkgen_spirv_rope_f32_channels_texture3d_5b56606eb057, 27916,
+  {"rope_f32_channels_texture3d", vkgen_spirv_rope_f32_channels_texture3d_e34a4ef88f5c, 28396,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"rope_f16_width_texture3d", vkgen_spirv_rope_f16_width_texture3d_e77b3e27e817, 30532,
+  {"rope_f16_width_texture3d", vkgen_spirv_rope_f16_width_texture3d_962ac72a5df0, 31056,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"rope_f16_buffer_whole", vkgen_spirv_rope_f16_buffer_whole_118d59565a27, 46828,
+  {"rope_f16_buffer_whole", vkgen_spirv_rope_f16_buffer_whole_ccb35b477f39, 51212,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"rope_f16_buffer_split", vkgen_spirv_rope_f16_buffer_split_0a877bc3f90b, 48808,
+  {"rope_f16_buffer_split", vkgen_spirv_rope_f16_buffer_split_4ee597143fc0, 53192,
    0x20, "main", &interfaces[2], &requirements[1]},
-  {"rope_f16_height_texture3d", vkgen_spirv_rope_f16_height_texture3d_4b0c5b2c3f2c, 30628,
+  {"rope_f16_height_texture3d", vkgen_spirv_rope_f16_height_texture3d_fd99ae57db6a, 31152,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"rope_f16_channels_texture3d", vkgen_spirv_rope_f16_channels_texture3d_a1c0a0696d78, 30668,
+  {"rope_f16_channels_texture3d", vkgen_spirv_rope_f16_channels_texture3d_b60509fc9db3, 31192,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"rope_bf16_width_texture3d", vkgen_spirv_rope_bf16_width_texture3d_fdd60092c790, 30944,
+  {"rope_bf16_width_texture3d", vkgen_spirv_rope_bf16_width_texture3d_bfe4ce152ec4, 31468,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"rope_bf16_buffer_whole", vkgen_spirv_rope_bf16_buffer_whole_8e5394a3ac9e, 46828,
+  {"rope_bf16_buffer_whole", vkgen_spirv_rope_bf16_buffer_whole_3e598443488d, 51212,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"rope_bf16_buffer_split", vkgen_spirv_rope_bf16_buffer_split_346e9e516622, 48808,
+  {"rope_bf16_buffer_split", vkgen_spirv_rope_bf16_buffer_split_46fdd0e981c9, 53192,
    0x20, "main", &interfaces[2], &requirements[1]},
-  {"rope_bf16_height_texture3d", vkgen_spirv_rope_bf16_height_texture3d_7881f8f6c402, 31040,
+  {"rope_bf16_height_texture3d", vkgen_spirv_rope_bf16_height_texture3d_a55e89c70eee, 31564,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"rope_bf16_channels_texture3d", vkgen_spirv_rope_bf16_channels_texture3d_05f615029f58, 31080,
+  {"rope_bf16_channels_texture3d", vkgen_spirv_rope_bf16_channels_texture3d_eb26c78ded75, 31604,
    0x20, "main", &interfaces[4], &requirements[0]},
 };
 

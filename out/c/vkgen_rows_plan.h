@@ -24,7 +24,8 @@ void vkgen_plan_texture_rows(const vkgen_planner *planner, const vkgen_row_job *
 /* ---- What the two share ---- */
 
 typedef struct vkgen_row_budget {
-  uint32_t thread_bits, most_thread_bits;     /* log2 of the threads in a workgroup: as a rule, and for a long row */
+  uint32_t thread_bits, large_thread_bits,
+      most_thread_bits;                       /* log2 of the threads in a workgroup: as a rule, and more */
   uint32_t packs, resident_packs, most_packs; /* for each thread: in flight, kept as a rule, and kept at the most */
   uint32_t most_rows;
 } vkgen_row_budget;
@@ -43,10 +44,6 @@ uint32_t vkgen_streaming_workers(const vkgen_row_budget *budget, uint32_t row_pa
 
 /* log2 of the workers that combine a row's saved parts. */
 uint32_t vkgen_combining_workers(const vkgen_row_budget *budget, uint32_t saved_parts);
-
-/* The same for rows that are read again, from `bits` up: more where the parts of so few rows would not fill a device.
- */
-uint32_t vkgen_rereading_workers(uint32_t bits, uint32_t most_bits, uint32_t teams);
 
 /* For at most so many packs and slots, given ITEMS, TEAMS and `rounds`, and the teams that all rows need. */
 uint32_t vkgen_count_slots(const vkgen_rows_params *params, uint32_t most_packs, uint32_t most_slots, uint32_t teams);

@@ -206,5 +206,6 @@ static inline vkgen_status vkgen_rows_brick_dispatch(
 }
 
 #include "vkgen_rows_plan.h"
+#include "vkgen_rows_buffer.h"
 
 #endif  // VKGEN_ROWS_PLANNER_H

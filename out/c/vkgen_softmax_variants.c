@@ -3,18 +3,18 @@
 #include "vkgen.h"
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
-VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f32_width_texture3d_8a8e665e613f[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f32_buffer_f41d7cfe97ed[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f32_height_texture3d_7c7f81d7df5f[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f32_channels_texture3d_8849a9605d6a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f16_width_texture3d_a1e4487e1362[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f16_buffer_bed7cf7a4317[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f16_height_texture3d_a955be5f2a7e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f16_channels_texture3d_bcfb4fbbe371[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_bf16_width_texture3d_65d6cd7e5ab6[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_bf16_buffer_b38351d1a23e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_bf16_height_texture3d_8ecd943d0631[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_bf16_channels_texture3d_c13a69371661[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f32_width_texture3d_8c75f87801b7[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f32_buffer_3106987120cd[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f32_height_texture3d_e3c30c6d659c[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f32_channels_texture3d_5b6c83e127e8[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f16_width_texture3d_ffaa58d94d1e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f16_buffer_79130bd0d44a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f16_height_texture3d_7e3c382d7124[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f16_channels_texture3d_db60f011f79a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_bf16_width_texture3d_bb6c08ed3a13[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_bf16_buffer_6eaf5ffddfe2[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_bf16_height_texture3d_b05117394509[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_bf16_channels_texture3d_d20813cabcb7[];
 
 // name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_0[] = {
@@ -177,29 +177,29 @@ static const vkgen_requirements requirements[] = {
 
 VKGEN_EXTERN const vkgen_variant vkgen_softmax_variants[];
 const vkgen_variant vkgen_softmax_variants[] = {
-  {"softmax_f32_width_texture3d", vkgen_spirv_softmax_f32_width_texture3d_8a8e665e613f, 37656,
+  {"softmax_f32_width_texture3d", vkgen_spirv_softmax_f32_width_texture3d_8c75f87801b7, 38324,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"softmax_f32_buffer", vkgen_spirv_softmax_f32_buffer_f41d7cfe97ed, 53568,
+  {"softmax_f32_buffer", vkgen_spirv_softmax_f32_buffer_3106987120cd, 56688,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"softmax_f32_height_texture3d", vkgen_spirv_softmax_f32_height_texture3d_7c7f81d7df5f, 37656,
+  {"softmax_f32_height_texture3d", vkgen_spirv_softmax_f32_height_texture3d_e3c30c6d659c, 38324,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"softmax_f32_channels_texture3d", vkgen_spirv_softmax_f32_channels_texture3d_8849a9605d6a, 37656,
+  {"softmax_f32_channels_texture3d", vkgen_spirv_softmax_f32_channels_texture3d_5b6c83e127e8, 38324,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"softmax_f16_width_texture3d", vkgen_spirv_softmax_f16_width_texture3d_a1e4487e1362, 39724,
+  {"softmax_f16_width_texture3d", vkgen_spirv_softmax_f16_width_texture3d_ffaa58d94d1e, 40400,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"softmax_f16_buffer", vkgen_spirv_softmax_f16_buffer_bed7cf7a4317, 57120,
+  {"softmax_f16_buffer", vkgen_spirv_softmax_f16_buffer_79130bd0d44a, 60468,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"softmax_f16_height_texture3d", vkgen_spirv_softmax_f16_height_texture3d_a955be5f2a7e, 39724,
+  {"softmax_f16_height_texture3d", vkgen_spirv_softmax_f16_height_texture3d_7e3c382d7124, 40400,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"softmax_f16_channels_texture3d", vkgen_spirv_softmax_f16_channels_texture3d_bcfb4fbbe371, 39724,
+  {"softmax_f16_channels_texture3d", vkgen_spirv_softmax_f16_channels_texture3d_db60f011f79a, 40400,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"softmax_bf16_width_texture3d", vkgen_spirv_softmax_bf16_width_texture3d_65d6cd7e5ab6, 38588,
+  {"softmax_bf16_width_texture3d", vkgen_spirv_softmax_bf16_width_texture3d_bb6c08ed3a13, 39256,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"softmax_bf16_buffer", vkgen_spirv_softmax_bf16_buffer_b38351d1a23e, 55568,
+  {"softmax_bf16_buffer", vkgen_spirv_softmax_bf16_buffer_6eaf5ffddfe2, 58808,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"softmax_bf16_height_texture3d", vkgen_spirv_softmax_bf16_height_texture3d_8ecd943d0631, 38588,
+  {"softmax_bf16_height_texture3d", vkgen_spirv_softmax_bf16_height_texture3d_b05117394509, 39256,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"softmax_bf16_channels_texture3d", vkgen_spirv_softmax_bf16_channels_texture3d_c13a69371661, 38588,
+  {"softmax_bf16_channels_texture3d", vkgen_spirv_softmax_bf16_channels_texture3d_d20813cabcb7, 39256,
    0x20, "main", &interfaces[3], &requirements[0]},
 };
 

@@ -3,18 +3,18 @@
 #include "vkgen.h"
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
-VKGEN_EXTERN const uint32_t vkgen_spirv_swiglu_f32_width_texture3d_898ad866de8d[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_swiglu_f32_buffer_49e10090d2c2[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_swiglu_f32_height_texture3d_df8dffe40382[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_swiglu_f32_channels_texture3d_134bab13779e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_swiglu_f16_width_texture3d_6b111da6b736[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_swiglu_f16_buffer_fbfe90e4e694[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_swiglu_f16_height_texture3d_e34b5d5cb987[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_swiglu_f16_channels_texture3d_a1507093cb2a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_swiglu_bf16_width_texture3d_4c2023bd45e6[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_swiglu_bf16_buffer_bdbe269e7d3f[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_swiglu_bf16_height_texture3d_6a2d2daba837[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_swiglu_bf16_channels_texture3d_d76164eddedd[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_swiglu_f32_width_texture3d_3023c992d335[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_swiglu_f32_buffer_170fb8d612eb[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_swiglu_f32_height_texture3d_ad6ffc0b83ab[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_swiglu_f32_channels_texture3d_898fd8b88c81[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_swiglu_f16_width_texture3d_278543c662ae[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_swiglu_f16_buffer_46f277310c96[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_swiglu_f16_height_texture3d_e06d0186551e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_swiglu_f16_channels_texture3d_469084f911b7[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_swiglu_bf16_width_texture3d_3070fbfffc8c[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_swiglu_bf16_buffer_a8933d30b399[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_swiglu_bf16_height_texture3d_2cf996be3573[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_swiglu_bf16_channels_texture3d_914129b54415[];
 
 // name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_0[] = {
@@ -111,29 +111,29 @@ static const vkgen_requirements requirements[] = {
 
 VKGEN_EXTERN const vkgen_variant vkgen_swiglu_variants[];
 const vkgen_variant vkgen_swiglu_variants[] = {
-  {"swiglu_f32_width_texture3d", vkgen_spirv_swiglu_f32_width_texture3d_898ad866de8d, 7608,
+  {"swiglu_f32_width_texture3d", vkgen_spirv_swiglu_f32_width_texture3d_3023c992d335, 7668,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"swiglu_f32_buffer", vkgen_spirv_swiglu_f32_buffer_49e10090d2c2, 30796,
+  {"swiglu_f32_buffer", vkgen_spirv_swiglu_f32_buffer_170fb8d612eb, 31548,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"swiglu_f32_height_texture3d", vkgen_spirv_swiglu_f32_height_texture3d_df8dffe40382, 7608,
+  {"swiglu_f32_height_texture3d", vkgen_spirv_swiglu_f32_height_texture3d_ad6ffc0b83ab, 7668,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"swiglu_f32_channels_texture3d", vkgen_spirv_swiglu_f32_channels_texture3d_134bab13779e, 7608,
+  {"swiglu_f32_channels_texture3d", vkgen_spirv_swiglu_f32_channels_texture3d_898fd8b88c81, 7668,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"swiglu_f16_width_texture3d", vkgen_spirv_swiglu_f16_width_texture3d_6b111da6b736, 9692,
+  {"swiglu_f16_width_texture3d", vkgen_spirv_swiglu_f16_width_texture3d_278543c662ae, 9796,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"swiglu_f16_buffer", vkgen_spirv_swiglu_f16_buffer_fbfe90e4e694, 33260,
+  {"swiglu_f16_buffer", vkgen_spirv_swiglu_f16_buffer_46f277310c96, 34124,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"swiglu_f16_height_texture3d", vkgen_spirv_swiglu_f16_height_texture3d_e34b5d5cb987, 9692,
+  {"swiglu_f16_height_texture3d", vkgen_spirv_swiglu_f16_height_texture3d_e06d0186551e, 9796,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"swiglu_f16_channels_texture3d", vkgen_spirv_swiglu_f16_channels_texture3d_a1507093cb2a, 9692,
+  {"swiglu_f16_channels_texture3d", vkgen_spirv_swiglu_f16_channels_texture3d_469084f911b7, 9796,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"swiglu_bf16_width_texture3d", vkgen_spirv_swiglu_bf16_width_texture3d_4c2023bd45e6, 8520,
+  {"swiglu_bf16_width_texture3d", vkgen_spirv_swiglu_bf16_width_texture3d_3070fbfffc8c, 8580,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"swiglu_bf16_buffer", vkgen_spirv_swiglu_bf16_buffer_bdbe269e7d3f, 32152,
+  {"swiglu_bf16_buffer", vkgen_spirv_swiglu_bf16_buffer_a8933d30b399, 32948,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"swiglu_bf16_height_texture3d", vkgen_spirv_swiglu_bf16_height_texture3d_6a2d2daba837, 8520,
+  {"swiglu_bf16_height_texture3d", vkgen_spirv_swiglu_bf16_height_texture3d_2cf996be3573, 8580,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"swiglu_bf16_channels_texture3d", vkgen_spirv_swiglu_bf16_channels_texture3d_d76164eddedd, 8520,
+  {"swiglu_bf16_channels_texture3d", vkgen_spirv_swiglu_bf16_channels_texture3d_914129b54415, 8580,
    0x20, "main", &interfaces[3], &requirements[0]},
 };
 

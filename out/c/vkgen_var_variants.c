@@ -3,18 +3,18 @@
 #include "vkgen.h"
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
-VKGEN_EXTERN const uint32_t vkgen_spirv_var_f32_width_texture3d_864d70e500fe[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_var_f32_buffer_adba410bf823[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_var_f32_height_texture3d_14665811a75d[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_var_f32_channels_texture3d_e7724aef1744[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_var_f16_width_texture3d_ee570b6a3bb0[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_var_f16_buffer_24273aa29aa0[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_var_f16_height_texture3d_00eef8b8c7ff[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_var_f16_channels_texture3d_7f2bcdb9150e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_var_bf16_width_texture3d_6dcdb2bf27f8[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_var_bf16_buffer_0b783a2647ce[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_var_bf16_height_texture3d_a6ab3e1521ef[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_var_bf16_channels_texture3d_b982ee57b513[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_var_f32_width_texture3d_416bd2fd1b32[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_var_f32_buffer_b475ec4fe935[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_var_f32_height_texture3d_666cf15b4e97[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_var_f32_channels_texture3d_48d061513567[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_var_f16_width_texture3d_0434cd021b5b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_var_f16_buffer_a9a071cee672[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_var_f16_height_texture3d_e40c36262654[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_var_f16_channels_texture3d_d96f167be234[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_var_bf16_width_texture3d_746cab26b663[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_var_bf16_buffer_70e8672ebfce[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_var_bf16_height_texture3d_9050f09e25e3[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_var_bf16_channels_texture3d_42cde92f66ea[];
 
 // name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_0[] = {
@@ -179,29 +179,29 @@ static const vkgen_requirements requirements[] = {
 
 VKGEN_EXTERN const vkgen_variant vkgen_var_variants[];
 const vkgen_variant vkgen_var_variants[] = {
-  {"var_f32_width_texture3d", vkgen_spirv_var_f32_width_texture3d_864d70e500fe, 35000,
+  {"var_f32_width_texture3d", vkgen_spirv_var_f32_width_texture3d_416bd2fd1b32, 38296,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"var_f32_buffer", vkgen_spirv_var_f32_buffer_adba410bf823, 44692,
+  {"var_f32_buffer", vkgen_spirv_var_f32_buffer_b475ec4fe935, 56236,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"var_f32_height_texture3d", vkgen_spirv_var_f32_height_texture3d_14665811a75d, 35000,
+  {"var_f32_height_texture3d", vkgen_spirv_var_f32_height_texture3d_666cf15b4e97, 38296,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"var_f32_channels_texture3d", vkgen_spirv_var_f32_channels_texture3d_e7724aef1744, 35000,
+  {"var_f32_channels_texture3d", vkgen_spirv_var_f32_channels_texture3d_48d061513567, 38296,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"var_f16_width_texture3d", vkgen_spirv_var_f16_width_texture3d_ee570b6a3bb0, 37116,
+  {"var_f16_width_texture3d", vkgen_spirv_var_f16_width_texture3d_0434cd021b5b, 40456,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"var_f16_buffer", vkgen_spirv_var_f16_buffer_24273aa29aa0, 47848,
+  {"var_f16_buffer", vkgen_spirv_var_f16_buffer_a9a071cee672, 60120,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"var_f16_height_texture3d", vkgen_spirv_var_f16_height_texture3d_00eef8b8c7ff, 37116,
+  {"var_f16_height_texture3d", vkgen_spirv_var_f16_height_texture3d_e40c36262654, 40456,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"var_f16_channels_texture3d", vkgen_spirv_var_f16_channels_texture3d_7f2bcdb9150e, 37116,
+  {"var_f16_channels_texture3d", vkgen_spirv_var_f16_channels_texture3d_d96f167be234, 40456,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"var_bf16_width_texture3d", vkgen_spirv_var_bf16_width_texture3d_6dcdb2bf27f8, 35960,
+  {"var_bf16_width_texture3d", vkgen_spirv_var_bf16_width_texture3d_746cab26b663, 39256,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"var_bf16_buffer", vkgen_spirv_var_bf16_buffer_0b783a2647ce, 46520,
+  {"var_bf16_buffer", vkgen_spirv_var_bf16_buffer_70e8672ebfce, 58548,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"var_bf16_height_texture3d", vkgen_spirv_var_bf16_height_texture3d_a6ab3e1521ef, 35960,
+  {"var_bf16_height_texture3d", vkgen_spirv_var_bf16_height_texture3d_9050f09e25e3, 39256,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"var_bf16_channels_texture3d", vkgen_spirv_var_bf16_channels_texture3d_b982ee57b513, 35960,
+  {"var_bf16_channels_texture3d", vkgen_spirv_var_bf16_channels_texture3d_42cde92f66ea, 39256,
    0x20, "main", &interfaces[3], &requirements[0]},
 };
 

@@ -3,22 +3,22 @@
 #include "vkgen.h"
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
-VKGEN_EXTERN const uint32_t vkgen_spirv_where_f32_width_texture3d_c1cea5a4b353[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_where_f32_buffer_4bbac773f048[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_where_f32_height_texture3d_9b6255a09592[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_where_f32_channels_texture3d_0ca80fe7fd95[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_where_f16_width_texture3d_c1218394151f[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_where_f16_buffer_b3272bc529cd[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_where_f16_height_texture3d_057c48066be6[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_where_f16_channels_texture3d_3091b262c450[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_where_bf16_width_texture3d_156cd89d8025[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_where_bf16_buffer_317dc57caded[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_where_bf16_height_texture3d_0e5be47db180[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_where_bf16_channels_texture3d_17c55cd13b10[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_where_i32_width_texture3d_15aa43346895[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_where_i32_buffer_b733e85520a4[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_where_i32_height_texture3d_376355161d6c[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_where_i32_channels_texture3d_0ba05918c41b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_where_f32_width_texture3d_11372fc59f03[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_where_f32_buffer_ca0c7f464f57[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_where_f32_height_texture3d_ffcd0d4b58f6[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_where_f32_channels_texture3d_ff024b95a009[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_where_f16_width_texture3d_7c34cf1a907e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_where_f16_buffer_bd6ac9503820[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_where_f16_height_texture3d_bb2582abf789[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_where_f16_channels_texture3d_411162d18de7[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_where_bf16_width_texture3d_cc3a47c7e9f3[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_where_bf16_buffer_a457d9eaa7bd[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_where_bf16_height_texture3d_409fdb4c200d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_where_bf16_channels_texture3d_fd37f0cde295[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_where_i32_width_texture3d_10f9bad78d4c[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_where_i32_buffer_6069d05657cc[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_where_i32_height_texture3d_3ac5578c3b55[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_where_i32_channels_texture3d_52d83da41df5[];
 
 // name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_0[] = {
@@ -153,37 +153,37 @@ static const vkgen_requirements requirements[] = {
 
 VKGEN_EXTERN const vkgen_variant vkgen_where_variants[];
 const vkgen_variant vkgen_where_variants[] = {
-  {"where_f32_width_texture3d", vkgen_spirv_where_f32_width_texture3d_c1cea5a4b353, 8504,
+  {"where_f32_width_texture3d", vkgen_spirv_where_f32_width_texture3d_11372fc59f03, 8584,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"where_f32_buffer", vkgen_spirv_where_f32_buffer_4bbac773f048, 33844,
+  {"where_f32_buffer", vkgen_spirv_where_f32_buffer_ca0c7f464f57, 36168,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"where_f32_height_texture3d", vkgen_spirv_where_f32_height_texture3d_9b6255a09592, 8504,
+  {"where_f32_height_texture3d", vkgen_spirv_where_f32_height_texture3d_ffcd0d4b58f6, 8584,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"where_f32_channels_texture3d", vkgen_spirv_where_f32_channels_texture3d_0ca80fe7fd95, 8504,
+  {"where_f32_channels_texture3d", vkgen_spirv_where_f32_channels_texture3d_ff024b95a009, 8584,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"where_f16_width_texture3d", vkgen_spirv_where_f16_width_texture3d_c1218394151f, 10456,
+  {"where_f16_width_texture3d", vkgen_spirv_where_f16_width_texture3d_7c34cf1a907e, 10580,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"where_f16_buffer", vkgen_spirv_where_f16_buffer_b3272bc529cd, 37372,
+  {"where_f16_buffer", vkgen_spirv_where_f16_buffer_bd6ac9503820, 39968,
    0x20, "main", &interfaces[1], &requirements[2]},
-  {"where_f16_height_texture3d", vkgen_spirv_where_f16_height_texture3d_057c48066be6, 10456,
+  {"where_f16_height_texture3d", vkgen_spirv_where_f16_height_texture3d_bb2582abf789, 10580,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"where_f16_channels_texture3d", vkgen_spirv_where_f16_channels_texture3d_3091b262c450, 10456,
+  {"where_f16_channels_texture3d", vkgen_spirv_where_f16_channels_texture3d_411162d18de7, 10580,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"where_bf16_width_texture3d", vkgen_spirv_where_bf16_width_texture3d_156cd89d8025, 9352,
+  {"where_bf16_width_texture3d", vkgen_spirv_where_bf16_width_texture3d_cc3a47c7e9f3, 9432,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"where_bf16_buffer", vkgen_spirv_where_bf16_buffer_317dc57caded, 35996,
+  {"where_bf16_buffer", vkgen_spirv_where_bf16_buffer_a457d9eaa7bd, 38456,
    0x20, "main", &interfaces[1], &requirements[2]},
-  {"where_bf16_height_texture3d", vkgen_spirv_where_bf16_height_texture3d_0e5be47db180, 9352,
+  {"where_bf16_height_texture3d", vkgen_spirv_where_bf16_height_texture3d_409fdb4c200d, 9432,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"where_bf16_channels_texture3d", vkgen_spirv_where_bf16_channels_texture3d_17c55cd13b10, 9352,
+  {"where_bf16_channels_texture3d", vkgen_spirv_where_bf16_channels_texture3d_fd37f0cde295, 9432,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"where_i32_width_texture3d", vkgen_spirv_where_i32_width_texture3d_15aa43346895, 8488,
+  {"where_i32_width_texture3d", vkgen_spirv_where_i32_width_texture3d_10f9bad78d4c, 8568,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"where_i32_buffer", vkgen_spirv_where_i32_buffer_b733e85520a4, 33844,
+  {"where_i32_buffer", vkgen_spirv_where_i32_buffer_6069d05657cc, 36168,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"where_i32_height_texture3d", vkgen_spirv_where_i32_height_texture3d_376355161d6c, 8488,
+  {"where_i32_height_texture3d", vkgen_spirv_where_i32_height_texture3d_3ac5578c3b55, 8568,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"where_i32_channels_texture3d", vkgen_spirv_where_i32_channels_texture3d_0ba05918c41b, 8488,
+  {"where_i32_channels_texture3d", vkgen_spirv_where_i32_channels_texture3d_52d83da41df5, 8568,
    0x20, "main", &interfaces[4], &requirements[0]},
 };
 

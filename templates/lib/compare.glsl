@@ -79,13 +79,15 @@ float from_rank(int rank) {
 
 // Also in that order, but the two zeros tie, and so do all NaNs.
 int tying_rank(float x) {
-  int size = int(magnitude_bits(x));
-  return is_nan(x) ? HIGHEST_INT : sign_bit(x) == 0u ? size : -size;
+  const int NAN_RANK = int(INF_BITS) - 0x7FFFFF;
+  uint bits = floatBitsToUint(x), signed_size = int(bits) < 0 ? SIGN_BIT - bits : bits;
+  return min(int(signed_size - 0x800000u), NAN_RANK); // a negative NaN wraps around
 }
 
 // The position with the higher rank, or the first of the two.
 int best_position(int rank_a, int position_a, int rank_b, int position_b) {
-  return rank_a == rank_b ? min(position_a, position_b) : rank_a > rank_b ? position_a : position_b;
+  bool b_wins = rank_b > rank_a || (rank_b == rank_a && position_b < position_a);
+  return b_wins ? position_b : position_a;
 }
 
 #endif

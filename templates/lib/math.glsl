@@ -57,12 +57,16 @@ bool is_positive_finite(float x) {
   return floatBitsToUint(x) - 1u < INF_BITS - 1u;
 }
 
-// Vulkan promises nothing for a divisor over 2^126, whose reciprocal is subnormal. And a driver that sees x / x, as in
-// a softmax over one element, may make it 1 for zero, infinity and NaN too.
-float true_divide(float a, float b) {
+// Vulkan promises nothing for a divisor over 2^126, whose reciprocal is subnormal.
+float scaled_divide(float a, float b) {
   float scale = abs(b) > exp2(126.0) ? 0.25 : 1.0;
+  return (a * scale) / (b * scale);
+}
+
+// A driver that sees x / x may make it 1 for zero, infinity and NaN too.
+float true_divide(float a, float b) {
   bool is_undefined = floatBitsToUint(a) == floatBitsToUint(b) && !is_positive_finite(abs(b));
-  return special_or(is_undefined, NAN_BITS, (a * scale) / (b * scale));
+  return special_or(is_undefined, NAN_BITS, scaled_divide(a, b));
 }
 
 double true_divide(double a, double b) {

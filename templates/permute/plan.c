@@ -30,7 +30,7 @@ static vkgen_status plan_textures(vkgen_planner *planner, vkgen_launch *launch, 
   const uint32_t a_packed = becomes[a->packing];
   const bool turns = a_packed != (uint32_t)out->packing;
   const bool shares_blocks = turns && a_packed == 1 && params.bricks.sizes[1] > 2;
-  const uint32_t items = shares_blocks ? 2 : 4;
+  const uint32_t items = shares_blocks ? 2 : turns ? 4 : vkgen_texel_items(planner);
   const uint32_t block_pitch = shares_blocks ? VKGEN_TEXEL_PITCH(a_packed) / 2 : VKGEN_TEXEL_PITCH(a_packed);
 
   /* Along the dim that a thread's own reads follow, its neighbour's texels are not next to its own. */

@@ -117,7 +117,7 @@ def every_function(type, names):
     """A formula for each function that takes the type."""
     calls = {}
     for op, function in FUNCTIONS.items():
-        if type in function.glsl and op not in ("where", "double", "to hide", "short **"):
+        if type in function.glsl and op not in ("where", "double", "to hide", "short **", "/ hidden"):
             arguments = names[: function.arity]
             call = f"{op}({', '.join(arguments)})" if op.isidentifier() else f" {op} ".join(arguments)
             calls[call if op.isidentifier() or function.arity == 2 else op[-1] + call] = function.gives or type

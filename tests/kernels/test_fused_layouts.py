@@ -167,6 +167,9 @@ ROWS = {
     "parts across rows": ("dot bf16 buffer", (5000, 64), [0], [{"PASS": 1, "KEPT_LANES": 1}, {"PASS": 2, "LANES": 1}]),
     "dims on both sides of a kept one": ("spread f16 buffer", (2, 3, 1030), [0, 2], [{"REDUCED_RANK": 2, "RAGGED": 1}]),
     "as many neighbours as there are": ("lift f16 buffer", (3, 300, 5), [1], [{"NEIGHBOURS": 5, "RESIDENT": 1}]),
+    "unaligned rows side by side share a workgroup": ("lift f32 buffer", (3, 250, 37), [1], [{"TEAMS": 37}]),
+    "and take long runs if they are many": ("lift f32 buffer", (1, 100, 701), [1], [{"NEIGHBOURS": 128}]),
+    "a short row that is only read takes one thread": ("dot bf16 buffer", (700, 12), [1], [{"WORKERS": 1}]),
     "a dim of size 1": ("dot f32 buffer", (700, 1, 12), [1], [{"REDUCED_RANK": 0, "LANES": 4}]),
     "the packed dim": ("spread f16 width", (3, 5, 1021), [2], [{"RESIDENT": 1, "KEPT_LANES": 0}]),
     "the output packs another dim": ("dot f32 channels", (6, 7, 9, 10), [2], [{"KEPT_LANES": 1}]),
@@ -181,6 +184,13 @@ def test_each_way_to_take_rows_is_reached_and_right(runner, planners, case):
     call = drawer(planners["large"], *suite.split()).dense(x=shape, dims=dims)
     found = run_right(runner, planners["large"], call)
     assert [{name: each[name] for name in asked} for each, asked in zip(found, wanted, strict=True)] == wanted
+
+
+@pytest.mark.parametrize("shape", [(1301, 1), (700, 3)])
+def test_a_last_round_that_moves_back_counts_and_writes_no_element_twice(runner, planners, shape):
+    draw = drawer(planners["minimal"], "spread", "f32", "buffer")
+    (found,) = run_right(runner, planners["minimal"], draw.dense(x=shape, dims=[0]).in_place(out="x"))
+    assert (found["RESIDENT"], found["SURE_ITEMS"]) == (0, 0)
 
 
 def test_an_input_that_runs_across_the_output_shares_its_lines_among_neighbours(runner, planners):

@@ -1,6 +1,8 @@
 """Each of the planner's strategies is reached by the shape meant for it, and gives the right result there."""
 
+import copy
 import itertools
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -8,6 +10,7 @@ import pytest
 from vkgen.device.bench import workloads
 from vkgen.device.checks.file import check_file
 from vkgen.device.checks.suites import Suite
+from vkgen.device.native.planner import Planner
 from vkgen.device.verify.check import check
 
 TILES, WORDS = 0, 1
@@ -15,6 +18,14 @@ STRADDLED, REPEATED = 1, 2  # ACCESSES has two bits for each of out, a and b
 A, B = 2, 4  # their bits in STAGED_INPUTS
 ELEMENT, WORD, RAGGED_WORD, COLUMNS = range(4)
 STAYS, FOLDS, MOVES = range(3)
+
+
+@pytest.fixture(scope="module")
+def large_gpu(gpu):
+    """Lavapipe's shared memory is that of a device with few registers; one byte more makes it a large one."""
+    runner, own = copy.copy(gpu), gpu.planner.capabilities
+    runner.planner = Planner(gpu.library, replace(own, limits={**own.limits, "maxComputeSharedMemorySize": 32769}))
+    return runner
 
 
 def op(suite, shape, other=None, dims=None, **strides):
@@ -72,23 +83,23 @@ STRATEGIES = {
 
 
 @pytest.mark.parametrize("name", STRATEGIES)
-def test_a_strategy_is_reached_and_right(gpu, minimal_gpu, draw, name):
+def test_a_strategy_is_reached_and_right(large_gpu, minimal_gpu, draw, name):
     make, wanted = STRATEGIES[name]
     operation = make(draw)
-    (dispatch,) = assert_right(gpu, operation).dispatches
-    assert constants(gpu, dispatch).items() >= wanted.items()
+    (dispatch,) = assert_right(large_gpu, operation).dispatches
+    assert constants(large_gpu, dispatch).items() >= wanted.items()
     assert_right(minimal_gpu, operation)
 
 
 @pytest.mark.parametrize("layout", ["buffer", "width", "height", "channels"])
-def test_two_passes_into_many_permuted_outputs(gpu, draw, layout):
+def test_two_passes_into_many_permuted_outputs(large_gpu, draw, layout):
     """Whatever becomes of the packed dim, the parts of each output find each other."""
     fates = set()
     shapes = {(0, 1): (40, 100, 7, 9), (1, 2): (5, 90, 250, 6), (2, 3): (5, 6, 150, 250), (0, 3): (150, 6, 7, 250)}
     for (reduced, shape), order in itertools.product(shapes.items(), [(0, 1), (1, 0)]):
         call = draw("reduce", layout, op="sum", dtype="i32").dense(a=shape, dims=reduced, order=order)
-        first, _ = assert_right(gpu, call.changed(c=call.tensors["out"], beta=3)).dispatches
-        fates.add(constants(gpu, first).get("PACKED_DIM"))
+        first, _ = assert_right(large_gpu, call.changed(c=call.tensors["out"], beta=3)).dispatches
+        fates.add(constants(large_gpu, first).get("PACKED_DIM"))
     assert fates >= {"buffer": {None}, "channels": {FOLDS, MOVES}}.get(layout, {STAYS, FOLDS, MOVES})
 
 
@@ -100,10 +111,15 @@ def test_two_passes_into_many_permuted_outputs(gpu, draw, layout):
         "binary/add/f32/buffer",
         "reduce/sum/i32/buffer",
         "reduce/sum/i32/height",
+        "binary/add/f16/channels",
+        "copy//f16/width",
+        "pad//f16/buffer",
     ],
 )
-def test_awkward_shapes_that_span_many_workgroups(gpu, draw, suite):
+def test_awkward_shapes_that_span_many_workgroups(large_gpu, draw, suite):
     family, name, dtype, layout = suite.split("/")
     axes = draw(family, layout, dtype=dtype, **{"op": name} if name else {}).axes
-    for workload in itertools.islice(workloads.untuned(gpu.planner, [Suite(family, (*axes.items(),))], 0, 1 << 19), 20):
-        assert_right(gpu, workload.call)
+    for workload in itertools.islice(
+        workloads.untuned(large_gpu.planner, [Suite(family, (*axes.items(),))], 0, 1 << 19), 20
+    ):
+        assert_right(large_gpu, workload.call)

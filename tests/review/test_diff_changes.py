@@ -186,7 +186,7 @@ def test_one_line_of_the_library_s_binary_template(project, git):
     project.build("--optimize", "none")
     git.commit()
     number = project.read(template).split("\n").index("void apply(uint i) {") + 1
-    project.edit(template, "void apply(uint i) {", "void apply(uint i) { values[i][T_A] ^= 1u;")
+    project.edit(template, "void apply(uint i) {", "void apply(uint i) { VALUE(i, T_A) ^= 1u;")
     (hunk,) = review(project, "--optimize", "none")["hunks"]
     assert (hunk["line"], len(hunk["forms"])) == (number, 1)
     assert len(hunk["variants"]) == len(project.manifest()["variants"])

@@ -80,6 +80,9 @@ class Builder:
             return operands[0]
         if type == "float" and op in ("+", "-", "*", "/"):
             operands = self._unfoldable(op, *operands)
+        if (op, type, *(each.level for each in operands)) == ("/", "float", Level.ELEMENT, Level.ROW):
+            # Hiding the divisor once for a row is cheaper than a test for x / x at each element.
+            op, operands = "/ hidden", (operands[0], self._make("to hide", type, operands[1]))
         return self._make(op, function.gives or type, *condition, *operands)
 
     def reduce(self, op: str, operand: Node) -> Node:

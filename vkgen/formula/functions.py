@@ -97,6 +97,7 @@ def _may_wrap(np: Any, a: Any, b: Any) -> Any:
     return (a.is_unsure | b.is_unsure) & (differ | ((b.low <= 0) & (b.high >= 0)))
 
 
+_DIVIDE = Function(dict.fromkeys(("float", "double"), "true_divide({0}, {1})"), "divide", 2.5, turns=[[0], ZEROS])
 _POWER = Function(
     {"int": "power({0}, {1})", "float": "power({0}, {1})"},
     _power,
@@ -109,7 +110,8 @@ FUNCTIONS: Mapping[str, Function] = {
     "+": Function({"bool": "{0} || {1}", **_numbers("{0} + {1}")}, "add"),
     "-": Function(_numbers("{0} - {1}"), "subtract"),
     "*": Function({"bool": "{0} && {1}", **_numbers("{0} * {1}")}, "multiply", turns=[[0], [0]]),
-    "/": Function(dict.fromkeys(("float", "double"), "true_divide({0}, {1})"), "divide", 2.5, turns=[[0], ZEROS]),
+    "/": _DIVIDE,
+    "/ hidden": replace(_DIVIDE, glsl={"float": "scaled_divide({0}, {1})"}),
     "//": Function(
         {"int": "floor_divide({0}, {1})", "float": "floor_divide({0}, {1})"},
         "floor_divide",

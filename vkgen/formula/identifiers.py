@@ -25,6 +25,7 @@ _LOOKS_RESERVED = re.compile(
 )
 _NOUNS = {"+": "total", "-": "difference", "*": "product", "/": "quotient", "//": "quotient", "%": "remainder"}
 _NOUNS |= {"**": "raised", "short **": "raised", "unary -": "negated", "where": "chosen", "to hide": "hidden"}
+_NOUNS |= {"/ hidden": "quotient"}
 
 
 class Identifiers:

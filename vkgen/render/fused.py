@@ -34,6 +34,7 @@ def fused_variables(family: Family, axes: Mapping[str, str]) -> dict[str, Any]:
     members = {
         (each.kind if each.kind in ("size", "count") else "scalar", each.value): each for each in fusion.uniforms
     }
+    spilled = [each.name for each in block.constants if each.name.startswith("SPILLED_")]
 
     if parsed:
         code = _glsl(parsed)
@@ -50,7 +51,7 @@ def fused_variables(family: Family, axes: Mapping[str, str]) -> dict[str, Any]:
         "code": code.text,
         "block": block.name,
         "push_types": {each.member: _push_type(each, kernel) for each in fusion.uniforms},
-        "spilled": [each.name for each in block.constants if each.name.startswith("SPILLED_")],
+        "whole_table": [f"table[{at}]" for at in range(block.push[-1].length or 0)] + spilled if spilled else [],
         "has_rows": outline.has_rows,
         "is_online": outline.is_online,
         "has_scratch": bool(stages) and axes.get(SPLIT_AXIS) != "whole",
@@ -91,7 +92,7 @@ def _output(operand: Mapping[str, Any], type: str) -> dict[str, Any]:
 
 def _element(name: str, type: str, default: float | None) -> str:
     number = f"T_{name.upper()}"
-    value = _FROM_BITS.get(type, f"t_{name}[{{}}]").format(f"values[i][{number}]")
+    value = _FROM_BITS.get(type, f"t_{name}[{{}}]").format(f"VALUE(i, {number})")
     return value if default is None else f"bool(LEFT_OUT >> {number} & 1u) ? {_literal(default, type)} : {value}"
 
 

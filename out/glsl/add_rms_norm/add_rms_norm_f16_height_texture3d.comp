@@ -150,7 +150,7 @@ int position_at(uint i) {
 
 // What earlier stages leave in it is worked out again. For a resident row, the driver finds it done.
 Element element_at(uint i, Row row, uint stage) {
-  Element element = new_element(uintBitsToFloat(values[i][T_X]), uintBitsToFloat(values[i][T_RESIDUAL]), bool(LEFT_OUT >> T_WEIGHT & 1u) ? 1.0 : uintBitsToFloat(values[i][T_WEIGHT]));
+  Element element = new_element(uintBitsToFloat(VALUE(i, T_X)), uintBitsToFloat(VALUE(i, T_RESIDUAL)), bool(LEFT_OUT >> T_WEIGHT & 1u) ? 1.0 : uintBitsToFloat(VALUE(i, T_WEIGHT)));
   if (stage > 1) {
     terms_1(element, row, 0);
   }
@@ -161,8 +161,8 @@ void apply(uint i, Row row) {
   float result_out;
   float result_total;
   element_outputs(element_at(i, row, STAGES + 1), row, result_out, result_total);
-  values[i][T_OUT] = floatBitsToUint(result_out);
-  values[i][T_TOTAL] = floatBitsToUint(result_total);
+  VALUE(i, T_OUT) = floatBitsToUint(result_out);
+  VALUE(i, T_TOTAL) = floatBitsToUint(result_total);
 }
 
 void apply_to_row(uint row) {

@@ -49,7 +49,17 @@ layout(push_constant) uniform Push {
   uint table[28];
 };
 
-#define SPILLED_WORDS SPILLED_0, SPILLED_1, SPILLED_2, SPILLED_3, SPILLED_4, SPILLED_5
+#define WHOLE_TABLE { \
+  uvec4(table[0], table[1], table[2], table[3]), \
+  uvec4(table[4], table[5], table[6], table[7]), \
+  uvec4(table[8], table[9], table[10], table[11]), \
+  uvec4(table[12], table[13], table[14], table[15]), \
+  uvec4(table[16], table[17], table[18], table[19]), \
+  uvec4(table[20], table[21], table[22], table[23]), \
+  uvec4(table[24], table[25], table[26], table[27]), \
+  uvec4(SPILLED_0, SPILLED_1, SPILLED_2, SPILLED_3), \
+  uvec4(SPILLED_4, SPILLED_5, 0, 0), \
+}
 const uint T_OUT = 0, T_X = 1, T_SCALE = 2, T_SHIFT = 3;
 const uint ELEMENT_OUTPUTS = 1, OUTPUTS = 1, TENSORS = 4, OPERANDS = 4;
 const uint LAYERS = 1;
@@ -82,6 +92,6 @@ void store_word(uint operand, uint index, uvec4 bits) {
 
 void apply(uint i) {
   float result_out;
-  formula(uintBitsToFloat(values[i][T_X]), uintBitsToFloat(values[i][T_SCALE]), uintBitsToFloat(values[i][T_SHIFT]), result_out);
-  values[i][T_OUT] = floatBitsToUint(result_out);
+  formula(uintBitsToFloat(VALUE(i, T_X)), uintBitsToFloat(VALUE(i, T_SCALE)), uintBitsToFloat(VALUE(i, T_SHIFT)), result_out);
+  VALUE(i, T_OUT) = floatBitsToUint(result_out);
 }

@@ -56,6 +56,6 @@ void store_texel(uint operand, ivec3 position, uvec4 bits) {
 
 void apply(uint i) {
   float result_out;
-  formula(uintBitsToFloat(values[i][T_X]), uintBitsToFloat(values[i][T_SCALE]), uintBitsToFloat(values[i][T_SHIFT]), result_out);
-  values[i][T_OUT] = floatBitsToUint(result_out);
+  formula(uintBitsToFloat(VALUE(i, T_X)), uintBitsToFloat(VALUE(i, T_SCALE)), uintBitsToFloat(VALUE(i, T_SHIFT)), result_out);
+  VALUE(i, T_OUT) = floatBitsToUint(result_out);
 }

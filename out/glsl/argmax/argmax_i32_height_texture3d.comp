@@ -115,12 +115,12 @@ void store_texel(uint operand, ivec3 position, uvec4 bits) {
 }
 
 int position_at(uint i) {
-  return int(values[i][T_0_PLACE]);
+  return int(VALUE(i, T_0_PLACE));
 }
 
 // What earlier stages leave in it is worked out again. For a resident row, the driver finds it done.
 Element element_at(uint i, Row row, uint stage) {
-  Element element = new_element(int(values[i][T_X]));
+  Element element = new_element(int(VALUE(i, T_X)));
   if (stage > 1) {
     terms_1(element, row, 0);
   }
@@ -133,7 +133,7 @@ void apply(uint i, Row row) {
 void apply_to_row(uint row) {
   int result_out;
   row_outputs(rows[row], result_out);
-  values[row][T_OUT] = uint(result_out);
+  VALUE(row, T_OUT) = uint(result_out);
 }
 
 #define STAGE 1

@@ -99,7 +99,15 @@ layout(push_constant) uniform Push {
   uint table[25];
 };
 
-#define SPILLED_WORDS SPILLED_0, SPILLED_1
+#define WHOLE_TABLE { \
+  uvec4(table[0], table[1], table[2], table[3]), \
+  uvec4(table[4], table[5], table[6], table[7]), \
+  uvec4(table[8], table[9], table[10], table[11]), \
+  uvec4(table[12], table[13], table[14], table[15]), \
+  uvec4(table[16], table[17], table[18], table[19]), \
+  uvec4(table[20], table[21], table[22], table[23]), \
+  uvec4(table[24], SPILLED_0, SPILLED_1, 0), \
+}
 const uint T_OUT = 0, T_X = 1, T_0_PLACE = 2;
 const uint ELEMENT_OUTPUTS = 0, OUTPUTS = 1, TENSORS = 2, OPERANDS = 3;
 const uint STAGES = 1;
@@ -129,12 +137,12 @@ void store_word(uint operand, uint index, uvec4 bits) {
 }
 
 int position_at(uint i) {
-  return int(values[i][T_0_PLACE]);
+  return int(VALUE(i, T_0_PLACE));
 }
 
 // What earlier stages leave in it is worked out again. For a resident row, the driver finds it done.
 Element element_at(uint i, Row row, uint stage) {
-  Element element = new_element(uintBitsToFloat(values[i][T_X]));
+  Element element = new_element(uintBitsToFloat(VALUE(i, T_X)));
   if (stage > 1) {
     terms_1(element, row, 0);
   }
@@ -147,7 +155,7 @@ void apply(uint i, Row row) {
 void apply_to_row(uint row) {
   int result_out;
   row_outputs(rows[row], result_out);
-  values[row][T_OUT] = uint(result_out);
+  VALUE(row, T_OUT) = uint(result_out);
 }
 
 #define STAGE 1

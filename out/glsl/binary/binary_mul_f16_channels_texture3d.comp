@@ -55,6 +55,6 @@ void store_texel(uint operand, ivec3 position, uvec4 bits) {
 
 void apply(uint i) {
   float result_out;
-  formula(uintBitsToFloat(values[i][T_A]), uintBitsToFloat(values[i][T_B]), result_out);
-  values[i][T_OUT] = floatBitsToUint(result_out);
+  formula(uintBitsToFloat(VALUE(i, T_A)), uintBitsToFloat(VALUE(i, T_B)), result_out);
+  VALUE(i, T_OUT) = floatBitsToUint(result_out);
 }

@@ -69,6 +69,6 @@ void store_word(uint operand, uint index, uvec4 bits) {
 
 void apply(uint i) {
   float result_out;
-  formula(uintBitsToFloat(values[i][T_A]), s_b, result_out);
-  values[i][T_OUT] = floatBitsToUint(result_out);
+  formula(uintBitsToFloat(VALUE(i, T_A)), s_b, result_out);
+  VALUE(i, T_OUT) = floatBitsToUint(result_out);
 }

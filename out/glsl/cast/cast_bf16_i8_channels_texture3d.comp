@@ -54,6 +54,6 @@ void store_texel(uint operand, ivec3 position, uvec4 bits) {
 
 void apply(uint i) {
   int result_out;
-  formula(uintBitsToFloat(values[i][T_X]), result_out);
-  values[i][T_OUT] = uint(result_out);
+  formula(uintBitsToFloat(VALUE(i, T_X)), result_out);
+  VALUE(i, T_OUT) = uint(result_out);
 }

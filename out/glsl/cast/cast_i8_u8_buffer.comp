@@ -69,6 +69,6 @@ void store_word(uint operand, uint index, uvec4 bits) {
 
 void apply(uint i) {
   int result_out;
-  formula(int(values[i][T_X]), result_out);
-  values[i][T_OUT] = uint(result_out);
+  formula(int(VALUE(i, T_X)), result_out);
+  VALUE(i, T_OUT) = uint(result_out);
 }

@@ -53,6 +53,6 @@ void store_texel(uint operand, ivec3 position, uvec4 bits) {
 
 void apply(uint i) {
   bool result_out;
-  formula(int(values[i][T_X]), result_out);
-  values[i][T_OUT] = uint(result_out);
+  formula(int(VALUE(i, T_X)), result_out);
+  VALUE(i, T_OUT) = uint(result_out);
 }

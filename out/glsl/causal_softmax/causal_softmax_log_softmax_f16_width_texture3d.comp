@@ -183,7 +183,7 @@ int position_at(uint i) {
 
 // What earlier stages leave in it is worked out again. For a resident row, the driver finds it done.
 Element element_at(uint i, Row row, uint stage) {
-  Element element = new_element(uintBitsToFloat(values[i][T_X]), int(values[i][T_1_FROM_END]), int(values[i][T_2_FROM_END]));
+  Element element = new_element(uintBitsToFloat(VALUE(i, T_X)), int(VALUE(i, T_1_FROM_END)), int(VALUE(i, T_2_FROM_END)));
   if (stage > 1) {
     terms_1(element, row, 0);
   }
@@ -196,7 +196,7 @@ Element element_at(uint i, Row row, uint stage) {
 void apply(uint i, Row row) {
   float result_out;
   element_outputs(element_at(i, row, STAGES + 1), row, result_out);
-  values[i][T_OUT] = floatBitsToUint(result_out);
+  VALUE(i, T_OUT) = floatBitsToUint(result_out);
 }
 
 void apply_to_row(uint row) {

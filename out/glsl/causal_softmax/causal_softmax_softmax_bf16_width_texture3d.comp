@@ -33,7 +33,7 @@ struct Row {
   float offset;
   float scale;
   float amax_scores;
-  float sum_e;
+  float hidden;
 };
 
 Row new_row(float scale, float offset) {
@@ -93,7 +93,8 @@ Partial2 combine_2(Partial2 a, Partial2 b) {
 
 void finish_2(Partial2 partial, inout Row row) {
   float sum_e = partial.sum_e;
-  row.sum_e = sum_e;
+  float hidden = OPAQUE(sum_e);
+  row.hidden = hidden;
 }
 
 Row estimate(Partial1 partial, Row row) {
@@ -107,8 +108,8 @@ Partial2 move_2(Partial2 partial, Partial1 from, Partial1 to) {
 
 void element_outputs(Element element, Row row, out float result) {
   float e = element.e;
-  float sum_e = row.sum_e;
-  result = true_divide(e, sum_e);
+  float hidden = row.hidden;
+  result = scaled_divide(e, hidden);
 }
 
 layout(set = 0, binding = 0, rgba16ui) uniform writeonly uimage3D t_out;
@@ -180,7 +181,7 @@ int position_at(uint i) {
 
 // What earlier stages leave in it is worked out again. For a resident row, the driver finds it done.
 Element element_at(uint i, Row row, uint stage) {
-  Element element = new_element(uintBitsToFloat(values[i][T_X]), int(values[i][T_1_FROM_END]), int(values[i][T_2_FROM_END]));
+  Element element = new_element(uintBitsToFloat(VALUE(i, T_X)), int(VALUE(i, T_1_FROM_END)), int(VALUE(i, T_2_FROM_END)));
   if (stage > 1) {
     terms_1(element, row, 0);
   }
@@ -193,7 +194,7 @@ Element element_at(uint i, Row row, uint stage) {
 void apply(uint i, Row row) {
   float result_out;
   element_outputs(element_at(i, row, STAGES + 1), row, result_out);
-  values[i][T_OUT] = floatBitsToUint(result_out);
+  VALUE(i, T_OUT) = floatBitsToUint(result_out);
 }
 
 void apply_to_row(uint row) {

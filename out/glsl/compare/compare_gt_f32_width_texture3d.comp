@@ -56,6 +56,6 @@ void store_texel(uint operand, ivec3 position, uvec4 bits) {
 
 void apply(uint i) {
   bool result_out;
-  formula(uintBitsToFloat(values[i][T_A]), uintBitsToFloat(values[i][T_B]), result_out);
-  values[i][T_OUT] = uint(result_out);
+  formula(uintBitsToFloat(VALUE(i, T_A)), uintBitsToFloat(VALUE(i, T_B)), result_out);
+  VALUE(i, T_OUT) = uint(result_out);
 }

@@ -61,5 +61,5 @@ void store_word(uint operand, uint index, uvec4 bits) {
 }
 
 void apply(uint i) {
-  values[i][T_OUT] = values[i][T_A];
+  VALUE(i, T_OUT) = VALUE(i, T_A);
 }

@@ -69,5 +69,5 @@ void store_word(uint operand, uint index, uvec4 bits) {
 void apply(uint i) {
   bool result_out;
   formula(s_value, result_out);
-  values[i][T_OUT] = uint(result_out);
+  VALUE(i, T_OUT) = uint(result_out);
 }

@@ -67,5 +67,5 @@ void store_word(uint operand, uint index, uvec4 bits) {
 void apply(uint i) {
   float result_out;
   formula(s_value, result_out);
-  values[i][T_OUT] = floatBitsToUint(result_out);
+  VALUE(i, T_OUT) = floatBitsToUint(result_out);
 }

@@ -53,5 +53,5 @@ void store_texel(uint operand, ivec3 position, uvec4 bits) {
 void apply(uint i) {
   float result_out;
   formula(s_value, result_out);
-  values[i][T_OUT] = floatBitsToUint(result_out);
+  VALUE(i, T_OUT) = floatBitsToUint(result_out);
 }

@@ -68,5 +68,5 @@ void store_word(uint operand, uint index, uvec4 bits) {
 void apply(uint i) {
   int result_out;
   formula(s_value, result_out);
-  values[i][T_OUT] = uint(result_out);
+  VALUE(i, T_OUT) = uint(result_out);
 }

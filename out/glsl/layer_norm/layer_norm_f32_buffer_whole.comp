@@ -164,7 +164,17 @@ layout(push_constant) uniform Push {
   uint table[23];
 };
 
-#define SPILLED_WORDS SPILLED_0, SPILLED_1, SPILLED_2, SPILLED_3, SPILLED_4, SPILLED_5, SPILLED_6, SPILLED_7, SPILLED_8, SPILLED_9, SPILLED_10
+#define WHOLE_TABLE { \
+  uvec4(table[0], table[1], table[2], table[3]), \
+  uvec4(table[4], table[5], table[6], table[7]), \
+  uvec4(table[8], table[9], table[10], table[11]), \
+  uvec4(table[12], table[13], table[14], table[15]), \
+  uvec4(table[16], table[17], table[18], table[19]), \
+  uvec4(table[20], table[21], table[22], SPILLED_0), \
+  uvec4(SPILLED_1, SPILLED_2, SPILLED_3, SPILLED_4), \
+  uvec4(SPILLED_5, SPILLED_6, SPILLED_7, SPILLED_8), \
+  uvec4(SPILLED_9, SPILLED_10, 0, 0), \
+}
 const uint T_OUT = 0, T_X = 1, T_WEIGHT = 2, T_BIAS = 3;
 const uint ELEMENT_OUTPUTS = 1, OUTPUTS = 1, TENSORS = 4, OPERANDS = 4;
 const uint STAGES = 2;
@@ -201,7 +211,7 @@ int position_at(uint i) {
 
 // What earlier stages leave in it is worked out again. For a resident row, the driver finds it done.
 Element element_at(uint i, Row row, uint stage) {
-  Element element = new_element(uintBitsToFloat(values[i][T_X]), bool(LEFT_OUT >> T_WEIGHT & 1u) ? 1.0 : uintBitsToFloat(values[i][T_WEIGHT]), bool(LEFT_OUT >> T_BIAS & 1u) ? 0.0 : uintBitsToFloat(values[i][T_BIAS]));
+  Element element = new_element(uintBitsToFloat(VALUE(i, T_X)), bool(LEFT_OUT >> T_WEIGHT & 1u) ? 1.0 : uintBitsToFloat(VALUE(i, T_WEIGHT)), bool(LEFT_OUT >> T_BIAS & 1u) ? 0.0 : uintBitsToFloat(VALUE(i, T_BIAS)));
   if (stage > 1) {
     terms_1(element, row, 0);
   }
@@ -214,7 +224,7 @@ Element element_at(uint i, Row row, uint stage) {
 void apply(uint i, Row row) {
   float result_out;
   element_outputs(element_at(i, row, STAGES + 1), row, result_out);
-  values[i][T_OUT] = floatBitsToUint(result_out);
+  VALUE(i, T_OUT) = floatBitsToUint(result_out);
 }
 
 void apply_to_row(uint row) {

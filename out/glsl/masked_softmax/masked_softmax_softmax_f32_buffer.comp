@@ -31,7 +31,7 @@ Element new_element(float x, bool mask) {
 struct Row {
   float scale;
   float amax_scores;
-  float sum_e;
+  float hidden;
 };
 
 Row new_row(float scale) {
@@ -88,7 +88,8 @@ Partial2 combine_2(Partial2 a, Partial2 b) {
 
 void finish_2(Partial2 partial, inout Row row) {
   float sum_e = partial.sum_e;
-  row.sum_e = sum_e;
+  float hidden = OPAQUE(sum_e);
+  row.hidden = hidden;
 }
 
 Row estimate(Partial1 partial, Row row) {
@@ -102,8 +103,8 @@ Partial2 move_2(Partial2 partial, Partial1 from, Partial1 to) {
 
 void element_outputs(Element element, Row row, out float result) {
   float e = element.e;
-  float sum_e = row.sum_e;
-  result = true_divide(e, sum_e);
+  float hidden = row.hidden;
+  result = scaled_divide(e, hidden);
 }
 
 layout(set = 0, binding = 0, std430) writeonly buffer t_out_block { uint t_out[]; };
@@ -153,7 +154,15 @@ layout(push_constant) uniform Push {
   uint table[24];
 };
 
-#define SPILLED_WORDS SPILLED_0, SPILLED_1, SPILLED_2
+#define WHOLE_TABLE { \
+  uvec4(table[0], table[1], table[2], table[3]), \
+  uvec4(table[4], table[5], table[6], table[7]), \
+  uvec4(table[8], table[9], table[10], table[11]), \
+  uvec4(table[12], table[13], table[14], table[15]), \
+  uvec4(table[16], table[17], table[18], table[19]), \
+  uvec4(table[20], table[21], table[22], table[23]), \
+  uvec4(SPILLED_0, SPILLED_1, SPILLED_2, 0), \
+}
 const uint T_OUT = 0, T_X = 1, T_MASK = 2;
 const uint ELEMENT_OUTPUTS = 1, OUTPUTS = 1, TENSORS = 3, OPERANDS = 3;
 const uint STAGES = 2;
@@ -190,7 +199,7 @@ int position_at(uint i) {
 
 // What earlier stages leave in it is worked out again. For a resident row, the driver finds it done.
 Element element_at(uint i, Row row, uint stage) {
-  Element element = new_element(uintBitsToFloat(values[i][T_X]), values[i][T_MASK] != 0);
+  Element element = new_element(uintBitsToFloat(VALUE(i, T_X)), VALUE(i, T_MASK) != 0);
   if (stage > 1) {
     terms_1(element, row, 0);
   }
@@ -203,7 +212,7 @@ Element element_at(uint i, Row row, uint stage) {
 void apply(uint i, Row row) {
   float result_out;
   element_outputs(element_at(i, row, STAGES + 1), row, result_out);
-  values[i][T_OUT] = floatBitsToUint(result_out);
+  VALUE(i, T_OUT) = floatBitsToUint(result_out);
 }
 
 void apply_to_row(uint row) {

@@ -136,7 +136,7 @@ int position_at(uint i) {
 
 // What earlier stages leave in it is worked out again. For a resident row, the driver finds it done.
 Element element_at(uint i, Row row, uint stage) {
-  Element element = new_element(uintBitsToFloat(values[i][T_X]), bool(LEFT_OUT >> T_WEIGHT & 1u) ? 1.0 : uintBitsToFloat(values[i][T_WEIGHT]));
+  Element element = new_element(uintBitsToFloat(VALUE(i, T_X)), bool(LEFT_OUT >> T_WEIGHT & 1u) ? 1.0 : uintBitsToFloat(VALUE(i, T_WEIGHT)));
   if (stage > 1) {
     terms_1(element, row, 0);
   }
@@ -146,7 +146,7 @@ Element element_at(uint i, Row row, uint stage) {
 void apply(uint i, Row row) {
   float result_out;
   element_outputs(element_at(i, row, STAGES + 1), row, result_out);
-  values[i][T_OUT] = floatBitsToUint(result_out);
+  VALUE(i, T_OUT) = floatBitsToUint(result_out);
 }
 
 void apply_to_row(uint row) {

@@ -135,7 +135,19 @@ layout(push_constant) uniform Push {
   uint table[25];
 };
 
-#define SPILLED_WORDS SPILLED_0, SPILLED_1, SPILLED_2, SPILLED_3, SPILLED_4, SPILLED_5, SPILLED_6, SPILLED_7, SPILLED_8, SPILLED_9, SPILLED_10, SPILLED_11, SPILLED_12, SPILLED_13, SPILLED_14, SPILLED_15
+#define WHOLE_TABLE { \
+  uvec4(table[0], table[1], table[2], table[3]), \
+  uvec4(table[4], table[5], table[6], table[7]), \
+  uvec4(table[8], table[9], table[10], table[11]), \
+  uvec4(table[12], table[13], table[14], table[15]), \
+  uvec4(table[16], table[17], table[18], table[19]), \
+  uvec4(table[20], table[21], table[22], table[23]), \
+  uvec4(table[24], SPILLED_0, SPILLED_1, SPILLED_2), \
+  uvec4(SPILLED_3, SPILLED_4, SPILLED_5, SPILLED_6), \
+  uvec4(SPILLED_7, SPILLED_8, SPILLED_9, SPILLED_10), \
+  uvec4(SPILLED_11, SPILLED_12, SPILLED_13, SPILLED_14), \
+  uvec4(SPILLED_15, 0, 0, 0), \
+}
 const uint T_OUT = 0, T_X = 1, T_COS = 2, T_SIN = 3, T_2_FROM_END = 4;
 const uint ELEMENT_OUTPUTS = 1, OUTPUTS = 1, TENSORS = 4, OPERANDS = 5;
 const uint STAGES = 1;
@@ -173,7 +185,7 @@ int position_at(uint i) {
 
 // What earlier stages leave in it is worked out again. For a resident row, the driver finds it done.
 Element element_at(uint i, Row row, uint stage) {
-  Element element = new_element(uintBitsToFloat(values[i][T_X]), uintBitsToFloat(values[i][T_COS]), uintBitsToFloat(values[i][T_SIN]), int(values[i][T_2_FROM_END]));
+  Element element = new_element(uintBitsToFloat(VALUE(i, T_X)), uintBitsToFloat(VALUE(i, T_COS)), uintBitsToFloat(VALUE(i, T_SIN)), int(VALUE(i, T_2_FROM_END)));
   if (stage > 1) {
     terms_1(element, row, 0);
   }
@@ -183,7 +195,7 @@ Element element_at(uint i, Row row, uint stage) {
 void apply(uint i, Row row) {
   float result_out;
   element_outputs(element_at(i, row, STAGES + 1), row, result_out);
-  values[i][T_OUT] = floatBitsToUint(result_out);
+  VALUE(i, T_OUT) = floatBitsToUint(result_out);
 }
 
 void apply_to_row(uint row) {

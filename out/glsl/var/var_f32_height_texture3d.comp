@@ -168,7 +168,7 @@ int position_at(uint i) {
 
 // What earlier stages leave in it is worked out again. For a resident row, the driver finds it done.
 Element element_at(uint i, Row row, uint stage) {
-  Element element = new_element(uintBitsToFloat(values[i][T_X]));
+  Element element = new_element(uintBitsToFloat(VALUE(i, T_X)));
   if (stage > 1) {
     terms_1(element, row, 0);
   }
@@ -184,7 +184,7 @@ void apply(uint i, Row row) {
 void apply_to_row(uint row) {
   float result_out;
   row_outputs(rows[row], result_out);
-  values[row][T_OUT] = floatBitsToUint(result_out);
+  VALUE(row, T_OUT) = floatBitsToUint(result_out);
 }
 
 #include "shared/rows/online.glsl"

@@ -58,6 +58,6 @@ void store_texel(uint operand, ivec3 position, uvec4 bits) {
 
 void apply(uint i) {
   int result_out;
-  formula(values[i][T_CONDITION] != 0, int(values[i][T_A]), int(values[i][T_B]), result_out);
-  values[i][T_OUT] = uint(result_out);
+  formula(VALUE(i, T_CONDITION) != 0, int(VALUE(i, T_A)), int(VALUE(i, T_B)), result_out);
+  VALUE(i, T_OUT) = uint(result_out);
 }

@@ -3,8 +3,6 @@
 /* Images are tiled in memory, so neighbouring threads should cover a patch, not a long row. log2 of its sides. */
 static const uint32_t PATCH_BITS = 2;
 static const uint32_t PATCH_HEIGHT_BITS = 3;
-/* What a thread has in flight. */
-static const uint32_t TEXEL_ITEMS = 4;
 
 static uint32_t brick_count(const vkgen_bricks_params *bricks, uint32_t dim) {
   return vkgen_max(1, vkgen_ceil_div(bricks->sizes[dim], bricks->brick_size[dim]));
@@ -96,7 +94,7 @@ void vkgen_count_bricks(const vkgen_planner *planner, vkgen_bricks_params *brick
 void vkgen_cover_texels(const vkgen_planner *planner, vkgen_bricks_params *bricks, uint32_t pitch_bits,
                         vkgen_launch *launch) {
   vkgen_spread_threads(bricks, planner->thread_bits, pitch_bits, NULL);
-  bricks->ITEMS = TEXEL_ITEMS;
-  bricks->ITEM_DIM = vkgen_spread_items(bricks, TEXEL_ITEMS, VKGEN_ALL_DIMS);
+  bricks->ITEMS = vkgen_texel_items(planner);
+  bricks->ITEM_DIM = vkgen_spread_items(bricks, bricks->ITEMS, VKGEN_ALL_DIMS);
   vkgen_count_bricks(planner, bricks, launch);
 }

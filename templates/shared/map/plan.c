@@ -22,8 +22,8 @@ static const uint32_t IDLE_SHARE = 8;
 /* log2 of the 32-bit cells that a thread of a tile has in flight for each of one or two inputs. */
 static const uint32_t ITEM_BITS = 3;
 static const uint32_t SHARED_MEMORY_BANKS = 32;
-/* The texels that a thread has in flight for each of so many inputs: with many registers, and with few. */
-static const uint32_t TEXEL_ITEMS = 4, TEXEL_INPUTS = 3, FEW_TEXEL_INPUTS = 2;
+/* A thread has the usual texels in flight for each of so many inputs: with many registers, and with few. */
+static const uint32_t TEXEL_INPUTS = 3, FEW_TEXEL_INPUTS = 2;
 
 enum { OUT };
 
@@ -224,7 +224,7 @@ static uint32_t count_item_bits(const vkgen_planner *planner, const map_job *job
   const uint32_t inputs = job->operands->count - job->operands->outputs;
   uint32_t less = vkgen_less_by(vkgen_ceil_log2(inputs), 1);
   if (vkgen_has_few_registers(planner)) {
-    less += 1 + (inputs > 1 && job->layers > 1);
+    less += 1 + (inputs > 1) + (job->layers > 2);
   }
   return vkgen_less_by(ITEM_BITS, less);
 }
@@ -269,12 +269,13 @@ vkgen_status vkgen_move_elements(vkgen_planner *planner, vkgen_launch *launch, c
 void vkgen_map_textures(const vkgen_planner *planner, const vkgen_operands *operands, vkgen_launch *launch,
                         vkgen_map_texels_params *params) {
   const vkgen_tensor *shape = &operands->shape;
-  const uint32_t inputs = operands->tensors - operands->outputs;
+  const uint32_t inputs = vkgen_input_count(operands);
   const uint32_t most_inputs = vkgen_has_few_registers(planner) ? FEW_TEXEL_INPUTS : TEXEL_INPUTS;
   vkgen_to_whcn(shape->sizes, shape->rank, 1, params->bricks.sizes);
   vkgen_encode_operand_dims(operands, params->operand_dims);
   vkgen_spread_threads(&params->bricks, planner->thread_bits, VKGEN_TEXEL_PITCH(shape->packing), NULL);
-  params->bricks.ITEMS = vkgen_max(1, TEXEL_ITEMS >> vkgen_ceil_log2(vkgen_ceil_div(inputs, most_inputs)));
+  params->bricks.ITEMS =
+      vkgen_max(1, vkgen_texel_items(planner) >> vkgen_ceil_log2(vkgen_ceil_div(inputs, most_inputs)));
   params->bricks.ITEM_DIM = vkgen_spread_items(&params->bricks, params->bricks.ITEMS, VKGEN_ALL_DIMS);
   vkgen_count_bricks(planner, &params->bricks, launch);
   uint32_t overhang = 0;

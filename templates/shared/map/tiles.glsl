@@ -67,13 +67,13 @@ void transpose_tile(uint operand) {
   [[unroll]] for (uint item = 0; item < ITEMS; item += LAYERS) {
     uint cell = 0;
     [[unroll]] for (uint layer = 0; layer < LAYERS; layer++) {
-      cell |= values[item + layer][operand] << (layer * 32 / LAYERS);
+      cell |= VALUE(item + layer, operand) << (layer * 32 / LAYERS);
     }
     stage[stage_index(cell_to_read(item))] = cell;
   }
   barrier();
   [[unroll]] for (uint item = 0; item < ITEMS; item++) {
-    values[item][operand] = stage[stage_index(cell_to_write(item))] >> (item % LAYERS * 32 / LAYERS);
+    VALUE(item, operand) = stage[stage_index(cell_to_write(item))] >> (item % LAYERS * 32 / LAYERS);
   }
 }
 
@@ -84,7 +84,7 @@ void load_tiles() {
     uvec3 to_read = cell_to_read(item), to_write = cell_to_write(item), layer = corner + layer_corner(item);
     [[unroll]] for (uint operand = OUTPUTS; operand < OPERANDS; operand++) {
       uvec3 index = min(layer + (is_staged(operand) ? to_read : to_write), extent - 1);
-      values[item][operand] = load_element(operand, element_offset(operand, index));
+      VALUE(item, operand) = load_element(operand, element_offset(operand, index));
     }
   }
   [[unroll]] for (uint operand = OUTPUTS; operand < TENSORS; operand++) {
@@ -92,7 +92,7 @@ void load_tiles() {
       transpose_tile(operand);
     }
     [[unroll]] for (uint item = 0; item < ITEMS; item++) {
-      values[item][operand] = get_lane(format_of(operand), uvec4(values[item][operand]), 0);
+      VALUE(item, operand) = get_lane(format_of(operand), uvec4(VALUE(item, operand)), 0);
     }
   }
 }
@@ -106,7 +106,7 @@ void store_elements(uvec3 corner, bool at_edge) {
     uvec3 index = index_to_write(corner, item);
     if (!at_edge || inside(index)) {
       [[unroll]] for (uint operand = 0; operand < OUTPUTS; operand++) {
-        store_element(operand, element_offset(operand, index), narrow(format_of(operand), values[item][operand]));
+        store_element(operand, element_offset(operand, index), narrow(format_of(operand), VALUE(item, operand)));
       }
     }
   }

@@ -7,7 +7,9 @@
 
 uint format_of(uint operand);
 
-uint values[VALUES][OPERANDS];
+// In vectors, since Mesa's Mali compiler leaves an array of over 16 entries in memory.
+uvec4 values[VALUES][(OPERANDS + 3) / 4];
+#define VALUE(i, operand) values[i][(operand) / 4][(operand) % 4]
 
 // Whether the layout's stores round f16 to nearest even by themselves.
 bool stores_round();
@@ -17,7 +19,7 @@ void round_outputs(uint first, uint end, uint count) {
   [[unroll]] for (uint operand = first; operand < end; operand++) {
     [[dont_flatten]] if (format_of(operand) == F16 && !stores_round()) {
       [[unroll]] for (uint i = 0; i < count; i++) {
-        values[i][operand] = floatBitsToUint(round_to_f16(uintBitsToFloat(values[i][operand])));
+        VALUE(i, operand) = floatBitsToUint(round_to_f16(uintBitsToFloat(VALUE(i, operand))));
       }
     }
   }

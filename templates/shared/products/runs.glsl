@@ -49,7 +49,7 @@ void gather_lane(uint side, Line line, uint k, uint lane, inout Fetched run) {
 
 Fetched gather_run(uint side, Line line, uint k) {
   Fetched run = Fetched(uvec4(0), uvec4(0), uvec4(0), 0, 0, 0);
-  if (HAS_FEW_REGISTERS && is_texture(side)) { // a texel in flight for each lane would spill
+  if (HAS_FEW_REGISTERS && (is_texture(side) || (STRATEGY == VECTORS && LANES > 4))) { // all at once would spill
     [[dont_unroll]] for (uint lane = 0; lane < LANES; lane++) {
       gather_lane(side, line, k, lane, run);
     }

@@ -51,6 +51,7 @@ static const tile_table COOPERATIVE = {COOPERATIVE_TILES, VKGEN_COUNT_OF(COOPERA
 static const tile_table QUANTISED = {QUANTISED_TILES, VKGEN_COUNT_OF(QUANTISED_TILES), 96};
 
 static const uint32_t GROUPS_TO_FILL_UNIT = 4; /* with as many for each compute unit, no depth is split */
+static const uint32_t LEAST_DEPTH = 8;
 static const uint32_t TIMED_DEPTH = 32, TIMED_FRAGMENT = 16;
 static const double FINAL_PASS_TIME = 1650, SUMS_IN_NANOSECOND = 350; /* through the scratch buffer */
 
@@ -155,12 +156,18 @@ static bool fits_threads(const vkgen_device *device, uint32_t threads) {
 /* Each sets the constants, and says whether the device has room for them. */
 static bool fits_portable(const vkgen_planner *planner, const vkgen_product *product, tile shape,
                           vkgen_products_params *params) {
+  const bool is_roomy = !vkgen_has_few_registers(planner);
   shape.depth = vkgen_max(shape.depth, product->integer_bits ? VKGEN_BLOCK : 0);
   set_tile(params, &shape);
+  if (!is_roomy && !product->integer_bits) { /* a thread then fetches one run of each operand */
+    const uint32_t covered = params->THREADS * vkgen_lanes(product->out) / vkgen_max(shape.rows, shape.columns);
+    params->TILE_DEPTH = shape.depth = vkgen_min(shape.depth, vkgen_max(covered, LEAST_DEPTH));
+  }
   const uint32_t bytes = (shape.rows + shape.columns + 8) * shape.depth * (uint32_t)sizeof(float);
   const uint32_t fetched = (shape.rows + shape.columns) * shape.depth / params->THREADS;
-  const bool has_registers = !vkgen_has_few_registers(planner) || (shape.own_rows * shape.own_columns <= 16 &&
-                                                                   fetched <= (product->integer_bits ? 24u : 12u));
+  const bool fetches_little =
+      product->integer_bits ? fetched <= 24 && shape.rows <= shape.columns : fetched <= 2 * vkgen_lanes(product->out);
+  const bool has_registers = is_roomy || (shape.own_rows * shape.own_columns <= 16 && fetches_little);
   return has_registers && fits_threads(planner->limits, params->THREADS) &&
          bytes <= planner->limits->max_compute_shared_memory_size;
 }

@@ -1,4 +1,4 @@
-// Rows in buffers, with any strides. buffer.c is the other side.
+// Rows in buffers, with any strides. buffer.c and teams.c are the other side.
 //
 // The reduced dims come first in the walk. Lines run along the first of them, or with KEPT_LANES along the first kept
 // dim. Along that dim a unit is a word, and along any other an element.
@@ -46,11 +46,14 @@ void place_thread() {
 }
 
 // The first SURE_ITEMS are known to exist. In a row of one line, they are also whole but for the very first.
+// The last of several rounds moves back to end with the row, so that no index needs a clamp.
 // Along a reduced dim, words are those of the operand LEADER.
 void load_pack(uint round, uint pack, uint operands) {
-  uint slot = pack / ITEMS, item = pack % ITEMS, unit = (round * ITEMS + item) * WORKERS + worker;
-  bool is_sure = item < SURE_ITEMS, exists = is_sure || unit < reduced_units;
-  uint index = is_sure ? unit : min(unit, reduced_units - 1);
+  uint slot = pack / ITEMS, item = pack % ITEMS, unit = item * WORKERS + worker, start = round * ITEMS * WORKERS;
+  bool is_sure = item < SURE_ITEMS;
+  uint moved_start = is_sure ? start : min(start, reduced_units - ITEMS * WORKERS);
+  bool exists = is_sure || (RESIDENT ? unit < reduced_units : int(item * WORKERS) >= int(start - moved_start - worker));
+  uint index = !RESIDENT ? moved_start + unit : is_sure ? unit : min(unit, reduced_units - 1);
   Word word = slot_words[slot];
   if (!KEPT_LANES) {
     index = find_line(index, REDUCED_RANK, word);
@@ -60,10 +63,10 @@ void load_pack(uint round, uint pack, uint operands) {
   }
   if (RAGGED && !KEPT_LANES) {
     word.start -= int(pack_lines[pack][LEADER] % LANES);
-    word.is_whole = RESIDENT && REDUCED_RANK == 1 && is_sure && item > 0;
+    word.is_whole = REDUCED_RANK == 1 && is_sure && item > 0;
   }
   pack_words[pack] = word;
-  has_pack[pack] = exists && has_row[slot * SLOT_ROWS];
+  has_pack[pack] = exists;
 
   uint lanes = exists ? lanes_in_line(word) : 0;
   [[unroll]] for (uint lane = 0; lane < LANES; lane++) {
@@ -77,9 +80,19 @@ void load_pack(uint round, uint pack, uint operands) {
 }
 
 void store_pack(uint pack) {
-  if (has_pack[pack]) {
-    [[unroll]] for (uint operand = 0; operand < ELEMENT_OUTPUTS; operand++) {
-      store_lanes(operand, pack_lines[pack][operand], step_of(operand, LINE_DIM), pack_words[pack], pack * LANES);
+  [[unroll]] for (uint operand = 0; operand < ELEMENT_OUTPUTS; operand++) {
+    store_lanes(operand, pack_lines[pack][operand], step_of(operand, LINE_DIM), pack_words[pack], pack * LANES);
+  }
+}
+
+void store_packs() {
+  [[unroll]] for (uint slot = 0; slot < SLOTS; slot++) {
+    if (has_row[slot * SLOT_ROWS]) {
+      [[unroll]] for (uint item = 0; item < ITEMS; item++) {
+        if (has_pack[slot * ITEMS + item]) {
+          store_pack(slot * ITEMS + item);
+        }
+      }
     }
   }
 }
@@ -92,7 +105,7 @@ void store_rows() {
         if (KEPT_LANES) {
           store_lanes(operand, line, step_of(operand, LINE_DIM), slot_words[slot], slot * LANES);
         } else {
-          store_element(operand, line, narrow(format_of(operand), values[slot][operand]));
+          store_element(operand, line, narrow(format_of(operand), VALUE(slot, operand)));
         }
       }
     }

@@ -1,11 +1,12 @@
 /* Formulas with reductions: the choices that buffers and textures share. */
 
-/* The bytes that a thread should have in flight, and the most loads of one input that may take. */
-static const uint32_t FLIGHT_BYTES = 64, MOST_LOADS = 16;
-/* The values that a thread keeps for its elements as a rule and at the most, from at most so many loads. */
-static const uint32_t HELD_VALUES = 32, MOST_HELD_VALUES = 64, MOST_HELD_LOADS = 48;
-/* With few registers: the values of all inputs, and the packs that may hold them. */
-static const uint32_t FEW_VALUES = 16, FEW_PACKS = 4;
+/* The bytes that a thread should have in flight, and the fewest and the most loads of one input that may take. */
+static const uint32_t FLIGHT_BYTES = 64, LEAST_LOADS = 2, MOST_LOADS = 16;
+/* The values that a thread keeps for its elements, as a rule and at the most. They take at most so many loads: as a
+ * rule of all inputs, and at the most of each. */
+static const uint32_t HELD_VALUES = 32, MOST_HELD_VALUES = 64, HELD_LOADS = 64, MOST_HELD_LOADS = 48;
+/* With few registers: the values of all inputs and counters, and the words or the texels that may hold them. */
+static const uint32_t FEW_VALUES = 16, FEW_WORDS = 4, FEW_TEXELS = 2;
 /* A thread's most rows, with many registers and with few. */
 static const uint32_t MOST_ROWS = 8, FEW_ROWS = 4;
 /* log2 of the rounds that a worker should have, and of the threads that keep a large device busy. */
@@ -14,10 +15,13 @@ static const uint32_t ROUND_BITS = 2, BUSY_THREAD_BITS = 19;
  */
 static const uint32_t FEW_THREADS = 1u << 17, WANTED_THREADS = 1u << 18;
 static const uint32_t ROUNDS_PER_PART = 2;
+/* Workgroups that read a row again run for long, and the last of them would run alone. So up to MANY_PARTS, there are
+ * WAVES times as many. */
+static const uint32_t WAVES = 8, MANY_PARTS = 128;
 /* Up to so many rounds, or elements for a workgroup, further passes cost more than they save. */
 static const uint32_t SINGLE_PASS_ROUNDS = 8, SINGLE_PASS_COUNT = 16384;
-/* Each workgroup of a later pass combines all the parts of its rows: a worker should have at most this many. */
-static const uint32_t PARTS_PER_WORKER = 8;
+/* Each workgroup of a later pass combines all the parts of its rows. It should read 2^this times as many packs. */
+static const uint32_t PACKS_PER_PART_BITS = 3;
 static const uint32_t WORKERS_PER_BAND = 32; /* as stage.glsl has it */
 
 static uint32_t device_thread_bits(const vkgen_planner *planner) {
@@ -34,18 +38,22 @@ vkgen_row_budget vkgen_budget_rows(const vkgen_planner *planner, const vkgen_row
   vkgen_row_budget budget;
   budget.most_thread_bits = vkgen_min(most_thread_bits, device_thread_bits(planner));
   budget.thread_bits = vkgen_min(planner->thread_bits, budget.most_thread_bits);
+  budget.large_thread_bits = vkgen_min(budget.thread_bits + 1, budget.most_thread_bits);
   if (vkgen_has_few_registers(planner)) {
-    const uint32_t inputs = vkgen_max(1, job->operands->tensors - job->operands->outputs);
-    budget.most_packs = budget.resident_packs = power_of_two_within(vkgen_min(FEW_VALUES / inputs / lanes, FEW_PACKS));
+    const uint32_t operands = vkgen_max(1, job->operands->count - job->operands->outputs);
+    const uint32_t packs = vkgen_is_buffer(&job->operands->shape) ? FEW_WORDS : FEW_TEXELS;
+    budget.most_packs = budget.resident_packs = power_of_two_within(vkgen_min(FEW_VALUES / operands / lanes, packs));
     budget.most_rows = FEW_ROWS;
   } else {
-    const uint32_t pack_values = job->held_values * lanes;
-    budget.resident_packs = power_of_two_within(vkgen_min(HELD_VALUES / pack_values, MOST_LOADS));
+    const uint32_t pack_values = job->held_values * lanes, inputs = vkgen_max(1, vkgen_input_count(job->operands));
+    budget.resident_packs = power_of_two_within(vkgen_min(HELD_VALUES / pack_values, HELD_LOADS / inputs));
     budget.most_packs = vkgen_max(1, vkgen_min(MOST_HELD_VALUES / pack_values, MOST_HELD_LOADS));
     budget.most_rows = MOST_ROWS;
   }
   const uint32_t pack_bytes = lanes * vkgen_max(vkgen_input_bytes(job->operands), 1);
-  budget.packs = vkgen_min(1u << vkgen_ceil_log2(FLIGHT_BYTES / pack_bytes), budget.resident_packs);
+  const uint32_t loads = vkgen_max(1u << vkgen_ceil_log2(FLIGHT_BYTES / pack_bytes), LEAST_LOADS);
+  const uint32_t most_loads = vkgen_has_few_registers(planner) ? vkgen_ceil_div(budget.resident_packs, 2) : MOST_LOADS;
+  budget.packs = vkgen_min(vkgen_min(loads, most_loads), budget.resident_packs);
   return budget;
 }
 
@@ -57,13 +65,6 @@ uint32_t vkgen_streaming_workers(const vkgen_row_budget *budget, uint32_t row_pa
 
 uint32_t vkgen_combining_workers(const vkgen_row_budget *budget, uint32_t saved_parts) {
   return vkgen_min(vkgen_less_by(vkgen_ceil_log2(saved_parts), 1), budget->thread_bits);
-}
-
-uint32_t vkgen_rereading_workers(uint32_t bits, uint32_t most_bits, uint32_t teams) {
-  while (bits < most_bits && (uint64_t)teams * PARTS_PER_WORKER << 2 * bits < FEW_THREADS) {
-    bits++;
-  }
-  return bits;
 }
 
 uint32_t vkgen_count_slots(const vkgen_rows_params *params, uint32_t most_packs, uint32_t most_slots, uint32_t teams) {
@@ -85,12 +86,18 @@ static uint32_t count_parts(const vkgen_planner *planner, const vkgen_row_job *j
     return 1;
   }
   const uint32_t scratch_bytes = planner->limits->max_storage_buffer_range / VKGEN_WORD_BYTES * VKGEN_WORD_BYTES;
-  uint32_t parts = vkgen_min(WANTED_THREADS / (uint32_t)threads, params->rounds / ROUNDS_PER_PART);
+  uint32_t parts = WANTED_THREADS / (uint32_t)threads;
+  if (vkgen_rereads(job)) {
+    const uint32_t pack_bits = vkgen_ceil_log2(params->rounds * params->ITEMS * params->WORKERS);
+    parts = vkgen_max(parts, vkgen_min(WAVES * WANTED_THREADS / (uint32_t)threads, MANY_PARTS));
+    parts = vkgen_min(parts, 1u << vkgen_less_by(pack_bits, PACKS_PER_PART_BITS) / 2);
+  }
+  parts = vkgen_min(parts, params->rounds / ROUNDS_PER_PART);
   parts = vkgen_min(parts, scratch_bytes / job->partial_bytes / params->row_count);
   for (uint32_t axis = 0; axis < 3; axis++) {
     parts = vkgen_min(parts, planner->limits->max_compute_work_group_count[axis] / (axis == 2 ? groups : 1));
   }
-  return vkgen_max(1, vkgen_rereads(job) ? vkgen_min(parts, PARTS_PER_WORKER * params->WORKERS) : parts);
+  return vkgen_max(1, parts);
 }
 
 bool vkgen_finish_rows(const vkgen_planner *planner, const vkgen_row_job *job, uint32_t saved_parts, uint32_t lanes,

@@ -29,7 +29,7 @@ uint row_numbers[ROWS]; // among all the rows; the nearest where the thread has 
 bool is_element[VALUES];
 
 void load_pack(uint round, uint pack, uint operands);
-void store_pack(uint pack);
+void store_packs();
 void store_rows();
 
 // The formula's. Each sets outputs in `values`.
@@ -39,6 +39,10 @@ void apply_to_row(uint row);
 uint row_of(uint i) {
   return i / (ITEMS * LANES) * SLOT_ROWS + i % SLOT_ROWS;
 }
+
+// A resident row has one turn, as the compiler can see.
+#define FOR_EACH_TURN(turn) \
+  for (uint turn = RESIDENT ? 0 : part; turn < (RESIDENT ? 1 : rounds); turn += RESIDENT ? 1 : parts)
 
 // Every other reading of a row runs backwards, and so starts with what is still in the cache.
 uint round_at(uint turn) {
@@ -59,24 +63,20 @@ void start_rows(Row start) {
   }
 }
 
+// It has no early return, as Mesa's Mali compiler would then unroll none of its loops.
 void write_outputs(uint inputs) {
-  if (PASS != ALL_PASSES && PASS <= STAGES) {
-    return;
-  }
-  for (uint turn = part; ELEMENT_OUTPUTS > 0 && (RESIDENT || turn < rounds); turn += parts) {
-    load_round(round_at(turn), inputs);
-    [[unroll]] for (uint i = 0; i < VALUES; i++) {
-      apply(i, rows[row_of(i)]);
-    }
-    round_outputs(0, ELEMENT_OUTPUTS, VALUES);
-    [[unroll]] for (uint pack = 0; pack < PACKS; pack++) {
-      store_pack(pack);
-    }
-    if (RESIDENT) {
-      break;
+  const bool WRITES = PASS == ALL_PASSES || PASS > STAGES;
+  if (WRITES && ELEMENT_OUTPUTS > 0) {
+    FOR_EACH_TURN(turn) {
+      load_round(round_at(turn), inputs);
+      [[unroll]] for (uint i = 0; i < VALUES; i++) {
+        apply(i, rows[row_of(i)]);
+      }
+      round_outputs(0, ELEMENT_OUTPUTS, VALUES);
+      store_packs();
     }
   }
-  if (OUTPUTS > ELEMENT_OUTPUTS) {
+  if (WRITES && OUTPUTS > ELEMENT_OUTPUTS) {
     [[unroll]] for (uint row = 0; row < ROWS; row++) {
       apply_to_row(row);
     }

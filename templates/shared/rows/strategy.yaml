@@ -1,7 +1,7 @@
 # Formulas with reductions; rows.glsl explains the terms.
 # On buffers, a family's block ends with the `table` of walk.glsl.
 uses: [vkgen/shared/walk, vkgen/shared/bricks]
-plan: [plan.h, plan.c, buffer.c, texture.c]
+plan: [plan.h, buffer.h, plan.c, buffer.c, teams.c, texture.c]
 push:
   rounds: uint
   parts: uint

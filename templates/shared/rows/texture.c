@@ -115,9 +115,7 @@ static uint32_t choose_workers(const texture_job *job, const vkgen_row_budget *b
   const uint32_t row_packs = steps_along(&job->single, job->reduced), teams = steps_along(&job->single, job->kept);
   const uint32_t team_bits = brick->total_bits - brick->worker_bits;
   const uint32_t usual = vkgen_less_by(budget->thread_bits, team_bits);
-  const uint32_t most = vkgen_less_by(budget->most_thread_bits, team_bits);
-  const uint32_t wanted = rereads ? vkgen_rereading_workers(usual, most, teams)
-                                  : vkgen_min(vkgen_streaming_workers(budget, row_packs, teams), usual);
+  const uint32_t wanted = rereads ? usual : vkgen_min(vkgen_streaming_workers(budget, row_packs, teams), usual);
   add_workers(job, brick, 1, team_bits + wanted);
   return job->job->is_online ? budget->resident_packs : budget->packs;
 }

@@ -56,9 +56,11 @@ void load_pack(uint round, uint pack, uint operands) {
   }
 }
 
-void store_pack(uint pack) {
-  if (is_within(pack_indices[pack], ~0u)) {
-    store_lanes(pack_indices[pack], pack * LANES);
+void store_packs() {
+  [[unroll]] for (uint pack = 0; pack < PACKS; pack++) {
+    if (is_within(pack_indices[pack], ~0u)) {
+      store_lanes(pack_indices[pack], pack * LANES);
+    }
   }
 }
 
@@ -71,7 +73,7 @@ void store_rows() {
     }
     [[unroll]] for (uint row = 0; row < ROWS; row++) {
       if (worker == 0) {
-        results[row * TEAMS + team] = values[row][operand];
+        results[row * TEAMS + team] = VALUE(row, operand);
       }
     }
     barrier();

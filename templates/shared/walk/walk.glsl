@@ -5,36 +5,24 @@
 #include "vkgen/lib/divide.glsl"
 
 // The table has the shifts, each operand's first element, the magic numbers, and each operand's steps.
-// What the push constants have no room for comes as specialization constants.
-#ifdef SPILLED_WORDS
-uint spilled[] = {SPILLED_WORDS};
-
-uint[table.length() + spilled.length()] join_table() {
-  uint words[table.length() + spilled.length()];
-  [[unroll]] for (uint i = 0; i < table.length(); i++) {
-    words[i] = table[i];
-  }
-  [[unroll]] for (uint i = 0; i < spilled.length(); i++) {
-    words[table.length() + i] = spilled[i];
-  }
-  return words;
-}
-
-uint whole_table[] = join_table();
+// What the push constants have no room for comes as specialization constants. WHOLE_TABLE then lists both, in vectors.
+#ifdef WHOLE_TABLE
+uvec4 whole_table[] = WHOLE_TABLE;
+#define TABLE(i) whole_table[(i) / 4][(i) % 4]
 #else
-#define whole_table table
+#define TABLE(i) table[i]
 #endif
 
 uint origin_of(uint operand) {
-  return whole_table[1 + operand];
+  return TABLE(1 + operand);
 }
 
 uint step_of(uint operand, uint dim) {
-  return whole_table[OPERANDS + RANK + operand * RANK + dim];
+  return TABLE(OPERANDS + RANK + operand * RANK + dim);
 }
 
 uint divide_by_dim(uint index, uint dim) {
-  return divide(index, whole_table[1 + OPERANDS + dim], (table[0] >> (5 * dim)) & 31u);
+  return divide(index, TABLE(1 + OPERANDS + dim), (table[0] >> (5 * dim)) & 31u);
 }
 
 // The operand's offset at `index`, which counts through the dims from `first` up to `end`.

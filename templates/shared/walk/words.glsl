@@ -35,21 +35,21 @@ uint lanes_in_line(Word word) {
 // `line` is the offset of the line's first element. The lanes go to the values from `first` on.
 void load_lanes(uint operand, uint line, uint stride, Word word, uint first) {
   uint format = format_of(operand), access = access_of(operand);
-  bool by_word = access < REPEATED;
-  uvec4 bits;
-  if (by_word) {
-    bits = load_word(operand, (line + nearest_column(word, 0)) / LANES);
-  }
-  if (access == STRADDLED) {
-    uvec4 high = load_word(operand, (line + nearest_column(word, LANES - 1)) / LANES);
-    bits = straddle(bits, high, LANES * bit_width(format), (line + word.start) % LANES * bit_width(format));
-  }
-  [[unroll]] for (uint lane = 0; lane < LANES; lane++) {
-    if (!by_word) {
-      uint column = operand < TENSORS ? nearest_column(word, lane) : word.start + lane;
-      bits = uvec4(load_element(operand, line + column * (access == REPEATED ? 0 : stride)));
+  if (access < REPEATED) {
+    uvec4 bits = load_word(operand, (line + nearest_column(word, 0)) / LANES);
+    if (access == STRADDLED) {
+      uvec4 high = load_word(operand, (line + nearest_column(word, LANES - 1)) / LANES);
+      bits = straddle(bits, high, LANES * bit_width(format), (line + word.start) % LANES * bit_width(format));
     }
-    values[first + lane][operand] = get_lane(format, bits, by_word ? lane : 0);
+    [[unroll]] for (uint lane = 0; lane < LANES; lane++) {
+      VALUE(first + lane, operand) = get_lane(format, bits, lane);
+    }
+  } else {
+    [[unroll]] for (uint lane = 0; lane < LANES; lane++) {
+      uint column = operand < TENSORS ? nearest_column(word, lane) : word.start + lane;
+      uint bits = load_element(operand, line + column * (access == REPEATED ? 0 : stride));
+      VALUE(first + lane, operand) = get_lane(format, uvec4(bits), 0);
+    }
   }
 }
 
@@ -61,11 +61,11 @@ uvec4 pack_lanes(uint operand, uint first) {
   uint format = format_of(operand), width = bit_width(format);
   uvec4 bits = uvec4(0);
   [[unroll]] for (uint lane = 0; lane < LANES; lane++) {
-    uint value = values[first + lane][operand];
+    uint value = VALUE(first + lane, operand);
     if (format != F16) {
       bits[lane * width / 32] |= narrow(format, value) << (lane * width % 32);
     } else if (lane % 2 == 1) {
-      bits[lane / 2] = packHalf2x16(uintBitsToFloat(uvec2(values[first + lane / 2 * 2][operand], value)));
+      bits[lane / 2] = packHalf2x16(uintBitsToFloat(uvec2(VALUE(first + lane / 2 * 2, operand), value)));
     }
   }
   return bits;
@@ -78,7 +78,7 @@ void store_lanes(uint operand, uint line, uint stride, Word word, uint first) {
   } else {
     [[unroll]] for (uint lane = 0; lane < LANES; lane++) {
       if (bool(lanes & 1u << lane)) {
-        uint bits = narrow(format_of(operand), values[first + lane][operand]);
+        uint bits = narrow(format_of(operand), VALUE(first + lane, operand));
         store_element(operand, line + (word.start + lane) * stride, bits);
       }
     }

@@ -29,16 +29,18 @@ Value combine_word(uint row_start, uint word_in_row) {
   return result;
 }
 
+// Neither this nor output_index returns early, as Mesa's Mali compiler would then not unroll the loops around them.
 Value load(uint starts[OUTPUTS], uint i, uint unit) {
+  Value value;
   if (UNIT == COLUMNS) {
-    return lane_value(load_word((starts[0] + walk(A, unit, 0, REDUCED_RANK)) / LANES), i);
+    value = lane_value(load_word((starts[0] + walk(A, unit, 0, REDUCED_RANK)) / LANES), i);
+  } else if (UNIT == ELEMENT) {
+    value = load_element(starts[i] + walk(A, unit, 0, REDUCED_RANK));
+  } else {
+    uint row = REDUCED_RANK == 1 ? 0 : divide_by_dim(unit, 0);
+    value = combine_word(starts[i] + walk(A, row, 1, REDUCED_RANK), unit - row * row_words);
   }
-  uint start = starts[i];
-  if (UNIT == ELEMENT) {
-    return load_element(start + walk(A, unit, 0, REDUCED_RANK));
-  }
-  uint row = REDUCED_RANK == 1 ? 0 : divide_by_dim(unit, 0);
-  return combine_word(start + walk(A, row, 1, REDUCED_RANK), unit - row * row_words);
+  return value;
 }
 
 void load_round(inout Value results[OUTPUTS], uint starts[OUTPUTS], uint first, bool is_last) {
@@ -54,16 +56,12 @@ void load_round(inout Value results[OUTPUTS], uint starts[OUTPUTS], uint first, 
 
 // The output at a place in the order in which threads take them.
 uint output_index(uint place) {
-  if (!PATCHES) {
-    return place;
-  }
-
-  // Threads side by side take RUN outputs down, then go across.
+  // With PATCHES, threads side by side take RUN outputs down, then go across.
   const uint WIDTH = PATCH_WIDTH, HEIGHT = PATCH_HEIGHT, RUN = 8;
   uint patches_across = (output_width + WIDTH - 1) / WIDTH, patch_index = place / (WIDTH * HEIGHT);
   uint across = patch_index % patches_across * WIDTH + place / RUN % WIDTH;
   uint down = patch_index / patches_across * HEIGHT + place % (WIDTH * HEIGHT) / (WIDTH * RUN) * RUN + place % RUN;
-  return across < output_width ? down * output_width + across : output_count;
+  return !PATCHES ? place : across < output_width ? down * output_width + across : output_count;
 }
 
 void main() {

@@ -20,10 +20,10 @@ void load_lanes(uint operand, uvec4 index, uint first) {
   }
   bits = along(PACKING, uvec4(dims)) == 0 ? bits.xxxx : bits;
   bits = format_of(operand) == BF16 ? bits << 16 : bits;
-  values[first][operand] = bits.x;
-  values[first + 1][operand] = bits.y;
-  values[first + 2][operand] = bits.z;
-  values[first + 3][operand] = bits.w;
+  VALUE(first, operand) = bits.x;
+  VALUE(first + 1, operand) = bits.y;
+  VALUE(first + 2, operand) = bits.z;
+  VALUE(first + 3, operand) = bits.w;
 }
 
 bool stores_round() {
@@ -52,7 +52,7 @@ void store_lanes(uvec4 index, uint first) {
   [[unroll]] for (uint operand = 0; operand < ELEMENT_OUTPUTS; operand++) {
     uvec4 bits;
     [[unroll]] for (uint lane = 0; lane < 4; lane++) {
-      bits[lane] = values[first + lane][operand];
+      bits[lane] = VALUE(first + lane, operand);
     }
     write_texel(operand, index, sizes, bits, along(PACKING, uvec4(unpack_dims(RAGGED_DIMS))) == 1);
   }

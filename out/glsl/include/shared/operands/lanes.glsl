@@ -12,8 +12,13 @@ uint bit_width(uint format) {
   return (format & 7u) * 8;
 }
 
+// Not word[at], after which NVIDIA's compiler often leaves all of a kernel's values in memory.
+uint cell_at(uvec4 word, uint at) {
+  return at == 0 ? word.x : at == 1 ? word.y : at == 2 ? word.z : word.w;
+}
+
 uint get_lane(uint format, uvec4 word, uint lane) {
-  uint width = bit_width(format), cell = word[lane * width / 32], low = lane * width % 32;
+  uint width = bit_width(format), cell = cell_at(word, lane * width / 32), low = lane * width % 32;
   if (format == F16) {
     vec2 pair = unpackHalf2x16(cell);
     return floatBitsToUint(low == 0 ? pair.x : pair.y);

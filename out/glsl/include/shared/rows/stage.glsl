@@ -33,26 +33,32 @@ PARTIAL NUMBERED(combine_cells_, STAGE)(uint first, uint count, uint gap) {
   return partial;
 }
 
-// Gives each worker its team's results. A row's cells are first combined in bands, by as few threads as that takes.
+// Gives each worker its team's results. More than four are first combined in bands, by as few threads as that takes.
 // The order is fixed, so results repeat from run to run.
 void combine_workers(inout PARTIAL partials[ROWS]) {
-  const uint BANDS = (WORKERS + 31) / 32, PITCH = WORKERS + BANDS;
+  const uint BANDS = (WORKERS + 31) / 32, PITCH = WORKERS + BANDS, THREADS = TEAMS * WORKERS;
+  const bool IS_BANDED = WORKERS > 4;
   [[unroll]] for (uint row = 0; row < ROWS; row++) {
     SHARED[(row * TEAMS + team) * PITCH + worker] = partials[row];
   }
   barrier();
-  for (uint band = gl_LocalInvocationIndex; band < ROWS * TEAMS * BANDS; band += TEAMS * WORKERS) {
-    uint first = band / BANDS * PITCH + band % BANDS;
-    SHARED[first] = NUMBERED(combine_cells_, STAGE)(first, WORKERS / BANDS, BANDS);
+  if (IS_BANDED) {
+    // A loop that started at the thread's index would be unrolled for any count, and take twice the registers.
+    [[unroll]] for (uint done = 0; done < ROWS * TEAMS * BANDS; done += THREADS) {
+      uint band = done + gl_LocalInvocationIndex, first = band / BANDS * PITCH + band % BANDS;
+      if (band < ROWS * TEAMS * BANDS) {
+        SHARED[first] = NUMBERED(combine_cells_, STAGE)(first, WORKERS / BANDS, BANDS);
+      }
+    }
+    barrier();
   }
-  barrier();
   [[unroll]] for (uint row = 0; row < ROWS; row++) {
-    partials[row] = NUMBERED(combine_cells_, STAGE)((row * TEAMS + team) * PITCH, BANDS, 1);
+    partials[row] = NUMBERED(combine_cells_, STAGE)((row * TEAMS + team) * PITCH, IS_BANDED ? BANDS : WORKERS, 1);
   }
 }
 
 void read_elements(inout PARTIAL partials[ROWS], uint inputs) {
-  for (uint turn = part; RESIDENT || turn < rounds; turn += parts) {
+  FOR_EACH_TURN(turn) {
     load_round(round_at(turn), inputs);
     [[unroll]] for (uint i = 0; i < VALUES; i++) {
       uint row = row_of(i);
@@ -60,11 +66,10 @@ void read_elements(inout PARTIAL partials[ROWS], uint inputs) {
       PARTIAL combined = COMBINE(partials[row], TERMS(element, rows[row], position_at(i)));
       partials[row] = is_element[i] ? combined : partials[row];
     }
-    if (RESIDENT) {
-      break;
-    }
 #if defined(ONLINE) && STAGE == 1
-    follow_round(partials);
+    if (!RESIDENT) {
+      follow_round(partials);
+    }
 #endif
   }
   held_inputs |= inputs;
