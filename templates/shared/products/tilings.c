@@ -113,8 +113,10 @@ static vkgen_tiling vectors(const vkgen_planner *planner, const vkgen_product *p
   /* The threads that are not needed along the depth take more lines. */
   const uint32_t threads = 128, thin_shares = thin_lines / own_thin;
   const uint32_t pieces = power_over(vkgen_ceil_div(params.depth, piece));
-  while (!is_across && own_wide > 1 &&
-         (uint64_t)wide * params.batches * pieces < unit_count(planner) * 512u * own_wide) {
+  const uint32_t spread = is_quantised ? vkgen_min(pieces, threads) : pieces;
+  const uint32_t least_wide = is_quantised && pieces > threads / 2 ? 2 : 1; /* else blocks share too little of A */
+  while (!is_across && own_wide > least_wide &&
+         (uint64_t)wide * params.batches * spread < unit_count(planner) * 512u * own_wide) {
     own_wide /= 2;
   }
   const uint32_t least_wide_shares = is_across ? vkgen_min(power_over(vkgen_ceil_div(wide, own_wide)), 8) : 1;
