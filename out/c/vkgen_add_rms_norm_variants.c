@@ -11,21 +11,21 @@ const char *vkgen_add_rms_norm_row_name(vkgen_add_rms_norm_row value) {
 }
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
-VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f32_width_texture3d_41c578d7c454[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f32_buffer_whole_5e9ffbd46d0b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f32_buffer_split_2efb3ca2880c[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f32_height_texture3d_0ca44404405d[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f32_channels_texture3d_ab06b9acfbd7[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f16_width_texture3d_ca4fe368afbc[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f16_buffer_whole_be0187a44d3a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f16_buffer_split_f6536b2464fa[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f16_height_texture3d_6fbddcb3efb0[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f16_channels_texture3d_8b53351bf694[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_bf16_width_texture3d_ce1667c5b92e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_bf16_buffer_whole_c029b83d011a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_bf16_buffer_split_1da91545f2aa[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_bf16_height_texture3d_02e7d316a63f[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_bf16_channels_texture3d_f3f7e94cb652[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f32_width_texture3d_020b00f47ae3[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f32_buffer_whole_71ec4cbb94e2[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f32_buffer_split_6d062e48e8d9[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f32_height_texture3d_43aaf1c8fd80[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f32_channels_texture3d_6e46d0c24f0b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f16_width_texture3d_1b6f33aa56a6[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f16_buffer_whole_02b7e983623f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f16_buffer_split_433b9dcf36a2[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f16_height_texture3d_0691568b81ec[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f16_channels_texture3d_b67f3ffabf96[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_bf16_width_texture3d_39ada8e9f09a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_bf16_buffer_whole_b190362a79d8[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_bf16_buffer_split_f4c71011f10f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_bf16_height_texture3d_f0eb57f33024[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_bf16_channels_texture3d_68d3ece2806f[];
 
 // name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_0[] = {
@@ -42,22 +42,23 @@ static const vkgen_spec_constant constants_0[] = {
   {"RESIDENT", 4, 4, 0x1},  // bool true
   {"KEPT_LANES", 5, 4, 0x0},  // bool false
   {"FEW_REGISTERS", 6, 4, 0x0},  // bool false
-  {"TEAMS", 7, 4, 0x80},  // uint 128
-  {"WORKERS", 8, 4, 0x1},  // uint 1
-  {"SLOTS", 9, 4, 0x1},  // uint 1
-  {"ITEMS", 10, 4, 0x1},  // uint 1
-  {"CELLS", 11, 4, 0x1},  // uint 1
-  {"FIRST_OPERAND_DIMS", 12, 4, 0xffffffff},  // uint 4294967295
-  {"LAST_OPERAND_DIMS", 13, 4, 0xffffffff},  // uint 4294967295
-  {"REDUCED_DIMS", 14, 4, 0x0},  // uint 0
-  {"RAGGED_DIMS", 15, 4, 0xf},  // uint 15
-  {"THREAD_BITS", 16, 4, 0x7},  // uint 7
-  {"THREAD_SHIFTS", 17, 4, 0x0},  // uint 0
-  {"PACK_COUNTS", 18, 4, 0x1010101},  // uint 16843009
-  {"OUT_DIMS", 19, 4, 0x3020100},  // uint 50462976
-  {"LANE_GAP", 20, 4, 0x1},  // uint 1
-  {"RESULT_CELLS", 21, 4, 0x1},  // uint 1
-  {"LEFT_OUT", 22, 4, 0x0},  // uint 0
+  {"STORES_TOGETHER", 7, 4, 0x0},  // bool false
+  {"TEAMS", 8, 4, 0x80},  // uint 128
+  {"WORKERS", 9, 4, 0x1},  // uint 1
+  {"SLOTS", 10, 4, 0x1},  // uint 1
+  {"ITEMS", 11, 4, 0x1},  // uint 1
+  {"CELLS", 12, 4, 0x1},  // uint 1
+  {"FIRST_OPERAND_DIMS", 13, 4, 0xffffffff},  // uint 4294967295
+  {"LAST_OPERAND_DIMS", 14, 4, 0xffffffff},  // uint 4294967295
+  {"REDUCED_DIMS", 15, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 16, 4, 0xf},  // uint 15
+  {"THREAD_BITS", 17, 4, 0x7},  // uint 7
+  {"THREAD_SHIFTS", 18, 4, 0x0},  // uint 0
+  {"PACK_COUNTS", 19, 4, 0x1010101},  // uint 16843009
+  {"OUT_DIMS", 20, 4, 0x3020100},  // uint 50462976
+  {"LANE_GAP", 21, 4, 0x1},  // uint 1
+  {"RESULT_CELLS", 22, 4, 0x1},  // uint 1
+  {"LEFT_OUT", 23, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -74,38 +75,39 @@ static const vkgen_spec_constant constants_1[] = {
   {"RESIDENT", 4, 4, 0x1},  // bool true
   {"KEPT_LANES", 5, 4, 0x0},  // bool false
   {"FEW_REGISTERS", 6, 4, 0x0},  // bool false
-  {"TEAMS", 7, 4, 0x80},  // uint 128
-  {"WORKERS", 8, 4, 0x1},  // uint 1
-  {"SLOTS", 9, 4, 0x1},  // uint 1
-  {"ITEMS", 10, 4, 0x1},  // uint 1
-  {"CELLS", 11, 4, 0x1},  // uint 1
-  {"RANK", 12, 4, 0x1},  // uint 1
-  {"REDUCED_RANK", 13, 4, 0x1},  // uint 1
-  {"LEADER", 14, 4, 0x0},  // uint 0
-  {"LANES", 15, 4, 0x1},  // uint 1
-  {"ACCESSES", 16, 4, 0x0},  // uint 0
-  {"RAGGED", 17, 4, 0x0},  // bool false
-  {"NEIGHBOURS", 18, 4, 0x1},  // uint 1
-  {"SURE_ITEMS", 19, 4, 0x0},  // uint 0
-  {"LEFT_OUT", 20, 4, 0x0},  // uint 0
-  {"SPILLED_0", 21, 4, 0x0},  // uint 0
-  {"SPILLED_1", 22, 4, 0x0},  // uint 0
-  {"SPILLED_2", 23, 4, 0x0},  // uint 0
-  {"SPILLED_3", 24, 4, 0x0},  // uint 0
-  {"SPILLED_4", 25, 4, 0x0},  // uint 0
-  {"SPILLED_5", 26, 4, 0x0},  // uint 0
-  {"SPILLED_6", 27, 4, 0x0},  // uint 0
-  {"SPILLED_7", 28, 4, 0x0},  // uint 0
-  {"SPILLED_8", 29, 4, 0x0},  // uint 0
-  {"SPILLED_9", 30, 4, 0x0},  // uint 0
-  {"SPILLED_10", 31, 4, 0x0},  // uint 0
-  {"SPILLED_11", 32, 4, 0x0},  // uint 0
-  {"SPILLED_12", 33, 4, 0x0},  // uint 0
-  {"SPILLED_13", 34, 4, 0x0},  // uint 0
-  {"SPILLED_14", 35, 4, 0x0},  // uint 0
-  {"SPILLED_15", 36, 4, 0x0},  // uint 0
-  {"SPILLED_16", 37, 4, 0x0},  // uint 0
-  {"SPILLED_17", 38, 4, 0x0},  // uint 0
+  {"STORES_TOGETHER", 7, 4, 0x0},  // bool false
+  {"TEAMS", 8, 4, 0x80},  // uint 128
+  {"WORKERS", 9, 4, 0x1},  // uint 1
+  {"SLOTS", 10, 4, 0x1},  // uint 1
+  {"ITEMS", 11, 4, 0x1},  // uint 1
+  {"CELLS", 12, 4, 0x1},  // uint 1
+  {"RANK", 13, 4, 0x1},  // uint 1
+  {"REDUCED_RANK", 14, 4, 0x1},  // uint 1
+  {"LEADER", 15, 4, 0x0},  // uint 0
+  {"LANES", 16, 4, 0x1},  // uint 1
+  {"ACCESSES", 17, 4, 0x0},  // uint 0
+  {"RAGGED", 18, 4, 0x0},  // bool false
+  {"NEIGHBOURS", 19, 4, 0x1},  // uint 1
+  {"SURE_ITEMS", 20, 4, 0x0},  // uint 0
+  {"LEFT_OUT", 21, 4, 0x0},  // uint 0
+  {"SPILLED_0", 22, 4, 0x0},  // uint 0
+  {"SPILLED_1", 23, 4, 0x0},  // uint 0
+  {"SPILLED_2", 24, 4, 0x0},  // uint 0
+  {"SPILLED_3", 25, 4, 0x0},  // uint 0
+  {"SPILLED_4", 26, 4, 0x0},  // uint 0
+  {"SPILLED_5", 27, 4, 0x0},  // uint 0
+  {"SPILLED_6", 28, 4, 0x0},  // uint 0
+  {"SPILLED_7", 29, 4, 0x0},  // uint 0
+  {"SPILLED_8", 30, 4, 0x0},  // uint 0
+  {"SPILLED_9", 31, 4, 0x0},  // uint 0
+  {"SPILLED_10", 32, 4, 0x0},  // uint 0
+  {"SPILLED_11", 33, 4, 0x0},  // uint 0
+  {"SPILLED_12", 34, 4, 0x0},  // uint 0
+  {"SPILLED_13", 35, 4, 0x0},  // uint 0
+  {"SPILLED_14", 36, 4, 0x0},  // uint 0
+  {"SPILLED_15", 37, 4, 0x0},  // uint 0
+  {"SPILLED_16", 38, 4, 0x0},  // uint 0
+  {"SPILLED_17", 39, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -123,38 +125,39 @@ static const vkgen_spec_constant constants_2[] = {
   {"RESIDENT", 4, 4, 0x1},  // bool true
   {"KEPT_LANES", 5, 4, 0x0},  // bool false
   {"FEW_REGISTERS", 6, 4, 0x0},  // bool false
-  {"TEAMS", 7, 4, 0x80},  // uint 128
-  {"WORKERS", 8, 4, 0x1},  // uint 1
-  {"SLOTS", 9, 4, 0x1},  // uint 1
-  {"ITEMS", 10, 4, 0x1},  // uint 1
-  {"CELLS", 11, 4, 0x1},  // uint 1
-  {"RANK", 12, 4, 0x1},  // uint 1
-  {"REDUCED_RANK", 13, 4, 0x1},  // uint 1
-  {"LEADER", 14, 4, 0x0},  // uint 0
-  {"LANES", 15, 4, 0x1},  // uint 1
-  {"ACCESSES", 16, 4, 0x0},  // uint 0
-  {"RAGGED", 17, 4, 0x0},  // bool false
-  {"NEIGHBOURS", 18, 4, 0x1},  // uint 1
-  {"SURE_ITEMS", 19, 4, 0x0},  // uint 0
-  {"LEFT_OUT", 20, 4, 0x0},  // uint 0
-  {"SPILLED_0", 21, 4, 0x0},  // uint 0
-  {"SPILLED_1", 22, 4, 0x0},  // uint 0
-  {"SPILLED_2", 23, 4, 0x0},  // uint 0
-  {"SPILLED_3", 24, 4, 0x0},  // uint 0
-  {"SPILLED_4", 25, 4, 0x0},  // uint 0
-  {"SPILLED_5", 26, 4, 0x0},  // uint 0
-  {"SPILLED_6", 27, 4, 0x0},  // uint 0
-  {"SPILLED_7", 28, 4, 0x0},  // uint 0
-  {"SPILLED_8", 29, 4, 0x0},  // uint 0
-  {"SPILLED_9", 30, 4, 0x0},  // uint 0
-  {"SPILLED_10", 31, 4, 0x0},  // uint 0
-  {"SPILLED_11", 32, 4, 0x0},  // uint 0
-  {"SPILLED_12", 33, 4, 0x0},  // uint 0
-  {"SPILLED_13", 34, 4, 0x0},  // uint 0
-  {"SPILLED_14", 35, 4, 0x0},  // uint 0
-  {"SPILLED_15", 36, 4, 0x0},  // uint 0
-  {"SPILLED_16", 37, 4, 0x0},  // uint 0
-  {"SPILLED_17", 38, 4, 0x0},  // uint 0
+  {"STORES_TOGETHER", 7, 4, 0x0},  // bool false
+  {"TEAMS", 8, 4, 0x80},  // uint 128
+  {"WORKERS", 9, 4, 0x1},  // uint 1
+  {"SLOTS", 10, 4, 0x1},  // uint 1
+  {"ITEMS", 11, 4, 0x1},  // uint 1
+  {"CELLS", 12, 4, 0x1},  // uint 1
+  {"RANK", 13, 4, 0x1},  // uint 1
+  {"REDUCED_RANK", 14, 4, 0x1},  // uint 1
+  {"LEADER", 15, 4, 0x0},  // uint 0
+  {"LANES", 16, 4, 0x1},  // uint 1
+  {"ACCESSES", 17, 4, 0x0},  // uint 0
+  {"RAGGED", 18, 4, 0x0},  // bool false
+  {"NEIGHBOURS", 19, 4, 0x1},  // uint 1
+  {"SURE_ITEMS", 20, 4, 0x0},  // uint 0
+  {"LEFT_OUT", 21, 4, 0x0},  // uint 0
+  {"SPILLED_0", 22, 4, 0x0},  // uint 0
+  {"SPILLED_1", 23, 4, 0x0},  // uint 0
+  {"SPILLED_2", 24, 4, 0x0},  // uint 0
+  {"SPILLED_3", 25, 4, 0x0},  // uint 0
+  {"SPILLED_4", 26, 4, 0x0},  // uint 0
+  {"SPILLED_5", 27, 4, 0x0},  // uint 0
+  {"SPILLED_6", 28, 4, 0x0},  // uint 0
+  {"SPILLED_7", 29, 4, 0x0},  // uint 0
+  {"SPILLED_8", 30, 4, 0x0},  // uint 0
+  {"SPILLED_9", 31, 4, 0x0},  // uint 0
+  {"SPILLED_10", 32, 4, 0x0},  // uint 0
+  {"SPILLED_11", 33, 4, 0x0},  // uint 0
+  {"SPILLED_12", 34, 4, 0x0},  // uint 0
+  {"SPILLED_13", 35, 4, 0x0},  // uint 0
+  {"SPILLED_14", 36, 4, 0x0},  // uint 0
+  {"SPILLED_15", 37, 4, 0x0},  // uint 0
+  {"SPILLED_16", 38, 4, 0x0},  // uint 0
+  {"SPILLED_17", 39, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -172,22 +175,23 @@ static const vkgen_spec_constant constants_3[] = {
   {"RESIDENT", 4, 4, 0x1},  // bool true
   {"KEPT_LANES", 5, 4, 0x0},  // bool false
   {"FEW_REGISTERS", 6, 4, 0x0},  // bool false
-  {"TEAMS", 7, 4, 0x80},  // uint 128
-  {"WORKERS", 8, 4, 0x1},  // uint 1
-  {"SLOTS", 9, 4, 0x1},  // uint 1
-  {"ITEMS", 10, 4, 0x1},  // uint 1
-  {"CELLS", 11, 4, 0x1},  // uint 1
-  {"FIRST_OPERAND_DIMS", 12, 4, 0xffffffff},  // uint 4294967295
-  {"LAST_OPERAND_DIMS", 13, 4, 0xffffffff},  // uint 4294967295
-  {"REDUCED_DIMS", 14, 4, 0x0},  // uint 0
-  {"RAGGED_DIMS", 15, 4, 0xf},  // uint 15
-  {"THREAD_BITS", 16, 4, 0x7},  // uint 7
-  {"THREAD_SHIFTS", 17, 4, 0x0},  // uint 0
-  {"PACK_COUNTS", 18, 4, 0x1010101},  // uint 16843009
-  {"OUT_DIMS", 19, 4, 0x3020100},  // uint 50462976
-  {"LANE_GAP", 20, 4, 0x1},  // uint 1
-  {"RESULT_CELLS", 21, 4, 0x1},  // uint 1
-  {"LEFT_OUT", 22, 4, 0x0},  // uint 0
+  {"STORES_TOGETHER", 7, 4, 0x0},  // bool false
+  {"TEAMS", 8, 4, 0x80},  // uint 128
+  {"WORKERS", 9, 4, 0x1},  // uint 1
+  {"SLOTS", 10, 4, 0x1},  // uint 1
+  {"ITEMS", 11, 4, 0x1},  // uint 1
+  {"CELLS", 12, 4, 0x1},  // uint 1
+  {"FIRST_OPERAND_DIMS", 13, 4, 0xffffffff},  // uint 4294967295
+  {"LAST_OPERAND_DIMS", 14, 4, 0xffffffff},  // uint 4294967295
+  {"REDUCED_DIMS", 15, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 16, 4, 0xf},  // uint 15
+  {"THREAD_BITS", 17, 4, 0x7},  // uint 7
+  {"THREAD_SHIFTS", 18, 4, 0x0},  // uint 0
+  {"PACK_COUNTS", 19, 4, 0x1010101},  // uint 16843009
+  {"OUT_DIMS", 20, 4, 0x3020100},  // uint 50462976
+  {"LANE_GAP", 21, 4, 0x1},  // uint 1
+  {"RESULT_CELLS", 22, 4, 0x1},  // uint 1
+  {"LEFT_OUT", 23, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -205,30 +209,31 @@ static const vkgen_spec_constant constants_4[] = {
   {"RESIDENT", 4, 4, 0x1},  // bool true
   {"KEPT_LANES", 5, 4, 0x0},  // bool false
   {"FEW_REGISTERS", 6, 4, 0x0},  // bool false
-  {"TEAMS", 7, 4, 0x80},  // uint 128
-  {"WORKERS", 8, 4, 0x1},  // uint 1
-  {"SLOTS", 9, 4, 0x1},  // uint 1
-  {"ITEMS", 10, 4, 0x1},  // uint 1
-  {"CELLS", 11, 4, 0x1},  // uint 1
-  {"FIRST_OPERAND_DIMS", 12, 4, 0xffffffff},  // uint 4294967295
-  {"LAST_OPERAND_DIMS", 13, 4, 0xffffffff},  // uint 4294967295
-  {"REDUCED_DIMS", 14, 4, 0x0},  // uint 0
-  {"RAGGED_DIMS", 15, 4, 0xf},  // uint 15
-  {"THREAD_BITS", 16, 4, 0x7},  // uint 7
-  {"THREAD_SHIFTS", 17, 4, 0x0},  // uint 0
-  {"PACK_COUNTS", 18, 4, 0x1010101},  // uint 16843009
-  {"OUT_DIMS", 19, 4, 0x3020100},  // uint 50462976
-  {"LANE_GAP", 20, 4, 0x1},  // uint 1
-  {"RESULT_CELLS", 21, 4, 0x1},  // uint 1
-  {"LEFT_OUT", 22, 4, 0x0},  // uint 0
+  {"STORES_TOGETHER", 7, 4, 0x0},  // bool false
+  {"TEAMS", 8, 4, 0x80},  // uint 128
+  {"WORKERS", 9, 4, 0x1},  // uint 1
+  {"SLOTS", 10, 4, 0x1},  // uint 1
+  {"ITEMS", 11, 4, 0x1},  // uint 1
+  {"CELLS", 12, 4, 0x1},  // uint 1
+  {"FIRST_OPERAND_DIMS", 13, 4, 0xffffffff},  // uint 4294967295
+  {"LAST_OPERAND_DIMS", 14, 4, 0xffffffff},  // uint 4294967295
+  {"REDUCED_DIMS", 15, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 16, 4, 0xf},  // uint 15
+  {"THREAD_BITS", 17, 4, 0x7},  // uint 7
+  {"THREAD_SHIFTS", 18, 4, 0x0},  // uint 0
+  {"PACK_COUNTS", 19, 4, 0x1010101},  // uint 16843009
+  {"OUT_DIMS", 20, 4, 0x3020100},  // uint 50462976
+  {"LANE_GAP", 21, 4, 0x1},  // uint 1
+  {"RESULT_CELLS", 22, 4, 0x1},  // uint 1
+  {"LEFT_OUT", 23, 4, 0x0},  // uint 0
 };
 
 static int64_t shared_memory_0(uint32_t count, const uint32_t *ids, const uint32_t *values) {
   int64_t v[7];
-  v[0] = vkgen_grid_constant(count, ids, values, 21, 1);
+  v[0] = vkgen_grid_constant(count, ids, values, 22, 1);
   v[1] = vkgen_grid_wrap_unsigned(v[0], 32);
   v[2] = vkgen_grid_mul(v[1], 4);
-  v[3] = vkgen_grid_constant(count, ids, values, 11, 1);
+  v[3] = vkgen_grid_constant(count, ids, values, 12, 1);
   v[4] = vkgen_grid_wrap_unsigned(v[3], 32);
   v[5] = vkgen_grid_mul(v[4], 4);
   v[6] = vkgen_grid_add(v[2], v[5]);
@@ -237,7 +242,7 @@ static int64_t shared_memory_0(uint32_t count, const uint32_t *ids, const uint32
 
 static int64_t shared_memory_1(uint32_t count, const uint32_t *ids, const uint32_t *values) {
   int64_t v[3];
-  v[0] = vkgen_grid_constant(count, ids, values, 11, 1);
+  v[0] = vkgen_grid_constant(count, ids, values, 12, 1);
   v[1] = vkgen_grid_wrap_unsigned(v[0], 32);
   v[2] = vkgen_grid_mul(v[1], 4);
   return v[2];
@@ -246,15 +251,15 @@ static int64_t shared_memory_1(uint32_t count, const uint32_t *ids, const uint32
 // bindings, push size, specialization constants, local size and its ids, shared memory;
 // its function, the grid rule, inputs, outputs
 static const vkgen_interface interfaces[] = {
-  {bindings_0, 6, 44, constants_0, 20, {128, 1, 1}, {0, -1, -1}, 8,
+  {bindings_0, 6, 44, constants_0, 21, {128, 1, 1}, {0, -1, -1}, 8,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
-  {bindings_1, 5, 128, constants_1, 36, {128, 1, 1}, {0, -1, -1}, 4,
+  {bindings_1, 5, 128, constants_1, 37, {128, 1, 1}, {0, -1, -1}, 4,
    shared_memory_1, NULL, NULL, 0, NULL, 0},
-  {bindings_2, 6, 128, constants_2, 36, {128, 1, 1}, {0, -1, -1}, 4,
+  {bindings_2, 6, 128, constants_2, 37, {128, 1, 1}, {0, -1, -1}, 4,
    shared_memory_1, NULL, NULL, 0, NULL, 0},
-  {bindings_3, 6, 44, constants_3, 20, {128, 1, 1}, {0, -1, -1}, 8,
+  {bindings_3, 6, 44, constants_3, 21, {128, 1, 1}, {0, -1, -1}, 8,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
-  {bindings_4, 6, 44, constants_4, 20, {128, 1, 1}, {0, -1, -1}, 8,
+  {bindings_4, 6, 44, constants_4, 21, {128, 1, 1}, {0, -1, -1}, 8,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
 };
 
@@ -270,35 +275,35 @@ static const vkgen_requirements requirements[] = {
 
 VKGEN_EXTERN const vkgen_variant vkgen_add_rms_norm_variants[];
 const vkgen_variant vkgen_add_rms_norm_variants[] = {
-  {"add_rms_norm_f32_width_texture3d", vkgen_spirv_add_rms_norm_f32_width_texture3d_41c578d7c454, 27896,
+  {"add_rms_norm_f32_width_texture3d", vkgen_spirv_add_rms_norm_f32_width_texture3d_020b00f47ae3, 27992,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"add_rms_norm_f32_buffer_whole", vkgen_spirv_add_rms_norm_f32_buffer_whole_5e9ffbd46d0b, 40896,
+  {"add_rms_norm_f32_buffer_whole", vkgen_spirv_add_rms_norm_f32_buffer_whole_71ec4cbb94e2, 40992,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"add_rms_norm_f32_buffer_split", vkgen_spirv_add_rms_norm_f32_buffer_split_2efb3ca2880c, 42692,
+  {"add_rms_norm_f32_buffer_split", vkgen_spirv_add_rms_norm_f32_buffer_split_6d062e48e8d9, 42788,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"add_rms_norm_f32_height_texture3d", vkgen_spirv_add_rms_norm_f32_height_texture3d_0ca44404405d, 27896,
+  {"add_rms_norm_f32_height_texture3d", vkgen_spirv_add_rms_norm_f32_height_texture3d_43aaf1c8fd80, 27992,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"add_rms_norm_f32_channels_texture3d", vkgen_spirv_add_rms_norm_f32_channels_texture3d_ab06b9acfbd7, 27896,
+  {"add_rms_norm_f32_channels_texture3d", vkgen_spirv_add_rms_norm_f32_channels_texture3d_6e46d0c24f0b, 27992,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"add_rms_norm_f16_width_texture3d", vkgen_spirv_add_rms_norm_f16_width_texture3d_ca4fe368afbc, 30412,
+  {"add_rms_norm_f16_width_texture3d", vkgen_spirv_add_rms_norm_f16_width_texture3d_1b6f33aa56a6, 30508,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"add_rms_norm_f16_buffer_whole", vkgen_spirv_add_rms_norm_f16_buffer_whole_be0187a44d3a, 46228,
+  {"add_rms_norm_f16_buffer_whole", vkgen_spirv_add_rms_norm_f16_buffer_whole_02b7e983623f, 46324,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"add_rms_norm_f16_buffer_split", vkgen_spirv_add_rms_norm_f16_buffer_split_f6536b2464fa, 48024,
+  {"add_rms_norm_f16_buffer_split", vkgen_spirv_add_rms_norm_f16_buffer_split_433b9dcf36a2, 48120,
    0x20, "main", &interfaces[2], &requirements[1]},
-  {"add_rms_norm_f16_height_texture3d", vkgen_spirv_add_rms_norm_f16_height_texture3d_6fbddcb3efb0, 30412,
+  {"add_rms_norm_f16_height_texture3d", vkgen_spirv_add_rms_norm_f16_height_texture3d_0691568b81ec, 30508,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"add_rms_norm_f16_channels_texture3d", vkgen_spirv_add_rms_norm_f16_channels_texture3d_8b53351bf694, 30412,
+  {"add_rms_norm_f16_channels_texture3d", vkgen_spirv_add_rms_norm_f16_channels_texture3d_b67f3ffabf96, 30508,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"add_rms_norm_bf16_width_texture3d", vkgen_spirv_add_rms_norm_bf16_width_texture3d_ce1667c5b92e, 29680,
+  {"add_rms_norm_bf16_width_texture3d", vkgen_spirv_add_rms_norm_bf16_width_texture3d_39ada8e9f09a, 29776,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"add_rms_norm_bf16_buffer_whole", vkgen_spirv_add_rms_norm_bf16_buffer_whole_c029b83d011a, 44692,
+  {"add_rms_norm_bf16_buffer_whole", vkgen_spirv_add_rms_norm_bf16_buffer_whole_b190362a79d8, 44788,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"add_rms_norm_bf16_buffer_split", vkgen_spirv_add_rms_norm_bf16_buffer_split_1da91545f2aa, 46488,
+  {"add_rms_norm_bf16_buffer_split", vkgen_spirv_add_rms_norm_bf16_buffer_split_f4c71011f10f, 46584,
    0x20, "main", &interfaces[2], &requirements[1]},
-  {"add_rms_norm_bf16_height_texture3d", vkgen_spirv_add_rms_norm_bf16_height_texture3d_02e7d316a63f, 29680,
+  {"add_rms_norm_bf16_height_texture3d", vkgen_spirv_add_rms_norm_bf16_height_texture3d_f0eb57f33024, 29776,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"add_rms_norm_bf16_channels_texture3d", vkgen_spirv_add_rms_norm_bf16_channels_texture3d_f3f7e94cb652, 29680,
+  {"add_rms_norm_bf16_channels_texture3d", vkgen_spirv_add_rms_norm_bf16_channels_texture3d_68d3ece2806f, 29776,
    0x20, "main", &interfaces[4], &requirements[0]},
 };
 

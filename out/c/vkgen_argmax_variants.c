@@ -3,22 +3,22 @@
 #include "vkgen.h"
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f32_width_texture3d_db27e5c787b8[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f32_buffer_251921e8f47a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f32_height_texture3d_4210ea8ac1c7[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f32_channels_texture3d_db4afa9b9432[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f16_width_texture3d_4f0f767d2194[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f16_buffer_6c1ef3e59a3a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f16_height_texture3d_5c5a6a29970c[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f16_channels_texture3d_b04832194e92[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_bf16_width_texture3d_229b628a3894[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_bf16_buffer_7cb8b99ca538[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_bf16_height_texture3d_96ad23fe1035[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_bf16_channels_texture3d_580d249a5e42[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_i32_width_texture3d_8a04a41bbd32[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_i32_buffer_f3fa44211704[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_i32_height_texture3d_76f21304a289[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_i32_channels_texture3d_30aacece081e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f32_width_texture3d_b4a29e3b71c0[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f32_buffer_4554621873c6[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f32_height_texture3d_1a39c985bde3[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f32_channels_texture3d_45770c99a120[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f16_width_texture3d_2f908849d780[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f16_buffer_b5268700ac23[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f16_height_texture3d_f807775119ae[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f16_channels_texture3d_98f4981c9cb2[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_bf16_width_texture3d_f2882c2ce503[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_bf16_buffer_410e1924026c[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_bf16_height_texture3d_e93e50ac90e3[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_bf16_channels_texture3d_01c67e621090[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_i32_width_texture3d_a3959a5c4253[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_i32_buffer_a7171bdb3b14[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_i32_height_texture3d_4417b874b3a1[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_i32_channels_texture3d_eada649e351d[];
 
 // name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_0[] = {
@@ -32,21 +32,22 @@ static const vkgen_spec_constant constants_0[] = {
   {"RESIDENT", 4, 4, 0x1},  // bool true
   {"KEPT_LANES", 5, 4, 0x0},  // bool false
   {"FEW_REGISTERS", 6, 4, 0x0},  // bool false
-  {"TEAMS", 7, 4, 0x80},  // uint 128
-  {"WORKERS", 8, 4, 0x1},  // uint 1
-  {"SLOTS", 9, 4, 0x1},  // uint 1
-  {"ITEMS", 10, 4, 0x1},  // uint 1
-  {"CELLS", 11, 4, 0x1},  // uint 1
-  {"FIRST_OPERAND_DIMS", 12, 4, 0xffffffff},  // uint 4294967295
-  {"LAST_OPERAND_DIMS", 13, 4, 0xffffffff},  // uint 4294967295
-  {"REDUCED_DIMS", 14, 4, 0x0},  // uint 0
-  {"RAGGED_DIMS", 15, 4, 0xf},  // uint 15
-  {"THREAD_BITS", 16, 4, 0x7},  // uint 7
-  {"THREAD_SHIFTS", 17, 4, 0x0},  // uint 0
-  {"PACK_COUNTS", 18, 4, 0x1010101},  // uint 16843009
-  {"OUT_DIMS", 19, 4, 0x3020100},  // uint 50462976
-  {"LANE_GAP", 20, 4, 0x1},  // uint 1
-  {"RESULT_CELLS", 21, 4, 0x1},  // uint 1
+  {"STORES_TOGETHER", 7, 4, 0x0},  // bool false
+  {"TEAMS", 8, 4, 0x80},  // uint 128
+  {"WORKERS", 9, 4, 0x1},  // uint 1
+  {"SLOTS", 10, 4, 0x1},  // uint 1
+  {"ITEMS", 11, 4, 0x1},  // uint 1
+  {"CELLS", 12, 4, 0x1},  // uint 1
+  {"FIRST_OPERAND_DIMS", 13, 4, 0xffffffff},  // uint 4294967295
+  {"LAST_OPERAND_DIMS", 14, 4, 0xffffffff},  // uint 4294967295
+  {"REDUCED_DIMS", 15, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 16, 4, 0xf},  // uint 15
+  {"THREAD_BITS", 17, 4, 0x7},  // uint 7
+  {"THREAD_SHIFTS", 18, 4, 0x0},  // uint 0
+  {"PACK_COUNTS", 19, 4, 0x1010101},  // uint 16843009
+  {"OUT_DIMS", 20, 4, 0x3020100},  // uint 50462976
+  {"LANE_GAP", 21, 4, 0x1},  // uint 1
+  {"RESULT_CELLS", 22, 4, 0x1},  // uint 1
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -61,29 +62,30 @@ static const vkgen_spec_constant constants_1[] = {
   {"RESIDENT", 4, 4, 0x1},  // bool true
   {"KEPT_LANES", 5, 4, 0x0},  // bool false
   {"FEW_REGISTERS", 6, 4, 0x0},  // bool false
-  {"TEAMS", 7, 4, 0x80},  // uint 128
-  {"WORKERS", 8, 4, 0x1},  // uint 1
-  {"SLOTS", 9, 4, 0x1},  // uint 1
-  {"ITEMS", 10, 4, 0x1},  // uint 1
-  {"CELLS", 11, 4, 0x1},  // uint 1
-  {"RANK", 12, 4, 0x1},  // uint 1
-  {"REDUCED_RANK", 13, 4, 0x1},  // uint 1
-  {"LEADER", 14, 4, 0x0},  // uint 0
-  {"LANES", 15, 4, 0x1},  // uint 1
-  {"ACCESSES", 16, 4, 0x0},  // uint 0
-  {"RAGGED", 17, 4, 0x0},  // bool false
-  {"NEIGHBOURS", 18, 4, 0x1},  // uint 1
-  {"SURE_ITEMS", 19, 4, 0x0},  // uint 0
-  {"SPILLED_0", 20, 4, 0x0},  // uint 0
-  {"SPILLED_1", 21, 4, 0x0},  // uint 0
+  {"STORES_TOGETHER", 7, 4, 0x0},  // bool false
+  {"TEAMS", 8, 4, 0x80},  // uint 128
+  {"WORKERS", 9, 4, 0x1},  // uint 1
+  {"SLOTS", 10, 4, 0x1},  // uint 1
+  {"ITEMS", 11, 4, 0x1},  // uint 1
+  {"CELLS", 12, 4, 0x1},  // uint 1
+  {"RANK", 13, 4, 0x1},  // uint 1
+  {"REDUCED_RANK", 14, 4, 0x1},  // uint 1
+  {"LEADER", 15, 4, 0x0},  // uint 0
+  {"LANES", 16, 4, 0x1},  // uint 1
+  {"ACCESSES", 17, 4, 0x0},  // uint 0
+  {"RAGGED", 18, 4, 0x0},  // bool false
+  {"NEIGHBOURS", 19, 4, 0x1},  // uint 1
+  {"SURE_ITEMS", 20, 4, 0x0},  // uint 0
+  {"SPILLED_0", 21, 4, 0x0},  // uint 0
+  {"SPILLED_1", 22, 4, 0x0},  // uint 0
 };
 
 static int64_t shared_memory_0(uint32_t count, const uint32_t *ids, const uint32_t *values) {
   int64_t v[7];
-  v[0] = vkgen_grid_constant(count, ids, values, 21, 1);
+  v[0] = vkgen_grid_constant(count, ids, values, 22, 1);
   v[1] = vkgen_grid_wrap_unsigned(v[0], 32);
   v[2] = vkgen_grid_mul(v[1], 4);
-  v[3] = vkgen_grid_constant(count, ids, values, 11, 1);
+  v[3] = vkgen_grid_constant(count, ids, values, 12, 1);
   v[4] = vkgen_grid_wrap_unsigned(v[3], 32);
   v[5] = vkgen_grid_mul(v[4], 8);
   v[6] = vkgen_grid_add(v[2], v[5]);
@@ -92,7 +94,7 @@ static int64_t shared_memory_0(uint32_t count, const uint32_t *ids, const uint32
 
 static int64_t shared_memory_1(uint32_t count, const uint32_t *ids, const uint32_t *values) {
   int64_t v[3];
-  v[0] = vkgen_grid_constant(count, ids, values, 11, 1);
+  v[0] = vkgen_grid_constant(count, ids, values, 12, 1);
   v[1] = vkgen_grid_wrap_unsigned(v[0], 32);
   v[2] = vkgen_grid_mul(v[1], 8);
   return v[2];
@@ -101,9 +103,9 @@ static int64_t shared_memory_1(uint32_t count, const uint32_t *ids, const uint32
 // bindings, push size, specialization constants, local size and its ids, shared memory;
 // its function, the grid rule, inputs, outputs
 static const vkgen_interface interfaces[] = {
-  {bindings_0, 3, 36, constants_0, 19, {128, 1, 1}, {0, -1, -1}, 12,
+  {bindings_0, 3, 36, constants_0, 20, {128, 1, 1}, {0, -1, -1}, 12,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
-  {bindings_1, 3, 128, constants_1, 19, {128, 1, 1}, {0, -1, -1}, 8,
+  {bindings_1, 3, 128, constants_1, 20, {128, 1, 1}, {0, -1, -1}, 8,
    shared_memory_1, NULL, NULL, 0, NULL, 0},
 };
 
@@ -119,37 +121,37 @@ static const vkgen_requirements requirements[] = {
 
 VKGEN_EXTERN const vkgen_variant vkgen_argmax_variants[];
 const vkgen_variant vkgen_argmax_variants[] = {
-  {"argmax_f32_width_texture3d", vkgen_spirv_argmax_f32_width_texture3d_db27e5c787b8, 27472,
+  {"argmax_f32_width_texture3d", vkgen_spirv_argmax_f32_width_texture3d_b4a29e3b71c0, 27568,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmax_f32_buffer", vkgen_spirv_argmax_f32_buffer_251921e8f47a, 40656,
+  {"argmax_f32_buffer", vkgen_spirv_argmax_f32_buffer_4554621873c6, 40752,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"argmax_f32_height_texture3d", vkgen_spirv_argmax_f32_height_texture3d_4210ea8ac1c7, 27568,
+  {"argmax_f32_height_texture3d", vkgen_spirv_argmax_f32_height_texture3d_1a39c985bde3, 27664,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmax_f32_channels_texture3d", vkgen_spirv_argmax_f32_channels_texture3d_db4afa9b9432, 27608,
+  {"argmax_f32_channels_texture3d", vkgen_spirv_argmax_f32_channels_texture3d_45770c99a120, 27704,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmax_f16_width_texture3d", vkgen_spirv_argmax_f16_width_texture3d_4f0f767d2194, 29972,
+  {"argmax_f16_width_texture3d", vkgen_spirv_argmax_f16_width_texture3d_2f908849d780, 30068,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmax_f16_buffer", vkgen_spirv_argmax_f16_buffer_6c1ef3e59a3a, 44648,
+  {"argmax_f16_buffer", vkgen_spirv_argmax_f16_buffer_b5268700ac23, 44744,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"argmax_f16_height_texture3d", vkgen_spirv_argmax_f16_height_texture3d_5c5a6a29970c, 30068,
+  {"argmax_f16_height_texture3d", vkgen_spirv_argmax_f16_height_texture3d_f807775119ae, 30164,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmax_f16_channels_texture3d", vkgen_spirv_argmax_f16_channels_texture3d_b04832194e92, 30108,
+  {"argmax_f16_channels_texture3d", vkgen_spirv_argmax_f16_channels_texture3d_98f4981c9cb2, 30204,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmax_bf16_width_texture3d", vkgen_spirv_argmax_bf16_width_texture3d_229b628a3894, 28856,
+  {"argmax_bf16_width_texture3d", vkgen_spirv_argmax_bf16_width_texture3d_f2882c2ce503, 28952,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmax_bf16_buffer", vkgen_spirv_argmax_bf16_buffer_7cb8b99ca538, 42796,
+  {"argmax_bf16_buffer", vkgen_spirv_argmax_bf16_buffer_410e1924026c, 42892,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"argmax_bf16_height_texture3d", vkgen_spirv_argmax_bf16_height_texture3d_96ad23fe1035, 28952,
+  {"argmax_bf16_height_texture3d", vkgen_spirv_argmax_bf16_height_texture3d_e93e50ac90e3, 29048,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmax_bf16_channels_texture3d", vkgen_spirv_argmax_bf16_channels_texture3d_580d249a5e42, 28992,
+  {"argmax_bf16_channels_texture3d", vkgen_spirv_argmax_bf16_channels_texture3d_01c67e621090, 29088,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmax_i32_width_texture3d", vkgen_spirv_argmax_i32_width_texture3d_8a04a41bbd32, 27196,
+  {"argmax_i32_width_texture3d", vkgen_spirv_argmax_i32_width_texture3d_a3959a5c4253, 27292,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmax_i32_buffer", vkgen_spirv_argmax_i32_buffer_f3fa44211704, 40408,
+  {"argmax_i32_buffer", vkgen_spirv_argmax_i32_buffer_a7171bdb3b14, 40504,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"argmax_i32_height_texture3d", vkgen_spirv_argmax_i32_height_texture3d_76f21304a289, 27292,
+  {"argmax_i32_height_texture3d", vkgen_spirv_argmax_i32_height_texture3d_4417b874b3a1, 27388,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmax_i32_channels_texture3d", vkgen_spirv_argmax_i32_channels_texture3d_30aacece081e, 27332,
+  {"argmax_i32_channels_texture3d", vkgen_spirv_argmax_i32_channels_texture3d_eada649e351d, 27428,
    0x20, "main", &interfaces[0], &requirements[0]},
 };
 

@@ -3,22 +3,22 @@
 #include "vkgen.h"
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f32_width_texture3d_2f33d315c12e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f32_buffer_2e9b2ad2bdb4[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f32_height_texture3d_4c64337ce855[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f32_channels_texture3d_447e143311b5[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f16_width_texture3d_8976ebe58afc[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f16_buffer_168c904c34db[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f16_height_texture3d_53fec33dbf8d[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f16_channels_texture3d_fedeb3de5adc[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_bf16_width_texture3d_4b658b70a745[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_bf16_buffer_637d9f082392[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_bf16_height_texture3d_9c74704d1c54[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_bf16_channels_texture3d_798ab177ae4d[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_i32_width_texture3d_2d5a85ab1dd0[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_i32_buffer_a60260fe2ea7[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_i32_height_texture3d_952228706153[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_i32_channels_texture3d_f173bcdecf64[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f32_width_texture3d_e8fcaa506f2b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f32_buffer_1978ae60ac2d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f32_height_texture3d_1d230095ac76[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f32_channels_texture3d_a88583fc1ffc[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f16_width_texture3d_22c2715d5b6e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f16_buffer_e1021e6a9186[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f16_height_texture3d_e16eea213f35[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f16_channels_texture3d_a54743e4214b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_bf16_width_texture3d_e7e59ba0efab[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_bf16_buffer_5f339dc9f4d7[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_bf16_height_texture3d_4cca10e67029[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_bf16_channels_texture3d_b2b00c106bab[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_i32_width_texture3d_91d59b3110d4[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_i32_buffer_433a3ce8b7f7[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_i32_height_texture3d_0830b3eca6e2[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_i32_channels_texture3d_cdc325864bed[];
 
 // name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_0[] = {
@@ -32,21 +32,22 @@ static const vkgen_spec_constant constants_0[] = {
   {"RESIDENT", 4, 4, 0x1},  // bool true
   {"KEPT_LANES", 5, 4, 0x0},  // bool false
   {"FEW_REGISTERS", 6, 4, 0x0},  // bool false
-  {"TEAMS", 7, 4, 0x80},  // uint 128
-  {"WORKERS", 8, 4, 0x1},  // uint 1
-  {"SLOTS", 9, 4, 0x1},  // uint 1
-  {"ITEMS", 10, 4, 0x1},  // uint 1
-  {"CELLS", 11, 4, 0x1},  // uint 1
-  {"FIRST_OPERAND_DIMS", 12, 4, 0xffffffff},  // uint 4294967295
-  {"LAST_OPERAND_DIMS", 13, 4, 0xffffffff},  // uint 4294967295
-  {"REDUCED_DIMS", 14, 4, 0x0},  // uint 0
-  {"RAGGED_DIMS", 15, 4, 0xf},  // uint 15
-  {"THREAD_BITS", 16, 4, 0x7},  // uint 7
-  {"THREAD_SHIFTS", 17, 4, 0x0},  // uint 0
-  {"PACK_COUNTS", 18, 4, 0x1010101},  // uint 16843009
-  {"OUT_DIMS", 19, 4, 0x3020100},  // uint 50462976
-  {"LANE_GAP", 20, 4, 0x1},  // uint 1
-  {"RESULT_CELLS", 21, 4, 0x1},  // uint 1
+  {"STORES_TOGETHER", 7, 4, 0x0},  // bool false
+  {"TEAMS", 8, 4, 0x80},  // uint 128
+  {"WORKERS", 9, 4, 0x1},  // uint 1
+  {"SLOTS", 10, 4, 0x1},  // uint 1
+  {"ITEMS", 11, 4, 0x1},  // uint 1
+  {"CELLS", 12, 4, 0x1},  // uint 1
+  {"FIRST_OPERAND_DIMS", 13, 4, 0xffffffff},  // uint 4294967295
+  {"LAST_OPERAND_DIMS", 14, 4, 0xffffffff},  // uint 4294967295
+  {"REDUCED_DIMS", 15, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 16, 4, 0xf},  // uint 15
+  {"THREAD_BITS", 17, 4, 0x7},  // uint 7
+  {"THREAD_SHIFTS", 18, 4, 0x0},  // uint 0
+  {"PACK_COUNTS", 19, 4, 0x1010101},  // uint 16843009
+  {"OUT_DIMS", 20, 4, 0x3020100},  // uint 50462976
+  {"LANE_GAP", 21, 4, 0x1},  // uint 1
+  {"RESULT_CELLS", 22, 4, 0x1},  // uint 1
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -61,29 +62,30 @@ static const vkgen_spec_constant constants_1[] = {
   {"RESIDENT", 4, 4, 0x1},  // bool true
   {"KEPT_LANES", 5, 4, 0x0},  // bool false
   {"FEW_REGISTERS", 6, 4, 0x0},  // bool false
-  {"TEAMS", 7, 4, 0x80},  // uint 128
-  {"WORKERS", 8, 4, 0x1},  // uint 1
-  {"SLOTS", 9, 4, 0x1},  // uint 1
-  {"ITEMS", 10, 4, 0x1},  // uint 1
-  {"CELLS", 11, 4, 0x1},  // uint 1
-  {"RANK", 12, 4, 0x1},  // uint 1
-  {"REDUCED_RANK", 13, 4, 0x1},  // uint 1
-  {"LEADER", 14, 4, 0x0},  // uint 0
-  {"LANES", 15, 4, 0x1},  // uint 1
-  {"ACCESSES", 16, 4, 0x0},  // uint 0
-  {"RAGGED", 17, 4, 0x0},  // bool false
-  {"NEIGHBOURS", 18, 4, 0x1},  // uint 1
-  {"SURE_ITEMS", 19, 4, 0x0},  // uint 0
-  {"SPILLED_0", 20, 4, 0x0},  // uint 0
-  {"SPILLED_1", 21, 4, 0x0},  // uint 0
+  {"STORES_TOGETHER", 7, 4, 0x0},  // bool false
+  {"TEAMS", 8, 4, 0x80},  // uint 128
+  {"WORKERS", 9, 4, 0x1},  // uint 1
+  {"SLOTS", 10, 4, 0x1},  // uint 1
+  {"ITEMS", 11, 4, 0x1},  // uint 1
+  {"CELLS", 12, 4, 0x1},  // uint 1
+  {"RANK", 13, 4, 0x1},  // uint 1
+  {"REDUCED_RANK", 14, 4, 0x1},  // uint 1
+  {"LEADER", 15, 4, 0x0},  // uint 0
+  {"LANES", 16, 4, 0x1},  // uint 1
+  {"ACCESSES", 17, 4, 0x0},  // uint 0
+  {"RAGGED", 18, 4, 0x0},  // bool false
+  {"NEIGHBOURS", 19, 4, 0x1},  // uint 1
+  {"SURE_ITEMS", 20, 4, 0x0},  // uint 0
+  {"SPILLED_0", 21, 4, 0x0},  // uint 0
+  {"SPILLED_1", 22, 4, 0x0},  // uint 0
 };
 
 static int64_t shared_memory_0(uint32_t count, const uint32_t *ids, const uint32_t *values) {
   int64_t v[7];
-  v[0] = vkgen_grid_constant(count, ids, values, 21, 1);
+  v[0] = vkgen_grid_constant(count, ids, values, 22, 1);
   v[1] = vkgen_grid_wrap_unsigned(v[0], 32);
   v[2] = vkgen_grid_mul(v[1], 4);
-  v[3] = vkgen_grid_constant(count, ids, values, 11, 1);
+  v[3] = vkgen_grid_constant(count, ids, values, 12, 1);
   v[4] = vkgen_grid_wrap_unsigned(v[3], 32);
   v[5] = vkgen_grid_mul(v[4], 8);
   v[6] = vkgen_grid_add(v[2], v[5]);
@@ -92,7 +94,7 @@ static int64_t shared_memory_0(uint32_t count, const uint32_t *ids, const uint32
 
 static int64_t shared_memory_1(uint32_t count, const uint32_t *ids, const uint32_t *values) {
   int64_t v[3];
-  v[0] = vkgen_grid_constant(count, ids, values, 11, 1);
+  v[0] = vkgen_grid_constant(count, ids, values, 12, 1);
   v[1] = vkgen_grid_wrap_unsigned(v[0], 32);
   v[2] = vkgen_grid_mul(v[1], 8);
   return v[2];
@@ -101,9 +103,9 @@ static int64_t shared_memory_1(uint32_t count, const uint32_t *ids, const uint32
 // bindings, push size, specialization constants, local size and its ids, shared memory;
 // its function, the grid rule, inputs, outputs
 static const vkgen_interface interfaces[] = {
-  {bindings_0, 3, 36, constants_0, 19, {128, 1, 1}, {0, -1, -1}, 12,
+  {bindings_0, 3, 36, constants_0, 20, {128, 1, 1}, {0, -1, -1}, 12,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
-  {bindings_1, 3, 128, constants_1, 19, {128, 1, 1}, {0, -1, -1}, 8,
+  {bindings_1, 3, 128, constants_1, 20, {128, 1, 1}, {0, -1, -1}, 8,
    shared_memory_1, NULL, NULL, 0, NULL, 0},
 };
 
@@ -119,37 +121,37 @@ static const vkgen_requirements requirements[] = {
 
 VKGEN_EXTERN const vkgen_variant vkgen_argmin_variants[];
 const vkgen_variant vkgen_argmin_variants[] = {
-  {"argmin_f32_width_texture3d", vkgen_spirv_argmin_f32_width_texture3d_2f33d315c12e, 27520,
+  {"argmin_f32_width_texture3d", vkgen_spirv_argmin_f32_width_texture3d_e8fcaa506f2b, 27616,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmin_f32_buffer", vkgen_spirv_argmin_f32_buffer_2e9b2ad2bdb4, 40716,
+  {"argmin_f32_buffer", vkgen_spirv_argmin_f32_buffer_1978ae60ac2d, 40812,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"argmin_f32_height_texture3d", vkgen_spirv_argmin_f32_height_texture3d_4c64337ce855, 27616,
+  {"argmin_f32_height_texture3d", vkgen_spirv_argmin_f32_height_texture3d_1d230095ac76, 27712,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmin_f32_channels_texture3d", vkgen_spirv_argmin_f32_channels_texture3d_447e143311b5, 27656,
+  {"argmin_f32_channels_texture3d", vkgen_spirv_argmin_f32_channels_texture3d_a88583fc1ffc, 27752,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmin_f16_width_texture3d", vkgen_spirv_argmin_f16_width_texture3d_8976ebe58afc, 30020,
+  {"argmin_f16_width_texture3d", vkgen_spirv_argmin_f16_width_texture3d_22c2715d5b6e, 30116,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmin_f16_buffer", vkgen_spirv_argmin_f16_buffer_168c904c34db, 44696,
+  {"argmin_f16_buffer", vkgen_spirv_argmin_f16_buffer_e1021e6a9186, 44792,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"argmin_f16_height_texture3d", vkgen_spirv_argmin_f16_height_texture3d_53fec33dbf8d, 30116,
+  {"argmin_f16_height_texture3d", vkgen_spirv_argmin_f16_height_texture3d_e16eea213f35, 30212,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmin_f16_channels_texture3d", vkgen_spirv_argmin_f16_channels_texture3d_fedeb3de5adc, 30156,
+  {"argmin_f16_channels_texture3d", vkgen_spirv_argmin_f16_channels_texture3d_a54743e4214b, 30252,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmin_bf16_width_texture3d", vkgen_spirv_argmin_bf16_width_texture3d_4b658b70a745, 28904,
+  {"argmin_bf16_width_texture3d", vkgen_spirv_argmin_bf16_width_texture3d_e7e59ba0efab, 29000,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmin_bf16_buffer", vkgen_spirv_argmin_bf16_buffer_637d9f082392, 42844,
+  {"argmin_bf16_buffer", vkgen_spirv_argmin_bf16_buffer_5f339dc9f4d7, 42940,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"argmin_bf16_height_texture3d", vkgen_spirv_argmin_bf16_height_texture3d_9c74704d1c54, 29000,
+  {"argmin_bf16_height_texture3d", vkgen_spirv_argmin_bf16_height_texture3d_4cca10e67029, 29096,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmin_bf16_channels_texture3d", vkgen_spirv_argmin_bf16_channels_texture3d_798ab177ae4d, 29040,
+  {"argmin_bf16_channels_texture3d", vkgen_spirv_argmin_bf16_channels_texture3d_b2b00c106bab, 29136,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmin_i32_width_texture3d", vkgen_spirv_argmin_i32_width_texture3d_2d5a85ab1dd0, 27212,
+  {"argmin_i32_width_texture3d", vkgen_spirv_argmin_i32_width_texture3d_91d59b3110d4, 27308,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmin_i32_buffer", vkgen_spirv_argmin_i32_buffer_a60260fe2ea7, 40424,
+  {"argmin_i32_buffer", vkgen_spirv_argmin_i32_buffer_433a3ce8b7f7, 40520,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"argmin_i32_height_texture3d", vkgen_spirv_argmin_i32_height_texture3d_952228706153, 27308,
+  {"argmin_i32_height_texture3d", vkgen_spirv_argmin_i32_height_texture3d_0830b3eca6e2, 27404,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmin_i32_channels_texture3d", vkgen_spirv_argmin_i32_channels_texture3d_f173bcdecf64, 27348,
+  {"argmin_i32_channels_texture3d", vkgen_spirv_argmin_i32_channels_texture3d_cdc325864bed, 27444,
    0x20, "main", &interfaces[0], &requirements[0]},
 };
 

@@ -11,30 +11,30 @@ const char *vkgen_causal_softmax_op_name(vkgen_causal_softmax_op value) {
 }
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_f32_width_texture3d_9f192c3978ea[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_f32_buffer_9703a98e5422[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_f32_height_texture3d_0ef21cded324[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_f32_channels_texture3d_2ab00dcf107e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_f16_width_texture3d_ac022afd98cd[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_f16_buffer_aab2862b707d[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_f16_height_texture3d_94ea6c37281b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_f16_channels_texture3d_a7b8e105d4e6[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_bf16_width_texture3d_2edc30f41b4a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_bf16_buffer_1e1f0436b418[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_bf16_height_texture3d_42d9fe89fb9f[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_bf16_channels_texture3d_816f4d97def9[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_f32_width_texture3d_80cc70d52f1c[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_f32_buffer_f2a47a986fb1[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_f32_height_texture3d_77c81e34f5e5[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_f32_channels_texture3d_fa9594f37a01[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_f16_width_texture3d_f2f562fed0a0[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_f16_buffer_fbee19cc7963[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_f16_height_texture3d_bbc3b8af458a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_f16_channels_texture3d_aa97c49901c1[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_bf16_width_texture3d_b3347fd04d7a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_bf16_buffer_98655e81cb74[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_bf16_height_texture3d_94e4eb7f780b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_bf16_channels_texture3d_4a3a3218b094[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_f32_width_texture3d_652b442f6bae[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_f32_buffer_fd0b7f1a5e75[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_f32_height_texture3d_fe86dd22f258[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_f32_channels_texture3d_808a6ae87708[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_f16_width_texture3d_9980d3f3a45b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_f16_buffer_3336b39cd1b9[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_f16_height_texture3d_0693621ea347[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_f16_channels_texture3d_bda5bf22b451[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_bf16_width_texture3d_aa28a7fd21de[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_bf16_buffer_157e4ecfee1a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_bf16_height_texture3d_812b2301908e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_bf16_channels_texture3d_dddc8b3bf89e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_f32_width_texture3d_c8a65782ad13[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_f32_buffer_09fba4114ade[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_f32_height_texture3d_53487bab313e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_f32_channels_texture3d_6b04558868b8[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_f16_width_texture3d_0f797a1c0b51[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_f16_buffer_94f46aa5c6dc[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_f16_height_texture3d_891c773e2501[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_f16_channels_texture3d_41ae340a727d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_bf16_width_texture3d_0d90854433d6[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_bf16_buffer_ad795dd5205d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_bf16_height_texture3d_c548f72ae65d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_bf16_channels_texture3d_75456f0e5d5b[];
 
 // name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_0[] = {
@@ -48,21 +48,22 @@ static const vkgen_spec_constant constants_0[] = {
   {"RESIDENT", 4, 4, 0x1},  // bool true
   {"KEPT_LANES", 5, 4, 0x0},  // bool false
   {"FEW_REGISTERS", 6, 4, 0x0},  // bool false
-  {"TEAMS", 7, 4, 0x80},  // uint 128
-  {"WORKERS", 8, 4, 0x1},  // uint 1
-  {"SLOTS", 9, 4, 0x1},  // uint 1
-  {"ITEMS", 10, 4, 0x1},  // uint 1
-  {"CELLS", 11, 4, 0x1},  // uint 1
-  {"FIRST_OPERAND_DIMS", 12, 4, 0xffffffff},  // uint 4294967295
-  {"LAST_OPERAND_DIMS", 13, 4, 0xffffffff},  // uint 4294967295
-  {"REDUCED_DIMS", 14, 4, 0x0},  // uint 0
-  {"RAGGED_DIMS", 15, 4, 0xf},  // uint 15
-  {"THREAD_BITS", 16, 4, 0x7},  // uint 7
-  {"THREAD_SHIFTS", 17, 4, 0x0},  // uint 0
-  {"PACK_COUNTS", 18, 4, 0x1010101},  // uint 16843009
-  {"OUT_DIMS", 19, 4, 0x3020100},  // uint 50462976
-  {"LANE_GAP", 20, 4, 0x1},  // uint 1
-  {"RESULT_CELLS", 21, 4, 0x1},  // uint 1
+  {"STORES_TOGETHER", 7, 4, 0x0},  // bool false
+  {"TEAMS", 8, 4, 0x80},  // uint 128
+  {"WORKERS", 9, 4, 0x1},  // uint 1
+  {"SLOTS", 10, 4, 0x1},  // uint 1
+  {"ITEMS", 11, 4, 0x1},  // uint 1
+  {"CELLS", 12, 4, 0x1},  // uint 1
+  {"FIRST_OPERAND_DIMS", 13, 4, 0xffffffff},  // uint 4294967295
+  {"LAST_OPERAND_DIMS", 14, 4, 0xffffffff},  // uint 4294967295
+  {"REDUCED_DIMS", 15, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 16, 4, 0xf},  // uint 15
+  {"THREAD_BITS", 17, 4, 0x7},  // uint 7
+  {"THREAD_SHIFTS", 18, 4, 0x0},  // uint 0
+  {"PACK_COUNTS", 19, 4, 0x1010101},  // uint 16843009
+  {"OUT_DIMS", 20, 4, 0x3020100},  // uint 50462976
+  {"LANE_GAP", 21, 4, 0x1},  // uint 1
+  {"RESULT_CELLS", 22, 4, 0x1},  // uint 1
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -77,30 +78,31 @@ static const vkgen_spec_constant constants_1[] = {
   {"RESIDENT", 4, 4, 0x1},  // bool true
   {"KEPT_LANES", 5, 4, 0x0},  // bool false
   {"FEW_REGISTERS", 6, 4, 0x0},  // bool false
-  {"TEAMS", 7, 4, 0x80},  // uint 128
-  {"WORKERS", 8, 4, 0x1},  // uint 1
-  {"SLOTS", 9, 4, 0x1},  // uint 1
-  {"ITEMS", 10, 4, 0x1},  // uint 1
-  {"CELLS", 11, 4, 0x1},  // uint 1
-  {"RANK", 12, 4, 0x1},  // uint 1
-  {"REDUCED_RANK", 13, 4, 0x1},  // uint 1
-  {"LEADER", 14, 4, 0x0},  // uint 0
-  {"LANES", 15, 4, 0x1},  // uint 1
-  {"ACCESSES", 16, 4, 0x0},  // uint 0
-  {"RAGGED", 17, 4, 0x0},  // bool false
-  {"NEIGHBOURS", 18, 4, 0x1},  // uint 1
-  {"SURE_ITEMS", 19, 4, 0x0},  // uint 0
-  {"SPILLED_0", 20, 4, 0x0},  // uint 0
-  {"SPILLED_1", 21, 4, 0x0},  // uint 0
-  {"SPILLED_2", 22, 4, 0x0},  // uint 0
-  {"SPILLED_3", 23, 4, 0x0},  // uint 0
-  {"SPILLED_4", 24, 4, 0x0},  // uint 0
-  {"SPILLED_5", 25, 4, 0x0},  // uint 0
-  {"SPILLED_6", 26, 4, 0x0},  // uint 0
-  {"SPILLED_7", 27, 4, 0x0},  // uint 0
-  {"SPILLED_8", 28, 4, 0x0},  // uint 0
-  {"SPILLED_9", 29, 4, 0x0},  // uint 0
-  {"SPILLED_10", 30, 4, 0x0},  // uint 0
+  {"STORES_TOGETHER", 7, 4, 0x0},  // bool false
+  {"TEAMS", 8, 4, 0x80},  // uint 128
+  {"WORKERS", 9, 4, 0x1},  // uint 1
+  {"SLOTS", 10, 4, 0x1},  // uint 1
+  {"ITEMS", 11, 4, 0x1},  // uint 1
+  {"CELLS", 12, 4, 0x1},  // uint 1
+  {"RANK", 13, 4, 0x1},  // uint 1
+  {"REDUCED_RANK", 14, 4, 0x1},  // uint 1
+  {"LEADER", 15, 4, 0x0},  // uint 0
+  {"LANES", 16, 4, 0x1},  // uint 1
+  {"ACCESSES", 17, 4, 0x0},  // uint 0
+  {"RAGGED", 18, 4, 0x0},  // bool false
+  {"NEIGHBOURS", 19, 4, 0x1},  // uint 1
+  {"SURE_ITEMS", 20, 4, 0x0},  // uint 0
+  {"SPILLED_0", 21, 4, 0x0},  // uint 0
+  {"SPILLED_1", 22, 4, 0x0},  // uint 0
+  {"SPILLED_2", 23, 4, 0x0},  // uint 0
+  {"SPILLED_3", 24, 4, 0x0},  // uint 0
+  {"SPILLED_4", 25, 4, 0x0},  // uint 0
+  {"SPILLED_5", 26, 4, 0x0},  // uint 0
+  {"SPILLED_6", 27, 4, 0x0},  // uint 0
+  {"SPILLED_7", 28, 4, 0x0},  // uint 0
+  {"SPILLED_8", 29, 4, 0x0},  // uint 0
+  {"SPILLED_9", 30, 4, 0x0},  // uint 0
+  {"SPILLED_10", 31, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -115,21 +117,22 @@ static const vkgen_spec_constant constants_2[] = {
   {"RESIDENT", 4, 4, 0x1},  // bool true
   {"KEPT_LANES", 5, 4, 0x0},  // bool false
   {"FEW_REGISTERS", 6, 4, 0x0},  // bool false
-  {"TEAMS", 7, 4, 0x80},  // uint 128
-  {"WORKERS", 8, 4, 0x1},  // uint 1
-  {"SLOTS", 9, 4, 0x1},  // uint 1
-  {"ITEMS", 10, 4, 0x1},  // uint 1
-  {"CELLS", 11, 4, 0x1},  // uint 1
-  {"FIRST_OPERAND_DIMS", 12, 4, 0xffffffff},  // uint 4294967295
-  {"LAST_OPERAND_DIMS", 13, 4, 0xffffffff},  // uint 4294967295
-  {"REDUCED_DIMS", 14, 4, 0x0},  // uint 0
-  {"RAGGED_DIMS", 15, 4, 0xf},  // uint 15
-  {"THREAD_BITS", 16, 4, 0x7},  // uint 7
-  {"THREAD_SHIFTS", 17, 4, 0x0},  // uint 0
-  {"PACK_COUNTS", 18, 4, 0x1010101},  // uint 16843009
-  {"OUT_DIMS", 19, 4, 0x3020100},  // uint 50462976
-  {"LANE_GAP", 20, 4, 0x1},  // uint 1
-  {"RESULT_CELLS", 21, 4, 0x1},  // uint 1
+  {"STORES_TOGETHER", 7, 4, 0x0},  // bool false
+  {"TEAMS", 8, 4, 0x80},  // uint 128
+  {"WORKERS", 9, 4, 0x1},  // uint 1
+  {"SLOTS", 10, 4, 0x1},  // uint 1
+  {"ITEMS", 11, 4, 0x1},  // uint 1
+  {"CELLS", 12, 4, 0x1},  // uint 1
+  {"FIRST_OPERAND_DIMS", 13, 4, 0xffffffff},  // uint 4294967295
+  {"LAST_OPERAND_DIMS", 14, 4, 0xffffffff},  // uint 4294967295
+  {"REDUCED_DIMS", 15, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 16, 4, 0xf},  // uint 15
+  {"THREAD_BITS", 17, 4, 0x7},  // uint 7
+  {"THREAD_SHIFTS", 18, 4, 0x0},  // uint 0
+  {"PACK_COUNTS", 19, 4, 0x1010101},  // uint 16843009
+  {"OUT_DIMS", 20, 4, 0x3020100},  // uint 50462976
+  {"LANE_GAP", 21, 4, 0x1},  // uint 1
+  {"RESULT_CELLS", 22, 4, 0x1},  // uint 1
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -144,29 +147,30 @@ static const vkgen_spec_constant constants_3[] = {
   {"RESIDENT", 4, 4, 0x1},  // bool true
   {"KEPT_LANES", 5, 4, 0x0},  // bool false
   {"FEW_REGISTERS", 6, 4, 0x0},  // bool false
-  {"TEAMS", 7, 4, 0x80},  // uint 128
-  {"WORKERS", 8, 4, 0x1},  // uint 1
-  {"SLOTS", 9, 4, 0x1},  // uint 1
-  {"ITEMS", 10, 4, 0x1},  // uint 1
-  {"CELLS", 11, 4, 0x1},  // uint 1
-  {"FIRST_OPERAND_DIMS", 12, 4, 0xffffffff},  // uint 4294967295
-  {"LAST_OPERAND_DIMS", 13, 4, 0xffffffff},  // uint 4294967295
-  {"REDUCED_DIMS", 14, 4, 0x0},  // uint 0
-  {"RAGGED_DIMS", 15, 4, 0xf},  // uint 15
-  {"THREAD_BITS", 16, 4, 0x7},  // uint 7
-  {"THREAD_SHIFTS", 17, 4, 0x0},  // uint 0
-  {"PACK_COUNTS", 18, 4, 0x1010101},  // uint 16843009
-  {"OUT_DIMS", 19, 4, 0x3020100},  // uint 50462976
-  {"LANE_GAP", 20, 4, 0x1},  // uint 1
-  {"RESULT_CELLS", 21, 4, 0x1},  // uint 1
+  {"STORES_TOGETHER", 7, 4, 0x0},  // bool false
+  {"TEAMS", 8, 4, 0x80},  // uint 128
+  {"WORKERS", 9, 4, 0x1},  // uint 1
+  {"SLOTS", 10, 4, 0x1},  // uint 1
+  {"ITEMS", 11, 4, 0x1},  // uint 1
+  {"CELLS", 12, 4, 0x1},  // uint 1
+  {"FIRST_OPERAND_DIMS", 13, 4, 0xffffffff},  // uint 4294967295
+  {"LAST_OPERAND_DIMS", 14, 4, 0xffffffff},  // uint 4294967295
+  {"REDUCED_DIMS", 15, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 16, 4, 0xf},  // uint 15
+  {"THREAD_BITS", 17, 4, 0x7},  // uint 7
+  {"THREAD_SHIFTS", 18, 4, 0x0},  // uint 0
+  {"PACK_COUNTS", 19, 4, 0x1010101},  // uint 16843009
+  {"OUT_DIMS", 20, 4, 0x3020100},  // uint 50462976
+  {"LANE_GAP", 21, 4, 0x1},  // uint 1
+  {"RESULT_CELLS", 22, 4, 0x1},  // uint 1
 };
 
 static int64_t shared_memory_0(uint32_t count, const uint32_t *ids, const uint32_t *values) {
   int64_t v[8];
-  v[0] = vkgen_grid_constant(count, ids, values, 21, 1);
+  v[0] = vkgen_grid_constant(count, ids, values, 22, 1);
   v[1] = vkgen_grid_wrap_unsigned(v[0], 32);
   v[2] = vkgen_grid_mul(v[1], 4);
-  v[3] = vkgen_grid_constant(count, ids, values, 11, 1);
+  v[3] = vkgen_grid_constant(count, ids, values, 12, 1);
   v[4] = vkgen_grid_wrap_unsigned(v[3], 32);
   v[5] = vkgen_grid_mul(v[4], 4);
   v[6] = vkgen_grid_add(v[2], v[5]);
@@ -176,7 +180,7 @@ static int64_t shared_memory_0(uint32_t count, const uint32_t *ids, const uint32
 
 static int64_t shared_memory_1(uint32_t count, const uint32_t *ids, const uint32_t *values) {
   int64_t v[4];
-  v[0] = vkgen_grid_constant(count, ids, values, 11, 1);
+  v[0] = vkgen_grid_constant(count, ids, values, 12, 1);
   v[1] = vkgen_grid_wrap_unsigned(v[0], 32);
   v[2] = vkgen_grid_mul(v[1], 4);
   v[3] = vkgen_grid_add(v[2], v[2]);
@@ -186,13 +190,13 @@ static int64_t shared_memory_1(uint32_t count, const uint32_t *ids, const uint32
 // bindings, push size, specialization constants, local size and its ids, shared memory;
 // its function, the grid rule, inputs, outputs
 static const vkgen_interface interfaces[] = {
-  {bindings_0, 3, 44, constants_0, 19, {128, 1, 1}, {0, -1, -1}, 12,
+  {bindings_0, 3, 44, constants_0, 20, {128, 1, 1}, {0, -1, -1}, 12,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
-  {bindings_1, 3, 128, constants_1, 28, {128, 1, 1}, {0, -1, -1}, 8,
+  {bindings_1, 3, 128, constants_1, 29, {128, 1, 1}, {0, -1, -1}, 8,
    shared_memory_1, NULL, NULL, 0, NULL, 0},
-  {bindings_2, 3, 44, constants_2, 19, {128, 1, 1}, {0, -1, -1}, 12,
+  {bindings_2, 3, 44, constants_2, 20, {128, 1, 1}, {0, -1, -1}, 12,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
-  {bindings_3, 3, 44, constants_3, 19, {128, 1, 1}, {0, -1, -1}, 12,
+  {bindings_3, 3, 44, constants_3, 20, {128, 1, 1}, {0, -1, -1}, 12,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
 };
 
@@ -208,53 +212,53 @@ static const vkgen_requirements requirements[] = {
 
 VKGEN_EXTERN const vkgen_variant vkgen_causal_softmax_variants[];
 const vkgen_variant vkgen_causal_softmax_variants[] = {
-  {"causal_softmax_softmax_f32_width_texture3d", vkgen_spirv_causal_softmax_softmax_f32_width_texture3d_9f192c3978ea, 47384,
+  {"causal_softmax_softmax_f32_width_texture3d", vkgen_spirv_causal_softmax_softmax_f32_width_texture3d_652b442f6bae, 47480,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"causal_softmax_softmax_f32_buffer", vkgen_spirv_causal_softmax_softmax_f32_buffer_9703a98e5422, 62132,
+  {"causal_softmax_softmax_f32_buffer", vkgen_spirv_causal_softmax_softmax_f32_buffer_fd0b7f1a5e75, 62228,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"causal_softmax_softmax_f32_height_texture3d", vkgen_spirv_causal_softmax_softmax_f32_height_texture3d_0ef21cded324, 47672,
+  {"causal_softmax_softmax_f32_height_texture3d", vkgen_spirv_causal_softmax_softmax_f32_height_texture3d_fe86dd22f258, 47768,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"causal_softmax_softmax_f32_channels_texture3d", vkgen_spirv_causal_softmax_softmax_f32_channels_texture3d_2ab00dcf107e, 47792,
+  {"causal_softmax_softmax_f32_channels_texture3d", vkgen_spirv_causal_softmax_softmax_f32_channels_texture3d_808a6ae87708, 47888,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"causal_softmax_softmax_f16_width_texture3d", vkgen_spirv_causal_softmax_softmax_f16_width_texture3d_ac022afd98cd, 49904,
+  {"causal_softmax_softmax_f16_width_texture3d", vkgen_spirv_causal_softmax_softmax_f16_width_texture3d_9980d3f3a45b, 50000,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"causal_softmax_softmax_f16_buffer", vkgen_spirv_causal_softmax_softmax_f16_buffer_aab2862b707d, 72120,
+  {"causal_softmax_softmax_f16_buffer", vkgen_spirv_causal_softmax_softmax_f16_buffer_3336b39cd1b9, 72216,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"causal_softmax_softmax_f16_height_texture3d", vkgen_spirv_causal_softmax_softmax_f16_height_texture3d_94ea6c37281b, 50192,
+  {"causal_softmax_softmax_f16_height_texture3d", vkgen_spirv_causal_softmax_softmax_f16_height_texture3d_0693621ea347, 50288,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"causal_softmax_softmax_f16_channels_texture3d", vkgen_spirv_causal_softmax_softmax_f16_channels_texture3d_a7b8e105d4e6, 50312,
+  {"causal_softmax_softmax_f16_channels_texture3d", vkgen_spirv_causal_softmax_softmax_f16_channels_texture3d_bda5bf22b451, 50408,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"causal_softmax_softmax_bf16_width_texture3d", vkgen_spirv_causal_softmax_softmax_bf16_width_texture3d_2edc30f41b4a, 50312,
+  {"causal_softmax_softmax_bf16_width_texture3d", vkgen_spirv_causal_softmax_softmax_bf16_width_texture3d_aa28a7fd21de, 50408,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"causal_softmax_softmax_bf16_buffer", vkgen_spirv_causal_softmax_softmax_bf16_buffer_1e1f0436b418, 72120,
+  {"causal_softmax_softmax_bf16_buffer", vkgen_spirv_causal_softmax_softmax_bf16_buffer_157e4ecfee1a, 72216,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"causal_softmax_softmax_bf16_height_texture3d", vkgen_spirv_causal_softmax_softmax_bf16_height_texture3d_42d9fe89fb9f, 50600,
+  {"causal_softmax_softmax_bf16_height_texture3d", vkgen_spirv_causal_softmax_softmax_bf16_height_texture3d_812b2301908e, 50696,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"causal_softmax_softmax_bf16_channels_texture3d", vkgen_spirv_causal_softmax_softmax_bf16_channels_texture3d_816f4d97def9, 50720,
+  {"causal_softmax_softmax_bf16_channels_texture3d", vkgen_spirv_causal_softmax_softmax_bf16_channels_texture3d_dddc8b3bf89e, 50816,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"causal_softmax_log_softmax_f32_width_texture3d", vkgen_spirv_causal_softmax_log_softmax_f32_width_texture3d_80cc70d52f1c, 47964,
+  {"causal_softmax_log_softmax_f32_width_texture3d", vkgen_spirv_causal_softmax_log_softmax_f32_width_texture3d_c8a65782ad13, 48060,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"causal_softmax_log_softmax_f32_buffer", vkgen_spirv_causal_softmax_log_softmax_f32_buffer_f2a47a986fb1, 62712,
+  {"causal_softmax_log_softmax_f32_buffer", vkgen_spirv_causal_softmax_log_softmax_f32_buffer_09fba4114ade, 62808,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"causal_softmax_log_softmax_f32_height_texture3d", vkgen_spirv_causal_softmax_log_softmax_f32_height_texture3d_77c81e34f5e5, 48252,
+  {"causal_softmax_log_softmax_f32_height_texture3d", vkgen_spirv_causal_softmax_log_softmax_f32_height_texture3d_53487bab313e, 48348,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"causal_softmax_log_softmax_f32_channels_texture3d", vkgen_spirv_causal_softmax_log_softmax_f32_channels_texture3d_fa9594f37a01, 48372,
+  {"causal_softmax_log_softmax_f32_channels_texture3d", vkgen_spirv_causal_softmax_log_softmax_f32_channels_texture3d_6b04558868b8, 48468,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"causal_softmax_log_softmax_f16_width_texture3d", vkgen_spirv_causal_softmax_log_softmax_f16_width_texture3d_f2f562fed0a0, 50484,
+  {"causal_softmax_log_softmax_f16_width_texture3d", vkgen_spirv_causal_softmax_log_softmax_f16_width_texture3d_0f797a1c0b51, 50580,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"causal_softmax_log_softmax_f16_buffer", vkgen_spirv_causal_softmax_log_softmax_f16_buffer_fbee19cc7963, 72700,
+  {"causal_softmax_log_softmax_f16_buffer", vkgen_spirv_causal_softmax_log_softmax_f16_buffer_94f46aa5c6dc, 72796,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"causal_softmax_log_softmax_f16_height_texture3d", vkgen_spirv_causal_softmax_log_softmax_f16_height_texture3d_bbc3b8af458a, 50772,
+  {"causal_softmax_log_softmax_f16_height_texture3d", vkgen_spirv_causal_softmax_log_softmax_f16_height_texture3d_891c773e2501, 50868,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"causal_softmax_log_softmax_f16_channels_texture3d", vkgen_spirv_causal_softmax_log_softmax_f16_channels_texture3d_aa97c49901c1, 50892,
+  {"causal_softmax_log_softmax_f16_channels_texture3d", vkgen_spirv_causal_softmax_log_softmax_f16_channels_texture3d_41ae340a727d, 50988,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"causal_softmax_log_softmax_bf16_width_texture3d", vkgen_spirv_causal_softmax_log_softmax_bf16_width_texture3d_b3347fd04d7a, 50892,
+  {"causal_softmax_log_softmax_bf16_width_texture3d", vkgen_spirv_causal_softmax_log_softmax_bf16_width_texture3d_0d90854433d6, 50988,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"causal_softmax_log_softmax_bf16_buffer", vkgen_spirv_causal_softmax_log_softmax_bf16_buffer_98655e81cb74, 72700,
+  {"causal_softmax_log_softmax_bf16_buffer", vkgen_spirv_causal_softmax_log_softmax_bf16_buffer_ad795dd5205d, 72796,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"causal_softmax_log_softmax_bf16_height_texture3d", vkgen_spirv_causal_softmax_log_softmax_bf16_height_texture3d_94e4eb7f780b, 51180,
+  {"causal_softmax_log_softmax_bf16_height_texture3d", vkgen_spirv_causal_softmax_log_softmax_bf16_height_texture3d_c548f72ae65d, 51276,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"causal_softmax_log_softmax_bf16_channels_texture3d", vkgen_spirv_causal_softmax_log_softmax_bf16_channels_texture3d_4a3a3218b094, 51300,
+  {"causal_softmax_log_softmax_bf16_channels_texture3d", vkgen_spirv_causal_softmax_log_softmax_bf16_channels_texture3d_75456f0e5d5b, 51396,
    0x20, "main", &interfaces[3], &requirements[0]},
 };
 

@@ -11,21 +11,21 @@ const char *vkgen_layer_norm_row_name(vkgen_layer_norm_row value) {
 }
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
-VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f32_width_texture3d_548e47d49590[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f32_buffer_whole_d38180b2c6a4[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f32_buffer_split_84952d5475b4[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f32_height_texture3d_53897fcf294a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f32_channels_texture3d_77dcfa2f1cad[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f16_width_texture3d_c86042e3ccf6[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f16_buffer_whole_323e92f9f002[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f16_buffer_split_23901a610511[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f16_height_texture3d_5dcfa3306e12[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f16_channels_texture3d_2091796e018d[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_bf16_width_texture3d_72bd9c9f63af[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_bf16_buffer_whole_edff7a4f3a45[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_bf16_buffer_split_16bd6180cb0a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_bf16_height_texture3d_35e2f5f3c1e0[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_bf16_channels_texture3d_1ae1e9d1d9a3[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f32_width_texture3d_4a392f5545b8[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f32_buffer_whole_c0ae4edf8f08[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f32_buffer_split_2ae7bd6b5565[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f32_height_texture3d_7a962f6572fd[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f32_channels_texture3d_5811fc22941d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f16_width_texture3d_b8c2f2844a4b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f16_buffer_whole_ba97bae73c10[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f16_buffer_split_e01253860833[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f16_height_texture3d_4fd9b110aa8f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f16_channels_texture3d_22ecdc79153f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_bf16_width_texture3d_8ece6856ebee[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_bf16_buffer_whole_f75e2b3f59bc[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_bf16_buffer_split_69ec0b41db79[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_bf16_height_texture3d_9f62fab83c54[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_bf16_channels_texture3d_eff9a7ab463b[];
 
 // name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_0[] = {
@@ -41,22 +41,23 @@ static const vkgen_spec_constant constants_0[] = {
   {"RESIDENT", 4, 4, 0x1},  // bool true
   {"KEPT_LANES", 5, 4, 0x0},  // bool false
   {"FEW_REGISTERS", 6, 4, 0x0},  // bool false
-  {"TEAMS", 7, 4, 0x80},  // uint 128
-  {"WORKERS", 8, 4, 0x1},  // uint 1
-  {"SLOTS", 9, 4, 0x1},  // uint 1
-  {"ITEMS", 10, 4, 0x1},  // uint 1
-  {"CELLS", 11, 4, 0x1},  // uint 1
-  {"FIRST_OPERAND_DIMS", 12, 4, 0xffffffff},  // uint 4294967295
-  {"LAST_OPERAND_DIMS", 13, 4, 0xffffffff},  // uint 4294967295
-  {"REDUCED_DIMS", 14, 4, 0x0},  // uint 0
-  {"RAGGED_DIMS", 15, 4, 0xf},  // uint 15
-  {"THREAD_BITS", 16, 4, 0x7},  // uint 7
-  {"THREAD_SHIFTS", 17, 4, 0x0},  // uint 0
-  {"PACK_COUNTS", 18, 4, 0x1010101},  // uint 16843009
-  {"OUT_DIMS", 19, 4, 0x3020100},  // uint 50462976
-  {"LANE_GAP", 20, 4, 0x1},  // uint 1
-  {"RESULT_CELLS", 21, 4, 0x1},  // uint 1
-  {"LEFT_OUT", 22, 4, 0x0},  // uint 0
+  {"STORES_TOGETHER", 7, 4, 0x0},  // bool false
+  {"TEAMS", 8, 4, 0x80},  // uint 128
+  {"WORKERS", 9, 4, 0x1},  // uint 1
+  {"SLOTS", 10, 4, 0x1},  // uint 1
+  {"ITEMS", 11, 4, 0x1},  // uint 1
+  {"CELLS", 12, 4, 0x1},  // uint 1
+  {"FIRST_OPERAND_DIMS", 13, 4, 0xffffffff},  // uint 4294967295
+  {"LAST_OPERAND_DIMS", 14, 4, 0xffffffff},  // uint 4294967295
+  {"REDUCED_DIMS", 15, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 16, 4, 0xf},  // uint 15
+  {"THREAD_BITS", 17, 4, 0x7},  // uint 7
+  {"THREAD_SHIFTS", 18, 4, 0x0},  // uint 0
+  {"PACK_COUNTS", 19, 4, 0x1010101},  // uint 16843009
+  {"OUT_DIMS", 20, 4, 0x3020100},  // uint 50462976
+  {"LANE_GAP", 21, 4, 0x1},  // uint 1
+  {"RESULT_CELLS", 22, 4, 0x1},  // uint 1
+  {"LEFT_OUT", 23, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -72,31 +73,32 @@ static const vkgen_spec_constant constants_1[] = {
   {"RESIDENT", 4, 4, 0x1},  // bool true
   {"KEPT_LANES", 5, 4, 0x0},  // bool false
   {"FEW_REGISTERS", 6, 4, 0x0},  // bool false
-  {"TEAMS", 7, 4, 0x80},  // uint 128
-  {"WORKERS", 8, 4, 0x1},  // uint 1
-  {"SLOTS", 9, 4, 0x1},  // uint 1
-  {"ITEMS", 10, 4, 0x1},  // uint 1
-  {"CELLS", 11, 4, 0x1},  // uint 1
-  {"RANK", 12, 4, 0x1},  // uint 1
-  {"REDUCED_RANK", 13, 4, 0x1},  // uint 1
-  {"LEADER", 14, 4, 0x0},  // uint 0
-  {"LANES", 15, 4, 0x1},  // uint 1
-  {"ACCESSES", 16, 4, 0x0},  // uint 0
-  {"RAGGED", 17, 4, 0x0},  // bool false
-  {"NEIGHBOURS", 18, 4, 0x1},  // uint 1
-  {"SURE_ITEMS", 19, 4, 0x0},  // uint 0
-  {"LEFT_OUT", 20, 4, 0x0},  // uint 0
-  {"SPILLED_0", 21, 4, 0x0},  // uint 0
-  {"SPILLED_1", 22, 4, 0x0},  // uint 0
-  {"SPILLED_2", 23, 4, 0x0},  // uint 0
-  {"SPILLED_3", 24, 4, 0x0},  // uint 0
-  {"SPILLED_4", 25, 4, 0x0},  // uint 0
-  {"SPILLED_5", 26, 4, 0x0},  // uint 0
-  {"SPILLED_6", 27, 4, 0x0},  // uint 0
-  {"SPILLED_7", 28, 4, 0x0},  // uint 0
-  {"SPILLED_8", 29, 4, 0x0},  // uint 0
-  {"SPILLED_9", 30, 4, 0x0},  // uint 0
-  {"SPILLED_10", 31, 4, 0x0},  // uint 0
+  {"STORES_TOGETHER", 7, 4, 0x0},  // bool false
+  {"TEAMS", 8, 4, 0x80},  // uint 128
+  {"WORKERS", 9, 4, 0x1},  // uint 1
+  {"SLOTS", 10, 4, 0x1},  // uint 1
+  {"ITEMS", 11, 4, 0x1},  // uint 1
+  {"CELLS", 12, 4, 0x1},  // uint 1
+  {"RANK", 13, 4, 0x1},  // uint 1
+  {"REDUCED_RANK", 14, 4, 0x1},  // uint 1
+  {"LEADER", 15, 4, 0x0},  // uint 0
+  {"LANES", 16, 4, 0x1},  // uint 1
+  {"ACCESSES", 17, 4, 0x0},  // uint 0
+  {"RAGGED", 18, 4, 0x0},  // bool false
+  {"NEIGHBOURS", 19, 4, 0x1},  // uint 1
+  {"SURE_ITEMS", 20, 4, 0x0},  // uint 0
+  {"LEFT_OUT", 21, 4, 0x0},  // uint 0
+  {"SPILLED_0", 22, 4, 0x0},  // uint 0
+  {"SPILLED_1", 23, 4, 0x0},  // uint 0
+  {"SPILLED_2", 24, 4, 0x0},  // uint 0
+  {"SPILLED_3", 25, 4, 0x0},  // uint 0
+  {"SPILLED_4", 26, 4, 0x0},  // uint 0
+  {"SPILLED_5", 27, 4, 0x0},  // uint 0
+  {"SPILLED_6", 28, 4, 0x0},  // uint 0
+  {"SPILLED_7", 29, 4, 0x0},  // uint 0
+  {"SPILLED_8", 30, 4, 0x0},  // uint 0
+  {"SPILLED_9", 31, 4, 0x0},  // uint 0
+  {"SPILLED_10", 32, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -113,31 +115,32 @@ static const vkgen_spec_constant constants_2[] = {
   {"RESIDENT", 4, 4, 0x1},  // bool true
   {"KEPT_LANES", 5, 4, 0x0},  // bool false
   {"FEW_REGISTERS", 6, 4, 0x0},  // bool false
-  {"TEAMS", 7, 4, 0x80},  // uint 128
-  {"WORKERS", 8, 4, 0x1},  // uint 1
-  {"SLOTS", 9, 4, 0x1},  // uint 1
-  {"ITEMS", 10, 4, 0x1},  // uint 1
-  {"CELLS", 11, 4, 0x1},  // uint 1
-  {"RANK", 12, 4, 0x1},  // uint 1
-  {"REDUCED_RANK", 13, 4, 0x1},  // uint 1
-  {"LEADER", 14, 4, 0x0},  // uint 0
-  {"LANES", 15, 4, 0x1},  // uint 1
-  {"ACCESSES", 16, 4, 0x0},  // uint 0
-  {"RAGGED", 17, 4, 0x0},  // bool false
-  {"NEIGHBOURS", 18, 4, 0x1},  // uint 1
-  {"SURE_ITEMS", 19, 4, 0x0},  // uint 0
-  {"LEFT_OUT", 20, 4, 0x0},  // uint 0
-  {"SPILLED_0", 21, 4, 0x0},  // uint 0
-  {"SPILLED_1", 22, 4, 0x0},  // uint 0
-  {"SPILLED_2", 23, 4, 0x0},  // uint 0
-  {"SPILLED_3", 24, 4, 0x0},  // uint 0
-  {"SPILLED_4", 25, 4, 0x0},  // uint 0
-  {"SPILLED_5", 26, 4, 0x0},  // uint 0
-  {"SPILLED_6", 27, 4, 0x0},  // uint 0
-  {"SPILLED_7", 28, 4, 0x0},  // uint 0
-  {"SPILLED_8", 29, 4, 0x0},  // uint 0
-  {"SPILLED_9", 30, 4, 0x0},  // uint 0
-  {"SPILLED_10", 31, 4, 0x0},  // uint 0
+  {"STORES_TOGETHER", 7, 4, 0x0},  // bool false
+  {"TEAMS", 8, 4, 0x80},  // uint 128
+  {"WORKERS", 9, 4, 0x1},  // uint 1
+  {"SLOTS", 10, 4, 0x1},  // uint 1
+  {"ITEMS", 11, 4, 0x1},  // uint 1
+  {"CELLS", 12, 4, 0x1},  // uint 1
+  {"RANK", 13, 4, 0x1},  // uint 1
+  {"REDUCED_RANK", 14, 4, 0x1},  // uint 1
+  {"LEADER", 15, 4, 0x0},  // uint 0
+  {"LANES", 16, 4, 0x1},  // uint 1
+  {"ACCESSES", 17, 4, 0x0},  // uint 0
+  {"RAGGED", 18, 4, 0x0},  // bool false
+  {"NEIGHBOURS", 19, 4, 0x1},  // uint 1
+  {"SURE_ITEMS", 20, 4, 0x0},  // uint 0
+  {"LEFT_OUT", 21, 4, 0x0},  // uint 0
+  {"SPILLED_0", 22, 4, 0x0},  // uint 0
+  {"SPILLED_1", 23, 4, 0x0},  // uint 0
+  {"SPILLED_2", 24, 4, 0x0},  // uint 0
+  {"SPILLED_3", 25, 4, 0x0},  // uint 0
+  {"SPILLED_4", 26, 4, 0x0},  // uint 0
+  {"SPILLED_5", 27, 4, 0x0},  // uint 0
+  {"SPILLED_6", 28, 4, 0x0},  // uint 0
+  {"SPILLED_7", 29, 4, 0x0},  // uint 0
+  {"SPILLED_8", 30, 4, 0x0},  // uint 0
+  {"SPILLED_9", 31, 4, 0x0},  // uint 0
+  {"SPILLED_10", 32, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -154,22 +157,23 @@ static const vkgen_spec_constant constants_3[] = {
   {"RESIDENT", 4, 4, 0x1},  // bool true
   {"KEPT_LANES", 5, 4, 0x0},  // bool false
   {"FEW_REGISTERS", 6, 4, 0x0},  // bool false
-  {"TEAMS", 7, 4, 0x80},  // uint 128
-  {"WORKERS", 8, 4, 0x1},  // uint 1
-  {"SLOTS", 9, 4, 0x1},  // uint 1
-  {"ITEMS", 10, 4, 0x1},  // uint 1
-  {"CELLS", 11, 4, 0x1},  // uint 1
-  {"FIRST_OPERAND_DIMS", 12, 4, 0xffffffff},  // uint 4294967295
-  {"LAST_OPERAND_DIMS", 13, 4, 0xffffffff},  // uint 4294967295
-  {"REDUCED_DIMS", 14, 4, 0x0},  // uint 0
-  {"RAGGED_DIMS", 15, 4, 0xf},  // uint 15
-  {"THREAD_BITS", 16, 4, 0x7},  // uint 7
-  {"THREAD_SHIFTS", 17, 4, 0x0},  // uint 0
-  {"PACK_COUNTS", 18, 4, 0x1010101},  // uint 16843009
-  {"OUT_DIMS", 19, 4, 0x3020100},  // uint 50462976
-  {"LANE_GAP", 20, 4, 0x1},  // uint 1
-  {"RESULT_CELLS", 21, 4, 0x1},  // uint 1
-  {"LEFT_OUT", 22, 4, 0x0},  // uint 0
+  {"STORES_TOGETHER", 7, 4, 0x0},  // bool false
+  {"TEAMS", 8, 4, 0x80},  // uint 128
+  {"WORKERS", 9, 4, 0x1},  // uint 1
+  {"SLOTS", 10, 4, 0x1},  // uint 1
+  {"ITEMS", 11, 4, 0x1},  // uint 1
+  {"CELLS", 12, 4, 0x1},  // uint 1
+  {"FIRST_OPERAND_DIMS", 13, 4, 0xffffffff},  // uint 4294967295
+  {"LAST_OPERAND_DIMS", 14, 4, 0xffffffff},  // uint 4294967295
+  {"REDUCED_DIMS", 15, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 16, 4, 0xf},  // uint 15
+  {"THREAD_BITS", 17, 4, 0x7},  // uint 7
+  {"THREAD_SHIFTS", 18, 4, 0x0},  // uint 0
+  {"PACK_COUNTS", 19, 4, 0x1010101},  // uint 16843009
+  {"OUT_DIMS", 20, 4, 0x3020100},  // uint 50462976
+  {"LANE_GAP", 21, 4, 0x1},  // uint 1
+  {"RESULT_CELLS", 22, 4, 0x1},  // uint 1
+  {"LEFT_OUT", 23, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -186,30 +190,31 @@ static const vkgen_spec_constant constants_4[] = {
   {"RESIDENT", 4, 4, 0x1},  // bool true
   {"KEPT_LANES", 5, 4, 0x0},  // bool false
   {"FEW_REGISTERS", 6, 4, 0x0},  // bool false
-  {"TEAMS", 7, 4, 0x80},  // uint 128
-  {"WORKERS", 8, 4, 0x1},  // uint 1
-  {"SLOTS", 9, 4, 0x1},  // uint 1
-  {"ITEMS", 10, 4, 0x1},  // uint 1
-  {"CELLS", 11, 4, 0x1},  // uint 1
-  {"FIRST_OPERAND_DIMS", 12, 4, 0xffffffff},  // uint 4294967295
-  {"LAST_OPERAND_DIMS", 13, 4, 0xffffffff},  // uint 4294967295
-  {"REDUCED_DIMS", 14, 4, 0x0},  // uint 0
-  {"RAGGED_DIMS", 15, 4, 0xf},  // uint 15
-  {"THREAD_BITS", 16, 4, 0x7},  // uint 7
-  {"THREAD_SHIFTS", 17, 4, 0x0},  // uint 0
-  {"PACK_COUNTS", 18, 4, 0x1010101},  // uint 16843009
-  {"OUT_DIMS", 19, 4, 0x3020100},  // uint 50462976
-  {"LANE_GAP", 20, 4, 0x1},  // uint 1
-  {"RESULT_CELLS", 21, 4, 0x1},  // uint 1
-  {"LEFT_OUT", 22, 4, 0x0},  // uint 0
+  {"STORES_TOGETHER", 7, 4, 0x0},  // bool false
+  {"TEAMS", 8, 4, 0x80},  // uint 128
+  {"WORKERS", 9, 4, 0x1},  // uint 1
+  {"SLOTS", 10, 4, 0x1},  // uint 1
+  {"ITEMS", 11, 4, 0x1},  // uint 1
+  {"CELLS", 12, 4, 0x1},  // uint 1
+  {"FIRST_OPERAND_DIMS", 13, 4, 0xffffffff},  // uint 4294967295
+  {"LAST_OPERAND_DIMS", 14, 4, 0xffffffff},  // uint 4294967295
+  {"REDUCED_DIMS", 15, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 16, 4, 0xf},  // uint 15
+  {"THREAD_BITS", 17, 4, 0x7},  // uint 7
+  {"THREAD_SHIFTS", 18, 4, 0x0},  // uint 0
+  {"PACK_COUNTS", 19, 4, 0x1010101},  // uint 16843009
+  {"OUT_DIMS", 20, 4, 0x3020100},  // uint 50462976
+  {"LANE_GAP", 21, 4, 0x1},  // uint 1
+  {"RESULT_CELLS", 22, 4, 0x1},  // uint 1
+  {"LEFT_OUT", 23, 4, 0x0},  // uint 0
 };
 
 static int64_t shared_memory_0(uint32_t count, const uint32_t *ids, const uint32_t *values) {
   int64_t v[9];
-  v[0] = vkgen_grid_constant(count, ids, values, 21, 1);
+  v[0] = vkgen_grid_constant(count, ids, values, 22, 1);
   v[1] = vkgen_grid_wrap_unsigned(v[0], 32);
   v[2] = vkgen_grid_mul(v[1], 4);
-  v[3] = vkgen_grid_constant(count, ids, values, 11, 1);
+  v[3] = vkgen_grid_constant(count, ids, values, 12, 1);
   v[4] = vkgen_grid_wrap_unsigned(v[3], 32);
   v[5] = vkgen_grid_mul(v[4], 8);
   v[6] = vkgen_grid_add(v[2], v[5]);
@@ -220,7 +225,7 @@ static int64_t shared_memory_0(uint32_t count, const uint32_t *ids, const uint32
 
 static int64_t shared_memory_1(uint32_t count, const uint32_t *ids, const uint32_t *values) {
   int64_t v[5];
-  v[0] = vkgen_grid_constant(count, ids, values, 11, 1);
+  v[0] = vkgen_grid_constant(count, ids, values, 12, 1);
   v[1] = vkgen_grid_wrap_unsigned(v[0], 32);
   v[2] = vkgen_grid_mul(v[1], 8);
   v[3] = vkgen_grid_mul(v[1], 4);
@@ -231,15 +236,15 @@ static int64_t shared_memory_1(uint32_t count, const uint32_t *ids, const uint32
 // bindings, push size, specialization constants, local size and its ids, shared memory;
 // its function, the grid rule, inputs, outputs
 static const vkgen_interface interfaces[] = {
-  {bindings_0, 5, 44, constants_0, 20, {128, 1, 1}, {0, -1, -1}, 16,
+  {bindings_0, 5, 44, constants_0, 21, {128, 1, 1}, {0, -1, -1}, 16,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
-  {bindings_1, 4, 128, constants_1, 29, {128, 1, 1}, {0, -1, -1}, 12,
+  {bindings_1, 4, 128, constants_1, 30, {128, 1, 1}, {0, -1, -1}, 12,
    shared_memory_1, NULL, NULL, 0, NULL, 0},
-  {bindings_2, 5, 128, constants_2, 29, {128, 1, 1}, {0, -1, -1}, 12,
+  {bindings_2, 5, 128, constants_2, 30, {128, 1, 1}, {0, -1, -1}, 12,
    shared_memory_1, NULL, NULL, 0, NULL, 0},
-  {bindings_3, 5, 44, constants_3, 20, {128, 1, 1}, {0, -1, -1}, 16,
+  {bindings_3, 5, 44, constants_3, 21, {128, 1, 1}, {0, -1, -1}, 16,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
-  {bindings_4, 5, 44, constants_4, 20, {128, 1, 1}, {0, -1, -1}, 16,
+  {bindings_4, 5, 44, constants_4, 21, {128, 1, 1}, {0, -1, -1}, 16,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
 };
 
@@ -255,35 +260,35 @@ static const vkgen_requirements requirements[] = {
 
 VKGEN_EXTERN const vkgen_variant vkgen_layer_norm_variants[];
 const vkgen_variant vkgen_layer_norm_variants[] = {
-  {"layer_norm_f32_width_texture3d", vkgen_spirv_layer_norm_f32_width_texture3d_548e47d49590, 44416,
+  {"layer_norm_f32_width_texture3d", vkgen_spirv_layer_norm_f32_width_texture3d_4a392f5545b8, 44512,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"layer_norm_f32_buffer_whole", vkgen_spirv_layer_norm_f32_buffer_whole_d38180b2c6a4, 59864,
+  {"layer_norm_f32_buffer_whole", vkgen_spirv_layer_norm_f32_buffer_whole_c0ae4edf8f08, 59960,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"layer_norm_f32_buffer_split", vkgen_spirv_layer_norm_f32_buffer_split_84952d5475b4, 63692,
+  {"layer_norm_f32_buffer_split", vkgen_spirv_layer_norm_f32_buffer_split_2ae7bd6b5565, 63788,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"layer_norm_f32_height_texture3d", vkgen_spirv_layer_norm_f32_height_texture3d_53897fcf294a, 44416,
+  {"layer_norm_f32_height_texture3d", vkgen_spirv_layer_norm_f32_height_texture3d_7a962f6572fd, 44512,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"layer_norm_f32_channels_texture3d", vkgen_spirv_layer_norm_f32_channels_texture3d_77dcfa2f1cad, 44416,
+  {"layer_norm_f32_channels_texture3d", vkgen_spirv_layer_norm_f32_channels_texture3d_5811fc22941d, 44512,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"layer_norm_f16_width_texture3d", vkgen_spirv_layer_norm_f16_width_texture3d_c86042e3ccf6, 46560,
+  {"layer_norm_f16_width_texture3d", vkgen_spirv_layer_norm_f16_width_texture3d_b8c2f2844a4b, 46656,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"layer_norm_f16_buffer_whole", vkgen_spirv_layer_norm_f16_buffer_whole_323e92f9f002, 66116,
+  {"layer_norm_f16_buffer_whole", vkgen_spirv_layer_norm_f16_buffer_whole_ba97bae73c10, 66212,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"layer_norm_f16_buffer_split", vkgen_spirv_layer_norm_f16_buffer_split_23901a610511, 69944,
+  {"layer_norm_f16_buffer_split", vkgen_spirv_layer_norm_f16_buffer_split_e01253860833, 70040,
    0x20, "main", &interfaces[2], &requirements[1]},
-  {"layer_norm_f16_height_texture3d", vkgen_spirv_layer_norm_f16_height_texture3d_5dcfa3306e12, 46560,
+  {"layer_norm_f16_height_texture3d", vkgen_spirv_layer_norm_f16_height_texture3d_4fd9b110aa8f, 46656,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"layer_norm_f16_channels_texture3d", vkgen_spirv_layer_norm_f16_channels_texture3d_2091796e018d, 46560,
+  {"layer_norm_f16_channels_texture3d", vkgen_spirv_layer_norm_f16_channels_texture3d_22ecdc79153f, 46656,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"layer_norm_bf16_width_texture3d", vkgen_spirv_layer_norm_bf16_width_texture3d_72bd9c9f63af, 45380,
+  {"layer_norm_bf16_width_texture3d", vkgen_spirv_layer_norm_bf16_width_texture3d_8ece6856ebee, 45476,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"layer_norm_bf16_buffer_whole", vkgen_spirv_layer_norm_bf16_buffer_whole_edff7a4f3a45, 64424,
+  {"layer_norm_bf16_buffer_whole", vkgen_spirv_layer_norm_bf16_buffer_whole_f75e2b3f59bc, 64520,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"layer_norm_bf16_buffer_split", vkgen_spirv_layer_norm_bf16_buffer_split_16bd6180cb0a, 68252,
+  {"layer_norm_bf16_buffer_split", vkgen_spirv_layer_norm_bf16_buffer_split_69ec0b41db79, 68348,
    0x20, "main", &interfaces[2], &requirements[1]},
-  {"layer_norm_bf16_height_texture3d", vkgen_spirv_layer_norm_bf16_height_texture3d_35e2f5f3c1e0, 45380,
+  {"layer_norm_bf16_height_texture3d", vkgen_spirv_layer_norm_bf16_height_texture3d_9f62fab83c54, 45476,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"layer_norm_bf16_channels_texture3d", vkgen_spirv_layer_norm_bf16_channels_texture3d_1ae1e9d1d9a3, 45380,
+  {"layer_norm_bf16_channels_texture3d", vkgen_spirv_layer_norm_bf16_channels_texture3d_eff9a7ab463b, 45476,
    0x20, "main", &interfaces[4], &requirements[0]},
 };
 

@@ -3,18 +3,18 @@
 #include "vkgen.h"
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
-VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_f32_width_texture3d_fb8d1c1df670[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_f32_buffer_2d61b2a41312[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_f32_height_texture3d_dceb14909fb1[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_f32_channels_texture3d_52d699d95c64[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_f16_width_texture3d_4547413ae6cd[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_f16_buffer_33442c3dcbc0[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_f16_height_texture3d_ec4cc83beea6[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_f16_channels_texture3d_2e257d71b8ba[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_bf16_width_texture3d_003c7ad07d82[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_bf16_buffer_080afcf4526d[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_bf16_height_texture3d_5125c7d6379b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_bf16_channels_texture3d_e3d158dd7350[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_f32_width_texture3d_0fb3ab323162[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_f32_buffer_210d4cea977b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_f32_height_texture3d_9994aa13d72c[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_f32_channels_texture3d_48e9f9fdb930[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_f16_width_texture3d_81ce29822218[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_f16_buffer_b744ebc59542[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_f16_height_texture3d_3eba2cbce59e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_f16_channels_texture3d_a6f62fbeb960[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_bf16_width_texture3d_75a0f89295aa[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_bf16_buffer_d42c792d5dd6[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_bf16_height_texture3d_5f39b010f326[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_bf16_channels_texture3d_a1a21445d76e[];
 
 // name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_0[] = {
@@ -28,21 +28,22 @@ static const vkgen_spec_constant constants_0[] = {
   {"RESIDENT", 4, 4, 0x1},  // bool true
   {"KEPT_LANES", 5, 4, 0x0},  // bool false
   {"FEW_REGISTERS", 6, 4, 0x0},  // bool false
-  {"TEAMS", 7, 4, 0x80},  // uint 128
-  {"WORKERS", 8, 4, 0x1},  // uint 1
-  {"SLOTS", 9, 4, 0x1},  // uint 1
-  {"ITEMS", 10, 4, 0x1},  // uint 1
-  {"CELLS", 11, 4, 0x1},  // uint 1
-  {"FIRST_OPERAND_DIMS", 12, 4, 0xffffffff},  // uint 4294967295
-  {"LAST_OPERAND_DIMS", 13, 4, 0xffffffff},  // uint 4294967295
-  {"REDUCED_DIMS", 14, 4, 0x0},  // uint 0
-  {"RAGGED_DIMS", 15, 4, 0xf},  // uint 15
-  {"THREAD_BITS", 16, 4, 0x7},  // uint 7
-  {"THREAD_SHIFTS", 17, 4, 0x0},  // uint 0
-  {"PACK_COUNTS", 18, 4, 0x1010101},  // uint 16843009
-  {"OUT_DIMS", 19, 4, 0x3020100},  // uint 50462976
-  {"LANE_GAP", 20, 4, 0x1},  // uint 1
-  {"RESULT_CELLS", 21, 4, 0x1},  // uint 1
+  {"STORES_TOGETHER", 7, 4, 0x0},  // bool false
+  {"TEAMS", 8, 4, 0x80},  // uint 128
+  {"WORKERS", 9, 4, 0x1},  // uint 1
+  {"SLOTS", 10, 4, 0x1},  // uint 1
+  {"ITEMS", 11, 4, 0x1},  // uint 1
+  {"CELLS", 12, 4, 0x1},  // uint 1
+  {"FIRST_OPERAND_DIMS", 13, 4, 0xffffffff},  // uint 4294967295
+  {"LAST_OPERAND_DIMS", 14, 4, 0xffffffff},  // uint 4294967295
+  {"REDUCED_DIMS", 15, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 16, 4, 0xf},  // uint 15
+  {"THREAD_BITS", 17, 4, 0x7},  // uint 7
+  {"THREAD_SHIFTS", 18, 4, 0x0},  // uint 0
+  {"PACK_COUNTS", 19, 4, 0x1010101},  // uint 16843009
+  {"OUT_DIMS", 20, 4, 0x3020100},  // uint 50462976
+  {"LANE_GAP", 21, 4, 0x1},  // uint 1
+  {"RESULT_CELLS", 22, 4, 0x1},  // uint 1
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -57,19 +58,20 @@ static const vkgen_spec_constant constants_1[] = {
   {"RESIDENT", 4, 4, 0x1},  // bool true
   {"KEPT_LANES", 5, 4, 0x0},  // bool false
   {"FEW_REGISTERS", 6, 4, 0x0},  // bool false
-  {"TEAMS", 7, 4, 0x80},  // uint 128
-  {"WORKERS", 8, 4, 0x1},  // uint 1
-  {"SLOTS", 9, 4, 0x1},  // uint 1
-  {"ITEMS", 10, 4, 0x1},  // uint 1
-  {"CELLS", 11, 4, 0x1},  // uint 1
-  {"RANK", 12, 4, 0x1},  // uint 1
-  {"REDUCED_RANK", 13, 4, 0x1},  // uint 1
-  {"LEADER", 14, 4, 0x0},  // uint 0
-  {"LANES", 15, 4, 0x1},  // uint 1
-  {"ACCESSES", 16, 4, 0x0},  // uint 0
-  {"RAGGED", 17, 4, 0x0},  // bool false
-  {"NEIGHBOURS", 18, 4, 0x1},  // uint 1
-  {"SURE_ITEMS", 19, 4, 0x0},  // uint 0
+  {"STORES_TOGETHER", 7, 4, 0x0},  // bool false
+  {"TEAMS", 8, 4, 0x80},  // uint 128
+  {"WORKERS", 9, 4, 0x1},  // uint 1
+  {"SLOTS", 10, 4, 0x1},  // uint 1
+  {"ITEMS", 11, 4, 0x1},  // uint 1
+  {"CELLS", 12, 4, 0x1},  // uint 1
+  {"RANK", 13, 4, 0x1},  // uint 1
+  {"REDUCED_RANK", 14, 4, 0x1},  // uint 1
+  {"LEADER", 15, 4, 0x0},  // uint 0
+  {"LANES", 16, 4, 0x1},  // uint 1
+  {"ACCESSES", 17, 4, 0x0},  // uint 0
+  {"RAGGED", 18, 4, 0x0},  // bool false
+  {"NEIGHBOURS", 19, 4, 0x1},  // uint 1
+  {"SURE_ITEMS", 20, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -84,21 +86,22 @@ static const vkgen_spec_constant constants_2[] = {
   {"RESIDENT", 4, 4, 0x1},  // bool true
   {"KEPT_LANES", 5, 4, 0x0},  // bool false
   {"FEW_REGISTERS", 6, 4, 0x0},  // bool false
-  {"TEAMS", 7, 4, 0x80},  // uint 128
-  {"WORKERS", 8, 4, 0x1},  // uint 1
-  {"SLOTS", 9, 4, 0x1},  // uint 1
-  {"ITEMS", 10, 4, 0x1},  // uint 1
-  {"CELLS", 11, 4, 0x1},  // uint 1
-  {"FIRST_OPERAND_DIMS", 12, 4, 0xffffffff},  // uint 4294967295
-  {"LAST_OPERAND_DIMS", 13, 4, 0xffffffff},  // uint 4294967295
-  {"REDUCED_DIMS", 14, 4, 0x0},  // uint 0
-  {"RAGGED_DIMS", 15, 4, 0xf},  // uint 15
-  {"THREAD_BITS", 16, 4, 0x7},  // uint 7
-  {"THREAD_SHIFTS", 17, 4, 0x0},  // uint 0
-  {"PACK_COUNTS", 18, 4, 0x1010101},  // uint 16843009
-  {"OUT_DIMS", 19, 4, 0x3020100},  // uint 50462976
-  {"LANE_GAP", 20, 4, 0x1},  // uint 1
-  {"RESULT_CELLS", 21, 4, 0x1},  // uint 1
+  {"STORES_TOGETHER", 7, 4, 0x0},  // bool false
+  {"TEAMS", 8, 4, 0x80},  // uint 128
+  {"WORKERS", 9, 4, 0x1},  // uint 1
+  {"SLOTS", 10, 4, 0x1},  // uint 1
+  {"ITEMS", 11, 4, 0x1},  // uint 1
+  {"CELLS", 12, 4, 0x1},  // uint 1
+  {"FIRST_OPERAND_DIMS", 13, 4, 0xffffffff},  // uint 4294967295
+  {"LAST_OPERAND_DIMS", 14, 4, 0xffffffff},  // uint 4294967295
+  {"REDUCED_DIMS", 15, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 16, 4, 0xf},  // uint 15
+  {"THREAD_BITS", 17, 4, 0x7},  // uint 7
+  {"THREAD_SHIFTS", 18, 4, 0x0},  // uint 0
+  {"PACK_COUNTS", 19, 4, 0x1010101},  // uint 16843009
+  {"OUT_DIMS", 20, 4, 0x3020100},  // uint 50462976
+  {"LANE_GAP", 21, 4, 0x1},  // uint 1
+  {"RESULT_CELLS", 22, 4, 0x1},  // uint 1
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -113,29 +116,30 @@ static const vkgen_spec_constant constants_3[] = {
   {"RESIDENT", 4, 4, 0x1},  // bool true
   {"KEPT_LANES", 5, 4, 0x0},  // bool false
   {"FEW_REGISTERS", 6, 4, 0x0},  // bool false
-  {"TEAMS", 7, 4, 0x80},  // uint 128
-  {"WORKERS", 8, 4, 0x1},  // uint 1
-  {"SLOTS", 9, 4, 0x1},  // uint 1
-  {"ITEMS", 10, 4, 0x1},  // uint 1
-  {"CELLS", 11, 4, 0x1},  // uint 1
-  {"FIRST_OPERAND_DIMS", 12, 4, 0xffffffff},  // uint 4294967295
-  {"LAST_OPERAND_DIMS", 13, 4, 0xffffffff},  // uint 4294967295
-  {"REDUCED_DIMS", 14, 4, 0x0},  // uint 0
-  {"RAGGED_DIMS", 15, 4, 0xf},  // uint 15
-  {"THREAD_BITS", 16, 4, 0x7},  // uint 7
-  {"THREAD_SHIFTS", 17, 4, 0x0},  // uint 0
-  {"PACK_COUNTS", 18, 4, 0x1010101},  // uint 16843009
-  {"OUT_DIMS", 19, 4, 0x3020100},  // uint 50462976
-  {"LANE_GAP", 20, 4, 0x1},  // uint 1
-  {"RESULT_CELLS", 21, 4, 0x1},  // uint 1
+  {"STORES_TOGETHER", 7, 4, 0x0},  // bool false
+  {"TEAMS", 8, 4, 0x80},  // uint 128
+  {"WORKERS", 9, 4, 0x1},  // uint 1
+  {"SLOTS", 10, 4, 0x1},  // uint 1
+  {"ITEMS", 11, 4, 0x1},  // uint 1
+  {"CELLS", 12, 4, 0x1},  // uint 1
+  {"FIRST_OPERAND_DIMS", 13, 4, 0xffffffff},  // uint 4294967295
+  {"LAST_OPERAND_DIMS", 14, 4, 0xffffffff},  // uint 4294967295
+  {"REDUCED_DIMS", 15, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 16, 4, 0xf},  // uint 15
+  {"THREAD_BITS", 17, 4, 0x7},  // uint 7
+  {"THREAD_SHIFTS", 18, 4, 0x0},  // uint 0
+  {"PACK_COUNTS", 19, 4, 0x1010101},  // uint 16843009
+  {"OUT_DIMS", 20, 4, 0x3020100},  // uint 50462976
+  {"LANE_GAP", 21, 4, 0x1},  // uint 1
+  {"RESULT_CELLS", 22, 4, 0x1},  // uint 1
 };
 
 static int64_t shared_memory_0(uint32_t count, const uint32_t *ids, const uint32_t *values) {
   int64_t v[8];
-  v[0] = vkgen_grid_constant(count, ids, values, 21, 1);
+  v[0] = vkgen_grid_constant(count, ids, values, 22, 1);
   v[1] = vkgen_grid_wrap_unsigned(v[0], 32);
   v[2] = vkgen_grid_mul(v[1], 4);
-  v[3] = vkgen_grid_constant(count, ids, values, 11, 1);
+  v[3] = vkgen_grid_constant(count, ids, values, 12, 1);
   v[4] = vkgen_grid_wrap_unsigned(v[3], 32);
   v[5] = vkgen_grid_mul(v[4], 4);
   v[6] = vkgen_grid_add(v[2], v[5]);
@@ -145,7 +149,7 @@ static int64_t shared_memory_0(uint32_t count, const uint32_t *ids, const uint32
 
 static int64_t shared_memory_1(uint32_t count, const uint32_t *ids, const uint32_t *values) {
   int64_t v[4];
-  v[0] = vkgen_grid_constant(count, ids, values, 11, 1);
+  v[0] = vkgen_grid_constant(count, ids, values, 12, 1);
   v[1] = vkgen_grid_wrap_unsigned(v[0], 32);
   v[2] = vkgen_grid_mul(v[1], 4);
   v[3] = vkgen_grid_add(v[2], v[2]);
@@ -155,13 +159,13 @@ static int64_t shared_memory_1(uint32_t count, const uint32_t *ids, const uint32
 // bindings, push size, specialization constants, local size and its ids, shared memory;
 // its function, the grid rule, inputs, outputs
 static const vkgen_interface interfaces[] = {
-  {bindings_0, 3, 36, constants_0, 19, {128, 1, 1}, {0, -1, -1}, 12,
+  {bindings_0, 3, 36, constants_0, 20, {128, 1, 1}, {0, -1, -1}, 12,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
-  {bindings_1, 3, 108, constants_1, 17, {128, 1, 1}, {0, -1, -1}, 8,
+  {bindings_1, 3, 108, constants_1, 18, {128, 1, 1}, {0, -1, -1}, 8,
    shared_memory_1, NULL, NULL, 0, NULL, 0},
-  {bindings_2, 3, 36, constants_2, 19, {128, 1, 1}, {0, -1, -1}, 12,
+  {bindings_2, 3, 36, constants_2, 20, {128, 1, 1}, {0, -1, -1}, 12,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
-  {bindings_3, 3, 36, constants_3, 19, {128, 1, 1}, {0, -1, -1}, 12,
+  {bindings_3, 3, 36, constants_3, 20, {128, 1, 1}, {0, -1, -1}, 12,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
 };
 
@@ -177,29 +181,29 @@ static const vkgen_requirements requirements[] = {
 
 VKGEN_EXTERN const vkgen_variant vkgen_log_softmax_variants[];
 const vkgen_variant vkgen_log_softmax_variants[] = {
-  {"log_softmax_f32_width_texture3d", vkgen_spirv_log_softmax_f32_width_texture3d_fb8d1c1df670, 38868,
+  {"log_softmax_f32_width_texture3d", vkgen_spirv_log_softmax_f32_width_texture3d_0fb3ab323162, 38964,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"log_softmax_f32_buffer", vkgen_spirv_log_softmax_f32_buffer_2d61b2a41312, 57268,
+  {"log_softmax_f32_buffer", vkgen_spirv_log_softmax_f32_buffer_210d4cea977b, 57364,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"log_softmax_f32_height_texture3d", vkgen_spirv_log_softmax_f32_height_texture3d_dceb14909fb1, 38868,
+  {"log_softmax_f32_height_texture3d", vkgen_spirv_log_softmax_f32_height_texture3d_9994aa13d72c, 38964,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"log_softmax_f32_channels_texture3d", vkgen_spirv_log_softmax_f32_channels_texture3d_52d699d95c64, 38868,
+  {"log_softmax_f32_channels_texture3d", vkgen_spirv_log_softmax_f32_channels_texture3d_48e9f9fdb930, 38964,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"log_softmax_f16_width_texture3d", vkgen_spirv_log_softmax_f16_width_texture3d_4547413ae6cd, 40980,
+  {"log_softmax_f16_width_texture3d", vkgen_spirv_log_softmax_f16_width_texture3d_81ce29822218, 41076,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"log_softmax_f16_buffer", vkgen_spirv_log_softmax_f16_buffer_33442c3dcbc0, 61048,
+  {"log_softmax_f16_buffer", vkgen_spirv_log_softmax_f16_buffer_b744ebc59542, 61144,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"log_softmax_f16_height_texture3d", vkgen_spirv_log_softmax_f16_height_texture3d_ec4cc83beea6, 40980,
+  {"log_softmax_f16_height_texture3d", vkgen_spirv_log_softmax_f16_height_texture3d_3eba2cbce59e, 41076,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"log_softmax_f16_channels_texture3d", vkgen_spirv_log_softmax_f16_channels_texture3d_2e257d71b8ba, 40980,
+  {"log_softmax_f16_channels_texture3d", vkgen_spirv_log_softmax_f16_channels_texture3d_a6f62fbeb960, 41076,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"log_softmax_bf16_width_texture3d", vkgen_spirv_log_softmax_bf16_width_texture3d_003c7ad07d82, 39800,
+  {"log_softmax_bf16_width_texture3d", vkgen_spirv_log_softmax_bf16_width_texture3d_75a0f89295aa, 39896,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"log_softmax_bf16_buffer", vkgen_spirv_log_softmax_bf16_buffer_080afcf4526d, 59388,
+  {"log_softmax_bf16_buffer", vkgen_spirv_log_softmax_bf16_buffer_d42c792d5dd6, 59484,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"log_softmax_bf16_height_texture3d", vkgen_spirv_log_softmax_bf16_height_texture3d_5125c7d6379b, 39800,
+  {"log_softmax_bf16_height_texture3d", vkgen_spirv_log_softmax_bf16_height_texture3d_5f39b010f326, 39896,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"log_softmax_bf16_channels_texture3d", vkgen_spirv_log_softmax_bf16_channels_texture3d_e3d158dd7350, 39800,
+  {"log_softmax_bf16_channels_texture3d", vkgen_spirv_log_softmax_bf16_channels_texture3d_a1a21445d76e, 39896,
    0x20, "main", &interfaces[3], &requirements[0]},
 };
 

@@ -11,30 +11,30 @@ const char *vkgen_masked_softmax_op_name(vkgen_masked_softmax_op value) {
 }
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_f32_width_texture3d_e4fccbc3057a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_f32_buffer_f118a8aa072f[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_f32_height_texture3d_17c9b5b3e4da[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_f32_channels_texture3d_4ea1c97600e5[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_f16_width_texture3d_7caa1f2a9f30[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_f16_buffer_b150e78d6bb0[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_f16_height_texture3d_9f6caad3dd7b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_f16_channels_texture3d_1b313506af62[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_bf16_width_texture3d_991aa75a4273[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_bf16_buffer_0bcc388543be[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_bf16_height_texture3d_8cc10b82950c[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_bf16_channels_texture3d_61dbde4fd39f[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_f32_width_texture3d_f33d3c7e5f1f[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_f32_buffer_395f533e6a95[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_f32_height_texture3d_fe74deeecd4e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_f32_channels_texture3d_6c5e6c1fd369[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_f16_width_texture3d_5aa2bf5b465a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_f16_buffer_dbf9cd6b9f3a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_f16_height_texture3d_b055ec810439[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_f16_channels_texture3d_eb235a01b05a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_bf16_width_texture3d_3b7e63988930[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_bf16_buffer_a2e7acf6409d[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_bf16_height_texture3d_ae477da2f4f9[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_bf16_channels_texture3d_d56b10674514[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_f32_width_texture3d_6b6f3be6e179[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_f32_buffer_513be6623384[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_f32_height_texture3d_bd3934d2dddf[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_f32_channels_texture3d_e10623d1b8a4[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_f16_width_texture3d_4fa0d840980b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_f16_buffer_dc3e83a777e2[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_f16_height_texture3d_2358766de288[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_f16_channels_texture3d_4f122b4da7b8[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_bf16_width_texture3d_be8462ed52ed[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_bf16_buffer_a78a2624a2b4[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_bf16_height_texture3d_9f76b0a21c11[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_bf16_channels_texture3d_755ab08784db[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_f32_width_texture3d_62b6e423c1a0[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_f32_buffer_ea107b71442a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_f32_height_texture3d_12b27d77c853[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_f32_channels_texture3d_d39c196789f8[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_f16_width_texture3d_1c4bfeeb0637[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_f16_buffer_dbf5675a977d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_f16_height_texture3d_454481415de4[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_f16_channels_texture3d_1af1a1eabaf5[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_bf16_width_texture3d_7fddd48ca933[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_bf16_buffer_8329810f7083[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_bf16_height_texture3d_07f500622bd3[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_bf16_channels_texture3d_7ba6ac59b21a[];
 
 // name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_0[] = {
@@ -49,21 +49,22 @@ static const vkgen_spec_constant constants_0[] = {
   {"RESIDENT", 4, 4, 0x1},  // bool true
   {"KEPT_LANES", 5, 4, 0x0},  // bool false
   {"FEW_REGISTERS", 6, 4, 0x0},  // bool false
-  {"TEAMS", 7, 4, 0x80},  // uint 128
-  {"WORKERS", 8, 4, 0x1},  // uint 1
-  {"SLOTS", 9, 4, 0x1},  // uint 1
-  {"ITEMS", 10, 4, 0x1},  // uint 1
-  {"CELLS", 11, 4, 0x1},  // uint 1
-  {"FIRST_OPERAND_DIMS", 12, 4, 0xffffffff},  // uint 4294967295
-  {"LAST_OPERAND_DIMS", 13, 4, 0xffffffff},  // uint 4294967295
-  {"REDUCED_DIMS", 14, 4, 0x0},  // uint 0
-  {"RAGGED_DIMS", 15, 4, 0xf},  // uint 15
-  {"THREAD_BITS", 16, 4, 0x7},  // uint 7
-  {"THREAD_SHIFTS", 17, 4, 0x0},  // uint 0
-  {"PACK_COUNTS", 18, 4, 0x1010101},  // uint 16843009
-  {"OUT_DIMS", 19, 4, 0x3020100},  // uint 50462976
-  {"LANE_GAP", 20, 4, 0x1},  // uint 1
-  {"RESULT_CELLS", 21, 4, 0x1},  // uint 1
+  {"STORES_TOGETHER", 7, 4, 0x0},  // bool false
+  {"TEAMS", 8, 4, 0x80},  // uint 128
+  {"WORKERS", 9, 4, 0x1},  // uint 1
+  {"SLOTS", 10, 4, 0x1},  // uint 1
+  {"ITEMS", 11, 4, 0x1},  // uint 1
+  {"CELLS", 12, 4, 0x1},  // uint 1
+  {"FIRST_OPERAND_DIMS", 13, 4, 0xffffffff},  // uint 4294967295
+  {"LAST_OPERAND_DIMS", 14, 4, 0xffffffff},  // uint 4294967295
+  {"REDUCED_DIMS", 15, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 16, 4, 0xf},  // uint 15
+  {"THREAD_BITS", 17, 4, 0x7},  // uint 7
+  {"THREAD_SHIFTS", 18, 4, 0x0},  // uint 0
+  {"PACK_COUNTS", 19, 4, 0x1010101},  // uint 16843009
+  {"OUT_DIMS", 20, 4, 0x3020100},  // uint 50462976
+  {"LANE_GAP", 21, 4, 0x1},  // uint 1
+  {"RESULT_CELLS", 22, 4, 0x1},  // uint 1
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -79,22 +80,23 @@ static const vkgen_spec_constant constants_1[] = {
   {"RESIDENT", 4, 4, 0x1},  // bool true
   {"KEPT_LANES", 5, 4, 0x0},  // bool false
   {"FEW_REGISTERS", 6, 4, 0x0},  // bool false
-  {"TEAMS", 7, 4, 0x80},  // uint 128
-  {"WORKERS", 8, 4, 0x1},  // uint 1
-  {"SLOTS", 9, 4, 0x1},  // uint 1
-  {"ITEMS", 10, 4, 0x1},  // uint 1
-  {"CELLS", 11, 4, 0x1},  // uint 1
-  {"RANK", 12, 4, 0x1},  // uint 1
-  {"REDUCED_RANK", 13, 4, 0x1},  // uint 1
-  {"LEADER", 14, 4, 0x0},  // uint 0
-  {"LANES", 15, 4, 0x1},  // uint 1
-  {"ACCESSES", 16, 4, 0x0},  // uint 0
-  {"RAGGED", 17, 4, 0x0},  // bool false
-  {"NEIGHBOURS", 18, 4, 0x1},  // uint 1
-  {"SURE_ITEMS", 19, 4, 0x0},  // uint 0
-  {"SPILLED_0", 20, 4, 0x0},  // uint 0
-  {"SPILLED_1", 21, 4, 0x0},  // uint 0
-  {"SPILLED_2", 22, 4, 0x0},  // uint 0
+  {"STORES_TOGETHER", 7, 4, 0x0},  // bool false
+  {"TEAMS", 8, 4, 0x80},  // uint 128
+  {"WORKERS", 9, 4, 0x1},  // uint 1
+  {"SLOTS", 10, 4, 0x1},  // uint 1
+  {"ITEMS", 11, 4, 0x1},  // uint 1
+  {"CELLS", 12, 4, 0x1},  // uint 1
+  {"RANK", 13, 4, 0x1},  // uint 1
+  {"REDUCED_RANK", 14, 4, 0x1},  // uint 1
+  {"LEADER", 15, 4, 0x0},  // uint 0
+  {"LANES", 16, 4, 0x1},  // uint 1
+  {"ACCESSES", 17, 4, 0x0},  // uint 0
+  {"RAGGED", 18, 4, 0x0},  // bool false
+  {"NEIGHBOURS", 19, 4, 0x1},  // uint 1
+  {"SURE_ITEMS", 20, 4, 0x0},  // uint 0
+  {"SPILLED_0", 21, 4, 0x0},  // uint 0
+  {"SPILLED_1", 22, 4, 0x0},  // uint 0
+  {"SPILLED_2", 23, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -110,21 +112,22 @@ static const vkgen_spec_constant constants_2[] = {
   {"RESIDENT", 4, 4, 0x1},  // bool true
   {"KEPT_LANES", 5, 4, 0x0},  // bool false
   {"FEW_REGISTERS", 6, 4, 0x0},  // bool false
-  {"TEAMS", 7, 4, 0x80},  // uint 128
-  {"WORKERS", 8, 4, 0x1},  // uint 1
-  {"SLOTS", 9, 4, 0x1},  // uint 1
-  {"ITEMS", 10, 4, 0x1},  // uint 1
-  {"CELLS", 11, 4, 0x1},  // uint 1
-  {"FIRST_OPERAND_DIMS", 12, 4, 0xffffffff},  // uint 4294967295
-  {"LAST_OPERAND_DIMS", 13, 4, 0xffffffff},  // uint 4294967295
-  {"REDUCED_DIMS", 14, 4, 0x0},  // uint 0
-  {"RAGGED_DIMS", 15, 4, 0xf},  // uint 15
-  {"THREAD_BITS", 16, 4, 0x7},  // uint 7
-  {"THREAD_SHIFTS", 17, 4, 0x0},  // uint 0
-  {"PACK_COUNTS", 18, 4, 0x1010101},  // uint 16843009
-  {"OUT_DIMS", 19, 4, 0x3020100},  // uint 50462976
-  {"LANE_GAP", 20, 4, 0x1},  // uint 1
-  {"RESULT_CELLS", 21, 4, 0x1},  // uint 1
+  {"STORES_TOGETHER", 7, 4, 0x0},  // bool false
+  {"TEAMS", 8, 4, 0x80},  // uint 128
+  {"WORKERS", 9, 4, 0x1},  // uint 1
+  {"SLOTS", 10, 4, 0x1},  // uint 1
+  {"ITEMS", 11, 4, 0x1},  // uint 1
+  {"CELLS", 12, 4, 0x1},  // uint 1
+  {"FIRST_OPERAND_DIMS", 13, 4, 0xffffffff},  // uint 4294967295
+  {"LAST_OPERAND_DIMS", 14, 4, 0xffffffff},  // uint 4294967295
+  {"REDUCED_DIMS", 15, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 16, 4, 0xf},  // uint 15
+  {"THREAD_BITS", 17, 4, 0x7},  // uint 7
+  {"THREAD_SHIFTS", 18, 4, 0x0},  // uint 0
+  {"PACK_COUNTS", 19, 4, 0x1010101},  // uint 16843009
+  {"OUT_DIMS", 20, 4, 0x3020100},  // uint 50462976
+  {"LANE_GAP", 21, 4, 0x1},  // uint 1
+  {"RESULT_CELLS", 22, 4, 0x1},  // uint 1
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -140,29 +143,30 @@ static const vkgen_spec_constant constants_3[] = {
   {"RESIDENT", 4, 4, 0x1},  // bool true
   {"KEPT_LANES", 5, 4, 0x0},  // bool false
   {"FEW_REGISTERS", 6, 4, 0x0},  // bool false
-  {"TEAMS", 7, 4, 0x80},  // uint 128
-  {"WORKERS", 8, 4, 0x1},  // uint 1
-  {"SLOTS", 9, 4, 0x1},  // uint 1
-  {"ITEMS", 10, 4, 0x1},  // uint 1
-  {"CELLS", 11, 4, 0x1},  // uint 1
-  {"FIRST_OPERAND_DIMS", 12, 4, 0xffffffff},  // uint 4294967295
-  {"LAST_OPERAND_DIMS", 13, 4, 0xffffffff},  // uint 4294967295
-  {"REDUCED_DIMS", 14, 4, 0x0},  // uint 0
-  {"RAGGED_DIMS", 15, 4, 0xf},  // uint 15
-  {"THREAD_BITS", 16, 4, 0x7},  // uint 7
-  {"THREAD_SHIFTS", 17, 4, 0x0},  // uint 0
-  {"PACK_COUNTS", 18, 4, 0x1010101},  // uint 16843009
-  {"OUT_DIMS", 19, 4, 0x3020100},  // uint 50462976
-  {"LANE_GAP", 20, 4, 0x1},  // uint 1
-  {"RESULT_CELLS", 21, 4, 0x1},  // uint 1
+  {"STORES_TOGETHER", 7, 4, 0x0},  // bool false
+  {"TEAMS", 8, 4, 0x80},  // uint 128
+  {"WORKERS", 9, 4, 0x1},  // uint 1
+  {"SLOTS", 10, 4, 0x1},  // uint 1
+  {"ITEMS", 11, 4, 0x1},  // uint 1
+  {"CELLS", 12, 4, 0x1},  // uint 1
+  {"FIRST_OPERAND_DIMS", 13, 4, 0xffffffff},  // uint 4294967295
+  {"LAST_OPERAND_DIMS", 14, 4, 0xffffffff},  // uint 4294967295
+  {"REDUCED_DIMS", 15, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 16, 4, 0xf},  // uint 15
+  {"THREAD_BITS", 17, 4, 0x7},  // uint 7
+  {"THREAD_SHIFTS", 18, 4, 0x0},  // uint 0
+  {"PACK_COUNTS", 19, 4, 0x1010101},  // uint 16843009
+  {"OUT_DIMS", 20, 4, 0x3020100},  // uint 50462976
+  {"LANE_GAP", 21, 4, 0x1},  // uint 1
+  {"RESULT_CELLS", 22, 4, 0x1},  // uint 1
 };
 
 static int64_t shared_memory_0(uint32_t count, const uint32_t *ids, const uint32_t *values) {
   int64_t v[8];
-  v[0] = vkgen_grid_constant(count, ids, values, 21, 1);
+  v[0] = vkgen_grid_constant(count, ids, values, 22, 1);
   v[1] = vkgen_grid_wrap_unsigned(v[0], 32);
   v[2] = vkgen_grid_mul(v[1], 4);
-  v[3] = vkgen_grid_constant(count, ids, values, 11, 1);
+  v[3] = vkgen_grid_constant(count, ids, values, 12, 1);
   v[4] = vkgen_grid_wrap_unsigned(v[3], 32);
   v[5] = vkgen_grid_mul(v[4], 4);
   v[6] = vkgen_grid_add(v[2], v[5]);
@@ -172,7 +176,7 @@ static int64_t shared_memory_0(uint32_t count, const uint32_t *ids, const uint32
 
 static int64_t shared_memory_1(uint32_t count, const uint32_t *ids, const uint32_t *values) {
   int64_t v[4];
-  v[0] = vkgen_grid_constant(count, ids, values, 11, 1);
+  v[0] = vkgen_grid_constant(count, ids, values, 12, 1);
   v[1] = vkgen_grid_wrap_unsigned(v[0], 32);
   v[2] = vkgen_grid_mul(v[1], 4);
   v[3] = vkgen_grid_add(v[2], v[2]);
@@ -182,13 +186,13 @@ static int64_t shared_memory_1(uint32_t count, const uint32_t *ids, const uint32
 // bindings, push size, specialization constants, local size and its ids, shared memory;
 // its function, the grid rule, inputs, outputs
 static const vkgen_interface interfaces[] = {
-  {bindings_0, 4, 40, constants_0, 19, {128, 1, 1}, {0, -1, -1}, 12,
+  {bindings_0, 4, 40, constants_0, 20, {128, 1, 1}, {0, -1, -1}, 12,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
-  {bindings_1, 4, 128, constants_1, 20, {128, 1, 1}, {0, -1, -1}, 8,
+  {bindings_1, 4, 128, constants_1, 21, {128, 1, 1}, {0, -1, -1}, 8,
    shared_memory_1, NULL, NULL, 0, NULL, 0},
-  {bindings_2, 4, 40, constants_2, 19, {128, 1, 1}, {0, -1, -1}, 12,
+  {bindings_2, 4, 40, constants_2, 20, {128, 1, 1}, {0, -1, -1}, 12,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
-  {bindings_3, 4, 40, constants_3, 19, {128, 1, 1}, {0, -1, -1}, 12,
+  {bindings_3, 4, 40, constants_3, 20, {128, 1, 1}, {0, -1, -1}, 12,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
 };
 
@@ -216,53 +220,53 @@ static const vkgen_requirements requirements[] = {
 
 VKGEN_EXTERN const vkgen_variant vkgen_masked_softmax_variants[];
 const vkgen_variant vkgen_masked_softmax_variants[] = {
-  {"masked_softmax_softmax_f32_width_texture3d", vkgen_spirv_masked_softmax_softmax_f32_width_texture3d_e4fccbc3057a, 45200,
+  {"masked_softmax_softmax_f32_width_texture3d", vkgen_spirv_masked_softmax_softmax_f32_width_texture3d_6b6f3be6e179, 45296,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"masked_softmax_softmax_f32_buffer", vkgen_spirv_masked_softmax_softmax_f32_buffer_f118a8aa072f, 70668,
+  {"masked_softmax_softmax_f32_buffer", vkgen_spirv_masked_softmax_softmax_f32_buffer_513be6623384, 70764,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"masked_softmax_softmax_f32_height_texture3d", vkgen_spirv_masked_softmax_softmax_f32_height_texture3d_17c9b5b3e4da, 45200,
+  {"masked_softmax_softmax_f32_height_texture3d", vkgen_spirv_masked_softmax_softmax_f32_height_texture3d_bd3934d2dddf, 45296,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"masked_softmax_softmax_f32_channels_texture3d", vkgen_spirv_masked_softmax_softmax_f32_channels_texture3d_4ea1c97600e5, 45200,
+  {"masked_softmax_softmax_f32_channels_texture3d", vkgen_spirv_masked_softmax_softmax_f32_channels_texture3d_e10623d1b8a4, 45296,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"masked_softmax_softmax_f16_width_texture3d", vkgen_spirv_masked_softmax_softmax_f16_width_texture3d_7caa1f2a9f30, 45660,
+  {"masked_softmax_softmax_f16_width_texture3d", vkgen_spirv_masked_softmax_softmax_f16_width_texture3d_4fa0d840980b, 45756,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"masked_softmax_softmax_f16_buffer", vkgen_spirv_masked_softmax_softmax_f16_buffer_b150e78d6bb0, 72320,
+  {"masked_softmax_softmax_f16_buffer", vkgen_spirv_masked_softmax_softmax_f16_buffer_dc3e83a777e2, 72416,
    0x20, "main", &interfaces[1], &requirements[2]},
-  {"masked_softmax_softmax_f16_height_texture3d", vkgen_spirv_masked_softmax_softmax_f16_height_texture3d_9f6caad3dd7b, 45660,
+  {"masked_softmax_softmax_f16_height_texture3d", vkgen_spirv_masked_softmax_softmax_f16_height_texture3d_2358766de288, 45756,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"masked_softmax_softmax_f16_channels_texture3d", vkgen_spirv_masked_softmax_softmax_f16_channels_texture3d_1b313506af62, 45660,
+  {"masked_softmax_softmax_f16_channels_texture3d", vkgen_spirv_masked_softmax_softmax_f16_channels_texture3d_4f122b4da7b8, 45756,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"masked_softmax_softmax_bf16_width_texture3d", vkgen_spirv_masked_softmax_softmax_bf16_width_texture3d_991aa75a4273, 46004,
+  {"masked_softmax_softmax_bf16_width_texture3d", vkgen_spirv_masked_softmax_softmax_bf16_width_texture3d_be8462ed52ed, 46100,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"masked_softmax_softmax_bf16_buffer", vkgen_spirv_masked_softmax_softmax_bf16_buffer_0bcc388543be, 72320,
+  {"masked_softmax_softmax_bf16_buffer", vkgen_spirv_masked_softmax_softmax_bf16_buffer_a78a2624a2b4, 72416,
    0x20, "main", &interfaces[1], &requirements[2]},
-  {"masked_softmax_softmax_bf16_height_texture3d", vkgen_spirv_masked_softmax_softmax_bf16_height_texture3d_8cc10b82950c, 46004,
+  {"masked_softmax_softmax_bf16_height_texture3d", vkgen_spirv_masked_softmax_softmax_bf16_height_texture3d_9f76b0a21c11, 46100,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"masked_softmax_softmax_bf16_channels_texture3d", vkgen_spirv_masked_softmax_softmax_bf16_channels_texture3d_61dbde4fd39f, 46004,
+  {"masked_softmax_softmax_bf16_channels_texture3d", vkgen_spirv_masked_softmax_softmax_bf16_channels_texture3d_755ab08784db, 46100,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"masked_softmax_log_softmax_f32_width_texture3d", vkgen_spirv_masked_softmax_log_softmax_f32_width_texture3d_f33d3c7e5f1f, 45780,
+  {"masked_softmax_log_softmax_f32_width_texture3d", vkgen_spirv_masked_softmax_log_softmax_f32_width_texture3d_62b6e423c1a0, 45876,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"masked_softmax_log_softmax_f32_buffer", vkgen_spirv_masked_softmax_log_softmax_f32_buffer_395f533e6a95, 71232,
+  {"masked_softmax_log_softmax_f32_buffer", vkgen_spirv_masked_softmax_log_softmax_f32_buffer_ea107b71442a, 71328,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"masked_softmax_log_softmax_f32_height_texture3d", vkgen_spirv_masked_softmax_log_softmax_f32_height_texture3d_fe74deeecd4e, 45780,
+  {"masked_softmax_log_softmax_f32_height_texture3d", vkgen_spirv_masked_softmax_log_softmax_f32_height_texture3d_12b27d77c853, 45876,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"masked_softmax_log_softmax_f32_channels_texture3d", vkgen_spirv_masked_softmax_log_softmax_f32_channels_texture3d_6c5e6c1fd369, 45780,
+  {"masked_softmax_log_softmax_f32_channels_texture3d", vkgen_spirv_masked_softmax_log_softmax_f32_channels_texture3d_d39c196789f8, 45876,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"masked_softmax_log_softmax_f16_width_texture3d", vkgen_spirv_masked_softmax_log_softmax_f16_width_texture3d_5aa2bf5b465a, 46240,
+  {"masked_softmax_log_softmax_f16_width_texture3d", vkgen_spirv_masked_softmax_log_softmax_f16_width_texture3d_1c4bfeeb0637, 46336,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"masked_softmax_log_softmax_f16_buffer", vkgen_spirv_masked_softmax_log_softmax_f16_buffer_dbf9cd6b9f3a, 72884,
+  {"masked_softmax_log_softmax_f16_buffer", vkgen_spirv_masked_softmax_log_softmax_f16_buffer_dbf5675a977d, 72980,
    0x20, "main", &interfaces[1], &requirements[2]},
-  {"masked_softmax_log_softmax_f16_height_texture3d", vkgen_spirv_masked_softmax_log_softmax_f16_height_texture3d_b055ec810439, 46240,
+  {"masked_softmax_log_softmax_f16_height_texture3d", vkgen_spirv_masked_softmax_log_softmax_f16_height_texture3d_454481415de4, 46336,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"masked_softmax_log_softmax_f16_channels_texture3d", vkgen_spirv_masked_softmax_log_softmax_f16_channels_texture3d_eb235a01b05a, 46240,
+  {"masked_softmax_log_softmax_f16_channels_texture3d", vkgen_spirv_masked_softmax_log_softmax_f16_channels_texture3d_1af1a1eabaf5, 46336,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"masked_softmax_log_softmax_bf16_width_texture3d", vkgen_spirv_masked_softmax_log_softmax_bf16_width_texture3d_3b7e63988930, 46584,
+  {"masked_softmax_log_softmax_bf16_width_texture3d", vkgen_spirv_masked_softmax_log_softmax_bf16_width_texture3d_7fddd48ca933, 46680,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"masked_softmax_log_softmax_bf16_buffer", vkgen_spirv_masked_softmax_log_softmax_bf16_buffer_a2e7acf6409d, 72884,
+  {"masked_softmax_log_softmax_bf16_buffer", vkgen_spirv_masked_softmax_log_softmax_bf16_buffer_8329810f7083, 72980,
    0x20, "main", &interfaces[1], &requirements[2]},
-  {"masked_softmax_log_softmax_bf16_height_texture3d", vkgen_spirv_masked_softmax_log_softmax_bf16_height_texture3d_ae477da2f4f9, 46584,
+  {"masked_softmax_log_softmax_bf16_height_texture3d", vkgen_spirv_masked_softmax_log_softmax_bf16_height_texture3d_07f500622bd3, 46680,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"masked_softmax_log_softmax_bf16_channels_texture3d", vkgen_spirv_masked_softmax_log_softmax_bf16_channels_texture3d_d56b10674514, 46584,
+  {"masked_softmax_log_softmax_bf16_channels_texture3d", vkgen_spirv_masked_softmax_log_softmax_bf16_channels_texture3d_7ba6ac59b21a, 46680,
    0x20, "main", &interfaces[3], &requirements[0]},
 };
 

@@ -3,18 +3,18 @@
 #include "vkgen.h"
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
-VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f32_width_texture3d_2e05f9573310[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f32_buffer_f1c63b7d8d1e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f32_height_texture3d_eb99316af94b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f32_channels_texture3d_a89c98a993a2[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f16_width_texture3d_8de73381d51e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f16_buffer_5af1f31e337e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f16_height_texture3d_cd292db0e8f5[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f16_channels_texture3d_2f897db52dd4[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_bf16_width_texture3d_afa6ceeed15c[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_bf16_buffer_110a271f8622[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_bf16_height_texture3d_a30580f9b68c[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_bf16_channels_texture3d_ab695f3c39a0[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f32_width_texture3d_da54bc64badc[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f32_buffer_682d7f00a4c2[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f32_height_texture3d_0a35bf8b4577[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f32_channels_texture3d_dcd3e12a37a5[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f16_width_texture3d_ec007f6da2bc[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f16_buffer_5f3955c92951[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f16_height_texture3d_a127e8a0e585[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f16_channels_texture3d_615ce328c624[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_bf16_width_texture3d_d43ddeb431cd[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_bf16_buffer_6e0400da63fd[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_bf16_height_texture3d_31e4e4ac76a2[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_bf16_channels_texture3d_9feca5d54c9b[];
 
 // name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_0[] = {
@@ -29,22 +29,23 @@ static const vkgen_spec_constant constants_0[] = {
   {"RESIDENT", 4, 4, 0x1},  // bool true
   {"KEPT_LANES", 5, 4, 0x0},  // bool false
   {"FEW_REGISTERS", 6, 4, 0x0},  // bool false
-  {"TEAMS", 7, 4, 0x80},  // uint 128
-  {"WORKERS", 8, 4, 0x1},  // uint 1
-  {"SLOTS", 9, 4, 0x1},  // uint 1
-  {"ITEMS", 10, 4, 0x1},  // uint 1
-  {"CELLS", 11, 4, 0x1},  // uint 1
-  {"FIRST_OPERAND_DIMS", 12, 4, 0xffffffff},  // uint 4294967295
-  {"LAST_OPERAND_DIMS", 13, 4, 0xffffffff},  // uint 4294967295
-  {"REDUCED_DIMS", 14, 4, 0x0},  // uint 0
-  {"RAGGED_DIMS", 15, 4, 0xf},  // uint 15
-  {"THREAD_BITS", 16, 4, 0x7},  // uint 7
-  {"THREAD_SHIFTS", 17, 4, 0x0},  // uint 0
-  {"PACK_COUNTS", 18, 4, 0x1010101},  // uint 16843009
-  {"OUT_DIMS", 19, 4, 0x3020100},  // uint 50462976
-  {"LANE_GAP", 20, 4, 0x1},  // uint 1
-  {"RESULT_CELLS", 21, 4, 0x1},  // uint 1
-  {"LEFT_OUT", 22, 4, 0x0},  // uint 0
+  {"STORES_TOGETHER", 7, 4, 0x0},  // bool false
+  {"TEAMS", 8, 4, 0x80},  // uint 128
+  {"WORKERS", 9, 4, 0x1},  // uint 1
+  {"SLOTS", 10, 4, 0x1},  // uint 1
+  {"ITEMS", 11, 4, 0x1},  // uint 1
+  {"CELLS", 12, 4, 0x1},  // uint 1
+  {"FIRST_OPERAND_DIMS", 13, 4, 0xffffffff},  // uint 4294967295
+  {"LAST_OPERAND_DIMS", 14, 4, 0xffffffff},  // uint 4294967295
+  {"REDUCED_DIMS", 15, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 16, 4, 0xf},  // uint 15
+  {"THREAD_BITS", 17, 4, 0x7},  // uint 7
+  {"THREAD_SHIFTS", 18, 4, 0x0},  // uint 0
+  {"PACK_COUNTS", 19, 4, 0x1010101},  // uint 16843009
+  {"OUT_DIMS", 20, 4, 0x3020100},  // uint 50462976
+  {"LANE_GAP", 21, 4, 0x1},  // uint 1
+  {"RESULT_CELLS", 22, 4, 0x1},  // uint 1
+  {"LEFT_OUT", 23, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -60,24 +61,25 @@ static const vkgen_spec_constant constants_1[] = {
   {"RESIDENT", 4, 4, 0x1},  // bool true
   {"KEPT_LANES", 5, 4, 0x0},  // bool false
   {"FEW_REGISTERS", 6, 4, 0x0},  // bool false
-  {"TEAMS", 7, 4, 0x80},  // uint 128
-  {"WORKERS", 8, 4, 0x1},  // uint 1
-  {"SLOTS", 9, 4, 0x1},  // uint 1
-  {"ITEMS", 10, 4, 0x1},  // uint 1
-  {"CELLS", 11, 4, 0x1},  // uint 1
-  {"RANK", 12, 4, 0x1},  // uint 1
-  {"REDUCED_RANK", 13, 4, 0x1},  // uint 1
-  {"LEADER", 14, 4, 0x0},  // uint 0
-  {"LANES", 15, 4, 0x1},  // uint 1
-  {"ACCESSES", 16, 4, 0x0},  // uint 0
-  {"RAGGED", 17, 4, 0x0},  // bool false
-  {"NEIGHBOURS", 18, 4, 0x1},  // uint 1
-  {"SURE_ITEMS", 19, 4, 0x0},  // uint 0
-  {"LEFT_OUT", 20, 4, 0x0},  // uint 0
-  {"SPILLED_0", 21, 4, 0x0},  // uint 0
-  {"SPILLED_1", 22, 4, 0x0},  // uint 0
-  {"SPILLED_2", 23, 4, 0x0},  // uint 0
-  {"SPILLED_3", 24, 4, 0x0},  // uint 0
+  {"STORES_TOGETHER", 7, 4, 0x0},  // bool false
+  {"TEAMS", 8, 4, 0x80},  // uint 128
+  {"WORKERS", 9, 4, 0x1},  // uint 1
+  {"SLOTS", 10, 4, 0x1},  // uint 1
+  {"ITEMS", 11, 4, 0x1},  // uint 1
+  {"CELLS", 12, 4, 0x1},  // uint 1
+  {"RANK", 13, 4, 0x1},  // uint 1
+  {"REDUCED_RANK", 14, 4, 0x1},  // uint 1
+  {"LEADER", 15, 4, 0x0},  // uint 0
+  {"LANES", 16, 4, 0x1},  // uint 1
+  {"ACCESSES", 17, 4, 0x0},  // uint 0
+  {"RAGGED", 18, 4, 0x0},  // bool false
+  {"NEIGHBOURS", 19, 4, 0x1},  // uint 1
+  {"SURE_ITEMS", 20, 4, 0x0},  // uint 0
+  {"LEFT_OUT", 21, 4, 0x0},  // uint 0
+  {"SPILLED_0", 22, 4, 0x0},  // uint 0
+  {"SPILLED_1", 23, 4, 0x0},  // uint 0
+  {"SPILLED_2", 24, 4, 0x0},  // uint 0
+  {"SPILLED_3", 25, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -93,22 +95,23 @@ static const vkgen_spec_constant constants_2[] = {
   {"RESIDENT", 4, 4, 0x1},  // bool true
   {"KEPT_LANES", 5, 4, 0x0},  // bool false
   {"FEW_REGISTERS", 6, 4, 0x0},  // bool false
-  {"TEAMS", 7, 4, 0x80},  // uint 128
-  {"WORKERS", 8, 4, 0x1},  // uint 1
-  {"SLOTS", 9, 4, 0x1},  // uint 1
-  {"ITEMS", 10, 4, 0x1},  // uint 1
-  {"CELLS", 11, 4, 0x1},  // uint 1
-  {"FIRST_OPERAND_DIMS", 12, 4, 0xffffffff},  // uint 4294967295
-  {"LAST_OPERAND_DIMS", 13, 4, 0xffffffff},  // uint 4294967295
-  {"REDUCED_DIMS", 14, 4, 0x0},  // uint 0
-  {"RAGGED_DIMS", 15, 4, 0xf},  // uint 15
-  {"THREAD_BITS", 16, 4, 0x7},  // uint 7
-  {"THREAD_SHIFTS", 17, 4, 0x0},  // uint 0
-  {"PACK_COUNTS", 18, 4, 0x1010101},  // uint 16843009
-  {"OUT_DIMS", 19, 4, 0x3020100},  // uint 50462976
-  {"LANE_GAP", 20, 4, 0x1},  // uint 1
-  {"RESULT_CELLS", 21, 4, 0x1},  // uint 1
-  {"LEFT_OUT", 22, 4, 0x0},  // uint 0
+  {"STORES_TOGETHER", 7, 4, 0x0},  // bool false
+  {"TEAMS", 8, 4, 0x80},  // uint 128
+  {"WORKERS", 9, 4, 0x1},  // uint 1
+  {"SLOTS", 10, 4, 0x1},  // uint 1
+  {"ITEMS", 11, 4, 0x1},  // uint 1
+  {"CELLS", 12, 4, 0x1},  // uint 1
+  {"FIRST_OPERAND_DIMS", 13, 4, 0xffffffff},  // uint 4294967295
+  {"LAST_OPERAND_DIMS", 14, 4, 0xffffffff},  // uint 4294967295
+  {"REDUCED_DIMS", 15, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 16, 4, 0xf},  // uint 15
+  {"THREAD_BITS", 17, 4, 0x7},  // uint 7
+  {"THREAD_SHIFTS", 18, 4, 0x0},  // uint 0
+  {"PACK_COUNTS", 19, 4, 0x1010101},  // uint 16843009
+  {"OUT_DIMS", 20, 4, 0x3020100},  // uint 50462976
+  {"LANE_GAP", 21, 4, 0x1},  // uint 1
+  {"RESULT_CELLS", 22, 4, 0x1},  // uint 1
+  {"LEFT_OUT", 23, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -124,30 +127,31 @@ static const vkgen_spec_constant constants_3[] = {
   {"RESIDENT", 4, 4, 0x1},  // bool true
   {"KEPT_LANES", 5, 4, 0x0},  // bool false
   {"FEW_REGISTERS", 6, 4, 0x0},  // bool false
-  {"TEAMS", 7, 4, 0x80},  // uint 128
-  {"WORKERS", 8, 4, 0x1},  // uint 1
-  {"SLOTS", 9, 4, 0x1},  // uint 1
-  {"ITEMS", 10, 4, 0x1},  // uint 1
-  {"CELLS", 11, 4, 0x1},  // uint 1
-  {"FIRST_OPERAND_DIMS", 12, 4, 0xffffffff},  // uint 4294967295
-  {"LAST_OPERAND_DIMS", 13, 4, 0xffffffff},  // uint 4294967295
-  {"REDUCED_DIMS", 14, 4, 0x0},  // uint 0
-  {"RAGGED_DIMS", 15, 4, 0xf},  // uint 15
-  {"THREAD_BITS", 16, 4, 0x7},  // uint 7
-  {"THREAD_SHIFTS", 17, 4, 0x0},  // uint 0
-  {"PACK_COUNTS", 18, 4, 0x1010101},  // uint 16843009
-  {"OUT_DIMS", 19, 4, 0x3020100},  // uint 50462976
-  {"LANE_GAP", 20, 4, 0x1},  // uint 1
-  {"RESULT_CELLS", 21, 4, 0x1},  // uint 1
-  {"LEFT_OUT", 22, 4, 0x0},  // uint 0
+  {"STORES_TOGETHER", 7, 4, 0x0},  // bool false
+  {"TEAMS", 8, 4, 0x80},  // uint 128
+  {"WORKERS", 9, 4, 0x1},  // uint 1
+  {"SLOTS", 10, 4, 0x1},  // uint 1
+  {"ITEMS", 11, 4, 0x1},  // uint 1
+  {"CELLS", 12, 4, 0x1},  // uint 1
+  {"FIRST_OPERAND_DIMS", 13, 4, 0xffffffff},  // uint 4294967295
+  {"LAST_OPERAND_DIMS", 14, 4, 0xffffffff},  // uint 4294967295
+  {"REDUCED_DIMS", 15, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 16, 4, 0xf},  // uint 15
+  {"THREAD_BITS", 17, 4, 0x7},  // uint 7
+  {"THREAD_SHIFTS", 18, 4, 0x0},  // uint 0
+  {"PACK_COUNTS", 19, 4, 0x1010101},  // uint 16843009
+  {"OUT_DIMS", 20, 4, 0x3020100},  // uint 50462976
+  {"LANE_GAP", 21, 4, 0x1},  // uint 1
+  {"RESULT_CELLS", 22, 4, 0x1},  // uint 1
+  {"LEFT_OUT", 23, 4, 0x0},  // uint 0
 };
 
 static int64_t shared_memory_0(uint32_t count, const uint32_t *ids, const uint32_t *values) {
   int64_t v[7];
-  v[0] = vkgen_grid_constant(count, ids, values, 21, 1);
+  v[0] = vkgen_grid_constant(count, ids, values, 22, 1);
   v[1] = vkgen_grid_wrap_unsigned(v[0], 32);
   v[2] = vkgen_grid_mul(v[1], 4);
-  v[3] = vkgen_grid_constant(count, ids, values, 11, 1);
+  v[3] = vkgen_grid_constant(count, ids, values, 12, 1);
   v[4] = vkgen_grid_wrap_unsigned(v[3], 32);
   v[5] = vkgen_grid_mul(v[4], 4);
   v[6] = vkgen_grid_add(v[2], v[5]);
@@ -156,7 +160,7 @@ static int64_t shared_memory_0(uint32_t count, const uint32_t *ids, const uint32
 
 static int64_t shared_memory_1(uint32_t count, const uint32_t *ids, const uint32_t *values) {
   int64_t v[3];
-  v[0] = vkgen_grid_constant(count, ids, values, 11, 1);
+  v[0] = vkgen_grid_constant(count, ids, values, 12, 1);
   v[1] = vkgen_grid_wrap_unsigned(v[0], 32);
   v[2] = vkgen_grid_mul(v[1], 4);
   return v[2];
@@ -165,13 +169,13 @@ static int64_t shared_memory_1(uint32_t count, const uint32_t *ids, const uint32
 // bindings, push size, specialization constants, local size and its ids, shared memory;
 // its function, the grid rule, inputs, outputs
 static const vkgen_interface interfaces[] = {
-  {bindings_0, 4, 44, constants_0, 20, {128, 1, 1}, {0, -1, -1}, 8,
+  {bindings_0, 4, 44, constants_0, 21, {128, 1, 1}, {0, -1, -1}, 8,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
-  {bindings_1, 4, 128, constants_1, 22, {128, 1, 1}, {0, -1, -1}, 4,
+  {bindings_1, 4, 128, constants_1, 23, {128, 1, 1}, {0, -1, -1}, 4,
    shared_memory_1, NULL, NULL, 0, NULL, 0},
-  {bindings_2, 4, 44, constants_2, 20, {128, 1, 1}, {0, -1, -1}, 8,
+  {bindings_2, 4, 44, constants_2, 21, {128, 1, 1}, {0, -1, -1}, 8,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
-  {bindings_3, 4, 44, constants_3, 20, {128, 1, 1}, {0, -1, -1}, 8,
+  {bindings_3, 4, 44, constants_3, 21, {128, 1, 1}, {0, -1, -1}, 8,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
 };
 
@@ -187,29 +191,29 @@ static const vkgen_requirements requirements[] = {
 
 VKGEN_EXTERN const vkgen_variant vkgen_rms_norm_variants[];
 const vkgen_variant vkgen_rms_norm_variants[] = {
-  {"rms_norm_f32_width_texture3d", vkgen_spirv_rms_norm_f32_width_texture3d_2e05f9573310, 24828,
+  {"rms_norm_f32_width_texture3d", vkgen_spirv_rms_norm_f32_width_texture3d_da54bc64badc, 24924,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"rms_norm_f32_buffer", vkgen_spirv_rms_norm_f32_buffer_f1c63b7d8d1e, 40004,
+  {"rms_norm_f32_buffer", vkgen_spirv_rms_norm_f32_buffer_682d7f00a4c2, 40100,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"rms_norm_f32_height_texture3d", vkgen_spirv_rms_norm_f32_height_texture3d_eb99316af94b, 24828,
+  {"rms_norm_f32_height_texture3d", vkgen_spirv_rms_norm_f32_height_texture3d_0a35bf8b4577, 24924,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"rms_norm_f32_channels_texture3d", vkgen_spirv_rms_norm_f32_channels_texture3d_a89c98a993a2, 24828,
+  {"rms_norm_f32_channels_texture3d", vkgen_spirv_rms_norm_f32_channels_texture3d_dcd3e12a37a5, 24924,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"rms_norm_f16_width_texture3d", vkgen_spirv_rms_norm_f16_width_texture3d_8de73381d51e, 26972,
+  {"rms_norm_f16_width_texture3d", vkgen_spirv_rms_norm_f16_width_texture3d_ec007f6da2bc, 27068,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"rms_norm_f16_buffer", vkgen_spirv_rms_norm_f16_buffer_5af1f31e337e, 44132,
+  {"rms_norm_f16_buffer", vkgen_spirv_rms_norm_f16_buffer_5f3955c92951, 44228,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"rms_norm_f16_height_texture3d", vkgen_spirv_rms_norm_f16_height_texture3d_cd292db0e8f5, 26972,
+  {"rms_norm_f16_height_texture3d", vkgen_spirv_rms_norm_f16_height_texture3d_a127e8a0e585, 27068,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"rms_norm_f16_channels_texture3d", vkgen_spirv_rms_norm_f16_channels_texture3d_2f897db52dd4, 26972,
+  {"rms_norm_f16_channels_texture3d", vkgen_spirv_rms_norm_f16_channels_texture3d_615ce328c624, 27068,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"rms_norm_bf16_width_texture3d", vkgen_spirv_rms_norm_bf16_width_texture3d_afa6ceeed15c, 25776,
+  {"rms_norm_bf16_width_texture3d", vkgen_spirv_rms_norm_bf16_width_texture3d_d43ddeb431cd, 25872,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"rms_norm_bf16_buffer", vkgen_spirv_rms_norm_bf16_buffer_110a271f8622, 42596,
+  {"rms_norm_bf16_buffer", vkgen_spirv_rms_norm_bf16_buffer_6e0400da63fd, 42692,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"rms_norm_bf16_height_texture3d", vkgen_spirv_rms_norm_bf16_height_texture3d_a30580f9b68c, 25776,
+  {"rms_norm_bf16_height_texture3d", vkgen_spirv_rms_norm_bf16_height_texture3d_31e4e4ac76a2, 25872,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"rms_norm_bf16_channels_texture3d", vkgen_spirv_rms_norm_bf16_channels_texture3d_ab695f3c39a0, 25776,
+  {"rms_norm_bf16_channels_texture3d", vkgen_spirv_rms_norm_bf16_channels_texture3d_9feca5d54c9b, 25872,
    0x20, "main", &interfaces[3], &requirements[0]},
 };
 

@@ -11,21 +11,21 @@ const char *vkgen_rope_halves_row_name(vkgen_rope_halves_row value) {
 }
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
-VKGEN_EXTERN const uint32_t vkgen_spirv_rope_halves_f32_width_texture3d_b251a8a527f0[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rope_halves_f32_buffer_whole_e2714e14692a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rope_halves_f32_buffer_split_995e992132b3[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rope_halves_f32_height_texture3d_d15c9b4c4643[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rope_halves_f32_channels_texture3d_e34a4ef88f5c[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rope_halves_f16_width_texture3d_962ac72a5df0[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rope_halves_f16_buffer_whole_ccb35b477f39[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rope_halves_f16_buffer_split_4ee597143fc0[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rope_halves_f16_height_texture3d_fd99ae57db6a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rope_halves_f16_channels_texture3d_b60509fc9db3[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rope_halves_bf16_width_texture3d_bfe4ce152ec4[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rope_halves_bf16_buffer_whole_3e598443488d[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rope_halves_bf16_buffer_split_46fdd0e981c9[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rope_halves_bf16_height_texture3d_a55e89c70eee[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rope_halves_bf16_channels_texture3d_eb26c78ded75[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rope_halves_f32_width_texture3d_3152c97fe56a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rope_halves_f32_buffer_whole_39196247550a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rope_halves_f32_buffer_split_36af5155b534[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rope_halves_f32_height_texture3d_4aaf685bd350[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rope_halves_f32_channels_texture3d_654a2e2c2521[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rope_halves_f16_width_texture3d_27f46dbeca33[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rope_halves_f16_buffer_whole_65086714a20d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rope_halves_f16_buffer_split_59da95f002d1[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rope_halves_f16_height_texture3d_fbb805ec3417[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rope_halves_f16_channels_texture3d_2246d662f2f7[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rope_halves_bf16_width_texture3d_dfb9051582f9[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rope_halves_bf16_buffer_whole_f586d335f126[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rope_halves_bf16_buffer_split_5cd995453579[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rope_halves_bf16_height_texture3d_11534eb5d755[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rope_halves_bf16_channels_texture3d_fa3df9277da7[];
 
 // name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_0[] = {
@@ -41,21 +41,22 @@ static const vkgen_spec_constant constants_0[] = {
   {"RESIDENT", 4, 4, 0x1},  // bool true
   {"KEPT_LANES", 5, 4, 0x0},  // bool false
   {"FEW_REGISTERS", 6, 4, 0x0},  // bool false
-  {"TEAMS", 7, 4, 0x80},  // uint 128
-  {"WORKERS", 8, 4, 0x1},  // uint 1
-  {"SLOTS", 9, 4, 0x1},  // uint 1
-  {"ITEMS", 10, 4, 0x1},  // uint 1
-  {"CELLS", 11, 4, 0x1},  // uint 1
-  {"FIRST_OPERAND_DIMS", 12, 4, 0xffffffff},  // uint 4294967295
-  {"LAST_OPERAND_DIMS", 13, 4, 0xffffffff},  // uint 4294967295
-  {"REDUCED_DIMS", 14, 4, 0x0},  // uint 0
-  {"RAGGED_DIMS", 15, 4, 0xf},  // uint 15
-  {"THREAD_BITS", 16, 4, 0x7},  // uint 7
-  {"THREAD_SHIFTS", 17, 4, 0x0},  // uint 0
-  {"PACK_COUNTS", 18, 4, 0x1010101},  // uint 16843009
-  {"OUT_DIMS", 19, 4, 0x3020100},  // uint 50462976
-  {"LANE_GAP", 20, 4, 0x1},  // uint 1
-  {"RESULT_CELLS", 21, 4, 0x1},  // uint 1
+  {"STORES_TOGETHER", 7, 4, 0x0},  // bool false
+  {"TEAMS", 8, 4, 0x80},  // uint 128
+  {"WORKERS", 9, 4, 0x1},  // uint 1
+  {"SLOTS", 10, 4, 0x1},  // uint 1
+  {"ITEMS", 11, 4, 0x1},  // uint 1
+  {"CELLS", 12, 4, 0x1},  // uint 1
+  {"FIRST_OPERAND_DIMS", 13, 4, 0xffffffff},  // uint 4294967295
+  {"LAST_OPERAND_DIMS", 14, 4, 0xffffffff},  // uint 4294967295
+  {"REDUCED_DIMS", 15, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 16, 4, 0xf},  // uint 15
+  {"THREAD_BITS", 17, 4, 0x7},  // uint 7
+  {"THREAD_SHIFTS", 18, 4, 0x0},  // uint 0
+  {"PACK_COUNTS", 19, 4, 0x1010101},  // uint 16843009
+  {"OUT_DIMS", 20, 4, 0x3020100},  // uint 50462976
+  {"LANE_GAP", 21, 4, 0x1},  // uint 1
+  {"RESULT_CELLS", 22, 4, 0x1},  // uint 1
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -71,35 +72,36 @@ static const vkgen_spec_constant constants_1[] = {
   {"RESIDENT", 4, 4, 0x1},  // bool true
   {"KEPT_LANES", 5, 4, 0x0},  // bool false
   {"FEW_REGISTERS", 6, 4, 0x0},  // bool false
-  {"TEAMS", 7, 4, 0x80},  // uint 128
-  {"WORKERS", 8, 4, 0x1},  // uint 1
-  {"SLOTS", 9, 4, 0x1},  // uint 1
-  {"ITEMS", 10, 4, 0x1},  // uint 1
-  {"CELLS", 11, 4, 0x1},  // uint 1
-  {"RANK", 12, 4, 0x1},  // uint 1
-  {"REDUCED_RANK", 13, 4, 0x1},  // uint 1
-  {"LEADER", 14, 4, 0x0},  // uint 0
-  {"LANES", 15, 4, 0x1},  // uint 1
-  {"ACCESSES", 16, 4, 0x0},  // uint 0
-  {"RAGGED", 17, 4, 0x0},  // bool false
-  {"NEIGHBOURS", 18, 4, 0x1},  // uint 1
-  {"SURE_ITEMS", 19, 4, 0x0},  // uint 0
-  {"SPILLED_0", 20, 4, 0x0},  // uint 0
-  {"SPILLED_1", 21, 4, 0x0},  // uint 0
-  {"SPILLED_2", 22, 4, 0x0},  // uint 0
-  {"SPILLED_3", 23, 4, 0x0},  // uint 0
-  {"SPILLED_4", 24, 4, 0x0},  // uint 0
-  {"SPILLED_5", 25, 4, 0x0},  // uint 0
-  {"SPILLED_6", 26, 4, 0x0},  // uint 0
-  {"SPILLED_7", 27, 4, 0x0},  // uint 0
-  {"SPILLED_8", 28, 4, 0x0},  // uint 0
-  {"SPILLED_9", 29, 4, 0x0},  // uint 0
-  {"SPILLED_10", 30, 4, 0x0},  // uint 0
-  {"SPILLED_11", 31, 4, 0x0},  // uint 0
-  {"SPILLED_12", 32, 4, 0x0},  // uint 0
-  {"SPILLED_13", 33, 4, 0x0},  // uint 0
-  {"SPILLED_14", 34, 4, 0x0},  // uint 0
-  {"SPILLED_15", 35, 4, 0x0},  // uint 0
+  {"STORES_TOGETHER", 7, 4, 0x0},  // bool false
+  {"TEAMS", 8, 4, 0x80},  // uint 128
+  {"WORKERS", 9, 4, 0x1},  // uint 1
+  {"SLOTS", 10, 4, 0x1},  // uint 1
+  {"ITEMS", 11, 4, 0x1},  // uint 1
+  {"CELLS", 12, 4, 0x1},  // uint 1
+  {"RANK", 13, 4, 0x1},  // uint 1
+  {"REDUCED_RANK", 14, 4, 0x1},  // uint 1
+  {"LEADER", 15, 4, 0x0},  // uint 0
+  {"LANES", 16, 4, 0x1},  // uint 1
+  {"ACCESSES", 17, 4, 0x0},  // uint 0
+  {"RAGGED", 18, 4, 0x0},  // bool false
+  {"NEIGHBOURS", 19, 4, 0x1},  // uint 1
+  {"SURE_ITEMS", 20, 4, 0x0},  // uint 0
+  {"SPILLED_0", 21, 4, 0x0},  // uint 0
+  {"SPILLED_1", 22, 4, 0x0},  // uint 0
+  {"SPILLED_2", 23, 4, 0x0},  // uint 0
+  {"SPILLED_3", 24, 4, 0x0},  // uint 0
+  {"SPILLED_4", 25, 4, 0x0},  // uint 0
+  {"SPILLED_5", 26, 4, 0x0},  // uint 0
+  {"SPILLED_6", 27, 4, 0x0},  // uint 0
+  {"SPILLED_7", 28, 4, 0x0},  // uint 0
+  {"SPILLED_8", 29, 4, 0x0},  // uint 0
+  {"SPILLED_9", 30, 4, 0x0},  // uint 0
+  {"SPILLED_10", 31, 4, 0x0},  // uint 0
+  {"SPILLED_11", 32, 4, 0x0},  // uint 0
+  {"SPILLED_12", 33, 4, 0x0},  // uint 0
+  {"SPILLED_13", 34, 4, 0x0},  // uint 0
+  {"SPILLED_14", 35, 4, 0x0},  // uint 0
+  {"SPILLED_15", 36, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -116,35 +118,36 @@ static const vkgen_spec_constant constants_2[] = {
   {"RESIDENT", 4, 4, 0x1},  // bool true
   {"KEPT_LANES", 5, 4, 0x0},  // bool false
   {"FEW_REGISTERS", 6, 4, 0x0},  // bool false
-  {"TEAMS", 7, 4, 0x80},  // uint 128
-  {"WORKERS", 8, 4, 0x1},  // uint 1
-  {"SLOTS", 9, 4, 0x1},  // uint 1
-  {"ITEMS", 10, 4, 0x1},  // uint 1
-  {"CELLS", 11, 4, 0x1},  // uint 1
-  {"RANK", 12, 4, 0x1},  // uint 1
-  {"REDUCED_RANK", 13, 4, 0x1},  // uint 1
-  {"LEADER", 14, 4, 0x0},  // uint 0
-  {"LANES", 15, 4, 0x1},  // uint 1
-  {"ACCESSES", 16, 4, 0x0},  // uint 0
-  {"RAGGED", 17, 4, 0x0},  // bool false
-  {"NEIGHBOURS", 18, 4, 0x1},  // uint 1
-  {"SURE_ITEMS", 19, 4, 0x0},  // uint 0
-  {"SPILLED_0", 20, 4, 0x0},  // uint 0
-  {"SPILLED_1", 21, 4, 0x0},  // uint 0
-  {"SPILLED_2", 22, 4, 0x0},  // uint 0
-  {"SPILLED_3", 23, 4, 0x0},  // uint 0
-  {"SPILLED_4", 24, 4, 0x0},  // uint 0
-  {"SPILLED_5", 25, 4, 0x0},  // uint 0
-  {"SPILLED_6", 26, 4, 0x0},  // uint 0
-  {"SPILLED_7", 27, 4, 0x0},  // uint 0
-  {"SPILLED_8", 28, 4, 0x0},  // uint 0
-  {"SPILLED_9", 29, 4, 0x0},  // uint 0
-  {"SPILLED_10", 30, 4, 0x0},  // uint 0
-  {"SPILLED_11", 31, 4, 0x0},  // uint 0
-  {"SPILLED_12", 32, 4, 0x0},  // uint 0
-  {"SPILLED_13", 33, 4, 0x0},  // uint 0
-  {"SPILLED_14", 34, 4, 0x0},  // uint 0
-  {"SPILLED_15", 35, 4, 0x0},  // uint 0
+  {"STORES_TOGETHER", 7, 4, 0x0},  // bool false
+  {"TEAMS", 8, 4, 0x80},  // uint 128
+  {"WORKERS", 9, 4, 0x1},  // uint 1
+  {"SLOTS", 10, 4, 0x1},  // uint 1
+  {"ITEMS", 11, 4, 0x1},  // uint 1
+  {"CELLS", 12, 4, 0x1},  // uint 1
+  {"RANK", 13, 4, 0x1},  // uint 1
+  {"REDUCED_RANK", 14, 4, 0x1},  // uint 1
+  {"LEADER", 15, 4, 0x0},  // uint 0
+  {"LANES", 16, 4, 0x1},  // uint 1
+  {"ACCESSES", 17, 4, 0x0},  // uint 0
+  {"RAGGED", 18, 4, 0x0},  // bool false
+  {"NEIGHBOURS", 19, 4, 0x1},  // uint 1
+  {"SURE_ITEMS", 20, 4, 0x0},  // uint 0
+  {"SPILLED_0", 21, 4, 0x0},  // uint 0
+  {"SPILLED_1", 22, 4, 0x0},  // uint 0
+  {"SPILLED_2", 23, 4, 0x0},  // uint 0
+  {"SPILLED_3", 24, 4, 0x0},  // uint 0
+  {"SPILLED_4", 25, 4, 0x0},  // uint 0
+  {"SPILLED_5", 26, 4, 0x0},  // uint 0
+  {"SPILLED_6", 27, 4, 0x0},  // uint 0
+  {"SPILLED_7", 28, 4, 0x0},  // uint 0
+  {"SPILLED_8", 29, 4, 0x0},  // uint 0
+  {"SPILLED_9", 30, 4, 0x0},  // uint 0
+  {"SPILLED_10", 31, 4, 0x0},  // uint 0
+  {"SPILLED_11", 32, 4, 0x0},  // uint 0
+  {"SPILLED_12", 33, 4, 0x0},  // uint 0
+  {"SPILLED_13", 34, 4, 0x0},  // uint 0
+  {"SPILLED_14", 35, 4, 0x0},  // uint 0
+  {"SPILLED_15", 36, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -161,21 +164,22 @@ static const vkgen_spec_constant constants_3[] = {
   {"RESIDENT", 4, 4, 0x1},  // bool true
   {"KEPT_LANES", 5, 4, 0x0},  // bool false
   {"FEW_REGISTERS", 6, 4, 0x0},  // bool false
-  {"TEAMS", 7, 4, 0x80},  // uint 128
-  {"WORKERS", 8, 4, 0x1},  // uint 1
-  {"SLOTS", 9, 4, 0x1},  // uint 1
-  {"ITEMS", 10, 4, 0x1},  // uint 1
-  {"CELLS", 11, 4, 0x1},  // uint 1
-  {"FIRST_OPERAND_DIMS", 12, 4, 0xffffffff},  // uint 4294967295
-  {"LAST_OPERAND_DIMS", 13, 4, 0xffffffff},  // uint 4294967295
-  {"REDUCED_DIMS", 14, 4, 0x0},  // uint 0
-  {"RAGGED_DIMS", 15, 4, 0xf},  // uint 15
-  {"THREAD_BITS", 16, 4, 0x7},  // uint 7
-  {"THREAD_SHIFTS", 17, 4, 0x0},  // uint 0
-  {"PACK_COUNTS", 18, 4, 0x1010101},  // uint 16843009
-  {"OUT_DIMS", 19, 4, 0x3020100},  // uint 50462976
-  {"LANE_GAP", 20, 4, 0x1},  // uint 1
-  {"RESULT_CELLS", 21, 4, 0x1},  // uint 1
+  {"STORES_TOGETHER", 7, 4, 0x0},  // bool false
+  {"TEAMS", 8, 4, 0x80},  // uint 128
+  {"WORKERS", 9, 4, 0x1},  // uint 1
+  {"SLOTS", 10, 4, 0x1},  // uint 1
+  {"ITEMS", 11, 4, 0x1},  // uint 1
+  {"CELLS", 12, 4, 0x1},  // uint 1
+  {"FIRST_OPERAND_DIMS", 13, 4, 0xffffffff},  // uint 4294967295
+  {"LAST_OPERAND_DIMS", 14, 4, 0xffffffff},  // uint 4294967295
+  {"REDUCED_DIMS", 15, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 16, 4, 0xf},  // uint 15
+  {"THREAD_BITS", 17, 4, 0x7},  // uint 7
+  {"THREAD_SHIFTS", 18, 4, 0x0},  // uint 0
+  {"PACK_COUNTS", 19, 4, 0x1010101},  // uint 16843009
+  {"OUT_DIMS", 20, 4, 0x3020100},  // uint 50462976
+  {"LANE_GAP", 21, 4, 0x1},  // uint 1
+  {"RESULT_CELLS", 22, 4, 0x1},  // uint 1
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -192,29 +196,30 @@ static const vkgen_spec_constant constants_4[] = {
   {"RESIDENT", 4, 4, 0x1},  // bool true
   {"KEPT_LANES", 5, 4, 0x0},  // bool false
   {"FEW_REGISTERS", 6, 4, 0x0},  // bool false
-  {"TEAMS", 7, 4, 0x80},  // uint 128
-  {"WORKERS", 8, 4, 0x1},  // uint 1
-  {"SLOTS", 9, 4, 0x1},  // uint 1
-  {"ITEMS", 10, 4, 0x1},  // uint 1
-  {"CELLS", 11, 4, 0x1},  // uint 1
-  {"FIRST_OPERAND_DIMS", 12, 4, 0xffffffff},  // uint 4294967295
-  {"LAST_OPERAND_DIMS", 13, 4, 0xffffffff},  // uint 4294967295
-  {"REDUCED_DIMS", 14, 4, 0x0},  // uint 0
-  {"RAGGED_DIMS", 15, 4, 0xf},  // uint 15
-  {"THREAD_BITS", 16, 4, 0x7},  // uint 7
-  {"THREAD_SHIFTS", 17, 4, 0x0},  // uint 0
-  {"PACK_COUNTS", 18, 4, 0x1010101},  // uint 16843009
-  {"OUT_DIMS", 19, 4, 0x3020100},  // uint 50462976
-  {"LANE_GAP", 20, 4, 0x1},  // uint 1
-  {"RESULT_CELLS", 21, 4, 0x1},  // uint 1
+  {"STORES_TOGETHER", 7, 4, 0x0},  // bool false
+  {"TEAMS", 8, 4, 0x80},  // uint 128
+  {"WORKERS", 9, 4, 0x1},  // uint 1
+  {"SLOTS", 10, 4, 0x1},  // uint 1
+  {"ITEMS", 11, 4, 0x1},  // uint 1
+  {"CELLS", 12, 4, 0x1},  // uint 1
+  {"FIRST_OPERAND_DIMS", 13, 4, 0xffffffff},  // uint 4294967295
+  {"LAST_OPERAND_DIMS", 14, 4, 0xffffffff},  // uint 4294967295
+  {"REDUCED_DIMS", 15, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 16, 4, 0xf},  // uint 15
+  {"THREAD_BITS", 17, 4, 0x7},  // uint 7
+  {"THREAD_SHIFTS", 18, 4, 0x0},  // uint 0
+  {"PACK_COUNTS", 19, 4, 0x1010101},  // uint 16843009
+  {"OUT_DIMS", 20, 4, 0x3020100},  // uint 50462976
+  {"LANE_GAP", 21, 4, 0x1},  // uint 1
+  {"RESULT_CELLS", 22, 4, 0x1},  // uint 1
 };
 
 static int64_t shared_memory_0(uint32_t count, const uint32_t *ids, const uint32_t *values) {
   int64_t v[7];
-  v[0] = vkgen_grid_constant(count, ids, values, 21, 1);
+  v[0] = vkgen_grid_constant(count, ids, values, 22, 1);
   v[1] = vkgen_grid_wrap_unsigned(v[0], 32);
   v[2] = vkgen_grid_mul(v[1], 4);
-  v[3] = vkgen_grid_constant(count, ids, values, 11, 1);
+  v[3] = vkgen_grid_constant(count, ids, values, 12, 1);
   v[4] = vkgen_grid_wrap_unsigned(v[3], 32);
   v[5] = vkgen_grid_mul(v[4], 8);
   v[6] = vkgen_grid_add(v[2], v[5]);
@@ -223,7 +228,7 @@ static int64_t shared_memory_0(uint32_t count, const uint32_t *ids, const uint32
 
 static int64_t shared_memory_1(uint32_t count, const uint32_t *ids, const uint32_t *values) {
   int64_t v[3];
-  v[0] = vkgen_grid_constant(count, ids, values, 11, 1);
+  v[0] = vkgen_grid_constant(count, ids, values, 12, 1);
   v[1] = vkgen_grid_wrap_unsigned(v[0], 32);
   v[2] = vkgen_grid_mul(v[1], 8);
   return v[2];
@@ -232,15 +237,15 @@ static int64_t shared_memory_1(uint32_t count, const uint32_t *ids, const uint32
 // bindings, push size, specialization constants, local size and its ids, shared memory;
 // its function, the grid rule, inputs, outputs
 static const vkgen_interface interfaces[] = {
-  {bindings_0, 5, 36, constants_0, 19, {128, 1, 1}, {0, -1, -1}, 12,
+  {bindings_0, 5, 36, constants_0, 20, {128, 1, 1}, {0, -1, -1}, 12,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
-  {bindings_1, 4, 128, constants_1, 33, {128, 1, 1}, {0, -1, -1}, 8,
+  {bindings_1, 4, 128, constants_1, 34, {128, 1, 1}, {0, -1, -1}, 8,
    shared_memory_1, NULL, NULL, 0, NULL, 0},
-  {bindings_2, 5, 128, constants_2, 33, {128, 1, 1}, {0, -1, -1}, 8,
+  {bindings_2, 5, 128, constants_2, 34, {128, 1, 1}, {0, -1, -1}, 8,
    shared_memory_1, NULL, NULL, 0, NULL, 0},
-  {bindings_3, 5, 36, constants_3, 19, {128, 1, 1}, {0, -1, -1}, 12,
+  {bindings_3, 5, 36, constants_3, 20, {128, 1, 1}, {0, -1, -1}, 12,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
-  {bindings_4, 5, 36, constants_4, 19, {128, 1, 1}, {0, -1, -1}, 12,
+  {bindings_4, 5, 36, constants_4, 20, {128, 1, 1}, {0, -1, -1}, 12,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
 };
 
@@ -256,35 +261,35 @@ static const vkgen_requirements requirements[] = {
 
 VKGEN_EXTERN const vkgen_variant vkgen_rope_halves_variants[];
 const vkgen_variant vkgen_rope_halves_variants[] = {
-  {"rope_halves_f32_width_texture3d", vkgen_spirv_rope_halves_f32_width_texture3d_b251a8a527f0, 28260,
+  {"rope_halves_f32_width_texture3d", vkgen_spirv_rope_halves_f32_width_texture3d_3152c97fe56a, 28356,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"rope_halves_f32_buffer_whole", vkgen_spirv_rope_halves_f32_buffer_whole_e2714e14692a, 40228,
+  {"rope_halves_f32_buffer_whole", vkgen_spirv_rope_halves_f32_buffer_whole_39196247550a, 40324,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"rope_halves_f32_buffer_split", vkgen_spirv_rope_halves_f32_buffer_split_995e992132b3, 42208,
+  {"rope_halves_f32_buffer_split", vkgen_spirv_rope_halves_f32_buffer_split_36af5155b534, 42304,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"rope_halves_f32_height_texture3d", vkgen_spirv_rope_halves_f32_height_texture3d_d15c9b4c4643, 28356,
+  {"rope_halves_f32_height_texture3d", vkgen_spirv_rope_halves_f32_height_texture3d_4aaf685bd350, 28452,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"rope_halves_f32_channels_texture3d", vkgen_spirv_rope_halves_f32_channels_texture3d_e34a4ef88f5c, 28396,
+  {"rope_halves_f32_channels_texture3d", vkgen_spirv_rope_halves_f32_channels_texture3d_654a2e2c2521, 28492,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"rope_halves_f16_width_texture3d", vkgen_spirv_rope_halves_f16_width_texture3d_962ac72a5df0, 31056,
+  {"rope_halves_f16_width_texture3d", vkgen_spirv_rope_halves_f16_width_texture3d_27f46dbeca33, 31152,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"rope_halves_f16_buffer_whole", vkgen_spirv_rope_halves_f16_buffer_whole_ccb35b477f39, 51212,
+  {"rope_halves_f16_buffer_whole", vkgen_spirv_rope_halves_f16_buffer_whole_65086714a20d, 51308,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"rope_halves_f16_buffer_split", vkgen_spirv_rope_halves_f16_buffer_split_4ee597143fc0, 53192,
+  {"rope_halves_f16_buffer_split", vkgen_spirv_rope_halves_f16_buffer_split_59da95f002d1, 53288,
    0x20, "main", &interfaces[2], &requirements[1]},
-  {"rope_halves_f16_height_texture3d", vkgen_spirv_rope_halves_f16_height_texture3d_fd99ae57db6a, 31152,
+  {"rope_halves_f16_height_texture3d", vkgen_spirv_rope_halves_f16_height_texture3d_fbb805ec3417, 31248,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"rope_halves_f16_channels_texture3d", vkgen_spirv_rope_halves_f16_channels_texture3d_b60509fc9db3, 31192,
+  {"rope_halves_f16_channels_texture3d", vkgen_spirv_rope_halves_f16_channels_texture3d_2246d662f2f7, 31288,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"rope_halves_bf16_width_texture3d", vkgen_spirv_rope_halves_bf16_width_texture3d_bfe4ce152ec4, 31468,
+  {"rope_halves_bf16_width_texture3d", vkgen_spirv_rope_halves_bf16_width_texture3d_dfb9051582f9, 31564,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"rope_halves_bf16_buffer_whole", vkgen_spirv_rope_halves_bf16_buffer_whole_3e598443488d, 51212,
+  {"rope_halves_bf16_buffer_whole", vkgen_spirv_rope_halves_bf16_buffer_whole_f586d335f126, 51308,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"rope_halves_bf16_buffer_split", vkgen_spirv_rope_halves_bf16_buffer_split_46fdd0e981c9, 53192,
+  {"rope_halves_bf16_buffer_split", vkgen_spirv_rope_halves_bf16_buffer_split_5cd995453579, 53288,
    0x20, "main", &interfaces[2], &requirements[1]},
-  {"rope_halves_bf16_height_texture3d", vkgen_spirv_rope_halves_bf16_height_texture3d_a55e89c70eee, 31564,
+  {"rope_halves_bf16_height_texture3d", vkgen_spirv_rope_halves_bf16_height_texture3d_11534eb5d755, 31660,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"rope_halves_bf16_channels_texture3d", vkgen_spirv_rope_halves_bf16_channels_texture3d_eb26c78ded75, 31604,
+  {"rope_halves_bf16_channels_texture3d", vkgen_spirv_rope_halves_bf16_channels_texture3d_fa3df9277da7, 31700,
    0x20, "main", &interfaces[4], &requirements[0]},
 };
 

@@ -17,6 +17,7 @@ typedef struct vkgen_rows_params {
   uint32_t RESIDENT;
   uint32_t KEPT_LANES;
   uint32_t FEW_REGISTERS;
+  uint32_t STORES_TOGETHER;
   uint32_t TEAMS;
   uint32_t WORKERS;
   uint32_t SLOTS;
@@ -31,6 +32,7 @@ static inline vkgen_rows_params vkgen_rows_defaults(void) {
   params.RESIDENT = true;
   params.KEPT_LANES = false;
   params.FEW_REGISTERS = false;
+  params.STORES_TOGETHER = false;
   params.TEAMS = 128;
   params.WORKERS = 1;
   params.SLOTS = 1;
@@ -51,11 +53,12 @@ static inline vkgen_status vkgen_rows_dispatch(
   vkgen_set_constant(&dispatch, 4, &params->RESIDENT);
   vkgen_set_constant(&dispatch, 5, &params->KEPT_LANES);
   vkgen_set_constant(&dispatch, 6, &params->FEW_REGISTERS);
-  vkgen_set_constant(&dispatch, 7, &params->TEAMS);
-  vkgen_set_constant(&dispatch, 8, &params->WORKERS);
-  vkgen_set_constant(&dispatch, 9, &params->SLOTS);
-  vkgen_set_constant(&dispatch, 10, &params->ITEMS);
-  vkgen_set_constant(&dispatch, 11, &params->CELLS);
+  vkgen_set_constant(&dispatch, 7, &params->STORES_TOGETHER);
+  vkgen_set_constant(&dispatch, 8, &params->TEAMS);
+  vkgen_set_constant(&dispatch, 9, &params->WORKERS);
+  vkgen_set_constant(&dispatch, 10, &params->SLOTS);
+  vkgen_set_constant(&dispatch, 11, &params->ITEMS);
+  vkgen_set_constant(&dispatch, 12, &params->CELLS);
   return vkgen_planner_append(planner, launch, &dispatch);
 }
 
@@ -82,6 +85,7 @@ static inline vkgen_rows_words_params vkgen_rows_words_defaults(void) {
   params.rows.RESIDENT = true;
   params.rows.KEPT_LANES = false;
   params.rows.FEW_REGISTERS = false;
+  params.rows.STORES_TOGETHER = false;
   params.rows.TEAMS = 128;
   params.rows.WORKERS = 1;
   params.rows.SLOTS = 1;
@@ -114,19 +118,20 @@ static inline vkgen_status vkgen_rows_words_dispatch(
   vkgen_set_constant(&dispatch, 4, &params->rows.RESIDENT);
   vkgen_set_constant(&dispatch, 5, &params->rows.KEPT_LANES);
   vkgen_set_constant(&dispatch, 6, &params->rows.FEW_REGISTERS);
-  vkgen_set_constant(&dispatch, 7, &params->rows.TEAMS);
-  vkgen_set_constant(&dispatch, 8, &params->rows.WORKERS);
-  vkgen_set_constant(&dispatch, 9, &params->rows.SLOTS);
-  vkgen_set_constant(&dispatch, 10, &params->rows.ITEMS);
-  vkgen_set_constant(&dispatch, 11, &params->rows.CELLS);
-  vkgen_set_constant(&dispatch, 12, &params->RANK);
-  vkgen_set_constant(&dispatch, 13, &params->REDUCED_RANK);
-  vkgen_set_constant(&dispatch, 14, &params->LEADER);
-  vkgen_set_constant(&dispatch, 15, &params->LANES);
-  vkgen_set_constant(&dispatch, 16, &params->ACCESSES);
-  vkgen_set_constant(&dispatch, 17, &params->RAGGED);
-  vkgen_set_constant(&dispatch, 18, &params->NEIGHBOURS);
-  vkgen_set_constant(&dispatch, 19, &params->SURE_ITEMS);
+  vkgen_set_constant(&dispatch, 7, &params->rows.STORES_TOGETHER);
+  vkgen_set_constant(&dispatch, 8, &params->rows.TEAMS);
+  vkgen_set_constant(&dispatch, 9, &params->rows.WORKERS);
+  vkgen_set_constant(&dispatch, 10, &params->rows.SLOTS);
+  vkgen_set_constant(&dispatch, 11, &params->rows.ITEMS);
+  vkgen_set_constant(&dispatch, 12, &params->rows.CELLS);
+  vkgen_set_constant(&dispatch, 13, &params->RANK);
+  vkgen_set_constant(&dispatch, 14, &params->REDUCED_RANK);
+  vkgen_set_constant(&dispatch, 15, &params->LEADER);
+  vkgen_set_constant(&dispatch, 16, &params->LANES);
+  vkgen_set_constant(&dispatch, 17, &params->ACCESSES);
+  vkgen_set_constant(&dispatch, 18, &params->RAGGED);
+  vkgen_set_constant(&dispatch, 19, &params->NEIGHBOURS);
+  vkgen_set_constant(&dispatch, 20, &params->SURE_ITEMS);
   return vkgen_planner_append(planner, launch, &dispatch);
 }
 
@@ -154,6 +159,7 @@ static inline vkgen_rows_brick_params vkgen_rows_brick_defaults(void) {
   params.rows.RESIDENT = true;
   params.rows.KEPT_LANES = false;
   params.rows.FEW_REGISTERS = false;
+  params.rows.STORES_TOGETHER = false;
   params.rows.TEAMS = 128;
   params.rows.WORKERS = 1;
   params.rows.SLOTS = 1;
@@ -187,21 +193,22 @@ static inline vkgen_status vkgen_rows_brick_dispatch(
   vkgen_set_constant(&dispatch, 4, &params->rows.RESIDENT);
   vkgen_set_constant(&dispatch, 5, &params->rows.KEPT_LANES);
   vkgen_set_constant(&dispatch, 6, &params->rows.FEW_REGISTERS);
-  vkgen_set_constant(&dispatch, 7, &params->rows.TEAMS);
-  vkgen_set_constant(&dispatch, 8, &params->rows.WORKERS);
-  vkgen_set_constant(&dispatch, 9, &params->rows.SLOTS);
-  vkgen_set_constant(&dispatch, 10, &params->rows.ITEMS);
-  vkgen_set_constant(&dispatch, 11, &params->rows.CELLS);
-  vkgen_set_constant(&dispatch, 12, &params->FIRST_OPERAND_DIMS);
-  vkgen_set_constant(&dispatch, 13, &params->LAST_OPERAND_DIMS);
-  vkgen_set_constant(&dispatch, 14, &params->REDUCED_DIMS);
-  vkgen_set_constant(&dispatch, 15, &params->RAGGED_DIMS);
-  vkgen_set_constant(&dispatch, 16, &params->THREAD_BITS);
-  vkgen_set_constant(&dispatch, 17, &params->THREAD_SHIFTS);
-  vkgen_set_constant(&dispatch, 18, &params->PACK_COUNTS);
-  vkgen_set_constant(&dispatch, 19, &params->OUT_DIMS);
-  vkgen_set_constant(&dispatch, 20, &params->LANE_GAP);
-  vkgen_set_constant(&dispatch, 21, &params->RESULT_CELLS);
+  vkgen_set_constant(&dispatch, 7, &params->rows.STORES_TOGETHER);
+  vkgen_set_constant(&dispatch, 8, &params->rows.TEAMS);
+  vkgen_set_constant(&dispatch, 9, &params->rows.WORKERS);
+  vkgen_set_constant(&dispatch, 10, &params->rows.SLOTS);
+  vkgen_set_constant(&dispatch, 11, &params->rows.ITEMS);
+  vkgen_set_constant(&dispatch, 12, &params->rows.CELLS);
+  vkgen_set_constant(&dispatch, 13, &params->FIRST_OPERAND_DIMS);
+  vkgen_set_constant(&dispatch, 14, &params->LAST_OPERAND_DIMS);
+  vkgen_set_constant(&dispatch, 15, &params->REDUCED_DIMS);
+  vkgen_set_constant(&dispatch, 16, &params->RAGGED_DIMS);
+  vkgen_set_constant(&dispatch, 17, &params->THREAD_BITS);
+  vkgen_set_constant(&dispatch, 18, &params->THREAD_SHIFTS);
+  vkgen_set_constant(&dispatch, 19, &params->PACK_COUNTS);
+  vkgen_set_constant(&dispatch, 20, &params->OUT_DIMS);
+  vkgen_set_constant(&dispatch, 21, &params->LANE_GAP);
+  vkgen_set_constant(&dispatch, 22, &params->RESULT_CELLS);
   return vkgen_planner_append(planner, launch, &dispatch);
 }
 

@@ -145,6 +145,9 @@ uint32_t vkgen_arrange_teams(const vkgen_buffer_rows *job, const vkgen_row_budge
   const uint32_t items = vkgen_ceil_div(own_units, vkgen_ceil_div(own_units, team.most_items));
   rows->ITEMS = rows->WORKERS == 1 ? items : round_items(items, true);
   rows->rounds = vkgen_ceil_div(job->reduced_units, rows->ITEMS * rows->WORKERS);
+  /* Elsewhere the workers have just met, or a barrier costs more than it saves. */
+  const bool writes_runs = job->is_unaligned && job->near_units > 1 && job->lines.lanes == 1;
+  rows->STORES_TOGETHER = writes_runs && (rows->WORKERS == 1 || rows->rounds > 1);
   const uint32_t most_slots = budget->most_rows / vkgen_max(2, job->kept_lanes ? job->lines.lanes : 1);
   rows->SLOTS = vkgen_count_slots(rows, budget->packs >> (rows->WORKERS > 1), most_slots, job->kept_units);
 

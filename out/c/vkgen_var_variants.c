@@ -3,18 +3,18 @@
 #include "vkgen.h"
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
-VKGEN_EXTERN const uint32_t vkgen_spirv_var_f32_width_texture3d_416bd2fd1b32[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_var_f32_buffer_b475ec4fe935[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_var_f32_height_texture3d_666cf15b4e97[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_var_f32_channels_texture3d_48d061513567[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_var_f16_width_texture3d_0434cd021b5b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_var_f16_buffer_a9a071cee672[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_var_f16_height_texture3d_e40c36262654[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_var_f16_channels_texture3d_d96f167be234[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_var_bf16_width_texture3d_746cab26b663[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_var_bf16_buffer_70e8672ebfce[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_var_bf16_height_texture3d_9050f09e25e3[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_var_bf16_channels_texture3d_42cde92f66ea[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_var_f32_width_texture3d_fe07a5d9b9cc[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_var_f32_buffer_0a7afd3aebcb[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_var_f32_height_texture3d_6fa8dc81e0b5[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_var_f32_channels_texture3d_76f218d04570[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_var_f16_width_texture3d_fc0696f6d14a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_var_f16_buffer_59d552bc3268[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_var_f16_height_texture3d_31e34fbbf7c5[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_var_f16_channels_texture3d_eb8a5d3b5bf1[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_var_bf16_width_texture3d_3b62dee3f914[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_var_bf16_buffer_33c626fb361b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_var_bf16_height_texture3d_db95ecd8cdfe[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_var_bf16_channels_texture3d_0e83c330c0bf[];
 
 // name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_0[] = {
@@ -28,21 +28,22 @@ static const vkgen_spec_constant constants_0[] = {
   {"RESIDENT", 4, 4, 0x1},  // bool true
   {"KEPT_LANES", 5, 4, 0x0},  // bool false
   {"FEW_REGISTERS", 6, 4, 0x0},  // bool false
-  {"TEAMS", 7, 4, 0x80},  // uint 128
-  {"WORKERS", 8, 4, 0x1},  // uint 1
-  {"SLOTS", 9, 4, 0x1},  // uint 1
-  {"ITEMS", 10, 4, 0x1},  // uint 1
-  {"CELLS", 11, 4, 0x1},  // uint 1
-  {"FIRST_OPERAND_DIMS", 12, 4, 0xffffffff},  // uint 4294967295
-  {"LAST_OPERAND_DIMS", 13, 4, 0xffffffff},  // uint 4294967295
-  {"REDUCED_DIMS", 14, 4, 0x0},  // uint 0
-  {"RAGGED_DIMS", 15, 4, 0xf},  // uint 15
-  {"THREAD_BITS", 16, 4, 0x7},  // uint 7
-  {"THREAD_SHIFTS", 17, 4, 0x0},  // uint 0
-  {"PACK_COUNTS", 18, 4, 0x1010101},  // uint 16843009
-  {"OUT_DIMS", 19, 4, 0x3020100},  // uint 50462976
-  {"LANE_GAP", 20, 4, 0x1},  // uint 1
-  {"RESULT_CELLS", 21, 4, 0x1},  // uint 1
+  {"STORES_TOGETHER", 7, 4, 0x0},  // bool false
+  {"TEAMS", 8, 4, 0x80},  // uint 128
+  {"WORKERS", 9, 4, 0x1},  // uint 1
+  {"SLOTS", 10, 4, 0x1},  // uint 1
+  {"ITEMS", 11, 4, 0x1},  // uint 1
+  {"CELLS", 12, 4, 0x1},  // uint 1
+  {"FIRST_OPERAND_DIMS", 13, 4, 0xffffffff},  // uint 4294967295
+  {"LAST_OPERAND_DIMS", 14, 4, 0xffffffff},  // uint 4294967295
+  {"REDUCED_DIMS", 15, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 16, 4, 0xf},  // uint 15
+  {"THREAD_BITS", 17, 4, 0x7},  // uint 7
+  {"THREAD_SHIFTS", 18, 4, 0x0},  // uint 0
+  {"PACK_COUNTS", 19, 4, 0x1010101},  // uint 16843009
+  {"OUT_DIMS", 20, 4, 0x3020100},  // uint 50462976
+  {"LANE_GAP", 21, 4, 0x1},  // uint 1
+  {"RESULT_CELLS", 22, 4, 0x1},  // uint 1
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -57,19 +58,20 @@ static const vkgen_spec_constant constants_1[] = {
   {"RESIDENT", 4, 4, 0x1},  // bool true
   {"KEPT_LANES", 5, 4, 0x0},  // bool false
   {"FEW_REGISTERS", 6, 4, 0x0},  // bool false
-  {"TEAMS", 7, 4, 0x80},  // uint 128
-  {"WORKERS", 8, 4, 0x1},  // uint 1
-  {"SLOTS", 9, 4, 0x1},  // uint 1
-  {"ITEMS", 10, 4, 0x1},  // uint 1
-  {"CELLS", 11, 4, 0x1},  // uint 1
-  {"RANK", 12, 4, 0x1},  // uint 1
-  {"REDUCED_RANK", 13, 4, 0x1},  // uint 1
-  {"LEADER", 14, 4, 0x0},  // uint 0
-  {"LANES", 15, 4, 0x1},  // uint 1
-  {"ACCESSES", 16, 4, 0x0},  // uint 0
-  {"RAGGED", 17, 4, 0x0},  // bool false
-  {"NEIGHBOURS", 18, 4, 0x1},  // uint 1
-  {"SURE_ITEMS", 19, 4, 0x0},  // uint 0
+  {"STORES_TOGETHER", 7, 4, 0x0},  // bool false
+  {"TEAMS", 8, 4, 0x80},  // uint 128
+  {"WORKERS", 9, 4, 0x1},  // uint 1
+  {"SLOTS", 10, 4, 0x1},  // uint 1
+  {"ITEMS", 11, 4, 0x1},  // uint 1
+  {"CELLS", 12, 4, 0x1},  // uint 1
+  {"RANK", 13, 4, 0x1},  // uint 1
+  {"REDUCED_RANK", 14, 4, 0x1},  // uint 1
+  {"LEADER", 15, 4, 0x0},  // uint 0
+  {"LANES", 16, 4, 0x1},  // uint 1
+  {"ACCESSES", 17, 4, 0x0},  // uint 0
+  {"RAGGED", 18, 4, 0x0},  // bool false
+  {"NEIGHBOURS", 19, 4, 0x1},  // uint 1
+  {"SURE_ITEMS", 20, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -84,21 +86,22 @@ static const vkgen_spec_constant constants_2[] = {
   {"RESIDENT", 4, 4, 0x1},  // bool true
   {"KEPT_LANES", 5, 4, 0x0},  // bool false
   {"FEW_REGISTERS", 6, 4, 0x0},  // bool false
-  {"TEAMS", 7, 4, 0x80},  // uint 128
-  {"WORKERS", 8, 4, 0x1},  // uint 1
-  {"SLOTS", 9, 4, 0x1},  // uint 1
-  {"ITEMS", 10, 4, 0x1},  // uint 1
-  {"CELLS", 11, 4, 0x1},  // uint 1
-  {"FIRST_OPERAND_DIMS", 12, 4, 0xffffffff},  // uint 4294967295
-  {"LAST_OPERAND_DIMS", 13, 4, 0xffffffff},  // uint 4294967295
-  {"REDUCED_DIMS", 14, 4, 0x0},  // uint 0
-  {"RAGGED_DIMS", 15, 4, 0xf},  // uint 15
-  {"THREAD_BITS", 16, 4, 0x7},  // uint 7
-  {"THREAD_SHIFTS", 17, 4, 0x0},  // uint 0
-  {"PACK_COUNTS", 18, 4, 0x1010101},  // uint 16843009
-  {"OUT_DIMS", 19, 4, 0x3020100},  // uint 50462976
-  {"LANE_GAP", 20, 4, 0x1},  // uint 1
-  {"RESULT_CELLS", 21, 4, 0x1},  // uint 1
+  {"STORES_TOGETHER", 7, 4, 0x0},  // bool false
+  {"TEAMS", 8, 4, 0x80},  // uint 128
+  {"WORKERS", 9, 4, 0x1},  // uint 1
+  {"SLOTS", 10, 4, 0x1},  // uint 1
+  {"ITEMS", 11, 4, 0x1},  // uint 1
+  {"CELLS", 12, 4, 0x1},  // uint 1
+  {"FIRST_OPERAND_DIMS", 13, 4, 0xffffffff},  // uint 4294967295
+  {"LAST_OPERAND_DIMS", 14, 4, 0xffffffff},  // uint 4294967295
+  {"REDUCED_DIMS", 15, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 16, 4, 0xf},  // uint 15
+  {"THREAD_BITS", 17, 4, 0x7},  // uint 7
+  {"THREAD_SHIFTS", 18, 4, 0x0},  // uint 0
+  {"PACK_COUNTS", 19, 4, 0x1010101},  // uint 16843009
+  {"OUT_DIMS", 20, 4, 0x3020100},  // uint 50462976
+  {"LANE_GAP", 21, 4, 0x1},  // uint 1
+  {"RESULT_CELLS", 22, 4, 0x1},  // uint 1
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -113,29 +116,30 @@ static const vkgen_spec_constant constants_3[] = {
   {"RESIDENT", 4, 4, 0x1},  // bool true
   {"KEPT_LANES", 5, 4, 0x0},  // bool false
   {"FEW_REGISTERS", 6, 4, 0x0},  // bool false
-  {"TEAMS", 7, 4, 0x80},  // uint 128
-  {"WORKERS", 8, 4, 0x1},  // uint 1
-  {"SLOTS", 9, 4, 0x1},  // uint 1
-  {"ITEMS", 10, 4, 0x1},  // uint 1
-  {"CELLS", 11, 4, 0x1},  // uint 1
-  {"FIRST_OPERAND_DIMS", 12, 4, 0xffffffff},  // uint 4294967295
-  {"LAST_OPERAND_DIMS", 13, 4, 0xffffffff},  // uint 4294967295
-  {"REDUCED_DIMS", 14, 4, 0x0},  // uint 0
-  {"RAGGED_DIMS", 15, 4, 0xf},  // uint 15
-  {"THREAD_BITS", 16, 4, 0x7},  // uint 7
-  {"THREAD_SHIFTS", 17, 4, 0x0},  // uint 0
-  {"PACK_COUNTS", 18, 4, 0x1010101},  // uint 16843009
-  {"OUT_DIMS", 19, 4, 0x3020100},  // uint 50462976
-  {"LANE_GAP", 20, 4, 0x1},  // uint 1
-  {"RESULT_CELLS", 21, 4, 0x1},  // uint 1
+  {"STORES_TOGETHER", 7, 4, 0x0},  // bool false
+  {"TEAMS", 8, 4, 0x80},  // uint 128
+  {"WORKERS", 9, 4, 0x1},  // uint 1
+  {"SLOTS", 10, 4, 0x1},  // uint 1
+  {"ITEMS", 11, 4, 0x1},  // uint 1
+  {"CELLS", 12, 4, 0x1},  // uint 1
+  {"FIRST_OPERAND_DIMS", 13, 4, 0xffffffff},  // uint 4294967295
+  {"LAST_OPERAND_DIMS", 14, 4, 0xffffffff},  // uint 4294967295
+  {"REDUCED_DIMS", 15, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 16, 4, 0xf},  // uint 15
+  {"THREAD_BITS", 17, 4, 0x7},  // uint 7
+  {"THREAD_SHIFTS", 18, 4, 0x0},  // uint 0
+  {"PACK_COUNTS", 19, 4, 0x1010101},  // uint 16843009
+  {"OUT_DIMS", 20, 4, 0x3020100},  // uint 50462976
+  {"LANE_GAP", 21, 4, 0x1},  // uint 1
+  {"RESULT_CELLS", 22, 4, 0x1},  // uint 1
 };
 
 static int64_t shared_memory_0(uint32_t count, const uint32_t *ids, const uint32_t *values) {
   int64_t v[9];
-  v[0] = vkgen_grid_constant(count, ids, values, 21, 1);
+  v[0] = vkgen_grid_constant(count, ids, values, 22, 1);
   v[1] = vkgen_grid_wrap_unsigned(v[0], 32);
   v[2] = vkgen_grid_mul(v[1], 4);
-  v[3] = vkgen_grid_constant(count, ids, values, 11, 1);
+  v[3] = vkgen_grid_constant(count, ids, values, 12, 1);
   v[4] = vkgen_grid_wrap_unsigned(v[3], 32);
   v[5] = vkgen_grid_mul(v[4], 8);
   v[6] = vkgen_grid_add(v[2], v[5]);
@@ -146,7 +150,7 @@ static int64_t shared_memory_0(uint32_t count, const uint32_t *ids, const uint32
 
 static int64_t shared_memory_1(uint32_t count, const uint32_t *ids, const uint32_t *values) {
   int64_t v[5];
-  v[0] = vkgen_grid_constant(count, ids, values, 11, 1);
+  v[0] = vkgen_grid_constant(count, ids, values, 12, 1);
   v[1] = vkgen_grid_wrap_unsigned(v[0], 32);
   v[2] = vkgen_grid_mul(v[1], 8);
   v[3] = vkgen_grid_mul(v[1], 4);
@@ -157,13 +161,13 @@ static int64_t shared_memory_1(uint32_t count, const uint32_t *ids, const uint32
 // bindings, push size, specialization constants, local size and its ids, shared memory;
 // its function, the grid rule, inputs, outputs
 static const vkgen_interface interfaces[] = {
-  {bindings_0, 3, 44, constants_0, 19, {128, 1, 1}, {0, -1, -1}, 16,
+  {bindings_0, 3, 44, constants_0, 20, {128, 1, 1}, {0, -1, -1}, 16,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
-  {bindings_1, 3, 116, constants_1, 17, {128, 1, 1}, {0, -1, -1}, 12,
+  {bindings_1, 3, 116, constants_1, 18, {128, 1, 1}, {0, -1, -1}, 12,
    shared_memory_1, NULL, NULL, 0, NULL, 0},
-  {bindings_2, 3, 44, constants_2, 19, {128, 1, 1}, {0, -1, -1}, 16,
+  {bindings_2, 3, 44, constants_2, 20, {128, 1, 1}, {0, -1, -1}, 16,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
-  {bindings_3, 3, 44, constants_3, 19, {128, 1, 1}, {0, -1, -1}, 16,
+  {bindings_3, 3, 44, constants_3, 20, {128, 1, 1}, {0, -1, -1}, 16,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
 };
 
@@ -179,29 +183,29 @@ static const vkgen_requirements requirements[] = {
 
 VKGEN_EXTERN const vkgen_variant vkgen_var_variants[];
 const vkgen_variant vkgen_var_variants[] = {
-  {"var_f32_width_texture3d", vkgen_spirv_var_f32_width_texture3d_416bd2fd1b32, 38296,
+  {"var_f32_width_texture3d", vkgen_spirv_var_f32_width_texture3d_fe07a5d9b9cc, 38392,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"var_f32_buffer", vkgen_spirv_var_f32_buffer_b475ec4fe935, 56236,
+  {"var_f32_buffer", vkgen_spirv_var_f32_buffer_0a7afd3aebcb, 56332,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"var_f32_height_texture3d", vkgen_spirv_var_f32_height_texture3d_666cf15b4e97, 38296,
+  {"var_f32_height_texture3d", vkgen_spirv_var_f32_height_texture3d_6fa8dc81e0b5, 38392,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"var_f32_channels_texture3d", vkgen_spirv_var_f32_channels_texture3d_48d061513567, 38296,
+  {"var_f32_channels_texture3d", vkgen_spirv_var_f32_channels_texture3d_76f218d04570, 38392,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"var_f16_width_texture3d", vkgen_spirv_var_f16_width_texture3d_0434cd021b5b, 40456,
+  {"var_f16_width_texture3d", vkgen_spirv_var_f16_width_texture3d_fc0696f6d14a, 40552,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"var_f16_buffer", vkgen_spirv_var_f16_buffer_a9a071cee672, 60120,
+  {"var_f16_buffer", vkgen_spirv_var_f16_buffer_59d552bc3268, 60216,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"var_f16_height_texture3d", vkgen_spirv_var_f16_height_texture3d_e40c36262654, 40456,
+  {"var_f16_height_texture3d", vkgen_spirv_var_f16_height_texture3d_31e34fbbf7c5, 40552,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"var_f16_channels_texture3d", vkgen_spirv_var_f16_channels_texture3d_d96f167be234, 40456,
+  {"var_f16_channels_texture3d", vkgen_spirv_var_f16_channels_texture3d_eb8a5d3b5bf1, 40552,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"var_bf16_width_texture3d", vkgen_spirv_var_bf16_width_texture3d_746cab26b663, 39256,
+  {"var_bf16_width_texture3d", vkgen_spirv_var_bf16_width_texture3d_3b62dee3f914, 39352,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"var_bf16_buffer", vkgen_spirv_var_bf16_buffer_70e8672ebfce, 58548,
+  {"var_bf16_buffer", vkgen_spirv_var_bf16_buffer_33c626fb361b, 58644,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"var_bf16_height_texture3d", vkgen_spirv_var_bf16_height_texture3d_9050f09e25e3, 39256,
+  {"var_bf16_height_texture3d", vkgen_spirv_var_bf16_height_texture3d_db95ecd8cdfe, 39352,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"var_bf16_channels_texture3d", vkgen_spirv_var_bf16_channels_texture3d_42cde92f66ea, 39256,
+  {"var_bf16_channels_texture3d", vkgen_spirv_var_bf16_channels_texture3d_0e83c330c0bf, 39352,
    0x20, "main", &interfaces[3], &requirements[0]},
 };
 

@@ -169,6 +169,7 @@ ROWS = {
     "as many neighbours as there are": ("lift f16 buffer", (3, 300, 5), [1], [{"NEIGHBOURS": 5, "RESIDENT": 1}]),
     "unaligned rows side by side share a workgroup": ("lift f32 buffer", (3, 250, 37), [1], [{"TEAMS": 37}]),
     "and take long runs if they are many": ("lift f32 buffer", (1, 100, 701), [1], [{"NEIGHBOURS": 128}]),
+    "threads with rows of their own store together": ("lift f16 buffer", (9, 301), [0], [{"STORES_TOGETHER": 1}]),
     "a short row that is only read takes one thread": ("dot bf16 buffer", (700, 12), [1], [{"WORKERS": 1}]),
     "a dim of size 1": ("dot f32 buffer", (700, 1, 12), [1], [{"REDUCED_RANK": 0, "LANES": 4}]),
     "the packed dim": ("spread f16 width", (3, 5, 1021), [2], [{"RESIDENT": 1, "KEPT_LANES": 0}]),

@@ -73,6 +73,9 @@ void write_outputs(uint inputs) {
         apply(i, rows[row_of(i)]);
       }
       round_outputs(0, ELEMENT_OUTPUTS, VALUES);
+      if (STORES_TOGETHER) {
+        barrier();
+      }
       store_packs();
     }
   }

@@ -11,6 +11,7 @@ constants:
   RESIDENT: true
   KEPT_LANES: false
   FEW_REGISTERS: false
+  STORES_TOGETHER: false # so that memory gets both writes to a sector at about one time
   TEAMS: 128
   WORKERS: 1
   SLOTS: 1
