@@ -17,8 +17,9 @@ if TYPE_CHECKING:
 # -I and -S: the worker imports nothing from the project or the environment, and starts in a few milliseconds.
 _COMMAND = [sys.executable, "-I", "-S", "-c"]
 _COMMAND += ["import sys; sys.path.append(sys.argv[1]); from vkgen.compiler.worker import serve; serve()"]
-# The optimiser lives on small allocations. Longer free lists make glibc's malloc 6% faster there, and jemalloc more.
-_MALLOC_SETTINGS = {"GLIBC_TUNABLES": "glibc.malloc.tcache_count=4000"}
+# The optimiser lives on small allocations. Longer free lists make it 6% faster on glibc's malloc. jemalloc is faster
+# still, and 2% more if it trims its lists less often.
+_MALLOC_SETTINGS = {"GLIBC_TUNABLES": "glibc.malloc.tcache_count=4000", "MALLOC_CONF": "tcache_gc_incr_bytes:16777216"}
 
 
 def usable_cores() -> int:

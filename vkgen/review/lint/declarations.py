@@ -4,9 +4,8 @@ import itertools
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from vkgen.render import glsl
 from vkgen.review.lint.finding import Place
-from vkgen.review.lint.preprocessor import Preprocessor
+from vkgen.review.lint.preprocessor import Preprocessor, tokens_of
 
 _BEST = (False, 0)  # it has its qualifier, and stands in no braces
 _BRACES = {"{": 1, "}": -1}
@@ -51,7 +50,7 @@ def _statements(lines: Iterable[tuple[Place, str]]) -> Iterator[list[tuple[Place
 def _matches(statement: list[tuple[Place, str]], declared: Declared) -> Iterator[tuple[tuple[bool, int], Place]]:
     """Each with its rank, of which the lowest is best."""
     depth, qualified, is_other = 0, None, False
-    tokens = [(place, token) for place, line in statement for token in glsl.tokens(line)]
+    tokens = [(place, token) for place, line in statement for token in tokens_of(line)]
     for (place, token), (_, following) in itertools.pairwise(tokens):
         depth += _BRACES.get(token, 0)
         if depth == 0 and token in declared.qualifiers:

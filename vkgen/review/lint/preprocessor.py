@@ -59,7 +59,7 @@ def _code_lines(text: str) -> list[str]:
     return glsl.without_comments(text).split("\n")
 
 
-_tokens = functools.lru_cache(maxsize=8192)(glsl.tokens)
+tokens_of = functools.lru_cache(maxsize=8192)(glsl.tokens)
 
 
 @functools.lru_cache(maxsize=8192)
@@ -127,7 +127,7 @@ class Preprocessor:
     def _holds(self, word: str, rest: str, place: Place) -> bool:
         if word in ("else", "ifdef", "ifndef"):
             return word == "else" or self._is_defined(rest) == (word == "ifdef")
-        words = _tokens(rest)
+        words = tokens_of(rest)
         if len(words) == 4 and words[:2] == ["defined", "("]:  # by far the most common
             return self._is_defined(words[2])
         value = _evaluate(self._expand(list(map(_Token, words)), frozenset())[::-1])
@@ -155,7 +155,7 @@ class Preprocessor:
                 " ".join(each.text for each in self._expand(given[word], open_macros)) if word in given else word
                 for word in body
             ]
-            pasted = _tokens(" ".join(words).replace(" ## ", ""))
+            pasted = tokens_of(" ".join(words).replace(" ## ", ""))
             origin = token.macro or token.text
             expanded += self._expand([_Token(word, origin) for word in pasted], open_macros | {token.text})
         return expanded
