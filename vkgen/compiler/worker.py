@@ -165,7 +165,7 @@ def _without_line_directives(job: CompileJob) -> CompileJob:
 
 def _return_free_memory() -> None:
     """Warming up leaves over 20 MB free, which jemalloc would keep for ten seconds."""
-    if "LD_PRELOAD" in os.environ and (control := getattr(ctypes.CDLL(None), "mallctl", None)):
+    if os.name == "posix" and "LD_PRELOAD" in os.environ and (control := getattr(ctypes.CDLL(None), "mallctl", None)):
         control(b"arena.4096.purge", None, None, None, ctypes.c_size_t(0))  # that number stands for all arenas
 
 
