@@ -49,7 +49,7 @@ uvec4 column(uvec4 block[4], uint lane) {
 
 void main() {
   uvec4 first = first_index();
-  bool odd_rows = ITEMS == 2 && first.y % 4 == 2;
+  bool odd_rows = TURNS && ITEMS == 2 && first.y % 4 == 2;
   first.y -= uint(odd_rows);
 
   uvec4 texels[4];
