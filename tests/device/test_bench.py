@@ -11,7 +11,7 @@ import pytest
 
 from vkgen.device.bench import run as bench
 from vkgen.device.bench import workloads
-from vkgen.device.checks.suites import suites_for
+from vkgen.device.checks.suites import Suite, suites_for
 from vkgen.device.vulkan.api import vk
 from vkgen.project.folders import LIBRARY, PACKAGE
 
@@ -82,6 +82,17 @@ def test_each_family_is_checked_and_a_wrong_result_is_not_timed(gpu, monkeypatch
     monkeypatch.setattr(gpu.planner, "plan", lambda _: replace(plan, dispatches=(*plan.dispatches[:-1], short)))
     timing = bench.measure(gpu, workload)
     assert "expected" in timing.fault and not timing.timed
+
+
+def test_a_row_too_long_to_check_is_checked_on_a_shorter_one(gpu, monkeypatch):
+    suite = Suite("softmax", (("dtype", "f32"), ("storage", "buffer")))
+    workload, checked = workloads.of_row(gpu.planner, suite, {"x": (3, 40_000)}), []
+    monkeypatch.setitem(suite.check(gpu.library)._names, "most_checked", lambda call: 50_000)
+    monkeypatch.setattr(bench, "wrong_value", lambda runner, call, *_: checked.append(call.tensors["x"].shape) or "bad")
+    assert bench.measure(gpu, workload).fault == "bad" and checked == [(3, 10_000)]
+    monkeypatch.undo()
+    monkeypatch.setitem(suite.check(gpu.library)._names, "most_checked", lambda call: 50_000)
+    assert bench.measure(gpu, workload).timed
 
 
 def test_untuned_shapes_follow_the_seed_cover_the_library_and_can_be_planned(gpu):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from vkgen.device.tensors import Bytes
+from vkgen.device.tensors import Array, Bytes
 
 GUARD_BYTES = 256
 # Both are NaN in every float type. They differ in each byte, so that poison copied from an input shows.
@@ -11,6 +11,12 @@ _INPUT_POISON, _OUTPUT_POISON = b"\xff\xff", b"\xfe\x7f"
 
 def poison(memory: Bytes, is_written: bool) -> None:
     fill(memory, np.frombuffer(_OUTPUT_POISON if is_written else _INPUT_POISON, np.uint8))
+
+
+def is_unwritten_nan(values: Array) -> Array:
+    """Where floats still hold an output's poison, which no arithmetic on ordinary NaN gives."""
+    unsigned = f"u{values.itemsize}"
+    return np.asarray(np.isnan(values) & (values.view(unsigned) == np.frombuffer(_OUTPUT_POISON * 4, unsigned)[0]))
 
 
 def fill(memory: Bytes, pattern: Bytes) -> None:

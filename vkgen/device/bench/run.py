@@ -3,7 +3,8 @@
 import math
 import statistics
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ import numpy as np
 
 from vkgen.device.bench.request import USUAL_SIZE, BenchRequest, choose
 from vkgen.device.bench.timings import Timing, Timings
-from vkgen.device.bench.workloads import Workload
+from vkgen.device.bench.workloads import Workload, shrunk
 from vkgen.device.calls import Call
 from vkgen.device.checks.expected import NoReference
 from vkgen.device.checks.file import Labels
@@ -52,12 +53,18 @@ def bench(runner: Runner, request: BenchRequest, progress: Callable[[int, int], 
     return Timings(runner.device, max(rate_before, copy_rate(runner, size)), timings, unchecked)
 
 
-def measure(runner: Runner, workload: Workload, seed: int = 0) -> Timing:
+def measure(runner: Runner, workload: Workload, seed: int = 0, is_timed: bool = True) -> Timing:
     call, random, check = workload.call, np.random.default_rng(seed), workload.suite.check(runner.library)
     try:
         plan = runner.planner.plan(call)
     except PlanError as error:
         return Timing(workload, [], skipped=str(error))
+    picks, most = _sample(call, check.sliceable(call), random), check.most_checked(call)
+    is_checked = not is_timed or _sampled_count(call, picks) <= most
+    if not is_checked:
+        stand_in = measure(runner, shrunk(runner.planner, workload, int(most)), seed, is_timed=False)
+        if stand_in.fault or stand_in.skipped:
+            return Timing(workload, plan.variants, fault=stand_in.fault, skipped=stand_in.skipped)
     with Job.on(runner.gpu) as job:
         memory = runner.allocate(job, call, plan)
         for name in call.outputs:
@@ -68,10 +75,10 @@ def measure(runner: Runner, workload: Workload, seed: int = 0) -> Timing:
                 fill(memory[call.holder(name)], check.values(call, name, period, random).view(np.uint8))
             before = memory | {name: memory[name].copy() for name in {*call.outputs} & {*map(call.holder, call.given)}}
             job.run(plan.dispatches, download=call.outputs)
-            fault = wrong_value(runner, call, before, memory, _sample(call, check.sliceable(call), random))
+            fault = wrong_value(runner, call, before, memory, picks) if is_checked else None
         except NoReference as reason:
             return Timing(workload, plan.variants, skipped=f"the check file has no reference for {reason}")
-        if fault:
+        if fault or not is_timed:
             return Timing(workload, plan.variants, fault=fault)
         return Timing(workload, plan.variants, _seconds(runner.gpu, job, plan.dispatches))
 
@@ -111,6 +118,16 @@ def _seconds(gpu: Gpu, job: Job, dispatches: Sequence[Dispatch]) -> float:
     while time.monotonic() < warm_at:
         job.time(dispatches, launches, samples)
     return min(statistics.median(job.time(dispatches, launches, samples)) for _ in range(ROUNDS))
+
+
+def _sampled_count(call: Call, picks: Mapping[str, Picks]) -> int:
+    """The most elements that the check takes of one tensor."""
+    return max(
+        math.prod(
+            size if taken is None else len(taken) for size, taken in zip_longest(tensor.shape, picks.get(name, ()))
+        )
+        for name, tensor in call.tensors.items()
+    )
 
 
 def _sample(call: Call, labels: Labels, random: np.random.Generator) -> dict[str, Picks]:

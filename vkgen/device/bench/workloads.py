@@ -68,6 +68,15 @@ def of_row(planner: Planner, suite: Suite, given: Mapping[str, Any], size: int |
         shapes = {name: tuple(side // (1 + (side == longest)) for side in shape) for name, shape in shapes.items()}
 
 
+def shrunk(planner: Planner, workload: Workload, count: int) -> Workload:
+    """The same call on dense tensors of at most so many elements."""
+    call = workload.call
+    given = {name: call.tensors[name].shape for name in call.given} | dict(call.args)
+    return of_row(
+        planner, workload.suite, given, count * min(each.numpy_type.itemsize for each in call.tensors.values())
+    )
+
+
 def rows_of(planner: Planner, suites: Sequence[Suite]) -> Iterator[tuple[Suite, dict[str, Any]]]:
     """Each `bench` row's shapes and arguments, with each suite that it is for."""
     for suite in suites:

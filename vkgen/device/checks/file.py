@@ -51,6 +51,7 @@ _RESULTS: dict[str, tuple[str, Callable[[Any], bool]]] = {
     "values": ("numbers, or None", lambda result: result is None or _is_numbers(result)),
     "moved_bytes": _A_NUMBER,
     "flops": _A_NUMBER,
+    "most_checked": _A_NUMBER,
     "sliceable": ("a dict of lists, or None", lambda result: isinstance(result, Mapping | None)),
 }
 
@@ -127,6 +128,9 @@ class CheckFile:
 
     def flops(self, call: Call) -> int:
         return int(self._run("flops", lambda _: 0, call))
+
+    def most_checked(self, call: Call) -> float:
+        return float(self._run("most_checked", lambda _call: np.inf, call))
 
     def sliceable(self, call: Call) -> Labels:
         labels: Labels = self._run("sliceable", lambda _: {}, call) or {}

@@ -2,6 +2,6 @@
 
 from vkgen.device.checks.formulas.calls import cases, random_case, sliceable, untuned, workload
 from vkgen.device.checks.formulas.data import values
-from vkgen.device.checks.formulas.meaning import reference
+from vkgen.device.checks.formulas.meaning import most_checked, reference
 
-__all__ = ["cases", "random_case", "reference", "sliceable", "untuned", "values", "workload"]
+__all__ = ["cases", "most_checked", "random_case", "reference", "sliceable", "untuned", "values", "workload"]

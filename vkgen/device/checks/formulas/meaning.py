@@ -9,6 +9,7 @@ import numpy as np
 
 from vkgen.device.calls import Call, Op
 from vkgen.device.checks.expected import Expected, NoReference
+from vkgen.device.guards import is_unwritten_nan
 from vkgen.device.tensors import Array
 from vkgen.errors import Location
 from vkgen.formula import Formula, parse
@@ -23,7 +24,7 @@ class _InSpan(Expected):
     span: Span
 
     def admits(self, got: Array) -> Array:
-        return self.span.admits(got)
+        return self.span.admits(got) & ~is_unwritten_nan(got)
 
 
 def formula_of(op: Op, axes: Mapping[str, str]) -> Formula:
@@ -58,6 +59,11 @@ def uniforms(call: Call) -> dict[str, Any]:
     """The scalars, and the numbers that stand for the inputs that are left out."""
     defaults = {each.name: each.default for each in call.op.signature.inputs if each.default is not None}
     return {**call.args, **{name: float(value) for name, value in defaults.items() if name not in call.tensors}}
+
+
+def most_checked(call: Call) -> int:
+    """The intervals of an element take about 240 bytes."""
+    return 1 << 21
 
 
 def reference(call: Call, **given: Any) -> tuple[Expected, ...]:
