@@ -32,120 +32,120 @@ const char *vkgen_conv2d_method_name(vkgen_conv2d_method value) {
 }
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f32_texture3d_single_portable_01829110dacc[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f32_texture3d_single_portable_aaba63534723[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f32_texture3d_single_depthwise_c2b604c18afd[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_f32_texture3d_partial_portable_b2f32479dd7e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_f32_texture3d_partial_portable_090724a71148[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f32_texture3d_final_a49e320550de[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f32_buffer_single_portable_d446603741f3[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f32_buffer_single_portable_547a267c4fa1[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f32_buffer_single_depthwise_d5b4b2ada45e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_f32_buffer_partial_portable_a2d422c413a7[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_f32_buffer_partial_portable_42828141e224[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_f32_buffer_partial_depthwise_577dbdec517f[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f32_buffer_final_a26b3243b8cb[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f16_texture3d_single_portable_7a3af82e6b31[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f16_texture3d_single_portable_b1cc87ec3b14[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f16_texture3d_single_depthwise_58844534e9c2[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f16_texture3d_single_cooperative_7f8c8564112e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_f16_texture3d_partial_portable_47280885aee6[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_f16_texture3d_partial_portable_083a63aab833[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_f16_texture3d_partial_cooperative_1c152b7c92ee[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f16_texture3d_final_6b04f172df23[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f16_buffer_single_portable_07591ab8b852[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f16_buffer_single_portable_220639449fd0[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f16_buffer_single_depthwise_645e01c6e428[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f16_buffer_single_cooperative_a8ebd2fe2477[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_f16_buffer_partial_portable_87a3c02c7fed[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_f16_buffer_partial_portable_07e86d0713a4[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_f16_buffer_partial_depthwise_4f06b76d6578[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_f16_buffer_partial_cooperative_32f759fc7c32[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_f16_buffer_final_e73a78fd72f9[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_bf16_texture3d_single_portable_b2d6dc0e666e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_bf16_texture3d_single_portable_18eb0ed19787[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_bf16_texture3d_single_depthwise_4a99537bc2f5[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_bf16_texture3d_partial_portable_fe4771ed3c30[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_bf16_texture3d_partial_portable_14e12dc19de0[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_bf16_texture3d_final_9c1185f02333[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_bf16_buffer_single_portable_11f6794ffbc6[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_bf16_buffer_single_portable_7c57ade286a7[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_bf16_buffer_single_depthwise_db1e3cdbf8b9[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_bf16_buffer_single_cooperative_32a100f9c85c[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_bf16_buffer_partial_portable_5580cc3e7544[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_bf16_buffer_partial_portable_21c0994af945[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_bf16_buffer_partial_depthwise_7cd64b0d8984[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_bf16_buffer_partial_cooperative_a085ad0f6ae5[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_none_bf16_buffer_final_19e68ea59f00[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f32_texture3d_single_portable_dbf67122b4a0[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f32_texture3d_single_portable_f0ccf779b961[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f32_texture3d_single_depthwise_63164996e11d[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f32_texture3d_final_84c2239ec022[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f32_buffer_single_portable_75cdfb47ff27[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f32_buffer_single_portable_519927738a7b[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f32_buffer_single_depthwise_aea35cc39426[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f32_buffer_final_b2487efbf7b3[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f16_texture3d_single_portable_2625dd48d6cb[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f16_texture3d_single_portable_ab29788a31ec[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f16_texture3d_single_depthwise_d33cc211db74[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f16_texture3d_single_cooperative_277d0b3904c7[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f16_texture3d_final_68ffb5b422d4[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f16_buffer_single_portable_8606148ae137[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f16_buffer_single_portable_7057e6ed3812[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f16_buffer_single_depthwise_48894958df4b[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f16_buffer_single_cooperative_8dc71900557b[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_f16_buffer_final_91f811459c87[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_bf16_texture3d_single_portable_8612d4594e5b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_bf16_texture3d_single_portable_b2667828e56a[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_bf16_texture3d_single_depthwise_8c62b29592e7[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_bf16_texture3d_final_923004da8f17[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_bf16_buffer_single_portable_9c64896543ad[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_bf16_buffer_single_portable_72544c828dd3[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_bf16_buffer_single_depthwise_6c509d2eb139[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_bf16_buffer_single_cooperative_f0990680382f[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu_bf16_buffer_final_a7da7aaff066[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f32_texture3d_single_portable_461c3943e370[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f32_texture3d_single_portable_e240bd6c993e[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f32_texture3d_single_depthwise_245ba71a2b8f[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f32_texture3d_final_2bae00a5b38e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f32_buffer_single_portable_37df06a01087[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f32_buffer_single_portable_09711856106f[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f32_buffer_single_depthwise_bce6cc40c7d1[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f32_buffer_final_2e399131ffc5[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f16_texture3d_single_portable_0dc0879891da[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f16_texture3d_single_portable_c1ba4ffcfc93[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f16_texture3d_single_depthwise_73650a9e4abe[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f16_texture3d_single_cooperative_00792872506c[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f16_texture3d_final_46f11e61bf1a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f16_buffer_single_portable_9d95c6660cc1[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f16_buffer_single_portable_db3226f59d98[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f16_buffer_single_depthwise_3b173381f931[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f16_buffer_single_cooperative_c1555e7b62ad[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_f16_buffer_final_d10d706965cf[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_bf16_texture3d_single_portable_7d7465a38b70[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_bf16_texture3d_single_portable_39404b226c67[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_bf16_texture3d_single_depthwise_4f96cd8e0408[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_bf16_texture3d_final_529e920782c8[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_bf16_buffer_single_portable_add4cc76104d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_bf16_buffer_single_portable_fc014586b9a0[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_bf16_buffer_single_depthwise_f8448ddef0b0[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_bf16_buffer_single_cooperative_a723292c2465[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_relu6_bf16_buffer_final_57c58c49ca1e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f32_texture3d_single_portable_c526783eca49[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f32_texture3d_single_portable_8a6d84d4f3a9[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f32_texture3d_single_depthwise_6fe7867c7888[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f32_texture3d_final_9ba42737b301[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f32_buffer_single_portable_efe453ccac1b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f32_buffer_single_portable_6cdcdbdb0e7d[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f32_buffer_single_depthwise_a2eaf0859fa3[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f32_buffer_final_3f8a4ba494ff[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f16_texture3d_single_portable_b66ff502257c[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f16_texture3d_single_portable_8d090586bde4[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f16_texture3d_single_depthwise_8f489e49083a[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f16_texture3d_single_cooperative_9c3a6f9a5c9a[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f16_texture3d_final_db624e15b097[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f16_buffer_single_portable_adedb9c146fe[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f16_buffer_single_portable_7278b34688b4[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f16_buffer_single_depthwise_d4c31af8d072[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f16_buffer_single_cooperative_bf8af958d3a5[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_f16_buffer_final_ebea3bd75ec0[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_bf16_texture3d_single_portable_199122391a0b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_bf16_texture3d_single_portable_423f7d1f35f2[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_bf16_texture3d_single_depthwise_7deb69b4ff84[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_bf16_texture3d_final_02e539154419[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_bf16_buffer_single_portable_d318e8d51523[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_bf16_buffer_single_portable_af3097372f40[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_bf16_buffer_single_depthwise_74be6c6dd4e2[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_bf16_buffer_single_cooperative_367880e5bffd[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_bf16_buffer_final_b80d35277815[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f32_texture3d_single_portable_4377224c507f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f32_texture3d_single_portable_2d08bd92d960[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f32_texture3d_single_depthwise_18b1256134da[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f32_texture3d_final_389f72f12d81[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f32_buffer_single_portable_3cfc27638101[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f32_buffer_single_portable_979163da7a09[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f32_buffer_single_depthwise_8c28b4945ace[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f32_buffer_final_bf4935c1ff41[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f16_texture3d_single_portable_df909194dea3[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f16_texture3d_single_portable_96270fb48712[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f16_texture3d_single_depthwise_b869664dbb6d[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f16_texture3d_single_cooperative_2d580a3853b3[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f16_texture3d_final_c5c78c538507[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f16_buffer_single_portable_ba4663b493ea[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f16_buffer_single_portable_df0897b5efd9[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f16_buffer_single_depthwise_09b40548c46f[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f16_buffer_single_cooperative_ca72f71cab1d[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_f16_buffer_final_49863250a517[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_bf16_texture3d_single_portable_eb56aa8b4616[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_bf16_texture3d_single_portable_10cd3f385bb0[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_bf16_texture3d_single_depthwise_012ea19586ec[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_bf16_texture3d_final_20283850d4c5[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_bf16_buffer_single_portable_c12206df2224[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_bf16_buffer_single_portable_a0a150f9316f[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_bf16_buffer_single_depthwise_4cadbbb21459[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_bf16_buffer_single_cooperative_0a4c60731680[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_conv2d_add_relu_bf16_buffer_final_509a731219df[];
@@ -1738,43 +1738,43 @@ static const vkgen_requirements requirements[] = {
 
 VKGEN_EXTERN const vkgen_variant vkgen_conv2d_variants[];
 const vkgen_variant vkgen_conv2d_variants[] = {
-  {"conv2d_none_f32_texture3d_single_portable", vkgen_spirv_conv2d_none_f32_texture3d_single_portable_01829110dacc, 77992,
+  {"conv2d_none_f32_texture3d_single_portable", vkgen_spirv_conv2d_none_f32_texture3d_single_portable_aaba63534723, 78044,
    0x20, "main", &interfaces[0], &requirements[0]},
   {"conv2d_none_f32_texture3d_single_depthwise", vkgen_spirv_conv2d_none_f32_texture3d_single_depthwise_c2b604c18afd, 24312,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"conv2d_f32_texture3d_partial_portable", vkgen_spirv_conv2d_f32_texture3d_partial_portable_b2f32479dd7e, 77204,
+  {"conv2d_f32_texture3d_partial_portable", vkgen_spirv_conv2d_f32_texture3d_partial_portable_090724a71148, 77256,
    0x20, "main", &interfaces[2], &requirements[0]},
   {"conv2d_none_f32_texture3d_final", vkgen_spirv_conv2d_none_f32_texture3d_final_a49e320550de, 11320,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"conv2d_none_f32_buffer_single_portable", vkgen_spirv_conv2d_none_f32_buffer_single_portable_d446603741f3, 78856,
+  {"conv2d_none_f32_buffer_single_portable", vkgen_spirv_conv2d_none_f32_buffer_single_portable_547a267c4fa1, 78908,
    0x20, "main", &interfaces[4], &requirements[0]},
   {"conv2d_none_f32_buffer_single_depthwise", vkgen_spirv_conv2d_none_f32_buffer_single_depthwise_d5b4b2ada45e, 24620,
    0x20, "main", &interfaces[5], &requirements[0]},
-  {"conv2d_f32_buffer_partial_portable", vkgen_spirv_conv2d_f32_buffer_partial_portable_a2d422c413a7, 77316,
+  {"conv2d_f32_buffer_partial_portable", vkgen_spirv_conv2d_f32_buffer_partial_portable_42828141e224, 77368,
    0x20, "main", &interfaces[6], &requirements[0]},
   {"conv2d_f32_buffer_partial_depthwise", vkgen_spirv_conv2d_f32_buffer_partial_depthwise_577dbdec517f, 23092,
    0x20, "main", &interfaces[7], &requirements[0]},
   {"conv2d_none_f32_buffer_final", vkgen_spirv_conv2d_none_f32_buffer_final_a26b3243b8cb, 11456,
    0x20, "main", &interfaces[8], &requirements[0]},
-  {"conv2d_none_f16_texture3d_single_portable", vkgen_spirv_conv2d_none_f16_texture3d_single_portable_7a3af82e6b31, 81940,
+  {"conv2d_none_f16_texture3d_single_portable", vkgen_spirv_conv2d_none_f16_texture3d_single_portable_b1cc87ec3b14, 81992,
    0x20, "main", &interfaces[9], &requirements[1]},
   {"conv2d_none_f16_texture3d_single_depthwise", vkgen_spirv_conv2d_none_f16_texture3d_single_depthwise_58844534e9c2, 26784,
    0x20, "main", &interfaces[10], &requirements[1]},
   {"conv2d_none_f16_texture3d_single_cooperative", vkgen_spirv_conv2d_none_f16_texture3d_single_cooperative_7f8c8564112e, 76188,
    0x20, "main", &interfaces[11], &requirements[2]},
-  {"conv2d_f16_texture3d_partial_portable", vkgen_spirv_conv2d_f16_texture3d_partial_portable_47280885aee6, 79012,
+  {"conv2d_f16_texture3d_partial_portable", vkgen_spirv_conv2d_f16_texture3d_partial_portable_083a63aab833, 79064,
    0x20, "main", &interfaces[12], &requirements[1]},
   {"conv2d_f16_texture3d_partial_cooperative", vkgen_spirv_conv2d_f16_texture3d_partial_cooperative_1c152b7c92ee, 73228,
    0x20, "main", &interfaces[13], &requirements[2]},
   {"conv2d_none_f16_texture3d_final", vkgen_spirv_conv2d_none_f16_texture3d_final_6b04f172df23, 13776,
    0x20, "main", &interfaces[14], &requirements[1]},
-  {"conv2d_none_f16_buffer_single_portable", vkgen_spirv_conv2d_none_f16_buffer_single_portable_07591ab8b852, 82952,
+  {"conv2d_none_f16_buffer_single_portable", vkgen_spirv_conv2d_none_f16_buffer_single_portable_220639449fd0, 83004,
    0x20, "main", &interfaces[15], &requirements[1]},
   {"conv2d_none_f16_buffer_single_depthwise", vkgen_spirv_conv2d_none_f16_buffer_single_depthwise_645e01c6e428, 28224,
    0x20, "main", &interfaces[5], &requirements[1]},
   {"conv2d_none_f16_buffer_single_cooperative", vkgen_spirv_conv2d_none_f16_buffer_single_cooperative_a8ebd2fe2477, 77344,
    0x20, "main", &interfaces[16], &requirements[2]},
-  {"conv2d_f16_buffer_partial_portable", vkgen_spirv_conv2d_f16_buffer_partial_portable_87a3c02c7fed, 78232,
+  {"conv2d_f16_buffer_partial_portable", vkgen_spirv_conv2d_f16_buffer_partial_portable_07e86d0713a4, 78284,
    0x20, "main", &interfaces[17], &requirements[1]},
   {"conv2d_f16_buffer_partial_depthwise", vkgen_spirv_conv2d_f16_buffer_partial_depthwise_4f06b76d6578, 23688,
    0x20, "main", &interfaces[7], &requirements[1]},
@@ -1782,21 +1782,21 @@ const vkgen_variant vkgen_conv2d_variants[] = {
    0x20, "main", &interfaces[18], &requirements[2]},
   {"conv2d_none_f16_buffer_final", vkgen_spirv_conv2d_none_f16_buffer_final_e73a78fd72f9, 14996,
    0x20, "main", &interfaces[8], &requirements[1]},
-  {"conv2d_none_bf16_texture3d_single_portable", vkgen_spirv_conv2d_none_bf16_texture3d_single_portable_b2d6dc0e666e, 80752,
+  {"conv2d_none_bf16_texture3d_single_portable", vkgen_spirv_conv2d_none_bf16_texture3d_single_portable_18eb0ed19787, 80804,
    0x20, "main", &interfaces[19], &requirements[1]},
   {"conv2d_none_bf16_texture3d_single_depthwise", vkgen_spirv_conv2d_none_bf16_texture3d_single_depthwise_4a99537bc2f5, 26804,
    0x20, "main", &interfaces[20], &requirements[1]},
-  {"conv2d_bf16_texture3d_partial_portable", vkgen_spirv_conv2d_bf16_texture3d_partial_portable_fe4771ed3c30, 78024,
+  {"conv2d_bf16_texture3d_partial_portable", vkgen_spirv_conv2d_bf16_texture3d_partial_portable_14e12dc19de0, 78076,
    0x20, "main", &interfaces[12], &requirements[1]},
   {"conv2d_none_bf16_texture3d_final", vkgen_spirv_conv2d_none_bf16_texture3d_final_9c1185f02333, 13544,
    0x20, "main", &interfaces[21], &requirements[1]},
-  {"conv2d_none_bf16_buffer_single_portable", vkgen_spirv_conv2d_none_bf16_buffer_single_portable_11f6794ffbc6, 81632,
+  {"conv2d_none_bf16_buffer_single_portable", vkgen_spirv_conv2d_none_bf16_buffer_single_portable_7c57ade286a7, 81684,
    0x20, "main", &interfaces[15], &requirements[1]},
   {"conv2d_none_bf16_buffer_single_depthwise", vkgen_spirv_conv2d_none_bf16_buffer_single_depthwise_db1e3cdbf8b9, 26908,
    0x20, "main", &interfaces[5], &requirements[1]},
   {"conv2d_none_bf16_buffer_single_cooperative", vkgen_spirv_conv2d_none_bf16_buffer_single_cooperative_32a100f9c85c, 76148,
    0x20, "main", &interfaces[16], &requirements[3]},
-  {"conv2d_bf16_buffer_partial_portable", vkgen_spirv_conv2d_bf16_buffer_partial_portable_5580cc3e7544, 78168,
+  {"conv2d_bf16_buffer_partial_portable", vkgen_spirv_conv2d_bf16_buffer_partial_portable_21c0994af945, 78220,
    0x20, "main", &interfaces[17], &requirements[1]},
   {"conv2d_bf16_buffer_partial_depthwise", vkgen_spirv_conv2d_bf16_buffer_partial_depthwise_7cd64b0d8984, 23648,
    0x20, "main", &interfaces[7], &requirements[1]},
@@ -1804,19 +1804,19 @@ const vkgen_variant vkgen_conv2d_variants[] = {
    0x20, "main", &interfaces[18], &requirements[3]},
   {"conv2d_none_bf16_buffer_final", vkgen_spirv_conv2d_none_bf16_buffer_final_19e68ea59f00, 13664,
    0x20, "main", &interfaces[8], &requirements[1]},
-  {"conv2d_relu_f32_texture3d_single_portable", vkgen_spirv_conv2d_relu_f32_texture3d_single_portable_dbf67122b4a0, 79480,
+  {"conv2d_relu_f32_texture3d_single_portable", vkgen_spirv_conv2d_relu_f32_texture3d_single_portable_f0ccf779b961, 79532,
    0x20, "main", &interfaces[0], &requirements[0]},
   {"conv2d_relu_f32_texture3d_single_depthwise", vkgen_spirv_conv2d_relu_f32_texture3d_single_depthwise_63164996e11d, 25800,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"conv2d_relu_f32_texture3d_final", vkgen_spirv_conv2d_relu_f32_texture3d_final_84c2239ec022, 12824,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"conv2d_relu_f32_buffer_single_portable", vkgen_spirv_conv2d_relu_f32_buffer_single_portable_75cdfb47ff27, 80344,
+  {"conv2d_relu_f32_buffer_single_portable", vkgen_spirv_conv2d_relu_f32_buffer_single_portable_519927738a7b, 80396,
    0x20, "main", &interfaces[4], &requirements[0]},
   {"conv2d_relu_f32_buffer_single_depthwise", vkgen_spirv_conv2d_relu_f32_buffer_single_depthwise_aea35cc39426, 26108,
    0x20, "main", &interfaces[5], &requirements[0]},
   {"conv2d_relu_f32_buffer_final", vkgen_spirv_conv2d_relu_f32_buffer_final_b2487efbf7b3, 12960,
    0x20, "main", &interfaces[8], &requirements[0]},
-  {"conv2d_relu_f16_texture3d_single_portable", vkgen_spirv_conv2d_relu_f16_texture3d_single_portable_2625dd48d6cb, 83412,
+  {"conv2d_relu_f16_texture3d_single_portable", vkgen_spirv_conv2d_relu_f16_texture3d_single_portable_ab29788a31ec, 83464,
    0x20, "main", &interfaces[9], &requirements[1]},
   {"conv2d_relu_f16_texture3d_single_depthwise", vkgen_spirv_conv2d_relu_f16_texture3d_single_depthwise_d33cc211db74, 28256,
    0x20, "main", &interfaces[10], &requirements[1]},
@@ -1824,7 +1824,7 @@ const vkgen_variant vkgen_conv2d_variants[] = {
    0x20, "main", &interfaces[11], &requirements[2]},
   {"conv2d_relu_f16_texture3d_final", vkgen_spirv_conv2d_relu_f16_texture3d_final_68ffb5b422d4, 15248,
    0x20, "main", &interfaces[14], &requirements[1]},
-  {"conv2d_relu_f16_buffer_single_portable", vkgen_spirv_conv2d_relu_f16_buffer_single_portable_8606148ae137, 84424,
+  {"conv2d_relu_f16_buffer_single_portable", vkgen_spirv_conv2d_relu_f16_buffer_single_portable_7057e6ed3812, 84476,
    0x20, "main", &interfaces[15], &requirements[1]},
   {"conv2d_relu_f16_buffer_single_depthwise", vkgen_spirv_conv2d_relu_f16_buffer_single_depthwise_48894958df4b, 29696,
    0x20, "main", &interfaces[5], &requirements[1]},
@@ -1832,13 +1832,13 @@ const vkgen_variant vkgen_conv2d_variants[] = {
    0x20, "main", &interfaces[16], &requirements[2]},
   {"conv2d_relu_f16_buffer_final", vkgen_spirv_conv2d_relu_f16_buffer_final_91f811459c87, 16468,
    0x20, "main", &interfaces[8], &requirements[1]},
-  {"conv2d_relu_bf16_texture3d_single_portable", vkgen_spirv_conv2d_relu_bf16_texture3d_single_portable_8612d4594e5b, 82240,
+  {"conv2d_relu_bf16_texture3d_single_portable", vkgen_spirv_conv2d_relu_bf16_texture3d_single_portable_b2667828e56a, 82292,
    0x20, "main", &interfaces[19], &requirements[1]},
   {"conv2d_relu_bf16_texture3d_single_depthwise", vkgen_spirv_conv2d_relu_bf16_texture3d_single_depthwise_8c62b29592e7, 28292,
    0x20, "main", &interfaces[20], &requirements[1]},
   {"conv2d_relu_bf16_texture3d_final", vkgen_spirv_conv2d_relu_bf16_texture3d_final_923004da8f17, 15032,
    0x20, "main", &interfaces[21], &requirements[1]},
-  {"conv2d_relu_bf16_buffer_single_portable", vkgen_spirv_conv2d_relu_bf16_buffer_single_portable_9c64896543ad, 83120,
+  {"conv2d_relu_bf16_buffer_single_portable", vkgen_spirv_conv2d_relu_bf16_buffer_single_portable_72544c828dd3, 83172,
    0x20, "main", &interfaces[15], &requirements[1]},
   {"conv2d_relu_bf16_buffer_single_depthwise", vkgen_spirv_conv2d_relu_bf16_buffer_single_depthwise_6c509d2eb139, 28396,
    0x20, "main", &interfaces[5], &requirements[1]},
@@ -1846,19 +1846,19 @@ const vkgen_variant vkgen_conv2d_variants[] = {
    0x20, "main", &interfaces[16], &requirements[3]},
   {"conv2d_relu_bf16_buffer_final", vkgen_spirv_conv2d_relu_bf16_buffer_final_a7da7aaff066, 15152,
    0x20, "main", &interfaces[8], &requirements[1]},
-  {"conv2d_relu6_f32_texture3d_single_portable", vkgen_spirv_conv2d_relu6_f32_texture3d_single_portable_461c3943e370, 80516,
+  {"conv2d_relu6_f32_texture3d_single_portable", vkgen_spirv_conv2d_relu6_f32_texture3d_single_portable_e240bd6c993e, 80568,
    0x20, "main", &interfaces[0], &requirements[0]},
   {"conv2d_relu6_f32_texture3d_single_depthwise", vkgen_spirv_conv2d_relu6_f32_texture3d_single_depthwise_245ba71a2b8f, 26836,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"conv2d_relu6_f32_texture3d_final", vkgen_spirv_conv2d_relu6_f32_texture3d_final_2bae00a5b38e, 13860,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"conv2d_relu6_f32_buffer_single_portable", vkgen_spirv_conv2d_relu6_f32_buffer_single_portable_37df06a01087, 81380,
+  {"conv2d_relu6_f32_buffer_single_portable", vkgen_spirv_conv2d_relu6_f32_buffer_single_portable_09711856106f, 81432,
    0x20, "main", &interfaces[4], &requirements[0]},
   {"conv2d_relu6_f32_buffer_single_depthwise", vkgen_spirv_conv2d_relu6_f32_buffer_single_depthwise_bce6cc40c7d1, 27144,
    0x20, "main", &interfaces[5], &requirements[0]},
   {"conv2d_relu6_f32_buffer_final", vkgen_spirv_conv2d_relu6_f32_buffer_final_2e399131ffc5, 13996,
    0x20, "main", &interfaces[8], &requirements[0]},
-  {"conv2d_relu6_f16_texture3d_single_portable", vkgen_spirv_conv2d_relu6_f16_texture3d_single_portable_0dc0879891da, 84464,
+  {"conv2d_relu6_f16_texture3d_single_portable", vkgen_spirv_conv2d_relu6_f16_texture3d_single_portable_c1ba4ffcfc93, 84516,
    0x20, "main", &interfaces[9], &requirements[1]},
   {"conv2d_relu6_f16_texture3d_single_depthwise", vkgen_spirv_conv2d_relu6_f16_texture3d_single_depthwise_73650a9e4abe, 29308,
    0x20, "main", &interfaces[10], &requirements[1]},
@@ -1866,7 +1866,7 @@ const vkgen_variant vkgen_conv2d_variants[] = {
    0x20, "main", &interfaces[11], &requirements[2]},
   {"conv2d_relu6_f16_texture3d_final", vkgen_spirv_conv2d_relu6_f16_texture3d_final_46f11e61bf1a, 16300,
    0x20, "main", &interfaces[14], &requirements[1]},
-  {"conv2d_relu6_f16_buffer_single_portable", vkgen_spirv_conv2d_relu6_f16_buffer_single_portable_9d95c6660cc1, 85476,
+  {"conv2d_relu6_f16_buffer_single_portable", vkgen_spirv_conv2d_relu6_f16_buffer_single_portable_db3226f59d98, 85528,
    0x20, "main", &interfaces[15], &requirements[1]},
   {"conv2d_relu6_f16_buffer_single_depthwise", vkgen_spirv_conv2d_relu6_f16_buffer_single_depthwise_3b173381f931, 30748,
    0x20, "main", &interfaces[5], &requirements[1]},
@@ -1874,13 +1874,13 @@ const vkgen_variant vkgen_conv2d_variants[] = {
    0x20, "main", &interfaces[16], &requirements[2]},
   {"conv2d_relu6_f16_buffer_final", vkgen_spirv_conv2d_relu6_f16_buffer_final_d10d706965cf, 17520,
    0x20, "main", &interfaces[8], &requirements[1]},
-  {"conv2d_relu6_bf16_texture3d_single_portable", vkgen_spirv_conv2d_relu6_bf16_texture3d_single_portable_7d7465a38b70, 83276,
+  {"conv2d_relu6_bf16_texture3d_single_portable", vkgen_spirv_conv2d_relu6_bf16_texture3d_single_portable_39404b226c67, 83328,
    0x20, "main", &interfaces[19], &requirements[1]},
   {"conv2d_relu6_bf16_texture3d_single_depthwise", vkgen_spirv_conv2d_relu6_bf16_texture3d_single_depthwise_4f96cd8e0408, 29328,
    0x20, "main", &interfaces[20], &requirements[1]},
   {"conv2d_relu6_bf16_texture3d_final", vkgen_spirv_conv2d_relu6_bf16_texture3d_final_529e920782c8, 16068,
    0x20, "main", &interfaces[21], &requirements[1]},
-  {"conv2d_relu6_bf16_buffer_single_portable", vkgen_spirv_conv2d_relu6_bf16_buffer_single_portable_add4cc76104d, 84156,
+  {"conv2d_relu6_bf16_buffer_single_portable", vkgen_spirv_conv2d_relu6_bf16_buffer_single_portable_fc014586b9a0, 84208,
    0x20, "main", &interfaces[15], &requirements[1]},
   {"conv2d_relu6_bf16_buffer_single_depthwise", vkgen_spirv_conv2d_relu6_bf16_buffer_single_depthwise_f8448ddef0b0, 29432,
    0x20, "main", &interfaces[5], &requirements[1]},
@@ -1888,19 +1888,19 @@ const vkgen_variant vkgen_conv2d_variants[] = {
    0x20, "main", &interfaces[16], &requirements[3]},
   {"conv2d_relu6_bf16_buffer_final", vkgen_spirv_conv2d_relu6_bf16_buffer_final_57c58c49ca1e, 16188,
    0x20, "main", &interfaces[8], &requirements[1]},
-  {"conv2d_add_f32_texture3d_single_portable", vkgen_spirv_conv2d_add_f32_texture3d_single_portable_c526783eca49, 79116,
+  {"conv2d_add_f32_texture3d_single_portable", vkgen_spirv_conv2d_add_f32_texture3d_single_portable_8a6d84d4f3a9, 79168,
    0x20, "main", &interfaces[22], &requirements[0]},
   {"conv2d_add_f32_texture3d_single_depthwise", vkgen_spirv_conv2d_add_f32_texture3d_single_depthwise_6fe7867c7888, 25436,
    0x20, "main", &interfaces[23], &requirements[0]},
   {"conv2d_add_f32_texture3d_final", vkgen_spirv_conv2d_add_f32_texture3d_final_9ba42737b301, 12524,
    0x20, "main", &interfaces[24], &requirements[0]},
-  {"conv2d_add_f32_buffer_single_portable", vkgen_spirv_conv2d_add_f32_buffer_single_portable_efe453ccac1b, 80840,
+  {"conv2d_add_f32_buffer_single_portable", vkgen_spirv_conv2d_add_f32_buffer_single_portable_6cdcdbdb0e7d, 80892,
    0x20, "main", &interfaces[25], &requirements[0]},
   {"conv2d_add_f32_buffer_single_depthwise", vkgen_spirv_conv2d_add_f32_buffer_single_depthwise_a2eaf0859fa3, 26616,
    0x20, "main", &interfaces[26], &requirements[0]},
   {"conv2d_add_f32_buffer_final", vkgen_spirv_conv2d_add_f32_buffer_final_3f8a4ba494ff, 13468,
    0x20, "main", &interfaces[27], &requirements[0]},
-  {"conv2d_add_f16_texture3d_single_portable", vkgen_spirv_conv2d_add_f16_texture3d_single_portable_b66ff502257c, 83064,
+  {"conv2d_add_f16_texture3d_single_portable", vkgen_spirv_conv2d_add_f16_texture3d_single_portable_8d090586bde4, 83116,
    0x20, "main", &interfaces[28], &requirements[1]},
   {"conv2d_add_f16_texture3d_single_depthwise", vkgen_spirv_conv2d_add_f16_texture3d_single_depthwise_8f489e49083a, 27908,
    0x20, "main", &interfaces[29], &requirements[1]},
@@ -1908,7 +1908,7 @@ const vkgen_variant vkgen_conv2d_variants[] = {
    0x20, "main", &interfaces[30], &requirements[2]},
   {"conv2d_add_f16_texture3d_final", vkgen_spirv_conv2d_add_f16_texture3d_final_db624e15b097, 14964,
    0x20, "main", &interfaces[31], &requirements[1]},
-  {"conv2d_add_f16_buffer_single_portable", vkgen_spirv_conv2d_add_f16_buffer_single_portable_adedb9c146fe, 85192,
+  {"conv2d_add_f16_buffer_single_portable", vkgen_spirv_conv2d_add_f16_buffer_single_portable_7278b34688b4, 85244,
    0x20, "main", &interfaces[32], &requirements[1]},
   {"conv2d_add_f16_buffer_single_depthwise", vkgen_spirv_conv2d_add_f16_buffer_single_depthwise_d4c31af8d072, 30476,
    0x20, "main", &interfaces[26], &requirements[1]},
@@ -1916,13 +1916,13 @@ const vkgen_variant vkgen_conv2d_variants[] = {
    0x20, "main", &interfaces[33], &requirements[2]},
   {"conv2d_add_f16_buffer_final", vkgen_spirv_conv2d_add_f16_buffer_final_ebea3bd75ec0, 17248,
    0x20, "main", &interfaces[27], &requirements[1]},
-  {"conv2d_add_bf16_texture3d_single_portable", vkgen_spirv_conv2d_add_bf16_texture3d_single_portable_199122391a0b, 82128,
+  {"conv2d_add_bf16_texture3d_single_portable", vkgen_spirv_conv2d_add_bf16_texture3d_single_portable_423f7d1f35f2, 82180,
    0x20, "main", &interfaces[34], &requirements[1]},
   {"conv2d_add_bf16_texture3d_single_depthwise", vkgen_spirv_conv2d_add_bf16_texture3d_single_depthwise_7deb69b4ff84, 27992,
    0x20, "main", &interfaces[35], &requirements[1]},
   {"conv2d_add_bf16_texture3d_final", vkgen_spirv_conv2d_add_bf16_texture3d_final_02e539154419, 14984,
    0x20, "main", &interfaces[36], &requirements[1]},
-  {"conv2d_add_bf16_buffer_single_portable", vkgen_spirv_conv2d_add_bf16_buffer_single_portable_d318e8d51523, 83872,
+  {"conv2d_add_bf16_buffer_single_portable", vkgen_spirv_conv2d_add_bf16_buffer_single_portable_af3097372f40, 83924,
    0x20, "main", &interfaces[32], &requirements[1]},
   {"conv2d_add_bf16_buffer_single_depthwise", vkgen_spirv_conv2d_add_bf16_buffer_single_depthwise_74be6c6dd4e2, 29160,
    0x20, "main", &interfaces[26], &requirements[1]},
@@ -1930,19 +1930,19 @@ const vkgen_variant vkgen_conv2d_variants[] = {
    0x20, "main", &interfaces[33], &requirements[3]},
   {"conv2d_add_bf16_buffer_final", vkgen_spirv_conv2d_add_bf16_buffer_final_b80d35277815, 15916,
    0x20, "main", &interfaces[27], &requirements[1]},
-  {"conv2d_add_relu_f32_texture3d_single_portable", vkgen_spirv_conv2d_add_relu_f32_texture3d_single_portable_4377224c507f, 79996,
+  {"conv2d_add_relu_f32_texture3d_single_portable", vkgen_spirv_conv2d_add_relu_f32_texture3d_single_portable_2d08bd92d960, 80048,
    0x20, "main", &interfaces[22], &requirements[0]},
   {"conv2d_add_relu_f32_texture3d_single_depthwise", vkgen_spirv_conv2d_add_relu_f32_texture3d_single_depthwise_18b1256134da, 26316,
    0x20, "main", &interfaces[23], &requirements[0]},
   {"conv2d_add_relu_f32_texture3d_final", vkgen_spirv_conv2d_add_relu_f32_texture3d_final_389f72f12d81, 13404,
    0x20, "main", &interfaces[24], &requirements[0]},
-  {"conv2d_add_relu_f32_buffer_single_portable", vkgen_spirv_conv2d_add_relu_f32_buffer_single_portable_3cfc27638101, 81720,
+  {"conv2d_add_relu_f32_buffer_single_portable", vkgen_spirv_conv2d_add_relu_f32_buffer_single_portable_979163da7a09, 81772,
    0x20, "main", &interfaces[25], &requirements[0]},
   {"conv2d_add_relu_f32_buffer_single_depthwise", vkgen_spirv_conv2d_add_relu_f32_buffer_single_depthwise_8c28b4945ace, 27496,
    0x20, "main", &interfaces[26], &requirements[0]},
   {"conv2d_add_relu_f32_buffer_final", vkgen_spirv_conv2d_add_relu_f32_buffer_final_bf4935c1ff41, 14348,
    0x20, "main", &interfaces[27], &requirements[0]},
-  {"conv2d_add_relu_f16_texture3d_single_portable", vkgen_spirv_conv2d_add_relu_f16_texture3d_single_portable_df909194dea3, 83928,
+  {"conv2d_add_relu_f16_texture3d_single_portable", vkgen_spirv_conv2d_add_relu_f16_texture3d_single_portable_96270fb48712, 83980,
    0x20, "main", &interfaces[28], &requirements[1]},
   {"conv2d_add_relu_f16_texture3d_single_depthwise", vkgen_spirv_conv2d_add_relu_f16_texture3d_single_depthwise_b869664dbb6d, 28772,
    0x20, "main", &interfaces[29], &requirements[1]},
@@ -1950,7 +1950,7 @@ const vkgen_variant vkgen_conv2d_variants[] = {
    0x20, "main", &interfaces[30], &requirements[2]},
   {"conv2d_add_relu_f16_texture3d_final", vkgen_spirv_conv2d_add_relu_f16_texture3d_final_c5c78c538507, 15828,
    0x20, "main", &interfaces[31], &requirements[1]},
-  {"conv2d_add_relu_f16_buffer_single_portable", vkgen_spirv_conv2d_add_relu_f16_buffer_single_portable_ba4663b493ea, 86056,
+  {"conv2d_add_relu_f16_buffer_single_portable", vkgen_spirv_conv2d_add_relu_f16_buffer_single_portable_df0897b5efd9, 86108,
    0x20, "main", &interfaces[32], &requirements[1]},
   {"conv2d_add_relu_f16_buffer_single_depthwise", vkgen_spirv_conv2d_add_relu_f16_buffer_single_depthwise_09b40548c46f, 31340,
    0x20, "main", &interfaces[26], &requirements[1]},
@@ -1958,13 +1958,13 @@ const vkgen_variant vkgen_conv2d_variants[] = {
    0x20, "main", &interfaces[33], &requirements[2]},
   {"conv2d_add_relu_f16_buffer_final", vkgen_spirv_conv2d_add_relu_f16_buffer_final_49863250a517, 18112,
    0x20, "main", &interfaces[27], &requirements[1]},
-  {"conv2d_add_relu_bf16_texture3d_single_portable", vkgen_spirv_conv2d_add_relu_bf16_texture3d_single_portable_eb56aa8b4616, 83008,
+  {"conv2d_add_relu_bf16_texture3d_single_portable", vkgen_spirv_conv2d_add_relu_bf16_texture3d_single_portable_10cd3f385bb0, 83060,
    0x20, "main", &interfaces[34], &requirements[1]},
   {"conv2d_add_relu_bf16_texture3d_single_depthwise", vkgen_spirv_conv2d_add_relu_bf16_texture3d_single_depthwise_012ea19586ec, 28872,
    0x20, "main", &interfaces[35], &requirements[1]},
   {"conv2d_add_relu_bf16_texture3d_final", vkgen_spirv_conv2d_add_relu_bf16_texture3d_final_20283850d4c5, 15864,
    0x20, "main", &interfaces[36], &requirements[1]},
-  {"conv2d_add_relu_bf16_buffer_single_portable", vkgen_spirv_conv2d_add_relu_bf16_buffer_single_portable_c12206df2224, 84752,
+  {"conv2d_add_relu_bf16_buffer_single_portable", vkgen_spirv_conv2d_add_relu_bf16_buffer_single_portable_a0a150f9316f, 84804,
    0x20, "main", &interfaces[32], &requirements[1]},
   {"conv2d_add_relu_bf16_buffer_single_depthwise", vkgen_spirv_conv2d_add_relu_bf16_buffer_single_depthwise_4cadbbb21459, 30040,
    0x20, "main", &interfaces[26], &requirements[1]},

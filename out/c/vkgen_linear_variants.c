@@ -41,179 +41,179 @@ const char *vkgen_linear_method_name(vkgen_linear_method value) {
 }
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_plain_f32_texture3d_single_portable_e33f1296fc54[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_plain_f32_texture3d_partial_portable_afc504744099[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_plain_f32_texture3d_single_portable_39dc0edbd92a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_plain_f32_texture3d_partial_portable_181a93eade40[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_f32_texture3d_final_a49e320550de[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_plain_f32_buffer_single_portable_ba151e8fd515[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_plain_f32_buffer_partial_portable_f138d00d0bfa[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_plain_f32_buffer_single_portable_e7604570fa02[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_plain_f32_buffer_partial_portable_1bdd04a7a3e2[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_f32_buffer_final_a26b3243b8cb[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_plain_f16_texture3d_single_portable_2b8267e52d57[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_plain_f16_texture3d_single_portable_5da31d948c26[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_plain_f16_texture3d_single_cooperative_ed8992344d2b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_plain_f16_texture3d_partial_portable_2c35f96616b6[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_plain_f16_texture3d_partial_portable_ee8235a1d3e8[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_plain_f16_texture3d_partial_cooperative_1f065844e840[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_f16_texture3d_final_6b04f172df23[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_plain_f16_buffer_single_portable_80d30a0e73f2[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_plain_f16_buffer_single_portable_5ccdd356608a[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_plain_f16_buffer_single_cooperative_16433bd39769[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_plain_f16_buffer_partial_portable_8fddb0f1b7c0[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_plain_f16_buffer_partial_portable_430073ee4bf8[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_plain_f16_buffer_partial_cooperative_2b4841f7dd9d[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_f16_buffer_final_e73a78fd72f9[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_plain_bf16_texture3d_single_portable_3198a45dced4[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_plain_bf16_texture3d_partial_portable_57098a4f21ff[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_plain_bf16_texture3d_single_portable_f04ae4b1fd30[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_plain_bf16_texture3d_partial_portable_f91de0dd8dcb[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_bf16_texture3d_final_9c1185f02333[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_plain_bf16_buffer_single_portable_3dac00b13bee[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_plain_bf16_buffer_single_portable_d93b4733ebae[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_plain_bf16_buffer_single_cooperative_0f154c99ae8f[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_plain_bf16_buffer_partial_portable_77a711eb4d68[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_plain_bf16_buffer_partial_portable_bf07447b0c57[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_plain_bf16_buffer_partial_cooperative_f94b4ca4654a[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_bf16_buffer_final_19e68ea59f00[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_q8_0_f32_buffer_single_portable_fe0e857369eb[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_q8_0_f32_buffer_partial_portable_8c711b0194df[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_q8_0_f16_buffer_single_portable_d3ba8e5e74c6[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_q8_0_f32_buffer_single_portable_8a2ead071a03[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_q8_0_f32_buffer_partial_portable_49a01548bfbb[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_q8_0_f16_buffer_single_portable_5d0f47980804[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_q8_0_f16_buffer_single_cooperative_7be3873062d8[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_q8_0_f16_buffer_partial_portable_42324803e967[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_q8_0_f16_buffer_partial_portable_2bf34c2a81f1[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_q8_0_f16_buffer_partial_cooperative_ee9cd7a54d8b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_q8_0_bf16_buffer_single_portable_f2c6eefb4b30[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_q8_0_bf16_buffer_single_portable_2d40429591a4[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_q8_0_bf16_buffer_single_cooperative_d1e7a020b9ec[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_q8_0_bf16_buffer_partial_portable_c92cc71dd45e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_q8_0_bf16_buffer_partial_portable_5fb466f88e04[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_q8_0_bf16_buffer_partial_cooperative_cff47cbaf8a5[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_q4_0_f32_buffer_single_portable_16176e7bf545[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_q4_0_f32_buffer_partial_portable_f1bbf1759e9c[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_q4_0_f16_buffer_single_portable_931ca4af5a54[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_q4_0_f32_buffer_single_portable_4611271ce3dd[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_q4_0_f32_buffer_partial_portable_350e0b4330d8[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_q4_0_f16_buffer_single_portable_3132fa6142b5[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_q4_0_f16_buffer_single_cooperative_1394a6cbc917[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_q4_0_f16_buffer_partial_portable_af88bc3d39f1[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_q4_0_f16_buffer_partial_portable_8f03e3864bd0[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_q4_0_f16_buffer_partial_cooperative_cfc7984bd6f1[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_q4_0_bf16_buffer_single_portable_856821074b1f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_q4_0_bf16_buffer_single_portable_25e11f67f23c[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_q4_0_bf16_buffer_single_cooperative_426790cf510d[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_q4_0_bf16_buffer_partial_portable_5c18a526dff5[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_q4_0_bf16_buffer_partial_portable_8bd20ab2e214[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_q4_0_bf16_buffer_partial_cooperative_9036f00edf24[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_int8_f32_buffer_single_portable_b7c76b757abc[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_int8_f32_buffer_partial_portable_d58d4884ba46[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_int8_f16_buffer_single_portable_26c52b014272[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_int8_f32_buffer_single_portable_b35072d00f77[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_int8_f32_buffer_partial_portable_3cca4d82002a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_int8_f16_buffer_single_portable_4de349107500[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_int8_f16_buffer_single_cooperative_033cef409eb5[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_int8_f16_buffer_partial_portable_563d720e7af2[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_int8_f16_buffer_partial_portable_af2cff8ec60d[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_int8_f16_buffer_partial_cooperative_1c648825cbcb[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_int8_bf16_buffer_single_portable_053da9618d45[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_int8_bf16_buffer_single_portable_616a08d6d4d9[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_none_int8_bf16_buffer_single_cooperative_4c0060578ce2[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_int8_bf16_buffer_partial_portable_5ab137b4496a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_int8_bf16_buffer_partial_portable_45a24b0b91e1[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_int8_bf16_buffer_partial_cooperative_502004747209[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_plain_f32_texture3d_single_portable_8f923c9daac2[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_plain_f32_texture3d_single_portable_6046508f6e30[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_f32_texture3d_final_84c2239ec022[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_plain_f32_buffer_single_portable_c569335b809b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_plain_f32_buffer_single_portable_2c78f37d3540[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_f32_buffer_final_b2487efbf7b3[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_plain_f16_texture3d_single_portable_e643dc4c4a07[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_plain_f16_texture3d_single_portable_7564f2896ace[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_plain_f16_texture3d_single_cooperative_558e8dc190ae[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_f16_texture3d_final_68ffb5b422d4[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_plain_f16_buffer_single_portable_840c5773eb9b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_plain_f16_buffer_single_portable_d587e4d1ed1b[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_plain_f16_buffer_single_cooperative_235b6883fa55[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_f16_buffer_final_91f811459c87[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_plain_bf16_texture3d_single_portable_9d121b2ba00f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_plain_bf16_texture3d_single_portable_12e7f39a7c79[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_bf16_texture3d_final_923004da8f17[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_plain_bf16_buffer_single_portable_c2cf1dd7a624[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_plain_bf16_buffer_single_portable_d0a503d18727[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_plain_bf16_buffer_single_cooperative_a675c715660b[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_bf16_buffer_final_a7da7aaff066[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_q8_0_f32_buffer_single_portable_14a52aafe90a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_q8_0_f16_buffer_single_portable_f638d447def0[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_q8_0_f32_buffer_single_portable_70f854bc8963[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_q8_0_f16_buffer_single_portable_68ad906af3ae[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_q8_0_f16_buffer_single_cooperative_1d81c315c1cd[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_q8_0_bf16_buffer_single_portable_15f15ba3ecb7[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_q8_0_bf16_buffer_single_portable_894fe9831de0[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_q8_0_bf16_buffer_single_cooperative_20b62111add2[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_q4_0_f32_buffer_single_portable_66f5eb5c133b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_q4_0_f16_buffer_single_portable_ceff2a5ff0ca[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_q4_0_f32_buffer_single_portable_b2272e11dcbc[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_q4_0_f16_buffer_single_portable_bcfdb29baff9[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_q4_0_f16_buffer_single_cooperative_7a1eef54b779[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_q4_0_bf16_buffer_single_portable_d5404deadfd9[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_q4_0_bf16_buffer_single_portable_111c5b710799[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_q4_0_bf16_buffer_single_cooperative_6e03e76efccc[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_int8_f32_buffer_single_portable_a16f06e452c7[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_int8_f16_buffer_single_portable_859279f52a0d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_int8_f32_buffer_single_portable_5a8b70dc2e22[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_int8_f16_buffer_single_portable_e130410a12f0[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_int8_f16_buffer_single_cooperative_d6bd84f70cd5[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_int8_bf16_buffer_single_portable_8a2a4193ad45[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_int8_bf16_buffer_single_portable_db9230da9de8[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_relu_int8_bf16_buffer_single_cooperative_be4a4b170618[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_plain_f32_texture3d_single_portable_a662d3fdab02[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_plain_f32_texture3d_single_portable_3ee43d18e480[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_f32_texture3d_final_09257df798df[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_plain_f32_buffer_single_portable_fee1716309a6[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_plain_f32_buffer_single_portable_3b109fbf351e[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_f32_buffer_final_00e21a31a3ca[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_plain_f16_texture3d_single_portable_e6f9f66a71f3[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_plain_f16_texture3d_single_portable_be7858afef0a[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_plain_f16_texture3d_single_cooperative_a1b150700c16[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_f16_texture3d_final_002c29a1c067[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_plain_f16_buffer_single_portable_7b9e9f81b086[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_plain_f16_buffer_single_portable_5d3fd3bbcb9f[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_plain_f16_buffer_single_cooperative_69195d519845[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_f16_buffer_final_fa45b23ba057[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_plain_bf16_texture3d_single_portable_109296dcbe9f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_plain_bf16_texture3d_single_portable_ee47208e49db[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_bf16_texture3d_final_f00f9d2360fd[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_plain_bf16_buffer_single_portable_4cd85b0c6fc4[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_plain_bf16_buffer_single_portable_fdb4c0e888e1[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_plain_bf16_buffer_single_cooperative_73c854f3103d[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_bf16_buffer_final_5c0b52772f81[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_q8_0_f32_buffer_single_portable_c3a547b13f43[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_q8_0_f16_buffer_single_portable_0ae8fca4d57c[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_q8_0_f32_buffer_single_portable_2635d9611014[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_q8_0_f16_buffer_single_portable_5b1dfb0a545c[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_q8_0_f16_buffer_single_cooperative_f09343d8d208[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_q8_0_bf16_buffer_single_portable_37a567077288[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_q8_0_bf16_buffer_single_portable_25519b6f647d[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_q8_0_bf16_buffer_single_cooperative_842bf0410781[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_q4_0_f32_buffer_single_portable_c5af8f13f6f4[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_q4_0_f16_buffer_single_portable_b13b21a3a7d3[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_q4_0_f32_buffer_single_portable_577c4094a873[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_q4_0_f16_buffer_single_portable_c806cd1eb2a7[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_q4_0_f16_buffer_single_cooperative_f34eddc9d2fd[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_q4_0_bf16_buffer_single_portable_ea2bcd702e60[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_q4_0_bf16_buffer_single_portable_78f1ccbaa37f[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_q4_0_bf16_buffer_single_cooperative_fc68c3a6a611[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_int8_f32_buffer_single_portable_a1659fe02c93[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_int8_f16_buffer_single_portable_f7f60c80c227[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_int8_f32_buffer_single_portable_5ff65f4d9f0d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_int8_f16_buffer_single_portable_2d7021635d93[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_int8_f16_buffer_single_cooperative_0c9d465f2f9a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_int8_bf16_buffer_single_portable_bbec67d4f48e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_int8_bf16_buffer_single_portable_2616adf3126b[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_gelu_int8_bf16_buffer_single_cooperative_633895164e5c[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_plain_f32_texture3d_single_portable_d085d5ba2df1[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_plain_f32_texture3d_single_portable_d0af835485c2[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_f32_texture3d_final_4fa163edfe05[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_plain_f32_buffer_single_portable_5176323fb76e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_plain_f32_buffer_single_portable_c5d37a856369[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_f32_buffer_final_190fed2ef5be[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_plain_f16_texture3d_single_portable_0b1dea570b39[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_plain_f16_texture3d_single_portable_efb4b6122ff3[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_plain_f16_texture3d_single_cooperative_b5410cfa9221[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_f16_texture3d_final_cb9202ae220a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_plain_f16_buffer_single_portable_0bbd599b5b47[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_plain_f16_buffer_single_portable_3fccc8f7ffea[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_plain_f16_buffer_single_cooperative_35829d509fbb[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_f16_buffer_final_8910bd70b89c[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_plain_bf16_texture3d_single_portable_569711eb0b96[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_plain_bf16_texture3d_single_portable_96a463adf6c9[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_bf16_texture3d_final_ae995df610a0[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_plain_bf16_buffer_single_portable_4c5c763b452f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_plain_bf16_buffer_single_portable_4d92dc5f3f34[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_plain_bf16_buffer_single_cooperative_85d237f29df1[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_bf16_buffer_final_2ee39ae860fd[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_q8_0_f32_buffer_single_portable_5ec86057d3bd[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_q8_0_f16_buffer_single_portable_aaebc2ee4e35[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_q8_0_f32_buffer_single_portable_914f0cc6abe2[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_q8_0_f16_buffer_single_portable_43487d32079a[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_q8_0_f16_buffer_single_cooperative_c757e417a23b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_q8_0_bf16_buffer_single_portable_294de228b088[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_q8_0_bf16_buffer_single_portable_1b818b010496[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_q8_0_bf16_buffer_single_cooperative_da748ee1a1b8[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_q4_0_f32_buffer_single_portable_6f34851df104[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_q4_0_f16_buffer_single_portable_56562c72f960[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_q4_0_f32_buffer_single_portable_ac4b58aa75e5[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_q4_0_f16_buffer_single_portable_e1439d3d1e66[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_q4_0_f16_buffer_single_cooperative_6a40f624385e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_q4_0_bf16_buffer_single_portable_ad57b3b5d8d9[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_q4_0_bf16_buffer_single_portable_b7d8e6c6f946[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_q4_0_bf16_buffer_single_cooperative_76c4aa9f45d8[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_int8_f32_buffer_single_portable_cef01e92c208[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_int8_f16_buffer_single_portable_fe5ab4479df7[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_int8_f32_buffer_single_portable_7077b8420162[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_int8_f16_buffer_single_portable_8cf72ab41acd[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_int8_f16_buffer_single_cooperative_08a2ba096fc9[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_int8_bf16_buffer_single_portable_4e3209ac496d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_int8_bf16_buffer_single_portable_6e2bcf5afa41[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_silu_int8_bf16_buffer_single_cooperative_138e12a87f4a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_plain_f32_texture3d_single_portable_e92165b641ee[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_plain_f32_texture3d_single_portable_9229a0d89c77[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_f32_texture3d_final_9ba42737b301[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_plain_f32_buffer_single_portable_360d54b84441[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_plain_f32_buffer_single_portable_d71318c8d031[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_f32_buffer_final_3f8a4ba494ff[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_plain_f16_texture3d_single_portable_c7682d6eeeb2[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_plain_f16_texture3d_single_portable_9f38863cbb83[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_plain_f16_texture3d_single_cooperative_6a659fa3b1a3[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_f16_texture3d_final_db624e15b097[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_plain_f16_buffer_single_portable_8fc64ee5660a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_plain_f16_buffer_single_portable_912224f584fa[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_plain_f16_buffer_single_cooperative_428c0787e789[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_f16_buffer_final_ebea3bd75ec0[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_plain_bf16_texture3d_single_portable_fd9d5d439f7b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_plain_bf16_texture3d_single_portable_01cd37fe03ca[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_bf16_texture3d_final_02e539154419[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_plain_bf16_buffer_single_portable_c75f43dbae84[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_plain_bf16_buffer_single_portable_4e1e0d611825[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_plain_bf16_buffer_single_cooperative_e75042560f88[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_bf16_buffer_final_b80d35277815[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_q8_0_f32_buffer_single_portable_94ccfc96f4ec[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_q8_0_f16_buffer_single_portable_46ef36af6bb3[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_q8_0_f32_buffer_single_portable_8a9c69fca870[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_q8_0_f16_buffer_single_portable_df8d9880e01b[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_q8_0_f16_buffer_single_cooperative_1fc4233da248[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_q8_0_bf16_buffer_single_portable_a3866714a224[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_q8_0_bf16_buffer_single_portable_6b567422282e[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_q8_0_bf16_buffer_single_cooperative_04991d952a4a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_q4_0_f32_buffer_single_portable_082eb51d5cde[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_q4_0_f16_buffer_single_portable_b528ec4fcbcd[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_q4_0_f32_buffer_single_portable_53bdde56eff7[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_q4_0_f16_buffer_single_portable_34a7c959fd1f[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_q4_0_f16_buffer_single_cooperative_0b1e596bce86[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_q4_0_bf16_buffer_single_portable_d23b93ed6c71[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_q4_0_bf16_buffer_single_portable_84f5ab7205d0[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_q4_0_bf16_buffer_single_cooperative_884f8c663ccd[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_int8_f32_buffer_single_portable_c4a976afbc56[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_int8_f16_buffer_single_portable_9caa7a099897[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_int8_f32_buffer_single_portable_94375a6d12b2[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_int8_f16_buffer_single_portable_35ade7733f31[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_int8_f16_buffer_single_cooperative_4f52079e4f05[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_int8_bf16_buffer_single_portable_647b6948e349[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_int8_bf16_buffer_single_portable_d124ba500ce6[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_linear_add_int8_bf16_buffer_single_cooperative_e908f552ec9e[];
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -1637,351 +1637,351 @@ static const vkgen_requirements requirements[] = {
 
 VKGEN_EXTERN const vkgen_variant vkgen_linear_variants[];
 const vkgen_variant vkgen_linear_variants[] = {
-  {"linear_none_plain_f32_texture3d_single_portable", vkgen_spirv_linear_none_plain_f32_texture3d_single_portable_e33f1296fc54, 74484,
+  {"linear_none_plain_f32_texture3d_single_portable", vkgen_spirv_linear_none_plain_f32_texture3d_single_portable_39dc0edbd92a, 74536,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"linear_plain_f32_texture3d_partial_portable", vkgen_spirv_linear_plain_f32_texture3d_partial_portable_afc504744099, 73696,
+  {"linear_plain_f32_texture3d_partial_portable", vkgen_spirv_linear_plain_f32_texture3d_partial_portable_181a93eade40, 73748,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"linear_none_f32_texture3d_final", vkgen_spirv_linear_none_f32_texture3d_final_a49e320550de, 11320,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"linear_none_plain_f32_buffer_single_portable", vkgen_spirv_linear_none_plain_f32_buffer_single_portable_ba151e8fd515, 75348,
+  {"linear_none_plain_f32_buffer_single_portable", vkgen_spirv_linear_none_plain_f32_buffer_single_portable_e7604570fa02, 75400,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"linear_plain_f32_buffer_partial_portable", vkgen_spirv_linear_plain_f32_buffer_partial_portable_f138d00d0bfa, 73808,
+  {"linear_plain_f32_buffer_partial_portable", vkgen_spirv_linear_plain_f32_buffer_partial_portable_1bdd04a7a3e2, 73860,
    0x20, "main", &interfaces[4], &requirements[0]},
   {"linear_none_f32_buffer_final", vkgen_spirv_linear_none_f32_buffer_final_a26b3243b8cb, 11456,
    0x20, "main", &interfaces[5], &requirements[0]},
-  {"linear_none_plain_f16_texture3d_single_portable", vkgen_spirv_linear_none_plain_f16_texture3d_single_portable_2b8267e52d57, 78432,
+  {"linear_none_plain_f16_texture3d_single_portable", vkgen_spirv_linear_none_plain_f16_texture3d_single_portable_5da31d948c26, 78484,
    0x20, "main", &interfaces[6], &requirements[1]},
   {"linear_none_plain_f16_texture3d_single_cooperative", vkgen_spirv_linear_none_plain_f16_texture3d_single_cooperative_ed8992344d2b, 72680,
    0x20, "main", &interfaces[7], &requirements[2]},
-  {"linear_plain_f16_texture3d_partial_portable", vkgen_spirv_linear_plain_f16_texture3d_partial_portable_2c35f96616b6, 75504,
+  {"linear_plain_f16_texture3d_partial_portable", vkgen_spirv_linear_plain_f16_texture3d_partial_portable_ee8235a1d3e8, 75556,
    0x20, "main", &interfaces[8], &requirements[1]},
   {"linear_plain_f16_texture3d_partial_cooperative", vkgen_spirv_linear_plain_f16_texture3d_partial_cooperative_1f065844e840, 69720,
    0x20, "main", &interfaces[9], &requirements[2]},
   {"linear_none_f16_texture3d_final", vkgen_spirv_linear_none_f16_texture3d_final_6b04f172df23, 13776,
    0x20, "main", &interfaces[10], &requirements[1]},
-  {"linear_none_plain_f16_buffer_single_portable", vkgen_spirv_linear_none_plain_f16_buffer_single_portable_80d30a0e73f2, 79444,
+  {"linear_none_plain_f16_buffer_single_portable", vkgen_spirv_linear_none_plain_f16_buffer_single_portable_5ccdd356608a, 79496,
    0x20, "main", &interfaces[11], &requirements[1]},
   {"linear_none_plain_f16_buffer_single_cooperative", vkgen_spirv_linear_none_plain_f16_buffer_single_cooperative_16433bd39769, 73836,
    0x20, "main", &interfaces[12], &requirements[2]},
-  {"linear_plain_f16_buffer_partial_portable", vkgen_spirv_linear_plain_f16_buffer_partial_portable_8fddb0f1b7c0, 74724,
+  {"linear_plain_f16_buffer_partial_portable", vkgen_spirv_linear_plain_f16_buffer_partial_portable_430073ee4bf8, 74776,
    0x20, "main", &interfaces[13], &requirements[1]},
   {"linear_plain_f16_buffer_partial_cooperative", vkgen_spirv_linear_plain_f16_buffer_partial_cooperative_2b4841f7dd9d, 69108,
    0x20, "main", &interfaces[14], &requirements[2]},
   {"linear_none_f16_buffer_final", vkgen_spirv_linear_none_f16_buffer_final_e73a78fd72f9, 14996,
    0x20, "main", &interfaces[5], &requirements[1]},
-  {"linear_none_plain_bf16_texture3d_single_portable", vkgen_spirv_linear_none_plain_bf16_texture3d_single_portable_3198a45dced4, 77244,
+  {"linear_none_plain_bf16_texture3d_single_portable", vkgen_spirv_linear_none_plain_bf16_texture3d_single_portable_f04ae4b1fd30, 77296,
    0x20, "main", &interfaces[15], &requirements[1]},
-  {"linear_plain_bf16_texture3d_partial_portable", vkgen_spirv_linear_plain_bf16_texture3d_partial_portable_57098a4f21ff, 74516,
+  {"linear_plain_bf16_texture3d_partial_portable", vkgen_spirv_linear_plain_bf16_texture3d_partial_portable_f91de0dd8dcb, 74568,
    0x20, "main", &interfaces[8], &requirements[1]},
   {"linear_none_bf16_texture3d_final", vkgen_spirv_linear_none_bf16_texture3d_final_9c1185f02333, 13544,
    0x20, "main", &interfaces[16], &requirements[1]},
-  {"linear_none_plain_bf16_buffer_single_portable", vkgen_spirv_linear_none_plain_bf16_buffer_single_portable_3dac00b13bee, 78124,
+  {"linear_none_plain_bf16_buffer_single_portable", vkgen_spirv_linear_none_plain_bf16_buffer_single_portable_d93b4733ebae, 78176,
    0x20, "main", &interfaces[11], &requirements[1]},
   {"linear_none_plain_bf16_buffer_single_cooperative", vkgen_spirv_linear_none_plain_bf16_buffer_single_cooperative_0f154c99ae8f, 72640,
    0x20, "main", &interfaces[12], &requirements[3]},
-  {"linear_plain_bf16_buffer_partial_portable", vkgen_spirv_linear_plain_bf16_buffer_partial_portable_77a711eb4d68, 74660,
+  {"linear_plain_bf16_buffer_partial_portable", vkgen_spirv_linear_plain_bf16_buffer_partial_portable_bf07447b0c57, 74712,
    0x20, "main", &interfaces[13], &requirements[1]},
   {"linear_plain_bf16_buffer_partial_cooperative", vkgen_spirv_linear_plain_bf16_buffer_partial_cooperative_f94b4ca4654a, 69168,
    0x20, "main", &interfaces[14], &requirements[3]},
   {"linear_none_bf16_buffer_final", vkgen_spirv_linear_none_bf16_buffer_final_19e68ea59f00, 13664,
    0x20, "main", &interfaces[5], &requirements[1]},
-  {"linear_none_q8_0_f32_buffer_single_portable", vkgen_spirv_linear_none_q8_0_f32_buffer_single_portable_fe0e857369eb, 84360,
+  {"linear_none_q8_0_f32_buffer_single_portable", vkgen_spirv_linear_none_q8_0_f32_buffer_single_portable_8a2ead071a03, 84412,
    0x20, "main", &interfaces[17], &requirements[0]},
-  {"linear_q8_0_f32_buffer_partial_portable", vkgen_spirv_linear_q8_0_f32_buffer_partial_portable_8c711b0194df, 82820,
+  {"linear_q8_0_f32_buffer_partial_portable", vkgen_spirv_linear_q8_0_f32_buffer_partial_portable_49a01548bfbb, 82872,
    0x20, "main", &interfaces[18], &requirements[0]},
-  {"linear_none_q8_0_f16_buffer_single_portable", vkgen_spirv_linear_none_q8_0_f16_buffer_single_portable_d3ba8e5e74c6, 88288,
+  {"linear_none_q8_0_f16_buffer_single_portable", vkgen_spirv_linear_none_q8_0_f16_buffer_single_portable_5d0f47980804, 88340,
    0x20, "main", &interfaces[17], &requirements[1]},
   {"linear_none_q8_0_f16_buffer_single_cooperative", vkgen_spirv_linear_none_q8_0_f16_buffer_single_cooperative_7be3873062d8, 82676,
    0x20, "main", &interfaces[19], &requirements[2]},
-  {"linear_q8_0_f16_buffer_partial_portable", vkgen_spirv_linear_q8_0_f16_buffer_partial_portable_42324803e967, 83752,
+  {"linear_q8_0_f16_buffer_partial_portable", vkgen_spirv_linear_q8_0_f16_buffer_partial_portable_2bf34c2a81f1, 83804,
    0x20, "main", &interfaces[18], &requirements[1]},
   {"linear_q8_0_f16_buffer_partial_cooperative", vkgen_spirv_linear_q8_0_f16_buffer_partial_cooperative_ee9cd7a54d8b, 78132,
    0x20, "main", &interfaces[20], &requirements[2]},
-  {"linear_none_q8_0_bf16_buffer_single_portable", vkgen_spirv_linear_none_q8_0_bf16_buffer_single_portable_f2c6eefb4b30, 87152,
+  {"linear_none_q8_0_bf16_buffer_single_portable", vkgen_spirv_linear_none_q8_0_bf16_buffer_single_portable_2d40429591a4, 87204,
    0x20, "main", &interfaces[17], &requirements[1]},
   {"linear_none_q8_0_bf16_buffer_single_cooperative", vkgen_spirv_linear_none_q8_0_bf16_buffer_single_cooperative_d1e7a020b9ec, 81648,
    0x20, "main", &interfaces[19], &requirements[3]},
-  {"linear_q8_0_bf16_buffer_partial_portable", vkgen_spirv_linear_q8_0_bf16_buffer_partial_portable_c92cc71dd45e, 83848,
+  {"linear_q8_0_bf16_buffer_partial_portable", vkgen_spirv_linear_q8_0_bf16_buffer_partial_portable_5fb466f88e04, 83900,
    0x20, "main", &interfaces[18], &requirements[1]},
   {"linear_q8_0_bf16_buffer_partial_cooperative", vkgen_spirv_linear_q8_0_bf16_buffer_partial_cooperative_cff47cbaf8a5, 78336,
    0x20, "main", &interfaces[20], &requirements[3]},
-  {"linear_none_q4_0_f32_buffer_single_portable", vkgen_spirv_linear_none_q4_0_f32_buffer_single_portable_16176e7bf545, 84376,
+  {"linear_none_q4_0_f32_buffer_single_portable", vkgen_spirv_linear_none_q4_0_f32_buffer_single_portable_4611271ce3dd, 84428,
    0x20, "main", &interfaces[17], &requirements[0]},
-  {"linear_q4_0_f32_buffer_partial_portable", vkgen_spirv_linear_q4_0_f32_buffer_partial_portable_f1bbf1759e9c, 82836,
+  {"linear_q4_0_f32_buffer_partial_portable", vkgen_spirv_linear_q4_0_f32_buffer_partial_portable_350e0b4330d8, 82888,
    0x20, "main", &interfaces[18], &requirements[0]},
-  {"linear_none_q4_0_f16_buffer_single_portable", vkgen_spirv_linear_none_q4_0_f16_buffer_single_portable_931ca4af5a54, 88304,
+  {"linear_none_q4_0_f16_buffer_single_portable", vkgen_spirv_linear_none_q4_0_f16_buffer_single_portable_3132fa6142b5, 88356,
    0x20, "main", &interfaces[17], &requirements[1]},
   {"linear_none_q4_0_f16_buffer_single_cooperative", vkgen_spirv_linear_none_q4_0_f16_buffer_single_cooperative_1394a6cbc917, 82692,
    0x20, "main", &interfaces[19], &requirements[2]},
-  {"linear_q4_0_f16_buffer_partial_portable", vkgen_spirv_linear_q4_0_f16_buffer_partial_portable_af88bc3d39f1, 83768,
+  {"linear_q4_0_f16_buffer_partial_portable", vkgen_spirv_linear_q4_0_f16_buffer_partial_portable_8f03e3864bd0, 83820,
    0x20, "main", &interfaces[18], &requirements[1]},
   {"linear_q4_0_f16_buffer_partial_cooperative", vkgen_spirv_linear_q4_0_f16_buffer_partial_cooperative_cfc7984bd6f1, 78148,
    0x20, "main", &interfaces[20], &requirements[2]},
-  {"linear_none_q4_0_bf16_buffer_single_portable", vkgen_spirv_linear_none_q4_0_bf16_buffer_single_portable_856821074b1f, 87168,
+  {"linear_none_q4_0_bf16_buffer_single_portable", vkgen_spirv_linear_none_q4_0_bf16_buffer_single_portable_25e11f67f23c, 87220,
    0x20, "main", &interfaces[17], &requirements[1]},
   {"linear_none_q4_0_bf16_buffer_single_cooperative", vkgen_spirv_linear_none_q4_0_bf16_buffer_single_cooperative_426790cf510d, 81664,
    0x20, "main", &interfaces[19], &requirements[3]},
-  {"linear_q4_0_bf16_buffer_partial_portable", vkgen_spirv_linear_q4_0_bf16_buffer_partial_portable_5c18a526dff5, 83864,
+  {"linear_q4_0_bf16_buffer_partial_portable", vkgen_spirv_linear_q4_0_bf16_buffer_partial_portable_8bd20ab2e214, 83916,
    0x20, "main", &interfaces[18], &requirements[1]},
   {"linear_q4_0_bf16_buffer_partial_cooperative", vkgen_spirv_linear_q4_0_bf16_buffer_partial_cooperative_9036f00edf24, 78352,
    0x20, "main", &interfaces[20], &requirements[3]},
-  {"linear_none_int8_f32_buffer_single_portable", vkgen_spirv_linear_none_int8_f32_buffer_single_portable_b7c76b757abc, 84636,
+  {"linear_none_int8_f32_buffer_single_portable", vkgen_spirv_linear_none_int8_f32_buffer_single_portable_b35072d00f77, 84688,
    0x20, "main", &interfaces[21], &requirements[0]},
-  {"linear_int8_f32_buffer_partial_portable", vkgen_spirv_linear_int8_f32_buffer_partial_portable_d58d4884ba46, 83096,
+  {"linear_int8_f32_buffer_partial_portable", vkgen_spirv_linear_int8_f32_buffer_partial_portable_3cca4d82002a, 83148,
    0x20, "main", &interfaces[22], &requirements[0]},
-  {"linear_none_int8_f16_buffer_single_portable", vkgen_spirv_linear_none_int8_f16_buffer_single_portable_26c52b014272, 88580,
+  {"linear_none_int8_f16_buffer_single_portable", vkgen_spirv_linear_none_int8_f16_buffer_single_portable_4de349107500, 88632,
    0x20, "main", &interfaces[21], &requirements[1]},
   {"linear_none_int8_f16_buffer_single_cooperative", vkgen_spirv_linear_none_int8_f16_buffer_single_cooperative_033cef409eb5, 82972,
    0x20, "main", &interfaces[23], &requirements[2]},
-  {"linear_int8_f16_buffer_partial_portable", vkgen_spirv_linear_int8_f16_buffer_partial_portable_563d720e7af2, 84044,
+  {"linear_int8_f16_buffer_partial_portable", vkgen_spirv_linear_int8_f16_buffer_partial_portable_af2cff8ec60d, 84096,
    0x20, "main", &interfaces[22], &requirements[1]},
   {"linear_int8_f16_buffer_partial_cooperative", vkgen_spirv_linear_int8_f16_buffer_partial_cooperative_1c648825cbcb, 78428,
    0x20, "main", &interfaces[24], &requirements[2]},
-  {"linear_none_int8_bf16_buffer_single_portable", vkgen_spirv_linear_none_int8_bf16_buffer_single_portable_053da9618d45, 87444,
+  {"linear_none_int8_bf16_buffer_single_portable", vkgen_spirv_linear_none_int8_bf16_buffer_single_portable_616a08d6d4d9, 87496,
    0x20, "main", &interfaces[21], &requirements[1]},
   {"linear_none_int8_bf16_buffer_single_cooperative", vkgen_spirv_linear_none_int8_bf16_buffer_single_cooperative_4c0060578ce2, 81944,
    0x20, "main", &interfaces[23], &requirements[3]},
-  {"linear_int8_bf16_buffer_partial_portable", vkgen_spirv_linear_int8_bf16_buffer_partial_portable_5ab137b4496a, 84140,
+  {"linear_int8_bf16_buffer_partial_portable", vkgen_spirv_linear_int8_bf16_buffer_partial_portable_45a24b0b91e1, 84192,
    0x20, "main", &interfaces[22], &requirements[1]},
   {"linear_int8_bf16_buffer_partial_cooperative", vkgen_spirv_linear_int8_bf16_buffer_partial_cooperative_502004747209, 78632,
    0x20, "main", &interfaces[24], &requirements[3]},
-  {"linear_relu_plain_f32_texture3d_single_portable", vkgen_spirv_linear_relu_plain_f32_texture3d_single_portable_8f923c9daac2, 75972,
+  {"linear_relu_plain_f32_texture3d_single_portable", vkgen_spirv_linear_relu_plain_f32_texture3d_single_portable_6046508f6e30, 76024,
    0x20, "main", &interfaces[0], &requirements[0]},
   {"linear_relu_f32_texture3d_final", vkgen_spirv_linear_relu_f32_texture3d_final_84c2239ec022, 12824,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"linear_relu_plain_f32_buffer_single_portable", vkgen_spirv_linear_relu_plain_f32_buffer_single_portable_c569335b809b, 76836,
+  {"linear_relu_plain_f32_buffer_single_portable", vkgen_spirv_linear_relu_plain_f32_buffer_single_portable_2c78f37d3540, 76888,
    0x20, "main", &interfaces[3], &requirements[0]},
   {"linear_relu_f32_buffer_final", vkgen_spirv_linear_relu_f32_buffer_final_b2487efbf7b3, 12960,
    0x20, "main", &interfaces[5], &requirements[0]},
-  {"linear_relu_plain_f16_texture3d_single_portable", vkgen_spirv_linear_relu_plain_f16_texture3d_single_portable_e643dc4c4a07, 79904,
+  {"linear_relu_plain_f16_texture3d_single_portable", vkgen_spirv_linear_relu_plain_f16_texture3d_single_portable_7564f2896ace, 79956,
    0x20, "main", &interfaces[6], &requirements[1]},
   {"linear_relu_plain_f16_texture3d_single_cooperative", vkgen_spirv_linear_relu_plain_f16_texture3d_single_cooperative_558e8dc190ae, 74152,
    0x20, "main", &interfaces[7], &requirements[2]},
   {"linear_relu_f16_texture3d_final", vkgen_spirv_linear_relu_f16_texture3d_final_68ffb5b422d4, 15248,
    0x20, "main", &interfaces[10], &requirements[1]},
-  {"linear_relu_plain_f16_buffer_single_portable", vkgen_spirv_linear_relu_plain_f16_buffer_single_portable_840c5773eb9b, 80916,
+  {"linear_relu_plain_f16_buffer_single_portable", vkgen_spirv_linear_relu_plain_f16_buffer_single_portable_d587e4d1ed1b, 80968,
    0x20, "main", &interfaces[11], &requirements[1]},
   {"linear_relu_plain_f16_buffer_single_cooperative", vkgen_spirv_linear_relu_plain_f16_buffer_single_cooperative_235b6883fa55, 75308,
    0x20, "main", &interfaces[12], &requirements[2]},
   {"linear_relu_f16_buffer_final", vkgen_spirv_linear_relu_f16_buffer_final_91f811459c87, 16468,
    0x20, "main", &interfaces[5], &requirements[1]},
-  {"linear_relu_plain_bf16_texture3d_single_portable", vkgen_spirv_linear_relu_plain_bf16_texture3d_single_portable_9d121b2ba00f, 78732,
+  {"linear_relu_plain_bf16_texture3d_single_portable", vkgen_spirv_linear_relu_plain_bf16_texture3d_single_portable_12e7f39a7c79, 78784,
    0x20, "main", &interfaces[15], &requirements[1]},
   {"linear_relu_bf16_texture3d_final", vkgen_spirv_linear_relu_bf16_texture3d_final_923004da8f17, 15032,
    0x20, "main", &interfaces[16], &requirements[1]},
-  {"linear_relu_plain_bf16_buffer_single_portable", vkgen_spirv_linear_relu_plain_bf16_buffer_single_portable_c2cf1dd7a624, 79612,
+  {"linear_relu_plain_bf16_buffer_single_portable", vkgen_spirv_linear_relu_plain_bf16_buffer_single_portable_d0a503d18727, 79664,
    0x20, "main", &interfaces[11], &requirements[1]},
   {"linear_relu_plain_bf16_buffer_single_cooperative", vkgen_spirv_linear_relu_plain_bf16_buffer_single_cooperative_a675c715660b, 74128,
    0x20, "main", &interfaces[12], &requirements[3]},
   {"linear_relu_bf16_buffer_final", vkgen_spirv_linear_relu_bf16_buffer_final_a7da7aaff066, 15152,
    0x20, "main", &interfaces[5], &requirements[1]},
-  {"linear_relu_q8_0_f32_buffer_single_portable", vkgen_spirv_linear_relu_q8_0_f32_buffer_single_portable_14a52aafe90a, 85848,
+  {"linear_relu_q8_0_f32_buffer_single_portable", vkgen_spirv_linear_relu_q8_0_f32_buffer_single_portable_70f854bc8963, 85900,
    0x20, "main", &interfaces[17], &requirements[0]},
-  {"linear_relu_q8_0_f16_buffer_single_portable", vkgen_spirv_linear_relu_q8_0_f16_buffer_single_portable_f638d447def0, 89760,
+  {"linear_relu_q8_0_f16_buffer_single_portable", vkgen_spirv_linear_relu_q8_0_f16_buffer_single_portable_68ad906af3ae, 89812,
    0x20, "main", &interfaces[17], &requirements[1]},
   {"linear_relu_q8_0_f16_buffer_single_cooperative", vkgen_spirv_linear_relu_q8_0_f16_buffer_single_cooperative_1d81c315c1cd, 84148,
    0x20, "main", &interfaces[19], &requirements[2]},
-  {"linear_relu_q8_0_bf16_buffer_single_portable", vkgen_spirv_linear_relu_q8_0_bf16_buffer_single_portable_15f15ba3ecb7, 88640,
+  {"linear_relu_q8_0_bf16_buffer_single_portable", vkgen_spirv_linear_relu_q8_0_bf16_buffer_single_portable_894fe9831de0, 88692,
    0x20, "main", &interfaces[17], &requirements[1]},
   {"linear_relu_q8_0_bf16_buffer_single_cooperative", vkgen_spirv_linear_relu_q8_0_bf16_buffer_single_cooperative_20b62111add2, 83136,
    0x20, "main", &interfaces[19], &requirements[3]},
-  {"linear_relu_q4_0_f32_buffer_single_portable", vkgen_spirv_linear_relu_q4_0_f32_buffer_single_portable_66f5eb5c133b, 85864,
+  {"linear_relu_q4_0_f32_buffer_single_portable", vkgen_spirv_linear_relu_q4_0_f32_buffer_single_portable_b2272e11dcbc, 85916,
    0x20, "main", &interfaces[17], &requirements[0]},
-  {"linear_relu_q4_0_f16_buffer_single_portable", vkgen_spirv_linear_relu_q4_0_f16_buffer_single_portable_ceff2a5ff0ca, 89776,
+  {"linear_relu_q4_0_f16_buffer_single_portable", vkgen_spirv_linear_relu_q4_0_f16_buffer_single_portable_bcfdb29baff9, 89828,
    0x20, "main", &interfaces[17], &requirements[1]},
   {"linear_relu_q4_0_f16_buffer_single_cooperative", vkgen_spirv_linear_relu_q4_0_f16_buffer_single_cooperative_7a1eef54b779, 84164,
    0x20, "main", &interfaces[19], &requirements[2]},
-  {"linear_relu_q4_0_bf16_buffer_single_portable", vkgen_spirv_linear_relu_q4_0_bf16_buffer_single_portable_d5404deadfd9, 88656,
+  {"linear_relu_q4_0_bf16_buffer_single_portable", vkgen_spirv_linear_relu_q4_0_bf16_buffer_single_portable_111c5b710799, 88708,
    0x20, "main", &interfaces[17], &requirements[1]},
   {"linear_relu_q4_0_bf16_buffer_single_cooperative", vkgen_spirv_linear_relu_q4_0_bf16_buffer_single_cooperative_6e03e76efccc, 83152,
    0x20, "main", &interfaces[19], &requirements[3]},
-  {"linear_relu_int8_f32_buffer_single_portable", vkgen_spirv_linear_relu_int8_f32_buffer_single_portable_a16f06e452c7, 86124,
+  {"linear_relu_int8_f32_buffer_single_portable", vkgen_spirv_linear_relu_int8_f32_buffer_single_portable_5a8b70dc2e22, 86176,
    0x20, "main", &interfaces[21], &requirements[0]},
-  {"linear_relu_int8_f16_buffer_single_portable", vkgen_spirv_linear_relu_int8_f16_buffer_single_portable_859279f52a0d, 90052,
+  {"linear_relu_int8_f16_buffer_single_portable", vkgen_spirv_linear_relu_int8_f16_buffer_single_portable_e130410a12f0, 90104,
    0x20, "main", &interfaces[21], &requirements[1]},
   {"linear_relu_int8_f16_buffer_single_cooperative", vkgen_spirv_linear_relu_int8_f16_buffer_single_cooperative_d6bd84f70cd5, 84444,
    0x20, "main", &interfaces[23], &requirements[2]},
-  {"linear_relu_int8_bf16_buffer_single_portable", vkgen_spirv_linear_relu_int8_bf16_buffer_single_portable_8a2a4193ad45, 88932,
+  {"linear_relu_int8_bf16_buffer_single_portable", vkgen_spirv_linear_relu_int8_bf16_buffer_single_portable_db9230da9de8, 88984,
    0x20, "main", &interfaces[21], &requirements[1]},
   {"linear_relu_int8_bf16_buffer_single_cooperative", vkgen_spirv_linear_relu_int8_bf16_buffer_single_cooperative_be4a4b170618, 83432,
    0x20, "main", &interfaces[23], &requirements[3]},
-  {"linear_gelu_plain_f32_texture3d_single_portable", vkgen_spirv_linear_gelu_plain_f32_texture3d_single_portable_a662d3fdab02, 77468,
+  {"linear_gelu_plain_f32_texture3d_single_portable", vkgen_spirv_linear_gelu_plain_f32_texture3d_single_portable_3ee43d18e480, 77520,
    0x20, "main", &interfaces[0], &requirements[0]},
   {"linear_gelu_f32_texture3d_final", vkgen_spirv_linear_gelu_f32_texture3d_final_09257df798df, 14336,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"linear_gelu_plain_f32_buffer_single_portable", vkgen_spirv_linear_gelu_plain_f32_buffer_single_portable_fee1716309a6, 78332,
+  {"linear_gelu_plain_f32_buffer_single_portable", vkgen_spirv_linear_gelu_plain_f32_buffer_single_portable_3b109fbf351e, 78384,
    0x20, "main", &interfaces[3], &requirements[0]},
   {"linear_gelu_f32_buffer_final", vkgen_spirv_linear_gelu_f32_buffer_final_00e21a31a3ca, 14472,
    0x20, "main", &interfaces[5], &requirements[0]},
-  {"linear_gelu_plain_f16_texture3d_single_portable", vkgen_spirv_linear_gelu_plain_f16_texture3d_single_portable_e6f9f66a71f3, 81224,
+  {"linear_gelu_plain_f16_texture3d_single_portable", vkgen_spirv_linear_gelu_plain_f16_texture3d_single_portable_be7858afef0a, 81276,
    0x20, "main", &interfaces[6], &requirements[1]},
   {"linear_gelu_plain_f16_texture3d_single_cooperative", vkgen_spirv_linear_gelu_plain_f16_texture3d_single_cooperative_a1b150700c16, 75472,
    0x20, "main", &interfaces[7], &requirements[2]},
   {"linear_gelu_f16_texture3d_final", vkgen_spirv_linear_gelu_f16_texture3d_final_002c29a1c067, 16584,
    0x20, "main", &interfaces[10], &requirements[1]},
-  {"linear_gelu_plain_f16_buffer_single_portable", vkgen_spirv_linear_gelu_plain_f16_buffer_single_portable_7b9e9f81b086, 82236,
+  {"linear_gelu_plain_f16_buffer_single_portable", vkgen_spirv_linear_gelu_plain_f16_buffer_single_portable_5d3fd3bbcb9f, 82288,
    0x20, "main", &interfaces[11], &requirements[1]},
   {"linear_gelu_plain_f16_buffer_single_cooperative", vkgen_spirv_linear_gelu_plain_f16_buffer_single_cooperative_69195d519845, 76628,
    0x20, "main", &interfaces[12], &requirements[2]},
   {"linear_gelu_f16_buffer_final", vkgen_spirv_linear_gelu_f16_buffer_final_fa45b23ba057, 17804,
    0x20, "main", &interfaces[5], &requirements[1]},
-  {"linear_gelu_plain_bf16_texture3d_single_portable", vkgen_spirv_linear_gelu_plain_bf16_texture3d_single_portable_109296dcbe9f, 80052,
+  {"linear_gelu_plain_bf16_texture3d_single_portable", vkgen_spirv_linear_gelu_plain_bf16_texture3d_single_portable_ee47208e49db, 80104,
    0x20, "main", &interfaces[15], &requirements[1]},
   {"linear_gelu_bf16_texture3d_final", vkgen_spirv_linear_gelu_bf16_texture3d_final_f00f9d2360fd, 16368,
    0x20, "main", &interfaces[16], &requirements[1]},
-  {"linear_gelu_plain_bf16_buffer_single_portable", vkgen_spirv_linear_gelu_plain_bf16_buffer_single_portable_4cd85b0c6fc4, 80932,
+  {"linear_gelu_plain_bf16_buffer_single_portable", vkgen_spirv_linear_gelu_plain_bf16_buffer_single_portable_fdb4c0e888e1, 80984,
    0x20, "main", &interfaces[11], &requirements[1]},
   {"linear_gelu_plain_bf16_buffer_single_cooperative", vkgen_spirv_linear_gelu_plain_bf16_buffer_single_cooperative_73c854f3103d, 75448,
    0x20, "main", &interfaces[12], &requirements[3]},
   {"linear_gelu_bf16_buffer_final", vkgen_spirv_linear_gelu_bf16_buffer_final_5c0b52772f81, 16488,
    0x20, "main", &interfaces[5], &requirements[1]},
-  {"linear_gelu_q8_0_f32_buffer_single_portable", vkgen_spirv_linear_gelu_q8_0_f32_buffer_single_portable_c3a547b13f43, 87344,
+  {"linear_gelu_q8_0_f32_buffer_single_portable", vkgen_spirv_linear_gelu_q8_0_f32_buffer_single_portable_2635d9611014, 87396,
    0x20, "main", &interfaces[17], &requirements[0]},
-  {"linear_gelu_q8_0_f16_buffer_single_portable", vkgen_spirv_linear_gelu_q8_0_f16_buffer_single_portable_0ae8fca4d57c, 91080,
+  {"linear_gelu_q8_0_f16_buffer_single_portable", vkgen_spirv_linear_gelu_q8_0_f16_buffer_single_portable_5b1dfb0a545c, 91132,
    0x20, "main", &interfaces[17], &requirements[1]},
   {"linear_gelu_q8_0_f16_buffer_single_cooperative", vkgen_spirv_linear_gelu_q8_0_f16_buffer_single_cooperative_f09343d8d208, 85468,
    0x20, "main", &interfaces[19], &requirements[2]},
-  {"linear_gelu_q8_0_bf16_buffer_single_portable", vkgen_spirv_linear_gelu_q8_0_bf16_buffer_single_portable_37a567077288, 89960,
+  {"linear_gelu_q8_0_bf16_buffer_single_portable", vkgen_spirv_linear_gelu_q8_0_bf16_buffer_single_portable_25519b6f647d, 90012,
    0x20, "main", &interfaces[17], &requirements[1]},
   {"linear_gelu_q8_0_bf16_buffer_single_cooperative", vkgen_spirv_linear_gelu_q8_0_bf16_buffer_single_cooperative_842bf0410781, 84456,
    0x20, "main", &interfaces[19], &requirements[3]},
-  {"linear_gelu_q4_0_f32_buffer_single_portable", vkgen_spirv_linear_gelu_q4_0_f32_buffer_single_portable_c5af8f13f6f4, 87360,
+  {"linear_gelu_q4_0_f32_buffer_single_portable", vkgen_spirv_linear_gelu_q4_0_f32_buffer_single_portable_577c4094a873, 87412,
    0x20, "main", &interfaces[17], &requirements[0]},
-  {"linear_gelu_q4_0_f16_buffer_single_portable", vkgen_spirv_linear_gelu_q4_0_f16_buffer_single_portable_b13b21a3a7d3, 91096,
+  {"linear_gelu_q4_0_f16_buffer_single_portable", vkgen_spirv_linear_gelu_q4_0_f16_buffer_single_portable_c806cd1eb2a7, 91148,
    0x20, "main", &interfaces[17], &requirements[1]},
   {"linear_gelu_q4_0_f16_buffer_single_cooperative", vkgen_spirv_linear_gelu_q4_0_f16_buffer_single_cooperative_f34eddc9d2fd, 85484,
    0x20, "main", &interfaces[19], &requirements[2]},
-  {"linear_gelu_q4_0_bf16_buffer_single_portable", vkgen_spirv_linear_gelu_q4_0_bf16_buffer_single_portable_ea2bcd702e60, 89976,
+  {"linear_gelu_q4_0_bf16_buffer_single_portable", vkgen_spirv_linear_gelu_q4_0_bf16_buffer_single_portable_78f1ccbaa37f, 90028,
    0x20, "main", &interfaces[17], &requirements[1]},
   {"linear_gelu_q4_0_bf16_buffer_single_cooperative", vkgen_spirv_linear_gelu_q4_0_bf16_buffer_single_cooperative_fc68c3a6a611, 84472,
    0x20, "main", &interfaces[19], &requirements[3]},
-  {"linear_gelu_int8_f32_buffer_single_portable", vkgen_spirv_linear_gelu_int8_f32_buffer_single_portable_a1659fe02c93, 87620,
+  {"linear_gelu_int8_f32_buffer_single_portable", vkgen_spirv_linear_gelu_int8_f32_buffer_single_portable_5ff65f4d9f0d, 87672,
    0x20, "main", &interfaces[21], &requirements[0]},
-  {"linear_gelu_int8_f16_buffer_single_portable", vkgen_spirv_linear_gelu_int8_f16_buffer_single_portable_f7f60c80c227, 91372,
+  {"linear_gelu_int8_f16_buffer_single_portable", vkgen_spirv_linear_gelu_int8_f16_buffer_single_portable_2d7021635d93, 91424,
    0x20, "main", &interfaces[21], &requirements[1]},
   {"linear_gelu_int8_f16_buffer_single_cooperative", vkgen_spirv_linear_gelu_int8_f16_buffer_single_cooperative_0c9d465f2f9a, 85764,
    0x20, "main", &interfaces[23], &requirements[2]},
-  {"linear_gelu_int8_bf16_buffer_single_portable", vkgen_spirv_linear_gelu_int8_bf16_buffer_single_portable_bbec67d4f48e, 90252,
+  {"linear_gelu_int8_bf16_buffer_single_portable", vkgen_spirv_linear_gelu_int8_bf16_buffer_single_portable_2616adf3126b, 90304,
    0x20, "main", &interfaces[21], &requirements[1]},
   {"linear_gelu_int8_bf16_buffer_single_cooperative", vkgen_spirv_linear_gelu_int8_bf16_buffer_single_cooperative_633895164e5c, 84752,
    0x20, "main", &interfaces[23], &requirements[3]},
-  {"linear_silu_plain_f32_texture3d_single_portable", vkgen_spirv_linear_silu_plain_f32_texture3d_single_portable_d085d5ba2df1, 77128,
+  {"linear_silu_plain_f32_texture3d_single_portable", vkgen_spirv_linear_silu_plain_f32_texture3d_single_portable_d0af835485c2, 77180,
    0x20, "main", &interfaces[0], &requirements[0]},
   {"linear_silu_f32_texture3d_final", vkgen_spirv_linear_silu_f32_texture3d_final_4fa163edfe05, 13996,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"linear_silu_plain_f32_buffer_single_portable", vkgen_spirv_linear_silu_plain_f32_buffer_single_portable_5176323fb76e, 77992,
+  {"linear_silu_plain_f32_buffer_single_portable", vkgen_spirv_linear_silu_plain_f32_buffer_single_portable_c5d37a856369, 78044,
    0x20, "main", &interfaces[3], &requirements[0]},
   {"linear_silu_f32_buffer_final", vkgen_spirv_linear_silu_f32_buffer_final_190fed2ef5be, 14132,
    0x20, "main", &interfaces[5], &requirements[0]},
-  {"linear_silu_plain_f16_texture3d_single_portable", vkgen_spirv_linear_silu_plain_f16_texture3d_single_portable_0b1dea570b39, 80884,
+  {"linear_silu_plain_f16_texture3d_single_portable", vkgen_spirv_linear_silu_plain_f16_texture3d_single_portable_efb4b6122ff3, 80936,
    0x20, "main", &interfaces[6], &requirements[1]},
   {"linear_silu_plain_f16_texture3d_single_cooperative", vkgen_spirv_linear_silu_plain_f16_texture3d_single_cooperative_b5410cfa9221, 75132,
    0x20, "main", &interfaces[7], &requirements[2]},
   {"linear_silu_f16_texture3d_final", vkgen_spirv_linear_silu_f16_texture3d_final_cb9202ae220a, 16244,
    0x20, "main", &interfaces[10], &requirements[1]},
-  {"linear_silu_plain_f16_buffer_single_portable", vkgen_spirv_linear_silu_plain_f16_buffer_single_portable_0bbd599b5b47, 81896,
+  {"linear_silu_plain_f16_buffer_single_portable", vkgen_spirv_linear_silu_plain_f16_buffer_single_portable_3fccc8f7ffea, 81948,
    0x20, "main", &interfaces[11], &requirements[1]},
   {"linear_silu_plain_f16_buffer_single_cooperative", vkgen_spirv_linear_silu_plain_f16_buffer_single_cooperative_35829d509fbb, 76288,
    0x20, "main", &interfaces[12], &requirements[2]},
   {"linear_silu_f16_buffer_final", vkgen_spirv_linear_silu_f16_buffer_final_8910bd70b89c, 17464,
    0x20, "main", &interfaces[5], &requirements[1]},
-  {"linear_silu_plain_bf16_texture3d_single_portable", vkgen_spirv_linear_silu_plain_bf16_texture3d_single_portable_569711eb0b96, 79512,
+  {"linear_silu_plain_bf16_texture3d_single_portable", vkgen_spirv_linear_silu_plain_bf16_texture3d_single_portable_96a463adf6c9, 79564,
    0x20, "main", &interfaces[15], &requirements[1]},
   {"linear_silu_bf16_texture3d_final", vkgen_spirv_linear_silu_bf16_texture3d_final_ae995df610a0, 15828,
    0x20, "main", &interfaces[16], &requirements[1]},
-  {"linear_silu_plain_bf16_buffer_single_portable", vkgen_spirv_linear_silu_plain_bf16_buffer_single_portable_4c5c763b452f, 80392,
+  {"linear_silu_plain_bf16_buffer_single_portable", vkgen_spirv_linear_silu_plain_bf16_buffer_single_portable_4d92dc5f3f34, 80444,
    0x20, "main", &interfaces[11], &requirements[1]},
   {"linear_silu_plain_bf16_buffer_single_cooperative", vkgen_spirv_linear_silu_plain_bf16_buffer_single_cooperative_85d237f29df1, 74908,
    0x20, "main", &interfaces[12], &requirements[3]},
   {"linear_silu_bf16_buffer_final", vkgen_spirv_linear_silu_bf16_buffer_final_2ee39ae860fd, 15948,
    0x20, "main", &interfaces[5], &requirements[1]},
-  {"linear_silu_q8_0_f32_buffer_single_portable", vkgen_spirv_linear_silu_q8_0_f32_buffer_single_portable_5ec86057d3bd, 87004,
+  {"linear_silu_q8_0_f32_buffer_single_portable", vkgen_spirv_linear_silu_q8_0_f32_buffer_single_portable_914f0cc6abe2, 87056,
    0x20, "main", &interfaces[17], &requirements[0]},
-  {"linear_silu_q8_0_f16_buffer_single_portable", vkgen_spirv_linear_silu_q8_0_f16_buffer_single_portable_aaebc2ee4e35, 90740,
+  {"linear_silu_q8_0_f16_buffer_single_portable", vkgen_spirv_linear_silu_q8_0_f16_buffer_single_portable_43487d32079a, 90792,
    0x20, "main", &interfaces[17], &requirements[1]},
   {"linear_silu_q8_0_f16_buffer_single_cooperative", vkgen_spirv_linear_silu_q8_0_f16_buffer_single_cooperative_c757e417a23b, 85128,
    0x20, "main", &interfaces[19], &requirements[2]},
-  {"linear_silu_q8_0_bf16_buffer_single_portable", vkgen_spirv_linear_silu_q8_0_bf16_buffer_single_portable_294de228b088, 89420,
+  {"linear_silu_q8_0_bf16_buffer_single_portable", vkgen_spirv_linear_silu_q8_0_bf16_buffer_single_portable_1b818b010496, 89472,
    0x20, "main", &interfaces[17], &requirements[1]},
   {"linear_silu_q8_0_bf16_buffer_single_cooperative", vkgen_spirv_linear_silu_q8_0_bf16_buffer_single_cooperative_da748ee1a1b8, 83916,
    0x20, "main", &interfaces[19], &requirements[3]},
-  {"linear_silu_q4_0_f32_buffer_single_portable", vkgen_spirv_linear_silu_q4_0_f32_buffer_single_portable_6f34851df104, 87020,
+  {"linear_silu_q4_0_f32_buffer_single_portable", vkgen_spirv_linear_silu_q4_0_f32_buffer_single_portable_ac4b58aa75e5, 87072,
    0x20, "main", &interfaces[17], &requirements[0]},
-  {"linear_silu_q4_0_f16_buffer_single_portable", vkgen_spirv_linear_silu_q4_0_f16_buffer_single_portable_56562c72f960, 90756,
+  {"linear_silu_q4_0_f16_buffer_single_portable", vkgen_spirv_linear_silu_q4_0_f16_buffer_single_portable_e1439d3d1e66, 90808,
    0x20, "main", &interfaces[17], &requirements[1]},
   {"linear_silu_q4_0_f16_buffer_single_cooperative", vkgen_spirv_linear_silu_q4_0_f16_buffer_single_cooperative_6a40f624385e, 85144,
    0x20, "main", &interfaces[19], &requirements[2]},
-  {"linear_silu_q4_0_bf16_buffer_single_portable", vkgen_spirv_linear_silu_q4_0_bf16_buffer_single_portable_ad57b3b5d8d9, 89436,
+  {"linear_silu_q4_0_bf16_buffer_single_portable", vkgen_spirv_linear_silu_q4_0_bf16_buffer_single_portable_b7d8e6c6f946, 89488,
    0x20, "main", &interfaces[17], &requirements[1]},
   {"linear_silu_q4_0_bf16_buffer_single_cooperative", vkgen_spirv_linear_silu_q4_0_bf16_buffer_single_cooperative_76c4aa9f45d8, 83932,
    0x20, "main", &interfaces[19], &requirements[3]},
-  {"linear_silu_int8_f32_buffer_single_portable", vkgen_spirv_linear_silu_int8_f32_buffer_single_portable_cef01e92c208, 87280,
+  {"linear_silu_int8_f32_buffer_single_portable", vkgen_spirv_linear_silu_int8_f32_buffer_single_portable_7077b8420162, 87332,
    0x20, "main", &interfaces[21], &requirements[0]},
-  {"linear_silu_int8_f16_buffer_single_portable", vkgen_spirv_linear_silu_int8_f16_buffer_single_portable_fe5ab4479df7, 91032,
+  {"linear_silu_int8_f16_buffer_single_portable", vkgen_spirv_linear_silu_int8_f16_buffer_single_portable_8cf72ab41acd, 91084,
    0x20, "main", &interfaces[21], &requirements[1]},
   {"linear_silu_int8_f16_buffer_single_cooperative", vkgen_spirv_linear_silu_int8_f16_buffer_single_cooperative_08a2ba096fc9, 85424,
    0x20, "main", &interfaces[23], &requirements[2]},
-  {"linear_silu_int8_bf16_buffer_single_portable", vkgen_spirv_linear_silu_int8_bf16_buffer_single_portable_4e3209ac496d, 89712,
+  {"linear_silu_int8_bf16_buffer_single_portable", vkgen_spirv_linear_silu_int8_bf16_buffer_single_portable_6e2bcf5afa41, 89764,
    0x20, "main", &interfaces[21], &requirements[1]},
   {"linear_silu_int8_bf16_buffer_single_cooperative", vkgen_spirv_linear_silu_int8_bf16_buffer_single_cooperative_138e12a87f4a, 84212,
    0x20, "main", &interfaces[23], &requirements[3]},
-  {"linear_add_plain_f32_texture3d_single_portable", vkgen_spirv_linear_add_plain_f32_texture3d_single_portable_e92165b641ee, 75608,
+  {"linear_add_plain_f32_texture3d_single_portable", vkgen_spirv_linear_add_plain_f32_texture3d_single_portable_9229a0d89c77, 75660,
    0x20, "main", &interfaces[25], &requirements[0]},
   {"linear_add_f32_texture3d_final", vkgen_spirv_linear_add_f32_texture3d_final_9ba42737b301, 12524,
    0x20, "main", &interfaces[26], &requirements[0]},
-  {"linear_add_plain_f32_buffer_single_portable", vkgen_spirv_linear_add_plain_f32_buffer_single_portable_360d54b84441, 77332,
+  {"linear_add_plain_f32_buffer_single_portable", vkgen_spirv_linear_add_plain_f32_buffer_single_portable_d71318c8d031, 77384,
    0x20, "main", &interfaces[27], &requirements[0]},
   {"linear_add_f32_buffer_final", vkgen_spirv_linear_add_f32_buffer_final_3f8a4ba494ff, 13468,
    0x20, "main", &interfaces[28], &requirements[0]},
-  {"linear_add_plain_f16_texture3d_single_portable", vkgen_spirv_linear_add_plain_f16_texture3d_single_portable_c7682d6eeeb2, 79556,
+  {"linear_add_plain_f16_texture3d_single_portable", vkgen_spirv_linear_add_plain_f16_texture3d_single_portable_9f38863cbb83, 79608,
    0x20, "main", &interfaces[29], &requirements[1]},
   {"linear_add_plain_f16_texture3d_single_cooperative", vkgen_spirv_linear_add_plain_f16_texture3d_single_cooperative_6a659fa3b1a3, 73808,
    0x20, "main", &interfaces[30], &requirements[2]},
   {"linear_add_f16_texture3d_final", vkgen_spirv_linear_add_f16_texture3d_final_db624e15b097, 14964,
    0x20, "main", &interfaces[31], &requirements[1]},
-  {"linear_add_plain_f16_buffer_single_portable", vkgen_spirv_linear_add_plain_f16_buffer_single_portable_8fc64ee5660a, 81684,
+  {"linear_add_plain_f16_buffer_single_portable", vkgen_spirv_linear_add_plain_f16_buffer_single_portable_912224f584fa, 81736,
    0x20, "main", &interfaces[32], &requirements[1]},
   {"linear_add_plain_f16_buffer_single_cooperative", vkgen_spirv_linear_add_plain_f16_buffer_single_cooperative_428c0787e789, 76084,
    0x20, "main", &interfaces[33], &requirements[2]},
   {"linear_add_f16_buffer_final", vkgen_spirv_linear_add_f16_buffer_final_ebea3bd75ec0, 17248,
    0x20, "main", &interfaces[28], &requirements[1]},
-  {"linear_add_plain_bf16_texture3d_single_portable", vkgen_spirv_linear_add_plain_bf16_texture3d_single_portable_fd9d5d439f7b, 78620,
+  {"linear_add_plain_bf16_texture3d_single_portable", vkgen_spirv_linear_add_plain_bf16_texture3d_single_portable_01cd37fe03ca, 78672,
    0x20, "main", &interfaces[34], &requirements[1]},
   {"linear_add_bf16_texture3d_final", vkgen_spirv_linear_add_bf16_texture3d_final_02e539154419, 14984,
    0x20, "main", &interfaces[35], &requirements[1]},
-  {"linear_add_plain_bf16_buffer_single_portable", vkgen_spirv_linear_add_plain_bf16_buffer_single_portable_c75f43dbae84, 80364,
+  {"linear_add_plain_bf16_buffer_single_portable", vkgen_spirv_linear_add_plain_bf16_buffer_single_portable_4e1e0d611825, 80416,
    0x20, "main", &interfaces[32], &requirements[1]},
   {"linear_add_plain_bf16_buffer_single_cooperative", vkgen_spirv_linear_add_plain_bf16_buffer_single_cooperative_e75042560f88, 74888,
    0x20, "main", &interfaces[33], &requirements[3]},
   {"linear_add_bf16_buffer_final", vkgen_spirv_linear_add_bf16_buffer_final_b80d35277815, 15916,
    0x20, "main", &interfaces[28], &requirements[1]},
-  {"linear_add_q8_0_f32_buffer_single_portable", vkgen_spirv_linear_add_q8_0_f32_buffer_single_portable_94ccfc96f4ec, 86344,
+  {"linear_add_q8_0_f32_buffer_single_portable", vkgen_spirv_linear_add_q8_0_f32_buffer_single_portable_8a9c69fca870, 86396,
    0x20, "main", &interfaces[36], &requirements[0]},
-  {"linear_add_q8_0_f16_buffer_single_portable", vkgen_spirv_linear_add_q8_0_f16_buffer_single_portable_46ef36af6bb3, 90528,
+  {"linear_add_q8_0_f16_buffer_single_portable", vkgen_spirv_linear_add_q8_0_f16_buffer_single_portable_df8d9880e01b, 90580,
    0x20, "main", &interfaces[36], &requirements[1]},
   {"linear_add_q8_0_f16_buffer_single_cooperative", vkgen_spirv_linear_add_q8_0_f16_buffer_single_cooperative_1fc4233da248, 84924,
    0x20, "main", &interfaces[37], &requirements[2]},
-  {"linear_add_q8_0_bf16_buffer_single_portable", vkgen_spirv_linear_add_q8_0_bf16_buffer_single_portable_a3866714a224, 89392,
+  {"linear_add_q8_0_bf16_buffer_single_portable", vkgen_spirv_linear_add_q8_0_bf16_buffer_single_portable_6b567422282e, 89444,
    0x20, "main", &interfaces[36], &requirements[1]},
   {"linear_add_q8_0_bf16_buffer_single_cooperative", vkgen_spirv_linear_add_q8_0_bf16_buffer_single_cooperative_04991d952a4a, 83896,
    0x20, "main", &interfaces[37], &requirements[3]},
-  {"linear_add_q4_0_f32_buffer_single_portable", vkgen_spirv_linear_add_q4_0_f32_buffer_single_portable_082eb51d5cde, 86360,
+  {"linear_add_q4_0_f32_buffer_single_portable", vkgen_spirv_linear_add_q4_0_f32_buffer_single_portable_53bdde56eff7, 86412,
    0x20, "main", &interfaces[36], &requirements[0]},
-  {"linear_add_q4_0_f16_buffer_single_portable", vkgen_spirv_linear_add_q4_0_f16_buffer_single_portable_b528ec4fcbcd, 90544,
+  {"linear_add_q4_0_f16_buffer_single_portable", vkgen_spirv_linear_add_q4_0_f16_buffer_single_portable_34a7c959fd1f, 90596,
    0x20, "main", &interfaces[36], &requirements[1]},
   {"linear_add_q4_0_f16_buffer_single_cooperative", vkgen_spirv_linear_add_q4_0_f16_buffer_single_cooperative_0b1e596bce86, 84940,
    0x20, "main", &interfaces[37], &requirements[2]},
-  {"linear_add_q4_0_bf16_buffer_single_portable", vkgen_spirv_linear_add_q4_0_bf16_buffer_single_portable_d23b93ed6c71, 89408,
+  {"linear_add_q4_0_bf16_buffer_single_portable", vkgen_spirv_linear_add_q4_0_bf16_buffer_single_portable_84f5ab7205d0, 89460,
    0x20, "main", &interfaces[36], &requirements[1]},
   {"linear_add_q4_0_bf16_buffer_single_cooperative", vkgen_spirv_linear_add_q4_0_bf16_buffer_single_cooperative_884f8c663ccd, 83912,
    0x20, "main", &interfaces[37], &requirements[3]},
-  {"linear_add_int8_f32_buffer_single_portable", vkgen_spirv_linear_add_int8_f32_buffer_single_portable_c4a976afbc56, 86620,
+  {"linear_add_int8_f32_buffer_single_portable", vkgen_spirv_linear_add_int8_f32_buffer_single_portable_94375a6d12b2, 86672,
    0x20, "main", &interfaces[38], &requirements[0]},
-  {"linear_add_int8_f16_buffer_single_portable", vkgen_spirv_linear_add_int8_f16_buffer_single_portable_9caa7a099897, 90820,
+  {"linear_add_int8_f16_buffer_single_portable", vkgen_spirv_linear_add_int8_f16_buffer_single_portable_35ade7733f31, 90872,
    0x20, "main", &interfaces[38], &requirements[1]},
   {"linear_add_int8_f16_buffer_single_cooperative", vkgen_spirv_linear_add_int8_f16_buffer_single_cooperative_4f52079e4f05, 85220,
    0x20, "main", &interfaces[39], &requirements[2]},
-  {"linear_add_int8_bf16_buffer_single_portable", vkgen_spirv_linear_add_int8_bf16_buffer_single_portable_647b6948e349, 89684,
+  {"linear_add_int8_bf16_buffer_single_portable", vkgen_spirv_linear_add_int8_bf16_buffer_single_portable_d124ba500ce6, 89736,
    0x20, "main", &interfaces[38], &requirements[1]},
   {"linear_add_int8_bf16_buffer_single_cooperative", vkgen_spirv_linear_add_int8_bf16_buffer_single_cooperative_e908f552ec9e, 84192,
    0x20, "main", &interfaces[39], &requirements[3]},

@@ -20,28 +20,28 @@ const char *vkgen_matmul_method_name(vkgen_matmul_method value) {
 }
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
-VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f32_texture3d_single_portable_39087efa2c2f[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f32_texture3d_partial_portable_eaec9734f6ae[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f32_texture3d_single_portable_0304b08bd438[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f32_texture3d_partial_portable_78f5c31316b2[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f32_texture3d_final_7f5d68e20c77[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f32_buffer_single_portable_bba618036350[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f32_buffer_partial_portable_f95fabda0e66[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f32_buffer_single_portable_e35741e38fd1[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f32_buffer_partial_portable_d0dbae8c4a95[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f32_buffer_final_8ce1e2acfcc1[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f16_texture3d_single_portable_94362139d9f1[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f16_texture3d_single_portable_6ea68c2e1b0a[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f16_texture3d_single_cooperative_a6f74fae3b54[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f16_texture3d_partial_portable_129a2e554b6c[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f16_texture3d_partial_portable_a587d9fe77c8[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f16_texture3d_partial_cooperative_898f6c0b311a[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f16_texture3d_final_9402bbfcf57e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f16_buffer_single_portable_b423cc771b56[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f16_buffer_single_portable_4dc4bf218ad8[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f16_buffer_single_cooperative_2ed36d9d8168[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f16_buffer_partial_portable_284ec701d4bb[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f16_buffer_partial_portable_60433f2fbeb0[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f16_buffer_partial_cooperative_d2f0f0f768e0[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_f16_buffer_final_f1b6903b2825[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_bf16_texture3d_single_portable_e7ee0ff2d72a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_bf16_texture3d_partial_portable_ab7931de5dc2[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_bf16_texture3d_single_portable_09e9104265b0[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_bf16_texture3d_partial_portable_73751ded82a7[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_bf16_texture3d_final_7fdbf5f7761d[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_bf16_buffer_single_portable_04616da08f24[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_bf16_buffer_single_portable_be5dbbc0d10e[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_bf16_buffer_single_cooperative_a9803cd0ddb1[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_bf16_buffer_partial_portable_83d576d598f8[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_bf16_buffer_partial_portable_786b82ded2a6[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_bf16_buffer_partial_cooperative_0cb2f225b914[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_matmul_bf16_buffer_final_f64b4fde6313[];
 
@@ -691,49 +691,49 @@ static const vkgen_requirements requirements[] = {
 
 VKGEN_EXTERN const vkgen_variant vkgen_matmul_variants[];
 const vkgen_variant vkgen_matmul_variants[] = {
-  {"matmul_f32_texture3d_single_portable", vkgen_spirv_matmul_f32_texture3d_single_portable_39087efa2c2f, 72096,
+  {"matmul_f32_texture3d_single_portable", vkgen_spirv_matmul_f32_texture3d_single_portable_0304b08bd438, 72148,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"matmul_f32_texture3d_partial_portable", vkgen_spirv_matmul_f32_texture3d_partial_portable_eaec9734f6ae, 72896,
+  {"matmul_f32_texture3d_partial_portable", vkgen_spirv_matmul_f32_texture3d_partial_portable_78f5c31316b2, 72948,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"matmul_f32_texture3d_final", vkgen_spirv_matmul_f32_texture3d_final_7f5d68e20c77, 9588,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"matmul_f32_buffer_single_portable", vkgen_spirv_matmul_f32_buffer_single_portable_bba618036350, 73768,
+  {"matmul_f32_buffer_single_portable", vkgen_spirv_matmul_f32_buffer_single_portable_e35741e38fd1, 73820,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"matmul_f32_buffer_partial_portable", vkgen_spirv_matmul_f32_buffer_partial_portable_f95fabda0e66, 73784,
+  {"matmul_f32_buffer_partial_portable", vkgen_spirv_matmul_f32_buffer_partial_portable_d0dbae8c4a95, 73836,
    0x20, "main", &interfaces[4], &requirements[0]},
   {"matmul_f32_buffer_final", vkgen_spirv_matmul_f32_buffer_final_8ce1e2acfcc1, 9756,
    0x20, "main", &interfaces[5], &requirements[0]},
-  {"matmul_f16_texture3d_single_portable", vkgen_spirv_matmul_f16_texture3d_single_portable_94362139d9f1, 75468,
+  {"matmul_f16_texture3d_single_portable", vkgen_spirv_matmul_f16_texture3d_single_portable_6ea68c2e1b0a, 75520,
    0x20, "main", &interfaces[6], &requirements[0]},
   {"matmul_f16_texture3d_single_cooperative", vkgen_spirv_matmul_f16_texture3d_single_cooperative_a6f74fae3b54, 69704,
    0x20, "main", &interfaces[7], &requirements[1]},
-  {"matmul_f16_texture3d_partial_portable", vkgen_spirv_matmul_f16_texture3d_partial_portable_129a2e554b6c, 74616,
+  {"matmul_f16_texture3d_partial_portable", vkgen_spirv_matmul_f16_texture3d_partial_portable_a587d9fe77c8, 74668,
    0x20, "main", &interfaces[8], &requirements[0]},
   {"matmul_f16_texture3d_partial_cooperative", vkgen_spirv_matmul_f16_texture3d_partial_cooperative_898f6c0b311a, 68828,
    0x20, "main", &interfaces[9], &requirements[1]},
   {"matmul_f16_texture3d_final", vkgen_spirv_matmul_f16_texture3d_final_9402bbfcf57e, 11256,
    0x20, "main", &interfaces[10], &requirements[0]},
-  {"matmul_f16_buffer_single_portable", vkgen_spirv_matmul_f16_buffer_single_portable_b423cc771b56, 77376,
+  {"matmul_f16_buffer_single_portable", vkgen_spirv_matmul_f16_buffer_single_portable_4dc4bf218ad8, 77428,
    0x20, "main", &interfaces[11], &requirements[2]},
   {"matmul_f16_buffer_single_cooperative", vkgen_spirv_matmul_f16_buffer_single_cooperative_2ed36d9d8168, 71760,
    0x20, "main", &interfaces[12], &requirements[3]},
-  {"matmul_f16_buffer_partial_portable", vkgen_spirv_matmul_f16_buffer_partial_portable_284ec701d4bb, 74700,
+  {"matmul_f16_buffer_partial_portable", vkgen_spirv_matmul_f16_buffer_partial_portable_60433f2fbeb0, 74752,
    0x20, "main", &interfaces[13], &requirements[2]},
   {"matmul_f16_buffer_partial_cooperative", vkgen_spirv_matmul_f16_buffer_partial_cooperative_d2f0f0f768e0, 69084,
    0x20, "main", &interfaces[14], &requirements[3]},
   {"matmul_f16_buffer_final", vkgen_spirv_matmul_f16_buffer_final_f1b6903b2825, 12612,
    0x20, "main", &interfaces[5], &requirements[2]},
-  {"matmul_bf16_texture3d_single_portable", vkgen_spirv_matmul_bf16_texture3d_single_portable_e7ee0ff2d72a, 74272,
+  {"matmul_bf16_texture3d_single_portable", vkgen_spirv_matmul_bf16_texture3d_single_portable_09e9104265b0, 74324,
    0x20, "main", &interfaces[15], &requirements[0]},
-  {"matmul_bf16_texture3d_partial_portable", vkgen_spirv_matmul_bf16_texture3d_partial_portable_ab7931de5dc2, 73612,
+  {"matmul_bf16_texture3d_partial_portable", vkgen_spirv_matmul_bf16_texture3d_partial_portable_73751ded82a7, 73664,
    0x20, "main", &interfaces[8], &requirements[0]},
   {"matmul_bf16_texture3d_final", vkgen_spirv_matmul_bf16_texture3d_final_7fdbf5f7761d, 11080,
    0x20, "main", &interfaces[16], &requirements[0]},
-  {"matmul_bf16_buffer_single_portable", vkgen_spirv_matmul_bf16_buffer_single_portable_04616da08f24, 76064,
+  {"matmul_bf16_buffer_single_portable", vkgen_spirv_matmul_bf16_buffer_single_portable_be5dbbc0d10e, 76116,
    0x20, "main", &interfaces[11], &requirements[2]},
   {"matmul_bf16_buffer_single_cooperative", vkgen_spirv_matmul_bf16_buffer_single_cooperative_a9803cd0ddb1, 70572,
    0x20, "main", &interfaces[12], &requirements[4]},
-  {"matmul_bf16_buffer_partial_portable", vkgen_spirv_matmul_bf16_buffer_partial_portable_83d576d598f8, 74636,
+  {"matmul_bf16_buffer_partial_portable", vkgen_spirv_matmul_bf16_buffer_partial_portable_786b82ded2a6, 74688,
    0x20, "main", &interfaces[13], &requirements[2]},
   {"matmul_bf16_buffer_partial_cooperative", vkgen_spirv_matmul_bf16_buffer_partial_cooperative_0cb2f225b914, 69144,
    0x20, "main", &interfaces[14], &requirements[4]},

@@ -106,7 +106,7 @@ static vkgen_tiling vectors(const vkgen_planner *planner, const vkgen_product *p
 
   const uint32_t thin_lines = vkgen_min(power_over(thin), VKGEN_QUAD);
   const uint32_t own_thin = vkgen_min(thin_lines, !is_roomy ? 1 : is_quantised ? lanes / 2 : VKGEN_QUAD);
-  uint32_t own_wide = is_roomy ? 4 : is_quantised ? 1 : 2;
+  uint32_t own_wide = is_roomy ? 4 : 1;
   if (runs_across(*wide_access) || is_gathered) {
     own_wide = is_gathered ? 1 : lanes;
   } else if (is_roomy && is_quantised && own_thin == 1 && (lanes == 4 || product->integer_bits == 4)) {

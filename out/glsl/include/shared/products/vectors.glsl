@@ -17,7 +17,7 @@ uvec2 element_at(uint side, uint item, uint element) {
 }
 
 void multiply_fetched() {
-  float a[OWN_ROWS * B_PIECE], values[B_PIECE];
+  float a[STRATEGY == VECTORS ? OWN_ROWS * B_PIECE : 1], values[B_PIECE];
   [[unroll]] for (uint item = 0; item < A_ITEMS; item++) {
     unpack_piece(A, pieces[slot(A, item)], values);
     uvec2 first = element_at(A, item, 0), step = element_at(A, 0, 1);
