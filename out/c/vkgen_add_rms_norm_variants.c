@@ -12,18 +12,18 @@ const char *vkgen_add_rms_norm_row_name(vkgen_add_rms_norm_row value) {
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
 VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f32_width_texture3d_020b00f47ae3[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f32_buffer_whole_71ec4cbb94e2[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f32_buffer_split_6d062e48e8d9[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f32_buffer_whole_90f9ae85c2a1[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f32_buffer_split_1b83dbd6464b[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f32_height_texture3d_43aaf1c8fd80[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f32_channels_texture3d_6e46d0c24f0b[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f16_width_texture3d_1b6f33aa56a6[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f16_buffer_whole_02b7e983623f[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f16_buffer_split_433b9dcf36a2[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f16_buffer_whole_5aa72a96e1a8[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f16_buffer_split_66ef347f85c5[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f16_height_texture3d_0691568b81ec[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f16_channels_texture3d_b67f3ffabf96[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_bf16_width_texture3d_39ada8e9f09a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_bf16_buffer_whole_b190362a79d8[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_bf16_buffer_split_f4c71011f10f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_bf16_buffer_whole_6c45b8e2a81b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_bf16_buffer_split_829f4fb6a76b[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_bf16_height_texture3d_f0eb57f33024[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_bf16_channels_texture3d_68d3ece2806f[];
 
@@ -277,9 +277,9 @@ VKGEN_EXTERN const vkgen_variant vkgen_add_rms_norm_variants[];
 const vkgen_variant vkgen_add_rms_norm_variants[] = {
   {"add_rms_norm_f32_width_texture3d", vkgen_spirv_add_rms_norm_f32_width_texture3d_020b00f47ae3, 27992,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"add_rms_norm_f32_buffer_whole", vkgen_spirv_add_rms_norm_f32_buffer_whole_71ec4cbb94e2, 40992,
+  {"add_rms_norm_f32_buffer_whole", vkgen_spirv_add_rms_norm_f32_buffer_whole_90f9ae85c2a1, 41040,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"add_rms_norm_f32_buffer_split", vkgen_spirv_add_rms_norm_f32_buffer_split_6d062e48e8d9, 42788,
+  {"add_rms_norm_f32_buffer_split", vkgen_spirv_add_rms_norm_f32_buffer_split_1b83dbd6464b, 42836,
    0x20, "main", &interfaces[2], &requirements[0]},
   {"add_rms_norm_f32_height_texture3d", vkgen_spirv_add_rms_norm_f32_height_texture3d_43aaf1c8fd80, 27992,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -287,9 +287,9 @@ const vkgen_variant vkgen_add_rms_norm_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"add_rms_norm_f16_width_texture3d", vkgen_spirv_add_rms_norm_f16_width_texture3d_1b6f33aa56a6, 30508,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"add_rms_norm_f16_buffer_whole", vkgen_spirv_add_rms_norm_f16_buffer_whole_02b7e983623f, 46324,
+  {"add_rms_norm_f16_buffer_whole", vkgen_spirv_add_rms_norm_f16_buffer_whole_5aa72a96e1a8, 46436,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"add_rms_norm_f16_buffer_split", vkgen_spirv_add_rms_norm_f16_buffer_split_433b9dcf36a2, 48120,
+  {"add_rms_norm_f16_buffer_split", vkgen_spirv_add_rms_norm_f16_buffer_split_66ef347f85c5, 48232,
    0x20, "main", &interfaces[2], &requirements[1]},
   {"add_rms_norm_f16_height_texture3d", vkgen_spirv_add_rms_norm_f16_height_texture3d_0691568b81ec, 30508,
    0x20, "main", &interfaces[3], &requirements[0]},
@@ -297,9 +297,9 @@ const vkgen_variant vkgen_add_rms_norm_variants[] = {
    0x20, "main", &interfaces[3], &requirements[0]},
   {"add_rms_norm_bf16_width_texture3d", vkgen_spirv_add_rms_norm_bf16_width_texture3d_39ada8e9f09a, 29776,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"add_rms_norm_bf16_buffer_whole", vkgen_spirv_add_rms_norm_bf16_buffer_whole_b190362a79d8, 44788,
+  {"add_rms_norm_bf16_buffer_whole", vkgen_spirv_add_rms_norm_bf16_buffer_whole_6c45b8e2a81b, 44836,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"add_rms_norm_bf16_buffer_split", vkgen_spirv_add_rms_norm_bf16_buffer_split_f4c71011f10f, 46584,
+  {"add_rms_norm_bf16_buffer_split", vkgen_spirv_add_rms_norm_bf16_buffer_split_829f4fb6a76b, 46632,
    0x20, "main", &interfaces[2], &requirements[1]},
   {"add_rms_norm_bf16_height_texture3d", vkgen_spirv_add_rms_norm_bf16_height_texture3d_f0eb57f33024, 29776,
    0x20, "main", &interfaces[4], &requirements[0]},

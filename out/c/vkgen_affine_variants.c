@@ -15,63 +15,63 @@ const char *vkgen_affine_op_name(vkgen_affine_op value) {
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
 VKGEN_EXTERN const uint32_t vkgen_spirv_affine_identity_f32_width_texture3d_6a794baa4a02[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_affine_identity_f32_buffer_324c63708c30[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_affine_identity_f32_buffer_9115ca4ed958[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_affine_identity_f32_height_texture3d_eedc82bc6d0b[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_affine_identity_f32_channels_texture3d_9f8cd35fea6e[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_affine_identity_f16_width_texture3d_425de1e4da9e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_affine_identity_f16_buffer_3d03790a112d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_affine_identity_f16_buffer_f423cc7e76fd[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_affine_identity_f16_height_texture3d_c6e157d93567[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_affine_identity_f16_channels_texture3d_62ba38a4e32b[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_affine_identity_bf16_width_texture3d_3b6353403f01[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_affine_identity_bf16_buffer_4963e1b12655[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_affine_identity_bf16_buffer_29bf37a478ea[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_affine_identity_bf16_height_texture3d_45b37151f2cd[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_affine_identity_bf16_channels_texture3d_fdaa30fe4047[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_affine_relu_f32_width_texture3d_fe3412f57972[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_affine_relu_f32_buffer_161365c3eba4[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_affine_relu_f32_buffer_a89f3ed4d1d1[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_affine_relu_f32_height_texture3d_ddde204fdf63[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_affine_relu_f32_channels_texture3d_a171c70c83ed[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_affine_relu_f16_width_texture3d_44b264017872[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_affine_relu_f16_buffer_75663828c663[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_affine_relu_f16_buffer_0c014dbbb27a[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_affine_relu_f16_height_texture3d_e843dba5c576[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_affine_relu_f16_channels_texture3d_c51f91596ee8[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_affine_relu_bf16_width_texture3d_50ea8bd4de8d[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_affine_relu_bf16_buffer_63989a5dcb90[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_affine_relu_bf16_buffer_157b5e420f4a[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_affine_relu_bf16_height_texture3d_00b7b53624f3[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_affine_relu_bf16_channels_texture3d_4edeb12f3a61[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_affine_relu6_f32_width_texture3d_f901c93c7de2[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_affine_relu6_f32_buffer_df1b99ec3e9f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_affine_relu6_f32_buffer_1642bbcd8b8d[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_affine_relu6_f32_height_texture3d_4f9443aa568e[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_affine_relu6_f32_channels_texture3d_db46e462212b[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_affine_relu6_f16_width_texture3d_22a0e65daa14[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_affine_relu6_f16_buffer_7222d405b8e4[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_affine_relu6_f16_buffer_9a623da94c32[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_affine_relu6_f16_height_texture3d_7e5d8d8aac2f[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_affine_relu6_f16_channels_texture3d_c3acc72a1b31[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_affine_relu6_bf16_width_texture3d_df8d6f16b912[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_affine_relu6_bf16_buffer_c3fb0b7239c3[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_affine_relu6_bf16_buffer_c3bd0fa992a3[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_affine_relu6_bf16_height_texture3d_9c01811fb254[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_affine_relu6_bf16_channels_texture3d_c4947eb12f4e[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_affine_silu_f32_width_texture3d_81ca85e44b0b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_affine_silu_f32_buffer_5114b2b27c0f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_affine_silu_f32_buffer_5ded941b226b[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_affine_silu_f32_height_texture3d_a154b6b751f8[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_affine_silu_f32_channels_texture3d_d1ba587d210f[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_affine_silu_f16_width_texture3d_36b22b52286f[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_affine_silu_f16_buffer_ccff412aa1e6[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_affine_silu_f16_buffer_249dccce0a52[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_affine_silu_f16_height_texture3d_bd9ea88bc061[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_affine_silu_f16_channels_texture3d_3b6f4e473489[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_affine_silu_bf16_width_texture3d_df7a209418d9[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_affine_silu_bf16_buffer_91f8e564fa6f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_affine_silu_bf16_buffer_e97340ce0194[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_affine_silu_bf16_height_texture3d_b9949e4311aa[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_affine_silu_bf16_channels_texture3d_11fb66841793[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_affine_hardswish_f32_width_texture3d_1088fed64986[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_affine_hardswish_f32_buffer_fc4294d2db34[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_affine_hardswish_f32_buffer_3794e56521f2[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_affine_hardswish_f32_height_texture3d_c8ee26f66913[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_affine_hardswish_f32_channels_texture3d_008ca149c6d3[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_affine_hardswish_f16_width_texture3d_9b1941fcd152[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_affine_hardswish_f16_buffer_cde957142ca5[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_affine_hardswish_f16_buffer_a7c525097606[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_affine_hardswish_f16_height_texture3d_c87e18fbf233[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_affine_hardswish_f16_channels_texture3d_e90b8559a951[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_affine_hardswish_bf16_width_texture3d_1daa394eea91[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_affine_hardswish_bf16_buffer_66f3646a1a85[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_affine_hardswish_bf16_buffer_cf264e4cbfe0[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_affine_hardswish_bf16_height_texture3d_5fefafab0d64[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_affine_hardswish_bf16_channels_texture3d_8f751607fde7[];
 
@@ -182,7 +182,7 @@ VKGEN_EXTERN const vkgen_variant vkgen_affine_variants[];
 const vkgen_variant vkgen_affine_variants[] = {
   {"affine_identity_f32_width_texture3d", vkgen_spirv_affine_identity_f32_width_texture3d_6a794baa4a02, 8308,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"affine_identity_f32_buffer", vkgen_spirv_affine_identity_f32_buffer_324c63708c30, 35316,
+  {"affine_identity_f32_buffer", vkgen_spirv_affine_identity_f32_buffer_9115ca4ed958, 35364,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"affine_identity_f32_height_texture3d", vkgen_spirv_affine_identity_f32_height_texture3d_eedc82bc6d0b, 8308,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -190,7 +190,7 @@ const vkgen_variant vkgen_affine_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"affine_identity_f16_width_texture3d", vkgen_spirv_affine_identity_f16_width_texture3d_425de1e4da9e, 10468,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"affine_identity_f16_buffer", vkgen_spirv_affine_identity_f16_buffer_3d03790a112d, 37972,
+  {"affine_identity_f16_buffer", vkgen_spirv_affine_identity_f16_buffer_f423cc7e76fd, 38084,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"affine_identity_f16_height_texture3d", vkgen_spirv_affine_identity_f16_height_texture3d_c6e157d93567, 10468,
    0x20, "main", &interfaces[2], &requirements[0]},
@@ -198,7 +198,7 @@ const vkgen_variant vkgen_affine_variants[] = {
    0x20, "main", &interfaces[2], &requirements[0]},
   {"affine_identity_bf16_width_texture3d", vkgen_spirv_affine_identity_bf16_width_texture3d_3b6353403f01, 9256,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"affine_identity_bf16_buffer", vkgen_spirv_affine_identity_bf16_buffer_4963e1b12655, 36764,
+  {"affine_identity_bf16_buffer", vkgen_spirv_affine_identity_bf16_buffer_29bf37a478ea, 36812,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"affine_identity_bf16_height_texture3d", vkgen_spirv_affine_identity_bf16_height_texture3d_45b37151f2cd, 9256,
    0x20, "main", &interfaces[3], &requirements[0]},
@@ -206,7 +206,7 @@ const vkgen_variant vkgen_affine_variants[] = {
    0x20, "main", &interfaces[3], &requirements[0]},
   {"affine_relu_f32_width_texture3d", vkgen_spirv_affine_relu_f32_width_texture3d_fe3412f57972, 8472,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"affine_relu_f32_buffer", vkgen_spirv_affine_relu_f32_buffer_161365c3eba4, 35480,
+  {"affine_relu_f32_buffer", vkgen_spirv_affine_relu_f32_buffer_a89f3ed4d1d1, 35528,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"affine_relu_f32_height_texture3d", vkgen_spirv_affine_relu_f32_height_texture3d_ddde204fdf63, 8472,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -214,7 +214,7 @@ const vkgen_variant vkgen_affine_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"affine_relu_f16_width_texture3d", vkgen_spirv_affine_relu_f16_width_texture3d_44b264017872, 10632,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"affine_relu_f16_buffer", vkgen_spirv_affine_relu_f16_buffer_75663828c663, 38136,
+  {"affine_relu_f16_buffer", vkgen_spirv_affine_relu_f16_buffer_0c014dbbb27a, 38248,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"affine_relu_f16_height_texture3d", vkgen_spirv_affine_relu_f16_height_texture3d_e843dba5c576, 10632,
    0x20, "main", &interfaces[2], &requirements[0]},
@@ -222,7 +222,7 @@ const vkgen_variant vkgen_affine_variants[] = {
    0x20, "main", &interfaces[2], &requirements[0]},
   {"affine_relu_bf16_width_texture3d", vkgen_spirv_affine_relu_bf16_width_texture3d_50ea8bd4de8d, 9420,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"affine_relu_bf16_buffer", vkgen_spirv_affine_relu_bf16_buffer_63989a5dcb90, 36928,
+  {"affine_relu_bf16_buffer", vkgen_spirv_affine_relu_bf16_buffer_157b5e420f4a, 36976,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"affine_relu_bf16_height_texture3d", vkgen_spirv_affine_relu_bf16_height_texture3d_00b7b53624f3, 9420,
    0x20, "main", &interfaces[3], &requirements[0]},
@@ -230,7 +230,7 @@ const vkgen_variant vkgen_affine_variants[] = {
    0x20, "main", &interfaces[3], &requirements[0]},
   {"affine_relu6_f32_width_texture3d", vkgen_spirv_affine_relu6_f32_width_texture3d_f901c93c7de2, 8876,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"affine_relu6_f32_buffer", vkgen_spirv_affine_relu6_f32_buffer_df1b99ec3e9f, 35884,
+  {"affine_relu6_f32_buffer", vkgen_spirv_affine_relu6_f32_buffer_1642bbcd8b8d, 35932,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"affine_relu6_f32_height_texture3d", vkgen_spirv_affine_relu6_f32_height_texture3d_4f9443aa568e, 8876,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -238,7 +238,7 @@ const vkgen_variant vkgen_affine_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"affine_relu6_f16_width_texture3d", vkgen_spirv_affine_relu6_f16_width_texture3d_22a0e65daa14, 11020,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"affine_relu6_f16_buffer", vkgen_spirv_affine_relu6_f16_buffer_7222d405b8e4, 38508,
+  {"affine_relu6_f16_buffer", vkgen_spirv_affine_relu6_f16_buffer_9a623da94c32, 38620,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"affine_relu6_f16_height_texture3d", vkgen_spirv_affine_relu6_f16_height_texture3d_7e5d8d8aac2f, 11020,
    0x20, "main", &interfaces[2], &requirements[0]},
@@ -246,7 +246,7 @@ const vkgen_variant vkgen_affine_variants[] = {
    0x20, "main", &interfaces[2], &requirements[0]},
   {"affine_relu6_bf16_width_texture3d", vkgen_spirv_affine_relu6_bf16_width_texture3d_df8d6f16b912, 9808,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"affine_relu6_bf16_buffer", vkgen_spirv_affine_relu6_bf16_buffer_c3fb0b7239c3, 37316,
+  {"affine_relu6_bf16_buffer", vkgen_spirv_affine_relu6_bf16_buffer_c3bd0fa992a3, 37364,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"affine_relu6_bf16_height_texture3d", vkgen_spirv_affine_relu6_bf16_height_texture3d_9c01811fb254, 9808,
    0x20, "main", &interfaces[3], &requirements[0]},
@@ -254,7 +254,7 @@ const vkgen_variant vkgen_affine_variants[] = {
    0x20, "main", &interfaces[3], &requirements[0]},
   {"affine_silu_f32_width_texture3d", vkgen_spirv_affine_silu_f32_width_texture3d_81ca85e44b0b, 8792,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"affine_silu_f32_buffer", vkgen_spirv_affine_silu_f32_buffer_5114b2b27c0f, 35800,
+  {"affine_silu_f32_buffer", vkgen_spirv_affine_silu_f32_buffer_5ded941b226b, 35848,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"affine_silu_f32_height_texture3d", vkgen_spirv_affine_silu_f32_height_texture3d_a154b6b751f8, 8792,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -262,7 +262,7 @@ const vkgen_variant vkgen_affine_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"affine_silu_f16_width_texture3d", vkgen_spirv_affine_silu_f16_width_texture3d_36b22b52286f, 10920,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"affine_silu_f16_buffer", vkgen_spirv_affine_silu_f16_buffer_ccff412aa1e6, 38408,
+  {"affine_silu_f16_buffer", vkgen_spirv_affine_silu_f16_buffer_249dccce0a52, 38520,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"affine_silu_f16_height_texture3d", vkgen_spirv_affine_silu_f16_height_texture3d_bd9ea88bc061, 10920,
    0x20, "main", &interfaces[2], &requirements[0]},
@@ -270,7 +270,7 @@ const vkgen_variant vkgen_affine_variants[] = {
    0x20, "main", &interfaces[2], &requirements[0]},
   {"affine_silu_bf16_width_texture3d", vkgen_spirv_affine_silu_bf16_width_texture3d_df7a209418d9, 9708,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"affine_silu_bf16_buffer", vkgen_spirv_affine_silu_bf16_buffer_91f8e564fa6f, 37216,
+  {"affine_silu_bf16_buffer", vkgen_spirv_affine_silu_bf16_buffer_e97340ce0194, 37264,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"affine_silu_bf16_height_texture3d", vkgen_spirv_affine_silu_bf16_height_texture3d_b9949e4311aa, 9708,
    0x20, "main", &interfaces[3], &requirements[0]},
@@ -278,7 +278,7 @@ const vkgen_variant vkgen_affine_variants[] = {
    0x20, "main", &interfaces[3], &requirements[0]},
   {"affine_hardswish_f32_width_texture3d", vkgen_spirv_affine_hardswish_f32_width_texture3d_1088fed64986, 9460,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"affine_hardswish_f32_buffer", vkgen_spirv_affine_hardswish_f32_buffer_fc4294d2db34, 36468,
+  {"affine_hardswish_f32_buffer", vkgen_spirv_affine_hardswish_f32_buffer_3794e56521f2, 36516,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"affine_hardswish_f32_height_texture3d", vkgen_spirv_affine_hardswish_f32_height_texture3d_c8ee26f66913, 9460,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -286,7 +286,7 @@ const vkgen_variant vkgen_affine_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"affine_hardswish_f16_width_texture3d", vkgen_spirv_affine_hardswish_f16_width_texture3d_9b1941fcd152, 11604,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"affine_hardswish_f16_buffer", vkgen_spirv_affine_hardswish_f16_buffer_cde957142ca5, 39092,
+  {"affine_hardswish_f16_buffer", vkgen_spirv_affine_hardswish_f16_buffer_a7c525097606, 39204,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"affine_hardswish_f16_height_texture3d", vkgen_spirv_affine_hardswish_f16_height_texture3d_c87e18fbf233, 11604,
    0x20, "main", &interfaces[2], &requirements[0]},
@@ -294,7 +294,7 @@ const vkgen_variant vkgen_affine_variants[] = {
    0x20, "main", &interfaces[2], &requirements[0]},
   {"affine_hardswish_bf16_width_texture3d", vkgen_spirv_affine_hardswish_bf16_width_texture3d_1daa394eea91, 10392,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"affine_hardswish_bf16_buffer", vkgen_spirv_affine_hardswish_bf16_buffer_66f3646a1a85, 37900,
+  {"affine_hardswish_bf16_buffer", vkgen_spirv_affine_hardswish_bf16_buffer_cf264e4cbfe0, 37948,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"affine_hardswish_bf16_height_texture3d", vkgen_spirv_affine_hardswish_bf16_height_texture3d_5fefafab0d64, 10392,
    0x20, "main", &interfaces[3], &requirements[0]},

@@ -4,19 +4,19 @@
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
 VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f32_width_texture3d_b4a29e3b71c0[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f32_buffer_4554621873c6[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f32_buffer_4c59f1cb49e6[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f32_height_texture3d_1a39c985bde3[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f32_channels_texture3d_45770c99a120[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f16_width_texture3d_2f908849d780[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f16_buffer_b5268700ac23[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f16_buffer_f8fd8385d2a0[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f16_height_texture3d_f807775119ae[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f16_channels_texture3d_98f4981c9cb2[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_bf16_width_texture3d_f2882c2ce503[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_bf16_buffer_410e1924026c[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_bf16_buffer_cf5677f7c817[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_bf16_height_texture3d_e93e50ac90e3[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_bf16_channels_texture3d_01c67e621090[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_i32_width_texture3d_a3959a5c4253[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_i32_buffer_a7171bdb3b14[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_i32_buffer_94c62bcfbff9[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_i32_height_texture3d_4417b874b3a1[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_i32_channels_texture3d_eada649e351d[];
 
@@ -123,7 +123,7 @@ VKGEN_EXTERN const vkgen_variant vkgen_argmax_variants[];
 const vkgen_variant vkgen_argmax_variants[] = {
   {"argmax_f32_width_texture3d", vkgen_spirv_argmax_f32_width_texture3d_b4a29e3b71c0, 27568,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmax_f32_buffer", vkgen_spirv_argmax_f32_buffer_4554621873c6, 40752,
+  {"argmax_f32_buffer", vkgen_spirv_argmax_f32_buffer_4c59f1cb49e6, 40800,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"argmax_f32_height_texture3d", vkgen_spirv_argmax_f32_height_texture3d_1a39c985bde3, 27664,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -131,7 +131,7 @@ const vkgen_variant vkgen_argmax_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"argmax_f16_width_texture3d", vkgen_spirv_argmax_f16_width_texture3d_2f908849d780, 30068,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmax_f16_buffer", vkgen_spirv_argmax_f16_buffer_b5268700ac23, 44744,
+  {"argmax_f16_buffer", vkgen_spirv_argmax_f16_buffer_f8fd8385d2a0, 44936,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"argmax_f16_height_texture3d", vkgen_spirv_argmax_f16_height_texture3d_f807775119ae, 30164,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -139,7 +139,7 @@ const vkgen_variant vkgen_argmax_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"argmax_bf16_width_texture3d", vkgen_spirv_argmax_bf16_width_texture3d_f2882c2ce503, 28952,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmax_bf16_buffer", vkgen_spirv_argmax_bf16_buffer_410e1924026c, 42892,
+  {"argmax_bf16_buffer", vkgen_spirv_argmax_bf16_buffer_cf5677f7c817, 42940,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"argmax_bf16_height_texture3d", vkgen_spirv_argmax_bf16_height_texture3d_e93e50ac90e3, 29048,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -147,7 +147,7 @@ const vkgen_variant vkgen_argmax_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"argmax_i32_width_texture3d", vkgen_spirv_argmax_i32_width_texture3d_a3959a5c4253, 27292,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmax_i32_buffer", vkgen_spirv_argmax_i32_buffer_a7171bdb3b14, 40504,
+  {"argmax_i32_buffer", vkgen_spirv_argmax_i32_buffer_94c62bcfbff9, 40552,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"argmax_i32_height_texture3d", vkgen_spirv_argmax_i32_height_texture3d_4417b874b3a1, 27388,
    0x20, "main", &interfaces[0], &requirements[0]},

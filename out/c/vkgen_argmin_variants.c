@@ -4,19 +4,19 @@
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
 VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f32_width_texture3d_e8fcaa506f2b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f32_buffer_1978ae60ac2d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f32_buffer_1742835b3da2[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f32_height_texture3d_1d230095ac76[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f32_channels_texture3d_a88583fc1ffc[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f16_width_texture3d_22c2715d5b6e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f16_buffer_e1021e6a9186[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f16_buffer_2a1705f852ef[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f16_height_texture3d_e16eea213f35[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f16_channels_texture3d_a54743e4214b[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_bf16_width_texture3d_e7e59ba0efab[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_bf16_buffer_5f339dc9f4d7[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_bf16_buffer_60a3e0b66579[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_bf16_height_texture3d_4cca10e67029[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_bf16_channels_texture3d_b2b00c106bab[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_i32_width_texture3d_91d59b3110d4[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_i32_buffer_433a3ce8b7f7[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_i32_buffer_a224ae6d3261[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_i32_height_texture3d_0830b3eca6e2[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_i32_channels_texture3d_cdc325864bed[];
 
@@ -123,7 +123,7 @@ VKGEN_EXTERN const vkgen_variant vkgen_argmin_variants[];
 const vkgen_variant vkgen_argmin_variants[] = {
   {"argmin_f32_width_texture3d", vkgen_spirv_argmin_f32_width_texture3d_e8fcaa506f2b, 27616,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmin_f32_buffer", vkgen_spirv_argmin_f32_buffer_1978ae60ac2d, 40812,
+  {"argmin_f32_buffer", vkgen_spirv_argmin_f32_buffer_1742835b3da2, 40860,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"argmin_f32_height_texture3d", vkgen_spirv_argmin_f32_height_texture3d_1d230095ac76, 27712,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -131,7 +131,7 @@ const vkgen_variant vkgen_argmin_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"argmin_f16_width_texture3d", vkgen_spirv_argmin_f16_width_texture3d_22c2715d5b6e, 30116,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmin_f16_buffer", vkgen_spirv_argmin_f16_buffer_e1021e6a9186, 44792,
+  {"argmin_f16_buffer", vkgen_spirv_argmin_f16_buffer_2a1705f852ef, 44984,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"argmin_f16_height_texture3d", vkgen_spirv_argmin_f16_height_texture3d_e16eea213f35, 30212,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -139,7 +139,7 @@ const vkgen_variant vkgen_argmin_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"argmin_bf16_width_texture3d", vkgen_spirv_argmin_bf16_width_texture3d_e7e59ba0efab, 29000,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmin_bf16_buffer", vkgen_spirv_argmin_bf16_buffer_5f339dc9f4d7, 42940,
+  {"argmin_bf16_buffer", vkgen_spirv_argmin_bf16_buffer_60a3e0b66579, 42988,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"argmin_bf16_height_texture3d", vkgen_spirv_argmin_bf16_height_texture3d_4cca10e67029, 29096,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -147,7 +147,7 @@ const vkgen_variant vkgen_argmin_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"argmin_i32_width_texture3d", vkgen_spirv_argmin_i32_width_texture3d_91d59b3110d4, 27308,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmin_i32_buffer", vkgen_spirv_argmin_i32_buffer_433a3ce8b7f7, 40520,
+  {"argmin_i32_buffer", vkgen_spirv_argmin_i32_buffer_a224ae6d3261, 40568,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"argmin_i32_height_texture3d", vkgen_spirv_argmin_i32_height_texture3d_0830b3eca6e2, 27404,
    0x20, "main", &interfaces[0], &requirements[0]},

@@ -17,107 +17,107 @@ const char *vkgen_binary_scalar_op_name(vkgen_binary_scalar_op value) {
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_add_f32_width_texture3d_9ccd8201d807[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_add_f32_buffer_7050aa555b03[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_add_f32_buffer_7bd31de8922f[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_add_f32_height_texture3d_950506643551[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_add_f32_channels_texture3d_c2125855ab4e[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_add_f16_width_texture3d_f47a94fb2959[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_add_f16_buffer_aae16cd51385[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_add_f16_buffer_c3934cbd6326[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_add_f16_height_texture3d_d8d8b4ce42e8[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_add_f16_channels_texture3d_3880c667b784[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_add_bf16_width_texture3d_0b4d0fae3025[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_add_bf16_buffer_9a4ce20a6cca[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_add_bf16_buffer_58845d50f290[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_add_bf16_height_texture3d_9df871de9585[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_add_bf16_channels_texture3d_20ffa812de5c[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_add_i32_width_texture3d_22979005d2c0[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_add_i32_buffer_10ca7983f35b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_add_i32_buffer_c4c200e941f2[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_add_i32_height_texture3d_66705c255cc4[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_add_i32_channels_texture3d_f5f3d1a53ee1[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_sub_f32_width_texture3d_2908030a03e0[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_sub_f32_buffer_4ae91241b7f9[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_sub_f32_buffer_9334ed888f54[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_sub_f32_height_texture3d_651dc45876d9[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_sub_f32_channels_texture3d_51dec72fe7df[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_sub_f16_width_texture3d_a05705986119[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_sub_f16_buffer_dc556b3a9249[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_sub_f16_buffer_355dae5bee8e[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_sub_f16_height_texture3d_765802736c5f[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_sub_f16_channels_texture3d_a6991b467976[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_sub_bf16_width_texture3d_3f367526b777[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_sub_bf16_buffer_49367b25d729[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_sub_bf16_buffer_1704ba1185d0[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_sub_bf16_height_texture3d_5b0dfa84218e[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_sub_bf16_channels_texture3d_293619538f0e[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_sub_i32_width_texture3d_cb8fc3364ef1[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_sub_i32_buffer_dd361415ad9f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_sub_i32_buffer_03d6072c0fa2[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_sub_i32_height_texture3d_63d59b95bc94[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_sub_i32_channels_texture3d_98f444c7ffe9[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_rsub_f32_width_texture3d_038e0174bd49[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_rsub_f32_buffer_4aab85aab14e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_rsub_f32_buffer_ef8d96cb5506[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_rsub_f32_height_texture3d_3df91ff1c2eb[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_rsub_f32_channels_texture3d_e466192672be[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_rsub_f16_width_texture3d_8d1b266029c9[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_rsub_f16_buffer_e528a884251b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_rsub_f16_buffer_12b5cc2ad270[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_rsub_f16_height_texture3d_83920faec3d6[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_rsub_f16_channels_texture3d_2889c02c5b3a[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_rsub_bf16_width_texture3d_78cfab1b0f1f[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_rsub_bf16_buffer_503dc99da31e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_rsub_bf16_buffer_bc16ec7330bb[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_rsub_bf16_height_texture3d_69980df17f20[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_rsub_bf16_channels_texture3d_c2b48fdf5522[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_rsub_i32_width_texture3d_923cbf9add50[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_rsub_i32_buffer_27944f30259d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_rsub_i32_buffer_69676d23d69a[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_rsub_i32_height_texture3d_3e0f04ad219c[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_rsub_i32_channels_texture3d_f617debba806[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_mul_f32_width_texture3d_ac66e901f9e9[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_mul_f32_buffer_cc44ec7cbcc6[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_mul_f32_buffer_5ebaa3e31add[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_mul_f32_height_texture3d_cbe3c087ec99[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_mul_f32_channels_texture3d_f3f3aa42ff6b[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_mul_f16_width_texture3d_12c30422c57b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_mul_f16_buffer_3816acd53ee9[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_mul_f16_buffer_3a14825e613e[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_mul_f16_height_texture3d_140734f8791c[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_mul_f16_channels_texture3d_00b9862604bb[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_mul_bf16_width_texture3d_b18871f3d641[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_mul_bf16_buffer_2cbd93ae632f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_mul_bf16_buffer_18e620c321a1[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_mul_bf16_height_texture3d_8255e1a36c55[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_mul_bf16_channels_texture3d_ca17640b7fbc[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_mul_i32_width_texture3d_1b758c8e3611[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_mul_i32_buffer_097915939e82[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_mul_i32_buffer_2174d2f73701[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_mul_i32_height_texture3d_423189322845[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_mul_i32_channels_texture3d_6e8930e195a4[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_div_f32_width_texture3d_08ce69e92d44[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_div_f32_buffer_f2ffe6d48222[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_div_f32_buffer_2dc300afa43c[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_div_f32_height_texture3d_f42c1723f4ab[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_div_f32_channels_texture3d_cb19c16c11e2[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_div_f16_width_texture3d_8b0a25756f70[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_div_f16_buffer_bd3475343bee[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_div_f16_buffer_5a0df6bfb02f[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_div_f16_height_texture3d_603d26224c38[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_div_f16_channels_texture3d_28f6749b3bce[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_div_bf16_width_texture3d_b82d1a7baa5e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_div_bf16_buffer_d61ec5ff4e60[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_div_bf16_buffer_8e7c4f576f2e[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_div_bf16_height_texture3d_4f38689bf3ff[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_div_bf16_channels_texture3d_ba7e82e6e196[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_rdiv_f32_width_texture3d_35d8b9757594[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_rdiv_f32_buffer_6bb18425ef8e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_rdiv_f32_buffer_1b2b5dd0a83d[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_rdiv_f32_height_texture3d_3b9577d0c1a1[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_rdiv_f32_channels_texture3d_39ce33aa8b87[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_rdiv_f16_width_texture3d_6135a9a5904c[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_rdiv_f16_buffer_a3df64fec078[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_rdiv_f16_buffer_5e3863146d5f[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_rdiv_f16_height_texture3d_3e5ac3e5637c[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_rdiv_f16_channels_texture3d_2d5f8bd9af54[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_rdiv_bf16_width_texture3d_f533ae4bf3fb[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_rdiv_bf16_buffer_4cb8714a6174[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_rdiv_bf16_buffer_306352b6bfbd[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_rdiv_bf16_height_texture3d_efb955a45bd0[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_rdiv_bf16_channels_texture3d_c2a69b9bc739[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_pow_f32_width_texture3d_a027b8080822[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_pow_f32_buffer_0df7ba820897[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_pow_f32_buffer_f5aec0624fc3[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_pow_f32_height_texture3d_cf9cffd5b0dc[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_pow_f32_channels_texture3d_b2de3b5bfc6a[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_pow_f16_width_texture3d_341ca93d3424[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_pow_f16_buffer_87a2a1f670b5[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_pow_f16_buffer_fdd4c1255c1c[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_pow_f16_height_texture3d_84de6198279d[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_pow_f16_channels_texture3d_790eefea77a4[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_pow_bf16_width_texture3d_2d0cd9e093a2[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_pow_bf16_buffer_28e418499ad8[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_pow_bf16_buffer_6638a63a7113[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_pow_bf16_height_texture3d_fbe66d19733d[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_pow_bf16_channels_texture3d_c4d92b76fc0d[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_pow_i32_width_texture3d_820d5f84f558[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_pow_i32_buffer_4e64bc1f42bc[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_pow_i32_buffer_7e58c046eacd[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_pow_i32_height_texture3d_f1bd122cd40c[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_scalar_pow_i32_channels_texture3d_9776483012f2[];
 
@@ -252,7 +252,7 @@ VKGEN_EXTERN const vkgen_variant vkgen_binary_scalar_variants[];
 const vkgen_variant vkgen_binary_scalar_variants[] = {
   {"binary_scalar_add_f32_width_texture3d", vkgen_spirv_binary_scalar_add_f32_width_texture3d_9ccd8201d807, 6232,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_scalar_add_f32_buffer", vkgen_spirv_binary_scalar_add_f32_buffer_7050aa555b03, 30180,
+  {"binary_scalar_add_f32_buffer", vkgen_spirv_binary_scalar_add_f32_buffer_7bd31de8922f, 30228,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"binary_scalar_add_f32_height_texture3d", vkgen_spirv_binary_scalar_add_f32_height_texture3d_950506643551, 6232,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -260,7 +260,7 @@ const vkgen_variant vkgen_binary_scalar_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"binary_scalar_add_f16_width_texture3d", vkgen_spirv_binary_scalar_add_f16_width_texture3d_f47a94fb2959, 8392,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"binary_scalar_add_f16_buffer", vkgen_spirv_binary_scalar_add_f16_buffer_aae16cd51385, 32772,
+  {"binary_scalar_add_f16_buffer", vkgen_spirv_binary_scalar_add_f16_buffer_c3934cbd6326, 32884,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"binary_scalar_add_f16_height_texture3d", vkgen_spirv_binary_scalar_add_f16_height_texture3d_d8d8b4ce42e8, 8392,
    0x20, "main", &interfaces[2], &requirements[0]},
@@ -268,7 +268,7 @@ const vkgen_variant vkgen_binary_scalar_variants[] = {
    0x20, "main", &interfaces[2], &requirements[0]},
   {"binary_scalar_add_bf16_width_texture3d", vkgen_spirv_binary_scalar_add_bf16_width_texture3d_0b4d0fae3025, 7172,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_scalar_add_bf16_buffer", vkgen_spirv_binary_scalar_add_bf16_buffer_9a4ce20a6cca, 31580,
+  {"binary_scalar_add_bf16_buffer", vkgen_spirv_binary_scalar_add_bf16_buffer_58845d50f290, 31628,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"binary_scalar_add_bf16_height_texture3d", vkgen_spirv_binary_scalar_add_bf16_height_texture3d_9df871de9585, 7172,
    0x20, "main", &interfaces[3], &requirements[0]},
@@ -276,7 +276,7 @@ const vkgen_variant vkgen_binary_scalar_variants[] = {
    0x20, "main", &interfaces[3], &requirements[0]},
   {"binary_scalar_add_i32_width_texture3d", vkgen_spirv_binary_scalar_add_i32_width_texture3d_22979005d2c0, 6192,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"binary_scalar_add_i32_buffer", vkgen_spirv_binary_scalar_add_i32_buffer_10ca7983f35b, 30156,
+  {"binary_scalar_add_i32_buffer", vkgen_spirv_binary_scalar_add_i32_buffer_c4c200e941f2, 30204,
    0x20, "main", &interfaces[5], &requirements[0]},
   {"binary_scalar_add_i32_height_texture3d", vkgen_spirv_binary_scalar_add_i32_height_texture3d_66705c255cc4, 6192,
    0x20, "main", &interfaces[4], &requirements[0]},
@@ -284,7 +284,7 @@ const vkgen_variant vkgen_binary_scalar_variants[] = {
    0x20, "main", &interfaces[4], &requirements[0]},
   {"binary_scalar_sub_f32_width_texture3d", vkgen_spirv_binary_scalar_sub_f32_width_texture3d_2908030a03e0, 6232,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_scalar_sub_f32_buffer", vkgen_spirv_binary_scalar_sub_f32_buffer_4ae91241b7f9, 30180,
+  {"binary_scalar_sub_f32_buffer", vkgen_spirv_binary_scalar_sub_f32_buffer_9334ed888f54, 30228,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"binary_scalar_sub_f32_height_texture3d", vkgen_spirv_binary_scalar_sub_f32_height_texture3d_651dc45876d9, 6232,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -292,7 +292,7 @@ const vkgen_variant vkgen_binary_scalar_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"binary_scalar_sub_f16_width_texture3d", vkgen_spirv_binary_scalar_sub_f16_width_texture3d_a05705986119, 8392,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"binary_scalar_sub_f16_buffer", vkgen_spirv_binary_scalar_sub_f16_buffer_dc556b3a9249, 32772,
+  {"binary_scalar_sub_f16_buffer", vkgen_spirv_binary_scalar_sub_f16_buffer_355dae5bee8e, 32884,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"binary_scalar_sub_f16_height_texture3d", vkgen_spirv_binary_scalar_sub_f16_height_texture3d_765802736c5f, 8392,
    0x20, "main", &interfaces[2], &requirements[0]},
@@ -300,7 +300,7 @@ const vkgen_variant vkgen_binary_scalar_variants[] = {
    0x20, "main", &interfaces[2], &requirements[0]},
   {"binary_scalar_sub_bf16_width_texture3d", vkgen_spirv_binary_scalar_sub_bf16_width_texture3d_3f367526b777, 7172,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_scalar_sub_bf16_buffer", vkgen_spirv_binary_scalar_sub_bf16_buffer_49367b25d729, 31580,
+  {"binary_scalar_sub_bf16_buffer", vkgen_spirv_binary_scalar_sub_bf16_buffer_1704ba1185d0, 31628,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"binary_scalar_sub_bf16_height_texture3d", vkgen_spirv_binary_scalar_sub_bf16_height_texture3d_5b0dfa84218e, 7172,
    0x20, "main", &interfaces[3], &requirements[0]},
@@ -308,7 +308,7 @@ const vkgen_variant vkgen_binary_scalar_variants[] = {
    0x20, "main", &interfaces[3], &requirements[0]},
   {"binary_scalar_sub_i32_width_texture3d", vkgen_spirv_binary_scalar_sub_i32_width_texture3d_cb8fc3364ef1, 6192,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"binary_scalar_sub_i32_buffer", vkgen_spirv_binary_scalar_sub_i32_buffer_dd361415ad9f, 30156,
+  {"binary_scalar_sub_i32_buffer", vkgen_spirv_binary_scalar_sub_i32_buffer_03d6072c0fa2, 30204,
    0x20, "main", &interfaces[5], &requirements[0]},
   {"binary_scalar_sub_i32_height_texture3d", vkgen_spirv_binary_scalar_sub_i32_height_texture3d_63d59b95bc94, 6192,
    0x20, "main", &interfaces[4], &requirements[0]},
@@ -316,7 +316,7 @@ const vkgen_variant vkgen_binary_scalar_variants[] = {
    0x20, "main", &interfaces[4], &requirements[0]},
   {"binary_scalar_rsub_f32_width_texture3d", vkgen_spirv_binary_scalar_rsub_f32_width_texture3d_038e0174bd49, 6232,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_scalar_rsub_f32_buffer", vkgen_spirv_binary_scalar_rsub_f32_buffer_4aab85aab14e, 30180,
+  {"binary_scalar_rsub_f32_buffer", vkgen_spirv_binary_scalar_rsub_f32_buffer_ef8d96cb5506, 30228,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"binary_scalar_rsub_f32_height_texture3d", vkgen_spirv_binary_scalar_rsub_f32_height_texture3d_3df91ff1c2eb, 6232,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -324,7 +324,7 @@ const vkgen_variant vkgen_binary_scalar_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"binary_scalar_rsub_f16_width_texture3d", vkgen_spirv_binary_scalar_rsub_f16_width_texture3d_8d1b266029c9, 8392,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"binary_scalar_rsub_f16_buffer", vkgen_spirv_binary_scalar_rsub_f16_buffer_e528a884251b, 32772,
+  {"binary_scalar_rsub_f16_buffer", vkgen_spirv_binary_scalar_rsub_f16_buffer_12b5cc2ad270, 32884,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"binary_scalar_rsub_f16_height_texture3d", vkgen_spirv_binary_scalar_rsub_f16_height_texture3d_83920faec3d6, 8392,
    0x20, "main", &interfaces[2], &requirements[0]},
@@ -332,7 +332,7 @@ const vkgen_variant vkgen_binary_scalar_variants[] = {
    0x20, "main", &interfaces[2], &requirements[0]},
   {"binary_scalar_rsub_bf16_width_texture3d", vkgen_spirv_binary_scalar_rsub_bf16_width_texture3d_78cfab1b0f1f, 7172,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_scalar_rsub_bf16_buffer", vkgen_spirv_binary_scalar_rsub_bf16_buffer_503dc99da31e, 31580,
+  {"binary_scalar_rsub_bf16_buffer", vkgen_spirv_binary_scalar_rsub_bf16_buffer_bc16ec7330bb, 31628,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"binary_scalar_rsub_bf16_height_texture3d", vkgen_spirv_binary_scalar_rsub_bf16_height_texture3d_69980df17f20, 7172,
    0x20, "main", &interfaces[3], &requirements[0]},
@@ -340,7 +340,7 @@ const vkgen_variant vkgen_binary_scalar_variants[] = {
    0x20, "main", &interfaces[3], &requirements[0]},
   {"binary_scalar_rsub_i32_width_texture3d", vkgen_spirv_binary_scalar_rsub_i32_width_texture3d_923cbf9add50, 6192,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"binary_scalar_rsub_i32_buffer", vkgen_spirv_binary_scalar_rsub_i32_buffer_27944f30259d, 30156,
+  {"binary_scalar_rsub_i32_buffer", vkgen_spirv_binary_scalar_rsub_i32_buffer_69676d23d69a, 30204,
    0x20, "main", &interfaces[5], &requirements[0]},
   {"binary_scalar_rsub_i32_height_texture3d", vkgen_spirv_binary_scalar_rsub_i32_height_texture3d_3e0f04ad219c, 6192,
    0x20, "main", &interfaces[4], &requirements[0]},
@@ -348,7 +348,7 @@ const vkgen_variant vkgen_binary_scalar_variants[] = {
    0x20, "main", &interfaces[4], &requirements[0]},
   {"binary_scalar_mul_f32_width_texture3d", vkgen_spirv_binary_scalar_mul_f32_width_texture3d_ac66e901f9e9, 6232,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_scalar_mul_f32_buffer", vkgen_spirv_binary_scalar_mul_f32_buffer_cc44ec7cbcc6, 30180,
+  {"binary_scalar_mul_f32_buffer", vkgen_spirv_binary_scalar_mul_f32_buffer_5ebaa3e31add, 30228,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"binary_scalar_mul_f32_height_texture3d", vkgen_spirv_binary_scalar_mul_f32_height_texture3d_cbe3c087ec99, 6232,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -356,7 +356,7 @@ const vkgen_variant vkgen_binary_scalar_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"binary_scalar_mul_f16_width_texture3d", vkgen_spirv_binary_scalar_mul_f16_width_texture3d_12c30422c57b, 8392,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"binary_scalar_mul_f16_buffer", vkgen_spirv_binary_scalar_mul_f16_buffer_3816acd53ee9, 32772,
+  {"binary_scalar_mul_f16_buffer", vkgen_spirv_binary_scalar_mul_f16_buffer_3a14825e613e, 32884,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"binary_scalar_mul_f16_height_texture3d", vkgen_spirv_binary_scalar_mul_f16_height_texture3d_140734f8791c, 8392,
    0x20, "main", &interfaces[2], &requirements[0]},
@@ -364,7 +364,7 @@ const vkgen_variant vkgen_binary_scalar_variants[] = {
    0x20, "main", &interfaces[2], &requirements[0]},
   {"binary_scalar_mul_bf16_width_texture3d", vkgen_spirv_binary_scalar_mul_bf16_width_texture3d_b18871f3d641, 7172,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_scalar_mul_bf16_buffer", vkgen_spirv_binary_scalar_mul_bf16_buffer_2cbd93ae632f, 31580,
+  {"binary_scalar_mul_bf16_buffer", vkgen_spirv_binary_scalar_mul_bf16_buffer_18e620c321a1, 31628,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"binary_scalar_mul_bf16_height_texture3d", vkgen_spirv_binary_scalar_mul_bf16_height_texture3d_8255e1a36c55, 7172,
    0x20, "main", &interfaces[3], &requirements[0]},
@@ -372,7 +372,7 @@ const vkgen_variant vkgen_binary_scalar_variants[] = {
    0x20, "main", &interfaces[3], &requirements[0]},
   {"binary_scalar_mul_i32_width_texture3d", vkgen_spirv_binary_scalar_mul_i32_width_texture3d_1b758c8e3611, 6192,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"binary_scalar_mul_i32_buffer", vkgen_spirv_binary_scalar_mul_i32_buffer_097915939e82, 30156,
+  {"binary_scalar_mul_i32_buffer", vkgen_spirv_binary_scalar_mul_i32_buffer_2174d2f73701, 30204,
    0x20, "main", &interfaces[5], &requirements[0]},
   {"binary_scalar_mul_i32_height_texture3d", vkgen_spirv_binary_scalar_mul_i32_height_texture3d_423189322845, 6192,
    0x20, "main", &interfaces[4], &requirements[0]},
@@ -380,7 +380,7 @@ const vkgen_variant vkgen_binary_scalar_variants[] = {
    0x20, "main", &interfaces[4], &requirements[0]},
   {"binary_scalar_div_f32_width_texture3d", vkgen_spirv_binary_scalar_div_f32_width_texture3d_08ce69e92d44, 6716,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_scalar_div_f32_buffer", vkgen_spirv_binary_scalar_div_f32_buffer_f2ffe6d48222, 30664,
+  {"binary_scalar_div_f32_buffer", vkgen_spirv_binary_scalar_div_f32_buffer_2dc300afa43c, 30712,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"binary_scalar_div_f32_height_texture3d", vkgen_spirv_binary_scalar_div_f32_height_texture3d_f42c1723f4ab, 6716,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -388,7 +388,7 @@ const vkgen_variant vkgen_binary_scalar_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"binary_scalar_div_f16_width_texture3d", vkgen_spirv_binary_scalar_div_f16_width_texture3d_8b0a25756f70, 8876,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"binary_scalar_div_f16_buffer", vkgen_spirv_binary_scalar_div_f16_buffer_bd3475343bee, 33256,
+  {"binary_scalar_div_f16_buffer", vkgen_spirv_binary_scalar_div_f16_buffer_5a0df6bfb02f, 33368,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"binary_scalar_div_f16_height_texture3d", vkgen_spirv_binary_scalar_div_f16_height_texture3d_603d26224c38, 8876,
    0x20, "main", &interfaces[2], &requirements[0]},
@@ -396,7 +396,7 @@ const vkgen_variant vkgen_binary_scalar_variants[] = {
    0x20, "main", &interfaces[2], &requirements[0]},
   {"binary_scalar_div_bf16_width_texture3d", vkgen_spirv_binary_scalar_div_bf16_width_texture3d_b82d1a7baa5e, 7656,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_scalar_div_bf16_buffer", vkgen_spirv_binary_scalar_div_bf16_buffer_d61ec5ff4e60, 32064,
+  {"binary_scalar_div_bf16_buffer", vkgen_spirv_binary_scalar_div_bf16_buffer_8e7c4f576f2e, 32112,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"binary_scalar_div_bf16_height_texture3d", vkgen_spirv_binary_scalar_div_bf16_height_texture3d_4f38689bf3ff, 7656,
    0x20, "main", &interfaces[3], &requirements[0]},
@@ -404,7 +404,7 @@ const vkgen_variant vkgen_binary_scalar_variants[] = {
    0x20, "main", &interfaces[3], &requirements[0]},
   {"binary_scalar_rdiv_f32_width_texture3d", vkgen_spirv_binary_scalar_rdiv_f32_width_texture3d_35d8b9757594, 6716,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_scalar_rdiv_f32_buffer", vkgen_spirv_binary_scalar_rdiv_f32_buffer_6bb18425ef8e, 30664,
+  {"binary_scalar_rdiv_f32_buffer", vkgen_spirv_binary_scalar_rdiv_f32_buffer_1b2b5dd0a83d, 30712,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"binary_scalar_rdiv_f32_height_texture3d", vkgen_spirv_binary_scalar_rdiv_f32_height_texture3d_3b9577d0c1a1, 6716,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -412,7 +412,7 @@ const vkgen_variant vkgen_binary_scalar_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"binary_scalar_rdiv_f16_width_texture3d", vkgen_spirv_binary_scalar_rdiv_f16_width_texture3d_6135a9a5904c, 8876,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"binary_scalar_rdiv_f16_buffer", vkgen_spirv_binary_scalar_rdiv_f16_buffer_a3df64fec078, 33256,
+  {"binary_scalar_rdiv_f16_buffer", vkgen_spirv_binary_scalar_rdiv_f16_buffer_5e3863146d5f, 33368,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"binary_scalar_rdiv_f16_height_texture3d", vkgen_spirv_binary_scalar_rdiv_f16_height_texture3d_3e5ac3e5637c, 8876,
    0x20, "main", &interfaces[2], &requirements[0]},
@@ -420,7 +420,7 @@ const vkgen_variant vkgen_binary_scalar_variants[] = {
    0x20, "main", &interfaces[2], &requirements[0]},
   {"binary_scalar_rdiv_bf16_width_texture3d", vkgen_spirv_binary_scalar_rdiv_bf16_width_texture3d_f533ae4bf3fb, 7656,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_scalar_rdiv_bf16_buffer", vkgen_spirv_binary_scalar_rdiv_bf16_buffer_4cb8714a6174, 32064,
+  {"binary_scalar_rdiv_bf16_buffer", vkgen_spirv_binary_scalar_rdiv_bf16_buffer_306352b6bfbd, 32112,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"binary_scalar_rdiv_bf16_height_texture3d", vkgen_spirv_binary_scalar_rdiv_bf16_height_texture3d_efb955a45bd0, 7656,
    0x20, "main", &interfaces[3], &requirements[0]},
@@ -428,7 +428,7 @@ const vkgen_variant vkgen_binary_scalar_variants[] = {
    0x20, "main", &interfaces[3], &requirements[0]},
   {"binary_scalar_pow_f32_width_texture3d", vkgen_spirv_binary_scalar_pow_f32_width_texture3d_a027b8080822, 10944,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_scalar_pow_f32_buffer", vkgen_spirv_binary_scalar_pow_f32_buffer_0df7ba820897, 34892,
+  {"binary_scalar_pow_f32_buffer", vkgen_spirv_binary_scalar_pow_f32_buffer_f5aec0624fc3, 34940,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"binary_scalar_pow_f32_height_texture3d", vkgen_spirv_binary_scalar_pow_f32_height_texture3d_cf9cffd5b0dc, 10944,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -436,7 +436,7 @@ const vkgen_variant vkgen_binary_scalar_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"binary_scalar_pow_f16_width_texture3d", vkgen_spirv_binary_scalar_pow_f16_width_texture3d_341ca93d3424, 10732,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"binary_scalar_pow_f16_buffer", vkgen_spirv_binary_scalar_pow_f16_buffer_87a2a1f670b5, 35128,
+  {"binary_scalar_pow_f16_buffer", vkgen_spirv_binary_scalar_pow_f16_buffer_fdd4c1255c1c, 35240,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"binary_scalar_pow_f16_height_texture3d", vkgen_spirv_binary_scalar_pow_f16_height_texture3d_84de6198279d, 10732,
    0x20, "main", &interfaces[2], &requirements[0]},
@@ -444,7 +444,7 @@ const vkgen_variant vkgen_binary_scalar_variants[] = {
    0x20, "main", &interfaces[2], &requirements[0]},
   {"binary_scalar_pow_bf16_width_texture3d", vkgen_spirv_binary_scalar_pow_bf16_width_texture3d_2d0cd9e093a2, 9544,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_scalar_pow_bf16_buffer", vkgen_spirv_binary_scalar_pow_bf16_buffer_28e418499ad8, 33952,
+  {"binary_scalar_pow_bf16_buffer", vkgen_spirv_binary_scalar_pow_bf16_buffer_6638a63a7113, 34000,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"binary_scalar_pow_bf16_height_texture3d", vkgen_spirv_binary_scalar_pow_bf16_height_texture3d_fbe66d19733d, 9544,
    0x20, "main", &interfaces[3], &requirements[0]},
@@ -452,7 +452,7 @@ const vkgen_variant vkgen_binary_scalar_variants[] = {
    0x20, "main", &interfaces[3], &requirements[0]},
   {"binary_scalar_pow_i32_width_texture3d", vkgen_spirv_binary_scalar_pow_i32_width_texture3d_820d5f84f558, 6872,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"binary_scalar_pow_i32_buffer", vkgen_spirv_binary_scalar_pow_i32_buffer_4e64bc1f42bc, 30836,
+  {"binary_scalar_pow_i32_buffer", vkgen_spirv_binary_scalar_pow_i32_buffer_7e58c046eacd, 30884,
    0x20, "main", &interfaces[5], &requirements[0]},
   {"binary_scalar_pow_i32_height_texture3d", vkgen_spirv_binary_scalar_pow_i32_height_texture3d_f1bd122cd40c, 6872,
    0x20, "main", &interfaces[4], &requirements[0]},

@@ -18,127 +18,127 @@ const char *vkgen_binary_op_name(vkgen_binary_op value) {
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_add_f32_width_texture3d_327e31bb736b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_add_f32_buffer_56be137f44c4[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_add_f32_buffer_301eb66d501d[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_add_f32_height_texture3d_38566677107b[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_add_f32_channels_texture3d_7869c5bacab5[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_add_f16_width_texture3d_2e9ac0aa2f50[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_add_f16_buffer_5b13bf743bf2[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_add_f16_buffer_f6fd4fc25386[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_add_f16_height_texture3d_1e26673d864f[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_add_f16_channels_texture3d_7823ad30e08a[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_add_bf16_width_texture3d_4a7b29258f55[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_add_bf16_buffer_075400097316[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_add_bf16_buffer_2b3ecc6062fa[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_add_bf16_height_texture3d_8f8518f4f608[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_add_bf16_channels_texture3d_df42af44167e[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_add_i32_width_texture3d_9accf7241c31[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_add_i32_buffer_b76825973b34[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_add_i32_buffer_944e54349499[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_add_i32_height_texture3d_98438d746b35[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_add_i32_channels_texture3d_a5a5255343bd[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_sub_f32_width_texture3d_fc5b3043fa73[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_sub_f32_buffer_fd622bb6a969[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_sub_f32_buffer_e8b8fabe005d[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_sub_f32_height_texture3d_ae001ca9ca01[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_sub_f32_channels_texture3d_94384da26b78[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_sub_f16_width_texture3d_b832b0154874[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_sub_f16_buffer_f75f3c980703[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_sub_f16_buffer_20504613fb80[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_sub_f16_height_texture3d_bea54734355d[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_sub_f16_channels_texture3d_ee1ff62d7b51[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_sub_bf16_width_texture3d_a571bbcde8ee[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_sub_bf16_buffer_d0a575e9724f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_sub_bf16_buffer_801d27be1eac[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_sub_bf16_height_texture3d_f95f2ac5f3d3[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_sub_bf16_channels_texture3d_9f4e37b6eb82[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_sub_i32_width_texture3d_9b9a5328e090[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_sub_i32_buffer_ab01be0835f6[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_sub_i32_buffer_1a03a1d72655[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_sub_i32_height_texture3d_3e77bde88aa0[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_sub_i32_channels_texture3d_9bb7967d0348[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_mul_f32_width_texture3d_3e19be5dedaa[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_mul_f32_buffer_4b0824a441ca[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_mul_f32_buffer_4f4bb251b914[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_mul_f32_height_texture3d_39ff799ce820[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_mul_f32_channels_texture3d_76e0d1c202ff[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_mul_f16_width_texture3d_b7d621ff44e2[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_mul_f16_buffer_3eb94f8d91dc[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_mul_f16_buffer_97776f229aca[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_mul_f16_height_texture3d_4fd666971f9e[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_mul_f16_channels_texture3d_0f08d03a2fca[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_mul_bf16_width_texture3d_936464b1bf39[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_mul_bf16_buffer_05b61365bff4[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_mul_bf16_buffer_7e5c24012ee0[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_mul_bf16_height_texture3d_a489b956d07d[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_mul_bf16_channels_texture3d_00bd09dfa15a[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_mul_i32_width_texture3d_701158d490fe[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_mul_i32_buffer_a7f64222bc93[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_mul_i32_buffer_91b6d165867d[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_mul_i32_height_texture3d_85497350e22e[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_mul_i32_channels_texture3d_a43aab4ea5e4[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_div_f32_width_texture3d_75833958954a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_div_f32_buffer_6c74b484ca56[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_div_f32_buffer_d80d36e0be07[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_div_f32_height_texture3d_f1d636102e15[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_div_f32_channels_texture3d_358f27082cd2[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_div_f16_width_texture3d_ddce973ae8cc[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_div_f16_buffer_2d06e5bd2753[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_div_f16_buffer_9b419fc3423b[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_div_f16_height_texture3d_dc77e40cde24[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_div_f16_channels_texture3d_2dfe9c66fad6[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_div_bf16_width_texture3d_b82aeae64ea8[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_div_bf16_buffer_3e58c5fc28ca[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_div_bf16_buffer_a610efa11174[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_div_bf16_height_texture3d_016e7df52185[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_div_bf16_channels_texture3d_483f21615efc[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_f32_width_texture3d_76510a75c696[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_f32_buffer_d70897302b5c[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_f32_buffer_72324c683a38[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_f32_height_texture3d_e5592c10051e[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_f32_channels_texture3d_3a8f8c0260b5[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_f16_width_texture3d_108996b561f2[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_f16_buffer_88afd243c4d7[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_f16_buffer_771e711cd5a8[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_f16_height_texture3d_1b89900c60f9[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_f16_channels_texture3d_e48fc8a85371[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_bf16_width_texture3d_5ac5ebb4992e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_bf16_buffer_9fa4089b4c04[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_bf16_buffer_44bd998913a1[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_bf16_height_texture3d_c1776f838900[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_bf16_channels_texture3d_012172850325[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_i32_width_texture3d_a42a1a51ca91[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_i32_buffer_67f7586871ed[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_i32_buffer_745566a2c252[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_i32_height_texture3d_53b2025ce376[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_pow_i32_channels_texture3d_ddfffa062add[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_floor_divide_f32_width_texture3d_e8c7079f60ff[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_floor_divide_f32_buffer_86a6391ae64b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_floor_divide_f32_buffer_39deae16b7f8[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_floor_divide_f32_height_texture3d_e1041bb0a041[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_floor_divide_f32_channels_texture3d_454ac0ccc188[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_floor_divide_f16_width_texture3d_31ec6b735fe9[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_floor_divide_f16_buffer_9fa5c9a170a2[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_floor_divide_f16_buffer_a53f64f21eaa[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_floor_divide_f16_height_texture3d_561a95ab751c[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_floor_divide_f16_channels_texture3d_6b02cc4f43d1[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_floor_divide_bf16_width_texture3d_0f1586433e65[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_floor_divide_bf16_buffer_260c7a903d7b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_floor_divide_bf16_buffer_af6c53905999[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_floor_divide_bf16_height_texture3d_6d5df7a9f6e5[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_floor_divide_bf16_channels_texture3d_6a67807ddda2[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_floor_divide_i32_width_texture3d_f71318c3be86[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_floor_divide_i32_buffer_35607ded46fb[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_floor_divide_i32_buffer_854a07daba7d[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_floor_divide_i32_height_texture3d_a8d49c98878d[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_floor_divide_i32_channels_texture3d_18a49d3229c6[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_f32_width_texture3d_772c526e0c01[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_f32_buffer_d947abc348b0[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_f32_buffer_c3b31ccaf393[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_f32_height_texture3d_b7a11dc4600e[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_f32_channels_texture3d_b6a9004473d6[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_f16_width_texture3d_2e09b6925600[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_f16_buffer_0161faa81e91[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_f16_buffer_15bd5a229ef3[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_f16_height_texture3d_b633d1891005[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_f16_channels_texture3d_fb4a03757f57[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_bf16_width_texture3d_6d06a9bbb4f5[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_bf16_buffer_f7853f65f6d9[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_bf16_buffer_092ef9681d51[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_bf16_height_texture3d_28d40321c120[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_bf16_channels_texture3d_ed30421d94aa[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_i32_width_texture3d_26ff4ed64881[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_i32_buffer_4da80699f7b8[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_i32_buffer_1ba668e79581[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_i32_height_texture3d_1ab4d78d8807[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_minimum_i32_channels_texture3d_d788e65147f7[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_f32_width_texture3d_2608ecddd6c3[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_f32_buffer_441d4967b20e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_f32_buffer_709e5d034cee[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_f32_height_texture3d_2f392aec94fb[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_f32_channels_texture3d_2e17555312d7[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_f16_width_texture3d_fdd00c53e9b2[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_f16_buffer_34912ef43452[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_f16_buffer_9649ac4704bf[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_f16_height_texture3d_00fb02a8c91b[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_f16_channels_texture3d_b13acd041f0b[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_bf16_width_texture3d_13079d72c7ec[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_bf16_buffer_63b2b34d9901[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_bf16_buffer_9d2c56e083e5[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_bf16_height_texture3d_40bb4e4f8826[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_bf16_channels_texture3d_6b039729c966[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_i32_width_texture3d_a0a88c3e17e1[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_i32_buffer_975b413b3263[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_i32_buffer_e3d336d7dc26[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_i32_height_texture3d_464cf7bacc86[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_binary_maximum_i32_channels_texture3d_f4acf58e7213[];
 
@@ -279,7 +279,7 @@ VKGEN_EXTERN const vkgen_variant vkgen_binary_variants[];
 const vkgen_variant vkgen_binary_variants[] = {
   {"binary_add_f32_width_texture3d", vkgen_spirv_binary_add_f32_width_texture3d_327e31bb736b, 7324,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_add_f32_buffer", vkgen_spirv_binary_add_f32_buffer_56be137f44c4, 31204,
+  {"binary_add_f32_buffer", vkgen_spirv_binary_add_f32_buffer_301eb66d501d, 31252,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"binary_add_f32_height_texture3d", vkgen_spirv_binary_add_f32_height_texture3d_38566677107b, 7324,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -287,7 +287,7 @@ const vkgen_variant vkgen_binary_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"binary_add_f16_width_texture3d", vkgen_spirv_binary_add_f16_width_texture3d_2e9ac0aa2f50, 9484,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"binary_add_f16_buffer", vkgen_spirv_binary_add_f16_buffer_5b13bf743bf2, 33828,
+  {"binary_add_f16_buffer", vkgen_spirv_binary_add_f16_buffer_f6fd4fc25386, 33940,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"binary_add_f16_height_texture3d", vkgen_spirv_binary_add_f16_height_texture3d_1e26673d864f, 9484,
    0x20, "main", &interfaces[2], &requirements[0]},
@@ -295,7 +295,7 @@ const vkgen_variant vkgen_binary_variants[] = {
    0x20, "main", &interfaces[2], &requirements[0]},
   {"binary_add_bf16_width_texture3d", vkgen_spirv_binary_add_bf16_width_texture3d_4a7b29258f55, 8268,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_add_bf16_buffer", vkgen_spirv_binary_add_bf16_buffer_075400097316, 32636,
+  {"binary_add_bf16_buffer", vkgen_spirv_binary_add_bf16_buffer_2b3ecc6062fa, 32684,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"binary_add_bf16_height_texture3d", vkgen_spirv_binary_add_bf16_height_texture3d_8f8518f4f608, 8268,
    0x20, "main", &interfaces[3], &requirements[0]},
@@ -303,7 +303,7 @@ const vkgen_variant vkgen_binary_variants[] = {
    0x20, "main", &interfaces[3], &requirements[0]},
   {"binary_add_i32_width_texture3d", vkgen_spirv_binary_add_i32_width_texture3d_9accf7241c31, 7272,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"binary_add_i32_buffer", vkgen_spirv_binary_add_i32_buffer_b76825973b34, 31168,
+  {"binary_add_i32_buffer", vkgen_spirv_binary_add_i32_buffer_944e54349499, 31216,
    0x20, "main", &interfaces[5], &requirements[0]},
   {"binary_add_i32_height_texture3d", vkgen_spirv_binary_add_i32_height_texture3d_98438d746b35, 7272,
    0x20, "main", &interfaces[4], &requirements[0]},
@@ -311,7 +311,7 @@ const vkgen_variant vkgen_binary_variants[] = {
    0x20, "main", &interfaces[4], &requirements[0]},
   {"binary_sub_f32_width_texture3d", vkgen_spirv_binary_sub_f32_width_texture3d_fc5b3043fa73, 7324,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_sub_f32_buffer", vkgen_spirv_binary_sub_f32_buffer_fd622bb6a969, 31204,
+  {"binary_sub_f32_buffer", vkgen_spirv_binary_sub_f32_buffer_e8b8fabe005d, 31252,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"binary_sub_f32_height_texture3d", vkgen_spirv_binary_sub_f32_height_texture3d_ae001ca9ca01, 7324,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -319,7 +319,7 @@ const vkgen_variant vkgen_binary_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"binary_sub_f16_width_texture3d", vkgen_spirv_binary_sub_f16_width_texture3d_b832b0154874, 9484,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"binary_sub_f16_buffer", vkgen_spirv_binary_sub_f16_buffer_f75f3c980703, 33828,
+  {"binary_sub_f16_buffer", vkgen_spirv_binary_sub_f16_buffer_20504613fb80, 33940,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"binary_sub_f16_height_texture3d", vkgen_spirv_binary_sub_f16_height_texture3d_bea54734355d, 9484,
    0x20, "main", &interfaces[2], &requirements[0]},
@@ -327,7 +327,7 @@ const vkgen_variant vkgen_binary_variants[] = {
    0x20, "main", &interfaces[2], &requirements[0]},
   {"binary_sub_bf16_width_texture3d", vkgen_spirv_binary_sub_bf16_width_texture3d_a571bbcde8ee, 8268,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_sub_bf16_buffer", vkgen_spirv_binary_sub_bf16_buffer_d0a575e9724f, 32636,
+  {"binary_sub_bf16_buffer", vkgen_spirv_binary_sub_bf16_buffer_801d27be1eac, 32684,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"binary_sub_bf16_height_texture3d", vkgen_spirv_binary_sub_bf16_height_texture3d_f95f2ac5f3d3, 8268,
    0x20, "main", &interfaces[3], &requirements[0]},
@@ -335,7 +335,7 @@ const vkgen_variant vkgen_binary_variants[] = {
    0x20, "main", &interfaces[3], &requirements[0]},
   {"binary_sub_i32_width_texture3d", vkgen_spirv_binary_sub_i32_width_texture3d_9b9a5328e090, 7272,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"binary_sub_i32_buffer", vkgen_spirv_binary_sub_i32_buffer_ab01be0835f6, 31168,
+  {"binary_sub_i32_buffer", vkgen_spirv_binary_sub_i32_buffer_1a03a1d72655, 31216,
    0x20, "main", &interfaces[5], &requirements[0]},
   {"binary_sub_i32_height_texture3d", vkgen_spirv_binary_sub_i32_height_texture3d_3e77bde88aa0, 7272,
    0x20, "main", &interfaces[4], &requirements[0]},
@@ -343,7 +343,7 @@ const vkgen_variant vkgen_binary_variants[] = {
    0x20, "main", &interfaces[4], &requirements[0]},
   {"binary_mul_f32_width_texture3d", vkgen_spirv_binary_mul_f32_width_texture3d_3e19be5dedaa, 7224,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_mul_f32_buffer", vkgen_spirv_binary_mul_f32_buffer_4b0824a441ca, 31104,
+  {"binary_mul_f32_buffer", vkgen_spirv_binary_mul_f32_buffer_4f4bb251b914, 31152,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"binary_mul_f32_height_texture3d", vkgen_spirv_binary_mul_f32_height_texture3d_39ff799ce820, 7224,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -351,7 +351,7 @@ const vkgen_variant vkgen_binary_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"binary_mul_f16_width_texture3d", vkgen_spirv_binary_mul_f16_width_texture3d_b7d621ff44e2, 9384,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"binary_mul_f16_buffer", vkgen_spirv_binary_mul_f16_buffer_3eb94f8d91dc, 33728,
+  {"binary_mul_f16_buffer", vkgen_spirv_binary_mul_f16_buffer_97776f229aca, 33840,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"binary_mul_f16_height_texture3d", vkgen_spirv_binary_mul_f16_height_texture3d_4fd666971f9e, 9384,
    0x20, "main", &interfaces[2], &requirements[0]},
@@ -359,7 +359,7 @@ const vkgen_variant vkgen_binary_variants[] = {
    0x20, "main", &interfaces[2], &requirements[0]},
   {"binary_mul_bf16_width_texture3d", vkgen_spirv_binary_mul_bf16_width_texture3d_936464b1bf39, 8168,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_mul_bf16_buffer", vkgen_spirv_binary_mul_bf16_buffer_05b61365bff4, 32536,
+  {"binary_mul_bf16_buffer", vkgen_spirv_binary_mul_bf16_buffer_7e5c24012ee0, 32584,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"binary_mul_bf16_height_texture3d", vkgen_spirv_binary_mul_bf16_height_texture3d_a489b956d07d, 8168,
    0x20, "main", &interfaces[3], &requirements[0]},
@@ -367,7 +367,7 @@ const vkgen_variant vkgen_binary_variants[] = {
    0x20, "main", &interfaces[3], &requirements[0]},
   {"binary_mul_i32_width_texture3d", vkgen_spirv_binary_mul_i32_width_texture3d_701158d490fe, 7184,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"binary_mul_i32_buffer", vkgen_spirv_binary_mul_i32_buffer_a7f64222bc93, 31080,
+  {"binary_mul_i32_buffer", vkgen_spirv_binary_mul_i32_buffer_91b6d165867d, 31128,
    0x20, "main", &interfaces[5], &requirements[0]},
   {"binary_mul_i32_height_texture3d", vkgen_spirv_binary_mul_i32_height_texture3d_85497350e22e, 7184,
    0x20, "main", &interfaces[4], &requirements[0]},
@@ -375,7 +375,7 @@ const vkgen_variant vkgen_binary_variants[] = {
    0x20, "main", &interfaces[4], &requirements[0]},
   {"binary_div_f32_width_texture3d", vkgen_spirv_binary_div_f32_width_texture3d_75833958954a, 7692,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_div_f32_buffer", vkgen_spirv_binary_div_f32_buffer_6c74b484ca56, 31572,
+  {"binary_div_f32_buffer", vkgen_spirv_binary_div_f32_buffer_d80d36e0be07, 31620,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"binary_div_f32_height_texture3d", vkgen_spirv_binary_div_f32_height_texture3d_f1d636102e15, 7692,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -383,7 +383,7 @@ const vkgen_variant vkgen_binary_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"binary_div_f16_width_texture3d", vkgen_spirv_binary_div_f16_width_texture3d_ddce973ae8cc, 9852,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"binary_div_f16_buffer", vkgen_spirv_binary_div_f16_buffer_2d06e5bd2753, 34196,
+  {"binary_div_f16_buffer", vkgen_spirv_binary_div_f16_buffer_9b419fc3423b, 34308,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"binary_div_f16_height_texture3d", vkgen_spirv_binary_div_f16_height_texture3d_dc77e40cde24, 9852,
    0x20, "main", &interfaces[2], &requirements[0]},
@@ -391,7 +391,7 @@ const vkgen_variant vkgen_binary_variants[] = {
    0x20, "main", &interfaces[2], &requirements[0]},
   {"binary_div_bf16_width_texture3d", vkgen_spirv_binary_div_bf16_width_texture3d_b82aeae64ea8, 8636,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_div_bf16_buffer", vkgen_spirv_binary_div_bf16_buffer_3e58c5fc28ca, 33004,
+  {"binary_div_bf16_buffer", vkgen_spirv_binary_div_bf16_buffer_a610efa11174, 33052,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"binary_div_bf16_height_texture3d", vkgen_spirv_binary_div_bf16_height_texture3d_016e7df52185, 8636,
    0x20, "main", &interfaces[3], &requirements[0]},
@@ -399,7 +399,7 @@ const vkgen_variant vkgen_binary_variants[] = {
    0x20, "main", &interfaces[3], &requirements[0]},
   {"binary_pow_f32_width_texture3d", vkgen_spirv_binary_pow_f32_width_texture3d_76510a75c696, 11920,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_pow_f32_buffer", vkgen_spirv_binary_pow_f32_buffer_d70897302b5c, 35800,
+  {"binary_pow_f32_buffer", vkgen_spirv_binary_pow_f32_buffer_72324c683a38, 35848,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"binary_pow_f32_height_texture3d", vkgen_spirv_binary_pow_f32_height_texture3d_e5592c10051e, 11920,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -407,7 +407,7 @@ const vkgen_variant vkgen_binary_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"binary_pow_f16_width_texture3d", vkgen_spirv_binary_pow_f16_width_texture3d_108996b561f2, 11692,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"binary_pow_f16_buffer", vkgen_spirv_binary_pow_f16_buffer_88afd243c4d7, 36052,
+  {"binary_pow_f16_buffer", vkgen_spirv_binary_pow_f16_buffer_771e711cd5a8, 36164,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"binary_pow_f16_height_texture3d", vkgen_spirv_binary_pow_f16_height_texture3d_1b89900c60f9, 11692,
    0x20, "main", &interfaces[2], &requirements[0]},
@@ -415,7 +415,7 @@ const vkgen_variant vkgen_binary_variants[] = {
    0x20, "main", &interfaces[2], &requirements[0]},
   {"binary_pow_bf16_width_texture3d", vkgen_spirv_binary_pow_bf16_width_texture3d_5ac5ebb4992e, 10508,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_pow_bf16_buffer", vkgen_spirv_binary_pow_bf16_buffer_9fa4089b4c04, 34876,
+  {"binary_pow_bf16_buffer", vkgen_spirv_binary_pow_bf16_buffer_44bd998913a1, 34924,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"binary_pow_bf16_height_texture3d", vkgen_spirv_binary_pow_bf16_height_texture3d_c1776f838900, 10508,
    0x20, "main", &interfaces[3], &requirements[0]},
@@ -423,7 +423,7 @@ const vkgen_variant vkgen_binary_variants[] = {
    0x20, "main", &interfaces[3], &requirements[0]},
   {"binary_pow_i32_width_texture3d", vkgen_spirv_binary_pow_i32_width_texture3d_a42a1a51ca91, 7864,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"binary_pow_i32_buffer", vkgen_spirv_binary_pow_i32_buffer_67f7586871ed, 31760,
+  {"binary_pow_i32_buffer", vkgen_spirv_binary_pow_i32_buffer_745566a2c252, 31808,
    0x20, "main", &interfaces[5], &requirements[0]},
   {"binary_pow_i32_height_texture3d", vkgen_spirv_binary_pow_i32_height_texture3d_53b2025ce376, 7864,
    0x20, "main", &interfaces[4], &requirements[0]},
@@ -431,7 +431,7 @@ const vkgen_variant vkgen_binary_variants[] = {
    0x20, "main", &interfaces[4], &requirements[0]},
   {"binary_floor_divide_f32_width_texture3d", vkgen_spirv_binary_floor_divide_f32_width_texture3d_e8c7079f60ff, 8820,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_floor_divide_f32_buffer", vkgen_spirv_binary_floor_divide_f32_buffer_86a6391ae64b, 32700,
+  {"binary_floor_divide_f32_buffer", vkgen_spirv_binary_floor_divide_f32_buffer_39deae16b7f8, 32748,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"binary_floor_divide_f32_height_texture3d", vkgen_spirv_binary_floor_divide_f32_height_texture3d_e1041bb0a041, 8820,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -439,7 +439,7 @@ const vkgen_variant vkgen_binary_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"binary_floor_divide_f16_width_texture3d", vkgen_spirv_binary_floor_divide_f16_width_texture3d_31ec6b735fe9, 10948,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"binary_floor_divide_f16_buffer", vkgen_spirv_binary_floor_divide_f16_buffer_9fa5c9a170a2, 35276,
+  {"binary_floor_divide_f16_buffer", vkgen_spirv_binary_floor_divide_f16_buffer_a53f64f21eaa, 35388,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"binary_floor_divide_f16_height_texture3d", vkgen_spirv_binary_floor_divide_f16_height_texture3d_561a95ab751c, 10948,
    0x20, "main", &interfaces[2], &requirements[0]},
@@ -447,7 +447,7 @@ const vkgen_variant vkgen_binary_variants[] = {
    0x20, "main", &interfaces[2], &requirements[0]},
   {"binary_floor_divide_bf16_width_texture3d", vkgen_spirv_binary_floor_divide_bf16_width_texture3d_0f1586433e65, 9732,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_floor_divide_bf16_buffer", vkgen_spirv_binary_floor_divide_bf16_buffer_260c7a903d7b, 34100,
+  {"binary_floor_divide_bf16_buffer", vkgen_spirv_binary_floor_divide_bf16_buffer_af6c53905999, 34148,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"binary_floor_divide_bf16_height_texture3d", vkgen_spirv_binary_floor_divide_bf16_height_texture3d_6d5df7a9f6e5, 9732,
    0x20, "main", &interfaces[3], &requirements[0]},
@@ -455,7 +455,7 @@ const vkgen_variant vkgen_binary_variants[] = {
    0x20, "main", &interfaces[3], &requirements[0]},
   {"binary_floor_divide_i32_width_texture3d", vkgen_spirv_binary_floor_divide_i32_width_texture3d_f71318c3be86, 7912,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"binary_floor_divide_i32_buffer", vkgen_spirv_binary_floor_divide_i32_buffer_35607ded46fb, 31808,
+  {"binary_floor_divide_i32_buffer", vkgen_spirv_binary_floor_divide_i32_buffer_854a07daba7d, 31856,
    0x20, "main", &interfaces[5], &requirements[0]},
   {"binary_floor_divide_i32_height_texture3d", vkgen_spirv_binary_floor_divide_i32_height_texture3d_a8d49c98878d, 7912,
    0x20, "main", &interfaces[4], &requirements[0]},
@@ -463,7 +463,7 @@ const vkgen_variant vkgen_binary_variants[] = {
    0x20, "main", &interfaces[4], &requirements[0]},
   {"binary_minimum_f32_width_texture3d", vkgen_spirv_binary_minimum_f32_width_texture3d_772c526e0c01, 7468,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_minimum_f32_buffer", vkgen_spirv_binary_minimum_f32_buffer_d947abc348b0, 31348,
+  {"binary_minimum_f32_buffer", vkgen_spirv_binary_minimum_f32_buffer_c3b31ccaf393, 31396,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"binary_minimum_f32_height_texture3d", vkgen_spirv_binary_minimum_f32_height_texture3d_b7a11dc4600e, 7468,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -471,7 +471,7 @@ const vkgen_variant vkgen_binary_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"binary_minimum_f16_width_texture3d", vkgen_spirv_binary_minimum_f16_width_texture3d_2e09b6925600, 9612,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"binary_minimum_f16_buffer", vkgen_spirv_binary_minimum_f16_buffer_0161faa81e91, 33956,
+  {"binary_minimum_f16_buffer", vkgen_spirv_binary_minimum_f16_buffer_15bd5a229ef3, 34068,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"binary_minimum_f16_height_texture3d", vkgen_spirv_binary_minimum_f16_height_texture3d_b633d1891005, 9612,
    0x20, "main", &interfaces[2], &requirements[0]},
@@ -479,7 +479,7 @@ const vkgen_variant vkgen_binary_variants[] = {
    0x20, "main", &interfaces[2], &requirements[0]},
   {"binary_minimum_bf16_width_texture3d", vkgen_spirv_binary_minimum_bf16_width_texture3d_6d06a9bbb4f5, 8396,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_minimum_bf16_buffer", vkgen_spirv_binary_minimum_bf16_buffer_f7853f65f6d9, 32764,
+  {"binary_minimum_bf16_buffer", vkgen_spirv_binary_minimum_bf16_buffer_092ef9681d51, 32812,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"binary_minimum_bf16_height_texture3d", vkgen_spirv_binary_minimum_bf16_height_texture3d_28d40321c120, 8396,
    0x20, "main", &interfaces[3], &requirements[0]},
@@ -487,7 +487,7 @@ const vkgen_variant vkgen_binary_variants[] = {
    0x20, "main", &interfaces[3], &requirements[0]},
   {"binary_minimum_i32_width_texture3d", vkgen_spirv_binary_minimum_i32_width_texture3d_26ff4ed64881, 7192,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"binary_minimum_i32_buffer", vkgen_spirv_binary_minimum_i32_buffer_4da80699f7b8, 31088,
+  {"binary_minimum_i32_buffer", vkgen_spirv_binary_minimum_i32_buffer_1ba668e79581, 31136,
    0x20, "main", &interfaces[5], &requirements[0]},
   {"binary_minimum_i32_height_texture3d", vkgen_spirv_binary_minimum_i32_height_texture3d_1ab4d78d8807, 7192,
    0x20, "main", &interfaces[4], &requirements[0]},
@@ -495,7 +495,7 @@ const vkgen_variant vkgen_binary_variants[] = {
    0x20, "main", &interfaces[4], &requirements[0]},
   {"binary_maximum_f32_width_texture3d", vkgen_spirv_binary_maximum_f32_width_texture3d_2608ecddd6c3, 7468,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"binary_maximum_f32_buffer", vkgen_spirv_binary_maximum_f32_buffer_441d4967b20e, 31348,
+  {"binary_maximum_f32_buffer", vkgen_spirv_binary_maximum_f32_buffer_709e5d034cee, 31396,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"binary_maximum_f32_height_texture3d", vkgen_spirv_binary_maximum_f32_height_texture3d_2f392aec94fb, 7468,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -503,7 +503,7 @@ const vkgen_variant vkgen_binary_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"binary_maximum_f16_width_texture3d", vkgen_spirv_binary_maximum_f16_width_texture3d_fdd00c53e9b2, 9612,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"binary_maximum_f16_buffer", vkgen_spirv_binary_maximum_f16_buffer_34912ef43452, 33956,
+  {"binary_maximum_f16_buffer", vkgen_spirv_binary_maximum_f16_buffer_9649ac4704bf, 34068,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"binary_maximum_f16_height_texture3d", vkgen_spirv_binary_maximum_f16_height_texture3d_00fb02a8c91b, 9612,
    0x20, "main", &interfaces[2], &requirements[0]},
@@ -511,7 +511,7 @@ const vkgen_variant vkgen_binary_variants[] = {
    0x20, "main", &interfaces[2], &requirements[0]},
   {"binary_maximum_bf16_width_texture3d", vkgen_spirv_binary_maximum_bf16_width_texture3d_13079d72c7ec, 8396,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"binary_maximum_bf16_buffer", vkgen_spirv_binary_maximum_bf16_buffer_63b2b34d9901, 32764,
+  {"binary_maximum_bf16_buffer", vkgen_spirv_binary_maximum_bf16_buffer_9d2c56e083e5, 32812,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"binary_maximum_bf16_height_texture3d", vkgen_spirv_binary_maximum_bf16_height_texture3d_40bb4e4f8826, 8396,
    0x20, "main", &interfaces[3], &requirements[0]},
@@ -519,7 +519,7 @@ const vkgen_variant vkgen_binary_variants[] = {
    0x20, "main", &interfaces[3], &requirements[0]},
   {"binary_maximum_i32_width_texture3d", vkgen_spirv_binary_maximum_i32_width_texture3d_a0a88c3e17e1, 7192,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"binary_maximum_i32_buffer", vkgen_spirv_binary_maximum_i32_buffer_975b413b3263, 31088,
+  {"binary_maximum_i32_buffer", vkgen_spirv_binary_maximum_i32_buffer_e3d336d7dc26, 31136,
    0x20, "main", &interfaces[5], &requirements[0]},
   {"binary_maximum_i32_height_texture3d", vkgen_spirv_binary_maximum_i32_height_texture3d_464cf7bacc86, 7192,
    0x20, "main", &interfaces[4], &requirements[0]},

@@ -4,159 +4,159 @@
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_f32_f16_width_texture3d_f088c08aef5e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_cast_f32_f16_buffer_6fd38e9cefc0[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_cast_f32_f16_buffer_151b1969efb3[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_f32_f16_height_texture3d_8dd34e00725f[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_f32_f16_channels_texture3d_d53064f59980[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_f32_bf16_width_texture3d_56e41bd56e59[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_cast_f32_bf16_buffer_d9c24ff99ca3[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_cast_f32_bf16_buffer_a4955c777ae4[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_f32_bf16_height_texture3d_22965a1cb686[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_f32_bf16_channels_texture3d_6f26c3c1291a[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_f32_i32_width_texture3d_ee39c335dbae[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_cast_f32_i32_buffer_74b6449bb2c9[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_cast_f32_i32_buffer_76e2d47a7855[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_f32_i32_height_texture3d_94bade83a6dc[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_f32_i32_channels_texture3d_4973cd7d615d[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_f32_i8_width_texture3d_e7ba64f7e98d[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_cast_f32_i8_buffer_4232ba70dd55[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_cast_f32_i8_buffer_563b8eceddba[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_f32_i8_height_texture3d_5ce745852818[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_f32_i8_channels_texture3d_2b5e093a8c0c[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_f32_u8_width_texture3d_d839b3bfec31[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_cast_f32_u8_buffer_0a511bfc674e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_cast_f32_u8_buffer_f67a524fe818[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_f32_u8_height_texture3d_a554c622ac9a[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_f32_u8_channels_texture3d_dd478c1aa8fe[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_f32_bool_width_texture3d_83e9df3ae65b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_cast_f32_bool_buffer_2959c86d6681[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_cast_f32_bool_buffer_78db1d6754b4[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_f32_bool_height_texture3d_7e95cadfeebf[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_f32_bool_channels_texture3d_0719dc8b5319[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_f16_f32_width_texture3d_fb78af072f71[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_cast_f16_f32_buffer_ea7477f900ce[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_cast_f16_f32_buffer_ee37748d78fb[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_f16_f32_height_texture3d_ee8fcb46a6e1[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_f16_f32_channels_texture3d_503ae1538bb6[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_f16_bf16_width_texture3d_c08610fb53fd[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_cast_f16_bf16_buffer_76a1d0e0cf29[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_cast_f16_bf16_buffer_b346bd5ef042[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_f16_bf16_height_texture3d_9d203a23c2ea[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_f16_bf16_channels_texture3d_90b73288e2cc[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_f16_i32_width_texture3d_e91c19576ba9[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_cast_f16_i32_buffer_b00e5ef9f3eb[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_cast_f16_i32_buffer_ee5b3000aeb1[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_f16_i32_height_texture3d_4410c60b5a18[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_f16_i32_channels_texture3d_22770d929b0f[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_f16_i8_width_texture3d_015c75e3bde5[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_cast_f16_i8_buffer_b33abdf6cb63[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_cast_f16_i8_buffer_0ed9033d4040[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_f16_i8_height_texture3d_d1134d8291a3[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_f16_i8_channels_texture3d_815ad010b280[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_f16_u8_width_texture3d_48430cb074cd[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_cast_f16_u8_buffer_b8f00de74f43[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_cast_f16_u8_buffer_2cec476fb3dc[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_f16_u8_height_texture3d_d73cb1b6b930[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_f16_u8_channels_texture3d_bba14d331d5d[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_f16_bool_width_texture3d_d8430a750fb9[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_cast_f16_bool_buffer_ce1d58dfb3b0[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_cast_f16_bool_buffer_856923cf8ead[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_f16_bool_height_texture3d_8f64dc8c1252[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_f16_bool_channels_texture3d_bfa452126f71[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_bf16_f32_width_texture3d_4c25a6e0e12a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_cast_bf16_f32_buffer_d4bcbc407545[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_cast_bf16_f32_buffer_3f3f9012b489[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_bf16_f32_height_texture3d_3a5e55fb1971[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_bf16_f32_channels_texture3d_0f24e32160ff[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_bf16_f16_width_texture3d_d124764706ac[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_cast_bf16_f16_buffer_dfc1830f63e9[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_cast_bf16_f16_buffer_505c21bbf7f5[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_bf16_f16_height_texture3d_9a19f024a0fd[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_bf16_f16_channels_texture3d_4ac5fadbd329[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_bf16_i32_width_texture3d_c3fcc255a0d7[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_cast_bf16_i32_buffer_2c90d76c0c4a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_cast_bf16_i32_buffer_8d4708ddb12e[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_bf16_i32_height_texture3d_9db8907d944f[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_bf16_i32_channels_texture3d_5208dd764fdb[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_bf16_i8_width_texture3d_92a1346e68ce[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_cast_bf16_i8_buffer_33cde74372af[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_cast_bf16_i8_buffer_72e462d2b8fa[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_bf16_i8_height_texture3d_bf25a93883b8[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_bf16_i8_channels_texture3d_f3e36d77ce44[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_bf16_u8_width_texture3d_f15be969a4d9[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_cast_bf16_u8_buffer_b61332e30242[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_cast_bf16_u8_buffer_7685df2ec19d[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_bf16_u8_height_texture3d_281de6f60f48[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_bf16_u8_channels_texture3d_cc869903fd1b[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_bf16_bool_width_texture3d_8aca53c09c43[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_cast_bf16_bool_buffer_b2628e242dbf[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_cast_bf16_bool_buffer_4a108ab06926[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_bf16_bool_height_texture3d_7ab33e443ac9[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_bf16_bool_channels_texture3d_d8f7514a638c[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_i32_f32_width_texture3d_ed5389b58f59[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_cast_i32_f32_buffer_c6efee3c9552[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_cast_i32_f32_buffer_60d193784b3e[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_i32_f32_height_texture3d_c4ad058c01e8[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_i32_f32_channels_texture3d_e774b6cc63fe[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_i32_f16_width_texture3d_b7a34829f304[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_cast_i32_f16_buffer_c71fd8bb9a22[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_cast_i32_f16_buffer_917a73dc02cd[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_i32_f16_height_texture3d_eb355514ae25[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_i32_f16_channels_texture3d_ec8d6a16dd6a[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_i32_bf16_width_texture3d_8e9f9d37a8ef[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_cast_i32_bf16_buffer_43caa08abc76[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_cast_i32_bf16_buffer_fb01b84b61de[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_i32_bf16_height_texture3d_da16eeabe60f[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_i32_bf16_channels_texture3d_58bf76f799a7[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_i32_i8_width_texture3d_1c013829f420[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_cast_i32_i8_buffer_c9c77bff29eb[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_cast_i32_i8_buffer_e781a852674e[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_i32_i8_height_texture3d_826edd69750d[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_i32_i8_channels_texture3d_7ae6b5d57672[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_i32_u8_width_texture3d_d0528c082636[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_cast_i32_u8_buffer_0d38b0b54a34[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_cast_i32_u8_buffer_5e878ecd56b4[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_i32_u8_height_texture3d_e647df718cfb[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_i32_u8_channels_texture3d_7af4025d9269[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_i32_bool_width_texture3d_661b171756af[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_cast_i32_bool_buffer_ffa5c689a5b3[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_cast_i32_bool_buffer_c4646fc47332[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_i32_bool_height_texture3d_3acadce9b44d[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_i32_bool_channels_texture3d_d8243b1f0b9a[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_i8_f32_width_texture3d_a731a39cf64f[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_cast_i8_f32_buffer_e6360aec8367[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_cast_i8_f32_buffer_330c5176a1e6[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_i8_f32_height_texture3d_1f62d2e4675b[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_i8_f32_channels_texture3d_fef863cb84f4[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_cast_i8_f16_buffer_add108cecfdc[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_cast_i8_bf16_buffer_2f0982fa95d0[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_cast_i8_f16_buffer_d4f584b8293c[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_cast_i8_bf16_buffer_dae3df535203[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_i8_i32_width_texture3d_08399d210d3f[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_cast_i8_i32_buffer_a7d5d7af2732[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_cast_i8_i32_buffer_cb487ee87dd4[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_i8_i32_height_texture3d_730aadc39a60[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_i8_i32_channels_texture3d_9dc726f27378[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_cast_i8_u8_buffer_69aa815165da[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_cast_i8_bool_buffer_4f3e8cf64277[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_cast_i8_u8_buffer_081b1893e01d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_cast_i8_bool_buffer_1b9c79bba9f7[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_u8_f32_width_texture3d_946f86120cbb[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_cast_u8_f32_buffer_392fd2402be2[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_cast_u8_f32_buffer_3cbf7e62bff6[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_u8_f32_height_texture3d_409b0dc95ff8[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_u8_f32_channels_texture3d_f178493d93db[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_u8_f16_width_texture3d_5a86ee8a03de[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_cast_u8_f16_buffer_d65bcf675f13[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_cast_u8_f16_buffer_0c6984fc3b29[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_u8_f16_height_texture3d_d608091e782e[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_u8_f16_channels_texture3d_bf19f906c537[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_u8_bf16_width_texture3d_69aab033c0a9[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_cast_u8_bf16_buffer_3d61365aaff8[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_cast_u8_bf16_buffer_14aeb35222e4[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_u8_bf16_height_texture3d_1a47fa1ba49a[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_u8_bf16_channels_texture3d_e92a2b61bf44[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_u8_i32_width_texture3d_4748e1e35b41[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_cast_u8_i32_buffer_15580c82cdc7[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_cast_u8_i32_buffer_f8b63e0dcf08[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_u8_i32_height_texture3d_05feffb978fe[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_u8_i32_channels_texture3d_f38c325329b4[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_u8_i8_width_texture3d_0925848970e8[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_cast_u8_i8_buffer_14b353e771fe[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_cast_u8_i8_buffer_eaac2929bfc6[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_u8_i8_height_texture3d_477b6b3ef086[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_u8_i8_channels_texture3d_707033d3ee2f[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_u8_bool_width_texture3d_83190f0f8eb9[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_cast_u8_bool_buffer_ecea8322d138[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_cast_u8_bool_buffer_3045ada4e564[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_u8_bool_height_texture3d_6fee866b1cef[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_u8_bool_channels_texture3d_2479a5c0e894[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_bool_f32_width_texture3d_8799bf8471b7[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_cast_bool_f32_buffer_1d183c4fce7c[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_cast_bool_f32_buffer_0cf6d78de356[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_bool_f32_height_texture3d_86df1b34704b[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_bool_f32_channels_texture3d_7881829a554f[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_bool_f16_width_texture3d_ceacc0690e4f[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_cast_bool_f16_buffer_ca48d61ae107[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_cast_bool_f16_buffer_4a106ab174f7[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_bool_f16_height_texture3d_f6a8071102fc[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_bool_f16_channels_texture3d_a12445213b7e[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_bool_bf16_width_texture3d_ee0e87c71f08[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_cast_bool_bf16_buffer_d29144703dbd[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_cast_bool_bf16_buffer_85f7dfc394de[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_bool_bf16_height_texture3d_cff61bef27fb[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_bool_bf16_channels_texture3d_3b206808c541[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_bool_i32_width_texture3d_cdf4387bfddc[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_cast_bool_i32_buffer_590fb4409ea9[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_cast_bool_i32_buffer_e47fff9951a0[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_bool_i32_height_texture3d_95bced524ae2[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_bool_i32_channels_texture3d_ddada3fbf575[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_bool_i8_width_texture3d_23e4621af022[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_cast_bool_i8_buffer_86c1eb965f66[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_cast_bool_i8_buffer_68678e7bdcfd[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_bool_i8_height_texture3d_3099d9aa11db[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_bool_i8_channels_texture3d_8d7bef53723a[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_bool_u8_width_texture3d_0154c0990065[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_cast_bool_u8_buffer_f530d544249e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_cast_bool_u8_buffer_ee5753dde8dc[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_bool_u8_height_texture3d_23df01775fc6[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_cast_bool_u8_channels_texture3d_6cfeefc5befe[];
 
@@ -312,7 +312,7 @@ VKGEN_EXTERN const vkgen_variant vkgen_cast_variants[];
 const vkgen_variant vkgen_cast_variants[] = {
   {"cast_f32_f16_width_texture3d", vkgen_spirv_cast_f32_f16_width_texture3d_f088c08aef5e, 8336,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"cast_f32_f16_buffer", vkgen_spirv_cast_f32_f16_buffer_6fd38e9cefc0, 33908,
+  {"cast_f32_f16_buffer", vkgen_spirv_cast_f32_f16_buffer_151b1969efb3, 34100,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"cast_f32_f16_height_texture3d", vkgen_spirv_cast_f32_f16_height_texture3d_8dd34e00725f, 8336,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -320,7 +320,7 @@ const vkgen_variant vkgen_cast_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"cast_f32_bf16_width_texture3d", vkgen_spirv_cast_f32_bf16_width_texture3d_56e41bd56e59, 7216,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"cast_f32_bf16_buffer", vkgen_spirv_cast_f32_bf16_buffer_d9c24ff99ca3, 32396,
+  {"cast_f32_bf16_buffer", vkgen_spirv_cast_f32_bf16_buffer_a4955c777ae4, 32444,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"cast_f32_bf16_height_texture3d", vkgen_spirv_cast_f32_bf16_height_texture3d_22965a1cb686, 7216,
    0x20, "main", &interfaces[2], &requirements[0]},
@@ -328,7 +328,7 @@ const vkgen_variant vkgen_cast_variants[] = {
    0x20, "main", &interfaces[2], &requirements[0]},
   {"cast_f32_i32_width_texture3d", vkgen_spirv_cast_f32_i32_width_texture3d_ee39c335dbae, 6480,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"cast_f32_i32_buffer", vkgen_spirv_cast_f32_i32_buffer_74b6449bb2c9, 30428,
+  {"cast_f32_i32_buffer", vkgen_spirv_cast_f32_i32_buffer_76e2d47a7855, 30476,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"cast_f32_i32_height_texture3d", vkgen_spirv_cast_f32_i32_height_texture3d_94bade83a6dc, 6480,
    0x20, "main", &interfaces[3], &requirements[0]},
@@ -336,7 +336,7 @@ const vkgen_variant vkgen_cast_variants[] = {
    0x20, "main", &interfaces[3], &requirements[0]},
   {"cast_f32_i8_width_texture3d", vkgen_spirv_cast_f32_i8_width_texture3d_e7ba64f7e98d, 6812,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"cast_f32_i8_buffer", vkgen_spirv_cast_f32_i8_buffer_4232ba70dd55, 31764,
+  {"cast_f32_i8_buffer", vkgen_spirv_cast_f32_i8_buffer_563b8eceddba, 31812,
    0x20, "main", &interfaces[1], &requirements[2]},
   {"cast_f32_i8_height_texture3d", vkgen_spirv_cast_f32_i8_height_texture3d_5ce745852818, 6812,
    0x20, "main", &interfaces[4], &requirements[0]},
@@ -344,7 +344,7 @@ const vkgen_variant vkgen_cast_variants[] = {
    0x20, "main", &interfaces[4], &requirements[0]},
   {"cast_f32_u8_width_texture3d", vkgen_spirv_cast_f32_u8_width_texture3d_d839b3bfec31, 6764,
    0x20, "main", &interfaces[5], &requirements[0]},
-  {"cast_f32_u8_buffer", vkgen_spirv_cast_f32_u8_buffer_0a511bfc674e, 31304,
+  {"cast_f32_u8_buffer", vkgen_spirv_cast_f32_u8_buffer_f67a524fe818, 31352,
    0x20, "main", &interfaces[1], &requirements[2]},
   {"cast_f32_u8_height_texture3d", vkgen_spirv_cast_f32_u8_height_texture3d_a554c622ac9a, 6764,
    0x20, "main", &interfaces[5], &requirements[0]},
@@ -352,7 +352,7 @@ const vkgen_variant vkgen_cast_variants[] = {
    0x20, "main", &interfaces[5], &requirements[0]},
   {"cast_f32_bool_width_texture3d", vkgen_spirv_cast_f32_bool_width_texture3d_83e9df3ae65b, 6456,
    0x20, "main", &interfaces[5], &requirements[0]},
-  {"cast_f32_bool_buffer", vkgen_spirv_cast_f32_bool_buffer_2959c86d6681, 30996,
+  {"cast_f32_bool_buffer", vkgen_spirv_cast_f32_bool_buffer_78db1d6754b4, 31044,
    0x20, "main", &interfaces[1], &requirements[2]},
   {"cast_f32_bool_height_texture3d", vkgen_spirv_cast_f32_bool_height_texture3d_7e95cadfeebf, 6456,
    0x20, "main", &interfaces[5], &requirements[0]},
@@ -360,7 +360,7 @@ const vkgen_variant vkgen_cast_variants[] = {
    0x20, "main", &interfaces[5], &requirements[0]},
   {"cast_f16_f32_width_texture3d", vkgen_spirv_cast_f16_f32_width_texture3d_fb78af072f71, 7888,
    0x20, "main", &interfaces[6], &requirements[0]},
-  {"cast_f16_f32_buffer", vkgen_spirv_cast_f16_f32_buffer_ea7477f900ce, 34480,
+  {"cast_f16_f32_buffer", vkgen_spirv_cast_f16_f32_buffer_ee37748d78fb, 34672,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"cast_f16_f32_height_texture3d", vkgen_spirv_cast_f16_f32_height_texture3d_ee8fcb46a6e1, 7888,
    0x20, "main", &interfaces[6], &requirements[0]},
@@ -368,7 +368,7 @@ const vkgen_variant vkgen_cast_variants[] = {
    0x20, "main", &interfaces[6], &requirements[0]},
   {"cast_f16_bf16_width_texture3d", vkgen_spirv_cast_f16_bf16_width_texture3d_c08610fb53fd, 8764,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"cast_f16_bf16_buffer", vkgen_spirv_cast_f16_bf16_buffer_76a1d0e0cf29, 35716,
+  {"cast_f16_bf16_buffer", vkgen_spirv_cast_f16_bf16_buffer_b346bd5ef042, 35908,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"cast_f16_bf16_height_texture3d", vkgen_spirv_cast_f16_bf16_height_texture3d_9d203a23c2ea, 8764,
    0x20, "main", &interfaces[2], &requirements[0]},
@@ -376,7 +376,7 @@ const vkgen_variant vkgen_cast_variants[] = {
    0x20, "main", &interfaces[2], &requirements[0]},
   {"cast_f16_i32_width_texture3d", vkgen_spirv_cast_f16_i32_width_texture3d_e91c19576ba9, 8260,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"cast_f16_i32_buffer", vkgen_spirv_cast_f16_i32_buffer_b00e5ef9f3eb, 34852,
+  {"cast_f16_i32_buffer", vkgen_spirv_cast_f16_i32_buffer_ee5b3000aeb1, 35044,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"cast_f16_i32_height_texture3d", vkgen_spirv_cast_f16_i32_height_texture3d_4410c60b5a18, 8260,
    0x20, "main", &interfaces[3], &requirements[0]},
@@ -384,7 +384,7 @@ const vkgen_variant vkgen_cast_variants[] = {
    0x20, "main", &interfaces[3], &requirements[0]},
   {"cast_f16_i8_width_texture3d", vkgen_spirv_cast_f16_i8_width_texture3d_015c75e3bde5, 8360,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"cast_f16_i8_buffer", vkgen_spirv_cast_f16_i8_buffer_b33abdf6cb63, 35460,
+  {"cast_f16_i8_buffer", vkgen_spirv_cast_f16_i8_buffer_0ed9033d4040, 35652,
    0x20, "main", &interfaces[1], &requirements[3]},
   {"cast_f16_i8_height_texture3d", vkgen_spirv_cast_f16_i8_height_texture3d_d1134d8291a3, 8360,
    0x20, "main", &interfaces[4], &requirements[0]},
@@ -392,7 +392,7 @@ const vkgen_variant vkgen_cast_variants[] = {
    0x20, "main", &interfaces[4], &requirements[0]},
   {"cast_f16_u8_width_texture3d", vkgen_spirv_cast_f16_u8_width_texture3d_48430cb074cd, 8312,
    0x20, "main", &interfaces[5], &requirements[0]},
-  {"cast_f16_u8_buffer", vkgen_spirv_cast_f16_u8_buffer_b8f00de74f43, 35016,
+  {"cast_f16_u8_buffer", vkgen_spirv_cast_f16_u8_buffer_2cec476fb3dc, 35208,
    0x20, "main", &interfaces[1], &requirements[3]},
   {"cast_f16_u8_height_texture3d", vkgen_spirv_cast_f16_u8_height_texture3d_d73cb1b6b930, 8312,
    0x20, "main", &interfaces[5], &requirements[0]},
@@ -400,7 +400,7 @@ const vkgen_variant vkgen_cast_variants[] = {
    0x20, "main", &interfaces[5], &requirements[0]},
   {"cast_f16_bool_width_texture3d", vkgen_spirv_cast_f16_bool_width_texture3d_d8430a750fb9, 8004,
    0x20, "main", &interfaces[5], &requirements[0]},
-  {"cast_f16_bool_buffer", vkgen_spirv_cast_f16_bool_buffer_ce1d58dfb3b0, 34708,
+  {"cast_f16_bool_buffer", vkgen_spirv_cast_f16_bool_buffer_856923cf8ead, 34900,
    0x20, "main", &interfaces[1], &requirements[3]},
   {"cast_f16_bool_height_texture3d", vkgen_spirv_cast_f16_bool_height_texture3d_8f64dc8c1252, 8004,
    0x20, "main", &interfaces[5], &requirements[0]},
@@ -408,7 +408,7 @@ const vkgen_variant vkgen_cast_variants[] = {
    0x20, "main", &interfaces[5], &requirements[0]},
   {"cast_bf16_f32_width_texture3d", vkgen_spirv_cast_bf16_f32_width_texture3d_4c25a6e0e12a, 6388,
    0x20, "main", &interfaces[6], &requirements[0]},
-  {"cast_bf16_f32_buffer", vkgen_spirv_cast_bf16_f32_buffer_d4bcbc407545, 32984,
+  {"cast_bf16_f32_buffer", vkgen_spirv_cast_bf16_f32_buffer_3f3f9012b489, 33032,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"cast_bf16_f32_height_texture3d", vkgen_spirv_cast_bf16_f32_height_texture3d_3a5e55fb1971, 6388,
    0x20, "main", &interfaces[6], &requirements[0]},
@@ -416,7 +416,7 @@ const vkgen_variant vkgen_cast_variants[] = {
    0x20, "main", &interfaces[6], &requirements[0]},
   {"cast_bf16_f16_width_texture3d", vkgen_spirv_cast_bf16_f16_width_texture3d_d124764706ac, 8384,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"cast_bf16_f16_buffer", vkgen_spirv_cast_bf16_f16_buffer_dfc1830f63e9, 35716,
+  {"cast_bf16_f16_buffer", vkgen_spirv_cast_bf16_f16_buffer_505c21bbf7f5, 35908,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"cast_bf16_f16_height_texture3d", vkgen_spirv_cast_bf16_f16_height_texture3d_9a19f024a0fd, 8384,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -424,7 +424,7 @@ const vkgen_variant vkgen_cast_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"cast_bf16_i32_width_texture3d", vkgen_spirv_cast_bf16_i32_width_texture3d_c3fcc255a0d7, 6744,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"cast_bf16_i32_buffer", vkgen_spirv_cast_bf16_i32_buffer_2c90d76c0c4a, 33356,
+  {"cast_bf16_i32_buffer", vkgen_spirv_cast_bf16_i32_buffer_8d4708ddb12e, 33404,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"cast_bf16_i32_height_texture3d", vkgen_spirv_cast_bf16_i32_height_texture3d_9db8907d944f, 6744,
    0x20, "main", &interfaces[3], &requirements[0]},
@@ -432,7 +432,7 @@ const vkgen_variant vkgen_cast_variants[] = {
    0x20, "main", &interfaces[3], &requirements[0]},
   {"cast_bf16_i8_width_texture3d", vkgen_spirv_cast_bf16_i8_width_texture3d_92a1346e68ce, 6844,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"cast_bf16_i8_buffer", vkgen_spirv_cast_bf16_i8_buffer_33cde74372af, 33964,
+  {"cast_bf16_i8_buffer", vkgen_spirv_cast_bf16_i8_buffer_72e462d2b8fa, 34012,
    0x20, "main", &interfaces[1], &requirements[3]},
   {"cast_bf16_i8_height_texture3d", vkgen_spirv_cast_bf16_i8_height_texture3d_bf25a93883b8, 6844,
    0x20, "main", &interfaces[4], &requirements[0]},
@@ -440,7 +440,7 @@ const vkgen_variant vkgen_cast_variants[] = {
    0x20, "main", &interfaces[4], &requirements[0]},
   {"cast_bf16_u8_width_texture3d", vkgen_spirv_cast_bf16_u8_width_texture3d_f15be969a4d9, 6796,
    0x20, "main", &interfaces[5], &requirements[0]},
-  {"cast_bf16_u8_buffer", vkgen_spirv_cast_bf16_u8_buffer_b61332e30242, 33520,
+  {"cast_bf16_u8_buffer", vkgen_spirv_cast_bf16_u8_buffer_7685df2ec19d, 33568,
    0x20, "main", &interfaces[1], &requirements[3]},
   {"cast_bf16_u8_height_texture3d", vkgen_spirv_cast_bf16_u8_height_texture3d_281de6f60f48, 6796,
    0x20, "main", &interfaces[5], &requirements[0]},
@@ -448,7 +448,7 @@ const vkgen_variant vkgen_cast_variants[] = {
    0x20, "main", &interfaces[5], &requirements[0]},
   {"cast_bf16_bool_width_texture3d", vkgen_spirv_cast_bf16_bool_width_texture3d_8aca53c09c43, 6488,
    0x20, "main", &interfaces[5], &requirements[0]},
-  {"cast_bf16_bool_buffer", vkgen_spirv_cast_bf16_bool_buffer_b2628e242dbf, 33212,
+  {"cast_bf16_bool_buffer", vkgen_spirv_cast_bf16_bool_buffer_4a108ab06926, 33260,
    0x20, "main", &interfaces[1], &requirements[3]},
   {"cast_bf16_bool_height_texture3d", vkgen_spirv_cast_bf16_bool_height_texture3d_7ab33e443ac9, 6488,
    0x20, "main", &interfaces[5], &requirements[0]},
@@ -456,7 +456,7 @@ const vkgen_variant vkgen_cast_variants[] = {
    0x20, "main", &interfaces[5], &requirements[0]},
   {"cast_i32_f32_width_texture3d", vkgen_spirv_cast_i32_f32_width_texture3d_ed5389b58f59, 6124,
    0x20, "main", &interfaces[6], &requirements[0]},
-  {"cast_i32_f32_buffer", vkgen_spirv_cast_i32_f32_buffer_c6efee3c9552, 30072,
+  {"cast_i32_f32_buffer", vkgen_spirv_cast_i32_f32_buffer_60d193784b3e, 30120,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"cast_i32_f32_height_texture3d", vkgen_spirv_cast_i32_f32_height_texture3d_c4ad058c01e8, 6124,
    0x20, "main", &interfaces[6], &requirements[0]},
@@ -464,7 +464,7 @@ const vkgen_variant vkgen_cast_variants[] = {
    0x20, "main", &interfaces[6], &requirements[0]},
   {"cast_i32_f16_width_texture3d", vkgen_spirv_cast_i32_f16_width_texture3d_b7a34829f304, 8384,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"cast_i32_f16_buffer", vkgen_spirv_cast_i32_f16_buffer_c71fd8bb9a22, 33956,
+  {"cast_i32_f16_buffer", vkgen_spirv_cast_i32_f16_buffer_917a73dc02cd, 34148,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"cast_i32_f16_height_texture3d", vkgen_spirv_cast_i32_f16_height_texture3d_eb355514ae25, 8384,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -472,7 +472,7 @@ const vkgen_variant vkgen_cast_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"cast_i32_bf16_width_texture3d", vkgen_spirv_cast_i32_bf16_width_texture3d_8e9f9d37a8ef, 7264,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"cast_i32_bf16_buffer", vkgen_spirv_cast_i32_bf16_buffer_43caa08abc76, 32444,
+  {"cast_i32_bf16_buffer", vkgen_spirv_cast_i32_bf16_buffer_fb01b84b61de, 32492,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"cast_i32_bf16_height_texture3d", vkgen_spirv_cast_i32_bf16_height_texture3d_da16eeabe60f, 7264,
    0x20, "main", &interfaces[2], &requirements[0]},
@@ -480,7 +480,7 @@ const vkgen_variant vkgen_cast_variants[] = {
    0x20, "main", &interfaces[2], &requirements[0]},
   {"cast_i32_i8_width_texture3d", vkgen_spirv_cast_i32_i8_width_texture3d_1c013829f420, 6424,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"cast_i32_i8_buffer", vkgen_spirv_cast_i32_i8_buffer_c9c77bff29eb, 31392,
+  {"cast_i32_i8_buffer", vkgen_spirv_cast_i32_i8_buffer_e781a852674e, 31440,
    0x20, "main", &interfaces[1], &requirements[2]},
   {"cast_i32_i8_height_texture3d", vkgen_spirv_cast_i32_i8_height_texture3d_826edd69750d, 6424,
    0x20, "main", &interfaces[4], &requirements[0]},
@@ -488,7 +488,7 @@ const vkgen_variant vkgen_cast_variants[] = {
    0x20, "main", &interfaces[4], &requirements[0]},
   {"cast_i32_u8_width_texture3d", vkgen_spirv_cast_i32_u8_width_texture3d_d0528c082636, 6376,
    0x20, "main", &interfaces[5], &requirements[0]},
-  {"cast_i32_u8_buffer", vkgen_spirv_cast_i32_u8_buffer_0d38b0b54a34, 30932,
+  {"cast_i32_u8_buffer", vkgen_spirv_cast_i32_u8_buffer_5e878ecd56b4, 30980,
    0x20, "main", &interfaces[1], &requirements[2]},
   {"cast_i32_u8_height_texture3d", vkgen_spirv_cast_i32_u8_height_texture3d_e647df718cfb, 6376,
    0x20, "main", &interfaces[5], &requirements[0]},
@@ -496,7 +496,7 @@ const vkgen_variant vkgen_cast_variants[] = {
    0x20, "main", &interfaces[5], &requirements[0]},
   {"cast_i32_bool_width_texture3d", vkgen_spirv_cast_i32_bool_width_texture3d_661b171756af, 6436,
    0x20, "main", &interfaces[5], &requirements[0]},
-  {"cast_i32_bool_buffer", vkgen_spirv_cast_i32_bool_buffer_ffa5c689a5b3, 30992,
+  {"cast_i32_bool_buffer", vkgen_spirv_cast_i32_bool_buffer_c4646fc47332, 31040,
    0x20, "main", &interfaces[1], &requirements[2]},
   {"cast_i32_bool_height_texture3d", vkgen_spirv_cast_i32_bool_height_texture3d_3acadce9b44d, 6436,
    0x20, "main", &interfaces[5], &requirements[0]},
@@ -504,7 +504,7 @@ const vkgen_variant vkgen_cast_variants[] = {
    0x20, "main", &interfaces[5], &requirements[0]},
   {"cast_i8_f32_width_texture3d", vkgen_spirv_cast_i8_f32_width_texture3d_a731a39cf64f, 6388,
    0x20, "main", &interfaces[6], &requirements[0]},
-  {"cast_i8_f32_buffer", vkgen_spirv_cast_i8_f32_buffer_e6360aec8367, 32096,
+  {"cast_i8_f32_buffer", vkgen_spirv_cast_i8_f32_buffer_330c5176a1e6, 32144,
    0x20, "main", &interfaces[1], &requirements[2]},
   {"cast_i8_f32_height_texture3d", vkgen_spirv_cast_i8_f32_height_texture3d_1f62d2e4675b, 6388,
    0x20, "main", &interfaces[6], &requirements[0]},
@@ -512,7 +512,7 @@ const vkgen_variant vkgen_cast_variants[] = {
    0x20, "main", &interfaces[6], &requirements[0]},
   {"cast_i8_f16_width_texture3d", vkgen_spirv_cast_i32_f16_width_texture3d_b7a34829f304, 8384,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"cast_i8_f16_buffer", vkgen_spirv_cast_i8_f16_buffer_add108cecfdc, 35264,
+  {"cast_i8_f16_buffer", vkgen_spirv_cast_i8_f16_buffer_d4f584b8293c, 35456,
    0x20, "main", &interfaces[1], &requirements[3]},
   {"cast_i8_f16_height_texture3d", vkgen_spirv_cast_i32_f16_height_texture3d_eb355514ae25, 8384,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -520,7 +520,7 @@ const vkgen_variant vkgen_cast_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"cast_i8_bf16_width_texture3d", vkgen_spirv_cast_i32_bf16_width_texture3d_8e9f9d37a8ef, 7264,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"cast_i8_bf16_buffer", vkgen_spirv_cast_i8_bf16_buffer_2f0982fa95d0, 33752,
+  {"cast_i8_bf16_buffer", vkgen_spirv_cast_i8_bf16_buffer_dae3df535203, 33800,
    0x20, "main", &interfaces[1], &requirements[3]},
   {"cast_i8_bf16_height_texture3d", vkgen_spirv_cast_i32_bf16_height_texture3d_da16eeabe60f, 7264,
    0x20, "main", &interfaces[2], &requirements[0]},
@@ -528,7 +528,7 @@ const vkgen_variant vkgen_cast_variants[] = {
    0x20, "main", &interfaces[2], &requirements[0]},
   {"cast_i8_i32_width_texture3d", vkgen_spirv_cast_i8_i32_width_texture3d_08399d210d3f, 6324,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"cast_i8_i32_buffer", vkgen_spirv_cast_i8_i32_buffer_a7d5d7af2732, 32048,
+  {"cast_i8_i32_buffer", vkgen_spirv_cast_i8_i32_buffer_cb487ee87dd4, 32096,
    0x20, "main", &interfaces[1], &requirements[2]},
   {"cast_i8_i32_height_texture3d", vkgen_spirv_cast_i8_i32_height_texture3d_730aadc39a60, 6324,
    0x20, "main", &interfaces[3], &requirements[0]},
@@ -536,7 +536,7 @@ const vkgen_variant vkgen_cast_variants[] = {
    0x20, "main", &interfaces[3], &requirements[0]},
   {"cast_i8_u8_width_texture3d", vkgen_spirv_cast_i32_u8_width_texture3d_d0528c082636, 6376,
    0x20, "main", &interfaces[5], &requirements[0]},
-  {"cast_i8_u8_buffer", vkgen_spirv_cast_i8_u8_buffer_69aa815165da, 31820,
+  {"cast_i8_u8_buffer", vkgen_spirv_cast_i8_u8_buffer_081b1893e01d, 31868,
    0x20, "main", &interfaces[1], &requirements[2]},
   {"cast_i8_u8_height_texture3d", vkgen_spirv_cast_i32_u8_height_texture3d_e647df718cfb, 6376,
    0x20, "main", &interfaces[5], &requirements[0]},
@@ -544,7 +544,7 @@ const vkgen_variant vkgen_cast_variants[] = {
    0x20, "main", &interfaces[5], &requirements[0]},
   {"cast_i8_bool_width_texture3d", vkgen_spirv_cast_i32_bool_width_texture3d_661b171756af, 6436,
    0x20, "main", &interfaces[5], &requirements[0]},
-  {"cast_i8_bool_buffer", vkgen_spirv_cast_i8_bool_buffer_4f3e8cf64277, 31880,
+  {"cast_i8_bool_buffer", vkgen_spirv_cast_i8_bool_buffer_1b9c79bba9f7, 31928,
    0x20, "main", &interfaces[1], &requirements[2]},
   {"cast_i8_bool_height_texture3d", vkgen_spirv_cast_i32_bool_height_texture3d_3acadce9b44d, 6436,
    0x20, "main", &interfaces[5], &requirements[0]},
@@ -552,7 +552,7 @@ const vkgen_variant vkgen_cast_variants[] = {
    0x20, "main", &interfaces[5], &requirements[0]},
   {"cast_u8_f32_width_texture3d", vkgen_spirv_cast_u8_f32_width_texture3d_946f86120cbb, 6372,
    0x20, "main", &interfaces[6], &requirements[0]},
-  {"cast_u8_f32_buffer", vkgen_spirv_cast_u8_f32_buffer_392fd2402be2, 31588,
+  {"cast_u8_f32_buffer", vkgen_spirv_cast_u8_f32_buffer_3cbf7e62bff6, 31636,
    0x20, "main", &interfaces[1], &requirements[2]},
   {"cast_u8_f32_height_texture3d", vkgen_spirv_cast_u8_f32_height_texture3d_409b0dc95ff8, 6372,
    0x20, "main", &interfaces[6], &requirements[0]},
@@ -560,7 +560,7 @@ const vkgen_variant vkgen_cast_variants[] = {
    0x20, "main", &interfaces[6], &requirements[0]},
   {"cast_u8_f16_width_texture3d", vkgen_spirv_cast_u8_f16_width_texture3d_5a86ee8a03de, 8368,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"cast_u8_f16_buffer", vkgen_spirv_cast_u8_f16_buffer_d65bcf675f13, 34772,
+  {"cast_u8_f16_buffer", vkgen_spirv_cast_u8_f16_buffer_0c6984fc3b29, 34964,
    0x20, "main", &interfaces[1], &requirements[3]},
   {"cast_u8_f16_height_texture3d", vkgen_spirv_cast_u8_f16_height_texture3d_d608091e782e, 8368,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -568,7 +568,7 @@ const vkgen_variant vkgen_cast_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"cast_u8_bf16_width_texture3d", vkgen_spirv_cast_u8_bf16_width_texture3d_69aab033c0a9, 7248,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"cast_u8_bf16_buffer", vkgen_spirv_cast_u8_bf16_buffer_3d61365aaff8, 33260,
+  {"cast_u8_bf16_buffer", vkgen_spirv_cast_u8_bf16_buffer_14aeb35222e4, 33308,
    0x20, "main", &interfaces[1], &requirements[3]},
   {"cast_u8_bf16_height_texture3d", vkgen_spirv_cast_u8_bf16_height_texture3d_1a47fa1ba49a, 7248,
    0x20, "main", &interfaces[2], &requirements[0]},
@@ -576,7 +576,7 @@ const vkgen_variant vkgen_cast_variants[] = {
    0x20, "main", &interfaces[2], &requirements[0]},
   {"cast_u8_i32_width_texture3d", vkgen_spirv_cast_u8_i32_width_texture3d_4748e1e35b41, 6308,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"cast_u8_i32_buffer", vkgen_spirv_cast_u8_i32_buffer_15580c82cdc7, 31540,
+  {"cast_u8_i32_buffer", vkgen_spirv_cast_u8_i32_buffer_f8b63e0dcf08, 31588,
    0x20, "main", &interfaces[1], &requirements[2]},
   {"cast_u8_i32_height_texture3d", vkgen_spirv_cast_u8_i32_height_texture3d_05feffb978fe, 6308,
    0x20, "main", &interfaces[3], &requirements[0]},
@@ -584,7 +584,7 @@ const vkgen_variant vkgen_cast_variants[] = {
    0x20, "main", &interfaces[3], &requirements[0]},
   {"cast_u8_i8_width_texture3d", vkgen_spirv_cast_u8_i8_width_texture3d_0925848970e8, 6408,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"cast_u8_i8_buffer", vkgen_spirv_cast_u8_i8_buffer_14b353e771fe, 31800,
+  {"cast_u8_i8_buffer", vkgen_spirv_cast_u8_i8_buffer_eaac2929bfc6, 31848,
    0x20, "main", &interfaces[1], &requirements[2]},
   {"cast_u8_i8_height_texture3d", vkgen_spirv_cast_u8_i8_height_texture3d_477b6b3ef086, 6408,
    0x20, "main", &interfaces[4], &requirements[0]},
@@ -592,7 +592,7 @@ const vkgen_variant vkgen_cast_variants[] = {
    0x20, "main", &interfaces[4], &requirements[0]},
   {"cast_u8_bool_width_texture3d", vkgen_spirv_cast_u8_bool_width_texture3d_83190f0f8eb9, 6144,
    0x20, "main", &interfaces[5], &requirements[0]},
-  {"cast_u8_bool_buffer", vkgen_spirv_cast_u8_bool_buffer_ecea8322d138, 31084,
+  {"cast_u8_bool_buffer", vkgen_spirv_cast_u8_bool_buffer_3045ada4e564, 31132,
    0x20, "main", &interfaces[1], &requirements[2]},
   {"cast_u8_bool_height_texture3d", vkgen_spirv_cast_u8_bool_height_texture3d_6fee866b1cef, 6144,
    0x20, "main", &interfaces[5], &requirements[0]},
@@ -600,7 +600,7 @@ const vkgen_variant vkgen_cast_variants[] = {
    0x20, "main", &interfaces[5], &requirements[0]},
   {"cast_bool_f32_width_texture3d", vkgen_spirv_cast_bool_f32_width_texture3d_8799bf8471b7, 6416,
    0x20, "main", &interfaces[6], &requirements[0]},
-  {"cast_bool_f32_buffer", vkgen_spirv_cast_bool_f32_buffer_1d183c4fce7c, 31632,
+  {"cast_bool_f32_buffer", vkgen_spirv_cast_bool_f32_buffer_0cf6d78de356, 31680,
    0x20, "main", &interfaces[1], &requirements[2]},
   {"cast_bool_f32_height_texture3d", vkgen_spirv_cast_bool_f32_height_texture3d_86df1b34704b, 6416,
    0x20, "main", &interfaces[6], &requirements[0]},
@@ -608,7 +608,7 @@ const vkgen_variant vkgen_cast_variants[] = {
    0x20, "main", &interfaces[6], &requirements[0]},
   {"cast_bool_f16_width_texture3d", vkgen_spirv_cast_bool_f16_width_texture3d_ceacc0690e4f, 8412,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"cast_bool_f16_buffer", vkgen_spirv_cast_bool_f16_buffer_ca48d61ae107, 34800,
+  {"cast_bool_f16_buffer", vkgen_spirv_cast_bool_f16_buffer_4a106ab174f7, 34992,
    0x20, "main", &interfaces[1], &requirements[3]},
   {"cast_bool_f16_height_texture3d", vkgen_spirv_cast_bool_f16_height_texture3d_f6a8071102fc, 8412,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -616,7 +616,7 @@ const vkgen_variant vkgen_cast_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"cast_bool_bf16_width_texture3d", vkgen_spirv_cast_bool_bf16_width_texture3d_ee0e87c71f08, 7292,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"cast_bool_bf16_buffer", vkgen_spirv_cast_bool_bf16_buffer_d29144703dbd, 33304,
+  {"cast_bool_bf16_buffer", vkgen_spirv_cast_bool_bf16_buffer_85f7dfc394de, 33352,
    0x20, "main", &interfaces[1], &requirements[3]},
   {"cast_bool_bf16_height_texture3d", vkgen_spirv_cast_bool_bf16_height_texture3d_cff61bef27fb, 7292,
    0x20, "main", &interfaces[2], &requirements[0]},
@@ -624,7 +624,7 @@ const vkgen_variant vkgen_cast_variants[] = {
    0x20, "main", &interfaces[2], &requirements[0]},
   {"cast_bool_i32_width_texture3d", vkgen_spirv_cast_bool_i32_width_texture3d_cdf4387bfddc, 6368,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"cast_bool_i32_buffer", vkgen_spirv_cast_bool_i32_buffer_590fb4409ea9, 31600,
+  {"cast_bool_i32_buffer", vkgen_spirv_cast_bool_i32_buffer_e47fff9951a0, 31648,
    0x20, "main", &interfaces[1], &requirements[2]},
   {"cast_bool_i32_height_texture3d", vkgen_spirv_cast_bool_i32_height_texture3d_95bced524ae2, 6368,
    0x20, "main", &interfaces[3], &requirements[0]},
@@ -632,7 +632,7 @@ const vkgen_variant vkgen_cast_variants[] = {
    0x20, "main", &interfaces[3], &requirements[0]},
   {"cast_bool_i8_width_texture3d", vkgen_spirv_cast_bool_i8_width_texture3d_23e4621af022, 6468,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"cast_bool_i8_buffer", vkgen_spirv_cast_bool_i8_buffer_86c1eb965f66, 31860,
+  {"cast_bool_i8_buffer", vkgen_spirv_cast_bool_i8_buffer_68678e7bdcfd, 31908,
    0x20, "main", &interfaces[1], &requirements[2]},
   {"cast_bool_i8_height_texture3d", vkgen_spirv_cast_bool_i8_height_texture3d_3099d9aa11db, 6468,
    0x20, "main", &interfaces[4], &requirements[0]},
@@ -640,7 +640,7 @@ const vkgen_variant vkgen_cast_variants[] = {
    0x20, "main", &interfaces[4], &requirements[0]},
   {"cast_bool_u8_width_texture3d", vkgen_spirv_cast_bool_u8_width_texture3d_0154c0990065, 6144,
    0x20, "main", &interfaces[5], &requirements[0]},
-  {"cast_bool_u8_buffer", vkgen_spirv_cast_bool_u8_buffer_f530d544249e, 31084,
+  {"cast_bool_u8_buffer", vkgen_spirv_cast_bool_u8_buffer_ee5753dde8dc, 31132,
    0x20, "main", &interfaces[1], &requirements[2]},
   {"cast_bool_u8_height_texture3d", vkgen_spirv_cast_bool_u8_height_texture3d_23df01775fc6, 6144,
    0x20, "main", &interfaces[5], &requirements[0]},

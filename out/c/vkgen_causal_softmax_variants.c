@@ -12,27 +12,27 @@ const char *vkgen_causal_softmax_op_name(vkgen_causal_softmax_op value) {
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
 VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_f32_width_texture3d_652b442f6bae[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_f32_buffer_fd0b7f1a5e75[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_f32_buffer_79ccb78a0b5a[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_f32_height_texture3d_fe86dd22f258[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_f32_channels_texture3d_808a6ae87708[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_f16_width_texture3d_9980d3f3a45b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_f16_buffer_3336b39cd1b9[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_f16_buffer_0630230e2009[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_f16_height_texture3d_0693621ea347[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_f16_channels_texture3d_bda5bf22b451[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_bf16_width_texture3d_aa28a7fd21de[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_bf16_buffer_157e4ecfee1a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_bf16_buffer_08a436e74ce0[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_bf16_height_texture3d_812b2301908e[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_bf16_channels_texture3d_dddc8b3bf89e[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_f32_width_texture3d_c8a65782ad13[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_f32_buffer_09fba4114ade[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_f32_buffer_70732072531a[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_f32_height_texture3d_53487bab313e[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_f32_channels_texture3d_6b04558868b8[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_f16_width_texture3d_0f797a1c0b51[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_f16_buffer_94f46aa5c6dc[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_f16_buffer_f29dcced9370[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_f16_height_texture3d_891c773e2501[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_f16_channels_texture3d_41ae340a727d[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_bf16_width_texture3d_0d90854433d6[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_bf16_buffer_ad795dd5205d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_bf16_buffer_97333e00952a[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_bf16_height_texture3d_c548f72ae65d[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_bf16_channels_texture3d_75456f0e5d5b[];
 
@@ -214,7 +214,7 @@ VKGEN_EXTERN const vkgen_variant vkgen_causal_softmax_variants[];
 const vkgen_variant vkgen_causal_softmax_variants[] = {
   {"causal_softmax_softmax_f32_width_texture3d", vkgen_spirv_causal_softmax_softmax_f32_width_texture3d_652b442f6bae, 47480,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"causal_softmax_softmax_f32_buffer", vkgen_spirv_causal_softmax_softmax_f32_buffer_fd0b7f1a5e75, 62228,
+  {"causal_softmax_softmax_f32_buffer", vkgen_spirv_causal_softmax_softmax_f32_buffer_79ccb78a0b5a, 62276,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"causal_softmax_softmax_f32_height_texture3d", vkgen_spirv_causal_softmax_softmax_f32_height_texture3d_fe86dd22f258, 47768,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -222,7 +222,7 @@ const vkgen_variant vkgen_causal_softmax_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"causal_softmax_softmax_f16_width_texture3d", vkgen_spirv_causal_softmax_softmax_f16_width_texture3d_9980d3f3a45b, 50000,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"causal_softmax_softmax_f16_buffer", vkgen_spirv_causal_softmax_softmax_f16_buffer_3336b39cd1b9, 72216,
+  {"causal_softmax_softmax_f16_buffer", vkgen_spirv_causal_softmax_softmax_f16_buffer_0630230e2009, 72408,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"causal_softmax_softmax_f16_height_texture3d", vkgen_spirv_causal_softmax_softmax_f16_height_texture3d_0693621ea347, 50288,
    0x20, "main", &interfaces[2], &requirements[0]},
@@ -230,7 +230,7 @@ const vkgen_variant vkgen_causal_softmax_variants[] = {
    0x20, "main", &interfaces[2], &requirements[0]},
   {"causal_softmax_softmax_bf16_width_texture3d", vkgen_spirv_causal_softmax_softmax_bf16_width_texture3d_aa28a7fd21de, 50408,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"causal_softmax_softmax_bf16_buffer", vkgen_spirv_causal_softmax_softmax_bf16_buffer_157e4ecfee1a, 72216,
+  {"causal_softmax_softmax_bf16_buffer", vkgen_spirv_causal_softmax_softmax_bf16_buffer_08a436e74ce0, 72408,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"causal_softmax_softmax_bf16_height_texture3d", vkgen_spirv_causal_softmax_softmax_bf16_height_texture3d_812b2301908e, 50696,
    0x20, "main", &interfaces[3], &requirements[0]},
@@ -238,7 +238,7 @@ const vkgen_variant vkgen_causal_softmax_variants[] = {
    0x20, "main", &interfaces[3], &requirements[0]},
   {"causal_softmax_log_softmax_f32_width_texture3d", vkgen_spirv_causal_softmax_log_softmax_f32_width_texture3d_c8a65782ad13, 48060,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"causal_softmax_log_softmax_f32_buffer", vkgen_spirv_causal_softmax_log_softmax_f32_buffer_09fba4114ade, 62808,
+  {"causal_softmax_log_softmax_f32_buffer", vkgen_spirv_causal_softmax_log_softmax_f32_buffer_70732072531a, 62856,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"causal_softmax_log_softmax_f32_height_texture3d", vkgen_spirv_causal_softmax_log_softmax_f32_height_texture3d_53487bab313e, 48348,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -246,7 +246,7 @@ const vkgen_variant vkgen_causal_softmax_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"causal_softmax_log_softmax_f16_width_texture3d", vkgen_spirv_causal_softmax_log_softmax_f16_width_texture3d_0f797a1c0b51, 50580,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"causal_softmax_log_softmax_f16_buffer", vkgen_spirv_causal_softmax_log_softmax_f16_buffer_94f46aa5c6dc, 72796,
+  {"causal_softmax_log_softmax_f16_buffer", vkgen_spirv_causal_softmax_log_softmax_f16_buffer_f29dcced9370, 72988,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"causal_softmax_log_softmax_f16_height_texture3d", vkgen_spirv_causal_softmax_log_softmax_f16_height_texture3d_891c773e2501, 50868,
    0x20, "main", &interfaces[2], &requirements[0]},
@@ -254,7 +254,7 @@ const vkgen_variant vkgen_causal_softmax_variants[] = {
    0x20, "main", &interfaces[2], &requirements[0]},
   {"causal_softmax_log_softmax_bf16_width_texture3d", vkgen_spirv_causal_softmax_log_softmax_bf16_width_texture3d_0d90854433d6, 50988,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"causal_softmax_log_softmax_bf16_buffer", vkgen_spirv_causal_softmax_log_softmax_bf16_buffer_ad795dd5205d, 72796,
+  {"causal_softmax_log_softmax_bf16_buffer", vkgen_spirv_causal_softmax_log_softmax_bf16_buffer_97333e00952a, 72988,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"causal_softmax_log_softmax_bf16_height_texture3d", vkgen_spirv_causal_softmax_log_softmax_bf16_height_texture3d_c548f72ae65d, 51276,
    0x20, "main", &interfaces[3], &requirements[0]},

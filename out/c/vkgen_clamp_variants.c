@@ -4,19 +4,19 @@
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
 VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_f32_width_texture3d_9882185177de[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_f32_buffer_f4b42ffaa9fe[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_f32_buffer_a156302ad29f[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_f32_height_texture3d_ee4e95b1e6b0[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_f32_channels_texture3d_87026fb1423c[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_f16_width_texture3d_d853bb290ff3[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_f16_buffer_99c39758defd[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_f16_buffer_48aa8ff07517[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_f16_height_texture3d_9e92d8d2a63f[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_f16_channels_texture3d_ebdb2fa31de7[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_bf16_width_texture3d_06ca11795767[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_bf16_buffer_4001791565c4[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_bf16_buffer_6e52fbec0669[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_bf16_height_texture3d_c305c5d57770[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_bf16_channels_texture3d_233a04d7b1c4[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_i32_width_texture3d_dd6abcfd49f6[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_i32_buffer_9e89c5632781[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_i32_buffer_441789b9955a[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_i32_height_texture3d_c27ad9f0f683[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_clamp_i32_channels_texture3d_0c77a2029978[];
 
@@ -151,7 +151,7 @@ VKGEN_EXTERN const vkgen_variant vkgen_clamp_variants[];
 const vkgen_variant vkgen_clamp_variants[] = {
   {"clamp_f32_width_texture3d", vkgen_spirv_clamp_f32_width_texture3d_9882185177de, 6812,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"clamp_f32_buffer", vkgen_spirv_clamp_f32_buffer_f4b42ffaa9fe, 30760,
+  {"clamp_f32_buffer", vkgen_spirv_clamp_f32_buffer_a156302ad29f, 30808,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"clamp_f32_height_texture3d", vkgen_spirv_clamp_f32_height_texture3d_ee4e95b1e6b0, 6812,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -159,7 +159,7 @@ const vkgen_variant vkgen_clamp_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"clamp_f16_width_texture3d", vkgen_spirv_clamp_f16_width_texture3d_d853bb290ff3, 8956,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"clamp_f16_buffer", vkgen_spirv_clamp_f16_buffer_99c39758defd, 33336,
+  {"clamp_f16_buffer", vkgen_spirv_clamp_f16_buffer_48aa8ff07517, 33448,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"clamp_f16_height_texture3d", vkgen_spirv_clamp_f16_height_texture3d_9e92d8d2a63f, 8956,
    0x20, "main", &interfaces[2], &requirements[0]},
@@ -167,7 +167,7 @@ const vkgen_variant vkgen_clamp_variants[] = {
    0x20, "main", &interfaces[2], &requirements[0]},
   {"clamp_bf16_width_texture3d", vkgen_spirv_clamp_bf16_width_texture3d_06ca11795767, 7736,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"clamp_bf16_buffer", vkgen_spirv_clamp_bf16_buffer_4001791565c4, 32144,
+  {"clamp_bf16_buffer", vkgen_spirv_clamp_bf16_buffer_6e52fbec0669, 32192,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"clamp_bf16_height_texture3d", vkgen_spirv_clamp_bf16_height_texture3d_c305c5d57770, 7736,
    0x20, "main", &interfaces[3], &requirements[0]},
@@ -175,7 +175,7 @@ const vkgen_variant vkgen_clamp_variants[] = {
    0x20, "main", &interfaces[3], &requirements[0]},
   {"clamp_i32_width_texture3d", vkgen_spirv_clamp_i32_width_texture3d_dd6abcfd49f6, 6304,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"clamp_i32_buffer", vkgen_spirv_clamp_i32_buffer_9e89c5632781, 30268,
+  {"clamp_i32_buffer", vkgen_spirv_clamp_i32_buffer_441789b9955a, 30316,
    0x20, "main", &interfaces[5], &requirements[0]},
   {"clamp_i32_height_texture3d", vkgen_spirv_clamp_i32_height_texture3d_c27ad9f0f683, 6304,
    0x20, "main", &interfaces[4], &requirements[0]},

@@ -16,99 +16,99 @@ const char *vkgen_compare_op_name(vkgen_compare_op value) {
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
 VKGEN_EXTERN const uint32_t vkgen_spirv_compare_eq_f32_width_texture3d_46cc6ee90dea[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_compare_eq_f32_buffer_7737dd601b51[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_compare_eq_f32_buffer_503e0745e84e[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_compare_eq_f32_height_texture3d_329d36799a7a[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_compare_eq_f32_channels_texture3d_ce80bc92be39[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_compare_eq_f16_width_texture3d_dd3f01c9b208[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_compare_eq_f16_buffer_1e300019cad1[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_compare_eq_f16_buffer_9b51e7b94f2e[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_compare_eq_f16_height_texture3d_3e0d5e4ad4cc[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_compare_eq_f16_channels_texture3d_9f01afada21a[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_compare_eq_bf16_width_texture3d_ad2ad9bc2627[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_compare_eq_bf16_buffer_96bb4ad8cec8[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_compare_eq_bf16_buffer_b608c721232b[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_compare_eq_bf16_height_texture3d_1a5467bc0134[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_compare_eq_bf16_channels_texture3d_90341e969be9[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_compare_eq_i32_width_texture3d_f2aaa730df57[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_compare_eq_i32_buffer_1d32ddfa7692[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_compare_eq_i32_buffer_135151da8276[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_compare_eq_i32_height_texture3d_34a304f5c58d[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_compare_eq_i32_channels_texture3d_01f058da0d48[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_compare_ne_f32_width_texture3d_b89b4cb13e5c[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_compare_ne_f32_buffer_e3e9b2d52b1b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_compare_ne_f32_buffer_d64fe05ae69b[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_compare_ne_f32_height_texture3d_fdd0397fc058[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_compare_ne_f32_channels_texture3d_6e9f572764ff[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_compare_ne_f16_width_texture3d_4d72395f772e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_compare_ne_f16_buffer_b40df57fa8e6[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_compare_ne_f16_buffer_0c3b1608283d[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_compare_ne_f16_height_texture3d_6ff6ac1c2e3e[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_compare_ne_f16_channels_texture3d_e4ba6d2b3b11[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_compare_ne_bf16_width_texture3d_4c7bf3fd17b6[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_compare_ne_bf16_buffer_b09cfe9a93d6[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_compare_ne_bf16_buffer_2c92c5a304d8[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_compare_ne_bf16_height_texture3d_1fb29e7fadea[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_compare_ne_bf16_channels_texture3d_3a9a8a25fc16[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_compare_ne_i32_width_texture3d_75a2d82f2954[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_compare_ne_i32_buffer_02c055006ed2[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_compare_ne_i32_buffer_98b24dc2dffb[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_compare_ne_i32_height_texture3d_59412c0d943e[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_compare_ne_i32_channels_texture3d_86d3ccccc0dc[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_compare_lt_f32_width_texture3d_6e49007b98f5[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_compare_lt_f32_buffer_9a463d303d35[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_compare_lt_f32_buffer_c12438157f13[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_compare_lt_f32_height_texture3d_d68dcff23eaa[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_compare_lt_f32_channels_texture3d_fa23022308b4[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_compare_lt_f16_width_texture3d_6fb56f81d3e2[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_compare_lt_f16_buffer_2b19224a7913[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_compare_lt_f16_buffer_c9230f8e6efa[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_compare_lt_f16_height_texture3d_3f28166cf41a[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_compare_lt_f16_channels_texture3d_115b4c7e7e85[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_compare_lt_bf16_width_texture3d_3664407d97b6[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_compare_lt_bf16_buffer_8b817eb66057[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_compare_lt_bf16_buffer_13455d20f6d9[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_compare_lt_bf16_height_texture3d_89000f6ff0b3[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_compare_lt_bf16_channels_texture3d_a7d18817c02d[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_compare_lt_i32_width_texture3d_7ccee5dc34ef[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_compare_lt_i32_buffer_0ac06c4fbc18[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_compare_lt_i32_buffer_f774a9d61afa[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_compare_lt_i32_height_texture3d_5f827ddd9840[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_compare_lt_i32_channels_texture3d_efd2c1e9a98f[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_compare_le_f32_width_texture3d_d9cc3b21abed[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_compare_le_f32_buffer_5aeaf11a8a62[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_compare_le_f32_buffer_ec3f98aed7f9[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_compare_le_f32_height_texture3d_b54c39bfdf03[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_compare_le_f32_channels_texture3d_8de9a2838032[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_compare_le_f16_width_texture3d_2da2f4dff4e5[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_compare_le_f16_buffer_166f25e58d83[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_compare_le_f16_buffer_812e19e969dd[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_compare_le_f16_height_texture3d_4bacccea0042[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_compare_le_f16_channels_texture3d_a42accb0deed[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_compare_le_bf16_width_texture3d_0f6d7ac30ac1[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_compare_le_bf16_buffer_d82385d6e8f5[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_compare_le_bf16_buffer_534f034022e4[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_compare_le_bf16_height_texture3d_62e0240f828e[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_compare_le_bf16_channels_texture3d_c1d974691494[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_compare_le_i32_width_texture3d_2895da808dd9[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_compare_le_i32_buffer_73822e41bfbe[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_compare_le_i32_buffer_510fefced9ec[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_compare_le_i32_height_texture3d_f7b81ab4827b[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_compare_le_i32_channels_texture3d_9251f6fce550[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_compare_gt_f32_width_texture3d_7aa4ee303f21[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_compare_gt_f32_buffer_073833ba68dd[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_compare_gt_f32_buffer_cceb2c61d42f[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_compare_gt_f32_height_texture3d_b1d6bcaf99d0[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_compare_gt_f32_channels_texture3d_07e602e23e19[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_compare_gt_f16_width_texture3d_4e6b80ab3899[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_compare_gt_f16_buffer_daedc3bc76ea[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_compare_gt_f16_buffer_3ec06bdb5ed4[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_compare_gt_f16_height_texture3d_7ca1d003379a[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_compare_gt_f16_channels_texture3d_286ae6a9f981[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_compare_gt_bf16_width_texture3d_d1263d1ae41e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_compare_gt_bf16_buffer_3ef6a58b1879[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_compare_gt_bf16_buffer_a04e6b7b508e[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_compare_gt_bf16_height_texture3d_657134310006[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_compare_gt_bf16_channels_texture3d_f4613d648eb0[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_compare_gt_i32_width_texture3d_76477eae5e24[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_compare_gt_i32_buffer_e92bc9dc500c[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_compare_gt_i32_buffer_9e953dc7178a[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_compare_gt_i32_height_texture3d_e1d3b486a36f[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_compare_gt_i32_channels_texture3d_63ee57ee105a[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_compare_ge_f32_width_texture3d_9ca0c5891101[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_compare_ge_f32_buffer_2a901b0346b0[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_compare_ge_f32_buffer_c9ca1a8b0c3e[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_compare_ge_f32_height_texture3d_1cd9a7ed0753[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_compare_ge_f32_channels_texture3d_5c686a7760fa[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_compare_ge_f16_width_texture3d_a010ca1378e6[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_compare_ge_f16_buffer_c35573f66f5e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_compare_ge_f16_buffer_5a169680e4e2[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_compare_ge_f16_height_texture3d_764feb4d43cc[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_compare_ge_f16_channels_texture3d_4f0fbc2f8e46[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_compare_ge_bf16_width_texture3d_747bbe16bed1[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_compare_ge_bf16_buffer_1d58e6a5d8a2[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_compare_ge_bf16_buffer_ec449c2b9d92[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_compare_ge_bf16_height_texture3d_69f7b28f306d[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_compare_ge_bf16_channels_texture3d_bc2def4882b4[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_compare_ge_i32_width_texture3d_5a9f1ce86369[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_compare_ge_i32_buffer_6cb471a5f1e8[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_compare_ge_i32_buffer_e5f83e5e4aba[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_compare_ge_i32_height_texture3d_0f3b20ea600a[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_compare_ge_i32_channels_texture3d_cd8fe0d35878[];
 
@@ -191,7 +191,7 @@ VKGEN_EXTERN const vkgen_variant vkgen_compare_variants[];
 const vkgen_variant vkgen_compare_variants[] = {
   {"compare_eq_f32_width_texture3d", vkgen_spirv_compare_eq_f32_width_texture3d_46cc6ee90dea, 7636,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"compare_eq_f32_buffer", vkgen_spirv_compare_eq_f32_buffer_7737dd601b51, 32108,
+  {"compare_eq_f32_buffer", vkgen_spirv_compare_eq_f32_buffer_503e0745e84e, 32156,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"compare_eq_f32_height_texture3d", vkgen_spirv_compare_eq_f32_height_texture3d_329d36799a7a, 7636,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -199,7 +199,7 @@ const vkgen_variant vkgen_compare_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"compare_eq_f16_width_texture3d", vkgen_spirv_compare_eq_f16_width_texture3d_dd3f01c9b208, 9184,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"compare_eq_f16_buffer", vkgen_spirv_compare_eq_f16_buffer_1e300019cad1, 35852,
+  {"compare_eq_f16_buffer", vkgen_spirv_compare_eq_f16_buffer_9b51e7b94f2e, 36044,
    0x20, "main", &interfaces[1], &requirements[2]},
   {"compare_eq_f16_height_texture3d", vkgen_spirv_compare_eq_f16_height_texture3d_3e0d5e4ad4cc, 9184,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -207,7 +207,7 @@ const vkgen_variant vkgen_compare_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"compare_eq_bf16_width_texture3d", vkgen_spirv_compare_eq_bf16_width_texture3d_ad2ad9bc2627, 7672,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"compare_eq_bf16_buffer", vkgen_spirv_compare_eq_bf16_buffer_96bb4ad8cec8, 34356,
+  {"compare_eq_bf16_buffer", vkgen_spirv_compare_eq_bf16_buffer_b608c721232b, 34404,
    0x20, "main", &interfaces[1], &requirements[2]},
   {"compare_eq_bf16_height_texture3d", vkgen_spirv_compare_eq_bf16_height_texture3d_1a5467bc0134, 7672,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -215,7 +215,7 @@ const vkgen_variant vkgen_compare_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"compare_eq_i32_width_texture3d", vkgen_spirv_compare_eq_i32_width_texture3d_f2aaa730df57, 7496,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"compare_eq_i32_buffer", vkgen_spirv_compare_eq_i32_buffer_1d32ddfa7692, 31984,
+  {"compare_eq_i32_buffer", vkgen_spirv_compare_eq_i32_buffer_135151da8276, 32032,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"compare_eq_i32_height_texture3d", vkgen_spirv_compare_eq_i32_height_texture3d_34a304f5c58d, 7496,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -223,7 +223,7 @@ const vkgen_variant vkgen_compare_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"compare_ne_f32_width_texture3d", vkgen_spirv_compare_ne_f32_width_texture3d_b89b4cb13e5c, 7652,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"compare_ne_f32_buffer", vkgen_spirv_compare_ne_f32_buffer_e3e9b2d52b1b, 32124,
+  {"compare_ne_f32_buffer", vkgen_spirv_compare_ne_f32_buffer_d64fe05ae69b, 32172,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"compare_ne_f32_height_texture3d", vkgen_spirv_compare_ne_f32_height_texture3d_fdd0397fc058, 7652,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -231,7 +231,7 @@ const vkgen_variant vkgen_compare_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"compare_ne_f16_width_texture3d", vkgen_spirv_compare_ne_f16_width_texture3d_4d72395f772e, 9200,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"compare_ne_f16_buffer", vkgen_spirv_compare_ne_f16_buffer_b40df57fa8e6, 35868,
+  {"compare_ne_f16_buffer", vkgen_spirv_compare_ne_f16_buffer_0c3b1608283d, 36060,
    0x20, "main", &interfaces[1], &requirements[2]},
   {"compare_ne_f16_height_texture3d", vkgen_spirv_compare_ne_f16_height_texture3d_6ff6ac1c2e3e, 9200,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -239,7 +239,7 @@ const vkgen_variant vkgen_compare_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"compare_ne_bf16_width_texture3d", vkgen_spirv_compare_ne_bf16_width_texture3d_4c7bf3fd17b6, 7688,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"compare_ne_bf16_buffer", vkgen_spirv_compare_ne_bf16_buffer_b09cfe9a93d6, 34372,
+  {"compare_ne_bf16_buffer", vkgen_spirv_compare_ne_bf16_buffer_2c92c5a304d8, 34420,
    0x20, "main", &interfaces[1], &requirements[2]},
   {"compare_ne_bf16_height_texture3d", vkgen_spirv_compare_ne_bf16_height_texture3d_1fb29e7fadea, 7688,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -247,7 +247,7 @@ const vkgen_variant vkgen_compare_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"compare_ne_i32_width_texture3d", vkgen_spirv_compare_ne_i32_width_texture3d_75a2d82f2954, 7496,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"compare_ne_i32_buffer", vkgen_spirv_compare_ne_i32_buffer_02c055006ed2, 31984,
+  {"compare_ne_i32_buffer", vkgen_spirv_compare_ne_i32_buffer_98b24dc2dffb, 32032,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"compare_ne_i32_height_texture3d", vkgen_spirv_compare_ne_i32_height_texture3d_59412c0d943e, 7496,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -255,7 +255,7 @@ const vkgen_variant vkgen_compare_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"compare_lt_f32_width_texture3d", vkgen_spirv_compare_lt_f32_width_texture3d_6e49007b98f5, 7636,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"compare_lt_f32_buffer", vkgen_spirv_compare_lt_f32_buffer_9a463d303d35, 32108,
+  {"compare_lt_f32_buffer", vkgen_spirv_compare_lt_f32_buffer_c12438157f13, 32156,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"compare_lt_f32_height_texture3d", vkgen_spirv_compare_lt_f32_height_texture3d_d68dcff23eaa, 7636,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -263,7 +263,7 @@ const vkgen_variant vkgen_compare_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"compare_lt_f16_width_texture3d", vkgen_spirv_compare_lt_f16_width_texture3d_6fb56f81d3e2, 9184,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"compare_lt_f16_buffer", vkgen_spirv_compare_lt_f16_buffer_2b19224a7913, 35852,
+  {"compare_lt_f16_buffer", vkgen_spirv_compare_lt_f16_buffer_c9230f8e6efa, 36044,
    0x20, "main", &interfaces[1], &requirements[2]},
   {"compare_lt_f16_height_texture3d", vkgen_spirv_compare_lt_f16_height_texture3d_3f28166cf41a, 9184,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -271,7 +271,7 @@ const vkgen_variant vkgen_compare_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"compare_lt_bf16_width_texture3d", vkgen_spirv_compare_lt_bf16_width_texture3d_3664407d97b6, 7672,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"compare_lt_bf16_buffer", vkgen_spirv_compare_lt_bf16_buffer_8b817eb66057, 34356,
+  {"compare_lt_bf16_buffer", vkgen_spirv_compare_lt_bf16_buffer_13455d20f6d9, 34404,
    0x20, "main", &interfaces[1], &requirements[2]},
   {"compare_lt_bf16_height_texture3d", vkgen_spirv_compare_lt_bf16_height_texture3d_89000f6ff0b3, 7672,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -279,7 +279,7 @@ const vkgen_variant vkgen_compare_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"compare_lt_i32_width_texture3d", vkgen_spirv_compare_lt_i32_width_texture3d_7ccee5dc34ef, 7496,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"compare_lt_i32_buffer", vkgen_spirv_compare_lt_i32_buffer_0ac06c4fbc18, 31984,
+  {"compare_lt_i32_buffer", vkgen_spirv_compare_lt_i32_buffer_f774a9d61afa, 32032,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"compare_lt_i32_height_texture3d", vkgen_spirv_compare_lt_i32_height_texture3d_5f827ddd9840, 7496,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -287,7 +287,7 @@ const vkgen_variant vkgen_compare_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"compare_le_f32_width_texture3d", vkgen_spirv_compare_le_f32_width_texture3d_d9cc3b21abed, 7636,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"compare_le_f32_buffer", vkgen_spirv_compare_le_f32_buffer_5aeaf11a8a62, 32108,
+  {"compare_le_f32_buffer", vkgen_spirv_compare_le_f32_buffer_ec3f98aed7f9, 32156,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"compare_le_f32_height_texture3d", vkgen_spirv_compare_le_f32_height_texture3d_b54c39bfdf03, 7636,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -295,7 +295,7 @@ const vkgen_variant vkgen_compare_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"compare_le_f16_width_texture3d", vkgen_spirv_compare_le_f16_width_texture3d_2da2f4dff4e5, 9184,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"compare_le_f16_buffer", vkgen_spirv_compare_le_f16_buffer_166f25e58d83, 35852,
+  {"compare_le_f16_buffer", vkgen_spirv_compare_le_f16_buffer_812e19e969dd, 36044,
    0x20, "main", &interfaces[1], &requirements[2]},
   {"compare_le_f16_height_texture3d", vkgen_spirv_compare_le_f16_height_texture3d_4bacccea0042, 9184,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -303,7 +303,7 @@ const vkgen_variant vkgen_compare_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"compare_le_bf16_width_texture3d", vkgen_spirv_compare_le_bf16_width_texture3d_0f6d7ac30ac1, 7672,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"compare_le_bf16_buffer", vkgen_spirv_compare_le_bf16_buffer_d82385d6e8f5, 34356,
+  {"compare_le_bf16_buffer", vkgen_spirv_compare_le_bf16_buffer_534f034022e4, 34404,
    0x20, "main", &interfaces[1], &requirements[2]},
   {"compare_le_bf16_height_texture3d", vkgen_spirv_compare_le_bf16_height_texture3d_62e0240f828e, 7672,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -311,7 +311,7 @@ const vkgen_variant vkgen_compare_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"compare_le_i32_width_texture3d", vkgen_spirv_compare_le_i32_width_texture3d_2895da808dd9, 7496,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"compare_le_i32_buffer", vkgen_spirv_compare_le_i32_buffer_73822e41bfbe, 31984,
+  {"compare_le_i32_buffer", vkgen_spirv_compare_le_i32_buffer_510fefced9ec, 32032,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"compare_le_i32_height_texture3d", vkgen_spirv_compare_le_i32_height_texture3d_f7b81ab4827b, 7496,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -319,7 +319,7 @@ const vkgen_variant vkgen_compare_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"compare_gt_f32_width_texture3d", vkgen_spirv_compare_gt_f32_width_texture3d_7aa4ee303f21, 7636,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"compare_gt_f32_buffer", vkgen_spirv_compare_gt_f32_buffer_073833ba68dd, 32108,
+  {"compare_gt_f32_buffer", vkgen_spirv_compare_gt_f32_buffer_cceb2c61d42f, 32156,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"compare_gt_f32_height_texture3d", vkgen_spirv_compare_gt_f32_height_texture3d_b1d6bcaf99d0, 7636,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -327,7 +327,7 @@ const vkgen_variant vkgen_compare_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"compare_gt_f16_width_texture3d", vkgen_spirv_compare_gt_f16_width_texture3d_4e6b80ab3899, 9184,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"compare_gt_f16_buffer", vkgen_spirv_compare_gt_f16_buffer_daedc3bc76ea, 35852,
+  {"compare_gt_f16_buffer", vkgen_spirv_compare_gt_f16_buffer_3ec06bdb5ed4, 36044,
    0x20, "main", &interfaces[1], &requirements[2]},
   {"compare_gt_f16_height_texture3d", vkgen_spirv_compare_gt_f16_height_texture3d_7ca1d003379a, 9184,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -335,7 +335,7 @@ const vkgen_variant vkgen_compare_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"compare_gt_bf16_width_texture3d", vkgen_spirv_compare_gt_bf16_width_texture3d_d1263d1ae41e, 7672,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"compare_gt_bf16_buffer", vkgen_spirv_compare_gt_bf16_buffer_3ef6a58b1879, 34356,
+  {"compare_gt_bf16_buffer", vkgen_spirv_compare_gt_bf16_buffer_a04e6b7b508e, 34404,
    0x20, "main", &interfaces[1], &requirements[2]},
   {"compare_gt_bf16_height_texture3d", vkgen_spirv_compare_gt_bf16_height_texture3d_657134310006, 7672,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -343,7 +343,7 @@ const vkgen_variant vkgen_compare_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"compare_gt_i32_width_texture3d", vkgen_spirv_compare_gt_i32_width_texture3d_76477eae5e24, 7496,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"compare_gt_i32_buffer", vkgen_spirv_compare_gt_i32_buffer_e92bc9dc500c, 31984,
+  {"compare_gt_i32_buffer", vkgen_spirv_compare_gt_i32_buffer_9e953dc7178a, 32032,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"compare_gt_i32_height_texture3d", vkgen_spirv_compare_gt_i32_height_texture3d_e1d3b486a36f, 7496,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -351,7 +351,7 @@ const vkgen_variant vkgen_compare_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"compare_ge_f32_width_texture3d", vkgen_spirv_compare_ge_f32_width_texture3d_9ca0c5891101, 7636,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"compare_ge_f32_buffer", vkgen_spirv_compare_ge_f32_buffer_2a901b0346b0, 32108,
+  {"compare_ge_f32_buffer", vkgen_spirv_compare_ge_f32_buffer_c9ca1a8b0c3e, 32156,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"compare_ge_f32_height_texture3d", vkgen_spirv_compare_ge_f32_height_texture3d_1cd9a7ed0753, 7636,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -359,7 +359,7 @@ const vkgen_variant vkgen_compare_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"compare_ge_f16_width_texture3d", vkgen_spirv_compare_ge_f16_width_texture3d_a010ca1378e6, 9184,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"compare_ge_f16_buffer", vkgen_spirv_compare_ge_f16_buffer_c35573f66f5e, 35852,
+  {"compare_ge_f16_buffer", vkgen_spirv_compare_ge_f16_buffer_5a169680e4e2, 36044,
    0x20, "main", &interfaces[1], &requirements[2]},
   {"compare_ge_f16_height_texture3d", vkgen_spirv_compare_ge_f16_height_texture3d_764feb4d43cc, 9184,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -367,7 +367,7 @@ const vkgen_variant vkgen_compare_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"compare_ge_bf16_width_texture3d", vkgen_spirv_compare_ge_bf16_width_texture3d_747bbe16bed1, 7672,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"compare_ge_bf16_buffer", vkgen_spirv_compare_ge_bf16_buffer_1d58e6a5d8a2, 34356,
+  {"compare_ge_bf16_buffer", vkgen_spirv_compare_ge_bf16_buffer_ec449c2b9d92, 34404,
    0x20, "main", &interfaces[1], &requirements[2]},
   {"compare_ge_bf16_height_texture3d", vkgen_spirv_compare_ge_bf16_height_texture3d_69f7b28f306d, 7672,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -375,7 +375,7 @@ const vkgen_variant vkgen_compare_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"compare_ge_i32_width_texture3d", vkgen_spirv_compare_ge_i32_width_texture3d_5a9f1ce86369, 7496,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"compare_ge_i32_buffer", vkgen_spirv_compare_ge_i32_buffer_6cb471a5f1e8, 31984,
+  {"compare_ge_i32_buffer", vkgen_spirv_compare_ge_i32_buffer_e5f83e5e4aba, 32032,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"compare_ge_i32_height_texture3d", vkgen_spirv_compare_ge_i32_height_texture3d_0f3b20ea600a, 7496,
    0x20, "main", &interfaces[0], &requirements[0]},

@@ -13,36 +13,36 @@ const char *vkgen_convert_direction_name(vkgen_convert_direction value) {
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
 VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f32_f32_width_texture3d_to_texture_1dffce88fafc[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f32_f32_width_texture3d_to_buffer_24b949707730[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f32_f32_buffer_035ae7352eac[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f32_f32_buffer_5978bfd6d7a8[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f32_f32_height_texture3d_to_texture_c44270b8fa8f[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f32_f32_height_texture3d_to_buffer_208d6138fa4f[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f32_f32_channels_texture3d_to_texture_976b9c36aade[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f32_f32_channels_texture3d_to_buffer_dbc024c42e21[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f32_f16_width_texture3d_to_texture_c17bf2663af2[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f32_f16_width_texture3d_to_buffer_88cfdb2d4986[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f32_f16_buffer_82ca1f4653ca[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f32_f16_buffer_29ddac7dfed9[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f32_f16_height_texture3d_to_texture_9bfcb399883c[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f32_f16_height_texture3d_to_buffer_dc127629bed5[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f32_f16_channels_texture3d_to_texture_57c967272eb7[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f32_f16_channels_texture3d_to_buffer_aa028bd9575c[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f32_bf16_width_texture3d_to_texture_ee2627ebe9a5[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f32_bf16_width_texture3d_to_buffer_033bc547e13c[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f32_bf16_buffer_2a22ca7693db[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f32_bf16_buffer_57b1cc4303da[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f32_bf16_height_texture3d_to_texture_50ce1e3334be[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f32_bf16_height_texture3d_to_buffer_13a9140d8629[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f32_bf16_channels_texture3d_to_texture_dc7e373b2c2d[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f32_bf16_channels_texture3d_to_buffer_a37cc0201835[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f16_f32_width_texture3d_to_texture_522e0e2ffdf5[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f16_f32_buffer_c8a08ee84bbd[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f16_f32_buffer_465174dc92ab[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f16_f32_height_texture3d_to_texture_5895cf37549d[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f16_f32_channels_texture3d_to_texture_f8bce3480c62[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f16_f16_width_texture3d_to_texture_5e34863a8616[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f16_f16_buffer_a764f7d37681[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f16_f16_buffer_a2e985d3fb91[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f16_f16_height_texture3d_to_texture_c285685b6b4a[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_convert_f16_f16_channels_texture3d_to_texture_d6636a903889[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_convert_bf16_f32_width_texture3d_to_texture_e094f8bedfb6[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_convert_bf16_f32_width_texture3d_to_buffer_c072dd208eb3[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_convert_bf16_f32_buffer_2366621f0cee[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_convert_bf16_f32_buffer_f050cd1bdf01[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_convert_bf16_f32_height_texture3d_to_texture_1ab789d218bd[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_convert_bf16_f32_height_texture3d_to_buffer_d92f9cfa1284[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_convert_bf16_f32_channels_texture3d_to_texture_820c72eb6b00[];
@@ -61,7 +61,7 @@ VKGEN_EXTERN const uint32_t vkgen_spirv_convert_i32_i32_channels_texture3d_to_te
 VKGEN_EXTERN const uint32_t vkgen_spirv_convert_i32_i32_channels_texture3d_to_buffer_8cc255b6a235[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_convert_i8_i8_width_texture3d_to_texture_8543b4f859b8[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_convert_i8_i8_width_texture3d_to_buffer_a75b8c1e490d[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_convert_i8_i8_buffer_bbb0991022f9[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_convert_i8_i8_buffer_62577ecbb25a[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_convert_i8_i8_height_texture3d_to_texture_253d75211e74[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_convert_i8_i8_height_texture3d_to_buffer_0d451ae7ccc1[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_convert_i8_i8_channels_texture3d_to_texture_57488d5f3afa[];
@@ -225,7 +225,7 @@ const vkgen_variant vkgen_convert_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"convert_f32_f32_width_texture3d_to_buffer", vkgen_spirv_convert_f32_f32_width_texture3d_to_buffer_24b949707730, 5680,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"convert_f32_f32_buffer", vkgen_spirv_convert_f32_f32_buffer_035ae7352eac, 30012,
+  {"convert_f32_f32_buffer", vkgen_spirv_convert_f32_f32_buffer_5978bfd6d7a8, 30060,
    0x20, "main", &interfaces[2], &requirements[0]},
   {"convert_f32_f32_height_texture3d_to_texture", vkgen_spirv_convert_f32_f32_height_texture3d_to_texture_c44270b8fa8f, 5264,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -239,7 +239,7 @@ const vkgen_variant vkgen_convert_variants[] = {
    0x20, "main", &interfaces[3], &requirements[0]},
   {"convert_f32_f16_width_texture3d_to_buffer", vkgen_spirv_convert_f32_f16_width_texture3d_to_buffer_88cfdb2d4986, 7448,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"convert_f32_f16_buffer", vkgen_spirv_convert_f32_f16_buffer_82ca1f4653ca, 33908,
+  {"convert_f32_f16_buffer", vkgen_spirv_convert_f32_f16_buffer_29ddac7dfed9, 34100,
    0x20, "main", &interfaces[2], &requirements[1]},
   {"convert_f32_f16_height_texture3d_to_texture", vkgen_spirv_convert_f32_f16_height_texture3d_to_texture_9bfcb399883c, 6752,
    0x20, "main", &interfaces[3], &requirements[0]},
@@ -253,7 +253,7 @@ const vkgen_variant vkgen_convert_variants[] = {
    0x20, "main", &interfaces[4], &requirements[0]},
   {"convert_f32_bf16_width_texture3d_to_buffer", vkgen_spirv_convert_f32_bf16_width_texture3d_to_buffer_033bc547e13c, 6504,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"convert_f32_bf16_buffer", vkgen_spirv_convert_f32_bf16_buffer_2a22ca7693db, 32396,
+  {"convert_f32_bf16_buffer", vkgen_spirv_convert_f32_bf16_buffer_57b1cc4303da, 32444,
    0x20, "main", &interfaces[2], &requirements[1]},
   {"convert_f32_bf16_height_texture3d_to_texture", vkgen_spirv_convert_f32_bf16_height_texture3d_to_texture_50ce1e3334be, 5864,
    0x20, "main", &interfaces[4], &requirements[0]},
@@ -267,7 +267,7 @@ const vkgen_variant vkgen_convert_variants[] = {
    0x20, "main", &interfaces[0], &requirements[1]},
   {"convert_f16_f32_width_texture3d_to_buffer", vkgen_spirv_convert_f32_f32_width_texture3d_to_buffer_24b949707730, 5680,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"convert_f16_f32_buffer", vkgen_spirv_convert_f16_f32_buffer_c8a08ee84bbd, 34480,
+  {"convert_f16_f32_buffer", vkgen_spirv_convert_f16_f32_buffer_465174dc92ab, 34672,
    0x20, "main", &interfaces[2], &requirements[1]},
   {"convert_f16_f32_height_texture3d_to_texture", vkgen_spirv_convert_f16_f32_height_texture3d_to_texture_5895cf37549d, 5480,
    0x20, "main", &interfaces[0], &requirements[1]},
@@ -281,7 +281,7 @@ const vkgen_variant vkgen_convert_variants[] = {
    0x20, "main", &interfaces[3], &requirements[1]},
   {"convert_f16_f16_width_texture3d_to_buffer", vkgen_spirv_convert_f32_f16_width_texture3d_to_buffer_88cfdb2d4986, 7448,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"convert_f16_f16_buffer", vkgen_spirv_convert_f16_f16_buffer_a764f7d37681, 30756,
+  {"convert_f16_f16_buffer", vkgen_spirv_convert_f16_f16_buffer_a2e985d3fb91, 30804,
    0x20, "main", &interfaces[2], &requirements[1]},
   {"convert_f16_f16_height_texture3d_to_texture", vkgen_spirv_convert_f16_f16_height_texture3d_to_texture_c285685b6b4a, 5480,
    0x20, "main", &interfaces[3], &requirements[1]},
@@ -295,7 +295,7 @@ const vkgen_variant vkgen_convert_variants[] = {
    0x20, "main", &interfaces[0], &requirements[1]},
   {"convert_bf16_f32_width_texture3d_to_buffer", vkgen_spirv_convert_bf16_f32_width_texture3d_to_buffer_c072dd208eb3, 5760,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"convert_bf16_f32_buffer", vkgen_spirv_convert_bf16_f32_buffer_2366621f0cee, 32984,
+  {"convert_bf16_f32_buffer", vkgen_spirv_convert_bf16_f32_buffer_f050cd1bdf01, 33032,
    0x20, "main", &interfaces[2], &requirements[1]},
   {"convert_bf16_f32_height_texture3d_to_texture", vkgen_spirv_convert_bf16_f32_height_texture3d_to_texture_1ab789d218bd, 5448,
    0x20, "main", &interfaces[0], &requirements[1]},
@@ -309,7 +309,7 @@ const vkgen_variant vkgen_convert_variants[] = {
    0x20, "main", &interfaces[4], &requirements[1]},
   {"convert_bf16_bf16_width_texture3d_to_buffer", vkgen_spirv_convert_bf16_bf16_width_texture3d_to_buffer_6525d1e1bfac, 5676,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"convert_bf16_bf16_buffer", vkgen_spirv_convert_f16_f16_buffer_a764f7d37681, 30756,
+  {"convert_bf16_bf16_buffer", vkgen_spirv_convert_f16_f16_buffer_a2e985d3fb91, 30804,
    0x20, "main", &interfaces[2], &requirements[1]},
   {"convert_bf16_bf16_height_texture3d_to_texture", vkgen_spirv_convert_bf16_bf16_height_texture3d_to_texture_22990d7c35bd, 5216,
    0x20, "main", &interfaces[4], &requirements[1]},
@@ -323,7 +323,7 @@ const vkgen_variant vkgen_convert_variants[] = {
    0x20, "main", &interfaces[5], &requirements[0]},
   {"convert_i32_i32_width_texture3d_to_buffer", vkgen_spirv_convert_i32_i32_width_texture3d_to_buffer_dd0797e8faa2, 5652,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"convert_i32_i32_buffer", vkgen_spirv_convert_f32_f32_buffer_035ae7352eac, 30012,
+  {"convert_i32_i32_buffer", vkgen_spirv_convert_f32_f32_buffer_5978bfd6d7a8, 30060,
    0x20, "main", &interfaces[2], &requirements[0]},
   {"convert_i32_i32_height_texture3d_to_texture", vkgen_spirv_convert_i32_i32_height_texture3d_to_texture_5d25f2ff036d, 5220,
    0x20, "main", &interfaces[5], &requirements[0]},
@@ -337,7 +337,7 @@ const vkgen_variant vkgen_convert_variants[] = {
    0x20, "main", &interfaces[6], &requirements[2]},
   {"convert_i8_i8_width_texture3d_to_buffer", vkgen_spirv_convert_i8_i8_width_texture3d_to_buffer_a75b8c1e490d, 5768,
    0x20, "main", &interfaces[1], &requirements[2]},
-  {"convert_i8_i8_buffer", vkgen_spirv_convert_i8_i8_buffer_bbb0991022f9, 31024,
+  {"convert_i8_i8_buffer", vkgen_spirv_convert_i8_i8_buffer_62577ecbb25a, 31072,
    0x20, "main", &interfaces[2], &requirements[2]},
   {"convert_i8_i8_height_texture3d_to_texture", vkgen_spirv_convert_i8_i8_height_texture3d_to_texture_253d75211e74, 5512,
    0x20, "main", &interfaces[6], &requirements[2]},
@@ -351,7 +351,7 @@ const vkgen_variant vkgen_convert_variants[] = {
    0x20, "main", &interfaces[7], &requirements[2]},
   {"convert_u8_u8_width_texture3d_to_buffer", vkgen_spirv_convert_u8_u8_width_texture3d_to_buffer_149180009d52, 5704,
    0x20, "main", &interfaces[1], &requirements[2]},
-  {"convert_u8_u8_buffer", vkgen_spirv_convert_i8_i8_buffer_bbb0991022f9, 31024,
+  {"convert_u8_u8_buffer", vkgen_spirv_convert_i8_i8_buffer_62577ecbb25a, 31072,
    0x20, "main", &interfaces[2], &requirements[2]},
   {"convert_u8_u8_height_texture3d_to_texture", vkgen_spirv_convert_u8_u8_height_texture3d_to_texture_00d2afa5c6b6, 5244,
    0x20, "main", &interfaces[7], &requirements[2]},

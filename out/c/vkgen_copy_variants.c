@@ -4,11 +4,11 @@
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
 VKGEN_EXTERN const uint32_t vkgen_spirv_copy_f32_width_texture3d_a42e0e768cf6[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_copy_f32_buffer_035ae7352eac[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_copy_f32_buffer_5978bfd6d7a8[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_copy_f32_height_texture3d_a9b62235862c[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_copy_f32_channels_texture3d_948a6b0cd5d3[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_copy_f16_width_texture3d_331d7909eaf8[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_copy_f16_buffer_a764f7d37681[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_copy_f16_buffer_a2e985d3fb91[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_copy_f16_height_texture3d_690032d0fcfe[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_copy_f16_channels_texture3d_26a76d0ba51e[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_copy_bf16_width_texture3d_b8377b41b4b8[];
@@ -18,7 +18,7 @@ VKGEN_EXTERN const uint32_t vkgen_spirv_copy_i32_width_texture3d_6841bd33354e[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_copy_i32_height_texture3d_c05080115515[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_copy_i32_channels_texture3d_5c7d22bf9b97[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_copy_i8_width_texture3d_85c85c9c0c53[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_copy_i8_buffer_bbb0991022f9[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_copy_i8_buffer_62577ecbb25a[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_copy_i8_height_texture3d_afb205a098f9[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_copy_i8_channels_texture3d_9aaf5e744390[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_copy_u8_width_texture3d_8b3561f14dcb[];
@@ -162,7 +162,7 @@ VKGEN_EXTERN const vkgen_variant vkgen_copy_variants[];
 const vkgen_variant vkgen_copy_variants[] = {
   {"copy_f32_width_texture3d", vkgen_spirv_copy_f32_width_texture3d_a42e0e768cf6, 6564,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"copy_f32_buffer", vkgen_spirv_copy_f32_buffer_035ae7352eac, 30012,
+  {"copy_f32_buffer", vkgen_spirv_copy_f32_buffer_5978bfd6d7a8, 30060,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"copy_f32_height_texture3d", vkgen_spirv_copy_f32_height_texture3d_a9b62235862c, 6564,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -170,7 +170,7 @@ const vkgen_variant vkgen_copy_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"copy_f16_width_texture3d", vkgen_spirv_copy_f16_width_texture3d_331d7909eaf8, 6564,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"copy_f16_buffer", vkgen_spirv_copy_f16_buffer_a764f7d37681, 30756,
+  {"copy_f16_buffer", vkgen_spirv_copy_f16_buffer_a2e985d3fb91, 30804,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"copy_f16_height_texture3d", vkgen_spirv_copy_f16_height_texture3d_690032d0fcfe, 6564,
    0x20, "main", &interfaces[2], &requirements[0]},
@@ -178,7 +178,7 @@ const vkgen_variant vkgen_copy_variants[] = {
    0x20, "main", &interfaces[2], &requirements[0]},
   {"copy_bf16_width_texture3d", vkgen_spirv_copy_bf16_width_texture3d_b8377b41b4b8, 6492,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"copy_bf16_buffer", vkgen_spirv_copy_f16_buffer_a764f7d37681, 30756,
+  {"copy_bf16_buffer", vkgen_spirv_copy_f16_buffer_a2e985d3fb91, 30804,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"copy_bf16_height_texture3d", vkgen_spirv_copy_bf16_height_texture3d_754466e82d86, 6492,
    0x20, "main", &interfaces[3], &requirements[0]},
@@ -186,7 +186,7 @@ const vkgen_variant vkgen_copy_variants[] = {
    0x20, "main", &interfaces[3], &requirements[0]},
   {"copy_i32_width_texture3d", vkgen_spirv_copy_i32_width_texture3d_6841bd33354e, 6520,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"copy_i32_buffer", vkgen_spirv_copy_f32_buffer_035ae7352eac, 30012,
+  {"copy_i32_buffer", vkgen_spirv_copy_f32_buffer_5978bfd6d7a8, 30060,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"copy_i32_height_texture3d", vkgen_spirv_copy_i32_height_texture3d_c05080115515, 6520,
    0x20, "main", &interfaces[4], &requirements[0]},
@@ -194,7 +194,7 @@ const vkgen_variant vkgen_copy_variants[] = {
    0x20, "main", &interfaces[4], &requirements[0]},
   {"copy_i8_width_texture3d", vkgen_spirv_copy_i8_width_texture3d_85c85c9c0c53, 6520,
    0x20, "main", &interfaces[5], &requirements[0]},
-  {"copy_i8_buffer", vkgen_spirv_copy_i8_buffer_bbb0991022f9, 31024,
+  {"copy_i8_buffer", vkgen_spirv_copy_i8_buffer_62577ecbb25a, 31072,
    0x20, "main", &interfaces[1], &requirements[2]},
   {"copy_i8_height_texture3d", vkgen_spirv_copy_i8_height_texture3d_afb205a098f9, 6520,
    0x20, "main", &interfaces[5], &requirements[0]},
@@ -202,7 +202,7 @@ const vkgen_variant vkgen_copy_variants[] = {
    0x20, "main", &interfaces[5], &requirements[0]},
   {"copy_u8_width_texture3d", vkgen_spirv_copy_u8_width_texture3d_8b3561f14dcb, 6492,
    0x20, "main", &interfaces[6], &requirements[0]},
-  {"copy_u8_buffer", vkgen_spirv_copy_i8_buffer_bbb0991022f9, 31024,
+  {"copy_u8_buffer", vkgen_spirv_copy_i8_buffer_62577ecbb25a, 31072,
    0x20, "main", &interfaces[1], &requirements[2]},
   {"copy_u8_height_texture3d", vkgen_spirv_copy_u8_height_texture3d_614051c8f262, 6492,
    0x20, "main", &interfaces[6], &requirements[0]},

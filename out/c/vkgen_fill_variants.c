@@ -4,30 +4,30 @@
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
 VKGEN_EXTERN const uint32_t vkgen_spirv_fill_f32_width_texture3d_f911f39727f4[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_fill_f32_buffer_7b1c23ff0596[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_fill_f32_buffer_2d9ffa1dc49a[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_fill_f32_height_texture3d_a3d8c770ca6b[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_fill_f32_channels_texture3d_859124eb3d12[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_fill_f16_width_texture3d_19a6afe681b2[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_fill_f16_buffer_59788dae3965[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_fill_f16_buffer_c7bae5fee408[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_fill_f16_height_texture3d_31126f7ef195[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_fill_f16_channels_texture3d_9396d9b44e73[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_fill_bf16_width_texture3d_4413786b3ab6[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_fill_bf16_buffer_d3dafe360fda[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_fill_bf16_buffer_9d041fd823ea[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_fill_bf16_height_texture3d_621aad63e166[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_fill_bf16_channels_texture3d_49a3a1ae2252[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_fill_i32_width_texture3d_ae2fa91a4188[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_fill_i32_buffer_278eede4f412[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_fill_i32_buffer_845a1faa6bf3[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_fill_i32_height_texture3d_a68d2c1059b6[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_fill_i32_channels_texture3d_ae90b3549f71[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_fill_i8_width_texture3d_ba3247e1a699[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_fill_i8_buffer_063b575573e7[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_fill_i8_buffer_697ad6d02c18[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_fill_i8_height_texture3d_6b6fd1f4d65e[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_fill_i8_channels_texture3d_1e0da3d42ac2[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_fill_u8_width_texture3d_63a7a32e7f13[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_fill_u8_height_texture3d_9d345b9a0aaf[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_fill_u8_channels_texture3d_eda20eaffcf4[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_fill_bool_width_texture3d_7a27074126ab[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_fill_bool_buffer_ed1c9e943b4b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_fill_bool_buffer_c44eb7a296b4[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_fill_bool_height_texture3d_df636966f95f[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_fill_bool_channels_texture3d_2efa7e5e758f[];
 
@@ -190,7 +190,7 @@ VKGEN_EXTERN const vkgen_variant vkgen_fill_variants[];
 const vkgen_variant vkgen_fill_variants[] = {
   {"fill_f32_width_texture3d", vkgen_spirv_fill_f32_width_texture3d_f911f39727f4, 4420,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"fill_f32_buffer", vkgen_spirv_fill_f32_buffer_7b1c23ff0596, 15836,
+  {"fill_f32_buffer", vkgen_spirv_fill_f32_buffer_2d9ffa1dc49a, 15900,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"fill_f32_height_texture3d", vkgen_spirv_fill_f32_height_texture3d_a3d8c770ca6b, 4420,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -198,7 +198,7 @@ const vkgen_variant vkgen_fill_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"fill_f16_width_texture3d", vkgen_spirv_fill_f16_width_texture3d_19a6afe681b2, 6580,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"fill_f16_buffer", vkgen_spirv_fill_f16_buffer_59788dae3965, 17580,
+  {"fill_f16_buffer", vkgen_spirv_fill_f16_buffer_c7bae5fee408, 17708,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"fill_f16_height_texture3d", vkgen_spirv_fill_f16_height_texture3d_31126f7ef195, 6580,
    0x20, "main", &interfaces[2], &requirements[0]},
@@ -206,7 +206,7 @@ const vkgen_variant vkgen_fill_variants[] = {
    0x20, "main", &interfaces[2], &requirements[0]},
   {"fill_bf16_width_texture3d", vkgen_spirv_fill_bf16_width_texture3d_4413786b3ab6, 5328,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"fill_bf16_buffer", vkgen_spirv_fill_bf16_buffer_d3dafe360fda, 16564,
+  {"fill_bf16_buffer", vkgen_spirv_fill_bf16_buffer_9d041fd823ea, 16628,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"fill_bf16_height_texture3d", vkgen_spirv_fill_bf16_height_texture3d_621aad63e166, 5328,
    0x20, "main", &interfaces[3], &requirements[0]},
@@ -214,7 +214,7 @@ const vkgen_variant vkgen_fill_variants[] = {
    0x20, "main", &interfaces[3], &requirements[0]},
   {"fill_i32_width_texture3d", vkgen_spirv_fill_i32_width_texture3d_ae2fa91a4188, 4392,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"fill_i32_buffer", vkgen_spirv_fill_i32_buffer_278eede4f412, 15824,
+  {"fill_i32_buffer", vkgen_spirv_fill_i32_buffer_845a1faa6bf3, 15888,
    0x20, "main", &interfaces[5], &requirements[0]},
   {"fill_i32_height_texture3d", vkgen_spirv_fill_i32_height_texture3d_a68d2c1059b6, 4392,
    0x20, "main", &interfaces[4], &requirements[0]},
@@ -222,7 +222,7 @@ const vkgen_variant vkgen_fill_variants[] = {
    0x20, "main", &interfaces[4], &requirements[0]},
   {"fill_i8_width_texture3d", vkgen_spirv_fill_i8_width_texture3d_ba3247e1a699, 4492,
    0x20, "main", &interfaces[6], &requirements[0]},
-  {"fill_i8_buffer", vkgen_spirv_fill_i8_buffer_063b575573e7, 15940,
+  {"fill_i8_buffer", vkgen_spirv_fill_i8_buffer_697ad6d02c18, 16004,
    0x20, "main", &interfaces[5], &requirements[2]},
   {"fill_i8_height_texture3d", vkgen_spirv_fill_i8_height_texture3d_6b6fd1f4d65e, 4492,
    0x20, "main", &interfaces[6], &requirements[0]},
@@ -230,7 +230,7 @@ const vkgen_variant vkgen_fill_variants[] = {
    0x20, "main", &interfaces[6], &requirements[0]},
   {"fill_u8_width_texture3d", vkgen_spirv_fill_u8_width_texture3d_63a7a32e7f13, 4444,
    0x20, "main", &interfaces[7], &requirements[0]},
-  {"fill_u8_buffer", vkgen_spirv_fill_i8_buffer_063b575573e7, 15940,
+  {"fill_u8_buffer", vkgen_spirv_fill_i8_buffer_697ad6d02c18, 16004,
    0x20, "main", &interfaces[5], &requirements[2]},
   {"fill_u8_height_texture3d", vkgen_spirv_fill_u8_height_texture3d_9d345b9a0aaf, 4444,
    0x20, "main", &interfaces[7], &requirements[0]},
@@ -238,7 +238,7 @@ const vkgen_variant vkgen_fill_variants[] = {
    0x20, "main", &interfaces[7], &requirements[0]},
   {"fill_bool_width_texture3d", vkgen_spirv_fill_bool_width_texture3d_7a27074126ab, 4472,
    0x20, "main", &interfaces[7], &requirements[0]},
-  {"fill_bool_buffer", vkgen_spirv_fill_bool_buffer_ed1c9e943b4b, 15968,
+  {"fill_bool_buffer", vkgen_spirv_fill_bool_buffer_c44eb7a296b4, 16032,
    0x20, "main", &interfaces[5], &requirements[2]},
   {"fill_bool_height_texture3d", vkgen_spirv_fill_bool_height_texture3d_df636966f95f, 4472,
    0x20, "main", &interfaces[7], &requirements[0]},

@@ -4,15 +4,15 @@
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
 VKGEN_EXTERN const uint32_t vkgen_spirv_geglu_f32_width_texture3d_18c3bba2fdff[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_geglu_f32_buffer_a1b39432f343[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_geglu_f32_buffer_722529608af6[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_geglu_f32_height_texture3d_b442578db09a[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_geglu_f32_channels_texture3d_73ec42d600e8[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_geglu_f16_width_texture3d_c3f9c1e730a2[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_geglu_f16_buffer_586c6a99e70f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_geglu_f16_buffer_b01402fabbaa[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_geglu_f16_height_texture3d_0eb0ee2ecc71[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_geglu_f16_channels_texture3d_23dfee2f536b[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_geglu_bf16_width_texture3d_5846cf774a4b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_geglu_bf16_buffer_00be29dc3242[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_geglu_bf16_buffer_22e7b801acb0[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_geglu_bf16_height_texture3d_9892b486f5a3[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_geglu_bf16_channels_texture3d_903311aafb25[];
 
@@ -113,7 +113,7 @@ VKGEN_EXTERN const vkgen_variant vkgen_geglu_variants[];
 const vkgen_variant vkgen_geglu_variants[] = {
   {"geglu_f32_width_texture3d", vkgen_spirv_geglu_f32_width_texture3d_18c3bba2fdff, 8124,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"geglu_f32_buffer", vkgen_spirv_geglu_f32_buffer_a1b39432f343, 32004,
+  {"geglu_f32_buffer", vkgen_spirv_geglu_f32_buffer_722529608af6, 32052,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"geglu_f32_height_texture3d", vkgen_spirv_geglu_f32_height_texture3d_b442578db09a, 8124,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -121,7 +121,7 @@ const vkgen_variant vkgen_geglu_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"geglu_f16_width_texture3d", vkgen_spirv_geglu_f16_width_texture3d_c3f9c1e730a2, 10268,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"geglu_f16_buffer", vkgen_spirv_geglu_f16_buffer_586c6a99e70f, 34612,
+  {"geglu_f16_buffer", vkgen_spirv_geglu_f16_buffer_b01402fabbaa, 34724,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"geglu_f16_height_texture3d", vkgen_spirv_geglu_f16_height_texture3d_0eb0ee2ecc71, 10268,
    0x20, "main", &interfaces[2], &requirements[0]},
@@ -129,7 +129,7 @@ const vkgen_variant vkgen_geglu_variants[] = {
    0x20, "main", &interfaces[2], &requirements[0]},
   {"geglu_bf16_width_texture3d", vkgen_spirv_geglu_bf16_width_texture3d_5846cf774a4b, 9052,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"geglu_bf16_buffer", vkgen_spirv_geglu_bf16_buffer_00be29dc3242, 33420,
+  {"geglu_bf16_buffer", vkgen_spirv_geglu_bf16_buffer_22e7b801acb0, 33468,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"geglu_bf16_height_texture3d", vkgen_spirv_geglu_bf16_height_texture3d_9892b486f5a3, 9052,
    0x20, "main", &interfaces[3], &requirements[0]},

@@ -12,18 +12,18 @@ const char *vkgen_layer_norm_row_name(vkgen_layer_norm_row value) {
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
 VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f32_width_texture3d_4a392f5545b8[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f32_buffer_whole_c0ae4edf8f08[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f32_buffer_split_2ae7bd6b5565[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f32_buffer_whole_c1a8bb2c7408[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f32_buffer_split_7ff24ab70981[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f32_height_texture3d_7a962f6572fd[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f32_channels_texture3d_5811fc22941d[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f16_width_texture3d_b8c2f2844a4b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f16_buffer_whole_ba97bae73c10[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f16_buffer_split_e01253860833[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f16_buffer_whole_53eac94e391f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f16_buffer_split_c75d4de0fc9a[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f16_height_texture3d_4fd9b110aa8f[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f16_channels_texture3d_22ecdc79153f[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_bf16_width_texture3d_8ece6856ebee[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_bf16_buffer_whole_f75e2b3f59bc[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_bf16_buffer_split_69ec0b41db79[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_bf16_buffer_whole_8d8fe0ad92d7[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_bf16_buffer_split_70a2e64a1410[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_bf16_height_texture3d_9f62fab83c54[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_bf16_channels_texture3d_eff9a7ab463b[];
 
@@ -262,9 +262,9 @@ VKGEN_EXTERN const vkgen_variant vkgen_layer_norm_variants[];
 const vkgen_variant vkgen_layer_norm_variants[] = {
   {"layer_norm_f32_width_texture3d", vkgen_spirv_layer_norm_f32_width_texture3d_4a392f5545b8, 44512,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"layer_norm_f32_buffer_whole", vkgen_spirv_layer_norm_f32_buffer_whole_c0ae4edf8f08, 59960,
+  {"layer_norm_f32_buffer_whole", vkgen_spirv_layer_norm_f32_buffer_whole_c1a8bb2c7408, 60008,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"layer_norm_f32_buffer_split", vkgen_spirv_layer_norm_f32_buffer_split_2ae7bd6b5565, 63788,
+  {"layer_norm_f32_buffer_split", vkgen_spirv_layer_norm_f32_buffer_split_7ff24ab70981, 63836,
    0x20, "main", &interfaces[2], &requirements[0]},
   {"layer_norm_f32_height_texture3d", vkgen_spirv_layer_norm_f32_height_texture3d_7a962f6572fd, 44512,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -272,9 +272,9 @@ const vkgen_variant vkgen_layer_norm_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"layer_norm_f16_width_texture3d", vkgen_spirv_layer_norm_f16_width_texture3d_b8c2f2844a4b, 46656,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"layer_norm_f16_buffer_whole", vkgen_spirv_layer_norm_f16_buffer_whole_ba97bae73c10, 66212,
+  {"layer_norm_f16_buffer_whole", vkgen_spirv_layer_norm_f16_buffer_whole_53eac94e391f, 66324,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"layer_norm_f16_buffer_split", vkgen_spirv_layer_norm_f16_buffer_split_e01253860833, 70040,
+  {"layer_norm_f16_buffer_split", vkgen_spirv_layer_norm_f16_buffer_split_c75d4de0fc9a, 70152,
    0x20, "main", &interfaces[2], &requirements[1]},
   {"layer_norm_f16_height_texture3d", vkgen_spirv_layer_norm_f16_height_texture3d_4fd9b110aa8f, 46656,
    0x20, "main", &interfaces[3], &requirements[0]},
@@ -282,9 +282,9 @@ const vkgen_variant vkgen_layer_norm_variants[] = {
    0x20, "main", &interfaces[3], &requirements[0]},
   {"layer_norm_bf16_width_texture3d", vkgen_spirv_layer_norm_bf16_width_texture3d_8ece6856ebee, 45476,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"layer_norm_bf16_buffer_whole", vkgen_spirv_layer_norm_bf16_buffer_whole_f75e2b3f59bc, 64520,
+  {"layer_norm_bf16_buffer_whole", vkgen_spirv_layer_norm_bf16_buffer_whole_8d8fe0ad92d7, 64568,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"layer_norm_bf16_buffer_split", vkgen_spirv_layer_norm_bf16_buffer_split_69ec0b41db79, 68348,
+  {"layer_norm_bf16_buffer_split", vkgen_spirv_layer_norm_bf16_buffer_split_70a2e64a1410, 68396,
    0x20, "main", &interfaces[2], &requirements[1]},
   {"layer_norm_bf16_height_texture3d", vkgen_spirv_layer_norm_bf16_height_texture3d_9f62fab83c54, 45476,
    0x20, "main", &interfaces[4], &requirements[0]},

@@ -4,15 +4,15 @@
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
 VKGEN_EXTERN const uint32_t vkgen_spirv_leaky_relu_f32_width_texture3d_84eefe7145c7[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_leaky_relu_f32_buffer_415ad167f99b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_leaky_relu_f32_buffer_e6aca5a5464e[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_leaky_relu_f32_height_texture3d_6f7d52e8539a[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_leaky_relu_f32_channels_texture3d_f93bf9a197af[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_leaky_relu_f16_width_texture3d_575b7f1d254c[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_leaky_relu_f16_buffer_d840de9a95ad[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_leaky_relu_f16_buffer_d01a282c9aaf[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_leaky_relu_f16_height_texture3d_3d97555388a8[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_leaky_relu_f16_channels_texture3d_e167ace66893[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_leaky_relu_bf16_width_texture3d_c0ad71077bf3[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_leaky_relu_bf16_buffer_088fc561aa7f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_leaky_relu_bf16_buffer_21cf844f0cc7[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_leaky_relu_bf16_height_texture3d_f5fd777eb4a8[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_leaky_relu_bf16_channels_texture3d_238da35f86e9[];
 
@@ -109,7 +109,7 @@ VKGEN_EXTERN const vkgen_variant vkgen_leaky_relu_variants[];
 const vkgen_variant vkgen_leaky_relu_variants[] = {
   {"leaky_relu_f32_width_texture3d", vkgen_spirv_leaky_relu_f32_width_texture3d_84eefe7145c7, 6432,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"leaky_relu_f32_buffer", vkgen_spirv_leaky_relu_f32_buffer_415ad167f99b, 30380,
+  {"leaky_relu_f32_buffer", vkgen_spirv_leaky_relu_f32_buffer_e6aca5a5464e, 30428,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"leaky_relu_f32_height_texture3d", vkgen_spirv_leaky_relu_f32_height_texture3d_6f7d52e8539a, 6432,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -117,7 +117,7 @@ const vkgen_variant vkgen_leaky_relu_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"leaky_relu_f16_width_texture3d", vkgen_spirv_leaky_relu_f16_width_texture3d_575b7f1d254c, 8576,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"leaky_relu_f16_buffer", vkgen_spirv_leaky_relu_f16_buffer_d840de9a95ad, 32940,
+  {"leaky_relu_f16_buffer", vkgen_spirv_leaky_relu_f16_buffer_d01a282c9aaf, 33052,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"leaky_relu_f16_height_texture3d", vkgen_spirv_leaky_relu_f16_height_texture3d_3d97555388a8, 8576,
    0x20, "main", &interfaces[2], &requirements[0]},
@@ -125,7 +125,7 @@ const vkgen_variant vkgen_leaky_relu_variants[] = {
    0x20, "main", &interfaces[2], &requirements[0]},
   {"leaky_relu_bf16_width_texture3d", vkgen_spirv_leaky_relu_bf16_width_texture3d_c0ad71077bf3, 7356,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"leaky_relu_bf16_buffer", vkgen_spirv_leaky_relu_bf16_buffer_088fc561aa7f, 31764,
+  {"leaky_relu_bf16_buffer", vkgen_spirv_leaky_relu_bf16_buffer_21cf844f0cc7, 31812,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"leaky_relu_bf16_height_texture3d", vkgen_spirv_leaky_relu_bf16_height_texture3d_f5fd777eb4a8, 7356,
    0x20, "main", &interfaces[3], &requirements[0]},

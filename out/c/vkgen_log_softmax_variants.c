@@ -4,15 +4,15 @@
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
 VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_f32_width_texture3d_0fb3ab323162[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_f32_buffer_210d4cea977b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_f32_buffer_2bf0dd911610[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_f32_height_texture3d_9994aa13d72c[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_f32_channels_texture3d_48e9f9fdb930[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_f16_width_texture3d_81ce29822218[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_f16_buffer_b744ebc59542[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_f16_buffer_c419258bd2d9[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_f16_height_texture3d_3eba2cbce59e[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_f16_channels_texture3d_a6f62fbeb960[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_bf16_width_texture3d_75a0f89295aa[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_bf16_buffer_d42c792d5dd6[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_bf16_buffer_915fa14a7399[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_bf16_height_texture3d_5f39b010f326[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_bf16_channels_texture3d_a1a21445d76e[];
 
@@ -183,7 +183,7 @@ VKGEN_EXTERN const vkgen_variant vkgen_log_softmax_variants[];
 const vkgen_variant vkgen_log_softmax_variants[] = {
   {"log_softmax_f32_width_texture3d", vkgen_spirv_log_softmax_f32_width_texture3d_0fb3ab323162, 38964,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"log_softmax_f32_buffer", vkgen_spirv_log_softmax_f32_buffer_210d4cea977b, 57364,
+  {"log_softmax_f32_buffer", vkgen_spirv_log_softmax_f32_buffer_2bf0dd911610, 57412,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"log_softmax_f32_height_texture3d", vkgen_spirv_log_softmax_f32_height_texture3d_9994aa13d72c, 38964,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -191,7 +191,7 @@ const vkgen_variant vkgen_log_softmax_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"log_softmax_f16_width_texture3d", vkgen_spirv_log_softmax_f16_width_texture3d_81ce29822218, 41076,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"log_softmax_f16_buffer", vkgen_spirv_log_softmax_f16_buffer_b744ebc59542, 61144,
+  {"log_softmax_f16_buffer", vkgen_spirv_log_softmax_f16_buffer_c419258bd2d9, 61256,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"log_softmax_f16_height_texture3d", vkgen_spirv_log_softmax_f16_height_texture3d_3eba2cbce59e, 41076,
    0x20, "main", &interfaces[2], &requirements[0]},
@@ -199,7 +199,7 @@ const vkgen_variant vkgen_log_softmax_variants[] = {
    0x20, "main", &interfaces[2], &requirements[0]},
   {"log_softmax_bf16_width_texture3d", vkgen_spirv_log_softmax_bf16_width_texture3d_75a0f89295aa, 39896,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"log_softmax_bf16_buffer", vkgen_spirv_log_softmax_bf16_buffer_d42c792d5dd6, 59484,
+  {"log_softmax_bf16_buffer", vkgen_spirv_log_softmax_bf16_buffer_915fa14a7399, 59532,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"log_softmax_bf16_height_texture3d", vkgen_spirv_log_softmax_bf16_height_texture3d_5f39b010f326, 39896,
    0x20, "main", &interfaces[3], &requirements[0]},

@@ -12,27 +12,27 @@ const char *vkgen_masked_softmax_op_name(vkgen_masked_softmax_op value) {
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
 VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_f32_width_texture3d_6b6f3be6e179[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_f32_buffer_513be6623384[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_f32_buffer_397ec8c4be1a[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_f32_height_texture3d_bd3934d2dddf[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_f32_channels_texture3d_e10623d1b8a4[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_f16_width_texture3d_4fa0d840980b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_f16_buffer_dc3e83a777e2[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_f16_buffer_bc083ad3f2ba[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_f16_height_texture3d_2358766de288[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_f16_channels_texture3d_4f122b4da7b8[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_bf16_width_texture3d_be8462ed52ed[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_bf16_buffer_a78a2624a2b4[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_bf16_buffer_af0ab705d03b[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_bf16_height_texture3d_9f76b0a21c11[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_bf16_channels_texture3d_755ab08784db[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_f32_width_texture3d_62b6e423c1a0[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_f32_buffer_ea107b71442a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_f32_buffer_383f5c677a01[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_f32_height_texture3d_12b27d77c853[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_f32_channels_texture3d_d39c196789f8[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_f16_width_texture3d_1c4bfeeb0637[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_f16_buffer_dbf5675a977d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_f16_buffer_fbe866ae50be[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_f16_height_texture3d_454481415de4[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_f16_channels_texture3d_1af1a1eabaf5[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_bf16_width_texture3d_7fddd48ca933[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_bf16_buffer_8329810f7083[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_bf16_buffer_034602a392d3[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_bf16_height_texture3d_07f500622bd3[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_bf16_channels_texture3d_7ba6ac59b21a[];
 
@@ -222,7 +222,7 @@ VKGEN_EXTERN const vkgen_variant vkgen_masked_softmax_variants[];
 const vkgen_variant vkgen_masked_softmax_variants[] = {
   {"masked_softmax_softmax_f32_width_texture3d", vkgen_spirv_masked_softmax_softmax_f32_width_texture3d_6b6f3be6e179, 45296,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"masked_softmax_softmax_f32_buffer", vkgen_spirv_masked_softmax_softmax_f32_buffer_513be6623384, 70764,
+  {"masked_softmax_softmax_f32_buffer", vkgen_spirv_masked_softmax_softmax_f32_buffer_397ec8c4be1a, 70956,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"masked_softmax_softmax_f32_height_texture3d", vkgen_spirv_masked_softmax_softmax_f32_height_texture3d_bd3934d2dddf, 45296,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -230,7 +230,7 @@ const vkgen_variant vkgen_masked_softmax_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"masked_softmax_softmax_f16_width_texture3d", vkgen_spirv_masked_softmax_softmax_f16_width_texture3d_4fa0d840980b, 45756,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"masked_softmax_softmax_f16_buffer", vkgen_spirv_masked_softmax_softmax_f16_buffer_dc3e83a777e2, 72416,
+  {"masked_softmax_softmax_f16_buffer", vkgen_spirv_masked_softmax_softmax_f16_buffer_bc083ad3f2ba, 72608,
    0x20, "main", &interfaces[1], &requirements[2]},
   {"masked_softmax_softmax_f16_height_texture3d", vkgen_spirv_masked_softmax_softmax_f16_height_texture3d_2358766de288, 45756,
    0x20, "main", &interfaces[2], &requirements[0]},
@@ -238,7 +238,7 @@ const vkgen_variant vkgen_masked_softmax_variants[] = {
    0x20, "main", &interfaces[2], &requirements[0]},
   {"masked_softmax_softmax_bf16_width_texture3d", vkgen_spirv_masked_softmax_softmax_bf16_width_texture3d_be8462ed52ed, 46100,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"masked_softmax_softmax_bf16_buffer", vkgen_spirv_masked_softmax_softmax_bf16_buffer_a78a2624a2b4, 72416,
+  {"masked_softmax_softmax_bf16_buffer", vkgen_spirv_masked_softmax_softmax_bf16_buffer_af0ab705d03b, 72608,
    0x20, "main", &interfaces[1], &requirements[2]},
   {"masked_softmax_softmax_bf16_height_texture3d", vkgen_spirv_masked_softmax_softmax_bf16_height_texture3d_9f76b0a21c11, 46100,
    0x20, "main", &interfaces[3], &requirements[0]},
@@ -246,7 +246,7 @@ const vkgen_variant vkgen_masked_softmax_variants[] = {
    0x20, "main", &interfaces[3], &requirements[0]},
   {"masked_softmax_log_softmax_f32_width_texture3d", vkgen_spirv_masked_softmax_log_softmax_f32_width_texture3d_62b6e423c1a0, 45876,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"masked_softmax_log_softmax_f32_buffer", vkgen_spirv_masked_softmax_log_softmax_f32_buffer_ea107b71442a, 71328,
+  {"masked_softmax_log_softmax_f32_buffer", vkgen_spirv_masked_softmax_log_softmax_f32_buffer_383f5c677a01, 71520,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"masked_softmax_log_softmax_f32_height_texture3d", vkgen_spirv_masked_softmax_log_softmax_f32_height_texture3d_12b27d77c853, 45876,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -254,7 +254,7 @@ const vkgen_variant vkgen_masked_softmax_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"masked_softmax_log_softmax_f16_width_texture3d", vkgen_spirv_masked_softmax_log_softmax_f16_width_texture3d_1c4bfeeb0637, 46336,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"masked_softmax_log_softmax_f16_buffer", vkgen_spirv_masked_softmax_log_softmax_f16_buffer_dbf5675a977d, 72980,
+  {"masked_softmax_log_softmax_f16_buffer", vkgen_spirv_masked_softmax_log_softmax_f16_buffer_fbe866ae50be, 73172,
    0x20, "main", &interfaces[1], &requirements[2]},
   {"masked_softmax_log_softmax_f16_height_texture3d", vkgen_spirv_masked_softmax_log_softmax_f16_height_texture3d_454481415de4, 46336,
    0x20, "main", &interfaces[2], &requirements[0]},
@@ -262,7 +262,7 @@ const vkgen_variant vkgen_masked_softmax_variants[] = {
    0x20, "main", &interfaces[2], &requirements[0]},
   {"masked_softmax_log_softmax_bf16_width_texture3d", vkgen_spirv_masked_softmax_log_softmax_bf16_width_texture3d_7fddd48ca933, 46680,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"masked_softmax_log_softmax_bf16_buffer", vkgen_spirv_masked_softmax_log_softmax_bf16_buffer_8329810f7083, 72980,
+  {"masked_softmax_log_softmax_bf16_buffer", vkgen_spirv_masked_softmax_log_softmax_bf16_buffer_034602a392d3, 73172,
    0x20, "main", &interfaces[1], &requirements[2]},
   {"masked_softmax_log_softmax_bf16_height_texture3d", vkgen_spirv_masked_softmax_log_softmax_bf16_height_texture3d_07f500622bd3, 46680,
    0x20, "main", &interfaces[3], &requirements[0]},

@@ -4,7 +4,7 @@
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
 VKGEN_EXTERN const uint32_t vkgen_spirv_permute_f32_width_width_texture3d_79dfdd508e57[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_permute_f32_buffer_035ae7352eac[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_permute_f32_buffer_5978bfd6d7a8[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_permute_f32_width_height_texture3d_73f84e28cebd[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_permute_f32_width_channels_texture3d_8ee309f0d678[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_permute_f32_height_width_texture3d_24522fca0172[];
@@ -14,7 +14,7 @@ VKGEN_EXTERN const uint32_t vkgen_spirv_permute_f32_channels_width_texture3d_e11
 VKGEN_EXTERN const uint32_t vkgen_spirv_permute_f32_channels_height_texture3d_b9c52d043c5c[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_permute_f32_channels_channels_texture3d_03771ce0d949[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_permute_f16_width_width_texture3d_9f90a55e7554[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_permute_f16_buffer_a764f7d37681[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_permute_f16_buffer_a2e985d3fb91[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_permute_f16_width_height_texture3d_d7d44f4ce8b2[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_permute_f16_width_channels_texture3d_31d9e8a0ea01[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_permute_f16_height_width_texture3d_b476fba8e1ec[];
@@ -42,7 +42,7 @@ VKGEN_EXTERN const uint32_t vkgen_spirv_permute_i32_channels_width_texture3d_e0c
 VKGEN_EXTERN const uint32_t vkgen_spirv_permute_i32_channels_height_texture3d_cae502038050[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_permute_i32_channels_channels_texture3d_fa28d13aaaa9[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_permute_i8_width_width_texture3d_f5d22c1e8472[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_permute_i8_buffer_bbb0991022f9[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_permute_i8_buffer_62577ecbb25a[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_permute_i8_width_height_texture3d_305c4f9f3347[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_permute_i8_width_channels_texture3d_776e0fc2b4c5[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_permute_i8_height_width_texture3d_ae092bb7beb4[];
@@ -204,7 +204,7 @@ VKGEN_EXTERN const vkgen_variant vkgen_permute_variants[];
 const vkgen_variant vkgen_permute_variants[] = {
   {"permute_f32_width_width_texture3d", vkgen_spirv_permute_f32_width_width_texture3d_79dfdd508e57, 7132,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"permute_f32_buffer", vkgen_spirv_permute_f32_buffer_035ae7352eac, 30012,
+  {"permute_f32_buffer", vkgen_spirv_permute_f32_buffer_5978bfd6d7a8, 30060,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"permute_f32_width_height_texture3d", vkgen_spirv_permute_f32_width_height_texture3d_73f84e28cebd, 7188,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -224,7 +224,7 @@ const vkgen_variant vkgen_permute_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"permute_f16_width_width_texture3d", vkgen_spirv_permute_f16_width_width_texture3d_9f90a55e7554, 7132,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"permute_f16_buffer", vkgen_spirv_permute_f16_buffer_a764f7d37681, 30756,
+  {"permute_f16_buffer", vkgen_spirv_permute_f16_buffer_a2e985d3fb91, 30804,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"permute_f16_width_height_texture3d", vkgen_spirv_permute_f16_width_height_texture3d_d7d44f4ce8b2, 7188,
    0x20, "main", &interfaces[2], &requirements[0]},
@@ -244,7 +244,7 @@ const vkgen_variant vkgen_permute_variants[] = {
    0x20, "main", &interfaces[2], &requirements[0]},
   {"permute_bf16_width_width_texture3d", vkgen_spirv_permute_bf16_width_width_texture3d_760b1002c330, 7060,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"permute_bf16_buffer", vkgen_spirv_permute_f16_buffer_a764f7d37681, 30756,
+  {"permute_bf16_buffer", vkgen_spirv_permute_f16_buffer_a2e985d3fb91, 30804,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"permute_bf16_width_height_texture3d", vkgen_spirv_permute_bf16_width_height_texture3d_8b1bcfa3e523, 7116,
    0x20, "main", &interfaces[3], &requirements[0]},
@@ -264,7 +264,7 @@ const vkgen_variant vkgen_permute_variants[] = {
    0x20, "main", &interfaces[3], &requirements[0]},
   {"permute_i32_width_width_texture3d", vkgen_spirv_permute_i32_width_width_texture3d_c7712ff9a475, 7088,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"permute_i32_buffer", vkgen_spirv_permute_f32_buffer_035ae7352eac, 30012,
+  {"permute_i32_buffer", vkgen_spirv_permute_f32_buffer_5978bfd6d7a8, 30060,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"permute_i32_width_height_texture3d", vkgen_spirv_permute_i32_width_height_texture3d_ebb2bd585b21, 7144,
    0x20, "main", &interfaces[4], &requirements[0]},
@@ -284,7 +284,7 @@ const vkgen_variant vkgen_permute_variants[] = {
    0x20, "main", &interfaces[4], &requirements[0]},
   {"permute_i8_width_width_texture3d", vkgen_spirv_permute_i8_width_width_texture3d_f5d22c1e8472, 7088,
    0x20, "main", &interfaces[5], &requirements[0]},
-  {"permute_i8_buffer", vkgen_spirv_permute_i8_buffer_bbb0991022f9, 31024,
+  {"permute_i8_buffer", vkgen_spirv_permute_i8_buffer_62577ecbb25a, 31072,
    0x20, "main", &interfaces[1], &requirements[2]},
   {"permute_i8_width_height_texture3d", vkgen_spirv_permute_i8_width_height_texture3d_305c4f9f3347, 7144,
    0x20, "main", &interfaces[5], &requirements[0]},
@@ -304,7 +304,7 @@ const vkgen_variant vkgen_permute_variants[] = {
    0x20, "main", &interfaces[5], &requirements[0]},
   {"permute_u8_width_width_texture3d", vkgen_spirv_permute_u8_width_width_texture3d_93458a81e7c0, 7060,
    0x20, "main", &interfaces[6], &requirements[0]},
-  {"permute_u8_buffer", vkgen_spirv_permute_i8_buffer_bbb0991022f9, 31024,
+  {"permute_u8_buffer", vkgen_spirv_permute_i8_buffer_62577ecbb25a, 31072,
    0x20, "main", &interfaces[1], &requirements[2]},
   {"permute_u8_width_height_texture3d", vkgen_spirv_permute_u8_width_height_texture3d_f4045f6256ce, 7116,
    0x20, "main", &interfaces[6], &requirements[0]},

@@ -4,15 +4,15 @@
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
 VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f32_width_texture3d_da54bc64badc[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f32_buffer_682d7f00a4c2[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f32_buffer_288f4a5e9d08[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f32_height_texture3d_0a35bf8b4577[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f32_channels_texture3d_dcd3e12a37a5[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f16_width_texture3d_ec007f6da2bc[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f16_buffer_5f3955c92951[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f16_buffer_62bab1ed2dc3[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f16_height_texture3d_a127e8a0e585[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f16_channels_texture3d_615ce328c624[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_bf16_width_texture3d_d43ddeb431cd[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_bf16_buffer_6e0400da63fd[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_bf16_buffer_de836e54ad41[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_bf16_height_texture3d_31e4e4ac76a2[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_bf16_channels_texture3d_9feca5d54c9b[];
 
@@ -193,7 +193,7 @@ VKGEN_EXTERN const vkgen_variant vkgen_rms_norm_variants[];
 const vkgen_variant vkgen_rms_norm_variants[] = {
   {"rms_norm_f32_width_texture3d", vkgen_spirv_rms_norm_f32_width_texture3d_da54bc64badc, 24924,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"rms_norm_f32_buffer", vkgen_spirv_rms_norm_f32_buffer_682d7f00a4c2, 40100,
+  {"rms_norm_f32_buffer", vkgen_spirv_rms_norm_f32_buffer_288f4a5e9d08, 40148,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"rms_norm_f32_height_texture3d", vkgen_spirv_rms_norm_f32_height_texture3d_0a35bf8b4577, 24924,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -201,7 +201,7 @@ const vkgen_variant vkgen_rms_norm_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"rms_norm_f16_width_texture3d", vkgen_spirv_rms_norm_f16_width_texture3d_ec007f6da2bc, 27068,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"rms_norm_f16_buffer", vkgen_spirv_rms_norm_f16_buffer_5f3955c92951, 44228,
+  {"rms_norm_f16_buffer", vkgen_spirv_rms_norm_f16_buffer_62bab1ed2dc3, 44340,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"rms_norm_f16_height_texture3d", vkgen_spirv_rms_norm_f16_height_texture3d_a127e8a0e585, 27068,
    0x20, "main", &interfaces[2], &requirements[0]},
@@ -209,7 +209,7 @@ const vkgen_variant vkgen_rms_norm_variants[] = {
    0x20, "main", &interfaces[2], &requirements[0]},
   {"rms_norm_bf16_width_texture3d", vkgen_spirv_rms_norm_bf16_width_texture3d_d43ddeb431cd, 25872,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"rms_norm_bf16_buffer", vkgen_spirv_rms_norm_bf16_buffer_6e0400da63fd, 42692,
+  {"rms_norm_bf16_buffer", vkgen_spirv_rms_norm_bf16_buffer_de836e54ad41, 42740,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"rms_norm_bf16_height_texture3d", vkgen_spirv_rms_norm_bf16_height_texture3d_31e4e4ac76a2, 25872,
    0x20, "main", &interfaces[3], &requirements[0]},

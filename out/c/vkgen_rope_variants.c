@@ -12,18 +12,18 @@ const char *vkgen_rope_row_name(vkgen_rope_row value) {
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
 VKGEN_EXTERN const uint32_t vkgen_spirv_rope_f32_width_texture3d_3152c97fe56a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rope_f32_buffer_whole_39196247550a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rope_f32_buffer_split_36af5155b534[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rope_f32_buffer_whole_9cf2749512d3[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rope_f32_buffer_split_e367781d6129[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_rope_f32_height_texture3d_4aaf685bd350[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_rope_f32_channels_texture3d_654a2e2c2521[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_rope_f16_width_texture3d_27f46dbeca33[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rope_f16_buffer_whole_65086714a20d[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rope_f16_buffer_split_59da95f002d1[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rope_f16_buffer_whole_05b7f286bf52[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rope_f16_buffer_split_4f9d2af938ff[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_rope_f16_height_texture3d_fbb805ec3417[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_rope_f16_channels_texture3d_2246d662f2f7[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_rope_bf16_width_texture3d_dfb9051582f9[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rope_bf16_buffer_whole_f586d335f126[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rope_bf16_buffer_split_5cd995453579[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rope_bf16_buffer_whole_0904768b094a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rope_bf16_buffer_split_a3687b6dcbae[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_rope_bf16_height_texture3d_11534eb5d755[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_rope_bf16_channels_texture3d_fa3df9277da7[];
 
@@ -263,9 +263,9 @@ VKGEN_EXTERN const vkgen_variant vkgen_rope_variants[];
 const vkgen_variant vkgen_rope_variants[] = {
   {"rope_f32_width_texture3d", vkgen_spirv_rope_f32_width_texture3d_3152c97fe56a, 28356,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"rope_f32_buffer_whole", vkgen_spirv_rope_f32_buffer_whole_39196247550a, 40324,
+  {"rope_f32_buffer_whole", vkgen_spirv_rope_f32_buffer_whole_9cf2749512d3, 40372,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"rope_f32_buffer_split", vkgen_spirv_rope_f32_buffer_split_36af5155b534, 42304,
+  {"rope_f32_buffer_split", vkgen_spirv_rope_f32_buffer_split_e367781d6129, 42352,
    0x20, "main", &interfaces[2], &requirements[0]},
   {"rope_f32_height_texture3d", vkgen_spirv_rope_f32_height_texture3d_4aaf685bd350, 28452,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -273,9 +273,9 @@ const vkgen_variant vkgen_rope_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"rope_f16_width_texture3d", vkgen_spirv_rope_f16_width_texture3d_27f46dbeca33, 31152,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"rope_f16_buffer_whole", vkgen_spirv_rope_f16_buffer_whole_65086714a20d, 51308,
+  {"rope_f16_buffer_whole", vkgen_spirv_rope_f16_buffer_whole_05b7f286bf52, 51500,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"rope_f16_buffer_split", vkgen_spirv_rope_f16_buffer_split_59da95f002d1, 53288,
+  {"rope_f16_buffer_split", vkgen_spirv_rope_f16_buffer_split_4f9d2af938ff, 53480,
    0x20, "main", &interfaces[2], &requirements[1]},
   {"rope_f16_height_texture3d", vkgen_spirv_rope_f16_height_texture3d_fbb805ec3417, 31248,
    0x20, "main", &interfaces[3], &requirements[0]},
@@ -283,9 +283,9 @@ const vkgen_variant vkgen_rope_variants[] = {
    0x20, "main", &interfaces[3], &requirements[0]},
   {"rope_bf16_width_texture3d", vkgen_spirv_rope_bf16_width_texture3d_dfb9051582f9, 31564,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"rope_bf16_buffer_whole", vkgen_spirv_rope_bf16_buffer_whole_f586d335f126, 51308,
+  {"rope_bf16_buffer_whole", vkgen_spirv_rope_bf16_buffer_whole_0904768b094a, 51500,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"rope_bf16_buffer_split", vkgen_spirv_rope_bf16_buffer_split_5cd995453579, 53288,
+  {"rope_bf16_buffer_split", vkgen_spirv_rope_bf16_buffer_split_a3687b6dcbae, 53480,
    0x20, "main", &interfaces[2], &requirements[1]},
   {"rope_bf16_height_texture3d", vkgen_spirv_rope_bf16_height_texture3d_11534eb5d755, 31660,
    0x20, "main", &interfaces[4], &requirements[0]},

@@ -5,9 +5,10 @@
 
 /* The bytes that a thread should have in flight, and the fewest and the most loads of one input that may take. */
 static const uint32_t FLIGHT_BYTES = 64, LEAST_LOADS = 2, MOST_LOADS = 16;
-/* The values that a thread keeps for its elements, as a rule and at the most. They take at most so many loads: as a
- * rule of all inputs, and at the most of each. */
-static const uint32_t HELD_VALUES = 32, MOST_HELD_VALUES = 64, HELD_LOADS = 64, MOST_HELD_LOADS = 48;
+/* The values that a thread keeps for its elements, as a rule and at the most. As a rule they take at most so many
+ * loads of all inputs; and at the most so many of one, and so many loads and stores in all. */
+static const uint32_t HELD_VALUES = 32, MOST_HELD_VALUES = 64;
+static const uint32_t HELD_LOADS = 64, MOST_HELD_LOADS = 48, MOST_ACCESSES = 128;
 /* With few registers: the values of all inputs and counters, and the words or the texels that may hold them. */
 static const uint32_t FEW_VALUES = 16, FEW_WORDS = 4, FEW_TEXELS = 2;
 /* A thread's most rows, with many registers and with few. */
@@ -50,7 +51,8 @@ vkgen_row_budget vkgen_budget_rows(const vkgen_planner *planner, const vkgen_row
   } else {
     const uint32_t pack_values = job->held_values * lanes, inputs = vkgen_max(1, vkgen_input_count(job->operands));
     budget.resident_packs = power_of_two_within(vkgen_min(HELD_VALUES / pack_values, HELD_LOADS / inputs));
-    budget.most_packs = vkgen_max(1, vkgen_min(MOST_HELD_VALUES / pack_values, MOST_HELD_LOADS));
+    const uint32_t loads = vkgen_min(MOST_HELD_LOADS, MOST_ACCESSES / job->operands->tensors);
+    budget.most_packs = vkgen_max(budget.resident_packs, vkgen_min(MOST_HELD_VALUES / pack_values, loads));
     budget.most_rows = MOST_ROWS;
   }
   const uint32_t pack_bytes = lanes * vkgen_max(vkgen_input_bytes(job->operands), 1);

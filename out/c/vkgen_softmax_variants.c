@@ -4,15 +4,15 @@
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
 VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f32_width_texture3d_5fff1e01bd5c[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f32_buffer_311bf54cada4[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f32_buffer_d9fef0b56c5a[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f32_height_texture3d_7013aa3ee5c6[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f32_channels_texture3d_040c464c7f8f[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f16_width_texture3d_4afadb564d4d[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f16_buffer_b6c224a2549a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f16_buffer_cfe52b7a185c[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f16_height_texture3d_40ca4bbbb16e[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f16_channels_texture3d_c73542c98cbe[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_bf16_width_texture3d_40cc9b865ce7[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_bf16_buffer_772a5760a4d1[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_bf16_buffer_76d1dcd29a1e[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_bf16_height_texture3d_2dad764f4322[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_bf16_channels_texture3d_a2957608797f[];
 
@@ -183,7 +183,7 @@ VKGEN_EXTERN const vkgen_variant vkgen_softmax_variants[];
 const vkgen_variant vkgen_softmax_variants[] = {
   {"softmax_f32_width_texture3d", vkgen_spirv_softmax_f32_width_texture3d_5fff1e01bd5c, 38420,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"softmax_f32_buffer", vkgen_spirv_softmax_f32_buffer_311bf54cada4, 56784,
+  {"softmax_f32_buffer", vkgen_spirv_softmax_f32_buffer_d9fef0b56c5a, 56832,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"softmax_f32_height_texture3d", vkgen_spirv_softmax_f32_height_texture3d_7013aa3ee5c6, 38420,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -191,7 +191,7 @@ const vkgen_variant vkgen_softmax_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"softmax_f16_width_texture3d", vkgen_spirv_softmax_f16_width_texture3d_4afadb564d4d, 40496,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"softmax_f16_buffer", vkgen_spirv_softmax_f16_buffer_b6c224a2549a, 60564,
+  {"softmax_f16_buffer", vkgen_spirv_softmax_f16_buffer_cfe52b7a185c, 60676,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"softmax_f16_height_texture3d", vkgen_spirv_softmax_f16_height_texture3d_40ca4bbbb16e, 40496,
    0x20, "main", &interfaces[2], &requirements[0]},
@@ -199,7 +199,7 @@ const vkgen_variant vkgen_softmax_variants[] = {
    0x20, "main", &interfaces[2], &requirements[0]},
   {"softmax_bf16_width_texture3d", vkgen_spirv_softmax_bf16_width_texture3d_40cc9b865ce7, 39352,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"softmax_bf16_buffer", vkgen_spirv_softmax_bf16_buffer_772a5760a4d1, 58904,
+  {"softmax_bf16_buffer", vkgen_spirv_softmax_bf16_buffer_76d1dcd29a1e, 58952,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"softmax_bf16_height_texture3d", vkgen_spirv_softmax_bf16_height_texture3d_2dad764f4322, 39352,
    0x20, "main", &interfaces[3], &requirements[0]},

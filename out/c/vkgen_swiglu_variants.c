@@ -4,15 +4,15 @@
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
 VKGEN_EXTERN const uint32_t vkgen_spirv_swiglu_f32_width_texture3d_3023c992d335[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_swiglu_f32_buffer_170fb8d612eb[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_swiglu_f32_buffer_0349e1809a1e[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_swiglu_f32_height_texture3d_ad6ffc0b83ab[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_swiglu_f32_channels_texture3d_898fd8b88c81[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_swiglu_f16_width_texture3d_278543c662ae[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_swiglu_f16_buffer_46f277310c96[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_swiglu_f16_buffer_ff86b9759a03[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_swiglu_f16_height_texture3d_e06d0186551e[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_swiglu_f16_channels_texture3d_469084f911b7[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_swiglu_bf16_width_texture3d_3070fbfffc8c[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_swiglu_bf16_buffer_a8933d30b399[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_swiglu_bf16_buffer_24626631d22b[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_swiglu_bf16_height_texture3d_2cf996be3573[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_swiglu_bf16_channels_texture3d_914129b54415[];
 
@@ -113,7 +113,7 @@ VKGEN_EXTERN const vkgen_variant vkgen_swiglu_variants[];
 const vkgen_variant vkgen_swiglu_variants[] = {
   {"swiglu_f32_width_texture3d", vkgen_spirv_swiglu_f32_width_texture3d_3023c992d335, 7668,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"swiglu_f32_buffer", vkgen_spirv_swiglu_f32_buffer_170fb8d612eb, 31548,
+  {"swiglu_f32_buffer", vkgen_spirv_swiglu_f32_buffer_0349e1809a1e, 31596,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"swiglu_f32_height_texture3d", vkgen_spirv_swiglu_f32_height_texture3d_ad6ffc0b83ab, 7668,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -121,7 +121,7 @@ const vkgen_variant vkgen_swiglu_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"swiglu_f16_width_texture3d", vkgen_spirv_swiglu_f16_width_texture3d_278543c662ae, 9796,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"swiglu_f16_buffer", vkgen_spirv_swiglu_f16_buffer_46f277310c96, 34124,
+  {"swiglu_f16_buffer", vkgen_spirv_swiglu_f16_buffer_ff86b9759a03, 34236,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"swiglu_f16_height_texture3d", vkgen_spirv_swiglu_f16_height_texture3d_e06d0186551e, 9796,
    0x20, "main", &interfaces[2], &requirements[0]},
@@ -129,7 +129,7 @@ const vkgen_variant vkgen_swiglu_variants[] = {
    0x20, "main", &interfaces[2], &requirements[0]},
   {"swiglu_bf16_width_texture3d", vkgen_spirv_swiglu_bf16_width_texture3d_3070fbfffc8c, 8580,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"swiglu_bf16_buffer", vkgen_spirv_swiglu_bf16_buffer_a8933d30b399, 32948,
+  {"swiglu_bf16_buffer", vkgen_spirv_swiglu_bf16_buffer_24626631d22b, 32996,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"swiglu_bf16_height_texture3d", vkgen_spirv_swiglu_bf16_height_texture3d_2cf996be3573, 8580,
    0x20, "main", &interfaces[3], &requirements[0]},

@@ -24,171 +24,171 @@ const char *vkgen_unary_op_name(vkgen_unary_op value) {
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_rsqrt_f32_width_texture3d_3334231a3bbb[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_rsqrt_f32_buffer_499081ea914b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_rsqrt_f32_buffer_5a4f475b38cc[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_rsqrt_f32_height_texture3d_d2c29bec1fb5[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_rsqrt_f32_channels_texture3d_1f47acb37e98[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_rsqrt_f16_width_texture3d_cef8450e97ba[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_rsqrt_f16_buffer_3dcbb23b6180[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_rsqrt_f16_buffer_fe751fe85b3f[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_rsqrt_f16_height_texture3d_42e1636f4c8a[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_rsqrt_f16_channels_texture3d_a2e5d83078dc[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_rsqrt_bf16_width_texture3d_9330d0e932eb[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_rsqrt_bf16_buffer_18f1f19baff6[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_rsqrt_bf16_buffer_36594fa94162[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_rsqrt_bf16_height_texture3d_3c8d927fc6da[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_rsqrt_bf16_channels_texture3d_50794828503b[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sqrt_f32_width_texture3d_db4547ed9268[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sqrt_f32_buffer_af6ad87a51cd[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sqrt_f32_buffer_b8ceb2890eb3[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sqrt_f32_height_texture3d_5f842d01ba30[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sqrt_f32_channels_texture3d_43b0f4075c24[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sqrt_f16_width_texture3d_0a83b05a06e6[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sqrt_f16_buffer_8746c942de68[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sqrt_f16_buffer_3f473aa6805f[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sqrt_f16_height_texture3d_ebfa3e49a5e5[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sqrt_f16_channels_texture3d_a6e0fe3a3729[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sqrt_bf16_width_texture3d_27c799affa49[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sqrt_bf16_buffer_d1ccc2cae6db[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sqrt_bf16_buffer_f36706b79d36[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sqrt_bf16_height_texture3d_792586de6870[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sqrt_bf16_channels_texture3d_00e4ff87dd81[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_exp_f32_width_texture3d_ececa4fa04ff[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_exp_f32_buffer_5687b8ac889b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_exp_f32_buffer_2a98f0bceb03[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_exp_f32_height_texture3d_e94303cdcc69[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_exp_f32_channels_texture3d_0045c16fc533[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_exp_f16_width_texture3d_0f5e75e71147[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_exp_f16_buffer_e8ca6a288366[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_exp_f16_buffer_d3fb629d44cd[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_exp_f16_height_texture3d_ba39ce5d1883[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_exp_f16_channels_texture3d_8f5039b040d4[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_exp_bf16_width_texture3d_fe45630792b1[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_exp_bf16_buffer_25911ad9e7bd[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_exp_bf16_buffer_5fb040aabbd9[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_exp_bf16_height_texture3d_965554e80d9a[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_exp_bf16_channels_texture3d_1ad8e95f0b31[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_abs_f32_width_texture3d_f6ebfd724ef0[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_abs_f32_buffer_e758febf905b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_abs_f32_buffer_33921e68e540[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_abs_f32_height_texture3d_6199cd452d6b[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_abs_f32_channels_texture3d_b121ef1c405d[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_abs_f16_width_texture3d_090fedc4ec0e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_abs_f16_buffer_cb65a3c595ee[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_abs_f16_buffer_f7c68a6c8c89[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_abs_f16_height_texture3d_7b7c22ba1f94[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_abs_f16_channels_texture3d_d9dba0050749[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_abs_bf16_width_texture3d_bce252069117[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_abs_bf16_buffer_4ccdd6ef2cf1[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_abs_bf16_buffer_e4f3a8894427[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_abs_bf16_height_texture3d_92bd5c8e01f0[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_abs_bf16_channels_texture3d_69ffb3a8d07f[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_neg_f32_width_texture3d_fb97b624e6f5[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_neg_f32_buffer_66b83ddbd426[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_neg_f32_buffer_58ecd239ae49[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_neg_f32_height_texture3d_ecfe75d16891[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_neg_f32_channels_texture3d_ffaee26d30bc[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_neg_f16_width_texture3d_e232e0a69176[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_neg_f16_buffer_6c0c0d026e65[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_neg_f16_buffer_2e6febc1c2b3[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_neg_f16_height_texture3d_a4bd577e2521[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_neg_f16_channels_texture3d_d4167a1312a9[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_neg_bf16_width_texture3d_43da515c09cb[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_neg_bf16_buffer_40c3a4ca060a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_neg_bf16_buffer_7753a62900b5[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_neg_bf16_height_texture3d_f8d222606654[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_neg_bf16_channels_texture3d_379c2affe133[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_relu_f32_width_texture3d_a328ae13dd12[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_relu_f32_buffer_faa2ea839caf[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_relu_f32_buffer_083309404493[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_relu_f32_height_texture3d_048662a6c63a[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_relu_f32_channels_texture3d_1c4c0aaa77cc[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_relu_f16_width_texture3d_b7c2d4cbe175[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_relu_f16_buffer_d6672ff8f13b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_relu_f16_buffer_acfef97ce1a2[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_relu_f16_height_texture3d_9a56970fb611[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_relu_f16_channels_texture3d_4ada4906aa21[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_relu_bf16_width_texture3d_f6c7a54b48e1[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_relu_bf16_buffer_d3ee22ec680b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_relu_bf16_buffer_cb00391eba17[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_relu_bf16_height_texture3d_e603f9943616[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_relu_bf16_channels_texture3d_5792d1dd2c3e[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sigmoid_f32_width_texture3d_afd572d0a963[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sigmoid_f32_buffer_21aa2aa87ce6[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sigmoid_f32_buffer_6bb3cf887b56[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sigmoid_f32_height_texture3d_87a5e05edeee[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sigmoid_f32_channels_texture3d_734a49ae32cc[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sigmoid_f16_width_texture3d_fc2bc46f17f8[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sigmoid_f16_buffer_25a5d2da69b6[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sigmoid_f16_buffer_0351482dbd81[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sigmoid_f16_height_texture3d_d49f8eb0d5b1[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sigmoid_f16_channels_texture3d_e1a73a09ec79[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sigmoid_bf16_width_texture3d_65c5eed52b44[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sigmoid_bf16_buffer_b569a165c82b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sigmoid_bf16_buffer_33d4225d55b9[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sigmoid_bf16_height_texture3d_15a21f59698e[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sigmoid_bf16_channels_texture3d_780124124841[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_tanh_f32_width_texture3d_a6e53a2dff45[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_tanh_f32_buffer_5963331f57bc[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_tanh_f32_buffer_f72722164195[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_tanh_f32_height_texture3d_ebfeeb8905bc[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_tanh_f32_channels_texture3d_06a265ca7f54[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_tanh_f16_width_texture3d_f4d7a9e8d088[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_tanh_f16_buffer_3cf26f3b4756[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_tanh_f16_buffer_25592deee7dd[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_tanh_f16_height_texture3d_6c731fbc10d7[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_tanh_f16_channels_texture3d_fc9cf6b75398[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_tanh_bf16_width_texture3d_e238c66b33bb[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_tanh_bf16_buffer_88e942bdb6d8[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_tanh_bf16_buffer_489f85db6f4a[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_tanh_bf16_height_texture3d_b47b9e30ce39[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_tanh_bf16_channels_texture3d_ebc2214e7770[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_gelu_f32_width_texture3d_b597db5fdfc8[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_gelu_f32_buffer_b7d986a57fcf[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_gelu_f32_buffer_2bed865b99b5[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_gelu_f32_height_texture3d_6cf99a69e32b[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_gelu_f32_channels_texture3d_97f98dcef6a7[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_gelu_f16_width_texture3d_a25be18df83e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_gelu_f16_buffer_614f55f3e242[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_gelu_f16_buffer_600c1778af5d[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_gelu_f16_height_texture3d_70bba719562d[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_gelu_f16_channels_texture3d_8bc81f66a387[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_gelu_bf16_width_texture3d_8c5b792f56de[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_gelu_bf16_buffer_ab75b02d5683[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_gelu_bf16_buffer_cd6f4d62e655[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_gelu_bf16_height_texture3d_c6ac0bf43a87[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_gelu_bf16_channels_texture3d_737a775e3597[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_silu_f32_width_texture3d_3453b2216d26[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_silu_f32_buffer_886e8aaeeea0[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_silu_f32_buffer_113158f5d311[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_silu_f32_height_texture3d_f95967a9a13c[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_silu_f32_channels_texture3d_f626f38b7884[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_silu_f16_width_texture3d_15b751b4b08e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_silu_f16_buffer_cfbb527618cf[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_silu_f16_buffer_e44fad5a76fe[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_silu_f16_height_texture3d_5eadb1324c72[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_silu_f16_channels_texture3d_12302cf33072[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_silu_bf16_width_texture3d_b7080599acfb[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_silu_bf16_buffer_a678ec46de81[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_silu_bf16_buffer_d9901f2712e6[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_silu_bf16_height_texture3d_5cdc756960d1[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_silu_bf16_channels_texture3d_76da1b17df26[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_log_f32_width_texture3d_bc6ca78f724a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_log_f32_buffer_f5a3fcff3c2e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_log_f32_buffer_bcccd9921412[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_log_f32_height_texture3d_f745cbb0daec[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_log_f32_channels_texture3d_b86b6aad8bdd[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_log_f16_width_texture3d_f165accbd272[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_log_f16_buffer_9ed5433bd531[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_log_f16_buffer_8c377407f273[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_log_f16_height_texture3d_3bc29cbcd0e3[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_log_f16_channels_texture3d_55c01ab0b2b3[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_log_bf16_width_texture3d_c7707538c453[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_log_bf16_buffer_7ceda38db049[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_log_bf16_buffer_4ff610a86d47[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_log_bf16_height_texture3d_eee707427826[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_log_bf16_channels_texture3d_4e89e7d917a5[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sin_f32_width_texture3d_010bd2b4a9a1[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sin_f32_buffer_cf619db1dcb8[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sin_f32_buffer_3bfbcca810f2[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sin_f32_height_texture3d_5ec04a7e1d79[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sin_f32_channels_texture3d_39708dd947fa[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sin_f16_width_texture3d_6338a9cbd1fe[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sin_f16_buffer_eee05fcff3b4[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sin_f16_buffer_1e1f2ca7c112[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sin_f16_height_texture3d_fa799fe12a74[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sin_f16_channels_texture3d_9db83e33e6e9[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sin_bf16_width_texture3d_ce1e221611e2[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sin_bf16_buffer_ab6b12102722[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sin_bf16_buffer_7e657f509c2e[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sin_bf16_height_texture3d_74a5f72b7d09[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_sin_bf16_channels_texture3d_238abed4908e[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_cos_f32_width_texture3d_aae1e1484378[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_cos_f32_buffer_8d9763c3d370[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_cos_f32_buffer_df90b6d52af8[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_cos_f32_height_texture3d_97c92dcf3ae8[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_cos_f32_channels_texture3d_11dbb7232b89[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_cos_f16_width_texture3d_e64eded54a77[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_cos_f16_buffer_d609e711bcbe[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_cos_f16_buffer_865177f7c0d4[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_cos_f16_height_texture3d_8d6d34aee0af[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_cos_f16_channels_texture3d_a04c8c9f3dce[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_cos_bf16_width_texture3d_ee5a1d892b9e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_cos_bf16_buffer_bbad3f4a4de1[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_cos_bf16_buffer_7ce0bca103af[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_cos_bf16_height_texture3d_eb3cb9d7c815[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_cos_bf16_channels_texture3d_d8a2c25b7456[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_hardswish_f32_width_texture3d_4e9aec1a4d52[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_hardswish_f32_buffer_8bdc0a4d6635[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_hardswish_f32_buffer_985ca7921c69[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_hardswish_f32_height_texture3d_9f48fdbffd41[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_hardswish_f32_channels_texture3d_778f81c3a589[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_hardswish_f16_width_texture3d_fb3ec5f8fc3c[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_hardswish_f16_buffer_71c9ebc05244[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_hardswish_f16_buffer_79a826143772[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_hardswish_f16_height_texture3d_4f43b577b486[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_hardswish_f16_channels_texture3d_a76f1c7cbfd8[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_hardswish_bf16_width_texture3d_8d56b6522ec0[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_unary_hardswish_bf16_buffer_ae2e18120678[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_unary_hardswish_bf16_buffer_45e97da8e33a[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_hardswish_bf16_height_texture3d_af27fa243937[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_unary_hardswish_bf16_channels_texture3d_71b6048b8609[];
 
@@ -285,7 +285,7 @@ VKGEN_EXTERN const vkgen_variant vkgen_unary_variants[];
 const vkgen_variant vkgen_unary_variants[] = {
   {"unary_rsqrt_f32_width_texture3d", vkgen_spirv_unary_rsqrt_f32_width_texture3d_3334231a3bbb, 6524,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"unary_rsqrt_f32_buffer", vkgen_spirv_unary_rsqrt_f32_buffer_499081ea914b, 30472,
+  {"unary_rsqrt_f32_buffer", vkgen_spirv_unary_rsqrt_f32_buffer_5a4f475b38cc, 30520,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"unary_rsqrt_f32_height_texture3d", vkgen_spirv_unary_rsqrt_f32_height_texture3d_d2c29bec1fb5, 6524,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -293,7 +293,7 @@ const vkgen_variant vkgen_unary_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"unary_rsqrt_f16_width_texture3d", vkgen_spirv_unary_rsqrt_f16_width_texture3d_cef8450e97ba, 8668,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"unary_rsqrt_f16_buffer", vkgen_spirv_unary_rsqrt_f16_buffer_3dcbb23b6180, 33048,
+  {"unary_rsqrt_f16_buffer", vkgen_spirv_unary_rsqrt_f16_buffer_fe751fe85b3f, 33160,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"unary_rsqrt_f16_height_texture3d", vkgen_spirv_unary_rsqrt_f16_height_texture3d_42e1636f4c8a, 8668,
    0x20, "main", &interfaces[2], &requirements[0]},
@@ -301,7 +301,7 @@ const vkgen_variant vkgen_unary_variants[] = {
    0x20, "main", &interfaces[2], &requirements[0]},
   {"unary_rsqrt_bf16_width_texture3d", vkgen_spirv_unary_rsqrt_bf16_width_texture3d_9330d0e932eb, 7448,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"unary_rsqrt_bf16_buffer", vkgen_spirv_unary_rsqrt_bf16_buffer_18f1f19baff6, 31856,
+  {"unary_rsqrt_bf16_buffer", vkgen_spirv_unary_rsqrt_bf16_buffer_36594fa94162, 31904,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"unary_rsqrt_bf16_height_texture3d", vkgen_spirv_unary_rsqrt_bf16_height_texture3d_3c8d927fc6da, 7448,
    0x20, "main", &interfaces[3], &requirements[0]},
@@ -309,7 +309,7 @@ const vkgen_variant vkgen_unary_variants[] = {
    0x20, "main", &interfaces[3], &requirements[0]},
   {"unary_sqrt_f32_width_texture3d", vkgen_spirv_unary_sqrt_f32_width_texture3d_db4547ed9268, 6376,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"unary_sqrt_f32_buffer", vkgen_spirv_unary_sqrt_f32_buffer_af6ad87a51cd, 30324,
+  {"unary_sqrt_f32_buffer", vkgen_spirv_unary_sqrt_f32_buffer_b8ceb2890eb3, 30372,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"unary_sqrt_f32_height_texture3d", vkgen_spirv_unary_sqrt_f32_height_texture3d_5f842d01ba30, 6376,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -317,7 +317,7 @@ const vkgen_variant vkgen_unary_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"unary_sqrt_f16_width_texture3d", vkgen_spirv_unary_sqrt_f16_width_texture3d_0a83b05a06e6, 8536,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"unary_sqrt_f16_buffer", vkgen_spirv_unary_sqrt_f16_buffer_8746c942de68, 32916,
+  {"unary_sqrt_f16_buffer", vkgen_spirv_unary_sqrt_f16_buffer_3f473aa6805f, 33028,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"unary_sqrt_f16_height_texture3d", vkgen_spirv_unary_sqrt_f16_height_texture3d_ebfa3e49a5e5, 8536,
    0x20, "main", &interfaces[2], &requirements[0]},
@@ -325,7 +325,7 @@ const vkgen_variant vkgen_unary_variants[] = {
    0x20, "main", &interfaces[2], &requirements[0]},
   {"unary_sqrt_bf16_width_texture3d", vkgen_spirv_unary_sqrt_bf16_width_texture3d_27c799affa49, 7316,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"unary_sqrt_bf16_buffer", vkgen_spirv_unary_sqrt_bf16_buffer_d1ccc2cae6db, 31724,
+  {"unary_sqrt_bf16_buffer", vkgen_spirv_unary_sqrt_bf16_buffer_f36706b79d36, 31772,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"unary_sqrt_bf16_height_texture3d", vkgen_spirv_unary_sqrt_bf16_height_texture3d_792586de6870, 7316,
    0x20, "main", &interfaces[3], &requirements[0]},
@@ -333,7 +333,7 @@ const vkgen_variant vkgen_unary_variants[] = {
    0x20, "main", &interfaces[3], &requirements[0]},
   {"unary_exp_f32_width_texture3d", vkgen_spirv_unary_exp_f32_width_texture3d_ececa4fa04ff, 6392,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"unary_exp_f32_buffer", vkgen_spirv_unary_exp_f32_buffer_5687b8ac889b, 30340,
+  {"unary_exp_f32_buffer", vkgen_spirv_unary_exp_f32_buffer_2a98f0bceb03, 30388,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"unary_exp_f32_height_texture3d", vkgen_spirv_unary_exp_f32_height_texture3d_e94303cdcc69, 6392,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -341,7 +341,7 @@ const vkgen_variant vkgen_unary_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"unary_exp_f16_width_texture3d", vkgen_spirv_unary_exp_f16_width_texture3d_0f5e75e71147, 8520,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"unary_exp_f16_buffer", vkgen_spirv_unary_exp_f16_buffer_e8ca6a288366, 32900,
+  {"unary_exp_f16_buffer", vkgen_spirv_unary_exp_f16_buffer_d3fb629d44cd, 33012,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"unary_exp_f16_height_texture3d", vkgen_spirv_unary_exp_f16_height_texture3d_ba39ce5d1883, 8520,
    0x20, "main", &interfaces[2], &requirements[0]},
@@ -349,7 +349,7 @@ const vkgen_variant vkgen_unary_variants[] = {
    0x20, "main", &interfaces[2], &requirements[0]},
   {"unary_exp_bf16_width_texture3d", vkgen_spirv_unary_exp_bf16_width_texture3d_fe45630792b1, 7300,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"unary_exp_bf16_buffer", vkgen_spirv_unary_exp_bf16_buffer_25911ad9e7bd, 31708,
+  {"unary_exp_bf16_buffer", vkgen_spirv_unary_exp_bf16_buffer_5fb040aabbd9, 31756,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"unary_exp_bf16_height_texture3d", vkgen_spirv_unary_exp_bf16_height_texture3d_965554e80d9a, 7300,
    0x20, "main", &interfaces[3], &requirements[0]},
@@ -357,7 +357,7 @@ const vkgen_variant vkgen_unary_variants[] = {
    0x20, "main", &interfaces[3], &requirements[0]},
   {"unary_abs_f32_width_texture3d", vkgen_spirv_unary_abs_f32_width_texture3d_f6ebfd724ef0, 6132,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"unary_abs_f32_buffer", vkgen_spirv_unary_abs_f32_buffer_e758febf905b, 30080,
+  {"unary_abs_f32_buffer", vkgen_spirv_unary_abs_f32_buffer_33921e68e540, 30128,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"unary_abs_f32_height_texture3d", vkgen_spirv_unary_abs_f32_height_texture3d_6199cd452d6b, 6132,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -365,7 +365,7 @@ const vkgen_variant vkgen_unary_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"unary_abs_f16_width_texture3d", vkgen_spirv_unary_abs_f16_width_texture3d_090fedc4ec0e, 8292,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"unary_abs_f16_buffer", vkgen_spirv_unary_abs_f16_buffer_cb65a3c595ee, 32672,
+  {"unary_abs_f16_buffer", vkgen_spirv_unary_abs_f16_buffer_f7c68a6c8c89, 32784,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"unary_abs_f16_height_texture3d", vkgen_spirv_unary_abs_f16_height_texture3d_7b7c22ba1f94, 8292,
    0x20, "main", &interfaces[2], &requirements[0]},
@@ -373,7 +373,7 @@ const vkgen_variant vkgen_unary_variants[] = {
    0x20, "main", &interfaces[2], &requirements[0]},
   {"unary_abs_bf16_width_texture3d", vkgen_spirv_unary_abs_bf16_width_texture3d_bce252069117, 7072,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"unary_abs_bf16_buffer", vkgen_spirv_unary_abs_bf16_buffer_4ccdd6ef2cf1, 31480,
+  {"unary_abs_bf16_buffer", vkgen_spirv_unary_abs_bf16_buffer_e4f3a8894427, 31528,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"unary_abs_bf16_height_texture3d", vkgen_spirv_unary_abs_bf16_height_texture3d_92bd5c8e01f0, 7072,
    0x20, "main", &interfaces[3], &requirements[0]},
@@ -381,7 +381,7 @@ const vkgen_variant vkgen_unary_variants[] = {
    0x20, "main", &interfaces[3], &requirements[0]},
   {"unary_neg_f32_width_texture3d", vkgen_spirv_unary_neg_f32_width_texture3d_fb97b624e6f5, 6124,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"unary_neg_f32_buffer", vkgen_spirv_unary_neg_f32_buffer_66b83ddbd426, 30072,
+  {"unary_neg_f32_buffer", vkgen_spirv_unary_neg_f32_buffer_58ecd239ae49, 30120,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"unary_neg_f32_height_texture3d", vkgen_spirv_unary_neg_f32_height_texture3d_ecfe75d16891, 6124,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -389,7 +389,7 @@ const vkgen_variant vkgen_unary_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"unary_neg_f16_width_texture3d", vkgen_spirv_unary_neg_f16_width_texture3d_e232e0a69176, 8284,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"unary_neg_f16_buffer", vkgen_spirv_unary_neg_f16_buffer_6c0c0d026e65, 32664,
+  {"unary_neg_f16_buffer", vkgen_spirv_unary_neg_f16_buffer_2e6febc1c2b3, 32776,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"unary_neg_f16_height_texture3d", vkgen_spirv_unary_neg_f16_height_texture3d_a4bd577e2521, 8284,
    0x20, "main", &interfaces[2], &requirements[0]},
@@ -397,7 +397,7 @@ const vkgen_variant vkgen_unary_variants[] = {
    0x20, "main", &interfaces[2], &requirements[0]},
   {"unary_neg_bf16_width_texture3d", vkgen_spirv_unary_neg_bf16_width_texture3d_43da515c09cb, 7064,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"unary_neg_bf16_buffer", vkgen_spirv_unary_neg_bf16_buffer_40c3a4ca060a, 31472,
+  {"unary_neg_bf16_buffer", vkgen_spirv_unary_neg_bf16_buffer_7753a62900b5, 31520,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"unary_neg_bf16_height_texture3d", vkgen_spirv_unary_neg_bf16_height_texture3d_f8d222606654, 7064,
    0x20, "main", &interfaces[3], &requirements[0]},
@@ -405,7 +405,7 @@ const vkgen_variant vkgen_unary_variants[] = {
    0x20, "main", &interfaces[3], &requirements[0]},
   {"unary_relu_f32_width_texture3d", vkgen_spirv_unary_relu_f32_width_texture3d_a328ae13dd12, 6152,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"unary_relu_f32_buffer", vkgen_spirv_unary_relu_f32_buffer_faa2ea839caf, 30088,
+  {"unary_relu_f32_buffer", vkgen_spirv_unary_relu_f32_buffer_083309404493, 30136,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"unary_relu_f32_height_texture3d", vkgen_spirv_unary_relu_f32_height_texture3d_048662a6c63a, 6152,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -413,7 +413,7 @@ const vkgen_variant vkgen_unary_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"unary_relu_f16_width_texture3d", vkgen_spirv_unary_relu_f16_width_texture3d_b7c2d4cbe175, 8312,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"unary_relu_f16_buffer", vkgen_spirv_unary_relu_f16_buffer_d6672ff8f13b, 32692,
+  {"unary_relu_f16_buffer", vkgen_spirv_unary_relu_f16_buffer_acfef97ce1a2, 32804,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"unary_relu_f16_height_texture3d", vkgen_spirv_unary_relu_f16_height_texture3d_9a56970fb611, 8312,
    0x20, "main", &interfaces[2], &requirements[0]},
@@ -421,7 +421,7 @@ const vkgen_variant vkgen_unary_variants[] = {
    0x20, "main", &interfaces[2], &requirements[0]},
   {"unary_relu_bf16_width_texture3d", vkgen_spirv_unary_relu_bf16_width_texture3d_f6c7a54b48e1, 7092,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"unary_relu_bf16_buffer", vkgen_spirv_unary_relu_bf16_buffer_d3ee22ec680b, 31488,
+  {"unary_relu_bf16_buffer", vkgen_spirv_unary_relu_bf16_buffer_cb00391eba17, 31536,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"unary_relu_bf16_height_texture3d", vkgen_spirv_unary_relu_bf16_height_texture3d_e603f9943616, 7092,
    0x20, "main", &interfaces[3], &requirements[0]},
@@ -429,7 +429,7 @@ const vkgen_variant vkgen_unary_variants[] = {
    0x20, "main", &interfaces[3], &requirements[0]},
   {"unary_sigmoid_f32_width_texture3d", vkgen_spirv_unary_sigmoid_f32_width_texture3d_afd572d0a963, 6524,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"unary_sigmoid_f32_buffer", vkgen_spirv_unary_sigmoid_f32_buffer_21aa2aa87ce6, 30472,
+  {"unary_sigmoid_f32_buffer", vkgen_spirv_unary_sigmoid_f32_buffer_6bb3cf887b56, 30520,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"unary_sigmoid_f32_height_texture3d", vkgen_spirv_unary_sigmoid_f32_height_texture3d_87a5e05edeee, 6524,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -437,7 +437,7 @@ const vkgen_variant vkgen_unary_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"unary_sigmoid_f16_width_texture3d", vkgen_spirv_unary_sigmoid_f16_width_texture3d_fc2bc46f17f8, 8652,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"unary_sigmoid_f16_buffer", vkgen_spirv_unary_sigmoid_f16_buffer_25a5d2da69b6, 33016,
+  {"unary_sigmoid_f16_buffer", vkgen_spirv_unary_sigmoid_f16_buffer_0351482dbd81, 33128,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"unary_sigmoid_f16_height_texture3d", vkgen_spirv_unary_sigmoid_f16_height_texture3d_d49f8eb0d5b1, 8652,
    0x20, "main", &interfaces[2], &requirements[0]},
@@ -445,7 +445,7 @@ const vkgen_variant vkgen_unary_variants[] = {
    0x20, "main", &interfaces[2], &requirements[0]},
   {"unary_sigmoid_bf16_width_texture3d", vkgen_spirv_unary_sigmoid_bf16_width_texture3d_65c5eed52b44, 7432,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"unary_sigmoid_bf16_buffer", vkgen_spirv_unary_sigmoid_bf16_buffer_b569a165c82b, 31840,
+  {"unary_sigmoid_bf16_buffer", vkgen_spirv_unary_sigmoid_bf16_buffer_33d4225d55b9, 31888,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"unary_sigmoid_bf16_height_texture3d", vkgen_spirv_unary_sigmoid_bf16_height_texture3d_15a21f59698e, 7432,
    0x20, "main", &interfaces[3], &requirements[0]},
@@ -453,7 +453,7 @@ const vkgen_variant vkgen_unary_variants[] = {
    0x20, "main", &interfaces[3], &requirements[0]},
   {"unary_tanh_f32_width_texture3d", vkgen_spirv_unary_tanh_f32_width_texture3d_a6e53a2dff45, 6788,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"unary_tanh_f32_buffer", vkgen_spirv_unary_tanh_f32_buffer_5963331f57bc, 30736,
+  {"unary_tanh_f32_buffer", vkgen_spirv_unary_tanh_f32_buffer_f72722164195, 30784,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"unary_tanh_f32_height_texture3d", vkgen_spirv_unary_tanh_f32_height_texture3d_ebfeeb8905bc, 6788,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -461,7 +461,7 @@ const vkgen_variant vkgen_unary_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"unary_tanh_f16_width_texture3d", vkgen_spirv_unary_tanh_f16_width_texture3d_f4d7a9e8d088, 8932,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"unary_tanh_f16_buffer", vkgen_spirv_unary_tanh_f16_buffer_3cf26f3b4756, 33312,
+  {"unary_tanh_f16_buffer", vkgen_spirv_unary_tanh_f16_buffer_25592deee7dd, 33424,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"unary_tanh_f16_height_texture3d", vkgen_spirv_unary_tanh_f16_height_texture3d_6c731fbc10d7, 8932,
    0x20, "main", &interfaces[2], &requirements[0]},
@@ -469,7 +469,7 @@ const vkgen_variant vkgen_unary_variants[] = {
    0x20, "main", &interfaces[2], &requirements[0]},
   {"unary_tanh_bf16_width_texture3d", vkgen_spirv_unary_tanh_bf16_width_texture3d_e238c66b33bb, 7712,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"unary_tanh_bf16_buffer", vkgen_spirv_unary_tanh_bf16_buffer_88e942bdb6d8, 32120,
+  {"unary_tanh_bf16_buffer", vkgen_spirv_unary_tanh_bf16_buffer_489f85db6f4a, 32168,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"unary_tanh_bf16_height_texture3d", vkgen_spirv_unary_tanh_bf16_height_texture3d_b47b9e30ce39, 7712,
    0x20, "main", &interfaces[3], &requirements[0]},
@@ -477,7 +477,7 @@ const vkgen_variant vkgen_unary_variants[] = {
    0x20, "main", &interfaces[3], &requirements[0]},
   {"unary_gelu_f32_width_texture3d", vkgen_spirv_unary_gelu_f32_width_texture3d_b597db5fdfc8, 7032,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"unary_gelu_f32_buffer", vkgen_spirv_unary_gelu_f32_buffer_b7d986a57fcf, 30980,
+  {"unary_gelu_f32_buffer", vkgen_spirv_unary_gelu_f32_buffer_2bed865b99b5, 31028,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"unary_gelu_f32_height_texture3d", vkgen_spirv_unary_gelu_f32_height_texture3d_6cf99a69e32b, 7032,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -485,7 +485,7 @@ const vkgen_variant vkgen_unary_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"unary_gelu_f16_width_texture3d", vkgen_spirv_unary_gelu_f16_width_texture3d_a25be18df83e, 9176,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"unary_gelu_f16_buffer", vkgen_spirv_unary_gelu_f16_buffer_614f55f3e242, 33556,
+  {"unary_gelu_f16_buffer", vkgen_spirv_unary_gelu_f16_buffer_600c1778af5d, 33668,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"unary_gelu_f16_height_texture3d", vkgen_spirv_unary_gelu_f16_height_texture3d_70bba719562d, 9176,
    0x20, "main", &interfaces[2], &requirements[0]},
@@ -493,7 +493,7 @@ const vkgen_variant vkgen_unary_variants[] = {
    0x20, "main", &interfaces[2], &requirements[0]},
   {"unary_gelu_bf16_width_texture3d", vkgen_spirv_unary_gelu_bf16_width_texture3d_8c5b792f56de, 7956,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"unary_gelu_bf16_buffer", vkgen_spirv_unary_gelu_bf16_buffer_ab75b02d5683, 32364,
+  {"unary_gelu_bf16_buffer", vkgen_spirv_unary_gelu_bf16_buffer_cd6f4d62e655, 32412,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"unary_gelu_bf16_height_texture3d", vkgen_spirv_unary_gelu_bf16_height_texture3d_c6ac0bf43a87, 7956,
    0x20, "main", &interfaces[3], &requirements[0]},
@@ -501,7 +501,7 @@ const vkgen_variant vkgen_unary_variants[] = {
    0x20, "main", &interfaces[3], &requirements[0]},
   {"unary_silu_f32_width_texture3d", vkgen_spirv_unary_silu_f32_width_texture3d_3453b2216d26, 6576,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"unary_silu_f32_buffer", vkgen_spirv_unary_silu_f32_buffer_886e8aaeeea0, 30524,
+  {"unary_silu_f32_buffer", vkgen_spirv_unary_silu_f32_buffer_113158f5d311, 30572,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"unary_silu_f32_height_texture3d", vkgen_spirv_unary_silu_f32_height_texture3d_f95967a9a13c, 6576,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -509,7 +509,7 @@ const vkgen_variant vkgen_unary_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"unary_silu_f16_width_texture3d", vkgen_spirv_unary_silu_f16_width_texture3d_15b751b4b08e, 8704,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"unary_silu_f16_buffer", vkgen_spirv_unary_silu_f16_buffer_cfbb527618cf, 33068,
+  {"unary_silu_f16_buffer", vkgen_spirv_unary_silu_f16_buffer_e44fad5a76fe, 33180,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"unary_silu_f16_height_texture3d", vkgen_spirv_unary_silu_f16_height_texture3d_5eadb1324c72, 8704,
    0x20, "main", &interfaces[2], &requirements[0]},
@@ -517,7 +517,7 @@ const vkgen_variant vkgen_unary_variants[] = {
    0x20, "main", &interfaces[2], &requirements[0]},
   {"unary_silu_bf16_width_texture3d", vkgen_spirv_unary_silu_bf16_width_texture3d_b7080599acfb, 7484,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"unary_silu_bf16_buffer", vkgen_spirv_unary_silu_bf16_buffer_a678ec46de81, 31892,
+  {"unary_silu_bf16_buffer", vkgen_spirv_unary_silu_bf16_buffer_d9901f2712e6, 31940,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"unary_silu_bf16_height_texture3d", vkgen_spirv_unary_silu_bf16_height_texture3d_5cdc756960d1, 7484,
    0x20, "main", &interfaces[3], &requirements[0]},
@@ -525,7 +525,7 @@ const vkgen_variant vkgen_unary_variants[] = {
    0x20, "main", &interfaces[3], &requirements[0]},
   {"unary_log_f32_width_texture3d", vkgen_spirv_unary_log_f32_width_texture3d_bc6ca78f724a, 7224,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"unary_log_f32_buffer", vkgen_spirv_unary_log_f32_buffer_f5a3fcff3c2e, 31172,
+  {"unary_log_f32_buffer", vkgen_spirv_unary_log_f32_buffer_bcccd9921412, 31220,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"unary_log_f32_height_texture3d", vkgen_spirv_unary_log_f32_height_texture3d_f745cbb0daec, 7224,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -533,7 +533,7 @@ const vkgen_variant vkgen_unary_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"unary_log_f16_width_texture3d", vkgen_spirv_unary_log_f16_width_texture3d_f165accbd272, 9352,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"unary_log_f16_buffer", vkgen_spirv_unary_log_f16_buffer_9ed5433bd531, 33732,
+  {"unary_log_f16_buffer", vkgen_spirv_unary_log_f16_buffer_8c377407f273, 33844,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"unary_log_f16_height_texture3d", vkgen_spirv_unary_log_f16_height_texture3d_3bc29cbcd0e3, 9352,
    0x20, "main", &interfaces[2], &requirements[0]},
@@ -541,7 +541,7 @@ const vkgen_variant vkgen_unary_variants[] = {
    0x20, "main", &interfaces[2], &requirements[0]},
   {"unary_log_bf16_width_texture3d", vkgen_spirv_unary_log_bf16_width_texture3d_c7707538c453, 8132,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"unary_log_bf16_buffer", vkgen_spirv_unary_log_bf16_buffer_7ceda38db049, 32540,
+  {"unary_log_bf16_buffer", vkgen_spirv_unary_log_bf16_buffer_4ff610a86d47, 32588,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"unary_log_bf16_height_texture3d", vkgen_spirv_unary_log_bf16_height_texture3d_eee707427826, 8132,
    0x20, "main", &interfaces[3], &requirements[0]},
@@ -549,7 +549,7 @@ const vkgen_variant vkgen_unary_variants[] = {
    0x20, "main", &interfaces[3], &requirements[0]},
   {"unary_sin_f32_width_texture3d", vkgen_spirv_unary_sin_f32_width_texture3d_010bd2b4a9a1, 9676,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"unary_sin_f32_buffer", vkgen_spirv_unary_sin_f32_buffer_cf619db1dcb8, 33608,
+  {"unary_sin_f32_buffer", vkgen_spirv_unary_sin_f32_buffer_3bfbcca810f2, 33656,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"unary_sin_f32_height_texture3d", vkgen_spirv_unary_sin_f32_height_texture3d_5ec04a7e1d79, 9676,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -557,7 +557,7 @@ const vkgen_variant vkgen_unary_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"unary_sin_f16_width_texture3d", vkgen_spirv_unary_sin_f16_width_texture3d_6338a9cbd1fe, 11788,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"unary_sin_f16_buffer", vkgen_spirv_unary_sin_f16_buffer_eee05fcff3b4, 36152,
+  {"unary_sin_f16_buffer", vkgen_spirv_unary_sin_f16_buffer_1e1f2ca7c112, 36264,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"unary_sin_f16_height_texture3d", vkgen_spirv_unary_sin_f16_height_texture3d_fa799fe12a74, 11788,
    0x20, "main", &interfaces[2], &requirements[0]},
@@ -565,7 +565,7 @@ const vkgen_variant vkgen_unary_variants[] = {
    0x20, "main", &interfaces[2], &requirements[0]},
   {"unary_sin_bf16_width_texture3d", vkgen_spirv_unary_sin_bf16_width_texture3d_ce1e221611e2, 10584,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"unary_sin_bf16_buffer", vkgen_spirv_unary_sin_bf16_buffer_ab6b12102722, 34976,
+  {"unary_sin_bf16_buffer", vkgen_spirv_unary_sin_bf16_buffer_7e657f509c2e, 35024,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"unary_sin_bf16_height_texture3d", vkgen_spirv_unary_sin_bf16_height_texture3d_74a5f72b7d09, 10584,
    0x20, "main", &interfaces[3], &requirements[0]},
@@ -573,7 +573,7 @@ const vkgen_variant vkgen_unary_variants[] = {
    0x20, "main", &interfaces[3], &requirements[0]},
   {"unary_cos_f32_width_texture3d", vkgen_spirv_unary_cos_f32_width_texture3d_aae1e1484378, 9656,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"unary_cos_f32_buffer", vkgen_spirv_unary_cos_f32_buffer_8d9763c3d370, 33588,
+  {"unary_cos_f32_buffer", vkgen_spirv_unary_cos_f32_buffer_df90b6d52af8, 33636,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"unary_cos_f32_height_texture3d", vkgen_spirv_unary_cos_f32_height_texture3d_97c92dcf3ae8, 9656,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -581,7 +581,7 @@ const vkgen_variant vkgen_unary_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"unary_cos_f16_width_texture3d", vkgen_spirv_unary_cos_f16_width_texture3d_e64eded54a77, 11768,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"unary_cos_f16_buffer", vkgen_spirv_unary_cos_f16_buffer_d609e711bcbe, 36132,
+  {"unary_cos_f16_buffer", vkgen_spirv_unary_cos_f16_buffer_865177f7c0d4, 36244,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"unary_cos_f16_height_texture3d", vkgen_spirv_unary_cos_f16_height_texture3d_8d6d34aee0af, 11768,
    0x20, "main", &interfaces[2], &requirements[0]},
@@ -589,7 +589,7 @@ const vkgen_variant vkgen_unary_variants[] = {
    0x20, "main", &interfaces[2], &requirements[0]},
   {"unary_cos_bf16_width_texture3d", vkgen_spirv_unary_cos_bf16_width_texture3d_ee5a1d892b9e, 10564,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"unary_cos_bf16_buffer", vkgen_spirv_unary_cos_bf16_buffer_bbad3f4a4de1, 34956,
+  {"unary_cos_bf16_buffer", vkgen_spirv_unary_cos_bf16_buffer_7ce0bca103af, 35004,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"unary_cos_bf16_height_texture3d", vkgen_spirv_unary_cos_bf16_height_texture3d_eb3cb9d7c815, 10564,
    0x20, "main", &interfaces[3], &requirements[0]},
@@ -597,7 +597,7 @@ const vkgen_variant vkgen_unary_variants[] = {
    0x20, "main", &interfaces[3], &requirements[0]},
   {"unary_hardswish_f32_width_texture3d", vkgen_spirv_unary_hardswish_f32_width_texture3d_4e9aec1a4d52, 7260,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"unary_hardswish_f32_buffer", vkgen_spirv_unary_hardswish_f32_buffer_8bdc0a4d6635, 31208,
+  {"unary_hardswish_f32_buffer", vkgen_spirv_unary_hardswish_f32_buffer_985ca7921c69, 31256,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"unary_hardswish_f32_height_texture3d", vkgen_spirv_unary_hardswish_f32_height_texture3d_9f48fdbffd41, 7260,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -605,7 +605,7 @@ const vkgen_variant vkgen_unary_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"unary_hardswish_f16_width_texture3d", vkgen_spirv_unary_hardswish_f16_width_texture3d_fb3ec5f8fc3c, 9404,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"unary_hardswish_f16_buffer", vkgen_spirv_unary_hardswish_f16_buffer_71c9ebc05244, 33768,
+  {"unary_hardswish_f16_buffer", vkgen_spirv_unary_hardswish_f16_buffer_79a826143772, 33880,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"unary_hardswish_f16_height_texture3d", vkgen_spirv_unary_hardswish_f16_height_texture3d_4f43b577b486, 9404,
    0x20, "main", &interfaces[2], &requirements[0]},
@@ -613,7 +613,7 @@ const vkgen_variant vkgen_unary_variants[] = {
    0x20, "main", &interfaces[2], &requirements[0]},
   {"unary_hardswish_bf16_width_texture3d", vkgen_spirv_unary_hardswish_bf16_width_texture3d_8d56b6522ec0, 8184,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"unary_hardswish_bf16_buffer", vkgen_spirv_unary_hardswish_bf16_buffer_ae2e18120678, 32592,
+  {"unary_hardswish_bf16_buffer", vkgen_spirv_unary_hardswish_bf16_buffer_45e97da8e33a, 32640,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"unary_hardswish_bf16_height_texture3d", vkgen_spirv_unary_hardswish_bf16_height_texture3d_af27fa243937, 8184,
    0x20, "main", &interfaces[3], &requirements[0]},

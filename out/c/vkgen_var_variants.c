@@ -4,15 +4,15 @@
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
 VKGEN_EXTERN const uint32_t vkgen_spirv_var_f32_width_texture3d_fe07a5d9b9cc[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_var_f32_buffer_0a7afd3aebcb[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_var_f32_buffer_b87ac0a08d72[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_var_f32_height_texture3d_6fa8dc81e0b5[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_var_f32_channels_texture3d_76f218d04570[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_var_f16_width_texture3d_fc0696f6d14a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_var_f16_buffer_59d552bc3268[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_var_f16_buffer_280f4db21446[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_var_f16_height_texture3d_31e34fbbf7c5[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_var_f16_channels_texture3d_eb8a5d3b5bf1[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_var_bf16_width_texture3d_3b62dee3f914[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_var_bf16_buffer_33c626fb361b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_var_bf16_buffer_5789a1702fae[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_var_bf16_height_texture3d_db95ecd8cdfe[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_var_bf16_channels_texture3d_0e83c330c0bf[];
 
@@ -185,7 +185,7 @@ VKGEN_EXTERN const vkgen_variant vkgen_var_variants[];
 const vkgen_variant vkgen_var_variants[] = {
   {"var_f32_width_texture3d", vkgen_spirv_var_f32_width_texture3d_fe07a5d9b9cc, 38392,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"var_f32_buffer", vkgen_spirv_var_f32_buffer_0a7afd3aebcb, 56332,
+  {"var_f32_buffer", vkgen_spirv_var_f32_buffer_b87ac0a08d72, 56380,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"var_f32_height_texture3d", vkgen_spirv_var_f32_height_texture3d_6fa8dc81e0b5, 38392,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -193,7 +193,7 @@ const vkgen_variant vkgen_var_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"var_f16_width_texture3d", vkgen_spirv_var_f16_width_texture3d_fc0696f6d14a, 40552,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"var_f16_buffer", vkgen_spirv_var_f16_buffer_59d552bc3268, 60216,
+  {"var_f16_buffer", vkgen_spirv_var_f16_buffer_280f4db21446, 60328,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"var_f16_height_texture3d", vkgen_spirv_var_f16_height_texture3d_31e34fbbf7c5, 40552,
    0x20, "main", &interfaces[2], &requirements[0]},
@@ -201,7 +201,7 @@ const vkgen_variant vkgen_var_variants[] = {
    0x20, "main", &interfaces[2], &requirements[0]},
   {"var_bf16_width_texture3d", vkgen_spirv_var_bf16_width_texture3d_3b62dee3f914, 39352,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"var_bf16_buffer", vkgen_spirv_var_bf16_buffer_33c626fb361b, 58644,
+  {"var_bf16_buffer", vkgen_spirv_var_bf16_buffer_5789a1702fae, 58692,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"var_bf16_height_texture3d", vkgen_spirv_var_bf16_height_texture3d_db95ecd8cdfe, 39352,
    0x20, "main", &interfaces[3], &requirements[0]},

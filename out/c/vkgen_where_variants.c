@@ -4,19 +4,19 @@
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
 VKGEN_EXTERN const uint32_t vkgen_spirv_where_f32_width_texture3d_11372fc59f03[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_where_f32_buffer_ca0c7f464f57[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_where_f32_buffer_fa8e8b41a4b0[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_where_f32_height_texture3d_ffcd0d4b58f6[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_where_f32_channels_texture3d_ff024b95a009[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_where_f16_width_texture3d_7c34cf1a907e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_where_f16_buffer_bd6ac9503820[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_where_f16_buffer_5cdf7a5486fc[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_where_f16_height_texture3d_bb2582abf789[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_where_f16_channels_texture3d_411162d18de7[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_where_bf16_width_texture3d_cc3a47c7e9f3[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_where_bf16_buffer_a457d9eaa7bd[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_where_bf16_buffer_b9ff647f7184[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_where_bf16_height_texture3d_409fdb4c200d[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_where_bf16_channels_texture3d_fd37f0cde295[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_where_i32_width_texture3d_10f9bad78d4c[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_where_i32_buffer_6069d05657cc[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_where_i32_buffer_dea7a8aaf5b3[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_where_i32_height_texture3d_3ac5578c3b55[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_where_i32_channels_texture3d_52d83da41df5[];
 
@@ -155,7 +155,7 @@ VKGEN_EXTERN const vkgen_variant vkgen_where_variants[];
 const vkgen_variant vkgen_where_variants[] = {
   {"where_f32_width_texture3d", vkgen_spirv_where_f32_width_texture3d_11372fc59f03, 8584,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"where_f32_buffer", vkgen_spirv_where_f32_buffer_ca0c7f464f57, 36168,
+  {"where_f32_buffer", vkgen_spirv_where_f32_buffer_fa8e8b41a4b0, 36216,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"where_f32_height_texture3d", vkgen_spirv_where_f32_height_texture3d_ffcd0d4b58f6, 8584,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -163,7 +163,7 @@ const vkgen_variant vkgen_where_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"where_f16_width_texture3d", vkgen_spirv_where_f16_width_texture3d_7c34cf1a907e, 10580,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"where_f16_buffer", vkgen_spirv_where_f16_buffer_bd6ac9503820, 39968,
+  {"where_f16_buffer", vkgen_spirv_where_f16_buffer_5cdf7a5486fc, 40160,
    0x20, "main", &interfaces[1], &requirements[2]},
   {"where_f16_height_texture3d", vkgen_spirv_where_f16_height_texture3d_bb2582abf789, 10580,
    0x20, "main", &interfaces[2], &requirements[0]},
@@ -171,7 +171,7 @@ const vkgen_variant vkgen_where_variants[] = {
    0x20, "main", &interfaces[2], &requirements[0]},
   {"where_bf16_width_texture3d", vkgen_spirv_where_bf16_width_texture3d_cc3a47c7e9f3, 9432,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"where_bf16_buffer", vkgen_spirv_where_bf16_buffer_a457d9eaa7bd, 38456,
+  {"where_bf16_buffer", vkgen_spirv_where_bf16_buffer_b9ff647f7184, 38504,
    0x20, "main", &interfaces[1], &requirements[2]},
   {"where_bf16_height_texture3d", vkgen_spirv_where_bf16_height_texture3d_409fdb4c200d, 9432,
    0x20, "main", &interfaces[3], &requirements[0]},
@@ -179,7 +179,7 @@ const vkgen_variant vkgen_where_variants[] = {
    0x20, "main", &interfaces[3], &requirements[0]},
   {"where_i32_width_texture3d", vkgen_spirv_where_i32_width_texture3d_10f9bad78d4c, 8568,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"where_i32_buffer", vkgen_spirv_where_i32_buffer_6069d05657cc, 36168,
+  {"where_i32_buffer", vkgen_spirv_where_i32_buffer_dea7a8aaf5b3, 36216,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"where_i32_height_texture3d", vkgen_spirv_where_i32_height_texture3d_3ac5578c3b55, 8568,
    0x20, "main", &interfaces[4], &requirements[0]},

@@ -84,6 +84,12 @@ def test_each_family_is_checked_and_a_wrong_result_is_not_timed(gpu, monkeypatch
     assert "expected" in timing.fault and not timing.timed
 
 
+def test_quantised_weights_repeat_in_whole_blocks(gpu, monkeypatch):
+    suite = Suite("linear", (("epilogue", "none"), ("format", "q4_0"), ("dtype", "f32"), ("storage", "buffer")))
+    monkeypatch.setattr(bench, "_ROUND_SECONDS", 0)
+    assert bench.measure(gpu, workloads.of_row(gpu.planner, suite, {"x": (1, 1024), "weight": (512, 1024)})).timed
+
+
 def test_a_row_too_long_to_check_is_checked_on_a_shorter_one(gpu, monkeypatch):
     suite = Suite("softmax", (("dtype", "f32"), ("storage", "buffer")))
     workload, checked = workloads.of_row(gpu.planner, suite, {"x": (3, 40_000)}), []

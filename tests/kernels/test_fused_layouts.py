@@ -194,6 +194,13 @@ def test_a_last_round_that_moves_back_counts_and_writes_no_element_twice(runner,
     assert (found["RESIDENT"], found["SURE_ITEMS"]) == (0, 0)
 
 
+def test_a_thread_has_a_whole_row_only_if_it_has_few_tensors(runner, planners):
+    calls = [
+        drawer(planners["large"], name, "f16", "buffer").dense(x=(48, 31), dims=[0]) for name in ("lift", "spread")
+    ]
+    assert [run_right(runner, planners["large"], call)[0]["WORKERS"] for call in calls] == [1, 2]
+
+
 def test_an_input_that_runs_across_the_output_shares_its_lines_among_neighbours(runner, planners):
     draw = drawer(planners["large"], "lift", "f32", "buffer")
     call = draw.dense(x=draw.tensor("x", (70, 150)).strided((1, 73)))

@@ -11,9 +11,13 @@ uint bit_width(uint format) {
   return (format & 7u) * 8;
 }
 
-// Not word[at], after which NVIDIA's compiler often leaves all of a kernel's values in memory.
+// Neither indexes the word, after which NVIDIA's compiler often leaves all of a kernel's values in memory.
 uint cell_at(uvec4 word, uint at) {
   return at == 0 ? word.x : at == 1 ? word.y : at == 2 ? word.z : word.w;
+}
+
+uvec4 in_cell(uint at, uint bits) {
+  return mix(uvec4(0), uvec4(bits), equal(uvec4(0, 1, 2, 3), uvec4(at)));
 }
 
 uint get_lane(uint format, uvec4 word, uint lane) {

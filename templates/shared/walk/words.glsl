@@ -63,9 +63,9 @@ uvec4 pack_lanes(uint operand, uint first) {
   [[unroll]] for (uint lane = 0; lane < LANES; lane++) {
     uint value = VALUE(first + lane, operand);
     if (format != F16) {
-      bits[lane * width / 32] |= narrow(format, value) << (lane * width % 32);
+      bits |= in_cell(lane * width / 32, narrow(format, value) << (lane * width % 32));
     } else if (lane % 2 == 1) {
-      bits[lane / 2] = packHalf2x16(uintBitsToFloat(uvec2(VALUE(first + lane / 2 * 2, operand), value)));
+      bits |= in_cell(lane / 2, packHalf2x16(uintBitsToFloat(uvec2(VALUE(first + lane / 2 * 2, operand), value))));
     }
   }
   return bits;

@@ -118,7 +118,7 @@ class CheckFile:
         drawn = self._run("values", lambda *_: None, call, name, count, random, special)
         with np.errstate(all="ignore"):
             values = ordinary_values(tensor, count, random, special) if drawn is None else np.ravel(drawn)
-            if values.size != count:
+            if values.size != count and not 0 < values.size < count < tensor.size:  # a pattern that is repeated
                 raise CheckFileError(f"{self._source}: `values` gave {values.size} values for {name}, not {count}")
             return values.astype(tensor.numpy_type)
 
