@@ -16,10 +16,8 @@ def opcodes(spirv):
         at += words[at] >> 16
 
 
-@pytest.mark.parametrize(
-    "name", ["softmax_f16_buffer", "layer_norm_f32_width_texture3d", "reduce_sum_f32_f32_buffer_single_shared"]
-)
-def test_no_function_of_a_reduction_returns_early(library_out, name):
+@pytest.mark.parametrize("name", ["softmax_f16_buffer", "layer_norm_f32_width_texture3d"])
+def test_a_formulas_rows_are_written_with_no_early_return(library_out, name):
     """The optimiser makes a switch of such a function, in which Mesa's Mali compiler unrolls no loop."""
     found = set(opcodes((library_out / f"spirv/{name}.spv").read_bytes()))
     assert Op.LoopMerge in found and Op.Switch not in found

@@ -29,7 +29,6 @@ Value combine_word(uint row_start, uint word_in_row) {
   return result;
 }
 
-// Neither this nor output_index returns early, as Mesa's Mali compiler would then not unroll the loops around them.
 Value load(uint starts[OUTPUTS], uint i, uint unit) {
   Value value;
   if (UNIT == COLUMNS) {
