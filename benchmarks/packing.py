@@ -15,7 +15,7 @@ import time
 from pathlib import Path
 
 COMPILER = [*shlex.split(os.environ.get("CC") or "cc"), "-std=c99", "-O2", "-fPIC", "-shared", "-s", "-pipe"]
-TABLES = ("*_variants.c", "*_spirv_*.c", "*_index.c", "*_unpack.c")
+TABLES = ("*_variants.c", "*_spirv_*.c", "*_index.c", "*_types.c", "*_unpack.c")
 ROUNDS = 5
 
 

@@ -135,7 +135,8 @@ def library_out(made_once):
 
     def build(folder):
         run_vkgen("build", "--out", folder / "out", cwd=REPOSITORY)
-        Library(folder / "out")
+        library = Library(folder / "out")
+        library.parts.compile(library.ops)
 
     return made_once("shipped", build) / "out"
 

@@ -288,3 +288,13 @@ def test_a_c_name_that_two_families_need_is_refused(project):
         "variants/a_b.yaml:2: error: the C name VKGEN_A_B_C_X is also needed by the family 'a' of variants/a.yaml"
         in errors
     )
+
+
+def test_a_static_library_gives_only_the_families_that_are_looked_up(project):
+    project.write({"templates/k.comp": "#version 450\nvoid main() {}\n"})
+    project.write({f"variants/{name}.yaml": "template: k.comp\n" for name in ("used", "unused")})
+    calls = "vkgen_variant_supported(vkgen_used_find(vkgen_used_default_key()), &(vkgen_device_features){0})"
+    project.write({"main.c": f'#include "out/c/vkgen.h"\nint main(void) {{ return {calls}; }}\n'}).build()
+    subprocess.run("cc -c out/c/*.c && ar rc lib.a *.o && cc main.c lib.a", shell=True, cwd=project.root, check=True)
+    program = (project.root / "a.out").read_bytes()
+    assert b"vkgen_spirv_used" in program and b"vkgen_spirv_unused" not in program

@@ -36,8 +36,9 @@ def test_another_commits_modules_neither_link_nor_load(built, tmp_path):
     assert link().returncode == 0
     built.write(ignored)
     assert "vkgen_spirv_scale_double_f32_" in link().stderr
-    with pytest.raises(DeviceError, match="run `vkgen build`"):
-        Runner(shutil.copytree(built.out, tmp_path / "alone"), device="lavapipe")
+    gpu = Runner(shutil.copytree(built.out, tmp_path / "alone"), device="lavapipe")
+    with gpu, pytest.raises(DeviceError, match="run `vkgen build`"):
+        gpu.launch("scale_double_f32")
 
 
 @pytest.mark.parametrize("command", ["verify", "bench"])

@@ -26,6 +26,7 @@ from vkgen.spec.names import identifier
 from vkgen.spec.project import Project
 
 _TYPES_HEADER = "vkgen_types.h"
+_TYPES_SOURCE = "vkgen_types.c"
 _JOINED_FILES = ("vkgen.h", "vkgen_blocks.h", "vkgen_index.c", "vkgen_vulkan.h")
 _DECODER = "vkgen_unpack.c"
 # Those that the generated C includes, and those that they include in turn.
@@ -98,8 +99,7 @@ def c_files(project: Project, built: Sequence[BuiltFamily], programs: Sequence[L
         sections[family.family.name] = _sections(family, layout, settings)
         grid_functions |= layout.grid_functions()
         files |= _own_files(family, layout, settings)
-    if settings.is_packed:
-        files[with_prefix(_DECODER, prefix)] = render(_DECODER)
+    files |= {with_prefix(name, prefix): render(name) for name in _fixed_sources(settings)}
     files |= planner
     files |= _hand_written(project, [*files, *joined_file_names(prefix)])
     common = CCommon(
@@ -110,6 +110,10 @@ def c_files(project: Project, built: Sequence[BuiltFamily], programs: Sequence[L
         has_signatures=bool(planner),
     )
     return CFiles(files, sections, common, grid_functions, symbols, plan_outlines)
+
+
+def _fixed_sources(settings: Settings) -> list[str]:
+    return [_TYPES_SOURCE, *[_DECODER] * settings.is_packed]
 
 
 def _sections(family: CFamily, layouts: CLayouts, settings: Settings) -> CSections:
@@ -187,7 +191,7 @@ def _hand_written(project: Project, generated: Iterable[str]) -> dict[str, bytes
 def c_file_names(families: Sequence[Family], settings: Settings) -> list[str]:
     """Known before anything is compiled."""
     prefix = settings.prefix
-    names = [with_prefix(name, prefix) for name in (_TYPES_HEADER, *_JOINED_FILES, *[_DECODER] * settings.is_packed)]
+    names = [with_prefix(name, prefix) for name in (_TYPES_HEADER, *_JOINED_FILES, *_fixed_sources(settings))]
     names += plan_file_names(families, prefix)
     for family in families:
         names += [table_file(family, prefix), *(name for name, _ in module_files(family, settings))]

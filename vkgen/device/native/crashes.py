@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from vkgen.device.native import linker
+from vkgen.device.native.linker import CFolder
 from vkgen.text import printable
 
 _is_reporting = False
@@ -45,4 +45,5 @@ def _update() -> None:
 
 @cache
 def _handler() -> tuple[Any, Any, list[Any]]:
-    return *linker.load(Path(__file__).with_name("last_words"), ["last_words.h"]), []
+    code = CFolder(Path(__file__).with_name("last_words"), ["last_words.h"])
+    return code.ffi, code.load(code.sources).lib, []

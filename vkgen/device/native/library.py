@@ -6,11 +6,13 @@ from typing import Any
 
 from vkgen.device.calls import Op
 from vkgen.device.errors import DeviceError, PlanError
-from vkgen.device.native import linker
+from vkgen.device.native.parts import Parts
 from vkgen.device.vulkan.shaders import Descriptor, Shader, Slot
 from vkgen.emit.provenance import why_stale
 from vkgen.errors import suggest
+from vkgen.project.settings import api_version
 from vkgen.spirv.interface import Interface
+from vkgen.spirv.requirements import core_version
 
 
 def read_manifest(out: Path) -> dict[str, Any]:
@@ -29,7 +31,7 @@ def read_manifest(out: Path) -> dict[str, Any]:
 
 
 class Library:
-    """C names are given here without the project's prefix: `call("find", ...)` calls `vkgen_find`."""
+    """C names are given here without the project's prefix: `call("dtype_name", ...)` calls `vkgen_dtype_name`."""
 
     def __init__(self, out: Path) -> None:
         self.out = out
@@ -41,9 +43,9 @@ class Library:
         self.prefix: str = manifest["prefix"]
         if not (out / "c" / f"{self.prefix}.h").exists():
             raise DeviceError(f"{out / 'c'} has no {self.prefix}.h; run `vkgen build`")
-        planner = f"{self.prefix}_plan.h"
-        headers = [f"{self.prefix}.h", *([planner] if (out / "c" / planner).exists() else [])]
-        self.ffi, self.lib = linker.load(out / "c", headers)
+        owners = (variant["family"] for variant in self.variants.values())
+        self.parts = Parts(out / "c", self.prefix, manifest["families"], owners)
+        self.ffi, self.lib = self.parts.ffi, self.parts.core
         self._interfaces: dict[str, Interface] = {}
         self._shaders: dict[Any, Shader] = {}
 
@@ -94,19 +96,18 @@ class Library:
         return names
 
     def find(self, name: str) -> Any:
-        if name not in self.variants or not (variant := self.call("find", name.encode())):
+        variant = name in self.variants and self.parts.of(self.variants[name]["family"]).variants.get(name)
+        if not variant:
             raise DeviceError(f"the library has no variant '{name}'{suggest(name, self.variants)}")
         return variant
 
     def needs(self) -> tuple[set[str], dict[str, int]]:
         """Every feature that some variant needs, and every extension with the version in which it became core."""
-        features: set[str] = set()
-        extensions: dict[str, int] = {}
-        for needs in {self.call("variant_at", index).needs for index in range(self.call("variant_count"))}:
-            features.update(self.text(self.call("feature_name", needs.features[i])) for i in range(needs.feature_count))
-            for index in range(needs.extension_count):
-                extensions[self.text(needs.extensions[index].name)] = needs.extensions[index].core_version
-        return features, extensions
+        features, extensions = (
+            {name for variant in self.variants.values() for name in variant[kind]}
+            for kind in ("features", "extensions")
+        )
+        return features, {name: api_version(core_version(name) or "0.0") for name in extensions}
 
     def spirv(self, variant: Any) -> bytes:
         words = self.ffi.new("uint32_t[]", variant.spirv_size // 4)

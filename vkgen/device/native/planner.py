@@ -93,7 +93,7 @@ class Planner:
     def marshal(self, call: Call) -> tuple[Any, Any, list[Any]]:
         """The family's entry in the C table, the call as that takes it, and what must live for as long as it does."""
         library, op = self.library, call.op
-        family = library.call("family_find", op.name.encode())
+        family = library.parts.of(op.name).entry
         tensors = {name: self._tensor(call.tensors[name]) for name in call.tensors}
         args = library.ffi.new("char[]", packed_arguments(family, op.signature, call.args))
         in_c = library.new("any_call", args=args)

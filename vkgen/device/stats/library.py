@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
 from vkgen.device.vulkan.shaders import Dispatch, Shader, Slot, Specialization
+from vkgen.project.settings import api_version
 from vkgen.review.diff.snapshot import Built
 from vkgen.spirv.formats import DESCRIPTOR_TYPES, SUBGROUP_OPERATIONS
 from vkgen.spirv.requirements import core_version
@@ -18,7 +19,7 @@ _FORMATS = {"float": "<f", "int": "<i"}  # of a specialization constant; any oth
 def needs(variants: Iterable[Built]) -> tuple[set[str], dict[str, int]]:
     """Their features, and their extensions with the version in which each became core."""
     requirements = {variant.needs for variant in variants}
-    extensions = {name: _version(core_version(name)) for each in requirements for name in each.extensions}
+    extensions = {name: api_version(core_version(name) or "0.0") for each in requirements for name in each.extensions}
     return {feature for each in requirements for feature in each.features}, extensions
 
 
@@ -27,7 +28,7 @@ def lacking(variant: Built, device: "Capabilities") -> list[str]:
     features, extensions = needs([variant])
     version = variant.needs.vulkan_version or variant.target.removeprefix("vulkan")
     return [
-        *[f"Vulkan {version}"] * (_version(version) > device.api_version),
+        *[f"Vulkan {version}"] * (api_version(version) > device.api_version),
         *sorted(features - device.features),
         *sorted({*variant.needs.properties} - device.properties),
         *(n for n, core in extensions.items() if n not in device.extensions and not 0 < core <= device.api_version),
@@ -69,8 +70,3 @@ def named(variant: Built, spec: Specialization) -> Mapping[str, int | float]:
         for constant, value in spec
         if constant in known
     }
-
-
-def _version(text: str | None) -> int:
-    major, minor = map(int, (text or "0.0").split("."))
-    return major << 22 | minor << 12

@@ -78,6 +78,7 @@ def _run_suites(
     if jobs == 1 or settings.case:
         yield from (_run_suite(runner, settings, wanted, suite) for suite in suites)
         return
+    runner.library.parts.compile({suite.family for suite in suites})  # else each process would
     # A Vulkan driver does not survive a fork.
     pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), drivers.start_worker, (settings.validate,))
     try:
