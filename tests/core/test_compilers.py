@@ -64,6 +64,22 @@ def test_a_compiler_that_fails_in_silence(starter, fake_glslc, code, cause):
     assert starter.snapshot() == before
 
 
+def test_a_crash_among_threads_is_laid_to_its_own_variant(starter, fake_glslc):
+    errors = starter.errors("-j", "4", "--compiler", fake_glslc('case "$*" in *halve_f16*) kill -9 $PPID;; esac'))
+    assert "it crashed" in errors and "scale_halve_f16" in errors
+    assert errors.count("error:") == 1 and "scale_double" not in errors and "_f32" not in errors
+
+
+def test_threads_give_the_same_bytes_and_messages(starter, new_project):
+    starter.write({"templates/a.glsl": "float twice(float x) { return x + x; }\n#extension GL_made_up : warn\n"})
+    starter.edit("templates/scale.comp.j2", "void main", '#include "a.glsl"\nvoid main')
+    other = new_project("other")
+    shutil.copytree(starter.root, other.root, dirs_exist_ok=True)
+    alone, threaded = starter.build("-j", "1").stderr, other.build("-j", "4").stderr
+    assert "GL_made_up" in alone and alone.splitlines()[:-1] == threaded.splitlines()[:-1]
+    assert starter.snapshot() == other.snapshot()
+
+
 def test_two_compilers_with_one_version_are_told_apart(starter, fake_glslc):
     records = []
     for code in ("# one", "# two"):

@@ -21,8 +21,7 @@ def family_records(
         own = by_family.get(family.name, [])
         dialect = Dialect.of(own[0].source.text, own[0].variant.stage, own[0].variant.target) if own else Dialect()
         files = family.location.file, *family.inherited_roots
-        size = sum(len(each.module.spirv) for each in own)
-        records[family.name] = FamilyRecord(fingerprints(family), len(family.variants), size, dialect, files)
+        records[family.name] = FamilyRecord(fingerprints(family), len(family.variants), dialect, files)
     return records
 
 

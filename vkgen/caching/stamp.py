@@ -32,7 +32,6 @@ class Summary(NamedTuple):
 class FamilyRecord(NamedTuple):
     fingerprints: dict[str, str]  # of the files that only some families depend on
     variants: int
-    spirv_bytes: int
     dialect: Dialect
     variant_files: tuple[str, ...]  # enough to read it again
 

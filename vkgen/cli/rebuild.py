@@ -3,10 +3,9 @@
 from vkgen.caching.stamp import Edit, Stamp
 from vkgen.caching.store import are_untouched
 from vkgen.compiler.choice import Setup
-from vkgen.compiler.processes import Dialect, usable_cores
+from vkgen.compiler.processes import FEW_JOBS, Dialect, usable_cores
 from vkgen.project.inputs import Inputs
 
-_SPIRV_BYTES_PER_WORKER = 30_000  # for less, starting another costs more than it saves
 _USUAL_WORKERS = 4
 
 
@@ -14,8 +13,8 @@ def find_edit(stamp: Stamp, inputs: Inputs, setup: Setup) -> Edit | None:
     """Workers start as soon as it is known that they will be needed: that takes as long as the driver's imports."""
     edit = stamp.edit(inputs)
     if edit and (families := [family for family in edit.families.values() if family.variants]):
-        count = 1 + sum(family.spirv_bytes for family in families) // _SPIRV_BYTES_PER_WORKER
-        warm_up(setup, min(count, sum(family.variants for family in families)), families[0].dialect)
+        variants = sum(family.variants for family in families)
+        warm_up(setup, variants if variants > FEW_JOBS else 1, families[0].dialect)
     return edit if edit and are_untouched(stamp.out, edit.last.states) else None
 
 

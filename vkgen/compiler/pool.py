@@ -10,7 +10,7 @@ from vkgen.caching.store import Cache, make_key
 from vkgen.compiler.choice import Compiler
 from vkgen.compiler.model import CompileError, CompileJob, Options
 from vkgen.compiler.module import Compiled, Module
-from vkgen.compiler.processes import Dialect, WorkerProcess, Workers, usable_cores
+from vkgen.compiler.processes import FEW_JOBS, Dialect, WorkerProcess, Workers, usable_cores
 
 Outcome = Compiled | CompileError
 
@@ -21,10 +21,16 @@ _MOST_OUTCOMES = 1000
 
 class Pool:
     def __init__(
-        self, compiler: Compiler, cache: Cache, size: int | None = None, workers: Workers | None = None
+        self,
+        compiler: Compiler,
+        cache: Cache,
+        size: int | None,
+        workers: Workers | None = None,
+        has_few_jobs: bool = False,
     ) -> None:
         """Without `workers`, the processes end with the pool."""
-        self._compiler, self._cache, self._size = compiler, cache, size or usable_cores()
+        self._compiler, self._cache, cores = compiler, cache, size or usable_cores()
+        self._size, self._threads_per_worker = (1, cores) if has_few_jobs else (cores, 1)
         self._exit = contextlib.ExitStack()
         self._workers = workers or self._exit.enter_context(Workers(compiler, cache))
         self._waiting: queue.SimpleQueue[CompileJob | None] = queue.SimpleQueue()
@@ -118,8 +124,9 @@ class Pool:
     def _next_batch(self) -> list[CompileJob]:
         """Several jobs while many wait, so that a worker is not idle whenever rendering holds the interpreter."""
         jobs = [self._waiting.get()]
+        share = min(_LARGEST_BATCH - 1, self._waiting.qsize() // (4 * self._size))
         with contextlib.suppress(queue.Empty):
-            for _ in range(min(_LARGEST_BATCH - 1, self._waiting.qsize() // (4 * self._size))):
+            for _ in range(FEW_JOBS if self._threads_per_worker > 1 else share):
                 jobs.append(self._waiting.get_nowait())
         if self._closed:
             self._waiting.put(None)  # wakes the next thread
@@ -142,12 +149,15 @@ class Pool:
 
     def _feed(self, worker: WorkerProcess, batch: list[CompileJob]) -> bool:
         """Takes each job off the batch as it ends. Gives whether the worker has survived."""
+        threads = min(self._threads_per_worker, len(batch))
         try:
-            for reply in worker.run(batch):
+            for reply in worker.run(batch, threads):
                 is_module = not (batch[0].task or isinstance(reply, CompileError))
                 outcome = Compiled(Module.unpack(reply[0]), reply[1]) if is_module else reply
                 self._finished.put((batch.pop(0).key, outcome))
         except CompileError as crash:
-            self._finished.put((batch.pop(0).key, crash))
+            self._threads_per_worker = 1
+            if threads <= 1:  # else any job may be the cause, so they run again, one at a time
+                self._finished.put((batch.pop(0).key, crash))
             return False
         return True

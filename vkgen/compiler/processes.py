@@ -20,6 +20,7 @@ _COMMAND += ["import sys; sys.path.append(sys.argv[1]); from vkgen.compiler.work
 # The optimiser lives on small allocations. Longer free lists make it 6% faster on glibc's malloc. jemalloc is faster
 # still, and 2% more if it trims its lists less often.
 _MALLOC_SETTINGS = {"GLIBC_TUNABLES": "glibc.malloc.tcache_count=4000", "MALLOC_CONF": "tcache_gc_incr_bytes:16777216"}
+FEW_JOBS = 16  # one worker runs as many in threads sooner than others could start
 
 
 def usable_cores() -> int:
@@ -55,7 +56,7 @@ class WorkerProcess:
         text, options = f"#version {dialect.version}\nvoid main() {{}}\n", Options(*dialect[1:], "none", lenient=True)
         self._warm_up = [CompileJob(make_key("warm-up"), "warm-up", text, {}, options)] if tools.libshaderc else []
         self._send((tools, cache))
-        self._send(self._warm_up)
+        self._send((self._warm_up, 1))
 
     def wait_until_ready(self) -> None:
         if not self.is_ready:
@@ -65,9 +66,9 @@ class WorkerProcess:
                 self._receive()
             self.is_ready = True
 
-    def run(self, jobs: list[CompileJob]) -> Iterator[Any]:
+    def run(self, jobs: list[CompileJob], threads: int) -> Iterator[Any]:
         """For each job, the worker's reply."""
-        self._send(jobs)
+        self._send((jobs, threads))
         return (self._receive() for _ in range(len(jobs)))
 
     def is_alive(self) -> bool:

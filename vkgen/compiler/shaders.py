@@ -9,6 +9,7 @@ from vkgen.compiler.choice import Setup
 from vkgen.compiler.messages import Messages
 from vkgen.compiler.model import CompileError, Options
 from vkgen.compiler.pool import Outcome, Pool
+from vkgen.compiler.processes import FEW_JOBS
 from vkgen.errors import Report
 from vkgen.render import glsl
 from vkgen.render.model import FrontEnd, Include, Source
@@ -49,7 +50,7 @@ def compile_families(front: FrontEnd, families: Sequence[Family], setup: Setup, 
     total = sum(len(family.variants) for family in families)
     results = _Results(front, families, setup)
     waiting: deque[tuple[Family, Variant, Source, str]] = deque()
-    with Pool(setup.compiler, setup.cache, setup.jobs, setup.workers) as pool:
+    with Pool(setup.compiler, setup.cache, setup.jobs, setup.workers, total <= FEW_JOBS) as pool:
 
         def take_results() -> None:
             while waiting and pool.has_outcome(waiting[0][-1]):

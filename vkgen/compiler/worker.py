@@ -2,12 +2,14 @@
 
 import contextlib
 import ctypes
+import functools
 import gc
 import itertools
 import os
 import pickle
 import signal
 import sys
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from vkgen.caching.store import Cache, make_key
@@ -43,7 +45,15 @@ class _Worker:
             with contextlib.suppress(OSError):
                 self._optimizer = Optimizer(tools.libshaderc)
 
-    def run(self, job: CompileJob) -> tuple[bytes, str]:
+    def reply_to(self, job: CompileJob) -> object:
+        try:
+            return job.task(self.compiler, job) if job.task else self._run(job)
+        except CompileError as error:
+            return error
+        except OSError as error:
+            return CompileError("crash", str(error))
+
+    def _run(self, job: CompileJob) -> tuple[bytes, str]:
         """The packed module and the warnings, both also left in the cache."""
         module, warnings = self._in_one_run(job) or self._in_steps(job)
         self._cache.put(job.key, f"{module.key}\n{warnings}".encode())
@@ -169,8 +179,27 @@ def _return_free_memory() -> None:
         control(b"arena.4096.purge", None, None, None, ctypes.c_size_t(0))  # that number stands for all arenas
 
 
+def _replies_of_threads(jobs: list[CompileJob], count: int, new_worker: Callable[[], _Worker]) -> Iterator[object]:
+    """In the jobs' order. The compiler's calls release the interpreter, and share glslang's built-in functions."""
+    import queue
+    import threading
+
+    replies = [queue.SimpleQueue[object]() for _ in jobs]
+    waiting = iter(list(zip(jobs, replies, strict=True)))
+
+    def work() -> None:
+        worker = new_worker()
+        for job, reply in waiting:
+            reply.put(worker.reply_to(job))
+
+    threading.excepthook = lambda _: os._exit(1)  # else its reply would be awaited for ever
+    for _ in range(count):
+        threading.Thread(target=work, daemon=True).start()
+    return (reply.get() for reply in replies)
+
+
 def serve() -> None:
-    """Reads the tools and the cache, then lists of jobs, from stdin; answers the tools and each job on stdout."""
+    """Reads the tools and the cache, then batches of jobs, from stdin; answers the tools and each job on stdout."""
     gc.set_threshold(100_000)  # reading a module makes many tuples, and no cycles
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the build decides when its workers end
     requests, replies = sys.stdin.buffer, os.fdopen(os.dup(1), "wb")
@@ -181,20 +210,16 @@ def serve() -> None:
         replies.flush()
 
     with contextlib.suppress(EOFError, BrokenPipeError, pickle.UnpicklingError):
+        new_worker = functools.partial(_Worker, *pickle.load(requests))
         try:
-            worker = _Worker(*pickle.load(requests))
+            worker = new_worker()
         except OSError as error:
             answer(CompileError("load", str(error)))
             return
         answer(None)
         for batch in itertools.count():
-            for job in pickle.load(requests):
-                try:
-                    reply: object = job.task(worker.compiler, job) if job.task else worker.run(job)
-                except CompileError as error:
-                    reply = error
-                except OSError as error:
-                    reply = CompileError("crash", str(error))
+            jobs, threads = pickle.load(requests)
+            for reply in _replies_of_threads(jobs, threads, new_worker) if threads > 1 else map(worker.reply_to, jobs):
                 answer(reply)
             if batch == 0:
                 _return_free_memory()

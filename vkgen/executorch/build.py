@@ -66,7 +66,7 @@ def _generate(request: TreeRequest, setup: Setup, inputs: Inputs, edit: Edit | N
     families = family_records(tree.families, shaders, front.fingerprints)
     if not edit or _HEADERS in edit.families:
         variant_files = tuple(unit.variant_file for unit in tree.headers)
-        families[_HEADERS] = FamilyRecord(front.header_fingerprints(front.headers), 0, 0, Dialect(), variant_files)
+        families[_HEADERS] = FamilyRecord(front.header_fingerprints(front.headers), 0, Dialect(), variant_files)
     sizes = {name: section.sizes for name, section in sections.items()}
     return _Generated(
         files, sections, BuildRecord(shared.fingerprints, families, report.diagnostics, {}, sizes), compiled
