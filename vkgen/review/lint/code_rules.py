@@ -7,6 +7,7 @@ from vkgen.review.lint.dataflow import Dataflow
 from vkgen.review.lint.dependence import RUN_TIME, SPECIALIZATION, THREAD, THREAD_SOURCES
 from vkgen.review.lint.finding import Finding, Place
 from vkgen.review.lint.flow import Block, Function, Program
+from vkgen.review.lint.memo import remembered
 from vkgen.spirv.interface import Interface
 from vkgen.spirv.reader import Binary
 
@@ -34,7 +35,6 @@ def _vector_indices(flow: Dataflow) -> Iterator[Finding]:
 class _Barriers:
     def __init__(self, program: Program) -> None:
         self._functions = program.functions
-        self._first_in_function = functools.cache(lambda function: self._first_in(function, function.blocks))
 
     def findings(self, flow: Dataflow) -> Iterator[Finding]:
         for (function, label), bits in flow.conditions.items():
@@ -57,6 +57,10 @@ class _Barriers:
         if branch.merge == end or self._first_in(function, function.reach(branch, branch.merge, end, *loops)):
             return "only some threads take this branch and reach a barrier"
         return "some threads exit here, before a barrier"
+
+    @remembered
+    def _first_in_function(self, function: Function) -> Place | None:
+        return self._first_in(function, function.blocks)
 
     def _first_in(self, function: Function, labels: Iterable[int]) -> Place | None:
         """A barrier in these blocks, or in a function that they call."""

@@ -13,6 +13,7 @@ from vkgen.review.lint import kinds
 from vkgen.review.lint.dependence import Dependence, component, join, of_components, overall, read, write
 from vkgen.review.lint.flow import EXIT, Block, Function, Pointer, Program, VectorIndex
 from vkgen.review.lint.identity import Values
+from vkgen.review.lint.memo import remembered
 from vkgen.review.lint.slices import Slice
 from vkgen.spirv.grammar import BuiltIn, Decoration, GroupOperation, Op, StorageClass
 from vkgen.spirv.interface import Interface
@@ -51,21 +52,21 @@ class Dataflow:
         }
         self.sizes = {type_id: parts[1] for type_id, (kind, parts) in binary.types.items() if kind == Op.TypeVector}
         self.values_of = functools.cache(functools.partial(Values, program))
-        self.call = functools.cache(self._call)
-        self.private_stores = functools.cache(self._private_stores)
-        self.stores_before = functools.cache(self._stores_before)
         self.call(program.entry, (), (0,) * len(self.privates))
 
-    def _call(self, function: Function, arguments: Sequence[Dependence], privates: Sequence[Dependence]) -> _Outcome:
+    @remembered
+    def call(self, function: Function, arguments: Sequence[Dependence], privates: Sequence[Dependence]) -> _Outcome:
         given = dict(zip(function.parameters, arguments, strict=True))
         state = given | dict(zip(self.privates, privates, strict=True))
         return _Call(self, function, given).run(state)
 
+    @remembered
     def _private_stores(self, function: Function) -> set[Pointer]:
         stores = self._stores([*function.blocks.values()])
         return {pointer for pointer in stores if pointer.variable in self.privates}
 
-    def _stores_before(self, function: Function, start: int, end: int) -> tuple[set[Pointer], bool]:
+    @remembered
+    def stores_before(self, function: Function, start: int, end: int) -> tuple[set[Pointer], bool]:
         """What may be written between two blocks, and whether the first can run again meanwhile."""
         region = function.reach(function.blocks[start], end)
         stores, wanted = self._stores([function.blocks[label] for label in region]), self.slice.ids
@@ -74,7 +75,7 @@ class Dataflow:
     def _stores(self, blocks: list[Block]) -> set[Pointer]:
         own = {pointer for block in blocks for pointer in block.stores if pointer.variable not in self.memory}
         callees = {self.program.functions[callee] for block in blocks for callee in block.calls}
-        return own.union(*map(self.private_stores, callees))
+        return own.union(*map(self._private_stores, callees))
 
 
 def _wide_sides(program: Program, interface: Interface) -> list[bool]:

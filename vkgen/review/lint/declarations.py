@@ -1,6 +1,7 @@
 """Finds the line that declares something. SPIR-V has lines only for code."""
 
 import itertools
+import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -9,6 +10,7 @@ from vkgen.review.lint.preprocessor import Preprocessor, tokens_of
 
 _BEST = (False, 0)  # it has its qualifier, and stands in no braces
 _BRACES = {"{": 1, "}": -1}
+_FUNCTION = re.compile(r"\w+ +\w+ *\([^;]*$")
 _AFTER_A_NAME = (";", "[", "{", ",", "=")
 
 
@@ -50,6 +52,8 @@ def _statements(lines: Iterable[tuple[Place, str]]) -> Iterator[list[tuple[Place
 def _matches(statement: list[tuple[Place, str]], declared: Declared) -> Iterator[tuple[tuple[bool, int], Place]]:
     """Each with its rank, of which the lowest is best."""
     depth, qualified, is_other = 0, None, False
+    if _FUNCTION.match(statement[0][1]) and statement[-1][1] == "}":  # it only uses the name, and is long
+        return
     tokens = [(place, token) for place, line in statement for token in tokens_of(line)]
     for (place, token), (_, following) in itertools.pairwise(tokens):
         depth += _BRACES.get(token, 0)

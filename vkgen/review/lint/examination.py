@@ -1,7 +1,6 @@
 """Compiles one shader and runs the rules on it. This runs in a compiler's worker, and only findings leave it."""
 
 import functools
-import gc
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, Protocol
 
@@ -38,15 +37,11 @@ class Examination(NamedTuple):
     ways: Sequence[Specialization]
 
     def run(self, compiler: _Compiler, job: CompileJob) -> Examined:
-        # The analysis makes many tuples and some cycles. One sweep after each shader frees them soonest and cheapest.
-        gc.disable()
         try:
             with malformed_as_error():
                 return self._examine(compiler, job)
         except SpirvError as error:
             raise CompileError("reflect", str(error)) from None
-        finally:
-            gc.collect(0)
 
     def _examine(self, compiler: _Compiler, job: CompileJob) -> Examined:
         # Lines are wanted as they lie in the files, whatever a `#line` says.

@@ -1,7 +1,7 @@
 """The functions of an unoptimised SPIR-V module as control-flow graphs, with the source line of each step."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from operator import attrgetter
 from typing import NamedTuple
@@ -72,11 +72,28 @@ class Function:
                 waiting += successors(self.all_blocks[label])
         return seen - {*ends, EXIT}
 
-    def can_reach_without(self, label: int, edge: tuple[int, int]) -> bool:
-        def successors(block: Block) -> Words:
-            return tuple(each for each in block.successors if (block.label, each) != edge)
+    @functools.cached_property
+    def _passed_edges(self) -> dict[int, frozenset[tuple[int, int]]]:
+        """By label, the edges of branches that every path to the block takes."""
+        passed: dict[int, frozenset[tuple[int, int]]] = {next(iter(self.blocks)): frozenset()}
+        is_settled = False
+        while not is_settled:
+            is_settled = True
+            for label, block in self.blocks.items():
+                for successor in block.successors if label in passed else ():
+                    edges = passed[label] | {(label, successor)} if block.is_two_way else passed[label]
+                    if successor not in passed:
+                        passed[successor], is_settled = edges, False
+                    elif not passed[successor] <= edges:
+                        passed[successor], is_settled = passed[successor] & edges, False
+        return passed
 
-        return label in self.reach(Block(EXIT, successors=(next(iter(self.all_blocks)),)), successors=successors)
+    def guards_of(self, label: int) -> Iterator[tuple[Block, bool]]:
+        """The two-way branches that every path to the block passes, each with the way that it goes."""
+        for guard, successor in sorted(self._passed_edges[label]):
+            for target, holds in zip(self.blocks[guard].successors, (True, False), strict=True):
+                if target == successor:
+                    yield self.blocks[guard], holds
 
     @functools.cached_property
     def meeting_points(self) -> dict[int, int]:

@@ -3,10 +3,10 @@
 Dependence alone cannot: `start + tid < end + tid` depends on the thread twice, and is the same in all of them.
 """
 
-import functools
 from collections.abc import Callable, Hashable, Mapping
 
 from vkgen.review.lint.flow import Block, Function, Program
+from vkgen.review.lint.memo import remembered
 from vkgen.spirv.grammar import Op, StorageClass
 from vkgen.spirv.reader import Words
 
@@ -48,9 +48,9 @@ class Values:
                     self._stored.setdefault(operands[0], []).append(operands[1])
             self._changed_otherwise.update(pointer.variable for pointer in block.stores if pointer.indices)
             self._changed_otherwise.update(block.passed)
-        self._identity = functools.cache(self._find_identity)
 
-    def _find_identity(self, value: int, depth: int = 0) -> Hashable | None:
+    @remembered
+    def _identity(self, value: int, depth: int = 0) -> Hashable | None:
         """Equal for values that are equal all through a call of the function. None for one that may change."""
         opcode, operands = self._steps.get(value, (None, ()))
         if opcode is None or depth > _MOST_DEPTH:
@@ -109,17 +109,12 @@ class Values:
     def facts_where_threads_part(self, block: Block) -> Facts:
         """What must hold for this block to run, and for its branch to go both ways."""
         facts: dict[Hashable, bool] = {}
-        for guard in self._function.blocks.values():
-            for side in (0, 1) if guard.is_two_way and self._can_tell(guard.condition) else ():
-                if not self._function.can_reach_without(block.label, (guard.label, guard.successors[side])):
-                    facts |= self._implied(guard.condition, side == 0)
+        for guard, holds in self._function.guards_of(block.label):
+            facts |= self._implied(guard.condition, holds)
         opcode, _ = self._logic(block.condition)
         if block.is_two_way and opcode in (Op.LogicalAnd, Op.LogicalOr):
             facts |= self._implied(block.condition, opcode == Op.LogicalAnd)
         return facts
-
-    def _can_tell(self, condition: int) -> bool:
-        return bool(self._implied(condition, True) or self._implied(condition, False))
 
     def _logic(self, condition: int) -> tuple[int | None, Words]:
         """An instruction, with a short-circuit `&&` or `||` as the plain one."""
