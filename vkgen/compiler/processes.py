@@ -20,7 +20,7 @@ _COMMAND += ["import sys; sys.path.append(sys.argv[1]); from vkgen.compiler.work
 # The optimiser lives on small allocations. Longer free lists make it 6% faster on glibc's malloc. jemalloc is faster
 # still, and 2% more if it trims its lists less often.
 _MALLOC_SETTINGS = {"GLIBC_TUNABLES": "glibc.malloc.tcache_count=4000", "MALLOC_CONF": "tcache_gc_incr_bytes:16777216"}
-FEW_JOBS = 16  # one worker runs as many in threads sooner than others could start
+FEW_JOBS = 32  # one worker runs as many in threads sooner than others could start
 
 
 def usable_cores() -> int:
