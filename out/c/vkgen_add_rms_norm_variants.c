@@ -11,21 +11,21 @@ const char *vkgen_add_rms_norm_row_name(vkgen_add_rms_norm_row value) {
 }
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
-VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f32_width_texture3d_020b00f47ae3[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f32_buffer_whole_90f9ae85c2a1[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f32_buffer_split_1b83dbd6464b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f32_height_texture3d_43aaf1c8fd80[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f32_channels_texture3d_6e46d0c24f0b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f16_width_texture3d_1b6f33aa56a6[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f16_buffer_whole_5aa72a96e1a8[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f16_buffer_split_66ef347f85c5[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f16_height_texture3d_0691568b81ec[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f16_channels_texture3d_b67f3ffabf96[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_bf16_width_texture3d_39ada8e9f09a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_bf16_buffer_whole_6c45b8e2a81b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_bf16_buffer_split_829f4fb6a76b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_bf16_height_texture3d_f0eb57f33024[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_bf16_channels_texture3d_68d3ece2806f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f32_width_texture3d_146a6f9e2b9b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f32_buffer_whole_725e44b9626d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f32_buffer_split_afc6bc6d10a4[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f32_height_texture3d_97c5ee3d456e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f32_channels_texture3d_1121474b8d14[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f16_width_texture3d_13df5a6db1b1[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f16_buffer_whole_e1d96103afa8[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f16_buffer_split_6a1d404d5df3[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f16_height_texture3d_859cec7632c1[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f16_channels_texture3d_07fe445dc7ad[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_bf16_width_texture3d_4d4250640240[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_bf16_buffer_whole_ba1720ebaddf[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_bf16_buffer_split_03e0ac46ae2e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_bf16_height_texture3d_cc7f37334879[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_bf16_channels_texture3d_c5f146e3c2a5[];
 
 // name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_0[] = {
@@ -45,20 +45,21 @@ static const vkgen_spec_constant constants_0[] = {
   {"STORES_TOGETHER", 7, 4, 0x0},  // bool false
   {"TEAMS", 8, 4, 0x80},  // uint 128
   {"WORKERS", 9, 4, 0x1},  // uint 1
-  {"SLOTS", 10, 4, 0x1},  // uint 1
-  {"ITEMS", 11, 4, 0x1},  // uint 1
-  {"CELLS", 12, 4, 0x1},  // uint 1
-  {"FIRST_OPERAND_DIMS", 13, 4, 0xffffffff},  // uint 4294967295
-  {"LAST_OPERAND_DIMS", 14, 4, 0xffffffff},  // uint 4294967295
-  {"REDUCED_DIMS", 15, 4, 0x0},  // uint 0
-  {"RAGGED_DIMS", 16, 4, 0xf},  // uint 15
-  {"THREAD_BITS", 17, 4, 0x7},  // uint 7
-  {"THREAD_SHIFTS", 18, 4, 0x0},  // uint 0
-  {"PACK_COUNTS", 19, 4, 0x1010101},  // uint 16843009
-  {"OUT_DIMS", 20, 4, 0x3020100},  // uint 50462976
-  {"LANE_GAP", 21, 4, 0x1},  // uint 1
-  {"RESULT_CELLS", 22, 4, 0x1},  // uint 1
-  {"LEFT_OUT", 23, 4, 0x0},  // uint 0
+  {"BANDS", 10, 4, 0x1},  // uint 1
+  {"SLOTS", 11, 4, 0x1},  // uint 1
+  {"ITEMS", 12, 4, 0x1},  // uint 1
+  {"CELLS", 13, 4, 0x1},  // uint 1
+  {"FIRST_OPERAND_DIMS", 14, 4, 0xffffffff},  // uint 4294967295
+  {"LAST_OPERAND_DIMS", 15, 4, 0xffffffff},  // uint 4294967295
+  {"REDUCED_DIMS", 16, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 17, 4, 0xf},  // uint 15
+  {"THREAD_BITS", 18, 4, 0x7},  // uint 7
+  {"THREAD_SHIFTS", 19, 4, 0x0},  // uint 0
+  {"PACK_COUNTS", 20, 4, 0x1010101},  // uint 16843009
+  {"OUT_DIMS", 21, 4, 0x3020100},  // uint 50462976
+  {"LANE_GAP", 22, 4, 0x1},  // uint 1
+  {"RESULT_CELLS", 23, 4, 0x1},  // uint 1
+  {"LEFT_OUT", 24, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -78,36 +79,38 @@ static const vkgen_spec_constant constants_1[] = {
   {"STORES_TOGETHER", 7, 4, 0x0},  // bool false
   {"TEAMS", 8, 4, 0x80},  // uint 128
   {"WORKERS", 9, 4, 0x1},  // uint 1
-  {"SLOTS", 10, 4, 0x1},  // uint 1
-  {"ITEMS", 11, 4, 0x1},  // uint 1
-  {"CELLS", 12, 4, 0x1},  // uint 1
-  {"RANK", 13, 4, 0x1},  // uint 1
-  {"REDUCED_RANK", 14, 4, 0x1},  // uint 1
-  {"LEADER", 15, 4, 0x0},  // uint 0
-  {"LANES", 16, 4, 0x1},  // uint 1
-  {"ACCESSES", 17, 4, 0x0},  // uint 0
-  {"RAGGED", 18, 4, 0x0},  // bool false
-  {"NEIGHBOURS", 19, 4, 0x1},  // uint 1
-  {"SURE_ITEMS", 20, 4, 0x0},  // uint 0
-  {"LEFT_OUT", 21, 4, 0x0},  // uint 0
-  {"SPILLED_0", 22, 4, 0x0},  // uint 0
-  {"SPILLED_1", 23, 4, 0x0},  // uint 0
-  {"SPILLED_2", 24, 4, 0x0},  // uint 0
-  {"SPILLED_3", 25, 4, 0x0},  // uint 0
-  {"SPILLED_4", 26, 4, 0x0},  // uint 0
-  {"SPILLED_5", 27, 4, 0x0},  // uint 0
-  {"SPILLED_6", 28, 4, 0x0},  // uint 0
-  {"SPILLED_7", 29, 4, 0x0},  // uint 0
-  {"SPILLED_8", 30, 4, 0x0},  // uint 0
-  {"SPILLED_9", 31, 4, 0x0},  // uint 0
-  {"SPILLED_10", 32, 4, 0x0},  // uint 0
-  {"SPILLED_11", 33, 4, 0x0},  // uint 0
-  {"SPILLED_12", 34, 4, 0x0},  // uint 0
-  {"SPILLED_13", 35, 4, 0x0},  // uint 0
-  {"SPILLED_14", 36, 4, 0x0},  // uint 0
-  {"SPILLED_15", 37, 4, 0x0},  // uint 0
-  {"SPILLED_16", 38, 4, 0x0},  // uint 0
-  {"SPILLED_17", 39, 4, 0x0},  // uint 0
+  {"BANDS", 10, 4, 0x1},  // uint 1
+  {"SLOTS", 11, 4, 0x1},  // uint 1
+  {"ITEMS", 12, 4, 0x1},  // uint 1
+  {"CELLS", 13, 4, 0x1},  // uint 1
+  {"RANK", 14, 4, 0x1},  // uint 1
+  {"REDUCED_RANK", 15, 4, 0x1},  // uint 1
+  {"LEADER", 16, 4, 0x0},  // uint 0
+  {"LANES", 17, 4, 0x1},  // uint 1
+  {"ACCESSES", 18, 4, 0x0},  // uint 0
+  {"RAGGED", 19, 4, 0x0},  // bool false
+  {"NEIGHBOURS", 20, 4, 0x1},  // uint 1
+  {"RUN", 21, 4, 0x1},  // uint 1
+  {"SURE_ITEMS", 22, 4, 0x0},  // uint 0
+  {"LEFT_OUT", 23, 4, 0x0},  // uint 0
+  {"SPILLED_0", 24, 4, 0x0},  // uint 0
+  {"SPILLED_1", 25, 4, 0x0},  // uint 0
+  {"SPILLED_2", 26, 4, 0x0},  // uint 0
+  {"SPILLED_3", 27, 4, 0x0},  // uint 0
+  {"SPILLED_4", 28, 4, 0x0},  // uint 0
+  {"SPILLED_5", 29, 4, 0x0},  // uint 0
+  {"SPILLED_6", 30, 4, 0x0},  // uint 0
+  {"SPILLED_7", 31, 4, 0x0},  // uint 0
+  {"SPILLED_8", 32, 4, 0x0},  // uint 0
+  {"SPILLED_9", 33, 4, 0x0},  // uint 0
+  {"SPILLED_10", 34, 4, 0x0},  // uint 0
+  {"SPILLED_11", 35, 4, 0x0},  // uint 0
+  {"SPILLED_12", 36, 4, 0x0},  // uint 0
+  {"SPILLED_13", 37, 4, 0x0},  // uint 0
+  {"SPILLED_14", 38, 4, 0x0},  // uint 0
+  {"SPILLED_15", 39, 4, 0x0},  // uint 0
+  {"SPILLED_16", 40, 4, 0x0},  // uint 0
+  {"SPILLED_17", 41, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -128,36 +131,38 @@ static const vkgen_spec_constant constants_2[] = {
   {"STORES_TOGETHER", 7, 4, 0x0},  // bool false
   {"TEAMS", 8, 4, 0x80},  // uint 128
   {"WORKERS", 9, 4, 0x1},  // uint 1
-  {"SLOTS", 10, 4, 0x1},  // uint 1
-  {"ITEMS", 11, 4, 0x1},  // uint 1
-  {"CELLS", 12, 4, 0x1},  // uint 1
-  {"RANK", 13, 4, 0x1},  // uint 1
-  {"REDUCED_RANK", 14, 4, 0x1},  // uint 1
-  {"LEADER", 15, 4, 0x0},  // uint 0
-  {"LANES", 16, 4, 0x1},  // uint 1
-  {"ACCESSES", 17, 4, 0x0},  // uint 0
-  {"RAGGED", 18, 4, 0x0},  // bool false
-  {"NEIGHBOURS", 19, 4, 0x1},  // uint 1
-  {"SURE_ITEMS", 20, 4, 0x0},  // uint 0
-  {"LEFT_OUT", 21, 4, 0x0},  // uint 0
-  {"SPILLED_0", 22, 4, 0x0},  // uint 0
-  {"SPILLED_1", 23, 4, 0x0},  // uint 0
-  {"SPILLED_2", 24, 4, 0x0},  // uint 0
-  {"SPILLED_3", 25, 4, 0x0},  // uint 0
-  {"SPILLED_4", 26, 4, 0x0},  // uint 0
-  {"SPILLED_5", 27, 4, 0x0},  // uint 0
-  {"SPILLED_6", 28, 4, 0x0},  // uint 0
-  {"SPILLED_7", 29, 4, 0x0},  // uint 0
-  {"SPILLED_8", 30, 4, 0x0},  // uint 0
-  {"SPILLED_9", 31, 4, 0x0},  // uint 0
-  {"SPILLED_10", 32, 4, 0x0},  // uint 0
-  {"SPILLED_11", 33, 4, 0x0},  // uint 0
-  {"SPILLED_12", 34, 4, 0x0},  // uint 0
-  {"SPILLED_13", 35, 4, 0x0},  // uint 0
-  {"SPILLED_14", 36, 4, 0x0},  // uint 0
-  {"SPILLED_15", 37, 4, 0x0},  // uint 0
-  {"SPILLED_16", 38, 4, 0x0},  // uint 0
-  {"SPILLED_17", 39, 4, 0x0},  // uint 0
+  {"BANDS", 10, 4, 0x1},  // uint 1
+  {"SLOTS", 11, 4, 0x1},  // uint 1
+  {"ITEMS", 12, 4, 0x1},  // uint 1
+  {"CELLS", 13, 4, 0x1},  // uint 1
+  {"RANK", 14, 4, 0x1},  // uint 1
+  {"REDUCED_RANK", 15, 4, 0x1},  // uint 1
+  {"LEADER", 16, 4, 0x0},  // uint 0
+  {"LANES", 17, 4, 0x1},  // uint 1
+  {"ACCESSES", 18, 4, 0x0},  // uint 0
+  {"RAGGED", 19, 4, 0x0},  // bool false
+  {"NEIGHBOURS", 20, 4, 0x1},  // uint 1
+  {"RUN", 21, 4, 0x1},  // uint 1
+  {"SURE_ITEMS", 22, 4, 0x0},  // uint 0
+  {"LEFT_OUT", 23, 4, 0x0},  // uint 0
+  {"SPILLED_0", 24, 4, 0x0},  // uint 0
+  {"SPILLED_1", 25, 4, 0x0},  // uint 0
+  {"SPILLED_2", 26, 4, 0x0},  // uint 0
+  {"SPILLED_3", 27, 4, 0x0},  // uint 0
+  {"SPILLED_4", 28, 4, 0x0},  // uint 0
+  {"SPILLED_5", 29, 4, 0x0},  // uint 0
+  {"SPILLED_6", 30, 4, 0x0},  // uint 0
+  {"SPILLED_7", 31, 4, 0x0},  // uint 0
+  {"SPILLED_8", 32, 4, 0x0},  // uint 0
+  {"SPILLED_9", 33, 4, 0x0},  // uint 0
+  {"SPILLED_10", 34, 4, 0x0},  // uint 0
+  {"SPILLED_11", 35, 4, 0x0},  // uint 0
+  {"SPILLED_12", 36, 4, 0x0},  // uint 0
+  {"SPILLED_13", 37, 4, 0x0},  // uint 0
+  {"SPILLED_14", 38, 4, 0x0},  // uint 0
+  {"SPILLED_15", 39, 4, 0x0},  // uint 0
+  {"SPILLED_16", 40, 4, 0x0},  // uint 0
+  {"SPILLED_17", 41, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -178,20 +183,21 @@ static const vkgen_spec_constant constants_3[] = {
   {"STORES_TOGETHER", 7, 4, 0x0},  // bool false
   {"TEAMS", 8, 4, 0x80},  // uint 128
   {"WORKERS", 9, 4, 0x1},  // uint 1
-  {"SLOTS", 10, 4, 0x1},  // uint 1
-  {"ITEMS", 11, 4, 0x1},  // uint 1
-  {"CELLS", 12, 4, 0x1},  // uint 1
-  {"FIRST_OPERAND_DIMS", 13, 4, 0xffffffff},  // uint 4294967295
-  {"LAST_OPERAND_DIMS", 14, 4, 0xffffffff},  // uint 4294967295
-  {"REDUCED_DIMS", 15, 4, 0x0},  // uint 0
-  {"RAGGED_DIMS", 16, 4, 0xf},  // uint 15
-  {"THREAD_BITS", 17, 4, 0x7},  // uint 7
-  {"THREAD_SHIFTS", 18, 4, 0x0},  // uint 0
-  {"PACK_COUNTS", 19, 4, 0x1010101},  // uint 16843009
-  {"OUT_DIMS", 20, 4, 0x3020100},  // uint 50462976
-  {"LANE_GAP", 21, 4, 0x1},  // uint 1
-  {"RESULT_CELLS", 22, 4, 0x1},  // uint 1
-  {"LEFT_OUT", 23, 4, 0x0},  // uint 0
+  {"BANDS", 10, 4, 0x1},  // uint 1
+  {"SLOTS", 11, 4, 0x1},  // uint 1
+  {"ITEMS", 12, 4, 0x1},  // uint 1
+  {"CELLS", 13, 4, 0x1},  // uint 1
+  {"FIRST_OPERAND_DIMS", 14, 4, 0xffffffff},  // uint 4294967295
+  {"LAST_OPERAND_DIMS", 15, 4, 0xffffffff},  // uint 4294967295
+  {"REDUCED_DIMS", 16, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 17, 4, 0xf},  // uint 15
+  {"THREAD_BITS", 18, 4, 0x7},  // uint 7
+  {"THREAD_SHIFTS", 19, 4, 0x0},  // uint 0
+  {"PACK_COUNTS", 20, 4, 0x1010101},  // uint 16843009
+  {"OUT_DIMS", 21, 4, 0x3020100},  // uint 50462976
+  {"LANE_GAP", 22, 4, 0x1},  // uint 1
+  {"RESULT_CELLS", 23, 4, 0x1},  // uint 1
+  {"LEFT_OUT", 24, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -212,28 +218,29 @@ static const vkgen_spec_constant constants_4[] = {
   {"STORES_TOGETHER", 7, 4, 0x0},  // bool false
   {"TEAMS", 8, 4, 0x80},  // uint 128
   {"WORKERS", 9, 4, 0x1},  // uint 1
-  {"SLOTS", 10, 4, 0x1},  // uint 1
-  {"ITEMS", 11, 4, 0x1},  // uint 1
-  {"CELLS", 12, 4, 0x1},  // uint 1
-  {"FIRST_OPERAND_DIMS", 13, 4, 0xffffffff},  // uint 4294967295
-  {"LAST_OPERAND_DIMS", 14, 4, 0xffffffff},  // uint 4294967295
-  {"REDUCED_DIMS", 15, 4, 0x0},  // uint 0
-  {"RAGGED_DIMS", 16, 4, 0xf},  // uint 15
-  {"THREAD_BITS", 17, 4, 0x7},  // uint 7
-  {"THREAD_SHIFTS", 18, 4, 0x0},  // uint 0
-  {"PACK_COUNTS", 19, 4, 0x1010101},  // uint 16843009
-  {"OUT_DIMS", 20, 4, 0x3020100},  // uint 50462976
-  {"LANE_GAP", 21, 4, 0x1},  // uint 1
-  {"RESULT_CELLS", 22, 4, 0x1},  // uint 1
-  {"LEFT_OUT", 23, 4, 0x0},  // uint 0
+  {"BANDS", 10, 4, 0x1},  // uint 1
+  {"SLOTS", 11, 4, 0x1},  // uint 1
+  {"ITEMS", 12, 4, 0x1},  // uint 1
+  {"CELLS", 13, 4, 0x1},  // uint 1
+  {"FIRST_OPERAND_DIMS", 14, 4, 0xffffffff},  // uint 4294967295
+  {"LAST_OPERAND_DIMS", 15, 4, 0xffffffff},  // uint 4294967295
+  {"REDUCED_DIMS", 16, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 17, 4, 0xf},  // uint 15
+  {"THREAD_BITS", 18, 4, 0x7},  // uint 7
+  {"THREAD_SHIFTS", 19, 4, 0x0},  // uint 0
+  {"PACK_COUNTS", 20, 4, 0x1010101},  // uint 16843009
+  {"OUT_DIMS", 21, 4, 0x3020100},  // uint 50462976
+  {"LANE_GAP", 22, 4, 0x1},  // uint 1
+  {"RESULT_CELLS", 23, 4, 0x1},  // uint 1
+  {"LEFT_OUT", 24, 4, 0x0},  // uint 0
 };
 
 static int64_t shared_memory_0(uint32_t count, const uint32_t *ids, const uint32_t *values) {
   int64_t v[7];
-  v[0] = vkgen_grid_constant(count, ids, values, 22, 1);
+  v[0] = vkgen_grid_constant(count, ids, values, 23, 1);
   v[1] = vkgen_grid_wrap_unsigned(v[0], 32);
   v[2] = vkgen_grid_mul(v[1], 4);
-  v[3] = vkgen_grid_constant(count, ids, values, 12, 1);
+  v[3] = vkgen_grid_constant(count, ids, values, 13, 1);
   v[4] = vkgen_grid_wrap_unsigned(v[3], 32);
   v[5] = vkgen_grid_mul(v[4], 4);
   v[6] = vkgen_grid_add(v[2], v[5]);
@@ -242,7 +249,7 @@ static int64_t shared_memory_0(uint32_t count, const uint32_t *ids, const uint32
 
 static int64_t shared_memory_1(uint32_t count, const uint32_t *ids, const uint32_t *values) {
   int64_t v[3];
-  v[0] = vkgen_grid_constant(count, ids, values, 12, 1);
+  v[0] = vkgen_grid_constant(count, ids, values, 13, 1);
   v[1] = vkgen_grid_wrap_unsigned(v[0], 32);
   v[2] = vkgen_grid_mul(v[1], 4);
   return v[2];
@@ -251,15 +258,15 @@ static int64_t shared_memory_1(uint32_t count, const uint32_t *ids, const uint32
 // bindings, push size, specialization constants, local size and its ids, shared memory;
 // its function, the grid rule, inputs, outputs
 static const vkgen_interface interfaces[] = {
-  {bindings_0, 6, 44, constants_0, 21, {128, 1, 1}, {0, -1, -1}, 8,
+  {bindings_0, 6, 44, constants_0, 22, {128, 1, 1}, {0, -1, -1}, 8,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
-  {bindings_1, 5, 128, constants_1, 37, {128, 1, 1}, {0, -1, -1}, 4,
+  {bindings_1, 5, 128, constants_1, 39, {128, 1, 1}, {0, -1, -1}, 4,
    shared_memory_1, NULL, NULL, 0, NULL, 0},
-  {bindings_2, 6, 128, constants_2, 37, {128, 1, 1}, {0, -1, -1}, 4,
+  {bindings_2, 6, 128, constants_2, 39, {128, 1, 1}, {0, -1, -1}, 4,
    shared_memory_1, NULL, NULL, 0, NULL, 0},
-  {bindings_3, 6, 44, constants_3, 21, {128, 1, 1}, {0, -1, -1}, 8,
+  {bindings_3, 6, 44, constants_3, 22, {128, 1, 1}, {0, -1, -1}, 8,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
-  {bindings_4, 6, 44, constants_4, 21, {128, 1, 1}, {0, -1, -1}, 8,
+  {bindings_4, 6, 44, constants_4, 22, {128, 1, 1}, {0, -1, -1}, 8,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
 };
 
@@ -275,35 +282,35 @@ static const vkgen_requirements requirements[] = {
 
 VKGEN_EXTERN const vkgen_variant vkgen_add_rms_norm_variants[];
 const vkgen_variant vkgen_add_rms_norm_variants[] = {
-  {"add_rms_norm_f32_width_texture3d", vkgen_spirv_add_rms_norm_f32_width_texture3d_020b00f47ae3, 27992,
+  {"add_rms_norm_f32_width_texture3d", vkgen_spirv_add_rms_norm_f32_width_texture3d_146a6f9e2b9b, 29608,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"add_rms_norm_f32_buffer_whole", vkgen_spirv_add_rms_norm_f32_buffer_whole_90f9ae85c2a1, 41040,
+  {"add_rms_norm_f32_buffer_whole", vkgen_spirv_add_rms_norm_f32_buffer_whole_725e44b9626d, 43452,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"add_rms_norm_f32_buffer_split", vkgen_spirv_add_rms_norm_f32_buffer_split_1b83dbd6464b, 42836,
+  {"add_rms_norm_f32_buffer_split", vkgen_spirv_add_rms_norm_f32_buffer_split_afc6bc6d10a4, 45248,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"add_rms_norm_f32_height_texture3d", vkgen_spirv_add_rms_norm_f32_height_texture3d_43aaf1c8fd80, 27992,
+  {"add_rms_norm_f32_height_texture3d", vkgen_spirv_add_rms_norm_f32_height_texture3d_97c5ee3d456e, 29608,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"add_rms_norm_f32_channels_texture3d", vkgen_spirv_add_rms_norm_f32_channels_texture3d_6e46d0c24f0b, 27992,
+  {"add_rms_norm_f32_channels_texture3d", vkgen_spirv_add_rms_norm_f32_channels_texture3d_1121474b8d14, 29608,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"add_rms_norm_f16_width_texture3d", vkgen_spirv_add_rms_norm_f16_width_texture3d_1b6f33aa56a6, 30508,
+  {"add_rms_norm_f16_width_texture3d", vkgen_spirv_add_rms_norm_f16_width_texture3d_13df5a6db1b1, 32124,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"add_rms_norm_f16_buffer_whole", vkgen_spirv_add_rms_norm_f16_buffer_whole_5aa72a96e1a8, 46436,
+  {"add_rms_norm_f16_buffer_whole", vkgen_spirv_add_rms_norm_f16_buffer_whole_e1d96103afa8, 48848,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"add_rms_norm_f16_buffer_split", vkgen_spirv_add_rms_norm_f16_buffer_split_66ef347f85c5, 48232,
+  {"add_rms_norm_f16_buffer_split", vkgen_spirv_add_rms_norm_f16_buffer_split_6a1d404d5df3, 50644,
    0x20, "main", &interfaces[2], &requirements[1]},
-  {"add_rms_norm_f16_height_texture3d", vkgen_spirv_add_rms_norm_f16_height_texture3d_0691568b81ec, 30508,
+  {"add_rms_norm_f16_height_texture3d", vkgen_spirv_add_rms_norm_f16_height_texture3d_859cec7632c1, 32124,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"add_rms_norm_f16_channels_texture3d", vkgen_spirv_add_rms_norm_f16_channels_texture3d_b67f3ffabf96, 30508,
+  {"add_rms_norm_f16_channels_texture3d", vkgen_spirv_add_rms_norm_f16_channels_texture3d_07fe445dc7ad, 32124,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"add_rms_norm_bf16_width_texture3d", vkgen_spirv_add_rms_norm_bf16_width_texture3d_39ada8e9f09a, 29776,
+  {"add_rms_norm_bf16_width_texture3d", vkgen_spirv_add_rms_norm_bf16_width_texture3d_4d4250640240, 31392,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"add_rms_norm_bf16_buffer_whole", vkgen_spirv_add_rms_norm_bf16_buffer_whole_6c45b8e2a81b, 44836,
+  {"add_rms_norm_bf16_buffer_whole", vkgen_spirv_add_rms_norm_bf16_buffer_whole_ba1720ebaddf, 47248,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"add_rms_norm_bf16_buffer_split", vkgen_spirv_add_rms_norm_bf16_buffer_split_829f4fb6a76b, 46632,
+  {"add_rms_norm_bf16_buffer_split", vkgen_spirv_add_rms_norm_bf16_buffer_split_03e0ac46ae2e, 49044,
    0x20, "main", &interfaces[2], &requirements[1]},
-  {"add_rms_norm_bf16_height_texture3d", vkgen_spirv_add_rms_norm_bf16_height_texture3d_f0eb57f33024, 29776,
+  {"add_rms_norm_bf16_height_texture3d", vkgen_spirv_add_rms_norm_bf16_height_texture3d_cc7f37334879, 31392,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"add_rms_norm_bf16_channels_texture3d", vkgen_spirv_add_rms_norm_bf16_channels_texture3d_68d3ece2806f, 29776,
+  {"add_rms_norm_bf16_channels_texture3d", vkgen_spirv_add_rms_norm_bf16_channels_texture3d_c5f146e3c2a5, 31392,
    0x20, "main", &interfaces[4], &requirements[0]},
 };
 

@@ -3,22 +3,22 @@
 #include "vkgen.h"
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f32_width_texture3d_b4a29e3b71c0[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f32_buffer_4c59f1cb49e6[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f32_height_texture3d_1a39c985bde3[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f32_channels_texture3d_45770c99a120[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f16_width_texture3d_2f908849d780[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f16_buffer_f8fd8385d2a0[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f16_height_texture3d_f807775119ae[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f16_channels_texture3d_98f4981c9cb2[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_bf16_width_texture3d_f2882c2ce503[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_bf16_buffer_cf5677f7c817[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_bf16_height_texture3d_e93e50ac90e3[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_bf16_channels_texture3d_01c67e621090[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_i32_width_texture3d_a3959a5c4253[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_i32_buffer_94c62bcfbff9[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_i32_height_texture3d_4417b874b3a1[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_i32_channels_texture3d_eada649e351d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f32_width_texture3d_b9352209b04b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f32_buffer_65ffb4f5be8f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f32_height_texture3d_7491d73a9589[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f32_channels_texture3d_3bf378bb9c61[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f16_width_texture3d_5c22e82e05c0[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f16_buffer_e9e0ed4e886d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f16_height_texture3d_fe174e38b17a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f16_channels_texture3d_57dcbe056c5c[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_bf16_width_texture3d_6d336dd73a1e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_bf16_buffer_eae5cc5d307a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_bf16_height_texture3d_134129773071[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_bf16_channels_texture3d_2e67f048036f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_i32_width_texture3d_8555c3bba35d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_i32_buffer_073702bdc81e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_i32_height_texture3d_91f73c1ca130[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_i32_channels_texture3d_9fc4315a5eec[];
 
 // name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_0[] = {
@@ -35,19 +35,20 @@ static const vkgen_spec_constant constants_0[] = {
   {"STORES_TOGETHER", 7, 4, 0x0},  // bool false
   {"TEAMS", 8, 4, 0x80},  // uint 128
   {"WORKERS", 9, 4, 0x1},  // uint 1
-  {"SLOTS", 10, 4, 0x1},  // uint 1
-  {"ITEMS", 11, 4, 0x1},  // uint 1
-  {"CELLS", 12, 4, 0x1},  // uint 1
-  {"FIRST_OPERAND_DIMS", 13, 4, 0xffffffff},  // uint 4294967295
-  {"LAST_OPERAND_DIMS", 14, 4, 0xffffffff},  // uint 4294967295
-  {"REDUCED_DIMS", 15, 4, 0x0},  // uint 0
-  {"RAGGED_DIMS", 16, 4, 0xf},  // uint 15
-  {"THREAD_BITS", 17, 4, 0x7},  // uint 7
-  {"THREAD_SHIFTS", 18, 4, 0x0},  // uint 0
-  {"PACK_COUNTS", 19, 4, 0x1010101},  // uint 16843009
-  {"OUT_DIMS", 20, 4, 0x3020100},  // uint 50462976
-  {"LANE_GAP", 21, 4, 0x1},  // uint 1
-  {"RESULT_CELLS", 22, 4, 0x1},  // uint 1
+  {"BANDS", 10, 4, 0x1},  // uint 1
+  {"SLOTS", 11, 4, 0x1},  // uint 1
+  {"ITEMS", 12, 4, 0x1},  // uint 1
+  {"CELLS", 13, 4, 0x1},  // uint 1
+  {"FIRST_OPERAND_DIMS", 14, 4, 0xffffffff},  // uint 4294967295
+  {"LAST_OPERAND_DIMS", 15, 4, 0xffffffff},  // uint 4294967295
+  {"REDUCED_DIMS", 16, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 17, 4, 0xf},  // uint 15
+  {"THREAD_BITS", 18, 4, 0x7},  // uint 7
+  {"THREAD_SHIFTS", 19, 4, 0x0},  // uint 0
+  {"PACK_COUNTS", 20, 4, 0x1010101},  // uint 16843009
+  {"OUT_DIMS", 21, 4, 0x3020100},  // uint 50462976
+  {"LANE_GAP", 22, 4, 0x1},  // uint 1
+  {"RESULT_CELLS", 23, 4, 0x1},  // uint 1
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -65,27 +66,29 @@ static const vkgen_spec_constant constants_1[] = {
   {"STORES_TOGETHER", 7, 4, 0x0},  // bool false
   {"TEAMS", 8, 4, 0x80},  // uint 128
   {"WORKERS", 9, 4, 0x1},  // uint 1
-  {"SLOTS", 10, 4, 0x1},  // uint 1
-  {"ITEMS", 11, 4, 0x1},  // uint 1
-  {"CELLS", 12, 4, 0x1},  // uint 1
-  {"RANK", 13, 4, 0x1},  // uint 1
-  {"REDUCED_RANK", 14, 4, 0x1},  // uint 1
-  {"LEADER", 15, 4, 0x0},  // uint 0
-  {"LANES", 16, 4, 0x1},  // uint 1
-  {"ACCESSES", 17, 4, 0x0},  // uint 0
-  {"RAGGED", 18, 4, 0x0},  // bool false
-  {"NEIGHBOURS", 19, 4, 0x1},  // uint 1
-  {"SURE_ITEMS", 20, 4, 0x0},  // uint 0
-  {"SPILLED_0", 21, 4, 0x0},  // uint 0
-  {"SPILLED_1", 22, 4, 0x0},  // uint 0
+  {"BANDS", 10, 4, 0x1},  // uint 1
+  {"SLOTS", 11, 4, 0x1},  // uint 1
+  {"ITEMS", 12, 4, 0x1},  // uint 1
+  {"CELLS", 13, 4, 0x1},  // uint 1
+  {"RANK", 14, 4, 0x1},  // uint 1
+  {"REDUCED_RANK", 15, 4, 0x1},  // uint 1
+  {"LEADER", 16, 4, 0x0},  // uint 0
+  {"LANES", 17, 4, 0x1},  // uint 1
+  {"ACCESSES", 18, 4, 0x0},  // uint 0
+  {"RAGGED", 19, 4, 0x0},  // bool false
+  {"NEIGHBOURS", 20, 4, 0x1},  // uint 1
+  {"RUN", 21, 4, 0x1},  // uint 1
+  {"SURE_ITEMS", 22, 4, 0x0},  // uint 0
+  {"SPILLED_0", 23, 4, 0x0},  // uint 0
+  {"SPILLED_1", 24, 4, 0x0},  // uint 0
 };
 
 static int64_t shared_memory_0(uint32_t count, const uint32_t *ids, const uint32_t *values) {
   int64_t v[7];
-  v[0] = vkgen_grid_constant(count, ids, values, 22, 1);
+  v[0] = vkgen_grid_constant(count, ids, values, 23, 1);
   v[1] = vkgen_grid_wrap_unsigned(v[0], 32);
   v[2] = vkgen_grid_mul(v[1], 4);
-  v[3] = vkgen_grid_constant(count, ids, values, 12, 1);
+  v[3] = vkgen_grid_constant(count, ids, values, 13, 1);
   v[4] = vkgen_grid_wrap_unsigned(v[3], 32);
   v[5] = vkgen_grid_mul(v[4], 8);
   v[6] = vkgen_grid_add(v[2], v[5]);
@@ -94,7 +97,7 @@ static int64_t shared_memory_0(uint32_t count, const uint32_t *ids, const uint32
 
 static int64_t shared_memory_1(uint32_t count, const uint32_t *ids, const uint32_t *values) {
   int64_t v[3];
-  v[0] = vkgen_grid_constant(count, ids, values, 12, 1);
+  v[0] = vkgen_grid_constant(count, ids, values, 13, 1);
   v[1] = vkgen_grid_wrap_unsigned(v[0], 32);
   v[2] = vkgen_grid_mul(v[1], 8);
   return v[2];
@@ -103,9 +106,9 @@ static int64_t shared_memory_1(uint32_t count, const uint32_t *ids, const uint32
 // bindings, push size, specialization constants, local size and its ids, shared memory;
 // its function, the grid rule, inputs, outputs
 static const vkgen_interface interfaces[] = {
-  {bindings_0, 3, 36, constants_0, 20, {128, 1, 1}, {0, -1, -1}, 12,
+  {bindings_0, 3, 36, constants_0, 21, {128, 1, 1}, {0, -1, -1}, 12,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
-  {bindings_1, 3, 128, constants_1, 20, {128, 1, 1}, {0, -1, -1}, 8,
+  {bindings_1, 3, 128, constants_1, 22, {128, 1, 1}, {0, -1, -1}, 8,
    shared_memory_1, NULL, NULL, 0, NULL, 0},
 };
 
@@ -121,37 +124,37 @@ static const vkgen_requirements requirements[] = {
 
 VKGEN_EXTERN const vkgen_variant vkgen_argmax_variants[];
 const vkgen_variant vkgen_argmax_variants[] = {
-  {"argmax_f32_width_texture3d", vkgen_spirv_argmax_f32_width_texture3d_b4a29e3b71c0, 27568,
+  {"argmax_f32_width_texture3d", vkgen_spirv_argmax_f32_width_texture3d_b9352209b04b, 29376,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmax_f32_buffer", vkgen_spirv_argmax_f32_buffer_4c59f1cb49e6, 40800,
+  {"argmax_f32_buffer", vkgen_spirv_argmax_f32_buffer_65ffb4f5be8f, 43404,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"argmax_f32_height_texture3d", vkgen_spirv_argmax_f32_height_texture3d_1a39c985bde3, 27664,
+  {"argmax_f32_height_texture3d", vkgen_spirv_argmax_f32_height_texture3d_7491d73a9589, 29472,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmax_f32_channels_texture3d", vkgen_spirv_argmax_f32_channels_texture3d_45770c99a120, 27704,
+  {"argmax_f32_channels_texture3d", vkgen_spirv_argmax_f32_channels_texture3d_3bf378bb9c61, 29512,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmax_f16_width_texture3d", vkgen_spirv_argmax_f16_width_texture3d_2f908849d780, 30068,
+  {"argmax_f16_width_texture3d", vkgen_spirv_argmax_f16_width_texture3d_5c22e82e05c0, 31876,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmax_f16_buffer", vkgen_spirv_argmax_f16_buffer_f8fd8385d2a0, 44936,
+  {"argmax_f16_buffer", vkgen_spirv_argmax_f16_buffer_e9e0ed4e886d, 47540,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"argmax_f16_height_texture3d", vkgen_spirv_argmax_f16_height_texture3d_f807775119ae, 30164,
+  {"argmax_f16_height_texture3d", vkgen_spirv_argmax_f16_height_texture3d_fe174e38b17a, 31972,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmax_f16_channels_texture3d", vkgen_spirv_argmax_f16_channels_texture3d_98f4981c9cb2, 30204,
+  {"argmax_f16_channels_texture3d", vkgen_spirv_argmax_f16_channels_texture3d_57dcbe056c5c, 32012,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmax_bf16_width_texture3d", vkgen_spirv_argmax_bf16_width_texture3d_f2882c2ce503, 28952,
+  {"argmax_bf16_width_texture3d", vkgen_spirv_argmax_bf16_width_texture3d_6d336dd73a1e, 30760,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmax_bf16_buffer", vkgen_spirv_argmax_bf16_buffer_cf5677f7c817, 42940,
+  {"argmax_bf16_buffer", vkgen_spirv_argmax_bf16_buffer_eae5cc5d307a, 45544,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"argmax_bf16_height_texture3d", vkgen_spirv_argmax_bf16_height_texture3d_e93e50ac90e3, 29048,
+  {"argmax_bf16_height_texture3d", vkgen_spirv_argmax_bf16_height_texture3d_134129773071, 30856,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmax_bf16_channels_texture3d", vkgen_spirv_argmax_bf16_channels_texture3d_01c67e621090, 29088,
+  {"argmax_bf16_channels_texture3d", vkgen_spirv_argmax_bf16_channels_texture3d_2e67f048036f, 30896,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmax_i32_width_texture3d", vkgen_spirv_argmax_i32_width_texture3d_a3959a5c4253, 27292,
+  {"argmax_i32_width_texture3d", vkgen_spirv_argmax_i32_width_texture3d_8555c3bba35d, 29100,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmax_i32_buffer", vkgen_spirv_argmax_i32_buffer_94c62bcfbff9, 40552,
+  {"argmax_i32_buffer", vkgen_spirv_argmax_i32_buffer_073702bdc81e, 43156,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"argmax_i32_height_texture3d", vkgen_spirv_argmax_i32_height_texture3d_4417b874b3a1, 27388,
+  {"argmax_i32_height_texture3d", vkgen_spirv_argmax_i32_height_texture3d_91f73c1ca130, 29196,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmax_i32_channels_texture3d", vkgen_spirv_argmax_i32_channels_texture3d_eada649e351d, 27428,
+  {"argmax_i32_channels_texture3d", vkgen_spirv_argmax_i32_channels_texture3d_9fc4315a5eec, 29236,
    0x20, "main", &interfaces[0], &requirements[0]},
 };
 

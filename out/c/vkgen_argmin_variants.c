@@ -3,22 +3,22 @@
 #include "vkgen.h"
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f32_width_texture3d_e8fcaa506f2b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f32_buffer_1742835b3da2[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f32_height_texture3d_1d230095ac76[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f32_channels_texture3d_a88583fc1ffc[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f16_width_texture3d_22c2715d5b6e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f16_buffer_2a1705f852ef[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f16_height_texture3d_e16eea213f35[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f16_channels_texture3d_a54743e4214b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_bf16_width_texture3d_e7e59ba0efab[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_bf16_buffer_60a3e0b66579[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_bf16_height_texture3d_4cca10e67029[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_bf16_channels_texture3d_b2b00c106bab[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_i32_width_texture3d_91d59b3110d4[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_i32_buffer_a224ae6d3261[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_i32_height_texture3d_0830b3eca6e2[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_i32_channels_texture3d_cdc325864bed[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f32_width_texture3d_be155dbf580b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f32_buffer_ab691907ea05[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f32_height_texture3d_4e44bb09eaa6[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f32_channels_texture3d_529878acacb1[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f16_width_texture3d_1ac82efd32a7[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f16_buffer_d2070f498a7e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f16_height_texture3d_582f9c58d77d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f16_channels_texture3d_00039cab7daf[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_bf16_width_texture3d_d0b8115677cf[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_bf16_buffer_f48012a8c407[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_bf16_height_texture3d_b4648d357514[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_bf16_channels_texture3d_1c3fbb9dead1[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_i32_width_texture3d_9cfda3b0c262[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_i32_buffer_62cff1146fe7[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_i32_height_texture3d_cf477b5d252b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_i32_channels_texture3d_b98863982a86[];
 
 // name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_0[] = {
@@ -35,19 +35,20 @@ static const vkgen_spec_constant constants_0[] = {
   {"STORES_TOGETHER", 7, 4, 0x0},  // bool false
   {"TEAMS", 8, 4, 0x80},  // uint 128
   {"WORKERS", 9, 4, 0x1},  // uint 1
-  {"SLOTS", 10, 4, 0x1},  // uint 1
-  {"ITEMS", 11, 4, 0x1},  // uint 1
-  {"CELLS", 12, 4, 0x1},  // uint 1
-  {"FIRST_OPERAND_DIMS", 13, 4, 0xffffffff},  // uint 4294967295
-  {"LAST_OPERAND_DIMS", 14, 4, 0xffffffff},  // uint 4294967295
-  {"REDUCED_DIMS", 15, 4, 0x0},  // uint 0
-  {"RAGGED_DIMS", 16, 4, 0xf},  // uint 15
-  {"THREAD_BITS", 17, 4, 0x7},  // uint 7
-  {"THREAD_SHIFTS", 18, 4, 0x0},  // uint 0
-  {"PACK_COUNTS", 19, 4, 0x1010101},  // uint 16843009
-  {"OUT_DIMS", 20, 4, 0x3020100},  // uint 50462976
-  {"LANE_GAP", 21, 4, 0x1},  // uint 1
-  {"RESULT_CELLS", 22, 4, 0x1},  // uint 1
+  {"BANDS", 10, 4, 0x1},  // uint 1
+  {"SLOTS", 11, 4, 0x1},  // uint 1
+  {"ITEMS", 12, 4, 0x1},  // uint 1
+  {"CELLS", 13, 4, 0x1},  // uint 1
+  {"FIRST_OPERAND_DIMS", 14, 4, 0xffffffff},  // uint 4294967295
+  {"LAST_OPERAND_DIMS", 15, 4, 0xffffffff},  // uint 4294967295
+  {"REDUCED_DIMS", 16, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 17, 4, 0xf},  // uint 15
+  {"THREAD_BITS", 18, 4, 0x7},  // uint 7
+  {"THREAD_SHIFTS", 19, 4, 0x0},  // uint 0
+  {"PACK_COUNTS", 20, 4, 0x1010101},  // uint 16843009
+  {"OUT_DIMS", 21, 4, 0x3020100},  // uint 50462976
+  {"LANE_GAP", 22, 4, 0x1},  // uint 1
+  {"RESULT_CELLS", 23, 4, 0x1},  // uint 1
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -65,27 +66,29 @@ static const vkgen_spec_constant constants_1[] = {
   {"STORES_TOGETHER", 7, 4, 0x0},  // bool false
   {"TEAMS", 8, 4, 0x80},  // uint 128
   {"WORKERS", 9, 4, 0x1},  // uint 1
-  {"SLOTS", 10, 4, 0x1},  // uint 1
-  {"ITEMS", 11, 4, 0x1},  // uint 1
-  {"CELLS", 12, 4, 0x1},  // uint 1
-  {"RANK", 13, 4, 0x1},  // uint 1
-  {"REDUCED_RANK", 14, 4, 0x1},  // uint 1
-  {"LEADER", 15, 4, 0x0},  // uint 0
-  {"LANES", 16, 4, 0x1},  // uint 1
-  {"ACCESSES", 17, 4, 0x0},  // uint 0
-  {"RAGGED", 18, 4, 0x0},  // bool false
-  {"NEIGHBOURS", 19, 4, 0x1},  // uint 1
-  {"SURE_ITEMS", 20, 4, 0x0},  // uint 0
-  {"SPILLED_0", 21, 4, 0x0},  // uint 0
-  {"SPILLED_1", 22, 4, 0x0},  // uint 0
+  {"BANDS", 10, 4, 0x1},  // uint 1
+  {"SLOTS", 11, 4, 0x1},  // uint 1
+  {"ITEMS", 12, 4, 0x1},  // uint 1
+  {"CELLS", 13, 4, 0x1},  // uint 1
+  {"RANK", 14, 4, 0x1},  // uint 1
+  {"REDUCED_RANK", 15, 4, 0x1},  // uint 1
+  {"LEADER", 16, 4, 0x0},  // uint 0
+  {"LANES", 17, 4, 0x1},  // uint 1
+  {"ACCESSES", 18, 4, 0x0},  // uint 0
+  {"RAGGED", 19, 4, 0x0},  // bool false
+  {"NEIGHBOURS", 20, 4, 0x1},  // uint 1
+  {"RUN", 21, 4, 0x1},  // uint 1
+  {"SURE_ITEMS", 22, 4, 0x0},  // uint 0
+  {"SPILLED_0", 23, 4, 0x0},  // uint 0
+  {"SPILLED_1", 24, 4, 0x0},  // uint 0
 };
 
 static int64_t shared_memory_0(uint32_t count, const uint32_t *ids, const uint32_t *values) {
   int64_t v[7];
-  v[0] = vkgen_grid_constant(count, ids, values, 22, 1);
+  v[0] = vkgen_grid_constant(count, ids, values, 23, 1);
   v[1] = vkgen_grid_wrap_unsigned(v[0], 32);
   v[2] = vkgen_grid_mul(v[1], 4);
-  v[3] = vkgen_grid_constant(count, ids, values, 12, 1);
+  v[3] = vkgen_grid_constant(count, ids, values, 13, 1);
   v[4] = vkgen_grid_wrap_unsigned(v[3], 32);
   v[5] = vkgen_grid_mul(v[4], 8);
   v[6] = vkgen_grid_add(v[2], v[5]);
@@ -94,7 +97,7 @@ static int64_t shared_memory_0(uint32_t count, const uint32_t *ids, const uint32
 
 static int64_t shared_memory_1(uint32_t count, const uint32_t *ids, const uint32_t *values) {
   int64_t v[3];
-  v[0] = vkgen_grid_constant(count, ids, values, 12, 1);
+  v[0] = vkgen_grid_constant(count, ids, values, 13, 1);
   v[1] = vkgen_grid_wrap_unsigned(v[0], 32);
   v[2] = vkgen_grid_mul(v[1], 8);
   return v[2];
@@ -103,9 +106,9 @@ static int64_t shared_memory_1(uint32_t count, const uint32_t *ids, const uint32
 // bindings, push size, specialization constants, local size and its ids, shared memory;
 // its function, the grid rule, inputs, outputs
 static const vkgen_interface interfaces[] = {
-  {bindings_0, 3, 36, constants_0, 20, {128, 1, 1}, {0, -1, -1}, 12,
+  {bindings_0, 3, 36, constants_0, 21, {128, 1, 1}, {0, -1, -1}, 12,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
-  {bindings_1, 3, 128, constants_1, 20, {128, 1, 1}, {0, -1, -1}, 8,
+  {bindings_1, 3, 128, constants_1, 22, {128, 1, 1}, {0, -1, -1}, 8,
    shared_memory_1, NULL, NULL, 0, NULL, 0},
 };
 
@@ -121,37 +124,37 @@ static const vkgen_requirements requirements[] = {
 
 VKGEN_EXTERN const vkgen_variant vkgen_argmin_variants[];
 const vkgen_variant vkgen_argmin_variants[] = {
-  {"argmin_f32_width_texture3d", vkgen_spirv_argmin_f32_width_texture3d_e8fcaa506f2b, 27616,
+  {"argmin_f32_width_texture3d", vkgen_spirv_argmin_f32_width_texture3d_be155dbf580b, 29424,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmin_f32_buffer", vkgen_spirv_argmin_f32_buffer_1742835b3da2, 40860,
+  {"argmin_f32_buffer", vkgen_spirv_argmin_f32_buffer_ab691907ea05, 43464,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"argmin_f32_height_texture3d", vkgen_spirv_argmin_f32_height_texture3d_1d230095ac76, 27712,
+  {"argmin_f32_height_texture3d", vkgen_spirv_argmin_f32_height_texture3d_4e44bb09eaa6, 29520,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmin_f32_channels_texture3d", vkgen_spirv_argmin_f32_channels_texture3d_a88583fc1ffc, 27752,
+  {"argmin_f32_channels_texture3d", vkgen_spirv_argmin_f32_channels_texture3d_529878acacb1, 29560,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmin_f16_width_texture3d", vkgen_spirv_argmin_f16_width_texture3d_22c2715d5b6e, 30116,
+  {"argmin_f16_width_texture3d", vkgen_spirv_argmin_f16_width_texture3d_1ac82efd32a7, 31924,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmin_f16_buffer", vkgen_spirv_argmin_f16_buffer_2a1705f852ef, 44984,
+  {"argmin_f16_buffer", vkgen_spirv_argmin_f16_buffer_d2070f498a7e, 47588,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"argmin_f16_height_texture3d", vkgen_spirv_argmin_f16_height_texture3d_e16eea213f35, 30212,
+  {"argmin_f16_height_texture3d", vkgen_spirv_argmin_f16_height_texture3d_582f9c58d77d, 32020,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmin_f16_channels_texture3d", vkgen_spirv_argmin_f16_channels_texture3d_a54743e4214b, 30252,
+  {"argmin_f16_channels_texture3d", vkgen_spirv_argmin_f16_channels_texture3d_00039cab7daf, 32060,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmin_bf16_width_texture3d", vkgen_spirv_argmin_bf16_width_texture3d_e7e59ba0efab, 29000,
+  {"argmin_bf16_width_texture3d", vkgen_spirv_argmin_bf16_width_texture3d_d0b8115677cf, 30808,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmin_bf16_buffer", vkgen_spirv_argmin_bf16_buffer_60a3e0b66579, 42988,
+  {"argmin_bf16_buffer", vkgen_spirv_argmin_bf16_buffer_f48012a8c407, 45592,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"argmin_bf16_height_texture3d", vkgen_spirv_argmin_bf16_height_texture3d_4cca10e67029, 29096,
+  {"argmin_bf16_height_texture3d", vkgen_spirv_argmin_bf16_height_texture3d_b4648d357514, 30904,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmin_bf16_channels_texture3d", vkgen_spirv_argmin_bf16_channels_texture3d_b2b00c106bab, 29136,
+  {"argmin_bf16_channels_texture3d", vkgen_spirv_argmin_bf16_channels_texture3d_1c3fbb9dead1, 30944,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmin_i32_width_texture3d", vkgen_spirv_argmin_i32_width_texture3d_91d59b3110d4, 27308,
+  {"argmin_i32_width_texture3d", vkgen_spirv_argmin_i32_width_texture3d_9cfda3b0c262, 29116,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmin_i32_buffer", vkgen_spirv_argmin_i32_buffer_a224ae6d3261, 40568,
+  {"argmin_i32_buffer", vkgen_spirv_argmin_i32_buffer_62cff1146fe7, 43172,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"argmin_i32_height_texture3d", vkgen_spirv_argmin_i32_height_texture3d_0830b3eca6e2, 27404,
+  {"argmin_i32_height_texture3d", vkgen_spirv_argmin_i32_height_texture3d_cf477b5d252b, 29212,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmin_i32_channels_texture3d", vkgen_spirv_argmin_i32_channels_texture3d_cdc325864bed, 27444,
+  {"argmin_i32_channels_texture3d", vkgen_spirv_argmin_i32_channels_texture3d_b98863982a86, 29252,
    0x20, "main", &interfaces[0], &requirements[0]},
 };
 

@@ -11,30 +11,30 @@ const char *vkgen_causal_softmax_op_name(vkgen_causal_softmax_op value) {
 }
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_f32_width_texture3d_652b442f6bae[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_f32_buffer_79ccb78a0b5a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_f32_height_texture3d_fe86dd22f258[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_f32_channels_texture3d_808a6ae87708[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_f16_width_texture3d_9980d3f3a45b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_f16_buffer_0630230e2009[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_f16_height_texture3d_0693621ea347[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_f16_channels_texture3d_bda5bf22b451[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_bf16_width_texture3d_aa28a7fd21de[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_bf16_buffer_08a436e74ce0[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_bf16_height_texture3d_812b2301908e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_bf16_channels_texture3d_dddc8b3bf89e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_f32_width_texture3d_c8a65782ad13[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_f32_buffer_70732072531a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_f32_height_texture3d_53487bab313e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_f32_channels_texture3d_6b04558868b8[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_f16_width_texture3d_0f797a1c0b51[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_f16_buffer_f29dcced9370[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_f16_height_texture3d_891c773e2501[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_f16_channels_texture3d_41ae340a727d[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_bf16_width_texture3d_0d90854433d6[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_bf16_buffer_97333e00952a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_bf16_height_texture3d_c548f72ae65d[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_bf16_channels_texture3d_75456f0e5d5b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_f32_width_texture3d_1d5c051230de[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_f32_buffer_8e66ddf781d7[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_f32_height_texture3d_929e65d01922[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_f32_channels_texture3d_9459b530c3e4[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_f16_width_texture3d_b471956462ab[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_f16_buffer_baaeb5d3fbe3[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_f16_height_texture3d_263e902c9c98[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_f16_channels_texture3d_7ef488e64799[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_bf16_width_texture3d_19ab450b2b36[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_bf16_buffer_60fe6614170e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_bf16_height_texture3d_ba1cb12b5f23[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_bf16_channels_texture3d_f47f7198fa70[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_f32_width_texture3d_172fa851b42d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_f32_buffer_c244cd474d16[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_f32_height_texture3d_e5160e6e0c45[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_f32_channels_texture3d_62b3df4a40fa[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_f16_width_texture3d_e24abce87ed0[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_f16_buffer_c2c18bb26ab9[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_f16_height_texture3d_880682007540[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_f16_channels_texture3d_25a730d56e6d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_bf16_width_texture3d_36d6e627e42f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_bf16_buffer_dd49ea283e12[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_bf16_height_texture3d_c932272f770e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_bf16_channels_texture3d_bd2c11a9802b[];
 
 // name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_0[] = {
@@ -51,19 +51,20 @@ static const vkgen_spec_constant constants_0[] = {
   {"STORES_TOGETHER", 7, 4, 0x0},  // bool false
   {"TEAMS", 8, 4, 0x80},  // uint 128
   {"WORKERS", 9, 4, 0x1},  // uint 1
-  {"SLOTS", 10, 4, 0x1},  // uint 1
-  {"ITEMS", 11, 4, 0x1},  // uint 1
-  {"CELLS", 12, 4, 0x1},  // uint 1
-  {"FIRST_OPERAND_DIMS", 13, 4, 0xffffffff},  // uint 4294967295
-  {"LAST_OPERAND_DIMS", 14, 4, 0xffffffff},  // uint 4294967295
-  {"REDUCED_DIMS", 15, 4, 0x0},  // uint 0
-  {"RAGGED_DIMS", 16, 4, 0xf},  // uint 15
-  {"THREAD_BITS", 17, 4, 0x7},  // uint 7
-  {"THREAD_SHIFTS", 18, 4, 0x0},  // uint 0
-  {"PACK_COUNTS", 19, 4, 0x1010101},  // uint 16843009
-  {"OUT_DIMS", 20, 4, 0x3020100},  // uint 50462976
-  {"LANE_GAP", 21, 4, 0x1},  // uint 1
-  {"RESULT_CELLS", 22, 4, 0x1},  // uint 1
+  {"BANDS", 10, 4, 0x1},  // uint 1
+  {"SLOTS", 11, 4, 0x1},  // uint 1
+  {"ITEMS", 12, 4, 0x1},  // uint 1
+  {"CELLS", 13, 4, 0x1},  // uint 1
+  {"FIRST_OPERAND_DIMS", 14, 4, 0xffffffff},  // uint 4294967295
+  {"LAST_OPERAND_DIMS", 15, 4, 0xffffffff},  // uint 4294967295
+  {"REDUCED_DIMS", 16, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 17, 4, 0xf},  // uint 15
+  {"THREAD_BITS", 18, 4, 0x7},  // uint 7
+  {"THREAD_SHIFTS", 19, 4, 0x0},  // uint 0
+  {"PACK_COUNTS", 20, 4, 0x1010101},  // uint 16843009
+  {"OUT_DIMS", 21, 4, 0x3020100},  // uint 50462976
+  {"LANE_GAP", 22, 4, 0x1},  // uint 1
+  {"RESULT_CELLS", 23, 4, 0x1},  // uint 1
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -81,28 +82,30 @@ static const vkgen_spec_constant constants_1[] = {
   {"STORES_TOGETHER", 7, 4, 0x0},  // bool false
   {"TEAMS", 8, 4, 0x80},  // uint 128
   {"WORKERS", 9, 4, 0x1},  // uint 1
-  {"SLOTS", 10, 4, 0x1},  // uint 1
-  {"ITEMS", 11, 4, 0x1},  // uint 1
-  {"CELLS", 12, 4, 0x1},  // uint 1
-  {"RANK", 13, 4, 0x1},  // uint 1
-  {"REDUCED_RANK", 14, 4, 0x1},  // uint 1
-  {"LEADER", 15, 4, 0x0},  // uint 0
-  {"LANES", 16, 4, 0x1},  // uint 1
-  {"ACCESSES", 17, 4, 0x0},  // uint 0
-  {"RAGGED", 18, 4, 0x0},  // bool false
-  {"NEIGHBOURS", 19, 4, 0x1},  // uint 1
-  {"SURE_ITEMS", 20, 4, 0x0},  // uint 0
-  {"SPILLED_0", 21, 4, 0x0},  // uint 0
-  {"SPILLED_1", 22, 4, 0x0},  // uint 0
-  {"SPILLED_2", 23, 4, 0x0},  // uint 0
-  {"SPILLED_3", 24, 4, 0x0},  // uint 0
-  {"SPILLED_4", 25, 4, 0x0},  // uint 0
-  {"SPILLED_5", 26, 4, 0x0},  // uint 0
-  {"SPILLED_6", 27, 4, 0x0},  // uint 0
-  {"SPILLED_7", 28, 4, 0x0},  // uint 0
-  {"SPILLED_8", 29, 4, 0x0},  // uint 0
-  {"SPILLED_9", 30, 4, 0x0},  // uint 0
-  {"SPILLED_10", 31, 4, 0x0},  // uint 0
+  {"BANDS", 10, 4, 0x1},  // uint 1
+  {"SLOTS", 11, 4, 0x1},  // uint 1
+  {"ITEMS", 12, 4, 0x1},  // uint 1
+  {"CELLS", 13, 4, 0x1},  // uint 1
+  {"RANK", 14, 4, 0x1},  // uint 1
+  {"REDUCED_RANK", 15, 4, 0x1},  // uint 1
+  {"LEADER", 16, 4, 0x0},  // uint 0
+  {"LANES", 17, 4, 0x1},  // uint 1
+  {"ACCESSES", 18, 4, 0x0},  // uint 0
+  {"RAGGED", 19, 4, 0x0},  // bool false
+  {"NEIGHBOURS", 20, 4, 0x1},  // uint 1
+  {"RUN", 21, 4, 0x1},  // uint 1
+  {"SURE_ITEMS", 22, 4, 0x0},  // uint 0
+  {"SPILLED_0", 23, 4, 0x0},  // uint 0
+  {"SPILLED_1", 24, 4, 0x0},  // uint 0
+  {"SPILLED_2", 25, 4, 0x0},  // uint 0
+  {"SPILLED_3", 26, 4, 0x0},  // uint 0
+  {"SPILLED_4", 27, 4, 0x0},  // uint 0
+  {"SPILLED_5", 28, 4, 0x0},  // uint 0
+  {"SPILLED_6", 29, 4, 0x0},  // uint 0
+  {"SPILLED_7", 30, 4, 0x0},  // uint 0
+  {"SPILLED_8", 31, 4, 0x0},  // uint 0
+  {"SPILLED_9", 32, 4, 0x0},  // uint 0
+  {"SPILLED_10", 33, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -120,19 +123,20 @@ static const vkgen_spec_constant constants_2[] = {
   {"STORES_TOGETHER", 7, 4, 0x0},  // bool false
   {"TEAMS", 8, 4, 0x80},  // uint 128
   {"WORKERS", 9, 4, 0x1},  // uint 1
-  {"SLOTS", 10, 4, 0x1},  // uint 1
-  {"ITEMS", 11, 4, 0x1},  // uint 1
-  {"CELLS", 12, 4, 0x1},  // uint 1
-  {"FIRST_OPERAND_DIMS", 13, 4, 0xffffffff},  // uint 4294967295
-  {"LAST_OPERAND_DIMS", 14, 4, 0xffffffff},  // uint 4294967295
-  {"REDUCED_DIMS", 15, 4, 0x0},  // uint 0
-  {"RAGGED_DIMS", 16, 4, 0xf},  // uint 15
-  {"THREAD_BITS", 17, 4, 0x7},  // uint 7
-  {"THREAD_SHIFTS", 18, 4, 0x0},  // uint 0
-  {"PACK_COUNTS", 19, 4, 0x1010101},  // uint 16843009
-  {"OUT_DIMS", 20, 4, 0x3020100},  // uint 50462976
-  {"LANE_GAP", 21, 4, 0x1},  // uint 1
-  {"RESULT_CELLS", 22, 4, 0x1},  // uint 1
+  {"BANDS", 10, 4, 0x1},  // uint 1
+  {"SLOTS", 11, 4, 0x1},  // uint 1
+  {"ITEMS", 12, 4, 0x1},  // uint 1
+  {"CELLS", 13, 4, 0x1},  // uint 1
+  {"FIRST_OPERAND_DIMS", 14, 4, 0xffffffff},  // uint 4294967295
+  {"LAST_OPERAND_DIMS", 15, 4, 0xffffffff},  // uint 4294967295
+  {"REDUCED_DIMS", 16, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 17, 4, 0xf},  // uint 15
+  {"THREAD_BITS", 18, 4, 0x7},  // uint 7
+  {"THREAD_SHIFTS", 19, 4, 0x0},  // uint 0
+  {"PACK_COUNTS", 20, 4, 0x1010101},  // uint 16843009
+  {"OUT_DIMS", 21, 4, 0x3020100},  // uint 50462976
+  {"LANE_GAP", 22, 4, 0x1},  // uint 1
+  {"RESULT_CELLS", 23, 4, 0x1},  // uint 1
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -150,27 +154,28 @@ static const vkgen_spec_constant constants_3[] = {
   {"STORES_TOGETHER", 7, 4, 0x0},  // bool false
   {"TEAMS", 8, 4, 0x80},  // uint 128
   {"WORKERS", 9, 4, 0x1},  // uint 1
-  {"SLOTS", 10, 4, 0x1},  // uint 1
-  {"ITEMS", 11, 4, 0x1},  // uint 1
-  {"CELLS", 12, 4, 0x1},  // uint 1
-  {"FIRST_OPERAND_DIMS", 13, 4, 0xffffffff},  // uint 4294967295
-  {"LAST_OPERAND_DIMS", 14, 4, 0xffffffff},  // uint 4294967295
-  {"REDUCED_DIMS", 15, 4, 0x0},  // uint 0
-  {"RAGGED_DIMS", 16, 4, 0xf},  // uint 15
-  {"THREAD_BITS", 17, 4, 0x7},  // uint 7
-  {"THREAD_SHIFTS", 18, 4, 0x0},  // uint 0
-  {"PACK_COUNTS", 19, 4, 0x1010101},  // uint 16843009
-  {"OUT_DIMS", 20, 4, 0x3020100},  // uint 50462976
-  {"LANE_GAP", 21, 4, 0x1},  // uint 1
-  {"RESULT_CELLS", 22, 4, 0x1},  // uint 1
+  {"BANDS", 10, 4, 0x1},  // uint 1
+  {"SLOTS", 11, 4, 0x1},  // uint 1
+  {"ITEMS", 12, 4, 0x1},  // uint 1
+  {"CELLS", 13, 4, 0x1},  // uint 1
+  {"FIRST_OPERAND_DIMS", 14, 4, 0xffffffff},  // uint 4294967295
+  {"LAST_OPERAND_DIMS", 15, 4, 0xffffffff},  // uint 4294967295
+  {"REDUCED_DIMS", 16, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 17, 4, 0xf},  // uint 15
+  {"THREAD_BITS", 18, 4, 0x7},  // uint 7
+  {"THREAD_SHIFTS", 19, 4, 0x0},  // uint 0
+  {"PACK_COUNTS", 20, 4, 0x1010101},  // uint 16843009
+  {"OUT_DIMS", 21, 4, 0x3020100},  // uint 50462976
+  {"LANE_GAP", 22, 4, 0x1},  // uint 1
+  {"RESULT_CELLS", 23, 4, 0x1},  // uint 1
 };
 
 static int64_t shared_memory_0(uint32_t count, const uint32_t *ids, const uint32_t *values) {
   int64_t v[8];
-  v[0] = vkgen_grid_constant(count, ids, values, 22, 1);
+  v[0] = vkgen_grid_constant(count, ids, values, 23, 1);
   v[1] = vkgen_grid_wrap_unsigned(v[0], 32);
   v[2] = vkgen_grid_mul(v[1], 4);
-  v[3] = vkgen_grid_constant(count, ids, values, 12, 1);
+  v[3] = vkgen_grid_constant(count, ids, values, 13, 1);
   v[4] = vkgen_grid_wrap_unsigned(v[3], 32);
   v[5] = vkgen_grid_mul(v[4], 4);
   v[6] = vkgen_grid_add(v[2], v[5]);
@@ -180,7 +185,7 @@ static int64_t shared_memory_0(uint32_t count, const uint32_t *ids, const uint32
 
 static int64_t shared_memory_1(uint32_t count, const uint32_t *ids, const uint32_t *values) {
   int64_t v[4];
-  v[0] = vkgen_grid_constant(count, ids, values, 12, 1);
+  v[0] = vkgen_grid_constant(count, ids, values, 13, 1);
   v[1] = vkgen_grid_wrap_unsigned(v[0], 32);
   v[2] = vkgen_grid_mul(v[1], 4);
   v[3] = vkgen_grid_add(v[2], v[2]);
@@ -190,13 +195,13 @@ static int64_t shared_memory_1(uint32_t count, const uint32_t *ids, const uint32
 // bindings, push size, specialization constants, local size and its ids, shared memory;
 // its function, the grid rule, inputs, outputs
 static const vkgen_interface interfaces[] = {
-  {bindings_0, 3, 44, constants_0, 20, {128, 1, 1}, {0, -1, -1}, 12,
+  {bindings_0, 3, 44, constants_0, 21, {128, 1, 1}, {0, -1, -1}, 12,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
-  {bindings_1, 3, 128, constants_1, 29, {128, 1, 1}, {0, -1, -1}, 8,
+  {bindings_1, 3, 128, constants_1, 31, {128, 1, 1}, {0, -1, -1}, 8,
    shared_memory_1, NULL, NULL, 0, NULL, 0},
-  {bindings_2, 3, 44, constants_2, 20, {128, 1, 1}, {0, -1, -1}, 12,
+  {bindings_2, 3, 44, constants_2, 21, {128, 1, 1}, {0, -1, -1}, 12,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
-  {bindings_3, 3, 44, constants_3, 20, {128, 1, 1}, {0, -1, -1}, 12,
+  {bindings_3, 3, 44, constants_3, 21, {128, 1, 1}, {0, -1, -1}, 12,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
 };
 
@@ -212,53 +217,53 @@ static const vkgen_requirements requirements[] = {
 
 VKGEN_EXTERN const vkgen_variant vkgen_causal_softmax_variants[];
 const vkgen_variant vkgen_causal_softmax_variants[] = {
-  {"causal_softmax_softmax_f32_width_texture3d", vkgen_spirv_causal_softmax_softmax_f32_width_texture3d_652b442f6bae, 47480,
+  {"causal_softmax_softmax_f32_width_texture3d", vkgen_spirv_causal_softmax_softmax_f32_width_texture3d_1d5c051230de, 50712,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"causal_softmax_softmax_f32_buffer", vkgen_spirv_causal_softmax_softmax_f32_buffer_79ccb78a0b5a, 62276,
+  {"causal_softmax_softmax_f32_buffer", vkgen_spirv_causal_softmax_softmax_f32_buffer_8e66ddf781d7, 66596,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"causal_softmax_softmax_f32_height_texture3d", vkgen_spirv_causal_softmax_softmax_f32_height_texture3d_fe86dd22f258, 47768,
+  {"causal_softmax_softmax_f32_height_texture3d", vkgen_spirv_causal_softmax_softmax_f32_height_texture3d_929e65d01922, 51000,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"causal_softmax_softmax_f32_channels_texture3d", vkgen_spirv_causal_softmax_softmax_f32_channels_texture3d_808a6ae87708, 47888,
+  {"causal_softmax_softmax_f32_channels_texture3d", vkgen_spirv_causal_softmax_softmax_f32_channels_texture3d_9459b530c3e4, 51120,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"causal_softmax_softmax_f16_width_texture3d", vkgen_spirv_causal_softmax_softmax_f16_width_texture3d_9980d3f3a45b, 50000,
+  {"causal_softmax_softmax_f16_width_texture3d", vkgen_spirv_causal_softmax_softmax_f16_width_texture3d_b471956462ab, 53232,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"causal_softmax_softmax_f16_buffer", vkgen_spirv_causal_softmax_softmax_f16_buffer_0630230e2009, 72408,
+  {"causal_softmax_softmax_f16_buffer", vkgen_spirv_causal_softmax_softmax_f16_buffer_baaeb5d3fbe3, 76728,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"causal_softmax_softmax_f16_height_texture3d", vkgen_spirv_causal_softmax_softmax_f16_height_texture3d_0693621ea347, 50288,
+  {"causal_softmax_softmax_f16_height_texture3d", vkgen_spirv_causal_softmax_softmax_f16_height_texture3d_263e902c9c98, 53520,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"causal_softmax_softmax_f16_channels_texture3d", vkgen_spirv_causal_softmax_softmax_f16_channels_texture3d_bda5bf22b451, 50408,
+  {"causal_softmax_softmax_f16_channels_texture3d", vkgen_spirv_causal_softmax_softmax_f16_channels_texture3d_7ef488e64799, 53640,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"causal_softmax_softmax_bf16_width_texture3d", vkgen_spirv_causal_softmax_softmax_bf16_width_texture3d_aa28a7fd21de, 50408,
+  {"causal_softmax_softmax_bf16_width_texture3d", vkgen_spirv_causal_softmax_softmax_bf16_width_texture3d_19ab450b2b36, 53640,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"causal_softmax_softmax_bf16_buffer", vkgen_spirv_causal_softmax_softmax_bf16_buffer_08a436e74ce0, 72408,
+  {"causal_softmax_softmax_bf16_buffer", vkgen_spirv_causal_softmax_softmax_bf16_buffer_60fe6614170e, 76728,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"causal_softmax_softmax_bf16_height_texture3d", vkgen_spirv_causal_softmax_softmax_bf16_height_texture3d_812b2301908e, 50696,
+  {"causal_softmax_softmax_bf16_height_texture3d", vkgen_spirv_causal_softmax_softmax_bf16_height_texture3d_ba1cb12b5f23, 53928,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"causal_softmax_softmax_bf16_channels_texture3d", vkgen_spirv_causal_softmax_softmax_bf16_channels_texture3d_dddc8b3bf89e, 50816,
+  {"causal_softmax_softmax_bf16_channels_texture3d", vkgen_spirv_causal_softmax_softmax_bf16_channels_texture3d_f47f7198fa70, 54048,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"causal_softmax_log_softmax_f32_width_texture3d", vkgen_spirv_causal_softmax_log_softmax_f32_width_texture3d_c8a65782ad13, 48060,
+  {"causal_softmax_log_softmax_f32_width_texture3d", vkgen_spirv_causal_softmax_log_softmax_f32_width_texture3d_172fa851b42d, 51292,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"causal_softmax_log_softmax_f32_buffer", vkgen_spirv_causal_softmax_log_softmax_f32_buffer_70732072531a, 62856,
+  {"causal_softmax_log_softmax_f32_buffer", vkgen_spirv_causal_softmax_log_softmax_f32_buffer_c244cd474d16, 67176,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"causal_softmax_log_softmax_f32_height_texture3d", vkgen_spirv_causal_softmax_log_softmax_f32_height_texture3d_53487bab313e, 48348,
+  {"causal_softmax_log_softmax_f32_height_texture3d", vkgen_spirv_causal_softmax_log_softmax_f32_height_texture3d_e5160e6e0c45, 51580,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"causal_softmax_log_softmax_f32_channels_texture3d", vkgen_spirv_causal_softmax_log_softmax_f32_channels_texture3d_6b04558868b8, 48468,
+  {"causal_softmax_log_softmax_f32_channels_texture3d", vkgen_spirv_causal_softmax_log_softmax_f32_channels_texture3d_62b3df4a40fa, 51700,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"causal_softmax_log_softmax_f16_width_texture3d", vkgen_spirv_causal_softmax_log_softmax_f16_width_texture3d_0f797a1c0b51, 50580,
+  {"causal_softmax_log_softmax_f16_width_texture3d", vkgen_spirv_causal_softmax_log_softmax_f16_width_texture3d_e24abce87ed0, 53812,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"causal_softmax_log_softmax_f16_buffer", vkgen_spirv_causal_softmax_log_softmax_f16_buffer_f29dcced9370, 72988,
+  {"causal_softmax_log_softmax_f16_buffer", vkgen_spirv_causal_softmax_log_softmax_f16_buffer_c2c18bb26ab9, 77308,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"causal_softmax_log_softmax_f16_height_texture3d", vkgen_spirv_causal_softmax_log_softmax_f16_height_texture3d_891c773e2501, 50868,
+  {"causal_softmax_log_softmax_f16_height_texture3d", vkgen_spirv_causal_softmax_log_softmax_f16_height_texture3d_880682007540, 54100,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"causal_softmax_log_softmax_f16_channels_texture3d", vkgen_spirv_causal_softmax_log_softmax_f16_channels_texture3d_41ae340a727d, 50988,
+  {"causal_softmax_log_softmax_f16_channels_texture3d", vkgen_spirv_causal_softmax_log_softmax_f16_channels_texture3d_25a730d56e6d, 54220,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"causal_softmax_log_softmax_bf16_width_texture3d", vkgen_spirv_causal_softmax_log_softmax_bf16_width_texture3d_0d90854433d6, 50988,
+  {"causal_softmax_log_softmax_bf16_width_texture3d", vkgen_spirv_causal_softmax_log_softmax_bf16_width_texture3d_36d6e627e42f, 54220,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"causal_softmax_log_softmax_bf16_buffer", vkgen_spirv_causal_softmax_log_softmax_bf16_buffer_97333e00952a, 72988,
+  {"causal_softmax_log_softmax_bf16_buffer", vkgen_spirv_causal_softmax_log_softmax_bf16_buffer_dd49ea283e12, 77308,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"causal_softmax_log_softmax_bf16_height_texture3d", vkgen_spirv_causal_softmax_log_softmax_bf16_height_texture3d_c548f72ae65d, 51276,
+  {"causal_softmax_log_softmax_bf16_height_texture3d", vkgen_spirv_causal_softmax_log_softmax_bf16_height_texture3d_c932272f770e, 54508,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"causal_softmax_log_softmax_bf16_channels_texture3d", vkgen_spirv_causal_softmax_log_softmax_bf16_channels_texture3d_75456f0e5d5b, 51396,
+  {"causal_softmax_log_softmax_bf16_channels_texture3d", vkgen_spirv_causal_softmax_log_softmax_bf16_channels_texture3d_bd2c11a9802b, 54628,
    0x20, "main", &interfaces[3], &requirements[0]},
 };
 

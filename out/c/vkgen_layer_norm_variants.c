@@ -11,21 +11,21 @@ const char *vkgen_layer_norm_row_name(vkgen_layer_norm_row value) {
 }
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
-VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f32_width_texture3d_4a392f5545b8[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f32_buffer_whole_c1a8bb2c7408[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f32_buffer_split_7ff24ab70981[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f32_height_texture3d_7a962f6572fd[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f32_channels_texture3d_5811fc22941d[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f16_width_texture3d_b8c2f2844a4b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f16_buffer_whole_53eac94e391f[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f16_buffer_split_c75d4de0fc9a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f16_height_texture3d_4fd9b110aa8f[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f16_channels_texture3d_22ecdc79153f[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_bf16_width_texture3d_8ece6856ebee[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_bf16_buffer_whole_8d8fe0ad92d7[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_bf16_buffer_split_70a2e64a1410[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_bf16_height_texture3d_9f62fab83c54[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_bf16_channels_texture3d_eff9a7ab463b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f32_width_texture3d_9fe3282bea10[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f32_buffer_whole_725577403be4[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f32_buffer_split_3a316ddf267b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f32_height_texture3d_ac475381d6b2[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f32_channels_texture3d_1fee3ff6d205[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f16_width_texture3d_94ba2da6b242[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f16_buffer_whole_63015e747dfd[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f16_buffer_split_feaeb593b494[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f16_height_texture3d_e846ae36af0a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f16_channels_texture3d_cce84e05d839[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_bf16_width_texture3d_28bd1cdb6c5e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_bf16_buffer_whole_82d494d17727[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_bf16_buffer_split_abe0cfc9eeb1[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_bf16_height_texture3d_d5be41e0bbe1[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_bf16_channels_texture3d_c29393439bf7[];
 
 // name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_0[] = {
@@ -44,20 +44,21 @@ static const vkgen_spec_constant constants_0[] = {
   {"STORES_TOGETHER", 7, 4, 0x0},  // bool false
   {"TEAMS", 8, 4, 0x80},  // uint 128
   {"WORKERS", 9, 4, 0x1},  // uint 1
-  {"SLOTS", 10, 4, 0x1},  // uint 1
-  {"ITEMS", 11, 4, 0x1},  // uint 1
-  {"CELLS", 12, 4, 0x1},  // uint 1
-  {"FIRST_OPERAND_DIMS", 13, 4, 0xffffffff},  // uint 4294967295
-  {"LAST_OPERAND_DIMS", 14, 4, 0xffffffff},  // uint 4294967295
-  {"REDUCED_DIMS", 15, 4, 0x0},  // uint 0
-  {"RAGGED_DIMS", 16, 4, 0xf},  // uint 15
-  {"THREAD_BITS", 17, 4, 0x7},  // uint 7
-  {"THREAD_SHIFTS", 18, 4, 0x0},  // uint 0
-  {"PACK_COUNTS", 19, 4, 0x1010101},  // uint 16843009
-  {"OUT_DIMS", 20, 4, 0x3020100},  // uint 50462976
-  {"LANE_GAP", 21, 4, 0x1},  // uint 1
-  {"RESULT_CELLS", 22, 4, 0x1},  // uint 1
-  {"LEFT_OUT", 23, 4, 0x0},  // uint 0
+  {"BANDS", 10, 4, 0x1},  // uint 1
+  {"SLOTS", 11, 4, 0x1},  // uint 1
+  {"ITEMS", 12, 4, 0x1},  // uint 1
+  {"CELLS", 13, 4, 0x1},  // uint 1
+  {"FIRST_OPERAND_DIMS", 14, 4, 0xffffffff},  // uint 4294967295
+  {"LAST_OPERAND_DIMS", 15, 4, 0xffffffff},  // uint 4294967295
+  {"REDUCED_DIMS", 16, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 17, 4, 0xf},  // uint 15
+  {"THREAD_BITS", 18, 4, 0x7},  // uint 7
+  {"THREAD_SHIFTS", 19, 4, 0x0},  // uint 0
+  {"PACK_COUNTS", 20, 4, 0x1010101},  // uint 16843009
+  {"OUT_DIMS", 21, 4, 0x3020100},  // uint 50462976
+  {"LANE_GAP", 22, 4, 0x1},  // uint 1
+  {"RESULT_CELLS", 23, 4, 0x1},  // uint 1
+  {"LEFT_OUT", 24, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -76,29 +77,31 @@ static const vkgen_spec_constant constants_1[] = {
   {"STORES_TOGETHER", 7, 4, 0x0},  // bool false
   {"TEAMS", 8, 4, 0x80},  // uint 128
   {"WORKERS", 9, 4, 0x1},  // uint 1
-  {"SLOTS", 10, 4, 0x1},  // uint 1
-  {"ITEMS", 11, 4, 0x1},  // uint 1
-  {"CELLS", 12, 4, 0x1},  // uint 1
-  {"RANK", 13, 4, 0x1},  // uint 1
-  {"REDUCED_RANK", 14, 4, 0x1},  // uint 1
-  {"LEADER", 15, 4, 0x0},  // uint 0
-  {"LANES", 16, 4, 0x1},  // uint 1
-  {"ACCESSES", 17, 4, 0x0},  // uint 0
-  {"RAGGED", 18, 4, 0x0},  // bool false
-  {"NEIGHBOURS", 19, 4, 0x1},  // uint 1
-  {"SURE_ITEMS", 20, 4, 0x0},  // uint 0
-  {"LEFT_OUT", 21, 4, 0x0},  // uint 0
-  {"SPILLED_0", 22, 4, 0x0},  // uint 0
-  {"SPILLED_1", 23, 4, 0x0},  // uint 0
-  {"SPILLED_2", 24, 4, 0x0},  // uint 0
-  {"SPILLED_3", 25, 4, 0x0},  // uint 0
-  {"SPILLED_4", 26, 4, 0x0},  // uint 0
-  {"SPILLED_5", 27, 4, 0x0},  // uint 0
-  {"SPILLED_6", 28, 4, 0x0},  // uint 0
-  {"SPILLED_7", 29, 4, 0x0},  // uint 0
-  {"SPILLED_8", 30, 4, 0x0},  // uint 0
-  {"SPILLED_9", 31, 4, 0x0},  // uint 0
-  {"SPILLED_10", 32, 4, 0x0},  // uint 0
+  {"BANDS", 10, 4, 0x1},  // uint 1
+  {"SLOTS", 11, 4, 0x1},  // uint 1
+  {"ITEMS", 12, 4, 0x1},  // uint 1
+  {"CELLS", 13, 4, 0x1},  // uint 1
+  {"RANK", 14, 4, 0x1},  // uint 1
+  {"REDUCED_RANK", 15, 4, 0x1},  // uint 1
+  {"LEADER", 16, 4, 0x0},  // uint 0
+  {"LANES", 17, 4, 0x1},  // uint 1
+  {"ACCESSES", 18, 4, 0x0},  // uint 0
+  {"RAGGED", 19, 4, 0x0},  // bool false
+  {"NEIGHBOURS", 20, 4, 0x1},  // uint 1
+  {"RUN", 21, 4, 0x1},  // uint 1
+  {"SURE_ITEMS", 22, 4, 0x0},  // uint 0
+  {"LEFT_OUT", 23, 4, 0x0},  // uint 0
+  {"SPILLED_0", 24, 4, 0x0},  // uint 0
+  {"SPILLED_1", 25, 4, 0x0},  // uint 0
+  {"SPILLED_2", 26, 4, 0x0},  // uint 0
+  {"SPILLED_3", 27, 4, 0x0},  // uint 0
+  {"SPILLED_4", 28, 4, 0x0},  // uint 0
+  {"SPILLED_5", 29, 4, 0x0},  // uint 0
+  {"SPILLED_6", 30, 4, 0x0},  // uint 0
+  {"SPILLED_7", 31, 4, 0x0},  // uint 0
+  {"SPILLED_8", 32, 4, 0x0},  // uint 0
+  {"SPILLED_9", 33, 4, 0x0},  // uint 0
+  {"SPILLED_10", 34, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -118,29 +121,31 @@ static const vkgen_spec_constant constants_2[] = {
   {"STORES_TOGETHER", 7, 4, 0x0},  // bool false
   {"TEAMS", 8, 4, 0x80},  // uint 128
   {"WORKERS", 9, 4, 0x1},  // uint 1
-  {"SLOTS", 10, 4, 0x1},  // uint 1
-  {"ITEMS", 11, 4, 0x1},  // uint 1
-  {"CELLS", 12, 4, 0x1},  // uint 1
-  {"RANK", 13, 4, 0x1},  // uint 1
-  {"REDUCED_RANK", 14, 4, 0x1},  // uint 1
-  {"LEADER", 15, 4, 0x0},  // uint 0
-  {"LANES", 16, 4, 0x1},  // uint 1
-  {"ACCESSES", 17, 4, 0x0},  // uint 0
-  {"RAGGED", 18, 4, 0x0},  // bool false
-  {"NEIGHBOURS", 19, 4, 0x1},  // uint 1
-  {"SURE_ITEMS", 20, 4, 0x0},  // uint 0
-  {"LEFT_OUT", 21, 4, 0x0},  // uint 0
-  {"SPILLED_0", 22, 4, 0x0},  // uint 0
-  {"SPILLED_1", 23, 4, 0x0},  // uint 0
-  {"SPILLED_2", 24, 4, 0x0},  // uint 0
-  {"SPILLED_3", 25, 4, 0x0},  // uint 0
-  {"SPILLED_4", 26, 4, 0x0},  // uint 0
-  {"SPILLED_5", 27, 4, 0x0},  // uint 0
-  {"SPILLED_6", 28, 4, 0x0},  // uint 0
-  {"SPILLED_7", 29, 4, 0x0},  // uint 0
-  {"SPILLED_8", 30, 4, 0x0},  // uint 0
-  {"SPILLED_9", 31, 4, 0x0},  // uint 0
-  {"SPILLED_10", 32, 4, 0x0},  // uint 0
+  {"BANDS", 10, 4, 0x1},  // uint 1
+  {"SLOTS", 11, 4, 0x1},  // uint 1
+  {"ITEMS", 12, 4, 0x1},  // uint 1
+  {"CELLS", 13, 4, 0x1},  // uint 1
+  {"RANK", 14, 4, 0x1},  // uint 1
+  {"REDUCED_RANK", 15, 4, 0x1},  // uint 1
+  {"LEADER", 16, 4, 0x0},  // uint 0
+  {"LANES", 17, 4, 0x1},  // uint 1
+  {"ACCESSES", 18, 4, 0x0},  // uint 0
+  {"RAGGED", 19, 4, 0x0},  // bool false
+  {"NEIGHBOURS", 20, 4, 0x1},  // uint 1
+  {"RUN", 21, 4, 0x1},  // uint 1
+  {"SURE_ITEMS", 22, 4, 0x0},  // uint 0
+  {"LEFT_OUT", 23, 4, 0x0},  // uint 0
+  {"SPILLED_0", 24, 4, 0x0},  // uint 0
+  {"SPILLED_1", 25, 4, 0x0},  // uint 0
+  {"SPILLED_2", 26, 4, 0x0},  // uint 0
+  {"SPILLED_3", 27, 4, 0x0},  // uint 0
+  {"SPILLED_4", 28, 4, 0x0},  // uint 0
+  {"SPILLED_5", 29, 4, 0x0},  // uint 0
+  {"SPILLED_6", 30, 4, 0x0},  // uint 0
+  {"SPILLED_7", 31, 4, 0x0},  // uint 0
+  {"SPILLED_8", 32, 4, 0x0},  // uint 0
+  {"SPILLED_9", 33, 4, 0x0},  // uint 0
+  {"SPILLED_10", 34, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -160,20 +165,21 @@ static const vkgen_spec_constant constants_3[] = {
   {"STORES_TOGETHER", 7, 4, 0x0},  // bool false
   {"TEAMS", 8, 4, 0x80},  // uint 128
   {"WORKERS", 9, 4, 0x1},  // uint 1
-  {"SLOTS", 10, 4, 0x1},  // uint 1
-  {"ITEMS", 11, 4, 0x1},  // uint 1
-  {"CELLS", 12, 4, 0x1},  // uint 1
-  {"FIRST_OPERAND_DIMS", 13, 4, 0xffffffff},  // uint 4294967295
-  {"LAST_OPERAND_DIMS", 14, 4, 0xffffffff},  // uint 4294967295
-  {"REDUCED_DIMS", 15, 4, 0x0},  // uint 0
-  {"RAGGED_DIMS", 16, 4, 0xf},  // uint 15
-  {"THREAD_BITS", 17, 4, 0x7},  // uint 7
-  {"THREAD_SHIFTS", 18, 4, 0x0},  // uint 0
-  {"PACK_COUNTS", 19, 4, 0x1010101},  // uint 16843009
-  {"OUT_DIMS", 20, 4, 0x3020100},  // uint 50462976
-  {"LANE_GAP", 21, 4, 0x1},  // uint 1
-  {"RESULT_CELLS", 22, 4, 0x1},  // uint 1
-  {"LEFT_OUT", 23, 4, 0x0},  // uint 0
+  {"BANDS", 10, 4, 0x1},  // uint 1
+  {"SLOTS", 11, 4, 0x1},  // uint 1
+  {"ITEMS", 12, 4, 0x1},  // uint 1
+  {"CELLS", 13, 4, 0x1},  // uint 1
+  {"FIRST_OPERAND_DIMS", 14, 4, 0xffffffff},  // uint 4294967295
+  {"LAST_OPERAND_DIMS", 15, 4, 0xffffffff},  // uint 4294967295
+  {"REDUCED_DIMS", 16, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 17, 4, 0xf},  // uint 15
+  {"THREAD_BITS", 18, 4, 0x7},  // uint 7
+  {"THREAD_SHIFTS", 19, 4, 0x0},  // uint 0
+  {"PACK_COUNTS", 20, 4, 0x1010101},  // uint 16843009
+  {"OUT_DIMS", 21, 4, 0x3020100},  // uint 50462976
+  {"LANE_GAP", 22, 4, 0x1},  // uint 1
+  {"RESULT_CELLS", 23, 4, 0x1},  // uint 1
+  {"LEFT_OUT", 24, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -193,28 +199,29 @@ static const vkgen_spec_constant constants_4[] = {
   {"STORES_TOGETHER", 7, 4, 0x0},  // bool false
   {"TEAMS", 8, 4, 0x80},  // uint 128
   {"WORKERS", 9, 4, 0x1},  // uint 1
-  {"SLOTS", 10, 4, 0x1},  // uint 1
-  {"ITEMS", 11, 4, 0x1},  // uint 1
-  {"CELLS", 12, 4, 0x1},  // uint 1
-  {"FIRST_OPERAND_DIMS", 13, 4, 0xffffffff},  // uint 4294967295
-  {"LAST_OPERAND_DIMS", 14, 4, 0xffffffff},  // uint 4294967295
-  {"REDUCED_DIMS", 15, 4, 0x0},  // uint 0
-  {"RAGGED_DIMS", 16, 4, 0xf},  // uint 15
-  {"THREAD_BITS", 17, 4, 0x7},  // uint 7
-  {"THREAD_SHIFTS", 18, 4, 0x0},  // uint 0
-  {"PACK_COUNTS", 19, 4, 0x1010101},  // uint 16843009
-  {"OUT_DIMS", 20, 4, 0x3020100},  // uint 50462976
-  {"LANE_GAP", 21, 4, 0x1},  // uint 1
-  {"RESULT_CELLS", 22, 4, 0x1},  // uint 1
-  {"LEFT_OUT", 23, 4, 0x0},  // uint 0
+  {"BANDS", 10, 4, 0x1},  // uint 1
+  {"SLOTS", 11, 4, 0x1},  // uint 1
+  {"ITEMS", 12, 4, 0x1},  // uint 1
+  {"CELLS", 13, 4, 0x1},  // uint 1
+  {"FIRST_OPERAND_DIMS", 14, 4, 0xffffffff},  // uint 4294967295
+  {"LAST_OPERAND_DIMS", 15, 4, 0xffffffff},  // uint 4294967295
+  {"REDUCED_DIMS", 16, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 17, 4, 0xf},  // uint 15
+  {"THREAD_BITS", 18, 4, 0x7},  // uint 7
+  {"THREAD_SHIFTS", 19, 4, 0x0},  // uint 0
+  {"PACK_COUNTS", 20, 4, 0x1010101},  // uint 16843009
+  {"OUT_DIMS", 21, 4, 0x3020100},  // uint 50462976
+  {"LANE_GAP", 22, 4, 0x1},  // uint 1
+  {"RESULT_CELLS", 23, 4, 0x1},  // uint 1
+  {"LEFT_OUT", 24, 4, 0x0},  // uint 0
 };
 
 static int64_t shared_memory_0(uint32_t count, const uint32_t *ids, const uint32_t *values) {
   int64_t v[9];
-  v[0] = vkgen_grid_constant(count, ids, values, 22, 1);
+  v[0] = vkgen_grid_constant(count, ids, values, 23, 1);
   v[1] = vkgen_grid_wrap_unsigned(v[0], 32);
   v[2] = vkgen_grid_mul(v[1], 4);
-  v[3] = vkgen_grid_constant(count, ids, values, 12, 1);
+  v[3] = vkgen_grid_constant(count, ids, values, 13, 1);
   v[4] = vkgen_grid_wrap_unsigned(v[3], 32);
   v[5] = vkgen_grid_mul(v[4], 8);
   v[6] = vkgen_grid_add(v[2], v[5]);
@@ -225,7 +232,7 @@ static int64_t shared_memory_0(uint32_t count, const uint32_t *ids, const uint32
 
 static int64_t shared_memory_1(uint32_t count, const uint32_t *ids, const uint32_t *values) {
   int64_t v[5];
-  v[0] = vkgen_grid_constant(count, ids, values, 12, 1);
+  v[0] = vkgen_grid_constant(count, ids, values, 13, 1);
   v[1] = vkgen_grid_wrap_unsigned(v[0], 32);
   v[2] = vkgen_grid_mul(v[1], 8);
   v[3] = vkgen_grid_mul(v[1], 4);
@@ -236,15 +243,15 @@ static int64_t shared_memory_1(uint32_t count, const uint32_t *ids, const uint32
 // bindings, push size, specialization constants, local size and its ids, shared memory;
 // its function, the grid rule, inputs, outputs
 static const vkgen_interface interfaces[] = {
-  {bindings_0, 5, 44, constants_0, 21, {128, 1, 1}, {0, -1, -1}, 16,
+  {bindings_0, 5, 44, constants_0, 22, {128, 1, 1}, {0, -1, -1}, 16,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
-  {bindings_1, 4, 128, constants_1, 30, {128, 1, 1}, {0, -1, -1}, 12,
+  {bindings_1, 4, 128, constants_1, 32, {128, 1, 1}, {0, -1, -1}, 12,
    shared_memory_1, NULL, NULL, 0, NULL, 0},
-  {bindings_2, 5, 128, constants_2, 30, {128, 1, 1}, {0, -1, -1}, 12,
+  {bindings_2, 5, 128, constants_2, 32, {128, 1, 1}, {0, -1, -1}, 12,
    shared_memory_1, NULL, NULL, 0, NULL, 0},
-  {bindings_3, 5, 44, constants_3, 21, {128, 1, 1}, {0, -1, -1}, 16,
+  {bindings_3, 5, 44, constants_3, 22, {128, 1, 1}, {0, -1, -1}, 16,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
-  {bindings_4, 5, 44, constants_4, 21, {128, 1, 1}, {0, -1, -1}, 16,
+  {bindings_4, 5, 44, constants_4, 22, {128, 1, 1}, {0, -1, -1}, 16,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
 };
 
@@ -260,35 +267,35 @@ static const vkgen_requirements requirements[] = {
 
 VKGEN_EXTERN const vkgen_variant vkgen_layer_norm_variants[];
 const vkgen_variant vkgen_layer_norm_variants[] = {
-  {"layer_norm_f32_width_texture3d", vkgen_spirv_layer_norm_f32_width_texture3d_4a392f5545b8, 44512,
+  {"layer_norm_f32_width_texture3d", vkgen_spirv_layer_norm_f32_width_texture3d_9fe3282bea10, 47968,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"layer_norm_f32_buffer_whole", vkgen_spirv_layer_norm_f32_buffer_whole_c1a8bb2c7408, 60008,
+  {"layer_norm_f32_buffer_whole", vkgen_spirv_layer_norm_f32_buffer_whole_725577403be4, 64552,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"layer_norm_f32_buffer_split", vkgen_spirv_layer_norm_f32_buffer_split_7ff24ab70981, 63836,
+  {"layer_norm_f32_buffer_split", vkgen_spirv_layer_norm_f32_buffer_split_3a316ddf267b, 68380,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"layer_norm_f32_height_texture3d", vkgen_spirv_layer_norm_f32_height_texture3d_7a962f6572fd, 44512,
+  {"layer_norm_f32_height_texture3d", vkgen_spirv_layer_norm_f32_height_texture3d_ac475381d6b2, 47968,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"layer_norm_f32_channels_texture3d", vkgen_spirv_layer_norm_f32_channels_texture3d_5811fc22941d, 44512,
+  {"layer_norm_f32_channels_texture3d", vkgen_spirv_layer_norm_f32_channels_texture3d_1fee3ff6d205, 47968,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"layer_norm_f16_width_texture3d", vkgen_spirv_layer_norm_f16_width_texture3d_b8c2f2844a4b, 46656,
+  {"layer_norm_f16_width_texture3d", vkgen_spirv_layer_norm_f16_width_texture3d_94ba2da6b242, 50112,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"layer_norm_f16_buffer_whole", vkgen_spirv_layer_norm_f16_buffer_whole_53eac94e391f, 66324,
+  {"layer_norm_f16_buffer_whole", vkgen_spirv_layer_norm_f16_buffer_whole_63015e747dfd, 70868,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"layer_norm_f16_buffer_split", vkgen_spirv_layer_norm_f16_buffer_split_c75d4de0fc9a, 70152,
+  {"layer_norm_f16_buffer_split", vkgen_spirv_layer_norm_f16_buffer_split_feaeb593b494, 74696,
    0x20, "main", &interfaces[2], &requirements[1]},
-  {"layer_norm_f16_height_texture3d", vkgen_spirv_layer_norm_f16_height_texture3d_4fd9b110aa8f, 46656,
+  {"layer_norm_f16_height_texture3d", vkgen_spirv_layer_norm_f16_height_texture3d_e846ae36af0a, 50112,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"layer_norm_f16_channels_texture3d", vkgen_spirv_layer_norm_f16_channels_texture3d_22ecdc79153f, 46656,
+  {"layer_norm_f16_channels_texture3d", vkgen_spirv_layer_norm_f16_channels_texture3d_cce84e05d839, 50112,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"layer_norm_bf16_width_texture3d", vkgen_spirv_layer_norm_bf16_width_texture3d_8ece6856ebee, 45476,
+  {"layer_norm_bf16_width_texture3d", vkgen_spirv_layer_norm_bf16_width_texture3d_28bd1cdb6c5e, 48932,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"layer_norm_bf16_buffer_whole", vkgen_spirv_layer_norm_bf16_buffer_whole_8d8fe0ad92d7, 64568,
+  {"layer_norm_bf16_buffer_whole", vkgen_spirv_layer_norm_bf16_buffer_whole_82d494d17727, 69112,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"layer_norm_bf16_buffer_split", vkgen_spirv_layer_norm_bf16_buffer_split_70a2e64a1410, 68396,
+  {"layer_norm_bf16_buffer_split", vkgen_spirv_layer_norm_bf16_buffer_split_abe0cfc9eeb1, 72940,
    0x20, "main", &interfaces[2], &requirements[1]},
-  {"layer_norm_bf16_height_texture3d", vkgen_spirv_layer_norm_bf16_height_texture3d_9f62fab83c54, 45476,
+  {"layer_norm_bf16_height_texture3d", vkgen_spirv_layer_norm_bf16_height_texture3d_d5be41e0bbe1, 48932,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"layer_norm_bf16_channels_texture3d", vkgen_spirv_layer_norm_bf16_channels_texture3d_eff9a7ab463b, 45476,
+  {"layer_norm_bf16_channels_texture3d", vkgen_spirv_layer_norm_bf16_channels_texture3d_c29393439bf7, 48932,
    0x20, "main", &interfaces[4], &requirements[0]},
 };
 

@@ -3,18 +3,18 @@
 #include "vkgen.h"
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
-VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_f32_width_texture3d_0fb3ab323162[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_f32_buffer_2bf0dd911610[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_f32_height_texture3d_9994aa13d72c[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_f32_channels_texture3d_48e9f9fdb930[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_f16_width_texture3d_81ce29822218[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_f16_buffer_c419258bd2d9[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_f16_height_texture3d_3eba2cbce59e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_f16_channels_texture3d_a6f62fbeb960[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_bf16_width_texture3d_75a0f89295aa[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_bf16_buffer_915fa14a7399[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_bf16_height_texture3d_5f39b010f326[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_bf16_channels_texture3d_a1a21445d76e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_f32_width_texture3d_9a86c46b8c4f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_f32_buffer_ecb325071f1a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_f32_height_texture3d_9145e281eb8e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_f32_channels_texture3d_49e11663206f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_f16_width_texture3d_88102b03de89[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_f16_buffer_38c1641ac9f3[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_f16_height_texture3d_5252586e33cb[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_f16_channels_texture3d_d9baea72deba[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_bf16_width_texture3d_769a91eddf64[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_bf16_buffer_f73a49d69ac4[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_bf16_height_texture3d_c69f24c061aa[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_bf16_channels_texture3d_a407aa50f9bf[];
 
 // name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_0[] = {
@@ -31,19 +31,20 @@ static const vkgen_spec_constant constants_0[] = {
   {"STORES_TOGETHER", 7, 4, 0x0},  // bool false
   {"TEAMS", 8, 4, 0x80},  // uint 128
   {"WORKERS", 9, 4, 0x1},  // uint 1
-  {"SLOTS", 10, 4, 0x1},  // uint 1
-  {"ITEMS", 11, 4, 0x1},  // uint 1
-  {"CELLS", 12, 4, 0x1},  // uint 1
-  {"FIRST_OPERAND_DIMS", 13, 4, 0xffffffff},  // uint 4294967295
-  {"LAST_OPERAND_DIMS", 14, 4, 0xffffffff},  // uint 4294967295
-  {"REDUCED_DIMS", 15, 4, 0x0},  // uint 0
-  {"RAGGED_DIMS", 16, 4, 0xf},  // uint 15
-  {"THREAD_BITS", 17, 4, 0x7},  // uint 7
-  {"THREAD_SHIFTS", 18, 4, 0x0},  // uint 0
-  {"PACK_COUNTS", 19, 4, 0x1010101},  // uint 16843009
-  {"OUT_DIMS", 20, 4, 0x3020100},  // uint 50462976
-  {"LANE_GAP", 21, 4, 0x1},  // uint 1
-  {"RESULT_CELLS", 22, 4, 0x1},  // uint 1
+  {"BANDS", 10, 4, 0x1},  // uint 1
+  {"SLOTS", 11, 4, 0x1},  // uint 1
+  {"ITEMS", 12, 4, 0x1},  // uint 1
+  {"CELLS", 13, 4, 0x1},  // uint 1
+  {"FIRST_OPERAND_DIMS", 14, 4, 0xffffffff},  // uint 4294967295
+  {"LAST_OPERAND_DIMS", 15, 4, 0xffffffff},  // uint 4294967295
+  {"REDUCED_DIMS", 16, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 17, 4, 0xf},  // uint 15
+  {"THREAD_BITS", 18, 4, 0x7},  // uint 7
+  {"THREAD_SHIFTS", 19, 4, 0x0},  // uint 0
+  {"PACK_COUNTS", 20, 4, 0x1010101},  // uint 16843009
+  {"OUT_DIMS", 21, 4, 0x3020100},  // uint 50462976
+  {"LANE_GAP", 22, 4, 0x1},  // uint 1
+  {"RESULT_CELLS", 23, 4, 0x1},  // uint 1
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -61,17 +62,19 @@ static const vkgen_spec_constant constants_1[] = {
   {"STORES_TOGETHER", 7, 4, 0x0},  // bool false
   {"TEAMS", 8, 4, 0x80},  // uint 128
   {"WORKERS", 9, 4, 0x1},  // uint 1
-  {"SLOTS", 10, 4, 0x1},  // uint 1
-  {"ITEMS", 11, 4, 0x1},  // uint 1
-  {"CELLS", 12, 4, 0x1},  // uint 1
-  {"RANK", 13, 4, 0x1},  // uint 1
-  {"REDUCED_RANK", 14, 4, 0x1},  // uint 1
-  {"LEADER", 15, 4, 0x0},  // uint 0
-  {"LANES", 16, 4, 0x1},  // uint 1
-  {"ACCESSES", 17, 4, 0x0},  // uint 0
-  {"RAGGED", 18, 4, 0x0},  // bool false
-  {"NEIGHBOURS", 19, 4, 0x1},  // uint 1
-  {"SURE_ITEMS", 20, 4, 0x0},  // uint 0
+  {"BANDS", 10, 4, 0x1},  // uint 1
+  {"SLOTS", 11, 4, 0x1},  // uint 1
+  {"ITEMS", 12, 4, 0x1},  // uint 1
+  {"CELLS", 13, 4, 0x1},  // uint 1
+  {"RANK", 14, 4, 0x1},  // uint 1
+  {"REDUCED_RANK", 15, 4, 0x1},  // uint 1
+  {"LEADER", 16, 4, 0x0},  // uint 0
+  {"LANES", 17, 4, 0x1},  // uint 1
+  {"ACCESSES", 18, 4, 0x0},  // uint 0
+  {"RAGGED", 19, 4, 0x0},  // bool false
+  {"NEIGHBOURS", 20, 4, 0x1},  // uint 1
+  {"RUN", 21, 4, 0x1},  // uint 1
+  {"SURE_ITEMS", 22, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -89,19 +92,20 @@ static const vkgen_spec_constant constants_2[] = {
   {"STORES_TOGETHER", 7, 4, 0x0},  // bool false
   {"TEAMS", 8, 4, 0x80},  // uint 128
   {"WORKERS", 9, 4, 0x1},  // uint 1
-  {"SLOTS", 10, 4, 0x1},  // uint 1
-  {"ITEMS", 11, 4, 0x1},  // uint 1
-  {"CELLS", 12, 4, 0x1},  // uint 1
-  {"FIRST_OPERAND_DIMS", 13, 4, 0xffffffff},  // uint 4294967295
-  {"LAST_OPERAND_DIMS", 14, 4, 0xffffffff},  // uint 4294967295
-  {"REDUCED_DIMS", 15, 4, 0x0},  // uint 0
-  {"RAGGED_DIMS", 16, 4, 0xf},  // uint 15
-  {"THREAD_BITS", 17, 4, 0x7},  // uint 7
-  {"THREAD_SHIFTS", 18, 4, 0x0},  // uint 0
-  {"PACK_COUNTS", 19, 4, 0x1010101},  // uint 16843009
-  {"OUT_DIMS", 20, 4, 0x3020100},  // uint 50462976
-  {"LANE_GAP", 21, 4, 0x1},  // uint 1
-  {"RESULT_CELLS", 22, 4, 0x1},  // uint 1
+  {"BANDS", 10, 4, 0x1},  // uint 1
+  {"SLOTS", 11, 4, 0x1},  // uint 1
+  {"ITEMS", 12, 4, 0x1},  // uint 1
+  {"CELLS", 13, 4, 0x1},  // uint 1
+  {"FIRST_OPERAND_DIMS", 14, 4, 0xffffffff},  // uint 4294967295
+  {"LAST_OPERAND_DIMS", 15, 4, 0xffffffff},  // uint 4294967295
+  {"REDUCED_DIMS", 16, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 17, 4, 0xf},  // uint 15
+  {"THREAD_BITS", 18, 4, 0x7},  // uint 7
+  {"THREAD_SHIFTS", 19, 4, 0x0},  // uint 0
+  {"PACK_COUNTS", 20, 4, 0x1010101},  // uint 16843009
+  {"OUT_DIMS", 21, 4, 0x3020100},  // uint 50462976
+  {"LANE_GAP", 22, 4, 0x1},  // uint 1
+  {"RESULT_CELLS", 23, 4, 0x1},  // uint 1
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -119,27 +123,28 @@ static const vkgen_spec_constant constants_3[] = {
   {"STORES_TOGETHER", 7, 4, 0x0},  // bool false
   {"TEAMS", 8, 4, 0x80},  // uint 128
   {"WORKERS", 9, 4, 0x1},  // uint 1
-  {"SLOTS", 10, 4, 0x1},  // uint 1
-  {"ITEMS", 11, 4, 0x1},  // uint 1
-  {"CELLS", 12, 4, 0x1},  // uint 1
-  {"FIRST_OPERAND_DIMS", 13, 4, 0xffffffff},  // uint 4294967295
-  {"LAST_OPERAND_DIMS", 14, 4, 0xffffffff},  // uint 4294967295
-  {"REDUCED_DIMS", 15, 4, 0x0},  // uint 0
-  {"RAGGED_DIMS", 16, 4, 0xf},  // uint 15
-  {"THREAD_BITS", 17, 4, 0x7},  // uint 7
-  {"THREAD_SHIFTS", 18, 4, 0x0},  // uint 0
-  {"PACK_COUNTS", 19, 4, 0x1010101},  // uint 16843009
-  {"OUT_DIMS", 20, 4, 0x3020100},  // uint 50462976
-  {"LANE_GAP", 21, 4, 0x1},  // uint 1
-  {"RESULT_CELLS", 22, 4, 0x1},  // uint 1
+  {"BANDS", 10, 4, 0x1},  // uint 1
+  {"SLOTS", 11, 4, 0x1},  // uint 1
+  {"ITEMS", 12, 4, 0x1},  // uint 1
+  {"CELLS", 13, 4, 0x1},  // uint 1
+  {"FIRST_OPERAND_DIMS", 14, 4, 0xffffffff},  // uint 4294967295
+  {"LAST_OPERAND_DIMS", 15, 4, 0xffffffff},  // uint 4294967295
+  {"REDUCED_DIMS", 16, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 17, 4, 0xf},  // uint 15
+  {"THREAD_BITS", 18, 4, 0x7},  // uint 7
+  {"THREAD_SHIFTS", 19, 4, 0x0},  // uint 0
+  {"PACK_COUNTS", 20, 4, 0x1010101},  // uint 16843009
+  {"OUT_DIMS", 21, 4, 0x3020100},  // uint 50462976
+  {"LANE_GAP", 22, 4, 0x1},  // uint 1
+  {"RESULT_CELLS", 23, 4, 0x1},  // uint 1
 };
 
 static int64_t shared_memory_0(uint32_t count, const uint32_t *ids, const uint32_t *values) {
   int64_t v[8];
-  v[0] = vkgen_grid_constant(count, ids, values, 22, 1);
+  v[0] = vkgen_grid_constant(count, ids, values, 23, 1);
   v[1] = vkgen_grid_wrap_unsigned(v[0], 32);
   v[2] = vkgen_grid_mul(v[1], 4);
-  v[3] = vkgen_grid_constant(count, ids, values, 12, 1);
+  v[3] = vkgen_grid_constant(count, ids, values, 13, 1);
   v[4] = vkgen_grid_wrap_unsigned(v[3], 32);
   v[5] = vkgen_grid_mul(v[4], 4);
   v[6] = vkgen_grid_add(v[2], v[5]);
@@ -149,7 +154,7 @@ static int64_t shared_memory_0(uint32_t count, const uint32_t *ids, const uint32
 
 static int64_t shared_memory_1(uint32_t count, const uint32_t *ids, const uint32_t *values) {
   int64_t v[4];
-  v[0] = vkgen_grid_constant(count, ids, values, 12, 1);
+  v[0] = vkgen_grid_constant(count, ids, values, 13, 1);
   v[1] = vkgen_grid_wrap_unsigned(v[0], 32);
   v[2] = vkgen_grid_mul(v[1], 4);
   v[3] = vkgen_grid_add(v[2], v[2]);
@@ -159,13 +164,13 @@ static int64_t shared_memory_1(uint32_t count, const uint32_t *ids, const uint32
 // bindings, push size, specialization constants, local size and its ids, shared memory;
 // its function, the grid rule, inputs, outputs
 static const vkgen_interface interfaces[] = {
-  {bindings_0, 3, 36, constants_0, 20, {128, 1, 1}, {0, -1, -1}, 12,
+  {bindings_0, 3, 36, constants_0, 21, {128, 1, 1}, {0, -1, -1}, 12,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
-  {bindings_1, 3, 108, constants_1, 18, {128, 1, 1}, {0, -1, -1}, 8,
+  {bindings_1, 3, 108, constants_1, 20, {128, 1, 1}, {0, -1, -1}, 8,
    shared_memory_1, NULL, NULL, 0, NULL, 0},
-  {bindings_2, 3, 36, constants_2, 20, {128, 1, 1}, {0, -1, -1}, 12,
+  {bindings_2, 3, 36, constants_2, 21, {128, 1, 1}, {0, -1, -1}, 12,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
-  {bindings_3, 3, 36, constants_3, 20, {128, 1, 1}, {0, -1, -1}, 12,
+  {bindings_3, 3, 36, constants_3, 21, {128, 1, 1}, {0, -1, -1}, 12,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
 };
 
@@ -181,29 +186,29 @@ static const vkgen_requirements requirements[] = {
 
 VKGEN_EXTERN const vkgen_variant vkgen_log_softmax_variants[];
 const vkgen_variant vkgen_log_softmax_variants[] = {
-  {"log_softmax_f32_width_texture3d", vkgen_spirv_log_softmax_f32_width_texture3d_0fb3ab323162, 38964,
+  {"log_softmax_f32_width_texture3d", vkgen_spirv_log_softmax_f32_width_texture3d_9a86c46b8c4f, 42196,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"log_softmax_f32_buffer", vkgen_spirv_log_softmax_f32_buffer_2bf0dd911610, 57412,
+  {"log_softmax_f32_buffer", vkgen_spirv_log_softmax_f32_buffer_ecb325071f1a, 61732,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"log_softmax_f32_height_texture3d", vkgen_spirv_log_softmax_f32_height_texture3d_9994aa13d72c, 38964,
+  {"log_softmax_f32_height_texture3d", vkgen_spirv_log_softmax_f32_height_texture3d_9145e281eb8e, 42196,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"log_softmax_f32_channels_texture3d", vkgen_spirv_log_softmax_f32_channels_texture3d_48e9f9fdb930, 38964,
+  {"log_softmax_f32_channels_texture3d", vkgen_spirv_log_softmax_f32_channels_texture3d_49e11663206f, 42196,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"log_softmax_f16_width_texture3d", vkgen_spirv_log_softmax_f16_width_texture3d_81ce29822218, 41076,
+  {"log_softmax_f16_width_texture3d", vkgen_spirv_log_softmax_f16_width_texture3d_88102b03de89, 44308,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"log_softmax_f16_buffer", vkgen_spirv_log_softmax_f16_buffer_c419258bd2d9, 61256,
+  {"log_softmax_f16_buffer", vkgen_spirv_log_softmax_f16_buffer_38c1641ac9f3, 65576,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"log_softmax_f16_height_texture3d", vkgen_spirv_log_softmax_f16_height_texture3d_3eba2cbce59e, 41076,
+  {"log_softmax_f16_height_texture3d", vkgen_spirv_log_softmax_f16_height_texture3d_5252586e33cb, 44308,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"log_softmax_f16_channels_texture3d", vkgen_spirv_log_softmax_f16_channels_texture3d_a6f62fbeb960, 41076,
+  {"log_softmax_f16_channels_texture3d", vkgen_spirv_log_softmax_f16_channels_texture3d_d9baea72deba, 44308,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"log_softmax_bf16_width_texture3d", vkgen_spirv_log_softmax_bf16_width_texture3d_75a0f89295aa, 39896,
+  {"log_softmax_bf16_width_texture3d", vkgen_spirv_log_softmax_bf16_width_texture3d_769a91eddf64, 43128,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"log_softmax_bf16_buffer", vkgen_spirv_log_softmax_bf16_buffer_915fa14a7399, 59532,
+  {"log_softmax_bf16_buffer", vkgen_spirv_log_softmax_bf16_buffer_f73a49d69ac4, 63852,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"log_softmax_bf16_height_texture3d", vkgen_spirv_log_softmax_bf16_height_texture3d_5f39b010f326, 39896,
+  {"log_softmax_bf16_height_texture3d", vkgen_spirv_log_softmax_bf16_height_texture3d_c69f24c061aa, 43128,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"log_softmax_bf16_channels_texture3d", vkgen_spirv_log_softmax_bf16_channels_texture3d_a1a21445d76e, 39896,
+  {"log_softmax_bf16_channels_texture3d", vkgen_spirv_log_softmax_bf16_channels_texture3d_a407aa50f9bf, 43128,
    0x20, "main", &interfaces[3], &requirements[0]},
 };
 

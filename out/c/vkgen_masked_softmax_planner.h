@@ -27,6 +27,7 @@ static inline vkgen_masked_softmax_fused_words_params vkgen_masked_softmax_fused
   params.words.rows.STORES_TOGETHER = false;
   params.words.rows.TEAMS = 128;
   params.words.rows.WORKERS = 1;
+  params.words.rows.BANDS = 1;
   params.words.rows.SLOTS = 1;
   params.words.rows.ITEMS = 1;
   params.words.rows.CELLS = 1;
@@ -37,6 +38,7 @@ static inline vkgen_masked_softmax_fused_words_params vkgen_masked_softmax_fused
   params.words.ACCESSES = 0;
   params.words.RAGGED = false;
   params.words.NEIGHBOURS = 1;
+  params.words.RUN = 1;
   params.words.SURE_ITEMS = 0;
   params.SPILLED_0 = 0;
   params.SPILLED_1 = 0;
@@ -65,20 +67,22 @@ static inline vkgen_status vkgen_masked_softmax_fused_words_dispatch(
   vkgen_set_constant(&dispatch, 7, &params->words.rows.STORES_TOGETHER);
   vkgen_set_constant(&dispatch, 8, &params->words.rows.TEAMS);
   vkgen_set_constant(&dispatch, 9, &params->words.rows.WORKERS);
-  vkgen_set_constant(&dispatch, 10, &params->words.rows.SLOTS);
-  vkgen_set_constant(&dispatch, 11, &params->words.rows.ITEMS);
-  vkgen_set_constant(&dispatch, 12, &params->words.rows.CELLS);
-  vkgen_set_constant(&dispatch, 13, &params->words.RANK);
-  vkgen_set_constant(&dispatch, 14, &params->words.REDUCED_RANK);
-  vkgen_set_constant(&dispatch, 15, &params->words.LEADER);
-  vkgen_set_constant(&dispatch, 16, &params->words.LANES);
-  vkgen_set_constant(&dispatch, 17, &params->words.ACCESSES);
-  vkgen_set_constant(&dispatch, 18, &params->words.RAGGED);
-  vkgen_set_constant(&dispatch, 19, &params->words.NEIGHBOURS);
-  vkgen_set_constant(&dispatch, 20, &params->words.SURE_ITEMS);
-  vkgen_set_constant(&dispatch, 21, &params->SPILLED_0);
-  vkgen_set_constant(&dispatch, 22, &params->SPILLED_1);
-  vkgen_set_constant(&dispatch, 23, &params->SPILLED_2);
+  vkgen_set_constant(&dispatch, 10, &params->words.rows.BANDS);
+  vkgen_set_constant(&dispatch, 11, &params->words.rows.SLOTS);
+  vkgen_set_constant(&dispatch, 12, &params->words.rows.ITEMS);
+  vkgen_set_constant(&dispatch, 13, &params->words.rows.CELLS);
+  vkgen_set_constant(&dispatch, 14, &params->words.RANK);
+  vkgen_set_constant(&dispatch, 15, &params->words.REDUCED_RANK);
+  vkgen_set_constant(&dispatch, 16, &params->words.LEADER);
+  vkgen_set_constant(&dispatch, 17, &params->words.LANES);
+  vkgen_set_constant(&dispatch, 18, &params->words.ACCESSES);
+  vkgen_set_constant(&dispatch, 19, &params->words.RAGGED);
+  vkgen_set_constant(&dispatch, 20, &params->words.NEIGHBOURS);
+  vkgen_set_constant(&dispatch, 21, &params->words.RUN);
+  vkgen_set_constant(&dispatch, 22, &params->words.SURE_ITEMS);
+  vkgen_set_constant(&dispatch, 23, &params->SPILLED_0);
+  vkgen_set_constant(&dispatch, 24, &params->SPILLED_1);
+  vkgen_set_constant(&dispatch, 25, &params->SPILLED_2);
   return vkgen_planner_append(planner, launch, &dispatch);
 }
 
@@ -97,6 +101,7 @@ static inline vkgen_masked_softmax_fused_brick_params vkgen_masked_softmax_fused
   params.brick.rows.STORES_TOGETHER = false;
   params.brick.rows.TEAMS = 128;
   params.brick.rows.WORKERS = 1;
+  params.brick.rows.BANDS = 1;
   params.brick.rows.SLOTS = 1;
   params.brick.rows.ITEMS = 1;
   params.brick.rows.CELLS = 1;
@@ -132,19 +137,20 @@ static inline vkgen_status vkgen_masked_softmax_fused_brick_dispatch(
   vkgen_set_constant(&dispatch, 7, &params->brick.rows.STORES_TOGETHER);
   vkgen_set_constant(&dispatch, 8, &params->brick.rows.TEAMS);
   vkgen_set_constant(&dispatch, 9, &params->brick.rows.WORKERS);
-  vkgen_set_constant(&dispatch, 10, &params->brick.rows.SLOTS);
-  vkgen_set_constant(&dispatch, 11, &params->brick.rows.ITEMS);
-  vkgen_set_constant(&dispatch, 12, &params->brick.rows.CELLS);
-  vkgen_set_constant(&dispatch, 13, &params->brick.FIRST_OPERAND_DIMS);
-  vkgen_set_constant(&dispatch, 14, &params->brick.LAST_OPERAND_DIMS);
-  vkgen_set_constant(&dispatch, 15, &params->brick.REDUCED_DIMS);
-  vkgen_set_constant(&dispatch, 16, &params->brick.RAGGED_DIMS);
-  vkgen_set_constant(&dispatch, 17, &params->brick.THREAD_BITS);
-  vkgen_set_constant(&dispatch, 18, &params->brick.THREAD_SHIFTS);
-  vkgen_set_constant(&dispatch, 19, &params->brick.PACK_COUNTS);
-  vkgen_set_constant(&dispatch, 20, &params->brick.OUT_DIMS);
-  vkgen_set_constant(&dispatch, 21, &params->brick.LANE_GAP);
-  vkgen_set_constant(&dispatch, 22, &params->brick.RESULT_CELLS);
+  vkgen_set_constant(&dispatch, 10, &params->brick.rows.BANDS);
+  vkgen_set_constant(&dispatch, 11, &params->brick.rows.SLOTS);
+  vkgen_set_constant(&dispatch, 12, &params->brick.rows.ITEMS);
+  vkgen_set_constant(&dispatch, 13, &params->brick.rows.CELLS);
+  vkgen_set_constant(&dispatch, 14, &params->brick.FIRST_OPERAND_DIMS);
+  vkgen_set_constant(&dispatch, 15, &params->brick.LAST_OPERAND_DIMS);
+  vkgen_set_constant(&dispatch, 16, &params->brick.REDUCED_DIMS);
+  vkgen_set_constant(&dispatch, 17, &params->brick.RAGGED_DIMS);
+  vkgen_set_constant(&dispatch, 18, &params->brick.THREAD_BITS);
+  vkgen_set_constant(&dispatch, 19, &params->brick.THREAD_SHIFTS);
+  vkgen_set_constant(&dispatch, 20, &params->brick.PACK_COUNTS);
+  vkgen_set_constant(&dispatch, 21, &params->brick.OUT_DIMS);
+  vkgen_set_constant(&dispatch, 22, &params->brick.LANE_GAP);
+  vkgen_set_constant(&dispatch, 23, &params->brick.RESULT_CELLS);
   return vkgen_planner_append(planner, launch, &dispatch);
 }
 

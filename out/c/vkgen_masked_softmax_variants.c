@@ -11,30 +11,30 @@ const char *vkgen_masked_softmax_op_name(vkgen_masked_softmax_op value) {
 }
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_f32_width_texture3d_6b6f3be6e179[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_f32_buffer_397ec8c4be1a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_f32_height_texture3d_bd3934d2dddf[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_f32_channels_texture3d_e10623d1b8a4[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_f16_width_texture3d_4fa0d840980b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_f16_buffer_bc083ad3f2ba[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_f16_height_texture3d_2358766de288[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_f16_channels_texture3d_4f122b4da7b8[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_bf16_width_texture3d_be8462ed52ed[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_bf16_buffer_af0ab705d03b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_bf16_height_texture3d_9f76b0a21c11[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_bf16_channels_texture3d_755ab08784db[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_f32_width_texture3d_62b6e423c1a0[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_f32_buffer_383f5c677a01[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_f32_height_texture3d_12b27d77c853[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_f32_channels_texture3d_d39c196789f8[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_f16_width_texture3d_1c4bfeeb0637[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_f16_buffer_fbe866ae50be[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_f16_height_texture3d_454481415de4[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_f16_channels_texture3d_1af1a1eabaf5[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_bf16_width_texture3d_7fddd48ca933[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_bf16_buffer_034602a392d3[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_bf16_height_texture3d_07f500622bd3[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_bf16_channels_texture3d_7ba6ac59b21a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_f32_width_texture3d_f2be07ab4a16[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_f32_buffer_6bbb65732779[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_f32_height_texture3d_98309736e5d1[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_f32_channels_texture3d_bb18d739b862[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_f16_width_texture3d_f3bbfd79cc5e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_f16_buffer_f853c532ddcd[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_f16_height_texture3d_5a36a0f70e41[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_f16_channels_texture3d_4f5b926e5349[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_bf16_width_texture3d_2ce02dc48f29[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_bf16_buffer_f82ecc89ee69[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_bf16_height_texture3d_66eab62b3843[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_bf16_channels_texture3d_23930e0b254e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_f32_width_texture3d_7b93555ff9a4[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_f32_buffer_62d8ad564284[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_f32_height_texture3d_d0bbaa2515e1[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_f32_channels_texture3d_5d8f0f9ffac8[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_f16_width_texture3d_afed0961058c[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_f16_buffer_6d6885f13a03[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_f16_height_texture3d_7ede966f3422[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_f16_channels_texture3d_68d3c16b5182[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_bf16_width_texture3d_35dc8a3534af[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_bf16_buffer_5c78cc5b661d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_bf16_height_texture3d_45289282512b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_bf16_channels_texture3d_3c99cbd308ae[];
 
 // name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_0[] = {
@@ -52,19 +52,20 @@ static const vkgen_spec_constant constants_0[] = {
   {"STORES_TOGETHER", 7, 4, 0x0},  // bool false
   {"TEAMS", 8, 4, 0x80},  // uint 128
   {"WORKERS", 9, 4, 0x1},  // uint 1
-  {"SLOTS", 10, 4, 0x1},  // uint 1
-  {"ITEMS", 11, 4, 0x1},  // uint 1
-  {"CELLS", 12, 4, 0x1},  // uint 1
-  {"FIRST_OPERAND_DIMS", 13, 4, 0xffffffff},  // uint 4294967295
-  {"LAST_OPERAND_DIMS", 14, 4, 0xffffffff},  // uint 4294967295
-  {"REDUCED_DIMS", 15, 4, 0x0},  // uint 0
-  {"RAGGED_DIMS", 16, 4, 0xf},  // uint 15
-  {"THREAD_BITS", 17, 4, 0x7},  // uint 7
-  {"THREAD_SHIFTS", 18, 4, 0x0},  // uint 0
-  {"PACK_COUNTS", 19, 4, 0x1010101},  // uint 16843009
-  {"OUT_DIMS", 20, 4, 0x3020100},  // uint 50462976
-  {"LANE_GAP", 21, 4, 0x1},  // uint 1
-  {"RESULT_CELLS", 22, 4, 0x1},  // uint 1
+  {"BANDS", 10, 4, 0x1},  // uint 1
+  {"SLOTS", 11, 4, 0x1},  // uint 1
+  {"ITEMS", 12, 4, 0x1},  // uint 1
+  {"CELLS", 13, 4, 0x1},  // uint 1
+  {"FIRST_OPERAND_DIMS", 14, 4, 0xffffffff},  // uint 4294967295
+  {"LAST_OPERAND_DIMS", 15, 4, 0xffffffff},  // uint 4294967295
+  {"REDUCED_DIMS", 16, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 17, 4, 0xf},  // uint 15
+  {"THREAD_BITS", 18, 4, 0x7},  // uint 7
+  {"THREAD_SHIFTS", 19, 4, 0x0},  // uint 0
+  {"PACK_COUNTS", 20, 4, 0x1010101},  // uint 16843009
+  {"OUT_DIMS", 21, 4, 0x3020100},  // uint 50462976
+  {"LANE_GAP", 22, 4, 0x1},  // uint 1
+  {"RESULT_CELLS", 23, 4, 0x1},  // uint 1
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -83,20 +84,22 @@ static const vkgen_spec_constant constants_1[] = {
   {"STORES_TOGETHER", 7, 4, 0x0},  // bool false
   {"TEAMS", 8, 4, 0x80},  // uint 128
   {"WORKERS", 9, 4, 0x1},  // uint 1
-  {"SLOTS", 10, 4, 0x1},  // uint 1
-  {"ITEMS", 11, 4, 0x1},  // uint 1
-  {"CELLS", 12, 4, 0x1},  // uint 1
-  {"RANK", 13, 4, 0x1},  // uint 1
-  {"REDUCED_RANK", 14, 4, 0x1},  // uint 1
-  {"LEADER", 15, 4, 0x0},  // uint 0
-  {"LANES", 16, 4, 0x1},  // uint 1
-  {"ACCESSES", 17, 4, 0x0},  // uint 0
-  {"RAGGED", 18, 4, 0x0},  // bool false
-  {"NEIGHBOURS", 19, 4, 0x1},  // uint 1
-  {"SURE_ITEMS", 20, 4, 0x0},  // uint 0
-  {"SPILLED_0", 21, 4, 0x0},  // uint 0
-  {"SPILLED_1", 22, 4, 0x0},  // uint 0
-  {"SPILLED_2", 23, 4, 0x0},  // uint 0
+  {"BANDS", 10, 4, 0x1},  // uint 1
+  {"SLOTS", 11, 4, 0x1},  // uint 1
+  {"ITEMS", 12, 4, 0x1},  // uint 1
+  {"CELLS", 13, 4, 0x1},  // uint 1
+  {"RANK", 14, 4, 0x1},  // uint 1
+  {"REDUCED_RANK", 15, 4, 0x1},  // uint 1
+  {"LEADER", 16, 4, 0x0},  // uint 0
+  {"LANES", 17, 4, 0x1},  // uint 1
+  {"ACCESSES", 18, 4, 0x0},  // uint 0
+  {"RAGGED", 19, 4, 0x0},  // bool false
+  {"NEIGHBOURS", 20, 4, 0x1},  // uint 1
+  {"RUN", 21, 4, 0x1},  // uint 1
+  {"SURE_ITEMS", 22, 4, 0x0},  // uint 0
+  {"SPILLED_0", 23, 4, 0x0},  // uint 0
+  {"SPILLED_1", 24, 4, 0x0},  // uint 0
+  {"SPILLED_2", 25, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -115,19 +118,20 @@ static const vkgen_spec_constant constants_2[] = {
   {"STORES_TOGETHER", 7, 4, 0x0},  // bool false
   {"TEAMS", 8, 4, 0x80},  // uint 128
   {"WORKERS", 9, 4, 0x1},  // uint 1
-  {"SLOTS", 10, 4, 0x1},  // uint 1
-  {"ITEMS", 11, 4, 0x1},  // uint 1
-  {"CELLS", 12, 4, 0x1},  // uint 1
-  {"FIRST_OPERAND_DIMS", 13, 4, 0xffffffff},  // uint 4294967295
-  {"LAST_OPERAND_DIMS", 14, 4, 0xffffffff},  // uint 4294967295
-  {"REDUCED_DIMS", 15, 4, 0x0},  // uint 0
-  {"RAGGED_DIMS", 16, 4, 0xf},  // uint 15
-  {"THREAD_BITS", 17, 4, 0x7},  // uint 7
-  {"THREAD_SHIFTS", 18, 4, 0x0},  // uint 0
-  {"PACK_COUNTS", 19, 4, 0x1010101},  // uint 16843009
-  {"OUT_DIMS", 20, 4, 0x3020100},  // uint 50462976
-  {"LANE_GAP", 21, 4, 0x1},  // uint 1
-  {"RESULT_CELLS", 22, 4, 0x1},  // uint 1
+  {"BANDS", 10, 4, 0x1},  // uint 1
+  {"SLOTS", 11, 4, 0x1},  // uint 1
+  {"ITEMS", 12, 4, 0x1},  // uint 1
+  {"CELLS", 13, 4, 0x1},  // uint 1
+  {"FIRST_OPERAND_DIMS", 14, 4, 0xffffffff},  // uint 4294967295
+  {"LAST_OPERAND_DIMS", 15, 4, 0xffffffff},  // uint 4294967295
+  {"REDUCED_DIMS", 16, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 17, 4, 0xf},  // uint 15
+  {"THREAD_BITS", 18, 4, 0x7},  // uint 7
+  {"THREAD_SHIFTS", 19, 4, 0x0},  // uint 0
+  {"PACK_COUNTS", 20, 4, 0x1010101},  // uint 16843009
+  {"OUT_DIMS", 21, 4, 0x3020100},  // uint 50462976
+  {"LANE_GAP", 22, 4, 0x1},  // uint 1
+  {"RESULT_CELLS", 23, 4, 0x1},  // uint 1
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -146,27 +150,28 @@ static const vkgen_spec_constant constants_3[] = {
   {"STORES_TOGETHER", 7, 4, 0x0},  // bool false
   {"TEAMS", 8, 4, 0x80},  // uint 128
   {"WORKERS", 9, 4, 0x1},  // uint 1
-  {"SLOTS", 10, 4, 0x1},  // uint 1
-  {"ITEMS", 11, 4, 0x1},  // uint 1
-  {"CELLS", 12, 4, 0x1},  // uint 1
-  {"FIRST_OPERAND_DIMS", 13, 4, 0xffffffff},  // uint 4294967295
-  {"LAST_OPERAND_DIMS", 14, 4, 0xffffffff},  // uint 4294967295
-  {"REDUCED_DIMS", 15, 4, 0x0},  // uint 0
-  {"RAGGED_DIMS", 16, 4, 0xf},  // uint 15
-  {"THREAD_BITS", 17, 4, 0x7},  // uint 7
-  {"THREAD_SHIFTS", 18, 4, 0x0},  // uint 0
-  {"PACK_COUNTS", 19, 4, 0x1010101},  // uint 16843009
-  {"OUT_DIMS", 20, 4, 0x3020100},  // uint 50462976
-  {"LANE_GAP", 21, 4, 0x1},  // uint 1
-  {"RESULT_CELLS", 22, 4, 0x1},  // uint 1
+  {"BANDS", 10, 4, 0x1},  // uint 1
+  {"SLOTS", 11, 4, 0x1},  // uint 1
+  {"ITEMS", 12, 4, 0x1},  // uint 1
+  {"CELLS", 13, 4, 0x1},  // uint 1
+  {"FIRST_OPERAND_DIMS", 14, 4, 0xffffffff},  // uint 4294967295
+  {"LAST_OPERAND_DIMS", 15, 4, 0xffffffff},  // uint 4294967295
+  {"REDUCED_DIMS", 16, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 17, 4, 0xf},  // uint 15
+  {"THREAD_BITS", 18, 4, 0x7},  // uint 7
+  {"THREAD_SHIFTS", 19, 4, 0x0},  // uint 0
+  {"PACK_COUNTS", 20, 4, 0x1010101},  // uint 16843009
+  {"OUT_DIMS", 21, 4, 0x3020100},  // uint 50462976
+  {"LANE_GAP", 22, 4, 0x1},  // uint 1
+  {"RESULT_CELLS", 23, 4, 0x1},  // uint 1
 };
 
 static int64_t shared_memory_0(uint32_t count, const uint32_t *ids, const uint32_t *values) {
   int64_t v[8];
-  v[0] = vkgen_grid_constant(count, ids, values, 22, 1);
+  v[0] = vkgen_grid_constant(count, ids, values, 23, 1);
   v[1] = vkgen_grid_wrap_unsigned(v[0], 32);
   v[2] = vkgen_grid_mul(v[1], 4);
-  v[3] = vkgen_grid_constant(count, ids, values, 12, 1);
+  v[3] = vkgen_grid_constant(count, ids, values, 13, 1);
   v[4] = vkgen_grid_wrap_unsigned(v[3], 32);
   v[5] = vkgen_grid_mul(v[4], 4);
   v[6] = vkgen_grid_add(v[2], v[5]);
@@ -176,7 +181,7 @@ static int64_t shared_memory_0(uint32_t count, const uint32_t *ids, const uint32
 
 static int64_t shared_memory_1(uint32_t count, const uint32_t *ids, const uint32_t *values) {
   int64_t v[4];
-  v[0] = vkgen_grid_constant(count, ids, values, 12, 1);
+  v[0] = vkgen_grid_constant(count, ids, values, 13, 1);
   v[1] = vkgen_grid_wrap_unsigned(v[0], 32);
   v[2] = vkgen_grid_mul(v[1], 4);
   v[3] = vkgen_grid_add(v[2], v[2]);
@@ -186,13 +191,13 @@ static int64_t shared_memory_1(uint32_t count, const uint32_t *ids, const uint32
 // bindings, push size, specialization constants, local size and its ids, shared memory;
 // its function, the grid rule, inputs, outputs
 static const vkgen_interface interfaces[] = {
-  {bindings_0, 4, 40, constants_0, 20, {128, 1, 1}, {0, -1, -1}, 12,
+  {bindings_0, 4, 40, constants_0, 21, {128, 1, 1}, {0, -1, -1}, 12,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
-  {bindings_1, 4, 128, constants_1, 21, {128, 1, 1}, {0, -1, -1}, 8,
+  {bindings_1, 4, 128, constants_1, 23, {128, 1, 1}, {0, -1, -1}, 8,
    shared_memory_1, NULL, NULL, 0, NULL, 0},
-  {bindings_2, 4, 40, constants_2, 20, {128, 1, 1}, {0, -1, -1}, 12,
+  {bindings_2, 4, 40, constants_2, 21, {128, 1, 1}, {0, -1, -1}, 12,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
-  {bindings_3, 4, 40, constants_3, 20, {128, 1, 1}, {0, -1, -1}, 12,
+  {bindings_3, 4, 40, constants_3, 21, {128, 1, 1}, {0, -1, -1}, 12,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
 };
 
@@ -220,53 +225,53 @@ static const vkgen_requirements requirements[] = {
 
 VKGEN_EXTERN const vkgen_variant vkgen_masked_softmax_variants[];
 const vkgen_variant vkgen_masked_softmax_variants[] = {
-  {"masked_softmax_softmax_f32_width_texture3d", vkgen_spirv_masked_softmax_softmax_f32_width_texture3d_6b6f3be6e179, 45296,
+  {"masked_softmax_softmax_f32_width_texture3d", vkgen_spirv_masked_softmax_softmax_f32_width_texture3d_f2be07ab4a16, 48528,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"masked_softmax_softmax_f32_buffer", vkgen_spirv_masked_softmax_softmax_f32_buffer_397ec8c4be1a, 70956,
+  {"masked_softmax_softmax_f32_buffer", vkgen_spirv_masked_softmax_softmax_f32_buffer_6bbb65732779, 75276,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"masked_softmax_softmax_f32_height_texture3d", vkgen_spirv_masked_softmax_softmax_f32_height_texture3d_bd3934d2dddf, 45296,
+  {"masked_softmax_softmax_f32_height_texture3d", vkgen_spirv_masked_softmax_softmax_f32_height_texture3d_98309736e5d1, 48528,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"masked_softmax_softmax_f32_channels_texture3d", vkgen_spirv_masked_softmax_softmax_f32_channels_texture3d_e10623d1b8a4, 45296,
+  {"masked_softmax_softmax_f32_channels_texture3d", vkgen_spirv_masked_softmax_softmax_f32_channels_texture3d_bb18d739b862, 48528,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"masked_softmax_softmax_f16_width_texture3d", vkgen_spirv_masked_softmax_softmax_f16_width_texture3d_4fa0d840980b, 45756,
+  {"masked_softmax_softmax_f16_width_texture3d", vkgen_spirv_masked_softmax_softmax_f16_width_texture3d_f3bbfd79cc5e, 48988,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"masked_softmax_softmax_f16_buffer", vkgen_spirv_masked_softmax_softmax_f16_buffer_bc083ad3f2ba, 72608,
+  {"masked_softmax_softmax_f16_buffer", vkgen_spirv_masked_softmax_softmax_f16_buffer_f853c532ddcd, 76928,
    0x20, "main", &interfaces[1], &requirements[2]},
-  {"masked_softmax_softmax_f16_height_texture3d", vkgen_spirv_masked_softmax_softmax_f16_height_texture3d_2358766de288, 45756,
+  {"masked_softmax_softmax_f16_height_texture3d", vkgen_spirv_masked_softmax_softmax_f16_height_texture3d_5a36a0f70e41, 48988,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"masked_softmax_softmax_f16_channels_texture3d", vkgen_spirv_masked_softmax_softmax_f16_channels_texture3d_4f122b4da7b8, 45756,
+  {"masked_softmax_softmax_f16_channels_texture3d", vkgen_spirv_masked_softmax_softmax_f16_channels_texture3d_4f5b926e5349, 48988,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"masked_softmax_softmax_bf16_width_texture3d", vkgen_spirv_masked_softmax_softmax_bf16_width_texture3d_be8462ed52ed, 46100,
+  {"masked_softmax_softmax_bf16_width_texture3d", vkgen_spirv_masked_softmax_softmax_bf16_width_texture3d_2ce02dc48f29, 49332,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"masked_softmax_softmax_bf16_buffer", vkgen_spirv_masked_softmax_softmax_bf16_buffer_af0ab705d03b, 72608,
+  {"masked_softmax_softmax_bf16_buffer", vkgen_spirv_masked_softmax_softmax_bf16_buffer_f82ecc89ee69, 76928,
    0x20, "main", &interfaces[1], &requirements[2]},
-  {"masked_softmax_softmax_bf16_height_texture3d", vkgen_spirv_masked_softmax_softmax_bf16_height_texture3d_9f76b0a21c11, 46100,
+  {"masked_softmax_softmax_bf16_height_texture3d", vkgen_spirv_masked_softmax_softmax_bf16_height_texture3d_66eab62b3843, 49332,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"masked_softmax_softmax_bf16_channels_texture3d", vkgen_spirv_masked_softmax_softmax_bf16_channels_texture3d_755ab08784db, 46100,
+  {"masked_softmax_softmax_bf16_channels_texture3d", vkgen_spirv_masked_softmax_softmax_bf16_channels_texture3d_23930e0b254e, 49332,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"masked_softmax_log_softmax_f32_width_texture3d", vkgen_spirv_masked_softmax_log_softmax_f32_width_texture3d_62b6e423c1a0, 45876,
+  {"masked_softmax_log_softmax_f32_width_texture3d", vkgen_spirv_masked_softmax_log_softmax_f32_width_texture3d_7b93555ff9a4, 49108,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"masked_softmax_log_softmax_f32_buffer", vkgen_spirv_masked_softmax_log_softmax_f32_buffer_383f5c677a01, 71520,
+  {"masked_softmax_log_softmax_f32_buffer", vkgen_spirv_masked_softmax_log_softmax_f32_buffer_62d8ad564284, 75840,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"masked_softmax_log_softmax_f32_height_texture3d", vkgen_spirv_masked_softmax_log_softmax_f32_height_texture3d_12b27d77c853, 45876,
+  {"masked_softmax_log_softmax_f32_height_texture3d", vkgen_spirv_masked_softmax_log_softmax_f32_height_texture3d_d0bbaa2515e1, 49108,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"masked_softmax_log_softmax_f32_channels_texture3d", vkgen_spirv_masked_softmax_log_softmax_f32_channels_texture3d_d39c196789f8, 45876,
+  {"masked_softmax_log_softmax_f32_channels_texture3d", vkgen_spirv_masked_softmax_log_softmax_f32_channels_texture3d_5d8f0f9ffac8, 49108,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"masked_softmax_log_softmax_f16_width_texture3d", vkgen_spirv_masked_softmax_log_softmax_f16_width_texture3d_1c4bfeeb0637, 46336,
+  {"masked_softmax_log_softmax_f16_width_texture3d", vkgen_spirv_masked_softmax_log_softmax_f16_width_texture3d_afed0961058c, 49568,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"masked_softmax_log_softmax_f16_buffer", vkgen_spirv_masked_softmax_log_softmax_f16_buffer_fbe866ae50be, 73172,
+  {"masked_softmax_log_softmax_f16_buffer", vkgen_spirv_masked_softmax_log_softmax_f16_buffer_6d6885f13a03, 77492,
    0x20, "main", &interfaces[1], &requirements[2]},
-  {"masked_softmax_log_softmax_f16_height_texture3d", vkgen_spirv_masked_softmax_log_softmax_f16_height_texture3d_454481415de4, 46336,
+  {"masked_softmax_log_softmax_f16_height_texture3d", vkgen_spirv_masked_softmax_log_softmax_f16_height_texture3d_7ede966f3422, 49568,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"masked_softmax_log_softmax_f16_channels_texture3d", vkgen_spirv_masked_softmax_log_softmax_f16_channels_texture3d_1af1a1eabaf5, 46336,
+  {"masked_softmax_log_softmax_f16_channels_texture3d", vkgen_spirv_masked_softmax_log_softmax_f16_channels_texture3d_68d3c16b5182, 49568,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"masked_softmax_log_softmax_bf16_width_texture3d", vkgen_spirv_masked_softmax_log_softmax_bf16_width_texture3d_7fddd48ca933, 46680,
+  {"masked_softmax_log_softmax_bf16_width_texture3d", vkgen_spirv_masked_softmax_log_softmax_bf16_width_texture3d_35dc8a3534af, 49912,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"masked_softmax_log_softmax_bf16_buffer", vkgen_spirv_masked_softmax_log_softmax_bf16_buffer_034602a392d3, 73172,
+  {"masked_softmax_log_softmax_bf16_buffer", vkgen_spirv_masked_softmax_log_softmax_bf16_buffer_5c78cc5b661d, 77492,
    0x20, "main", &interfaces[1], &requirements[2]},
-  {"masked_softmax_log_softmax_bf16_height_texture3d", vkgen_spirv_masked_softmax_log_softmax_bf16_height_texture3d_07f500622bd3, 46680,
+  {"masked_softmax_log_softmax_bf16_height_texture3d", vkgen_spirv_masked_softmax_log_softmax_bf16_height_texture3d_45289282512b, 49912,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"masked_softmax_log_softmax_bf16_channels_texture3d", vkgen_spirv_masked_softmax_log_softmax_bf16_channels_texture3d_7ba6ac59b21a, 46680,
+  {"masked_softmax_log_softmax_bf16_channels_texture3d", vkgen_spirv_masked_softmax_log_softmax_bf16_channels_texture3d_3c99cbd308ae, 49912,
    0x20, "main", &interfaces[3], &requirements[0]},
 };
 

@@ -3,18 +3,18 @@
 #include "vkgen.h"
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
-VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f32_width_texture3d_da54bc64badc[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f32_buffer_288f4a5e9d08[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f32_height_texture3d_0a35bf8b4577[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f32_channels_texture3d_dcd3e12a37a5[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f16_width_texture3d_ec007f6da2bc[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f16_buffer_62bab1ed2dc3[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f16_height_texture3d_a127e8a0e585[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f16_channels_texture3d_615ce328c624[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_bf16_width_texture3d_d43ddeb431cd[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_bf16_buffer_de836e54ad41[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_bf16_height_texture3d_31e4e4ac76a2[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_bf16_channels_texture3d_9feca5d54c9b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f32_width_texture3d_a36dd53cadc6[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f32_buffer_53df476b2db6[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f32_height_texture3d_b2e5df99ebca[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f32_channels_texture3d_a1cbaf3d38b3[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f16_width_texture3d_9e3503fb4117[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f16_buffer_5529f9fa5840[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f16_height_texture3d_68d887995f49[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f16_channels_texture3d_0802454e6e3e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_bf16_width_texture3d_cedfb6c9d380[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_bf16_buffer_14c493e8f137[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_bf16_height_texture3d_32b97ff120b8[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_bf16_channels_texture3d_430d184b1d04[];
 
 // name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_0[] = {
@@ -32,20 +32,21 @@ static const vkgen_spec_constant constants_0[] = {
   {"STORES_TOGETHER", 7, 4, 0x0},  // bool false
   {"TEAMS", 8, 4, 0x80},  // uint 128
   {"WORKERS", 9, 4, 0x1},  // uint 1
-  {"SLOTS", 10, 4, 0x1},  // uint 1
-  {"ITEMS", 11, 4, 0x1},  // uint 1
-  {"CELLS", 12, 4, 0x1},  // uint 1
-  {"FIRST_OPERAND_DIMS", 13, 4, 0xffffffff},  // uint 4294967295
-  {"LAST_OPERAND_DIMS", 14, 4, 0xffffffff},  // uint 4294967295
-  {"REDUCED_DIMS", 15, 4, 0x0},  // uint 0
-  {"RAGGED_DIMS", 16, 4, 0xf},  // uint 15
-  {"THREAD_BITS", 17, 4, 0x7},  // uint 7
-  {"THREAD_SHIFTS", 18, 4, 0x0},  // uint 0
-  {"PACK_COUNTS", 19, 4, 0x1010101},  // uint 16843009
-  {"OUT_DIMS", 20, 4, 0x3020100},  // uint 50462976
-  {"LANE_GAP", 21, 4, 0x1},  // uint 1
-  {"RESULT_CELLS", 22, 4, 0x1},  // uint 1
-  {"LEFT_OUT", 23, 4, 0x0},  // uint 0
+  {"BANDS", 10, 4, 0x1},  // uint 1
+  {"SLOTS", 11, 4, 0x1},  // uint 1
+  {"ITEMS", 12, 4, 0x1},  // uint 1
+  {"CELLS", 13, 4, 0x1},  // uint 1
+  {"FIRST_OPERAND_DIMS", 14, 4, 0xffffffff},  // uint 4294967295
+  {"LAST_OPERAND_DIMS", 15, 4, 0xffffffff},  // uint 4294967295
+  {"REDUCED_DIMS", 16, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 17, 4, 0xf},  // uint 15
+  {"THREAD_BITS", 18, 4, 0x7},  // uint 7
+  {"THREAD_SHIFTS", 19, 4, 0x0},  // uint 0
+  {"PACK_COUNTS", 20, 4, 0x1010101},  // uint 16843009
+  {"OUT_DIMS", 21, 4, 0x3020100},  // uint 50462976
+  {"LANE_GAP", 22, 4, 0x1},  // uint 1
+  {"RESULT_CELLS", 23, 4, 0x1},  // uint 1
+  {"LEFT_OUT", 24, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -64,22 +65,24 @@ static const vkgen_spec_constant constants_1[] = {
   {"STORES_TOGETHER", 7, 4, 0x0},  // bool false
   {"TEAMS", 8, 4, 0x80},  // uint 128
   {"WORKERS", 9, 4, 0x1},  // uint 1
-  {"SLOTS", 10, 4, 0x1},  // uint 1
-  {"ITEMS", 11, 4, 0x1},  // uint 1
-  {"CELLS", 12, 4, 0x1},  // uint 1
-  {"RANK", 13, 4, 0x1},  // uint 1
-  {"REDUCED_RANK", 14, 4, 0x1},  // uint 1
-  {"LEADER", 15, 4, 0x0},  // uint 0
-  {"LANES", 16, 4, 0x1},  // uint 1
-  {"ACCESSES", 17, 4, 0x0},  // uint 0
-  {"RAGGED", 18, 4, 0x0},  // bool false
-  {"NEIGHBOURS", 19, 4, 0x1},  // uint 1
-  {"SURE_ITEMS", 20, 4, 0x0},  // uint 0
-  {"LEFT_OUT", 21, 4, 0x0},  // uint 0
-  {"SPILLED_0", 22, 4, 0x0},  // uint 0
-  {"SPILLED_1", 23, 4, 0x0},  // uint 0
-  {"SPILLED_2", 24, 4, 0x0},  // uint 0
-  {"SPILLED_3", 25, 4, 0x0},  // uint 0
+  {"BANDS", 10, 4, 0x1},  // uint 1
+  {"SLOTS", 11, 4, 0x1},  // uint 1
+  {"ITEMS", 12, 4, 0x1},  // uint 1
+  {"CELLS", 13, 4, 0x1},  // uint 1
+  {"RANK", 14, 4, 0x1},  // uint 1
+  {"REDUCED_RANK", 15, 4, 0x1},  // uint 1
+  {"LEADER", 16, 4, 0x0},  // uint 0
+  {"LANES", 17, 4, 0x1},  // uint 1
+  {"ACCESSES", 18, 4, 0x0},  // uint 0
+  {"RAGGED", 19, 4, 0x0},  // bool false
+  {"NEIGHBOURS", 20, 4, 0x1},  // uint 1
+  {"RUN", 21, 4, 0x1},  // uint 1
+  {"SURE_ITEMS", 22, 4, 0x0},  // uint 0
+  {"LEFT_OUT", 23, 4, 0x0},  // uint 0
+  {"SPILLED_0", 24, 4, 0x0},  // uint 0
+  {"SPILLED_1", 25, 4, 0x0},  // uint 0
+  {"SPILLED_2", 26, 4, 0x0},  // uint 0
+  {"SPILLED_3", 27, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -98,20 +101,21 @@ static const vkgen_spec_constant constants_2[] = {
   {"STORES_TOGETHER", 7, 4, 0x0},  // bool false
   {"TEAMS", 8, 4, 0x80},  // uint 128
   {"WORKERS", 9, 4, 0x1},  // uint 1
-  {"SLOTS", 10, 4, 0x1},  // uint 1
-  {"ITEMS", 11, 4, 0x1},  // uint 1
-  {"CELLS", 12, 4, 0x1},  // uint 1
-  {"FIRST_OPERAND_DIMS", 13, 4, 0xffffffff},  // uint 4294967295
-  {"LAST_OPERAND_DIMS", 14, 4, 0xffffffff},  // uint 4294967295
-  {"REDUCED_DIMS", 15, 4, 0x0},  // uint 0
-  {"RAGGED_DIMS", 16, 4, 0xf},  // uint 15
-  {"THREAD_BITS", 17, 4, 0x7},  // uint 7
-  {"THREAD_SHIFTS", 18, 4, 0x0},  // uint 0
-  {"PACK_COUNTS", 19, 4, 0x1010101},  // uint 16843009
-  {"OUT_DIMS", 20, 4, 0x3020100},  // uint 50462976
-  {"LANE_GAP", 21, 4, 0x1},  // uint 1
-  {"RESULT_CELLS", 22, 4, 0x1},  // uint 1
-  {"LEFT_OUT", 23, 4, 0x0},  // uint 0
+  {"BANDS", 10, 4, 0x1},  // uint 1
+  {"SLOTS", 11, 4, 0x1},  // uint 1
+  {"ITEMS", 12, 4, 0x1},  // uint 1
+  {"CELLS", 13, 4, 0x1},  // uint 1
+  {"FIRST_OPERAND_DIMS", 14, 4, 0xffffffff},  // uint 4294967295
+  {"LAST_OPERAND_DIMS", 15, 4, 0xffffffff},  // uint 4294967295
+  {"REDUCED_DIMS", 16, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 17, 4, 0xf},  // uint 15
+  {"THREAD_BITS", 18, 4, 0x7},  // uint 7
+  {"THREAD_SHIFTS", 19, 4, 0x0},  // uint 0
+  {"PACK_COUNTS", 20, 4, 0x1010101},  // uint 16843009
+  {"OUT_DIMS", 21, 4, 0x3020100},  // uint 50462976
+  {"LANE_GAP", 22, 4, 0x1},  // uint 1
+  {"RESULT_CELLS", 23, 4, 0x1},  // uint 1
+  {"LEFT_OUT", 24, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -130,28 +134,29 @@ static const vkgen_spec_constant constants_3[] = {
   {"STORES_TOGETHER", 7, 4, 0x0},  // bool false
   {"TEAMS", 8, 4, 0x80},  // uint 128
   {"WORKERS", 9, 4, 0x1},  // uint 1
-  {"SLOTS", 10, 4, 0x1},  // uint 1
-  {"ITEMS", 11, 4, 0x1},  // uint 1
-  {"CELLS", 12, 4, 0x1},  // uint 1
-  {"FIRST_OPERAND_DIMS", 13, 4, 0xffffffff},  // uint 4294967295
-  {"LAST_OPERAND_DIMS", 14, 4, 0xffffffff},  // uint 4294967295
-  {"REDUCED_DIMS", 15, 4, 0x0},  // uint 0
-  {"RAGGED_DIMS", 16, 4, 0xf},  // uint 15
-  {"THREAD_BITS", 17, 4, 0x7},  // uint 7
-  {"THREAD_SHIFTS", 18, 4, 0x0},  // uint 0
-  {"PACK_COUNTS", 19, 4, 0x1010101},  // uint 16843009
-  {"OUT_DIMS", 20, 4, 0x3020100},  // uint 50462976
-  {"LANE_GAP", 21, 4, 0x1},  // uint 1
-  {"RESULT_CELLS", 22, 4, 0x1},  // uint 1
-  {"LEFT_OUT", 23, 4, 0x0},  // uint 0
+  {"BANDS", 10, 4, 0x1},  // uint 1
+  {"SLOTS", 11, 4, 0x1},  // uint 1
+  {"ITEMS", 12, 4, 0x1},  // uint 1
+  {"CELLS", 13, 4, 0x1},  // uint 1
+  {"FIRST_OPERAND_DIMS", 14, 4, 0xffffffff},  // uint 4294967295
+  {"LAST_OPERAND_DIMS", 15, 4, 0xffffffff},  // uint 4294967295
+  {"REDUCED_DIMS", 16, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 17, 4, 0xf},  // uint 15
+  {"THREAD_BITS", 18, 4, 0x7},  // uint 7
+  {"THREAD_SHIFTS", 19, 4, 0x0},  // uint 0
+  {"PACK_COUNTS", 20, 4, 0x1010101},  // uint 16843009
+  {"OUT_DIMS", 21, 4, 0x3020100},  // uint 50462976
+  {"LANE_GAP", 22, 4, 0x1},  // uint 1
+  {"RESULT_CELLS", 23, 4, 0x1},  // uint 1
+  {"LEFT_OUT", 24, 4, 0x0},  // uint 0
 };
 
 static int64_t shared_memory_0(uint32_t count, const uint32_t *ids, const uint32_t *values) {
   int64_t v[7];
-  v[0] = vkgen_grid_constant(count, ids, values, 22, 1);
+  v[0] = vkgen_grid_constant(count, ids, values, 23, 1);
   v[1] = vkgen_grid_wrap_unsigned(v[0], 32);
   v[2] = vkgen_grid_mul(v[1], 4);
-  v[3] = vkgen_grid_constant(count, ids, values, 12, 1);
+  v[3] = vkgen_grid_constant(count, ids, values, 13, 1);
   v[4] = vkgen_grid_wrap_unsigned(v[3], 32);
   v[5] = vkgen_grid_mul(v[4], 4);
   v[6] = vkgen_grid_add(v[2], v[5]);
@@ -160,7 +165,7 @@ static int64_t shared_memory_0(uint32_t count, const uint32_t *ids, const uint32
 
 static int64_t shared_memory_1(uint32_t count, const uint32_t *ids, const uint32_t *values) {
   int64_t v[3];
-  v[0] = vkgen_grid_constant(count, ids, values, 12, 1);
+  v[0] = vkgen_grid_constant(count, ids, values, 13, 1);
   v[1] = vkgen_grid_wrap_unsigned(v[0], 32);
   v[2] = vkgen_grid_mul(v[1], 4);
   return v[2];
@@ -169,13 +174,13 @@ static int64_t shared_memory_1(uint32_t count, const uint32_t *ids, const uint32
 // bindings, push size, specialization constants, local size and its ids, shared memory;
 // its function, the grid rule, inputs, outputs
 static const vkgen_interface interfaces[] = {
-  {bindings_0, 4, 44, constants_0, 21, {128, 1, 1}, {0, -1, -1}, 8,
+  {bindings_0, 4, 44, constants_0, 22, {128, 1, 1}, {0, -1, -1}, 8,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
-  {bindings_1, 4, 128, constants_1, 23, {128, 1, 1}, {0, -1, -1}, 4,
+  {bindings_1, 4, 128, constants_1, 25, {128, 1, 1}, {0, -1, -1}, 4,
    shared_memory_1, NULL, NULL, 0, NULL, 0},
-  {bindings_2, 4, 44, constants_2, 21, {128, 1, 1}, {0, -1, -1}, 8,
+  {bindings_2, 4, 44, constants_2, 22, {128, 1, 1}, {0, -1, -1}, 8,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
-  {bindings_3, 4, 44, constants_3, 21, {128, 1, 1}, {0, -1, -1}, 8,
+  {bindings_3, 4, 44, constants_3, 22, {128, 1, 1}, {0, -1, -1}, 8,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
 };
 
@@ -191,29 +196,29 @@ static const vkgen_requirements requirements[] = {
 
 VKGEN_EXTERN const vkgen_variant vkgen_rms_norm_variants[];
 const vkgen_variant vkgen_rms_norm_variants[] = {
-  {"rms_norm_f32_width_texture3d", vkgen_spirv_rms_norm_f32_width_texture3d_da54bc64badc, 24924,
+  {"rms_norm_f32_width_texture3d", vkgen_spirv_rms_norm_f32_width_texture3d_a36dd53cadc6, 26540,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"rms_norm_f32_buffer", vkgen_spirv_rms_norm_f32_buffer_288f4a5e9d08, 40148,
+  {"rms_norm_f32_buffer", vkgen_spirv_rms_norm_f32_buffer_53df476b2db6, 42560,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"rms_norm_f32_height_texture3d", vkgen_spirv_rms_norm_f32_height_texture3d_0a35bf8b4577, 24924,
+  {"rms_norm_f32_height_texture3d", vkgen_spirv_rms_norm_f32_height_texture3d_b2e5df99ebca, 26540,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"rms_norm_f32_channels_texture3d", vkgen_spirv_rms_norm_f32_channels_texture3d_dcd3e12a37a5, 24924,
+  {"rms_norm_f32_channels_texture3d", vkgen_spirv_rms_norm_f32_channels_texture3d_a1cbaf3d38b3, 26540,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"rms_norm_f16_width_texture3d", vkgen_spirv_rms_norm_f16_width_texture3d_ec007f6da2bc, 27068,
+  {"rms_norm_f16_width_texture3d", vkgen_spirv_rms_norm_f16_width_texture3d_9e3503fb4117, 28684,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"rms_norm_f16_buffer", vkgen_spirv_rms_norm_f16_buffer_62bab1ed2dc3, 44340,
+  {"rms_norm_f16_buffer", vkgen_spirv_rms_norm_f16_buffer_5529f9fa5840, 46752,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"rms_norm_f16_height_texture3d", vkgen_spirv_rms_norm_f16_height_texture3d_a127e8a0e585, 27068,
+  {"rms_norm_f16_height_texture3d", vkgen_spirv_rms_norm_f16_height_texture3d_68d887995f49, 28684,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"rms_norm_f16_channels_texture3d", vkgen_spirv_rms_norm_f16_channels_texture3d_615ce328c624, 27068,
+  {"rms_norm_f16_channels_texture3d", vkgen_spirv_rms_norm_f16_channels_texture3d_0802454e6e3e, 28684,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"rms_norm_bf16_width_texture3d", vkgen_spirv_rms_norm_bf16_width_texture3d_d43ddeb431cd, 25872,
+  {"rms_norm_bf16_width_texture3d", vkgen_spirv_rms_norm_bf16_width_texture3d_cedfb6c9d380, 27488,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"rms_norm_bf16_buffer", vkgen_spirv_rms_norm_bf16_buffer_de836e54ad41, 42740,
+  {"rms_norm_bf16_buffer", vkgen_spirv_rms_norm_bf16_buffer_14c493e8f137, 45152,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"rms_norm_bf16_height_texture3d", vkgen_spirv_rms_norm_bf16_height_texture3d_31e4e4ac76a2, 25872,
+  {"rms_norm_bf16_height_texture3d", vkgen_spirv_rms_norm_bf16_height_texture3d_32b97ff120b8, 27488,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"rms_norm_bf16_channels_texture3d", vkgen_spirv_rms_norm_bf16_channels_texture3d_9feca5d54c9b, 25872,
+  {"rms_norm_bf16_channels_texture3d", vkgen_spirv_rms_norm_bf16_channels_texture3d_430d184b1d04, 27488,
    0x20, "main", &interfaces[3], &requirements[0]},
 };
 

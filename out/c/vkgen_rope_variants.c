@@ -11,21 +11,21 @@ const char *vkgen_rope_row_name(vkgen_rope_row value) {
 }
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
-VKGEN_EXTERN const uint32_t vkgen_spirv_rope_f32_width_texture3d_3152c97fe56a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rope_f32_buffer_whole_9cf2749512d3[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rope_f32_buffer_split_e367781d6129[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rope_f32_height_texture3d_4aaf685bd350[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rope_f32_channels_texture3d_654a2e2c2521[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rope_f16_width_texture3d_27f46dbeca33[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rope_f16_buffer_whole_05b7f286bf52[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rope_f16_buffer_split_4f9d2af938ff[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rope_f16_height_texture3d_fbb805ec3417[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rope_f16_channels_texture3d_2246d662f2f7[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rope_bf16_width_texture3d_dfb9051582f9[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rope_bf16_buffer_whole_0904768b094a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rope_bf16_buffer_split_a3687b6dcbae[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rope_bf16_height_texture3d_11534eb5d755[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rope_bf16_channels_texture3d_fa3df9277da7[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rope_f32_width_texture3d_9512c9d44411[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rope_f32_buffer_whole_73f8b081de28[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rope_f32_buffer_split_dea19c60010e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rope_f32_height_texture3d_49a4961e1968[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rope_f32_channels_texture3d_a261429d12b4[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rope_f16_width_texture3d_4e2c1cd349f2[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rope_f16_buffer_whole_4fb51ed53227[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rope_f16_buffer_split_082245bcea21[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rope_f16_height_texture3d_603bf0819e92[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rope_f16_channels_texture3d_36fdb938cb78[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rope_bf16_width_texture3d_62c6ecef3580[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rope_bf16_buffer_whole_c108335cdbed[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rope_bf16_buffer_split_787b96acbc3a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rope_bf16_height_texture3d_d8b42fa598b7[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rope_bf16_channels_texture3d_d8427353895d[];
 
 // name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_0[] = {
@@ -44,19 +44,20 @@ static const vkgen_spec_constant constants_0[] = {
   {"STORES_TOGETHER", 7, 4, 0x0},  // bool false
   {"TEAMS", 8, 4, 0x80},  // uint 128
   {"WORKERS", 9, 4, 0x1},  // uint 1
-  {"SLOTS", 10, 4, 0x1},  // uint 1
-  {"ITEMS", 11, 4, 0x1},  // uint 1
-  {"CELLS", 12, 4, 0x1},  // uint 1
-  {"FIRST_OPERAND_DIMS", 13, 4, 0xffffffff},  // uint 4294967295
-  {"LAST_OPERAND_DIMS", 14, 4, 0xffffffff},  // uint 4294967295
-  {"REDUCED_DIMS", 15, 4, 0x0},  // uint 0
-  {"RAGGED_DIMS", 16, 4, 0xf},  // uint 15
-  {"THREAD_BITS", 17, 4, 0x7},  // uint 7
-  {"THREAD_SHIFTS", 18, 4, 0x0},  // uint 0
-  {"PACK_COUNTS", 19, 4, 0x1010101},  // uint 16843009
-  {"OUT_DIMS", 20, 4, 0x3020100},  // uint 50462976
-  {"LANE_GAP", 21, 4, 0x1},  // uint 1
-  {"RESULT_CELLS", 22, 4, 0x1},  // uint 1
+  {"BANDS", 10, 4, 0x1},  // uint 1
+  {"SLOTS", 11, 4, 0x1},  // uint 1
+  {"ITEMS", 12, 4, 0x1},  // uint 1
+  {"CELLS", 13, 4, 0x1},  // uint 1
+  {"FIRST_OPERAND_DIMS", 14, 4, 0xffffffff},  // uint 4294967295
+  {"LAST_OPERAND_DIMS", 15, 4, 0xffffffff},  // uint 4294967295
+  {"REDUCED_DIMS", 16, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 17, 4, 0xf},  // uint 15
+  {"THREAD_BITS", 18, 4, 0x7},  // uint 7
+  {"THREAD_SHIFTS", 19, 4, 0x0},  // uint 0
+  {"PACK_COUNTS", 20, 4, 0x1010101},  // uint 16843009
+  {"OUT_DIMS", 21, 4, 0x3020100},  // uint 50462976
+  {"LANE_GAP", 22, 4, 0x1},  // uint 1
+  {"RESULT_CELLS", 23, 4, 0x1},  // uint 1
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -75,33 +76,35 @@ static const vkgen_spec_constant constants_1[] = {
   {"STORES_TOGETHER", 7, 4, 0x0},  // bool false
   {"TEAMS", 8, 4, 0x80},  // uint 128
   {"WORKERS", 9, 4, 0x1},  // uint 1
-  {"SLOTS", 10, 4, 0x1},  // uint 1
-  {"ITEMS", 11, 4, 0x1},  // uint 1
-  {"CELLS", 12, 4, 0x1},  // uint 1
-  {"RANK", 13, 4, 0x1},  // uint 1
-  {"REDUCED_RANK", 14, 4, 0x1},  // uint 1
-  {"LEADER", 15, 4, 0x0},  // uint 0
-  {"LANES", 16, 4, 0x1},  // uint 1
-  {"ACCESSES", 17, 4, 0x0},  // uint 0
-  {"RAGGED", 18, 4, 0x0},  // bool false
-  {"NEIGHBOURS", 19, 4, 0x1},  // uint 1
-  {"SURE_ITEMS", 20, 4, 0x0},  // uint 0
-  {"SPILLED_0", 21, 4, 0x0},  // uint 0
-  {"SPILLED_1", 22, 4, 0x0},  // uint 0
-  {"SPILLED_2", 23, 4, 0x0},  // uint 0
-  {"SPILLED_3", 24, 4, 0x0},  // uint 0
-  {"SPILLED_4", 25, 4, 0x0},  // uint 0
-  {"SPILLED_5", 26, 4, 0x0},  // uint 0
-  {"SPILLED_6", 27, 4, 0x0},  // uint 0
-  {"SPILLED_7", 28, 4, 0x0},  // uint 0
-  {"SPILLED_8", 29, 4, 0x0},  // uint 0
-  {"SPILLED_9", 30, 4, 0x0},  // uint 0
-  {"SPILLED_10", 31, 4, 0x0},  // uint 0
-  {"SPILLED_11", 32, 4, 0x0},  // uint 0
-  {"SPILLED_12", 33, 4, 0x0},  // uint 0
-  {"SPILLED_13", 34, 4, 0x0},  // uint 0
-  {"SPILLED_14", 35, 4, 0x0},  // uint 0
-  {"SPILLED_15", 36, 4, 0x0},  // uint 0
+  {"BANDS", 10, 4, 0x1},  // uint 1
+  {"SLOTS", 11, 4, 0x1},  // uint 1
+  {"ITEMS", 12, 4, 0x1},  // uint 1
+  {"CELLS", 13, 4, 0x1},  // uint 1
+  {"RANK", 14, 4, 0x1},  // uint 1
+  {"REDUCED_RANK", 15, 4, 0x1},  // uint 1
+  {"LEADER", 16, 4, 0x0},  // uint 0
+  {"LANES", 17, 4, 0x1},  // uint 1
+  {"ACCESSES", 18, 4, 0x0},  // uint 0
+  {"RAGGED", 19, 4, 0x0},  // bool false
+  {"NEIGHBOURS", 20, 4, 0x1},  // uint 1
+  {"RUN", 21, 4, 0x1},  // uint 1
+  {"SURE_ITEMS", 22, 4, 0x0},  // uint 0
+  {"SPILLED_0", 23, 4, 0x0},  // uint 0
+  {"SPILLED_1", 24, 4, 0x0},  // uint 0
+  {"SPILLED_2", 25, 4, 0x0},  // uint 0
+  {"SPILLED_3", 26, 4, 0x0},  // uint 0
+  {"SPILLED_4", 27, 4, 0x0},  // uint 0
+  {"SPILLED_5", 28, 4, 0x0},  // uint 0
+  {"SPILLED_6", 29, 4, 0x0},  // uint 0
+  {"SPILLED_7", 30, 4, 0x0},  // uint 0
+  {"SPILLED_8", 31, 4, 0x0},  // uint 0
+  {"SPILLED_9", 32, 4, 0x0},  // uint 0
+  {"SPILLED_10", 33, 4, 0x0},  // uint 0
+  {"SPILLED_11", 34, 4, 0x0},  // uint 0
+  {"SPILLED_12", 35, 4, 0x0},  // uint 0
+  {"SPILLED_13", 36, 4, 0x0},  // uint 0
+  {"SPILLED_14", 37, 4, 0x0},  // uint 0
+  {"SPILLED_15", 38, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -121,33 +124,35 @@ static const vkgen_spec_constant constants_2[] = {
   {"STORES_TOGETHER", 7, 4, 0x0},  // bool false
   {"TEAMS", 8, 4, 0x80},  // uint 128
   {"WORKERS", 9, 4, 0x1},  // uint 1
-  {"SLOTS", 10, 4, 0x1},  // uint 1
-  {"ITEMS", 11, 4, 0x1},  // uint 1
-  {"CELLS", 12, 4, 0x1},  // uint 1
-  {"RANK", 13, 4, 0x1},  // uint 1
-  {"REDUCED_RANK", 14, 4, 0x1},  // uint 1
-  {"LEADER", 15, 4, 0x0},  // uint 0
-  {"LANES", 16, 4, 0x1},  // uint 1
-  {"ACCESSES", 17, 4, 0x0},  // uint 0
-  {"RAGGED", 18, 4, 0x0},  // bool false
-  {"NEIGHBOURS", 19, 4, 0x1},  // uint 1
-  {"SURE_ITEMS", 20, 4, 0x0},  // uint 0
-  {"SPILLED_0", 21, 4, 0x0},  // uint 0
-  {"SPILLED_1", 22, 4, 0x0},  // uint 0
-  {"SPILLED_2", 23, 4, 0x0},  // uint 0
-  {"SPILLED_3", 24, 4, 0x0},  // uint 0
-  {"SPILLED_4", 25, 4, 0x0},  // uint 0
-  {"SPILLED_5", 26, 4, 0x0},  // uint 0
-  {"SPILLED_6", 27, 4, 0x0},  // uint 0
-  {"SPILLED_7", 28, 4, 0x0},  // uint 0
-  {"SPILLED_8", 29, 4, 0x0},  // uint 0
-  {"SPILLED_9", 30, 4, 0x0},  // uint 0
-  {"SPILLED_10", 31, 4, 0x0},  // uint 0
-  {"SPILLED_11", 32, 4, 0x0},  // uint 0
-  {"SPILLED_12", 33, 4, 0x0},  // uint 0
-  {"SPILLED_13", 34, 4, 0x0},  // uint 0
-  {"SPILLED_14", 35, 4, 0x0},  // uint 0
-  {"SPILLED_15", 36, 4, 0x0},  // uint 0
+  {"BANDS", 10, 4, 0x1},  // uint 1
+  {"SLOTS", 11, 4, 0x1},  // uint 1
+  {"ITEMS", 12, 4, 0x1},  // uint 1
+  {"CELLS", 13, 4, 0x1},  // uint 1
+  {"RANK", 14, 4, 0x1},  // uint 1
+  {"REDUCED_RANK", 15, 4, 0x1},  // uint 1
+  {"LEADER", 16, 4, 0x0},  // uint 0
+  {"LANES", 17, 4, 0x1},  // uint 1
+  {"ACCESSES", 18, 4, 0x0},  // uint 0
+  {"RAGGED", 19, 4, 0x0},  // bool false
+  {"NEIGHBOURS", 20, 4, 0x1},  // uint 1
+  {"RUN", 21, 4, 0x1},  // uint 1
+  {"SURE_ITEMS", 22, 4, 0x0},  // uint 0
+  {"SPILLED_0", 23, 4, 0x0},  // uint 0
+  {"SPILLED_1", 24, 4, 0x0},  // uint 0
+  {"SPILLED_2", 25, 4, 0x0},  // uint 0
+  {"SPILLED_3", 26, 4, 0x0},  // uint 0
+  {"SPILLED_4", 27, 4, 0x0},  // uint 0
+  {"SPILLED_5", 28, 4, 0x0},  // uint 0
+  {"SPILLED_6", 29, 4, 0x0},  // uint 0
+  {"SPILLED_7", 30, 4, 0x0},  // uint 0
+  {"SPILLED_8", 31, 4, 0x0},  // uint 0
+  {"SPILLED_9", 32, 4, 0x0},  // uint 0
+  {"SPILLED_10", 33, 4, 0x0},  // uint 0
+  {"SPILLED_11", 34, 4, 0x0},  // uint 0
+  {"SPILLED_12", 35, 4, 0x0},  // uint 0
+  {"SPILLED_13", 36, 4, 0x0},  // uint 0
+  {"SPILLED_14", 37, 4, 0x0},  // uint 0
+  {"SPILLED_15", 38, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -167,19 +172,20 @@ static const vkgen_spec_constant constants_3[] = {
   {"STORES_TOGETHER", 7, 4, 0x0},  // bool false
   {"TEAMS", 8, 4, 0x80},  // uint 128
   {"WORKERS", 9, 4, 0x1},  // uint 1
-  {"SLOTS", 10, 4, 0x1},  // uint 1
-  {"ITEMS", 11, 4, 0x1},  // uint 1
-  {"CELLS", 12, 4, 0x1},  // uint 1
-  {"FIRST_OPERAND_DIMS", 13, 4, 0xffffffff},  // uint 4294967295
-  {"LAST_OPERAND_DIMS", 14, 4, 0xffffffff},  // uint 4294967295
-  {"REDUCED_DIMS", 15, 4, 0x0},  // uint 0
-  {"RAGGED_DIMS", 16, 4, 0xf},  // uint 15
-  {"THREAD_BITS", 17, 4, 0x7},  // uint 7
-  {"THREAD_SHIFTS", 18, 4, 0x0},  // uint 0
-  {"PACK_COUNTS", 19, 4, 0x1010101},  // uint 16843009
-  {"OUT_DIMS", 20, 4, 0x3020100},  // uint 50462976
-  {"LANE_GAP", 21, 4, 0x1},  // uint 1
-  {"RESULT_CELLS", 22, 4, 0x1},  // uint 1
+  {"BANDS", 10, 4, 0x1},  // uint 1
+  {"SLOTS", 11, 4, 0x1},  // uint 1
+  {"ITEMS", 12, 4, 0x1},  // uint 1
+  {"CELLS", 13, 4, 0x1},  // uint 1
+  {"FIRST_OPERAND_DIMS", 14, 4, 0xffffffff},  // uint 4294967295
+  {"LAST_OPERAND_DIMS", 15, 4, 0xffffffff},  // uint 4294967295
+  {"REDUCED_DIMS", 16, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 17, 4, 0xf},  // uint 15
+  {"THREAD_BITS", 18, 4, 0x7},  // uint 7
+  {"THREAD_SHIFTS", 19, 4, 0x0},  // uint 0
+  {"PACK_COUNTS", 20, 4, 0x1010101},  // uint 16843009
+  {"OUT_DIMS", 21, 4, 0x3020100},  // uint 50462976
+  {"LANE_GAP", 22, 4, 0x1},  // uint 1
+  {"RESULT_CELLS", 23, 4, 0x1},  // uint 1
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -199,27 +205,28 @@ static const vkgen_spec_constant constants_4[] = {
   {"STORES_TOGETHER", 7, 4, 0x0},  // bool false
   {"TEAMS", 8, 4, 0x80},  // uint 128
   {"WORKERS", 9, 4, 0x1},  // uint 1
-  {"SLOTS", 10, 4, 0x1},  // uint 1
-  {"ITEMS", 11, 4, 0x1},  // uint 1
-  {"CELLS", 12, 4, 0x1},  // uint 1
-  {"FIRST_OPERAND_DIMS", 13, 4, 0xffffffff},  // uint 4294967295
-  {"LAST_OPERAND_DIMS", 14, 4, 0xffffffff},  // uint 4294967295
-  {"REDUCED_DIMS", 15, 4, 0x0},  // uint 0
-  {"RAGGED_DIMS", 16, 4, 0xf},  // uint 15
-  {"THREAD_BITS", 17, 4, 0x7},  // uint 7
-  {"THREAD_SHIFTS", 18, 4, 0x0},  // uint 0
-  {"PACK_COUNTS", 19, 4, 0x1010101},  // uint 16843009
-  {"OUT_DIMS", 20, 4, 0x3020100},  // uint 50462976
-  {"LANE_GAP", 21, 4, 0x1},  // uint 1
-  {"RESULT_CELLS", 22, 4, 0x1},  // uint 1
+  {"BANDS", 10, 4, 0x1},  // uint 1
+  {"SLOTS", 11, 4, 0x1},  // uint 1
+  {"ITEMS", 12, 4, 0x1},  // uint 1
+  {"CELLS", 13, 4, 0x1},  // uint 1
+  {"FIRST_OPERAND_DIMS", 14, 4, 0xffffffff},  // uint 4294967295
+  {"LAST_OPERAND_DIMS", 15, 4, 0xffffffff},  // uint 4294967295
+  {"REDUCED_DIMS", 16, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 17, 4, 0xf},  // uint 15
+  {"THREAD_BITS", 18, 4, 0x7},  // uint 7
+  {"THREAD_SHIFTS", 19, 4, 0x0},  // uint 0
+  {"PACK_COUNTS", 20, 4, 0x1010101},  // uint 16843009
+  {"OUT_DIMS", 21, 4, 0x3020100},  // uint 50462976
+  {"LANE_GAP", 22, 4, 0x1},  // uint 1
+  {"RESULT_CELLS", 23, 4, 0x1},  // uint 1
 };
 
 static int64_t shared_memory_0(uint32_t count, const uint32_t *ids, const uint32_t *values) {
   int64_t v[7];
-  v[0] = vkgen_grid_constant(count, ids, values, 22, 1);
+  v[0] = vkgen_grid_constant(count, ids, values, 23, 1);
   v[1] = vkgen_grid_wrap_unsigned(v[0], 32);
   v[2] = vkgen_grid_mul(v[1], 4);
-  v[3] = vkgen_grid_constant(count, ids, values, 12, 1);
+  v[3] = vkgen_grid_constant(count, ids, values, 13, 1);
   v[4] = vkgen_grid_wrap_unsigned(v[3], 32);
   v[5] = vkgen_grid_mul(v[4], 8);
   v[6] = vkgen_grid_add(v[2], v[5]);
@@ -228,7 +235,7 @@ static int64_t shared_memory_0(uint32_t count, const uint32_t *ids, const uint32
 
 static int64_t shared_memory_1(uint32_t count, const uint32_t *ids, const uint32_t *values) {
   int64_t v[3];
-  v[0] = vkgen_grid_constant(count, ids, values, 12, 1);
+  v[0] = vkgen_grid_constant(count, ids, values, 13, 1);
   v[1] = vkgen_grid_wrap_unsigned(v[0], 32);
   v[2] = vkgen_grid_mul(v[1], 8);
   return v[2];
@@ -237,15 +244,15 @@ static int64_t shared_memory_1(uint32_t count, const uint32_t *ids, const uint32
 // bindings, push size, specialization constants, local size and its ids, shared memory;
 // its function, the grid rule, inputs, outputs
 static const vkgen_interface interfaces[] = {
-  {bindings_0, 5, 36, constants_0, 20, {128, 1, 1}, {0, -1, -1}, 12,
+  {bindings_0, 5, 36, constants_0, 21, {128, 1, 1}, {0, -1, -1}, 12,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
-  {bindings_1, 4, 128, constants_1, 34, {128, 1, 1}, {0, -1, -1}, 8,
+  {bindings_1, 4, 128, constants_1, 36, {128, 1, 1}, {0, -1, -1}, 8,
    shared_memory_1, NULL, NULL, 0, NULL, 0},
-  {bindings_2, 5, 128, constants_2, 34, {128, 1, 1}, {0, -1, -1}, 8,
+  {bindings_2, 5, 128, constants_2, 36, {128, 1, 1}, {0, -1, -1}, 8,
    shared_memory_1, NULL, NULL, 0, NULL, 0},
-  {bindings_3, 5, 36, constants_3, 20, {128, 1, 1}, {0, -1, -1}, 12,
+  {bindings_3, 5, 36, constants_3, 21, {128, 1, 1}, {0, -1, -1}, 12,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
-  {bindings_4, 5, 36, constants_4, 20, {128, 1, 1}, {0, -1, -1}, 12,
+  {bindings_4, 5, 36, constants_4, 21, {128, 1, 1}, {0, -1, -1}, 12,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
 };
 
@@ -261,35 +268,35 @@ static const vkgen_requirements requirements[] = {
 
 VKGEN_EXTERN const vkgen_variant vkgen_rope_variants[];
 const vkgen_variant vkgen_rope_variants[] = {
-  {"rope_f32_width_texture3d", vkgen_spirv_rope_f32_width_texture3d_3152c97fe56a, 28356,
+  {"rope_f32_width_texture3d", vkgen_spirv_rope_f32_width_texture3d_9512c9d44411, 30196,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"rope_f32_buffer_whole", vkgen_spirv_rope_f32_buffer_whole_9cf2749512d3, 40372,
+  {"rope_f32_buffer_whole", vkgen_spirv_rope_f32_buffer_whole_73f8b081de28, 43008,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"rope_f32_buffer_split", vkgen_spirv_rope_f32_buffer_split_e367781d6129, 42352,
+  {"rope_f32_buffer_split", vkgen_spirv_rope_f32_buffer_split_dea19c60010e, 44988,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"rope_f32_height_texture3d", vkgen_spirv_rope_f32_height_texture3d_4aaf685bd350, 28452,
+  {"rope_f32_height_texture3d", vkgen_spirv_rope_f32_height_texture3d_49a4961e1968, 30292,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"rope_f32_channels_texture3d", vkgen_spirv_rope_f32_channels_texture3d_654a2e2c2521, 28492,
+  {"rope_f32_channels_texture3d", vkgen_spirv_rope_f32_channels_texture3d_a261429d12b4, 30332,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"rope_f16_width_texture3d", vkgen_spirv_rope_f16_width_texture3d_27f46dbeca33, 31152,
+  {"rope_f16_width_texture3d", vkgen_spirv_rope_f16_width_texture3d_4e2c1cd349f2, 32992,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"rope_f16_buffer_whole", vkgen_spirv_rope_f16_buffer_whole_05b7f286bf52, 51500,
+  {"rope_f16_buffer_whole", vkgen_spirv_rope_f16_buffer_whole_4fb51ed53227, 54136,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"rope_f16_buffer_split", vkgen_spirv_rope_f16_buffer_split_4f9d2af938ff, 53480,
+  {"rope_f16_buffer_split", vkgen_spirv_rope_f16_buffer_split_082245bcea21, 56116,
    0x20, "main", &interfaces[2], &requirements[1]},
-  {"rope_f16_height_texture3d", vkgen_spirv_rope_f16_height_texture3d_fbb805ec3417, 31248,
+  {"rope_f16_height_texture3d", vkgen_spirv_rope_f16_height_texture3d_603bf0819e92, 33088,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"rope_f16_channels_texture3d", vkgen_spirv_rope_f16_channels_texture3d_2246d662f2f7, 31288,
+  {"rope_f16_channels_texture3d", vkgen_spirv_rope_f16_channels_texture3d_36fdb938cb78, 33128,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"rope_bf16_width_texture3d", vkgen_spirv_rope_bf16_width_texture3d_dfb9051582f9, 31564,
+  {"rope_bf16_width_texture3d", vkgen_spirv_rope_bf16_width_texture3d_62c6ecef3580, 33404,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"rope_bf16_buffer_whole", vkgen_spirv_rope_bf16_buffer_whole_0904768b094a, 51500,
+  {"rope_bf16_buffer_whole", vkgen_spirv_rope_bf16_buffer_whole_c108335cdbed, 54136,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"rope_bf16_buffer_split", vkgen_spirv_rope_bf16_buffer_split_a3687b6dcbae, 53480,
+  {"rope_bf16_buffer_split", vkgen_spirv_rope_bf16_buffer_split_787b96acbc3a, 56116,
    0x20, "main", &interfaces[2], &requirements[1]},
-  {"rope_bf16_height_texture3d", vkgen_spirv_rope_bf16_height_texture3d_11534eb5d755, 31660,
+  {"rope_bf16_height_texture3d", vkgen_spirv_rope_bf16_height_texture3d_d8b42fa598b7, 33500,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"rope_bf16_channels_texture3d", vkgen_spirv_rope_bf16_channels_texture3d_fa3df9277da7, 31700,
+  {"rope_bf16_channels_texture3d", vkgen_spirv_rope_bf16_channels_texture3d_d8427353895d, 33540,
    0x20, "main", &interfaces[4], &requirements[0]},
 };
 

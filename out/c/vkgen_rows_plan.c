@@ -26,7 +26,7 @@ static const uint32_t WAVES = 8, MANY_PARTS = 128;
 static const uint32_t SINGLE_PASS_ROUNDS = 8, SINGLE_PASS_COUNT = 16384;
 /* Each workgroup of a later pass combines all the parts of its rows. It should read 2^this times as many packs. */
 static const uint32_t PACKS_PER_PART_BITS = 3;
-static const uint32_t WORKERS_PER_BAND = 32; /* as stage.glsl has it */
+static const uint32_t WORKERS_PER_BAND = 32;
 
 static uint32_t device_thread_bits(const vkgen_planner *planner) {
   const vkgen_device *limits = planner->limits;
@@ -107,7 +107,11 @@ static uint32_t count_parts(const vkgen_planner *planner, const vkgen_row_job *j
 
 bool vkgen_finish_rows(const vkgen_planner *planner, const vkgen_row_job *job, uint32_t saved_parts, uint32_t lanes,
                        uint32_t groups, uint32_t other_bytes, vkgen_rows_params *params) {
-  const uint32_t pitch = params->WORKERS + vkgen_ceil_div(params->WORKERS, WORKERS_PER_BAND);
+  params->BANDS = 1;
+  while (params->WORKERS / params->BANDS > WORKERS_PER_BAND && params->WORKERS / params->BANDS % 2 == 0) {
+    params->BANDS *= 2;
+  }
+  const uint32_t pitch = params->WORKERS + params->BANDS;
   const uint32_t group_rows = params->SLOTS * (params->KEPT_LANES ? lanes : 1) * params->TEAMS;
   params->CELLS = params->WORKERS > 1 ? group_rows * pitch : 1;
   params->FEW_REGISTERS = vkgen_has_few_registers(planner);

@@ -20,6 +20,7 @@ typedef struct vkgen_rows_params {
   uint32_t STORES_TOGETHER;
   uint32_t TEAMS;
   uint32_t WORKERS;
+  uint32_t BANDS;
   uint32_t SLOTS;
   uint32_t ITEMS;
   uint32_t CELLS;
@@ -35,6 +36,7 @@ static inline vkgen_rows_params vkgen_rows_defaults(void) {
   params.STORES_TOGETHER = false;
   params.TEAMS = 128;
   params.WORKERS = 1;
+  params.BANDS = 1;
   params.SLOTS = 1;
   params.ITEMS = 1;
   params.CELLS = 1;
@@ -56,9 +58,10 @@ static inline vkgen_status vkgen_rows_dispatch(
   vkgen_set_constant(&dispatch, 7, &params->STORES_TOGETHER);
   vkgen_set_constant(&dispatch, 8, &params->TEAMS);
   vkgen_set_constant(&dispatch, 9, &params->WORKERS);
-  vkgen_set_constant(&dispatch, 10, &params->SLOTS);
-  vkgen_set_constant(&dispatch, 11, &params->ITEMS);
-  vkgen_set_constant(&dispatch, 12, &params->CELLS);
+  vkgen_set_constant(&dispatch, 10, &params->BANDS);
+  vkgen_set_constant(&dispatch, 11, &params->SLOTS);
+  vkgen_set_constant(&dispatch, 12, &params->ITEMS);
+  vkgen_set_constant(&dispatch, 13, &params->CELLS);
   return vkgen_planner_append(planner, launch, &dispatch);
 }
 
@@ -75,6 +78,7 @@ typedef struct vkgen_rows_words_params {
   uint32_t ACCESSES;
   uint32_t RAGGED;
   uint32_t NEIGHBOURS;
+  uint32_t RUN;
   uint32_t SURE_ITEMS;
 } vkgen_rows_words_params;
 
@@ -88,6 +92,7 @@ static inline vkgen_rows_words_params vkgen_rows_words_defaults(void) {
   params.rows.STORES_TOGETHER = false;
   params.rows.TEAMS = 128;
   params.rows.WORKERS = 1;
+  params.rows.BANDS = 1;
   params.rows.SLOTS = 1;
   params.rows.ITEMS = 1;
   params.rows.CELLS = 1;
@@ -98,6 +103,7 @@ static inline vkgen_rows_words_params vkgen_rows_words_defaults(void) {
   params.ACCESSES = 0;
   params.RAGGED = false;
   params.NEIGHBOURS = 1;
+  params.RUN = 1;
   params.SURE_ITEMS = 0;
   return params;
 }
@@ -121,17 +127,19 @@ static inline vkgen_status vkgen_rows_words_dispatch(
   vkgen_set_constant(&dispatch, 7, &params->rows.STORES_TOGETHER);
   vkgen_set_constant(&dispatch, 8, &params->rows.TEAMS);
   vkgen_set_constant(&dispatch, 9, &params->rows.WORKERS);
-  vkgen_set_constant(&dispatch, 10, &params->rows.SLOTS);
-  vkgen_set_constant(&dispatch, 11, &params->rows.ITEMS);
-  vkgen_set_constant(&dispatch, 12, &params->rows.CELLS);
-  vkgen_set_constant(&dispatch, 13, &params->RANK);
-  vkgen_set_constant(&dispatch, 14, &params->REDUCED_RANK);
-  vkgen_set_constant(&dispatch, 15, &params->LEADER);
-  vkgen_set_constant(&dispatch, 16, &params->LANES);
-  vkgen_set_constant(&dispatch, 17, &params->ACCESSES);
-  vkgen_set_constant(&dispatch, 18, &params->RAGGED);
-  vkgen_set_constant(&dispatch, 19, &params->NEIGHBOURS);
-  vkgen_set_constant(&dispatch, 20, &params->SURE_ITEMS);
+  vkgen_set_constant(&dispatch, 10, &params->rows.BANDS);
+  vkgen_set_constant(&dispatch, 11, &params->rows.SLOTS);
+  vkgen_set_constant(&dispatch, 12, &params->rows.ITEMS);
+  vkgen_set_constant(&dispatch, 13, &params->rows.CELLS);
+  vkgen_set_constant(&dispatch, 14, &params->RANK);
+  vkgen_set_constant(&dispatch, 15, &params->REDUCED_RANK);
+  vkgen_set_constant(&dispatch, 16, &params->LEADER);
+  vkgen_set_constant(&dispatch, 17, &params->LANES);
+  vkgen_set_constant(&dispatch, 18, &params->ACCESSES);
+  vkgen_set_constant(&dispatch, 19, &params->RAGGED);
+  vkgen_set_constant(&dispatch, 20, &params->NEIGHBOURS);
+  vkgen_set_constant(&dispatch, 21, &params->RUN);
+  vkgen_set_constant(&dispatch, 22, &params->SURE_ITEMS);
   return vkgen_planner_append(planner, launch, &dispatch);
 }
 
@@ -162,6 +170,7 @@ static inline vkgen_rows_brick_params vkgen_rows_brick_defaults(void) {
   params.rows.STORES_TOGETHER = false;
   params.rows.TEAMS = 128;
   params.rows.WORKERS = 1;
+  params.rows.BANDS = 1;
   params.rows.SLOTS = 1;
   params.rows.ITEMS = 1;
   params.rows.CELLS = 1;
@@ -196,19 +205,20 @@ static inline vkgen_status vkgen_rows_brick_dispatch(
   vkgen_set_constant(&dispatch, 7, &params->rows.STORES_TOGETHER);
   vkgen_set_constant(&dispatch, 8, &params->rows.TEAMS);
   vkgen_set_constant(&dispatch, 9, &params->rows.WORKERS);
-  vkgen_set_constant(&dispatch, 10, &params->rows.SLOTS);
-  vkgen_set_constant(&dispatch, 11, &params->rows.ITEMS);
-  vkgen_set_constant(&dispatch, 12, &params->rows.CELLS);
-  vkgen_set_constant(&dispatch, 13, &params->FIRST_OPERAND_DIMS);
-  vkgen_set_constant(&dispatch, 14, &params->LAST_OPERAND_DIMS);
-  vkgen_set_constant(&dispatch, 15, &params->REDUCED_DIMS);
-  vkgen_set_constant(&dispatch, 16, &params->RAGGED_DIMS);
-  vkgen_set_constant(&dispatch, 17, &params->THREAD_BITS);
-  vkgen_set_constant(&dispatch, 18, &params->THREAD_SHIFTS);
-  vkgen_set_constant(&dispatch, 19, &params->PACK_COUNTS);
-  vkgen_set_constant(&dispatch, 20, &params->OUT_DIMS);
-  vkgen_set_constant(&dispatch, 21, &params->LANE_GAP);
-  vkgen_set_constant(&dispatch, 22, &params->RESULT_CELLS);
+  vkgen_set_constant(&dispatch, 10, &params->rows.BANDS);
+  vkgen_set_constant(&dispatch, 11, &params->rows.SLOTS);
+  vkgen_set_constant(&dispatch, 12, &params->rows.ITEMS);
+  vkgen_set_constant(&dispatch, 13, &params->rows.CELLS);
+  vkgen_set_constant(&dispatch, 14, &params->FIRST_OPERAND_DIMS);
+  vkgen_set_constant(&dispatch, 15, &params->LAST_OPERAND_DIMS);
+  vkgen_set_constant(&dispatch, 16, &params->REDUCED_DIMS);
+  vkgen_set_constant(&dispatch, 17, &params->RAGGED_DIMS);
+  vkgen_set_constant(&dispatch, 18, &params->THREAD_BITS);
+  vkgen_set_constant(&dispatch, 19, &params->THREAD_SHIFTS);
+  vkgen_set_constant(&dispatch, 20, &params->PACK_COUNTS);
+  vkgen_set_constant(&dispatch, 21, &params->OUT_DIMS);
+  vkgen_set_constant(&dispatch, 22, &params->LANE_GAP);
+  vkgen_set_constant(&dispatch, 23, &params->RESULT_CELLS);
   return vkgen_planner_append(planner, launch, &dispatch);
 }
 

@@ -3,18 +3,18 @@
 #include "vkgen.h"
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
-VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f32_width_texture3d_5fff1e01bd5c[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f32_buffer_d9fef0b56c5a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f32_height_texture3d_7013aa3ee5c6[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f32_channels_texture3d_040c464c7f8f[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f16_width_texture3d_4afadb564d4d[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f16_buffer_cfe52b7a185c[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f16_height_texture3d_40ca4bbbb16e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f16_channels_texture3d_c73542c98cbe[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_bf16_width_texture3d_40cc9b865ce7[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_bf16_buffer_76d1dcd29a1e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_bf16_height_texture3d_2dad764f4322[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_bf16_channels_texture3d_a2957608797f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f32_width_texture3d_188475289006[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f32_buffer_1b75f324402e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f32_height_texture3d_6dfe4e0e1d3d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f32_channels_texture3d_633050c81e06[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f16_width_texture3d_2767b4f34e57[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f16_buffer_be342efc0195[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f16_height_texture3d_f935fc6d957f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f16_channels_texture3d_dbf8a4d6afdb[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_bf16_width_texture3d_bcaf9af2900b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_bf16_buffer_f1ec68bcd3e7[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_bf16_height_texture3d_5d1d20582f40[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_bf16_channels_texture3d_e7f43f62c79e[];
 
 // name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_0[] = {
@@ -31,19 +31,20 @@ static const vkgen_spec_constant constants_0[] = {
   {"STORES_TOGETHER", 7, 4, 0x0},  // bool false
   {"TEAMS", 8, 4, 0x80},  // uint 128
   {"WORKERS", 9, 4, 0x1},  // uint 1
-  {"SLOTS", 10, 4, 0x1},  // uint 1
-  {"ITEMS", 11, 4, 0x1},  // uint 1
-  {"CELLS", 12, 4, 0x1},  // uint 1
-  {"FIRST_OPERAND_DIMS", 13, 4, 0xffffffff},  // uint 4294967295
-  {"LAST_OPERAND_DIMS", 14, 4, 0xffffffff},  // uint 4294967295
-  {"REDUCED_DIMS", 15, 4, 0x0},  // uint 0
-  {"RAGGED_DIMS", 16, 4, 0xf},  // uint 15
-  {"THREAD_BITS", 17, 4, 0x7},  // uint 7
-  {"THREAD_SHIFTS", 18, 4, 0x0},  // uint 0
-  {"PACK_COUNTS", 19, 4, 0x1010101},  // uint 16843009
-  {"OUT_DIMS", 20, 4, 0x3020100},  // uint 50462976
-  {"LANE_GAP", 21, 4, 0x1},  // uint 1
-  {"RESULT_CELLS", 22, 4, 0x1},  // uint 1
+  {"BANDS", 10, 4, 0x1},  // uint 1
+  {"SLOTS", 11, 4, 0x1},  // uint 1
+  {"ITEMS", 12, 4, 0x1},  // uint 1
+  {"CELLS", 13, 4, 0x1},  // uint 1
+  {"FIRST_OPERAND_DIMS", 14, 4, 0xffffffff},  // uint 4294967295
+  {"LAST_OPERAND_DIMS", 15, 4, 0xffffffff},  // uint 4294967295
+  {"REDUCED_DIMS", 16, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 17, 4, 0xf},  // uint 15
+  {"THREAD_BITS", 18, 4, 0x7},  // uint 7
+  {"THREAD_SHIFTS", 19, 4, 0x0},  // uint 0
+  {"PACK_COUNTS", 20, 4, 0x1010101},  // uint 16843009
+  {"OUT_DIMS", 21, 4, 0x3020100},  // uint 50462976
+  {"LANE_GAP", 22, 4, 0x1},  // uint 1
+  {"RESULT_CELLS", 23, 4, 0x1},  // uint 1
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -61,17 +62,19 @@ static const vkgen_spec_constant constants_1[] = {
   {"STORES_TOGETHER", 7, 4, 0x0},  // bool false
   {"TEAMS", 8, 4, 0x80},  // uint 128
   {"WORKERS", 9, 4, 0x1},  // uint 1
-  {"SLOTS", 10, 4, 0x1},  // uint 1
-  {"ITEMS", 11, 4, 0x1},  // uint 1
-  {"CELLS", 12, 4, 0x1},  // uint 1
-  {"RANK", 13, 4, 0x1},  // uint 1
-  {"REDUCED_RANK", 14, 4, 0x1},  // uint 1
-  {"LEADER", 15, 4, 0x0},  // uint 0
-  {"LANES", 16, 4, 0x1},  // uint 1
-  {"ACCESSES", 17, 4, 0x0},  // uint 0
-  {"RAGGED", 18, 4, 0x0},  // bool false
-  {"NEIGHBOURS", 19, 4, 0x1},  // uint 1
-  {"SURE_ITEMS", 20, 4, 0x0},  // uint 0
+  {"BANDS", 10, 4, 0x1},  // uint 1
+  {"SLOTS", 11, 4, 0x1},  // uint 1
+  {"ITEMS", 12, 4, 0x1},  // uint 1
+  {"CELLS", 13, 4, 0x1},  // uint 1
+  {"RANK", 14, 4, 0x1},  // uint 1
+  {"REDUCED_RANK", 15, 4, 0x1},  // uint 1
+  {"LEADER", 16, 4, 0x0},  // uint 0
+  {"LANES", 17, 4, 0x1},  // uint 1
+  {"ACCESSES", 18, 4, 0x0},  // uint 0
+  {"RAGGED", 19, 4, 0x0},  // bool false
+  {"NEIGHBOURS", 20, 4, 0x1},  // uint 1
+  {"RUN", 21, 4, 0x1},  // uint 1
+  {"SURE_ITEMS", 22, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -89,19 +92,20 @@ static const vkgen_spec_constant constants_2[] = {
   {"STORES_TOGETHER", 7, 4, 0x0},  // bool false
   {"TEAMS", 8, 4, 0x80},  // uint 128
   {"WORKERS", 9, 4, 0x1},  // uint 1
-  {"SLOTS", 10, 4, 0x1},  // uint 1
-  {"ITEMS", 11, 4, 0x1},  // uint 1
-  {"CELLS", 12, 4, 0x1},  // uint 1
-  {"FIRST_OPERAND_DIMS", 13, 4, 0xffffffff},  // uint 4294967295
-  {"LAST_OPERAND_DIMS", 14, 4, 0xffffffff},  // uint 4294967295
-  {"REDUCED_DIMS", 15, 4, 0x0},  // uint 0
-  {"RAGGED_DIMS", 16, 4, 0xf},  // uint 15
-  {"THREAD_BITS", 17, 4, 0x7},  // uint 7
-  {"THREAD_SHIFTS", 18, 4, 0x0},  // uint 0
-  {"PACK_COUNTS", 19, 4, 0x1010101},  // uint 16843009
-  {"OUT_DIMS", 20, 4, 0x3020100},  // uint 50462976
-  {"LANE_GAP", 21, 4, 0x1},  // uint 1
-  {"RESULT_CELLS", 22, 4, 0x1},  // uint 1
+  {"BANDS", 10, 4, 0x1},  // uint 1
+  {"SLOTS", 11, 4, 0x1},  // uint 1
+  {"ITEMS", 12, 4, 0x1},  // uint 1
+  {"CELLS", 13, 4, 0x1},  // uint 1
+  {"FIRST_OPERAND_DIMS", 14, 4, 0xffffffff},  // uint 4294967295
+  {"LAST_OPERAND_DIMS", 15, 4, 0xffffffff},  // uint 4294967295
+  {"REDUCED_DIMS", 16, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 17, 4, 0xf},  // uint 15
+  {"THREAD_BITS", 18, 4, 0x7},  // uint 7
+  {"THREAD_SHIFTS", 19, 4, 0x0},  // uint 0
+  {"PACK_COUNTS", 20, 4, 0x1010101},  // uint 16843009
+  {"OUT_DIMS", 21, 4, 0x3020100},  // uint 50462976
+  {"LANE_GAP", 22, 4, 0x1},  // uint 1
+  {"RESULT_CELLS", 23, 4, 0x1},  // uint 1
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -119,27 +123,28 @@ static const vkgen_spec_constant constants_3[] = {
   {"STORES_TOGETHER", 7, 4, 0x0},  // bool false
   {"TEAMS", 8, 4, 0x80},  // uint 128
   {"WORKERS", 9, 4, 0x1},  // uint 1
-  {"SLOTS", 10, 4, 0x1},  // uint 1
-  {"ITEMS", 11, 4, 0x1},  // uint 1
-  {"CELLS", 12, 4, 0x1},  // uint 1
-  {"FIRST_OPERAND_DIMS", 13, 4, 0xffffffff},  // uint 4294967295
-  {"LAST_OPERAND_DIMS", 14, 4, 0xffffffff},  // uint 4294967295
-  {"REDUCED_DIMS", 15, 4, 0x0},  // uint 0
-  {"RAGGED_DIMS", 16, 4, 0xf},  // uint 15
-  {"THREAD_BITS", 17, 4, 0x7},  // uint 7
-  {"THREAD_SHIFTS", 18, 4, 0x0},  // uint 0
-  {"PACK_COUNTS", 19, 4, 0x1010101},  // uint 16843009
-  {"OUT_DIMS", 20, 4, 0x3020100},  // uint 50462976
-  {"LANE_GAP", 21, 4, 0x1},  // uint 1
-  {"RESULT_CELLS", 22, 4, 0x1},  // uint 1
+  {"BANDS", 10, 4, 0x1},  // uint 1
+  {"SLOTS", 11, 4, 0x1},  // uint 1
+  {"ITEMS", 12, 4, 0x1},  // uint 1
+  {"CELLS", 13, 4, 0x1},  // uint 1
+  {"FIRST_OPERAND_DIMS", 14, 4, 0xffffffff},  // uint 4294967295
+  {"LAST_OPERAND_DIMS", 15, 4, 0xffffffff},  // uint 4294967295
+  {"REDUCED_DIMS", 16, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 17, 4, 0xf},  // uint 15
+  {"THREAD_BITS", 18, 4, 0x7},  // uint 7
+  {"THREAD_SHIFTS", 19, 4, 0x0},  // uint 0
+  {"PACK_COUNTS", 20, 4, 0x1010101},  // uint 16843009
+  {"OUT_DIMS", 21, 4, 0x3020100},  // uint 50462976
+  {"LANE_GAP", 22, 4, 0x1},  // uint 1
+  {"RESULT_CELLS", 23, 4, 0x1},  // uint 1
 };
 
 static int64_t shared_memory_0(uint32_t count, const uint32_t *ids, const uint32_t *values) {
   int64_t v[8];
-  v[0] = vkgen_grid_constant(count, ids, values, 22, 1);
+  v[0] = vkgen_grid_constant(count, ids, values, 23, 1);
   v[1] = vkgen_grid_wrap_unsigned(v[0], 32);
   v[2] = vkgen_grid_mul(v[1], 4);
-  v[3] = vkgen_grid_constant(count, ids, values, 12, 1);
+  v[3] = vkgen_grid_constant(count, ids, values, 13, 1);
   v[4] = vkgen_grid_wrap_unsigned(v[3], 32);
   v[5] = vkgen_grid_mul(v[4], 4);
   v[6] = vkgen_grid_add(v[2], v[5]);
@@ -149,7 +154,7 @@ static int64_t shared_memory_0(uint32_t count, const uint32_t *ids, const uint32
 
 static int64_t shared_memory_1(uint32_t count, const uint32_t *ids, const uint32_t *values) {
   int64_t v[4];
-  v[0] = vkgen_grid_constant(count, ids, values, 12, 1);
+  v[0] = vkgen_grid_constant(count, ids, values, 13, 1);
   v[1] = vkgen_grid_wrap_unsigned(v[0], 32);
   v[2] = vkgen_grid_mul(v[1], 4);
   v[3] = vkgen_grid_add(v[2], v[2]);
@@ -159,13 +164,13 @@ static int64_t shared_memory_1(uint32_t count, const uint32_t *ids, const uint32
 // bindings, push size, specialization constants, local size and its ids, shared memory;
 // its function, the grid rule, inputs, outputs
 static const vkgen_interface interfaces[] = {
-  {bindings_0, 3, 36, constants_0, 20, {128, 1, 1}, {0, -1, -1}, 12,
+  {bindings_0, 3, 36, constants_0, 21, {128, 1, 1}, {0, -1, -1}, 12,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
-  {bindings_1, 3, 108, constants_1, 18, {128, 1, 1}, {0, -1, -1}, 8,
+  {bindings_1, 3, 108, constants_1, 20, {128, 1, 1}, {0, -1, -1}, 8,
    shared_memory_1, NULL, NULL, 0, NULL, 0},
-  {bindings_2, 3, 36, constants_2, 20, {128, 1, 1}, {0, -1, -1}, 12,
+  {bindings_2, 3, 36, constants_2, 21, {128, 1, 1}, {0, -1, -1}, 12,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
-  {bindings_3, 3, 36, constants_3, 20, {128, 1, 1}, {0, -1, -1}, 12,
+  {bindings_3, 3, 36, constants_3, 21, {128, 1, 1}, {0, -1, -1}, 12,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
 };
 
@@ -181,29 +186,29 @@ static const vkgen_requirements requirements[] = {
 
 VKGEN_EXTERN const vkgen_variant vkgen_softmax_variants[];
 const vkgen_variant vkgen_softmax_variants[] = {
-  {"softmax_f32_width_texture3d", vkgen_spirv_softmax_f32_width_texture3d_5fff1e01bd5c, 38420,
+  {"softmax_f32_width_texture3d", vkgen_spirv_softmax_f32_width_texture3d_188475289006, 41652,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"softmax_f32_buffer", vkgen_spirv_softmax_f32_buffer_d9fef0b56c5a, 56832,
+  {"softmax_f32_buffer", vkgen_spirv_softmax_f32_buffer_1b75f324402e, 61152,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"softmax_f32_height_texture3d", vkgen_spirv_softmax_f32_height_texture3d_7013aa3ee5c6, 38420,
+  {"softmax_f32_height_texture3d", vkgen_spirv_softmax_f32_height_texture3d_6dfe4e0e1d3d, 41652,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"softmax_f32_channels_texture3d", vkgen_spirv_softmax_f32_channels_texture3d_040c464c7f8f, 38420,
+  {"softmax_f32_channels_texture3d", vkgen_spirv_softmax_f32_channels_texture3d_633050c81e06, 41652,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"softmax_f16_width_texture3d", vkgen_spirv_softmax_f16_width_texture3d_4afadb564d4d, 40496,
+  {"softmax_f16_width_texture3d", vkgen_spirv_softmax_f16_width_texture3d_2767b4f34e57, 43728,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"softmax_f16_buffer", vkgen_spirv_softmax_f16_buffer_cfe52b7a185c, 60676,
+  {"softmax_f16_buffer", vkgen_spirv_softmax_f16_buffer_be342efc0195, 64996,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"softmax_f16_height_texture3d", vkgen_spirv_softmax_f16_height_texture3d_40ca4bbbb16e, 40496,
+  {"softmax_f16_height_texture3d", vkgen_spirv_softmax_f16_height_texture3d_f935fc6d957f, 43728,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"softmax_f16_channels_texture3d", vkgen_spirv_softmax_f16_channels_texture3d_c73542c98cbe, 40496,
+  {"softmax_f16_channels_texture3d", vkgen_spirv_softmax_f16_channels_texture3d_dbf8a4d6afdb, 43728,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"softmax_bf16_width_texture3d", vkgen_spirv_softmax_bf16_width_texture3d_40cc9b865ce7, 39352,
+  {"softmax_bf16_width_texture3d", vkgen_spirv_softmax_bf16_width_texture3d_bcaf9af2900b, 42584,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"softmax_bf16_buffer", vkgen_spirv_softmax_bf16_buffer_76d1dcd29a1e, 58952,
+  {"softmax_bf16_buffer", vkgen_spirv_softmax_bf16_buffer_f1ec68bcd3e7, 63272,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"softmax_bf16_height_texture3d", vkgen_spirv_softmax_bf16_height_texture3d_2dad764f4322, 39352,
+  {"softmax_bf16_height_texture3d", vkgen_spirv_softmax_bf16_height_texture3d_5d1d20582f40, 42584,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"softmax_bf16_channels_texture3d", vkgen_spirv_softmax_bf16_channels_texture3d_a2957608797f, 39352,
+  {"softmax_bf16_channels_texture3d", vkgen_spirv_softmax_bf16_channels_texture3d_e7f43f62c79e, 42584,
    0x20, "main", &interfaces[3], &requirements[0]},
 };
 

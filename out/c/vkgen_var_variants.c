@@ -3,18 +3,18 @@
 #include "vkgen.h"
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
-VKGEN_EXTERN const uint32_t vkgen_spirv_var_f32_width_texture3d_fe07a5d9b9cc[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_var_f32_buffer_b87ac0a08d72[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_var_f32_height_texture3d_6fa8dc81e0b5[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_var_f32_channels_texture3d_76f218d04570[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_var_f16_width_texture3d_fc0696f6d14a[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_var_f16_buffer_280f4db21446[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_var_f16_height_texture3d_31e34fbbf7c5[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_var_f16_channels_texture3d_eb8a5d3b5bf1[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_var_bf16_width_texture3d_3b62dee3f914[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_var_bf16_buffer_5789a1702fae[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_var_bf16_height_texture3d_db95ecd8cdfe[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_var_bf16_channels_texture3d_0e83c330c0bf[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_var_f32_width_texture3d_fd00dbbb9512[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_var_f32_buffer_05ee38bc712d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_var_f32_height_texture3d_9557d3d0219b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_var_f32_channels_texture3d_7bdb258be2b1[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_var_f16_width_texture3d_28f805bbeb3d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_var_f16_buffer_080acd63110c[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_var_f16_height_texture3d_236467ea92ff[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_var_f16_channels_texture3d_6e135d8c83da[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_var_bf16_width_texture3d_7d196878849f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_var_bf16_buffer_cecd572614cb[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_var_bf16_height_texture3d_860533d89e4a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_var_bf16_channels_texture3d_7bcd321fa4a0[];
 
 // name, set, binding, descriptor type, count, access, format, input attachment
 static const vkgen_binding bindings_0[] = {
@@ -31,19 +31,20 @@ static const vkgen_spec_constant constants_0[] = {
   {"STORES_TOGETHER", 7, 4, 0x0},  // bool false
   {"TEAMS", 8, 4, 0x80},  // uint 128
   {"WORKERS", 9, 4, 0x1},  // uint 1
-  {"SLOTS", 10, 4, 0x1},  // uint 1
-  {"ITEMS", 11, 4, 0x1},  // uint 1
-  {"CELLS", 12, 4, 0x1},  // uint 1
-  {"FIRST_OPERAND_DIMS", 13, 4, 0xffffffff},  // uint 4294967295
-  {"LAST_OPERAND_DIMS", 14, 4, 0xffffffff},  // uint 4294967295
-  {"REDUCED_DIMS", 15, 4, 0x0},  // uint 0
-  {"RAGGED_DIMS", 16, 4, 0xf},  // uint 15
-  {"THREAD_BITS", 17, 4, 0x7},  // uint 7
-  {"THREAD_SHIFTS", 18, 4, 0x0},  // uint 0
-  {"PACK_COUNTS", 19, 4, 0x1010101},  // uint 16843009
-  {"OUT_DIMS", 20, 4, 0x3020100},  // uint 50462976
-  {"LANE_GAP", 21, 4, 0x1},  // uint 1
-  {"RESULT_CELLS", 22, 4, 0x1},  // uint 1
+  {"BANDS", 10, 4, 0x1},  // uint 1
+  {"SLOTS", 11, 4, 0x1},  // uint 1
+  {"ITEMS", 12, 4, 0x1},  // uint 1
+  {"CELLS", 13, 4, 0x1},  // uint 1
+  {"FIRST_OPERAND_DIMS", 14, 4, 0xffffffff},  // uint 4294967295
+  {"LAST_OPERAND_DIMS", 15, 4, 0xffffffff},  // uint 4294967295
+  {"REDUCED_DIMS", 16, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 17, 4, 0xf},  // uint 15
+  {"THREAD_BITS", 18, 4, 0x7},  // uint 7
+  {"THREAD_SHIFTS", 19, 4, 0x0},  // uint 0
+  {"PACK_COUNTS", 20, 4, 0x1010101},  // uint 16843009
+  {"OUT_DIMS", 21, 4, 0x3020100},  // uint 50462976
+  {"LANE_GAP", 22, 4, 0x1},  // uint 1
+  {"RESULT_CELLS", 23, 4, 0x1},  // uint 1
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -61,17 +62,19 @@ static const vkgen_spec_constant constants_1[] = {
   {"STORES_TOGETHER", 7, 4, 0x0},  // bool false
   {"TEAMS", 8, 4, 0x80},  // uint 128
   {"WORKERS", 9, 4, 0x1},  // uint 1
-  {"SLOTS", 10, 4, 0x1},  // uint 1
-  {"ITEMS", 11, 4, 0x1},  // uint 1
-  {"CELLS", 12, 4, 0x1},  // uint 1
-  {"RANK", 13, 4, 0x1},  // uint 1
-  {"REDUCED_RANK", 14, 4, 0x1},  // uint 1
-  {"LEADER", 15, 4, 0x0},  // uint 0
-  {"LANES", 16, 4, 0x1},  // uint 1
-  {"ACCESSES", 17, 4, 0x0},  // uint 0
-  {"RAGGED", 18, 4, 0x0},  // bool false
-  {"NEIGHBOURS", 19, 4, 0x1},  // uint 1
-  {"SURE_ITEMS", 20, 4, 0x0},  // uint 0
+  {"BANDS", 10, 4, 0x1},  // uint 1
+  {"SLOTS", 11, 4, 0x1},  // uint 1
+  {"ITEMS", 12, 4, 0x1},  // uint 1
+  {"CELLS", 13, 4, 0x1},  // uint 1
+  {"RANK", 14, 4, 0x1},  // uint 1
+  {"REDUCED_RANK", 15, 4, 0x1},  // uint 1
+  {"LEADER", 16, 4, 0x0},  // uint 0
+  {"LANES", 17, 4, 0x1},  // uint 1
+  {"ACCESSES", 18, 4, 0x0},  // uint 0
+  {"RAGGED", 19, 4, 0x0},  // bool false
+  {"NEIGHBOURS", 20, 4, 0x1},  // uint 1
+  {"RUN", 21, 4, 0x1},  // uint 1
+  {"SURE_ITEMS", 22, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -89,19 +92,20 @@ static const vkgen_spec_constant constants_2[] = {
   {"STORES_TOGETHER", 7, 4, 0x0},  // bool false
   {"TEAMS", 8, 4, 0x80},  // uint 128
   {"WORKERS", 9, 4, 0x1},  // uint 1
-  {"SLOTS", 10, 4, 0x1},  // uint 1
-  {"ITEMS", 11, 4, 0x1},  // uint 1
-  {"CELLS", 12, 4, 0x1},  // uint 1
-  {"FIRST_OPERAND_DIMS", 13, 4, 0xffffffff},  // uint 4294967295
-  {"LAST_OPERAND_DIMS", 14, 4, 0xffffffff},  // uint 4294967295
-  {"REDUCED_DIMS", 15, 4, 0x0},  // uint 0
-  {"RAGGED_DIMS", 16, 4, 0xf},  // uint 15
-  {"THREAD_BITS", 17, 4, 0x7},  // uint 7
-  {"THREAD_SHIFTS", 18, 4, 0x0},  // uint 0
-  {"PACK_COUNTS", 19, 4, 0x1010101},  // uint 16843009
-  {"OUT_DIMS", 20, 4, 0x3020100},  // uint 50462976
-  {"LANE_GAP", 21, 4, 0x1},  // uint 1
-  {"RESULT_CELLS", 22, 4, 0x1},  // uint 1
+  {"BANDS", 10, 4, 0x1},  // uint 1
+  {"SLOTS", 11, 4, 0x1},  // uint 1
+  {"ITEMS", 12, 4, 0x1},  // uint 1
+  {"CELLS", 13, 4, 0x1},  // uint 1
+  {"FIRST_OPERAND_DIMS", 14, 4, 0xffffffff},  // uint 4294967295
+  {"LAST_OPERAND_DIMS", 15, 4, 0xffffffff},  // uint 4294967295
+  {"REDUCED_DIMS", 16, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 17, 4, 0xf},  // uint 15
+  {"THREAD_BITS", 18, 4, 0x7},  // uint 7
+  {"THREAD_SHIFTS", 19, 4, 0x0},  // uint 0
+  {"PACK_COUNTS", 20, 4, 0x1010101},  // uint 16843009
+  {"OUT_DIMS", 21, 4, 0x3020100},  // uint 50462976
+  {"LANE_GAP", 22, 4, 0x1},  // uint 1
+  {"RESULT_CELLS", 23, 4, 0x1},  // uint 1
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -119,27 +123,28 @@ static const vkgen_spec_constant constants_3[] = {
   {"STORES_TOGETHER", 7, 4, 0x0},  // bool false
   {"TEAMS", 8, 4, 0x80},  // uint 128
   {"WORKERS", 9, 4, 0x1},  // uint 1
-  {"SLOTS", 10, 4, 0x1},  // uint 1
-  {"ITEMS", 11, 4, 0x1},  // uint 1
-  {"CELLS", 12, 4, 0x1},  // uint 1
-  {"FIRST_OPERAND_DIMS", 13, 4, 0xffffffff},  // uint 4294967295
-  {"LAST_OPERAND_DIMS", 14, 4, 0xffffffff},  // uint 4294967295
-  {"REDUCED_DIMS", 15, 4, 0x0},  // uint 0
-  {"RAGGED_DIMS", 16, 4, 0xf},  // uint 15
-  {"THREAD_BITS", 17, 4, 0x7},  // uint 7
-  {"THREAD_SHIFTS", 18, 4, 0x0},  // uint 0
-  {"PACK_COUNTS", 19, 4, 0x1010101},  // uint 16843009
-  {"OUT_DIMS", 20, 4, 0x3020100},  // uint 50462976
-  {"LANE_GAP", 21, 4, 0x1},  // uint 1
-  {"RESULT_CELLS", 22, 4, 0x1},  // uint 1
+  {"BANDS", 10, 4, 0x1},  // uint 1
+  {"SLOTS", 11, 4, 0x1},  // uint 1
+  {"ITEMS", 12, 4, 0x1},  // uint 1
+  {"CELLS", 13, 4, 0x1},  // uint 1
+  {"FIRST_OPERAND_DIMS", 14, 4, 0xffffffff},  // uint 4294967295
+  {"LAST_OPERAND_DIMS", 15, 4, 0xffffffff},  // uint 4294967295
+  {"REDUCED_DIMS", 16, 4, 0x0},  // uint 0
+  {"RAGGED_DIMS", 17, 4, 0xf},  // uint 15
+  {"THREAD_BITS", 18, 4, 0x7},  // uint 7
+  {"THREAD_SHIFTS", 19, 4, 0x0},  // uint 0
+  {"PACK_COUNTS", 20, 4, 0x1010101},  // uint 16843009
+  {"OUT_DIMS", 21, 4, 0x3020100},  // uint 50462976
+  {"LANE_GAP", 22, 4, 0x1},  // uint 1
+  {"RESULT_CELLS", 23, 4, 0x1},  // uint 1
 };
 
 static int64_t shared_memory_0(uint32_t count, const uint32_t *ids, const uint32_t *values) {
   int64_t v[9];
-  v[0] = vkgen_grid_constant(count, ids, values, 22, 1);
+  v[0] = vkgen_grid_constant(count, ids, values, 23, 1);
   v[1] = vkgen_grid_wrap_unsigned(v[0], 32);
   v[2] = vkgen_grid_mul(v[1], 4);
-  v[3] = vkgen_grid_constant(count, ids, values, 12, 1);
+  v[3] = vkgen_grid_constant(count, ids, values, 13, 1);
   v[4] = vkgen_grid_wrap_unsigned(v[3], 32);
   v[5] = vkgen_grid_mul(v[4], 8);
   v[6] = vkgen_grid_add(v[2], v[5]);
@@ -150,7 +155,7 @@ static int64_t shared_memory_0(uint32_t count, const uint32_t *ids, const uint32
 
 static int64_t shared_memory_1(uint32_t count, const uint32_t *ids, const uint32_t *values) {
   int64_t v[5];
-  v[0] = vkgen_grid_constant(count, ids, values, 12, 1);
+  v[0] = vkgen_grid_constant(count, ids, values, 13, 1);
   v[1] = vkgen_grid_wrap_unsigned(v[0], 32);
   v[2] = vkgen_grid_mul(v[1], 8);
   v[3] = vkgen_grid_mul(v[1], 4);
@@ -161,13 +166,13 @@ static int64_t shared_memory_1(uint32_t count, const uint32_t *ids, const uint32
 // bindings, push size, specialization constants, local size and its ids, shared memory;
 // its function, the grid rule, inputs, outputs
 static const vkgen_interface interfaces[] = {
-  {bindings_0, 3, 44, constants_0, 20, {128, 1, 1}, {0, -1, -1}, 16,
+  {bindings_0, 3, 44, constants_0, 21, {128, 1, 1}, {0, -1, -1}, 16,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
-  {bindings_1, 3, 116, constants_1, 18, {128, 1, 1}, {0, -1, -1}, 12,
+  {bindings_1, 3, 116, constants_1, 20, {128, 1, 1}, {0, -1, -1}, 12,
    shared_memory_1, NULL, NULL, 0, NULL, 0},
-  {bindings_2, 3, 44, constants_2, 20, {128, 1, 1}, {0, -1, -1}, 16,
+  {bindings_2, 3, 44, constants_2, 21, {128, 1, 1}, {0, -1, -1}, 16,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
-  {bindings_3, 3, 44, constants_3, 20, {128, 1, 1}, {0, -1, -1}, 16,
+  {bindings_3, 3, 44, constants_3, 21, {128, 1, 1}, {0, -1, -1}, 16,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
 };
 
@@ -183,29 +188,29 @@ static const vkgen_requirements requirements[] = {
 
 VKGEN_EXTERN const vkgen_variant vkgen_var_variants[];
 const vkgen_variant vkgen_var_variants[] = {
-  {"var_f32_width_texture3d", vkgen_spirv_var_f32_width_texture3d_fe07a5d9b9cc, 38392,
+  {"var_f32_width_texture3d", vkgen_spirv_var_f32_width_texture3d_fd00dbbb9512, 41848,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"var_f32_buffer", vkgen_spirv_var_f32_buffer_b87ac0a08d72, 56380,
+  {"var_f32_buffer", vkgen_spirv_var_f32_buffer_05ee38bc712d, 60924,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"var_f32_height_texture3d", vkgen_spirv_var_f32_height_texture3d_6fa8dc81e0b5, 38392,
+  {"var_f32_height_texture3d", vkgen_spirv_var_f32_height_texture3d_9557d3d0219b, 41848,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"var_f32_channels_texture3d", vkgen_spirv_var_f32_channels_texture3d_76f218d04570, 38392,
+  {"var_f32_channels_texture3d", vkgen_spirv_var_f32_channels_texture3d_7bdb258be2b1, 41848,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"var_f16_width_texture3d", vkgen_spirv_var_f16_width_texture3d_fc0696f6d14a, 40552,
+  {"var_f16_width_texture3d", vkgen_spirv_var_f16_width_texture3d_28f805bbeb3d, 44008,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"var_f16_buffer", vkgen_spirv_var_f16_buffer_280f4db21446, 60328,
+  {"var_f16_buffer", vkgen_spirv_var_f16_buffer_080acd63110c, 64872,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"var_f16_height_texture3d", vkgen_spirv_var_f16_height_texture3d_31e34fbbf7c5, 40552,
+  {"var_f16_height_texture3d", vkgen_spirv_var_f16_height_texture3d_236467ea92ff, 44008,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"var_f16_channels_texture3d", vkgen_spirv_var_f16_channels_texture3d_eb8a5d3b5bf1, 40552,
+  {"var_f16_channels_texture3d", vkgen_spirv_var_f16_channels_texture3d_6e135d8c83da, 44008,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"var_bf16_width_texture3d", vkgen_spirv_var_bf16_width_texture3d_3b62dee3f914, 39352,
+  {"var_bf16_width_texture3d", vkgen_spirv_var_bf16_width_texture3d_7d196878849f, 42808,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"var_bf16_buffer", vkgen_spirv_var_bf16_buffer_5789a1702fae, 58692,
+  {"var_bf16_buffer", vkgen_spirv_var_bf16_buffer_cecd572614cb, 63236,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"var_bf16_height_texture3d", vkgen_spirv_var_bf16_height_texture3d_db95ecd8cdfe, 39352,
+  {"var_bf16_height_texture3d", vkgen_spirv_var_bf16_height_texture3d_860533d89e4a, 42808,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"var_bf16_channels_texture3d", vkgen_spirv_var_bf16_channels_texture3d_0e83c330c0bf, 39352,
+  {"var_bf16_channels_texture3d", vkgen_spirv_var_bf16_channels_texture3d_7bcd321fa4a0, 42808,
    0x20, "main", &interfaces[3], &requirements[0]},
 };
 

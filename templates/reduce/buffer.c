@@ -8,6 +8,8 @@ static const uint32_t COLUMN_WORD_UNITS = 32;
  * outputs and finds its input in the cache, so it wants more workers instead. */
 static const uint32_t COLUMN_BYTES = 256;
 static const uint32_t FINAL_COLUMN_BYTES = 32;
+/* Reduced rows of words up to this size are taken side by side too. */
+static const uint32_t SHORT_ROW_BYTES = 64;
 /* log2 of the loads that a thread has in flight. */
 static const uint32_t WORD_LOAD_BITS = 2;
 static const uint32_t ELEMENT_LOAD_BITS = 3;
@@ -61,12 +63,20 @@ static void choose_unit(reduce_pass *pass) {
   pass->params.row_words = row->size = vkgen_ceil_div(lead + row->size, lanes);
 }
 
+/* A few elements side by side are in one cache line, whichever thread reads them. */
+static bool has_short_rows(const reduce_pass *pass) {
+  const vkgen_dim *row = &pass->reduced.dims[0];
+  if (pass->params.UNIT == VKGEN_REDUCE_BUFFER_ELEMENT) {
+    return pass->reduced.rank > 0 &&
+           (uint64_t)row->size * (uint32_t)row->strides[A] * pass->element_bytes < WORD_ROW_BYTES;
+  }
+  return pass->params.row_words > 0 && pass->reduced.rank > 1 && row->size <= SHORT_ROW_BYTES / VKGEN_WORD_BYTES;
+}
+
 /* How many outputs have their inputs closer together than one output's own are. */
 static uint32_t count_columns(const reduce_pass *pass) {
-  /* A few elements side by side are in one cache line, whichever thread reads them. */
   const vkgen_dim *reduced = pass->reduced.dims;
-  const bool skips = pass->params.UNIT == VKGEN_REDUCE_BUFFER_ELEMENT && pass->reduced.rank > 0 &&
-                     (uint64_t)reduced->size * (uint32_t)reduced->strides[A] * pass->element_bytes < WORD_ROW_BYTES;
+  const bool skips = has_short_rows(pass);
   const uint32_t gap = pass->reduced.rank > (uint32_t)skips ? (uint32_t)reduced[skips].strides[A] - 1 : UINT32_MAX;
   uint32_t end = 0;
   while (end < pass->kept.rank && (uint32_t)pass->kept.dims[end].strides[A] - 1 <= gap) {
@@ -123,7 +133,9 @@ static void arrange_threads(reduce_pass *pass, uint32_t thread_bits, uint32_t co
   const uint32_t lanes = pass->params.UNIT == VKGEN_REDUCE_BUFFER_COLUMNS ? VKGEN_WORD_BYTES / pass->element_bytes : 1;
 
   /* From the lowest bits of a thread's index: columns, workers, further outputs. */
-  const uint32_t columns = vkgen_min(count_columns(pass), column_bytes / pass->element_bytes) / lanes;
+  const uint32_t row_bytes = has_short_rows(pass) ? pass->params.row_words * VKGEN_WORD_BYTES : 0;
+  const uint32_t pitch = vkgen_max(row_bytes, pass->element_bytes);
+  const uint32_t columns = vkgen_min(count_columns(pass), column_bytes / pitch) / lanes;
   const uint32_t column_bits = vkgen_min(vkgen_ceil_log2(columns), thread_bits);
   const uint32_t output_bits = vkgen_ceil_log2(outputs / lanes);
   const uint32_t worker_bits = count_worker_bits(pass, thread_bits, load_bits, column_bits, output_bits);

@@ -171,6 +171,11 @@ ROWS = {
     "and take long runs if they are many": ("lift f32 buffer", (1, 100, 701), [1], [{"NEIGHBOURS": 128}]),
     "threads with rows of their own store together": ("lift f16 buffer", (9, 301), [0], [{"STORES_TOGETHER": 1}]),
     "a short row that is only read takes one thread": ("dot bf16 buffer", (700, 12), [1], [{"WORKERS": 1}]),
+    "short runs between other rows'": ("spread f32 buffer", (2, 90, 11, 3), [1, 3], [{"RUN": 3, "RESIDENT": 1}]),
+    "runs of words": ("lift f16 buffer", (3001, 6, 40), [0, 2], [{"RUN": 5, "LANES": 8, "PASS": n} for n in (1, 2, 3)]),
+    "runs of ragged words": ("dot f32 buffer", (2, 61, 5, 49), [1, 3], [{"RUN": 13, "RAGGED": 1}]),
+    "a band of over 32 workers": ("lift f16 buffer", (150, 3, 49), [0, 2], [{"RUN": 49, "WORKERS": 392, "BANDS": 8}]),
+    "workgroups share rows evenly": ("dot bf16 buffer", (40, 257), [0], [{"TEAMS": 86}]),
     "a dim of size 1": ("dot f32 buffer", (700, 1, 12), [1], [{"REDUCED_RANK": 0, "LANES": 4}]),
     "the packed dim": ("spread f16 width", (3, 5, 1021), [2], [{"RESIDENT": 1, "KEPT_LANES": 0}]),
     "the output packs another dim": ("dot f32 channels", (6, 7, 9, 10), [2], [{"KEPT_LANES": 1}]),
@@ -205,6 +210,25 @@ def test_an_input_that_runs_across_the_output_shares_its_lines_among_neighbours(
     draw = drawer(planners["large"], "lift", "f32", "buffer")
     call = draw.dense(x=draw.tensor("x", (70, 150)).strided((1, 73)))
     assert run_right(runner, planners["large"], call)[0]["NEIGHBOURS"] == 4
+
+
+@pytest.mark.parametrize(("suite", "lanes"), [("lift f16", 8), ("spread f32", 4), ("dot bf16", 4)])
+@pytest.mark.parametrize("shape", [(72, 136), (64, 9000)])
+@pytest.mark.parametrize("dim", [0, 1])
+def test_an_aligned_input_that_runs_across_another_tensor_is_read_in_words(runner, planners, suite, lanes, shape, dim):
+    draw = drawer(planners["large"], *suite.split(), "buffer")
+    call = draw.dense(x=draw.tensor("x", shape).strided((1, shape[0] + 8), 16), dims=[dim])
+    assert run_right(runner, planners["large"], call)[0]["LANES"] == lanes
+
+
+@pytest.mark.parametrize("device", ["large", "minimal"])
+@pytest.mark.parametrize("shape", [(7, 5, 3), (333, 6, 7), (1001, 40, 2), (50, 3, 31), (29, 130, 12)])
+def test_short_runs_of_any_length_and_place(runner, planners, device, shape):
+    draw = drawer(planners[device], "spread", "f16", "buffer")
+    _, kept, run = shape
+    x = draw.tensor("x", shape).strided((kept * (run + 1) + 3, run + 1, 1), 5)
+    assert run_right(runner, planners[device], draw.dense(x=x, w=(kept, run), dims=[0, 2]))[0]["RUN"] > 1
+    run_right(runner, planners[device], draw.dense(x=shape, dims=[0, 2]).in_place(out="x"))
 
 
 def random_call(draw):

@@ -91,6 +91,15 @@ def test_a_strategy_is_reached_and_right(large_gpu, minimal_gpu, draw, name):
     assert_right(minimal_gpu, operation)
 
 
+def test_short_rows_of_words_are_read_beside_those_of_other_outputs(large_gpu, draw):
+    operation = op("reduce/sum/f16/buffer", (90, 70, 16), dims=(0, 2))(draw)
+    dispatch = assert_right(large_gpu, operation).dispatches[0]
+    members = large_gpu.library.interface(dispatch.shader.name).push_constants.members
+    at = next(member.offset for member in members if member.name == "worker_mask")
+    worker_mask = int.from_bytes(dispatch.push[at : at + 4], "little")
+    assert constants(large_gpu, dispatch)["UNIT"] == WORD and worker_mask & -worker_mask == 8
+
+
 @pytest.mark.parametrize("layout", ["buffer", "width", "height", "channels"])
 def test_two_passes_into_many_permuted_outputs(large_gpu, draw, layout):
     """Whatever becomes of the packed dim, the parts of each output find each other."""

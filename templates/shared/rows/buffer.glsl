@@ -2,11 +2,13 @@
 //
 // The reduced dims come first in the walk. Lines run along the first of them, or with KEPT_LANES along the first kept
 // dim. Along that dim a unit is a word, and along any other an element.
+// With a RUN above 1, a line has so many words, each with a worker of its own, and a row's units are its lines.
 #include "rows.glsl"
 #include "vkgen/shared/walk/walk.glsl"
 #include "vkgen/shared/walk/words.glsl"
 
 const uint LINE_DIM = KEPT_LANES ? REDUCED_RANK : 0;
+const uint RUNS = WORKERS / RUN; // that a team takes at once
 
 // For each slot or pack, each operand's offset but for the line's dim, and the thread's word of that line.
 uint slot_lines[SLOTS][OPERANDS], pack_lines[PACKS][OPERANDS];
@@ -20,11 +22,12 @@ uint find_line(uint unit, uint end, out Word word) {
   return line;
 }
 
-// From the lowest bits of a thread's index: teams whose rows lie side by side, workers, further teams.
+// A thread's index counts in the order of memory: through the workers of a short run of a row, teams whose rows lie
+// side by side, further workers, and further teams.
 void place_thread() {
-  uint thread = gl_LocalInvocationIndex;
-  worker = thread / NEIGHBOURS % WORKERS;
-  team = thread / (NEIGHBOURS * WORKERS) * NEIGHBOURS + thread % NEIGHBOURS;
+  uint run = gl_LocalInvocationIndex / RUN;
+  worker = run / NEIGHBOURS % RUNS * RUN + gl_LocalInvocationIndex % RUN;
+  team = run / (NEIGHBOURS * RUNS) * NEIGHBOURS + run % NEIGHBOURS;
   part = PASS == ALL_PASSES ? 0 : gl_WorkGroupID.z;
 
   [[unroll]] for (uint slot = 0; slot < SLOTS; slot++) {
@@ -49,13 +52,16 @@ void place_thread() {
 // The last of several rounds moves back to end with the row, so that no index needs a clamp.
 // Along a reduced dim, words are those of the operand LEADER.
 void load_pack(uint round, uint pack, uint operands) {
-  uint slot = pack / ITEMS, item = pack % ITEMS, unit = item * WORKERS + worker, start = round * ITEMS * WORKERS;
+  uint slot = pack / ITEMS, item = pack % ITEMS, first = worker / RUN;
+  uint unit = item * RUNS + first, start = round * ITEMS * RUNS;
   bool is_sure = item < SURE_ITEMS;
-  uint moved_start = is_sure ? start : min(start, reduced_units - ITEMS * WORKERS);
-  bool exists = is_sure || (RESIDENT ? unit < reduced_units : int(item * WORKERS) >= int(start - moved_start - worker));
+  uint moved_start = is_sure ? start : min(start, reduced_units - ITEMS * RUNS);
+  bool exists = is_sure || (RESIDENT ? unit < reduced_units : int(item * RUNS) >= int(start - moved_start - first));
   uint index = !RESIDENT ? moved_start + unit : is_sure ? unit : min(unit, reduced_units - 1);
   Word word = slot_words[slot];
-  if (!KEPT_LANES) {
+  if (RUN > 1) {
+    word = Word(int(worker % RUN * LANES), line_length, !RAGGED);
+  } else if (!KEPT_LANES) {
     index = find_line(index, REDUCED_RANK, word);
   }
   [[unroll]] for (uint operand = 0; operand < OPERANDS; operand++) {

@@ -5,18 +5,19 @@ typedef struct vkgen_buffer_rows {
   const vkgen_operands *operands;
   vkgen_walk walk; /* the reduced dims and then the kept ones, each in the leader's order */
   uint32_t reduced_rank;
-  uint32_t leader;
+  uint32_t leader, crosser; /* see buffer.c */
   bool kept_lanes;
   bool is_crossed; /* one tensor runs along the rows, and another across them */
   bool leader_is_along;
   bool is_unaligned; /* what it writes of a row, or across rows, does not start with a sector of memory */
   vkgen_lines lines;
   uint32_t reduced_units, kept_units;
-  uint32_t near_units; /* the kept units that lie closer together than a row's own do */
+  uint32_t run; /* the units of a row that come before those of the next, if they are few; else 1 */
+  uint32_t near_units; /* the kept units that lie closer together than a row's own units, or its runs, do */
 } vkgen_buffer_rows;
 
 #define VKGEN_SECTOR_BYTES 32
 
-/* Sets the shape of a workgroup and `rounds`, and gives the workgroups that cover the rows once. */
+/* Sets the shape of a workgroup, `reduced_units` and `rounds`, and gives the workgroups that cover the rows once. */
 uint32_t vkgen_arrange_teams(const vkgen_buffer_rows *job, const vkgen_row_budget *budget, uint32_t saved_parts,
                              vkgen_rows_words_params *params);

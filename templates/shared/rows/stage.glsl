@@ -21,7 +21,9 @@ PARTIAL NUMBERED(combine_cells_, STAGE)(uint first, uint count, uint gap) {
   if (FEW_REGISTERS && count > AT_ONCE) {
     [[dont_unroll]] for (uint done = 0; done < count; done += AT_ONCE) {
       [[unroll]] for (uint cell = 0; cell < AT_ONCE; cell++) {
-        partial = COMBINE(partial, SHARED[first + (done + cell) * gap]);
+        if (count % AT_ONCE == 0 || done + cell < count) {
+          partial = COMBINE(partial, SHARED[first + (done + cell) * gap]);
+        }
       }
     }
   } else {
@@ -35,7 +37,7 @@ PARTIAL NUMBERED(combine_cells_, STAGE)(uint first, uint count, uint gap) {
 // Gives each worker its team's results. More than four are first combined in bands, by as few threads as that takes.
 // The order is fixed, so results repeat from run to run.
 void combine_workers(inout PARTIAL partials[ROWS]) {
-  const uint BANDS = (WORKERS + 31) / 32, PITCH = WORKERS + BANDS, THREADS = TEAMS * WORKERS;
+  const uint PITCH = WORKERS + BANDS, THREADS = TEAMS * WORKERS;
   const bool IS_BANDED = WORKERS > 4;
   [[unroll]] for (uint row = 0; row < ROWS; row++) {
     SHARED[(row * TEAMS + team) * PITCH + worker] = partials[row];

@@ -14,6 +14,7 @@ constants:
   STORES_TOGETHER: false # so that memory gets both writes to a sector at about one time
   TEAMS: 128
   WORKERS: 1
+  BANDS: 1 # in which the workers are combined
   SLOTS: 1
   ITEMS: 1
   CELLS: 1 # of shared memory, for each stage
@@ -33,6 +34,7 @@ blocks:
       ACCESSES: 0 # two bits for each operand: see words.glsl
       RAGGED: false # a word may reach past its line
       NEIGHBOURS: 1
+      RUN: 1 # workers that lie between neighbours
       SURE_ITEMS: 0
   brick:
     base: rows

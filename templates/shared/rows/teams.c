@@ -12,15 +12,17 @@ static const uint32_t UNALIGNED_BITS = 1, ALL_NEAR_THREADS = 640;
 /* A row that is read once takes one thread up to this size, and one round with up to 2^ONE_ROUND_BITS workers. */
 static const uint32_t OWN_ROW_BYTES = 48, ONE_ROUND_BITS = 5;
 /* Crossed tensors take a sector both ways, with at least 2^CROSSED_WORKER_BITS workers. If the leader runs along the
- * rows, only so many neighbours come between its elements. */
-static const uint32_t CROSSED_WORKER_BITS = 3, CROSSED_NEIGHBOURS = 4;
+ * rows, each CROSSED_THREADS threads write whole sectors of it. If across, a row up to CROSSED_OWN_BYTES needs one. */
+static const uint32_t CROSSED_WORKER_BITS = 3, CROSSED_THREADS = 32, CROSSED_OWN_BYTES = 64;
+/* There may be one idle team for so many rows. */
+static const uint32_t ROWS_PER_IDLE_TEAM = 4;
 
 typedef struct team_shape {
   uint32_t neighbour_bits, worker_bits, most_items;
 } team_shape;
 
 static uint32_t unit_bytes(const vkgen_buffer_rows *job) {
-  return job->lines.lanes * job->operands->views[job->leader].bytes;
+  return job->run * job->lines.lanes * job->operands->views[job->leader].bytes;
 }
 
 static uint32_t bits_for_bytes(const vkgen_buffer_rows *job, uint32_t bytes) {
@@ -28,7 +30,8 @@ static uint32_t bits_for_bytes(const vkgen_buffer_rows *job, uint32_t bytes) {
 }
 
 static uint32_t neighbour_bits(const vkgen_buffer_rows *job, uint32_t bytes) {
-  return vkgen_min(vkgen_ceil_log2(job->near_units), bits_for_bytes(job, bytes));
+  const uint32_t all = vkgen_ceil_log2(job->near_units);
+  return job->is_crossed && job->lines.lanes > 1 ? all : vkgen_min(all, bits_for_bytes(job, bytes));
 }
 
 static uint32_t workers_for(const vkgen_buffer_rows *job, uint32_t items) {
@@ -37,7 +40,8 @@ static uint32_t workers_for(const vkgen_buffer_rows *job, uint32_t items) {
 
 static uint32_t stretch_bits(const vkgen_buffer_rows *job) {
   if (job->is_crossed) {
-    return vkgen_min(CROSSED_WORKER_BITS, workers_for(job, 1));
+    const bool is_short = !job->leader_is_along && job->reduced_units <= CROSSED_OWN_BYTES / unit_bytes(job);
+    return is_short ? 0 : vkgen_min(CROSSED_WORKER_BITS, workers_for(job, 1));
   }
   const uint32_t bytes = VKGEN_SECTOR_BYTES << UNALIGNED_BITS * job->is_unaligned;
   const uint32_t wanted = vkgen_less_by(bits_for_bytes(job, bytes), neighbour_bits(job, bytes));
@@ -126,20 +130,47 @@ static uint32_t round_items(uint32_t items, bool up) {
   return (items + (up ? step - 1 : 0)) / step * step;
 }
 
+/* Where a power of two would leave many teams idle, workgroups share the rows that lie side by side evenly. */
+static uint32_t count_neighbours(const vkgen_buffer_rows *job, uint32_t most) {
+  const uint32_t near = job->near_units, shares = vkgen_ceil_div(near, most);
+  const bool is_wasteful = near == job->kept_units && shares * most - near > near / ROWS_PER_IDLE_TEAM;
+  return near < most || is_wasteful ? vkgen_ceil_div(near, shares) : most;
+}
+
+/* The workers of a run are planned as one thread, whose unit is the run. */
+static vkgen_row_budget budget_for_runs(vkgen_row_budget budget, uint32_t run) {
+  const uint32_t whole_bits = vkgen_ceil_log2(run / 2 + 1);
+  budget.most_thread_bits -= vkgen_ceil_log2(run);
+  budget.large_thread_bits = vkgen_min(budget.large_thread_bits - whole_bits, budget.most_thread_bits);
+  budget.thread_bits = vkgen_min(budget.thread_bits - whole_bits, budget.most_thread_bits);
+  return budget;
+}
+
+/* Sets the shape of a workgroup, and gives the most items that a thread may have. */
+static uint32_t shape_workgroup(vkgen_buffer_rows job, const vkgen_row_budget *whole_budget, uint32_t saved_parts,
+                                vkgen_rows_words_params *params) {
+  params->RUN = job.run = vkgen_ceil_log2(job.run) < whole_budget->thread_bits ? job.run : 1;
+  params->reduced_units = job.reduced_units /= job.run;
+  const vkgen_row_budget budget = budget_for_runs(*whole_budget, job.run);
+  const team_shape team = choose_team(&job, &budget, saved_parts);
+  const uint32_t most_neighbours = 1u << team.neighbour_bits;
+  params->rows.WORKERS = job.run << team.worker_bits;
+  const bool may_be_uneven = params->rows.WORKERS > 1 && !saved_parts;
+  params->NEIGHBOURS = may_be_uneven ? count_neighbours(&job, most_neighbours) : most_neighbours;
+  params->rows.TEAMS = params->NEIGHBOURS << vkgen_less_by(budget.thread_bits, team.worker_bits + team.neighbour_bits);
+  if (job.is_crossed && job.leader_is_along && params->NEIGHBOURS == most_neighbours) {
+    const uint32_t sectors = CROSSED_THREADS * job.operands->views[job.leader].bytes / VKGEN_SECTOR_BYTES;
+    params->NEIGHBOURS = vkgen_min(most_neighbours, vkgen_max(1, sectors));
+  }
+  return team.most_items;
+}
+
 uint32_t vkgen_arrange_teams(const vkgen_buffer_rows *job, const vkgen_row_budget *budget, uint32_t saved_parts,
                              vkgen_rows_words_params *params) {
-  const team_shape team = choose_team(job, budget, saved_parts);
-  const uint32_t thread_bits = vkgen_max(budget->thread_bits, team.neighbour_bits + team.worker_bits);
+  const uint32_t most_items = shape_workgroup(*job, budget, saved_parts, params);
   vkgen_rows_params *rows = &params->rows;
-  const bool takes_all_near = team.worker_bits > 0 && !saved_parts && job->near_units < 1u << team.neighbour_bits;
-  params->NEIGHBOURS = takes_all_near ? job->near_units : 1u << team.neighbour_bits;
-  rows->WORKERS = 1u << team.worker_bits;
-  rows->TEAMS = params->NEIGHBOURS << (thread_bits - team.worker_bits - team.neighbour_bits);
-  if (job->is_crossed && !takes_all_near && job->leader_is_along) {
-    params->NEIGHBOURS = vkgen_min(params->NEIGHBOURS, CROSSED_NEIGHBOURS);
-  }
   const uint32_t own_units = vkgen_max(1, vkgen_ceil_div(job->reduced_units, rows->WORKERS));
-  const uint32_t items = vkgen_ceil_div(own_units, vkgen_ceil_div(own_units, team.most_items));
+  const uint32_t items = vkgen_ceil_div(own_units, vkgen_ceil_div(own_units, most_items));
   rows->ITEMS = rows->WORKERS == 1 ? items : round_items(items, true);
   rows->rounds = vkgen_ceil_div(job->reduced_units, rows->ITEMS * rows->WORKERS);
   /* Elsewhere the workers have just met, or a barrier costs more than it saves. */
