@@ -75,8 +75,6 @@ blocks:
       REDUCED_RANK: 1 # after merging dims; the reduced dims come first
       RANK: 1
       PATCHES: false # set when out runs across a, so that a workgroup takes a patch of the outputs and not a run
-      PATCH_WIDTH: 32 # along a
-      PATCH_HEIGHT: 64 # along out
   texture:
     base: bricks
     push:

@@ -12,18 +12,18 @@ const char *vkgen_add_rms_norm_row_name(vkgen_add_rms_norm_row value) {
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
 VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f32_width_texture3d_146a6f9e2b9b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f32_buffer_whole_725e44b9626d[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f32_buffer_split_afc6bc6d10a4[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f32_buffer_whole_9af14c723b86[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f32_buffer_split_751f8d0a96c4[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f32_height_texture3d_97c5ee3d456e[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f32_channels_texture3d_1121474b8d14[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f16_width_texture3d_13df5a6db1b1[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f16_buffer_whole_e1d96103afa8[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f16_buffer_split_6a1d404d5df3[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f16_buffer_whole_df8f4166c0ac[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f16_buffer_split_72aa0c436145[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f16_height_texture3d_859cec7632c1[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_f16_channels_texture3d_07fe445dc7ad[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_bf16_width_texture3d_4d4250640240[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_bf16_buffer_whole_ba1720ebaddf[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_bf16_buffer_split_03e0ac46ae2e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_bf16_buffer_whole_ba4b2adae62a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_bf16_buffer_split_5bcd3dc66e48[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_bf16_height_texture3d_cc7f37334879[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_add_rms_norm_bf16_channels_texture3d_c5f146e3c2a5[];
 
@@ -92,25 +92,26 @@ static const vkgen_spec_constant constants_1[] = {
   {"NEIGHBOURS", 20, 4, 0x1},  // uint 1
   {"RUN", 21, 4, 0x1},  // uint 1
   {"SURE_ITEMS", 22, 4, 0x0},  // uint 0
-  {"LEFT_OUT", 23, 4, 0x0},  // uint 0
-  {"SPILLED_0", 24, 4, 0x0},  // uint 0
-  {"SPILLED_1", 25, 4, 0x0},  // uint 0
-  {"SPILLED_2", 26, 4, 0x0},  // uint 0
-  {"SPILLED_3", 27, 4, 0x0},  // uint 0
-  {"SPILLED_4", 28, 4, 0x0},  // uint 0
-  {"SPILLED_5", 29, 4, 0x0},  // uint 0
-  {"SPILLED_6", 30, 4, 0x0},  // uint 0
-  {"SPILLED_7", 31, 4, 0x0},  // uint 0
-  {"SPILLED_8", 32, 4, 0x0},  // uint 0
-  {"SPILLED_9", 33, 4, 0x0},  // uint 0
-  {"SPILLED_10", 34, 4, 0x0},  // uint 0
-  {"SPILLED_11", 35, 4, 0x0},  // uint 0
-  {"SPILLED_12", 36, 4, 0x0},  // uint 0
-  {"SPILLED_13", 37, 4, 0x0},  // uint 0
-  {"SPILLED_14", 38, 4, 0x0},  // uint 0
-  {"SPILLED_15", 39, 4, 0x0},  // uint 0
-  {"SPILLED_16", 40, 4, 0x0},  // uint 0
-  {"SPILLED_17", 41, 4, 0x0},  // uint 0
+  {"PATCHED_WIDTH", 23, 4, 0x0},  // uint 0
+  {"LEFT_OUT", 24, 4, 0x0},  // uint 0
+  {"SPILLED_0", 25, 4, 0x0},  // uint 0
+  {"SPILLED_1", 26, 4, 0x0},  // uint 0
+  {"SPILLED_2", 27, 4, 0x0},  // uint 0
+  {"SPILLED_3", 28, 4, 0x0},  // uint 0
+  {"SPILLED_4", 29, 4, 0x0},  // uint 0
+  {"SPILLED_5", 30, 4, 0x0},  // uint 0
+  {"SPILLED_6", 31, 4, 0x0},  // uint 0
+  {"SPILLED_7", 32, 4, 0x0},  // uint 0
+  {"SPILLED_8", 33, 4, 0x0},  // uint 0
+  {"SPILLED_9", 34, 4, 0x0},  // uint 0
+  {"SPILLED_10", 35, 4, 0x0},  // uint 0
+  {"SPILLED_11", 36, 4, 0x0},  // uint 0
+  {"SPILLED_12", 37, 4, 0x0},  // uint 0
+  {"SPILLED_13", 38, 4, 0x0},  // uint 0
+  {"SPILLED_14", 39, 4, 0x0},  // uint 0
+  {"SPILLED_15", 40, 4, 0x0},  // uint 0
+  {"SPILLED_16", 41, 4, 0x0},  // uint 0
+  {"SPILLED_17", 42, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -144,25 +145,26 @@ static const vkgen_spec_constant constants_2[] = {
   {"NEIGHBOURS", 20, 4, 0x1},  // uint 1
   {"RUN", 21, 4, 0x1},  // uint 1
   {"SURE_ITEMS", 22, 4, 0x0},  // uint 0
-  {"LEFT_OUT", 23, 4, 0x0},  // uint 0
-  {"SPILLED_0", 24, 4, 0x0},  // uint 0
-  {"SPILLED_1", 25, 4, 0x0},  // uint 0
-  {"SPILLED_2", 26, 4, 0x0},  // uint 0
-  {"SPILLED_3", 27, 4, 0x0},  // uint 0
-  {"SPILLED_4", 28, 4, 0x0},  // uint 0
-  {"SPILLED_5", 29, 4, 0x0},  // uint 0
-  {"SPILLED_6", 30, 4, 0x0},  // uint 0
-  {"SPILLED_7", 31, 4, 0x0},  // uint 0
-  {"SPILLED_8", 32, 4, 0x0},  // uint 0
-  {"SPILLED_9", 33, 4, 0x0},  // uint 0
-  {"SPILLED_10", 34, 4, 0x0},  // uint 0
-  {"SPILLED_11", 35, 4, 0x0},  // uint 0
-  {"SPILLED_12", 36, 4, 0x0},  // uint 0
-  {"SPILLED_13", 37, 4, 0x0},  // uint 0
-  {"SPILLED_14", 38, 4, 0x0},  // uint 0
-  {"SPILLED_15", 39, 4, 0x0},  // uint 0
-  {"SPILLED_16", 40, 4, 0x0},  // uint 0
-  {"SPILLED_17", 41, 4, 0x0},  // uint 0
+  {"PATCHED_WIDTH", 23, 4, 0x0},  // uint 0
+  {"LEFT_OUT", 24, 4, 0x0},  // uint 0
+  {"SPILLED_0", 25, 4, 0x0},  // uint 0
+  {"SPILLED_1", 26, 4, 0x0},  // uint 0
+  {"SPILLED_2", 27, 4, 0x0},  // uint 0
+  {"SPILLED_3", 28, 4, 0x0},  // uint 0
+  {"SPILLED_4", 29, 4, 0x0},  // uint 0
+  {"SPILLED_5", 30, 4, 0x0},  // uint 0
+  {"SPILLED_6", 31, 4, 0x0},  // uint 0
+  {"SPILLED_7", 32, 4, 0x0},  // uint 0
+  {"SPILLED_8", 33, 4, 0x0},  // uint 0
+  {"SPILLED_9", 34, 4, 0x0},  // uint 0
+  {"SPILLED_10", 35, 4, 0x0},  // uint 0
+  {"SPILLED_11", 36, 4, 0x0},  // uint 0
+  {"SPILLED_12", 37, 4, 0x0},  // uint 0
+  {"SPILLED_13", 38, 4, 0x0},  // uint 0
+  {"SPILLED_14", 39, 4, 0x0},  // uint 0
+  {"SPILLED_15", 40, 4, 0x0},  // uint 0
+  {"SPILLED_16", 41, 4, 0x0},  // uint 0
+  {"SPILLED_17", 42, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -260,9 +262,9 @@ static int64_t shared_memory_1(uint32_t count, const uint32_t *ids, const uint32
 static const vkgen_interface interfaces[] = {
   {bindings_0, 6, 44, constants_0, 22, {128, 1, 1}, {0, -1, -1}, 8,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
-  {bindings_1, 5, 128, constants_1, 39, {128, 1, 1}, {0, -1, -1}, 4,
+  {bindings_1, 5, 128, constants_1, 40, {128, 1, 1}, {0, -1, -1}, 4,
    shared_memory_1, NULL, NULL, 0, NULL, 0},
-  {bindings_2, 6, 128, constants_2, 39, {128, 1, 1}, {0, -1, -1}, 4,
+  {bindings_2, 6, 128, constants_2, 40, {128, 1, 1}, {0, -1, -1}, 4,
    shared_memory_1, NULL, NULL, 0, NULL, 0},
   {bindings_3, 6, 44, constants_3, 22, {128, 1, 1}, {0, -1, -1}, 8,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
@@ -284,9 +286,9 @@ VKGEN_EXTERN const vkgen_variant vkgen_add_rms_norm_variants[];
 const vkgen_variant vkgen_add_rms_norm_variants[] = {
   {"add_rms_norm_f32_width_texture3d", vkgen_spirv_add_rms_norm_f32_width_texture3d_146a6f9e2b9b, 29608,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"add_rms_norm_f32_buffer_whole", vkgen_spirv_add_rms_norm_f32_buffer_whole_725e44b9626d, 43452,
+  {"add_rms_norm_f32_buffer_whole", vkgen_spirv_add_rms_norm_f32_buffer_whole_9af14c723b86, 44148,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"add_rms_norm_f32_buffer_split", vkgen_spirv_add_rms_norm_f32_buffer_split_afc6bc6d10a4, 45248,
+  {"add_rms_norm_f32_buffer_split", vkgen_spirv_add_rms_norm_f32_buffer_split_751f8d0a96c4, 45944,
    0x20, "main", &interfaces[2], &requirements[0]},
   {"add_rms_norm_f32_height_texture3d", vkgen_spirv_add_rms_norm_f32_height_texture3d_97c5ee3d456e, 29608,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -294,9 +296,9 @@ const vkgen_variant vkgen_add_rms_norm_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"add_rms_norm_f16_width_texture3d", vkgen_spirv_add_rms_norm_f16_width_texture3d_13df5a6db1b1, 32124,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"add_rms_norm_f16_buffer_whole", vkgen_spirv_add_rms_norm_f16_buffer_whole_e1d96103afa8, 48848,
+  {"add_rms_norm_f16_buffer_whole", vkgen_spirv_add_rms_norm_f16_buffer_whole_df8f4166c0ac, 49528,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"add_rms_norm_f16_buffer_split", vkgen_spirv_add_rms_norm_f16_buffer_split_6a1d404d5df3, 50644,
+  {"add_rms_norm_f16_buffer_split", vkgen_spirv_add_rms_norm_f16_buffer_split_72aa0c436145, 51324,
    0x20, "main", &interfaces[2], &requirements[1]},
   {"add_rms_norm_f16_height_texture3d", vkgen_spirv_add_rms_norm_f16_height_texture3d_859cec7632c1, 32124,
    0x20, "main", &interfaces[3], &requirements[0]},
@@ -304,9 +306,9 @@ const vkgen_variant vkgen_add_rms_norm_variants[] = {
    0x20, "main", &interfaces[3], &requirements[0]},
   {"add_rms_norm_bf16_width_texture3d", vkgen_spirv_add_rms_norm_bf16_width_texture3d_4d4250640240, 31392,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"add_rms_norm_bf16_buffer_whole", vkgen_spirv_add_rms_norm_bf16_buffer_whole_ba1720ebaddf, 47248,
+  {"add_rms_norm_bf16_buffer_whole", vkgen_spirv_add_rms_norm_bf16_buffer_whole_ba4b2adae62a, 47928,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"add_rms_norm_bf16_buffer_split", vkgen_spirv_add_rms_norm_bf16_buffer_split_03e0ac46ae2e, 49044,
+  {"add_rms_norm_bf16_buffer_split", vkgen_spirv_add_rms_norm_bf16_buffer_split_5bcd3dc66e48, 49724,
    0x20, "main", &interfaces[2], &requirements[1]},
   {"add_rms_norm_bf16_height_texture3d", vkgen_spirv_add_rms_norm_bf16_height_texture3d_cc7f37334879, 31392,
    0x20, "main", &interfaces[4], &requirements[0]},

@@ -4,19 +4,19 @@
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
 VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f32_width_texture3d_b9352209b04b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f32_buffer_65ffb4f5be8f[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f32_buffer_fb530a7c4e09[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f32_height_texture3d_7491d73a9589[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f32_channels_texture3d_3bf378bb9c61[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f16_width_texture3d_5c22e82e05c0[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f16_buffer_e9e0ed4e886d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f16_buffer_4a51cece05bd[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f16_height_texture3d_fe174e38b17a[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_f16_channels_texture3d_57dcbe056c5c[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_bf16_width_texture3d_6d336dd73a1e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_bf16_buffer_eae5cc5d307a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_bf16_buffer_11bd6cfc5e04[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_bf16_height_texture3d_134129773071[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_bf16_channels_texture3d_2e67f048036f[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_i32_width_texture3d_8555c3bba35d[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_i32_buffer_073702bdc81e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_i32_buffer_ebf0530c8e57[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_i32_height_texture3d_91f73c1ca130[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_argmax_i32_channels_texture3d_9fc4315a5eec[];
 
@@ -79,8 +79,9 @@ static const vkgen_spec_constant constants_1[] = {
   {"NEIGHBOURS", 20, 4, 0x1},  // uint 1
   {"RUN", 21, 4, 0x1},  // uint 1
   {"SURE_ITEMS", 22, 4, 0x0},  // uint 0
-  {"SPILLED_0", 23, 4, 0x0},  // uint 0
-  {"SPILLED_1", 24, 4, 0x0},  // uint 0
+  {"PATCHED_WIDTH", 23, 4, 0x0},  // uint 0
+  {"SPILLED_0", 24, 4, 0x0},  // uint 0
+  {"SPILLED_1", 25, 4, 0x0},  // uint 0
 };
 
 static int64_t shared_memory_0(uint32_t count, const uint32_t *ids, const uint32_t *values) {
@@ -108,7 +109,7 @@ static int64_t shared_memory_1(uint32_t count, const uint32_t *ids, const uint32
 static const vkgen_interface interfaces[] = {
   {bindings_0, 3, 36, constants_0, 21, {128, 1, 1}, {0, -1, -1}, 12,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
-  {bindings_1, 3, 128, constants_1, 22, {128, 1, 1}, {0, -1, -1}, 8,
+  {bindings_1, 3, 128, constants_1, 23, {128, 1, 1}, {0, -1, -1}, 8,
    shared_memory_1, NULL, NULL, 0, NULL, 0},
 };
 
@@ -126,7 +127,7 @@ VKGEN_EXTERN const vkgen_variant vkgen_argmax_variants[];
 const vkgen_variant vkgen_argmax_variants[] = {
   {"argmax_f32_width_texture3d", vkgen_spirv_argmax_f32_width_texture3d_b9352209b04b, 29376,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmax_f32_buffer", vkgen_spirv_argmax_f32_buffer_65ffb4f5be8f, 43404,
+  {"argmax_f32_buffer", vkgen_spirv_argmax_f32_buffer_fb530a7c4e09, 44100,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"argmax_f32_height_texture3d", vkgen_spirv_argmax_f32_height_texture3d_7491d73a9589, 29472,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -134,7 +135,7 @@ const vkgen_variant vkgen_argmax_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"argmax_f16_width_texture3d", vkgen_spirv_argmax_f16_width_texture3d_5c22e82e05c0, 31876,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmax_f16_buffer", vkgen_spirv_argmax_f16_buffer_e9e0ed4e886d, 47540,
+  {"argmax_f16_buffer", vkgen_spirv_argmax_f16_buffer_4a51cece05bd, 48236,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"argmax_f16_height_texture3d", vkgen_spirv_argmax_f16_height_texture3d_fe174e38b17a, 31972,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -142,7 +143,7 @@ const vkgen_variant vkgen_argmax_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"argmax_bf16_width_texture3d", vkgen_spirv_argmax_bf16_width_texture3d_6d336dd73a1e, 30760,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmax_bf16_buffer", vkgen_spirv_argmax_bf16_buffer_eae5cc5d307a, 45544,
+  {"argmax_bf16_buffer", vkgen_spirv_argmax_bf16_buffer_11bd6cfc5e04, 46240,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"argmax_bf16_height_texture3d", vkgen_spirv_argmax_bf16_height_texture3d_134129773071, 30856,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -150,7 +151,7 @@ const vkgen_variant vkgen_argmax_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"argmax_i32_width_texture3d", vkgen_spirv_argmax_i32_width_texture3d_8555c3bba35d, 29100,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmax_i32_buffer", vkgen_spirv_argmax_i32_buffer_073702bdc81e, 43156,
+  {"argmax_i32_buffer", vkgen_spirv_argmax_i32_buffer_ebf0530c8e57, 43852,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"argmax_i32_height_texture3d", vkgen_spirv_argmax_i32_height_texture3d_91f73c1ca130, 29196,
    0x20, "main", &interfaces[0], &requirements[0]},

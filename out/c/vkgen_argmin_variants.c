@@ -4,19 +4,19 @@
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
 VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f32_width_texture3d_be155dbf580b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f32_buffer_ab691907ea05[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f32_buffer_b4f8f2de95bd[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f32_height_texture3d_4e44bb09eaa6[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f32_channels_texture3d_529878acacb1[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f16_width_texture3d_1ac82efd32a7[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f16_buffer_d2070f498a7e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f16_buffer_1d75f6185173[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f16_height_texture3d_582f9c58d77d[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_f16_channels_texture3d_00039cab7daf[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_bf16_width_texture3d_d0b8115677cf[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_bf16_buffer_f48012a8c407[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_bf16_buffer_3219656ca073[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_bf16_height_texture3d_b4648d357514[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_bf16_channels_texture3d_1c3fbb9dead1[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_i32_width_texture3d_9cfda3b0c262[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_i32_buffer_62cff1146fe7[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_i32_buffer_2f74c5a3296b[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_i32_height_texture3d_cf477b5d252b[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_argmin_i32_channels_texture3d_b98863982a86[];
 
@@ -79,8 +79,9 @@ static const vkgen_spec_constant constants_1[] = {
   {"NEIGHBOURS", 20, 4, 0x1},  // uint 1
   {"RUN", 21, 4, 0x1},  // uint 1
   {"SURE_ITEMS", 22, 4, 0x0},  // uint 0
-  {"SPILLED_0", 23, 4, 0x0},  // uint 0
-  {"SPILLED_1", 24, 4, 0x0},  // uint 0
+  {"PATCHED_WIDTH", 23, 4, 0x0},  // uint 0
+  {"SPILLED_0", 24, 4, 0x0},  // uint 0
+  {"SPILLED_1", 25, 4, 0x0},  // uint 0
 };
 
 static int64_t shared_memory_0(uint32_t count, const uint32_t *ids, const uint32_t *values) {
@@ -108,7 +109,7 @@ static int64_t shared_memory_1(uint32_t count, const uint32_t *ids, const uint32
 static const vkgen_interface interfaces[] = {
   {bindings_0, 3, 36, constants_0, 21, {128, 1, 1}, {0, -1, -1}, 12,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
-  {bindings_1, 3, 128, constants_1, 22, {128, 1, 1}, {0, -1, -1}, 8,
+  {bindings_1, 3, 128, constants_1, 23, {128, 1, 1}, {0, -1, -1}, 8,
    shared_memory_1, NULL, NULL, 0, NULL, 0},
 };
 
@@ -126,7 +127,7 @@ VKGEN_EXTERN const vkgen_variant vkgen_argmin_variants[];
 const vkgen_variant vkgen_argmin_variants[] = {
   {"argmin_f32_width_texture3d", vkgen_spirv_argmin_f32_width_texture3d_be155dbf580b, 29424,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmin_f32_buffer", vkgen_spirv_argmin_f32_buffer_ab691907ea05, 43464,
+  {"argmin_f32_buffer", vkgen_spirv_argmin_f32_buffer_b4f8f2de95bd, 44160,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"argmin_f32_height_texture3d", vkgen_spirv_argmin_f32_height_texture3d_4e44bb09eaa6, 29520,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -134,7 +135,7 @@ const vkgen_variant vkgen_argmin_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"argmin_f16_width_texture3d", vkgen_spirv_argmin_f16_width_texture3d_1ac82efd32a7, 31924,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmin_f16_buffer", vkgen_spirv_argmin_f16_buffer_d2070f498a7e, 47588,
+  {"argmin_f16_buffer", vkgen_spirv_argmin_f16_buffer_1d75f6185173, 48284,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"argmin_f16_height_texture3d", vkgen_spirv_argmin_f16_height_texture3d_582f9c58d77d, 32020,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -142,7 +143,7 @@ const vkgen_variant vkgen_argmin_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"argmin_bf16_width_texture3d", vkgen_spirv_argmin_bf16_width_texture3d_d0b8115677cf, 30808,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmin_bf16_buffer", vkgen_spirv_argmin_bf16_buffer_f48012a8c407, 45592,
+  {"argmin_bf16_buffer", vkgen_spirv_argmin_bf16_buffer_3219656ca073, 46288,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"argmin_bf16_height_texture3d", vkgen_spirv_argmin_bf16_height_texture3d_b4648d357514, 30904,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -150,7 +151,7 @@ const vkgen_variant vkgen_argmin_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"argmin_i32_width_texture3d", vkgen_spirv_argmin_i32_width_texture3d_9cfda3b0c262, 29116,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"argmin_i32_buffer", vkgen_spirv_argmin_i32_buffer_62cff1146fe7, 43172,
+  {"argmin_i32_buffer", vkgen_spirv_argmin_i32_buffer_2f74c5a3296b, 43868,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"argmin_i32_height_texture3d", vkgen_spirv_argmin_i32_height_texture3d_cf477b5d252b, 29212,
    0x20, "main", &interfaces[0], &requirements[0]},

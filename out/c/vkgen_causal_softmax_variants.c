@@ -12,27 +12,27 @@ const char *vkgen_causal_softmax_op_name(vkgen_causal_softmax_op value) {
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
 VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_f32_width_texture3d_1d5c051230de[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_f32_buffer_8e66ddf781d7[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_f32_buffer_d071f2e3fc85[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_f32_height_texture3d_929e65d01922[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_f32_channels_texture3d_9459b530c3e4[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_f16_width_texture3d_b471956462ab[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_f16_buffer_baaeb5d3fbe3[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_f16_buffer_26d1d4a5e95f[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_f16_height_texture3d_263e902c9c98[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_f16_channels_texture3d_7ef488e64799[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_bf16_width_texture3d_19ab450b2b36[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_bf16_buffer_60fe6614170e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_bf16_buffer_ec1d1da0b8ab[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_bf16_height_texture3d_ba1cb12b5f23[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_softmax_bf16_channels_texture3d_f47f7198fa70[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_f32_width_texture3d_172fa851b42d[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_f32_buffer_c244cd474d16[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_f32_buffer_749b1411dee0[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_f32_height_texture3d_e5160e6e0c45[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_f32_channels_texture3d_62b3df4a40fa[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_f16_width_texture3d_e24abce87ed0[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_f16_buffer_c2c18bb26ab9[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_f16_buffer_17dae298dfc6[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_f16_height_texture3d_880682007540[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_f16_channels_texture3d_25a730d56e6d[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_bf16_width_texture3d_36d6e627e42f[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_bf16_buffer_dd49ea283e12[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_bf16_buffer_d926d8e9e6f7[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_bf16_height_texture3d_c932272f770e[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_causal_softmax_log_softmax_bf16_channels_texture3d_bd2c11a9802b[];
 
@@ -95,17 +95,18 @@ static const vkgen_spec_constant constants_1[] = {
   {"NEIGHBOURS", 20, 4, 0x1},  // uint 1
   {"RUN", 21, 4, 0x1},  // uint 1
   {"SURE_ITEMS", 22, 4, 0x0},  // uint 0
-  {"SPILLED_0", 23, 4, 0x0},  // uint 0
-  {"SPILLED_1", 24, 4, 0x0},  // uint 0
-  {"SPILLED_2", 25, 4, 0x0},  // uint 0
-  {"SPILLED_3", 26, 4, 0x0},  // uint 0
-  {"SPILLED_4", 27, 4, 0x0},  // uint 0
-  {"SPILLED_5", 28, 4, 0x0},  // uint 0
-  {"SPILLED_6", 29, 4, 0x0},  // uint 0
-  {"SPILLED_7", 30, 4, 0x0},  // uint 0
-  {"SPILLED_8", 31, 4, 0x0},  // uint 0
-  {"SPILLED_9", 32, 4, 0x0},  // uint 0
-  {"SPILLED_10", 33, 4, 0x0},  // uint 0
+  {"PATCHED_WIDTH", 23, 4, 0x0},  // uint 0
+  {"SPILLED_0", 24, 4, 0x0},  // uint 0
+  {"SPILLED_1", 25, 4, 0x0},  // uint 0
+  {"SPILLED_2", 26, 4, 0x0},  // uint 0
+  {"SPILLED_3", 27, 4, 0x0},  // uint 0
+  {"SPILLED_4", 28, 4, 0x0},  // uint 0
+  {"SPILLED_5", 29, 4, 0x0},  // uint 0
+  {"SPILLED_6", 30, 4, 0x0},  // uint 0
+  {"SPILLED_7", 31, 4, 0x0},  // uint 0
+  {"SPILLED_8", 32, 4, 0x0},  // uint 0
+  {"SPILLED_9", 33, 4, 0x0},  // uint 0
+  {"SPILLED_10", 34, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -197,7 +198,7 @@ static int64_t shared_memory_1(uint32_t count, const uint32_t *ids, const uint32
 static const vkgen_interface interfaces[] = {
   {bindings_0, 3, 44, constants_0, 21, {128, 1, 1}, {0, -1, -1}, 12,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
-  {bindings_1, 3, 128, constants_1, 31, {128, 1, 1}, {0, -1, -1}, 8,
+  {bindings_1, 3, 128, constants_1, 32, {128, 1, 1}, {0, -1, -1}, 8,
    shared_memory_1, NULL, NULL, 0, NULL, 0},
   {bindings_2, 3, 44, constants_2, 21, {128, 1, 1}, {0, -1, -1}, 12,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
@@ -219,7 +220,7 @@ VKGEN_EXTERN const vkgen_variant vkgen_causal_softmax_variants[];
 const vkgen_variant vkgen_causal_softmax_variants[] = {
   {"causal_softmax_softmax_f32_width_texture3d", vkgen_spirv_causal_softmax_softmax_f32_width_texture3d_1d5c051230de, 50712,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"causal_softmax_softmax_f32_buffer", vkgen_spirv_causal_softmax_softmax_f32_buffer_8e66ddf781d7, 66596,
+  {"causal_softmax_softmax_f32_buffer", vkgen_spirv_causal_softmax_softmax_f32_buffer_d071f2e3fc85, 67292,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"causal_softmax_softmax_f32_height_texture3d", vkgen_spirv_causal_softmax_softmax_f32_height_texture3d_929e65d01922, 51000,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -227,7 +228,7 @@ const vkgen_variant vkgen_causal_softmax_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"causal_softmax_softmax_f16_width_texture3d", vkgen_spirv_causal_softmax_softmax_f16_width_texture3d_b471956462ab, 53232,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"causal_softmax_softmax_f16_buffer", vkgen_spirv_causal_softmax_softmax_f16_buffer_baaeb5d3fbe3, 76728,
+  {"causal_softmax_softmax_f16_buffer", vkgen_spirv_causal_softmax_softmax_f16_buffer_26d1d4a5e95f, 77424,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"causal_softmax_softmax_f16_height_texture3d", vkgen_spirv_causal_softmax_softmax_f16_height_texture3d_263e902c9c98, 53520,
    0x20, "main", &interfaces[2], &requirements[0]},
@@ -235,7 +236,7 @@ const vkgen_variant vkgen_causal_softmax_variants[] = {
    0x20, "main", &interfaces[2], &requirements[0]},
   {"causal_softmax_softmax_bf16_width_texture3d", vkgen_spirv_causal_softmax_softmax_bf16_width_texture3d_19ab450b2b36, 53640,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"causal_softmax_softmax_bf16_buffer", vkgen_spirv_causal_softmax_softmax_bf16_buffer_60fe6614170e, 76728,
+  {"causal_softmax_softmax_bf16_buffer", vkgen_spirv_causal_softmax_softmax_bf16_buffer_ec1d1da0b8ab, 77424,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"causal_softmax_softmax_bf16_height_texture3d", vkgen_spirv_causal_softmax_softmax_bf16_height_texture3d_ba1cb12b5f23, 53928,
    0x20, "main", &interfaces[3], &requirements[0]},
@@ -243,7 +244,7 @@ const vkgen_variant vkgen_causal_softmax_variants[] = {
    0x20, "main", &interfaces[3], &requirements[0]},
   {"causal_softmax_log_softmax_f32_width_texture3d", vkgen_spirv_causal_softmax_log_softmax_f32_width_texture3d_172fa851b42d, 51292,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"causal_softmax_log_softmax_f32_buffer", vkgen_spirv_causal_softmax_log_softmax_f32_buffer_c244cd474d16, 67176,
+  {"causal_softmax_log_softmax_f32_buffer", vkgen_spirv_causal_softmax_log_softmax_f32_buffer_749b1411dee0, 67872,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"causal_softmax_log_softmax_f32_height_texture3d", vkgen_spirv_causal_softmax_log_softmax_f32_height_texture3d_e5160e6e0c45, 51580,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -251,7 +252,7 @@ const vkgen_variant vkgen_causal_softmax_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"causal_softmax_log_softmax_f16_width_texture3d", vkgen_spirv_causal_softmax_log_softmax_f16_width_texture3d_e24abce87ed0, 53812,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"causal_softmax_log_softmax_f16_buffer", vkgen_spirv_causal_softmax_log_softmax_f16_buffer_c2c18bb26ab9, 77308,
+  {"causal_softmax_log_softmax_f16_buffer", vkgen_spirv_causal_softmax_log_softmax_f16_buffer_17dae298dfc6, 78004,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"causal_softmax_log_softmax_f16_height_texture3d", vkgen_spirv_causal_softmax_log_softmax_f16_height_texture3d_880682007540, 54100,
    0x20, "main", &interfaces[2], &requirements[0]},
@@ -259,7 +260,7 @@ const vkgen_variant vkgen_causal_softmax_variants[] = {
    0x20, "main", &interfaces[2], &requirements[0]},
   {"causal_softmax_log_softmax_bf16_width_texture3d", vkgen_spirv_causal_softmax_log_softmax_bf16_width_texture3d_36d6e627e42f, 54220,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"causal_softmax_log_softmax_bf16_buffer", vkgen_spirv_causal_softmax_log_softmax_bf16_buffer_dd49ea283e12, 77308,
+  {"causal_softmax_log_softmax_bf16_buffer", vkgen_spirv_causal_softmax_log_softmax_bf16_buffer_d926d8e9e6f7, 78004,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"causal_softmax_log_softmax_bf16_height_texture3d", vkgen_spirv_causal_softmax_log_softmax_bf16_height_texture3d_c932272f770e, 54508,
    0x20, "main", &interfaces[3], &requirements[0]},

@@ -50,6 +50,7 @@ static inline vkgen_layer_norm_fused_words_params vkgen_layer_norm_fused_words_d
   params.words.NEIGHBOURS = 1;
   params.words.RUN = 1;
   params.words.SURE_ITEMS = 0;
+  params.words.PATCHED_WIDTH = 0;
   params.LEFT_OUT = 0;
   params.SPILLED_0 = 0;
   params.SPILLED_1 = 0;
@@ -100,18 +101,19 @@ static inline vkgen_status vkgen_layer_norm_fused_words_dispatch(
   vkgen_set_constant(&dispatch, 20, &params->words.NEIGHBOURS);
   vkgen_set_constant(&dispatch, 21, &params->words.RUN);
   vkgen_set_constant(&dispatch, 22, &params->words.SURE_ITEMS);
-  vkgen_set_constant(&dispatch, 23, &params->LEFT_OUT);
-  vkgen_set_constant(&dispatch, 24, &params->SPILLED_0);
-  vkgen_set_constant(&dispatch, 25, &params->SPILLED_1);
-  vkgen_set_constant(&dispatch, 26, &params->SPILLED_2);
-  vkgen_set_constant(&dispatch, 27, &params->SPILLED_3);
-  vkgen_set_constant(&dispatch, 28, &params->SPILLED_4);
-  vkgen_set_constant(&dispatch, 29, &params->SPILLED_5);
-  vkgen_set_constant(&dispatch, 30, &params->SPILLED_6);
-  vkgen_set_constant(&dispatch, 31, &params->SPILLED_7);
-  vkgen_set_constant(&dispatch, 32, &params->SPILLED_8);
-  vkgen_set_constant(&dispatch, 33, &params->SPILLED_9);
-  vkgen_set_constant(&dispatch, 34, &params->SPILLED_10);
+  vkgen_set_constant(&dispatch, 23, &params->words.PATCHED_WIDTH);
+  vkgen_set_constant(&dispatch, 24, &params->LEFT_OUT);
+  vkgen_set_constant(&dispatch, 25, &params->SPILLED_0);
+  vkgen_set_constant(&dispatch, 26, &params->SPILLED_1);
+  vkgen_set_constant(&dispatch, 27, &params->SPILLED_2);
+  vkgen_set_constant(&dispatch, 28, &params->SPILLED_3);
+  vkgen_set_constant(&dispatch, 29, &params->SPILLED_4);
+  vkgen_set_constant(&dispatch, 30, &params->SPILLED_5);
+  vkgen_set_constant(&dispatch, 31, &params->SPILLED_6);
+  vkgen_set_constant(&dispatch, 32, &params->SPILLED_7);
+  vkgen_set_constant(&dispatch, 33, &params->SPILLED_8);
+  vkgen_set_constant(&dispatch, 34, &params->SPILLED_9);
+  vkgen_set_constant(&dispatch, 35, &params->SPILLED_10);
   return vkgen_planner_append(planner, launch, &dispatch);
 }
 

@@ -12,18 +12,18 @@ const char *vkgen_layer_norm_row_name(vkgen_layer_norm_row value) {
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
 VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f32_width_texture3d_9fe3282bea10[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f32_buffer_whole_725577403be4[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f32_buffer_split_3a316ddf267b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f32_buffer_whole_ccc6d09057e4[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f32_buffer_split_af73bd0eaaac[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f32_height_texture3d_ac475381d6b2[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f32_channels_texture3d_1fee3ff6d205[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f16_width_texture3d_94ba2da6b242[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f16_buffer_whole_63015e747dfd[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f16_buffer_split_feaeb593b494[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f16_buffer_whole_728334a5ac7a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f16_buffer_split_d69267cb7082[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f16_height_texture3d_e846ae36af0a[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_f16_channels_texture3d_cce84e05d839[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_bf16_width_texture3d_28bd1cdb6c5e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_bf16_buffer_whole_82d494d17727[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_bf16_buffer_split_abe0cfc9eeb1[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_bf16_buffer_whole_9f1838784cd8[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_bf16_buffer_split_b7c1c4f8e622[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_bf16_height_texture3d_d5be41e0bbe1[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_layer_norm_bf16_channels_texture3d_c29393439bf7[];
 
@@ -90,18 +90,19 @@ static const vkgen_spec_constant constants_1[] = {
   {"NEIGHBOURS", 20, 4, 0x1},  // uint 1
   {"RUN", 21, 4, 0x1},  // uint 1
   {"SURE_ITEMS", 22, 4, 0x0},  // uint 0
-  {"LEFT_OUT", 23, 4, 0x0},  // uint 0
-  {"SPILLED_0", 24, 4, 0x0},  // uint 0
-  {"SPILLED_1", 25, 4, 0x0},  // uint 0
-  {"SPILLED_2", 26, 4, 0x0},  // uint 0
-  {"SPILLED_3", 27, 4, 0x0},  // uint 0
-  {"SPILLED_4", 28, 4, 0x0},  // uint 0
-  {"SPILLED_5", 29, 4, 0x0},  // uint 0
-  {"SPILLED_6", 30, 4, 0x0},  // uint 0
-  {"SPILLED_7", 31, 4, 0x0},  // uint 0
-  {"SPILLED_8", 32, 4, 0x0},  // uint 0
-  {"SPILLED_9", 33, 4, 0x0},  // uint 0
-  {"SPILLED_10", 34, 4, 0x0},  // uint 0
+  {"PATCHED_WIDTH", 23, 4, 0x0},  // uint 0
+  {"LEFT_OUT", 24, 4, 0x0},  // uint 0
+  {"SPILLED_0", 25, 4, 0x0},  // uint 0
+  {"SPILLED_1", 26, 4, 0x0},  // uint 0
+  {"SPILLED_2", 27, 4, 0x0},  // uint 0
+  {"SPILLED_3", 28, 4, 0x0},  // uint 0
+  {"SPILLED_4", 29, 4, 0x0},  // uint 0
+  {"SPILLED_5", 30, 4, 0x0},  // uint 0
+  {"SPILLED_6", 31, 4, 0x0},  // uint 0
+  {"SPILLED_7", 32, 4, 0x0},  // uint 0
+  {"SPILLED_8", 33, 4, 0x0},  // uint 0
+  {"SPILLED_9", 34, 4, 0x0},  // uint 0
+  {"SPILLED_10", 35, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -134,18 +135,19 @@ static const vkgen_spec_constant constants_2[] = {
   {"NEIGHBOURS", 20, 4, 0x1},  // uint 1
   {"RUN", 21, 4, 0x1},  // uint 1
   {"SURE_ITEMS", 22, 4, 0x0},  // uint 0
-  {"LEFT_OUT", 23, 4, 0x0},  // uint 0
-  {"SPILLED_0", 24, 4, 0x0},  // uint 0
-  {"SPILLED_1", 25, 4, 0x0},  // uint 0
-  {"SPILLED_2", 26, 4, 0x0},  // uint 0
-  {"SPILLED_3", 27, 4, 0x0},  // uint 0
-  {"SPILLED_4", 28, 4, 0x0},  // uint 0
-  {"SPILLED_5", 29, 4, 0x0},  // uint 0
-  {"SPILLED_6", 30, 4, 0x0},  // uint 0
-  {"SPILLED_7", 31, 4, 0x0},  // uint 0
-  {"SPILLED_8", 32, 4, 0x0},  // uint 0
-  {"SPILLED_9", 33, 4, 0x0},  // uint 0
-  {"SPILLED_10", 34, 4, 0x0},  // uint 0
+  {"PATCHED_WIDTH", 23, 4, 0x0},  // uint 0
+  {"LEFT_OUT", 24, 4, 0x0},  // uint 0
+  {"SPILLED_0", 25, 4, 0x0},  // uint 0
+  {"SPILLED_1", 26, 4, 0x0},  // uint 0
+  {"SPILLED_2", 27, 4, 0x0},  // uint 0
+  {"SPILLED_3", 28, 4, 0x0},  // uint 0
+  {"SPILLED_4", 29, 4, 0x0},  // uint 0
+  {"SPILLED_5", 30, 4, 0x0},  // uint 0
+  {"SPILLED_6", 31, 4, 0x0},  // uint 0
+  {"SPILLED_7", 32, 4, 0x0},  // uint 0
+  {"SPILLED_8", 33, 4, 0x0},  // uint 0
+  {"SPILLED_9", 34, 4, 0x0},  // uint 0
+  {"SPILLED_10", 35, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -245,9 +247,9 @@ static int64_t shared_memory_1(uint32_t count, const uint32_t *ids, const uint32
 static const vkgen_interface interfaces[] = {
   {bindings_0, 5, 44, constants_0, 22, {128, 1, 1}, {0, -1, -1}, 16,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
-  {bindings_1, 4, 128, constants_1, 32, {128, 1, 1}, {0, -1, -1}, 12,
+  {bindings_1, 4, 128, constants_1, 33, {128, 1, 1}, {0, -1, -1}, 12,
    shared_memory_1, NULL, NULL, 0, NULL, 0},
-  {bindings_2, 5, 128, constants_2, 32, {128, 1, 1}, {0, -1, -1}, 12,
+  {bindings_2, 5, 128, constants_2, 33, {128, 1, 1}, {0, -1, -1}, 12,
    shared_memory_1, NULL, NULL, 0, NULL, 0},
   {bindings_3, 5, 44, constants_3, 22, {128, 1, 1}, {0, -1, -1}, 16,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
@@ -269,9 +271,9 @@ VKGEN_EXTERN const vkgen_variant vkgen_layer_norm_variants[];
 const vkgen_variant vkgen_layer_norm_variants[] = {
   {"layer_norm_f32_width_texture3d", vkgen_spirv_layer_norm_f32_width_texture3d_9fe3282bea10, 47968,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"layer_norm_f32_buffer_whole", vkgen_spirv_layer_norm_f32_buffer_whole_725577403be4, 64552,
+  {"layer_norm_f32_buffer_whole", vkgen_spirv_layer_norm_f32_buffer_whole_ccc6d09057e4, 65248,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"layer_norm_f32_buffer_split", vkgen_spirv_layer_norm_f32_buffer_split_3a316ddf267b, 68380,
+  {"layer_norm_f32_buffer_split", vkgen_spirv_layer_norm_f32_buffer_split_af73bd0eaaac, 69076,
    0x20, "main", &interfaces[2], &requirements[0]},
   {"layer_norm_f32_height_texture3d", vkgen_spirv_layer_norm_f32_height_texture3d_ac475381d6b2, 47968,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -279,9 +281,9 @@ const vkgen_variant vkgen_layer_norm_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"layer_norm_f16_width_texture3d", vkgen_spirv_layer_norm_f16_width_texture3d_94ba2da6b242, 50112,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"layer_norm_f16_buffer_whole", vkgen_spirv_layer_norm_f16_buffer_whole_63015e747dfd, 70868,
+  {"layer_norm_f16_buffer_whole", vkgen_spirv_layer_norm_f16_buffer_whole_728334a5ac7a, 71548,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"layer_norm_f16_buffer_split", vkgen_spirv_layer_norm_f16_buffer_split_feaeb593b494, 74696,
+  {"layer_norm_f16_buffer_split", vkgen_spirv_layer_norm_f16_buffer_split_d69267cb7082, 75376,
    0x20, "main", &interfaces[2], &requirements[1]},
   {"layer_norm_f16_height_texture3d", vkgen_spirv_layer_norm_f16_height_texture3d_e846ae36af0a, 50112,
    0x20, "main", &interfaces[3], &requirements[0]},
@@ -289,9 +291,9 @@ const vkgen_variant vkgen_layer_norm_variants[] = {
    0x20, "main", &interfaces[3], &requirements[0]},
   {"layer_norm_bf16_width_texture3d", vkgen_spirv_layer_norm_bf16_width_texture3d_28bd1cdb6c5e, 48932,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"layer_norm_bf16_buffer_whole", vkgen_spirv_layer_norm_bf16_buffer_whole_82d494d17727, 69112,
+  {"layer_norm_bf16_buffer_whole", vkgen_spirv_layer_norm_bf16_buffer_whole_9f1838784cd8, 69792,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"layer_norm_bf16_buffer_split", vkgen_spirv_layer_norm_bf16_buffer_split_abe0cfc9eeb1, 72940,
+  {"layer_norm_bf16_buffer_split", vkgen_spirv_layer_norm_bf16_buffer_split_b7c1c4f8e622, 73620,
    0x20, "main", &interfaces[2], &requirements[1]},
   {"layer_norm_bf16_height_texture3d", vkgen_spirv_layer_norm_bf16_height_texture3d_d5be41e0bbe1, 48932,
    0x20, "main", &interfaces[4], &requirements[0]},

@@ -36,6 +36,7 @@ static inline vkgen_log_softmax_fused_words_params vkgen_log_softmax_fused_words
   params.words.NEIGHBOURS = 1;
   params.words.RUN = 1;
   params.words.SURE_ITEMS = 0;
+  params.words.PATCHED_WIDTH = 0;
   return params;
 }
 
@@ -72,6 +73,7 @@ static inline vkgen_status vkgen_log_softmax_fused_words_dispatch(
   vkgen_set_constant(&dispatch, 20, &params->words.NEIGHBOURS);
   vkgen_set_constant(&dispatch, 21, &params->words.RUN);
   vkgen_set_constant(&dispatch, 22, &params->words.SURE_ITEMS);
+  vkgen_set_constant(&dispatch, 23, &params->words.PATCHED_WIDTH);
   return vkgen_planner_append(planner, launch, &dispatch);
 }
 

@@ -4,15 +4,15 @@
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
 VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_f32_width_texture3d_9a86c46b8c4f[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_f32_buffer_ecb325071f1a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_f32_buffer_6b177778124f[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_f32_height_texture3d_9145e281eb8e[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_f32_channels_texture3d_49e11663206f[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_f16_width_texture3d_88102b03de89[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_f16_buffer_38c1641ac9f3[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_f16_buffer_ebb63d283758[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_f16_height_texture3d_5252586e33cb[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_f16_channels_texture3d_d9baea72deba[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_bf16_width_texture3d_769a91eddf64[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_bf16_buffer_f73a49d69ac4[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_bf16_buffer_597f2785f3f2[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_bf16_height_texture3d_c69f24c061aa[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_log_softmax_bf16_channels_texture3d_a407aa50f9bf[];
 
@@ -75,6 +75,7 @@ static const vkgen_spec_constant constants_1[] = {
   {"NEIGHBOURS", 20, 4, 0x1},  // uint 1
   {"RUN", 21, 4, 0x1},  // uint 1
   {"SURE_ITEMS", 22, 4, 0x0},  // uint 0
+  {"PATCHED_WIDTH", 23, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -166,7 +167,7 @@ static int64_t shared_memory_1(uint32_t count, const uint32_t *ids, const uint32
 static const vkgen_interface interfaces[] = {
   {bindings_0, 3, 36, constants_0, 21, {128, 1, 1}, {0, -1, -1}, 12,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
-  {bindings_1, 3, 108, constants_1, 20, {128, 1, 1}, {0, -1, -1}, 8,
+  {bindings_1, 3, 108, constants_1, 21, {128, 1, 1}, {0, -1, -1}, 8,
    shared_memory_1, NULL, NULL, 0, NULL, 0},
   {bindings_2, 3, 36, constants_2, 21, {128, 1, 1}, {0, -1, -1}, 12,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
@@ -188,7 +189,7 @@ VKGEN_EXTERN const vkgen_variant vkgen_log_softmax_variants[];
 const vkgen_variant vkgen_log_softmax_variants[] = {
   {"log_softmax_f32_width_texture3d", vkgen_spirv_log_softmax_f32_width_texture3d_9a86c46b8c4f, 42196,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"log_softmax_f32_buffer", vkgen_spirv_log_softmax_f32_buffer_ecb325071f1a, 61732,
+  {"log_softmax_f32_buffer", vkgen_spirv_log_softmax_f32_buffer_6b177778124f, 62428,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"log_softmax_f32_height_texture3d", vkgen_spirv_log_softmax_f32_height_texture3d_9145e281eb8e, 42196,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -196,7 +197,7 @@ const vkgen_variant vkgen_log_softmax_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"log_softmax_f16_width_texture3d", vkgen_spirv_log_softmax_f16_width_texture3d_88102b03de89, 44308,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"log_softmax_f16_buffer", vkgen_spirv_log_softmax_f16_buffer_38c1641ac9f3, 65576,
+  {"log_softmax_f16_buffer", vkgen_spirv_log_softmax_f16_buffer_ebb63d283758, 66256,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"log_softmax_f16_height_texture3d", vkgen_spirv_log_softmax_f16_height_texture3d_5252586e33cb, 44308,
    0x20, "main", &interfaces[2], &requirements[0]},
@@ -204,7 +205,7 @@ const vkgen_variant vkgen_log_softmax_variants[] = {
    0x20, "main", &interfaces[2], &requirements[0]},
   {"log_softmax_bf16_width_texture3d", vkgen_spirv_log_softmax_bf16_width_texture3d_769a91eddf64, 43128,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"log_softmax_bf16_buffer", vkgen_spirv_log_softmax_bf16_buffer_f73a49d69ac4, 63852,
+  {"log_softmax_bf16_buffer", vkgen_spirv_log_softmax_bf16_buffer_597f2785f3f2, 64532,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"log_softmax_bf16_height_texture3d", vkgen_spirv_log_softmax_bf16_height_texture3d_c69f24c061aa, 43128,
    0x20, "main", &interfaces[3], &requirements[0]},

@@ -40,6 +40,7 @@ static inline vkgen_masked_softmax_fused_words_params vkgen_masked_softmax_fused
   params.words.NEIGHBOURS = 1;
   params.words.RUN = 1;
   params.words.SURE_ITEMS = 0;
+  params.words.PATCHED_WIDTH = 0;
   params.SPILLED_0 = 0;
   params.SPILLED_1 = 0;
   params.SPILLED_2 = 0;
@@ -80,9 +81,10 @@ static inline vkgen_status vkgen_masked_softmax_fused_words_dispatch(
   vkgen_set_constant(&dispatch, 20, &params->words.NEIGHBOURS);
   vkgen_set_constant(&dispatch, 21, &params->words.RUN);
   vkgen_set_constant(&dispatch, 22, &params->words.SURE_ITEMS);
-  vkgen_set_constant(&dispatch, 23, &params->SPILLED_0);
-  vkgen_set_constant(&dispatch, 24, &params->SPILLED_1);
-  vkgen_set_constant(&dispatch, 25, &params->SPILLED_2);
+  vkgen_set_constant(&dispatch, 23, &params->words.PATCHED_WIDTH);
+  vkgen_set_constant(&dispatch, 24, &params->SPILLED_0);
+  vkgen_set_constant(&dispatch, 25, &params->SPILLED_1);
+  vkgen_set_constant(&dispatch, 26, &params->SPILLED_2);
   return vkgen_planner_append(planner, launch, &dispatch);
 }
 

@@ -12,27 +12,27 @@ const char *vkgen_masked_softmax_op_name(vkgen_masked_softmax_op value) {
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
 VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_f32_width_texture3d_f2be07ab4a16[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_f32_buffer_6bbb65732779[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_f32_buffer_8894cf2dcc7b[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_f32_height_texture3d_98309736e5d1[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_f32_channels_texture3d_bb18d739b862[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_f16_width_texture3d_f3bbfd79cc5e[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_f16_buffer_f853c532ddcd[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_f16_buffer_b1e017ba1919[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_f16_height_texture3d_5a36a0f70e41[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_f16_channels_texture3d_4f5b926e5349[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_bf16_width_texture3d_2ce02dc48f29[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_bf16_buffer_f82ecc89ee69[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_bf16_buffer_abfb52492605[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_bf16_height_texture3d_66eab62b3843[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_softmax_bf16_channels_texture3d_23930e0b254e[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_f32_width_texture3d_7b93555ff9a4[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_f32_buffer_62d8ad564284[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_f32_buffer_02d41c0c2811[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_f32_height_texture3d_d0bbaa2515e1[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_f32_channels_texture3d_5d8f0f9ffac8[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_f16_width_texture3d_afed0961058c[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_f16_buffer_6d6885f13a03[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_f16_buffer_2b7148c8bc2a[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_f16_height_texture3d_7ede966f3422[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_f16_channels_texture3d_68d3c16b5182[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_bf16_width_texture3d_35dc8a3534af[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_bf16_buffer_5c78cc5b661d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_bf16_buffer_d6fbd3e987f2[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_bf16_height_texture3d_45289282512b[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_masked_softmax_log_softmax_bf16_channels_texture3d_3c99cbd308ae[];
 
@@ -97,9 +97,10 @@ static const vkgen_spec_constant constants_1[] = {
   {"NEIGHBOURS", 20, 4, 0x1},  // uint 1
   {"RUN", 21, 4, 0x1},  // uint 1
   {"SURE_ITEMS", 22, 4, 0x0},  // uint 0
-  {"SPILLED_0", 23, 4, 0x0},  // uint 0
-  {"SPILLED_1", 24, 4, 0x0},  // uint 0
-  {"SPILLED_2", 25, 4, 0x0},  // uint 0
+  {"PATCHED_WIDTH", 23, 4, 0x0},  // uint 0
+  {"SPILLED_0", 24, 4, 0x0},  // uint 0
+  {"SPILLED_1", 25, 4, 0x0},  // uint 0
+  {"SPILLED_2", 26, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -193,7 +194,7 @@ static int64_t shared_memory_1(uint32_t count, const uint32_t *ids, const uint32
 static const vkgen_interface interfaces[] = {
   {bindings_0, 4, 40, constants_0, 21, {128, 1, 1}, {0, -1, -1}, 12,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
-  {bindings_1, 4, 128, constants_1, 23, {128, 1, 1}, {0, -1, -1}, 8,
+  {bindings_1, 4, 128, constants_1, 24, {128, 1, 1}, {0, -1, -1}, 8,
    shared_memory_1, NULL, NULL, 0, NULL, 0},
   {bindings_2, 4, 40, constants_2, 21, {128, 1, 1}, {0, -1, -1}, 12,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
@@ -227,7 +228,7 @@ VKGEN_EXTERN const vkgen_variant vkgen_masked_softmax_variants[];
 const vkgen_variant vkgen_masked_softmax_variants[] = {
   {"masked_softmax_softmax_f32_width_texture3d", vkgen_spirv_masked_softmax_softmax_f32_width_texture3d_f2be07ab4a16, 48528,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"masked_softmax_softmax_f32_buffer", vkgen_spirv_masked_softmax_softmax_f32_buffer_6bbb65732779, 75276,
+  {"masked_softmax_softmax_f32_buffer", vkgen_spirv_masked_softmax_softmax_f32_buffer_8894cf2dcc7b, 75972,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"masked_softmax_softmax_f32_height_texture3d", vkgen_spirv_masked_softmax_softmax_f32_height_texture3d_98309736e5d1, 48528,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -235,7 +236,7 @@ const vkgen_variant vkgen_masked_softmax_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"masked_softmax_softmax_f16_width_texture3d", vkgen_spirv_masked_softmax_softmax_f16_width_texture3d_f3bbfd79cc5e, 48988,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"masked_softmax_softmax_f16_buffer", vkgen_spirv_masked_softmax_softmax_f16_buffer_f853c532ddcd, 76928,
+  {"masked_softmax_softmax_f16_buffer", vkgen_spirv_masked_softmax_softmax_f16_buffer_b1e017ba1919, 77624,
    0x20, "main", &interfaces[1], &requirements[2]},
   {"masked_softmax_softmax_f16_height_texture3d", vkgen_spirv_masked_softmax_softmax_f16_height_texture3d_5a36a0f70e41, 48988,
    0x20, "main", &interfaces[2], &requirements[0]},
@@ -243,7 +244,7 @@ const vkgen_variant vkgen_masked_softmax_variants[] = {
    0x20, "main", &interfaces[2], &requirements[0]},
   {"masked_softmax_softmax_bf16_width_texture3d", vkgen_spirv_masked_softmax_softmax_bf16_width_texture3d_2ce02dc48f29, 49332,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"masked_softmax_softmax_bf16_buffer", vkgen_spirv_masked_softmax_softmax_bf16_buffer_f82ecc89ee69, 76928,
+  {"masked_softmax_softmax_bf16_buffer", vkgen_spirv_masked_softmax_softmax_bf16_buffer_abfb52492605, 77624,
    0x20, "main", &interfaces[1], &requirements[2]},
   {"masked_softmax_softmax_bf16_height_texture3d", vkgen_spirv_masked_softmax_softmax_bf16_height_texture3d_66eab62b3843, 49332,
    0x20, "main", &interfaces[3], &requirements[0]},
@@ -251,7 +252,7 @@ const vkgen_variant vkgen_masked_softmax_variants[] = {
    0x20, "main", &interfaces[3], &requirements[0]},
   {"masked_softmax_log_softmax_f32_width_texture3d", vkgen_spirv_masked_softmax_log_softmax_f32_width_texture3d_7b93555ff9a4, 49108,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"masked_softmax_log_softmax_f32_buffer", vkgen_spirv_masked_softmax_log_softmax_f32_buffer_62d8ad564284, 75840,
+  {"masked_softmax_log_softmax_f32_buffer", vkgen_spirv_masked_softmax_log_softmax_f32_buffer_02d41c0c2811, 76536,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"masked_softmax_log_softmax_f32_height_texture3d", vkgen_spirv_masked_softmax_log_softmax_f32_height_texture3d_d0bbaa2515e1, 49108,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -259,7 +260,7 @@ const vkgen_variant vkgen_masked_softmax_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"masked_softmax_log_softmax_f16_width_texture3d", vkgen_spirv_masked_softmax_log_softmax_f16_width_texture3d_afed0961058c, 49568,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"masked_softmax_log_softmax_f16_buffer", vkgen_spirv_masked_softmax_log_softmax_f16_buffer_6d6885f13a03, 77492,
+  {"masked_softmax_log_softmax_f16_buffer", vkgen_spirv_masked_softmax_log_softmax_f16_buffer_2b7148c8bc2a, 78188,
    0x20, "main", &interfaces[1], &requirements[2]},
   {"masked_softmax_log_softmax_f16_height_texture3d", vkgen_spirv_masked_softmax_log_softmax_f16_height_texture3d_7ede966f3422, 49568,
    0x20, "main", &interfaces[2], &requirements[0]},
@@ -267,7 +268,7 @@ const vkgen_variant vkgen_masked_softmax_variants[] = {
    0x20, "main", &interfaces[2], &requirements[0]},
   {"masked_softmax_log_softmax_bf16_width_texture3d", vkgen_spirv_masked_softmax_log_softmax_bf16_width_texture3d_35dc8a3534af, 49912,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"masked_softmax_log_softmax_bf16_buffer", vkgen_spirv_masked_softmax_log_softmax_bf16_buffer_5c78cc5b661d, 77492,
+  {"masked_softmax_log_softmax_bf16_buffer", vkgen_spirv_masked_softmax_log_softmax_bf16_buffer_d6fbd3e987f2, 78188,
    0x20, "main", &interfaces[1], &requirements[2]},
   {"masked_softmax_log_softmax_bf16_height_texture3d", vkgen_spirv_masked_softmax_log_softmax_bf16_height_texture3d_45289282512b, 49912,
    0x20, "main", &interfaces[3], &requirements[0]},

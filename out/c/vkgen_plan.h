@@ -104,7 +104,7 @@ vkgen_status vkgen_tensor_allocation(const vkgen_device *device, const vkgen_ten
 #define VKGEN_MAX_DISPATCHES 4
 #define VKGEN_MAX_BINDINGS 7
 #define VKGEN_MAX_PUSH_WORDS 32
-#define VKGEN_MAX_SPEC_CONSTANTS 42
+#define VKGEN_MAX_SPEC_CONSTANTS 43
 
 /* The plan functions' tensor parameters, by name, and the scratch buffer.
  * The numbers past the scratch buffer's change with the project's families: do not store them. */

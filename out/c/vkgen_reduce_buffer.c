@@ -100,34 +100,6 @@ static uint32_t count_worker_bits(const reduce_pass *pass, uint32_t thread_bits,
   return vkgen_min(bits, thread_bits - column_bits);
 }
 
-/* If out runs across a, brings its fastest dim forward and takes the outputs in patches.
- * Gives how many places the threads must cover. */
-static uint32_t arrange_patches(reduce_pass *pass) {
-  vkgen_walk *kept = &pass->kept;
-  const uint32_t patch_width = pass->params.PATCH_WIDTH, patch_height = pass->params.PATCH_HEIGHT;
-  const uint32_t fastest = vkgen_fastest_dim(kept, OUT, 0);
-  if (pass->params.UNIT != VKGEN_REDUCE_BUFFER_ELEMENT || vkgen_walk_size(kept, 0, fastest) < patch_width / 2) {
-    return pass->params.output_count;
-  }
-  uint32_t end = 1;
-  while (end < fastest && vkgen_walk_size(kept, 0, end) < 4 * patch_width) {
-    end++;
-  }
-  const uint32_t width = vkgen_walk_size(kept, 0, end);
-  const uint64_t places = (uint64_t)vkgen_ceil_div(width, patch_width) * patch_width *
-                          vkgen_ceil_div(pass->params.output_count / width, patch_height) * patch_height;
-  if (places > VKGEN_MAX_ELEMENTS || places / 4 > pass->params.output_count) {
-    return pass->params.output_count;
-  }
-
-  const vkgen_dim moved = kept->dims[fastest];
-  memmove(kept->dims + end + 1, kept->dims + end, (fastest - end) * sizeof moved);
-  kept->dims[end] = moved;
-  pass->params.PATCHES = true;
-  pass->params.output_width = width;
-  return (uint32_t)places;
-}
-
 static void arrange_threads(reduce_pass *pass, uint32_t thread_bits, uint32_t column_bytes) {
   choose_unit(pass);
   const uint32_t outputs = pass->params.output_count = vkgen_walk_size(&pass->kept, 0, pass->kept.rank);
@@ -150,7 +122,11 @@ static void arrange_threads(reduce_pass *pass, uint32_t thread_bits, uint32_t co
   pass->params.ITEMS = fills_a_round ? loads : own_units >= loads / 2 ? loads / 2 : 1;
   pass->params.OUTPUTS = lanes * loads / pass->params.ITEMS;
   pass->params.CELLS = pass->params.OUTPUTS << thread_bits;
-  const uint32_t places = worker_bits == 0 && units <= PATCH_UNITS ? arrange_patches(pass) : outputs;
+  uint32_t places = outputs;
+  if (worker_bits == 0 && units <= PATCH_UNITS && pass->params.UNIT == VKGEN_REDUCE_BUFFER_ELEMENT) {
+    pass->params.output_width = vkgen_arrange_patches(&pass->kept, OUT, &places);
+    pass->params.PATCHES = pass->params.output_width > 0;
+  }
   pass->groups = vkgen_ceil_div(places, pass->params.CELLS >> worker_bits);
   pass->rounds = vkgen_ceil_div(units, pass->params.ITEMS << worker_bits);
 }

@@ -29,8 +29,6 @@ typedef struct vkgen_reduce_buffer_params {
   uint32_t REDUCED_RANK;
   uint32_t RANK;
   uint32_t PATCHES;
-  uint32_t PATCH_WIDTH;
-  uint32_t PATCH_HEIGHT;
 } vkgen_reduce_buffer_params;
 
 static inline vkgen_reduce_buffer_params vkgen_reduce_buffer_defaults(void) {
@@ -43,8 +41,6 @@ static inline vkgen_reduce_buffer_params vkgen_reduce_buffer_defaults(void) {
   params.REDUCED_RANK = 1;
   params.RANK = 1;
   params.PATCHES = false;
-  params.PATCH_WIDTH = 32;
-  params.PATCH_HEIGHT = 64;
   return params;
 }
 
@@ -71,8 +67,6 @@ static inline vkgen_status vkgen_reduce_buffer_dispatch(
   vkgen_set_constant(&dispatch, 7, &params->REDUCED_RANK);
   vkgen_set_constant(&dispatch, 8, &params->RANK);
   vkgen_set_constant(&dispatch, 9, &params->PATCHES);
-  vkgen_set_constant(&dispatch, 10, &params->PATCH_WIDTH);
-  vkgen_set_constant(&dispatch, 11, &params->PATCH_HEIGHT);
   return vkgen_planner_append(planner, launch, &dispatch);
 }
 

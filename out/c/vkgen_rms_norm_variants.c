@@ -4,15 +4,15 @@
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
 VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f32_width_texture3d_a36dd53cadc6[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f32_buffer_53df476b2db6[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f32_buffer_682cc0c97407[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f32_height_texture3d_b2e5df99ebca[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f32_channels_texture3d_a1cbaf3d38b3[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f16_width_texture3d_9e3503fb4117[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f16_buffer_5529f9fa5840[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f16_buffer_2fa576fa879a[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f16_height_texture3d_68d887995f49[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_f16_channels_texture3d_0802454e6e3e[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_bf16_width_texture3d_cedfb6c9d380[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_bf16_buffer_14c493e8f137[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_bf16_buffer_c8374c42cc28[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_bf16_height_texture3d_32b97ff120b8[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_rms_norm_bf16_channels_texture3d_430d184b1d04[];
 
@@ -78,11 +78,12 @@ static const vkgen_spec_constant constants_1[] = {
   {"NEIGHBOURS", 20, 4, 0x1},  // uint 1
   {"RUN", 21, 4, 0x1},  // uint 1
   {"SURE_ITEMS", 22, 4, 0x0},  // uint 0
-  {"LEFT_OUT", 23, 4, 0x0},  // uint 0
-  {"SPILLED_0", 24, 4, 0x0},  // uint 0
-  {"SPILLED_1", 25, 4, 0x0},  // uint 0
-  {"SPILLED_2", 26, 4, 0x0},  // uint 0
-  {"SPILLED_3", 27, 4, 0x0},  // uint 0
+  {"PATCHED_WIDTH", 23, 4, 0x0},  // uint 0
+  {"LEFT_OUT", 24, 4, 0x0},  // uint 0
+  {"SPILLED_0", 25, 4, 0x0},  // uint 0
+  {"SPILLED_1", 26, 4, 0x0},  // uint 0
+  {"SPILLED_2", 27, 4, 0x0},  // uint 0
+  {"SPILLED_3", 28, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -176,7 +177,7 @@ static int64_t shared_memory_1(uint32_t count, const uint32_t *ids, const uint32
 static const vkgen_interface interfaces[] = {
   {bindings_0, 4, 44, constants_0, 22, {128, 1, 1}, {0, -1, -1}, 8,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
-  {bindings_1, 4, 128, constants_1, 25, {128, 1, 1}, {0, -1, -1}, 4,
+  {bindings_1, 4, 128, constants_1, 26, {128, 1, 1}, {0, -1, -1}, 4,
    shared_memory_1, NULL, NULL, 0, NULL, 0},
   {bindings_2, 4, 44, constants_2, 22, {128, 1, 1}, {0, -1, -1}, 8,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
@@ -198,7 +199,7 @@ VKGEN_EXTERN const vkgen_variant vkgen_rms_norm_variants[];
 const vkgen_variant vkgen_rms_norm_variants[] = {
   {"rms_norm_f32_width_texture3d", vkgen_spirv_rms_norm_f32_width_texture3d_a36dd53cadc6, 26540,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"rms_norm_f32_buffer", vkgen_spirv_rms_norm_f32_buffer_53df476b2db6, 42560,
+  {"rms_norm_f32_buffer", vkgen_spirv_rms_norm_f32_buffer_682cc0c97407, 43256,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"rms_norm_f32_height_texture3d", vkgen_spirv_rms_norm_f32_height_texture3d_b2e5df99ebca, 26540,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -206,7 +207,7 @@ const vkgen_variant vkgen_rms_norm_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"rms_norm_f16_width_texture3d", vkgen_spirv_rms_norm_f16_width_texture3d_9e3503fb4117, 28684,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"rms_norm_f16_buffer", vkgen_spirv_rms_norm_f16_buffer_5529f9fa5840, 46752,
+  {"rms_norm_f16_buffer", vkgen_spirv_rms_norm_f16_buffer_2fa576fa879a, 47432,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"rms_norm_f16_height_texture3d", vkgen_spirv_rms_norm_f16_height_texture3d_68d887995f49, 28684,
    0x20, "main", &interfaces[2], &requirements[0]},
@@ -214,7 +215,7 @@ const vkgen_variant vkgen_rms_norm_variants[] = {
    0x20, "main", &interfaces[2], &requirements[0]},
   {"rms_norm_bf16_width_texture3d", vkgen_spirv_rms_norm_bf16_width_texture3d_cedfb6c9d380, 27488,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"rms_norm_bf16_buffer", vkgen_spirv_rms_norm_bf16_buffer_14c493e8f137, 45152,
+  {"rms_norm_bf16_buffer", vkgen_spirv_rms_norm_bf16_buffer_c8374c42cc28, 45832,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"rms_norm_bf16_height_texture3d", vkgen_spirv_rms_norm_bf16_height_texture3d_32b97ff120b8, 27488,
    0x20, "main", &interfaces[3], &requirements[0]},

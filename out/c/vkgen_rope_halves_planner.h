@@ -52,6 +52,7 @@ static inline vkgen_rope_halves_fused_words_params vkgen_rope_halves_fused_words
   params.words.NEIGHBOURS = 1;
   params.words.RUN = 1;
   params.words.SURE_ITEMS = 0;
+  params.words.PATCHED_WIDTH = 0;
   params.SPILLED_0 = 0;
   params.SPILLED_1 = 0;
   params.SPILLED_2 = 0;
@@ -104,22 +105,23 @@ static inline vkgen_status vkgen_rope_halves_fused_words_dispatch(
   vkgen_set_constant(&dispatch, 20, &params->words.NEIGHBOURS);
   vkgen_set_constant(&dispatch, 21, &params->words.RUN);
   vkgen_set_constant(&dispatch, 22, &params->words.SURE_ITEMS);
-  vkgen_set_constant(&dispatch, 23, &params->SPILLED_0);
-  vkgen_set_constant(&dispatch, 24, &params->SPILLED_1);
-  vkgen_set_constant(&dispatch, 25, &params->SPILLED_2);
-  vkgen_set_constant(&dispatch, 26, &params->SPILLED_3);
-  vkgen_set_constant(&dispatch, 27, &params->SPILLED_4);
-  vkgen_set_constant(&dispatch, 28, &params->SPILLED_5);
-  vkgen_set_constant(&dispatch, 29, &params->SPILLED_6);
-  vkgen_set_constant(&dispatch, 30, &params->SPILLED_7);
-  vkgen_set_constant(&dispatch, 31, &params->SPILLED_8);
-  vkgen_set_constant(&dispatch, 32, &params->SPILLED_9);
-  vkgen_set_constant(&dispatch, 33, &params->SPILLED_10);
-  vkgen_set_constant(&dispatch, 34, &params->SPILLED_11);
-  vkgen_set_constant(&dispatch, 35, &params->SPILLED_12);
-  vkgen_set_constant(&dispatch, 36, &params->SPILLED_13);
-  vkgen_set_constant(&dispatch, 37, &params->SPILLED_14);
-  vkgen_set_constant(&dispatch, 38, &params->SPILLED_15);
+  vkgen_set_constant(&dispatch, 23, &params->words.PATCHED_WIDTH);
+  vkgen_set_constant(&dispatch, 24, &params->SPILLED_0);
+  vkgen_set_constant(&dispatch, 25, &params->SPILLED_1);
+  vkgen_set_constant(&dispatch, 26, &params->SPILLED_2);
+  vkgen_set_constant(&dispatch, 27, &params->SPILLED_3);
+  vkgen_set_constant(&dispatch, 28, &params->SPILLED_4);
+  vkgen_set_constant(&dispatch, 29, &params->SPILLED_5);
+  vkgen_set_constant(&dispatch, 30, &params->SPILLED_6);
+  vkgen_set_constant(&dispatch, 31, &params->SPILLED_7);
+  vkgen_set_constant(&dispatch, 32, &params->SPILLED_8);
+  vkgen_set_constant(&dispatch, 33, &params->SPILLED_9);
+  vkgen_set_constant(&dispatch, 34, &params->SPILLED_10);
+  vkgen_set_constant(&dispatch, 35, &params->SPILLED_11);
+  vkgen_set_constant(&dispatch, 36, &params->SPILLED_12);
+  vkgen_set_constant(&dispatch, 37, &params->SPILLED_13);
+  vkgen_set_constant(&dispatch, 38, &params->SPILLED_14);
+  vkgen_set_constant(&dispatch, 39, &params->SPILLED_15);
   return vkgen_planner_append(planner, launch, &dispatch);
 }
 

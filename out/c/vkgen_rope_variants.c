@@ -12,18 +12,18 @@ const char *vkgen_rope_row_name(vkgen_rope_row value) {
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
 VKGEN_EXTERN const uint32_t vkgen_spirv_rope_f32_width_texture3d_9512c9d44411[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rope_f32_buffer_whole_73f8b081de28[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rope_f32_buffer_split_dea19c60010e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rope_f32_buffer_whole_bd95f0f1bb34[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rope_f32_buffer_split_4ae150bb7420[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_rope_f32_height_texture3d_49a4961e1968[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_rope_f32_channels_texture3d_a261429d12b4[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_rope_f16_width_texture3d_4e2c1cd349f2[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rope_f16_buffer_whole_4fb51ed53227[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rope_f16_buffer_split_082245bcea21[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rope_f16_buffer_whole_b3fab4a8e81e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rope_f16_buffer_split_30a87b517d17[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_rope_f16_height_texture3d_603bf0819e92[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_rope_f16_channels_texture3d_36fdb938cb78[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_rope_bf16_width_texture3d_62c6ecef3580[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rope_bf16_buffer_whole_c108335cdbed[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_rope_bf16_buffer_split_787b96acbc3a[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rope_bf16_buffer_whole_fdb426e63d9b[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_rope_bf16_buffer_split_376d3ad90b06[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_rope_bf16_height_texture3d_d8b42fa598b7[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_rope_bf16_channels_texture3d_d8427353895d[];
 
@@ -89,22 +89,23 @@ static const vkgen_spec_constant constants_1[] = {
   {"NEIGHBOURS", 20, 4, 0x1},  // uint 1
   {"RUN", 21, 4, 0x1},  // uint 1
   {"SURE_ITEMS", 22, 4, 0x0},  // uint 0
-  {"SPILLED_0", 23, 4, 0x0},  // uint 0
-  {"SPILLED_1", 24, 4, 0x0},  // uint 0
-  {"SPILLED_2", 25, 4, 0x0},  // uint 0
-  {"SPILLED_3", 26, 4, 0x0},  // uint 0
-  {"SPILLED_4", 27, 4, 0x0},  // uint 0
-  {"SPILLED_5", 28, 4, 0x0},  // uint 0
-  {"SPILLED_6", 29, 4, 0x0},  // uint 0
-  {"SPILLED_7", 30, 4, 0x0},  // uint 0
-  {"SPILLED_8", 31, 4, 0x0},  // uint 0
-  {"SPILLED_9", 32, 4, 0x0},  // uint 0
-  {"SPILLED_10", 33, 4, 0x0},  // uint 0
-  {"SPILLED_11", 34, 4, 0x0},  // uint 0
-  {"SPILLED_12", 35, 4, 0x0},  // uint 0
-  {"SPILLED_13", 36, 4, 0x0},  // uint 0
-  {"SPILLED_14", 37, 4, 0x0},  // uint 0
-  {"SPILLED_15", 38, 4, 0x0},  // uint 0
+  {"PATCHED_WIDTH", 23, 4, 0x0},  // uint 0
+  {"SPILLED_0", 24, 4, 0x0},  // uint 0
+  {"SPILLED_1", 25, 4, 0x0},  // uint 0
+  {"SPILLED_2", 26, 4, 0x0},  // uint 0
+  {"SPILLED_3", 27, 4, 0x0},  // uint 0
+  {"SPILLED_4", 28, 4, 0x0},  // uint 0
+  {"SPILLED_5", 29, 4, 0x0},  // uint 0
+  {"SPILLED_6", 30, 4, 0x0},  // uint 0
+  {"SPILLED_7", 31, 4, 0x0},  // uint 0
+  {"SPILLED_8", 32, 4, 0x0},  // uint 0
+  {"SPILLED_9", 33, 4, 0x0},  // uint 0
+  {"SPILLED_10", 34, 4, 0x0},  // uint 0
+  {"SPILLED_11", 35, 4, 0x0},  // uint 0
+  {"SPILLED_12", 36, 4, 0x0},  // uint 0
+  {"SPILLED_13", 37, 4, 0x0},  // uint 0
+  {"SPILLED_14", 38, 4, 0x0},  // uint 0
+  {"SPILLED_15", 39, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -137,22 +138,23 @@ static const vkgen_spec_constant constants_2[] = {
   {"NEIGHBOURS", 20, 4, 0x1},  // uint 1
   {"RUN", 21, 4, 0x1},  // uint 1
   {"SURE_ITEMS", 22, 4, 0x0},  // uint 0
-  {"SPILLED_0", 23, 4, 0x0},  // uint 0
-  {"SPILLED_1", 24, 4, 0x0},  // uint 0
-  {"SPILLED_2", 25, 4, 0x0},  // uint 0
-  {"SPILLED_3", 26, 4, 0x0},  // uint 0
-  {"SPILLED_4", 27, 4, 0x0},  // uint 0
-  {"SPILLED_5", 28, 4, 0x0},  // uint 0
-  {"SPILLED_6", 29, 4, 0x0},  // uint 0
-  {"SPILLED_7", 30, 4, 0x0},  // uint 0
-  {"SPILLED_8", 31, 4, 0x0},  // uint 0
-  {"SPILLED_9", 32, 4, 0x0},  // uint 0
-  {"SPILLED_10", 33, 4, 0x0},  // uint 0
-  {"SPILLED_11", 34, 4, 0x0},  // uint 0
-  {"SPILLED_12", 35, 4, 0x0},  // uint 0
-  {"SPILLED_13", 36, 4, 0x0},  // uint 0
-  {"SPILLED_14", 37, 4, 0x0},  // uint 0
-  {"SPILLED_15", 38, 4, 0x0},  // uint 0
+  {"PATCHED_WIDTH", 23, 4, 0x0},  // uint 0
+  {"SPILLED_0", 24, 4, 0x0},  // uint 0
+  {"SPILLED_1", 25, 4, 0x0},  // uint 0
+  {"SPILLED_2", 26, 4, 0x0},  // uint 0
+  {"SPILLED_3", 27, 4, 0x0},  // uint 0
+  {"SPILLED_4", 28, 4, 0x0},  // uint 0
+  {"SPILLED_5", 29, 4, 0x0},  // uint 0
+  {"SPILLED_6", 30, 4, 0x0},  // uint 0
+  {"SPILLED_7", 31, 4, 0x0},  // uint 0
+  {"SPILLED_8", 32, 4, 0x0},  // uint 0
+  {"SPILLED_9", 33, 4, 0x0},  // uint 0
+  {"SPILLED_10", 34, 4, 0x0},  // uint 0
+  {"SPILLED_11", 35, 4, 0x0},  // uint 0
+  {"SPILLED_12", 36, 4, 0x0},  // uint 0
+  {"SPILLED_13", 37, 4, 0x0},  // uint 0
+  {"SPILLED_14", 38, 4, 0x0},  // uint 0
+  {"SPILLED_15", 39, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -246,9 +248,9 @@ static int64_t shared_memory_1(uint32_t count, const uint32_t *ids, const uint32
 static const vkgen_interface interfaces[] = {
   {bindings_0, 5, 36, constants_0, 21, {128, 1, 1}, {0, -1, -1}, 12,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
-  {bindings_1, 4, 128, constants_1, 36, {128, 1, 1}, {0, -1, -1}, 8,
+  {bindings_1, 4, 128, constants_1, 37, {128, 1, 1}, {0, -1, -1}, 8,
    shared_memory_1, NULL, NULL, 0, NULL, 0},
-  {bindings_2, 5, 128, constants_2, 36, {128, 1, 1}, {0, -1, -1}, 8,
+  {bindings_2, 5, 128, constants_2, 37, {128, 1, 1}, {0, -1, -1}, 8,
    shared_memory_1, NULL, NULL, 0, NULL, 0},
   {bindings_3, 5, 36, constants_3, 21, {128, 1, 1}, {0, -1, -1}, 12,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
@@ -270,9 +272,9 @@ VKGEN_EXTERN const vkgen_variant vkgen_rope_variants[];
 const vkgen_variant vkgen_rope_variants[] = {
   {"rope_f32_width_texture3d", vkgen_spirv_rope_f32_width_texture3d_9512c9d44411, 30196,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"rope_f32_buffer_whole", vkgen_spirv_rope_f32_buffer_whole_73f8b081de28, 43008,
+  {"rope_f32_buffer_whole", vkgen_spirv_rope_f32_buffer_whole_bd95f0f1bb34, 43704,
    0x20, "main", &interfaces[1], &requirements[0]},
-  {"rope_f32_buffer_split", vkgen_spirv_rope_f32_buffer_split_dea19c60010e, 44988,
+  {"rope_f32_buffer_split", vkgen_spirv_rope_f32_buffer_split_4ae150bb7420, 45684,
    0x20, "main", &interfaces[2], &requirements[0]},
   {"rope_f32_height_texture3d", vkgen_spirv_rope_f32_height_texture3d_49a4961e1968, 30292,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -280,9 +282,9 @@ const vkgen_variant vkgen_rope_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"rope_f16_width_texture3d", vkgen_spirv_rope_f16_width_texture3d_4e2c1cd349f2, 32992,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"rope_f16_buffer_whole", vkgen_spirv_rope_f16_buffer_whole_4fb51ed53227, 54136,
+  {"rope_f16_buffer_whole", vkgen_spirv_rope_f16_buffer_whole_b3fab4a8e81e, 54832,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"rope_f16_buffer_split", vkgen_spirv_rope_f16_buffer_split_082245bcea21, 56116,
+  {"rope_f16_buffer_split", vkgen_spirv_rope_f16_buffer_split_30a87b517d17, 56812,
    0x20, "main", &interfaces[2], &requirements[1]},
   {"rope_f16_height_texture3d", vkgen_spirv_rope_f16_height_texture3d_603bf0819e92, 33088,
    0x20, "main", &interfaces[3], &requirements[0]},
@@ -290,9 +292,9 @@ const vkgen_variant vkgen_rope_variants[] = {
    0x20, "main", &interfaces[3], &requirements[0]},
   {"rope_bf16_width_texture3d", vkgen_spirv_rope_bf16_width_texture3d_62c6ecef3580, 33404,
    0x20, "main", &interfaces[4], &requirements[0]},
-  {"rope_bf16_buffer_whole", vkgen_spirv_rope_bf16_buffer_whole_c108335cdbed, 54136,
+  {"rope_bf16_buffer_whole", vkgen_spirv_rope_bf16_buffer_whole_fdb426e63d9b, 54832,
    0x20, "main", &interfaces[1], &requirements[1]},
-  {"rope_bf16_buffer_split", vkgen_spirv_rope_bf16_buffer_split_787b96acbc3a, 56116,
+  {"rope_bf16_buffer_split", vkgen_spirv_rope_bf16_buffer_split_376d3ad90b06, 56812,
    0x20, "main", &interfaces[2], &requirements[1]},
   {"rope_bf16_height_texture3d", vkgen_spirv_rope_bf16_height_texture3d_d8b42fa598b7, 33500,
    0x20, "main", &interfaces[4], &requirements[0]},

@@ -80,6 +80,7 @@ typedef struct vkgen_rows_words_params {
   uint32_t NEIGHBOURS;
   uint32_t RUN;
   uint32_t SURE_ITEMS;
+  uint32_t PATCHED_WIDTH;
 } vkgen_rows_words_params;
 
 static inline vkgen_rows_words_params vkgen_rows_words_defaults(void) {
@@ -105,6 +106,7 @@ static inline vkgen_rows_words_params vkgen_rows_words_defaults(void) {
   params.NEIGHBOURS = 1;
   params.RUN = 1;
   params.SURE_ITEMS = 0;
+  params.PATCHED_WIDTH = 0;
   return params;
 }
 
@@ -140,6 +142,7 @@ static inline vkgen_status vkgen_rows_words_dispatch(
   vkgen_set_constant(&dispatch, 20, &params->NEIGHBOURS);
   vkgen_set_constant(&dispatch, 21, &params->RUN);
   vkgen_set_constant(&dispatch, 22, &params->SURE_ITEMS);
+  vkgen_set_constant(&dispatch, 23, &params->PATCHED_WIDTH);
   return vkgen_planner_append(planner, launch, &dispatch);
 }
 

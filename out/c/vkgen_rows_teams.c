@@ -187,5 +187,5 @@ uint32_t vkgen_arrange_teams(const vkgen_buffer_rows *job, const vkgen_row_budge
   const uint32_t before_last_round = vkgen_less_by(rows->rounds, 1) * rows->ITEMS * rows->WORKERS;
   const uint32_t sure = vkgen_less_by(whole_units, before_last_round) / rows->WORKERS;
   params->SURE_ITEMS = sure == rows->ITEMS ? sure : rows->rounds == 1 ? round_items(sure, false) : 0;
-  return vkgen_ceil_div(job->kept_units, rows->SLOTS * rows->TEAMS);
+  return vkgen_ceil_div(job->places, rows->SLOTS * rows->TEAMS);
 }

@@ -4,15 +4,15 @@
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
 VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f32_width_texture3d_188475289006[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f32_buffer_1b75f324402e[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f32_buffer_e35537343432[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f32_height_texture3d_6dfe4e0e1d3d[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f32_channels_texture3d_633050c81e06[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f16_width_texture3d_2767b4f34e57[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f16_buffer_be342efc0195[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f16_buffer_232dcb947de0[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f16_height_texture3d_f935fc6d957f[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_f16_channels_texture3d_dbf8a4d6afdb[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_bf16_width_texture3d_bcaf9af2900b[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_bf16_buffer_f1ec68bcd3e7[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_bf16_buffer_c9970ecfafb8[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_bf16_height_texture3d_5d1d20582f40[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_softmax_bf16_channels_texture3d_e7f43f62c79e[];
 
@@ -75,6 +75,7 @@ static const vkgen_spec_constant constants_1[] = {
   {"NEIGHBOURS", 20, 4, 0x1},  // uint 1
   {"RUN", 21, 4, 0x1},  // uint 1
   {"SURE_ITEMS", 22, 4, 0x0},  // uint 0
+  {"PATCHED_WIDTH", 23, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -166,7 +167,7 @@ static int64_t shared_memory_1(uint32_t count, const uint32_t *ids, const uint32
 static const vkgen_interface interfaces[] = {
   {bindings_0, 3, 36, constants_0, 21, {128, 1, 1}, {0, -1, -1}, 12,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
-  {bindings_1, 3, 108, constants_1, 20, {128, 1, 1}, {0, -1, -1}, 8,
+  {bindings_1, 3, 108, constants_1, 21, {128, 1, 1}, {0, -1, -1}, 8,
    shared_memory_1, NULL, NULL, 0, NULL, 0},
   {bindings_2, 3, 36, constants_2, 21, {128, 1, 1}, {0, -1, -1}, 12,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
@@ -188,7 +189,7 @@ VKGEN_EXTERN const vkgen_variant vkgen_softmax_variants[];
 const vkgen_variant vkgen_softmax_variants[] = {
   {"softmax_f32_width_texture3d", vkgen_spirv_softmax_f32_width_texture3d_188475289006, 41652,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"softmax_f32_buffer", vkgen_spirv_softmax_f32_buffer_1b75f324402e, 61152,
+  {"softmax_f32_buffer", vkgen_spirv_softmax_f32_buffer_e35537343432, 61848,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"softmax_f32_height_texture3d", vkgen_spirv_softmax_f32_height_texture3d_6dfe4e0e1d3d, 41652,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -196,7 +197,7 @@ const vkgen_variant vkgen_softmax_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"softmax_f16_width_texture3d", vkgen_spirv_softmax_f16_width_texture3d_2767b4f34e57, 43728,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"softmax_f16_buffer", vkgen_spirv_softmax_f16_buffer_be342efc0195, 64996,
+  {"softmax_f16_buffer", vkgen_spirv_softmax_f16_buffer_232dcb947de0, 65676,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"softmax_f16_height_texture3d", vkgen_spirv_softmax_f16_height_texture3d_f935fc6d957f, 43728,
    0x20, "main", &interfaces[2], &requirements[0]},
@@ -204,7 +205,7 @@ const vkgen_variant vkgen_softmax_variants[] = {
    0x20, "main", &interfaces[2], &requirements[0]},
   {"softmax_bf16_width_texture3d", vkgen_spirv_softmax_bf16_width_texture3d_bcaf9af2900b, 42584,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"softmax_bf16_buffer", vkgen_spirv_softmax_bf16_buffer_f1ec68bcd3e7, 63272,
+  {"softmax_bf16_buffer", vkgen_spirv_softmax_bf16_buffer_c9970ecfafb8, 63952,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"softmax_bf16_height_texture3d", vkgen_spirv_softmax_bf16_height_texture3d_5d1d20582f40, 42584,
    0x20, "main", &interfaces[3], &requirements[0]},

@@ -4,15 +4,15 @@
 
 // Each name ends in its module's digest. If the linker misses one, the modules are another commit's: build again.
 VKGEN_EXTERN const uint32_t vkgen_spirv_var_f32_width_texture3d_fd00dbbb9512[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_var_f32_buffer_05ee38bc712d[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_var_f32_buffer_2c2d3080c86e[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_var_f32_height_texture3d_9557d3d0219b[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_var_f32_channels_texture3d_7bdb258be2b1[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_var_f16_width_texture3d_28f805bbeb3d[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_var_f16_buffer_080acd63110c[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_var_f16_buffer_0319875a3721[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_var_f16_height_texture3d_236467ea92ff[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_var_f16_channels_texture3d_6e135d8c83da[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_var_bf16_width_texture3d_7d196878849f[];
-VKGEN_EXTERN const uint32_t vkgen_spirv_var_bf16_buffer_cecd572614cb[];
+VKGEN_EXTERN const uint32_t vkgen_spirv_var_bf16_buffer_daac60b43d07[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_var_bf16_height_texture3d_860533d89e4a[];
 VKGEN_EXTERN const uint32_t vkgen_spirv_var_bf16_channels_texture3d_7bcd321fa4a0[];
 
@@ -75,6 +75,7 @@ static const vkgen_spec_constant constants_1[] = {
   {"NEIGHBOURS", 20, 4, 0x1},  // uint 1
   {"RUN", 21, 4, 0x1},  // uint 1
   {"SURE_ITEMS", 22, 4, 0x0},  // uint 0
+  {"PATCHED_WIDTH", 23, 4, 0x0},  // uint 0
 };
 
 // name, set, binding, descriptor type, count, access, format, input attachment
@@ -168,7 +169,7 @@ static int64_t shared_memory_1(uint32_t count, const uint32_t *ids, const uint32
 static const vkgen_interface interfaces[] = {
   {bindings_0, 3, 44, constants_0, 21, {128, 1, 1}, {0, -1, -1}, 16,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
-  {bindings_1, 3, 116, constants_1, 20, {128, 1, 1}, {0, -1, -1}, 12,
+  {bindings_1, 3, 116, constants_1, 21, {128, 1, 1}, {0, -1, -1}, 12,
    shared_memory_1, NULL, NULL, 0, NULL, 0},
   {bindings_2, 3, 44, constants_2, 21, {128, 1, 1}, {0, -1, -1}, 16,
    shared_memory_0, NULL, NULL, 0, NULL, 0},
@@ -190,7 +191,7 @@ VKGEN_EXTERN const vkgen_variant vkgen_var_variants[];
 const vkgen_variant vkgen_var_variants[] = {
   {"var_f32_width_texture3d", vkgen_spirv_var_f32_width_texture3d_fd00dbbb9512, 41848,
    0x20, "main", &interfaces[0], &requirements[0]},
-  {"var_f32_buffer", vkgen_spirv_var_f32_buffer_05ee38bc712d, 60924,
+  {"var_f32_buffer", vkgen_spirv_var_f32_buffer_2c2d3080c86e, 61620,
    0x20, "main", &interfaces[1], &requirements[0]},
   {"var_f32_height_texture3d", vkgen_spirv_var_f32_height_texture3d_9557d3d0219b, 41848,
    0x20, "main", &interfaces[0], &requirements[0]},
@@ -198,7 +199,7 @@ const vkgen_variant vkgen_var_variants[] = {
    0x20, "main", &interfaces[0], &requirements[0]},
   {"var_f16_width_texture3d", vkgen_spirv_var_f16_width_texture3d_28f805bbeb3d, 44008,
    0x20, "main", &interfaces[2], &requirements[0]},
-  {"var_f16_buffer", vkgen_spirv_var_f16_buffer_080acd63110c, 64872,
+  {"var_f16_buffer", vkgen_spirv_var_f16_buffer_0319875a3721, 65568,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"var_f16_height_texture3d", vkgen_spirv_var_f16_height_texture3d_236467ea92ff, 44008,
    0x20, "main", &interfaces[2], &requirements[0]},
@@ -206,7 +207,7 @@ const vkgen_variant vkgen_var_variants[] = {
    0x20, "main", &interfaces[2], &requirements[0]},
   {"var_bf16_width_texture3d", vkgen_spirv_var_bf16_width_texture3d_7d196878849f, 42808,
    0x20, "main", &interfaces[3], &requirements[0]},
-  {"var_bf16_buffer", vkgen_spirv_var_bf16_buffer_cecd572614cb, 63236,
+  {"var_bf16_buffer", vkgen_spirv_var_bf16_buffer_daac60b43d07, 63932,
    0x20, "main", &interfaces[1], &requirements[1]},
   {"var_bf16_height_texture3d", vkgen_spirv_var_bf16_height_texture3d_860533d89e4a, 42808,
    0x20, "main", &interfaces[3], &requirements[0]},

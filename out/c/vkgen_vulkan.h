@@ -266,7 +266,7 @@ static inline void vkgen_vulkan_enable(const vkgen_vulkan_setup *setup, VkDevice
 
 #define VKGEN_VULKAN_MAX_SETS 1
 #define VKGEN_VULKAN_MAX_BINDINGS 6
-#define VKGEN_VULKAN_MAX_SPEC_CONSTANTS 42
+#define VKGEN_VULKAN_MAX_SPEC_CONSTANTS 43
 
 /* Variants of one stage whose `layout` pointers are equal can share one of these. */
 typedef struct vkgen_vulkan_layout {

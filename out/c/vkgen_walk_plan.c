@@ -3,6 +3,8 @@
 #line 1 "templates/shared/walk/plan.c"
 /* The dims of strided buffers, put in the order and the form in which walk.glsl steps through them. */
 
+static const uint32_t PATCH_WIDTH = 32, PATCH_HEIGHT = 64; /* as patches.glsl has them */
+
 void vkgen_begin_table(vkgen_table *table, const vkgen_operands *operands) {
   memset(table, 0, VKGEN_TABLE_WORDS(operands->count, VKGEN_MAX_RANK) * sizeof table->words[0]);
   for (uint32_t operand = 0; operand < operands->count; operand++) {
@@ -91,6 +93,29 @@ uint32_t vkgen_fastest_dim(const vkgen_walk *walk, uint32_t operand, uint32_t sk
     }
   }
   return fastest;
+}
+
+uint32_t vkgen_arrange_patches(vkgen_walk *walk, uint32_t output, uint32_t *places) {
+  const uint32_t fastest = vkgen_fastest_dim(walk, output, 0), count = *places = vkgen_walk_size(walk, 0, walk->rank);
+  if (fastest == walk->rank || vkgen_walk_size(walk, 0, fastest) < PATCH_WIDTH / 2) {
+    return 0;
+  }
+  uint32_t end = 1;
+  while (end < fastest && vkgen_walk_size(walk, 0, end) < 4 * PATCH_WIDTH) {
+    end++;
+  }
+  const uint32_t width = vkgen_walk_size(walk, 0, end);
+  const uint64_t padded = (uint64_t)vkgen_ceil_div(width, PATCH_WIDTH) * PATCH_WIDTH *
+                          vkgen_ceil_div(count / width, PATCH_HEIGHT) * PATCH_HEIGHT;
+  if (padded > VKGEN_MAX_ELEMENTS || padded / 4 > count) {
+    return 0;
+  }
+
+  const vkgen_dim moved = walk->dims[fastest];
+  memmove(walk->dims + end + 1, walk->dims + end, (fastest - end) * sizeof moved);
+  walk->dims[end] = moved;
+  *places = (uint32_t)padded;
+  return width;
 }
 
 void vkgen_encode_dims(const vkgen_walk *walk, uint32_t first, uint32_t end, vkgen_table *table) {

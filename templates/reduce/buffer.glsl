@@ -5,6 +5,7 @@ layout(local_size_x = 128, local_size_x_id = 0) in;
 const uint OUT = 0, A = 1, OPERANDS = 2;
 
 #include "vkgen/shared/operands/lanes.glsl"
+#include "vkgen/shared/walk/patches.glsl"
 #include "vkgen/shared/walk/walk.glsl"
 
 #define Cell Value
@@ -54,12 +55,7 @@ void load_round(inout Value results[OUTPUTS], uint starts[OUTPUTS], uint first, 
 
 // The output at a place in the order in which threads take them.
 uint output_index(uint place) {
-  // With PATCHES, threads side by side take RUN outputs down, then go across.
-  const uint WIDTH = PATCH_WIDTH, HEIGHT = PATCH_HEIGHT, RUN = 8;
-  uint patches_across = (output_width + WIDTH - 1) / WIDTH, patch_index = place / (WIDTH * HEIGHT);
-  uint across = patch_index % patches_across * WIDTH + place / RUN % WIDTH;
-  uint down = patch_index / patches_across * HEIGHT + place % (WIDTH * HEIGHT) / (WIDTH * RUN) * RUN + place % RUN;
-  return !PATCHES ? place : across < output_width ? down * output_width + across : output_count;
+  return PATCHES ? index_in_patches(place, output_width, output_count, 8) : place;
 }
 
 void main() {

@@ -231,6 +231,25 @@ def test_short_runs_of_any_length_and_place(runner, planners, device, shape):
     run_right(runner, planners[device], draw.dense(x=shape, dims=[0, 2]).in_place(out="x"))
 
 
+@pytest.mark.parametrize("device", ["large", "minimal"])
+@pytest.mark.parametrize(
+    ("suite", "shape", "strides", "dim", "width"),
+    [
+        ("lift f32", (31, 150, 3), (1, 31, 4650), 2, 31),
+        ("spread f16", (70, 40, 90), (1, 73, -2920), 1, 70),
+        ("dot f32", (2, 3, 130, 45), (17550, 5850, 1, 130), 0, 130),
+        ("spread f32", (6, 5, 100, 13), (1, 6, 30, 3000), 3, 30),
+        ("lift f16", (700, 40, 33), (1320, 1, 40), 0, 40),
+    ],
+)
+def test_kept_dims_in_another_order_than_the_outputs_are_taken_in_patches(
+    runner, planners, device, suite, shape, strides, dim, width
+):
+    draw = drawer(planners[device], *suite.split(), "buffer")
+    call = draw.dense(x=draw.tensor("x", shape).strided(strides, 300_000), dims=[dim])
+    assert run_right(runner, planners[device], call)[0]["PATCHED_WIDTH"] == width
+
+
 def random_call(draw):
     signature = draw.op.signature
     shape = list(draw.shape(least_rank=draw.op.name == "blend"))

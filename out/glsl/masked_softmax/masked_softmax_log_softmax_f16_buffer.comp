@@ -146,9 +146,10 @@ layout(constant_id = 19) const bool RAGGED = false;
 layout(constant_id = 20) const uint NEIGHBOURS = 1;
 layout(constant_id = 21) const uint RUN = 1;
 layout(constant_id = 22) const uint SURE_ITEMS = 0;
-layout(constant_id = 23) const uint SPILLED_0 = 0;
-layout(constant_id = 24) const uint SPILLED_1 = 0;
-layout(constant_id = 25) const uint SPILLED_2 = 0;
+layout(constant_id = 23) const uint PATCHED_WIDTH = 0;
+layout(constant_id = 24) const uint SPILLED_0 = 0;
+layout(constant_id = 25) const uint SPILLED_1 = 0;
+layout(constant_id = 26) const uint SPILLED_2 = 0;
 
 layout(push_constant) uniform Push {
   uint rounds;

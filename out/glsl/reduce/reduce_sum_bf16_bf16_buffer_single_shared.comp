@@ -23,8 +23,6 @@ layout(constant_id = 6) const uint UNIT = ELEMENT;
 layout(constant_id = 7) const uint REDUCED_RANK = 1;
 layout(constant_id = 8) const uint RANK = 1;
 layout(constant_id = 9) const bool PATCHES = false;
-layout(constant_id = 10) const uint PATCH_WIDTH = 32;
-layout(constant_id = 11) const uint PATCH_HEIGHT = 64;
 
 layout(push_constant) uniform Push {
   uint table[20];

@@ -1,9 +1,10 @@
-// Rows in buffers, with any strides. buffer.c and teams.c are the other side.
+// Rows in buffers, with any strides. order.c, buffer.c and teams.c are the other side.
 //
 // The reduced dims come first in the walk. Lines run along the first of them, or with KEPT_LANES along the first kept
 // dim. Along that dim a unit is a word, and along any other an element.
 // With a RUN above 1, a line has so many words, each with a worker of its own, and a row's units are its lines.
 #include "rows.glsl"
+#include "vkgen/shared/walk/patches.glsl"
 #include "vkgen/shared/walk/walk.glsl"
 #include "vkgen/shared/walk/words.glsl"
 
@@ -31,7 +32,11 @@ void place_thread() {
   part = PASS == ALL_PASSES ? 0 : gl_WorkGroupID.z;
 
   [[unroll]] for (uint slot = 0; slot < SLOTS; slot++) {
-    uint unit = (group_index() * SLOTS + slot) * TEAMS + team, index = min(unit, kept_units - 1);
+    uint unit = (group_index() * SLOTS + slot) * TEAMS + team;
+    if (PATCHED_WIDTH > 0) {
+      unit = index_in_patches(unit, PATCHED_WIDTH, kept_units, ELEMENT_OUTPUTS > 0 ? 16 : 8);
+    }
+    uint index = min(unit, kept_units - 1);
     Word word = Word(0, 1, true);
     if (KEPT_LANES) {
       index = find_line(index, RANK, word);

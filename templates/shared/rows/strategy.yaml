@@ -1,7 +1,7 @@
 # Formulas with reductions; rows.glsl explains the terms.
 # On buffers, a family's block ends with the `table` of walk.glsl.
 uses: [vkgen/shared/walk, vkgen/shared/bricks]
-plan: [plan.h, buffer.h, plan.c, buffer.c, teams.c, texture.c]
+plan: [plan.h, buffer.h, plan.c, order.c, buffer.c, teams.c, texture.c]
 push:
   rounds: uint
   parts: uint
@@ -36,6 +36,7 @@ blocks:
       NEIGHBOURS: 1
       RUN: 1 # workers that lie between neighbours
       SURE_ITEMS: 0
+      PATCHED_WIDTH: 0 # see patches.glsl; 0 without patches
   brick:
     base: rows
     push:

@@ -36,6 +36,10 @@ uint32_t vkgen_walk_size(const vkgen_walk *walk, uint32_t first, uint32_t end);
 /* Of the dims outside the set `skipped`, the one with the operand's smallest stride but 0; else the rank. */
 uint32_t vkgen_fastest_dim(const vkgen_walk *walk, uint32_t operand, uint32_t skipped);
 
+/* For a walk in an input's order. If the operand `output` runs across that, brings its fastest dim forward, for
+ * patches.glsl. Gives the width to pass there, or 0, and in `places` how many the threads must cover. */
+uint32_t vkgen_arrange_patches(vkgen_walk *walk, uint32_t output, uint32_t *places);
+
 /* Fills in the table for one index, which counts through the dims from `first` up to `end`. */
 void vkgen_encode_dims(const vkgen_walk *walk, uint32_t first, uint32_t end, vkgen_table *table);
 

@@ -143,6 +143,12 @@ class Draw:
         whole = [side + self.margin(side) for side in shape]
         return tensor.strided(dense_strides(whole, order), self.one_of(0, 1, 3, 8))
 
+    def column_major(self, name: str, shape: Sequence[int]) -> Tensor:
+        """Dense, if the tensor takes no strides."""
+        tensor = self.tensor(name, shape)
+        strides = [math.prod(shape[:dim]) for dim in range(len(shape))]
+        return tensor.strided(strides) if self._takes_strides(name, tensor) else tensor
+
     def margin(self, side: int) -> int:
         """A few elements more, where they add little to the size."""
         return int(self.one_of(0, 1, 3)) if side > _LONG_SIDE else 0

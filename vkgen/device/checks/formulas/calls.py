@@ -1,6 +1,7 @@
 """Calls of a formula: every way to broadcast, to reduce and to lay out its tensors."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Any
 
 from vkgen.device.calls import Call
@@ -74,6 +75,12 @@ def _in_place(call: Call) -> Call:
     return call.in_place(**shared)
 
 
+def _column_major(draw: Draw, /, **given: Any) -> Call:
+    """With its first tensor so."""
+    first = _shaping(draw)[0]
+    return draw.dense(**given | {first: draw.column_major(first, given[first])})
+
+
 def _some_ones(draw: Draw, share: float) -> Callable[[Shape], Shape]:
     return lambda shape: tuple(1 if draw.chance(share) else size for size in shape)[draw.one_of(0, 0, 0, 1) :]
 
@@ -95,6 +102,9 @@ def cases(draw: Draw) -> Iterator[Call | Case]:
         if draw.is_buffer:
             yield _in_place(_call(draw, (3, 4096), (-1,), lambda shape: shape[-1:]))
             yield special(_call(draw, (2, 70_001), (-1,)))
+            yield _call(draw, (37, 6, 5), (-3, -1))  # rows in short runs
+            yield _call(draw, (64, 72), (draw.one_of(-1, -2),), make=partial(_column_major, draw))
+            yield _call(draw, (19, 3, 70), (-2,), make=partial(_column_major, draw))
 
 
 def random_case(draw: Draw) -> Call:
