@@ -30,9 +30,10 @@ class Pool:
     ) -> None:
         """Without `workers`, the processes end with the pool."""
         self._compiler, self._cache, cores = compiler, cache, size or usable_cores()
-        self._size, self._threads_per_worker = (1, cores) if has_few_jobs else (cores, 1)
         self._exit = contextlib.ExitStack()
         self._workers = workers or self._exit.enter_context(Workers(compiler, cache))
+        shares_one = has_few_jobs and not self._workers.are_kept  # kept ones have started already
+        self._size, self._threads_per_worker = (1, cores) if shares_one else (cores, 1)
         self._waiting: queue.SimpleQueue[CompileJob | None] = queue.SimpleQueue()
         self._finished: queue.SimpleQueue[tuple[str, Outcome]] = queue.SimpleQueue()
         self._threads: list[threading.Thread] = []

@@ -18,8 +18,11 @@ if TYPE_CHECKING:
 _COMMAND = [sys.executable, "-I", "-S", "-c"]
 _COMMAND += ["import sys; sys.path.append(sys.argv[1]); from vkgen.compiler.worker import serve; serve()"]
 # The optimiser lives on small allocations. Longer free lists make it 6% faster on glibc's malloc. jemalloc is faster
-# still, and 2% more if it trims its lists less often.
-_MALLOC_SETTINGS = {"GLIBC_TUNABLES": "glibc.malloc.tcache_count=4000", "MALLOC_CONF": "tcache_gc_incr_bytes:16777216"}
+# still, and 2% more if it trims its lists less often. With one arena, threads reuse what warming up has freed.
+_MALLOC_SETTINGS = {
+    "GLIBC_TUNABLES": "glibc.malloc.tcache_count=4000",
+    "MALLOC_CONF": "tcache_gc_incr_bytes:16777216,narenas:1",
+}
 FEW_JOBS = 32  # one worker runs as many in threads sooner than others could start
 
 
@@ -105,7 +108,7 @@ class Workers:
 
     def __init__(self, compiler: "Compiler", cache: Cache, are_kept: bool = False) -> None:
         """Unless they `are_kept` for later builds, they free their memory as soon as a pool is done with them."""
-        self._compiler, self._cache, self._are_kept = compiler, cache, are_kept
+        self._compiler, self._cache, self.are_kept = compiler, cache, are_kept
         self._idle: list[WorkerProcess] = []
 
     def __enter__(self) -> Self:
@@ -132,6 +135,6 @@ class Workers:
         return WorkerProcess(self._compiler, self._cache, dialect)
 
     def give_back(self, worker: WorkerProcess) -> None:
-        if not self._are_kept:
+        if not self.are_kept:
             worker.kill()  # waiting for its end is left for later
         self._idle.append(worker)

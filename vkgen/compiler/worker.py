@@ -221,6 +221,6 @@ def serve() -> None:
             jobs, threads = pickle.load(requests)
             for reply in _replies_of_threads(jobs, threads, new_worker) if threads > 1 else map(worker.reply_to, jobs):
                 answer(reply)
-            if batch == 0:
+            if batch == 1:  # the first after warming up, which is all that a small edit waits for
                 _return_free_memory()
     os._exit(0)

@@ -131,11 +131,12 @@ class OutputFolder:
         states: Mapping[str, FileState],
         records: Mapping[str, bytes] = MappingProxyType({}),
         removed: Set[str] = frozenset(),
+        differing: Set[str] = frozenset(),
     ) -> Written:
-        """Changes some files of a folder that one is `holding`, and reads no other."""
+        """Changes some files of a folder that one is `holding`. Reads no other, nor those known to be `differing`."""
         if removed or not files.keys() <= states.keys():
             return self._write(files, records, kept=self._ledger() - removed)
-        changed = [name for name, content in files.items() if not _holds(f"{self.path}/{name}", content)]
+        changed = [name for name in files if name in differing or not _holds(f"{self.path}/{name}", files[name])]
         changes = Changes([], changed, [], [])
         self._apply(files, records, changes, ledgers=[self._start_of(_LEDGER, -1)])
         touched = {*changed, self.index, _LEDGER, *records} | ({*map(posixpath.dirname, changed)} & states.keys())

@@ -37,8 +37,10 @@ def build(request: TreeRequest, setup: Setup, inputs: Inputs, stamp: Stamp, edit
         record = edit.last.with_part(part)
         with folder.holding(edit.last.states) as is_untouched:
             if is_untouched and part.families.keys() == edit.families.keys() and has_same_warnings(edit, part):
-                sections = registry.stored_sections(stamp.out / registry.NAME, edit.last.details) | sections
-                written = folder.update(files | {registry.NAME: registry.joined(sections.values())}, edit.last.states)
+                stored = registry.stored_sections(stamp.out / registry.NAME, edit.last.details)
+                if any(name not in stored or each.text() != stored[name].text() for name, each in sections.items()):
+                    files[registry.NAME] = registry.joined((stored | sections).values())
+                written = folder.update(files, edit.last.states, differing={registry.NAME})
     if not written:
         files, sections, record, more = _generate(request, setup, inputs, None)
         compiled += more

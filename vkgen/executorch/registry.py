@@ -9,7 +9,7 @@ from typing import NamedTuple
 from vkgen.caching.spool import Blob, read_part
 from vkgen.compiler.shaders import BuiltVariant
 from vkgen.emit.c_names import c_words
-from vkgen.emit.writer import Content
+from vkgen.emit.writer import Content, bytes_of
 from vkgen.errors import Diagnostic, Report, suggest
 from vkgen.executorch.front import SUBGROUP_SIZE_COMMENT
 from vkgen.render.banner import banner
@@ -74,6 +74,9 @@ class Section(NamedTuple):
     arrays: Content
     calls: Content
     sizes: tuple[int, int]  # of both, in bytes
+
+    def text(self) -> tuple[bytes, bytes]:
+        return bytes_of(self.arrays), bytes_of(self.calls)
 
 
 def joined(sections: Collection[Section]) -> list[Content]:
