@@ -219,8 +219,8 @@ def serve() -> None:
         answer(None)
         for batch in itertools.count():
             jobs, threads = pickle.load(requests)
+            if batch == 1 and threads == 1:  # threads mean few jobs, which would only ask for it again
+                _return_free_memory()
             for reply in _replies_of_threads(jobs, threads, new_worker) if threads > 1 else map(worker.reply_to, jobs):
                 answer(reply)
-            if batch == 1:  # the first after warming up, which is all that a small edit waits for
-                _return_free_memory()
     os._exit(0)
