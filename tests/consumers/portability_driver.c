@@ -50,3 +50,8 @@ PFN_vkVoidFunction vk_icdGetInstanceProcAddr(VkInstance instance, const char *na
   }
   return function;
 }
+
+/* A loader asks here for the functions of extensions that are newer than itself. */
+PFN_vkVoidFunction vk_icdGetPhysicalDeviceProcAddr(VkInstance instance, const char *name) {
+  return ((PFN_vkGetInstanceProcAddr)wrapped(__func__))(instance, name);
+}

@@ -1,5 +1,6 @@
 """The Runner compiles the C of the families that it uses, when it first uses them."""
 
+import json
 import shutil
 from pathlib import Path
 
@@ -62,3 +63,20 @@ def test_a_rebuild_never_mixes_into_an_open_runner(own):
         assert gpu.run("activation", a=X)[0] == -0.75
         with pytest.raises(DeviceError, match="has changed since it was opened"):
             gpu.run("summary", x=X)
+
+
+def test_a_variant_that_only_the_manifest_has_is_named(own, tmp_path):
+    own.build()
+    manifest = own.manifest()
+    manifest["variants"].append(manifest["variants"][0] | {"name": "from_another_build"})
+    copy = shutil.copytree(own.out, tmp_path / "alone")
+    (copy / "manifest.json").write_text(json.dumps(manifest))
+    with Runner(copy, device="lavapipe") as gpu, pytest.raises(DeviceError, match="no variant 'from_another_build'"):
+        gpu.launch("from_another_build")
+
+
+def test_the_c_of_an_earlier_release_is_refused(own, tmp_path):
+    own.build()
+    copy = shutil.copytree(own.out, tmp_path / "alone", ignore=shutil.ignore_patterns("vkgen_types.c"))
+    with pytest.raises(DeviceError, match="an earlier vkgen wrote it; run `vkgen build`"):
+        Runner(copy, device="lavapipe")

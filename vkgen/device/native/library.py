@@ -43,8 +43,8 @@ class Library:
         self.prefix: str = manifest["prefix"]
         if not (out / "c" / f"{self.prefix}.h").exists():
             raise DeviceError(f"{out / 'c'} has no {self.prefix}.h; run `vkgen build`")
-        owners = (variant["family"] for variant in self.variants.values())
-        self.parts = Parts(out / "c", self.prefix, manifest["families"], owners)
+        built = dict.fromkeys(variant["family"] for variant in self.variants.values())
+        self.parts = Parts(out / "c", self.prefix, manifest["families"], built)
         self.ffi, self.lib = self.parts.ffi, self.parts.core
         self._interfaces: dict[str, Interface] = {}
         self._shaders: dict[Any, Shader] = {}

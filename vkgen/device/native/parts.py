@@ -2,7 +2,7 @@
 
 import functools
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,7 +11,7 @@ from vkgen.device.errors import DeviceError
 from vkgen.device.native.linker import CFolder, LinkError, Loaded
 from vkgen.spec.names import identifier
 
-_TABLE = re.compile(rb"^const \w+ (\w+)\[\] = \{$", re.MULTILINE)
+_TABLE = re.compile(rb"^const \w+ (\w+)\[\] = \{$(.*?)^\};", re.MULTILINE | re.DOTALL)
 
 
 class FamilyPart(NamedTuple):
@@ -26,24 +26,24 @@ class Parts:
     Where that is not a whole, as when a plan calls `vkgen_find`, everything is linked.
     """
 
-    def __init__(
-        self, folder: Path, prefix: str, families: Iterable[str], family_of_each_variant: Iterable[str]
-    ) -> None:
+    def __init__(self, folder: Path, prefix: str, families: Iterable[str], with_variants: Iterable[str]) -> None:
+        if not (folder / f"{prefix}_types.c").exists():
+            raise DeviceError(f"{folder} has no {prefix}_types.c, as if an earlier vkgen wrote it; run `vkgen build`")
         headers = [name for name in (f"{prefix}_types.h", f"{prefix}_plan.h") if (folder / name).exists()]
         self._code = CFolder(folder, headers, skipped=f"{prefix}.h")
-        self._prefix, self._sizes = prefix, Counter(family_of_each_variant)
+        self._prefix = prefix
         self._stems = {family: f"{prefix}_{identifier(family)}" for family in families}
         self._sources: dict[str | None, list[str]] = defaultdict(list)
         stems = set(self._stems.values())
         for name in self._code.sources:
             if name not in (f"{prefix}_index.c", f"{prefix}_plan_families.c"):
                 self._sources[None if name == f"{prefix}_plan_tensor.c" else _owner(name, stems)].append(name)
-        for stem in (self._stems[family] for family in self._sizes):
+        for stem in (self._stems[family] for family in with_variants):
             if f"{stem}_spirv_0.c" not in self._sources[stem]:  # as in a fresh clone
                 raise DeviceError(f"{folder} has no {stem}_spirv_0.c; run `vkgen build`")
         self._loaded: dict[str, FamilyPart] = {}
         self.ffi = self._code.ffi
-        self.core = self._link([], [f"{prefix}_variant_supported"]).lib
+        self.core = self._link([], []).lib
 
     def compile(self, families: Iterable[str]) -> None:
         """On all cores, ahead of their use."""
@@ -61,17 +61,23 @@ class Parts:
             struct: self.ffi.cast(f"{self._prefix}_{struct} *", loaded.addresses[symbol])
             for struct, symbol in symbols.items()
         }
-        rows = (pointers["variant"] + index for index in range(self._sizes[family]))
+        rows = (pointers["variant"] + index for index in range(self._table(family)[1]))
         return FamilyPart({self.ffi.string(row.name).decode(): row for row in rows}, pointers.get("family"), loaded)
 
     def _symbols(self, family: str) -> dict[str, str]:
         """Of its table and its entry, by their structs."""
         stem, symbols = self._stems[family], {}
-        if self._sizes[family]:
-            symbols["variant"] = _TABLE.findall(self._code.read(f"{stem}_variants.c"))[0].decode()
+        if table := self._table(family)[0]:
+            symbols["variant"] = table
         if f"{stem}_call.c" in self._code.sources:
             symbols["family"] = f"{stem}_family"
         return symbols
+
+    def _table(self, family: str) -> tuple[str, int]:
+        """Its C name and its length, which no header has."""
+        name = f"{self._stems[family]}_variants.c"
+        found = _TABLE.search(self._code.read(name)) if name in self._code.sources else None
+        return (found[1].decode(), found[2].count(b'{"')) if found else ("", 0)
 
     def _link(self, own: Sequence[str], symbols: Sequence[str]) -> Loaded:
         try:
