@@ -78,6 +78,17 @@ def test_builds_only_what_changed(consumer, generator):
 
 
 @pytest.mark.parametrize("generator", ["Ninja", "Unix Makefiles"])
+def test_an_object_library_is_linked_without_an_archive(consumer, generator):
+    consumer.edit("CMakeLists.txt", 'é")', 'é" OBJECT)')
+    consumer.configure("-G", generator)
+    consumer.make()
+    consumer.write({"my shaders é/variants/other.yaml": "template: other.comp\naxes: {n: [1, 2]}"})
+    consumer.make()
+    assert subprocess.check_output([consumer.root / "build/main"]) == b"6 2"
+    assert [path.name for path in consumer.root.glob("build/*.a")] == ["libfew_shaders.a"]
+
+
+@pytest.mark.parametrize("generator", ["Ninja", "Unix Makefiles"])
 def test_a_renamed_include_costs_one_run(consumer, generator):
     templates = "my shaders é/templates"
     consumer.write({f"{templates}/other.comp": '#include "a.glsl"', f"{templates}/a.glsl": "void main() {}"})

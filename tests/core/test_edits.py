@@ -1,6 +1,7 @@
 """An edit is built without the other families, and still gives a clean build's output."""
 
 import json
+import os
 import random
 import shutil
 
@@ -165,6 +166,20 @@ def test_an_edit_beside_a_damaged_output_mends_both(project, run):
     project.write({"out/glsl/a/a_f32_2.comp": "edited by hand"}).edit("templates/sub/c.comp.j2", "+ 1.0", "+ 2.0")
     run()
     assert project.read("out/glsl/a/a_f32_2.comp") == clean
+
+
+def test_a_build_system_may_touch_the_manifest(project, run):
+    manifest = project.out / "manifest.json"
+    run()
+    for old, new in [("+ 1.0", "+ 2.0"), ("+ 2.0", "+ 3.0")]:
+        os.utime(manifest, (1, 1))
+        assert run()[1] == []
+        project.edit("templates/sub/c.comp.j2", old, new)
+        assert run()[1] == [["c"]]
+    clean = manifest.read_bytes()
+    manifest.write_bytes(clean.replace(b"a_f32_2", b"a_f32_9"))
+    run()
+    assert manifest.read_bytes() == clean
 
 
 @pytest.mark.parametrize(("embed", "seed"), [("words", 17), ("packed", 18)])

@@ -17,6 +17,7 @@ SUFFIX = ".vkgen"  # tells an entry from other programs' files, since the folder
 _PACKAGE = os.path.dirname(os.path.dirname(__file__))
 _CHECKSUM_BYTES = 4
 _TOUCH_AFTER_SECONDS = 3600
+_WITH_DIGEST = b"="
 
 FileState = bytes  # a build holds tens of thousands, and as tuples they take three times the memory
 
@@ -59,10 +60,25 @@ def file_state(path: str | os.PathLike[str]) -> FileState:
     return b"%x %x %x %x" % (status.st_size, status.st_mtime_ns, change, status.st_ino)
 
 
+def lasting_state(path: str) -> FileState:
+    """For a file that other programs give a new time: it holds for as long as the contents do."""
+    return file_state(path) + _WITH_DIGEST + _digest(path)
+
+
+def _digest(path: str) -> bytes:
+    with open(path, "rb") as file:
+        return hashlib.file_digest(file, "sha256").digest()
+
+
+def _has_state(path: str, state: FileState) -> bool:
+    status, _, digest = state.partition(_WITH_DIGEST)
+    return file_state(path) == status or (bool(digest) and not os.path.islink(path) and _digest(path) == digest)
+
+
 def are_untouched(folder: str | os.PathLike[str], states: Mapping[str, FileState]) -> bool:
     start = os.path.join(folder, "")
     try:
-        return all(file_state(start + name) == state for name, state in states.items())
+        return all(_has_state(start + name, state) for name, state in states.items())
     except OSError:
         return False
 

@@ -1,11 +1,12 @@
 # find_package(vkgen CONFIG REQUIRED), with vkgen_DIR set to what `vkgen --cmake-dir` prints, gives:
 #
-#   vkgen_add_library(<target> PROJECT <dir> [FILTER <filter>...] [PREFIX <prefix>] [NO_TABLES]
+#   vkgen_add_library(<target> PROJECT <dir> [FILTER <filter>...] [PREFIX <prefix>] [NO_TABLES] [OBJECT]
 #                     [DEFINES <name>[=<value>]...] [OPTIONS <option>...])
 #
 # It adds a static library of the project's shaders and C tables, built in the binary folder. Linking it puts its
 # headers on the include path. OPTIONS go to `vkgen build`. The target's VKGEN_OUT property is the output folder.
 # The project's own outputs that are C or C++ are part of the library; NO_TABLES leaves out all else.
+# OBJECT makes it an object library, so that an edit does not write every module into an archive again.
 
 if(CMAKE_VERSION VERSION_LESS 3.21)
   message(FATAL_ERROR "vkgen needs CMake 3.21 or later, for depfiles with every generator")
@@ -25,10 +26,10 @@ if(NOT VKGEN_EXECUTABLE)
 endif()
 
 function(vkgen_add_library target)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "NO_TABLES" "PROJECT;PREFIX" "FILTER;DEFINES;OPTIONS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "NO_TABLES;OBJECT" "PROJECT;PREFIX" "FILTER;DEFINES;OPTIONS")
   if(NOT DEFINED arg_PROJECT OR DEFINED arg_UNPARSED_ARGUMENTS OR DEFINED arg_KEYWORDS_MISSING_VALUES)
-    message(FATAL_ERROR
-      "usage: vkgen_add_library(target PROJECT dir [FILTER ...] [PREFIX p] [NO_TABLES] [DEFINES ...] [OPTIONS ...])")
+    message(FATAL_ERROR "usage: vkgen_add_library(target PROJECT dir [FILTER ...] [PREFIX p] [NO_TABLES] [OBJECT] "
+      "[DEFINES ...] [OPTIONS ...])")
   endif()
   cmake_path(ABSOLUTE_PATH arg_PROJECT NORMALIZE OUTPUT_VARIABLE project)
   set(out "${CMAKE_CURRENT_BINARY_DIR}/${target}.vkgen")
@@ -83,7 +84,11 @@ function(vkgen_add_library target)
     list(FILTER sources EXCLUDE REGEX "\\.vkgen/c/[^/]+$")
     set(folders custom)
   endif()
-  add_library(${target} STATIC ${sources})
+  if(arg_OBJECT)
+    add_library(${target} OBJECT ${sources})
+  else()
+    add_library(${target} STATIC ${sources})
+  endif()
   add_dependencies(${target} ${target}_shaders)
   foreach(folder IN LISTS folders)
     target_include_directories(${target} PUBLIC "$<BUILD_INTERFACE:${out}/${folder}>")

@@ -12,13 +12,14 @@ from typing import NamedTuple
 
 from filelock import FileLock
 
-from vkgen.caching.store import FileState, are_untouched, file_state
+from vkgen.caching.store import FileState, are_untouched, file_state, lasting_state
 from vkgen.emit.swap import Swap
 from vkgen.errors import Location, fault
 from vkgen.project.inputs import display
 from vkgen.render.banner import has_banner
 
 WORK_FOLDER = ".vkgen"  # the lock, staged files, and the ledger of what was written
+_RULE_TARGET = "manifest.json"  # of a depfile, so CMake and Makefiles touch it after each run
 _MARK_FILES = (".gitignore", ".gitattributes")
 _LEDGER = f"{WORK_FOLDER}/ledger"
 _WITH_BANNERS = ("glsl/", "c/")
@@ -117,7 +118,10 @@ class OutputFolder:
             self._apply(files, records, changes, [_ledger_text(each) for each in ({*names, *changes.orphans}, names)])
         entries = self._entries(self._tops(names))
         watched = [name for name, _ in entries if name in names or name.partition("/")[0] in self.folders]
-        return Written(changes, {name: file_state(f"{self.path}/{name}") for name in (*watched, _LEDGER, *records)})
+        return Written(changes, self._states([*watched, _LEDGER, *records]))
+
+    def _states(self, names: Iterable[str]) -> dict[str, FileState]:
+        return {name: (lasting_state if name == _RULE_TARGET else file_state)(f"{self.path}/{name}") for name in names}
 
     @contextlib.contextmanager
     def holding(self, states: Mapping[str, FileState]) -> Iterator[bool]:
@@ -140,7 +144,7 @@ class OutputFolder:
         changes = Changes([], changed, [], [])
         self._apply(files, records, changes, ledgers=[self._start_of(_LEDGER, -1)])
         touched = {*changed, self.index, _LEDGER, *records} | ({*map(posixpath.dirname, changed)} & states.keys())
-        return Written(changes, {**states} | {name: file_state(f"{self.path}/{name}") for name in touched})
+        return Written(changes, {**states} | self._states(touched))
 
     @contextlib.contextmanager
     def _lock(self) -> Iterator[None]:
