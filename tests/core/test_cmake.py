@@ -65,6 +65,13 @@ def test_builds_only_what_changed(consumer, generator):
     assert compiled(consumer.make()) == ["vkgen_other_spirv_0", "vkgen_other_variants"]
     assert not re.search("Generating|Building|Linking", consumer.make())
 
+    consumer.edit(
+        "my shaders é/templates/other.comp",
+        "binding = 0) buffer",
+        "push_constant) uniform P { int y; };\nlayout(binding = 0) buffer",
+    )
+    assert compiled(consumer.make()) == ["main", "vkgen_other_variants"]
+
     consumer.write({"my shaders é/variants/added.yaml": "template: other.comp\naxes: {n: [1, 2]}"})
     consumer.make()
     assert subprocess.check_output([consumer.root / "build/main"]) == b"7 2"

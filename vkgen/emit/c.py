@@ -118,7 +118,7 @@ def _fixed_sources(settings: Settings) -> list[str]:
 
 def _sections(family: CFamily, layouts: CLayouts, settings: Settings) -> CSections:
     return CSections(
-        render_text(settings, "family.h", f=family, layouts=layouts),
+        render_text(settings, "family.h", f=family, layouts=layouts, is_for_table=False),
         render_macro(settings, "other_names", layouts, ("push", "grid", "spec")),
         render_macro(settings, "typedefs", layouts.typedefs("block", "element")),
         render_macro(settings, "other_names", layouts, ("block", "element")),
@@ -132,7 +132,7 @@ def _own_files(family: CFamily, layouts: CLayouts, settings: Settings) -> dict[s
     """Each is made only if it is read."""
     rows, row_of = family.interfaces(layouts.grid_functions())
     push_types = {grid.function: grid.push_type for grid in layouts.grids}
-    variables = {"f": family, "rows": rows, "row_of": row_of, "push_types": push_types}
+    variables = {"f": family, "layouts": layouts, "rows": rows, "row_of": row_of, "push_types": push_types}
     tables = functools.cache(lambda: render_file(settings, "vkgen_variants.c", **variables))
     files: dict[str, Content] = {table_file(family.family, settings.prefix): tables}
     for name, numbers in module_files(family.family, settings):
