@@ -79,7 +79,8 @@ def token_matches(code: str) -> Iterator[re.Match[str]]:
 def _next_directive(comment: str) -> re.Pattern[str]:
     gap = rf"(?:[ \t]++|\\\n|{comment})*+"
     line = rf'(?:[^\n/"\\]++|\\\n|{comment}|{_STRING}|[/\\])*+'
-    return re.compile(rf"(?:(?!{gap}#){line}\n)*+{gap}(#{line})", re.DOTALL)
+    plain_lines = r'[^#/"\\]*\n'  # most are, and many pass in one step
+    return re.compile(rf"(?:{plain_lines}|(?!{gap}#){line}\n)*+{gap}(#{line})", re.DOTALL)
 
 
 def directives(text: str, comment: str = _COMMENT) -> Iterator[Directive]:

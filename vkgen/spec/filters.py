@@ -107,7 +107,10 @@ def narrowed_axes(chosen: Sequence[Mapping[str, str]], among: Sequence[Mapping[s
     """The axis values that set some of a family's variants apart from the rest, with no axis that adds nothing."""
 
     def admitted(conditions: Mapping[str, Collection[str]]) -> int:
-        return sum(all(axes.get(axis) in values for axis, values in conditions.items()) for axes in among)
+        left = among
+        for axis, values in conditions.items():
+            left = [axes for axes in left if axes.get(axis) in values]
+        return len(left)
 
     shared = [axis for axis in chosen[0] if all(axis in axes for axes in chosen)]
     conditions = {axis: dict.fromkeys(axes[axis] for axes in chosen) for axis in shared}

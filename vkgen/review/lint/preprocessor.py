@@ -15,6 +15,8 @@ from vkgen.review.lint.finding import Finding, Place
 _PREDEFINED = re.compile(r"GL_(?!ES$)\w+|__\w+__|VULKAN")
 _PREDEFINED_VALUES = {"VULKAN": "100", "__VERSION__": "450"}
 _MOST_DEPTH = 64
+_OPENING = frozenset(["if", "ifdef", "ifndef", "elif", "else"])
+_CLOSING = frozenset(["elif", "else", "endif"])
 
 _COMPARISONS = ("==", "!=", "<", ">", "<=", ">=")
 _UNARY: dict[str, Callable[[int], int]] = {"+": operator.pos, "-": operator.neg, "~": operator.inv, "!": operator.not_}
@@ -50,8 +52,15 @@ class _Macro(NamedTuple):
 
 
 @functools.lru_cache(maxsize=32)  # variants share their includes
-def _directives(text: str) -> list[glsl.Directive]:
-    return list(glsl.directives(text))
+def _directives(text: str) -> tuple[list[glsl.Directive], dict[int, int]]:
+    """With the number of the directive that ends each branch, by that of the one that starts it."""
+    found, ends, open_branches = list(glsl.directives(text)), {}, list[int]()
+    for number, directive in enumerate(found):
+        if directive.word in _CLOSING and open_branches:
+            ends[open_branches.pop()] = number
+        if directive.word in _OPENING:
+            open_branches.append(number)
+    return found, ends
 
 
 @functools.lru_cache(maxsize=32)
@@ -90,24 +99,25 @@ class Preprocessor:
             )
 
     def _run(self, path: str, text: str, depth: int) -> None:
+        directives, ends = _directives(text)
         waiting: list[bool] = []  # for each open #if, whether a later branch may still be taken
-        outer: list[bool] = []
-        is_live, start = True, 0
-        for word, rest, line, last_line, *_ in _directives(text):
-            if is_live:
+        is_live, start, number = True, 0, 0
+        while number < len(directives):
+            word, rest, line, last_line, _, _ = directives[number]
+            if is_live and start < line - 1:
                 self._live.append((path, text, range(start, line - 1)))
             start = last_line
             if word in ("if", "ifdef", "ifndef"):
-                outer.append(is_live)
-                waiting.append(is_live)
-            if word in ("if", "ifdef", "ifndef", "elif", "else") and waiting:
+                waiting.append(True)
+            if word in _OPENING and waiting:
                 is_live = waiting[-1] and self._holds(word, rest, (path, line))
                 waiting[-1] &= not is_live
             elif word == "endif" and waiting:
                 waiting.pop()
-                is_live = outer.pop()
-            elif is_live:
+                is_live = True
+            else:
                 self._obey(word, rest, path, depth)
+            number = number + 1 if is_live else ends.get(number, len(directives))
         self._live.append((path, text, range(start, text.count("\n") + 1)))
 
     def _obey(self, word: str, rest: str, path: str, depth: int) -> None:
