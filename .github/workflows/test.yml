@@ -23,13 +23,16 @@ jobs:
       fail-fast: false
       matrix:
         system: [windows-latest, macos-latest, ubuntu-24.04-arm]
+        python: ["3.13"]
+        include:
+          - {system: ubuntu-22.04, python: "3.11.0"} # the oldest that vkgen admits
     runs-on: ${{ matrix.system }}
     timeout-minutes: 45
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
         with:
-          python-version: "3.13"
+          python-version: ${{ matrix.python }}
       - run: python -m pip install -e ".[dev]"
       - run: vkgen build --check
       - run: vkgen lint

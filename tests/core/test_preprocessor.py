@@ -1,10 +1,12 @@
 """What glslc builds, vkgen builds, to the same bytes."""
 
 import random
+import re
 import subprocess
 
 import pytest
 
+from vkgen.project.folders import PACKAGE
 from vkgen.render import glsl
 
 BODY = [
@@ -149,3 +151,10 @@ def test_comments_in_other_encodings_come_out_as_they_went_in(project, name):
 def test_a_comment_in_a_macros_value_swallows_no_line(render):
     text = render("X", "defines:\n  X: |\n    1 + // one\n    2")[0]
     assert glsl.tokens(next(glsl.directives(text)).rest) == ["X", "1", "+", "2"]
+
+
+def test_no_pattern_has_a_possessive_group():
+    """Python matches those wrongly before 3.11.5, and Debian 12 has 3.11.2: there vkgen would find no directive."""
+    sources = {path.name: path.read_text("utf-8") for path in PACKAGE.rglob("*.py")}
+    assert "glsl.py" in sources
+    assert [name for name, text in sources.items() if re.search(r"(?<!\\)\)([*+?]|\{[\d,]+\})\+", text)] == []

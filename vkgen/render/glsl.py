@@ -8,15 +8,21 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+
+def _run_of(pattern: str) -> str:
+    """As many as there are, with none given back. Before Python 3.11.5, a possessive group matches wrongly."""
+    return f"(?>(?:{pattern})*)"
+
+
 _CONTINUATION = "\\\n"
-_JOINS = r"(?:\\\n)*+"  # a continuation may stand anywhere, even between the two characters that open a comment
+_JOINS = _run_of(r"\\\n")  # a continuation may stand anywhere, even between the two characters that open a comment
 _BLOCK_COMMENT = rf"/{_JOINS}\*.*?(?:\*{_JOINS}/|\Z)"
-_COMMENT = rf"/{_JOINS}/(?:[^\n\\]++|\\\n?)*+|{_BLOCK_COMMENT}"
+_COMMENT = f"/{_JOINS}/" + _run_of(r"[^\n\\]++|\\\n?") + f"|{_BLOCK_COMMENT}"
 _OLD_COMMENT = rf"/{_JOINS}/[^\n]*+|{_BLOCK_COMMENT}"  # before GLSL 4.20, a backslash does not continue a comment
-_STRING = rf'"(?:[^"\n\\]++|\\\n|\\{_JOINS}[^\n]?)*+"?'
+_STRING = '"' + _run_of(rf'[^"\n\\]++|\\\n|\\{_JOINS}[^\n]?') + '"?'
 
 _COMMENT_OR_STRING = re.compile(f"({_COMMENT})|{_STRING}", re.DOTALL)
-_GAP = rf"(?:[ \t]++|\\\n|{_COMMENT})*+"
+_GAP = _run_of(rf"[ \t]++|\\\n|{_COMMENT}")
 _HEADER_NAME = re.compile(rf'#{_GAP}{_JOINS.join("include")}{_GAP}("[^"]+"|<[^>]+>)', re.DOTALL)
 _AFTER_INCLUDE = re.compile(rf"""include(?=[ \t]*(?:"([^"\n]*)"|<([^>\n]*)>)|{_GAP}({_STRING}))""", re.DOTALL)
 _SPLIT_WORD = re.compile(r"\\\n(?<=[a-z]\\\n)")
@@ -77,10 +83,10 @@ def token_matches(code: str) -> Iterator[re.Match[str]]:
 
 @functools.cache
 def _next_directive(comment: str) -> re.Pattern[str]:
-    gap = rf"(?:[ \t]++|\\\n|{comment})*+"
-    line = rf'(?:[^\n/"\\]++|\\\n|{comment}|{_STRING}|[/\\])*+'
+    gap = _run_of(rf"[ \t]++|\\\n|{comment}")
+    line = _run_of(rf'[^\n/"\\]++|\\\n|{comment}|{_STRING}|[/\\]')
     plain_lines = r'[^#/"\\]*\n'  # most are, and many pass in one step
-    return re.compile(rf"(?:{plain_lines}|(?!{gap}#){line}\n)*+{gap}(#{line})", re.DOTALL)
+    return re.compile(_run_of(rf"{plain_lines}|(?!{gap}#){line}\n") + f"{gap}(#{line})", re.DOTALL)
 
 
 def directives(text: str, comment: str = _COMMENT) -> Iterator[Directive]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from vkgen.spec.search import File, Search
 
-_STRING = r"""(?:"(?:\\.|[^"\\])*+"|'(?:\\.|[^'\\])*+')"""
+_STRING = r"""(?:"(?>(?:\\.|[^"\\])*)"|'(?>(?:\\.|[^'\\])*)')"""
 _TAG = re.compile(
     rf"\{{#.*?(?:#\}}|\Z)|\{{\{{((?:{_STRING}|.)*?)(?:\}}\}}|\Z)|\{{%((?:{_STRING}|.)*?)(?:%\}}|\Z)", re.DOTALL
 )
