@@ -112,7 +112,9 @@ def _needs(requirements: Requirements) -> str:
 @functools.lru_cache(maxsize=512)  # interfaces share most of their blocks
 def _layout(flat: str, indent: int, column: int) -> str:
     """JSON that stays on one line where it fits, holds nothing nested, or is the binding of a plain array."""
-    value = json.loads(flat) if column + len(flat) >= _WIDTH else None
+    if column + len(flat) < _WIDTH:
+        return flat
+    value = json.loads(flat)
     items = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
     if not any(isinstance(item, dict | list) for item in items):
         return flat

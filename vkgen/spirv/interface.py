@@ -123,9 +123,7 @@ class Interface(NamedTuple):
 
 def to_json(value: Any) -> Any:
     """Any of the values above as dicts and lists, leaving out fields that are at their defaults."""
-    if not isinstance(value, tuple):
-        return value
     if not hasattr(value, "_fields"):
-        return [to_json(item) for item in value]
+        return [to_json(item) for item in value] if isinstance(value, tuple) else value
     defaults, fields = value._field_defaults, zip(value._fields, value, strict=True)
     return {name: to_json(field) for name, field in fields if name not in defaults or field != defaults[name]}
