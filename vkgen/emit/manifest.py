@@ -86,7 +86,7 @@ def _lines(rows: Iterable[str]) -> list[str]:
 
 def _row(key: str, value: Any, indent: int) -> str:
     label = f"{json.dumps(key)}: "
-    return label + _layout(json.dumps(value), indent, indent + len(label))
+    return label + _layout(value, indent, indent + len(label))
 
 
 def _variant(shader: BuiltVariant, interface: str) -> str:
@@ -109,21 +109,18 @@ def _needs(requirements: Requirements) -> str:
     return json.dumps(to_json(requirements))[1:-1]
 
 
-@functools.lru_cache(maxsize=512)  # interfaces share most of their blocks
-def _layout(flat: str, indent: int, column: int) -> str:
+def _layout(value: Any, indent: int, column: int) -> str:
     """JSON that stays on one line where it fits, holds nothing nested, or is the binding of a plain array."""
-    if column + len(flat) < _WIDTH:
-        return flat
-    value = json.loads(flat)
+    flat = json.dumps(value)
     items = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
-    if not any(isinstance(item, dict | list) for item in items):
+    if column + len(flat) < _WIDTH or not any(isinstance(item, dict | list) for item in items):
         return flat
     if isinstance(value, dict) and "block" in value and flat.count('"offset"') == flat.count('"array": [0'):
         return flat
     inner = indent + 2
     labels = [f"{json.dumps(key)}: " for key in value] if isinstance(value, dict) else [""] * len(value)
     rows = [
-        " " * inner + label + _layout(json.dumps(item), inner, inner + len(label))
+        " " * inner + label + _layout(item, inner, inner + len(label))
         for label, item in zip(labels, items, strict=True)
     ]
     return flat[0] + "\n" + ",\n".join(rows) + "\n" + " " * indent + flat[-1]

@@ -123,7 +123,8 @@ class Interface(NamedTuple):
 
 def to_json(value: Any) -> Any:
     """Any of the values above as dicts and lists, leaving out fields that are at their defaults."""
-    if not hasattr(value, "_fields"):
-        return [to_json(item) for item in value] if isinstance(value, tuple) else value
-    defaults, fields = value._field_defaults, zip(value._fields, value, strict=True)
-    return {name: to_json(field) for name, field in fields if name not in defaults or field != defaults[name]}
+    if hasattr(value, "_fields"):
+        defaults = value._field_defaults
+        fields = value._asdict().items()
+        return {name: to_json(field) for name, field in fields if name not in defaults or field != defaults[name]}
+    return [to_json(item) for item in value] if isinstance(value, tuple) else value
