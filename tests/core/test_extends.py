@@ -110,7 +110,7 @@ def test_a_negated_filter(words, matches):
 def test_a_project_that_the_first_release_started_has_the_same_variants(project):
     """The archive holds what `vkgen init` wrote in 0.1.0, and what `vkgen list --json` printed there."""
     with tarfile.open(Path(__file__).with_name("project-0.1.0.tar.xz")) as archive:
-        archive.extractall(project.root, filter="data")
+        project.write({each.name: archive.extractfile(each).read() for each in archive if each.isfile()})
     assert json.loads(project.run("list", "--json").stdout) == json.loads(project.read("variants.json"))
     sample = ["dtype=f16", "packing=height"]
     done = project.build(*sample, "op=mean,add,gelu", "--or", *sample, "family!=reduce,binary,unary", "--out", "some")
