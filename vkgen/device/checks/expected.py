@@ -1,6 +1,7 @@
 """What a reference gives: exact results, and how far a device's may stray from them."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -45,5 +46,7 @@ def within(exact: ArrayLike, ulps: ArrayLike, of: ArrayLike | None = None, epsil
     An infinite allowance leaves no room, and a subnormal result may be zero.
     """
     exact = np.asarray(exact)
-    error = epsilon * np.nan_to_num(np.abs(np.multiply(ulps, exact if of is None else of)), posinf=0)
+    factors: tuple[Any, Any] = ulps, exact if of is None else of  # mypy takes minutes over a product of two ArrayLike
+    product = np.multiply(*factors)
+    error = epsilon * np.nan_to_num(abs(product), posinf=0)
     return Expected(exact, np.asarray(error + np.where(abs(exact) - error < _SMALLEST_NORMAL, abs(exact), 0)))

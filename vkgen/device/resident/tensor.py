@@ -123,7 +123,7 @@ class DeviceTensor:
             return self.memory is other.memory
         whole = self.memory.stand_in()
         views = self.layout.read(whole), other.layout.read(whole)
-        return np.may_share_memory(*views, _MOST_OVERLAP_WORK)  # type: ignore[arg-type]
+        return np.may_share_memory(*views, _MOST_OVERLAP_WORK)  # type: ignore[arg-type, unused-ignore]
 
     def _view(self, choose: Callable[[Array], Array]) -> "DeviceTensor":
         if not self.layout.is_buffer:
