@@ -151,6 +151,13 @@ def test_the_depfile_drops_a_file_that_is_no_longer_read(project):
     assert "templates/b.glsl" not in project.read("out.d")
 
 
+def test_no_line_of_a_depfile_ends_in_a_colon(project):
+    """CMake 3.21 and 3.22 fail on one."""
+    project.write(FILES).build("--depfile", "out.d")
+    assert "b.glsl: \n" in project.read("out.d")
+    assert ":\n" not in project.read("out.d")
+
+
 def test_a_removed_include_path_fails_as_in_a_clean_build(project):
     project.write(FILES | {"vkgen.yaml": "include_paths: [inc]"})
     (project.root / "inc").mkdir()

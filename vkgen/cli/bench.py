@@ -14,7 +14,7 @@ from vkgen.spec.filters import Filter
 from vkgen.text import printable
 
 
-class _Numbers(click.ParamType[tuple[int, ...]]):
+class _Numbers(click.ParamType):  # type: ignore[type-arg]  # generic only in the latest releases
     name = "N,N"
 
     def __init__(self, number: str, example: str) -> None:

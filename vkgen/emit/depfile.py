@@ -28,7 +28,8 @@ def write_depfile(path: Path, target: Path, fingerprints: Mapping[str, str]) -> 
             inputs.add(_escape(name))
     text = " \\\n  ".join([f"{_escape(target)}:", *sorted(inputs)]) + "\n"
     # As with `gcc -MP`: an empty rule for each input lets Make go on when that file is deleted.
-    rule = os.fsencode(text + "".join(f"\n{name}:\n" for name in sorted(inputs)))
+    # CMake before 3.23 cannot read one without the space.
+    rule = os.fsencode(text + "".join(f"\n{name}: \n" for name in sorted(inputs)))
     if not path.is_file() or path.read_bytes() != rule:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(rule)
