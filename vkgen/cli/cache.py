@@ -27,8 +27,15 @@ def command(ctx: click.Context) -> None:
             click.echo(click.style(title.ljust(8), dim=True) + printable(text))
 
 
+def _parse_size(_ctx: click.Context, _param: click.Parameter, text: str | None) -> int | None:
+    try:
+        return None if text is None else pruning.parse_size(text)
+    except ValueError as error:
+        raise click.BadParameter(str(error)) from None
+
+
 @command.command()
-@click.option("--max-size", metavar="SIZE", type=pruning.parse_size, help="Such as 500M.  [default: the bound]")
+@click.option("--max-size", metavar="SIZE", callback=_parse_size, help="Such as 500M.  [default: the bound]")
 @click.option("--older-than", metavar="DAYS", type=click.IntRange(0, 100_000), help="Also all not used for this long.")
 def prune(max_size: int | None, older_than: int | None) -> None:
     """Remove the entries that were used longest ago."""
