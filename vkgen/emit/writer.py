@@ -19,7 +19,7 @@ from vkgen.project.inputs import display
 from vkgen.render.banner import has_banner
 
 WORK_FOLDER = ".vkgen"  # the lock, staged files, and the ledger of what was written
-_RULE_TARGET = "manifest.json"  # of a depfile, so CMake and Makefiles touch it after each run
+_MANIFEST = "manifest.json"  # a depfile's target, so CMake and Makefiles touch it after each run
 _MARK_FILES = (".gitignore", ".gitattributes")
 _LEDGER = f"{WORK_FOLDER}/ledger"
 _WITH_BANNERS = ("glsl/", "c/")
@@ -58,7 +58,7 @@ class Written(NamedTuple):
 @dataclass(frozen=True)
 class OutputFolder:
     path: Path
-    index: str = "manifest.json"  # the file that describes the others
+    index: str = _MANIFEST  # the file that describes the others
     folders: tuple[str, ...] = ("glsl", "spirv", "c", "checks", "custom")  # with none, its files lie among others'
 
     def check_is_ours(self) -> None:
@@ -121,7 +121,7 @@ class OutputFolder:
         return Written(changes, self._states([*watched, _LEDGER, *records]))
 
     def _states(self, names: Iterable[str]) -> dict[str, FileState]:
-        return {name: (lasting_state if name == _RULE_TARGET else file_state)(f"{self.path}/{name}") for name in names}
+        return {name: (lasting_state if name == _MANIFEST else file_state)(f"{self.path}/{name}") for name in names}
 
     @contextlib.contextmanager
     def holding(self, states: Mapping[str, FileState]) -> Iterator[bool]:
